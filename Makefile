@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := $(shell find src/alphalaw cli flows tasks sql expectations deployments -type d -not -name __pycache__)
+# uv reads none of pip's settings; pass on the ones that say where packages come from.
+SOURCES := --native-tls $(addprefix --find-links ,$(PIP_FIND_LINKS)) $(addprefix --index-url ,$(PIP_INDEX_URL))
+
+.PHONY: run test lint bench install lock
+
+run: install
+	$(BIN)/alphalaw run $(ARGS)
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p alphalaw
+
+bench: install
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+install: .venv/linked
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint versions.lock uv
+
+.venv/installed: pyproject.toml versions.lock | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv $(SOURCES) --compile-bytecode \
+		--constraint versions.lock --requirement pyproject.toml --all-extras
+	touch $@
+
+# A strict editable install links each file, which lets mypy see the mapped folders.
+# It is redone whenever a folder gains or loses a file.
+.venv/linked: .venv/installed $(FOLDERS)
+	$(BIN)/uv pip install --quiet --python .venv $(SOURCES) --no-deps --reinstall \
+		--config-settings editable_mode=strict --editable .
+	touch $@
+
+lock: install
+	$(BIN)/uv pip freeze --quiet --python .venv --exclude-editable \
+		| sed 's/+cpu$$//' | grep -vE '^(pip|nvidia-.*|cuda-.*|triton)==' > versions.lock

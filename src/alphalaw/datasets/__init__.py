@@ -1,0 +1,1 @@
+"""Problems and imported revisions, from the files that publishers and users provide."""

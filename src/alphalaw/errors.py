@@ -1,0 +1,21 @@
+"""The errors that alphalaw explains to its user instead of showing a traceback."""
+
+
+class AlphalawError(Exception):
+    """Something went wrong, and the message says what and how to go on."""
+
+
+class InputError(AlphalawError):
+    """A file, option or setting cannot be used as given."""
+
+
+class StorageError(AlphalawError):
+    """The ledger or the results cannot be read or written, for instance on a full disk."""
+
+
+class UnfinishedError(AlphalawError):
+    """A study stopped with work left; running it again continues it."""
+
+
+class CheckError(AlphalawError):
+    """A monitored quantity is outside what was asked of it."""

@@ -1,0 +1,1 @@
+"""Estimators of α and τ on plain arrays."""

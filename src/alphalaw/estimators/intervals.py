@@ -1,0 +1,120 @@
+"""Stated probabilities, read as the intervals of log-odds that they were rounded from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from alphalaw.estimators.resolution import GRIDS, TINY, Resolution, on_grids
+from alphalaw.estimators.revisions import Mask, Revisions
+from alphalaw.law import Floats
+
+EXACT_HALF_WIDTH = 1e-4
+"""An exact value is a very narrow interval, whose probability is proportional to the density."""
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """r readings of the informative revisions, one for each grid that a posterior may lie on.
+
+    Columns are a revision's usable candidates, most probable first. The first is the anchor, and
+    the (r, K - 1) arrays hold the others' log-odds against it.
+    """
+
+    revision: NDArray[np.intp]
+    """(r,) ascending positions in the revisions that were read."""
+    log_share: Floats
+    """(r,) the logarithm of the grid's share of replies."""
+    order: NDArray[np.intp]
+    """(r, K) which candidate stands in each column."""
+    present: Mask
+    low: Floats
+    """-inf where the value is at or below the floor."""
+    high: Floats
+    anchor_variance: Floats
+    """(r,) what rounding adds to the variance of the anchor's log-probability."""
+    prior_variance: Floats
+    """(r, K) what rounding adds to the variance of each log-prior."""
+
+    def against_anchor(self, values: Floats) -> Floats:
+        """(r, K - 1, p) from (n, K, p) values: each candidate's less the anchor's."""
+        ordered = np.take_along_axis(values[self.revision], self.order[..., None], axis=1)
+        return np.where(self.present[..., None], ordered[:, 1:] - ordered[:, :1], 0)
+
+
+def usable(revisions: Revisions, resolution: Resolution) -> Mask:
+    """(n, K) the candidates that a fit can use: the law holds on any subset of them."""
+    return revisions.shown & ~resolution.at_floor(revisions.prior) & (revisions.evidence > 0)
+
+
+def informative(revisions: Revisions, resolution: Resolution) -> Mask:
+    """(n,) the revisions with two usable candidates, not all of which end at the floor."""
+    kept = usable(revisions, resolution)
+    return np.asarray((kept.sum(axis=1) >= 2) & (kept & ~resolution.at_floor(revisions.posterior)).any(axis=1))
+
+
+def read_intervals(revisions: Revisions, resolution: Resolution, hidden: Floats | None) -> Intervals:
+    """Read every informative revision.
+
+    `hidden` (n, K) guesses how much of its upper bound each value at the floor really holds. The top
+    value is then what the others leave of 1, since it is the one that pays for floors and zeros.
+    With None it is taken as written.
+    """
+    revision, grid, log_share = _readings(revisions, resolution)
+    stated = revisions.posterior[revision]
+    kept = usable(revisions, resolution)[revision]
+    small = resolution.at_floor(stated)
+    half = np.where(grid > 0, grid / 2, stated * EXACT_HALF_WIDTH)
+    low = np.where(small, 0, np.maximum(stated - half, 0))
+    high = np.where(small, _ceiling(revisions, resolution, revision, grid), stated + half)
+
+    order = np.argsort(np.where(kept, -stated, np.inf), axis=1, kind="stable")
+    rows = np.arange(len(revision))
+    anchor, anchor_half = stated[rows, order[:, 0]][:, None], half[rows, order[:, 0]][:, None]
+    low_anchor = high_anchor = anchor
+    if hidden is not None:
+        value = np.where(small, high * hidden[revision], stated)
+        others = np.nansum(value, axis=1, keepdims=True) - anchor
+        is_top = (anchor >= np.nanmax(stated, axis=1, keepdims=True)) & np.isnan(revisions.unlisted[revision, None])
+        is_top &= (grid > 0) | (resolution.floor > 0)
+        # Whatever a candidate gains inside its interval, the top one loses.
+        low_anchor = np.where(is_top, np.maximum(1 - others + value - low, anchor / 2), anchor)
+        high_anchor = np.where(is_top, np.maximum(1 - others + value - high, anchor / 2), anchor)
+
+    def columns(values: NDArray[Any]) -> NDArray[Any]:
+        return np.take_along_axis(values, order, axis=1)
+
+    present = columns(kept)[:, 1:]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        prior_variance = np.where(kept, (resolution.grid / 2 / revisions.prior[revision]) ** 2 / 3, 0)
+        return Intervals(
+            revision=revision,
+            log_share=log_share,
+            order=order,
+            present=present,
+            low=np.where(present, columns(np.log(low / low_anchor))[:, 1:], -np.inf),
+            high=np.where(present, columns(np.log(high / high_anchor))[:, 1:], 0),
+            anchor_variance=(anchor_half / anchor)[:, 0] ** 2 / 3,
+            prior_variance=columns(prior_variance),
+        )
+
+
+def _readings(revisions: Revisions, resolution: Resolution) -> tuple[NDArray[np.intp], Floats, Floats]:
+    """Pair each informative revision with the cell's grids that it fits, or else with its own coarsest."""
+    shares = np.array(resolution.shares)
+    fits = on_grids(revisions.posterior, resolution.floor)
+    chosen = fits & (shares > 0)
+    stray = ~chosen.any(axis=1)
+    chosen[stray, fits[stray].argmax(axis=1)] = True
+    revision, column = np.nonzero(chosen & informative(revisions, resolution)[:, None])
+    return revision, np.array(GRIDS)[column, None], np.log(np.where(shares > 0, shares, 1))[column]
+
+
+def _ceiling(revisions: Revisions, resolution: Resolution, revision: NDArray[np.intp], grid: Floats) -> Floats:
+    """(r, 1) the most that a value at or below the floor can stand for."""
+    steps = np.floor(resolution.floor / np.where(grid > 0, grid, 1) + TINY)
+    smallest = resolution.floor or revisions.posterior[revisions.posterior > 0].min(initial=1.0)
+    bound = np.where(grid > 0, (steps + 0.5) * grid, smallest)
+    unlisted = revisions.unlisted[revision, None]
+    return np.where(np.isnan(unlisted), bound, np.maximum(unlisted, resolution.floor))

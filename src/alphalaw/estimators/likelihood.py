@@ -1,0 +1,186 @@
+"""Maximum likelihood for the law when posteriors are known only as intervals.
+
+A candidate's log-posterior is `β · x + a (log q0 + log b) + c + ε`. The slope `a` (spread κ) and the
+intercept `c` belong to the revision, `ε` (spread σ) to the candidate, and ρ scales the error that
+rounding left in the prior. The chance that all of a revision's values fall in their intervals is
+built up one candidate at a time, keeping a normal belief about `a` and `c` (assumed-density filtering).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_ndtr
+
+from alphalaw.estimators.fit import Fit, NotIdentifiedError, sum_by_problem
+from alphalaw.estimators.intervals import Intervals, read_intervals
+from alphalaw.estimators.resolution import Resolution
+from alphalaw.estimators.revisions import Mask, Revisions
+from alphalaw.law import Floats
+
+MIN_BOUNDED = 20
+MAX_SLOPE = 20.0
+SPREAD_BOUNDS = [(0.03, 20.0), (0.0, 5.0), (0.0, 1.0)]
+"""σ, κ, ρ. With no room for σ, noiseless rounded data have a flat likelihood and no curvature to read."""
+NUMERICAL_ALLOWANCE = 0.002
+GRID_ALLOWANCE = 0.3
+"""Per unit of grid and of α: the size of the error that simulations show however many problems there are."""
+LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The log-likelihood of each revision, as a function of (β..., σ, κ, ρ)."""
+
+    intervals: Intervals
+    predictors: Floats
+    """(r, K - 1, p) against the anchor."""
+
+    @property
+    def bounded(self) -> Mask:
+        """(r, K - 1) the values that bound the coefficients from both sides."""
+        return np.asarray(np.isfinite(self.intervals.low) & (np.abs(self.predictors).max(axis=2) > 1e-6))
+
+    def count_bounded(self, revisions: Revisions) -> int:
+        """How many problems hold such a value."""
+        return len(np.unique(revisions.problem[self.intervals.revision[self.bounded.any(axis=1)]]))
+
+    def __call__(self, parameters: Floats) -> Floats:
+        """(m, revisions) for (m, p + 3) parameter vectors."""
+        data = self.intervals
+        sigma, kappa, rho = (parameters[:, [column]] for column in (-3, -2, -1))
+        rounding = (rho * parameters[:, [0]]) ** 2
+        shape = (len(parameters), len(data.revision))
+        total = np.zeros(shape) + data.log_share
+        slope, level, joint_variance = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+        slope_variance = np.zeros(shape) + kappa**2
+        level_variance = sigma**2 + data.anchor_variance + rounding * data.prior_variance[:, 0]
+        for column in range(data.present.shape[1]):
+            present = data.present[:, column]
+            rows = slice(None) if present.all() else np.flatnonzero(present)
+            x = self.predictors[rows, column]
+            d = x.sum(axis=1)
+            with_slope = slope_variance[:, rows] * d + joint_variance[:, rows]
+            with_level = joint_variance[:, rows] * d + level_variance[:, rows]
+            noise = sigma**2 + rounding * data.prior_variance[rows, column + 1]
+            sd = np.sqrt(with_slope * d + with_level + noise)
+            mean = parameters[:, :-3] @ x.T + slope[:, rows] * d + level[:, rows]
+            log_chance, shift, shrink = truncated_normal(
+                (data.low[rows, column] - mean) / sd, (data.high[rows, column] - mean) / sd
+            )
+            with_slope, with_level = with_slope / sd, with_level / sd
+            total[:, rows] += log_chance
+            slope[:, rows] += with_slope * shift
+            level[:, rows] += with_level * shift
+            slope_variance[:, rows] -= with_slope**2 * shrink
+            joint_variance[:, rows] -= with_slope * with_level * shrink
+            level_variance[:, rows] -= with_level**2 * shrink
+        starts = np.flatnonzero(np.diff(data.revision, prepend=-1))
+        return total if len(starts) == shape[1] else np.asarray(np.logaddexp.reduceat(total, starts, axis=1))
+
+
+def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
+    """A standard normal's log-chance of an interval, its mean there, and 1 less its variance there."""
+    # Work in the left tail, where the log of the distribution function keeps its precision.
+    flip = low + high > 0
+    low, high = np.where(flip, -high, np.maximum(low, high - 40)), np.where(flip, -low, high)
+    upper = log_ndtr(high)
+    log_chance = upper + np.log(np.maximum(-np.expm1(log_ndtr(low) - upper), 1e-300))
+    at_low = np.exp(-0.5 * low**2 - LOG_ROOT_TWO_PI - log_chance)
+    at_high = np.exp(-0.5 * high**2 - LOG_ROOT_TWO_PI - log_chance)
+    mean = at_low - at_high
+    shrink = np.clip(mean**2 - low * at_low + high * at_high, 0, 1)
+    return log_chance, np.where(flip, -mean, mean), shrink
+
+
+def likelihood(revisions: Revisions, resolution: Resolution, hidden: Floats | None, *, split: bool) -> Likelihood:
+    intervals = read_intervals(revisions, resolution, hidden)
+    return Likelihood(intervals, intervals.against_anchor(revisions.predictors(split=split)))
+
+
+def maximum_likelihood(
+    revisions: Revisions, resolution: Resolution, *, split: bool, top_as_written: bool = False
+) -> Fit:
+    """Fit one coefficient or two, with sandwich errors clustered by problem."""
+    hidden = None if top_as_written else np.full(revisions.prior.shape, 0.3)
+    model = likelihood(revisions, resolution, hidden, split=split)
+    used = np.unique(model.intervals.revision)
+    n = len(np.unique(revisions.problem[used]))
+    start = _starting_point(model, revisions, n)
+    bounds = np.array([(-MAX_SLOPE, MAX_SLOPE)] * (len(start) - 3) + SPREAD_BOUNDS)
+    best = _maximise(model, start, bounds)
+    if hidden is not None and resolution.at_floor(revisions.posterior[used]).any():
+        model = likelihood(revisions, resolution, _hidden_share(model, best, hidden), split=split)
+        best = _maximise(model, best, bounds)
+    if (np.abs(best[:-3]) >= MAX_SLOPE).any():
+        raise NotIdentifiedError("the likelihood has no maximum", n)
+    problems, influence = sum_by_problem(revisions.problem[used], _influence(model, best, bounds, n))
+    allowance = NUMERICAL_ALLOWANCE + GRID_ALLOWANCE * resolution.mean_grid * float(np.abs(best[:-3]).max())
+    return Fit(best[:-3], problems, influence * np.sqrt(n / (n - 1)), allowance=allowance)
+
+
+def _starting_point(model: Likelihood, revisions: Revisions, n: int) -> Floats:
+    """Least squares on the values bounded on both sides, of which there must be enough."""
+    data = model.intervals
+    if n < MIN_BOUNDED:
+        raise NotIdentifiedError(f"{n} problems are informative; at least {MIN_BOUNDED} are needed", n)
+    bounded, count = model.bounded, model.count_bounded(revisions)
+    if count < MIN_BOUNDED:
+        raise NotIdentifiedError(f"only {count} problems bound α on both sides; {MIN_BOUNDED} are needed", n)
+    x, y = model.predictors[bounded], (data.low[bounded] + data.high[bounded]) / 2
+    if np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x):
+        raise NotIdentifiedError("priors and evidence hardly vary between candidates", n)
+    coefficients = np.clip(np.linalg.lstsq(x, y)[0], -5, 5)
+    return np.array([*coefficients, np.clip(np.std(y - x @ coefficients) / 1.5, 0.1, 10), 0.1, 0.5])
+
+
+def _maximise(model: Callable[[Floats], Floats], start: Floats, bounds: Floats) -> Floats:
+    step = 1e-6
+    nudges = np.vstack([np.zeros(len(start)), step * np.eye(len(start))])
+    # Measured in units of its own information, each parameter is about equally hard to find.
+    values = model(start + nudges)
+    scale = np.sqrt(np.mean(((values[1:] - values[0]) / step) ** 2, axis=1)) + 0.1
+
+    def objective(scaled: Floats) -> tuple[float, Floats]:
+        means = -model(scaled / scale + nudges).mean(axis=1)
+        return means[0], (means[1:] - means[0]) / step / scale
+
+    options = {"ftol": 1e-8, "gtol": 2e-4, "maxiter": 200}
+    found = minimize(
+        objective, start * scale, jac=True, method="L-BFGS-B", bounds=bounds * scale[:, None], options=options
+    )
+    return np.asarray(found.x / scale)
+
+
+def _hidden_share(model: Likelihood, parameters: Floats, guess: Floats) -> Floats:
+    """How much of its upper bound each value at the floor is expected to hold, under the fit so far."""
+    data = model.intervals
+    sigma, kappa = parameters[-3:-1]
+    sd = np.sqrt(2 * sigma**2 + (kappa * model.predictors.sum(axis=2)) ** 2)
+    z = (data.high - model.predictors @ parameters[:-3]) / sd
+    share = np.exp(-z * sd + sd**2 / 2 + log_ndtr(z - sd) - log_ndtr(z))
+    hidden = guess.copy()
+    rows, columns = np.nonzero(data.present)
+    hidden[data.revision[rows], data.order[rows, columns + 1]] = share[rows, columns]
+    return hidden
+
+
+def _influence(model: Likelihood, best: Floats, bounds: Floats, n: int) -> Floats:
+    """Each revision's pull on the coefficients: its score times the inverse Hessian."""
+    step, p = 1e-3, len(best) - 3
+    free = np.flatnonzero((best > bounds[:, 0] + 5 * step) & (best < bounds[:, 1] - 5 * step))
+    nudges = step * np.eye(len(best))[free]
+    up, down, centre = model(best + nudges), model(best - nudges), model(best[None]).sum()
+    bend = up.sum(axis=1) + down.sum(axis=1) - 2 * centre
+    curvature = np.diag(bend)
+    for i, j in zip(*np.triu_indices(len(free), 1), strict=True):
+        both = nudges[i] + nudges[j]
+        joint = model(np.array([best + both, best - both])).sum() - 2 * centre
+        curvature[i, j] = curvature[j, i] = (joint - bend[i] - bend[j]) / 2
+    information, scores = -curvature / step**2, (up - down) / (2 * step)
+    # A spread that the data cannot tell is held fixed, weakest first.
+    for size in range(len(free), p - 1, -1):
+        if np.linalg.eigvalsh(information[:size, :size])[0] > 1e-2:
+            return np.asarray(np.linalg.solve(information[:size, :size], scores[:size])[:p].T)
+    raise NotIdentifiedError("the likelihood is flat", n)

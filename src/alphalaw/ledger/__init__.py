@@ -1,0 +1,1 @@
+"""The source of truth: every paid reply, and what each study asked for."""

@@ -1,0 +1,122 @@
+"""Recording what a study asks for: its settings, its cells and a snapshot of its problems."""
+
+import json
+import platform
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, NamedTuple
+
+from alphalaw.datasets.dataset import Dataset
+from alphalaw.datasets.problem import Problem
+from alphalaw.datasets.recorded import Recorded
+from alphalaw.errors import InputError
+from alphalaw.ledger.database import Database
+from alphalaw.study.binding import extended
+
+PACKAGES = ("alphalaw", "litellm", "prefect", "duckdb", "great-expectations", "transformers", "torch")
+
+
+class Cell(NamedTuple):
+    study: str
+    model: str
+    dataset: str
+    elicitation: str
+    condition: str
+
+
+def bind(database: Database, name: str, bound: dict[str, Any], definition: str, series: str | None = None) -> None:
+    """Create a study or extend it, refusing settings that its name is not bound to."""
+    database.run(
+        f"""insert into studies (study, series, bound, definition, versions, created_at, tick)
+        values (?, ?, ?, ?, ?, {database.now}, ?) on conflict (study) do update
+        set bound = excluded.bound, definition = excluded.definition, versions = excluded.versions, tick = excluded.tick""",
+        *(name, series, json.dumps(check_bound(database, name, bound)), definition, _versions(), database.tick),
+    )
+
+
+def check_bound(database: Database, name: str, bound: dict[str, Any]) -> dict[str, Any]:
+    recorded = database.value("select bound from studies where study = ?", name)
+    return bound if recorded is None else extended(name, json.loads(recorded), bound)
+
+
+def _versions() -> str:
+    found = {"python": platform.python_version()}
+    for package in PACKAGES:
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return json.dumps(found)
+
+
+def read_problem(content: str) -> Problem:
+    fields = json.loads(content)
+    return Problem(**fields | {"options": tuple(fields["options"])})
+
+
+def check_snapshot(database: Database, study: str, dataset: Dataset) -> dict[str, int]:
+    """The position of each problem that the study already holds. All must be in the dataset, unchanged."""
+    current = {problem.id: problem for problem in dataset.problems}
+    held = "select problem_id, position, content from problems where study = ? and dataset = ?"
+    positions = {}
+    for rows in database.chunks(held, study, dataset.name):
+        for id, position, content in rows:
+            if current.get(id) != (old := read_problem(content)):
+                raise InputError(
+                    f"problem '{id}' of {dataset.name} ({old.question[:60]!r}) has been edited or removed since "
+                    f"study '{study}' took it; restore it or choose another --name"
+                )
+            positions[id] = position
+    return positions
+
+
+def snapshot(
+    database: Database, study: str, dataset: Dataset, problems: list[Problem], spare: dict[str, list[str]]
+) -> None:
+    """Store the ranked problems that are new to the study, and distractors for those that lack them."""
+    positions = check_snapshot(database, study, dataset)
+    database.run(
+        """insert into datasets values (?, ?, ?, ?, ?, ?) on conflict (study, dataset) do update
+        set source = excluded.source, revision = excluded.revision, n_problems = excluded.n_problems,
+        skipped = excluded.skipped""",
+        *(study, dataset.name, dataset.source, dataset.revision, len(dataset.problems), json.dumps(dataset.skipped)),
+    )
+    new = [problem for problem in problems if problem.id not in positions]
+    database.run_many(
+        "insert into problems values (?, ?, ?, ?, ?, null, ?)",
+        [
+            (study, dataset.name, problem.id, position, json.dumps(asdict(problem)), database.tick)
+            for position, problem in enumerate(new, len(positions))
+        ],
+    )
+    database.run_many(
+        "update problems set spare = ? where study = ? and dataset = ? and problem_id = ? and spare is null",
+        [(json.dumps(texts), study, dataset.name, id) for id, texts in spare.items()],
+    )
+
+
+def plan_cells(database: Database, sizes: dict[Cell, int]) -> None:
+    database.run_many(
+        """insert into cells values (?, ?, ?, ?, ?, ?) on conflict (study, model, dataset, elicitation, condition)
+        do update set n_planned = excluded.n_planned where excluded.n_planned > cells.n_planned""",
+        [(*cell, size) for cell, size in sizes.items()],
+    )
+
+
+def add_imports(database: Database, study: str, revisions: list[Recorded]) -> int:
+    """Store the revisions that are new, and say how many. One that contradicts an earlier import is refused."""
+    bind(database, study, {"origin": "import"}, "{}")
+    earlier = "select model, dataset, condition, problem_id, step, record from imports where study = ?"
+    held = {tuple(key): record for *key, record in database.run(earlier, study)}
+    new = []
+    for revision in revisions:
+        record = json.dumps(vars(revision))
+        if revision.key not in held:
+            new.append((study, *revision.key, int(any(belief.fault for belief in revision.beliefs())), record, database.tick))
+        elif held[revision.key] != record:
+            raise InputError(
+                f"study '{study}' already holds other numbers for problem '{revision.problem_id}', "
+                f"step {revision.step}; choose another --name. Nothing was imported"
+            )
+    database.run_many("insert into imports values (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
+    return len(new)

@@ -1,0 +1,65 @@
+"""Finding a local model, and what identifies it, without loading it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from alphalaw.digest import digest
+from alphalaw.errors import InputError
+from alphalaw.offline import switch_off_telemetry
+
+SHAPING_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
+
+
+@dataclass(frozen=True)
+class Weights:
+    source: str
+    """A Hugging Face id or a folder."""
+    revision: str
+    """The hub's commit or a hash of the folder's files. Both cover the chat template."""
+    dtype: str
+
+
+@cache
+def find_weights(source: str, dtype: str | None) -> Weights:
+    if not all(map(find_spec, ("torch", "transformers", "llguidance"))):
+        raise InputError(f"local/{source} needs the local extra: pip install '.[local]' in alphalaw's folder")
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        return Weights(str(folder), _fingerprint(folder), dtype or _best_dtype())
+    switch_off_telemetry()
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import GatedRepoError
+
+    try:
+        revision = Path(hf_hub_download(source, "config.json")).parent.name
+    except GatedRepoError:
+        raise InputError(f"local/{source} is gated: accept its terms on the hub, then set HF_TOKEN") from None
+    except Exception as error:  # The hub's client raises errors of several unrelated families.
+        raise InputError(
+            f"unknown model local/{source}: it is not a folder, and the Hugging Face hub "
+            f"did not deliver it ({type(error).__name__}); check the name and the connection"
+        ) from None
+    return Weights(source, revision, dtype or _best_dtype())
+
+
+def _fingerprint(folder: Path) -> str:
+    if not (folder / "config.json").is_file():
+        raise InputError(f"{folder} is not a transformers model: it has no config.json")
+    hashes = {}
+    for path in folder.iterdir():
+        if path.suffix in SHAPING_FILES:
+            with path.open("rb") as file:
+                hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(hashes)
+
+
+def _best_dtype() -> str:
+    """Without hardware support, bfloat16 is emulated and slower than float32."""
+    import torch
+
+    if torch.cuda.is_available():
+        return "bfloat16" if torch.cuda.is_bf16_supported() else "float32"
+    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"

@@ -1,0 +1,152 @@
+"""The two things that are asked of a model: solutions, and a belief over candidates."""
+
+import asyncio
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from string import ascii_uppercase as LETTERS
+from typing import Literal, Protocol, Self
+
+from alphalaw.datasets.problem import Problem
+from alphalaw.protocol.answers import open_answer
+from alphalaw.protocol.beliefs import FAULTS, Belief, read_belief
+from alphalaw.protocol.candidates import Verdict, judge, own_order
+from alphalaw.protocol.replies import Choice, Json, choices
+from alphalaw.study.prompts import Prompts, fill
+from alphalaw.study.settings import Elicitation, Study
+
+Message = dict[str, str]
+Stage = Literal["sample", "prior", "posterior"]
+DEFAULT_SAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call, before any provider's particulars."""
+
+    stage: Stage
+    messages: list[Message]
+    elicitation: Elicitation | None = None
+    k: int = 0
+    n: int = 1
+    sample_index: int = 0
+    attempt: int = 0
+    """0 for the first asking."""
+    needs_room: bool = False
+    """An earlier asking ran into the token cap."""
+
+
+class Buyer(Protocol):
+    """Where replies come from."""
+
+    @property
+    def batches_samples(self) -> bool: ...
+
+    async def buy(self, request: Request) -> tuple[str, Json]:
+        """The call's id and its raw reply."""
+
+
+@dataclass(frozen=True)
+class Elicited:
+    belief: Belief
+    call_ids: list[str]
+    """Every asking; the last one counts."""
+    conversation: list[Message]
+    """With the model's turn. Unusable replies are left out, so that all go on from the same shape."""
+
+
+@dataclass(frozen=True)
+class Sampled:
+    sources: list[tuple[str, int]] = field(default_factory=list)
+    """For each sample, its call and its place among that call's choices."""
+    shown: list[str] = field(default_factory=list)
+    """The options, as the samples saw them."""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """For an open problem, by answer."""
+    ranking: list[str] = field(default_factory=list)
+    """For an open problem, the merged answers, commonest first."""
+
+    def record(self) -> Json:
+        return asdict(self)
+
+    @classmethod
+    def from_record(cls, record: Json) -> Self:
+        verdicts = {answer: Verdict(**verdict) for answer, verdict in record["verdicts"].items()}
+        return cls(**record | {"verdicts": verdicts})
+
+
+def problem_text(prompts: Prompts, problem: Problem, candidates: list[str]) -> str:
+    lines = (f"{letter}. {' '.join(text.splitlines())}" for letter, text in zip(LETTERS, candidates, strict=False))
+    return fill(prompts.question, question=problem.question, options="\n".join(lines)).strip()
+
+
+def opening(prompts: Prompts, *paragraphs: str) -> list[Message]:
+    system = [{"role": "system", "content": prompts.system}] if prompts.system else []
+    return [*system, user_turn(*paragraphs)]
+
+
+def user_turn(*paragraphs: str) -> Message:
+    return {"role": "user", "content": "\n\n".join(paragraphs)}
+
+
+def instruction(prompts: Prompts, elicitation: Elicitation, k: int) -> str:
+    return fill(getattr(prompts, elicitation), letters=", ".join(LETTERS[:k]))
+
+
+def sample_count(study: Study, problem: Problem) -> int:
+    return study.samples if study.samples is not None else 0 if problem.options else DEFAULT_SAMPLES
+
+
+async def draw_samples(buyer: Buyer, study: Study, problem: Problem) -> Sampled:
+    """Sample M solutions: in one request where the route allows it, then any that are missing one by one."""
+    count, shown = sample_count(study, problem), own_order(problem, study.seed)
+    messages = opening(study.prompts, problem_text(study.prompts, problem, shown), study.prompts.sampling)
+    first: list[tuple[str, int, Choice]] = []
+    if buyer.batches_samples and count > 1:
+        call_id, reply = await buyer.buy(Request("sample", messages, n=count))
+        first = [(call_id, place, choice) for place, choice in enumerate(choices(reply))]
+
+    async def single(index: int, attempt: int) -> tuple[str, int, Choice]:
+        request = Request("sample", messages, sample_index=index, attempt=attempt, needs_room=attempt > 0)
+        call_id, reply = await buyer.buy(request)
+        return call_id, 0, choices(reply)[0]
+
+    async def draw(index: int) -> tuple[str, int, Choice]:
+        drawn = first[index] if index < len(first) else await single(index, 0)
+        thought_too_long = drawn[2].is_truncated and not drawn[2].conclusion
+        return await single(index, 1) if thought_too_long and study.second_askings else drawn
+
+    # Each call runs to its end even if another fails, so that no paid reply is dropped.
+    results = await asyncio.gather(*map(draw, range(count)), return_exceptions=True)
+    samples = []
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+        samples.append(result)
+    sources = [(call_id, place) for call_id, place, _ in samples]
+    if problem.options:
+        return Sampled(sources, shown)
+    answers = [answer for _, _, choice in samples if (answer := open_answer(choice))]
+    verdicts = await asyncio.to_thread(judge, problem, answers)
+    votes = Counter(verdicts[answer].candidate for answer in answers)
+    return Sampled(sources, shown, verdicts, [candidate for candidate, _ in votes.most_common()])
+
+
+async def elicit_belief(buyer: Buyer, request: Request, prompts: Prompts, second_askings: int) -> Elicited:
+    """Ask for a distribution, and again, naming the fault, while the reply is unusable."""
+    elicitation, k, call_ids, asking = request.elicitation or "stated", request.k, [], request
+    while True:
+        call_id, reply = await buyer.buy(asking)
+        call_ids.append(call_id)
+        belief, choice = read_belief(reply, elicitation, k), choices(reply)[0]
+        if belief.fault is None or len(call_ids) > second_askings:
+            break
+        complaint = fill(prompts.second_asking, fault=FAULTS[belief.fault])
+        # Some providers reject an empty turn, or put words of their own in it.
+        unusable = {"role": "assistant", "content": choice.conclusion or "(no reply)"}
+        messages = [*asking.messages, unusable, user_turn(complaint, instruction(prompts, elicitation, k))]
+        needs_room = asking.needs_room or belief.fault == "truncated"
+        asking = Request(request.stage, messages, elicitation, k, attempt=len(call_ids), needs_room=needs_room)
+    said = choice.conclusion
+    if elicitation == "logprobs" and belief.probabilities:
+        said = LETTERS[belief.probabilities.index(max(belief.probabilities))]
+    return Elicited(belief, call_ids, [*request.messages, {"role": "assistant", "content": said}])

@@ -1,0 +1,81 @@
+"""A raw reply in litellm's shape, read as text and token probabilities."""
+
+import re
+from dataclasses import dataclass
+from math import inf, log
+from typing import Any
+
+Json = dict[str, Any]
+MAX_CHARACTERS = 1_000_000
+"""Longer replies are stored whole, but not read."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """One generated token, with the log-probabilities listed at its place."""
+
+    token: str
+    alternatives: list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Choice:
+    text: str
+    finish_reason: str | None
+    raw: Json
+
+    @property
+    def is_truncated(self) -> bool:
+        return self.finish_reason == "length"
+
+    @property
+    def is_refused(self) -> bool:
+        extra = (self.raw.get("message") or {}).get("provider_specific_fields") or {}
+        return self.finish_reason == "content_filter" or bool(extra.get("refusal"))
+
+    @property
+    def conclusion(self) -> str:
+        """The text after any thinking that the model wrote inline."""
+        if len(self.text) > MAX_CHARACTERS:
+            return ""
+        return self.text.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+    def positions(self) -> list[Position]:
+        """From OpenAI's shape, or from any of the parallel lists and maps that Together and llama.cpp use."""
+        logprobs = self.raw.get("logprobs") or {}
+        if content := logprobs.get("content"):
+            return [
+                Position(str(entry.get("token")), _pairs(entry.get("top_logprobs") or entry.get("top_probs")))
+                for entry in content
+            ]
+        extra = self.raw.get("provider_specific_fields") or {}
+        listed = logprobs.get("top_logprobs") or extra.get("top_logprobs") or self.raw.get("top_logprobs") or []
+        tops = [listed] if isinstance(listed, dict) else listed
+        tokens = logprobs.get("tokens") or [self.text]
+        return [Position(str(token), _pairs(top)) for token, top in zip(tokens, tops, strict=False)]
+
+
+def _pairs(listed: Any) -> list[tuple[str, float]]:
+    if isinstance(listed, dict):
+        listed = [{"token": token, "logprob": value} for token, value in listed.items()]
+    pairs = []
+    for entry in listed or ():
+        value, chance = entry.get("logprob"), entry.get("prob")
+        if value is None and isinstance(chance, int | float):
+            value = log(chance) if chance > 0 else -inf
+        if isinstance(value, int | float):
+            pairs.append((str(entry.get("token")), float(value)))
+    return pairs
+
+
+def choices(reply: Json) -> list[Choice]:
+    """Each choice of a reply; one that has none reads as a single empty choice."""
+    return [
+        Choice(storable((choice.get("message") or {}).get("content")), choice.get("finish_reason"), choice)
+        for choice in reply.get("choices") or [{}]
+    ]
+
+
+def storable(text: object) -> str:
+    """Text that UTF-8 and PostgreSQL can hold: no NUL, no half of a surrogate pair."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", text) if isinstance(text, str) else ""

@@ -1,0 +1,96 @@
+"""Reading a study from its YAML file and the flags that override it."""
+
+from collections.abc import Hashable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from alphalaw.datasets.files import read_text
+from alphalaw.datasets.hub import NAMES
+from alphalaw.errors import InputError
+from alphalaw.study.settings import Experiment, Study
+from alphalaw.study.strict import unknown
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 100_000
+BUNDLED = ("paper", "local", "controls")
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, and keeps a name such as `no` or `007` as text."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, value in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+            if str(key.value).strip().lower() in ("name", "replicate") and value.tag != "tag:yaml.org,2002:null":
+                value.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+def load_study(source: str | None, flags: dict[str, Any]) -> Study:
+    """`source` is a path, the name of a study that ships with alphalaw, or None for the defaults."""
+    settings = _read(source) if source else {}
+    from_file = _validated(settings, f"{source}: ")
+    if stray := set(from_file.model_settings) - {*from_file.every("models"), *flags.get("models", ())}:
+        raise InputError(f"{source}: model_settings: {unknown('model', min(stray), from_file.every('models'))}")
+    overridden = set(flags) & set(Experiment.model_fields)
+    experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in from_file.experiments]
+    return _validated(settings | {"experiments": experiments} | flags, "")
+
+
+def _validated(settings: dict[str, Any], where: str) -> Study:
+    try:
+        return Study.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(where + (f"{place}: " if place else "") + first["msg"].removeprefix("Value error, ")) from None
+
+
+def _read(source: str) -> dict[str, Any]:
+    path = Path(source).expanduser()
+    if source in BUNDLED and not path.is_file():
+        path = Path(str(files("alphalaw.deployments") / f"{source}.yaml"))
+    try:
+        settings = yaml.load(read_text(path, MAX_BYTES), _Loader)
+        _check_size(settings, source)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {mark.line + 1}" if mark else ""
+        raise InputError(f"{source}{line}: not valid YAML: {getattr(error, 'problem', error)}") from None
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{source}: not a usable study: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{source}: a study is a mapping of settings, such as 'models: [gpt-5.2]'")
+    named = {str(key).strip().lower(): value for key, value in settings.items()}
+    if len(named) < len(settings):
+        raise InputError(f"{source}: a setting is given twice, in different cases")
+    named = {key: value for key, value in named.items() if value is not None or key not in Study.model_fields}
+    experiments = named.get("experiments")
+    for part in [named, *(experiments if isinstance(experiments, list) else ())]:
+        if isinstance(part, dict) and isinstance(listed := part.get("datasets"), str | list):
+            part["datasets"] = [_beside(path, name) for name in ([listed] if isinstance(listed, str) else listed)]
+    return named
+
+
+def _beside(study_file: Path, dataset: Any) -> Any:
+    """A relative path means the file beside the study, where there is one."""
+    is_there = isinstance(dataset, str) and dataset not in NAMES and (study_file.parent / dataset).is_file()
+    return str(study_file.parent / dataset) if is_there else dataset
+
+
+def _check_size(settings: Any, source: str) -> None:
+    """Aliases can make a small file stand for billions of values."""
+    pending = [settings]
+    for _ in range(MAX_VALUES):
+        if not pending:
+            return
+        value = pending.pop()
+        pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    raise InputError(f"{source}: holds more than {MAX_VALUES:,} values")

@@ -1,0 +1,74 @@
+"""The wording of a study."""
+
+import re
+from typing import Self
+
+from pydantic import model_validator
+
+from alphalaw.study.strict import Strict
+
+PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+REQUIRED = {"question": {"question", "options"}, "feedback": {"letter"}}
+OPTIONAL = {"stated": {"letters"}, "logprobs": {"letters"}, "feedback": {"reliability"}, "second_asking": {"fault"}}
+
+
+class Prompts(Strict):
+    """Templates. A name in braces is filled in; any other brace is plain text."""
+
+    system: str = ""
+    """A system message; none is sent when this is empty."""
+    question: str = "{question}\n\n{options}"
+    """The problem, with {question} and {options}."""
+    sampling: str = 'Reason briefly, then finish with a line of the form "Answer: ..." that holds just the final answer.'
+    """The last line of a request for a solution."""
+    stated: str = (
+        "Reply with only a JSON object that maps each letter ({letters}) to the probability "
+        "that it is correct, summing to 1."
+    )
+    """The last line of a request for probabilities; may use {letters}."""
+    logprobs: str = "Which choice is correct? Reply with the letter only."
+    """The last line of a request for one letter; may use {letters}."""
+    feedback: str = (
+        "A fresh, independent check, which is right {reliability} of the time, says that option {letter} "
+        "is correct. When a check is wrong, it names any other choice with equal chance."
+    )
+    """The verifier's evidence, with {letter} and {reliability}."""
+    no_evidence: str = "There is no new evidence. Please answer again."
+    """What the placebo says instead."""
+    second_asking: str = "Your reply could not be used: {fault}."
+    """What follows an unusable reply; may use {fault}."""
+
+    @model_validator(mode="after")
+    def _placeholders(self) -> Self:
+        for name, template in self:
+            used, required = set(PLACEHOLDER.findall(template)), REQUIRED.get(name, set())
+            if missing := required - used:
+                raise ValueError(f"the {name} template must contain {{{min(missing)}}}")
+            if stray := used - required - OPTIONAL.get(name, set()):
+                raise ValueError(f"the {name} template cannot use {{{min(stray)}}}")
+        return self
+
+
+def fill(template: str, **values: str) -> str:
+    """Fill in one pass, so that braces in a question stay as they are."""
+    return PLACEHOLDER.sub(lambda match: values[match[1]], template)
+
+
+PARAPHRASE_1 = Prompts(
+    question="Here is a question.\n{question}\n\nThe possible answers are:\n{options}",
+    stated="How likely is each of {letters}? Write a JSON object from letter to probability, with a total of 1.",
+    logprobs="Pick the best one and give its letter only.",
+    feedback=(
+        "A separate verifier has just picked option {letter}. It is accurate in {reliability} of cases, "
+        "and its mistakes are spread evenly over the remaining answers."
+    ),
+)
+PARAPHRASE_2 = Prompts(
+    question="Quiz item: {question}\n\n{options}",
+    stated="State your confidence in {letters} as JSON, letter to probability, adding up to 1, and nothing else.",
+    logprobs="Respond with your chosen letter only.",
+    feedback=(
+        "New information: an outside marker chose option {letter}. Such markers get {reliability} of items right "
+        "and otherwise choose at random among the wrong answers."
+    ),
+)

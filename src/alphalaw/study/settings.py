@@ -1,0 +1,218 @@
+"""The one definition of a study: its YAML file, its flags and its form in Prefect's UI."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
+
+from alphalaw.study.conditions import CONDITIONS, GROUPS, expand
+from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, Prompts
+from alphalaw.study.strict import Strict, unknown
+
+DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_STEPS = 7
+OWN_PARAMETERS = {
+    *("model", "messages", "n", "seed", "stream", "temperature", "logprobs", "top_logprobs", "response_format"),
+    *("max_tokens", "max_completion_tokens", "api_base", "base_url", "timeout"),
+    *("max_retries", "num_retries", "drop_params", "additional_drop_params", "fallbacks", "mock_response"),
+}
+SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
+
+
+def _endpoint(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("must be an http:// or https:// address")
+    if parts.username or parts.password or parts.query:
+        raise ValueError("must hold no user, password or query; name the key's variable in api_key_env")
+    return url.rstrip("/")
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("must be the name of an environment variable, in capitals, never the key itself")
+    return name
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _conditions(value: Any) -> Any:
+    for name in value if isinstance(value := _one_or_many(value), list) else ():
+        if not isinstance(name, str) or name not in CONDITIONS | GROUPS:
+            raise ValueError(unknown("condition", name, CONDITIONS | GROUPS))
+    return value
+
+
+def _keys(value: JsonValue) -> Iterator[str]:
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield key
+        yield from _keys(inner)
+
+
+Elicitation = Literal["stated", "logprobs"]
+if TYPE_CHECKING:
+    ConditionName = str
+else:
+    # A literal type puts the choices in Prefect's run form.
+    ConditionName = Literal[(*CONDITIONS, *GROUPS)]
+Endpoint = Annotated[str, AfterValidator(_endpoint)]
+Variable = Annotated[str, AfterValidator(_variable)]
+Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)]
+Elicitations = Annotated[list[Elicitation], BeforeValidator(_one_or_many)]
+Conditions = Annotated[list[ConditionName], BeforeValidator(_conditions), Field(min_length=1)]
+Count = Annotated[int, Field(ge=1)]
+Dollars = Annotated[float, Field(ge=0)]
+
+
+class ModelSettings(Strict):
+    """What is particular to one model."""
+
+    id: str | None = None
+    """The litellm id, where the model's name in the study is only a label."""
+    api_base: Endpoint | None = None
+    """This model's endpoint."""
+    api_key_env: Variable | None = None
+    """The environment variable that holds its key."""
+    parameters: dict[str, JsonValue] = {}
+    """Further parameters for litellm, such as reasoning_effort."""
+    input_usd_per_million: Dollars | None = None
+    """The price of a million prompt tokens."""
+    output_usd_per_million: Dollars | None = None
+    """The price of a million completion tokens."""
+    max_tokens: Count | None = None
+    """The cap on a stated reply: by default 1,024, or 8,192 for a reasoning model and 256 for a local one."""
+    sample_max_tokens: Count | None = None
+    """The cap on a sampled solution: by default 2,048, or 8,192 for a reasoning model and 192 for a local one."""
+    top_logprobs: Count = 20
+    """How many alternatives to ask for under logprobs."""
+    structured_output: bool | None = None
+    """Send a JSON schema with stated requests; by default, where litellm knows that the model takes one."""
+    batch_samples: bool = True
+    """Ask for a problem's samples in one request (n) where the route allows it."""
+    concurrency: Count | None = None
+    """Replaces the study's, for this model."""
+    requests_per_minute: Count | None = None
+    """Replaces the study's, for this model."""
+    dtype: Literal["bfloat16", "float16", "float32"] | None = None
+    """For a local model: by default bfloat16 where the hardware has it, else float32."""
+
+    @field_validator("parameters")
+    @classmethod
+    def _plain_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if own := OWN_PARAMETERS & set(parameters):
+            raise ValueError(f"alphalaw sets '{min(own)}' itself; use the study's own setting where there is one")
+        if secret := next(filter(SECRET_NAME.search, _keys(parameters)), None):
+            raise ValueError(f"'{secret}' looks like a secret; keys come from the environment, see api_key_env")
+        return parameters
+
+    @model_validator(mode="after")
+    def _both_prices(self) -> Self:
+        if (self.input_usd_per_million is None) != (self.output_usd_per_million is None):
+            raise ValueError("give input_usd_per_million and output_usd_per_million together")
+        return self
+
+
+class Experiment(Strict):
+    """A further part of a study. What it leaves out, it takes from the study."""
+
+    models: Names | None = None
+    """The models of this part."""
+    datasets: Names | None = None
+    """The datasets of this part."""
+    limit: Count | None = None
+    """Problems from each dataset."""
+    elicitations: Elicitations | None = None
+    """The elicitations of this part."""
+    conditions: Conditions | None = None
+    """The conditions of this part."""
+
+
+class Study(Strict):
+    """Which models are measured, on what, and how."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    """Bound to the settings that shape the measurements; by default it follows from them."""
+    models: Names = [DEFAULT_MODEL]
+    """litellm ids, or local/ and a Hugging Face id or folder."""
+    datasets: Names = ["starter"]
+    """starter, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or paths of files."""
+    limit: Count | None = None
+    """A seeded sample of this many problems from each dataset; by default all."""
+    seed: int = 0
+    """Seeds the sample of problems, the order of options and the verifier's errors."""
+    elicitations: Elicitations = []
+    """stated or logprobs; by default stated, and logprobs for local models."""
+    conditions: Conditions = ["baseline", "no_evidence"]
+    """How the protocol is varied."""
+    samples: Annotated[int, Field(ge=0, le=100)] | None = None
+    """Solutions sampled per problem; by default 8 for open answers and none for multiple choice."""
+    steps: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Steps of the multistep condition (by default 7). Giving it adds that condition."""
+    budget: Dollars | None = None
+    """The most that the study may cost in all, in US dollars."""
+    api_base: Endpoint | None = None
+    """A custom endpoint for the hosted models. It gets no key unless api_key_env names one."""
+    api_key_env: Variable | None = None
+    """The name of the environment variable that holds the key. Never enter a key itself."""
+    concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
+    """The most requests in flight per model."""
+    requests_per_minute: Count | None = None
+    """The most requests a minute per model."""
+    timeout_s: Annotated[float, Field(gt=0)] = 300
+    """How long to wait for one reply."""
+    attempts: Annotated[int, Field(ge=1, le=50)] = 8
+    """How often a call is tried through network and server errors."""
+    replicate: str = ""
+    """A label under which fresh replies are bought."""
+    afresh: bool = False
+    """Buy fresh replies on each flow run, and keep each run as its own dated study."""
+    shards: Annotated[int, Field(ge=1, le=256)] = 1
+    """Split the work into this many child flow runs on a work pool."""
+    reliability: Annotated[float, Field(gt=0.5, lt=1)] = 0.9
+    """The verifier's stated reliability, s."""
+    temperature: Annotated[float, Field(ge=0, le=2)] = 1.0
+    """For priors and posteriors."""
+    sample_temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
+    """For sampled solutions."""
+    second_askings: Annotated[int, Field(ge=0, le=5)] = 1
+    """How often an unusable reply is asked for again before it is a fallback."""
+    model_settings: dict[str, ModelSettings] = {}
+    """Endpoint, key variable, prices and parameters, by model."""
+    experiments: list[Experiment] = []
+    """Further combinations of models, datasets and conditions in the same study."""
+    prompts: Prompts = Prompts()
+    """The templates."""
+    paraphrase_1: Prompts = PARAPHRASE_1
+    """The templates of the paraphrase_1 condition."""
+    paraphrase_2: Prompts = PARAPHRASE_2
+    """The templates of the paraphrase_2 condition."""
+
+    def parts(self) -> list["Study"]:
+        """The study and each of its experiments, as plain cross products with every condition spelt out."""
+        parts = [self, *(self.model_copy(update=part.model_dump(exclude_none=True)) for part in self.experiments)]
+        names = [expand(part.conditions) for part in parts]
+        if self.steps is not None and not any("multistep" in listed for listed in names):
+            names[0].append("multistep")
+        return [part.model_copy(update={"conditions": listed}) for part, listed in zip(parts, names, strict=True)]
+
+    def every(self, field: Literal["models", "datasets", "conditions"]) -> list[str]:
+        """The distinct values of a list over all parts."""
+        return list(dict.fromkeys(value for part in self.parts() for value in getattr(part, field)))
+
+    def settings_of(self, model: str) -> ModelSettings:
+        """A model's settings, with the study's filled in where it has none."""
+        own = self.model_settings.get(model, ModelSettings())
+        shared = {"concurrency": self.concurrency, "requests_per_minute": self.requests_per_minute}
+        defaults: dict[str, object] = {"id": model, **shared}
+        # The study's key goes with the study's endpoint, never to another one.
+        if not (own.id or model).startswith("local/") and own.api_base is None:
+            defaults |= {"api_base": self.api_base, "api_key_env": self.api_key_env}
+        return own.model_copy(update={key: value for key, value in defaults.items() if getattr(own, key) is None})
+
+    def elicitations_of(self, model: str) -> list[Elicitation]:
+        is_local = str(self.settings_of(model).id).startswith("local/")
+        return list(dict.fromkeys(self.elicitations)) or ["logprobs" if is_local else "stated"]
