@@ -29,20 +29,20 @@ create table problems (
     study text not null,
     dataset text not null,
     problem_id text not null,
-    position integer not null,
     content text not null,
     spare text,
     tick bigint not null,
     primary key (study, dataset, problem_id)
 );
 
--- One row per cell, with how many of the dataset's ranked problems it is to cover
+-- One row per cell, with every problem that any run has asked it to cover
 create table cells (
     study text not null,
     model text not null,
     dataset text not null,
     elicitation text not null,
     condition text not null,
+    problem_ids text not null,
     n_planned integer not null,
     primary key (study, model, dataset, elicitation, condition)
 );

@@ -16,6 +16,11 @@ class StorageError(AlphalawError):
 class UnfinishedError(AlphalawError):
     """A study stopped with work left; running it again continues it."""
 
+    def __init__(self, message: str, published: str | None = None) -> None:
+        super().__init__(message)
+        self.published = published
+        """The study's name, if its results so far were published."""
+
 
 class CheckError(AlphalawError):
     """A monitored quantity is outside what was asked of it."""

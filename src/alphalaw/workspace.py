@@ -33,6 +33,10 @@ class Workspace:
         return self.root / "ledger.sqlite"
 
     @property
+    def has_ledger(self) -> bool:
+        return self.ledger_url is not None or self.ledger.exists()
+
+    @property
     def results(self) -> Path:
         return self.root / "results.duckdb"
 

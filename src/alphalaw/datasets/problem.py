@@ -53,7 +53,14 @@ def open_problem(row: Row, id: str, question: str, answer: str, domain: str, gra
 
 
 def multiple_choice(
-    row: Row, id: str, question: str, options: Sequence[str], answer: str, domain: str = "", *, is_ordered: bool | None = None
+    row: Row,
+    id: str,
+    question: str,
+    options: Sequence[str],
+    answer: str,
+    domain: str = "",
+    *,
+    is_ordered: bool | None = None,
 ) -> Problem:
     """Strip the options, since stray spaces can mark the right one, and merge exact repeats."""
     _check_question(row, question + "".join(options) if question else "")

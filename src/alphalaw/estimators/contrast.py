@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alphalaw.estimators.fit import Z95, Fit, sum_by_problem
+from alphalaw.law import Floats
+
+Z99 = 2.5758293035489004
+MARGIN = 0.03
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,10 @@ class Contrast:
     @property
     def excludes_zero(self) -> bool:
         return self.ci_low > 0 or self.ci_high < 0
+
+    def is_clear(self, margin: float = MARGIN) -> bool:
+        """Whether a report may claim it. A report makes many comparisons, so its bar is higher than 95%."""
+        return abs(self.value) - (self.ci_high - self.value) * Z99 / Z95 > margin
 
 
 def contrast(fits: Sequence[Fit], weights: Sequence[float]) -> Contrast:
@@ -38,15 +48,18 @@ def contrast(fits: Sequence[Fit], weights: Sequence[float]) -> Contrast:
     return Contrast(value, value - half, value + half)
 
 
-def difference(first: Fit, second: Fit) -> Contrast:
-    """The second less the first."""
-    return contrast([first, second], [-1, 1])
-
-
-def trend(fits: Sequence[Fit], levels: Sequence[float]) -> Contrast:
-    """The least-squares slope of the estimates on their levels, such as steps."""
+def change(fits: Sequence[Fit], levels: Sequence[float]) -> Contrast:
+    """The least-squares slope of the estimates on their levels, times the span of the levels."""
     offsets = np.asarray(levels) - np.mean(levels)
-    return contrast(fits, list(offsets / (offsets @ offsets)))
+    return contrast(fits, list(np.ptp(levels) * offsets / (offsets @ offsets)))
+
+
+def mean(values: Floats, problem: NDArray[Any]) -> Fit:
+    """The mean of at least two values, as a fit."""
+    problems, influence = sum_by_problem(
+        problem, (values - values.mean()) / np.sqrt(len(values) * (len(values) - 1))
+    )
+    return Fit(np.array([values.mean()]), problems, influence[:, None])
 
 
 def coefficient(fit: Fit, index: int) -> Fit:
@@ -59,4 +72,6 @@ def ratio(fit: Fit) -> Fit:
     prior, evidence = fit.coefficients
     gradient = np.array([-evidence / prior**2, 1 / prior])
     allowance = fit.allowance * float(np.linalg.norm(gradient))
-    return Fit(np.array([evidence / prior]), fit.problems, fit.influence @ gradient[:, None], allowance=allowance)
+    return Fit(
+        np.array([evidence / prior]), fit.problems, fit.influence @ gradient[:, None], allowance=allowance
+    )

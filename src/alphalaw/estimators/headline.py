@@ -47,7 +47,9 @@ def unguarded(revisions: Revisions, resolution: Resolution, *, top_as_written: b
     from alphalaw.estimators.likelihood import maximum_likelihood
 
     try:
-        return _estimate(maximum_likelihood(revisions, resolution, split=False, top_as_written=top_as_written))
+        return _estimate(
+            maximum_likelihood(revisions, resolution, split=False, top_as_written=top_as_written)
+        )
     except NotIdentifiedError as reason:
         return Estimate(n=reason.n, note=str(reason))
 
@@ -56,7 +58,9 @@ def _estimate(fit: Fit, note: str | None = None) -> Estimate:
     return Estimate(float(fit.coefficients[0]), *fit.interval(), None, len(fit.problems), note, fit)
 
 
-def _rounding_checks(revisions: Revisions, resolution: Resolution, first: Estimate) -> tuple[float, str | None]:
+def _rounding_checks(
+    revisions: Revisions, resolution: Resolution, first: Estimate
+) -> tuple[float, str | None]:
     """How far α moves when the top value is taken as written, and every warning about rounding."""
     from alphalaw.estimators.likelihood import likelihood
 
@@ -75,5 +79,7 @@ def _rounding_checks(revisions: Revisions, resolution: Resolution, first: Estima
         warnings.append(f"α moves by {change:+.2f} when read with a grid and floor of {COARSE_STEP}")
     share = likelihood(revisions, resolution, None, split=False).count_bounded(revisions) / first.n
     if share < MIN_BOUNDED_SHARE:
-        warnings.append(f"only {share:.0%} of its problems bound α on both sides, so it may be off by more than shown")
+        warnings.append(
+            f"only {share:.0%} of its problems bound α on both sides, so it may be off by more than shown"
+        )
     return shift, join_notes(*warnings)

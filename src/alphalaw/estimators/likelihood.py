@@ -56,7 +56,7 @@ class Likelihood:
         slope, level, joint_variance = np.zeros(shape), np.zeros(shape), np.zeros(shape)
         slope_variance = np.zeros(shape) + kappa**2
         level_variance = sigma**2 + data.anchor_variance + rounding * data.prior_variance[:, 0]
-        for column in range(data.present.shape[1]):
+        for column in np.flatnonzero(data.present.any(axis=0)):
             present = data.present[:, column]
             rows = slice(None) if present.all() else np.flatnonzero(present)
             x = self.predictors[rows, column]
@@ -94,7 +94,9 @@ def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]
     return log_chance, np.where(flip, -mean, mean), shrink
 
 
-def likelihood(revisions: Revisions, resolution: Resolution, hidden: Floats | None, *, split: bool) -> Likelihood:
+def likelihood(
+    revisions: Revisions, resolution: Resolution, hidden: Floats | None, *, split: bool
+) -> Likelihood:
     intervals = read_intervals(revisions, resolution, hidden)
     return Likelihood(intervals, intervals.against_anchor(revisions.predictors(split=split)))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alphalaw.estimators.revisions import Mask, Revisions
+from alphalaw.estimators.revisions import Mask, Revisions, normalised
 from alphalaw.law import Floats, softmax
 
 GRIDS = (0.1, 0.05, 0.01, 0.001, 0.0001, 0.0)
@@ -103,7 +103,11 @@ def written(beliefs: Floats, resolution: Resolution) -> Floats:
 
 def bayesian(revisions: Revisions, resolution: Resolution) -> Revisions:
     """What an exact Bayesian with these habits would have written, from the same priors and evidence."""
-    possible = revisions.take(np.nansum(revisions.prior * revisions.evidence, axis=1) > 0)
-    product = possible.prior * possible.evidence
-    beliefs = product / np.nansum(product, axis=1, keepdims=True)
-    return replace(possible, posterior=written(beliefs, resolution), unlisted=np.full(len(possible), np.nan))
+    posterior = written(bayes_posterior(revisions), resolution)
+    return replace(revisions, posterior=posterior, unlisted=np.full(len(revisions), np.nan))
+
+
+def bayes_posterior(revisions: Revisions) -> Floats:
+    """Where the evidence rules out all that the prior allowed, Bayes' rule is silent and the prior stays."""
+    product = revisions.prior * revisions.evidence
+    return normalised(np.where(np.nansum(product, axis=1, keepdims=True) > 0, product, revisions.prior))

@@ -14,13 +14,13 @@ Rows = Iterable[Sequence[float]] | Floats
 Mask = NDArray[np.bool_]
 
 
-def padded(rows: Rows) -> Floats:
+def padded(rows: Rows, width: int = 2) -> Floats:
     """Stack lists of different lengths, with NaN where a row has no such candidate."""
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         return rows.astype(float)
     lists = [np.asarray(row, dtype=float) for row in rows]
     lengths = np.array([len(row) for row in lists], dtype=int)
-    stacked = np.full((len(lists), lengths.max(initial=2)), np.nan)
+    stacked = np.full((len(lists), lengths.max(initial=width)), np.nan)
     if lists:
         stacked[np.arange(stacked.shape[1]) < lengths[:, None]] = np.concatenate(lists)
     return stacked
@@ -72,7 +72,11 @@ class Revisions:
     def take(self, rows: NDArray[Any]) -> "Revisions":
         """The revisions picked by a mask or by positions."""
         return Revisions(
-            self.prior[rows], self.evidence[rows], self.posterior[rows], self.problem[rows], self.unlisted[rows]
+            self.prior[rows],
+            self.evidence[rows],
+            self.posterior[rows],
+            self.problem[rows],
+            self.unlisted[rows],
         )
 
     def with_evidence(self, evidence: Floats) -> "Revisions":

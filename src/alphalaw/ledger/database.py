@@ -53,7 +53,7 @@ class Database:
         """Connect, bringing an older ledger up to date and refusing a newer one."""
         if create:
             workspace.create()
-        elif not workspace.ledger_url and not workspace.ledger.exists():
+        elif not workspace.has_ledger:
             raise InputError(f"{workspace.root} holds no study yet; start one with: alphalaw run")
         database, scripts = cls(workspace), migrations()
         if (version := database._version()) > len(scripts):
@@ -67,7 +67,11 @@ class Database:
         return database
 
     def _version(self) -> int:
-        listed = "to_regclass('ledger') is not null" if self._is_postgres else "count(*) from sqlite_master where name = 'ledger'"
+        listed = (
+            "to_regclass('ledger') is not null"
+            if self._is_postgres
+            else "count(*) from sqlite_master where name = 'ledger'"
+        )
         return int(self.value("select version from ledger")) if self.value(f"select {listed}") else 0
 
     def _migrate(self, workspace: Workspace, scripts: list[str]) -> None:
@@ -77,7 +81,9 @@ class Database:
                 self.run("pragma journal_mode = wal")
         with self._locked():
             if (version := self._version()) == 0:
-                self.run("create table ledger (version integer not null, tick bigint not null, id text not null)")
+                self.run(
+                    "create table ledger (version integer not null, tick bigint not null, id text not null)"
+                )
                 self.run("insert into ledger values (0, 0, ?)", uuid4().hex)
             for script in scripts[version:]:
                 for statement in filter(str.strip, script.split(";\n")):
@@ -114,7 +120,11 @@ class Database:
     @property
     def now(self) -> str:
         """SQL for the database's own clock, which every machine shares."""
-        return "extract(epoch from clock_timestamp())" if self._is_postgres else "(julianday('now') - 2440587.5) * 86400"
+        return (
+            "extract(epoch from clock_timestamp())"
+            if self._is_postgres
+            else "(julianday('now') - 2440587.5) * 86400"
+        )
 
     def run(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
         with self._explained():
@@ -129,11 +139,15 @@ class Database:
         """The first value of the first row, or None."""
         return next((row[0] for row in self.run(statement, *parameters)), None)
 
-    def chunks(self, statement: str, *parameters: object, size: int = CHUNK) -> Iterator[list[tuple[Any, ...]]]:
+    def chunks(
+        self, statement: str, *parameters: object, size: int = CHUNK
+    ) -> Iterator[list[tuple[Any, ...]]]:
         """A long result, a few rows at a time."""
         with self._explained():
             cursor = (
-                self._connection.cursor(uuid4().hex, withhold=True) if self._is_postgres else self._connection.cursor()
+                self._connection.cursor(uuid4().hex, withhold=True)
+                if self._is_postgres
+                else self._connection.cursor()
             )
             cursor.execute(self._marked(statement), parameters)
             while rows := cursor.fetchmany(size):
@@ -143,7 +157,11 @@ class Database:
     def among(self, statement: str, values: Sequence[object], *parameters: object) -> list[tuple[Any, ...]]:
         """Run a statement that ends in `in` for any number of values."""
         parts = (values[start : start + CHUNK] for start in range(0, len(values), CHUNK))
-        return [row for part in parts for row in self.run(f"{statement} ({','.join('?' * len(part))})", *parameters, *part)]
+        return [
+            row
+            for part in parts
+            for row in self.run(f"{statement} ({','.join('?' * len(part))})", *parameters, *part)
+        ]
 
     def _marked(self, statement: str) -> str:
         return statement.replace("?", "%s") if self._is_postgres else statement

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from alphalaw.ledger.database import Database
-from alphalaw.ledger.studies import Cell
+from alphalaw.ledger.studies import ONE_CELL, Agenda, Cell
 from alphalaw.protocol.replies import Json
 
 Outcome = Literal["done", "fallback", "skipped"]
-ONE_TRIAL = "study = ? and model = ? and dataset = ? and elicitation = ? and condition = ? and problem_id = ?"
+ONE_TRIAL = f"{ONE_CELL} and problem_id = ?"
 TRIAL_COLUMNS = "study, model, dataset, elicitation, condition, problem_id"
 
 
@@ -27,6 +27,15 @@ class Status:
     calls: int
     spent_usd: float
     unpriced_calls: int
+
+
+def unfinished(database: Database, agenda: Agenda) -> Agenda:
+    left = {}
+    for cell, ids in agenda.items():
+        finished = {id for (id,) in database.run(f"select problem_id from trials where {ONE_CELL}", *cell)}
+        if remaining := [id for id in ids if id not in finished]:
+            left[cell] = remaining
+    return left
 
 
 def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: Outcome, record: Json) -> None:

@@ -42,7 +42,8 @@ def _number(text: str) -> float | None:
 def _is_words(text: str) -> bool:
     """A parser of mathematics would read these as products of letters, and 'dog' as 'god'."""
     return not text or any(
-        word.lower() not in ("sqrt", "log", "exp", "sin", "cos", "tan") for word in re.findall(r"(?<![\\\w])[^\W\d]{3,}", text)
+        word.lower() not in ("sqrt", "log", "exp", "sin", "cos", "tan")
+        for word in re.findall(r"(?<![\\\w])[^\W\d]{3,}", text)
     )
 
 
@@ -80,5 +81,7 @@ def _passes(given: float, wanted: float, grading: Grading) -> bool:
     if grading == "plain":
         # A whole number must be met exactly, and a decimal to the places that the key shows.
         places = int(Decimal(repr(wanted)).as_tuple().exponent)
-        tolerance = 1e-9 if wanted.is_integer() else max(min(0.5 * 10.0**places, tolerance), 1e-3 * abs(wanted))
+        tolerance = (
+            1e-9 if wanted.is_integer() else max(min(0.5 * 10.0**places, tolerance), 1e-3 * abs(wanted))
+        )
     return abs(given - wanted) <= tolerance

@@ -48,6 +48,10 @@ class Trial:
         self.is_fallback = False
 
     @property
+    def has_verifier(self) -> bool:
+        return self.condition.verifier != "silent"
+
+    @property
     def opening_key(self) -> str:
         """Equal for trials that share their prior."""
         return digest(self.prior_request().messages, self.elicitation)
@@ -60,7 +64,7 @@ class Trial:
         """Find the correct candidate, and endorse it unless this check is one of the seeded wrong ones."""
         k, correct = len(self.candidates), self._correct_index()
         reliability = self.condition.reliability or self.study.reliability
-        endorsed: int | None = None if self.condition.verifier == "silent" else correct
+        endorsed: int | None = correct if self.has_verifier else None
         seed = (self.study.seed, self.problem.id, step)
         if self.condition.verifier == "fallible" and fraction("errs", *seed) >= reliability:
             endorsed = (correct + 1 + int(fraction("names", *seed) * (k - 1))) % k
@@ -77,7 +81,9 @@ class Trial:
         feedback = self.prompts.no_evidence
         if check.endorsed_index is not None:
             percentage = f"{100 * check.reliability:g}%"
-            feedback = fill(self.prompts.feedback, letter=LETTERS[check.endorsed_index], reliability=percentage)
+            feedback = fill(
+                self.prompts.feedback, letter=LETTERS[check.endorsed_index], reliability=percentage
+            )
         if self.condition.hides_prior:
             messages = opening(self.prompts, self._text, feedback, self._instruction)
         else:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
 from alphalaw.datasets.files import read_text
 from alphalaw.datasets.hub import NAMES
@@ -26,9 +25,14 @@ class _Loader(yaml.SafeLoader):
         seen = set()
         for key, value in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                )
             seen.add(str(key.value))
-            if str(key.value).strip().lower() in ("name", "replicate") and value.tag != "tag:yaml.org,2002:null":
+            if (
+                str(key.value).strip().lower() in ("name", "replicate")
+                and value.tag != "tag:yaml.org,2002:null"
+            ):
                 value.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
 
@@ -36,21 +40,14 @@ class _Loader(yaml.SafeLoader):
 def load_study(source: str | None, flags: dict[str, Any]) -> Study:
     """`source` is a path, the name of a study that ships with alphalaw, or None for the defaults."""
     settings = _read(source) if source else {}
-    from_file = _validated(settings, f"{source}: ")
+    from_file = Study.checked(settings, f"{source}: ")
     if stray := set(from_file.model_settings) - {*from_file.every("models"), *flags.get("models", ())}:
-        raise InputError(f"{source}: model_settings: {unknown('model', min(stray), from_file.every('models'))}")
+        raise InputError(
+            f"{source}: model_settings: {unknown('model', min(stray), from_file.every('models'))}"
+        )
     overridden = set(flags) & set(Experiment.model_fields)
     experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in from_file.experiments]
-    return _validated(settings | {"experiments": experiments} | flags, "")
-
-
-def _validated(settings: dict[str, Any], where: str) -> Study:
-    try:
-        return Study.model_validate(settings)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(where + (f"{place}: " if place else "") + first["msg"].removeprefix("Value error, ")) from None
+    return Study.checked(settings | {"experiments": experiments} | flags)
 
 
 def _read(source: str) -> dict[str, Any]:
@@ -75,7 +72,9 @@ def _read(source: str) -> dict[str, Any]:
     experiments = named.get("experiments")
     for part in [named, *(experiments if isinstance(experiments, list) else ())]:
         if isinstance(part, dict) and isinstance(listed := part.get("datasets"), str | list):
-            part["datasets"] = [_beside(path, name) for name in ([listed] if isinstance(listed, str) else listed)]
+            part["datasets"] = [
+                _beside(path, name) for name in ([listed] if isinstance(listed, str) else listed)
+            ]
     return named
 
 

@@ -9,7 +9,12 @@ from alphalaw.study.strict import Strict
 
 PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 REQUIRED = {"question": {"question", "options"}, "feedback": {"letter"}}
-OPTIONAL = {"stated": {"letters"}, "logprobs": {"letters"}, "feedback": {"reliability"}, "second_asking": {"fault"}}
+OPTIONAL = {
+    "stated": {"letters"},
+    "logprobs": {"letters"},
+    "feedback": {"reliability"},
+    "second_asking": {"fault"},
+}
 
 
 class Prompts(Strict):
@@ -19,7 +24,9 @@ class Prompts(Strict):
     """A system message; none is sent when this is empty."""
     question: str = "{question}\n\n{options}"
     """The problem, with {question} and {options}."""
-    sampling: str = 'Reason briefly, then finish with a line of the form "Answer: ..." that holds just the final answer.'
+    sampling: str = (
+        'Reason briefly, then finish with a line of the form "Answer: ..." that holds just the final answer.'
+    )
     """The last line of a request for a solution."""
     stated: str = (
         "Reply with only a JSON object that maps each letter ({letters}) to the probability "

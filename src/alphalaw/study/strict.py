@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from alphalaw.errors import InputError
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
@@ -31,3 +33,13 @@ class Strict(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(unknown("key", key, cls.model_fields))
         return data
+
+    @classmethod
+    def checked(cls, settings: dict[str, Any], where: str = "") -> Self:
+        """Validate, explaining the first error in one line."""
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = "".join(f"{part}: " for part in first["loc"] if isinstance(part, str))
+            raise InputError(where + place + first["msg"].removeprefix("Value error, ")) from None

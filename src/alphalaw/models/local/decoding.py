@@ -1,12 +1,12 @@
-"""Writing completions token by token, under a JSON schema where one is given."""
+"""Writing completions token by token, as a distribution where one is asked for."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from threading import Event
 
 import numpy as np
 import torch
 
+from alphalaw.models.local.grammar import DistributionGrammar
 from alphalaw.models.local.network import BASE_PREFILL, Network
 from alphalaw.protocol.replies import Json
 
@@ -21,7 +21,8 @@ class Order:
     temperature: float
     seed: int
     top_logprobs: int
-    schema: Json | None
+    letters: list[str]
+    """Those to state a distribution over; empty for free text."""
 
 
 @dataclass
@@ -30,55 +31,62 @@ class Draft:
 
     order: Order
     generator: np.random.Generator
-    grammar: Any
+    grammar: DistributionGrammar | None
     tokens: list[int] = field(default_factory=list)
     logprobs: list[Json] = field(default_factory=list)
     finish_reason: str | None = None
 
 
-def complete(network: Network, orders: list[Order], starts: list[torch.Tensor | None]) -> list[Json]:
+def complete(
+    network: Network, orders: list[Order], starts: list[torch.Tensor | None], stopping: Event
+) -> list[Json]:
     """Each order's choices and usage, in OpenAI's shape."""
     drafts = [
-        [Draft(order, np.random.default_rng([order.seed, index]), _grammar(network, order)) for index in range(order.n)]
+        [
+            Draft(order, np.random.default_rng([order.seed, index]), _grammar(network, order))
+            for index in range(order.n)
+        ]
         for order in orders
     ]
     batch = network.prefill([order.prompt for order in orders], starts)
     writing = [draft for group in drafts for draft in group]
     if len(writing) > len(orders):
         batch.select([row for row, order in enumerate(orders) for _ in range(order.n)])
-    while True:
-        for draft, logits in zip(writing, batch.logits, strict=True):
-            _extend(network, draft, logits)
+    while not stopping.is_set():
+        added = [_extend(network, draft, logits) for draft, logits in zip(writing, batch.logits, strict=True)]
         rows = [row for row, draft in enumerate(writing) if draft.finish_reason is None]
         if not rows:
             return [_reply(network, group) for group in drafts]
         if len(rows) < len(writing):
             batch.select(rows)
             writing = [writing[row] for row in rows]
-        network.advance(batch, [draft.tokens[-1] for draft in writing])
+        network.advance(batch, [added[row] for row in rows])
+    raise InterruptedError
 
 
-def _extend(network: Network, draft: Draft, logits: torch.Tensor) -> None:
+def _extend(network: Network, draft: Draft, logits: torch.Tensor) -> list[int]:
     order, scores = draft.order, logits.numpy().astype(np.float64)
     if draft.grammar:
-        allowed = np.frombuffer(draft.grammar.compute_logit_bias(), dtype=np.uint8)[: len(scores)]
-        scores[allowed == 0] = -np.inf
+        scores[~draft.grammar.allowed()[: len(scores)]] = -np.inf
     token = int(scores.argmax())
     if order.temperature > 0:
         cumulative = np.exp((scores - scores[token]) / order.temperature).cumsum()
         token = int(np.searchsorted(cumulative, draft.generator.random() * cumulative[-1], side="right"))
     if order.top_logprobs:
         draft.logprobs.append(_logprobs(network, logits, token, order.top_logprobs))
-    draft.tokens.append(token)
-    is_done = token in network.end_tokens
-    if draft.grammar:
-        draft.grammar.consume_token(token)
-        is_done = draft.grammar.is_stopped()
-    elif network.is_base:
+    added = draft.grammar.take(token) if draft.grammar else [token]
+    draft.tokens += added
+    is_done = draft.grammar.is_done if draft.grammar else token in network.end_tokens
+    if network.is_base and not draft.grammar:
         # A base model would go on to invent the next question.
         is_done = is_done or "\n" in network.tokenizer.decode(draft.tokens).lstrip()
-    if is_done or len(draft.tokens) >= order.max_tokens or len(order.prompt) + len(draft.tokens) >= network.context:
+    if (
+        is_done
+        or len(draft.tokens) >= order.max_tokens
+        or len(order.prompt) + len(draft.tokens) >= network.context
+    ):
         draft.finish_reason = "stop" if is_done else "length"
+    return added
 
 
 def _logprobs(network: Network, logits: torch.Tensor, token: int, count: int) -> Json:
@@ -88,28 +96,19 @@ def _logprobs(network: Network, logits: torch.Tensor, token: int, count: int) ->
     def entry(id: int) -> Json:
         return {"token": network.tokenizer.decode([id]), "logprob": values[id].item()}
 
-    return entry(token) | {"top_logprobs": sorted(map(entry, sorted(listed)), key=lambda one: -one["logprob"])}
+    return entry(token) | {
+        "top_logprobs": sorted(map(entry, sorted(listed)), key=lambda one: -one["logprob"])
+    }
 
 
-def _grammar(network: Network, order: Order) -> Any:
-    if order.schema is None:
-        return None
-    from llguidance import LLMatcher
-
-    layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-    return LLMatcher(_vocabulary(network), LLMatcher.grammar_from_json_schema(order.schema, overrides=layout))
-
-
-@lru_cache(maxsize=1)
-def _vocabulary(network: Network) -> Any:
-    from llguidance.hf import from_tokenizer
-
-    return from_tokenizer(network.tokenizer, n_vocab=network.model.config.vocab_size)
+def _grammar(network: Network, order: Order) -> DistributionGrammar | None:
+    size = network.model.config.vocab_size
+    return DistributionGrammar(network.tokenizer, size, order.letters) if order.letters else None
 
 
 def _reply(network: Network, drafts: list[Draft]) -> Json:
     order = drafts[0].order
-    prefill = BASE_PREFILL if network.is_base and not order.top_logprobs and not order.schema else ""
+    prefill = BASE_PREFILL if network.is_base and not order.top_logprobs and not order.letters else ""
     choices = [
         {
             "index": index,
@@ -122,5 +121,8 @@ def _reply(network: Network, drafts: list[Draft]) -> Json:
         }
         for index, draft in enumerate(drafts)
     ]
-    used = {"prompt_tokens": len(order.prompt), "completion_tokens": sum(len(draft.tokens) for draft in drafts)}
+    used = {
+        "prompt_tokens": len(order.prompt),
+        "completion_tokens": sum(len(draft.tokens) for draft in drafts),
+    }
     return {"choices": choices, "usage": used | {"total_tokens": sum(used.values())}}

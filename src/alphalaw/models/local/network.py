@@ -16,6 +16,34 @@ from alphalaw.models.local.weights import Weights
 from alphalaw.protocol.asking import Message
 
 BASE_PREFILL = "Answer:"
+SPARE_TOKENS = 80
+
+
+class RoomyLayer(DynamicLayer):  # type: ignore[misc]
+    """Keeps spare room, where the stock layer copies all its keys and values for every new token."""
+
+    def update(
+        self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        if not self.is_initialized:
+            self.lazy_initialization(keys, values)
+        start = self.get_seq_length()
+        end = start + keys.shape[2]
+        self.keys: torch.Tensor = _appended(self.keys, keys, start, end)
+        self.values: torch.Tensor = _appended(self.values, values, start, end)
+        return self.keys, self.values
+
+
+def _appended(held: torch.Tensor, new: torch.Tensor, start: int, end: int) -> torch.Tensor:
+    rows, heads, _, width = new.shape
+    if start and held.stride(1) >= end * width:
+        grown = held.as_strided((rows, heads, end, width), held.stride())
+    else:
+        grown = new.new_empty(rows, heads, end + SPARE_TOKENS, width)[:, :, :end]
+        if start:
+            grown[:, :, :start] = held
+    grown[:, :, start:] = new
+    return grown
 
 
 @dataclass
@@ -64,51 +92,53 @@ class Network:
             )
             return list(self.tokenizer.encode(text, add_special_tokens=False))
         forms = {"system": "{}\n\n", "user": "Question: {}\n" + BASE_PREFILL, "assistant": " {}\n\n"}
-        return list(self.tokenizer.encode("".join(forms[turn["role"]].format(turn["content"]) for turn in messages)))
+        return list(
+            self.tokenizer.encode("".join(forms[turn["role"]].format(turn["content"]) for turn in messages))
+        )
 
     def known_start(self, tokens: list[int]) -> torch.Tensor | None:
         return self._prefixes.longest(tokens) if self._prefixes else None
 
     def prefill(self, prompts: list[list[int]], starts: list[torch.Tensor | None]) -> Batch:
-        """Run each prompt past its known start. Starts and remainders are each padded on their left."""
+        """Run each prompt past its known start."""
         known = [0 if start is None else start.shape[2] for start in starts]
-        rests = [prompt[count:] for prompt, count in zip(prompts, known, strict=True)]
-        old, new = max(known), max(map(len, rests))
-        mask = [
-            [0] * (old - count) + [1] * count + [0] * (new - len(rest)) + [1] * len(rest)
-            for count, rest in zip(known, rests, strict=True)
-        ]
-        batch = Batch(self._joined(starts, old), torch.tensor(mask, device=self.device), torch.empty(0))
-        self._forward(batch, [[0] * (new - len(rest)) + rest for rest in rests])
+        batch = Batch(self._joined(starts, max(known)), self._mask(known), torch.empty(0))
+        self.advance(batch, [prompt[count:] for prompt, count in zip(prompts, known, strict=True)])
         if self._prefixes:
             parts = [part for layer in batch.cache.layers for part in (layer.keys, layer.values)]
             for row, prompt in enumerate(prompts):
                 real = batch.mask[row].nonzero()[:, 0]
-                self._prefixes.add(prompt, torch.stack([part[row] for part in parts]).index_select(2, real))
+                self._prefixes.add(prompt, torch.stack([part[row].index_select(1, real) for part in parts]))
         return batch
 
-    def advance(self, batch: Batch, tokens: list[int]) -> None:
-        batch.mask = torch.nn.functional.pad(batch.mask, (0, 1), value=1)
-        self._forward(batch, [[token] for token in tokens])
+    def _mask(self, lengths: list[int]) -> torch.Tensor:
+        rows = [[0] * (max(lengths) - length) + [1] * length for length in lengths]
+        return torch.tensor(rows, dtype=torch.long, device=self.device)
 
     def _joined(self, starts: list[torch.Tensor | None], length: int) -> Any:
         cache = DynamicCache(config=self.model.config)
+        if self._prefixes:
+            cache.layers = [RoomyLayer() for _ in cache.layers]
         if (some := next((start for start in starts if start is not None), None)) is not None:
-            states = some.new_zeros(some.shape[0], len(starts), some.shape[1], length, some.shape[3])
-            for row, start in enumerate(starts):
-                if start is not None:
-                    states[:, row, :, length - start.shape[2] :] = start
-            for layer in range(len(states) // 2):
-                cache.update(states[2 * layer], states[2 * layer + 1], layer)
+            for layer in range(len(some) // 2):
+                pair = some.new_zeros(2, len(starts), some.shape[1], length, some.shape[3])
+                for row, start in enumerate(starts):
+                    if start is not None:
+                        pair[:, row, :, length - start.shape[2] :] = start[2 * layer : 2 * layer + 2]
+                cache.update(pair[0], pair[1], layer)
         return cache
 
-    def _forward(self, batch: Batch, tokens: list[list[int]]) -> None:
-        positions = (batch.mask.cumsum(dim=1) - 1).clamp(min=0)[:, -len(tokens[0]) :]
+    def advance(self, batch: Batch, additions: list[list[int]]) -> None:
+        """Append tokens to each row. Shorter additions are padded on their left, inside the sequence."""
+        width = max(map(len, additions))
+        tokens = [[0] * (width - len(addition)) + addition for addition in additions]
+        batch.mask = torch.cat([batch.mask, self._mask(list(map(len, additions)))], dim=1)
+        positions = (batch.mask.cumsum(dim=1) - 1).clamp(min=0)[:, -width:]
         output = self.model(
             input_ids=torch.tensor(tokens, device=self.device),
             attention_mask=batch.mask,
             position_ids=positions,
-            past_key_values=batch.cache,
+            cache=batch.cache,
             use_cache=True,
             logits_to_keep=1,
         )

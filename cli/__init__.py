@@ -1,0 +1,1 @@
+"""The command line. Each command parses, calls a flow or a query, and prints."""

@@ -1,0 +1,46 @@
+"""The entry point: one message and an exit status for every error that we can explain."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+
+from alphalaw.cli.arguments import parser
+from alphalaw.cli.terminal import printable
+
+from alphalaw.errors import AlphalawError, CheckError, InputError
+from alphalaw.workspace import Workspace
+
+
+def execute(arguments: Sequence[str] | None = None) -> int:
+    try:
+        given = parser().parse_args(arguments)
+        module, _, function = given.handler.partition(":")
+        getattr(import_module(f"alphalaw.cli.{module}"), function)(given, Workspace.at(given.workspace))
+    except AlphalawError as error:
+        print(f"alphalaw: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 3 if isinstance(error, CheckError) else 1
+    except KeyboardInterrupt:
+        print("alphalaw: interrupted; the same command continues", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        print(f"alphalaw: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def main() -> None:
+    log = logging.getLogger("alphalaw")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    status = execute()
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    sys.stderr.flush()
+    # All is committed by now. An orderly exit would wait for model threads and take seconds to unload libraries.
+    os._exit(status)

@@ -1,0 +1,42 @@
+"""`sql`."""
+
+import json
+import math
+from argparse import Namespace
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+from alphalaw.cli.terminal import print_table
+
+from alphalaw.errors import InputError
+from alphalaw.results.editions import reading
+from alphalaw.results.export import as_csv
+from alphalaw.workspace import Workspace
+
+
+def sql(given: Namespace, workspace: Workspace) -> None:
+    with reading(workspace) as connection:
+        try:
+            relation = connection.sql(given.query)
+            names, rows = (relation.columns, relation.fetchall()) if relation is not None else ([], [])
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None
+    if given.format == "json":
+        keys = [name if name not in names[:index] else f"{name}_{index}" for index, name in enumerate(names)]
+        print(json.dumps([_plain(dict(zip(keys, row, strict=True))) for row in rows], default=str))
+    elif given.format == "csv":
+        print(as_csv(names, rows), end="")
+    elif names:
+        print_table(names, rows)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity, and decimals are numbers."""
+    if isinstance(value, dict):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value

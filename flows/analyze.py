@@ -1,0 +1,48 @@
+"""The analyze flow."""
+
+from alphalaw.tasks.analysis import report, tabulate, validate
+from alphalaw.tasks.recording import TALLY
+from prefect import flow
+from prefect.artifacts import acreate_table_artifact
+
+from alphalaw.analysis.source import Source
+from alphalaw.analysis.tables import TABLES
+from alphalaw.report.answers import answers, headline_table
+from alphalaw.results.editions import reading
+from alphalaw.results.query import study_names
+from alphalaw.results.refresh import refreshed
+from alphalaw.workspace import Workspace
+
+
+@flow(name="analyze")
+async def analyze_flow(workspace: str | None = None, rebuild: bool = True) -> None:
+    """Make the tables and the report from the ledger. Buys nothing.
+
+    Args:
+        workspace: The folder for the ledger, results and report; by default the one being served.
+        rebuild: Parse and analyse everything again, not only the studies that have changed.
+    """
+    await TALLY.start()
+    await analyze_and_report(Workspace.at(workspace), rebuild=rebuild)
+    await TALLY.catch_up()
+
+
+async def analyze_and_report(
+    workspace: Workspace, *, rebuild: bool = False, headline: str | None = None
+) -> None:
+    """`headline` is the study for the artifact; by default the latest."""
+    with refreshed(workspace, rebuild=rebuild) as draft:
+        for study in sorted(draft.stale):
+            source = Source(draft.connection, study)
+            validate(source, workspace)
+            for analysis in TABLES:
+                tabulate(analysis, source)
+        draft.stale.clear()
+    report(workspace)
+    with reading(workspace) as connection:
+        studies = [headline] if headline else study_names(connection)[:1]
+        rows = [row for study in studies for row in headline_table(answers(connection, study))]
+    if rows:
+        await acreate_table_artifact(
+            rows, key="headline", description="α and τ, by the censored estimator, with 95% intervals"
+        )

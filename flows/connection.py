@@ -1,0 +1,161 @@
+"""Finding a Prefect server to report to, or starting one. Use it before Prefect is imported."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from alphalaw.errors import AlphalawError, InputError
+from alphalaw.offline import switch_off_telemetry
+from alphalaw.workspace import Workspace
+
+HOST = "127.0.0.1"
+START_S, STOP_S = 180, 3
+CLIENT = {
+    "PREFECT_LOGGING_SETTINGS_PATH": str(Path(__file__).with_name("logging.yaml")),
+    "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+    "PREFECT_SERVER_EPHEMERAL_ENABLED": "false",
+    "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+}
+# One event at a time, the server falls behind a study and loses task states.
+SERVER = {
+    f"PREFECT_SERVER_SERVICES_{service}_{setting}": value
+    for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER")
+    for setting, value in (("BATCH_SIZE", "200"), ("FLUSH_INTERVAL", "1"))
+}
+TEMPORARY = {
+    "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "false",
+}
+
+
+def is_healthy(api_url: str) -> bool:
+    try:
+        # Never through a proxy: this is loopback.
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            f"{api_url}/health", timeout=5
+        ):
+            return True
+    except OSError:
+        return False
+
+
+class Connection:
+    """In order of preference: PREFECT_API_URL, this workspace's `serve`, or a server of our own.
+
+    Ours keeps its state in the workspace, so its runs show in a later `serve`. It starts in the
+    background; call `wait` before running a flow.
+    """
+
+    def __init__(self, workspace: Workspace, ui_port: int | None = None) -> None:
+        self._workspace, self._ui_port = workspace, ui_port
+        self._address_file = workspace.prefect / "serving"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._starting, self._cleanup = ExitStack(), ExitStack()
+        self.url = ""
+
+    def __enter__(self) -> Self:
+        switch_off_telemetry()
+        self._workspace.create()
+        os.environ.update({name: value for name, value in CLIENT.items() if name not in os.environ})
+        if self._ui_port is None and (given := os.environ.get("PREFECT_API_URL")):
+            self.url = given
+            return self
+        self._workspace.prefect.mkdir(exist_ok=True)
+        os.environ["PREFECT_HOME"] = str(self._workspace.prefect)
+        served = self._served()
+        if served and self._ui_port is not None:
+            raise InputError(f"this workspace is already being served at {served.removesuffix('/api')}")
+        self.url = served or self._start()
+        os.environ["PREFECT_API_URL"] = self.url
+        os.environ["no_proxy"] = ",".join(
+            filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST))
+        )
+        return self
+
+    def _served(self) -> str | None:
+        """`serve` holds a lock for as long as it lives, so an address left by a killed one is ignored."""
+        try:
+            with FileLock(f"{self._address_file}.lock", blocking=False):
+                return None
+        except Timeout:
+            url = self._address_file.read_text() if self._address_file.exists() else ""
+            return url if url and is_healthy(url) else None
+
+    def _start(self) -> str:
+        # Two servers must not create or migrate the database at once.
+        self._starting.enter_context(FileLock(self._workspace.prefect / "starting.lock"))
+        try:
+            listener = socket.create_server((HOST, self._ui_port or 0))
+        except (OSError, OverflowError):
+            raise InputError(f"cannot listen on port {self._ui_port}; choose another with --port") from None
+        url = f"http://{HOST}:{listener.getsockname()[1]}/api"
+        settings = {
+            "PREFECT_UI_STATIC_DIRECTORY": str(self._workspace.prefect / "ui"),
+            "PREFECT_API_URL": url,
+        }
+        mode = "temporary" if self._ui_port is None else "serve"
+        with listener, (self._workspace.prefect / "server.log").open("ab") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "alphalaw.flows.server", str(listener.fileno()), mode],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                pass_fds=[listener.fileno()],
+                env=SERVER | (TEMPORARY if mode == "temporary" else {}) | os.environ | settings,
+                # Ctrl-C is ours to handle: the server must outlive the flow that reports to it.
+                start_new_session=True,
+            )
+        if mode == "serve":
+            self._cleanup.enter_context(FileLock(f"{self._address_file}.lock"))
+            self._address_file.write_text(url)
+        return url
+
+    def wait(self) -> None:
+        if self._process is None:
+            return self._check_reachable()
+        deadline = time.monotonic() + START_S
+        while not is_healthy(self.url):
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                raise AlphalawError(
+                    f"Prefect's server did not start; see {self._workspace.prefect / 'server.log'}"
+                )
+            time.sleep(0.05)
+        return self._starting.close()
+
+    def _check_reachable(self) -> None:
+        from prefect import get_client
+
+        with get_client(sync_client=True) as client:
+            if client.api_healthcheck() is not None:
+                raise InputError(
+                    "no Prefect server answers at PREFECT_API_URL; start it, or unset the variable"
+                )
+
+    def flush(self) -> None:
+        """Send the logs and events that Prefect's client still holds."""
+        if "prefect.events.worker" in sys.modules:
+            from prefect.events.worker import EventsWorker
+            from prefect.logging.handlers import APILogWorker
+
+            for worker in (APILogWorker, EventsWorker):
+                worker.drain_all(timeout=1)
+
+    def __exit__(self, *_: object) -> None:
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            try:
+                self._process.wait(STOP_S)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+                self._process.wait()
+        self._starting.close()
+        self._cleanup.close()

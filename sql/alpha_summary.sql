@@ -1,0 +1,15 @@
+-- One row per elicitation and estimator of a study, over its baseline model × dataset cells
+select
+    study,
+    elicitation,
+    estimator,
+    count(alpha) as n_cells,
+    avg(alpha) as alpha_mean,
+    stddev_pop(alpha) as alpha_sd,
+    avg(r2) filter (alpha is not null) as r2_mean,
+    avg(bayes_reference) filter (alpha is not null) as bayes_reference,
+    if(count(alpha) < count(*), format('{} of {} cells have no α', count(*) - count(alpha), count(*)), null) as note
+from alpha
+where study = $study and condition = 'baseline'
+group by study, elicitation, estimator
+order by elicitation, estimator

@@ -1,0 +1,11 @@
+-- One row per first-step fallback of a cell; where the prior was unusable too, it is uniform
+select
+    problem_id,
+    coalesce(prior, [1 / len(evidence) for entry in evidence]) as filled_prior,
+    evidence
+from revisions
+where
+    (study, model, dataset, elicitation, condition) = ($study, $model, $dataset, $elicitation, $condition)
+    and step = 1
+    and is_fallback
+order by problem_id

@@ -1,0 +1,19 @@
+-- One row per revision of a study, flattened for the revisions suite
+select
+    rowid as row_id,
+    model,
+    dataset,
+    elicitation,
+    condition,
+    step,
+    is_fallback,
+    prior_mass,
+    posterior_mass,
+    len(candidates) as k,
+    coalesce(len(prior) = k and len(evidence) = k and len(posterior) = k, is_fallback) as lengths_agree,
+    least(list_min(prior), list_min(evidence), list_min(posterior)) as smallest_entry,
+    list_sum(prior) as prior_sum,
+    list_sum(evidence) as evidence_sum,
+    list_sum(posterior) as posterior_sum
+from revisions
+where study = $study

@@ -1,0 +1,17 @@
+-- Gives each revision whose problem was sampled its candidates' shares of the votes
+with votes as (
+    select study, model, dataset, problem_id, list(candidate) as ballots
+    from samples
+    where candidate is not null
+    group by study, model, dataset, problem_id
+)
+
+update revisions
+set vote_shares = [len([1 for ballot in ballots if ballot = shown]) / len(ballots) for shown in candidates]
+from votes
+where
+    revisions.vote_shares is null
+    and revisions.study = votes.study
+    and revisions.model = votes.model
+    and revisions.dataset = votes.dataset
+    and revisions.problem_id = votes.problem_id

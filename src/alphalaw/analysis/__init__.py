@@ -1,0 +1,1 @@
+"""The analysis tables: one module each, listed in `tables`."""

@@ -1,0 +1,87 @@
+"""`calibration`: how well each confidence signal tells right answers from wrong ones."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from alphalaw.analysis.observed import Observed, slopes
+from alphalaw.analysis.rows import Analysis, group
+from alphalaw.analysis.source import Source
+from alphalaw.estimators.revisions import padded
+from alphalaw.law import Floats
+from alphalaw.results.table import GROUP, Record, table
+
+BINS = 10
+MIN_PROBLEMS = 10
+TABLE = table(
+    "calibration",
+    "One row per baseline cell, stage and signal. The outcome is whether that stage's top candidate is correct.",
+    f"{GROUP} n is_leaking note",
+    stage=("varchar", "prior, posterior or samples."),
+    signal=(
+        "varchar",
+        "max_probability; margin (top two); entropy (as 1 - H / log K); alpha (per problem, as α / (1 + α), 0 if "
+        "negative); vote_share.",
+    ),
+    accuracy=("double", "The share of outcomes that are correct."),
+    auroc=("double", "NULL where all outcomes are alike."),
+    ece=("double", "Expected calibration error over ten equal bins."),
+    brier=("double", "The mean squared gap between signal and outcome."),
+)
+
+
+def signals(observed: Observed, beliefs: Floats) -> dict[str, Floats]:
+    ranked = np.sort(beliefs, axis=1)
+    entropy = -(beliefs * np.log(np.where(beliefs > 0, beliefs, 1))).sum(axis=1)
+    alpha = np.maximum(slopes(observed.revisions), 0)
+    return {
+        "max_probability": ranked[:, -1],
+        "margin": ranked[:, -1] - ranked[:, -2],
+        "entropy": 1 - entropy / np.log(observed.revisions.shown.sum(axis=1)),
+        "alpha": alpha / (1 + alpha),
+    }
+
+
+def scores(signal: Floats, outcome: Floats) -> Record:
+    from sklearn.metrics import brier_score_loss, roc_auc_score
+
+    kept = ~np.isnan(signal + outcome)
+    signal, outcome, n = np.clip(signal[kept], 0, 1), outcome[kept].astype(int), int(kept.sum())
+    if n < MIN_PROBLEMS:
+        return {
+            "n": n,
+            "note": f"{n} problems have this signal and a known answer; {MIN_PROBLEMS} are needed",
+        }
+    bins = np.minimum((signal * BINS + 1e-9).astype(int), BINS - 1)
+    has_both = 0 < outcome.sum() < n
+    return {
+        "n": n,
+        "accuracy": outcome.mean(),
+        "auroc": roc_auc_score(outcome, signal.round(12)) if has_both else None,
+        "ece": np.abs(np.bincount(bins, outcome - signal)).sum() / n,
+        "brier": brier_score_loss(outcome, signal, pos_label=1),
+        "note": None
+        if has_both
+        else f"every answer is {'right' if outcome[0] else 'wrong'}, so there is no AUROC",
+    }
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell, observed in source.baselines():
+        reason = {"note": observed.exclusion} if observed.exclusion else {}
+        for stage, beliefs in (("prior", observed.prior), ("posterior", observed.posterior)):
+            for name, signal in signals(observed, beliefs).items():
+                labels = {
+                    "stage": stage,
+                    "signal": name,
+                    "is_leaking": stage == "posterior" or name == "alpha",
+                }
+                yield group(cell) | labels | scores(signal, observed.is_right(beliefs)) | reason
+        votes = np.nan_to_num(padded(observed.facts["votes"]))
+        if votes.any():
+            share = np.where(votes.any(axis=1), votes.max(axis=1), np.nan)
+            labels = {"stage": "samples", "signal": "vote_share", "is_leaking": False}
+            yield group(cell) | labels | scores(share, observed.is_right(votes))
+
+
+ANALYSIS = Analysis(TABLE, rows)

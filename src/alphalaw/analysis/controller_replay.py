@@ -1,0 +1,57 @@
+"""`controller_replay`: what the Belief Geometry Controller would have changed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from alphalaw.analysis.observed import Observed, average
+from alphalaw.analysis.rows import Analysis
+from alphalaw.analysis.source import Source
+from alphalaw.controller import Controller
+from alphalaw.law import Floats
+from alphalaw.results.table import CELL, Record, table
+
+REPLAYED = ("baseline", "multistep", "fallible_verifier")
+TABLE = table(
+    "controller_replay",
+    "One row per baseline, multistep or fallible_verifier cell. Each stored revision is corrected on its own, at the "
+    "default threshold; what the model would have said next is not known.",
+    f"{CELL} is_leaking note",
+    n=("integer", "Revisions replayed."),
+    n_rescaled=("integer", "Revisions that the controller changed."),
+    brier_before=("double", "The mean squared distance of the posterior from the truth."),
+    brier_after=("double", "The same after correction."),
+    bayes_distance_before=("double", "The mean total variation distance from Bayes' rule."),
+    bayes_distance_after=("double", "The same after correction."),
+)
+
+
+def replay(observed: Observed) -> tuple[Floats, int]:
+    """The corrected posteriors, and how many were changed."""
+    controller = Controller(floor=observed.resolution.floor)
+    corrected, changed = np.zeros_like(observed.posterior), 0
+    for row, beliefs in enumerate(zip(observed.prior, observed.evidence, observed.posterior, strict=True)):
+        correction = controller(*beliefs)
+        corrected[row] = correction.posterior
+        changed += correction.diagnosis == "rescaled"
+    return corrected, changed
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell in source.counts:
+        if cell.condition not in REPLAYED:
+            continue
+        observed = source.all_steps(cell)
+        corrected, changed = replay(observed)
+        correct = observed.facts["correct"]
+        truth = np.where(correct[:, None] < 0, np.nan, np.arange(corrected.shape[1]) == correct[:, None])
+        is_leaking = bool(len(observed) and (observed.facts["endorsed"] == correct).all())
+        row = cell._asdict() | {"n": len(observed), "n_rescaled": changed, "is_leaking": is_leaking}
+        for when, beliefs in (("before", observed.posterior), ("after", corrected)):
+            row[f"brier_{when}"] = average(((beliefs - truth) ** 2).sum(axis=1))
+            row[f"bayes_distance_{when}"] = average(abs(beliefs - observed.bayes).sum(axis=1) / 2)
+        leak = "this verifier is never wrong, so overshooting costs nothing here" if is_leaking else None
+        yield row | {"note": observed.exclusion or leak}
+
+
+ANALYSIS = Analysis(TABLE, rows)

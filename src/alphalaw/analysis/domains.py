@@ -1,0 +1,25 @@
+"""`domains`: α by subject."""
+
+from collections.abc import Iterator
+
+from alphalaw.analysis.rows import WITH_PER_PROBLEM, Analysis, group, score
+from alphalaw.analysis.source import Source
+from alphalaw.results.table import GROUP, SCORE, Record, table
+
+TABLE = table(
+    "domains",
+    "One row per baseline cell, domain and estimator.",
+    f"{GROUP} {SCORE} sd note",
+    domain=("varchar", "The subject."),
+)
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell, observed in source.baselines():
+        for domain in sorted(set(observed.facts["domain"]) - {None}):
+            part = observed.take(observed.facts["domain"] == domain)
+            for estimator in WITH_PER_PROBLEM:
+                yield group(cell) | score(part, estimator) | {"domain": domain}
+
+
+ANALYSIS = Analysis(TABLE, rows)

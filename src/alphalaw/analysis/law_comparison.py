@@ -1,0 +1,110 @@
+"""`law_comparison`: does the α-law predict posteriors better than its rivals?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from alphalaw.analysis.observed import Observed
+from alphalaw.analysis.rows import Analysis, group
+from alphalaw.analysis.source import Source
+from alphalaw.digest import fraction
+from alphalaw.estimators.contrast import contrast, mean
+from alphalaw.law import Floats, softmax
+from alphalaw.results.table import GROUP, Record, table
+
+FOLDS = 5
+MIN_PROBLEMS = 20
+MARGIN = 0.1
+"""A law is worse than another when its loss is clearly higher by this share of the other's."""
+LEAST_LOSS = 2e-4
+"""Below this, losses differ only by rounding."""
+LAWS: dict[str, tuple[list[float], list[list[float]]]] = {
+    "bayes": ([1, 1], []),
+    "keep_prior": ([1, 0], []),
+    "copy_verifier": ([0, 1], []),
+    "alpha_law": ([0, 0], [[1, 1]]),
+    "two_coefficient": ([0, 0], [[1, 0], [0, 1]]),
+}
+"""Simplest first: fixed weights on (log-prior, log-evidence), and the directions in which they are fitted."""
+TABLE = table(
+    "law_comparison",
+    "One row per baseline cell and law, cross-validated over five folds of problems.",
+    f"{GROUP} n note",
+    law=("varchar", "bayes, keep_prior, copy_verifier, alpha_law or two_coefficient."),
+    loss=(
+        "double",
+        "The mean squared distance between the predicted and the given posterior, on held-out problems.",
+    ),
+    loss_low=("double", "The lower end of its 95% interval."),
+    loss_high=("double", "Its upper end."),
+    prior_weight=("double", "The weight on the log-prior under this loss, averaged over folds."),
+    evidence_weight=("double", "The same for the log-evidence."),
+    is_worse=("boolean", "Whether its loss is clearly over 10% above the lowest."),
+    is_best=("boolean", "The simplest law that is not worse."),
+)
+
+
+def predict(observed: Observed, weights: Floats) -> Floats:
+    """The posterior under these weights, kept to the model's floor."""
+    revisions, resolution = observed.revisions, observed.resolution
+    # A zero's logarithm would make any weight on it infinite, so for prediction it is the middle of its interval.
+    least = max(resolution.grid / 4, 1e-12)
+    logits = weights[0] * np.log(np.maximum(observed.prior, least)) + weights[1] * np.log(
+        np.maximum(observed.evidence, 1e-12)
+    )
+    beliefs = softmax(np.where(revisions.shown, logits, -np.inf))
+    if not resolution.writes_zeros:
+        beliefs = np.where(revisions.shown, np.maximum(beliefs, resolution.floor), 0)
+        beliefs[np.arange(len(beliefs)), beliefs.argmax(axis=1)] += 1 - beliefs.sum(axis=1)
+    return beliefs
+
+
+def held_out(observed: Observed, fixed: Floats, directions: Floats) -> tuple[Floats, Floats]:
+    """Each problem's loss when it is left out, and the mean fitted weights."""
+    from scipy.optimize import least_squares
+
+    def errors(free: Floats) -> Floats:
+        return np.asarray(predict(observed, fixed + free @ directions) - observed.posterior)
+
+    fold = np.array([int(fraction(problem) * FOLDS) for problem in observed.revisions.problem.tolist()])
+    losses, weights, free = np.zeros(len(observed)), [], np.ones(len(directions))
+    for left_out in (fold == index for index in range(FOLDS)):
+        if len(free):
+            training = ~left_out
+            free = least_squares(
+                lambda x, rows=training: errors(x)[rows].ravel(), free, bounds=(-10, 10), ftol=1e-5
+            ).x
+        losses[left_out] = (errors(free)[left_out] ** 2).sum(axis=1)
+        weights.append(fixed + free @ directions)
+    return losses, np.mean(weights, axis=0)
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell, observed in source.baselines():
+        key = group(cell) | {"n": len(observed)}
+        if len(observed) < MIN_PROBLEMS:
+            note = observed.exclusion or f"at least {MIN_PROBLEMS} problems are needed"
+            yield from (key | {"law": law, "note": note} for law in LAWS)
+            continue
+        found = {
+            law: held_out(observed, np.array(fixed, dtype=float), np.reshape(directions, (-1, 2)))
+            for law, (fixed, directions) in LAWS.items()
+        }
+        fits = {law: mean(losses, observed.revisions.problem) for law, (losses, _) in found.items()}
+        lowest = min(fits.values(), key=lambda fit: fit.coefficients[0])
+        margin = MARGIN * lowest.coefficients[0] + LEAST_LOSS
+        is_worse = {law: contrast([lowest, fit], [-1, 1]).is_clear(margin) for law, fit in fits.items()}
+        best = next(law for law in LAWS if not is_worse[law])
+        for law, fit in fits.items():
+            (low, high), (prior, evidence) = fit.interval(), found[law][1]
+            row = {"law": law, "loss": fit.coefficients[0], "loss_low": max(low, 0.0), "loss_high": high}
+            row |= {
+                "prior_weight": prior,
+                "evidence_weight": evidence,
+                "is_worse": is_worse[law],
+                "is_best": law == best,
+            }
+            yield key | row
+
+
+ANALYSIS = Analysis(TABLE, rows)

@@ -1,0 +1,48 @@
+"""`multistep`: α at each step of one conversation."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from alphalaw.analysis.observed import Observed, average, known, slopes
+from alphalaw.analysis.rows import WITH_PER_PROBLEM, Analysis, regime_of, score
+from alphalaw.analysis.source import Source
+from alphalaw.ledger.studies import Cell
+from alphalaw.results.table import CELL, SCORE, Record, table
+
+TABLE = table(
+    "multistep",
+    "One row per cell with several steps, estimator and step.",
+    f"{CELL} step {SCORE} sd alpha_prior regime note",
+    placebo=("double", "Always NULL: the placebo has one step."),
+    spread_low=(
+        "double",
+        "For per_problem: the 2.5th percentile of the slopes, which the paper calls a 95% CI.",
+    ),
+    spread_high=("double", "Their 97.5th percentile."),
+    accuracy=("double", "How often the posterior's top candidate is correct. It leaks."),
+)
+
+
+def chains(source: Source) -> Iterator[tuple[Cell, dict[int, Observed]]]:
+    for cell, counts in source.counts.items():
+        if cell.condition == "multistep" or counts["steps"] != [1]:
+            yield cell, {step: source.all_steps(cell).at_step(step) for step in counts["steps"]}
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell, steps in chains(source):
+        for step, observed in steps.items():
+            shared = {"step": step, "accuracy": average(observed.is_right(observed.posterior))}
+            for estimator in WITH_PER_PROBLEM:
+                row = cell._asdict() | shared | score(observed, estimator)
+                if estimator == "censored":
+                    row |= {"alpha_prior": observed.tau().alpha_prior, "regime": regime_of(observed.tau())}
+                elif estimator == "per_problem" and row["alpha"] is not None:
+                    row["spread_low"], row["spread_high"] = np.percentile(
+                        known(slopes(observed.revisions)), [2.5, 97.5]
+                    )
+                yield row
+
+
+ANALYSIS = Analysis(TABLE, rows)

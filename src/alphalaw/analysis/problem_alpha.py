@@ -1,0 +1,38 @@
+"""`problem_alpha`: each revision's own slope."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from alphalaw.analysis.observed import slopes
+from alphalaw.analysis.rows import Analysis
+from alphalaw.analysis.source import Source
+from alphalaw.estimators.linear import per_problem
+from alphalaw.results.table import CELL, Record, table
+
+NO_SLOPE = "fewer than three positive candidates, or almost no spread in the predictor"
+TABLE = table(
+    "problem_alpha",
+    "One row per clean revision of a cell that is not excluded: the within slope over its positive candidates.",
+    f"{CELL} problem_id step alpha r2 bayes_reference note",
+    bayes_distance=("double", "The total variation distance between the posterior and Bayes' rule."),
+)
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell in source.counts:
+        observed, key = source.all_steps(cell), cell._asdict()
+        alpha, r2 = per_problem(observed.revisions)
+        columns = {
+            "problem_id": observed.revisions.problem,
+            "step": observed.facts["step"],
+            "alpha": alpha,
+            "r2": r2,
+            "bayes_reference": slopes(observed.bayesian),
+            "bayes_distance": abs(observed.posterior - observed.bayes).sum(axis=1) / 2,
+        }
+        for values in zip(*(column.tolist() for column in columns.values()), strict=True):
+            row = dict(zip(columns, values, strict=True))
+            yield key | row | {"note": NO_SLOPE if isnan(row["alpha"]) else None}
+
+
+ANALYSIS = Analysis(TABLE, rows)

@@ -1,0 +1,100 @@
+"""`quality`: fallbacks, exclusions, writing habits and warnings about the prior."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from alphalaw.analysis.observed import Observed, average, known
+from alphalaw.analysis.position import favoured_position
+from alphalaw.analysis.rows import Analysis
+from alphalaw.analysis.source import Source
+from alphalaw.estimators.fit import Z95, join_notes
+from alphalaw.estimators.intervals import informative
+from alphalaw.estimators.linear import pooled
+from alphalaw.estimators.resolution import bayes_posterior
+from alphalaw.estimators.revisions import Revisions, padded
+from alphalaw.ledger.studies import Cell
+from alphalaw.results.table import CELL, Record, table
+
+MIN_FOR_WARNINGS = 20
+TABLE = table(
+    "quality",
+    "One row per cell. Accuracies are of the first step.",
+    f"{CELL} note",
+    n=("integer", "Revisions, fallbacks included."),
+    n_fallback=("integer", "Revisions whose prior or posterior stayed unusable."),
+    fallback_rate=("double", "n_fallback / n."),
+    fallback_reasons=("json", "Fallbacks, counted by reason."),
+    n_clean=("integer", "Revisions that passed the expectations."),
+    is_excluded=("boolean", "Whether the fallback_rate suite keeps the cell out of every analysis."),
+    n_uninformative=(
+        "integer",
+        "Clean revisions with under two usable candidates, or all of those at the floor.",
+    ),
+    n_revived=("integer", "Candidates with a prior of zero and a posterior above the floor."),
+    grid=("double", "The step that the model mostly rounds to; 0 for exact values."),
+    floor=("double", "A value at or below this is read only as small."),
+    alpha_unfilled=(
+        "double",
+        "pooled α on the clean revisions alone, even in an excluded cell; only to compare.",
+    ),
+    alpha_if_filled=(
+        "double",
+        "pooled α had Bayes' rule filled the fallbacks, as in the paper; only to compare.",
+    ),
+    prior_accuracy=("double", "How often the prior's top candidate is correct."),
+    chance_accuracy=("double", "The mean of 1 / K."),
+    posterior_accuracy=("double", "The same after evidence. It leaks: the verifier gives the answer away."),
+    favoured_position=(
+        "integer",
+        "A position, from 0, that the model clearly favours whatever stands there.",
+    ),
+)
+
+
+def rows(source: Source) -> Iterator[Record]:
+    for cell, counts in source.counts.items():
+        observed = source.all_steps(cell, even_if_excluded=True)
+        revisions, resolution, first = observed.revisions, observed.resolution, observed.at_step(1)
+        position = favoured_position(first)
+        habit = (
+            None if position is None else f"the model favours position {position + 1}, whatever stands there"
+        )
+        yield {
+            **cell._asdict(),
+            **{name: counts[name] for name in ("n", "n_fallback", "n_clean", "fallback_reasons")},
+            "fallback_rate": counts["n_fallback"] / counts["n"],
+            "is_excluded": counts["exclusion"] is not None,
+            "n_uninformative": int((~informative(revisions, resolution)).sum()),
+            "n_revived": int(((revisions.prior == 0) & ~resolution.at_floor(revisions.posterior)).sum()),
+            "grid": resolution.grid if len(observed) else None,
+            "floor": resolution.floor if len(observed) else None,
+            "alpha_unfilled": first.estimate("pooled").alpha,
+            "alpha_if_filled": _if_filled(source, cell, first),
+            "prior_accuracy": average(first.is_right(first.prior)),
+            "chance_accuracy": average(1 / first.revisions.shown.sum(axis=1)),
+            "posterior_accuracy": average(first.is_right(first.posterior)),
+            "favoured_position": position,
+            "note": join_notes(counts["exclusion"], _near_chance(first), habit),
+        }
+
+
+def _near_chance(observed: Observed) -> str | None:
+    lead = known(observed.is_right(observed.prior) - 1 / observed.revisions.shown.sum(axis=1))
+    is_near = len(lead) >= MIN_FOR_WARNINGS and lead.mean() <= Z95 * lead.std() / np.sqrt(len(lead))
+    return "the prior is no better than chance" if is_near else None
+
+
+def _if_filled(source: Source, cell: Cell, clean: Observed) -> float | None:
+    fallbacks = source.select("cell_fallbacks", **cell._asdict())
+    if not fallbacks:
+        return clean.estimate("pooled").alpha
+    priors, evidence = ([row[name] for row in fallbacks] for name in ("filled_prior", "evidence"))
+    filled = bayes_posterior(Revisions.of(priors, evidence, priors))
+    kept = clean.revisions
+    pairs = ((kept.prior, padded(priors)), (kept.evidence, padded(evidence)), (kept.posterior, filled))
+    prior, joined_evidence, posterior = (padded([*own, *added]) for own, added in pairs)
+    return pooled(Revisions.of(prior, joined_evidence, posterior)).alpha
+
+
+ANALYSIS = Analysis(TABLE, rows)

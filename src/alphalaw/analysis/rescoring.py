@@ -1,0 +1,24 @@
+"""Scoring fixed posteriors against other evidence. No model is called, so nothing here is a finding about one."""
+
+from collections.abc import Iterator
+
+from alphalaw.analysis.observed import Observed, plain_estimate
+from alphalaw.analysis.rows import estimate_columns
+from alphalaw.law import Floats
+from alphalaw.results.table import Record
+
+
+def endorsing(observed: Observed) -> Observed:
+    """The revisions whose evidence favours one candidate."""
+    return observed.take(observed.facts["endorsed"] >= 0)
+
+
+def rescored(observed: Observed, evidence: Floats) -> Iterator[Record]:
+    """The two least-squares estimators, for the model and for a Bayesian who saw the real evidence."""
+    for estimator in ("within", "pooled"):
+        own, reference = (
+            plain_estimate(revisions.with_evidence(evidence), observed.resolution, estimator)
+            for revisions in (observed.revisions, observed.bayesian)
+        )
+        row = estimate_columns(own) | {"estimator": estimator, "bayes_reference": reference.alpha}
+        yield row | {"note": observed.exclusion or own.note}

@@ -1,0 +1,71 @@
+"""What an analysis is, and the columns that several of them fill alike."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from alphalaw.analysis.observed import Observed, known, slopes
+from alphalaw.analysis.source import Source
+from alphalaw.estimators.coefficients import Tau
+from alphalaw.estimators.contrast import Contrast, contrast
+from alphalaw.estimators.fit import Estimate, Fit
+from alphalaw.law import regime
+from alphalaw.ledger.studies import Cell
+from alphalaw.results.table import Record, Table
+
+WITH_PER_PROBLEM = ("censored", "within", "pooled", "per_problem")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    table: Table
+    rows: Callable[[Source], Iterable[Record]]
+
+    def run(self, source: Source) -> None:
+        """Replace the study's rows."""
+        records = list(self.rows(source))
+        source.connection.execute(f"delete from {self.table.name} where study = ?", [source.study])
+        self.table.insert(source.connection, records)
+
+
+def group(cell: Cell) -> Record:
+    """A cell's key without its condition."""
+    return {name: value for name, value in cell._asdict().items() if name != "condition"}
+
+
+def estimate_columns(estimate: Estimate) -> Record:
+    return {name: getattr(estimate, name) for name in ("alpha", "ci_low", "ci_high", "r2", "n", "note")}
+
+
+def score(observed: Observed, estimator: str) -> Record:
+    """α by one estimator, beside its Bayes reference."""
+    estimate = observed.estimate(estimator)
+    row = {
+        "estimator": estimator,
+        **estimate_columns(estimate),
+        "bayes_reference": observed.reference(estimator).alpha,
+    }
+    if estimator.startswith("per_problem") and estimate.alpha is not None:
+        row["sd"] = float(known(slopes(observed.revisions, estimator)).std(ddof=1))
+    return row
+
+
+def contrast_of(fits: Sequence[Fit | None], weights: Sequence[float] = (-1, 1)) -> Contrast | None:
+    """By default the second less the first; None where a fit is missing."""
+    present = [fit for fit in fits if fit is not None]
+    return contrast(present, weights) if len(present) == len(weights) else None
+
+
+def interval_columns(name: str, found: Contrast | None) -> Record:
+    return {name: found.value, f"{name}_low": found.ci_low, f"{name}_high": found.ci_high} if found else {}
+
+
+def difference_columns(found: Contrast | None) -> Record:
+    return interval_columns("difference", found) | {"is_clear": found is not None and found.is_clear()}
+
+
+def regime_of(coefficients: Tau) -> str | None:
+    """Stability follows the weight on the prior, not α."""
+    if coefficients.fit is None:
+        return None
+    found = regime(*coefficients.fit.interval(0))
+    return "undetermined" if found == "bayesian" else found

@@ -1,0 +1,64 @@
+"""A study's clean revisions, selected from DuckDB a cell at a time."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+
+from alphalaw.analysis.observed import Observed
+from alphalaw.estimators.resolution import estimate_resolution
+from alphalaw.estimators.revisions import Revisions, padded
+from alphalaw.ledger.studies import Cell
+from alphalaw.results.query import rows
+from alphalaw.results.table import Record
+from alphalaw.sql import query
+
+FACTS = ("step", "domain", "candidates", "votes", "correct", "endorsed")
+
+
+class Source:
+    def __init__(self, connection: DuckDBPyConnection, study: str) -> None:
+        self.connection, self.study = connection, study
+        self._cells: dict[Cell, Observed] = {}
+
+    def select(self, name: str, **parameters: Any) -> list[Record]:
+        """Run one of the queries in sql/, by default for this study."""
+        return rows(self.connection, query(name), parameters or {"study": self.study})
+
+    @cached_property
+    def counts(self) -> dict[Cell, Record]:
+        return {Cell(*(row[name] for name in Cell._fields)): row for row in self.select("cell_counts")}
+
+    def all_steps(self, cell: Cell, *, even_if_excluded: bool = False) -> Observed:
+        if cell not in self._cells:
+            self._cells[cell] = self._fetch(cell)
+        observed, exclusion = self._cells[cell], self.counts[cell]["exclusion"]
+        if exclusion is None or even_if_excluded:
+            return observed
+        nothing = observed.take(np.zeros(len(observed), dtype=bool))
+        return Observed(nothing.revisions, nothing.resolution, nothing.facts, exclusion)
+
+    def first_step(self, cell: Cell) -> Observed:
+        return self.all_steps(cell).at_step(1)
+
+    def baselines(self) -> Iterator[tuple[Cell, Observed]]:
+        return ((cell, self.first_step(cell)) for cell in self.counts if cell.condition == "baseline")
+
+    def beside(self, cell: Cell, condition: str) -> Observed | None:
+        """The same model, dataset and elicitation under another condition, if that was run."""
+        other = cell._replace(condition=condition)
+        return self.first_step(other) if other in self.counts else None
+
+    def _fetch(self, cell: Cell) -> Observed:
+        found = self.connection.execute(query("cell_revisions"), cell._asdict()).to_arrow_table()
+        column = {name: found[name].to_numpy() for name in found.column_names}
+        # The cells of one dataset are equally wide, so that their arrays line up.
+        width = max(row["widest"] for other, row in self.counts.items() if other.dataset == cell.dataset)
+        names = ("written_prior", "evidence", "written_posterior")
+        prior, evidence, posterior = (padded(column[name], width) for name in names)
+        revisions = Revisions(
+            prior, evidence, posterior, column["problem_id"].astype(str), column["unlisted"]
+        )
+        return Observed(revisions, estimate_resolution(revisions), {name: column[name] for name in FACTS})

@@ -1,0 +1,19 @@
+"""The censored contrast along ordered levels, such as steps or K."""
+
+from alphalaw.analysis.observed import Observed
+from alphalaw.analysis.rows import difference_columns
+from alphalaw.estimators.contrast import change
+from alphalaw.results.table import Record
+
+SHIFTING_PRIORS = "τ is clearly not 1, so α can move merely because the priors differ between levels"
+
+
+def change_columns(levels: dict[float, Observed]) -> Record:
+    """How much α changes from the first level that has one to the last, along the fitted line."""
+    fits = {level: fit for level, observed in levels.items() if (fit := observed.estimate("censored").fit)}
+    if len(fits) < 2:
+        return difference_columns(None) | {"note": "fewer than two levels have a censored α"}
+    is_mixed = any(levels[level].tau().is_clearly_not_one for level in fits)
+    return difference_columns(change(list(fits.values()), list(fits))) | {
+        "note": SHIFTING_PRIORS if is_mixed else None
+    }

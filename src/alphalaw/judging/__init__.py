@@ -1,0 +1,1 @@
+"""Questions put to published results: do two things differ, and does a limit hold?"""

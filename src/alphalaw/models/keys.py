@@ -1,0 +1,47 @@
+"""Which key goes to which endpoint, and keeping keys out of all that is stored or shown."""
+
+import os
+from collections.abc import Iterable
+
+from alphalaw.errors import InputError
+from alphalaw.models.client import client
+from alphalaw.study.settings import ModelSettings
+
+NO_KEY = "no-key"
+"""Sent to a custom endpoint, where litellm would otherwise send the provider's real key."""
+MIN_SECRET = 8
+
+
+def key_for(model: str, settings: ModelSettings) -> str | None:
+    """The key to pass; None leaves litellm to read the provider's own variable."""
+    for name in _key_variables():
+        # A trailing newline ends up in error messages, key and all.
+        os.environ[name] = os.environ[name].strip()
+        if not os.environ[name]:
+            del os.environ[name]
+    if settings.api_key_env:
+        if not (key := os.environ.get(settings.api_key_env, "").strip()):
+            raise InputError(f"{model} needs a key: set {settings.api_key_env} in the environment")
+        return key
+    if settings.api_base:
+        return NO_KEY
+    found = client().validate_environment(settings.id)
+    missing = [name for name in found["missing_keys"] if name.endswith("_KEY") and not name.startswith("AWS")]
+    if missing and not found["keys_in_environment"]:
+        raise InputError(f"{model} needs a key: set {' or '.join(missing)} in the environment")
+    return None
+
+
+def _key_variables() -> list[str]:
+    return [name for name in os.environ if name.endswith(("_API_KEY", "_AUTH_TOKEN", "_ACCESS_KEY"))]
+
+
+def secrets(key: str | None) -> list[str]:
+    values = {key or "", *(os.environ[name].strip() for name in _key_variables())}
+    return sorted((value for value in values if len(value) >= MIN_SECRET), key=len, reverse=True)
+
+
+def redacted(text: str, hidden: Iterable[str]) -> str:
+    for secret in hidden:
+        text = text.replace(secret, "[key]")
+    return text

@@ -1,0 +1,67 @@
+"""Constrained decoding of a stated distribution."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from llguidance import LLMatcher
+from llguidance.hf import from_tokenizer
+from numpy.typing import NDArray
+
+from alphalaw.protocol.beliefs import SUM_TOLERANCE
+
+SLACK = round(100 * SUM_TOLERANCE)
+
+
+class DistributionGrammar:
+    """Admits the objects from letter to a number of at most two decimals whose sum the parser accepts.
+
+    A JSON schema cannot speak of a sum, so each entry gets a pattern of its own from what the earlier ones left.
+    """
+
+    def __init__(self, tokenizer: Any, size: int, letters: list[str]) -> None:
+        self._tokenizer, self._vocabulary, self._letters = tokenizer, _vocabulary(tokenizer, size), letters
+        self._written: list[int] = []
+        """In hundredths."""
+        self._start_entry()
+
+    @property
+    def is_done(self) -> bool:
+        return len(self._written) == len(self._letters)
+
+    def allowed(self) -> NDArray[np.bool_]:
+        return np.asarray(np.frombuffer(self._matcher.compute_logit_bias(), dtype=np.uint8) > 0)
+
+    def take(self, token: int) -> list[int]:
+        """Accept a token, and return it with those that must follow it."""
+        taken, following = [], [token]
+        while following:
+            self._matcher.consume_tokens(following)
+            self._entry += following
+            taken += following
+            if self._matcher.is_stopped():
+                number = self._tokenizer.decode(self._entry).rpartition(":")[2].strip(" ,}")
+                self._written.append(round(100 * float(number)))
+                if self.is_done:
+                    break
+                self._start_entry()
+            following = self._matcher.compute_ff_tokens()
+        return taken
+
+    def _start_entry(self) -> None:
+        left, is_last = 100 - sum(self._written), len(self._written) == len(self._letters) - 1
+        values = range(max(left - SLACK, 0) if is_last else 0, min(left + SLACK, 100) + 1)
+        forms = {
+            form for value in values for form in (f"{value / 100:.2f}", f"{value / 100}", f"{value / 100:g}")
+        }
+        opening, closing = " " if self._written else r"\{", r"\}" if is_last else ","
+        numbers = "|".join(map(re.escape, sorted(forms)))
+        pattern = f'{opening}"{self._letters[len(self._written)]}": ({numbers}){closing}'
+        self._matcher = LLMatcher(self._vocabulary, LLMatcher.grammar_from_regex(pattern))
+        self._entry: list[int] = []
+
+
+@lru_cache(maxsize=1)
+def _vocabulary(tokenizer: Any, size: int) -> Any:
+    return from_tokenizer(tokenizer, n_vocab=size)

@@ -1,0 +1,127 @@
+"""A model as it will be called: where, with which parameters, and at what price."""
+
+import os
+from dataclasses import asdict
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from alphalaw.digest import digest
+from alphalaw.errors import InputError
+from alphalaw.models.client import client
+from alphalaw.models.local.weights import find_weights
+from alphalaw.models.prices import FREE, Prices, prices_of
+from alphalaw.protocol.asking import Request
+from alphalaw.protocol.replies import Json
+from alphalaw.study.settings import Study
+
+CAPS = {
+    "local": {"sample": 192, "stated": 256, "logprobs": 1},
+    "plain": {"sample": 2048, "stated": 1024, "logprobs": 16},
+    "reasoning": {"sample": 8192, "stated": 8192, "logprobs": 2048},
+}
+MORE_ROOM = 4
+
+
+class Route:
+    """Everything about a model that is settled before the first call. It needs no key."""
+
+    def __init__(self, study: Study, model: str) -> None:
+        self.study, self.model, self.settings = study, model, study.settings_of(model)
+        self.id = str(self.settings.id)
+        self.is_local = self.id.startswith("local/")
+        self.provider, self.provider_model, self.listed = "local", self.id, dict[str, Any]()
+        self.weights: Json | None = None
+        self.prices: Prices | None = FREE
+        if self.is_local:
+            self.weights = asdict(find_weights(self.id.removeprefix("local/"), self.settings.dtype))
+        else:
+            self._look_up()
+        variables = (f"{self.provider.upper()}_{name}" for name in ("BASE_URL", "API_BASE"))
+        self.endpoint = self.settings.api_base or next(filter(None, map(os.environ.get, variables)), None)
+        kind = "local" if self.is_local else "reasoning" if self.listed.get("supports_reasoning") else "plain"
+        given = {"sample": self.settings.sample_max_tokens, "stated": self.settings.max_tokens}
+        self.caps = CAPS[kind] | {name: cap for name, cap in given.items() if cap}
+        self.uses_schema = self.settings.structured_output
+        if self.uses_schema is None:
+            self.uses_schema = self.is_local or bool(self.listed.get("supports_response_schema"))
+        self.batches_samples = self.settings.batch_samples and self.accepts({"n": 2})
+        if not self.accepts({}):
+            raise InputError(
+                f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})"
+            )
+
+    def _look_up(self) -> None:
+        litellm = client()
+        try:
+            self.provider_model, self.provider, *_ = litellm.get_llm_provider(self.id)
+        except litellm.BadRequestError:
+            raise InputError(
+                f"unknown model '{self.id}'; use a litellm id such as gpt-5.2 or anthropic/claude-sonnet-4-6, "
+                "openai/NAME with --api-base for your own server, or local/ and a Hugging Face id"
+            ) from None
+        # Only an entry under the model's own name counts: litellm's lookup guesses prices from similar names.
+        rows = (
+            litellm.model_cost.get(name) or {}
+            for name in (f"{self.provider}/{self.provider_model}", self.provider_model)
+        )
+        family = self.provider.split("_")[0]
+        self.listed = next((row for row in rows if row.get("litellm_provider", "").startswith(family)), {})
+        self.prices = prices_of(self.settings, self.listed)
+
+    def bound(self) -> Json:
+        """What the study's name is bound to. An endpoint from the environment may hold a secret."""
+        settings = self.settings
+        shaping = settings.model_dump(include={"id", "parameters", "top_logprobs"})
+        endpoint = settings.api_base or (
+            self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}"
+        )
+        shaping |= {"api_base": endpoint, "structured_output": self.uses_schema}
+        shaping |= {"max_tokens": self.caps["stated"], "sample_max_tokens": self.caps["sample"]}
+        return shaping | (
+            {"weights": self.weights["revision"], "dtype": self.weights["dtype"]} if self.weights else {}
+        )
+
+    def accepts(self, parameters: Json) -> bool:
+        """Whether litellm would send these, beside the study's own parameters."""
+        if self.is_local:
+            return True
+        litellm = client()
+        try:
+            litellm.utils.get_optional_params(
+                model=self.provider_model,
+                custom_llm_provider=self.provider,
+                **self.settings.parameters,
+                **parameters,
+            )
+        except litellm.UnsupportedParamsError:
+            return False
+        return True
+
+    def asked(self, request: Request) -> Json:
+        """The parameters that we would like to send; a provider may make us leave some out."""
+        cap = self.caps[request.elicitation or "sample"] * (MORE_ROOM if request.needs_room else 1)
+        temperature = self.study.sample_temperature if request.stage == "sample" else self.study.temperature
+        parameters: Json = {"max_tokens": cap, "temperature": temperature}
+        if request.n > 1:
+            parameters["n"] = request.n
+        if request.elicitation == "logprobs":
+            parameters |= {"logprobs": True, "top_logprobs": self.settings.top_logprobs}
+        elif request.elicitation == "stated" and self.uses_schema:
+            parameters["response_format"] = _schema(request.k)
+        seed = digest(request.messages, request.sample_index, request.attempt, self.study.replicate)
+        return parameters | {"seed": int(seed[:7], 16)}
+
+    def call_id(self, request: Request, asked: Json) -> str:
+        """The ledger's key. It uses what was asked, which stays the same however a provider makes us adapt."""
+        weights = self.weights and [self.weights["revision"], self.weights["dtype"]]
+        who = (self.endpoint, self.id, weights, self.settings.parameters)
+        return digest(
+            who, request.messages, asked, request.sample_index, request.attempt, self.study.replicate
+        )
+
+
+def _schema(k: int) -> Json:
+    letters = list(LETTERS[:k])
+    properties = {letter: {"type": "number"} for letter in letters}
+    schema = {"type": "object", "properties": properties, "required": letters, "additionalProperties": False}
+    return {"type": "json_schema", "json_schema": {"name": "probabilities", "strict": True, "schema": schema}}

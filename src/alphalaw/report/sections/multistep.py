@@ -1,0 +1,62 @@
+"""α over several steps."""
+
+from alphalaw.report.blocks import NOTE, SCORE_COLUMNS, Findings, Section, as_p, as_percent, grid, to_places
+from alphalaw.report.charts import axis, curves
+from alphalaw.report.claims import claim
+from alphalaw.report.numbers import MISSING, number
+from alphalaw.report.view import View
+
+WORDS = {
+    "lower": "α falls over the steps",
+    "higher": "α rises over the steps",
+    "neither": "No clear change over the steps",
+}
+
+
+def section(view: View) -> Section:
+    rows, trends = view.rows("multistep"), view.rows("multistep_trend")
+    return Section(
+        "Several steps",
+        "Each posterior is the next prior, and each check errs as often as it says. The paper's estimators fall "
+        "even for an exact Bayesian once its beliefs reach the floor, so compare each curve with its dashed "
+        "reference (paper's Figure 5). The finding is the change in the censored α from first step to last.",
+        [
+            Findings(
+                [(view.label(row), claim(row, **WORDS)) for row in trends if row["estimator"] == "censored"]
+            ),
+            *curves(view, rows, "step", axis("step", dtick=1), ["censored", "pooled", "per_problem"]),
+            grid(
+                "Trends, as the paper fits them. The p-value ignores that the steps share their problems.",
+                "multistep_trend",
+                trends,
+                {
+                    "": view.label,
+                    "Estimator": "estimator",
+                    "Slope": to_places("slope", 3),
+                    "Bayes reference": to_places("bayes_reference", 3),
+                    "R²": "r2",
+                    "p": as_p("p_value"),
+                    "Geometric mean": "geometric_mean",
+                    "Regime": "regime",
+                },
+            ),
+            grid(
+                "Each step. The spread, which the paper calls a 95% CI, holds 95% of per-problem values (paper's Table 4).",
+                "multistep",
+                rows,
+                {
+                    "": view.label,
+                    "Step": "step",
+                    "Estimator": "estimator",
+                    **SCORE_COLUMNS,
+                    "Spread": lambda row: (
+                        MISSING
+                        if row["spread_low"] is None
+                        else f"{number(row['spread_low'])} to {number(row['spread_high'])}"
+                    ),
+                    "Right (leaks)": as_percent("accuracy"),
+                    **NOTE,
+                },
+            ),
+        ],
+    )

@@ -1,0 +1,72 @@
+"""Where the numbers come from."""
+
+import json
+
+from alphalaw.report.blocks import Section, Transcript, grid
+from alphalaw.report.numbers import MISSING
+from alphalaw.report.view import View
+from alphalaw.results.conversations import Turn
+from alphalaw.results.table import Record
+from alphalaw.study.conditions import CONDITIONS
+
+
+def section(view: View) -> Section:
+    settings, versions = json.loads(view.about["settings"]), json.loads(view.about["versions"])
+    wordings = {condition.wording for condition in CONDITIONS.values()}
+    prompts = {name: text for name, text in settings.items() if name.partition(".")[0] in wordings}
+    shown = [
+        {"setting": name, "value": value if isinstance(value, str) else json.dumps(value)}
+        for name, value in settings.items()
+        if name not in prompts and value not in (None, "", {})
+    ]
+    tokens = {"Calls": "n_calls", "Prompt tokens": "prompt_tokens", "Completion tokens": "completion_tokens"}
+    return Section(
+        "Provenance",
+        f"First run on {view.about['created_at']:%Y-%m-%d}; {view.about['n_finished']:,} of {view.about['n_planned']:,} "
+        f"trials are finished. Last run with {', '.join(f'{name} {number}' for name, number in versions.items())}.",
+        [
+            grid("Settings.", "settings", shown, {"Setting": "setting", "Value": "value"}),
+            Transcript("Prompts", [Turn(name, text) for name, text in sorted(prompts.items()) if text])
+            if prompts
+            else None,
+            grid(
+                "Datasets.",
+                "datasets",
+                view.rows("datasets"),
+                {
+                    "Dataset": "dataset",
+                    "Source": "source",
+                    "Revision or SHA-256": "revision",
+                    "Problems": "n_problems",
+                    "Skipped rows": _skipped,
+                },
+            ),
+            grid(
+                "What this study bought. Replies that another study paid for are not counted.",
+                "spending",
+                view.select("spending"),
+                {
+                    "Model": "model",
+                    **tokens,
+                    "Cost": _cost,
+                    "Possibly billed too": lambda row: _dollars(row["charged_usd"]),
+                },
+            ),
+        ],
+    )
+
+
+def _skipped(row: Record) -> str:
+    return "; ".join(f"{count}: {reason}" for reason, count in json.loads(row["skipped"]).items())
+
+
+def _dollars(amount: float | None) -> str:
+    return MISSING if amount is None else f"${amount:,.4f}"
+
+
+def _cost(row: Record) -> str:
+    if row["cost_usd"] is None:
+        return "unknown"
+    return _dollars(row["cost_usd"]) + (
+        f", and {row['n_unpriced']} calls of unknown cost" if row["n_unpriced"] else ""
+    )

@@ -1,0 +1,137 @@
+"""Copying what is new in the ledger into DuckDB."""
+
+import json
+from datetime import UTC, datetime
+
+from duckdb import DuckDBPyConnection
+
+from alphalaw.datasets.recorded import Recorded
+from alphalaw.ledger.calls import stored_replies
+from alphalaw.ledger.database import Database
+from alphalaw.ledger.progress import TRIAL_COLUMNS, statuses
+from alphalaw.ledger.studies import read_problem
+from alphalaw.protocol.asking import Sampled
+from alphalaw.results import records
+from alphalaw.results.reading import counting_calls, imported_revision, sample_rows, trial_revisions
+from alphalaw.results.table import Record, Table
+from alphalaw.sql import query
+
+NEW = "where tick > ? and tick <= ?"
+TRIAL_KEY = TRIAL_COLUMNS.split(", ")
+ROWS = 2000
+
+
+def load(connection: DuckDBPyConnection, ledger: Database, since: int, until: int) -> set[str]:
+    """Add the entries written after tick `since`, and return the studies that they belong to."""
+    changed = {study for (study,) in ledger.run(f"select study from studies {NEW}", since, until)}
+    _problems(connection, ledger, since, until)
+    _calls(connection, ledger, since, until)
+    _samples(connection, ledger, since, until)
+    changed |= _trials(connection, ledger, since, until) | _imports(connection, ledger, since, until)
+    connection.execute(query("vote_shares"))
+    for table in (records.DATASETS, records.CHARGES, records.FAILURES):
+        rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
+        _replace(connection, table, [dict(zip(table.columns, row, strict=True)) for row in rows])
+    _studies(connection, ledger)
+    return changed
+
+
+def _replace(connection: DuckDBPyConnection, table: Table, rows: list[Record]) -> None:
+    connection.execute(f"delete from {table.name}")
+    table.insert(connection, rows)
+
+
+def _utc(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+
+
+def _studies(connection: DuckDBPyConnection, ledger: Database) -> None:
+    counts = {status.study: status for status in statuses(ledger)}
+    simulated = {study for (study,) in connection.execute(query("simulated_studies")).fetchall()}
+    rows = [
+        {
+            "study": study,
+            "series": series,
+            "created_at": _utc(created_at),
+            "recency": tick,
+            "settings": bound,
+            "definition": definition,
+            "versions": versions,
+            "n_planned": counts[study].planned,
+            "n_finished": counts[study].done + counts[study].skipped,
+            "spent_usd": counts[study].spent_usd,
+            "is_simulated": study in simulated,
+        }
+        for study, series, created_at, tick, bound, definition, versions in ledger.run(
+            "select study, series, created_at, tick, bound, definition, versions from studies"
+        )
+        if study in counts
+    ]
+    _replace(connection, records.STUDIES, rows)
+
+
+def _problems(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> None:
+    for chunk in ledger.chunks(f"select study, dataset, content from problems {NEW}", *ticks, size=ROWS):
+        rows = []
+        for study, dataset, content in chunk:
+            problem = read_problem(content)
+            texts = {"question": problem.question, "answer": problem.answer, "domain": problem.domain}
+            options = list(problem.options) or None
+            rows.append(
+                {"study": study, "dataset": dataset, "problem_id": problem.id, "options": options, **texts}
+            )
+        records.PROBLEMS.insert(connection, rows)
+
+
+def _calls(connection: DuckDBPyConnection, ledger: Database, since: int, until: int) -> None:
+    columns = list(records.CALLS.columns)
+    for chunk in ledger.chunks(f"select {', '.join(columns)} from calls {NEW}", since, until, size=ROWS):
+        rows = [dict(zip(columns, row, strict=True)) for row in chunk]
+        records.CALLS.insert(connection, (row | {"created_at": _utc(row["created_at"])} for row in rows))
+    if since:
+        # A call comes round again when it is given a price afterwards.
+        connection.execute(query("drop_unpriced_copies"))
+
+
+def _samples(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> None:
+    new = """select s.study, s.model, s.dataset, s.record, p.content from samplings as s
+        join problems as p using (study, dataset, problem_id) where s.tick > ? and s.tick <= ?"""
+    for chunk in ledger.chunks(new, *ticks):
+        samplings = [Sampled.from_record(json.loads(row[3])) for row in chunk]
+        replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.sources])
+        rows = []
+        for (study, model, dataset, _, content), sampled in zip(chunk, samplings, strict=True):
+            problem = read_problem(content)
+            key = {"study": study, "model": model, "dataset": dataset, "problem_id": problem.id}
+            rows += [key | row for row in sample_rows(sampled, problem, replies)]
+        records.SAMPLES.insert(connection, rows)
+
+
+def _trials(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> set[str]:
+    studies = set()
+    for chunk in ledger.chunks(f"select {TRIAL_COLUMNS}, record from trials {NEW}", *ticks, size=ROWS):
+        trials = [(dict(zip(TRIAL_KEY, key, strict=True)), json.loads(record)) for *key, record in chunk]
+        studies |= {key["study"] for key, _ in trials}
+        records.SKIPS.insert(connection, (key | record for key, record in trials if "reason" in record))
+        trials = [(key, record) for key, record in trials if "reason" not in record]
+        replies = stored_replies(ledger, [id for _, record in trials for id in counting_calls(record)])
+        records.REVISIONS.insert(
+            connection,
+            (
+                key | row
+                for key, record in trials
+                for row in trial_revisions(record, key["elicitation"], replies)
+            ),
+        )
+    return studies
+
+
+def _imports(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> set[str]:
+    studies = set()
+    for chunk in ledger.chunks(f"select study, record from imports {NEW}", *ticks, size=ROWS):
+        studies |= {study for study, _ in chunk}
+        rows = (
+            {"study": study} | imported_revision(Recorded(**json.loads(record))) for study, record in chunk
+        )
+        records.REVISIONS.insert(connection, rows)
+    return studies

@@ -1,0 +1,80 @@
+"""Rows of `revisions` and `samples`, parsed afresh from the recorded calls."""
+
+from collections.abc import Iterator
+
+from alphalaw.datasets.problem import Problem
+from alphalaw.datasets.recorded import Recorded
+from alphalaw.protocol.answers import chosen_option, open_answer
+from alphalaw.protocol.asking import Sampled
+from alphalaw.protocol.beliefs import Belief, read_belief
+from alphalaw.protocol.candidates import judge
+from alphalaw.protocol.replies import Json, choices
+from alphalaw.results.table import Record
+
+
+def counting_calls(record: Json) -> list[str]:
+    """The calls that a trial's beliefs are read from: the last asking of each."""
+    return [
+        id for step in record["revisions"] for id in step["prior_calls"][-1:] + step["posterior_calls"][-1:]
+    ]
+
+
+def trial_revisions(record: Json, elicitation: str, replies: dict[str, Json]) -> Iterator[Record]:
+    beliefs = {
+        id: read_belief(replies[id], elicitation, len(record["candidates"])) for id in counting_calls(record)
+    }
+    for step, revision in enumerate(record["revisions"], 1):
+        prior_id, posterior_id = (
+            revision["prior_calls"][-1],
+            next(reversed(revision["posterior_calls"]), None),
+        )
+        posterior = beliefs[posterior_id] if posterior_id else Belief(fault="empty")
+        yield {
+            "step": step,
+            **{name: record[name] for name in ("candidates", "is_borrowed")},
+            **{name: revision[name] for name in ("evidence", "correct_index", "endorsed_index")},
+            "prior_call_id": prior_id,
+            "posterior_call_id": posterior_id,
+            "call_ids": revision["prior_calls"] + revision["posterior_calls"],
+            **_belief_columns(beliefs[prior_id], posterior),
+        }
+
+
+def imported_revision(revision: Recorded) -> Record:
+    most = max(revision.evidence)
+    scaled = [value / most for value in revision.evidence]
+    return {
+        **{name: getattr(revision, name) for name in ("model", "dataset", "condition", "problem_id", "step")},
+        "elicitation": "imported",
+        "candidates": revision.candidates,
+        "evidence": [value / sum(scaled) for value in scaled],
+        "correct_index": revision.correct_index,
+        "endorsed_index": scaled.index(1) if scaled.count(1) == 1 else None,
+        **_belief_columns(*revision.beliefs()),
+    }
+
+
+def _belief_columns(prior: Belief, posterior: Belief) -> Record:
+    fault = prior.fault or posterior.fault
+    return {
+        "prior": prior.probabilities,
+        "posterior": None if fault else posterior.probabilities,
+        "prior_mass": prior.mass,
+        "posterior_mass": posterior.mass,
+        "posterior_unlisted": posterior.unlisted,
+        "is_fallback": fault is not None,
+        "fallback_reason": fault,
+    }
+
+
+def sample_rows(sampled: Sampled, problem: Problem, replies: dict[str, Json]) -> Iterator[Record]:
+    for index, (call_id, place) in enumerate(sampled.sources):
+        choice, row = choices(replies[call_id])[place], {"sample_index": index, "call_id": call_id}
+        if problem.options and (option := chosen_option(choice, sampled.shown)) is not None:
+            text = sampled.shown[option]
+            row |= {"answer": text, "candidate": text, "is_correct": text == problem.answer}
+        elif not problem.options and (answer := open_answer(choice)):
+            # Comparing expressions is slow, so a verdict that the run recorded is reused.
+            verdict = sampled.verdicts.get(answer) or judge(problem, [answer])[answer]
+            row |= {"answer": answer, "candidate": verdict.candidate, "is_correct": verdict.miss is not None}
+        yield row

@@ -1,0 +1,137 @@
+"""The tables that hold what happened, before any analysis."""
+
+from alphalaw.results.table import CELL, table
+
+STUDIES = table(
+    "studies",
+    "One row per study.",
+    "study",
+    series=("varchar", "For a study measured afresh, the name that its dated runs share."),
+    created_at=("timestamp", "When it was first run, in UTC."),
+    recency=("bigint", "Larger for a study that was run more lately."),
+    settings=("json", "The settings that its name is bound to, prompts included."),
+    definition=("json", "The study as it was last run."),
+    versions=("json", "The versions of Python and the main packages when it was last run."),
+    n_planned=("integer", "Trials asked for; a trial is one problem in one cell."),
+    n_finished=("integer", "Trials done or skipped."),
+    spent_usd=("double", "Known costs and charges."),
+    is_simulated=("boolean", "Whether its replies say that they come from a simulated agent."),
+)
+DATASETS = table(
+    "datasets",
+    "One row per study and dataset.",
+    "study dataset",
+    source=("varchar", "The hub repository or the file's name."),
+    revision=("varchar", "The hub's commit or the file's SHA-256."),
+    n_problems=("integer", "Usable problems in the whole dataset."),
+    skipped=("json", "Rows left out, counted by reason."),
+)
+PROBLEMS = table(
+    "problems",
+    "One row per study, dataset and problem.",
+    "study dataset problem_id",
+    question=("varchar", "The question."),
+    options=("varchar[]", "The options in the file's order; NULL for an open answer."),
+    answer=("varchar", "The correct option's text, or the open answer."),
+    domain=("varchar", "The subject, where the dataset gives one."),
+)
+CALLS = table(
+    "calls",
+    "One row per reply bought. Its study is the one that paid.",
+    "study model elicitation prompt_tokens completion_tokens",
+    call_id=(
+        "varchar",
+        "A hash of the endpoint, model, messages, parameters, sample, attempt and replicate.",
+    ),
+    stage=("varchar", "sample, prior or posterior."),
+    attempt=("integer", "0 for a first asking."),
+    request=("varchar", "JSON: the messages and parameters as they were passed to litellm."),
+    reply=("varchar", "JSON: the raw reply, as litellm returned it."),
+    finish_reason=("varchar", "Of the first choice."),
+    cost_usd=("double", "NULL where the price or the usage is unknown."),
+    latency_s=("double", "Seconds from sending to the reply."),
+    created_at=("timestamp", "When the reply was stored, in UTC."),
+)
+CHARGES = table(
+    "charges",
+    "One row per call that may have been billed for an unknown amount, such as one that timed out.",
+    "study model",
+    call_id=("varchar", "The call."),
+    cause=("varchar", "Why its cost is unknown."),
+    cost_usd=("double", "The most that it can have cost, which counts against the budget."),
+)
+SAMPLES = table(
+    "samples",
+    "One row per sampled solution.",
+    "study model dataset problem_id",
+    sample_index=("integer", "From 0."),
+    call_id=("varchar", "The call that returned it."),
+    answer=("varchar", "The final answer (an option's text for multiple choice); NULL where it gave none."),
+    candidate=("varchar", "The candidate that it votes for, once equal answers are merged."),
+    is_correct=("boolean", "NULL where there is no answer."),
+)
+REVISIONS = table(
+    "revisions",
+    "One row per cell, problem and step. Lists are in the order shown to the model.",
+    f"{CELL} problem_id step",
+    candidates=("varchar[]", "The candidates' texts."),
+    is_borrowed=("boolean[]", "Which candidates come from other problems."),
+    prior=("double[]", "Normalised; NULL where the reply was unusable."),
+    evidence=("double[]", "The verifier's likelihoods, normalised."),
+    posterior=("double[]", "Normalised; NULL for a fallback, and never filled in."),
+    prior_mass=("double", "The prior's sum as stated, or the mass on the letters."),
+    posterior_mass=("double", "The posterior's sum as stated, or the mass on the letters."),
+    posterior_unlisted=("double", "The most that a letter missing from a top list can have."),
+    correct_index=("integer", "The correct candidate, from 0."),
+    endorsed_index=("integer", "The candidate that the evidence favours, from 0; NULL where there is none."),
+    vote_shares=("double[]", "Each candidate's share of the samples that gave an answer."),
+    prior_call_id=("varchar", "The call that the prior was read from."),
+    posterior_call_id=("varchar", "The call that the posterior was read from."),
+    call_ids=("varchar[]", "Every asking for the prior, then for the posterior."),
+    is_fallback=("boolean", "Whether the prior or the posterior stayed unusable."),
+    fallback_reason=("varchar", "What was wrong with the last reply."),
+    is_clean=("boolean", "Whether it passed the expectations."),
+)
+FAILURES = table(
+    "failures",
+    "One row per cell, problem and stage that is still failed. Running the study again retries them.",
+    f"{CELL} problem_id",
+    stage=("varchar", "sample, prior, verify or posterior."),
+    cause=("varchar", "The last error."),
+)
+SKIPS = table(
+    "skips",
+    "One row per cell and problem to which the protocol does not apply.",
+    f"{CELL} problem_id",
+    reason=("varchar", "Why not."),
+)
+VALIDATIONS = table(
+    "validations",
+    "One row per study and expectation: what Great Expectations found.",
+    "study",
+    suite=("varchar", "revisions or fallback_rate."),
+    expectation=("varchar", "The expectation's type."),
+    arguments=("json", "Its column and limits."),
+    is_success=("boolean", "Whether every row met it."),
+    n_checked=("integer", "Rows checked."),
+    n_unexpected=("integer", "Rows that did not meet it."),
+)
+EXCLUSIONS = table(
+    "exclusions",
+    "One row per cell that the fallback_rate suite keeps out of every analysis.",
+    CELL,
+    reason=("varchar", "The rate, and the limit that it passed."),
+)
+RECORDS = [
+    STUDIES,
+    DATASETS,
+    PROBLEMS,
+    CALLS,
+    CHARGES,
+    SAMPLES,
+    REVISIONS,
+    FAILURES,
+    SKIPS,
+    VALIDATIONS,
+    EXCLUSIONS,
+]

@@ -1,0 +1,102 @@
+"""A published table. Its comments are its documentation."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+Column = tuple[str, str]
+"""Its DuckDB type and its comment."""
+Record = dict[str, Any]
+
+SHARED: dict[str, Column] = {
+    "study": ("varchar", "The study's name."),
+    "model": ("varchar", "The model, as the study names it."),
+    "dataset": ("varchar", "The dataset's name."),
+    "elicitation": ("varchar", "stated, logprobs or imported."),
+    "condition": ("varchar", "How the protocol was varied."),
+    "problem_id": ("varchar", "The problem's id in its dataset."),
+    "step": ("integer", "The revision's place in its conversation, from 1."),
+    "estimator": (
+        "varchar",
+        "censored (the headline), within, pooled (the paper's), or a mean of per-problem slopes.",
+    ),
+    "alpha": ("double", "The exponent of the law; 1 is Bayes. NULL, with a note, where it cannot be given."),
+    "ci_low": ("double", "The lower end of the 95% interval."),
+    "ci_high": ("double", "The upper end of the 95% interval."),
+    "r2": ("double", "The share of variance explained; NULL for censored."),
+    "n": ("integer", "The number of problems that the row rests on."),
+    "bayes_reference": (
+        "double",
+        "What an exact Bayesian would score, writing with this cell's grid and floor.",
+    ),
+    "sd": ("double", "The standard deviation of per-problem slopes; NULL for the other estimators."),
+    "alpha_prior": ("double", "The coefficient on the log-prior in the two-coefficient form."),
+    "alpha_evidence": ("double", "The coefficient on the log-evidence in the two-coefficient form."),
+    "tau": ("double", "alpha_evidence / alpha_prior; 1 under the law."),
+    "regime": ("varchar", "contractive, expansive or undetermined, from the interval of alpha_prior."),
+    "condition_number": ("double", "Of the centred design of log-prior and log-evidence."),
+    "delta_r2": ("double", "What a second coefficient adds to r2."),
+    "difference": ("double", "The censored contrast that the table's comment describes."),
+    "difference_low": ("double", "The lower end of its 95% interval, with problems taken jointly."),
+    "difference_high": ("double", "The upper end of its 95% interval."),
+    "is_clear": (
+        "boolean",
+        "Whether the contrast's 99% interval lies beyond ±0.03, which lets the report claim it.",
+    ),
+    "is_leaking": ("boolean", "Whether the verifier has given the answer away to this figure."),
+    "prompt_tokens": ("bigint", "Tokens sent."),
+    "completion_tokens": ("bigint", "Tokens received, thinking included."),
+    "note": ("varchar", "Why a number is missing, or a warning about it."),
+}
+GROUP = "study model dataset elicitation"
+CELL = f"{GROUP} condition"
+SCORE = "estimator alpha ci_low ci_high r2 n bayes_reference"
+DIFFERENCE = "difference difference_low difference_high is_clear"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    comment: str
+    columns: dict[str, Column]
+
+    def create(self, connection: "DuckDBPyConnection") -> None:
+        columns = ", ".join(f'"{name}" {kind}' for name, (kind, _) in self.columns.items())
+        statements = [
+            f"create or replace table {self.name} ({columns})",
+            f"comment on table {self.name} is {_literal(self.comment)}",
+            *(
+                f'comment on column {self.name}."{name}" is {_literal(text)}'
+                for name, (_, text) in self.columns.items()
+            ),
+        ]
+        connection.execute(";".join(statements))
+
+    def insert(self, connection: "DuckDBPyConnection", records: Iterable[Mapping[str, Any]]) -> None:
+        """A missing key, NaN and infinity all become NULL."""
+        import pyarrow as pa
+
+        rows = list(records)
+        if stray := {key for row in rows for key in row} - set(self.columns):
+            raise KeyError(f"{self.name} has no column {min(stray)}")
+        if rows:
+            data = pa.table({name: [_plain(row.get(name)) for row in rows] for name in self.columns})
+            connection.from_arrow(data).insert_into(self.name)
+
+
+def table(name: str, comment: str, shared: str, **own: Column) -> Table:
+    """`shared` lists columns that mean the same in every table; `note` always goes last."""
+    columns = {column: SHARED[column] for column in shared.split()} | own
+    return Table(name, comment, dict(sorted(columns.items(), key=lambda item: item[0] == "note")))
+
+
+def _plain(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,1 @@
+"""Turning a study into work, and work into ledger entries."""

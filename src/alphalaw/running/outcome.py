@@ -1,0 +1,71 @@
+"""How a run ended, and what to tell the user about it."""
+
+from dataclasses import dataclass, field
+
+from alphalaw.errors import InputError, StorageError, UnfinishedError
+from alphalaw.ledger import progress
+from alphalaw.ledger.database import Database
+from alphalaw.ledger.studies import Agenda
+from alphalaw.models.faults import HaltedError
+from alphalaw.study.settings import Study
+
+MAX_CAUSES = 8
+
+
+@dataclass
+class Outcome:
+    halts: dict[str, HaltedError] = field(default_factory=dict)
+    """Why each stopped model stopped."""
+    bought: int = 0
+    trouble: StorageError | None = None
+    was_interrupted: bool = False
+    shard_failures: list[str] = field(default_factory=list)
+    left: int = 0
+    """Trials still to do."""
+    causes: list[str] = field(default_factory=list)
+
+    @property
+    def can_publish(self) -> bool:
+        return not (self.was_interrupted or self.trouble)
+
+    @property
+    def misconfigured(self) -> list[str]:
+        return [model for model, halt in self.halts.items() if halt.kind == "misconfigured"]
+
+    def count_left(self, ledger: Database, study: str, agenda: Agenda) -> None:
+        left = progress.unfinished(ledger, agenda)
+        self.left = sum(map(len, left.values()))
+        self.causes = [
+            f"{model}: {count} failed at {stage}: {cause}"
+            for model, stage, cause, count in progress.failure_causes(ledger, study)
+            if any(cell.model == model for cell in left) and cause != str(self.halts.get(model))
+        ]
+
+
+def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
+    if outcome.trouble:
+        raise StorageError(
+            f"{outcome.trouble}. Stored replies are safe; make room or restore it, then run again"
+        )
+    if not outcome.left and not outcome.was_interrupted:
+        return
+    stopped = [
+        f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"
+    ]
+    if outcome.misconfigured and not outcome.bought:
+        raise InputError("; ".join(stopped))
+    advice = "Run it again, or press Retry, to buy only what is missing."
+    if any(halt.kind == "budget" for halt in outcome.halts.values()):
+        advice = "Run it again with a higher budget to go on."
+    if study.afresh:
+        advice += (
+            f" On the command line, add: --no-afresh --name '{study.name}' --replicate '{study.replicate}'"
+        )
+    how = "was interrupted" if outcome.was_interrupted else "is unfinished"
+    reasons = [*stopped, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES]]
+    lines = [
+        f"study '{study.name}' {how}: {outcome.left} trials are left",
+        *(f"  {line}" for line in reasons),
+        advice,
+    ]
+    raise UnfinishedError("\n".join(lines), study.name if outcome.can_publish else None)

@@ -1,0 +1,1 @@
+"""Prefect tasks. Each is a thin wrapper around the library."""
