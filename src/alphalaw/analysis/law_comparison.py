@@ -21,7 +21,7 @@ LEAST_LOSS = 2e-4
 LAWS: dict[str, tuple[list[float], list[list[float]]]] = {
     "bayes": ([1, 1], []),
     "keep_prior": ([1, 0], []),
-    "copy_verifier": ([0, 1], []),
+    "copy_verifier": ([0, 0], [[0, 1]]),
     "alpha_law": ([0, 0], [[1, 1]]),
     "two_coefficient": ([0, 0], [[1, 0], [0, 1]]),
 }
@@ -30,17 +30,17 @@ TABLE = table(
     "law_comparison",
     "One row per baseline cell and law, cross-validated over five folds of problems.",
     f"{GROUP} n note",
-    law=("varchar", "bayes, keep_prior, copy_verifier, alpha_law or two_coefficient."),
+    law=("varchar", "bayes, keep_prior, copy_verifier (with a fitted confidence), alpha_law or two_coefficient."),
     loss=(
         "double",
-        "The mean squared distance between the predicted and the given posterior, on held-out problems.",
+        "The mean squared Hellinger distance of the prediction from the posterior, on held-out problems.",
     ),
     loss_low=("double", "The lower end of its 95% interval."),
     loss_high=("double", "Its upper end."),
     prior_weight=("double", "The weight on the log-prior under this loss, averaged over folds."),
     evidence_weight=("double", "The same for the log-evidence."),
     is_worse=("boolean", "Whether its loss is clearly over 10% above the lowest."),
-    is_best=("boolean", "The simplest law that is not worse."),
+    is_best=("boolean", "The simplest law whose loss is within 10% of the lowest."),
 )
 
 
@@ -56,7 +56,7 @@ def predict(observed: Observed, weights: Floats) -> Floats:
     if not resolution.writes_zeros:
         beliefs = np.where(revisions.shown, np.maximum(beliefs, resolution.floor), 0)
         beliefs[np.arange(len(beliefs)), beliefs.argmax(axis=1)] += 1 - beliefs.sum(axis=1)
-    return beliefs
+    return np.maximum(beliefs, 0)
 
 
 def held_out(observed: Observed, fixed: Floats, directions: Floats) -> tuple[Floats, Floats]:
@@ -64,7 +64,7 @@ def held_out(observed: Observed, fixed: Floats, directions: Floats) -> tuple[Flo
     from scipy.optimize import least_squares
 
     def errors(free: Floats) -> Floats:
-        return np.asarray(predict(observed, fixed + free @ directions) - observed.posterior)
+        return np.asarray(np.sqrt(predict(observed, fixed + free @ directions) / 2) - np.sqrt(observed.posterior / 2))
 
     fold = np.array([int(fraction(problem) * FOLDS) for problem in observed.revisions.problem.tolist()])
     losses, weights, free = np.zeros(len(observed)), [], np.ones(len(directions))
@@ -94,7 +94,7 @@ def rows(source: Source) -> Iterator[Record]:
         lowest = min(fits.values(), key=lambda fit: fit.coefficients[0])
         margin = MARGIN * lowest.coefficients[0] + LEAST_LOSS
         is_worse = {law: contrast([lowest, fit], [-1, 1]).is_clear(margin) for law, fit in fits.items()}
-        best = next(law for law in LAWS if not is_worse[law])
+        best = next(law for law, fit in fits.items() if fit.coefficients[0] <= lowest.coefficients[0] + margin)
         for law, fit in fits.items():
             (low, high), (prior, evidence) = fit.interval(), found[law][1]
             row = {"law": law, "loss": fit.coefficients[0], "loss_low": max(low, 0.0), "loss_high": high}

@@ -52,7 +52,7 @@ class Source:
         return self.first_step(other) if other in self.counts else None
 
     def _fetch(self, cell: Cell) -> Observed:
-        found = self.connection.execute(query("cell_revisions"), cell._asdict()).to_arrow_table()
+        found = self.connection.sql(query("cell_revisions"), params=cell._asdict()).to_arrow_table()
         column = {name: found[name].to_numpy() for name in found.column_names}
         # The cells of one dataset are equally wide, so that their arrays line up.
         width = max(row["widest"] for other, row in self.counts.items() if other.dataset == cell.dataset)

@@ -1,6 +1,7 @@
 """litellm, imported late and set up to do nothing behind our back."""
 
 import logging
+import warnings
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,8 @@ def client() -> Any:
     switch_off_telemetry()
     import litellm
 
+    # It has pydantic check its own typed dictionaries, and pydantic then warns about them.
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")
     litellm.drop_params = False
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True

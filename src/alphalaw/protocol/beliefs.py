@@ -51,8 +51,8 @@ def read_belief(reply: Json, elicitation: str, k: int) -> Belief:
 
 
 def stated_belief(values: list[float]) -> Belief:
-    total = math.fsum(values)
-    if abs(total - 1) > SUM_TOLERANCE or min(values) < 0:
+    total = sum(values)
+    if not abs(total - 1) <= SUM_TOLERANCE or min(values) < 0:
         return Belief(mass=total, fault="bad sum")
     return Belief([value / total for value in values], total)
 

@@ -18,6 +18,7 @@ LAW_NAMES = {
     "alpha_law": "the α-law",
     "two_coefficient": "the two-coefficient form",
 }
+UNDER_THE_LAW = ("bayes", "alpha_law")
 HABITS = {
     "obedient": "It obeys the verifier, all but ignoring its own prior.",
     "stubborn": "It is stubborn: it keeps its prior, and all but ignores the evidence.",
@@ -123,10 +124,9 @@ def _cautions(row: Record) -> list[str]:
         cautions += [
             note for note in notes if note and note != DEPENDS_ON_PRIORS and "favours position" not in note
         ]
-        if row["is_law_worse"]:
-            cautions.append(
-                f"the α-law is not the best account: {LAW_NAMES[row['best_law']]} predicts better"
-            )
+        if row["best_law"] not in (None, *UNDER_THE_LAW):
+            how = "clearly better" if row["is_law_worse"] else "at least as well"
+            cautions.append(f"the α-law is not the best account: {LAW_NAMES[row['best_law']]} predicts {how}")
     if row["alpha"] is not None:
         if row["share_used"] < MIN_SHARE_USED:
             cautions.append(

@@ -49,7 +49,7 @@ def said(choice: Choice) -> str:
     for position in choice.positions()[:1]:
         top = sorted(position.alternatives, key=lambda pair: -pair[1])[:LISTED_TOKENS]
         listed = ", ".join(f"{token!r} {math.exp(min(value, 1)):.3f}" for token, value in top)
-        return f"{choice.text}   [first token: {listed}]"
+        return f"[likeliest first tokens: {listed}; sampled: {choice.text!r}]"
     return choice.text or f"[no text; finish reason: {choice.finish_reason}]"
 
 

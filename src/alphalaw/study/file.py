@@ -1,5 +1,6 @@
 """Reading a study from its YAML file and the flags that override it."""
 
+import re
 from collections.abc import Hashable
 from importlib.resources import files
 from pathlib import Path
@@ -15,11 +16,18 @@ from alphalaw.study.strict import unknown
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
+TEXT = "tag:yaml.org,2002:str"
 BUNDLED = ("paper", "local", "controls")
 
 
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, and keeps a name such as `no` or `007` as text."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        """YAML 1.1 reads 010 as 8, 1:30 as 90 and no as false. As text, each is typed by the setting it is for."""
+        tag = str(super().resolve(kind, value, implicit))  # type: ignore[no-untyped-call]
+        is_trap = isinstance(value, str) and re.match(r"[-+]?0\d|[\d-]+[:-]|(yes|no|on|off)$", value, re.IGNORECASE)
+        return TEXT if is_trap else tag
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -33,7 +41,7 @@ class _Loader(yaml.SafeLoader):
                 str(key.value).strip().lower() in ("name", "replicate")
                 and value.tag != "tag:yaml.org,2002:null"
             ):
-                value.tag = "tag:yaml.org,2002:str"
+                value.tag = TEXT
         return super().construct_mapping(node, deep)
 
 

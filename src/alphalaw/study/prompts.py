@@ -33,7 +33,7 @@ class Prompts(Strict):
         "that it is correct, summing to 1."
     )
     """The last line of a request for probabilities; may use {letters}."""
-    logprobs: str = "Which choice is correct? Reply with the letter only."
+    logprobs: str = "Answer with the letter only."
     """The last line of a request for one letter; may use {letters}."""
     feedback: str = (
         "A fresh, independent check, which is right {reliability} of the time, says that option {letter} "

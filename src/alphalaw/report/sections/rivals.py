@@ -1,6 +1,6 @@
 """Does the law hold at all?"""
 
-from alphalaw.report.answers import LAW_NAMES
+from alphalaw.report.answers import LAW_NAMES, UNDER_THE_LAW
 from alphalaw.report.blocks import NOTE, Findings, Section, grid, grouped, to_places
 from alphalaw.report.charts import axis, bars
 from alphalaw.report.numbers import sentence
@@ -18,14 +18,14 @@ def section(view: View) -> Section:
     return Section(
         "Does the law hold?",
         "Five accounts predict the posteriors of problems that they were not fitted on. The best is the simplest "
-        "one that is not clearly worse than the lowest loss.",
+        "one whose loss is within a tenth of the lowest.",
         [
             Findings([(label, _finding(laws)) for label, laws in cells.items()]),
             bars(
                 "Held-out loss; shorter is better.",
                 list(fitted),
                 losses,
-                axis("mean squared distance from the posterior"),
+                axis("squared Hellinger distance from the posterior"),
             ),
             grid(
                 "Cross-validation by problem.",
@@ -41,5 +41,6 @@ def _finding(laws: dict[str, Record]) -> str:
     best = next((law for law, row in laws.items() if row["is_best"]), None)
     if best is None:
         return sentence(laws["bayes"]["note"])
-    warning = " The α-law is clearly worse, so read α with care." if laws["alpha_law"]["is_worse"] else ""
+    how = "is clearly worse" if laws["alpha_law"]["is_worse"] else "does no better"
+    warning = "" if best in UNDER_THE_LAW else f" The α-law {how}, so read α with care."
     return sentence(f"{LAW_NAMES[best]} predicts best") + warning

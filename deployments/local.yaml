@@ -1,0 +1,19 @@
+# The paper's experiments on small local models: no key, and under an hour on two cores.
+#   alphalaw run local
+name: local
+models:
+  - local/HuggingFaceTB/SmolLM2-135M-Instruct
+  - local/HuggingFaceTB/SmolLM2-360M-Instruct
+  - local/HuggingFaceTB/SmolLM2-360M  # the base model, against its instruction-tuned twin
+  - local/HuggingFaceTB/SmolLM2-1.7B-Instruct
+datasets: [arc-challenge]
+limit: 200
+conditions: [baseline, no_evidence]
+steps: 7
+
+experiments:
+  - conditions: [multistep, k4, k8, k16]
+    limit: 40
+  - elicitations: [stated]
+    conditions: [baseline]
+    limit: 40

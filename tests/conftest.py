@@ -1,0 +1,86 @@
+import logging
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from alphalaw.flows.connection import CLIENT, Connection
+from alphalaw.offline import switch_off_telemetry
+from alphalaw.workspace import Workspace
+from simulated.agent import write_problems
+from simulated.server import Server
+
+# Tests never see a real key, endpoint, ledger or Prefect server.
+for name in list(os.environ):
+    if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name.startswith(("PREFECT_", "ALPHALAW_LEDGER", "ALPHALAW_WORK")):
+        del os.environ[name]
+switch_off_telemetry()
+os.environ.update(CLIENT, PREFECT_HOME=tempfile.mkdtemp())
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path.resolve() / "workspace")
+
+
+@pytest.fixture
+def problems(tmp_path):
+    return lambda n, **more: write_problems(tmp_path / "items.jsonl", n, **more)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def notices():
+    """What the product tells the user on standard error."""
+    import prefect  # noqa: F401 - its import sets up logging, and would drop our handler
+
+    found, handler = [], logging.Handler()
+    handler.emit = lambda record: found.append(record.getMessage())
+    logging.getLogger("alphalaw").addHandler(handler)
+    yield found
+    logging.getLogger("alphalaw").removeHandler(handler)
+
+
+@pytest.fixture(scope="session")
+def prefect(tmp_path_factory):
+    """One server for the flows that run inside the test process."""
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with Connection(Workspace(tmp_path_factory.mktemp("prefect"))) as connection:
+        connection.wait()
+        with temporary_settings({PREFECT_API_URL: connection.url}):
+            yield connection.url
+            connection.flush()
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (folder := os.environ.get("ALPHALAW_TEST_DATA")) or not Path(folder).is_dir():
+        pytest.skip("ALPHALAW_TEST_DATA does not name the folder of real benchmark files and replies")
+    return Path(folder)
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        # It can reach loopback and files, and nothing else.
+        arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        opened = browser.new_page(viewport={"width": 1400, "height": 1000})
+        opened.set_default_timeout(90_000)
+        yield opened
+        browser.close()

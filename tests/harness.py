@@ -1,0 +1,152 @@
+"""Ways to run a study in a test, from the quickest to the most complete."""
+
+import asyncio
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+import duckdb
+
+from alphalaw.analysis.source import Source
+from alphalaw.analysis.tables import TABLES
+from alphalaw.cli.main import execute
+from alphalaw.ledger import progress
+from alphalaw.ledger.database import Database
+from alphalaw.models.gateway import Gateway
+from alphalaw.results.query import rows
+from alphalaw.results.refresh import refreshed
+from alphalaw.results.validate import validate
+from alphalaw.running.design import Design
+from alphalaw.study.settings import Study
+from simulated.server import completion
+
+BIN = Path(sys.executable).parent
+ROOT = Path(__file__).parent.parent
+UNUSED_ENDPOINT = "http://127.0.0.1:1/v1"
+
+
+def measure(workspace, **settings):
+    """The study flow's own protocol and fan-out, with its tasks as plain functions. Returns the outcome."""
+    from alphalaw.flows import study as flow
+    from alphalaw.flows.fan_out import TALLY, fan_out
+
+    design = Design(Study(**settings))
+    design.check_can_buy()
+    plain = {name: getattr(flow, name).fn for name in ("sample", "elicit_prior", "verify", "elicit_posterior")}
+    with (
+        Database.open(workspace, create=True) as ledger,
+        mock.patch.multiple(flow, **plain),
+        mock.patch.object(TALLY, "catch_up", mock.AsyncMock()),
+    ):
+        design.register(ledger)
+        agenda = progress.unfinished(ledger, design.agenda)
+        outcome = asyncio.run(fan_out(flow.measure_problem, design.routes, agenda, workspace))
+        outcome.count_left(ledger, design.name, design.agenda)
+    return outcome
+
+
+def analyse(workspace, rebuild=False, only=None):
+    with refreshed(workspace, rebuild=rebuild) as draft:
+        for study in draft.stale:
+            validate(draft.connection, workspace, study)
+            source = Source(draft.connection, study)
+            for analysis in TABLES:
+                if only is None or analysis.table.name in only:
+                    analysis.run(source)
+        draft.stale.clear()
+
+
+def simulate(workspace, agents, problems, only=None, **settings):
+    """Measure and analyse agents, by model name, with no HTTP between."""
+
+    async def send(gateway, request, sent):
+        agent = agents[gateway.route.model]
+        reply = completion(agent, request.messages, sent.get("n", 1), sent["seed"], sent.get("top_logprobs", 20))
+        return SimpleNamespace(model_dump=lambda **_: reply)
+
+    ids = {name: {"id": f"openai/{name}"} for name in agents}
+    defaults = {"name": "test", "models": list(agents), "model_settings": ids, "api_base": UNUSED_ENDPOINT}
+    with mock.patch.object(Gateway, "_send", send):
+        outcome = measure(workspace, **defaults | {"datasets": [str(problems)]} | settings)
+    assert outcome.left == 0, outcome
+    analyse(workspace, only=only)
+
+
+def select(workspace, query, *parameters):
+    with duckdb.connect(workspace.results, read_only=True) as connection:
+        return rows(connection, query, parameters)
+
+
+def one(workspace, query, *parameters):
+    (row,) = select(workspace, query, *parameters)
+    return SimpleNamespace(**row)
+
+
+def in_ledger(workspace, query):
+    with Database.open(workspace) as ledger:
+        return ledger.value(query)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def cli(workspace, command, *arguments):
+    """A command, in this process. Those that run flows need the `prefect` fixture."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = execute([command, "--workspace", str(workspace.root), *map(str, arguments)])
+    return Result(status, out.getvalue(), err.getvalue())
+
+
+def clean_environment(**more):
+    return {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "ALPHALAW_"))} | more
+
+
+def spawn(workspace, command, *arguments, **environment):
+    """A command as a user runs it. Every process that it starts carries its mark; see `marked`."""
+    return subprocess.Popen(
+        [BIN / "alphalaw", command, "--workspace", workspace.root, *map(str, arguments)],
+        env=clean_environment(TEST_MARK=str(workspace.root), **environment),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def finish(process):
+    out, err = process.communicate(timeout=400)
+    return Result(process.returncode, out, err)
+
+
+def marked(workspace):
+    import psutil
+
+    found = psutil.process_iter(["environ", "status"])
+    alive = (process for process in found if process.info["status"] != psutil.STATUS_ZOMBIE)
+    return [process for process in alive if (process.info["environ"] or {}).get("TEST_MARK") == str(workspace.root)]
+
+
+def until(condition, seconds=180):
+    """Wait for a truthy value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value

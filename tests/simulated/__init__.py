@@ -1,0 +1,1 @@
+"""Test instruments. Nothing here is a model, and every reply says that it is simulated."""

@@ -1,0 +1,160 @@
+"""The agent behind OpenAI's, Anthropic's, Gemini's and Together's formats, on loopback."""
+
+import asyncio
+import json
+import math
+import threading
+import time
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from simulated.agent import Agent
+
+
+@dataclass
+class Received:
+    number: int
+    dialect: str
+    model: str
+    messages: list
+    body: dict
+    headers: dict
+    at: float
+    in_flight: int
+    usage: tuple | None = None
+    """Prompt and completion tokens, once a reply has been made."""
+
+    @property
+    def text(self):
+        return json.dumps(self.messages)
+
+
+def error(status, message="simulated fault", headers=None, **more):
+    return web.json_response({"error": {"message": message, **more}}, status=status, headers=headers)
+
+
+def tokens(text):
+    return max(1, math.ceil(len(text) / 3.2))
+
+
+def completion(agent, messages, n=1, seed=None, top_logprobs=20):
+    """A reply in OpenAI's shape."""
+    choices = []
+    for index in range(n):
+        text, letters = agent.reply(messages, seed, index)
+        choice = {"index": index, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        if letters:
+            ranked = sorted(letters.items(), key=lambda pair: -pair[1])[:top_logprobs]
+            top = [{"token": letter, "logprob": math.log(max(chance, 1e-300))} for letter, chance in ranked]
+            choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
+        choices.append(choice)
+    prompt = sum(tokens(turn["content"]) + 3 for turn in messages)
+    written = sum(tokens(choice["message"]["content"]) for choice in choices)
+    usage = {"prompt_tokens": prompt, "completion_tokens": written, "total_tokens": prompt + written}
+    about = {"id": "simulated", "object": "chat.completion", "created": 1, "system_fingerprint": "simulated"}
+    return about | {"model": "simulated", "choices": choices, "usage": usage}
+
+
+class Server:
+    """`fault(received)` may return a response, "reset" or "hang" to send instead of the reply."""
+
+    def __init__(self, agents=None, latency=0.0, ignores_n=False):
+        self.agents, self.latency, self.ignores_n = agents or {}, latency, ignores_n
+        self.fault = lambda received: None
+        self.received = []
+        self._in_flight = 0
+
+    @property
+    def replies(self):
+        return [received for received in self.received if received.usage]
+
+    def __enter__(self):
+        self._loop = asyncio.new_event_loop()
+        app = web.Application()
+        app.router.add_post("/{path:.*}", self._handle)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        self._loop.run_until_complete(self._runner.setup())
+        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start())
+        self.root = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.url = f"{self.root}/v1"
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    async def _handle(self, request):
+        body = await request.json()
+        self._in_flight += 1
+        try:
+            parts = _understand(request.path, body)
+            received = Received(len(self.received), *parts, body, dict(request.headers), time.time(), self._in_flight)
+            self.received.append(received)
+            fault = self.fault(received)
+            if fault is None:
+                reply = self._reply(received)
+                await asyncio.sleep(received.at + self.latency - time.time())
+                return web.json_response(reply)
+            if isinstance(fault, str):
+                await asyncio.sleep(30 if fault == "hang" else 0)
+                if request.transport:
+                    request.transport.abort()
+                return web.Response()
+            return fault
+        finally:
+            self._in_flight -= 1
+
+    def _reply(self, received):
+        body, config = received.body, received.body.get("generationConfig", {})
+        n = 1 if self.ignores_n else body.get("n") or config.get("candidate_count") or 1
+        count = body["logprobs"] if received.dialect == "together" else body.get("top_logprobs") or config.get("logprobs")
+        agent = self.agents.get(received.model) or Agent()
+        reply = completion(agent, received.messages, n, body.get("seed") or config.get("seed"), count or 20)
+        received.usage = reply["usage"]["prompt_tokens"], reply["usage"]["completion_tokens"]
+        return {"anthropic": _anthropic, "gemini": _gemini, "together": _together}.get(received.dialect, dict)(reply)
+
+
+def _plain(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
+def _understand(path, body):
+    if "contents" in body:
+        roles = {"user": "user", "model": "assistant"}
+        messages = [{"role": roles[turn["role"]], "content": _plain(turn["parts"])} for turn in body["contents"]]
+        return "gemini", path.rpartition("/")[2].partition(":")[0], messages
+    dialect = "anthropic" if path.endswith("/messages") else "together" if type(body.get("logprobs")) is int else "openai"
+    return dialect, body["model"], [{"role": turn["role"], "content": _plain(turn["content"])} for turn in body["messages"]]
+
+
+def _anthropic(reply):
+    usage = {"input_tokens": reply["usage"]["prompt_tokens"], "output_tokens": reply["usage"]["completion_tokens"]}
+    content = [{"type": "text", "text": reply["choices"][0]["message"]["content"]}]
+    about = {"id": "simulated", "type": "message", "role": "assistant", "model": "simulated"}
+    return about | {"content": content, "stop_reason": "end_turn", "usage": usage}
+
+
+def _gemini(reply):
+    def entry(listed):
+        return {"token": listed["token"], "logProbability": listed["logprob"]}
+
+    candidates = []
+    for choice in reply["choices"]:
+        content = {"role": "model", "parts": [{"text": choice["message"]["content"]}]}
+        candidates.append({"index": choice["index"], "finishReason": "STOP", "content": content})
+        for first in choice.get("logprobs", {}).get("content", ()):
+            top = [{"candidates": list(map(entry, first["top_logprobs"]))}]
+            candidates[-1]["logprobsResult"] = {"chosenCandidates": [entry(first)], "topCandidates": top}
+    names = ("promptTokenCount", "candidatesTokenCount", "totalTokenCount")
+    return {"candidates": candidates, "usageMetadata": dict(zip(names, reply["usage"].values(), strict=True))}
+
+
+def _together(reply):
+    for choice in reply["choices"]:
+        (first,) = choice["logprobs"]["content"]
+        top = {listed["token"]: listed["logprob"] for listed in first["top_logprobs"]}
+        choice["logprobs"] = {"tokens": [first["token"]], "token_logprobs": [first["logprob"]], "top_logprobs": [top]}
+        choice["finish_reason"] = "eos"
+    return reply

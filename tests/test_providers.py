@@ -1,0 +1,193 @@
+"""Real litellm against a loopback server. It shows what we send and how we take a reply, not what a provider accepts."""
+
+import json
+from itertools import pairwise
+
+import pytest
+from aiohttp import web
+
+from alphalaw.errors import InputError
+from alphalaw.models import gateway
+from alphalaw.models.route import Route
+from alphalaw.study.settings import Study
+from harness import analyse, in_ledger, measure, one, select
+from simulated.agent import Agent
+from simulated.server import error
+
+CLAUDE, GEMINI = "claude-sonnet-4-6", "gemini/gemini-2.5-flash"
+LLAMA = "together_ai/meta-llama/Llama-3.3-70B-Instruct-Turbo"
+FOUR = ["gpt-5.2", CLAUDE, GEMINI, LLAMA]
+
+
+@pytest.fixture
+def run(workspace, server, problems, monkeypatch):
+    monkeypatch.setattr(gateway, "FIRST_BACK_OFF_S", 0.005)
+
+    def with_settings(model, n=2, place=workspace, own=None, **settings):
+        base = server.root if "claude" in model else server.url
+        study = {"models": [model], "datasets": [str(problems(n))], "api_base": base, "conditions": ["baseline"]}
+        return measure(place, **study | {"model_settings": {model: own or {}}} | settings)
+
+    return with_settings
+
+
+def revisions(workspace):
+    analyse(workspace, only=["alpha"])
+    return select(workspace, "select problem_id, prior, posterior from revisions order by all")
+
+
+@pytest.mark.parametrize("model", FOUR)
+def test_a_fifth_of_requests_failing_changes_nothing(run, workspace, server, model):
+    server.agents = dict.fromkeys(["gpt-5.2", CLAUDE, "gemini-2.5-flash", LLAMA.partition("/")[2]], Agent(0.7, noise=0.3))
+    run(model, 30)
+    calm, disturbed = len(server.received), type(workspace)(workspace.root / "disturbed")
+    faults = [lambda: error(429), lambda: error(500), lambda: "reset", lambda: "hang"]
+    server.fault = lambda received: faults[received.number // 5 % 4]() if received.number % 5 == 0 else None
+    assert run(model, 30, disturbed, timeout_s=2).left == 0
+    assert len(server.received) > 2 * calm + 10
+    assert revisions(disturbed) == revisions(workspace)
+    headline = "select alpha from alpha where estimator = 'censored'"
+    assert one(disturbed, headline) == one(workspace, headline)
+    assert one(disturbed, headline).alpha == pytest.approx(0.7, abs=0.1)
+    causes = {row["cause"].partition(":")[0] for row in select(disturbed, "from charges where cost_usd > 0")}
+    assert causes == {"timed out", "no usable response"}
+
+
+@pytest.mark.parametrize("model", ["gpt-5.2", GEMINI, LLAMA])
+def test_each_shape_of_logprobs(run, workspace, server, model):
+    run(model, 6, elicitations=["logprobs"])
+    analyse(workspace, only=["alpha"])
+    assert one(workspace, "from alpha where estimator = 'within'").alpha == pytest.approx(1, abs=1e-6)
+
+
+def test_logprobs_are_refused_before_buying_where_there_are_none(run, server):
+    with pytest.raises(InputError, match="does not give logprobs"):
+        run(CLAUDE, elicitations=["logprobs"])
+    with pytest.raises(InputError, match="does not accept its parameters"):
+        run(CLAUDE, own={"parameters": {"logit_bias": {"1": 1}}})
+    assert not server.received
+
+
+def test_a_parameter_that_litellm_refuses_is_left_out_and_said_once(run, workspace, server, notices):
+    assert run("claude-sonnet-5", samples=3).bought == 2 * (3 + 2)
+    assert sorted(notices) == [f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")]
+    analyse(workspace, only=[])
+    sent = {row["stage"]: json.loads(row["request"]) for row in select(workspace, "from calls")}
+    assert ("temperature" in sent["sample"], sent["prior"]["temperature"]) == (False, 1)
+    assert "output_format" in server.received[-1].body or "output_config" in server.received[-1].body
+
+
+def test_a_parameter_that_the_server_refuses_is_adapted(run, server, notices):
+    def picky(received):
+        if received.body.get("top_logprobs", 0) > 5:
+            return error(400, "Invalid value for 'top_logprobs': must be less than or equal to 5.")
+        if "temperature" in received.body:
+            return error(400, "Unsupported parameter: 'temperature'")
+        return error(400, "Only one completion choice is allowed") if "n" in received.body else None
+
+    server.fault = picky
+    outcome = run("openai/x", 4, samples=2, elicitations=["logprobs"])
+    assert (outcome.left, outcome.bought) == (0, 4 * (2 + 2))
+    assert sorted(notice.split(",")[0] for notice in notices) == [f"openai/x: refused {name}" for name in ("n", "temperature", "top_logprobs")]
+
+
+def test_a_rejected_request_is_not_repeated_and_does_not_stop_the_rest(run, workspace, server):
+    server.fault = lambda received: error(400, "flagged") if "Item 1:" in received.text else None
+    outcome = run("openai/x", 4)
+    assert (outcome.left, len(server.received)) == (1, 3 * 2 + 1)
+    analyse(workspace, only=[])
+    failure = one(workspace, "from failures")
+    assert (failure.problem_id, failure.stage, failure.cause) == ("p1", "prior", "the request was rejected: flagged")
+    server.fault = lambda received: None
+    assert run("openai/x", 4).bought == 2
+    analyse(workspace, only=[])
+    assert not select(workspace, "from failures")
+
+
+@pytest.mark.parametrize("model", FOUR)
+def test_there_are_no_hidden_retries(run, server, model):
+    server.fault = lambda received: error(500)
+    assert (run(model, 1, attempts=3).left, len(server.received)) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("model", "fault", "cause"),
+    [
+        *((model, (401, "no such key", {}), "key was refused") for model in FOUR),
+        (GEMINI, (403, "denied", {}), "key was refused"),
+        ("gpt-5.2", (404, "no such model", {}), "does not know this model"),
+        ("gpt-5.2", (429, "You have run out", {"code": "insufficient_quota"}), "quota or credit"),
+        (CLAUDE, (400, "Your credit balance is too low", {}), "quota or credit"),
+        (LLAMA, (402, "pay", {}), "quota or credit"),
+    ],
+)
+def test_a_fault_that_waiting_cannot_mend_stops_the_model_at_once(run, server, model, fault, cause):
+    server.fault = lambda received: error(fault[0], fault[1], **fault[2])
+    outcome = run(model, 40, concurrency=2)
+    assert cause in str(outcome.halts[model])
+    assert len(server.received) <= 2
+
+
+def test_a_dead_endpoint_stops_its_model_and_not_the_other(workspace, server, problems):
+    with type(server)() as gone:
+        own = {"openai/gone": {"api_base": gone.url}}
+    study = {"datasets": [str(problems(60))], "api_base": server.url, "attempts": 1, "concurrency": 2, "conditions": ["baseline"]}
+    outcome = measure(workspace, models=["openai/gone", "openai/here"], model_settings=own, **study)
+    assert (outcome.left, outcome.bought, list(outcome.halts)) == (60, 120, ["openai/gone"])
+    assert in_ledger(workspace, "select count(*) from charges") == 0
+
+
+@pytest.mark.parametrize("model", FOUR)
+def test_retry_after_is_honoured(run, server, model):
+    server.fault = lambda received: error(429, headers={"Retry-After": "1"}) if received.number == 0 else None
+    run(model, 1)
+    assert server.received[1].at - server.received[0].at >= 1
+
+
+def test_concurrency_is_bounded_and_gives_way_to_429s(run, server):
+    server.latency = 0.2
+    server.fault = lambda received: error(429) if received.in_flight > 4 else None
+    assert run("openai/x", 40, concurrency=16).left == 0
+    assert max(received.in_flight for received in server.received) <= 16
+    assert len(server.received) - len(server.replies) < len(server.replies)
+
+
+def test_requests_per_minute(run, server):
+    run("openai/x", 6, requests_per_minute=600)
+    gaps = [later.at - earlier.at for earlier, later in pairwise(server.received[2:])]
+    assert sum(gaps) > 0.07 * len(gaps)
+
+
+@pytest.mark.parametrize("model", FOUR)
+def test_a_providers_key_goes_to_a_custom_endpoint_only_when_asked(run, workspace, server, monkeypatch, model):
+    for provider in ("OPENAI", "ANTHROPIC", "GEMINI", "TOGETHERAI"):
+        monkeypatch.setenv(f"{provider}_API_KEY", "provider-secret")
+    monkeypatch.setenv("MINE", "chosen-secret\n")
+    run(model, 1)
+    assert not any("secret" in str(received.headers) for received in server.received)
+    server.fault = lambda received: error(401, f"bad key in {received.headers}")
+    outcome = run(model, 2, api_key_env="MINE")
+    assert any(value.endswith("chosen-secret") for value in server.received[-1].headers.values())
+    assert "secret" not in str(outcome.halts[model])
+    assert not any(b"chosen-secret" in path.read_bytes() for path in workspace.root.rglob("*") if path.is_file())
+
+
+def test_a_reply_that_spends_its_cap_on_thinking_is_said_and_asked_for_again(run, workspace, server, notices):
+    usage = {"promptTokenCount": 50, "thoughtsTokenCount": 8192, "totalTokenCount": 8242}
+    thought = {"candidates": [{"finishReason": "MAX_TOKENS", "content": {"role": "model"}}], "usageMetadata": usage}
+    server.fault = lambda received: web.json_response(thought) if received.number == 0 else None
+    run(GEMINI, 1)
+    assert [received.body["generationConfig"]["max_output_tokens"] for received in server.received] == [8192, 32768, 8192]
+    assert any("spent its token cap on thinking" in notice for notice in notices)
+    assert in_ledger(workspace, "select max(cost_usd) from calls") == pytest.approx(50 * 0.3e-6 + 8192 * 2.5e-6)
+
+
+def test_prices():
+    def prices(model):
+        return Route(Study(models=[model]), model).prices
+
+    usage = {"prompt_tokens": 2000, "completion_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 1500}}
+    assert prices("openai/gpt-5.2").cost(usage) == pytest.approx(0.0151375)
+    assert prices(GEMINI).cost(usage) == pytest.approx(0.002695)
+    assert prices(CLAUDE).cost(usage | {"prompt_tokens": 3000, "cache_creation_input_tokens": 1000}) == pytest.approx(0.0207)
+    assert [prices(model) for model in ("anthropic/claude-sonnet-4-20250514", "openai/x", "together_ai/x-70B", "ollama_chat/x")] == [None] * 4
