@@ -10,7 +10,7 @@ run: install
 	$(BIN)/alphalaw run $(ARGS)
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

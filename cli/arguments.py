@@ -70,6 +70,7 @@ def parser() -> Parser:
     export.add_argument("--output", metavar="DIR", help="default: export/ in the workspace")
     _filters(export, "study")
     serve = command("serve", "running:serve", "Prefect's server and UI, our deployments and their runner")
+    serve.add_argument("files", nargs="*", metavar="STUDY.yaml", help="each becomes a deployment, ready to schedule")
     serve.add_argument("--port", type=int, default=4200, help="on 127.0.0.1 (default 4200)")
     imported = command("import", "running:import_file", "analyse revisions recorded elsewhere")
     imported.add_argument("file")

@@ -110,6 +110,9 @@ def _analyze(workspace: Workspace, *, rebuild: bool) -> None:
 
 
 def serve(given: Namespace, workspace: Workspace) -> None:
+    from alphalaw.study.file import load_study
+
+    studies = {Path(file).stem: load_study(file, {}) for file in given.files}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     Database.open(workspace, create=True).close()
     os.environ["ALPHALAW_WORKSPACE"] = str(workspace.root)
@@ -119,7 +122,7 @@ def serve(given: Namespace, workspace: Workspace) -> None:
         connection.wait()
 
         async def serving() -> None:
-            runner = await register()
+            runner = await register(studies)
             print(
                 f"Prefect UI: {connection.url.removesuffix('/api')}\nServing {workspace.root}. Ctrl-C stops it.",
                 flush=True,

@@ -1,6 +1,6 @@
 """The monitor flow."""
 
-from alphalaw.flows.study import run_study
+from alphalaw.flows.study import DEFAULT_STUDY, run_study
 from prefect import flow
 
 from alphalaw.errors import CheckError
@@ -9,9 +9,11 @@ from alphalaw.results.editions import reading
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
+DEFAULT_LIMITS = Limits()
+
 
 @flow(name="monitor")
-async def monitor_flow(study: Study, limits: Limits = Limits(), workspace: str | None = None) -> str:  # noqa: B008
+async def monitor_flow(study: Study = DEFAULT_STUDY, limits: Limits = DEFAULT_LIMITS, workspace: str | None = None) -> str:
     """Measure afresh, and fail if α or the fallback rate has moved. Give it a schedule.
 
     Args:

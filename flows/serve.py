@@ -10,6 +10,7 @@ import psutil
 from alphalaw.flows.analyze import analyze_flow
 from alphalaw.flows.monitor import monitor_flow
 from alphalaw.flows.study import shard_flow, study_flow
+from alphalaw.study.settings import Study
 from prefect import Flow, get_client
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
@@ -20,13 +21,19 @@ FLOWS: list[Flow[..., Any]] = [study_flow, analyze_flow, monitor_flow, shard_flo
 STOP_S = 7
 
 
-async def register() -> Runner:
+async def register(studies: dict[str, Study]) -> Runner:
+    """Each flow has a deployment of its own name; each given study is one more of `study` and of `monitor`."""
     # Pausing on shutdown would switch off the user's schedules.
     runner = Runner(name="alphalaw", query_seconds=2, pause_on_shutdown=False, limit=None)
     for flow in FLOWS:
         deployment = RunnerDeployment.from_flow(flow, flow.name, entrypoint_type=EntrypointType.MODULE_PATH)
         await _keep_users_choices(deployment)
         await runner.aadd_deployment(deployment)
+        for name, study in studies.items() if flow in (study_flow, monitor_flow) else ():
+            named = deployment.model_copy(update={"name": name, "parameters": {}, "paused": None, "tags": []})
+            await _keep_users_choices(named)
+            named.parameters = named.parameters | {"study": study.model_dump(mode="json")}
+            await runner.aadd_deployment(named)
     return runner
 
 

@@ -26,6 +26,7 @@ from alphalaw.study.binding import bound_settings
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
+DEFAULT_STUDY = Study()
 CHECKED_DESIGN: ContextVar[Design | None] = ContextVar("design", default=None)
 """Set by a caller that has already resolved the study, to spare reading its datasets twice."""
 
@@ -53,7 +54,7 @@ async def run_trial(work: Work, cell: Cell) -> None:
 
 
 @flow(name="study")
-async def study_flow(study: Study, workspace: str | None = None) -> str:
+async def study_flow(study: Study = DEFAULT_STUDY, workspace: str | None = None) -> str:
     """Measure how models revise their beliefs. Running it again buys only what is missing.
 
     Args:

@@ -1,0 +1,135 @@
+"""Whole commands: HTTP, the Prefect flow, the ledger, DuckDB and what is printed."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import httpx
+import pyarrow.parquet as pq
+import pytest
+
+from harness import cli, in_ledger, one, select
+from simulated.agent import Agent
+from simulated.server import error
+
+
+@pytest.fixture
+def run(workspace, server, prefect):
+    return lambda path, *more: cli(workspace, "run", "--model", "openai/a", "--api-base", server.url, "--dataset", path, *more)
+
+
+def latest_run(api):
+    """The newest flow run, and its task runs."""
+    (flow_run,) = httpx.post(f"{api}/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
+    wanted = {"flow_runs": {"id": {"any_": [flow_run["id"]]}}}
+    count = httpx.post(f"{api}/task_runs/count", json=wanted).json()
+    pages = (httpx.post(f"{api}/task_runs/filter", json=wanted | {"offset": offset}).json() for offset in range(0, count, 200))
+    return flow_run, [task for page in pages for task in page]
+
+
+def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, problems, prefect):
+    server.agents["a"] = Agent(1.5, noise=0.3, floor=0.01)
+    path = problems(500)
+    result = run(path, "--condition", "baseline")
+    assert result.status == 0
+    assert all(text in result.out for text in ("[simulated]", "more sharply than Bayes", str(workspace.results), str(workspace.report)))
+    (row,) = cli(workspace, "sql", "from alpha where estimator = 'censored'", "--format", "json").json
+    assert row["ci_low"] < 1.5 < row["ci_high"] < row["ci_low"] + 0.15
+    assert row["bayes_reference"] == pytest.approx(1, abs=0.01)
+    flow_run, tasks = latest_run(prefect)
+    assert {task["state_type"] for task in tasks} == {flow_run["state_type"]} == {"COMPLETED"}
+    assert sum(" · openai/a · " in task["name"] for task in tasks) == 3 * 500
+    assert {"prior · openai/a · p7", "verify · openai/a · p7 · baseline"} < {task["name"] for task in tasks}
+    assert "openai/a" in httpx.get(f"{prefect}/artifacts/headline/latest").json()["data"]
+
+    assert run(path, "--condition", "baseline").out == result.out
+    assert len(server.received) == 1000
+    assert not any(" · openai/a · " in task["name"] for task in latest_run(prefect)[1])
+
+
+def test_failures_end_the_flow_failed_and_the_same_command_continues(run, workspace, server, problems, prefect):
+    server.fault = lambda received: error(400, "flagged") if "Item 3:" in received.text and "%" in received.text else None
+    path = problems(5, n_open=1)
+    result = run(path)
+    assert (result.status, latest_run(prefect)[0]["state_type"]) == (1, "FAILED")
+    assert "1 failed at posterior: the request was rejected: flagged" in result.err
+    assert "unfinished" in result.out
+    assert cli(workspace, "status").out.splitlines()[2].split()[1:5] == ["12", "11", "1", "0"]
+    assert "failed at posterior" in cli(workspace, "show", "p3").out
+    server.fault, before = lambda received: None, len(server.received)
+    assert (run(path).status, len(server.received) - before) == (0, 1)
+
+    tables = select(workspace, "from revisions order by all")
+    workspace.results.unlink()
+    assert cli(workspace, "analyze").status == 0
+    assert select(workspace, "from revisions order by all") == tables
+    assert cli(workspace, "report").out == f"{workspace.report}\n"
+    assert cli(workspace, "sql", "from nowhere").status == cli(workspace, "sql", "drop table alpha").status == 2
+    assert cli(workspace, "show", "nothing").status == 2
+
+    formula = "select '=1+1' as a, -5 as b, '@x' as c, ['+'] as d, 'nan'::double as e"
+    assert list(csv.reader(io.StringIO(cli(workspace, "sql", formula, "--format", "csv").out)))[1][:4] == ["'=1+1", "-5", "'@x", '["+"]']
+    assert cli(workspace, "sql", formula, "--format", "json").json == [{"a": "=1+1", "b": -5, "c": "@x", "d": ["+"], "e": None}]
+    for kind in ("csv", "parquet", "latex"):
+        assert cli(workspace, "export", "--format", kind).status == 0
+    exported = workspace.root / "export"
+    assert pq.read_table(exported / "alpha.parquet").num_rows == len((exported / "alpha.csv").read_text().splitlines()) - 1 == 6
+    assert r"no\_evidence" in (exported / "alpha.tex").read_text()
+    assert (exported / "alpha.tex").read_text().isascii()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--model nonsense", "unknown model 'nonsense'"),
+        ("--model local/./no/such/folder", "unknown model local/"),
+        ("--model gpt-5.2", "set OPENAI_API_KEY"),
+        ("--model claude-sonnet-4-6", "set ANTHROPIC_API_KEY"),
+        ("--dataset missing.csv", "missing.csv: no such file"),
+        ("missing.yaml", "missing.yaml: no such file"),
+        ("--limit 0", "limit"),
+        ("--limit many", "invalid int value"),
+        ("--condition placebo", "unknown condition"),
+        ("--frobnicate", "unrecognized arguments"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(workspace, prefect, arguments, message):
+    result = cli(workspace, "run", *arguments.split())
+    assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
+    assert message in result.err
+    assert not workspace.ledger.exists()
+
+
+def test_a_model_that_the_endpoint_does_not_know_leaves_no_mark(run, workspace, server, problems):
+    server.fault = lambda received: error(404, "no such model")
+    result = run(problems(3), "--name", "s")
+    assert (result.status, "does not know this model" in result.err) == (2, True)
+    assert in_ledger(workspace, "select count(*) from cells") == 0
+
+
+def test_the_monitor_keeps_dated_studies_and_fails_on_a_change(workspace, server, problems, prefect):
+    import asyncio
+
+    from alphalaw.errors import CheckError
+    from alphalaw.flows.monitor import monitor_flow
+
+    study = {"name": "watch", "models": ["openai/a"], "api_base": server.url, "datasets": [str(problems(50))], "conditions": ["baseline"]}
+
+    def measured(alpha):
+        server.agents["a"] = Agent(alpha, noise=0.2)
+        return asyncio.run(monitor_flow(study, workspace=str(workspace.root)))
+
+    assert measured(0.9) != measured(0.9)
+    with pytest.raises(CheckError, match="α has moved"):
+        measured(0.5)
+    assert latest_run(prefect)[0]["state_type"] == "FAILED"
+    assert one(workspace, "select count(*) as n from studies where series = 'watch' and study like 'watch@20%'").n == 3
+    assert len({json.dumps(received.body) for received in server.received}) == 300
+    assert "α over time" in workspace.report.read_text()
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, alphalaw.cli.main as m; m.parser(); print(*{name.partition('.')[0] for name in sys.modules})"
+    assert not set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) & {"prefect", "litellm", "duckdb", "scipy"}

@@ -1,0 +1,94 @@
+"""Real processes, killed, interrupted and run side by side."""
+
+import json
+import random
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from alphalaw.workspace import Workspace
+from harness import analyse, finish, in_ledger, marked, measure, select, spawn, until
+from simulated.agent import Agent
+
+CONCURRENCY = 4
+SPY = """
+import os, socket, sys
+
+def note(event, arguments):
+    if event == "socket.getaddrinfo" or (event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple)):
+        host = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
+        host = host.decode() if isinstance(host, bytes) else host
+        with open(os.environ["SPY_LOG"], "a") as log:
+            print(os.getpid(), host, file=log)
+        if host not in ("127.0.0.1", "localhost", "::1", None):
+            raise socket.gaierror("the test allows only loopback")
+
+sys.addaudithook(note)
+"""
+
+
+@pytest.fixture
+def study(server, problems, tmp_path):
+    server.agents["a"], server.latency = Agent(0.8, noise=0.3), 0.05
+    prices = {"openai/a": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
+    settings = {"name": "s", "models": ["openai/a"], "datasets": [str(problems(40, n_open=4))], "api_base": server.url}
+    settings |= {"concurrency": CONCURRENCY, "model_settings": prices}
+    (tmp_path / "study.yaml").write_text(json.dumps(settings))
+    return tmp_path / "study.yaml"
+
+
+def results(workspace):
+    return [select(workspace, f"from {table} order by all") for table in ("revisions", "samples", "alpha", "tau", "quality")]
+
+
+def undisturbed(study):
+    workspace = Workspace(study.parent / "undisturbed")
+    bought = measure(workspace, **json.loads(study.read_text())).bought
+    analyse(workspace)
+    return results(workspace), bought
+
+
+def call_ids(workspace):
+    with closing(sqlite3.connect(workspace.ledger)) as ledger:
+        return {id for (id,) in ledger.execute("select call_id from calls")}
+
+
+def test_five_kills_and_an_interrupt_lose_nothing(workspace, server, study):
+    expected, needed = undisturbed(study)
+    server.received.clear()
+    generator, kept = random.Random(0), set()
+    for number in [signal.SIGKILL] * 5 + [signal.SIGINT]:
+        process, moment = spawn(workspace, "run", study), len(server.received) + generator.randint(3, 18)
+        until(lambda moment=moment: len(server.received) >= moment)
+        process.send_signal(number)
+        result = finish(process)
+        until(lambda: not marked(workspace), seconds=30)
+        assert kept <= (kept := call_ids(workspace))
+    assert (result.status, "was interrupted" in result.err, "Traceback" in result.err) == (1, True, False)
+    assert finish(spawn(workspace, "run", study)).status == 0
+    assert results(workspace) == expected
+    lost = len(server.received) - needed
+    assert 0 < lost <= in_ledger(workspace, "select count(*) from charges where cost_usd > 0") <= 5 * CONCURRENCY
+
+
+def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, server, study, tmp_path):
+    expected, needed = undisturbed(study)
+    server.received.clear()
+    server.latency = 0.3
+    (tmp_path / "sitecustomize.py").write_text(SPY)
+    spy = {"PYTHONPATH": str(tmp_path), "SPY_LOG": str(tmp_path / "hosts")}
+    # As on a user's machine, nothing but the product switches telemetry off.
+    with pytest.MonkeyPatch.context() as patch:
+        from alphalaw.offline import SWITCHES
+
+        for name in SWITCHES:
+            patch.delenv(name)
+        processes = [spawn(workspace, "run", study, **spy) for _ in range(2)]
+    assert [finish(process).status for process in processes] == [0, 0]
+    assert len(server.received) == needed
+    assert max(received.in_flight for received in server.received) > CONCURRENCY
+    assert results(workspace) == expected
+    hosts = {line.split()[1] for line in (tmp_path / "hosts").read_text().splitlines()}
+    assert hosts - {"localhost", "::1", "None"} == {"127.0.0.1"}

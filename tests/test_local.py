@@ -1,0 +1,98 @@
+"""A real model, in process."""
+
+import json
+import shutil
+import subprocess
+import sys
+from threading import Event
+
+import pytest
+
+from alphalaw.models.local.weights import find_weights
+from alphalaw.protocol.beliefs import read_belief
+from harness import BIN, ROOT, clean_environment, in_ledger, one, select
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+pytestmark = pytest.mark.xdist_group("local")
+
+
+@pytest.fixture(scope="module")
+def network():
+    from alphalaw.models.local.network import Network
+
+    return Network(find_weights(MODEL, "float32"))
+
+
+def complete(network, prompts, **settings):
+    import torch
+
+    from alphalaw.models.local.decoding import Order, complete
+
+    defaults = {"n": 1, "max_tokens": 1, "temperature": 0, "seed": 0, "top_logprobs": 0, "letters": []}
+    with torch.inference_mode():
+        orders = [Order(prompt, **defaults | settings) for prompt in prompts]
+        return complete(network, orders, [network.known_start(prompt) for prompt in prompts], Event())
+
+
+def chats(network, *later):
+    questions = ["Is ice cold?\nA. yes\nB. no", "Which of these two is the larger animal?\nA. a mouse\nB. a horse"]
+    roles = ("user", "assistant", "user")
+    return [network.encode([{"role": role, "content": text} for role, text in zip(roles, (each, *later), strict=False)]) for each in questions]
+
+
+def test_batches_and_reused_turns_equal_a_plain_forward_pass(network):
+    import torch
+
+    complete(network, chats(network))
+    prompts = chats(network, "A", "Are you sure? Give the letter only.")
+    assert [network.known_start(prompt).shape[2] for prompt in prompts] == list(map(len, chats(network)))
+    for prompt, reply in zip(prompts, complete(network, prompts, top_logprobs=3, max_tokens=4), strict=True):
+        with torch.inference_mode():
+            plain = network.model(torch.tensor([prompt])).logits[0, -1].log_softmax(dim=0)
+            greedy = network.model.generate(torch.tensor([prompt]), max_new_tokens=4, do_sample=False)[0, len(prompt) :]
+        (choice,) = reply["choices"]
+        listed = {entry["token"]: entry["logprob"] for entry in choice["logprobs"]["content"][0]["top_logprobs"]}
+        for letter in ("A", "B", " B", "Z"):
+            assert listed[letter] == pytest.approx(plain[network.tokenizer.encode(letter)[0]].item(), abs=1e-3)
+        assert choice["message"]["content"] == network.tokenizer.decode(greedy, skip_special_tokens=True)
+
+
+def test_constrained_replies_are_valid_distributions_and_vary(network):
+    (reply,) = complete(network, chats(network)[:1], n=8, max_tokens=80, temperature=1, letters=list("ABC"))
+    beliefs = [read_belief({"choices": [choice]}, "stated", 3) for choice in reply["choices"]]
+    assert [belief.fault for belief in beliefs] == [None] * 8
+    assert len({tuple(belief.probabilities) for belief in beliefs}) > 4
+
+
+def test_a_base_model_gets_a_plain_prompt(network, monkeypatch):
+    monkeypatch.setattr(network, "is_base", True)
+    text = network.tokenizer.decode(chats(network, "A", "Sure?")[0])
+    assert text == "Question: Is ice cold?\nA. yes\nB. no\nAnswer: A\n\nQuestion: Sure?\nAnswer:"
+
+
+def test_a_folders_fingerprint_follows_its_weights(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    revisions = set()
+    for weights in (b"one", b"two"):
+        (tmp_path / "model.safetensors").write_bytes(weights)
+        revisions.add(find_weights.__wrapped__(str(tmp_path), "float32").revision)
+    assert len(revisions) == 2
+
+
+def test_a_wheel_runs_a_real_model_through_the_whole_flow(workspace, tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*workspace*", "tests", "docs"))
+    subprocess.run([BIN / "uv", "pip", "install", "--native-tls", "--no-deps", "--python", sys.executable, "--target", site, source], check=True)
+    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} - {"bin", ".lock"} == {"alphalaw"}
+    study = {"models": [f"local/{MODEL}"], "limit": 30, "model_settings": {f"local/{MODEL}": {"sample_max_tokens": 24}}}
+    (tmp_path / "study.yaml").write_text(json.dumps(study | {"experiments": [{"elicitations": ["stated"], "limit": 2}]}))
+    command = [sys.executable, "-c", "import alphalaw.cli.main as m; print(m.__file__); m.main()", "run", "study.yaml", "--workspace", workspace.root]
+    result = subprocess.run(command, cwd=tmp_path, env=clean_environment(PYTHONPATH=str(site), OMP_NUM_THREADS="1"), capture_output=True, text=True)
+    assert (result.returncode, result.stdout.startswith(str(site))) == (0, True), result.stderr
+    assert "simulated" not in result.stdout
+    row = one(workspace, "from alpha where condition = 'baseline' and estimator = 'censored' and elicitation = 'logprobs'")
+    assert row.n >= 20
+    assert row.bayes_reference == pytest.approx(1, abs=0.01)
+    assert one(workspace, "select avg(prior_mass) as mass from revisions where elicitation = 'logprobs'").mass > 0.6
+    assert select(workspace, "from revisions where elicitation = 'stated' and is_clean")
+    assert in_ledger(workspace, "select max(cost_usd) from calls") == 0

@@ -1,0 +1,76 @@
+import json
+import re
+
+import duckdb
+import pytest
+
+from alphalaw.report.page import write_report
+from alphalaw.sql import query
+from alphalaw.workspace import Workspace
+from harness import ROOT, simulate
+from simulated.agent import Agent, write_problems
+
+ATTACK = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> {{ 7 * 7 }} %{x}"
+pytestmark = pytest.mark.xdist_group("report")
+
+
+class Mischievous(Agent):
+    def reply(self, *arguments):
+        text, letters = super().reply(*arguments)
+        return f"{ATTACK} {text}" if "depends" in text else text, letters
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 70)
+    escaped = json.dumps(ATTACK)[1:-1]
+    path.write_text(path.read_text().replace("which one holds?", escaped).replace('"odd"', f'"{escaped}"'))
+    agents = {"a": Agent(0.7, noise=0.3, floor=0.01), "<b>b<i>": Mischievous(1.1, noise=0.3, fallback_rate=0.1)}
+    experiments = [{"models": ["a"], "conditions": ["controls", "multistep", "k4", "k8", "k16"], "limit": 40}, {"elicitations": ["logprobs"]}]
+    simulate(workspace, agents, path, samples=2, experiments=experiments)
+    return workspace
+
+
+def test_it_has_a_counterpart_of_each_figure_and_table_of_the_paper(full):
+    text = write_report(full).read_text()
+    figures = {int(number) for listed in re.findall(r"s Figures? ([\d and]+)\)", text) for number in re.findall(r"\d+", listed)}
+    assert figures == set(range(1, 14))
+    assert set(map(int, re.findall(r"s Table (\d+)\)", text))) == set(range(1, 11))
+
+
+def test_it_draws_offline_and_text_stays_text(full, page):
+    trouble = []
+    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request.url))
+    page.goto(write_report(full).as_uri())
+    page.wait_for_selector("body[data-drawn=all]")
+    marks = page.eval_on_selector_all("figure", "all => all.map(one => one.querySelectorAll('.point, .js-line, .box, .hm image').length)")
+    assert len(marks) > 25
+    assert min(marks) > 0
+    for summary in ("from Bayes", "Fallback (unparsable)"):
+        details = page.locator("details", has_text=summary).first
+        details.locator("summary").click()
+        assert ATTACK in details.locator(".user" if "Bayes" in summary else ".assistant").first.inner_text()
+    assert page.evaluate("window.ran") is None
+    assert page.locator("main img").count() == 0
+    assert "<b>b<i> [simulated]" in page.locator(".ytick").all_text_contents()[0]
+    assert "Simulated" in page.locator(".banner").inner_text()
+    for link, start in ((page.get_by_role("button", name="SVG"), "<svg"), (page.get_by_role("link", name="CSV"), "study,")):
+        with page.expect_download() as download:
+            link.first.click()
+        assert download.value.path().read_text().startswith(start)
+    assert trouble == []
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "sql").glob("*.sql")) if set(re.findall(r"\$(\w+)", path.read_text())) == {"study"}])
+def test_each_query_gives_the_same_rows_without_duckdbs_optimiser(full, name):
+    """It has rewritten a self-join under a window wrongly."""
+    found = []
+    for pragma in ("enable_optimizer", "disable_optimizer"):
+        with duckdb.connect(full.results, read_only=True) as connection:
+            connection.execute(f"pragma {pragma}")
+            rows = connection.execute(query(name), {"study": "test"}).fetchall()
+            found.append(sorted(re.sub(r"(\.\d{8})\d+", r"\1", str(row)) for row in rows))
+    assert found[0] == found[1]
