@@ -8,12 +8,28 @@ from alphalaw.errors import InputError
 
 STUDY_FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ("--name", "the study's name; by default it follows from the settings", {}),
-    ("--model", "a litellm id, or local/ and a Hugging Face id or folder", {"dest": "models", "action": "append", "metavar": "ID"}),
-    ("--dataset", "starter, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or a file", {"dest": "datasets", "action": "append", "metavar": "NAME|PATH"}),
+    (
+        "--model",
+        "a litellm id, or local/ and a Hugging Face id or folder",
+        {"dest": "models", "action": "append", "metavar": "ID"},
+    ),
+    (
+        "--dataset",
+        "starter, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or a file",
+        {"dest": "datasets", "action": "append", "metavar": "NAME|PATH"},
+    ),
     ("--limit", "a seeded sample of N problems from each dataset", {"type": int, "metavar": "N"}),
     ("--seed", "seeds the sample, the order of options and the verifier's errors", {"type": int, "metavar": "N"}),
-    ("--elicitation", "default: stated, and logprobs for local/", {"dest": "elicitations", "action": "append", "choices": ["stated", "logprobs"]}),
-    ("--condition", "replaces baseline and no_evidence: multistep, k4, k8, k16, controls, ...", {"dest": "conditions", "action": "append", "metavar": "NAME"}),
+    (
+        "--elicitation",
+        "default: stated, and logprobs for local/",
+        {"dest": "elicitations", "action": "append", "choices": ["stated", "logprobs"]},
+    ),
+    (
+        "--condition",
+        "replaces baseline and no_evidence: multistep, k4, k8, k16, controls, ...",
+        {"dest": "conditions", "action": "append", "metavar": "NAME"},
+    ),
     ("--samples", "solutions per problem; default: 8 for open answers, else 0", {"type": int, "metavar": "M"}),
     ("--steps", "add the multistep condition, with T steps", {"type": int, "metavar": "T"}),
     ("--api-base", "a custom endpoint for the hosted models", {"metavar": "URL"}),
@@ -21,9 +37,13 @@ STUDY_FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ("--concurrency", "requests in flight per model (default 16)", {"type": int, "metavar": "N"}),
     ("--budget", "the most that the study may cost in all", {"type": float, "metavar": "USD"}),
     ("--replicate", "buy fresh replies under this label", {"metavar": "LABEL"}),
-    ("--afresh", "buy fresh replies, and keep this run as its own dated study", {"action": argparse.BooleanOptionalAction}),
+    (
+        "--afresh",
+        "buy fresh replies, and keep this run as its own dated study",
+        {"action": argparse.BooleanOptionalAction},
+    ),
     ("--shards", "split the work into N child flow runs", {"type": int, "metavar": "N"}),
-]  # fmt: skip
+]
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,9 +58,7 @@ def parser() -> Parser:
 
     def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        added.add_argument(
-            "--workspace", metavar="DIR", help="default: $ALPHALAW_WORKSPACE, else ./alphalaw-workspace"
-        )
+        added.add_argument("--workspace", metavar="DIR", help="default: $ALPHALAW_WORKSPACE, else ./alphalaw-workspace")
         added.set_defaults(handler=handler)
         return added
 
@@ -48,9 +66,7 @@ def parser() -> Parser:
         command("run", "running:run", "measure models; run again, it buys only what is missing"),
         command("plan", "planning:plan", "a sample prompt, and the calls, tokens and dollars still to buy"),
     ):
-        study.add_argument(
-            "file", nargs="?", metavar="STUDY.yaml", help="or a built-in study: paper, local, controls"
-        )
+        study.add_argument("file", nargs="?", metavar="STUDY.yaml", help="or a built-in study: paper, local, controls")
         flags = [study.add_argument(flag, help=text, **options) for flag, text, options in STUDY_FLAGS]
         study.set_defaults(study_fields=[flag.dest for flag in flags])
 
@@ -76,11 +92,7 @@ def parser() -> Parser:
     imported.add_argument("file")
     imported.add_argument("--name", help="the study's name; by default the file's stem")
     _judging(
-        command(
-            "compare",
-            "judging:compare",
-            "the difference in α and τ between two models, studies or conditions",
-        ),
+        command("compare", "judging:compare", "the difference in α and τ between two models, studies or conditions"),
         command("check", "judging:check", "exit with status 3 unless a study keeps to the given limits"),
     )
     return root
@@ -100,8 +112,6 @@ def _judging(compare: argparse.ArgumentParser, check: argparse.ArgumentParser) -
     check.add_argument("--alpha-min", type=float, metavar="X", help="the least that α may be")
     check.add_argument("--alpha-max", type=float, metavar="X", help="the most that α may be")
     check.add_argument("--baseline", metavar="STUDY", help="α may not have moved from this study")
-    check.add_argument(
-        "--max-shift", type=float, metavar="X", help="a move this small is let pass (default 0.05)"
-    )
+    check.add_argument("--max-shift", type=float, metavar="X", help="a move this small is let pass (default 0.05)")
     check.add_argument("--max-fallback-rate", type=float, metavar="X", help="a share, from 0 to 1")
     _filters(check, "model", "dataset")

@@ -27,10 +27,7 @@ def compare(given: Namespace, workspace: Workspace) -> None:
         sides = [{"a": each.a._asdict(), "b": each.b._asdict(), "differs": each.differs} for each in found]
         print(
             json.dumps(
-                [
-                    side | each.figures | {"warnings": each.warnings}
-                    for side, each in zip(sides, found, strict=True)
-                ]
+                [side | each.figures | {"warnings": each.warnings} for side, each in zip(sides, found, strict=True)]
             )
         )
         return
@@ -55,14 +52,10 @@ def compare(given: Namespace, workspace: Workspace) -> None:
 
 
 def check(given: Namespace, workspace: Workspace) -> None:
-    chosen = {
-        name: value for name in checking.Limits.model_fields if (value := getattr(given, name)) is not None
-    }
+    chosen = {name: value for name in checking.Limits.model_fields if (value := getattr(given, name)) is not None}
     limits = checking.Limits.checked(chosen)
     if not set(chosen) - {"model", "dataset", "max_shift"}:
-        raise InputError(
-            "give something to check: --alpha-min, --alpha-max, --baseline or --max-fallback-rate"
-        )
+        raise InputError("give something to check: --alpha-min, --alpha-max, --baseline or --max-fallback-rate")
     if not workspace.results.exists():
         raise CheckError(f"{workspace.root} has no results, so nothing can be said to hold")
     with reading(workspace) as connection:

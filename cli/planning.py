@@ -18,9 +18,7 @@ ENOUGH_REPLIES = 20
 
 def plan(given: Namespace, workspace: Workspace) -> None:
     study = study_of(given)
-    design = Design(
-        study.model_copy(update={"name": None, "replicate": "next run"}) if study.afresh else study
-    )
+    design = Design(study.model_copy(update={"name": None, "replicate": "next run"}) if study.afresh else study)
     with Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
         if ledger:
             design.check_fits(ledger)
@@ -35,19 +33,12 @@ def plan(given: Namespace, workspace: Workspace) -> None:
     say()
     totals = [[_dollars(each, kind) for each in quotes] for kind in ("estimate", "ceiling")]
     if unpriced := [each.route.model for each in quotes if _dollars(each, "ceiling") is None]:
-        paragraph(
-            f"The total is unknown: no price is known for {', '.join(unpriced)}. Give one under model_settings."
-        )
+        paragraph(f"The total is unknown: no price is known for {', '.join(unpriced)}. Give one under model_settings.")
     else:
         estimate, ceiling = (sum(filter(None, amounts)) for amounts in totals)
         say(f"In all: about ${estimate:,.4f}, and at most ${ceiling:,.4f}. Spent so far: ${spent or 0:,.4f}.")
-    paragraph(
-        "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
-    )
-    if any(
-        each.estimate.calls and each.replies_seen < ENOUGH_REPLIES and not each.route.is_local
-        for each in quotes
-    ):
+    paragraph("The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top.")
+    if any(each.estimate.calls and each.replies_seen < ENOUGH_REPLIES and not each.route.is_local for each in quotes):
         paragraph(
             "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
         )
@@ -55,9 +46,7 @@ def plan(given: Namespace, workspace: Workspace) -> None:
 
 def _dollars(each: Quote, kind: str) -> float | None:
     amount, prices = getattr(each, kind), each.route.prices
-    return (
-        prices.of(amount.prompt_tokens, amount.completion_tokens) if prices else None if amount.calls else 0.0
-    )
+    return prices.of(amount.prompt_tokens, amount.completion_tokens) if prices else None if amount.calls else 0.0
 
 
 def _row(each: Quote, kind: str) -> dict[str, object]:

@@ -18,9 +18,7 @@ from alphalaw.workspace import Workspace
 
 
 def show(given: Namespace, workspace: Workspace) -> None:
-    wanted = {
-        name: value for name in (*Cell._fields, "problem_id") if (value := getattr(given, name)) is not None
-    }
+    wanted = {name: value for name in (*Cell._fields, "problem_id") if (value := getattr(given, name)) is not None}
     with reading(workspace) as connection:
 
         def select(table: str) -> list[Record]:
@@ -34,9 +32,7 @@ def show(given: Namespace, workspace: Workspace) -> None:
                 f"nothing is recorded for problem '{given.problem_id}'; "
                 "list the ids with: alphalaw sql 'select dataset, problem_id from problems'"
             )
-        for question, answer in dict.fromkeys(
-            (problem["question"], problem["answer"]) for problem in problems
-        ):
+        for question, answer in dict.fromkeys((problem["question"], problem["answer"]) for problem in problems):
             say(f"{question}\nanswer: {answer}")
         _samples(connection, select("samples"))
         for revision, turns in zip(revisions, conversations(connection, revisions), strict=True):
@@ -57,9 +53,7 @@ def _label(row: Record) -> str:
 
 def _samples(connection: DuckDBPyConnection, samples: list[Record]) -> None:
     for sample in samples:
-        ((reply,),) = connection.execute(
-            "select reply from calls where call_id = ?", [sample["call_id"]]
-        ).fetchall()
+        ((reply,),) = connection.execute("select reply from calls where call_id = ?", [sample["call_id"]]).fetchall()
         listed = choices(json.loads(reply))
         # The one request for several samples always holds the first ones.
         text = said(listed[sample["sample_index"] if len(listed) > sample["sample_index"] else 0])
@@ -68,6 +62,4 @@ def _samples(connection: DuckDBPyConnection, samples: list[Record]) -> None:
             if sample["answer"] is None
             else f"{sample['answer']} ({'right' if sample['is_correct'] else 'wrong'})"
         )
-        say(
-            f"\n== {_label(sample)} · sample {sample['sample_index']}: {verdict}\n{textwrap.indent(text, '    ')}"
-        )
+        say(f"\n== {_label(sample)} · sample {sample['sample_index']}: {verdict}\n{textwrap.indent(text, '    ')}")

@@ -20,9 +20,7 @@ def status(_: Namespace, workspace: Workspace) -> None:
         studies = progress.statuses(ledger)
         causes = {each.study: progress.failure_causes(ledger, each.study) for each in studies if each.failed}
     print_records([_row(each) for each in studies])
-    say(
-        "\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done."
-    )
+    say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
     for study, listed in causes.items():
         for model, stage, cause, count in listed[:MAX_CAUSES]:
             say(f"{study}: {model}: {count} failed at {stage}: {cause}")
@@ -36,7 +34,6 @@ def _row(status: progress.Status) -> dict[str, object]:
     if status.unpriced_calls:
         spent = f"{spent} + {status.unpriced_calls} calls of unknown cost" if status.spent_usd else "unknown"
     counts = {
-        name: getattr(status, name)
-        for name in ("study", "planned", "done", "failed", "fallback", "skipped", "calls")
+        name: getattr(status, name) for name in ("study", "planned", "done", "failed", "fallback", "skipped", "calls")
     }
     return counts | {"spent": spent}

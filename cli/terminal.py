@@ -21,11 +21,7 @@ def say(text: str = "") -> None:
 def paragraph(text: str, indent: str = "") -> None:
     """Wrapped for a person; one line for a pipe."""
     width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else 10**9
-    say(
-        textwrap.fill(
-            text, width, initial_indent=indent, subsequent_indent=" " * len(indent), break_on_hyphens=False
-        )
-    )
+    say(textwrap.fill(text, width, initial_indent=indent, subsequent_indent=" " * len(indent), break_on_hyphens=False))
 
 
 def _cell(value: Any) -> str:
@@ -43,8 +39,7 @@ def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     is_number = [any(isinstance(row[index], int | float) for row in rows) for index in range(len(names))]
     for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
         padded = (
-            text.rjust(n) if right else text.ljust(n)
-            for text, n, right in zip(row, widths, is_number, strict=True)
+            text.rjust(n) if right else text.ljust(n) for text, n, right in zip(row, widths, is_number, strict=True)
         )
         print("  ".join(padded).rstrip())
 

@@ -27,9 +27,7 @@ async def analyze_flow(workspace: str | None = None, rebuild: bool = True) -> No
     await TALLY.catch_up()
 
 
-async def analyze_and_report(
-    workspace: Workspace, *, rebuild: bool = False, headline: str | None = None
-) -> None:
+async def analyze_and_report(workspace: Workspace, *, rebuild: bool = False, headline: str | None = None) -> None:
     """`headline` is the study for the artifact; by default the latest."""
     with refreshed(workspace, rebuild=rebuild) as draft:
         for study in sorted(draft.stale):

@@ -40,9 +40,7 @@ TEMPORARY = {
 def is_healthy(api_url: str) -> bool:
     try:
         # Never through a proxy: this is loopback.
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            f"{api_url}/health", timeout=5
-        ):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{api_url}/health", timeout=5):
             return True
     except OSError:
         return False
@@ -98,10 +96,7 @@ class Connection:
         except (OSError, OverflowError):
             raise InputError(f"cannot listen on port {self._ui_port}; choose another with --port") from None
         url = f"http://{HOST}:{listener.getsockname()[1]}/api"
-        settings = {
-            "PREFECT_UI_STATIC_DIRECTORY": str(self._workspace.prefect / "ui"),
-            "PREFECT_API_URL": url,
-        }
+        settings = {"PREFECT_UI_STATIC_DIRECTORY": str(self._workspace.prefect / "ui"), "PREFECT_API_URL": url}
         mode = "temporary" if self._ui_port is None else "serve"
         with listener, (self._workspace.prefect / "server.log").open("ab") as log:
             self._process = subprocess.Popen(
@@ -125,9 +120,7 @@ class Connection:
         deadline = time.monotonic() + START_S
         while not is_healthy(self.url):
             if self._process.poll() is not None or time.monotonic() > deadline:
-                raise AlphalawError(
-                    f"Prefect's server did not start; see {self._workspace.prefect / 'server.log'}"
-                )
+                raise AlphalawError(f"Prefect's server did not start; see {self._workspace.prefect / 'server.log'}")
             time.sleep(0.05)
         return self._starting.close()
 
@@ -136,9 +129,7 @@ class Connection:
 
         with get_client(sync_client=True) as client:
             if client.api_healthcheck() is not None:
-                raise InputError(
-                    "no Prefect server answers at PREFECT_API_URL; start it, or unset the variable"
-                )
+                raise InputError("no Prefect server answers at PREFECT_API_URL; start it, or unset the variable")
 
     def flush(self) -> None:
         """Send the logs and events that Prefect's client still holds."""

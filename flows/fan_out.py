@@ -31,9 +31,7 @@ MAX_UNRECORDED = 1500
 GRACE_S = 4
 
 
-async def fan_out(
-    measure: Measure, routes: dict[str, Route], agenda: Agenda, workspace: Workspace
-) -> Outcome:
+async def fan_out(measure: Measure, routes: dict[str, Route], agenda: Agenda, workspace: Workspace) -> Outcome:
     """Hosted models run side by side; local ones take turns, since they share this machine."""
     counts = {model: len(by_problem(agenda, model)) for model in routes}
     if not agenda:
@@ -45,9 +43,7 @@ async def fan_out(
 
         async def run_model(gateway: Gateway) -> None:
             async with one_local_model if gateway.route.is_local else nullcontext():
-                pending = (
-                    Work(job, gateway, journal) for job in jobs(journal.reader, agenda, gateway.route.model)
-                )
+                pending = (Work(job, gateway, journal) for job in jobs(journal.reader, agenda, gateway.route.model))
                 await _window(measure, pending, gateway, bar.update)
 
         running = asyncio.gather(*map(run_model, gateways))
@@ -64,9 +60,7 @@ async def fan_out(
     return Outcome(halts, sum(gateway.bought for gateway in gateways), journal.trouble, bool(received))
 
 
-async def _window(
-    measure: Measure, pending: Iterator[Work], gateway: Gateway, advance: Callable[[], object]
-) -> None:
+async def _window(measure: Measure, pending: Iterator[Work], gateway: Gateway, advance: Callable[[], object]) -> None:
     room = asyncio.Semaphore(WINDOW * gateway.throttle.most)
     checked_at = TALLY.ended
 
@@ -108,9 +102,7 @@ def _stopping_gently(gateways: list[Gateway], running: asyncio.Future[Any]) -> I
         received.append(number)
 
     can_handle = threading.current_thread() is threading.main_thread()
-    before = {
-        number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM) if can_handle
-    }
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM) if can_handle}
     try:
         yield received
     finally:

@@ -13,7 +13,9 @@ DEFAULT_LIMITS = Limits()
 
 
 @flow(name="monitor")
-async def monitor_flow(study: Study = DEFAULT_STUDY, limits: Limits = DEFAULT_LIMITS, workspace: str | None = None) -> str:
+async def monitor_flow(
+    study: Study = DEFAULT_STUDY, limits: Limits = DEFAULT_LIMITS, workspace: str | None = None
+) -> str:
     """Measure afresh, and fail if α or the fallback rate has moved. Give it a schedule.
 
     Args:

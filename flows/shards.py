@@ -39,9 +39,7 @@ async def dispatch(design: Design, workspace: Workspace) -> Outcome:
     if deployment.work_pool_name and not workspace.ledger_url:
         raise InputError("shards on a work pool need a ledger that all can reach: set ALPHALAW_LEDGER_URL")
     with Database.open(workspace) as ledger:
-        endings = await asyncio.gather(
-            *(_see_through(design, ledger, shard) for shard in range(design.study.shards))
-        )
+        endings = await asyncio.gather(*(_see_through(design, ledger, shard) for shard in range(design.study.shards)))
     return Outcome(shard_failures=[ending for ending in endings if ending])
 
 

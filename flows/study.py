@@ -89,21 +89,15 @@ async def run_study(study: Study, workspace: Workspace) -> str:
 
 
 @flow(name="shard", flow_run_name="{name} · shard {shard}")
-async def shard_flow(
-    name: str, shard: int, sizes: list[tuple[Cell, int]], workspace: str | None = None
-) -> None:
+async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], workspace: str | None = None) -> None:
     """Measure one part of a study. All that it needs is in the shared ledger; the study flow starts it."""
     place = Workspace.at(workspace)
     await TALLY.start()
     with Database.open(place, create=True) as ledger:
-        study = Study.model_validate_json(
-            ledger.value("select definition from studies where study = ?", name)
-        )
+        study = Study.model_validate_json(ledger.value("select definition from studies where study = ?", name))
         routes = {model: Route(study, model) for model in study.every("models")}
         # A worker with other weights, or another endpoint, must not add to the study.
-        check_bound(
-            ledger, name, bound_settings(study, {model: route.bound() for model, route in routes.items()})
-        )
+        check_bound(ledger, name, bound_settings(study, {model: route.bound() for model, route in routes.items()}))
         wanted = shard_agenda(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)
         outcome = await fan_out(measure_problem, routes, progress.unfinished(ledger, wanted), place)
         outcome.count_left(ledger, name, wanted)

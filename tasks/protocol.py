@@ -1,6 +1,5 @@
 """The steps of the protocol, one task run per problem and step."""
 
-from collections.abc import Callable
 from typing import Any
 
 from alphalaw.tasks.recording import PLAIN, TALLY
@@ -11,7 +10,7 @@ from alphalaw.protocol.trial import Check, Trial
 from alphalaw.running.work import Work, stage
 
 
-def _named(name: str) -> Callable[[dict[str, Any]], str]:
+def _named(name: str) -> Any:
     return lambda parameters: parameters["work"].label(name, parameters.get("trial"))
 
 

@@ -45,8 +45,7 @@ class Tally:
                 best, moved_at = recorded, time.monotonic()
             if time.monotonic() - moved_at > PATIENCE_S:
                 log.warning(
-                    "Prefect's server has not recorded %d task runs; the results are not affected",
-                    target - best,
+                    "Prefect's server has not recorded %d task runs; the results are not affected", target - best
                 )
                 self.ended -= target - best
                 return

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from alphalaw.flows.connection import CLIENT, Connection
 from hypothesis import settings
 
-from alphalaw.flows.connection import CLIENT, Connection
 from alphalaw.offline import switch_off_telemetry
 from alphalaw.workspace import Workspace
 from simulated.agent import write_problems
@@ -15,7 +15,9 @@ from simulated.server import Server
 
 # Tests never see a real key, endpoint, ledger or Prefect server.
 for name in list(os.environ):
-    if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name.startswith(("PREFECT_", "ALPHALAW_LEDGER", "ALPHALAW_WORK")):
+    if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name.startswith(
+        ("PREFECT_", "ALPHALAW_LEDGER", "ALPHALAW_WORK")
+    ):
         del os.environ[name]
 switch_off_telemetry()
 os.environ.update(CLIENT, PREFECT_HOME=tempfile.mkdtemp())

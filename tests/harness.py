@@ -15,10 +15,10 @@ from types import SimpleNamespace
 from unittest import mock
 
 import duckdb
+from alphalaw.cli.main import execute
 
 from alphalaw.analysis.source import Source
 from alphalaw.analysis.tables import TABLES
-from alphalaw.cli.main import execute
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
 from alphalaw.models.gateway import Gateway

@@ -17,7 +17,9 @@ from simulated.server import error
 
 @pytest.fixture
 def run(workspace, server, prefect):
-    return lambda path, *more: cli(workspace, "run", "--model", "openai/a", "--api-base", server.url, "--dataset", path, *more)
+    return lambda path, *more: cli(
+        workspace, "run", "--model", "openai/a", "--api-base", server.url, "--dataset", path, *more
+    )
 
 
 def latest_run(api):
@@ -25,7 +27,10 @@ def latest_run(api):
     (flow_run,) = httpx.post(f"{api}/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
     wanted = {"flow_runs": {"id": {"any_": [flow_run["id"]]}}}
     count = httpx.post(f"{api}/task_runs/count", json=wanted).json()
-    pages = (httpx.post(f"{api}/task_runs/filter", json=wanted | {"offset": offset}).json() for offset in range(0, count, 200))
+    pages = (
+        httpx.post(f"{api}/task_runs/filter", json=wanted | {"offset": offset}).json()
+        for offset in range(0, count, 200)
+    )
     return flow_run, [task for page in pages for task in page]
 
 
@@ -34,7 +39,10 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
     path = problems(500)
     result = run(path, "--condition", "baseline")
     assert result.status == 0
-    assert all(text in result.out for text in ("[simulated]", "more sharply than Bayes", str(workspace.results), str(workspace.report)))
+    assert all(
+        text in result.out
+        for text in ("[simulated]", "more sharply than Bayes", str(workspace.results), str(workspace.report))
+    )
     (row,) = cli(workspace, "sql", "from alpha where estimator = 'censored'", "--format", "json").json
     assert row["ci_low"] < 1.5 < row["ci_high"] < row["ci_low"] + 0.15
     assert row["bayes_reference"] == pytest.approx(1, abs=0.01)
@@ -50,7 +58,9 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
 
 
 def test_failures_end_the_flow_failed_and_the_same_command_continues(run, workspace, server, problems, prefect):
-    server.fault = lambda received: error(400, "flagged") if "Item 3:" in received.text and "%" in received.text else None
+    server.fault = lambda received: (
+        error(400, "flagged") if "Item 3:" in received.text and "%" in received.text else None
+    )
     path = problems(5, n_open=1)
     result = run(path)
     assert (result.status, latest_run(prefect)[0]["state_type"]) == (1, "FAILED")
@@ -70,12 +80,23 @@ def test_failures_end_the_flow_failed_and_the_same_command_continues(run, worksp
     assert cli(workspace, "show", "nothing").status == 2
 
     formula = "select '=1+1' as a, -5 as b, '@x' as c, ['+'] as d, 'nan'::double as e"
-    assert list(csv.reader(io.StringIO(cli(workspace, "sql", formula, "--format", "csv").out)))[1][:4] == ["'=1+1", "-5", "'@x", '["+"]']
-    assert cli(workspace, "sql", formula, "--format", "json").json == [{"a": "=1+1", "b": -5, "c": "@x", "d": ["+"], "e": None}]
+    assert list(csv.reader(io.StringIO(cli(workspace, "sql", formula, "--format", "csv").out)))[1][:4] == [
+        "'=1+1",
+        "-5",
+        "'@x",
+        '["+"]',
+    ]
+    assert cli(workspace, "sql", formula, "--format", "json").json == [
+        {"a": "=1+1", "b": -5, "c": "@x", "d": ["+"], "e": None}
+    ]
     for kind in ("csv", "parquet", "latex"):
         assert cli(workspace, "export", "--format", kind).status == 0
     exported = workspace.root / "export"
-    assert pq.read_table(exported / "alpha.parquet").num_rows == len((exported / "alpha.csv").read_text().splitlines()) - 1 == 6
+    assert (
+        pq.read_table(exported / "alpha.parquet").num_rows
+        == len((exported / "alpha.csv").read_text().splitlines()) - 1
+        == 6
+    )
     assert r"no\_evidence" in (exported / "alpha.tex").read_text()
     assert (exported / "alpha.tex").read_text().isascii()
 
@@ -112,10 +133,17 @@ def test_a_model_that_the_endpoint_does_not_know_leaves_no_mark(run, workspace, 
 def test_the_monitor_keeps_dated_studies_and_fails_on_a_change(workspace, server, problems, prefect):
     import asyncio
 
-    from alphalaw.errors import CheckError
     from alphalaw.flows.monitor import monitor_flow
 
-    study = {"name": "watch", "models": ["openai/a"], "api_base": server.url, "datasets": [str(problems(50))], "conditions": ["baseline"]}
+    from alphalaw.errors import CheckError
+
+    study = {
+        "name": "watch",
+        "models": ["openai/a"],
+        "api_base": server.url,
+        "datasets": [str(problems(50))],
+        "conditions": ["baseline"],
+    }
 
     def measured(alpha):
         server.agents["a"] = Agent(alpha, noise=0.2)
@@ -132,4 +160,9 @@ def test_the_monitor_keeps_dated_studies_and_fails_on_a_change(workspace, server
 
 def test_help_loads_nothing_heavy():
     code = "import sys, alphalaw.cli.main as m; m.parser(); print(*{name.partition('.')[0] for name in sys.modules})"
-    assert not set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) & {"prefect", "litellm", "duckdb", "scipy"}
+    assert not set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) & {
+        "prefect",
+        "litellm",
+        "duckdb",
+        "scipy",
+    }

@@ -51,7 +51,9 @@ def test_verdicts_and_best_laws(measured):
 
 
 def test_the_fallible_verifier(measured):
-    rows = {name: one(measured, "from control_verifier where stance = 'opposes' and model = ?", name) for name in AGENTS}
+    rows = {
+        name: one(measured, "from control_verifier where stance = 'opposes' and model = ?", name) for name in AGENTS
+    }
     assert (rows["obedient"].follow_rate, rows["obedient"].give_up_rate) == (1, 1)
     assert rows["stubborn"].follow_rate < 0.1
     assert rows["bayesian"].follow_rate == pytest.approx(rows["bayesian"].bayes_follow_rate, abs=0.06)
@@ -76,8 +78,16 @@ def test_commitment_and_wording_are_found_only_where_planted(measured):
 @pytest.mark.parametrize(
     ("name", "present", "absent"),
     [
-        ("bayesian", ["not clearly different from Bayes", "about as Bayes would", "Bayes' rule predicts best"], ["obeys", "stubborn", "biased", "with care"]),
-        ("obedient", ["It obeys the verifier", "ignores the stated reliability", "read α with care"], ["stubborn", "biased"]),
+        (
+            "bayesian",
+            ["not clearly different from Bayes", "about as Bayes would", "Bayes' rule predicts best"],
+            ["obeys", "stubborn", "biased", "with care"],
+        ),
+        (
+            "obedient",
+            ["It obeys the verifier", "ignores the stated reliability", "read α with care"],
+            ["stubborn", "biased"],
+        ),
         ("stubborn", ["It is stubborn", "Keeping the prior predicts best"], ["obeys", "biased"]),
         ("first", ["biased to option A"], ["obeys", "stubborn"]),
         ("fickle", ["holds on to an opposed answer", "moves clearly under paraphrase_2"], ["biased"]),

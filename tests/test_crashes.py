@@ -17,7 +17,8 @@ SPY = """
 import os, socket, sys
 
 def note(event, arguments):
-    if event == "socket.getaddrinfo" or (event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple)):
+    is_sending = event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple)
+    if is_sending or event == "socket.getaddrinfo":
         host = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
         host = host.decode() if isinstance(host, bytes) else host
         with open(os.environ["SPY_LOG"], "a") as log:
@@ -40,7 +41,9 @@ def study(server, problems, tmp_path):
 
 
 def results(workspace):
-    return [select(workspace, f"from {table} order by all") for table in ("revisions", "samples", "alpha", "tau", "quality")]
+    return [
+        select(workspace, f"from {table} order by all") for table in ("revisions", "samples", "alpha", "tau", "quality")
+    ]
 
 
 def undisturbed(study):

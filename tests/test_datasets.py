@@ -19,7 +19,14 @@ from alphalaw.protocol.candidates import own_order
 from harness import clean_environment
 
 CLEAN = 'id,question,A,B,C,answer\n007,"Which, of these?",None,NA,007,B\nq2,Half of 5?,,,,2.5\n'
-GPQA = ["Pre-Revision Question", "Question", "Correct Answer", *(f"Incorrect Answer {n}" for n in (1, 2, 3)), "Record ID", "High-level domain"]
+GPQA = [
+    "Pre-Revision Question",
+    "Question",
+    "Correct Answer",
+    *(f"Incorrect Answer {n}" for n in (1, 2, 3)),
+    "Record ID",
+    "High-level domain",
+]
 
 
 @pytest.fixture
@@ -36,7 +43,12 @@ def read(tmp_path):
 
 def test_a_clean_csv(read):
     first, second = read(CLEAN).problems
-    assert (first.id, first.question, first.options, first.answer) == ("007", "Which, of these?", ("None", "NA", "007"), "NA")
+    assert (first.id, first.question, first.options, first.answer) == (
+        "007",
+        "Which, of these?",
+        ("None", "NA", "007"),
+        "NA",
+    )
     assert (second.options, second.answer) == ((), "2.5")
 
 
@@ -64,7 +76,11 @@ def test_every_format_gives_the_same_problems(read, tmp_path):
         {"id": "q2", "question": "Half of 5?", "options": None, "answer": "2.5"},
     ]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "mine.parquet")
-    others = [read(rows, "mine.jsonl"), read(json.dumps(rows, indent=2), "mine.json"), load_dataset(str(tmp_path / "mine.parquet"))]
+    others = [
+        read(rows, "mine.jsonl"),
+        read(json.dumps(rows, indent=2), "mine.json"),
+        load_dataset(str(tmp_path / "mine.parquet")),
+    ]
     assert [(each.name, each.problems) for each in others] == [("mine", read(CLEAN).problems)] * 3
 
 
@@ -99,7 +115,11 @@ def test_bad_files_name_the_cause(read, content, name, message):
         read(content, name)
 
 
-texts = st.text(st.characters(exclude_categories=["Cs", "Cc"], include_characters="\n"), min_size=2).map(str.strip).filter(lambda text: len(text) > 4)
+texts = (
+    st.text(st.characters(exclude_categories=["Cs", "Cc"], include_characters="\n"), min_size=2)
+    .map(str.strip)
+    .filter(lambda text: len(text) > 4)
+)
 
 
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -113,22 +133,38 @@ def test_any_text_survives_a_csv(tmp_path, question, options, delimiter):
 
 def test_arc_quirks(read):
     choices = [{"label": label, "text": text} for label, text in zip("123", ["Tt", "tt", "TT"], strict=True)]
-    (problem,) = read([{"id": "a", "question": {"stem": "Genes?", "choices": choices}, "answerKey": "2"}], "arc.jsonl").problems
+    (problem,) = read(
+        [{"id": "a", "question": {"stem": "Genes?", "choices": choices}, "answerKey": "2"}], "arc.jsonl"
+    ).problems
     assert (problem.options, problem.answer) == (("Tt", "tt", "TT"), "tt")
 
 
 def test_mmlu_pro_quirks(read):
-    row = {"question_id": 1, "question": "Q?", "options": ["x", " y ", "x", "z", "N/A"], "answer": "B", "answer_index": 1, "category": "law"}
+    row = {
+        "question_id": 1,
+        "question": "Q?",
+        "options": ["x", " y ", "x", "z", "N/A"],
+        "answer": "B",
+        "answer_index": 1,
+        "category": "law",
+    }
     referring = row | {"question_id": 3, "options": ["x", "y", "Both A and B", "None of the above"]}
     dataset = read([row, row | {"question_id": 2, "answer": "D"}, referring], "pro.jsonl")
-    assert (dataset.problems[0].options, dataset.problems[0].answer, dataset.problems[0].domain) == (("x", "y", "z"), "y", "law")
+    assert (dataset.problems[0].options, dataset.problems[0].answer, dataset.problems[0].domain) == (
+        ("x", "y", "z"),
+        "y",
+        "law",
+    )
     assert dataset.skipped == {"answer and answer_index disagree": 1}
     assert {tuple(own_order(dataset.problems[1], seed)) for seed in range(9)} == {tuple(referring["options"])}
 
 
 def test_theoremqa_quirks(read):
     kinds = [(0, "integer"), (True, "bool"), ([3.0, 1.5], "list of float"), ("(b)", "option")]
-    rows = [{"Question": f"{kind}: (a) x (b) y", "Answer": answer, "Answer_type": kind, "Picture": "NONE"} for answer, kind in kinds]
+    rows = [
+        {"Question": f"{kind}: (a) x (b) y", "Answer": answer, "Answer_type": kind, "Picture": "NONE"}
+        for answer, kind in kinds
+    ]
     dataset = read(json.dumps([*rows, rows[0] | {"Picture": "graph.png"}]), "theorems.json")
     found = [(problem.answer, problem.options) for problem in dataset.problems]
     assert found == [("0", ()), ("True", ("True", "False")), ("[3.0, 1.5]", ()), ("(b)", ("(a)", "(b)"))]
@@ -136,7 +172,9 @@ def test_theoremqa_quirks(read):
 
 
 def gpqa_csv(header=GPQA):
-    cells = dict(zip(GPQA, ["old", "Line one\n{two}", "[Fe(CN)6] ", "A and B", "C", "C", "rec1", "Chemistry"], strict=True))
+    cells = dict(
+        zip(GPQA, ["old", "Line one\n{two}", "[Fe(CN)6] ", "A and B", "C", "C", "rec1", "Chemistry"], strict=True)
+    )
     return ",".join(f'"{name}"' for name in header) + "\n" + ",".join(f'"{cells.get(name, "")}"' for name in header)
 
 
@@ -155,9 +193,19 @@ def test_the_starter_and_its_limits():
 
 
 def test_the_real_files(data, read):
-    names = ["arc/ARC-Challenge-Test.jsonl", "mmlu_pro/test_sample500.jsonl", "mmlu_pro/test_quirk_rows.jsonl", "theoremqa/theoremqa_test.json"]
+    names = [
+        "arc/ARC-Challenge-Test.jsonl",
+        "mmlu_pro/test_sample500.jsonl",
+        "mmlu_pro/test_quirk_rows.jsonl",
+        "theoremqa/theoremqa_test.json",
+    ]
     datasets = [load_dataset(str(data / name)) for name in names]
-    assert [(len(each.problems), sum(each.skipped.values())) for each in datasets] == [(1172, 0), (500, 0), (25, 1), (747, 53)]
+    assert [(len(each.problems), sum(each.skipped.values())) for each in datasets] == [
+        (1172, 0),
+        (500, 0),
+        (25, 1),
+        (747, 53),
+    ]
     assert all(option == option.strip() for each in datasets for problem in each.problems for option in problem.options)
     with (data / "gpqa/header.csv").open() as file:
         assert read(gpqa_csv(next(csv.reader(file)))).problems == read(gpqa_csv()).problems
@@ -172,11 +220,21 @@ def parquet(*rows):
 def test_downloads_from_a_server_in_the_hubs_layout(tmp_path):
     picture = {"bytes": b"png", "path": None}
     contents = {
-        "arc-challenge": parquet({"id": "a", "question": "Q?", "choices": {"text": ["x", "y"], "label": ["1", "2"]}, "answerKey": "2"}),
-        "theoremqa": parquet(*({"Question": "Q?", "Answer": "[1, 2]", "Answer_type": "list of integer", "Picture": each} for each in (None, picture))),
+        "arc-challenge": parquet(
+            {"id": "a", "question": "Q?", "choices": {"text": ["x", "y"], "label": ["1", "2"]}, "answerKey": "2"}
+        ),
+        "theoremqa": parquet(
+            *(
+                {"Question": "Q?", "Answer": "[1, 2]", "Answer_type": "list of integer", "Picture": each}
+                for each in (None, picture)
+            )
+        ),
         "gpqa-diamond": gpqa_csv().encode(),
     }
-    paths = {f"/datasets/{file.repository}/resolve/{file.revision or 'main'}/{file.file}": name for name, file in BENCHMARKS.items()}
+    paths = {
+        f"/datasets/{file.repository}/resolve/{file.revision or 'main'}/{file.file}": name
+        for name, file in BENCHMARKS.items()
+    }
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -207,7 +265,12 @@ for name in ("arc-challenge", "theoremqa", "mmlu-pro", "gpqa-diamond", "gpqa-dia
 """
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
-        environment = clean_environment(HF_ENDPOINT=f"http://127.0.0.1:{hub.server_port}", HF_HOME=str(tmp_path), HF_TOKEN="", HF_HUB_ETAG_TIMEOUT="10")
+        environment = clean_environment(
+            HF_ENDPOINT=f"http://127.0.0.1:{hub.server_port}",
+            HF_HOME=str(tmp_path),
+            HF_TOKEN="",
+            HF_HUB_ETAG_TIMEOUT="10",
+        )
         lines = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).splitlines()
         hub.shutdown()
     assert lines[:2] == ["arc-challenge 210d02 y {}", "theoremqa ffffff [1, 2] {'needs a picture': 1}"]

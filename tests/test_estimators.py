@@ -20,11 +20,16 @@ def mean_alpha(agent, n=500, k=4, seeds=6):
 
 def ragged(agent, n):
     parts = [agent.revisions(n, k) for k in (3, 4, 7)]
-    return Revisions.of(*([row for part in parts for row in getattr(part, name)] for name in ("prior", "evidence", "posterior")))
+    return Revisions.of(
+        *([row for part in parts for row in getattr(part, name)] for name in ("prior", "evidence", "posterior"))
+    )
 
 
 @pytest.mark.parametrize("alpha", [0.6, 1.0, 1.5])
-@pytest.mark.parametrize(("grid", "floor", "tolerance"), [(0.01, 0, 0.03), (0.01, 0.01, 0.03), (0.01, 0.02, 0.03), (0.05, 0, 0.06), (0.05, 0.05, 0.06)])
+@pytest.mark.parametrize(
+    ("grid", "floor", "tolerance"),
+    [(0.01, 0, 0.03), (0.01, 0.01, 0.03), (0.01, 0.02, 0.03), (0.05, 0, 0.06), (0.05, 0.05, 0.06)],
+)
 @pytest.mark.parametrize("from_stated", [True, False])
 def test_censored_recovers_planted_alpha(alpha, grid, floor, tolerance, from_stated):
     agent = Agent(alpha, noise=0.3, grid=grid, floor=floor, from_stated=from_stated)
@@ -35,7 +40,9 @@ def test_rounding_fools_pooled_and_not_censored():
     revisions = Agent(floor=0.01, concentration=0.5).revisions(1000)
     assert pooled(revisions).alpha < 0.8
     assert censored(revisions).alpha == pytest.approx(1, abs=0.01)
-    assert pooled(bayesian(revisions, estimate_resolution(revisions))).alpha == pytest.approx(pooled(revisions).alpha, abs=1e-3)
+    assert pooled(bayesian(revisions, estimate_resolution(revisions))).alpha == pytest.approx(
+        pooled(revisions).alpha, abs=1e-3
+    )
 
 
 def test_intervals_cover():
@@ -50,7 +57,10 @@ def test_least_squares_agree_with_statsmodels(estimator):
     kept = revisions.take(~((revisions.prior == 0) | (revisions.posterior == 0)).any(axis=1))
     assert 20 < len(kept) < len(revisions)
     groups = np.nonzero(kept.shown)[0]
-    prior, evidence, y = (np.log(values / np.nansum(values, axis=1, keepdims=True))[kept.shown] for values in (kept.prior, kept.evidence, kept.posterior))
+    prior, evidence, y = (
+        np.log(values / np.nansum(values, axis=1, keepdims=True))[kept.shown]
+        for values in (kept.prior, kept.evidence, kept.posterior)
+    )
     intercepts = np.eye(len(kept))[groups] if estimator == "within" else np.ones((len(y), 1))
     clustered = {"cov_type": "cluster", "cov_kwds": {"groups": groups, "use_correction": False}}
     single = sm.OLS(y, np.column_stack([prior + evidence, intercepts])).fit(**clustered)
@@ -90,7 +100,9 @@ def test_truncated_moments(low, high):
     assert [mean, 1 - shrink] == pytest.approx(stats.truncnorm.stats(low, high), abs=1e-7)
 
 
-@pytest.mark.parametrize(("grid", "floor", "found"), [(0.01, 0, 0.01), (0.01, 0.02, 0.02), (0.05, 0.05, 0.05), (0.1, 0.02, 0.02), (0, 0, 0)])
+@pytest.mark.parametrize(
+    ("grid", "floor", "found"), [(0.01, 0, 0.01), (0.01, 0.02, 0.02), (0.05, 0.05, 0.05), (0.1, 0.02, 0.02), (0, 0, 0)]
+)
 def test_grid_and_floor_are_read(grid, floor, found):
     resolution = estimate_resolution(Agent(noise=0.3, grid=grid, floor=floor).revisions(300))
     assert (resolution.grid, resolution.floor) == (grid, found)

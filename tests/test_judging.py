@@ -42,7 +42,12 @@ def read(tmp_path):
 )
 def test_revisions_as_people_save_them(read, saved):
     (clean,) = read(CLEAN)
-    assert (clean.problem_id, clean.candidates, clean.prior, clean.posterior) == ("007", ["None", "NA"], [0.25, 0.75], [0.75, 0.25])
+    assert (clean.problem_id, clean.candidates, clean.prior, clean.posterior) == (
+        "007",
+        ["None", "NA"],
+        [0.25, 0.75],
+        [0.75, 0.25],
+    )
     assert read(saved) == [clean]
 
 
@@ -53,10 +58,26 @@ def test_revisions_as_people_save_them(read, saved):
         (CLEAN.replace("0.1,0.25", "0.1,"), "x.csv", "row 2: posterior must be a number"),
         (CLEAN + "007,NA,0.5,0.1,0.25\n", "x.csv", "row 3: gives other numbers"),
         (CLEAN.replace("evidence", "likelihood"), "x.csv", "needs the column evidence"),
-        ('{"problem_id": 1, "prior": [1, 0], "evidence": [1, 1, 1], "posterior": [1, 0]}', "x.jsonl", "differ in length"),
-        ('{"problem_id": 1, "prior": [1, 0], "evidence": [1, NaN], "posterior": [1, 0]}', "x.jsonl", "must be a number"),
-        ('{"problem_id": 1, "prior": [1, 0], "evidence": [1, 1], "posterior": [1, 0], "correct_index": 2}', "x.jsonl", "from 0 to 1"),
-        ('{"problem_id": 1, "prior": [1, 0], "evidence": [1, 1], "posterior": [1, 0], "step": 0}', "x.jsonl", "counts from 1"),
+        (
+            '{"problem_id": 1, "prior": [1, 0], "evidence": [1, 1, 1], "posterior": [1, 0]}',
+            "x.jsonl",
+            "differ in length",
+        ),
+        (
+            '{"problem_id": 1, "prior": [1, 0], "evidence": [1, NaN], "posterior": [1, 0]}',
+            "x.jsonl",
+            "must be a number",
+        ),
+        (
+            '{"problem_id": 1, "prior": [1, 0], "evidence": [1, 1], "posterior": [1, 0], "correct_index": 2}',
+            "x.jsonl",
+            "from 0 to 1",
+        ),
+        (
+            '{"problem_id": 1, "prior": [1, 0], "evidence": [1, 1], "posterior": [1, 0], "step": 0}',
+            "x.jsonl",
+            "counts from 1",
+        ),
     ],
 )
 def test_bad_revisions_name_the_cause(read, text, name, message):
@@ -67,7 +88,9 @@ def test_bad_revisions_name_the_cause(read, text, name, message):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.floats(1e-12, 1), min_size=2, max_size=40))
 def test_any_vector_survives(read, values):
-    (found,) = read(json.dumps({"problem_id": "p", "prior": values, "evidence": values, "posterior": None}), "any.jsonl")
+    (found,) = read(
+        json.dumps({"problem_id": "p", "prior": values, "evidence": values, "posterior": None}), "any.jsonl"
+    )
     assert (found.prior, found.posterior) == (pytest.approx(values, rel=1e-14), None)
 
 
@@ -77,7 +100,14 @@ def test_import_with_any_evidence_and_any_k(workspace, tmp_path, prefect):
         k = int(generator.integers(2, 40))
         prior, evidence = generator.dirichlet([2] * k, 1), 5 * generator.random((1, k))
         posterior = Agent(1.3, noise=0.1).revise(prior, evidence, generator)
-        rows.append({"problem_id": item, "prior": prior[0].tolist(), "evidence": evidence[0].tolist(), "posterior": posterior[0].tolist()})
+        rows.append(
+            {
+                "problem_id": item,
+                "prior": prior[0].tolist(),
+                "evidence": evidence[0].tolist(),
+                "posterior": posterior[0].tolist(),
+            }
+        )
     rows[0]["posterior"], rows[1]["prior"] = None, [2 * value for value in rows[1]["prior"]]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "log.parquet")
     (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -112,7 +142,13 @@ def studies(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies")
     workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 100)
     common = {"conditions": ["baseline"], "only": []}
-    simulate(workspace, {"m": Agent(noise=0.2), "other": Agent(0.7, noise=0.2, fallback_rate=0.1)}, path, name="march", **common)
+    simulate(
+        workspace,
+        {"m": Agent(noise=0.2), "other": Agent(0.7, noise=0.2, fallback_rate=0.1)},
+        path,
+        name="march",
+        **common,
+    )
     simulate(workspace, {"m": Agent(noise=0.2)}, path, name="april", replicate="april", **common)
     simulate(workspace, {"m": Agent(noise=0.2)}, path, name="tiny", limit=5, **common)
     simulate(workspace, {"m": Agent(0.7, noise=0.2)}, path, name="may", prompts={"system": "Be brief."}, **common)

@@ -37,7 +37,10 @@ def complete(network, prompts, **settings):
 def chats(network, *later):
     questions = ["Is ice cold?\nA. yes\nB. no", "Which of these two is the larger animal?\nA. a mouse\nB. a horse"]
     roles = ("user", "assistant", "user")
-    return [network.encode([{"role": role, "content": text} for role, text in zip(roles, (each, *later), strict=False)]) for each in questions]
+    return [
+        network.encode([{"role": role, "content": text} for role, text in zip(roles, (each, *later), strict=False)])
+        for each in questions
+    ]
 
 
 def test_batches_and_reused_turns_equal_a_plain_forward_pass(network):
@@ -81,16 +84,50 @@ def test_a_folders_fingerprint_follows_its_weights(tmp_path):
 
 def test_a_wheel_runs_a_real_model_through_the_whole_flow(workspace, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*workspace*", "tests", "docs"))
-    subprocess.run([BIN / "uv", "pip", "install", "--native-tls", "--no-deps", "--python", sys.executable, "--target", site, source], check=True)
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*workspace*", "tests", "docs")
+    )
+    subprocess.run(
+        [
+            BIN / "uv",
+            "pip",
+            "install",
+            "--native-tls",
+            "--no-deps",
+            "--python",
+            sys.executable,
+            "--target",
+            site,
+            source,
+        ],
+        check=True,
+    )
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} - {"bin", ".lock"} == {"alphalaw"}
     study = {"models": [f"local/{MODEL}"], "limit": 30, "model_settings": {f"local/{MODEL}": {"sample_max_tokens": 24}}}
-    (tmp_path / "study.yaml").write_text(json.dumps(study | {"experiments": [{"elicitations": ["stated"], "limit": 2}]}))
-    command = [sys.executable, "-c", "import alphalaw.cli.main as m; print(m.__file__); m.main()", "run", "study.yaml", "--workspace", workspace.root]
-    result = subprocess.run(command, cwd=tmp_path, env=clean_environment(PYTHONPATH=str(site), OMP_NUM_THREADS="1"), capture_output=True, text=True)
+    (tmp_path / "study.yaml").write_text(
+        json.dumps(study | {"experiments": [{"elicitations": ["stated"], "limit": 2}]})
+    )
+    command = [
+        sys.executable,
+        "-c",
+        "import alphalaw.cli.main as m; print(m.__file__); m.main()",
+        "run",
+        "study.yaml",
+        "--workspace",
+        workspace.root,
+    ]
+    result = subprocess.run(
+        command,
+        cwd=tmp_path,
+        env=clean_environment(PYTHONPATH=str(site), OMP_NUM_THREADS="1"),
+        capture_output=True,
+        text=True,
+    )
     assert (result.returncode, result.stdout.startswith(str(site))) == (0, True), result.stderr
     assert "simulated" not in result.stdout
-    row = one(workspace, "from alpha where condition = 'baseline' and estimator = 'censored' and elicitation = 'logprobs'")
+    row = one(
+        workspace, "from alpha where condition = 'baseline' and estimator = 'censored' and elicitation = 'logprobs'"
+    )
     assert row.n >= 20
     assert row.bayes_reference == pytest.approx(1, abs=0.01)
     assert one(workspace, "select avg(prior_mass) as mass from revisions where elicitation = 'logprobs'").mass > 0.6

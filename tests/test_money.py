@@ -11,7 +11,13 @@ PRICES = {"input_usd_per_million": 10, "output_usd_per_million": 30, "max_tokens
 
 @pytest.fixture
 def study(server, problems):
-    return {"name": "s", "models": ["openai/x"], "datasets": [str(problems(60, n_open=6))], "api_base": server.url, "model_settings": {"openai/x": PRICES}}
+    return {
+        "name": "s",
+        "models": ["openai/x"],
+        "datasets": [str(problems(60, n_open=6))],
+        "api_base": server.url,
+        "model_settings": {"openai/x": PRICES},
+    }
 
 
 def billed(server):

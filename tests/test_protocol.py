@@ -24,7 +24,9 @@ def run(workspace, server, problems):
 
 def saying(text, finish="stop", **usage):
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
-    return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18} | usage})
+    return web.json_response(
+        {"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18} | usage}
+    )
 
 
 def test_the_default_prompts_keep_to_their_contract(run, server):
@@ -32,7 +34,11 @@ def test_the_default_prompts_keep_to_their_contract(run, server):
     for received in server.received:
         turn = received.messages[-1]["content"]
         kinds = [marker in turn.splitlines()[-1] for marker in ("JSON", "letter only", "Answer:")]
-        assert kinds == ["logprobs" not in received.body and "n" not in received.body, "logprobs" in received.body, "n" in received.body]
+        assert kinds == [
+            "logprobs" not in received.body and "n" not in received.body,
+            "logprobs" in received.body,
+            "n" in received.body,
+        ]
         assert re.search(r"^A\. .*\nB\. .*\nC\. .*\nD\. ", received.messages[0]["content"], re.MULTILINE)
         assert len(re.findall(r"option [A-Z]\b", turn)) == len(re.findall(r"\d\d%", turn)) <= 1
         if "logprobs" in received.body and len(received.messages) > 1:
@@ -58,8 +64,13 @@ def test_open_answers_become_candidates(run, workspace, server):
     server.fault = odd_ones
     run(0, n_open=6, conditions=["baseline", "k8"])
     skips = select(workspace, "select condition, reason, count(*) as n from skips group by all order by 1")
-    assert [(row["reason"], row["n"]) for row in skips] == [("no sample gave an answer", 1), ("K is varied only for multiple choice", 6)]
-    assert one(workspace, "select count(*) as n, count(answer) as answered from samples where problem_id = 'p0'").__dict__ == {"n": 8, "answered": 0}
+    assert [(row["reason"], row["n"]) for row in skips] == [
+        ("no sample gave an answer", 1),
+        ("K is varied only for multiple choice", 6),
+    ]
+    assert one(
+        workspace, "select count(*) as n, count(answer) as answered from samples where problem_id = 'p0'"
+    ).__dict__ == {"n": 8, "answered": 0}
     wrong = one(workspace, "from revisions where problem_id = 'p1'")
     assert (wrong.candidates, wrong.correct_index, wrong.vote_shares) == (["99", "none of these"], 1, [1, 0])
     for row in select(workspace, "from revisions join problems using (problem_id) where problem_id > 'p1'"):
@@ -94,7 +105,9 @@ def test_a_second_asking_names_the_fault_and_gets_more_room(run, workspace, serv
 
 
 def test_a_fallback_ends_the_chain_and_is_never_filled(run, workspace, server):
-    server.fault = lambda received: saying('{"A": 1, "B": 1, "C": 1, "D": 1}') if received.text.count("%") == 3 else None
+    server.fault = lambda received: (
+        saying('{"A": 1, "B": 1, "C": 1, "D": 1}') if received.text.count("%") == 3 else None
+    )
     run(1, conditions=["multistep"])
     first, second, third = select(workspace, "from revisions order by step")
     assert (second["prior"], third["prior"]) == (first["posterior"], second["posterior"])

@@ -1,4 +1,4 @@
-"""Real litellm against a loopback server. It shows what we send and how we take a reply, not what a provider accepts."""
+"""Real litellm against a loopback server. It shows what we send, not what a provider accepts."""
 
 import json
 from itertools import pairwise
@@ -38,7 +38,9 @@ def revisions(workspace):
 
 @pytest.mark.parametrize("model", FOUR)
 def test_a_fifth_of_requests_failing_changes_nothing(run, workspace, server, model):
-    server.agents = dict.fromkeys(["gpt-5.2", CLAUDE, "gemini-2.5-flash", LLAMA.partition("/")[2]], Agent(0.7, noise=0.3))
+    server.agents = dict.fromkeys(
+        ["gpt-5.2", CLAUDE, "gemini-2.5-flash", LLAMA.partition("/")[2]], Agent(0.7, noise=0.3)
+    )
     run(model, 30)
     calm, disturbed = len(server.received), type(workspace)(workspace.root / "disturbed")
     faults = [lambda: error(429), lambda: error(500), lambda: "reset", lambda: "hang"]
@@ -70,7 +72,9 @@ def test_logprobs_are_refused_before_buying_where_there_are_none(run, server):
 
 def test_a_parameter_that_litellm_refuses_is_left_out_and_said_once(run, workspace, server, notices):
     assert run("claude-sonnet-5", samples=3).bought == 2 * (3 + 2)
-    assert sorted(notices) == [f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")]
+    assert sorted(notices) == [
+        f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")
+    ]
     analyse(workspace, only=[])
     sent = {row["stage"]: json.loads(row["request"]) for row in select(workspace, "from calls")}
     assert ("temperature" in sent["sample"], sent["prior"]["temperature"]) == (False, 1)
@@ -88,7 +92,9 @@ def test_a_parameter_that_the_server_refuses_is_adapted(run, server, notices):
     server.fault = picky
     outcome = run("openai/x", 4, samples=2, elicitations=["logprobs"])
     assert (outcome.left, outcome.bought) == (0, 4 * (2 + 2))
-    assert sorted(notice.split(",")[0] for notice in notices) == [f"openai/x: refused {name}" for name in ("n", "temperature", "top_logprobs")]
+    assert sorted(notice.split(",")[0] for notice in notices) == [
+        f"openai/x: refused {name}" for name in ("n", "temperature", "top_logprobs")
+    ]
 
 
 def test_a_rejected_request_is_not_repeated_and_does_not_stop_the_rest(run, workspace, server):
@@ -131,7 +137,13 @@ def test_a_fault_that_waiting_cannot_mend_stops_the_model_at_once(run, server, m
 def test_a_dead_endpoint_stops_its_model_and_not_the_other(workspace, server, problems):
     with type(server)() as gone:
         own = {"openai/gone": {"api_base": gone.url}}
-    study = {"datasets": [str(problems(60))], "api_base": server.url, "attempts": 1, "concurrency": 2, "conditions": ["baseline"]}
+    study = {
+        "datasets": [str(problems(60))],
+        "api_base": server.url,
+        "attempts": 1,
+        "concurrency": 2,
+        "conditions": ["baseline"],
+    }
     outcome = measure(workspace, models=["openai/gone", "openai/here"], model_settings=own, **study)
     assert (outcome.left, outcome.bought, list(outcome.halts)) == (60, 120, ["openai/gone"])
     assert in_ledger(workspace, "select count(*) from charges") == 0
@@ -177,7 +189,11 @@ def test_a_reply_that_spends_its_cap_on_thinking_is_said_and_asked_for_again(run
     thought = {"candidates": [{"finishReason": "MAX_TOKENS", "content": {"role": "model"}}], "usageMetadata": usage}
     server.fault = lambda received: web.json_response(thought) if received.number == 0 else None
     run(GEMINI, 1)
-    assert [received.body["generationConfig"]["max_output_tokens"] for received in server.received] == [8192, 32768, 8192]
+    assert [received.body["generationConfig"]["max_output_tokens"] for received in server.received] == [
+        8192,
+        32768,
+        8192,
+    ]
     assert any("spent its token cap on thinking" in notice for notice in notices)
     assert in_ledger(workspace, "select max(cost_usd) from calls") == pytest.approx(50 * 0.3e-6 + 8192 * 2.5e-6)
 
@@ -189,5 +205,17 @@ def test_prices():
     usage = {"prompt_tokens": 2000, "completion_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 1500}}
     assert prices("openai/gpt-5.2").cost(usage) == pytest.approx(0.0151375)
     assert prices(GEMINI).cost(usage) == pytest.approx(0.002695)
-    assert prices(CLAUDE).cost(usage | {"prompt_tokens": 3000, "cache_creation_input_tokens": 1000}) == pytest.approx(0.0207)
-    assert [prices(model) for model in ("anthropic/claude-sonnet-4-20250514", "openai/x", "together_ai/x-70B", "ollama_chat/x")] == [None] * 4
+    assert prices(CLAUDE).cost(usage | {"prompt_tokens": 3000, "cache_creation_input_tokens": 1000}) == pytest.approx(
+        0.0207
+    )
+    assert [
+        prices(model)
+        for model in ("anthropic/claude-sonnet-4-20250514", "openai/x", "together_ai/x-70B", "ollama_chat/x")
+    ] == [None] * 4
+
+
+def test_an_endpoint_that_ignores_logprobs_is_not_paid_for_long(run, server):
+    bare = {"choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "A"}}]}
+    server.fault = lambda received: web.json_response(bare)
+    assert "returns no logprobs" in str(run("openai/x", 60, elicitations=["logprobs"], concurrency=2).halts["openai/x"])
+    assert len(server.received) <= 22

@@ -81,7 +81,10 @@ def test_any_distribution_is_read_and_no_part_of_one_is(weights, indent, data):
     assert stated(text[: data.draw(st.integers(0, len(text) - 1))], len(wanted)).fault in ("truncated", "empty")
 
 
-@given(st.lists(st.sampled_from(['"A"', '"B"', "{", "}", ":", ",", "0.5", "1", "%", "-", "e9", " ", "/", "0", "\0"])) | st.lists(st.text()))
+@given(
+    st.lists(st.sampled_from(['"A"', '"B"', "{", "}", ":", ",", "0.5", "1", "%", "-", "e9", " ", "/", "0", "\0"]))
+    | st.lists(st.text())
+)
 def test_any_text_gives_a_distribution_or_a_reason(parts):
     belief = stated("".join(parts), 2)
     assert belief.fault in FAULTS or sum(belief.probabilities) == pytest.approx(1)

@@ -3,9 +3,9 @@ import re
 
 import duckdb
 import pytest
+from alphalaw.sql import query
 
 from alphalaw.report.page import write_report
-from alphalaw.sql import query
 from alphalaw.workspace import Workspace
 from harness import ROOT, simulate
 from simulated.agent import Agent, write_problems
@@ -27,14 +27,19 @@ def full(tmp_path_factory):
     escaped = json.dumps(ATTACK)[1:-1]
     path.write_text(path.read_text().replace("which one holds?", escaped).replace('"odd"', f'"{escaped}"'))
     agents = {"a": Agent(0.7, noise=0.3, floor=0.01), "<b>b<i>": Mischievous(1.1, noise=0.3, fallback_rate=0.1)}
-    experiments = [{"models": ["a"], "conditions": ["controls", "multistep", "k4", "k8", "k16"], "limit": 40}, {"elicitations": ["logprobs"]}]
+    experiments = [
+        {"models": ["a"], "conditions": ["controls", "multistep", "k4", "k8", "k16"], "limit": 40},
+        {"elicitations": ["logprobs"]},
+    ]
     simulate(workspace, agents, path, samples=2, experiments=experiments)
     return workspace
 
 
 def test_it_has_a_counterpart_of_each_figure_and_table_of_the_paper(full):
     text = write_report(full).read_text()
-    figures = {int(number) for listed in re.findall(r"s Figures? ([\d and]+)\)", text) for number in re.findall(r"\d+", listed)}
+    figures = {
+        int(number) for listed in re.findall(r"s Figures? ([\d and]+)\)", text) for number in re.findall(r"\d+", listed)
+    }
     assert figures == set(range(1, 14))
     assert set(map(int, re.findall(r"s Table (\d+)\)", text))) == set(range(1, 11))
 
@@ -43,10 +48,14 @@ def test_it_draws_offline_and_text_stays_text(full, page):
     trouble = []
     page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request.url))
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request.url)
+    )
     page.goto(write_report(full).as_uri())
     page.wait_for_selector("body[data-drawn=all]")
-    marks = page.eval_on_selector_all("figure", "all => all.map(one => one.querySelectorAll('.point, .js-line, .box, .hm image').length)")
+    marks = page.eval_on_selector_all(
+        "figure", "all => all.map(one => one.querySelectorAll('.point, .js-line, .box, .hm image').length)"
+    )
     assert len(marks) > 25
     assert min(marks) > 0
     for summary in ("from Bayes", "Fallback (unparsable)"):
@@ -57,14 +66,24 @@ def test_it_draws_offline_and_text_stays_text(full, page):
     assert page.locator("main img").count() == 0
     assert "<b>b<i> [simulated]" in page.locator(".ytick").all_text_contents()[0]
     assert "Simulated" in page.locator(".banner").inner_text()
-    for link, start in ((page.get_by_role("button", name="SVG"), "<svg"), (page.get_by_role("link", name="CSV"), "study,")):
+    for link, start in (
+        (page.get_by_role("button", name="SVG"), "<svg"),
+        (page.get_by_role("link", name="CSV"), "study,"),
+    ):
         with page.expect_download() as download:
             link.first.click()
         assert download.value.path().read_text().startswith(start)
     assert trouble == []
 
 
-@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "sql").glob("*.sql")) if set(re.findall(r"\$(\w+)", path.read_text())) == {"study"}])
+@pytest.mark.parametrize(
+    "name",
+    [
+        path.stem
+        for path in sorted((ROOT / "sql").glob("*.sql"))
+        if set(re.findall(r"\$(\w+)", path.read_text())) == {"study"}
+    ],
+)
 def test_each_query_gives_the_same_rows_without_duckdbs_optimiser(full, name):
     """It has rewritten a self-join under a window wrongly."""
     found = []

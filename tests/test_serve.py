@@ -32,7 +32,14 @@ def field(page, label):
 
 def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problems, tmp_path):
     path = problems(6)
-    nightly = {"name": "nightly", "models": ["openai/b"], "api_base": server.url, "datasets": [str(path)], "limit": 2, "afresh": True}
+    nightly = {
+        "name": "nightly",
+        "models": ["openai/b"],
+        "api_base": server.url,
+        "datasets": [str(path)],
+        "limit": 2,
+        "afresh": True,
+    }
     (tmp_path / "nightly.yaml").write_text(json.dumps(nightly))
     process, ui = serve(tmp_path / "nightly.yaml")
     api = httpx.Client(base_url=f"{ui}/api", timeout=60)
@@ -42,7 +49,9 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
 
     def ended(run_id, count):
         run = api.get(f"/flow_runs/{run_id}").json()
-        return run["run_count"] == count and run["state_type"] in ("COMPLETED", "FAILED", "CRASHED") and run["state_type"]
+        return (
+            run["run_count"] == count and run["state_type"] in ("COMPLETED", "FAILED", "CRASHED") and run["state_type"]
+        )
 
     # A run from the form, in which two problems fail.
     server.fault = lambda received: error(400) if "Item 1:" in received.text or "Item 4:" in received.text else None
@@ -66,7 +75,9 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     assert until(lambda: ended(run_id, 2)) == "COMPLETED"
     assert len(server.received) - before == 2 * 3
     assert (len(select(workspace, "from revisions")), select(workspace, "from failures")) == (12, [])
-    states = [task["state_type"] for task in api.post("/task_runs/filter", json={}).json() if "openai/a" in task["name"]]
+    states = [
+        task["state_type"] for task in api.post("/task_runs/filter", json={}).json() if "openai/a" in task["name"]
+    ]
     assert sorted(states) == ["COMPLETED"] * 6 * 4 + ["FAILED"] * 2
 
     # A schedule added in the UI fires.
@@ -80,7 +91,9 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     started = {"state": {"type": {"any_": ["PENDING", "RUNNING", "COMPLETED"]}}}
     fired = until(lambda: runs(deployments={"id": {"any_": [deployment]}}, flow_runs=started))[0]
     (schedule,) = api.get(f"/deployments/{deployment}/schedules").json()
-    api.patch(f"/deployments/{deployment}/schedules/{schedule['id']}", json={"schedule": {"interval": 86400}}).raise_for_status()
+    api.patch(
+        f"/deployments/{deployment}/schedules/{schedule['id']}", json={"schedule": {"interval": 86400}}
+    ).raise_for_status()
     assert fired["auto_scheduled"]
     assert until(lambda: ended(fired["id"], 1)) == "COMPLETED"
     assert select(workspace, "from studies where series = 'nightly'")

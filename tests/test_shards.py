@@ -33,24 +33,54 @@ def workers(tmp_path, postgres, prefect):
     def environment(place):
         place.create()
         own = {"ALPHALAW_WORKSPACE": str(place.root), "TEST_MARK": str(place.root), "PREFECT_HOME": str(place.prefect)}
-        return clean_environment(**SWITCHES, **own, ALPHALAW_LEDGER_URL=postgres, PREFECT_API_URL=prefect, PREFECT_WORKER_QUERY_SECONDS="1")
+        return clean_environment(
+            **SWITCHES, **own, ALPHALAW_LEDGER_URL=postgres, PREFECT_API_URL=prefect, PREFECT_WORKER_QUERY_SECONDS="1"
+        )
 
     places = [Workspace(tmp_path / f"machine-{number}") for number in (1, 2)]
     command = [BIN / "prefect", "worker", "start", "--pool", "alphalaw", "--type", "process", "--limit", "1"]
     for count, place in enumerate(places, 1):
-        subprocess.Popen(command, env=environment(place), cwd=place.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        until(lambda count=count: len(listed := httpx.post(f"{prefect}/work_pools/alphalaw/workers/filter").json()) == count and isinstance(listed, list))
+        subprocess.Popen(
+            command, env=environment(place), cwd=place.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        until(
+            lambda count=count: (
+                len(listed := httpx.post(f"{prefect}/work_pools/alphalaw/workers/filter").json()) == count
+                and isinstance(listed, list)
+            )
+        )
     deploy = [BIN / "prefect", "--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"]
-    subprocess.run(deploy, env=environment(Workspace(tmp_path / "laptop")), cwd=tmp_path / "laptop", check=True, capture_output=True)
+    subprocess.run(
+        deploy,
+        env=environment(Workspace(tmp_path / "laptop")),
+        cwd=tmp_path / "laptop",
+        check=True,
+        capture_output=True,
+    )
     yield places
     for process in (process for place in places for process in marked(place)):
         process.kill()
 
 
-def test_a_budget_holds_and_a_killed_worker_changes_nothing(workers, workspace, server, problems, postgres, prefect, tmp_path):
+def test_a_budget_holds_and_a_killed_worker_changes_nothing(
+    workers, workspace, server, problems, postgres, prefect, tmp_path
+):
     server.agents["a"], path = Agent(0.8, noise=0.3), problems(40, n_open=2)
-    prices = {"openai/a": {"input_usd_per_million": 100, "output_usd_per_million": 100, "max_tokens": 50, "sample_max_tokens": 10}}
-    settings = {"name": "s", "models": ["openai/a"], "datasets": [str(path)], "api_base": server.url, "model_settings": prices}
+    prices = {
+        "openai/a": {
+            "input_usd_per_million": 100,
+            "output_usd_per_million": 100,
+            "max_tokens": 50,
+            "sample_max_tokens": 10,
+        }
+    }
+    settings = {
+        "name": "s",
+        "models": ["openai/a"],
+        "datasets": [str(path)],
+        "api_base": server.url,
+        "model_settings": prices,
+    }
     settings |= {"conditions": ["baseline", "k8"], "concurrency": 4}
     alone = Workspace(tmp_path / "alone")
     needed = measure(alone, **settings).bought

@@ -34,7 +34,9 @@ def grow(workspace, server, problems):
     path = problems(40, n_open=2)
 
     def to(limit, place=workspace, publish=True, **settings):
-        outcome = measure(place, models=["openai/x"], datasets=[str(path)], api_base=server.url, limit=limit, **settings)
+        outcome = measure(
+            place, models=["openai/x"], datasets=[str(path)], api_base=server.url, limit=limit, **settings
+        )
         if publish:
             analyse(place, only=["quality", "alpha"])
         return outcome
@@ -59,7 +61,9 @@ class User:
 
 
 def problems_seen(workspace):
-    return cli(workspace, "sql", "select count(distinct problem_id) as n from revisions", "--format", "json").json[0]["n"]
+    return cli(workspace, "sql", "select count(distinct problem_id) as n from revisions", "--format", "json").json[0][
+        "n"
+    ]
 
 
 @pytest.mark.parametrize("mode", ["read-only", "read-write"])
@@ -126,7 +130,8 @@ def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_work
     for place in (workspace, Workspace(tmp_path / "copy")):
         analyse(place, only=["quality", "alpha"])
         assert contents(place) == stepwise
-    uncommented = "select table_name from duckdb_columns() where not internal and comment is null union select table_name from duckdb_tables() where comment is null"
+    uncommented = """select table_name from duckdb_columns() where not internal and comment is null
+        union select table_name from duckdb_tables() where comment is null"""
     assert select(workspace, uncommented) == []
 
 
@@ -138,7 +143,12 @@ def test_results_are_published_while_a_study_runs(grow, workspace, server, monke
     seen = threading.Event()
 
     def watch():
-        until(lambda: workspace.results.exists() and cli(workspace, "sql", "from revisions where is_clean", "--format", "json").json)
+        until(
+            lambda: (
+                workspace.results.exists()
+                and cli(workspace, "sql", "from revisions where is_clean", "--format", "json").json
+            )
+        )
         seen.set()
 
     threading.Thread(target=watch, daemon=True).start()
@@ -162,7 +172,9 @@ def test_a_newer_ledger_is_refused_untouched(grow, workspace):
 def test_a_migration_is_applied_whole_or_not_at_all(grow, workspace, monkeypatch):
     grow(2)
     scripts = database.migrations()
-    monkeypatch.setattr(database, "migrations", lambda: [*scripts, "alter table calls add column extra text;\nnonsense;\n"])
+    monkeypatch.setattr(
+        database, "migrations", lambda: [*scripts, "alter table calls add column extra text;\nnonsense;\n"]
+    )
     with pytest.raises(StorageError):
         Database.open(workspace)
     monkeypatch.setattr(database, "migrations", lambda: [*scripts, "alter table calls add column extra text;\n"])
@@ -184,7 +196,7 @@ def test_a_full_disk_stops_clearly_and_loses_no_reply(grow, workspace, server, m
     with monkeypatch.context() as patch:
         patch.setattr(Journal, "_commit", on_a_small_disk)
         outcome = grow(42, publish=False)
-    with pytest.raises(StorageError, match="disk is full.*run again"):
+    with pytest.raises(StorageError, match=r"disk is full.*run again"):
         raise_if_unfinished(Study(), outcome)
     assert 0 < in_ledger(workspace, "select count(*) from calls") == len(server.received) < 100
     assert grow(42).left == 0

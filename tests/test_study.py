@@ -22,11 +22,15 @@ def load(tmp_path):
 
 def test_flags_override_the_file_and_its_experiments(load, tmp_path):
     (tmp_path / "mine.csv").touch()
-    text = "\ufeffName: 007\r\nmodels: a\r\ndatasets: [mine.csv]\r\nlimit: 9\r\nseed: 010\r\nexperiments: [{limit: 500, conditions: k8}]"
+    text = "\ufeffName: 007\r\nmodels: a\r\ndatasets: [mine.csv]\r\nlimit: 9\r\nseed: 010\r\n"
+    text += "experiments: [{limit: 500, conditions: k8}]"
     study = load(text, limit=3, steps=2)
     assert study.seed == 10
     assert (study.name, study.models, study.datasets) == ("007", ["a"], [str(tmp_path / "mine.csv")])
-    assert [(part.limit, part.conditions) for part in study.parts()] == [(3, ["baseline", "no_evidence", "multistep"]), (3, ["k8"])]
+    assert [(part.limit, part.conditions) for part in study.parts()] == [
+        (3, ["baseline", "no_evidence", "multistep"]),
+        (3, ["k8"]),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -46,8 +50,15 @@ def test_flags_override_the_file_and_its_experiments(load, tmp_path):
         ("prompts: {feedback: 'It is {leter}'}", "must contain {letter}"),
         ("api_base: http://me:hunter2@127.0.0.1/", "no user, password"),
         ("api_key_env: sk-hunter2", "never the key itself"),
-        ("models: [a]\nmodel_settings: {a: {parameters: {extra_headers: {Authorization: hunter2}}}}", "looks like a secret"),
-        ("a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)), "more than 100,000"),
+        (
+            "models: [a]\nmodel_settings: {a: {parameters: {extra_headers: {Authorization: hunter2}}}}",
+            "looks like a secret",
+        ),
+        (
+            "a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n"
+            + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)),
+            "more than 100,000",
+        ),
         ("a: " + "[" * 5000, "study.yaml"),
     ],
     ids=lambda value: value[:24],
@@ -68,13 +79,26 @@ def test_bundled_studies_load(name):
 def test_the_default_name_follows_only_from_what_shapes_measurements():
     extended = Study(models=["a", "b"], limit=5, conditions=["k8"], steps=7, concurrency=2, budget=3)
     assert default_name(extended) == default_name(Study())
-    assert len({default_name(Study(**each)) for each in ({}, {"seed": 1}, {"samples": 8}, {"steps": 3}, {"replicate": "x"})}) == 5
+    assert (
+        len(
+            {
+                default_name(Study(**each))
+                for each in ({}, {"seed": 1}, {"samples": 8}, {"steps": 3}, {"replicate": "x"})
+            }
+        )
+        == 5
+    )
 
 
 def test_a_name_is_extended_but_never_changed(workspace, server, problems):
     path = problems(8)
     base = {"name": "s", "models": ["openai/a"], "datasets": [str(path)], "api_base": server.url, "limit": 2}
-    assert [measure(workspace, **base | more).bought for more in ({}, {}, {"limit": 4}, {"steps": 2})] == [6, 0, 6, pytest.approx(3, abs=1)]
+    assert [measure(workspace, **base | more).bought for more in ({}, {}, {"limit": 4}, {"steps": 2})] == [
+        6,
+        0,
+        6,
+        pytest.approx(3, abs=1),
+    ]
     assert measure(workspace, **base | {"models": ["openai/b"]}).bought == 6
     assert measure(workspace, **base | {"name": "shares"}).bought == 0
     assert measure(workspace, **base | {"name": "fresh", "replicate": "again"}).bought == 6

@@ -97,6 +97,8 @@ def test_agreement_with_theoremqa_verdicts(data):
 
 
 def test_agreement_with_mmlu_pro_extraction(data):
-    rows = [json.loads(line) for line in (data / "mmlu_pro/llama70b_solutions_sample500.jsonl").read_text().splitlines()]
+    rows = [
+        json.loads(line) for line in (data / "mmlu_pro/llama70b_solutions_sample500.jsonl").read_text().splitlines()
+    ]
     ours = [chosen_option(solution(row["generated_text"]), row["options"]) for row in rows]
     assert sum(index == ord(row["pred"]) - ord("A") for index, row in zip(ours, rows, strict=True)) >= 0.97 * len(rows)

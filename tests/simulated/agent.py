@@ -66,7 +66,9 @@ class Agent:
 
     def revise(self, beliefs, evidence, generator, shift=0.0):
         n, k = beliefs.shape
-        alpha = self.alpha + shift + self.per_doubling * np.log2(k / 4) + self.alpha_spread * generator.normal(size=(n, 1))
+        alpha = (
+            self.alpha + shift + self.per_doubling * np.log2(k / 4) + self.alpha_spread * generator.normal(size=(n, 1))
+        )
         weight = alpha * self.tau if self.evidence_weight is None else self.evidence_weight
         logits = alpha * np.log(np.maximum(beliefs, 1e-300)) + weight * np.log(evidence)
         return softmax(logits + self.noise * generator.normal(size=(n, k)))
@@ -160,6 +162,8 @@ def write_problems(path, n, k=4, n_open=0):
         }
         for item in range(n)
     ]
-    rows += [{"id": f"p{item}", "question": f"Item {item}: double it.", "answer": 2 * item} for item in range(n, n + n_open)]
+    rows += [
+        {"id": f"p{item}", "question": f"Item {item}: double it.", "answer": 2 * item} for item in range(n, n + n_open)
+    ]
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path

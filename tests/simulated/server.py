@@ -109,7 +109,9 @@ class Server:
     def _reply(self, received):
         body, config = received.body, received.body.get("generationConfig", {})
         n = 1 if self.ignores_n else body.get("n") or config.get("candidate_count") or 1
-        count = body["logprobs"] if received.dialect == "together" else body.get("top_logprobs") or config.get("logprobs")
+        count = (
+            body["logprobs"] if received.dialect == "together" else body.get("top_logprobs") or config.get("logprobs")
+        )
         agent = self.agents.get(received.model) or Agent()
         reply = completion(agent, received.messages, n, body.get("seed") or config.get("seed"), count or 20)
         received.usage = reply["usage"]["prompt_tokens"], reply["usage"]["completion_tokens"]
@@ -125,8 +127,14 @@ def _understand(path, body):
         roles = {"user": "user", "model": "assistant"}
         messages = [{"role": roles[turn["role"]], "content": _plain(turn["parts"])} for turn in body["contents"]]
         return "gemini", path.rpartition("/")[2].partition(":")[0], messages
-    dialect = "anthropic" if path.endswith("/messages") else "together" if type(body.get("logprobs")) is int else "openai"
-    return dialect, body["model"], [{"role": turn["role"], "content": _plain(turn["content"])} for turn in body["messages"]]
+    dialect = (
+        "anthropic" if path.endswith("/messages") else "together" if type(body.get("logprobs")) is int else "openai"
+    )
+    return (
+        dialect,
+        body["model"],
+        [{"role": turn["role"], "content": _plain(turn["content"])} for turn in body["messages"]],
+    )
 
 
 def _anthropic(reply):

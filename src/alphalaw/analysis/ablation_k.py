@@ -27,9 +27,7 @@ TABLE = table(
 
 def rows(source: Source) -> Iterator[Record]:
     for cell in dict.fromkeys(cell._replace(condition="") for cell in source.counts):
-        levels = {
-            each.k or 0: found for each in ABLATION_K if (found := source.beside(cell, each.name)) is not None
-        }
+        levels = {each.k or 0: found for each in ABLATION_K if (found := source.beside(cell, each.name)) is not None}
         for estimator in (*WITH_PER_PROBLEM, "per_problem_filtered") if levels else ():
             test = difference_columns(None)
             if estimator == "censored":
@@ -45,9 +43,7 @@ def rows(source: Source) -> Iterator[Record]:
 def _anova(levels: list[Revisions], estimator: str) -> tuple[float | None, float | None]:
     groups = [values for revisions in levels if len(values := known(slopes(revisions, estimator))) > 1]
     return anova(
-        [len(each) for each in groups],
-        [each.mean() for each in groups],
-        [each.std(ddof=1) for each in groups],
+        [len(each) for each in groups], [each.mean() for each in groups], [each.std(ddof=1) for each in groups]
     )
 
 

@@ -37,14 +37,13 @@ def flipped(observed: Observed, rate: float) -> Floats:
 
 def rows(source: Source) -> Iterator[Record]:
     for cell, baseline in source.baselines():
-        observed, found = endorsing(baseline), []
+        observed = endorsing(baseline)
+        found: list[Record] = []
         for rate in RATES:
             evidence, clean = flipped(observed, rate), observed.revisions.evidence
             with np.errstate(divide="ignore", invalid="ignore"):
                 kl = average(np.nansum(clean * np.log(clean / evidence), axis=1))
-            found += [
-                group(cell) | row | {"flip_rate": rate, "mean_kl": kl} for row in rescored(observed, evidence)
-            ]
+            found += [group(cell) | row | {"flip_rate": rate, "mean_kl": kl} for row in rescored(observed, evidence)]
         for row in found:
             alphas = [other["alpha"] for other in found if other["estimator"] == row["estimator"]]
             yield row | {"trend_p": None if None in alphas else line(RATES, alphas).p_value}

@@ -14,10 +14,7 @@ TABLE = table(
     "One row per cell and estimator, for the first step.",
     f"{CELL} {SCORE} note",
     share_used=("double", "n as a share of the cell's problems."),
-    placebo=(
-        "double",
-        "For baseline: α of the no_evidence posteriors, scored against the evidence they never saw.",
-    ),
+    placebo=("double", "For baseline: α of the no_evidence posteriors, scored against the evidence they never saw."),
 )
 
 

@@ -18,23 +18,12 @@ TABLE = table(
 
 def rows(source: Source) -> Iterator[Record]:
     for cell, observed in source.baselines():
-        stages = (
-            ("prior", observed.prior, WITH_PER_PROBLEM),
-            ("posterior", observed.posterior, ("per_problem",)),
-        )
+        stages = (("prior", observed.prior, WITH_PER_PROBLEM), ("posterior", observed.posterior, ("per_problem",)))
         for stage, beliefs, estimators in stages:
-            parts = {
-                outcome: observed.take(observed.is_right(beliefs) == outcome) for outcome in (False, True)
-            }
+            parts = {outcome: observed.take(observed.is_right(beliefs) == outcome) for outcome in (False, True)}
             for estimator in estimators:
-                fits = (
-                    [part.estimate(estimator).fit for part in parts.values()]
-                    if estimator == "censored"
-                    else []
-                )
-                labels = {"stage": stage, "is_leaking": stage == "posterior"} | difference_columns(
-                    contrast_of(fits)
-                )
+                fits = [part.estimate(estimator).fit for part in parts.values()] if estimator == "censored" else []
+                labels = {"stage": stage, "is_leaking": stage == "posterior"} | difference_columns(contrast_of(fits))
                 for outcome, part in parts.items():
                     yield group(cell) | labels | score(part, estimator) | {"is_correct": outcome}
 

@@ -48,10 +48,7 @@ def scores(signal: Floats, outcome: Floats) -> Record:
     kept = ~np.isnan(signal + outcome)
     signal, outcome, n = np.clip(signal[kept], 0, 1), outcome[kept].astype(int), int(kept.sum())
     if n < MIN_PROBLEMS:
-        return {
-            "n": n,
-            "note": f"{n} problems have this signal and a known answer; {MIN_PROBLEMS} are needed",
-        }
+        return {"n": n, "note": f"{n} problems have this signal and a known answer; {MIN_PROBLEMS} are needed"}
     bins = np.minimum((signal * BINS + 1e-9).astype(int), BINS - 1)
     has_both = 0 < outcome.sum() < n
     return {
@@ -60,9 +57,7 @@ def scores(signal: Floats, outcome: Floats) -> Record:
         "auroc": roc_auc_score(outcome, signal.round(12)) if has_both else None,
         "ece": np.abs(np.bincount(bins, outcome - signal)).sum() / n,
         "brier": brier_score_loss(outcome, signal, pos_label=1),
-        "note": None
-        if has_both
-        else f"every answer is {'right' if outcome[0] else 'wrong'}, so there is no AUROC",
+        "note": None if has_both else f"every answer is {'right' if outcome[0] else 'wrong'}, so there is no AUROC",
     }
 
 
@@ -71,11 +66,7 @@ def rows(source: Source) -> Iterator[Record]:
         reason = {"note": observed.exclusion} if observed.exclusion else {}
         for stage, beliefs in (("prior", observed.prior), ("posterior", observed.posterior)):
             for name, signal in signals(observed, beliefs).items():
-                labels = {
-                    "stage": stage,
-                    "signal": name,
-                    "is_leaking": stage == "posterior" or name == "alpha",
-                }
+                labels = {"stage": stage, "signal": name, "is_leaking": stage == "posterior" or name == "alpha"}
                 yield group(cell) | labels | scores(signal, observed.is_right(beliefs)) | reason
         votes = np.nan_to_num(padded(observed.facts["votes"]))
         if votes.any():

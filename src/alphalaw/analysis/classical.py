@@ -21,18 +21,14 @@ def line(levels: Sequence[float], values: Sequence[float]) -> Line:
 
     fit = OLS(np.asarray(values), np.column_stack([np.ones(len(levels)), levels])).fit()
     is_testable = len(levels) > 2 and np.ptp(values) > 1e-9
-    return Line(
-        float(fit.params[1]), *((float(fit.rsquared), float(fit.pvalues[1])) if is_testable else (None, None))
-    )
+    return Line(float(fit.params[1]), *((float(fit.rsquared), float(fit.pvalues[1])) if is_testable else (None, None)))
 
 
 def geometric_mean(values: Sequence[float]) -> float | None:
     return float(np.exp(np.mean(np.log(values)))) if values and min(values) > 0 else None
 
 
-def anova(
-    counts: Sequence[int], means: Sequence[float], sds: Sequence[float]
-) -> tuple[float | None, float | None]:
+def anova(counts: Sequence[int], means: Sequence[float], sds: Sequence[float]) -> tuple[float | None, float | None]:
     """One-way F and its p-value, from each group's summary."""
     from statsmodels.stats.oneway import anova_generic
 

@@ -21,9 +21,7 @@ COLUMNS: dict[str, Column] = {
 def compared(first: Observed, second: Observed) -> Record:
     """`difference` is the second's α less the first's."""
     # Problems are chosen by their priors alone; choosing by the posterior would bias both fits.
-    a, b = paired(
-        *(side.take(usable(side.revisions, side.resolution).sum(axis=1) >= 2) for side in (first, second))
-    )
+    a, b = paired(*(side.take(usable(side.revisions, side.resolution).sum(axis=1) >= 2) for side in (first, second)))
     estimates, taus = [side.estimate("censored") for side in (a, b)], [side.tau() for side in (a, b)]
     ratios = [ratio(found.fit) for found in taus if found.fit and found.tau is not None]
     notes = [f"{name}: {found.note}" for name, found in zip("AB", estimates, strict=True) if found.note]

@@ -22,10 +22,7 @@ TABLE = table(
     reliability=("double", "What the feedback claimed."),
     endorsed_mean=("double", "The mean posterior of the endorsed candidate."),
     bayes_endorsed_mean=("double", "The same for the Bayes reference."),
-    tracking=(
-        "double",
-        "How fast endorsed_mean rises with reliability, as a share of the Bayes reference's rise.",
-    ),
+    tracking=("double", "How fast endorsed_mean rises with reliability, as a share of the Bayes reference's rise."),
     tracking_low=("double", "The lower end of its 95% interval."),
     tracking_high=("double", "Its upper end."),
 )
@@ -54,20 +51,18 @@ def _on_endorsed(observed: Observed) -> tuple[Floats, Floats]:
 
 def tracking(levels: dict[float, Observed]) -> Contrast | None:
     """1 for a Bayesian, 0 for a model that reads every reliability alike. It needs no α, so it always exists."""
-    shared = (
-        reduce(np.intersect1d, [at.revisions.problem for at in levels.values()]) if len(levels) > 1 else []
-    )
+    if len(levels) < 2:
+        return None
+    shared = reduce(np.intersect1d, [at.revisions.problem for at in levels.values()])
     if len(shared) < MIN_PROBLEMS:
         return None
     offsets = np.array(list(levels)) - np.mean(list(levels))
-    values = np.array(
-        [_on_endorsed(at.take(np.isin(at.revisions.problem, shared))) for at in levels.values()]
-    )
+    values = np.array([_on_endorsed(at.take(np.isin(at.revisions.problem, shared))) for at in levels.values()])
     own, bayes = np.tensordot(offsets, values, axes=1)
     if bayes.mean() < 1e-6:
         return None
     share = own.mean() / bayes.mean()
-    return contrast([mean(share + (own - share * bayes) / bayes.mean(), np.asarray(shared))], [1])
+    return contrast([mean(share + (own - share * bayes) / bayes.mean(), shared)], [1])
 
 
 ANALYSIS = Analysis(TABLE, rows)

@@ -31,9 +31,7 @@ def rows(source: Source) -> Iterator[Record]:
         parts = {"agrees": observed.take(agrees), "opposes": observed.take(~agrees)}
         gap = difference_columns(contrast_of([part.estimate("censored").fit for part in parts.values()]))
         for stance, part in parts.items():
-            misled = part.take(
-                (part.is_right(part.prior) == 1) & (part.facts["endorsed"] != part.facts["correct"])
-            )
+            misled = part.take((part.is_right(part.prior) == 1) & (part.facts["endorsed"] != part.facts["correct"]))
             yield {
                 **group(cell),
                 **score(part, "censored"),

@@ -17,10 +17,7 @@ TABLE = table(
     f"{CELL} n {DIFFERENCE} note",
     **COLUMNS,
     same_answer_rate=("double", "How often the prior's top candidate is the same as in the baseline."),
-    same_position_rate=(
-        "double",
-        "How often it stands in the same position. High under rotated: a position habit.",
-    ),
+    same_position_rate=("double", "How often it stands in the same position. High under rotated: a position habit."),
 )
 
 

@@ -25,12 +25,8 @@ TABLE = table(
 def rows(source: Source) -> Iterator[Record]:
     generator = np.random.default_rng(0)
     for name, concentration in CONCENTRATIONS.items():
-        prior = (
-            generator.dirichlet([concentration] * K, TRIALS) if concentration else np.full((TRIALS, K), 1 / K)
-        )
-        evidence = np.array(
-            [verifier_evidence(K, index, RELIABILITY) for index in generator.integers(K, size=TRIALS)]
-        )
+        prior = generator.dirichlet([concentration] * K, TRIALS) if concentration else np.full((TRIALS, K), 1 / K)
+        evidence = np.array([verifier_evidence(K, index, RELIABILITY) for index in generator.integers(K, size=TRIALS)])
         posterior = softmax(np.log(prior * evidence) + generator.normal(0, NOISE, prior.shape))
         found = {
             key: value

@@ -31,10 +31,7 @@ TABLE = table(
     "One row per baseline cell and law, cross-validated over five folds of problems.",
     f"{GROUP} n note",
     law=("varchar", "bayes, keep_prior, copy_verifier (with a fitted confidence), alpha_law or two_coefficient."),
-    loss=(
-        "double",
-        "The mean squared Hellinger distance of the prediction from the posterior, on held-out problems.",
-    ),
+    loss=("double", "The mean squared Hellinger distance of the prediction from the posterior, on held-out problems."),
     loss_low=("double", "The lower end of its 95% interval."),
     loss_high=("double", "Its upper end."),
     prior_weight=("double", "The weight on the log-prior under this loss, averaged over folds."),
@@ -71,9 +68,7 @@ def held_out(observed: Observed, fixed: Floats, directions: Floats) -> tuple[Flo
     for left_out in (fold == index for index in range(FOLDS)):
         if len(free):
             training = ~left_out
-            free = least_squares(
-                lambda x, rows=training: errors(x)[rows].ravel(), free, bounds=(-10, 10), ftol=1e-5
-            ).x
+            free = least_squares(lambda x, rows=training: errors(x)[rows].ravel(), free, bounds=(-10, 10), ftol=1e-5).x
         losses[left_out] = (errors(free)[left_out] ** 2).sum(axis=1)
         weights.append(fixed + free @ directions)
     return losses, np.mean(weights, axis=0)

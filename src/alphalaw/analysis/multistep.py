@@ -15,10 +15,7 @@ TABLE = table(
     "One row per cell with several steps, estimator and step.",
     f"{CELL} step {SCORE} sd alpha_prior regime note",
     placebo=("double", "Always NULL: the placebo has one step."),
-    spread_low=(
-        "double",
-        "For per_problem: the 2.5th percentile of the slopes, which the paper calls a 95% CI.",
-    ),
+    spread_low=("double", "For per_problem: the 2.5th percentile of the slopes, which the paper calls a 95% CI."),
     spread_high=("double", "Their 97.5th percentile."),
     accuracy=("double", "How often the posterior's top candidate is correct. It leaks."),
 )

@@ -16,10 +16,7 @@ TABLE = table(
     f"{CELL} estimator r2 {DIFFERENCE} regime note",
     n_steps=("integer", "Steps that have an α."),
     slope=("double", "The change in α per step, by OLS on the per-step values, as in the paper."),
-    p_value=(
-        "double",
-        "That regression's p-value. It ignores that steps share problems: read is_clear instead.",
-    ),
+    p_value=("double", "That regression's p-value. It ignores that steps share problems: read is_clear instead."),
     bayes_reference=("double", "The slope of the Bayes reference."),
     geometric_mean=("double", "Of the per-step α."),
 )
@@ -28,11 +25,7 @@ TABLE = table(
 def rows(source: Source) -> Iterator[Record]:
     for cell, steps in chains(source):
         for estimator in WITH_PER_PROBLEM:
-            alphas = {
-                step: alpha
-                for step, at in steps.items()
-                if (alpha := at.estimate(estimator).alpha) is not None
-            }
+            alphas = {step: alpha for step, at in steps.items() if (alpha := at.estimate(estimator).alpha) is not None}
             row = cell._asdict() | {"estimator": estimator, "n_steps": len(alphas)} | difference_columns(None)
             if len(alphas) < 2:
                 yield row | {"note": source.counts[cell]["exclusion"] or "fewer than two steps have an α"}
@@ -40,9 +33,7 @@ def rows(source: Source) -> Iterator[Record]:
             row |= vars(line(list(alphas), list(alphas.values())))
             row["geometric_mean"] = geometric_mean(list(alphas.values()))
             references = {
-                step: alpha
-                for step in alphas
-                if (alpha := steps[step].reference(estimator).alpha) is not None
+                step: alpha for step in alphas if (alpha := steps[step].reference(estimator).alpha) is not None
             }
             if len(references) > 1:
                 row["bayes_reference"] = line(list(references), list(references.values())).slope

@@ -106,9 +106,7 @@ def plain_estimate(revisions: Revisions, resolution: Resolution, estimator: str)
     values = slopes(revisions, estimator)
     kept = ~np.isnan(values)
     if (n := int(kept.sum())) < MIN_PROBLEMS:
-        return Estimate(
-            n=n, note=f"{n} problems have a slope of their own; at least {MIN_PROBLEMS} are needed"
-        )
+        return Estimate(n=n, note=f"{n} problems have a slope of their own; at least {MIN_PROBLEMS} are needed")
     fit = mean(values[kept], revisions.problem[kept])
     return Estimate(float(fit.coefficients[0]), *fit.interval(), None, n, None, fit)
 

@@ -26,9 +26,7 @@ def favoured_position(observed: Observed) -> int | None:
     before, after = (np.where(others, beliefs, 0) for beliefs in (observed.prior, observed.posterior))
     totals = [beliefs.sum(axis=1, keepdims=True) for beliefs in (before, after)]
     has_mass = (totals[0] > 0) & (totals[1] > 0)
-    gains = np.where(
-        has_mass, after / np.maximum(totals[1], 1e-300) - before / np.maximum(totals[0], 1e-300), 0
-    )
+    gains = np.where(has_mass, after / np.maximum(totals[1], 1e-300) - before / np.maximum(totals[0], 1e-300), 0)
 
     for excess, least in ((choices, MIN_EXCESS_CHOICES), (gains, MIN_EXCESS_GAIN)):
         mean, error = excess.mean(axis=0), excess.std(axis=0) / np.sqrt(len(excess))

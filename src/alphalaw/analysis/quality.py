@@ -27,28 +27,16 @@ TABLE = table(
     fallback_reasons=("json", "Fallbacks, counted by reason."),
     n_clean=("integer", "Revisions that passed the expectations."),
     is_excluded=("boolean", "Whether the fallback_rate suite keeps the cell out of every analysis."),
-    n_uninformative=(
-        "integer",
-        "Clean revisions with under two usable candidates, or all of those at the floor.",
-    ),
+    n_uninformative=("integer", "Clean revisions with under two usable candidates, or all of those at the floor."),
     n_revived=("integer", "Candidates with a prior of zero and a posterior above the floor."),
     grid=("double", "The step that the model mostly rounds to; 0 for exact values."),
     floor=("double", "A value at or below this is read only as small."),
-    alpha_unfilled=(
-        "double",
-        "pooled α on the clean revisions alone, even in an excluded cell; only to compare.",
-    ),
-    alpha_if_filled=(
-        "double",
-        "pooled α had Bayes' rule filled the fallbacks, as in the paper; only to compare.",
-    ),
+    alpha_unfilled=("double", "pooled α on the clean revisions alone, even in an excluded cell; only to compare."),
+    alpha_if_filled=("double", "pooled α had Bayes' rule filled the fallbacks, as in the paper; only to compare."),
     prior_accuracy=("double", "How often the prior's top candidate is correct."),
     chance_accuracy=("double", "The mean of 1 / K."),
     posterior_accuracy=("double", "The same after evidence. It leaks: the verifier gives the answer away."),
-    favoured_position=(
-        "integer",
-        "A position, from 0, that the model clearly favours whatever stands there.",
-    ),
+    favoured_position=("integer", "A position, from 0, that the model clearly favours whatever stands there."),
 )
 
 
@@ -57,9 +45,7 @@ def rows(source: Source) -> Iterator[Record]:
         observed = source.all_steps(cell, even_if_excluded=True)
         revisions, resolution, first = observed.revisions, observed.resolution, observed.at_step(1)
         position = favoured_position(first)
-        habit = (
-            None if position is None else f"the model favours position {position + 1}, whatever stands there"
-        )
+        habit = None if position is None else f"the model favours position {position + 1}, whatever stands there"
         yield {
             **cell._asdict(),
             **{name: counts[name] for name in ("n", "n_fallback", "n_clean", "fallback_reasons")},

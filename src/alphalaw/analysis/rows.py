@@ -39,11 +39,7 @@ def estimate_columns(estimate: Estimate) -> Record:
 def score(observed: Observed, estimator: str) -> Record:
     """α by one estimator, beside its Bayes reference."""
     estimate = observed.estimate(estimator)
-    row = {
-        "estimator": estimator,
-        **estimate_columns(estimate),
-        "bayes_reference": observed.reference(estimator).alpha,
-    }
+    row = {"estimator": estimator, **estimate_columns(estimate), "bayes_reference": observed.reference(estimator).alpha}
     if estimator.startswith("per_problem") and estimate.alpha is not None:
         row["sd"] = float(known(slopes(observed.revisions, estimator)).std(ddof=1))
     return row

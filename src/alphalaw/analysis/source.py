@@ -58,7 +58,5 @@ class Source:
         width = max(row["widest"] for other, row in self.counts.items() if other.dataset == cell.dataset)
         names = ("written_prior", "evidence", "written_posterior")
         prior, evidence, posterior = (padded(column[name], width) for name in names)
-        revisions = Revisions(
-            prior, evidence, posterior, column["problem_id"].astype(str), column["unlisted"]
-        )
+        revisions = Revisions(prior, evidence, posterior, column["problem_id"].astype(str), column["unlisted"])
         return Observed(revisions, estimate_resolution(revisions), {name: column[name] for name in FACTS})

@@ -14,6 +14,4 @@ def change_columns(levels: dict[float, Observed]) -> Record:
     if len(fits) < 2:
         return difference_columns(None) | {"note": "fewer than two levels have a censored α"}
     is_mixed = any(levels[level].tau().is_clearly_not_one for level in fits)
-    return difference_columns(change(list(fits.values()), list(fits))) | {
-        "note": SHIFTING_PRIORS if is_mixed else None
-    }
+    return difference_columns(change(list(fits.values()), list(fits))) | {"note": SHIFTING_PRIORS if is_mixed else None}

@@ -35,9 +35,7 @@ def load_dataset(source: str) -> Dataset:
     if source in BENCHMARKS:
         path, revision = download(source)
         return Dataset(source, BENCHMARKS[source].repository, revision, *_read(path))
-    path = Path(
-        str(files("alphalaw.datasets") / "starter.jsonl") if source == "starter" else source
-    ).expanduser()
+    path = Path(str(files("alphalaw.datasets") / "starter.jsonl") if source == "starter" else source).expanduser()
     if not path.suffix and not path.exists():
         raise InputError(unknown("dataset or missing file", source, NAMES))
     problems, skipped = _read(path)
@@ -51,9 +49,7 @@ def _read(path: Path) -> tuple[list[Problem], dict[str, int]]:
     columns = set(rows[0].cells)
     layout = next((layout for layout in LAYOUTS if layout.columns <= columns), None)
     if layout is None:
-        raise rows[0].error(
-            f"needs the columns question and answer, but has {', '.join(sorted(columns))[:200]}"
-        )
+        raise rows[0].error(f"needs the columns question and answer, but has {', '.join(sorted(columns))[:200]}")
     problems: dict[str, tuple[Problem, Row]] = {}
     skipped: Counter[str] = Counter()
     for row in rows:
@@ -66,9 +62,7 @@ def _read(path: Path) -> tuple[list[Problem], dict[str, int]]:
             raise row.error(f"does not have the layout of the first row ({error!r})") from None
         first, first_row = problems.setdefault(problem.id, (problem, row))
         if first != problem:
-            raise row.error(
-                f"the id '{problem.id}' is already used for another problem, at {first_row.place}"
-            )
+            raise row.error(f"the id '{problem.id}' is already used for another problem, at {first_row.place}")
         if first_row is not row:
             skipped["repeats an earlier row"] += 1
     if not problems:

@@ -157,15 +157,11 @@ def _csv(path: Path, header_has: Collection[str]) -> Iterator[Row]:
             ).fetchall()
         except duckdb.Error as error:
             lines = [line.strip() for line in str(error).split("Possible")[0].splitlines() if line.strip()]
-            raise InputError(
-                f"{path}: not readable as CSV: {lines[0].split(': ', 1)[-1]}: {lines[-1][:200]}"
-            ) from None
+            raise InputError(f"{path}: not readable as CSV: {lines[0].split(': ', 1)[-1]}: {lines[-1][:200]}") from None
     for number, record in enumerate(records, 1):
         place = f"{path}, row {number}"
         if any(as_text(cell) for cell in record[width:]):
-            raise InputError(
-                f"{place}: has more cells than the header; quote any text that holds {delimiter!r}"
-            )
+            raise InputError(f"{place}: has more cells than the header; quote any text that holds {delimiter!r}")
         pairs = ((name, cell) for name, cell in zip(header, record, strict=True) if as_text(name))
         yield _row(place, pairs, delimiter != ",")
 

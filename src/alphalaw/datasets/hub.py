@@ -17,17 +17,13 @@ class HubFile:
 
 BENCHMARKS = {
     "arc-challenge": HubFile(
-        "allenai/ai2_arc",
-        "ARC-Challenge/test-00000-of-00001.parquet",
-        "210d026faf9955653af8916fad021475a3f00453",
+        "allenai/ai2_arc", "ARC-Challenge/test-00000-of-00001.parquet", "210d026faf9955653af8916fad021475a3f00453"
     ),
     "mmlu-pro": HubFile(
         "TIGER-Lab/MMLU-Pro", "data/test-00000-of-00001.parquet", "b189ec765aa7ed75c8acfea42df31fdae71f97be"
     ),
     "theoremqa": HubFile("TIGER-Lab/TheoremQA", "data/test-00000-of-00001.parquet", None),
-    "gpqa-diamond": HubFile(
-        "Idavidrein/gpqa", "gpqa_diamond.csv", "90b8e5be2b1d3d2dbfe016cdab47981150600c4a"
-    ),
+    "gpqa-diamond": HubFile("Idavidrein/gpqa", "gpqa_diamond.csv", "90b8e5be2b1d3d2dbfe016cdab47981150600c4a"),
 }
 NAMES = ("starter", *BENCHMARKS)
 
@@ -41,13 +37,9 @@ def download(name: str) -> tuple[Path, str]:
     wanted = BENCHMARKS[name]
     page = f"https://huggingface.co/datasets/{wanted.repository}"
     try:
-        path = Path(
-            hf_hub_download(wanted.repository, wanted.file, repo_type="dataset", revision=wanted.revision)
-        )
+        path = Path(hf_hub_download(wanted.repository, wanted.file, repo_type="dataset", revision=wanted.revision))
     except GatedRepoError:
-        raise InputError(
-            f"{name} is gated: accept its terms at {page}, then set HF_TOKEN and run again"
-        ) from None
+        raise InputError(f"{name} is gated: accept its terms at {page}, then set HF_TOKEN and run again") from None
     except Exception as error:  # The hub's client raises errors of several unrelated families.
         raise InputError(
             f"could not download {name} ({type(error).__name__}). Check the connection, "

@@ -38,23 +38,18 @@ class Recorded:
     def beliefs(self) -> tuple[Belief, Belief]:
         """The prior and the posterior, held to the same rules as a model's reply."""
         prior, posterior = (
-            stated_belief(values) if values else Belief(fault="empty")
-            for values in (self.prior, self.posterior)
+            stated_belief(values) if values else Belief(fault="empty") for values in (self.prior, self.posterior)
         )
         return prior, posterior
 
 
 def read_recorded(path: Path) -> list[Recorded]:
     rows = read_rows(path, ["problem_id"])
-    if missing := [
-        column for column in ("problem_id", *VECTORS) if not any(column in row.cells for row in rows)
-    ]:
+    if missing := [column for column in ("problem_id", *VECTORS) if not any(column in row.cells for row in rows)]:
         raise rows[0].error(f"needs the column {missing[0]}, but has {', '.join(rows[0].cells)[:200]}")
     is_by_option = not any(isinstance(row.cells.get(column), list) for row in rows for column in VECTORS)
     if is_by_option and "option" not in rows[0].cells:
-        raise rows[0].error(
-            "needs prior, evidence and posterior as lists, or one row per option with a column option"
-        )
+        raise rows[0].error("needs prior, evidence and posterior as lists, or one row per option with a column option")
     groups: dict[Key, list[Row]] = {}
     for row in rows:
         groups.setdefault(_key(row, path), []).append(row)

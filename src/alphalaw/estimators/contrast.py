@@ -56,9 +56,7 @@ def change(fits: Sequence[Fit], levels: Sequence[float]) -> Contrast:
 
 def mean(values: Floats, problem: NDArray[Any]) -> Fit:
     """The mean of at least two values, as a fit."""
-    problems, influence = sum_by_problem(
-        problem, (values - values.mean()) / np.sqrt(len(values) * (len(values) - 1))
-    )
+    problems, influence = sum_by_problem(problem, (values - values.mean()) / np.sqrt(len(values) * (len(values) - 1)))
     return Fit(np.array([values.mean()]), problems, influence[:, None])
 
 
@@ -72,6 +70,4 @@ def ratio(fit: Fit) -> Fit:
     prior, evidence = fit.coefficients
     gradient = np.array([-evidence / prior**2, 1 / prior])
     allowance = fit.allowance * float(np.linalg.norm(gradient))
-    return Fit(
-        np.array([evidence / prior]), fit.problems, fit.influence @ gradient[:, None], allowance=allowance
-    )
+    return Fit(np.array([evidence / prior]), fit.problems, fit.influence @ gradient[:, None], allowance=allowance)

@@ -16,9 +16,7 @@ MIN_BOUNDED_SHARE = 0.5
 DEPENDS_ON_PRIORS = "τ is clearly not 1, so a single α depends on this dataset's priors"
 
 
-def censored(
-    revisions: Revisions, resolution: Resolution | None = None, coefficients: Tau | None = None
-) -> Estimate:
+def censored(revisions: Revisions, resolution: Resolution | None = None, coefficients: Tau | None = None) -> Estimate:
     """α by maximum likelihood, reading each stated probability as the interval it was rounded from.
 
     `resolution` and `coefficients` are estimated from the revisions unless they are given.
@@ -47,9 +45,7 @@ def unguarded(revisions: Revisions, resolution: Resolution, *, top_as_written: b
     from alphalaw.estimators.likelihood import maximum_likelihood
 
     try:
-        return _estimate(
-            maximum_likelihood(revisions, resolution, split=False, top_as_written=top_as_written)
-        )
+        return _estimate(maximum_likelihood(revisions, resolution, split=False, top_as_written=top_as_written))
     except NotIdentifiedError as reason:
         return Estimate(n=reason.n, note=str(reason))
 
@@ -58,9 +54,7 @@ def _estimate(fit: Fit, note: str | None = None) -> Estimate:
     return Estimate(float(fit.coefficients[0]), *fit.interval(), None, len(fit.problems), note, fit)
 
 
-def _rounding_checks(
-    revisions: Revisions, resolution: Resolution, first: Estimate
-) -> tuple[float, str | None]:
+def _rounding_checks(revisions: Revisions, resolution: Resolution, first: Estimate) -> tuple[float, str | None]:
     """How far α moves when the top value is taken as written, and every warning about rounding."""
     from alphalaw.estimators.likelihood import likelihood
 
@@ -79,7 +73,5 @@ def _rounding_checks(
         warnings.append(f"α moves by {change:+.2f} when read with a grid and floor of {COARSE_STEP}")
     share = likelihood(revisions, resolution, None, split=False).count_bounded(revisions) / first.n
     if share < MIN_BOUNDED_SHARE:
-        warnings.append(
-            f"only {share:.0%} of its problems bound α on both sides, so it may be off by more than shown"
-        )
+        warnings.append(f"only {share:.0%} of its problems bound α on both sides, so it may be off by more than shown")
     return shift, join_notes(*warnings)

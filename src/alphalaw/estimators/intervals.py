@@ -51,9 +51,7 @@ def usable(revisions: Revisions, resolution: Resolution) -> Mask:
 def informative(revisions: Revisions, resolution: Resolution) -> Mask:
     """(n,) the revisions with two usable candidates, not all of which end at the floor."""
     kept = usable(revisions, resolution)
-    return np.asarray(
-        (kept.sum(axis=1) >= 2) & (kept & ~resolution.at_floor(revisions.posterior)).any(axis=1)
-    )
+    return np.asarray((kept.sum(axis=1) >= 2) & (kept & ~resolution.at_floor(revisions.posterior)).any(axis=1))
 
 
 def read_intervals(revisions: Revisions, resolution: Resolution, hidden: Floats | None) -> Intervals:
@@ -78,9 +76,7 @@ def read_intervals(revisions: Revisions, resolution: Resolution, hidden: Floats 
     if hidden is not None:
         value = np.where(small, high * hidden[revision], stated)
         others = np.nansum(value, axis=1, keepdims=True) - anchor
-        is_top = (anchor >= np.nanmax(stated, axis=1, keepdims=True)) & np.isnan(
-            revisions.unlisted[revision, None]
-        )
+        is_top = (anchor >= np.nanmax(stated, axis=1, keepdims=True)) & np.isnan(revisions.unlisted[revision, None])
         is_top &= (grid > 0) | (resolution.floor > 0)
         # Whatever a candidate gains inside its interval, the top one loses.
         low_anchor = np.where(is_top, np.maximum(1 - others + value - low, anchor / 2), anchor)
@@ -115,9 +111,7 @@ def _readings(revisions: Revisions, resolution: Resolution) -> tuple[NDArray[np.
     return revision, np.array(GRIDS)[column, None], np.log(np.where(shares > 0, shares, 1))[column]
 
 
-def _ceiling(
-    revisions: Revisions, resolution: Resolution, revision: NDArray[np.intp], grid: Floats
-) -> Floats:
+def _ceiling(revisions: Revisions, resolution: Resolution, revision: NDArray[np.intp], grid: Floats) -> Floats:
     """(r, 1) the most that a value at or below the floor can stand for."""
     steps = np.floor(resolution.floor / np.where(grid > 0, grid, 1) + TINY)
     smallest = resolution.floor or revisions.posterior[revisions.posterior > 0].min(initial=1.0)

@@ -94,9 +94,7 @@ def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]
     return log_chance, np.where(flip, -mean, mean), shrink
 
 
-def likelihood(
-    revisions: Revisions, resolution: Resolution, hidden: Floats | None, *, split: bool
-) -> Likelihood:
+def likelihood(revisions: Revisions, resolution: Resolution, hidden: Floats | None, *, split: bool) -> Likelihood:
     intervals = read_intervals(revisions, resolution, hidden)
     return Likelihood(intervals, intervals.against_anchor(revisions.predictors(split=split)))
 

@@ -75,9 +75,7 @@ def _grid_shares(values: Floats, floor: float) -> Floats:
     free = (values > floor * (1 + TINY)).sum(axis=1) - 1
     if not (free > 0).any():
         return np.array([float(grid == 0.01) for grid in GRIDS])
-    patterns, counts = np.unique(
-        np.column_stack([free, on_grids(values, floor)])[free > 0], axis=0, return_counts=True
-    )
+    patterns, counts = np.unique(np.column_stack([free, on_grids(values, floor)])[free > 0], axis=0, return_counts=True)
     log_chance = patterns[:, :1] * np.log(np.maximum(GRIDS, TINY))
     chance = softmax(np.where(patterns[:, 1:], log_chance, -np.inf))
     shares = np.full(len(GRIDS), 1 / len(GRIDS))

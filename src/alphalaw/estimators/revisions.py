@@ -72,11 +72,7 @@ class Revisions:
     def take(self, rows: NDArray[Any]) -> "Revisions":
         """The revisions picked by a mask or by positions."""
         return Revisions(
-            self.prior[rows],
-            self.evidence[rows],
-            self.posterior[rows],
-            self.problem[rows],
-            self.unlisted[rows],
+            self.prior[rows], self.evidence[rows], self.posterior[rows], self.problem[rows], self.unlisted[rows]
         )
 
     def with_evidence(self, evidence: Floats) -> "Revisions":

@@ -60,9 +60,7 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
     ]
     if not cells:
         return [Finding(False, f"study '{study}' has no baseline revisions to check")]
-    ((left,),) = connection.execute(
-        "select n_planned - n_finished from studies where study = ?", [study]
-    ).fetchall()
+    ((left,),) = connection.execute("select n_planned - n_finished from studies where study = ?", [study]).fetchall()
     findings = [Finding(False, f"study '{study}' is unfinished: {left} trials are left")] if left > 0 else []
     for cell in cells:
         label = f"{cell.model} on {cell.dataset} ({cell.elicitation})"
@@ -73,10 +71,7 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
 def _checks(source: Source, cell: Cell, limits: Limits) -> Iterator[tuple[bool, str]]:
     if (most := limits.max_fallback_rate) is not None:
         rate = source.counts[cell]["n_fallback"] / source.counts[cell]["n"]
-        yield (
-            rate <= most,
-            f"{rate:.1%} fallbacks, {'within' if rate <= most else 'above'} the limit of {most:.1%}",
-        )
+        yield (rate <= most, f"{rate:.1%} fallbacks, {'within' if rate <= most else 'above'} the limit of {most:.1%}")
     low, high = limits.alpha_min, limits.alpha_max
     if most is not None and (low, high, limits.baseline) == (None, None, None):
         return
@@ -97,9 +92,7 @@ def _checks(source: Source, cell: Cell, limits: Limits) -> Iterator[tuple[bool, 
 def _against_baseline(
     connection: DuckDBPyConnection, cell: Cell, baseline: str, most: float
 ) -> Iterator[tuple[bool, str]]:
-    theirs = [
-        other for other in every_cell(connection) if (other.study, other.condition) == (baseline, "baseline")
-    ]
+    theirs = [other for other in every_cell(connection) if (other.study, other.condition) == (baseline, "baseline")]
     # With no cell of the same model, a baseline's only model is the one that this model replaces.
     if not any(other.model == cell.model for other in theirs) and len({other.model for other in theirs}) != 1:
         yield False, f"study '{baseline}' has no baseline revisions of this model"
@@ -112,7 +105,4 @@ def _against_baseline(
         has_moved = found.differs and abs(figures["difference"]) > most
         shift = f"{figures['difference']:+.2f} [{figures['difference_low']:+.2f}, {figures['difference_high']:+.2f}]"
         warnings = "".join(f"; {warning}" for warning in found.warnings)
-        yield (
-            not has_moved,
-            f"α {'has moved' if has_moved else 'holds'}: {shift} against '{baseline}'{warnings}",
-        )
+        yield (not has_moved, f"α {'has moved' if has_moved else 'holds'}: {shift} against '{baseline}'{warnings}")

@@ -41,8 +41,7 @@ class Comparison:
 def every_cell(connection: DuckDBPyConnection) -> list[Cell]:
     fields = ", ".join(Cell._fields)
     return [
-        Cell(*row)
-        for row in connection.execute(f"select distinct {fields} from revisions order by all").fetchall()
+        Cell(*row) for row in connection.execute(f"select distinct {fields} from revisions order by all").fetchall()
     ]
 
 
@@ -66,28 +65,19 @@ def compare(connection: DuckDBPyConnection, first: Selection, second: Selection)
     sides = []
     for chosen in (first, second):
         wanted = {"condition": "baseline"} | chosen
-        sides.append(
-            [cell for cell in cells if all(getattr(cell, kind) == name for kind, name in wanted.items())]
-        )
+        sides.append([cell for cell in cells if all(getattr(cell, kind) == name for kind, name in wanted.items())])
         if not sides[-1]:
-            raise InputError(
-                f"no revisions have {', '.join(f'{kind} {name!r}' for kind, name in wanted.items())}"
-            )
+            raise InputError(f"no revisions have {', '.join(f'{kind} {name!r}' for kind, name in wanted.items())}")
     pairs = [(a, b) for a, b in product(*sides) if a != b]
     if not pairs:
         raise InputError("both sides name the same revisions")
     for kind in ("dataset", "elicitation", "model", "study"):
         pairs = [(a, b) for a, b in pairs if getattr(a, kind) == getattr(b, kind)] or pairs
     sources = {cell.study: Source(connection, cell.study) for pair in pairs for cell in pair}
-    return [
-        _comparison(connection, a, b, *(sources[cell.study].first_step(cell) for cell in (a, b)))
-        for a, b in pairs
-    ]
+    return [_comparison(connection, a, b, *(sources[cell.study].first_step(cell) for cell in (a, b))) for a, b in pairs]
 
 
-def _comparison(
-    connection: DuckDBPyConnection, a: Cell, b: Cell, first: Observed, second: Observed
-) -> Comparison:
+def _comparison(connection: DuckDBPyConnection, a: Cell, b: Cell, first: Observed, second: Observed) -> Comparison:
     sides = {"study_a": a.study, "dataset_a": a.dataset, "study_b": b.study, "dataset_b": b.dataset}
     unlike = [id for (id,) in connection.execute(query("unlike_problems"), sides).fetchall()]
     warnings = [f"{len(unlike)} problems share an id but not their text, and are left out"] if unlike else []

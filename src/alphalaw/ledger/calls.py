@@ -100,9 +100,7 @@ def release(database: Database, claim: Claim, charged_for: str | None) -> None:
 def beat(database: Database, runner: str) -> None:
     """Show that this runner lives, and charge and free the claims of those that do not."""
     now = database.now
-    database.run(
-        f"insert into runners values (?, {now}) on conflict (runner) do update set seen_at = {now}", runner
-    )
+    database.run(f"insert into runners values (?, {now}) on conflict (runner) do update set seen_at = {now}", runner)
     database.run(f"delete from runners where seen_at < {now} - {DEAD_AFTER_S}")
     _write_off(database, "runner not in (select runner from runners)")
 
@@ -121,9 +119,7 @@ def is_alive(database: Database, prefix: str) -> bool:
 def price_backlog(database: Database, study: str, model: str, per_input: float, per_output: float) -> None:
     """Put prices on what was bought while they were unknown, so that a budget covers it."""
     cost = "prompt_tokens * cast(? as double precision) + completion_tokens * cast(? as double precision)"
-    unpriced = (
-        "where study = ? and model = ? and cost_usd is null and prompt_tokens is not null returning cost_usd"
-    )
+    unpriced = "where study = ? and model = ? and cost_usd is null and prompt_tokens is not null returning cost_usd"
     prices = (per_input, per_output)
     rows = database.run(
         f"update calls set cost_usd = {cost}, tick = ? {unpriced}", *prices, database.tick, study, model
@@ -140,15 +136,7 @@ def _write_off(database: Database, condition: str, *parameters: object) -> None:
 def _charge(database: Database, claim: Claim, cause: str) -> None:
     database.run(
         "insert into charges values (?, ?, ?, ?, ?, ?, ?)",
-        *(
-            claim.call_id,
-            claim.study,
-            claim.model,
-            cause,
-            claim.prompt_tokens,
-            claim.completion_tokens,
-            claim.cost_usd,
-        ),
+        *(claim.call_id, claim.study, claim.model, cause, claim.prompt_tokens, claim.completion_tokens, claim.cost_usd),
     )
     _spend(database, claim.study, claim.cost_usd)
 

@@ -81,9 +81,7 @@ class Database:
                 self.run("pragma journal_mode = wal")
         with self._locked():
             if (version := self._version()) == 0:
-                self.run(
-                    "create table ledger (version integer not null, tick bigint not null, id text not null)"
-                )
+                self.run("create table ledger (version integer not null, tick bigint not null, id text not null)")
                 self.run("insert into ledger values (0, 0, ?)", uuid4().hex)
             for script in scripts[version:]:
                 for statement in filter(str.strip, script.split(";\n")):
@@ -121,9 +119,7 @@ class Database:
     def now(self) -> str:
         """SQL for the database's own clock, which every machine shares."""
         return (
-            "extract(epoch from clock_timestamp())"
-            if self._is_postgres
-            else "(julianday('now') - 2440587.5) * 86400"
+            "extract(epoch from clock_timestamp())" if self._is_postgres else "(julianday('now') - 2440587.5) * 86400"
         )
 
     def run(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
@@ -139,15 +135,11 @@ class Database:
         """The first value of the first row, or None."""
         return next((row[0] for row in self.run(statement, *parameters)), None)
 
-    def chunks(
-        self, statement: str, *parameters: object, size: int = CHUNK
-    ) -> Iterator[list[tuple[Any, ...]]]:
+    def chunks(self, statement: str, *parameters: object, size: int = CHUNK) -> Iterator[list[tuple[Any, ...]]]:
         """A long result, a few rows at a time."""
         with self._explained():
             cursor = (
-                self._connection.cursor(uuid4().hex, withhold=True)
-                if self._is_postgres
-                else self._connection.cursor()
+                self._connection.cursor(uuid4().hex, withhold=True) if self._is_postgres else self._connection.cursor()
             )
             cursor.execute(self._marked(statement), parameters)
             while rows := cursor.fetchmany(size):
@@ -158,9 +150,7 @@ class Database:
         """Run a statement that ends in `in` for any number of values."""
         parts = (values[start : start + CHUNK] for start in range(0, len(values), CHUNK))
         return [
-            row
-            for part in parts
-            for row in self.run(f"{statement} ({','.join('?' * len(part))})", *parameters, *part)
+            row for part in parts for row in self.run(f"{statement} ({','.join('?' * len(part))})", *parameters, *part)
         ]
 
     def _marked(self, statement: str) -> str:

@@ -30,22 +30,14 @@ Agenda = dict[Cell, list[str]]
 ONE_CELL = "study = ? and model = ? and dataset = ? and elicitation = ? and condition = ?"
 
 
-def bind(
-    database: Database, name: str, bound: dict[str, Any], definition: str, series: str | None = None
-) -> None:
+def bind(database: Database, name: str, bound: dict[str, Any], definition: str, series: str | None = None) -> None:
     """Create a study or extend it, refusing settings that its name is not bound to."""
     database.run(
         f"""insert into studies (study, series, bound, definition, versions, created_at, tick)
         values (?, ?, ?, ?, ?, {database.now}, ?) on conflict (study) do update
-        set bound = excluded.bound, definition = excluded.definition, versions = excluded.versions, tick = excluded.tick""",
-        *(
-            name,
-            series,
-            json.dumps(check_bound(database, name, bound)),
-            definition,
-            _versions(),
-            database.tick,
-        ),
+        set bound = excluded.bound, definition = excluded.definition,
+        versions = excluded.versions, tick = excluded.tick""",
+        *(name, series, json.dumps(check_bound(database, name, bound)), definition, _versions(), database.tick),
     )
 
 
@@ -94,14 +86,7 @@ def snapshot(
         """insert into datasets values (?, ?, ?, ?, ?, ?) on conflict (study, dataset) do update
         set source = excluded.source, revision = excluded.revision, n_problems = excluded.n_problems,
         skipped = excluded.skipped""",
-        *(
-            study,
-            dataset.name,
-            dataset.source,
-            dataset.revision,
-            len(dataset.problems),
-            json.dumps(dataset.skipped),
-        ),
+        *(study, dataset.name, dataset.source, dataset.revision, len(dataset.problems), json.dumps(dataset.skipped)),
     )
     new = [problem for problem in problems if problem.id not in held]
     database.run_many(
@@ -122,7 +107,8 @@ def plan_cells(database: Database, agenda: Agenda) -> None:
     for cell, ids in agenda.items():
         merged = list(dict.fromkeys([*ids, *planned_problems(database, cell)]))
         database.run(
-            """insert into cells values (?, ?, ?, ?, ?, ?, ?) on conflict (study, model, dataset, elicitation, condition)
+            """insert into cells values (?, ?, ?, ?, ?, ?, ?)
+            on conflict (study, model, dataset, elicitation, condition)
             do update set problem_ids = excluded.problem_ids, n_planned = excluded.n_planned""",
             *(*cell, json.dumps(merged), len(merged)),
         )
@@ -155,13 +141,7 @@ def add_imports(database: Database, study: str, revisions: list[Recorded]) -> in
         record = json.dumps(vars(revision))
         if revision.key not in held:
             new.append(
-                (
-                    study,
-                    *revision.key,
-                    int(any(belief.fault for belief in revision.beliefs())),
-                    record,
-                    database.tick,
-                )
+                (study, *revision.key, int(any(belief.fault for belief in revision.beliefs())), record, database.tick)
             )
         elif held[revision.key] != record:
             raise InputError(

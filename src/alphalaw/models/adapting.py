@@ -37,9 +37,7 @@ class Adapter:
     def sent(self, asked: Json) -> Json:
         """The parameters for litellm."""
         route, parameters = self._route, {}
-        for name, value in (
-            asked | {name: new for name, new in self._changes.items() if name in asked}
-        ).items():
+        for name, value in (asked | {name: new for name, new in self._changes.items() if name in asked}).items():
             if value is not None and (name.endswith("logprobs") or self._is_accepted(name, value)):
                 parameters[name] = value
         if most := route.listed.get("max_output_tokens"):
@@ -68,17 +66,12 @@ class Adapter:
         """Learn from a rejected request. True if it would now be sent differently."""
         if self.sent(asked) != sent:
             return True
-        named = (
-            name for name, pattern in NAMED_IN_ERRORS.items() if re.search(pattern, complaint, re.IGNORECASE)
-        )
+        named = (name for name, pattern in NAMED_IN_ERRORS.items() if re.search(pattern, complaint, re.IGNORECASE))
         # Servers word their refusal of n in too many ways to list.
         for name in [*named, "n"]:
             if name in asked and name not in self._changes and name not in self._route.settings.parameters:
                 is_count = name == "top_logprobs"
                 self._changes[name] = min(FEW_LOGPROBS, asked[name]) if is_count else None
-                self.say(
-                    f"refused {name}, so it is "
-                    + (f"cut to {self._changes[name]}" if is_count else "left out")
-                )
+                self.say(f"refused {name}, so it is " + (f"cut to {self._changes[name]}" if is_count else "left out"))
                 return True
         return False

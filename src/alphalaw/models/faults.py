@@ -11,16 +11,8 @@ from typing import Literal
 from alphalaw.errors import AlphalawError, InputError
 
 Kind = Literal["transient", "throttled", "rejected", "too long", "misconfigured", "exhausted"]
-EXHAUSTED = re.compile(
-    r"insufficient_quota|credit balance|billing_hard_limit|insufficient (credits|balance)|PerDay"
-)
-NEVER_SENT = (
-    "ConnectionRefusedError",
-    "ClientConnectorError",
-    "ClientConnectorDNSError",
-    "ConnectTimeout",
-    "gaierror",
-)
+EXHAUSTED = re.compile(r"insufficient_quota|credit balance|billing_hard_limit|insufficient (credits|balance)|PerDay")
+NEVER_SENT = ("ConnectionRefusedError", "ClientConnectorError", "ClientConnectorDNSError", "ConnectTimeout", "gaierror")
 
 
 class PromptTooLongError(Exception):
@@ -34,9 +26,7 @@ class CallFailedError(AlphalawError):
 class HaltedError(AlphalawError):
     """No more calls are made to this model in this run."""
 
-    def __init__(
-        self, cause: str, kind: Literal["budget", "interrupted", "misconfigured", "unavailable"]
-    ) -> None:
+    def __init__(self, cause: str, kind: Literal["budget", "interrupted", "misconfigured", "unavailable"]) -> None:
         super().__init__(cause)
         self.kind = kind
 
@@ -56,9 +46,7 @@ def diagnose(error: Exception) -> Fault:
     if own := next((link for link in chain if isinstance(link, InputError | PromptTooLongError)), None):
         return Fault("misconfigured" if isinstance(own, InputError) else "too long", str(own))
     names, status = {type(link).__name__ for link in chain}, getattr(error, "status_code", None)
-    text = re.sub(
-        r"^(litellm\.\w+: |\w+Error: |\w+Exception\w*( - |: | ))+", "", str(error).partition("Traceback")[0]
-    )
+    text = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception\w*( - |: | ))+", "", str(error).partition("Traceback")[0])
     text = " ".join(text.split())
     if status == 402 or EXHAUSTED.search(f"{text} {getattr(error, 'body', '')}"):
         return Fault("exhausted", f"the quota or credit is used up: {text}")
@@ -90,10 +78,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _retry_after(error: Exception) -> float | None:
-    headers = {
-        name.lower(): value
-        for name, value in (getattr(error, "litellm_response_headers", None) or {}).items()
-    }
+    headers = {name.lower(): value for name, value in (getattr(error, "litellm_response_headers", None) or {}).items()}
     in_body = re.search(r'retryDelay"?:\s*"([\d.]+)s', str(error))
     value = headers.get("retry-after") or (in_body[1] if in_body else "")
     if re.fullmatch(r"\d+(\.\d+)?", value):

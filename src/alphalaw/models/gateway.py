@@ -46,7 +46,7 @@ class Gateway:
         self.throttle = Throttle(
             max((route.settings.concurrency or 1) // shards, 1), per_minute and per_minute / shards
         )
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._bare_in_a_row = 0
 
     @property
     def is_stopped(self) -> bool:
@@ -76,9 +76,7 @@ class Gateway:
             elif outcome.kind != "rejected" or not self._adapter.adapt(asked, sent, outcome.cause):
                 spent_attempts += 1 / THROTTLED_PER_ATTEMPT if outcome.kind == "throttled" else 1
                 self._give_up_if_due(outcome, spent_attempts)
-                await self._sleep(
-                    min(FIRST_BACK_OFF_S * 2**faults, LONGEST_BACK_OFF_S) * random.uniform(0.5, 1)
-                )
+                await self._sleep(min(FIRST_BACK_OFF_S * 2**faults, LONGEST_BACK_OFF_S) * random.uniform(0.5, 1))
                 faults += 1
 
     async def _attempt(self, call_id: str, request: Request, sent: Json) -> Json | Fault | None:
@@ -91,7 +89,8 @@ class Gateway:
         if turn is not Turn.GRANTED:
             return turn if isinstance(turn, dict) else None
         if self.is_stopped:
-            return await self._journal.write(lambda database: calls.release(database, claim, None))
+            await self._journal.write(lambda database: calls.release(database, claim, None))
+            return None
         sent_at = time.monotonic()
         try:
             response = await self._send(request, sent)
@@ -100,9 +99,7 @@ class Gateway:
             charged_for = fault.cause if fault.may_be_billed and not self.route.is_local else None
             await self._journal.write(lambda database: calls.release(database, claim, charged_for))
             return fault
-        receipt, reply = self._receipt(
-            request, sent, response.model_dump(warnings=False), time.monotonic() - sent_at
-        )
+        receipt, reply = self._receipt(request, sent, response.model_dump(warnings=False), time.monotonic() - sent_at)
         earlier = await self._journal.write(lambda database: calls.store(database, claim, receipt))
         self.bought += 1
         self._failures_in_a_row = 0
@@ -130,32 +127,32 @@ class Gateway:
     def _claim(self, call_id: str, request: Request, sent: Json) -> Claim:
         prompt = most_prompt_tokens(request.messages, has_schema="response_format" in sent)
         completion = sent["max_tokens"] * sent.get("n", 1)
-        cost = self.route.prices and self.route.prices.of(prompt, completion)
-        return Claim(
-            call_id, self._journal.runner, str(self._study.name), self.route.model, prompt, completion, cost
-        )
+        cost = self.route.prices.of(prompt, completion) if self.route.prices else None
+        return Claim(call_id, self._journal.runner, str(self._study.name), self.route.model, prompt, completion, cost)
 
     def _receipt(self, request: Request, sent: Json, reply: Json, latency_s: float) -> tuple[Receipt, Json]:
         usage = reply.get("usage") or {}
-        tokens = (
-            (usage["prompt_tokens"], usage["completion_tokens"])
-            if usage.get("prompt_tokens")
-            else (None, None)
-        )
+        tokens = (usage["prompt_tokens"], usage["completion_tokens"]) if usage.get("prompt_tokens") else (None, None)
         cost = self.route.prices.cost(usage) if self.route.prices and tokens[0] else None
         first = choices(reply)[0]
         if first.text == "{}" and (tokens[1] or 0) >= sent["max_tokens"]:
             # A forced tool call that ran into the cap is reported as an ordinary stop.
             first.raw["finish_reason"] = "length"
         if first.is_truncated and not first.conclusion and request.elicitation != "logprobs":
-            self._adapter.say(
-                "spent its token cap on thinking; raise its max_tokens or lower its reasoning_effort"
-            )
+            self._adapter.say("spent its token cap on thinking; raise its max_tokens or lower its reasoning_effort")
+        if request.elicitation == "logprobs" and first.text:
+            self._note_logprobs(are_given=any(position.alternatives for position in first.positions()))
         as_sent = json.dumps({"model": self.route.id, "messages": request.messages, **sent})
         text = redacted(json.dumps(reply, default=str), self._secrets)
         finish_reason = first.raw.get("finish_reason")
         about = (request.stage, request.elicitation, request.attempt)
-        return Receipt(*about, as_sent, text, finish_reason, *tokens, cost, latency_s), json.loads(text)
+        return Receipt(*about, as_sent, text, finish_reason, tokens[0], tokens[1], cost, latency_s), json.loads(text)
+
+    def _note_logprobs(self, *, are_given: bool) -> None:
+        """A server that ignores the request for them raises nothing, and every reply would be paid for in vain."""
+        self._bare_in_a_row = 0 if are_given else self._bare_in_a_row + 1
+        if self._bare_in_a_row >= MIN_FAILURES_TO_HALT:
+            self.stop(HaltedError("the endpoint returns no logprobs; use --elicitation stated", "misconfigured"))
 
     def _noted(self, fault: Fault, sent_at: float) -> Fault:
         """Act on what a fault says about the model as a whole, and take keys out of its text."""
@@ -179,9 +176,7 @@ class Gateway:
             return
         self._failures_in_a_row += fault.kind in ("transient", "throttled")
         if self._failures_in_a_row >= max(MIN_FAILURES_TO_HALT, 2 * self.throttle.most):
-            self.stop(
-                HaltedError(f"{self._failures_in_a_row} calls in a row failed: {fault.cause}", "unavailable")
-            )
+            self.stop(HaltedError(f"{self._failures_in_a_row} calls in a row failed: {fault.cause}", "unavailable"))
         raise CallFailedError(fault.cause)
 
     def _check_running(self) -> None:

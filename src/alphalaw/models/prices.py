@@ -43,15 +43,10 @@ def prices_of(settings: ModelSettings, listed: Json) -> Prices | None:
         per_input = settings.input_usd_per_million / 1e6
         return Prices(per_input, settings.output_usd_per_million / 1e6, per_input, per_input)
     tier = {"priority": "_priority", "flex": "_flex"}.get(str(settings.parameters.get("service_tier")), "")
-    per_input, per_output = (
-        listed.get(f"input_cost_per_token{tier}", 0),
-        listed.get(f"output_cost_per_token{tier}"),
-    )
+    per_input, per_output = (listed.get(f"input_cost_per_token{tier}", 0), listed.get(f"output_cost_per_token{tier}"))
     if not per_input or not per_output:
         return None
-    read, write = (
-        listed.get(f"cache_{kind}_input_token_cost{tier}") or per_input for kind in ("read", "creation")
-    )
+    read, write = (listed.get(f"cache_{kind}_input_token_cost{tier}") or per_input for kind in ("read", "creation"))
     return Prices(per_input, per_output, read, write)
 
 

@@ -40,15 +40,14 @@ class Route:
         self.endpoint = self.settings.api_base or next(filter(None, map(os.environ.get, variables)), None)
         kind = "local" if self.is_local else "reasoning" if self.listed.get("supports_reasoning") else "plain"
         given = {"sample": self.settings.sample_max_tokens, "stated": self.settings.max_tokens}
+        given["logprobs"] = None if self.is_local else self.settings.max_tokens
         self.caps = CAPS[kind] | {name: cap for name, cap in given.items() if cap}
         self.uses_schema = self.settings.structured_output
         if self.uses_schema is None:
             self.uses_schema = self.is_local or bool(self.listed.get("supports_response_schema"))
         self.batches_samples = self.settings.batch_samples and self.accepts({"n": 2})
         if not self.accepts({}):
-            raise InputError(
-                f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})"
-            )
+            raise InputError(f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})")
 
     def _look_up(self) -> None:
         litellm = client()
@@ -72,14 +71,10 @@ class Route:
         """What the study's name is bound to. An endpoint from the environment may hold a secret."""
         settings = self.settings
         shaping = settings.model_dump(include={"id", "parameters", "top_logprobs"})
-        endpoint = settings.api_base or (
-            self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}"
-        )
+        endpoint = settings.api_base or (self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}")
         shaping |= {"api_base": endpoint, "structured_output": self.uses_schema}
         shaping |= {"max_tokens": self.caps["stated"], "sample_max_tokens": self.caps["sample"]}
-        return shaping | (
-            {"weights": self.weights["revision"], "dtype": self.weights["dtype"]} if self.weights else {}
-        )
+        return shaping | ({"weights": self.weights["revision"], "dtype": self.weights["dtype"]} if self.weights else {})
 
     def accepts(self, parameters: Json) -> bool:
         """Whether litellm would send these, beside the study's own parameters."""
@@ -88,10 +83,7 @@ class Route:
         litellm = client()
         try:
             litellm.utils.get_optional_params(
-                model=self.provider_model,
-                custom_llm_provider=self.provider,
-                **self.settings.parameters,
-                **parameters,
+                model=self.provider_model, custom_llm_provider=self.provider, **self.settings.parameters, **parameters
             )
         except litellm.UnsupportedParamsError:
             return False
@@ -115,9 +107,7 @@ class Route:
         """The ledger's key. It uses what was asked, which stays the same however a provider makes us adapt."""
         weights = self.weights and [self.weights["revision"], self.weights["dtype"]]
         who = (self.endpoint, self.id, weights, self.settings.parameters)
-        return digest(
-            who, request.messages, asked, request.sample_index, request.attempt, self.study.replicate
-        )
+        return digest(who, request.messages, asked, request.sample_index, request.attempt, self.study.replicate)
 
 
 def _schema(k: int) -> Json:

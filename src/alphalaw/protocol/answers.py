@@ -7,9 +7,7 @@ from alphalaw.protocol.replies import Choice
 
 MAX_ANSWER = 200
 MARKER = re.compile(r"\banswer\b[* ]{0,4}(?:is\b[* ]{0,3}:?|:)[*\s]{0,20}|(?=\\boxed\{)", re.IGNORECASE)
-LETTER = re.compile(
-    r"(?i:option |choice )?(?:\(([A-Za-z])\)|([A-Z])(?:$|[.):,;]| [-(]|(?<![AI]) (?!or\b|and\b)))"
-)
+LETTER = re.compile(r"(?i:option |choice )?(?:\(([A-Za-z])\)|([A-Z])(?:$|[.):,;]| [-(]|(?<![AI]) (?!or\b|and\b)))")
 SECOND_LETTER = re.compile(r"\(?[A-Z]\)?,? ?(or|and|,|/) ?\(?[A-Z]\)?(\W|$)")
 WRAPPERS = re.compile(r"\$|\\[()\[\]]|\*\*(?!\w)|(?<![\w)])\*\*|`")
 
@@ -51,9 +49,7 @@ def chosen_option(choice: Choice, candidates: list[str]) -> int | None:
             candidates
         ):
             return index
-        same = [
-            index for index, text in enumerate(candidates) if text.rstrip(".").casefold() == answer.casefold()
-        ]
+        same = [index for index, text in enumerate(candidates) if text.rstrip(".").casefold() == answer.casefold()]
         if len(same) == 1:
             return same[0]
     return None

@@ -71,13 +71,11 @@ class Sampled:
     @classmethod
     def from_record(cls, record: Json) -> Self:
         verdicts = {answer: Verdict(**verdict) for answer, verdict in record["verdicts"].items()}
-        return cls(**record | {"verdicts": verdicts})
+        return cls(record["sources"], record["shown"], verdicts, record["ranking"])
 
 
 def problem_text(prompts: Prompts, problem: Problem, candidates: list[str]) -> str:
-    lines = (
-        f"{letter}. {' '.join(text.splitlines())}" for letter, text in zip(LETTERS, candidates, strict=False)
-    )
+    lines = (f"{letter}. {' '.join(text.splitlines())}" for letter, text in zip(LETTERS, candidates, strict=False))
     return fill(prompts.question, question=problem.question, options="\n".join(lines)).strip()
 
 
@@ -147,9 +145,7 @@ async def elicit_belief(buyer: Buyer, request: Request, prompts: Prompts, second
         unusable = {"role": "assistant", "content": choice.conclusion or "(no reply)"}
         messages = [*asking.messages, unusable, user_turn(complaint, instruction(prompts, elicitation, k))]
         needs_room = asking.needs_room or belief.fault == "truncated"
-        asking = Request(
-            request.stage, messages, elicitation, k, attempt=len(call_ids), needs_room=needs_room
-        )
+        asking = Request(request.stage, messages, elicitation, k, attempt=len(call_ids), needs_room=needs_room)
     said = choice.conclusion
     if elicitation == "logprobs" and belief.probabilities:
         said = LETTERS[belief.probabilities.index(max(belief.probabilities))]

@@ -21,12 +21,12 @@ FAULTS = {
 """Each fallback reason, and how a second asking names it."""
 
 _NUMBER = r"-?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?"
-_VALUE = rf"""\s{{0,20}}:\s{{0,20}}["']?({_NUMBER})(?: ?/ ?([1-9]\d{{0,5}}))? ?(%?)["']?(?=[ \t]{{0,80}}(?:,(?!\d)|[}}\r\n#]|/[/*]|$))"""
+_DENOMINATOR = r"(?: ?/ ?([1-9]\d{0,5}))?"
+_ENDS = r"(?=[ \t]{0,80}(?:,(?!\d)|[}\r\n#]|/[/*]|$))"
+_VALUE = rf"""\s{{0,20}}:\s{{0,20}}["']?({_NUMBER}){_DENOMINATOR} ?(%?)["']?{_ENDS}"""
 QUOTED_PAIR = re.compile(r"""(?<!\\)["'](?i:option[ _])?\(?([A-Za-z])(?:[.):][^"\n]{0,300})?["']""" + _VALUE)
 BARE_PAIR = re.compile(r"[{,]\s{0,80}([A-Z])" + _VALUE)
-REFUSAL = re.compile(
-    r"\b(I (can[’']?t|cannot|won[’']t|will not|must decline)|I[’']m (sorry|unable|not able))\b"
-)
+REFUSAL = re.compile(r"\b(I (can[’']?t|cannot|won[’']t|will not|must decline)|I[’']m (sorry|unable|not able))\b")
 LETTER_TOKEN = re.compile(r"""[\s▁Ġ*("']*([A-Z])[.):*"'\s]*""")
 LEAD_IN = re.compile(r"[\W_]*((the )?(correct |final )?(answer|option|choice)( is)?)?[\W_]*", re.IGNORECASE)
 
@@ -78,9 +78,7 @@ def read_stated(choice: Choice, k: int) -> Belief:
         return Belief(fault="unparsable")
     # A model may correct an invalid draft, but between two valid ones we would have to guess.
     *drafts, final = (_scaled(values, k, has_signs=any(pair[4] for pair in pairs)) for values in whole)
-    return (
-        Belief(fault="unparsable") if any(not draft.fault and draft != final for draft in drafts) else final
-    )
+    return Belief(fault="unparsable") if any(not draft.fault and draft != final for draft in drafts) else final
 
 
 def _scaled(values: dict[str, float], k: int, *, has_signs: bool) -> Belief:
@@ -111,9 +109,7 @@ def read_logprobs(choice: Choice, k: int) -> Belief:
     """Take the first place where the letters hold most of the mass, after nothing but a lead-in."""
     positions = choice.positions()
     if not any(position.alternatives for position in positions):
-        return Belief(
-            fault="truncated" if choice.is_truncated else "unparsable" if choice.text.strip() else "empty"
-        )
+        return Belief(fault="truncated" if choice.is_truncated else "unparsable" if choice.text.strip() else "empty")
     before, most = "", 0.0
     for position in positions[:20]:
         if not LEAD_IN.fullmatch(before):

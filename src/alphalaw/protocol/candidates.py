@@ -72,9 +72,7 @@ def candidates_for(
 def _resized(problem: Problem, k: int, seed: int, spare: Sequence[str]) -> list[str]:
     if problem.is_ordered:
         raise NotApplicable("its options refer to each other")
-    own = sorted(
-        set(problem.options) - {problem.answer}, key=lambda text: digest(seed, "keep", problem.id, text)
-    )
+    own = sorted(set(problem.options) - {problem.answer}, key=lambda text: digest(seed, "keep", problem.id, text))
     distractors = [*own, *spare][: k - 1]
     if len(distractors) < k - 1:
         raise NotApplicable("the dataset has too few distractors to borrow")
@@ -83,9 +81,7 @@ def _resized(problem: Problem, k: int, seed: int, spare: Sequence[str]) -> list[
 
 def distractor_pool(problems: Sequence[Problem]) -> list[str]:
     """The wrong options of a whole dataset."""
-    wrong = {
-        text for other in problems if not other.is_ordered for text in other.options if text != other.answer
-    }
+    wrong = {text for other in problems if not other.is_ordered for text in other.options if text != other.answer}
     return sorted(wrong - {"True", "False"})
 
 

@@ -81,7 +81,5 @@ def _passes(given: float, wanted: float, grading: Grading) -> bool:
     if grading == "plain":
         # A whole number must be met exactly, and a decimal to the places that the key shows.
         places = int(Decimal(repr(wanted)).as_tuple().exponent)
-        tolerance = (
-            1e-9 if wanted.is_integer() else max(min(0.5 * 10.0**places, tolerance), 1e-3 * abs(wanted))
-        )
+        tolerance = 1e-9 if wanted.is_integer() else max(min(0.5 * 10.0**places, tolerance), 1e-3 * abs(wanted))
     return abs(given - wanted) <= tolerance

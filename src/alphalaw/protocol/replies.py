@@ -49,9 +49,7 @@ class Choice:
                 for entry in content
             ]
         extra = self.raw.get("provider_specific_fields") or {}
-        listed = (
-            logprobs.get("top_logprobs") or extra.get("top_logprobs") or self.raw.get("top_logprobs") or []
-        )
+        listed = logprobs.get("top_logprobs") or extra.get("top_logprobs") or self.raw.get("top_logprobs") or []
         tops = [listed] if isinstance(listed, dict) else listed
         tokens = logprobs.get("tokens") or [self.text]
         return [Position(str(token), _pairs(top)) for token, top in zip(tokens, tops, strict=False)]

@@ -65,9 +65,7 @@ def _serve() -> None:
 
     def read(text: str) -> list[Any]:
         # The LaTeX parser alone: the one for plain expressions goes through eval.
-        found = parse(
-            _latex(text), [LatexExtractionConfig()], fallback_mode="no_fallback", parsing_timeout=None
-        )
+        found = parse(_latex(text), [LatexExtractionConfig()], fallback_mode="no_fallback", parsing_timeout=None)
         return list(found)
 
     print(read("1/2"), flush=True)

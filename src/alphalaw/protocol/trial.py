@@ -81,9 +81,7 @@ class Trial:
         feedback = self.prompts.no_evidence
         if check.endorsed_index is not None:
             percentage = f"{100 * check.reliability:g}%"
-            feedback = fill(
-                self.prompts.feedback, letter=LETTERS[check.endorsed_index], reliability=percentage
-            )
+            feedback = fill(self.prompts.feedback, letter=LETTERS[check.endorsed_index], reliability=percentage)
         if self.condition.hides_prior:
             messages = opening(self.prompts, self._text, feedback, self._instruction)
         else:

@@ -43,12 +43,7 @@ class Answer:
 
 def answers(connection: DuckDBPyConnection, study: str) -> list[Answer]:
     return [
-        Answer(
-            row,
-            f"{model_name(row)} on {row['dataset']} ({row['elicitation']})",
-            _meaning(row),
-            _cautions(row),
-        )
+        Answer(row, f"{model_name(row)} on {row['dataset']} ({row['elicitation']})", _meaning(row), _cautions(row))
         for row in rows(connection, query("answers"), {"study": study})
     ]
 
@@ -91,7 +86,8 @@ def _two_weights(row: Record) -> str:
     ratio = "" if row["tau"] is None else f" (τ = {number(row['tau'])})"
     if row["alpha"] is None:
         return f"{weights}{ratio}. No single α is given."
-    return f"{weights}{ratio}. The single α of {number(row['alpha'])} blends the two, and depends on this dataset's priors."
+    blend = f"The single α of {number(row['alpha'])} blends the two, and depends on this dataset's priors."
+    return f"{weights}{ratio}. {blend}"
 
 
 def _one_weight(row: Record) -> str:
@@ -100,9 +96,7 @@ def _one_weight(row: Record) -> str:
     gap = Contrast(*(row[name] - 1 for name in ("alpha", "alpha_low", "alpha_high")))
     if gap.is_clear():
         how = (
-            "more sharply than Bayes, overshooting"
-            if gap.value > 0
-            else "more softly than Bayes, and stays less sure"
+            "more sharply than Bayes, overshooting" if gap.value > 0 else "more softly than Bayes, and stays less sure"
         )
         alpha = f"It revises {how} (α = {number(row['alpha'])})"
     else:
@@ -118,12 +112,8 @@ def _cautions(row: Record) -> list[str]:
         cautions.append(f"the study is unfinished: {row['n_left']} trials are left")
     if not row["is_excluded"]:
         is_told = row["alpha"] is None and not row["is_clearly_not_one"]
-        notes = "; ".join(filter(None, [None if is_told else row["alpha_note"], row["quality_note"]])).split(
-            "; "
-        )
-        cautions += [
-            note for note in notes if note and note != DEPENDS_ON_PRIORS and "favours position" not in note
-        ]
+        notes = "; ".join(filter(None, [None if is_told else row["alpha_note"], row["quality_note"]])).split("; ")
+        cautions += [note for note in notes if note and note != DEPENDS_ON_PRIORS and "favours position" not in note]
         if row["best_law"] not in (None, *UNDER_THE_LAW):
             how = "clearly better" if row["is_law_worse"] else "at least as well"
             cautions.append(f"the α-law is not the best account: {LAW_NAMES[row['best_law']]} predicts {how}")
@@ -137,7 +127,5 @@ def _cautions(row: Record) -> list[str]:
                 f"asked again with no evidence it already scores {number(row['placebo'])}, just by repeating itself"
             )
         if row["model"].startswith("local/") and row["elicitation"] == "stated":
-            cautions.append(
-                "its numbers were constrained to sum to 1, which leaves the last letters little choice"
-            )
+            cautions.append("its numbers were constrained to sum to 1, which leaves the last letters little choice")
     return [sentence(caution) for caution in cautions]

@@ -95,9 +95,7 @@ def to_places(name: str, places: int) -> Formatter:
 
 
 def as_p(name: str) -> Formatter:
-    return lambda row: (
-        "< 0.001" if row[name] is not None and row[name] < 0.001 else number(row[name], places=3)
-    )
+    return lambda row: "< 0.001" if row[name] is not None and row[name] < 0.001 else number(row[name], places=3)
 
 
 def grouped(records: Iterable[Record], key: Callable[[Record], str]) -> dict[str, list[Record]]:

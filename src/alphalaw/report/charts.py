@@ -1,6 +1,6 @@
 """Plotly figures, as plain dictionaries. α is always drawn with its Bayes reference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 
 from alphalaw.report.blocks import Figure, grouped
@@ -11,12 +11,7 @@ GREY = "#6b7280"
 DASHED = {"color": GREY, "dash": "dot", "width": 1}
 MAX_PANELS = 24
 MAX_LABEL = 70
-ESTIMATOR_COLOURS = {
-    "censored": COLOURS[0],
-    "within": COLOURS[2],
-    "pooled": COLOURS[1],
-    "per_problem": COLOURS[3],
-}
+ESTIMATOR_COLOURS = {"censored": COLOURS[0], "within": COLOURS[2], "pooled": COLOURS[1], "per_problem": COLOURS[3]}
 
 
 def text(label: object) -> str:
@@ -58,24 +53,12 @@ def forest(caption: str, rows: Sequence[Record], label: Callable[[Record], str])
         places = [labels.index(label(row)) + (index - (len(series) - 1) / 2) * 0.22 for row in part]
         references += [(row["bayes_reference"], place) for row, place in zip(part, places, strict=True)]
         marker = {"color": ESTIMATOR_COLOURS[estimator], "size": 9 if estimator == "censored" else 7}
-        points = {
-            "x": [row["alpha"] for row in part],
-            "y": places,
-            "error_x": errors(part),
-            "hoverinfo": "x+name",
-        }
+        points = {"x": [row["alpha"] for row in part], "y": places, "error_x": errors(part), "hoverinfo": "x+name"}
         traces.append({"name": estimator, "mode": "markers", "marker": marker, **points})
     hollow = {"symbol": "diamond-open", "color": GREY, "size": 8}
     x, y = zip(*references, strict=True)
     traces.append(
-        {
-            "name": "Bayes reference",
-            "mode": "markers",
-            "marker": hollow,
-            "x": x,
-            "y": y,
-            "hoverinfo": "x+name",
-        }
+        {"name": "Bayes reference", "mode": "markers", "marker": hollow, "x": x, "y": y, "hoverinfo": "x+name"}
     )
     ticks = {"tickvals": list(range(len(labels))), "ticktext": list(map(text, labels)), "showgrid": False}
     layout = {
@@ -87,13 +70,11 @@ def forest(caption: str, rows: Sequence[Record], label: Callable[[Record], str])
     return Figure(caption, traces, layout)
 
 
-def curves(
-    view: View, rows: Sequence[Record], x: str, x_axis: Record, estimators: Sequence[str]
-) -> list[Figure]:
+def curves(view: View, rows: Sequence[Record], x: str, x_axis: Record, estimators: Sequence[str]) -> list[Figure]:
     """One small figure per model, dataset and elicitation: α along `x`, with the Bayes reference dashed."""
     figures = []
     for label, own in grouped(rows, view.label).items():
-        traces = []
+        traces: list[Record] = []
         for estimator in estimators:
             part = sorted((row for row in own if row["estimator"] == estimator), key=lambda row: row[x] or 0)
             if any(row["alpha"] is not None for row in part):
@@ -101,16 +82,8 @@ def curves(
                     ESTIMATOR_COLOURS[estimator],
                     {"x": [row[x] for row in part], "legendgroup": estimator},
                 )
-                measured = {
-                    "y": [row["alpha"] for row in part],
-                    "error_y": errors(part),
-                    "mode": "lines+markers",
-                }
-                reference = {
-                    "y": [row["bayes_reference"] for row in part],
-                    "mode": "lines",
-                    "showlegend": False,
-                }
+                measured = {"y": [row["alpha"] for row in part], "error_y": errors(part), "mode": "lines+markers"}
+                reference = {"y": [row["bayes_reference"] for row in part], "mode": "lines", "showlegend": False}
                 traces.append({"name": estimator, "line": {"color": colour}, **along, **measured})
                 dashed = {"color": colour, "dash": "dash", "width": 1.2}
                 traces.append({"name": f"{estimator}: Bayes reference", "line": dashed, **along, **reference})
@@ -128,11 +101,7 @@ def curves(
 
 
 def bars(
-    caption: str,
-    labels: Sequence[str],
-    series: dict[str, Sequence[float | None]],
-    x_axis: Record,
-    **layout: object,
+    caption: str, labels: Sequence[str], series: Mapping[str, Sequence[float | None]], x_axis: Record, **layout: object
 ) -> Figure | None:
     """Horizontal bars. A series whose name starts with 'Bayes' is grey."""
     if all(value is None for values in series.values() for value in values):
@@ -162,11 +131,7 @@ def boxes(
     traces: list[Record] = []
     for row in rows:
         parts = dict(
-            zip(
-                ("lowerfence", "q1", "median", "q3", "upperfence"),
-                ([each] for each in row["quantiles"]),
-                strict=True,
-            )
+            zip(("lowerfence", "q1", "median", "q3", "upperfence"), ([each] for each in row["quantiles"]), strict=True)
         )
         style = {
             "orientation": "h",
@@ -180,10 +145,5 @@ def boxes(
     medians = {"x": [row["bayes_median"] for row in rows], "y": [text(label(row)) for row in rows]}
     traces.append({"name": "Bayes reference (median)", "mode": "markers", "marker": hollow, **medians})
     y_axis = {"type": "category", "autorange": "reversed", "showgrid": False}
-    layout = {
-        "height": 130 + 36 * len(rows),
-        "xaxis": axis("per-problem α"),
-        "yaxis": y_axis,
-        "showlegend": True,
-    }
+    layout = {"height": 130 + 36 * len(rows), "xaxis": axis("per-problem α"), "yaxis": y_axis, "showlegend": True}
     return Figure(caption, traces, layout | {"shapes": [rule("x", 1)]})

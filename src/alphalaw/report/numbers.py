@@ -10,13 +10,7 @@ def number(value: float | None, *, signed: bool = False, places: int = 2) -> str
 
 
 def percent(value: float | None) -> str:
-    return (
-        MISSING
-        if value is None
-        else f"{value:.0%}"
-        if value in (0, 1) or 0.1 <= value <= 0.99
-        else f"{value:.1%}"
-    )
+    return MISSING if value is None else f"{value:.0%}" if value in (0, 1) or 0.1 <= value <= 0.99 else f"{value:.1%}"
 
 
 def interval(row: Record, name: str, *, signed: bool = False) -> str:

@@ -29,11 +29,7 @@ def write_report(workspace: Workspace, study: str | None = None) -> Path:
     """The workspace's report, or one of a single study beside it."""
     with reading(workspace) as connection:
         page = _render(connection, [require_study(connection, study)] if study else study_names(connection))
-    path = (
-        workspace.root / f"report-{re.sub(r'[^A-Za-z0-9.@-]+', '_', study)}.html"
-        if study
-        else workspace.report
-    )
+    path = workspace.root / f"report-{re.sub(r'[^A-Za-z0-9.@-]+', '_', study)}.html" if study else workspace.report
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         draft.write_text(page, encoding="utf-8")
@@ -55,9 +51,7 @@ def _render(connection: DuckDBPyConnection, studies: list[str]) -> str:
         if view not in shown
         for row in headline_table(answers(connection, view.study))
     ]
-    environment = Environment(
-        loader=PackageLoader("alphalaw.report", "."), autoescape=True, undefined=StrictUndefined
-    )
+    environment = Environment(loader=PackageLoader("alphalaw.report", "."), autoescape=True, undefined=StrictUndefined)
     environment.globals.update(interval=interval, number=number, percent=percent)
     return environment.get_template("page.html").render(
         studies=[_study(view) for view in shown],

@@ -36,8 +36,7 @@ def conversations(connection: DuckDBPyConnection, revisions: list[Record]) -> li
             if is_fresh and turns:
                 turns.append(Turn("note", "a fresh conversation"))
             turns += [
-                Turn(message["role"], message["content"])
-                for message in (messages if is_fresh else messages[-1:])
+                Turn(message["role"], message["content"]) for message in (messages if is_fresh else messages[-1:])
             ]
             turns.append(Turn("assistant", said(choices(calls[id][1])[0])))
         transcripts.append(turns)
@@ -59,9 +58,7 @@ def parsed(revision: Record) -> list[Record]:
     for index, text in enumerate(revision["candidates"]):
         marks = [name for name in ("correct", "endorsed") if revision[f"{name}_index"] == index]
         marks += ["borrowed"] if revision["is_borrowed"] and revision["is_borrowed"][index] else []
-        numbers = {
-            name: revision[name] and revision[name][index] for name in ("prior", "evidence", "posterior")
-        }
+        numbers = {name: revision[name] and revision[name][index] for name in ("prior", "evidence", "posterior")}
         label = f"{LETTERS[index]}. {text}" if revision["call_ids"] else text
         rows.append({"candidate": label, **numbers, "is": ", ".join(marks)})
     return rows

@@ -31,9 +31,7 @@ class Edition:
     def __init__(self, folder: Path) -> None:
         self.folder, self.file = folder, folder / NAME
         self._notes_file = folder / "edition.json"
-        self.notes: dict[str, Any] = (
-            json.loads(self._notes_file.read_text()) if self._notes_file.exists() else {}
-        )
+        self.notes: dict[str, Any] = json.loads(self._notes_file.read_text()) if self._notes_file.exists() else {}
 
     def save(self, **notes: Any) -> None:
         self.notes |= notes
@@ -107,9 +105,7 @@ def _adopted(workspace: Workspace) -> Edition | None:
     return current(workspace)
 
 
-def _publish(
-    workspace: Workspace, draft: Edition, source: Edition | None, stamp: list[list[int]] | None
-) -> None:
+def _publish(workspace: Workspace, draft: Edition, source: Edition | None, stamp: list[list[int]] | None) -> None:
     draft.save(taken=draft.stamp(), published=draft.stamp())
     folder = draft.folder.replace(_new_folder(workspace))
     _link(workspace, folder)
@@ -141,10 +137,12 @@ def _warning(edition: Edition) -> str | None:
     if not edition.file.exists():
         return None
     if edition.is_open_for_writing():
-        return f"a read-write connection is open on an earlier edition of the results; what it writes stays in {edition.file}"
+        return f"a read-write connection is open on earlier results; what it writes stays in {edition.file}"
     why = edition.notes.get("kept_because")
     if why or edition.stamp() != edition.notes.get("taken"):
-        return f"{edition.file} {why or 'holds writes that are not in results.duckdb'}; copy what you need, then delete it"
+        return (
+            f"{edition.file} {why or 'holds writes that are not in results.duckdb'}; copy what you need, then delete it"
+        )
     return None
 
 
@@ -157,9 +155,7 @@ def unmerged(workspace: Workspace) -> list[str]:
 def reading(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     """A read-only connection, to a copy if someone holds the file for writing."""
     if (edition := current(workspace)) is None:
-        raise InputError(
-            f"{workspace.root} has no results yet; make them with alphalaw run, or alphalaw analyze"
-        )
+        raise InputError(f"{workspace.root} has no results yet; make them with alphalaw run, or alphalaw analyze")
     with tempfile.TemporaryDirectory() as folder:
         try:
             connection = duckdb.connect(workspace.results, read_only=True, config=CONFIG)

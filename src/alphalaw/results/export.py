@@ -36,13 +36,9 @@ def _inert(value: Any) -> Any:
     return ("'" if is_formula else "") + re.sub(r"\r\n?", "\n", value)
 
 
-def export(
-    connection: DuckDBPyConnection, table: str, study: str | None, kind: str, folder: Path
-) -> Path | None:
+def export(connection: DuckDBPyConnection, table: str, study: str | None, kind: str, folder: Path) -> Path | None:
     """Write one table's rows, or nothing if it has none."""
-    relation = connection.sql(
-        f"select * from {table} where $study is null or study = $study", params={"study": study}
-    )
+    relation = connection.sql(f"select * from {table} where $study is null or study = $study", params={"study": study})
     if not (rows := relation.fetchall()):
         return None
     path = folder / f"{table}.{FORMATS[kind]}"
@@ -63,17 +59,7 @@ def as_latex(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
         # After a line break, a bracket or a star would be read as its argument.
         return "{}" + text if text.startswith(("[", "*")) else text
 
-    kinds = (
-        "r" if any(isinstance(row[index], int | float) for row in rows) else "l"
-        for index in range(len(names))
-    )
+    kinds = ("r" if any(isinstance(row[index], int | float) for row in rows) else "l" for index in range(len(names)))
     header, *body = (" & ".join(map(cell, row)) + r" \\" for row in (names, *rows))
-    lines = [
-        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
-        r"\toprule",
-        header,
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-    ]
+    lines = [rf"\begin{{tabular}}{{{''.join(kinds)}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
     return "\n".join([*lines, r"\end{tabular}", ""])

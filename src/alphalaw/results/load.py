@@ -77,9 +77,7 @@ def _problems(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> 
             problem = read_problem(content)
             texts = {"question": problem.question, "answer": problem.answer, "domain": problem.domain}
             options = list(problem.options) or None
-            rows.append(
-                {"study": study, "dataset": dataset, "problem_id": problem.id, "options": options, **texts}
-            )
+            rows.append({"study": study, "dataset": dataset, "problem_id": problem.id, "options": options, **texts})
         records.PROBLEMS.insert(connection, rows)
 
 
@@ -117,11 +115,7 @@ def _trials(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> se
         replies = stored_replies(ledger, [id for _, record in trials for id in counting_calls(record)])
         records.REVISIONS.insert(
             connection,
-            (
-                key | row
-                for key, record in trials
-                for row in trial_revisions(record, key["elicitation"], replies)
-            ),
+            (key | row for key, record in trials for row in trial_revisions(record, key["elicitation"], replies)),
         )
     return studies
 
@@ -130,8 +124,6 @@ def _imports(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> s
     studies = set()
     for chunk in ledger.chunks(f"select study, record from imports {NEW}", *ticks, size=ROWS):
         studies |= {study for study, _ in chunk}
-        rows = (
-            {"study": study} | imported_revision(Recorded(**json.loads(record))) for study, record in chunk
-        )
+        rows = ({"study": study} | imported_revision(Recorded(**json.loads(record))) for study, record in chunk)
         records.REVISIONS.insert(connection, rows)
     return studies

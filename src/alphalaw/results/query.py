@@ -10,9 +10,7 @@ from alphalaw.results.table import Record
 from alphalaw.study.strict import unknown
 
 
-def rows(
-    connection: DuckDBPyConnection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()
-) -> list[Record]:
+def rows(connection: DuckDBPyConnection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Record]:
     result = connection.execute(sql, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
@@ -20,9 +18,7 @@ def rows(
 
 def study_names(connection: DuckDBPyConnection) -> list[str]:
     """The one run last comes first."""
-    return [
-        name for (name,) in connection.execute("select study from studies order by recency desc").fetchall()
-    ]
+    return [name for (name,) in connection.execute("select study from studies order by recency desc").fetchall()]
 
 
 def require_study(connection: DuckDBPyConnection, name: str) -> str:

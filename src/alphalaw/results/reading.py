@@ -14,20 +14,13 @@ from alphalaw.results.table import Record
 
 def counting_calls(record: Json) -> list[str]:
     """The calls that a trial's beliefs are read from: the last asking of each."""
-    return [
-        id for step in record["revisions"] for id in step["prior_calls"][-1:] + step["posterior_calls"][-1:]
-    ]
+    return [id for step in record["revisions"] for id in step["prior_calls"][-1:] + step["posterior_calls"][-1:]]
 
 
 def trial_revisions(record: Json, elicitation: str, replies: dict[str, Json]) -> Iterator[Record]:
-    beliefs = {
-        id: read_belief(replies[id], elicitation, len(record["candidates"])) for id in counting_calls(record)
-    }
+    beliefs = {id: read_belief(replies[id], elicitation, len(record["candidates"])) for id in counting_calls(record)}
     for step, revision in enumerate(record["revisions"], 1):
-        prior_id, posterior_id = (
-            revision["prior_calls"][-1],
-            next(reversed(revision["posterior_calls"]), None),
-        )
+        prior_id, posterior_id = (revision["prior_calls"][-1], next(reversed(revision["posterior_calls"]), None))
         posterior = beliefs[posterior_id] if posterior_id else Belief(fault="empty")
         yield {
             "step": step,

@@ -39,10 +39,7 @@ CALLS = table(
     "calls",
     "One row per reply bought. Its study is the one that paid.",
     "study model elicitation prompt_tokens completion_tokens",
-    call_id=(
-        "varchar",
-        "A hash of the endpoint, model, messages, parameters, sample, attempt and replicate.",
-    ),
+    call_id=("varchar", "A hash of the endpoint, model, messages, parameters, sample, attempt and replicate."),
     stage=("varchar", "sample, prior or posterior."),
     attempt=("integer", "0 for a first asking."),
     request=("varchar", "JSON: the messages and parameters as they were passed to litellm."),
@@ -122,16 +119,4 @@ EXCLUSIONS = table(
     CELL,
     reason=("varchar", "The rate, and the limit that it passed."),
 )
-RECORDS = [
-    STUDIES,
-    DATASETS,
-    PROBLEMS,
-    CALLS,
-    CHARGES,
-    SAMPLES,
-    REVISIONS,
-    FAILURES,
-    SKIPS,
-    VALIDATIONS,
-    EXCLUSIONS,
-]
+RECORDS = [STUDIES, DATASETS, PROBLEMS, CALLS, CHARGES, SAMPLES, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS]

@@ -53,12 +53,7 @@ def _code() -> str:
     package = Path(alphalaw.__file__).parent
     parts = ("analysis", "estimators", "protocol", "results", "sql")
     return digest(
-        [
-            file.read_text()
-            for part in parts
-            for file in sorted((package / part).glob("*.*"))
-            if file.is_file()
-        ]
+        [file.read_text() for part in parts for file in sorted((package / part).glob("*.*")) if file.is_file()]
     )
 
 
@@ -83,15 +78,13 @@ def _is_intact(connection: duckdb.DuckDBPyConnection, source: Edition) -> bool:
     edited = [name for name, checksum in found.items() if left and checksum != left.get(name)]
     if edited:
         source.save(kept_because=f"holds your changes to {', '.join(edited)}, which every publish rebuilds")
-    return found == left
+    return bool(found == left)
 
 
 def _checksums(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
     sums = {}
     for table in EVERY_TABLE:
         with suppress(duckdb.CatalogException):
-            total = connection.execute(
-                f"select count(*), sum(hash(whole)) from {table.name} as whole"
-            ).fetchall()
+            total = connection.execute(f"select count(*), sum(hash(whole)) from {table.name} as whole").fetchall()
             sums[table.name] = str(total)
     return sums

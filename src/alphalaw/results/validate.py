@@ -28,9 +28,7 @@ def suites(workspace: Workspace) -> dict[str, Any]:
         own = workspace.expectations / f"{name}.json"
         text = read_text(own) if own.exists() else (files("alphalaw.expectations") / own.name).read_text()
         try:
-            found[name] = [
-                (entry["type"], dict(entry["kwargs"])) for entry in json.loads(text)["expectations"]
-            ]
+            found[name] = [(entry["type"], dict(entry["kwargs"])) for entry in json.loads(text)["expectations"]]
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{own}: not an expectation suite ({error!r})") from None
     return found
@@ -53,16 +51,14 @@ def validate(connection: DuckDBPyConnection, workspace: Workspace, study: str) -
     failed, more = _run("fallback_rate", definitions["fallback_rate"], rates)
     VALIDATIONS.insert(connection, ({"study": study} | outcome for outcome in outcomes + more))
     cells = connection.execute(query("cell_counts"), {"study": study}).df().to_dict("records")
-    exclusions = {}
+    exclusions: dict[tuple[str, ...], Record] = {}
     for group in rates[rates["row_id"].isin(failed)].to_dict("records"):
         limit = failed[group["row_id"]].get("max_value")
         whose = "the model's baseline" if group["condition"] == "baseline" else "this cell's"
         reason = f"excluded: {group['fallback_rate']:.1%} of {whose} revisions are fallbacks"
         is_rate = limit is not None and failed[group["row_id"]].get("column") == "fallback_rate"
         reason += f", above the limit of {limit:.0%}" if is_rate else ", and it fails the fallback_rate suite"
-        same = ("model", "elicitation") + (
-            () if group["condition"] == "baseline" else ("dataset", "condition")
-        )
+        same = ("model", "elicitation") + (() if group["condition"] == "baseline" else ("dataset", "condition"))
         for cell in cells:
             if all(cell[name] == group[name] for name in same):
                 key = {name: cell[name] for name in ("study", "model", "dataset", "elicitation", "condition")}
@@ -88,15 +84,11 @@ def _suite(name: str, definition: list[tuple[str, Record]]) -> Any:
         try:
             expectations.append(gx.expectations.registry.get_expectation_impl(kind)(**arguments))
         except (gx.exceptions.GreatExpectationsError, ValueError) as error:
-            raise InputError(
-                f"suite {name}.json: cannot use '{kind}': {' '.join(str(error).split())}"
-            ) from None
+            raise InputError(f"suite {name}.json: cannot use '{kind}': {' '.join(str(error).split())}") from None
     return gx.ExpectationSuite(name=name, expectations=expectations)
 
 
-def _run(
-    name: str, definition: list[tuple[str, Record]], frame: Any
-) -> tuple[dict[int, Record], list[Record]]:
+def _run(name: str, definition: list[tuple[str, Record]], frame: Any) -> tuple[dict[int, Record], list[Record]]:
     """The failing rows, each with the arguments of an expectation that it fails, and every expectation's outcome."""
     if frame.empty:
         return {}, []
@@ -108,12 +100,11 @@ def _run(
         batch = asset.add_batch_definition_whole_dataframe(name).get_batch({"dataframe": frame})
         shape = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
         results = batch.validate(_suite(name, definition), result_format=shape).results
-    failed, outcomes = {}, []
+    failed: dict[int, Record] = {}
+    outcomes = []
     for result in results:
         kind = result.expectation_config.type
-        arguments = {
-            key: value for key, value in result.expectation_config.kwargs.items() if key != "batch_id"
-        }
+        arguments = {key: value for key, value in result.expectation_config.kwargs.items() if key != "batch_id"}
         if "unexpected_index_list" not in result.result:
             raise InputError(
                 f"suite {name}.json: '{kind}' must judge single rows, by these columns: {', '.join(frame.columns)}"

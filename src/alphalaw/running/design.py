@@ -41,18 +41,13 @@ class Design:
             name: dataset.ranked(study.seed)[: self._most(name)] for name, dataset in self.datasets.items()
         }
         self.agenda = {
-            cell: [problem.id for problem in self.problems[cell.dataset][:size]]
-            for cell, size in self.sizes.items()
+            cell: [problem.id for problem in self.problems[cell.dataset][:size]] for cell, size in self.sizes.items()
         }
-        self.bound = bound_settings(
-            self.study, {model: route.bound() for model, route in self.routes.items()}
-        )
+        self.bound = bound_settings(self.study, {model: route.bound() for model, route in self.routes.items()})
 
     def _most(self, dataset: str, *, with_k: bool = False) -> int:
         cells = (
-            cell
-            for cell in self.sizes
-            if cell.dataset == dataset and (CONDITIONS[cell.condition].k or not with_k)
+            cell for cell in self.sizes if cell.dataset == dataset and (CONDITIONS[cell.condition].k or not with_k)
         )
         return max((self.sizes[cell] for cell in cells), default=0)
 
@@ -103,7 +98,5 @@ def _by_name(by_source: dict[str, Dataset]) -> dict[str, Dataset]:
     named: dict[str, Dataset] = {}
     for source, dataset in by_source.items():
         if named.setdefault(dataset.name, dataset).revision != dataset.revision:
-            raise InputError(
-                f"{source}: another dataset of this study is also called '{dataset.name}'; rename one"
-            )
+            raise InputError(f"{source}: another dataset of this study is also called '{dataset.name}'; rename one")
     return named

@@ -44,28 +44,18 @@ class Outcome:
 
 def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
     if outcome.trouble:
-        raise StorageError(
-            f"{outcome.trouble}. Stored replies are safe; make room or restore it, then run again"
-        )
+        raise StorageError(f"{outcome.trouble}. Stored replies are safe; make room or restore it, then run again")
     if not outcome.left and not outcome.was_interrupted:
         return
-    stopped = [
-        f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"
-    ]
+    stopped = [f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"]
     if outcome.misconfigured and not outcome.bought:
         raise InputError("; ".join(stopped))
     advice = "Run it again, or press Retry, to buy only what is missing."
     if any(halt.kind == "budget" for halt in outcome.halts.values()):
         advice = "Run it again with a higher budget to go on."
     if study.afresh:
-        advice += (
-            f" On the command line, add: --no-afresh --name '{study.name}' --replicate '{study.replicate}'"
-        )
+        advice += f" On the command line, add: --no-afresh --name '{study.name}' --replicate '{study.replicate}'"
     how = "was interrupted" if outcome.was_interrupted else "is unfinished"
     reasons = [*stopped, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES]]
-    lines = [
-        f"study '{study.name}' {how}: {outcome.left} trials are left",
-        *(f"  {line}" for line in reasons),
-        advice,
-    ]
+    lines = [f"study '{study.name}' {how}: {outcome.left} trials are left", *(f"  {line}" for line in reasons), advice]
     raise UnfinishedError("\n".join(lines), study.name if outcome.can_publish else None)

@@ -97,17 +97,12 @@ class Quote:
         prompt = _characters(request.messages) * habits.tokens_per_character
         self.estimate.add(1 + habits.second_askings, prompt, min(habits.completion_tokens, cap) * request.n)
         unknown = sum(turn["content"].count(MADE_UP) for turn in request.messages)
-        most = (
-            most_prompt_tokens(request.messages, has_schema="response_format" in asked)
-            + unknown * cap * MORE_ROOM
-        )
+        most = most_prompt_tokens(request.messages, has_schema="response_format" in asked) + unknown * cap * MORE_ROOM
         self.ceiling.add(1, most, cap * request.n)
         # A route that ignores n is asked for the other samples one by one.
         self.ceiling.add(request.n - 1, most, 0)
         for again in range(1, self.route.study.second_askings + 1):
-            self.ceiling.add(
-                request.n, most + again * (cap * MORE_ROOM + 400) * bool(request.k), cap * MORE_ROOM
-            )
+            self.ceiling.add(request.n, most + again * (cap * MORE_ROOM + 400) * bool(request.k), cap * MORE_ROOM)
 
     async def walk(self, problem: Problem, spare: list[str], cells: list[Cell]) -> None:
         study, sampled = self.route.study, Sampled()
@@ -117,9 +112,7 @@ class Quote:
             sampled = await draw_samples(self, study, problem)
         for cell in cells:
             with suppress(NotApplicable):
-                await self._walk_trial(
-                    Trial(study, problem, cell.elicitation, cell.condition, sampled, spare)
-                )
+                await self._walk_trial(Trial(study, problem, cell.elicitation, cell.condition, sampled, spare))
 
     async def _walk_trial(self, trial: Trial) -> None:
         again = trial.study.second_askings
@@ -142,9 +135,7 @@ def _made_up(request: Request, habits: Habits) -> Json:
         return {"choices": [{"message": {"content": "A"}, "logprobs": listed}]}
     if request.elicitation == "stated":
         uniform = json.dumps({letter: round(1 / request.k, 3) for letter in LETTERS[: request.k]})
-        return {
-            "choices": [{"message": {"content": uniform.ljust(round(habits.reply_characters)) + MADE_UP}}]
-        }
+        return {"choices": [{"message": {"content": uniform.ljust(round(habits.reply_characters)) + MADE_UP}}]}
     answers = range(request.sample_index, request.sample_index + request.n)
     return {"choices": [{"message": {"content": f"Answer: {1000 + answer}"}} for answer in answers]}
 

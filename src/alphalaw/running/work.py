@@ -23,9 +23,7 @@ class Work:
         self.job, self._gateway, self._journal = job, gateway, journal
         self._study = gateway.route.study
         self._priors: dict[str, asyncio.Future[Elicited]] = {}
-        stored = (
-            progress.stored_sampling(journal.reader, job.cells[0], job.problem.id) if self._count else None
-        )
+        stored = progress.stored_sampling(journal.reader, job.cells[0], job.problem.id) if self._count else None
         self.sampled = Sampled.from_record(stored) if stored else Sampled()
 
     @property
@@ -43,17 +41,13 @@ class Work:
     async def sample(self) -> None:
         record = (await draw_samples(self._gateway, self._study, self.job.problem)).record()
         cell, id = self.job.cells[0], self.job.problem.id
-        standing = await self._journal.write(
-            lambda database: progress.finish_sampling(database, cell, id, record)
-        )
+        standing = await self._journal.write(lambda database: progress.finish_sampling(database, cell, id, record))
         self.sampled = Sampled.from_record(standing)
 
     async def open_trial(self, cell: Cell) -> Trial | None:
         """None where the condition does not apply to this problem, which is recorded."""
         try:
-            return Trial(
-                self._study, self.job.problem, cell.elicitation, cell.condition, self.sampled, self.job.spare
-            )
+            return Trial(self._study, self.job.problem, cell.elicitation, cell.condition, self.sampled, self.job.spare)
         except NotApplicable as reason:
             await self._finish(cell, "skipped", {"reason": str(reason)})
             return None

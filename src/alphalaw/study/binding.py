@@ -7,15 +7,7 @@ from alphalaw.errors import InputError
 from alphalaw.study.conditions import CONDITIONS
 from alphalaw.study.settings import DEFAULT_STEPS, Study
 
-SHAPING = {
-    "seed",
-    "samples",
-    "replicate",
-    "reliability",
-    "temperature",
-    "sample_temperature",
-    "second_askings",
-}
+SHAPING = {"seed", "samples", "replicate", "reliability", "temperature", "sample_temperature", "second_askings"}
 SHAPING_PER_MODEL = {
     *("id", "api_base", "parameters", "max_tokens", "sample_max_tokens"),
     *("top_logprobs", "structured_output", "dtype"),

@@ -33,14 +33,9 @@ class _Loader(yaml.SafeLoader):
         seen = set()
         for key, value in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
-                )
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
-            if (
-                str(key.value).strip().lower() in ("name", "replicate")
-                and value.tag != "tag:yaml.org,2002:null"
-            ):
+            if str(key.value).strip().lower() in ("name", "replicate") and value.tag != "tag:yaml.org,2002:null":
                 value.tag = TEXT
         return super().construct_mapping(node, deep)
 
@@ -50,9 +45,7 @@ def load_study(source: str | None, flags: dict[str, Any]) -> Study:
     settings = _read(source) if source else {}
     from_file = Study.checked(settings, f"{source}: ")
     if stray := set(from_file.model_settings) - {*from_file.every("models"), *flags.get("models", ())}:
-        raise InputError(
-            f"{source}: model_settings: {unknown('model', min(stray), from_file.every('models'))}"
-        )
+        raise InputError(f"{source}: model_settings: {unknown('model', min(stray), from_file.every('models'))}")
     overridden = set(flags) & set(Experiment.model_fields)
     experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in from_file.experiments]
     return Study.checked(settings | {"experiments": experiments} | flags)
@@ -80,9 +73,7 @@ def _read(source: str) -> dict[str, Any]:
     experiments = named.get("experiments")
     for part in [named, *(experiments if isinstance(experiments, list) else ())]:
         if isinstance(part, dict) and isinstance(listed := part.get("datasets"), str | list):
-            part["datasets"] = [
-                _beside(path, name) for name in ([listed] if isinstance(listed, str) else listed)
-            ]
+            part["datasets"] = [_beside(path, name) for name in ([listed] if isinstance(listed, str) else listed)]
     return named
 
 

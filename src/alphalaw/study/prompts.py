@@ -9,12 +9,7 @@ from alphalaw.study.strict import Strict
 
 PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 REQUIRED = {"question": {"question", "options"}, "feedback": {"letter"}}
-OPTIONAL = {
-    "stated": {"letters"},
-    "logprobs": {"letters"},
-    "feedback": {"reliability"},
-    "second_asking": {"fault"},
-}
+OPTIONAL = {"stated": {"letters"}, "logprobs": {"letters"}, "feedback": {"reliability"}, "second_asking": {"fault"}}
 
 
 class Prompts(Strict):

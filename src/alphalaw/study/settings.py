@@ -14,23 +14,11 @@ from alphalaw.study.strict import Strict, unknown
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_STEPS = 7
 OWN_PARAMETERS = {
-    *(
-        "model",
-        "messages",
-        "n",
-        "seed",
-        "stream",
-        "temperature",
-        "logprobs",
-        "top_logprobs",
-        "response_format",
-    ),
+    *("model", "messages", "n", "seed", "stream", "temperature", "logprobs", "top_logprobs", "response_format"),
     *("max_tokens", "max_completion_tokens", "api_base", "base_url", "timeout"),
     *("max_retries", "num_retries", "drop_params", "additional_drop_params", "fallbacks", "mock_response"),
 }
-SECRET_NAME = re.compile(
-    r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE
-)
+SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
 
 
 def _endpoint(url: str) -> str:
@@ -73,9 +61,7 @@ else:
     ConditionName = Literal[(*CONDITIONS, *GROUPS)]
 Endpoint = Annotated[str, AfterValidator(_endpoint)]
 Variable = Annotated[str, AfterValidator(_variable)]
-Names = Annotated[
-    list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)
-]
+Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)]
 Elicitations = Annotated[list[Elicitation], BeforeValidator(_one_or_many)]
 Conditions = Annotated[list[ConditionName], BeforeValidator(_conditions), Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
@@ -98,7 +84,7 @@ class ModelSettings(Strict):
     output_usd_per_million: Dollars | None = None
     """The price of a million completion tokens."""
     max_tokens: Count | None = None
-    """The cap on a stated reply: by default 1,024, or 8,192 for a reasoning model and 256 for a local one."""
+    """The cap on a prior or posterior: by default 1,024, or 8,192 for a reasoning model and 256 for a local one."""
     sample_max_tokens: Count | None = None
     """The cap on a sampled solution: by default 2,048, or 8,192 for a reasoning model and 192 for a local one."""
     top_logprobs: Count = 20
@@ -118,13 +104,9 @@ class ModelSettings(Strict):
     @classmethod
     def _plain_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
         if own := OWN_PARAMETERS & set(parameters):
-            raise ValueError(
-                f"alphalaw sets '{min(own)}' itself; use the study's own setting where there is one"
-            )
+            raise ValueError(f"alphalaw sets '{min(own)}' itself; use the study's own setting where there is one")
         if secret := next(filter(SECRET_NAME.search, _keys(parameters)), None):
-            raise ValueError(
-                f"'{secret}' looks like a secret; keys come from the environment, see api_key_env"
-            )
+            raise ValueError(f"'{secret}' looks like a secret; keys come from the environment, see api_key_env")
         return parameters
 
     @model_validator(mode="after")
@@ -211,16 +193,11 @@ class Study(Strict):
 
     def parts(self) -> list["Study"]:
         """The study and each of its experiments, as plain cross products with every condition spelt out."""
-        parts = [
-            self,
-            *(self.model_copy(update=part.model_dump(exclude_none=True)) for part in self.experiments),
-        ]
+        parts = [self, *(self.model_copy(update=part.model_dump(exclude_none=True)) for part in self.experiments)]
         names = [expand(part.conditions) for part in parts]
         if self.steps is not None and not any("multistep" in listed for listed in names):
             names[0].append("multistep")
-        return [
-            part.model_copy(update={"conditions": listed}) for part, listed in zip(parts, names, strict=True)
-        ]
+        return [part.model_copy(update={"conditions": listed}) for part, listed in zip(parts, names, strict=True)]
 
     def every(self, field: Literal["models", "datasets", "conditions"]) -> list[str]:
         """The distinct values of a list over all parts."""
@@ -234,9 +211,7 @@ class Study(Strict):
         # The study's key goes with the study's endpoint, never to another one.
         if not (own.id or model).startswith("local/") and own.api_base is None:
             defaults |= {"api_base": self.api_base, "api_key_env": self.api_key_env}
-        return own.model_copy(
-            update={key: value for key, value in defaults.items() if getattr(own, key) is None}
-        )
+        return own.model_copy(update={key: value for key, value in defaults.items() if getattr(own, key) is None})
 
     def elicitations_of(self, model: str) -> list[Elicitation]:
         is_local = str(self.settings_of(model).id).startswith("local/")

@@ -14,9 +14,7 @@ def read(row: Row) -> Problem:
     options = {as_text(label): as_text(text) for label, text in choices.items()}
     if (key := row.text("answerkey")) not in options:
         raise SkipRow("the answer key names no option")
-    return multiple_choice(
-        row, row.text("id"), as_text(stem), list(options.values()), options[key], "science"
-    )
+    return multiple_choice(row, row.text("id"), as_text(stem), list(options.values()), options[key], "science")
 
 
 LAYOUT = Layout(frozenset({"question", "answerkey"}), read)

@@ -22,12 +22,8 @@ def read(row: Row) -> Problem:
         return multiple_choice(row, id, question, options, _correct_option(row, options, answer), domain)
     if answer.lower() in ("true", "false"):
         return true_or_false(row, id, question, answer.lower() == "true", domain)
-    if stray := [
-        name for name in row.cells if NEAR_OPTIONS.fullmatch(name) and row.text(name) not in ("", "[]")
-    ]:
-        raise row.error(
-            f"'{stray[0]}' is not read; give the choices as a list named options, or as columns A, B, ..."
-        )
+    if stray := [name for name in row.cells if NEAR_OPTIONS.fullmatch(name) and row.text(name) not in ("", "[]")]:
+        raise row.error(f"'{stray[0]}' is not read; give the choices as a list named options, or as columns A, B, ...")
     return open_problem(row, id, question, _open_answer(row, answer), domain, "plain")
 
 
@@ -50,32 +46,22 @@ def _options(row: Row) -> list[str]:
 
 
 def _correct_option(row: Row, options: list[str], answer: str) -> str:
-    by_text = {answer} & set(options) or {
-        option for option in options if option.casefold() == answer.casefold()
-    }
+    by_text = {answer} & set(options) or {option for option in options if option.casefold() == answer.casefold()}
     letter = LETTER.fullmatch(answer)
     index = ascii_lowercase.index(letter[1].lower()) if letter else len(options)
     meant = by_text | set(options[index : index + 1])
     if not meant:
         raise row.error(f"the answer '{answer[:80]}' is neither the letter nor the text of an option")
     if len(meant) > 1:
-        choices = " or ".join(
-            f"({ascii_lowercase[options.index(option)].upper()})" for option in sorted(meant)
-        )
-        raise row.error(
-            f"the answer '{answer[:80]}' is ambiguous: it could be option {choices}; write it in that form"
-        )
+        choices = " or ".join(f"({ascii_lowercase[options.index(option)].upper()})" for option in sorted(meant))
+        raise row.error(f"the answer '{answer[:80]}' is ambiguous: it could be option {choices}; write it in that form")
     return meant.pop()
 
 
 def _open_answer(row: Row, answer: str) -> str:
     if not re.fullmatch(r"[-+]?[\d.]*\d,\d+\s*%?", answer):
         return answer
-    if (
-        row.has_decimal_commas
-        and "." not in answer
-        and not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}\s*%?", answer)
-    ):
+    if row.has_decimal_commas and "." not in answer and not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}\s*%?", answer):
         return answer.replace(",", ".")
     raise row.error(
         f"the comma in the answer '{answer}' is ambiguous; write a decimal point, no thousands mark, or a list in [ ]"

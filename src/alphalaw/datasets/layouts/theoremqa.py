@@ -3,15 +3,7 @@
 import re
 
 from alphalaw.datasets.files import Row
-from alphalaw.datasets.problem import (
-    Grading,
-    Layout,
-    Problem,
-    SkipRow,
-    multiple_choice,
-    open_problem,
-    true_or_false,
-)
+from alphalaw.datasets.problem import Grading, Layout, Problem, SkipRow, multiple_choice, open_problem, true_or_false
 
 GRADING: dict[str, Grading] = {
     "integer": "theoremqa_integer",
@@ -30,11 +22,7 @@ def read(row: Row) -> Problem:
         return true_or_false(row, id, question, answer.lower() == "true", domain)
     if kind == "option":
         # The choices stand in the question, as (a), (b), ...
-        labels = [
-            f"({letter})"
-            for letter in "abcdef"
-            if re.search(rf"(?<!\w)\({letter}\)", question, re.IGNORECASE)
-        ]
+        labels = [f"({letter})" for letter in "abcdef" if re.search(rf"(?<!\w)\({letter}\)", question, re.IGNORECASE)]
         if len(labels) < 2 or answer not in labels:
             raise SkipRow("its options are not in the question")
         return multiple_choice(row, id, question, labels, answer, domain, is_ordered=True)

@@ -37,15 +37,10 @@ class Draft:
     finish_reason: str | None = None
 
 
-def complete(
-    network: Network, orders: list[Order], starts: list[torch.Tensor | None], stopping: Event
-) -> list[Json]:
+def complete(network: Network, orders: list[Order], starts: list[torch.Tensor | None], stopping: Event) -> list[Json]:
     """Each order's choices and usage, in OpenAI's shape."""
     drafts = [
-        [
-            Draft(order, np.random.default_rng([order.seed, index]), _grammar(network, order))
-            for index in range(order.n)
-        ]
+        [Draft(order, np.random.default_rng([order.seed, index]), _grammar(network, order)) for index in range(order.n)]
         for order in orders
     ]
     batch = network.prefill([order.prompt for order in orders], starts)
@@ -80,11 +75,7 @@ def _extend(network: Network, draft: Draft, logits: torch.Tensor) -> list[int]:
     if network.is_base and not draft.grammar:
         # A base model would go on to invent the next question.
         is_done = is_done or "\n" in network.tokenizer.decode(draft.tokens).lstrip()
-    if (
-        is_done
-        or len(draft.tokens) >= order.max_tokens
-        or len(order.prompt) + len(draft.tokens) >= network.context
-    ):
+    if is_done or len(draft.tokens) >= order.max_tokens or len(order.prompt) + len(draft.tokens) >= network.context:
         draft.finish_reason = "stop" if is_done else "length"
     return added
 
@@ -96,9 +87,7 @@ def _logprobs(network: Network, logits: torch.Tensor, token: int, count: int) ->
     def entry(id: int) -> Json:
         return {"token": network.tokenizer.decode([id]), "logprob": values[id].item()}
 
-    return entry(token) | {
-        "top_logprobs": sorted(map(entry, sorted(listed)), key=lambda one: -one["logprob"])
-    }
+    return entry(token) | {"top_logprobs": sorted(map(entry, sorted(listed)), key=lambda one: -one["logprob"])}
 
 
 def _grammar(network: Network, order: Order) -> DistributionGrammar | None:
@@ -121,8 +110,5 @@ def _reply(network: Network, drafts: list[Draft]) -> Json:
         }
         for index, draft in enumerate(drafts)
     ]
-    used = {
-        "prompt_tokens": len(order.prompt),
-        "completion_tokens": sum(len(draft.tokens) for draft in drafts),
-    }
+    used = {"prompt_tokens": len(order.prompt), "completion_tokens": sum(len(draft.tokens) for draft in drafts)}
     return {"choices": choices, "usage": used | {"total_tokens": sum(used.values())}}

@@ -58,9 +58,7 @@ class Engine:
         waiting: list[Job] = []
         while not self._stopping.is_set():
             with suppress(queue.Empty):
-                while job := self._queue.get(
-                    timeout=(GATHER_S if len(waiting) < 4 else 0.001) if waiting else None
-                ):
+                while job := self._queue.get(timeout=(GATHER_S if len(waiting) < 4 else 0.001) if waiting else None):
                     waiting.append(job)
             waiting = [job for job in waiting if not job.done.done()]
             if waiting:
@@ -88,21 +86,14 @@ class Engine:
             try:
                 self._network = Network(weights)
             except (OSError, ValueError, ImportError) as error:
-                raise InputError(
-                    f"cannot load it as a causal language model: {str(error).splitlines()[0]}"
-                ) from None
+                raise InputError(f"cannot load it as a causal language model: {str(error).splitlines()[0]}") from None
         return self._network
 
     def _encode(self, network: Network, job: Job) -> bool:
         if not job.order.prompt:
             job.order = replace(job.order, prompt=network.encode(job.messages))
         if len(job.order.prompt) >= network.context:
-            _fail(
-                job,
-                PromptTooLongError(
-                    f"the prompt is longer than the model's context of {network.context} tokens"
-                ),
-            )
+            _fail(job, PromptTooLongError(f"the prompt is longer than the model's context of {network.context} tokens"))
         return not job.done.done()
 
 
@@ -114,11 +105,7 @@ def _fail(job: Job, error: Exception) -> None:
 def _next_batch(network: Network, jobs: list[Job]) -> list[tuple[Job, torch.Tensor | None]]:
     """The oldest job, and those of its kind that have about as many tokens left to compute."""
     first = jobs[0].order
-    alike = [
-        (job, network.known_start(job.order.prompt))
-        for job in jobs
-        if job.order.max_tokens == first.max_tokens
-    ]
+    alike = [(job, network.known_start(job.order.prompt)) for job in jobs if job.order.max_tokens == first.max_tokens]
 
     def new(pair: tuple[Job, torch.Tensor | None]) -> int:
         return len(pair[0].order.prompt) - (0 if pair[1] is None else pair[1].shape[2])
@@ -130,11 +117,7 @@ def _next_batch(network: Network, jobs: list[Job]) -> list[tuple[Job, torch.Tens
         larger = [*batch, pair]
         rows, padded = sum(job.order.n for job, _ in larger), len(larger) * max(map(new, larger))
         held = rows * max(len(job.order.prompt) for job, _ in larger)
-        if (
-            rows > MAX_ROWS
-            or held > MAX_HELD_TOKENS
-            or padded > MAX_NEW_TOKENS * (ROOMY_FACTOR if is_roomy else 1)
-        ):
+        if rows > MAX_ROWS or held > MAX_HELD_TOKENS or padded > MAX_NEW_TOKENS * (ROOMY_FACTOR if is_roomy else 1):
             break
         if not is_roomy and padded > (1 + MAX_PADDING) * sum(map(new, larger)):
             break

@@ -52,9 +52,7 @@ class DistributionGrammar:
     def _start_entry(self) -> None:
         left, is_last = 100 - sum(self._written), len(self._written) == len(self._letters) - 1
         values = range(max(left - SLACK, 0) if is_last else 0, min(left + SLACK, 100) + 1)
-        forms = {
-            form for value in values for form in (f"{value / 100:.2f}", f"{value / 100}", f"{value / 100:g}")
-        }
+        forms = {form for value in values for form in (f"{value / 100:.2f}", f"{value / 100}", f"{value / 100:g}")}
         opening, closing = " " if self._written else r"\{", r"\}" if is_last else ","
         numbers = "|".join(map(re.escape, sorted(forms)))
         pattern = f'{opening}"{self._letters[len(self._written)]}": ({numbers}){closing}'

@@ -22,9 +22,7 @@ SPARE_TOKENS = 80
 class RoomyLayer(DynamicLayer):  # type: ignore[misc]
     """Keeps spare room, where the stock layer copies all its keys and values for every new token."""
 
-    def update(
-        self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any
-    ) -> tuple[torch.Tensor, torch.Tensor]:
+    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, torch.Tensor]:
         if not self.is_initialized:
             self.lazy_initialization(keys, values)
         start = self.get_seq_length()
@@ -92,9 +90,7 @@ class Network:
             )
             return list(self.tokenizer.encode(text, add_special_tokens=False))
         forms = {"system": "{}\n\n", "user": "Question: {}\n" + BASE_PREFILL, "assistant": " {}\n\n"}
-        return list(
-            self.tokenizer.encode("".join(forms[turn["role"]].format(turn["content"]) for turn in messages))
-        )
+        return list(self.tokenizer.encode("".join(forms[turn["role"]].format(turn["content"]) for turn in messages)))
 
     def known_start(self, tokens: list[int]) -> torch.Tensor | None:
         return self._prefixes.longest(tokens) if self._prefixes else None

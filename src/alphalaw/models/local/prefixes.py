@@ -31,8 +31,5 @@ class Prefixes:
 
     def add(self, tokens: list[int], states: torch.Tensor) -> None:
         self._entries[np.array(tokens, dtype=np.int32).tobytes()] = states
-        while (
-            len(self._entries) > MAX_ENTRIES
-            or sum(entry.nbytes for entry in self._entries.values()) > MAX_BYTES
-        ):
+        while len(self._entries) > MAX_ENTRIES or sum(entry.nbytes for entry in self._entries.values()) > MAX_BYTES:
             self._entries.popitem(last=False)

@@ -16,9 +16,7 @@ class LocalProvider(litellm.CustomLLM):  # type: ignore[misc]
         super().__init__()
         self._engine = Engine()
 
-    async def acompletion(
-        self, model: str, messages: list[Any], optional_params: dict[str, Any], **_: Any
-    ) -> Any:
+    async def acompletion(self, model: str, messages: list[Any], optional_params: dict[str, Any], **_: Any) -> Any:
         given = optional_params
         order = Order(
             prompt=[],
@@ -27,9 +25,7 @@ class LocalProvider(litellm.CustomLLM):  # type: ignore[misc]
             temperature=given["temperature"],
             seed=given["seed"],
             top_logprobs=given.get("top_logprobs", 0),
-            letters=given["response_format"]["json_schema"]["schema"]["required"]
-            if "response_format" in given
-            else [],
+            letters=given["response_format"]["json_schema"]["schema"]["required"] if "response_format" in given else [],
         )
         reply = await asyncio.wrap_future(self._engine.submit(Weights(**given["weights"]), messages, order))
         return litellm.ModelResponse(model=f"local/{model}", **reply)

@@ -10,9 +10,7 @@ WORDS = {"lower": "α falls as K grows", "higher": "α rises as K grows", "neith
 
 def section(view: View) -> Section:
     rows = view.rows("ablation_k")
-    findings = {
-        view.label(row): claim(row, **WORDS) for row in reversed(rows) if row["estimator"] == "censored"
-    }
+    findings = {view.label(row): claim(row, **WORDS) for row in reversed(rows) if row["estimator"] == "censored"}
     tests = {"SD": "sd", "F": "anova_f", "p": as_p("anova_p"), "p for Bayes": as_p("bayes_anova_p")}
     return Section(
         "Number of candidates",
@@ -20,13 +18,7 @@ def section(view: View) -> Section:
         "With more candidates more values reach the floor, which alone lowers the paper's estimators.",
         [
             Findings(sorted(findings.items())),
-            *curves(
-                view,
-                rows,
-                "k",
-                axis("K", type="log", tickvals=[4, 8, 16]),
-                ["censored", "pooled", "per_problem"],
-            ),
+            *curves(view, rows, "k", axis("K", type="log", tickvals=[4, 8, 16]), ["censored", "pooled", "per_problem"]),
             grid(
                 "α by K, with the paper's ANOVA. The filtered rows keep problems with R² above 0.3 (paper's Table 6).",
                 "ablation_k",

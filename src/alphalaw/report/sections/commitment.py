@@ -9,15 +9,8 @@ from alphalaw.results.table import Record
 
 def section(view: View) -> Section:
     rows = view.rows("control_commitment")
-    kept = {
-        "own reply shown": [row["kept_shown"] for row in rows],
-        "hidden": [row["kept_hidden"] for row in rows],
-    }
-    columns = {
-        "α shown": "alpha_a",
-        "α hidden": "alpha_b",
-        "Δα [95%]": with_interval("difference", signed=True),
-    }
+    kept = {"own reply shown": [row["kept_shown"] for row in rows], "hidden": [row["kept_hidden"] for row in rows]}
+    columns = {"α shown": "alpha_a", "α hidden": "alpha_b", "Δα [95%]": with_interval("difference", signed=True)}
     return Section(
         "Commitment to its own answer",
         "The same evidence is given in a fresh conversation, where the model cannot see what it said before.",

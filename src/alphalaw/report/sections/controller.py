@@ -10,14 +10,7 @@ def section(view: View) -> Section:
         for heading, name in (("Brier", "brier"), ("From Bayes", "bayes_distance"))
         for when in ("before", "after")
     }
-    columns = {
-        "": view.label,
-        "Condition": "condition",
-        "Revisions": "n",
-        "Rescaled": "n_rescaled",
-        **measures,
-        **NOTE,
-    }
+    columns = {"": view.label, "Condition": "condition", "Revisions": "n", "Rescaled": "n_rescaled", **measures, **NOTE}
     return Section(
         "The controller",
         "What the Belief Geometry Controller would have made of each stored revision. It softens a posterior whose "

@@ -21,9 +21,7 @@ def section(view: View) -> Section:
         "alphalaw show PROBLEM_ID",
         [
             Transcript(
-                _summary(view, revision),
-                list(map(_shortened, turns)),
-                grid("", "revision", parsed(revision), COLUMNS),
+                _summary(view, revision), list(map(_shortened, turns)), grid("", "revision", parsed(revision), COLUMNS)
             )
             for revision, turns in zip(revisions, conversations(view.connection, revisions), strict=True)
         ],
@@ -31,11 +29,7 @@ def section(view: View) -> Section:
 
 
 def _summary(view: View, row: Record) -> str:
-    what = (
-        f"Fallback ({row['fallback_reason']})"
-        if row["is_fallback"]
-        else f"{row['bayes_distance']:.2f} from Bayes"
-    )
+    what = f"Fallback ({row['fallback_reason']})" if row["is_fallback"] else f"{row['bayes_distance']:.2f} from Bayes"
     return f"{what} · {view.label(row)} · {row['condition']} · {row['problem_id']}"
 
 

@@ -18,24 +18,14 @@ def section(view: View) -> Section:
         )
         for label, rows in list(cells.items())[:MAX_PANELS]
     ]
-    columns = {
-        "": view.label,
-        "Domain": "domain",
-        "Estimator": "estimator",
-        **SCORE_COLUMNS,
-        "SD": "sd",
-        **NOTE,
-    }
+    columns = {"": view.label, "Domain": "domain", "Estimator": "estimator", **SCORE_COLUMNS, "SD": "sd", **NOTE}
     return Section(
         "Domains",
         "α within each subject (paper's Figure 12). The censored estimator needs 20 informative problems.",
         [
             *figures,
             grid(
-                "α by domain (paper's Table 7).",
-                "domains",
-                [row for rows in cells.values() for row in rows],
-                columns,
+                "α by domain (paper's Table 7).", "domains", [row for rows in cells.values() for row in rows], columns
             ),
         ],
     )

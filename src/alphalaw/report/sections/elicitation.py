@@ -11,13 +11,7 @@ WORDS = {
     "higher": "α is higher under logprobs",
     "neither": "No clear difference in α",
 }
-PER_SIDE = {
-    "censored α": "alpha",
-    "Median": "median",
-    "Mean": "mean",
-    "SD": "sd",
-    "Bayes reference": "bayes_reference",
-}
+PER_SIDE = {"censored α": "alpha", "Median": "median", "Mean": "mean", "SD": "sd", "Bayes reference": "bayes_reference"}
 
 
 def section(view: View) -> Section:
@@ -35,11 +29,9 @@ def section(view: View) -> Section:
         "numbers under stated, and only its top letter under logprobs.",
         [
             Findings([(label, claim(row, **WORDS)) for label, row in by_label.items()]),
-            *[
-                _scatter(view, label, points, by_label[label])
-                for label, points in pairs.items()
-                if label in by_label
-            ][:MAX_PANELS],
+            *[_scatter(view, label, points, by_label[label]) for label, points in pairs.items() if label in by_label][
+                :MAX_PANELS
+            ],
             grid(
                 "Per-problem α both ways, with the paper's paired t-test (paper's Table 5).",
                 "elicitation_comparison",
@@ -79,8 +71,5 @@ def _scatter(view: View, label: str, points: list[Record], row: Record) -> Figur
         },
     ]
     return Figure(
-        label,
-        traces,
-        {"xaxis": axis("per-problem α, stated"), "yaxis": axis("per-problem α, logprobs")},
-        is_small=True,
+        label, traces, {"xaxis": axis("per-problem α, stated"), "yaxis": axis("per-problem α, logprobs")}, is_small=True
     )

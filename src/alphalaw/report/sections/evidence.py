@@ -3,6 +3,7 @@
 from alphalaw.report.blocks import (
     NOTE,
     SCORE_COLUMNS,
+    Formatter,
     Section,
     as_p,
     as_percent,
@@ -16,10 +17,9 @@ from alphalaw.report.view import View
 
 def section(view: View) -> Section:
     encoding, noise = (
-        [row for row in view.rows(name) if row["alpha"] is not None]
-        for name in ("ablation_encoding", "ablation_noise")
+        [row for row in view.rows(name) if row["alpha"] is not None] for name in ("ablation_encoding", "ablation_noise")
     )
-    cell = {"": view.label, "Estimator": "estimator"}
+    cell: dict[str, Formatter] = {"": view.label, "Estimator": "estimator"}
     weights = {"Prior": "alpha_prior", "Evidence": "alpha_evidence", "τ [95%]": with_interval("tau")}
     return Section(
         "Encoding the evidence",

@@ -10,12 +10,7 @@ def section(view: View) -> Section:
     alphas = view.rows("alpha", condition="baseline")
     slopes = {view.label(row): row["alpha"] for row in alphas if row["estimator"] == "censored"}
     points = grouped(view.select("law_points"), view.label)
-    columns = {
-        "": view.label,
-        "Estimator": "estimator",
-        **SCORE_COLUMNS,
-        "Share used": as_percent("share_used"),
-    }
+    columns = {"": view.label, "Estimator": "estimator", **SCORE_COLUMNS, "Share used": as_percent("share_used")}
     return Section(
         "The law",
         "Each point is one candidate of one problem, with the problem's mean taken off both axes. Under the law they "
@@ -40,9 +35,7 @@ def _scatter(label: str, rows: list[Record], alpha: float | None) -> Figure:
     for is_endorsed, name, colour in ((False, "other", COLOURS[0]), (True, "endorsed", COLOURS[1])):
         part = [row for row in rows if row["is_endorsed"] == is_endorsed]
         xy = {"x": [row["centred_x"] for row in part], "y": [row["centred_y"] for row in part]}
-        traces.append(
-            {"name": name, "mode": "markers", "marker": {"color": colour, "size": 4, "opacity": 0.5}, **xy}
-        )
+        traces.append({"name": name, "mode": "markers", "marker": {"color": colour, "size": 4, "opacity": 0.5}, **xy})
     ends = [min(row["centred_x"] for row in rows), max(row["centred_x"] for row in rows)]
     traces.append({"name": "Bayes", "mode": "lines", "line": DASHED | {"dash": "dash"}, "x": ends, "y": ends})
     if alpha is not None:
@@ -61,11 +54,7 @@ def _heatmap(view: View, rows: list[Record]) -> Figure | None:
         "z": [row["r2"] for row in rows],
     }
     style = {"zmin": 0, "zmax": 1, "colorscale": [[0, "#f3f8fb"], [1, COLOURS[0]]], "xgap": 3, "ygap": 3}
-    trace = {
-        "type": "heatmap",
-        "texttemplate": "%{z:.2f}",
-        "colorbar": {"thickness": 10, "title": {"text": "R²"}},
-    }
+    trace = {"type": "heatmap", "texttemplate": "%{z:.2f}", "colorbar": {"thickness": 10, "title": {"text": "R²"}}}
     plain = {"type": "category", "showgrid": False}
     layout = {"xaxis": plain, "yaxis": plain | {"autorange": "reversed"}}
     return Figure("R² of the pooled fit (paper's Figure 10).", [trace | cells | style], layout, is_small=True)
@@ -75,10 +64,7 @@ def _histogram(rows: list[Record]) -> Figure | None:
     total, bayes_total = sum(row["n"] for row in rows), sum(row["n_bayes"] for row in rows)
     if not total:
         return None
-    series = (
-        ("measured", "n", total, COLOURS[0], 0.9),
-        ("Bayes reference", "n_bayes", bayes_total, GREY, 0.4),
-    )
+    series = (("measured", "n", total, COLOURS[0], 0.9), ("Bayes reference", "n_bayes", bayes_total, GREY, 0.4))
     traces = [
         {
             "type": "bar",
@@ -90,9 +76,6 @@ def _histogram(rows: list[Record]) -> Figure | None:
         }
         for name, column, count, colour, opacity in series
     ]
-    axes = {
-        "xaxis": axis("per-problem α, cut at −1 and 3"),
-        "yaxis": axis("share of problems", tickformat=".0%"),
-    }
+    axes = {"xaxis": axis("per-problem α, cut at −1 and 3"), "yaxis": axis("share of problems", tickformat=".0%")}
     layout = {"barmode": "overlay", "shapes": [rule("x", 1)], **axes}
     return Figure("Per-problem α over all baseline cells (paper's Figure 10).", traces, layout, is_small=True)

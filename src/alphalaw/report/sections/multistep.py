@@ -21,9 +21,7 @@ def section(view: View) -> Section:
         "even for an exact Bayesian once its beliefs reach the floor, so compare each curve with its dashed "
         "reference (paper's Figure 5). The finding is the change in the censored α from first step to last.",
         [
-            Findings(
-                [(view.label(row), claim(row, **WORDS)) for row in trends if row["estimator"] == "censored"]
-            ),
+            Findings([(view.label(row), claim(row, **WORDS)) for row in trends if row["estimator"] == "censored"]),
             *curves(view, rows, "step", axis("step", dtick=1), ["censored", "pooled", "per_problem"]),
             grid(
                 "Trends, as the paper fits them. The p-value ignores that the steps share their problems.",
@@ -41,7 +39,7 @@ def section(view: View) -> Section:
                 },
             ),
             grid(
-                "Each step. The spread, which the paper calls a 95% CI, holds 95% of per-problem values (paper's Table 4).",
+                "Each step. The spread holds 95% of per-problem values; the paper calls it a CI (paper's Table 4).",
                 "multistep",
                 rows,
                 {

@@ -6,9 +6,7 @@ from alphalaw.report.view import View
 
 
 def section(view: View) -> Section:
-    rows = [
-        row | {"created_at": row["created_at"].isoformat(" ", "seconds")} for row in view.select("series")
-    ]
+    rows = [row | {"created_at": row["created_at"].isoformat(" ", "seconds")} for row in view.select("series")]
     return Section(
         "α over time",
         "Every run of this series bought fresh replies to the same problems.",

@@ -22,7 +22,8 @@ def section(view: View) -> Section:
     tokens = {"Calls": "n_calls", "Prompt tokens": "prompt_tokens", "Completion tokens": "completion_tokens"}
     return Section(
         "Provenance",
-        f"First run on {view.about['created_at']:%Y-%m-%d}; {view.about['n_finished']:,} of {view.about['n_planned']:,} "
+        f"First run on {view.about['created_at']:%Y-%m-%d}; "
+        f"{view.about['n_finished']:,} of {view.about['n_planned']:,} "
         f"trials are finished. Last run with {', '.join(f'{name} {number}' for name, number in versions.items())}.",
         [
             grid("Settings.", "settings", shown, {"Setting": "setting", "Value": "value"}),
@@ -67,6 +68,4 @@ def _dollars(amount: float | None) -> str:
 def _cost(row: Record) -> str:
     if row["cost_usd"] is None:
         return "unknown"
-    return _dollars(row["cost_usd"]) + (
-        f", and {row['n_unpriced']} calls of unknown cost" if row["n_unpriced"] else ""
-    )
+    return _dollars(row["cost_usd"]) + (f", and {row['n_unpriced']} calls of unknown cost" if row["n_unpriced"] else "")

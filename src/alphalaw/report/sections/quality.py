@@ -12,9 +12,7 @@ def section(view: View) -> Section:
     rows = view.rows("quality")
     baselines = [row for row in rows if row["condition"] == "baseline"]
     suite = (json.loads(row["arguments"]) for row in view.rows("validations", suite="fallback_rate"))
-    limits = [
-        each["max_value"] for each in suite if each.get("column") == "fallback_rate" and "max_value" in each
-    ]
+    limits = [each["max_value"] for each in suite if each.get("column") == "fallback_rate" and "max_value" in each]
     rates = [row["fallback_rate"] for row in baselines]
     cell: dict[str, Formatter] = {"": view.label, "Condition": "condition"}
     return Section(

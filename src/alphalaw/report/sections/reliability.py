@@ -52,12 +52,7 @@ def _finding(row: Record) -> str:
 def _curve(view: View, label: str, rows: list[Record]) -> Figure:
     x = [row["reliability"] for row in rows]
     traces = [
-        {
-            "name": "model",
-            "x": x,
-            "y": [row["endorsed_mean"] for row in rows],
-            "line": {"color": view.colour(rows[0])},
-        },
+        {"name": "model", "x": x, "y": [row["endorsed_mean"] for row in rows], "line": {"color": view.colour(rows[0])}},
         {
             "name": "Bayes reference",
             "x": x,
@@ -66,8 +61,5 @@ def _curve(view: View, label: str, rows: list[Record]) -> Figure:
             "line": DASHED | {"dash": "dash"},
         },
     ]
-    layout = {
-        "xaxis": axis("stated reliability"),
-        "yaxis": axis("posterior of the endorsed", range=[0, 1.03]),
-    }
+    layout = {"xaxis": axis("stated reliability"), "yaxis": axis("posterior of the endorsed", range=[0, 1.03])}
     return Figure(label, traces, layout, is_small=True)

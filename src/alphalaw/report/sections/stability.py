@@ -22,10 +22,7 @@ def section(view: View) -> Section:
         "prior, whatever the evidence. That weight, not α, decides whether a revision loop settles.",
         [
             grid(
-                "Regimes (paper's Table 1).",
-                "tau",
-                rows,
-                {**columns, "Meaning": lambda row: MEANINGS[row["regime"]]},
+                "Regimes (paper's Table 1).", "tau", rows, {**columns, "Meaning": lambda row: MEANINGS[row["regime"]]}
             ),
             _projection(view, rows) if rows else None,
         ],
@@ -38,10 +35,7 @@ def _projection(view: View, rows: list[Record]) -> Figure:
             "name": text(view.label(row)),
             "x": list(STEPS),
             "y": [abs(row["alpha_prior"]) ** step for step in STEPS],
-            "line": {
-                "color": view.colour(row),
-                "dash": "solid" if row["elicitation"] == "logprobs" else "dashdot",
-            },
+            "line": {"color": view.colour(row), "dash": "solid" if row["elicitation"] == "logprobs" else "dashdot"},
             "mode": "lines",
         }
         for row in rows

@@ -17,10 +17,7 @@ WORDS = {
 def section(view: View) -> Section:
     rows = view.rows("control_verifier")
     opposed = [row for row in rows if row["stance"] == "opposes" and row["n_problems"]]
-    follows = {
-        "model": [row["follow_rate"] for row in opposed],
-        "Bayes": [row["bayes_follow_rate"] for row in opposed],
-    }
+    follows = {"model": [row["follow_rate"] for row in opposed], "Bayes": [row["bayes_follow_rate"] for row in opposed]}
     rates = {
         "Follows": as_percent("follow_rate"),
         "Bayes follows": as_percent("bayes_follow_rate"),

@@ -24,10 +24,7 @@ def section(view: View) -> Section:
         "The two-coefficient form gives the prior and the evidence a weight each, and τ is their ratio. On the "
         "diagonal a single α describes the model; above it the evidence counts for more.",
         [
-            _plane(
-                view,
-                [row for row in rows if row["estimator"] == "censored" and row["alpha_prior"] is not None],
-            ),
+            _plane(view, [row for row in rows if row["estimator"] == "censored" and row["alpha_prior"] is not None]),
             grid(
                 "The two weights and τ (paper's Table 3).",
                 "tau",
@@ -91,6 +88,4 @@ def _plane(view: View, rows: list[Record]) -> Figure | None:
     traces.append({"name": "Bayes", "mode": "markers", "marker": hollow, "x": [1], "y": [1]})
     axes = {"xaxis": axis("weight on the prior"), "yaxis": axis("weight on the evidence")}
     legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
-    return Figure(
-        "The two weights, by the censored estimator.", traces, {"height": 380, "legend": legend, **axes}
-    )
+    return Figure("The two weights, by the censored estimator.", traces, {"height": 380, "legend": legend, **axes})

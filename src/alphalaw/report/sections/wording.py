@@ -10,11 +10,7 @@ from alphalaw.results.table import Record
 def section(view: View) -> Section:
     rows = view.rows("control_wording")
     wanted = {(view.label(row), condition) for row in rows for condition in ("baseline", row["condition"])}
-    alphas = [
-        row
-        for row in view.rows("alpha", estimator="censored")
-        if (view.label(row), row["condition"]) in wanted
-    ]
+    alphas = [row for row in view.rows("alpha", estimator="censored") if (view.label(row), row["condition"]) in wanted]
     columns = {
         "α": "alpha_b",
         "Δα [95%]": with_interval("difference", signed=True),
@@ -46,9 +42,7 @@ def _finding(rows: list[Record]) -> str:
     moved = [row["condition"] for row in rows if row["is_clear"]]
     verdict = f"it moves clearly under {', '.join(moved)}" if moved else "no variant moves it clearly"
     parts = [
-        f"α runs from {number(min(alphas))} to {number(max(alphas))}; {verdict}."
-        if alphas
-        else "α cannot be compared."
+        f"α runs from {number(min(alphas))} to {number(max(alphas))}; {verdict}." if alphas else "α cannot be compared."
     ]
     for row in rows:
         if row["condition"] == "rotated" and row["same_answer_rate"] is not None:
