@@ -1,5 +1,6 @@
 """The entry point: one message and an exit status for every error that we can explain."""
 
+import io
 import logging
 import os
 import sys
@@ -34,10 +35,14 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
+    # Our matrices are tiny, and spinning BLAS threads take the core that Prefect's server needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     log = logging.getLogger("alphalaw")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = execute()
     with suppress(BrokenPipeError):
         sys.stdout.flush()

@@ -32,6 +32,8 @@ SERVER = {
 }
 TEMPORARY = {
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    # The event feed is a third of the server's work, and nobody can watch it here. Task states are still recorded.
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "false",
 }

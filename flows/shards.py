@@ -22,7 +22,7 @@ log = logging.getLogger("alphalaw")
 DEPLOYMENT = "shard/shard"
 POLL_S = 2
 TRIES = 3
-SILENT_S = 45
+SILENT_S = 30
 """A shard that has worked, and then shows no sign of life in the ledger for this long, has lost its worker."""
 STARTING_S = 300
 UNCLAIMED_S = 60

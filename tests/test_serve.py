@@ -86,7 +86,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     page.get_by_role("button", name="Schedule", exact=True).click()
     page.get_by_role("dialog").get_by_role("spinbutton").fill("20")
     page.get_by_role("dialog").get_by_role("button", name="Minutes").click()
-    page.get_by_role("option", name="Seconds").click()
+    page.get_by_text("Seconds", exact=True).last.click(timeout=20_000)
     page.get_by_role("button", name="Save").click()
     started = {"state": {"type": {"any_": ["PENDING", "RUNNING", "COMPLETED"]}}}
     fired = until(lambda: runs(deployments={"id": {"any_": [deployment]}}, flow_runs=started))[0]

@@ -74,15 +74,18 @@ class Server:
         app = web.Application()
         app.router.add_post("/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        self._loop.run_until_complete(self._runner.setup())
-        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start())
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._await(self._runner.setup())
+        self._await(web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start())
         self.root = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
         self.url = f"{self.root}/v1"
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
         return self
 
+    def _await(self, coroutine):
+        asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
     def __exit__(self, *_):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._await(self._runner.cleanup())
         self._loop.call_soon_threadsafe(self._loop.stop)
 
     async def _handle(self, request):

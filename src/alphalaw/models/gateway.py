@@ -14,7 +14,7 @@ from alphalaw.ledger import calls
 from alphalaw.ledger.calls import Claim, Receipt, Turn
 from alphalaw.ledger.journal import Journal
 from alphalaw.models.adapting import Adapter
-from alphalaw.models.client import client
+from alphalaw.models.client import complete
 from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose
 from alphalaw.models.keys import NO_KEY, key_for, redacted, secrets
 from alphalaw.models.prices import most_prompt_tokens
@@ -114,7 +114,7 @@ class Gateway:
         timeout_s = LOCAL_TIMEOUT_S if self.route.is_local else self._study.timeout_s
         # litellm's timeout is between two bytes, so a server that drips could hold a call for ever.
         async with asyncio.timeout(timeout_s + 1):
-            return await client().acompletion(
+            return await complete(
                 model=self.route.id,
                 messages=[dict(turn) for turn in request.messages],
                 api_base=self.route.settings.api_base,

@@ -103,17 +103,22 @@ def _fail(job: Job, error: Exception) -> None:
 
 
 def _next_batch(network: Network, jobs: list[Job]) -> list[tuple[Job, torch.Tensor | None]]:
-    """The oldest job, and those of its kind that have about as many tokens left to compute."""
-    first = jobs[0].order
-    alike = [(job, network.known_start(job.order.prompt)) for job in jobs if job.order.max_tokens == first.max_tokens]
+    """The jobs with the fewest tokens left to compute, which finishes conversations while their states are held.
+
+    Jobs that write wait for those that need a single pass, so that more of them go together.
+    """
+    cap = min(job.order.max_tokens for job in jobs)
 
     def new(pair: tuple[Job, torch.Tensor | None]) -> int:
         return len(pair[0].order.prompt) - (0 if pair[1] is None else pair[1].shape[2])
 
+    alike = sorted(
+        ((job, network.known_start(job.order.prompt)) for job in jobs if job.order.max_tokens == cap), key=new
+    )
     # Writing takes many passes, whose cost hardly grows with the rows, so there padding is worth it.
-    is_roomy = first.max_tokens > 1 or network.device != "cpu"
+    is_roomy = cap > 1 or network.device != "cpu"
     batch = alike[:1]
-    for pair in sorted(alike[1:], key=lambda pair: abs(new(pair) - new(alike[0]))):
+    for pair in alike[1:]:
         larger = [*batch, pair]
         rows, padded = sum(job.order.n for job, _ in larger), len(larger) * max(map(new, larger))
         held = rows * max(len(job.order.prompt) for job, _ in larger)

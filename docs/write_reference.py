@@ -1,0 +1,58 @@
+"""Rewrites what follows the marker in studies.md and tables.md, from the code's own descriptions."""
+
+import json
+from pathlib import Path
+
+from alphalaw.judging.check import Limits
+from alphalaw.results.refresh import EVERY_TABLE
+from alphalaw.results.table import SHARED
+from alphalaw.study.prompts import Prompts
+from alphalaw.study.settings import Experiment, ModelSettings, Study
+
+MARKER = "<!-- Written by write_reference.py from here on. -->\n"
+DOCS = Path(__file__).parent
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines) + "\n"
+
+
+def default(field):
+    is_plain = isinstance(field.default, str | int | float | list) and field.default not in ("", [])
+    return f"`{json.dumps(field.default)}`" if is_plain else ""
+
+
+def studies():
+    models = {
+        "Keys": Study,
+        "model_settings": ModelSettings,
+        "experiments": Experiment,
+        "prompts": Prompts,
+        "The monitor's limits": Limits,
+    }
+    for title, model in models.items():
+        rows = [[f"`{name}`", default(field), field.description] for name, field in model.model_fields.items()]
+        yield f"## {title}\n\n" + table(["Key", "Default", "Meaning"], rows)
+
+
+def tables():
+    def described(columns):
+        return table(["Column", "Type", "Meaning"], [[f"`{name}`", *column] for name, column in columns.items()])
+
+    yield "## Shared columns\n\nThese mean the same wherever they stand.\n\n" + described(SHARED)
+    for each in EVERY_TABLE:
+        own = {name: column for name, column in each.columns.items() if column != SHARED.get(name)}
+        shared = ", ".join(f"`{name}`" for name in each.columns if name not in own)
+        yield f"## {each.name}\n\n{each.comment}\n\nShared: {shared}.\n" + (f"\n{described(own)}" if own else "")
+
+
+def pages():
+    """Each page as it should be."""
+    for path, parts in ((DOCS / "studies.md", studies()), (DOCS / "tables.md", tables())):
+        yield path, "\n".join([path.read_text().partition(MARKER)[0] + MARKER, *parts])
+
+
+if __name__ == "__main__":
+    for path, text in pages():
+        path.write_text(text)

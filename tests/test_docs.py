@@ -1,0 +1,50 @@
+"""The manual is true."""
+
+import re
+import runpy
+import shlex
+
+import alphalaw
+from alphalaw.cli.arguments import parser
+from alphalaw.study.conditions import CONDITIONS, GROUPS
+from alphalaw.study.file import load_study
+from harness import ROOT, select, simulate
+from simulated.agent import Agent
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+
+
+def blocks(language):
+    found = [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
+    assert found
+    return found
+
+
+def test_the_reference_is_up_to_date():
+    for path, text in runpy.run_path(str(ROOT / "docs/write_reference.py"))["pages"]():
+        assert path.read_text() == text, "run docs/write_reference.py"
+    for page, names in (("method.md", [*CONDITIONS, *GROUPS]), ("library.md", alphalaw.__all__)):
+        assert [
+            name
+            for name in names
+            if f"`{name}" not in (ROOT / "docs" / page).read_text()
+            and f"{name}(" not in (ROOT / "docs" / page).read_text()
+        ] == []
+
+
+def test_every_example_works(workspace, problems, tmp_path):
+    simulate(workspace, {"a": Agent(fallback_rate=0.15)}, problems(30), only=["alpha"])
+    assert all(select(workspace, query) for query in blocks("sql"))
+    for code in blocks("python"):
+        exec(code, {})
+    for text in blocks("yaml"):
+        (tmp_path / "study.yaml").write_text(text)
+        assert load_study(str(tmp_path / "study.yaml"), {}).name
+    for line in "".join(blocks("sh")).splitlines():
+        if line.startswith("alphalaw "):
+            assert parser().parse_args(shlex.split(line, comments=True)[1:]).handler
+
+
+def test_every_link_leads_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
