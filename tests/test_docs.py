@@ -4,8 +4,9 @@ import re
 import runpy
 import shlex
 
-import alphalaw
 from alphalaw.cli.arguments import parser
+
+import alphalaw
 from alphalaw.study.conditions import CONDITIONS, GROUPS
 from alphalaw.study.file import load_study
 from harness import ROOT, select, simulate

@@ -31,7 +31,7 @@ def rows(source: Source) -> Iterator[Record]:
         for estimator in (*WITH_PER_PROBLEM, "per_problem_filtered") if levels else ():
             test = difference_columns(None)
             if estimator == "censored":
-                test = change_columns({log2(k): observed for k, observed in levels.items()})
+                test = change_columns({log2(k): observed for k, observed in levels.items()}, "values of K")
             elif estimator.startswith("per_problem"):
                 test["anova_f"], test["anova_p"] = _anova([at.revisions for at in levels.values()], estimator)
                 _, test["bayes_anova_p"] = _anova([at.bayesian for at in levels.values()], estimator)

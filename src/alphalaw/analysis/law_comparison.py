@@ -15,7 +15,7 @@ from alphalaw.results.table import GROUP, Record, table
 FOLDS = 5
 MIN_PROBLEMS = 20
 MARGIN = 0.1
-"""A law is worse than another when its loss is clearly higher by this share of the other's."""
+"""Losses within this share of each other are a tie, which the simpler law wins."""
 LEAST_LOSS = 2e-4
 """Below this, losses differ only by rounding."""
 LAWS: dict[str, tuple[list[float], list[list[float]]]] = {
@@ -36,7 +36,7 @@ TABLE = table(
     loss_high=("double", "Its upper end."),
     prior_weight=("double", "The weight on the log-prior under this loss, averaged over folds."),
     evidence_weight=("double", "The same for the log-evidence."),
-    is_worse=("boolean", "Whether its loss is clearly over 10% above the lowest."),
+    is_worse=("boolean", "Whether its loss is over 10% above the lowest, and its distances clearly larger."),
     is_best=("boolean", "The simplest law whose loss is within 10% of the lowest."),
 )
 
@@ -88,7 +88,14 @@ def rows(source: Source) -> Iterator[Record]:
         fits = {law: mean(losses, observed.revisions.problem) for law, (losses, _) in found.items()}
         lowest = min(fits.values(), key=lambda fit: fit.coefficients[0])
         margin = MARGIN * lowest.coefficients[0] + LEAST_LOSS
-        is_worse = {law: contrast([lowest, fit], [-1, 1]).is_clear(margin) for law, fit in fits.items()}
+        # A few problems dominate a squared loss, so the test is on the distances themselves.
+        distances = {law: mean(np.sqrt(losses), observed.revisions.problem) for law, (losses, _) in found.items()}
+        nearest = next(distances[law] for law, fit in fits.items() if fit is lowest)
+        gaps = {law: contrast([nearest, fit], [-1, 1]) for law, fit in distances.items()}
+        is_worse = {
+            law: bool(fits[law].coefficients[0] > lowest.coefficients[0] + margin and gap.value > 0 and gap.is_clear(0))
+            for law, gap in gaps.items()
+        }
         best = next(law for law, fit in fits.items() if fit.coefficients[0] <= lowest.coefficients[0] + margin)
         for law, fit in fits.items():
             (low, high), (prior, evidence) = fit.interval(), found[law][1]

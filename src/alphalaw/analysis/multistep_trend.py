@@ -38,7 +38,7 @@ def rows(source: Source) -> Iterator[Record]:
             if len(references) > 1:
                 row["bayes_reference"] = line(list(references), list(references.values())).slope
             if estimator == "censored":
-                row |= change_columns({float(step): at for step, at in steps.items()})
+                row |= change_columns({float(step): at for step, at in steps.items()}, "steps")
                 row["regime"] = regime_of(source.all_steps(cell).tau())
             yield row
 

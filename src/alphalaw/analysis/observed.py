@@ -59,7 +59,12 @@ class Observed:
     def reference(self, estimator: str) -> Estimate:
         """What an exact Bayesian scores."""
         if (key := ("reference", estimator)) not in self._made:
-            self._made[key] = plain_estimate(self.bayesian, self.resolution, estimator)
+            # It has no noise, so a few problems that bound it are enough.
+            self._made[key] = (
+                unguarded(self.bayesian, self.resolution, least=MIN_PROBLEMS)
+                if estimator == "censored"
+                else plain_estimate(self.bayesian, self.resolution, estimator)
+            )
         return self._made[key]  # type: ignore[no-any-return]
 
     def tau(self, estimator: Estimator = "censored") -> Tau:

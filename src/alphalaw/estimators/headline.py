@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from alphalaw.estimators.coefficients import Tau, tau
-from alphalaw.estimators.fit import Estimate, Fit, NotIdentifiedError, join_notes
+from alphalaw.estimators.fit import MIN_BOUNDED, Estimate, Fit, NotIdentifiedError, join_notes
 from alphalaw.estimators.resolution import Resolution, estimate_resolution
 from alphalaw.estimators.revisions import Revisions
 
@@ -39,13 +39,17 @@ def censored(revisions: Revisions, resolution: Resolution | None = None, coeffic
     return _estimate(fit, join_notes(DEPENDS_ON_PRIORS if coefficients.is_clearly_not_one else None, warning))
 
 
-def unguarded(revisions: Revisions, resolution: Resolution, *, top_as_written: bool = False) -> Estimate:
+def unguarded(
+    revisions: Revisions, resolution: Resolution, *, top_as_written: bool = False, least: int = MIN_BOUNDED
+) -> Estimate:
     """The fit alone, for references and refits."""
     # scipy loads here, so that importing the library stays quick.
     from alphalaw.estimators.likelihood import maximum_likelihood
 
     try:
-        return _estimate(maximum_likelihood(revisions, resolution, split=False, top_as_written=top_as_written))
+        return _estimate(
+            maximum_likelihood(revisions, resolution, split=False, top_as_written=top_as_written, least=least)
+        )
     except NotIdentifiedError as reason:
         return Estimate(n=reason.n, note=str(reason))
 

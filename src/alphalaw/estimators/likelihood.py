@@ -13,13 +13,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
-from alphalaw.estimators.fit import Fit, NotIdentifiedError, sum_by_problem
+from alphalaw.estimators.fit import MIN_BOUNDED, Fit, NotIdentifiedError, sum_by_problem
 from alphalaw.estimators.intervals import Intervals, read_intervals
 from alphalaw.estimators.resolution import Resolution
 from alphalaw.estimators.revisions import Mask, Revisions
 from alphalaw.law import Floats
 
-MIN_BOUNDED = 20
 MAX_SLOPE = 20.0
 SPREAD_BOUNDS = [(0.03, 20.0), (0.0, 5.0), (0.0, 1.0)]
 """σ, κ, ρ. With no room for σ, noiseless rounded data have a flat likelihood and no curvature to read."""
@@ -100,14 +99,14 @@ def likelihood(revisions: Revisions, resolution: Resolution, hidden: Floats | No
 
 
 def maximum_likelihood(
-    revisions: Revisions, resolution: Resolution, *, split: bool, top_as_written: bool = False
+    revisions: Revisions, resolution: Resolution, *, split: bool, top_as_written: bool = False, least: int = MIN_BOUNDED
 ) -> Fit:
     """Fit one coefficient or two, with sandwich errors clustered by problem."""
     hidden = None if top_as_written else np.full(revisions.prior.shape, 0.3)
     model = likelihood(revisions, resolution, hidden, split=split)
     used = np.unique(model.intervals.revision)
     n = len(np.unique(revisions.problem[used]))
-    start = _starting_point(model, revisions, n)
+    start = _starting_point(model, revisions, n, least)
     bounds = np.array([(-MAX_SLOPE, MAX_SLOPE)] * (len(start) - 3) + SPREAD_BOUNDS)
     best = _maximise(model, start, bounds)
     if hidden is not None and resolution.at_floor(revisions.posterior[used]).any():
@@ -120,14 +119,14 @@ def maximum_likelihood(
     return Fit(best[:-3], problems, influence * np.sqrt(n / (n - 1)), allowance=allowance)
 
 
-def _starting_point(model: Likelihood, revisions: Revisions, n: int) -> Floats:
+def _starting_point(model: Likelihood, revisions: Revisions, n: int, least: int) -> Floats:
     """Least squares on the values bounded on both sides, of which there must be enough."""
     data = model.intervals
     if n < MIN_BOUNDED:
         raise NotIdentifiedError(f"{n} problems are informative; at least {MIN_BOUNDED} are needed", n)
     bounded, count = model.bounded, model.count_bounded(revisions)
-    if count < MIN_BOUNDED:
-        raise NotIdentifiedError(f"only {count} problems bound α on both sides; {MIN_BOUNDED} are needed", n)
+    if count < least:
+        raise NotIdentifiedError(f"only {count} problems bound α on both sides; {least} are needed", n)
     x, y = model.predictors[bounded], (data.low[bounded] + data.high[bounded]) / 2
     if np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x):
         raise NotIdentifiedError("priors and evidence hardly vary between candidates", n)

@@ -30,7 +30,8 @@ REGIMES = {
     "expansive": "Repeated revision would amplify early errors.",
 }
 MIN_SHARE_USED = 0.8
-PLACEBO_SHARE = 0.25
+PLACEBO_SHARE = 0.45
+"""Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor."""
 
 
 @dataclass(frozen=True)

@@ -9,5 +9,5 @@ def claim(row: Record, *, lower: str, higher: str, neither: str) -> str:
     if row["difference"] is None:
         return "Nothing can be said" + (f": {row['note']}." if row["note"] else ".")
     said = neither if not row["is_clear"] else higher if row["difference"] > 0 else lower
-    caveat = f" {sentence(row['note'])}" if row["is_clear"] and row["note"] else ""
+    caveat = f" {sentence(row['note'])}" if row["note"] else ""
     return f"{said}: {interval(row, 'difference', signed=True)}.{caveat}"

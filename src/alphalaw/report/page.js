@@ -6,7 +6,7 @@ const template = {
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", font: { size: 11 } },
     hovermode: "closest",
     xaxis: axis,
-    yaxis: axis,
+    yaxis: { ...axis, ticklabelstandoff: 6 },
   },
 };
 

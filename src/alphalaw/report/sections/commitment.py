@@ -9,7 +9,8 @@ from alphalaw.results.table import Record
 
 def section(view: View) -> Section:
     rows = view.rows("control_commitment")
-    kept = {"own reply shown": [row["kept_shown"] for row in rows], "hidden": [row["kept_hidden"] for row in rows]}
+    told = [row for row in rows if row["commitment"] is not None]
+    kept = {"own reply shown": [row["kept_shown"] for row in told], "hidden": [row["kept_hidden"] for row in told]}
     columns = {"α shown": "alpha_a", "α hidden": "alpha_b", "Δα [95%]": with_interval("difference", signed=True)}
     return Section(
         "Commitment to its own answer",
@@ -18,7 +19,7 @@ def section(view: View) -> Section:
             Findings([(view.label(row), _finding(row)) for row in rows]),
             bars(
                 "What the model leaves on its first choice when the verifier opposes it.",
-                [view.label(row) for row in rows],
+                [view.label(row) for row in told],
                 kept,
                 axis("mean posterior of the first choice", rangemode="tozero"),
             ),
