@@ -6,5 +6,5 @@ models:
   - local/HuggingFaceTB/SmolLM2-360M-Instruct
   - local/HuggingFaceTB/SmolLM2-1.7B-Instruct
 datasets: [arc-challenge]
-limit: 30
+limit: 24
 conditions: [controls, no_evidence]

@@ -1,4 +1,4 @@
-# The paper's experiments on small local models: no key, and under an hour on two cores.
+# The paper's experiments on small local models: no key, and one to two hours on two cores.
 #   alphalaw run local
 name: local
 models:
@@ -13,7 +13,7 @@ steps: 7
 
 experiments:
   - conditions: [multistep, k4, k8, k16]
-    limit: 40
+    limit: 24
   - elicitations: [stated]
     conditions: [baseline]
-    limit: 40
+    limit: 24

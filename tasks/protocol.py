@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from alphalaw.tasks.announcing import announce_briefly
 from alphalaw.tasks.recording import PLAIN, TALLY
 from prefect import task
 
@@ -40,3 +41,6 @@ async def elicit_posterior(work: Work, trial: Trial, prior: Elicited, check: Che
     """Show the evidence, and ask again."""
     with TALLY, stage("posterior"):
         return await work.elicit(trial, trial.posterior_request(prior, check))
+
+
+announce_briefly(sample, elicit_prior, verify, elicit_posterior)

@@ -57,6 +57,17 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
     assert not any(" · openai/a · " in task["name"] for task in latest_run(prefect)[1])
 
 
+def test_only_a_task_that_lasts_is_shown_running(run, server, problems, prefect, monkeypatch):
+    monkeypatch.setattr("alphalaw.tasks.announcing.SHOW_AFTER_S", 0.1)
+    server.latency = 0.5
+    assert run(problems(1), "--condition", "baseline").status == 0
+    tasks = {task["name"].split(" · ")[0]: task for task in latest_run(prefect)[1]}
+    for stage, states in (("prior", ["COMPLETED", "RUNNING"]), ("verify", ["COMPLETED"])):
+        history = httpx.get(f"{prefect}/task_run_states/", params={"task_run_id": tasks[stage]["id"]}).json()
+        assert sorted(state["type"] for state in history) == states
+        assert tasks[stage]["start_time"] < tasks[stage]["end_time"]
+
+
 def test_failures_end_the_flow_failed_and_the_same_command_continues(run, workspace, server, problems, prefect):
     server.fault = lambda received: (
         error(400, "flagged") if "Item 3:" in received.text and "%" in received.text else None

@@ -79,7 +79,7 @@ def test_five_kills_and_an_interrupt_lose_nothing(workspace, server, study):
 def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, server, study, tmp_path):
     expected, needed = undisturbed(study)
     server.received.clear()
-    server.latency = 0.3
+    server.latency = 3
     (tmp_path / "sitecustomize.py").write_text(SPY)
     spy = {"PYTHONPATH": str(tmp_path), "SPY_LOG": str(tmp_path / "hosts")}
     # As on a user's machine, nothing but the product switches telemetry off.
@@ -89,9 +89,11 @@ def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, 
         for name in SWITCHES:
             patch.delenv(name)
         processes = [spawn(workspace, "run", study, **spy) for _ in range(2)]
+    # Replies are slow until both runs are buying.
+    until(lambda: any(received.in_flight > CONCURRENCY for received in server.received))
+    server.latency = 0.05
     assert [finish(process).status for process in processes] == [0, 0]
     assert len(server.received) == needed
-    assert max(received.in_flight for received in server.received) > CONCURRENCY
     assert results(workspace) == expected
     hosts = {line.split()[1] for line in (tmp_path / "hosts").read_text().splitlines()}
     assert hosts - {"localhost", "::1", "None"} == {"127.0.0.1"}

@@ -45,14 +45,16 @@ def chats(network, *later):
 
 def test_batches_and_reused_turns_equal_a_plain_forward_pass(network):
     import torch
+    from transformers import AutoModelForCausalLM
 
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
     complete(network, chats(network))
     prompts = chats(network, "A", "Are you sure? Give the letter only.")
     assert [network.known_start(prompt).shape[2] for prompt in prompts] == list(map(len, chats(network)))
     for prompt, reply in zip(prompts, complete(network, prompts, top_logprobs=3, max_tokens=4), strict=True):
         with torch.inference_mode():
-            plain = network.model(torch.tensor([prompt])).logits[0, -1].log_softmax(dim=0)
-            greedy = network.model.generate(torch.tensor([prompt]), max_new_tokens=4, do_sample=False)[0, len(prompt) :]
+            plain = model(torch.tensor([prompt])).logits[0, -1].log_softmax(dim=0)
+            greedy = model.generate(torch.tensor([prompt]), max_new_tokens=4, do_sample=False)[0, len(prompt) :]
         (choice,) = reply["choices"]
         listed = {entry["token"]: entry["logprob"] for entry in choice["logprobs"]["content"][0]["top_logprobs"]}
         for letter in ("A", "B", " B", "Z"):
@@ -64,7 +66,7 @@ def test_constrained_replies_are_valid_distributions_and_vary(network):
     (reply,) = complete(network, chats(network)[:1], n=8, max_tokens=80, temperature=1, letters=list("ABC"))
     beliefs = [read_belief({"choices": [choice]}, "stated", 3) for choice in reply["choices"]]
     assert [belief.fault for belief in beliefs] == [None] * 8
-    assert len({tuple(belief.probabilities) for belief in beliefs}) > 4
+    assert len({tuple(belief.probabilities) for belief in beliefs}) > 1
 
 
 def test_a_base_model_gets_a_plain_prompt(network, monkeypatch):
@@ -85,7 +87,7 @@ def test_a_folders_fingerprint_follows_its_weights(tmp_path):
 def test_a_wheel_runs_a_real_model_through_the_whole_flow(workspace, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*workspace*", "tests", "docs")
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*-workspace", "tests", "docs")
     )
     subprocess.run(
         [

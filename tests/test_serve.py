@@ -47,6 +47,10 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     def runs(**wanted):
         return api.post("/flow_runs/filter", json=wanted).json()
 
+    def change(method, path, body):
+        """Prefect answers 503 while its database is busy."""
+        until(lambda: api.request(method, path, json=body).is_success, seconds=30)
+
     def ended(run_id, count):
         run = api.get(f"/flow_runs/{run_id}").json()
         return (
@@ -80,29 +84,25 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     ]
     assert sorted(states) == ["COMPLETED"] * 6 * 4 + ["FAILED"] * 2
 
-    # A schedule added in the UI fires.
+    # A schedule added in the UI fires. Meanwhile, a run from the command line shows there too.
     deployment = api.get("/deployments/name/study/nightly").json()["id"]
     page.goto(f"{ui}/deployments/deployment/{deployment}")
     page.get_by_role("button", name="Schedule", exact=True).click()
-    page.get_by_role("dialog").get_by_role("spinbutton").fill("20")
-    page.get_by_role("dialog").get_by_role("button", name="Minutes").click()
-    page.get_by_text("Seconds", exact=True).last.click(timeout=20_000)
+    page.get_by_role("dialog").get_by_role("spinbutton").fill("1")
     page.get_by_role("button", name="Save").click()
+    assert finish(spawn(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh")).status == 0
+    assert runs(flow_runs={"name": {"any_": ["nightly"]}})
     started = {"state": {"type": {"any_": ["PENDING", "RUNNING", "COMPLETED"]}}}
     fired = until(lambda: runs(deployments={"id": {"any_": [deployment]}}, flow_runs=started))[0]
     (schedule,) = api.get(f"/deployments/{deployment}/schedules").json()
-    api.patch(
-        f"/deployments/{deployment}/schedules/{schedule['id']}", json={"schedule": {"interval": 86400}}
-    ).raise_for_status()
+    change("PATCH", f"/deployments/{deployment}/schedules/{schedule['id']}", {"schedule": {"interval": 86400}})
     assert fired["auto_scheduled"]
     assert until(lambda: ended(fired["id"], 1)) == "COMPLETED"
     assert select(workspace, "from studies where series = 'nightly'")
 
-    # A run from the command line shows there too, and Ctrl-C stops everything, a run in progress included.
-    assert finish(spawn(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh")).status == 0
-    assert runs(flow_runs={"name": {"any_": ["nightly"]}})
+    # Ctrl-C stops everything, a run in progress included.
     server.latency, before = 1, len(server.received)
-    api.post(f"/deployments/{deployment}/create_flow_run", json={}).raise_for_status()
+    change("POST", f"/deployments/{deployment}/create_flow_run", {})
     until(lambda: len(server.received) > before)
     os.killpg(process.pid, signal.SIGINT)
     assert finish(process).status == 0

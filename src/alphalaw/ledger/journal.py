@@ -62,12 +62,12 @@ class Journal:
         self._writer.close()
         self.reader.close()
 
-    async def write(self, change: Callable[[Database], T]) -> T:
-        """Return once the change is on disk. It is made even if the caller is cancelled."""
+    def write(self, change: Callable[[Database], T]) -> asyncio.Future[T]:
+        """Done once the change is on disk. Changes are made in order, and even if the caller is cancelled."""
         done: Future[T] = Future()
         done.set_running_or_notify_cancel()
         self._queue.put((change, done))
-        return await asyncio.wrap_future(done)
+        return asyncio.wrap_future(done)
 
     def _work(self) -> None:
         while True:

@@ -63,12 +63,18 @@ class Gateway:
         if (stored := calls.stored_reply(self._journal.reader, call_id)) is not None:
             return call_id, stored
         spent_attempts, faults = 0.0, 0
+        # A local model holds a conversation's states only for a while, so later turns go first.
+        is_urgent = self.route.is_local and request.stage == "posterior"
         while True:
-            async with self.throttle.slot():
+            async with self.throttle.slot(is_urgent=is_urgent):
                 while wait := self.throttle.delay():
                     await self._sleep(wait)
                 sent = self._adapter.sent(asked)
                 outcome = await self._attempt(call_id, request, sent)
+            if isinstance(outcome, asyncio.Future):
+                # The slot is free by now, but the next call's claim is committed after this reply.
+                outcome = await outcome
+                self.bought += 1
             if isinstance(outcome, dict):
                 return call_id, outcome
             if outcome is None:
@@ -79,8 +85,8 @@ class Gateway:
                 await self._sleep(min(FIRST_BACK_OFF_S * 2**faults, LONGEST_BACK_OFF_S) * random.uniform(0.5, 1))
                 faults += 1
 
-    async def _attempt(self, call_id: str, request: Request, sent: Json) -> Json | Fault | None:
-        """None means that it is not our turn yet."""
+    async def _attempt(self, call_id: str, request: Request, sent: Json) -> Json | asyncio.Future[Json] | Fault | None:
+        """A future is a new reply on its way to the disk. None means that it is not our turn yet."""
         self._check_running()
         claim = self._claim(call_id, request, sent)
         turn = await self._journal.write(lambda database: calls.take(database, claim, self._study.budget))
@@ -100,11 +106,9 @@ class Gateway:
             await self._journal.write(lambda database: calls.release(database, claim, charged_for))
             return fault
         receipt, reply = self._receipt(request, sent, response.model_dump(warnings=False), time.monotonic() - sent_at)
-        earlier = await self._journal.write(lambda database: calls.store(database, claim, receipt))
-        self.bought += 1
         self._failures_in_a_row = 0
         self.throttle.succeeded()
-        return earlier or reply
+        return self._journal.write(lambda database: calls.store(database, claim, receipt) or reply)
 
     async def _send(self, request: Request, sent: Json) -> Any:
         if self.route.is_local:

@@ -21,10 +21,10 @@ class Throttle:
         self._not_before = self._cut_at = 0.0
 
     @asynccontextmanager
-    async def slot(self) -> AsyncIterator[None]:
-        """First come, first served."""
+    async def slot(self, *, is_urgent: bool = False) -> AsyncIterator[None]:
+        """First come, first served, unless it is urgent."""
         turn = asyncio.get_running_loop().create_future()
-        self._line.append(turn)
+        self._line.insert(0 if is_urgent else len(self._line), turn)
         self._admit()
         try:
             await turn

@@ -11,6 +11,7 @@ import transformers
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from alphalaw.models.local.packing import pack
 from alphalaw.models.local.prefixes import Prefixes
 from alphalaw.models.local.weights import Weights
 from alphalaw.protocol.asking import Message
@@ -70,6 +71,7 @@ class Network:
         self.tokenizer = AutoTokenizer.from_pretrained(weights.source, revision=revision)
         model = AutoModelForCausalLM.from_pretrained(weights.source, revision=revision, dtype=weights.dtype)
         self.model = model.to(self.device).eval()
+        pack(self.model)
         self.is_base = self.tokenizer.chat_template is None
         self.context: int = getattr(model.config, "max_position_embeddings", None) or 10**9
         ends = model.generation_config.eos_token_id

@@ -30,6 +30,9 @@ class Prefixes:
         return self._entries[best_key][:, :, :best]
 
     def add(self, tokens: list[int], states: torch.Tensor) -> None:
-        self._entries[np.array(tokens, dtype=np.int32).tobytes()] = states
+        key = np.array(tokens, dtype=np.int32).tobytes()
+        for covered in [earlier for earlier in self._entries if key.startswith(earlier)]:
+            del self._entries[covered]
+        self._entries[key] = states
         while len(self._entries) > MAX_ENTRIES or sum(entry.nbytes for entry in self._entries.values()) > MAX_BYTES:
             self._entries.popitem(last=False)
