@@ -19,6 +19,7 @@ from prefect.types.entrypoint import EntrypointType
 from alphalaw.study.settings import Study
 
 FLOWS: list[Flow[..., Any]] = [study_flow, analyze_flow, monitor_flow, shard_flow]
+SET_IN_THE_UI = ("schedules", "tags", "concurrency_limit", "concurrency_options", "job_variables")
 STOP_S = 7
 
 
@@ -31,7 +32,7 @@ async def register(studies: dict[str, Study]) -> Runner:
         await _keep_users_choices(deployment)
         await runner.aadd_deployment(deployment)
         for name, study in studies.items() if flow in (study_flow, monitor_flow) else ():
-            named = deployment.model_copy(update={"name": name, "parameters": {}, "paused": None, "tags": []})
+            named = deployment.model_copy(update={"name": name, "parameters": {}, "paused": None})
             await _keep_users_choices(named)
             named.parameters = named.parameters | {"study": study.model_dump(mode="json")}
             await runner.aadd_deployment(named)
@@ -39,12 +40,12 @@ async def register(studies: dict[str, Study]) -> Runner:
 
 
 async def _keep_users_choices(deployment: RunnerDeployment) -> None:
-    """Registering again would otherwise reset what was set in the UI."""
+    """Registering again would otherwise reset what was set in the UI. Prefect leaves alone the fields not set."""
+    deployment.model_fields_set.difference_update(SET_IN_THE_UI)
     async with get_client() as client:
         with suppress(ObjectNotFound):
             existing = await client.read_deployment_by_name(deployment.full_name)
             deployment.parameters, deployment.paused = existing.parameters, existing.paused
-            deployment.tags = existing.tags
 
 
 async def run_until_stopped(runner: Runner) -> None:

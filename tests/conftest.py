@@ -86,3 +86,8 @@ def page():
         opened.set_default_timeout(90_000)
         yield opened
         browser.close()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that both workers finish together."""
+    items.sort(key=lambda item: item.path.name not in ("test_serve.py", "test_shards.py", "test_crashes.py"))

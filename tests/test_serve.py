@@ -51,6 +51,12 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
         """Prefect answers 503 while its database is busy."""
         until(lambda: api.request(method, path, json=body).is_success, seconds=30)
 
+    def press(button, endpoint):
+        """Then leave: an open page of the UI keeps a core busy."""
+        with page.expect_response(lambda response: response.url.endswith(endpoint) and response.ok):
+            button.click()
+        page.goto("about:blank")
+
     def ended(run_id, count):
         run = api.get(f"/flow_runs/{run_id}").json()
         return (
@@ -60,13 +66,13 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     # A run from the form, in which two problems fail.
     server.fault = lambda received: error(400) if "Item 1:" in received.text or "Item 4:" in received.text else None
     page.goto(f"{ui}/deployments/deployment/{api.get('/deployments/name/study/study').json()['id']}/run")
-    assert "litellm ids" in field(page, "Models").inner_text()
+    field(page, "Models").get_by_text("litellm ids").wait_for()
     field(page, "Models").get_by_role("textbox").fill("openai/a")
     field(page, "Datasets").get_by_role("textbox").fill(str(path))
     field(page, "Api Base").get_by_role("button", name="str", exact=True).click()
     field(page, "Api Base").get_by_role("textbox").fill(server.url)
     field(page, "Afresh").get_by_role("switch").click()
-    page.get_by_role("button", name="Submit").click()
+    press(page.get_by_role("button", name="Submit"), "create_flow_run")
     run_id = until(runs)[0]["id"]
     assert until(lambda: ended(run_id, 1)) == "FAILED"
     assert {row["problem_id"] for row in select(workspace, "from failures")} == {"p1", "p4"}
@@ -75,7 +81,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     server.fault, before = lambda received: None, len(server.received)
     page.goto(f"{ui}/runs/flow-run/{run_id}")
     page.get_by_role("button", name="Retry").first.click()
-    page.get_by_role("dialog").get_by_role("button", name="Retry").click()
+    press(page.get_by_role("dialog").get_by_role("button", name="Retry"), "set_state")
     assert until(lambda: ended(run_id, 2)) == "COMPLETED"
     assert len(server.received) - before == 2 * 3
     assert (len(select(workspace, "from revisions")), select(workspace, "from failures")) == (12, [])
@@ -89,13 +95,14 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     page.goto(f"{ui}/deployments/deployment/{deployment}")
     page.get_by_role("button", name="Schedule", exact=True).click()
     page.get_by_role("dialog").get_by_role("spinbutton").fill("1")
-    page.get_by_role("button", name="Save").click()
+    press(page.get_by_role("button", name="Save"), "schedules")
     assert finish(spawn(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh")).status == 0
     assert runs(flow_runs={"name": {"any_": ["nightly"]}})
     started = {"state": {"type": {"any_": ["PENDING", "RUNNING", "COMPLETED"]}}}
     fired = until(lambda: runs(deployments={"id": {"any_": [deployment]}}, flow_runs=started))[0]
     (schedule,) = api.get(f"/deployments/{deployment}/schedules").json()
     change("PATCH", f"/deployments/{deployment}/schedules/{schedule['id']}", {"schedule": {"interval": 86400}})
+    change("PATCH", f"/deployments/{deployment}", {"tags": ["mine"], "concurrency_limit": 3})
     assert fired["auto_scheduled"]
     assert until(lambda: ended(fired["id"], 1)) == "COMPLETED"
     assert select(workspace, "from studies where series = 'nightly'")
@@ -111,4 +118,5 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     process, _ = serve(tmp_path / "nightly.yaml")
     restarted = api.get(f"/deployments/{deployment}").json()
     assert (restarted["paused"], [each["active"] for each in restarted["schedules"]]) == (False, [True])
+    assert (restarted["tags"], restarted["global_concurrency_limit"]["limit"]) == (["mine"], 3)
     assert not runs(flow_runs={"state": {"type": {"any_": ["RUNNING"]}}})

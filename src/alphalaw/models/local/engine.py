@@ -19,6 +19,8 @@ from alphalaw.protocol.replies import Json
 
 GATHER_S = 0.03
 MAX_ROWS = 32
+ENOUGH_WRITING = 10
+"""Each holds a slot while it waits, and so shrinks the others' batches."""
 MAX_NEW_TOKENS = 768
 """Per single pass on a CPU, where larger batches gain nothing."""
 MAX_HELD_TOKENS = 12_000
@@ -105,9 +107,10 @@ def _fail(job: Job, error: Exception) -> None:
 def _next_batch(network: Network, jobs: list[Job]) -> list[tuple[Job, torch.Tensor | None]]:
     """The jobs with the fewest tokens left to compute, which finishes conversations while their states are held.
 
-    Jobs that write wait for those that need a single pass, so that more of them go together.
+    Jobs that write wait for those that need a single pass, until enough of them can go together.
     """
-    cap = min(job.order.max_tokens for job in jobs)
+    writing = [job for job in jobs if job.order.max_tokens > 1]
+    cap = min(job.order.max_tokens for job in (writing if len(writing) >= ENOUGH_WRITING else jobs))
 
     def new(pair: tuple[Job, torch.Tensor | None]) -> int:
         return len(pair[0].order.prompt) - (0 if pair[1] is None else pair[1].shape[2])
