@@ -6,5 +6,5 @@ models:
   - local/HuggingFaceTB/SmolLM2-360M-Instruct
   - local/HuggingFaceTB/SmolLM2-1.7B-Instruct
 datasets: [arc-challenge]
-limit: 24
+limit: 40
 conditions: [controls, no_evidence]

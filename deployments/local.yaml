@@ -13,7 +13,7 @@ steps: 7
 
 experiments:
   - conditions: [multistep, k4, k8, k16]
-    limit: 24
+    limit: 40
   - elicitations: [stated]
     conditions: [baseline]
-    limit: 24
+    limit: 40

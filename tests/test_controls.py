@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from alphalaw.analysis.behaviour import verdict
 from alphalaw.report.page import write_report
 from alphalaw.workspace import Workspace
 from harness import one, select, simulate
@@ -104,3 +105,20 @@ def test_the_replay_helps_only_an_agent_that_overshoots(workspace, problems):
     assert hot.brier_after < hot.brier_before
     assert hot.bayes_distance_after == pytest.approx(0, abs=1e-9)
     assert (calm.n_rescaled, calm.brier_after) == (0, pytest.approx(calm.brier_before))
+
+
+@pytest.mark.parametrize(
+    ("prior", "evidence", "expected"),
+    [
+        (1, 0.1, "stubborn"),
+        (0.1, 1.5, "obedient"),
+        (3.4, 0.8, "uneven"),
+        (0.9, 4, "uneven"),
+        (1, -0.6, "uneven"),
+        (-0.8, 0.1, "uneven"),
+        (0.05, -0.05, "unresponsive"),
+    ],
+)
+def test_a_weight_is_called_ignored_only_if_it_is_near_zero(prior, evidence, expected):
+    row = {"prior_weight": prior, "evidence_weight": evidence, "best_law": "two_coefficient", "favoured_position": None}
+    assert verdict(row) == expected

@@ -7,7 +7,7 @@ from alphalaw.analysis.source import Source
 from alphalaw.results.table import GROUP, Record, table
 
 LOPSIDED = 0.25
-"""One weight is negligible below this share of the other."""
+"""A weight is negligible below this share of the other, and of the 1 that Bayes gives it."""
 NEAR_ONE = 0.15
 TABLE = table(
     "behaviour",
@@ -27,11 +27,11 @@ def verdict(row: Record) -> str | None:
         return None
     if row["favoured_position"] is not None:
         return "position_biased"
-    if max(prior, evidence) < NEAR_ONE:
+    if max(abs(prior), abs(evidence)) < NEAR_ONE:
         return "unresponsive"
-    if prior < LOPSIDED * evidence:
+    if abs(prior) < LOPSIDED * min(evidence, 1):
         return "obedient"
-    if evidence < LOPSIDED * prior:
+    if abs(evidence) < LOPSIDED * min(prior, 1):
         return "stubborn"
     if max(abs(prior - 1), abs(evidence - 1)) < NEAR_ONE and row["best_law"] == "bayes":
         return "bayesian"
