@@ -132,7 +132,7 @@ def found_differences(gap, pairs):
 
 
 def test_compare_seldom_cries_wolf_and_finds_a_real_gap():
-    """benchmarks/comparison.py does the same with 200 pairs."""
+    """benchmarks/decisions.py does the same with 200 pairs."""
     assert found_differences(0, 25) <= 2
     assert found_differences(0.15, 10) >= 9
 
