@@ -9,6 +9,7 @@ from alphalaw.cli.running import study_of
 from alphalaw.cli.terminal import paragraph, print_records, say
 
 from alphalaw.ledger.database import Database
+from alphalaw.report.numbers import money
 from alphalaw.running.design import Design
 from alphalaw.running.quote import MADE_UP, Quote, quote
 from alphalaw.workspace import Workspace
@@ -36,7 +37,7 @@ def plan(given: Namespace, workspace: Workspace) -> None:
         paragraph(f"The total is unknown: no price is known for {', '.join(unpriced)}. Give one under model_settings.")
     else:
         estimate, ceiling = (sum(filter(None, amounts)) for amounts in totals)
-        say(f"In all: about ${estimate:,.4f}, and at most ${ceiling:,.4f}. Spent so far: ${spent or 0:,.4f}.")
+        say(f"In all: about {money(estimate)}, and at most {money(ceiling)}. Spent so far: {money(spent or 0)}.")
     paragraph("The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top.")
     if any(each.estimate.calls and each.replies_seen < ENOUGH_REPLIES and not each.route.is_local for each in quotes):
         paragraph(
@@ -56,5 +57,5 @@ def _row(each: Quote, kind: str) -> dict[str, object]:
         "model": each.route.model,
         "": kind,
         **counts,
-        "dollars": "unknown" if dollars is None else f"${dollars:,.4f}",
+        "dollars": "unknown" if dollars is None else money(dollars),
     }

@@ -7,6 +7,7 @@ from alphalaw.cli.terminal import print_records, say
 
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
+from alphalaw.report.numbers import money
 from alphalaw.results.editions import unmerged
 from alphalaw.workspace import Workspace
 
@@ -30,7 +31,7 @@ def status(_: Namespace, workspace: Workspace) -> None:
 
 
 def _row(status: progress.Status) -> dict[str, object]:
-    spent = f"${status.spent_usd:.4f}"
+    spent = money(status.spent_usd)
     if status.unpriced_calls:
         spent = f"{spent} + {status.unpriced_calls} calls of unknown cost" if status.spent_usd else "unknown"
     counts = {

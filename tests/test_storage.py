@@ -14,6 +14,7 @@ from alphalaw.ledger import calls, database
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.journal import Journal
 from alphalaw.results import live
+from alphalaw.results.editions import CONFIG
 from alphalaw.results.refresh import EVERY_TABLE
 from alphalaw.running.outcome import raise_if_unfinished
 from alphalaw.study.settings import Study
@@ -77,6 +78,14 @@ def test_an_open_connection_neither_stalls_a_run_nor_is_broken_by_it(grow, works
     user.close()
     grow(5)
     assert len(list(workspace.editions.glob("*/results.duckdb"))) == 1
+
+
+@pytest.mark.parametrize("config", [CONFIG, {}])
+def test_a_reader_in_our_own_process_is_not_taken_for_a_writer(grow, workspace, notices, config):
+    grow(2)
+    with duckdb.connect(workspace.results, read_only=True, config=config):
+        grow(3)
+    assert [notice for notice in notices if "read-write" in notice] == []
 
 
 @pytest.mark.parametrize("is_killed", [False, True])

@@ -13,6 +13,10 @@ def percent(value: float | None) -> str:
     return MISSING if value is None else f"{value:.0%}" if value in (0, 1) or 0.1 <= value <= 0.99 else f"{value:.1%}"
 
 
+def money(dollars: float | None) -> str:
+    return MISSING if dollars is None else f"${dollars:,.{2 if dollars >= 1 else 4}f}"
+
+
 def interval(row: Record, name: str, *, signed: bool = False) -> str:
     """A value with its interval, whose ends are `name_low` and `name_high`, or else `ci_low` and `ci_high`."""
     if row.get(name) is None:

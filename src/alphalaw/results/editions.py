@@ -45,8 +45,12 @@ class Edition:
         return [[file.st_size, file.st_mtime_ns] for file in files if file.st_size]
 
     def is_open_for_writing(self) -> bool:
+        # Within a process DuckDB admits only connections set up alike, so try ours and a user's default.
+        return all(self._refuses_reader(config) for config in (CONFIG, {}))
+
+    def _refuses_reader(self, config: dict[str, Any]) -> bool:
         try:
-            duckdb.connect(self.file, read_only=True).close()
+            duckdb.connect(self.file, read_only=True, config=config).close()
         except duckdb.Error as error:
             return "lock" in str(error) or "different configuration" in str(error)
         return False

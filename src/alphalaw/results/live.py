@@ -37,6 +37,8 @@ def _publish_until(workspace: Workspace, stop: threading.Event) -> None:
         wait = EVERY_S
         try:
             validate.library()
+            if stop.is_set():
+                return
             with refreshed(workspace) as draft:
                 for study in draft.stale:
                     validate.validate(draft.connection, workspace, study)

@@ -3,7 +3,7 @@
 import json
 
 from alphalaw.report.blocks import Section, Transcript, grid
-from alphalaw.report.numbers import MISSING
+from alphalaw.report.numbers import money
 from alphalaw.report.view import View
 from alphalaw.results.conversations import Turn
 from alphalaw.results.table import Record
@@ -50,7 +50,7 @@ def section(view: View) -> Section:
                     "Model": "model",
                     **tokens,
                     "Cost": _cost,
-                    "Possibly billed too": lambda row: _dollars(row["charged_usd"]),
+                    "Possibly billed too": lambda row: money(row["charged_usd"]),
                 },
             ),
         ],
@@ -61,11 +61,7 @@ def _skipped(row: Record) -> str:
     return "; ".join(f"{count}: {reason}" for reason, count in json.loads(row["skipped"]).items())
 
 
-def _dollars(amount: float | None) -> str:
-    return MISSING if amount is None else f"${amount:,.4f}"
-
-
 def _cost(row: Record) -> str:
     if row["cost_usd"] is None:
         return "unknown"
-    return _dollars(row["cost_usd"]) + (f", and {row['n_unpriced']} calls of unknown cost" if row["n_unpriced"] else "")
+    return money(row["cost_usd"]) + (f", and {row['n_unpriced']} calls of unknown cost" if row["n_unpriced"] else "")
