@@ -3,9 +3,14 @@
 import html
 import re
 
+import numpy as np
 import pytest
 
+from alphalaw import Revisions
 from alphalaw.analysis.behaviour import verdict
+from alphalaw.analysis.observed import Observed
+from alphalaw.analysis.position import favoured_position
+from alphalaw.estimators.resolution import estimate_resolution
 from alphalaw.report.page import write_report
 from alphalaw.workspace import Workspace
 from harness import one, select, simulate
@@ -122,3 +127,16 @@ def test_the_replay_helps_only_an_agent_that_overshoots(workspace, problems):
 def test_a_weight_is_called_ignored_only_if_it_is_near_zero(prior, evidence, expected):
     row = {"prior_weight": prior, "evidence_weight": evidence, "best_law": "two_coefficient", "favoured_position": None}
     assert verdict(row) == expected
+
+
+@pytest.mark.parametrize(("leaning", "pull", "expected"), [(0.2, 1, None), (1, 3, 0), (1, 1, None)])
+def test_a_shunned_position_that_recovers_is_not_called_favoured(leaning, pull, expected):
+    generator = np.random.default_rng(0)
+    correct = generator.integers(4, size=400)
+    evidence = np.where(np.arange(4) == correct[:, None], 0.9, 0.1 / 3)
+    prior = generator.dirichlet([2] * 4, size=400) * evidence**0.6 * [leaning, 1, 1, 1]
+    posterior = (prior * evidence) ** 0.2 * [pull, 1, 1, 1]
+    prior, posterior = (beliefs / beliefs.sum(axis=1, keepdims=True) for beliefs in (prior, posterior))
+    revisions = Revisions.of(prior, evidence, posterior)
+    observed = Observed(revisions, estimate_resolution(revisions), {"correct": correct, "endorsed": correct})
+    assert favoured_position(observed) == expected

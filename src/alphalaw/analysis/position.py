@@ -3,6 +3,7 @@
 import numpy as np
 
 from alphalaw.analysis.observed import Observed
+from alphalaw.law import Floats
 
 MIN_PROBLEMS = 20
 MIN_Z = 3.5
@@ -21,16 +22,24 @@ def favoured_position(observed: Observed) -> int | None:
     deserved = np.where(correct < 0, shown / shown.sum(axis=1, keepdims=True), positions == correct)
     choices = tops / tops.sum(axis=1, keepdims=True) - deserved
 
-    # Among the candidates that the evidence does not favour, who ends with more than the prior's share?
+    # Among the candidates that the evidence does not favour, who ends with more than the prior's share? A position
+    # that the prior shuns gains from any softening, so it must also end with more than an even share.
     others = shown & (positions != observed.facts["endorsed"][:, None])
-    before, after = (np.where(others, beliefs, 0) for beliefs in (observed.prior, observed.posterior))
-    totals = [beliefs.sum(axis=1, keepdims=True) for beliefs in (before, after)]
-    has_mass = (totals[0] > 0) & (totals[1] > 0)
-    gains = np.where(has_mass, after / np.maximum(totals[1], 1e-300) - before / np.maximum(totals[0], 1e-300), 0)
+    before, after, even = (_shares(beliefs * others) for beliefs in (observed.prior, observed.posterior, 1.0))
+    has_mass = before.any(axis=1, keepdims=True) & after.any(axis=1, keepdims=True)
+    gain, lead = (_clear_mean((after - other) * has_mass, MIN_EXCESS_GAIN) for other in (before, even))
 
-    for excess, least in ((choices, MIN_EXCESS_CHOICES), (gains, MIN_EXCESS_GAIN)):
-        mean, error = excess.mean(axis=0), excess.std(axis=0) / np.sqrt(len(excess))
-        clear = (mean > least) & (mean > MIN_Z * error)
-        if clear.any():
-            return int(np.where(clear, mean, 0).argmax())
+    for excess in (_clear_mean(choices, MIN_EXCESS_CHOICES), np.minimum(gain, lead)):
+        if excess.any():
+            return int(excess.argmax())
     return None
+
+
+def _shares(weights: Floats) -> Floats:
+    return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300))
+
+
+def _clear_mean(excess: Floats, least: float) -> Floats:
+    """Each position's mean, or 0 where it is small or may be chance."""
+    mean, error = excess.mean(axis=0), excess.std(axis=0) / np.sqrt(len(excess))
+    return np.where((mean > least) & (mean > MIN_Z * error), mean, 0)

@@ -29,6 +29,7 @@ REGIMES = {
     "contractive": "Repeated revision would settle.",
     "expansive": "Repeated revision would amplify early errors.",
 }
+NO_RESPONSE = 0.1
 MIN_SHARE_USED = 0.8
 PLACEBO_SHARE = 0.45
 """Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor."""
@@ -95,7 +96,9 @@ def _one_weight(row: Record) -> str:
     if row["alpha"] is None:
         return f"There is no α: {row['alpha_note']}."
     gap = Contrast(*(row[name] - 1 for name in ("alpha", "alpha_low", "alpha_high")))
-    if gap.is_clear():
+    if row["alpha_high"] < NO_RESPONSE:
+        alpha = f"Its second answer does not follow its prior and the evidence (α = {number(row['alpha'])})"
+    elif gap.is_clear():
         how = (
             "more sharply than Bayes, overshooting" if gap.value > 0 else "more softly than Bayes, and stays less sure"
         )
