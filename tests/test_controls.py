@@ -140,3 +140,8 @@ def test_a_shunned_position_that_recovers_is_not_called_favoured(leaning, pull, 
     revisions = Revisions.of(prior, evidence, posterior)
     observed = Observed(revisions, estimate_resolution(revisions), {"correct": correct, "endorsed": correct})
     assert favoured_position(observed) == expected
+
+
+def test_lopsided_weights_earn_no_name_while_one_weight_predicts_as_well():
+    row = {"prior_weight": 0.34, "evidence_weight": -0.04, "best_law": "alpha_law", "favoured_position": None}
+    assert verdict(row) == "scaled"

@@ -29,13 +29,13 @@ def verdict(row: Record) -> str | None:
         return "position_biased"
     if max(abs(prior), abs(evidence)) < NEAR_ONE:
         return "unresponsive"
+    if row["best_law"] == "bayes" and max(abs(prior - 1), abs(evidence - 1)) < NEAR_ONE:
+        return "bayesian"
+    if row["best_law"] in ("bayes", "alpha_law"):
+        return "scaled"
     if abs(prior) < LOPSIDED * min(evidence, 1):
         return "obedient"
-    if abs(evidence) < LOPSIDED * min(prior, 1):
-        return "stubborn"
-    if max(abs(prior - 1), abs(evidence - 1)) < NEAR_ONE and row["best_law"] == "bayes":
-        return "bayesian"
-    return "scaled" if row["best_law"] in ("bayes", "alpha_law") else "uneven"
+    return "stubborn" if abs(evidence) < LOPSIDED * min(prior, 1) else "uneven"
 
 
 def rows(source: Source) -> Iterator[Record]:
