@@ -1,4 +1,4 @@
-# The paper's experiments on small local models: no key, and one to two hours on two cores.
+# The paper's experiments on small local models: no key, and about an hour on a recent CPU.
 #   alphalaw run local
 name: local
 models:

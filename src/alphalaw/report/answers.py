@@ -118,7 +118,8 @@ def _cautions(row: Record) -> list[str]:
         is_told = row["alpha"] is None and not row["is_clearly_not_one"]
         notes = "; ".join(filter(None, [None if is_told else row["alpha_note"], row["quality_note"]])).split("; ")
         cautions += [note for note in notes if note and note != DEPENDS_ON_PRIORS and "favours position" not in note]
-        if row["best_law"] not in (None, *UNDER_THE_LAW):
+        is_moot = row["alpha"] is not None and row["alpha_high"] < NO_RESPONSE and not row["is_law_worse"]
+        if row["best_law"] not in (None, *UNDER_THE_LAW) and not is_moot:
             how = "clearly better" if row["is_law_worse"] else "at least as well"
             cautions.append(f"the α-law is not the best account: {LAW_NAMES[row['best_law']]} predicts {how}")
     if row["alpha"] is not None:

@@ -3,7 +3,7 @@ const template = {
   layout: {
     font: { family: "system-ui, Helvetica, Arial, sans-serif", size: 12, color: "#111827" },
     margin: { l: 10, r: 16, t: 30, b: 10 },
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", font: { size: 11 } },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", font: { size: 10 } },
     hovermode: "closest",
     xaxis: axis,
     yaxis: { ...axis, ticklabelstandoff: 6 },
