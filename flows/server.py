@@ -5,18 +5,21 @@ import os
 import socket
 import sys
 import threading
+from pathlib import Path
 
 
 def main(descriptor: int, *, is_temporary: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     import uvicorn
+    from alphalaw.flows.blank_database import provide
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral=is_temporary, final=True)
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
+    provide(Path(os.environ["PREFECT_HOME"], "prefect.db"))
     config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_keep_alive=60)
     uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
 
