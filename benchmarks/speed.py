@@ -25,7 +25,7 @@ AGENTS = {"a": Agent(0.8, noise=0.3, floor=0.01)}
 def busy(given):
     """1,000 problems at one second a reply."""
     with Server(AGENTS, latency=1) as server:
-        for use_n in (True, False):
+        for use_n in given.use_n:
             runs = [
                 [run(server, 1000, use_n=use_n) for run in (run_alphalaw, run_inspect)] for _ in range(given.repeats)
             ]
@@ -38,7 +38,7 @@ def busy(given):
 def cpu(given):
     """CPU for each problem beyond the first 100, up to 1,000, with no latency."""
     with Server(AGENTS) as server:
-        for use_n in (True, False):
+        for use_n in given.use_n:
 
             def further(run, use_n=use_n):
                 few, many = (run(server, n, use_n=use_n) for n in (100, 1000))
@@ -102,6 +102,8 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--arc", default="arc-challenge", help="ARC-Challenge, by name or as a file")
     parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 50_000], help="for the scale row")
+    parser.add_argument("--n", choices=("with", "without"), help="for busy and cpu; by default both")
     arguments = parser.parse_args()
+    arguments.use_n = [arguments.n == "with"] if arguments.n else [True, False]
     for row in arguments.rows or rows:
         rows[row](arguments)
