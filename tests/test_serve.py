@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -120,3 +122,21 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     assert (restarted["paused"], [each["active"] for each in restarted["schedules"]]) == (False, [True])
     assert (restarted["tags"], restarted["global_concurrency_limit"]["limit"]) == (["mine"], 3)
     assert not runs(flow_runs={"state": {"type": {"any_": ["RUNNING"]}}})
+
+
+def test_the_cached_database_is_whole_and_holds_no_runs(tmp_path):
+    code = """
+import sys, httpx
+from alphalaw.flows.connection import Connection
+from alphalaw.workspace import Workspace
+with Connection(Workspace.at(sys.argv[1])) as server:
+    server.wait()
+    httpx.post(server.url + "/flows/", json={"name": sys.argv[1]}).raise_for_status()
+    print(*(flow["name"] for flow in httpx.post(server.url + "/flows/filter").json()))
+"""
+    settings = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"), "PREFECT_API_URL": ""}
+    for name in ("first", "second"):
+        assert subprocess.check_output([sys.executable, "-c", code, name], cwd=tmp_path, env=settings, text=True) == (
+            f"{name}\n"
+        )
+        assert len(list(tmp_path.rglob("alphalaw/prefect-*.db"))) == 1

@@ -204,7 +204,7 @@ def test_a_full_disk_stops_clearly_and_loses_no_reply(grow, workspace, server, m
     server.latency = 0.02
     with monkeypatch.context() as patch:
         patch.setattr(Journal, "_commit", on_a_small_disk)
-        outcome = grow(42, publish=False)
+        outcome = grow(42, publish=False, concurrency=4)
     with pytest.raises(StorageError, match=r"disk is full.*run again"):
         raise_if_unfinished(Study(), outcome)
     assert 0 < in_ledger(workspace, "select count(*) from calls") == len(server.received) < 100
