@@ -15,7 +15,7 @@ from alphalaw.ledger.database import Database
 from alphalaw.ledger.journal import Journal
 from alphalaw.results import live
 from alphalaw.results.editions import CONFIG
-from alphalaw.results.refresh import EVERY_TABLE
+from alphalaw.results.refresh import EVERY_TABLE, refreshed
 from alphalaw.running.outcome import raise_if_unfinished
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -43,6 +43,27 @@ def grow(workspace, server, problems):
         return outcome
 
     return to
+
+
+def test_only_a_study_with_new_revisions_is_analysed_again(workspace, grow):
+    def stale_after(limit, name):
+        grow(limit, name=name, publish=False)
+        with refreshed(workspace) as draft:
+            stale = set(draft.stale)
+        analyse(workspace, only=["quality"])
+        return stale
+
+    assert [stale_after(*run) for run in ((3, "a"), (3, "b"), (3, "a"), (2, "b"), (4, "a"))] == [
+        {"a"},
+        {"b"},
+        set(),
+        set(),
+        {"a"},
+    ]
+    assert select(workspace, "select study, n from quality where condition = 'baseline' order by study") == [
+        {"study": "a", "n": 4},
+        {"study": "b", "n": 3},
+    ]
 
 
 class User:

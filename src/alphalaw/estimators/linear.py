@@ -1,6 +1,9 @@
 """Least squares on the logarithms: the paper's `pooled` estimator and the `within` one."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from alphalaw.estimators.fit import Estimate, Fit, NotIdentifiedError, sum_by_problem
 from alphalaw.estimators.revisions import Mask, Revisions
@@ -68,15 +71,21 @@ def _bootstrap(revisions: Revisions) -> tuple[float, float]:
     x, y = revisions.predictors(split=False)[..., 0], revisions.log_posterior
     terms = np.stack([revisions.shown, x, y, x * x, x * y], axis=-1)
     _, sums = sum_by_problem(revisions.problem, np.nansum(terms, axis=1))
-    generator = np.random.default_rng(0)
-    # Resampling random blocks of problems gives the same spread, at a cost that stops growing with n.
-    _, sums = sum_by_problem(generator.permutation(len(sums)) % BOOTSTRAP_BLOCKS, sums)
-    weights = generator.multinomial(len(sums), np.full(len(sums), 1 / len(sums)), BOOTSTRAP_DRAWS)
+    blocks, weights = _draws(len(sums))
+    _, sums = sum_by_problem(blocks, sums)
     count, sum_x, sum_y, sum_xx, sum_xy = (weights @ sums).T
     spread = count * sum_xx - sum_x**2
     varied = spread > 1e-9
     low, high = np.percentile((count * sum_xy - sum_x * sum_y)[varied] / spread[varied], [2.5, 97.5])
     return float(low), float(high)
+
+
+@lru_cache(maxsize=2)
+def _draws(n: int) -> tuple[NDArray[np.int64], Floats]:
+    """Each problem's block, and how often each draw takes each block. Blocks keep the cost from growing with n."""
+    generator = np.random.default_rng(0)
+    blocks, count = generator.permutation(n) % BOOTSTRAP_BLOCKS, min(n, BOOTSTRAP_BLOCKS)
+    return blocks, generator.multinomial(count, np.full(count, 1 / count), BOOTSTRAP_DRAWS).astype(float)
 
 
 def per_problem(revisions: Revisions) -> tuple[Floats, Floats]:

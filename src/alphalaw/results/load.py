@@ -22,12 +22,14 @@ ROWS = 2000
 
 
 def load(connection: DuckDBPyConnection, ledger: Database, since: int, until: int) -> set[str]:
-    """Add the entries written after tick `since`, and return the studies that they belong to."""
+    """Add the entries written after tick `since`, and return the studies that now need analysing."""
     changed = {study for (study,) in ledger.run(f"select study from studies {NEW}", since, until)}
+    # Running a finished study again touches its row, but gives the analyses nothing new to read.
+    changed -= {study for (study,) in connection.execute("select study from studies").fetchall()}
     _problems(connection, ledger, since, until)
     _calls(connection, ledger, since, until)
-    _samples(connection, ledger, since, until)
-    changed |= _trials(connection, ledger, since, until) | _imports(connection, ledger, since, until)
+    for add in (_samples, _trials, _imports):
+        changed |= add(connection, ledger, since, until)
     connection.execute(query("vote_shares"))
     for table in (records.DATASETS, records.CHARGES, records.FAILURES):
         rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
@@ -91,10 +93,12 @@ def _calls(connection: DuckDBPyConnection, ledger: Database, since: int, until: 
         connection.execute(query("drop_unpriced_copies"))
 
 
-def _samples(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> None:
+def _samples(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> set[str]:
+    studies = set()
     new = """select s.study, s.model, s.dataset, s.record, p.content from samplings as s
         join problems as p using (study, dataset, problem_id) where s.tick > ? and s.tick <= ?"""
     for chunk in ledger.chunks(new, *ticks):
+        studies |= {row[0] for row in chunk}
         samplings = [Sampled.from_record(json.loads(row[3])) for row in chunk]
         replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.sources])
         rows = []
@@ -103,6 +107,7 @@ def _samples(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> N
             key = {"study": study, "model": model, "dataset": dataset, "problem_id": problem.id}
             rows += [key | row for row in sample_rows(sampled, problem, replies)]
         records.SAMPLES.insert(connection, rows)
+    return studies
 
 
 def _trials(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> set[str]:
