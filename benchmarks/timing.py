@@ -31,7 +31,7 @@ def timed(command, server=None, **options):
         figures = {
             "whole_s": time.time() - start,
             "cpu_s": usage.ru_utime + usage.ru_stime,
-            "peak_mb": usage.ru_maxrss / 1024,
+            "peak_mb": usage.ru_maxrss / 1024,  # Never below this process's own size, which a child inherits.
         }
         log.seek(0)
         if status:
