@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy.stats import multivariate_normal
 from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
 from alphalaw.estimators.headline import unguarded
+from alphalaw.estimators.intervals import EXACT_HALF_WIDTH
+from alphalaw.estimators.likelihood import likelihood
 from alphalaw.estimators.measure import difference, mean_of
 from alphalaw.estimators.resolution import estimate_resolution
 from simulated.agent import Agent
@@ -32,6 +35,30 @@ def test_exact_data_agree_with_statsmodels():
     assert [each.influence.variance_by_wording**0.5 for each in found.values()] == pytest.approx(
         by_wording.bse, rel=0.03
     )
+
+
+def test_the_likelihood_of_exact_data_with_varying_weights_is_a_normal_density():
+    revisions, facts = Agent(0.7, deference=1, noise=0.3, grid=0).varied(30)
+    terms = np.stack(list(terms_of(revisions, facts).values()), axis=-1)
+    model = likelihood(revisions, estimate_resolution(revisions), None, terms, n_varying=3)
+    beta, sigma, kappa, omega, evidence_share = np.array([0.6, 0.9, 1.1]), 0.4, 0.2, (0.5, 0.7), 0.3
+    found = model(np.array([[*beta, sigma, kappa, 0, *omega, evidence_share]]))[0]
+    strength, contrasts, expected = np.ptp(revisions.log_evidence, axis=1), np.eye(4)[1:] - np.eye(4)[0], []
+    for x, y, share in zip(terms, revisions.log_posterior, strength / strength.max(), strict=True):
+        slope, on_endorsed = kappa * (x[:, 0] + evidence_share * x[:, 1]), (omega[0] * share) ** 2 + omega[1] ** 2
+        covariance = contrasts @ (np.outer(slope, slope) + np.diag(sigma**2 + on_endorsed * x[:, 2])) @ contrasts.T
+        expected.append(multivariate_normal.logpdf(contrasts @ (y - x @ beta), cov=covariance))
+    assert found - 3 * np.log(2 * EXACT_HALF_WIDTH) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("variation", [{"wording_spread": 0.3}, {"alpha_spread": 0.3}])
+def test_rounding_does_not_bias_weights_that_vary(variation):
+    """By wording each weight varies on its own; with α the two vary together."""
+    revisions, facts = Agent(0.6, deference=1, commitment=0.8, noise=0.3, **variation).varied(4000, wordings=4000)
+    tops = revisions.prior == revisions.prior.max(axis=1, keepdims=True)
+    terms = terms_of(revisions, facts) | {"commitment": tops / tops.sum(axis=1, keepdims=True)}
+    found = regress(revisions, terms, vary_apart=True)
+    assert [found[name].estimate for name in ("prior", "evidence")] == pytest.approx([0.6, 0.6], abs=0.03)
 
 
 def test_scale_and_order_change_nothing():

@@ -87,9 +87,14 @@ class Weights:
         data = self.data
         if data.exclusion:
             return Regression(dict.fromkeys(columns, Measure(reason="excluded")))
-        wordings = data.facts["wording"]
         return regress(
-            data.revisions, columns, wordings=wordings, letters=True, resolution=data.resolution, bounds=bounds
+            data.revisions,
+            columns,
+            wordings=data.facts["wording"],
+            letters=True,
+            vary_apart=True,
+            resolution=data.resolution,
+            bounds=bounds,
         )
 
     @cached_property

@@ -37,9 +37,13 @@ class Intervals:
     prior_variance: Floats
     """(r, K) what rounding adds to the variance of each log-prior."""
 
+    def by_column(self, values: Floats) -> Floats:
+        """(r, K, p) from (n, K, p) values, with the anchor's first."""
+        return np.take_along_axis(values[self.revision], self.order[..., None], axis=1)
+
     def against_anchor(self, values: Floats) -> Floats:
         """(r, K - 1, p) from (n, K, p) values: each candidate's less the anchor's."""
-        ordered = np.take_along_axis(values[self.revision], self.order[..., None], axis=1)
+        ordered = self.by_column(values)
         return np.where(self.present[..., None], ordered[:, 1:] - ordered[:, :1], 0)
 
 

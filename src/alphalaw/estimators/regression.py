@@ -55,6 +55,7 @@ def regress(
     *,
     wordings: Iterable[Any] | None = None,
     letters: bool = False,
+    vary_apart: bool = False,
     resolution: Resolution | None = None,
     bounds: bool = True,
 ) -> Regression:
@@ -65,6 +66,8 @@ def regress(
         terms: For each name, one value per revision and candidate, such as `revisions.log_prior`, on any scale.
         wordings: A label for each revision. With five or more, intervals are clustered by it.
         letters: Whether to allow for a bonus on each position, as far as the data can tell them.
+        vary_apart: Whether each coefficient may vary between revisions on its own, rather than one slope on
+            `log q0 + log b`. Each term but the log-prior should then single out one candidate.
         resolution: The grids and floor; by default they are read from the revisions.
         bounds: Whether to look for bounds where the posteriors are too extreme for an ordinary interval.
     """
@@ -88,7 +91,8 @@ def regress(
 
     for candidates in _with_and_without_letters(model, len(names)):
         kept, confounded = _separable(model.predictors, candidates)
-        if fit := _two_sided_fit(revisions, resolution, columns[..., kept], _only(model, kept)):
+        n_varying = sum(index < len(names) for index in kept) if vary_apart else 0
+        if fit := _two_sided_fit(revisions, resolution, columns[..., kept], _only(model, kept), n_varying):
             break
     position_bonus = None
     if fit:
@@ -159,7 +163,9 @@ def _only(model: "Likelihood", kept: list[int]) -> "Likelihood":
     return replace(model, predictors=model.predictors[..., kept], prior_loading=model.prior_loading[kept])
 
 
-def _two_sided_fit(revisions: Revisions, resolution: Resolution, columns: Floats, model: "Likelihood") -> Fit | None:
+def _two_sided_fit(
+    revisions: Revisions, resolution: Resolution, columns: Floats, model: "Likelihood", n_varying: int
+) -> Fit | None:
     """The fit, made on uncorrelated terms of unit size; None where too few values are bounded on both sides."""
     from alphalaw.estimators.likelihood import maximum_likelihood
 
@@ -171,7 +177,7 @@ def _two_sided_fit(revisions: Revisions, resolution: Resolution, columns: Floats
     if np.linalg.eigvalsh(support.T @ support)[0] < MIN_SUPPORT:
         return None
     try:
-        return maximum_likelihood(revisions, resolution, columns, mixing=mixing)
+        return maximum_likelihood(revisions, resolution, columns, mixing=mixing, n_varying=n_varying)
     except NotIdentifiedError:
         return None
 
