@@ -60,8 +60,7 @@ def simulate(workspace, agents, problems, only=None, **settings):
 
     async def send(gateway, request, sent):
         agent = agents[gateway.route.model]
-        reply = completion(agent, request.messages, sent.get("n", 1), sent["seed"], sent.get("top_logprobs", 20))
-        return SimpleNamespace(model_dump=lambda **_: reply)
+        return completion(agent, request.messages, sent.get("n", 1), sent["seed"], sent.get("top_logprobs", 20))
 
     ids = {name: {"id": f"openai/{name}"} for name in agents}
     defaults = {"name": "test", "models": list(agents), "model_settings": ids, "api_base": UNUSED_ENDPOINT}

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from alphalaw.ledger.writer import LedgerWriter
-from alphalaw.models import gateway
+from alphalaw.models import gateway, sending
 from alphalaw.models.adapting import blamed
 from alphalaw.models.faults import Fault
 from alphalaw.models.keys import redacted_reply
@@ -60,7 +60,7 @@ def test_a_request_that_never_left_is_not_charged(run, workspace, server, parame
 
 
 def test_an_error_of_our_own_before_sending_is_not_charged(run, workspace, monkeypatch):
-    monkeypatch.setattr(gateway, "complete", lambda **_: 1 / 0)
+    monkeypatch.setattr(sending, "complete", lambda **_: 1 / 0)
     assert run(own=PRICES, budget=10).left == 2
     assert spent(workspace) == 0
 

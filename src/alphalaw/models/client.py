@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from alphalaw.offline import switch_off_telemetry
+from alphalaw.protocol.replies import Json
 
 
 class NotSentError(Exception):
@@ -34,7 +35,7 @@ def _hide_pydantic_warnings() -> None:
     warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier|Pydantic serializer warnings")
 
 
-async def complete(**request: Any) -> Any:
+async def complete(**request: Any) -> Json:
     """`litellm.acompletion` without its outer layer of caching, callbacks and pricing.
 
     We use none of those. They take half of a call's CPU, and run after the reply has been paid for,
@@ -46,9 +47,10 @@ async def complete(**request: Any) -> Any:
     request["litellm_call_id"] = uuid4().hex
     record, request = litellm.utils.function_setup("acompletion", litellm.utils.Rules(), datetime.now(), **request)
     try:
-        return await inspect.unwrap(litellm.acompletion)(litellm_logging_obj=record, **request)
+        response = await inspect.unwrap(litellm.acompletion)(litellm_logging_obj=record, **request)
     except Exception as error:
         # litellm notes an event just before a request leaves. A local model sends none.
         if record.model_call_details.get("log_event_type") or request["model"].startswith("local/"):
             raise
         raise NotSentError(str(error)) from error
+    return dict(response.model_dump(warnings=False))

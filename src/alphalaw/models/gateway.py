@@ -1,24 +1,22 @@
 """Buying replies from one model: each once, within the budget, and into the ledger before anyone reads it."""
 
 import asyncio
-import copy
 import json
 import random
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from alphalaw.errors import StorageError
 from alphalaw.ledger import calls
 from alphalaw.ledger.calls import Turn
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.adapting import Adapter
-from alphalaw.models.client import complete
 from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose
 from alphalaw.models.keys import NO_KEY, key_for, redacted, secrets
 from alphalaw.models.receipts import Accountant, abort_of
 from alphalaw.models.route import Route
+from alphalaw.models.sending import sender_for
 from alphalaw.models.throttle import Throttle
 from alphalaw.models.watch import Watch
 from alphalaw.protocol.asking import Request
@@ -41,6 +39,7 @@ class Gateway:
         self._halted = asyncio.Event()
         self._adapter = Adapter(route)
         self._key = None if route.is_local else key_for(route.model, route.settings)
+        self._sender = sender_for(route, self._key)
         self._secrets = secrets(self._key)
         self._accountant = Accountant(route, route.prices, self._secrets, self._adapter.say)
         per_minute, shards = route.settings.requests_per_minute, route.study.shards
@@ -58,6 +57,9 @@ class Gateway:
         if reason:
             self.halt = self.halt or reason
             self._halted.set()
+
+    async def close(self) -> None:
+        await self._sender.close()
 
     def note_trial(self, elicitation: str, is_fallback: bool) -> None:
         """Count one finished trial of each problem. The model stops if most of its first ones are fallbacks."""
@@ -114,13 +116,12 @@ class Gateway:
             return None
         sent_at = time.monotonic()
         try:
-            response = await self._send(request, sent)
+            reply = await self._send(request, sent)
         except Exception as error:
             fault = self._noted(diagnose(error, has_answered=self.bought > 0), sent_at)
             charged_for = fault.cause if fault.may_be_billed and not self.route.is_local else None
             await self._writer.write(lambda database: calls.release(database, claim, charged_for))
             return fault
-        reply = response.model_dump(warnings=False)
         receipt = self._accountant.receipt(request, sent, reply, time.monotonic() - sent_at)
         if abort := abort_of(reply):
             await self._writer.write(lambda database: calls.store(database, claim, receipt, is_usable=False))
@@ -128,23 +129,11 @@ class Gateway:
         self.throttle.succeeded()
         return self._writer.write(lambda database: calls.store(database, claim, receipt) or json.loads(receipt.reply))
 
-    async def _send(self, request: Request, sent: Json) -> Any:
-        if self.route.is_local:
-            from alphalaw.models.local.provider import register
-
-            register()
+    async def _send(self, request: Request, sent: Json) -> Json:
         timeout_s = LOCAL_TIMEOUT_S if self.route.is_local else self._study.timeout_s
         # litellm's timeout is between two bytes, so a server that drips could hold a call for ever.
         async with asyncio.timeout(timeout_s + 1):
-            return await complete(
-                model=self.route.address,
-                messages=[dict(turn) for turn in request.messages],
-                api_base=self.route.settings.api_base,
-                api_key=self._key,
-                timeout=timeout_s,
-                max_retries=0,
-                **copy.deepcopy(sent),
-            )
+            return await self._sender.send(list(request.messages), sent, timeout_s)
 
     def _noted(self, fault: Fault, sent_at: float) -> Fault:
         """Act on what a fault says about the model as a whole, and take keys out of its text."""

@@ -66,13 +66,12 @@ class Rounds:
     async def collect_earlier(self) -> None:
         await asyncio.gather(*(gateway.collect() for gateway in self._all))
 
-    async def close(self) -> None:
+    def stop_waiting(self) -> None:
         for gateway in self._all:
             if gateway.is_waiting:
                 gateway.stop(
                     HaltedError("its batches have not ended yet, and a later run will collect them", "batched")
                 )
-        await asyncio.gather(*(gateway.close() for gateway in self._all))
 
     def needed_by(self, gateways: list[Gateway]) -> bool:
         return self._study.batch and any(gateway in self._all for gateway in gateways)

@@ -101,7 +101,8 @@ class _Models:
                 await self._rounds.collect_earlier()
                 await asyncio.gather(*(self._run_model(model, own) for model, own in problems.items()))
         finally:
-            await self._rounds.close()
+            self._rounds.stop_waiting()
+            await asyncio.gather(*(gateway.close() for gateway in self._gateways.values()))
 
     async def _run_model(self, model: str, problems: Problems) -> None:
         judges = {self._setup.conditions[cell.condition].judge for cells in problems.values() for cell in cells}

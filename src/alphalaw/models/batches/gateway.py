@@ -19,11 +19,11 @@ from alphalaw.ledger.calls import Claim
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.batches.providers import service_class
 from alphalaw.models.batches.service import Ending, Line, UndecidedError
-from alphalaw.models.batches.translator import Translator
 from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, status_of, was_turned_away
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.receipts import Accountant, abort_of
 from alphalaw.models.route import Route
+from alphalaw.models.translator import HttpResponse, Translator
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
 
@@ -98,6 +98,7 @@ class BatchGateway(Gateway):
 
     async def close(self) -> None:
         await self._service.close()
+        await super().close()
 
     async def submit(self) -> None:
         """Send what is queued, as far as the budget and the provider allow. What is nearest its end goes first."""
@@ -143,7 +144,7 @@ class BatchGateway(Gateway):
     async def _create(self, label: str, sent: dict[str, Json]) -> bool:
         is_announced = False
         try:
-            lines: list[Line] = [await self._translator.line(id, self.queue[id].messages, sent[id]) for id in sent]
+            lines = [Line.of(id, await self._translator.request(self.queue[id].messages, sent[id])) for id in sent]
             prepared = await self._service.prepare(label, lines)
             if self.is_stopped or not (
                 is_announced := await self._writer.write(partial(batches.announce, batch=label))
@@ -279,7 +280,8 @@ class BatchGateway(Gateway):
     async def _store(self, batch: Batch, claim: Claim, record: Json, result: tuple[int, Json]) -> Fault | None:
         request, sent, fault = Request(**record["request"]), record["sent"], None
         try:
-            reply = await self._translator.reply(request.messages, sent, result)
+            response = HttpResponse(result[0], json.dumps(result[1]).encode())
+            reply = await self._translator.reply(request.messages, sent, response)
             if abort := abort_of(reply):
                 fault = Fault("transient", f"the server broke the reply off: {abort}")
         except Exception as error:

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from alphalaw.ledger.batches import Batch
 from alphalaw.protocol.replies import Json
@@ -21,6 +21,11 @@ class Line:
     path: str
     body: Json
     beta_header: str = ""
+
+    @classmethod
+    def of(cls, call_id: str, request: Any) -> Self:
+        """From an HTTP request."""
+        return cls(call_id, request.url.path, json.loads(request.content), request.headers.get("anthropic-beta", ""))
 
 
 @dataclass(frozen=True)
