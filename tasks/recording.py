@@ -11,6 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import TERMINAL_STATES
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
+from prefect.utilities.annotations import opaque
 
 from alphalaw.activity import doing
 
@@ -38,7 +39,8 @@ class TaskCounter:
     def counting(self, task: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
         async def counted(*arguments: P.args, **named: P.kwargs) -> T:
             try:
-                return await task(*arguments, **named)
+                # Prefect would search every value inside each argument for the results of other tasks.
+                return await task(*map(opaque, arguments), **named)  # type: ignore[arg-type]
             finally:
                 self.ended += 1
 
