@@ -38,6 +38,7 @@ $(BIN)/uv:
 .venv/linked: .venv/installed $(FOLDERS)
 	$(BIN)/uv pip install --quiet --python .venv $(SOURCES) --no-deps --reinstall \
 		--config-settings editable_mode=strict --editable .
+	$(BIN)/python -m compileall -q build/__editable__*
 	touch $@
 
 lock: install

@@ -33,12 +33,12 @@ async def analyze_and_report(
     """`headline` is the study for the artifact; by default the latest."""
     with doing("Making the tables and the report"), analyst() as process:
         for study, tables in process.do(Publisher.begin, workspace, rebuild).items():
-            validate(process, study)
+            await validate(process, study)
             for table in tables:
-                tabulate(process, table, study)
+                await tabulate(process, table, study)
             tasks.ended += 1 + len(tables)
         process.do(Publisher.publish)
-        report(process, workspace)
+        await report(process, workspace)
         tasks.ended += 1
         summary = process.do(Publisher.summary, workspace, headline)
     log_results(workspace)
