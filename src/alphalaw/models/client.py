@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 from uuid import uuid4
 
+from alphalaw.imports import loading
 from alphalaw.offline import switch_off_telemetry
 from alphalaw.protocol.replies import Json
 
@@ -20,7 +21,8 @@ class NotSentError(Exception):
 def client() -> Any:
     switch_off_telemetry()
     _hide_pydantic_warnings()
-    import litellm
+    with loading():
+        import litellm
 
     litellm.drop_params = False
     litellm.suppress_debug_info = True
