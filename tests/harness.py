@@ -138,10 +138,13 @@ def marked(workspace):
 def until(condition, seconds=180):
     """Wait for a truthy value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        asked_at = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return value
+        # A costly condition is asked less often, or it would take a core from the processes that it waits for.
+        time.sleep(min(0.05 + 10 * (time.monotonic() - asked_at), 1))
 
 
 def free_port():
