@@ -42,6 +42,29 @@ def test_plan_estimates_from_the_replies_that_it_has(workspace, problems):
     assert one(workspace, "select (ci_high - ci_low) / 2 as half from alpha where estimator = 'censored'").half <= 0.03
 
 
+@pytest.mark.parametrize("held", [72, 288])
+def test_plan_says_that_nothing_is_left_only_if_a_run_buys_nothing(held, workspace, problems):
+    path, agents = problems(300), {"a": Agent(0.8, noise=0.4, wording_spread=0.4)}
+    settings = {"name": "test", "models": ["a"], "model_settings": {"a": {"id": "openai/a"}}, "datasets": [str(path)]}
+    study = alphalaw.Study(**settings, api_base=UNUSED_ENDPOINT, conditions=["varied"], precision=0.05)
+    simulate(workspace, agents, path, conditions=["varied"], limit=held, only=[])
+    planned = alphalaw.plan(study, workspace.root)
+    simulate(workspace, agents, path, conditions=["varied"], precision=0.05, only=[])
+    bought = in_ledger(workspace, "select count(*) from calls") - 2 * held
+    assert (planned.calls == 0) == (bought == 0)
+    assert planned.calls == pytest.approx(bought, rel=0.5)
+    assert alphalaw.plan(study, workspace.root).calls == 0
+
+
+def test_a_study_that_is_about_to_stop_at_its_floor_buys_one_more_block():
+    cell = Cell("s", "m", "d", "stated", "varied")
+    target, found = Target(cell, {cell: 1172}, half_width=0.1, block=24), Precision({"prior": 0.237}, floor=0.181)
+    target.size = 384
+    assert target.reason_to_stop(found) is None
+    target.grow(found)
+    assert target.size == 408
+
+
 @pytest.mark.parametrize(
     ("width", "floor", "size", "said"),
     [

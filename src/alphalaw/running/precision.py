@@ -58,6 +58,12 @@ class Target:
         floor = min(found.floor, FLOOR_SHARE**0.5 * self.half_width)
         return n * (found.half_width**2 - floor**2) / (self.half_width**2 - floor**2)
 
+    def expected_stop(self, found: Precision, n: int) -> float:
+        """After how many problems the aim is reached, or a floor above the aim has become most of the width."""
+        if found.floor <= self.half_width:
+            return self.needed(found, n)
+        return n * (found.half_width**2 / found.floor**2 - 1) / (1 / FLOOR_SHARE - 1)
+
     def reason_to_stop(self, found: Precision | None) -> str | None:
         width, n, aim = found.half_width if found else inf, self.size, f"±{self.half_width:g}"
         if width <= self.half_width:
@@ -83,7 +89,7 @@ class Target:
 
     def grow(self, found: Precision | None) -> None:
         """Go most of the way, because the estimate of what is needed is rough and a further look costs nothing."""
-        wanted = self.size + 0.7 * (self.needed(found, self.size) - self.size) if found else inf
+        wanted = self.size + 0.7 * (self.expected_stop(found, self.size) - self.size) if found else inf
         self.size = self.whole_blocks(max(min(wanted, 2 * self.size), self.size + 1))
 
 
@@ -146,12 +152,15 @@ def expect(resolved: ResolvedStudy, target: Target, ledger: Database | None) -> 
     for study, n in ledger.run(best, *target.headline[1:], resolved.name) if ledger else ():
         assert ledger
         cell = target.headline._replace(study=study)
-        found = _precision(ledger, cell, studies.planned_problems(ledger, cell))
-        target.size = target.whole_blocks(n)
-        if n >= target.whole_blocks(FIRST_BLOCKS * BLOCK) and (reason := target.reason_to_stop(found)):
-            return f"{target.label}: {reason}."
-        if found and isfinite(found.half_width):
-            target.size = target.whole_blocks(max(target.needed(found, n), FIRST_BLOCKS * BLOCK))
+        ids = studies.planned_problems(ledger, cell)
+        # A run looks only at certain sizes, so its steps are retraced as far as there are replies.
+        while target.size <= n:
+            found = _precision(ledger, cell, ids[: target.size])
+            if reason := target.reason_to_stop(found):
+                return f"{target.label}: {reason}."
+            target.grow(found)
+        if (found := _precision(ledger, cell, ids)) and isfinite(found.half_width):
+            target.size = target.whole_blocks(max(target.expected_stop(found, n), target.size))
             return f"{target.label}: about {target.size} problems, going by ±{found.half_width:.2f} from {n} so far."
-    target.size = target.whole_blocks(max((GUESSED_SPREAD / target.half_width) ** 2, FIRST_BLOCKS * BLOCK))
+    target.size = target.whole_blocks(max((GUESSED_SPREAD / target.half_width) ** 2, target.size))
     return f"{target.label}: {target.size} problems is a guess. Run with --limit 48 first, and it is measured."
