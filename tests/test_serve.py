@@ -5,9 +5,11 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import httpx
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 from harness import finish, free_port, in_ledger, marked, select, spawn, until
 from simulated.server import error
@@ -93,8 +95,16 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     message = key_field.get_by_text("never the key itself").first
     message.wait_for()
     assert (refusal.value.ok, KEY in refusal.value.text(), runs()) == (False, False, [])
-    key_field.get_by_role("tab", name="None").click()
-    message.wait_for(state="hidden")
+
+    def clear_key():
+        """Prefect's form checks itself only after a change, and on a busy machine it can leave an old error showing."""
+        for tab in ("str", "None"):
+            key_field.get_by_role("tab", name=tab).click()
+        with suppress(PlaywrightTimeoutError):
+            message.wait_for(state="hidden", timeout=20_000)
+        return message.is_hidden()
+
+    until(clear_key, seconds=120)
     press(submit, "create_flow_run")
     run_id = until(runs)[0]["id"]
     assert until(lambda: ended(run_id, 1), 400) == "FAILED"
