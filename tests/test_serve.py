@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 
 import httpx
 import pytest
@@ -95,18 +94,20 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     message = key_field.get_by_text("never the key itself").first
     message.wait_for()
     assert (refusal.value.ok, KEY in refusal.value.text(), runs()) == (False, False, [])
+    key_field.get_by_role("tab", name="None").click()
 
-    def clear_key():
-        """Prefect's form checks itself only after a change, and on a busy machine it can leave an old error showing."""
-        for tab in ("str", "None"):
-            key_field.get_by_role("tab", name=tab).click()
-        with suppress(PlaywrightTimeoutError):
-            message.wait_for(state="hidden", timeout=20_000)
-        return message.is_hidden()
+    def is_submitted():
+        """Prefect's form can keep an old error until Submit is pressed, and that press may only clear it."""
+        try:
+            with page.expect_request(lambda request: request.url.endswith("create_flow_run"), timeout=20_000):
+                submit.click()
+        except PlaywrightTimeoutError:
+            return False
+        return True
 
-    until(clear_key, seconds=120)
-    press(submit, "create_flow_run")
+    until(is_submitted)
     run_id = until(runs)[0]["id"]
+    page.goto("about:blank")
     assert until(lambda: ended(run_id, 1), 400) == "FAILED"
     assert {row["problem_id"] for row in select(workspace, "from failures")} == {"p1", "p4"}
     assert until(lambda: log(run_id)).count("4 trials are left") == 1
