@@ -99,10 +99,12 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     def is_submitted():
         """Prefect's form can keep an old error until Submit is pressed, and that press may only clear it."""
         try:
-            with page.expect_request(lambda request: request.url.endswith("create_flow_run"), timeout=20_000):
+            with page.expect_request(lambda request: request.url.endswith("create_flow_run"), timeout=20_000) as sent:
                 submit.click()
         except PlaywrightTimeoutError:
+            message.wait_for(state="hidden")
             return False
+        assert sent.value.response().ok, sent.value.response().text()
         return True
 
     until(is_submitted)
