@@ -12,8 +12,9 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from alphalaw.datasets.files import read_text
 from alphalaw.datasets.hub import NAMES
-from alphalaw.errors import InputError, unknown
-from alphalaw.study.settings import Experiment, Study
+from alphalaw.errors import InputError
+from alphalaw.study.binding import default_name
+from alphalaw.study.settings import Experiment, ModelSettings, Study
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
@@ -34,17 +35,32 @@ class _NamesAsText(SafeConstructor):
 def load_study(source: str | None, flags: dict[str, Any]) -> Study:
     """`source` is a path, the name of a study that ships with alphalaw, or None for the defaults."""
     settings = _read(source) if source else {}
-    from_file = Study.checked(settings, f"{source}: ")
-    if stray := set(from_file.model_settings) - {*from_file.called_models(), *flags.get("models", ())}:
-        raise InputError(f"{source}: model_settings: {unknown('model', min(stray), from_file.called_models())}")
+    # The file may hold settings for a model that only a flag names.
+    flagged = [{"models": flags["models"]}] if "models" in flags else []
+    Study.checked({key: value for key, value in flags.items() if key == "models"})
+    from_file = Study.checked(
+        settings | {"experiments": [*_listed(settings.get("experiments")), *flagged]}, f"{source}: "
+    )
     if isinstance(flags.get("conditions"), list):
         # A flag may choose among the conditions that the file defines.
         own = {each.name: each for each in from_file.own_conditions()}
         chosen = [own.get(each, each) if isinstance(each, str) else each for each in flags["conditions"]]
         flags = flags | {"conditions": chosen}
     overridden = set(flags) & set(Experiment.model_fields)
-    experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in from_file.experiments]
-    return Study.checked(settings | {"experiments": experiments} | flags)
+    parts = from_file.experiments[: len(from_file.experiments) - len(flagged)]
+    experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in parts]
+    study = Study.checked(settings | {"experiments": experiments, "model_settings": {}} | flags)
+    return study if "model_settings" in flags else _with_model_settings(study, from_file.model_settings)
+
+
+def _with_model_settings(study: Study, of_file: dict[str, ModelSettings]) -> Study:
+    """Flags may leave out some of the file's models. It is the same study still, so it keeps its name."""
+    whole = study.model_copy(update={"model_settings": of_file})
+    called = {model: own for model, own in of_file.items() if model in study.called_models()}
+    part = study.model_copy(update={"model_settings": called})
+    if study.name or default_name(part) == default_name(whole):
+        return part
+    return part.model_copy(update={"name": default_name(whole)})
 
 
 def _read(source: str) -> dict[str, Any]:

@@ -33,6 +33,9 @@ OWN_PARAMETERS = {
     *("max_retries", "num_retries", "drop_params", "additional_drop_params", "fallbacks", "mock_response"),
 }
 VARIABLE_NAME = "^[A-Z_][A-Z0-9_]*$"
+HEADER_PARAMETERS = ("extra_headers", "headers", "default_headers")
+PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta", "http-referer", "x-title")
+"""These never hold a key. Any other header may, whatever its name."""
 SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
 
 
@@ -71,6 +74,12 @@ def _keys(value: JsonValue) -> Iterator[str]:
 
 
 def _without_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    for headers in (parameters[name] for name in HEADER_PARAMETERS if name in parameters):
+        if not isinstance(headers, dict) or any(name.lower() not in PUBLIC_HEADERS for name in headers):
+            raise ValueError(
+                "a header's value looks like a secret, and would be stored; put it in an environment "
+                "variable, and name that under the model's headers_env, such as {Helicone-Auth: HELICONE_AUTH}"
+            )
     if secret := next(filter(SECRET_NAME.search, _keys(parameters)), None):
         raise ValueError(f"'{secret}' looks like a secret; keys come from the environment, see api_key_env")
     return parameters
@@ -85,7 +94,12 @@ def secret_in(setting: str, value: Any) -> str | None:
             _endpoint(value)
         elif setting == "model_settings" and isinstance(value, dict):
             for own in (own for own in value.values() if isinstance(own, dict)):
-                _without_secrets({key: inner for key, inner in own.items() if key != "api_key_env"})
+                _without_secrets({key: inner for key, inner in own.items() if not key.endswith("_env")})
+                if isinstance(parameters := own.get("parameters"), dict):
+                    _without_secrets(parameters)
+        elif setting == "headers_env":
+            for variable in value.values() if isinstance(value, dict) else filter(None, [value]):
+                _variable(str(variable))
     except ValueError as error:
         return str(error)
     return None
@@ -122,6 +136,8 @@ class ModelSettings(Strict):
     """This model's endpoint."""
     api_key_env: Variable | None = None
     """The environment variable that holds its key."""
+    headers_env: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Variable] = {}
+    """Further HTTP headers, each with the environment variable that holds its value."""
     parameters: dict[str, JsonValue] = {}
     """Further parameters for litellm, such as reasoning_effort."""
     input_usd_per_million: Dollars | None = None
@@ -268,6 +284,12 @@ class Study(Strict):
         for name in self.every("conditions"):
             if name not in defined:
                 raise ValueError(f"conditions: {unknown('condition', name, [*defined, *GROUPS])}")
+        return self
+
+    @model_validator(mode="after")
+    def _known_models(self) -> Self:
+        if stray := set(self.model_settings) - set(self.called_models()):
+            raise ValueError(f"model_settings: {unknown('model', min(stray), self.called_models())}")
         return self
 
     @model_validator(mode="after")
