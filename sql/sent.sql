@@ -13,8 +13,8 @@ requests as (
         calls.stage,
         calls.elicitation,
         json_extract_string(calls.request, [
-            'temperature', 'max_tokens', 'max_completion_tokens', 'n', 'top_logprobs', 'logprobs', 'seed',
-            'response_format.type'
+            '$.temperature', '$.max_tokens', '$.max_completion_tokens', '$.n', '$.top_logprobs', '$.logprobs',
+            '$.seed', '$.response_format.type'
         ]) as given
     from used
     inner join calls using (call_id)

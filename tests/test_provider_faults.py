@@ -134,6 +134,12 @@ def test_a_dropped_setting_is_warned_of_in_every_study_that_uses_the_replies(run
     assert (prior.temperature, prior.max_tokens, prior.has_seed, prior.n_calls) == (1, 1024, True, 2)
 
 
+def test_a_schema_that_was_accepted_is_not_said_to_be_refused(run, workspace):
+    run("gpt-5.2", 1)
+    assert warnings_in_results(workspace) == {"prior": None, "posterior": None}
+    assert [row["has_schema"] for row in select(workspace, "from sent")] == [True, True]
+
+
 def test_fewer_logprobs_are_warned_of(run, workspace, server):
     too_many = error(400, "top_logprobs must be at most 5")
     server.fault = lambda received: too_many if received.number == 0 else None

@@ -7,6 +7,7 @@ import pytest
 from alphalaw.ledger import calls
 from alphalaw.ledger.database import Database
 from alphalaw.models.client import client
+from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
 from alphalaw.study.settings import Study
@@ -71,3 +72,22 @@ def test_the_use_of_n_is_inferred_where_it_was_not_recorded(workspace, server, p
             ledger.run("update studies set bound = ?", json.dumps(recorded))
             route = Route(Study(**settings, samples=3), "openai/x", calls.recorded_route(ledger, "s", "openai/x"))
             assert route.batches_samples == took_n
+
+
+@pytest.mark.parametrize(
+    ("model", "released"),
+    [("gpt-5.2", "3b056eea716516835146b2cba2d1d17d"), ("ollama/x", "b9b51aeece4d4a83a136c6891210fb92")],
+)
+def test_copies_of_a_model_get_their_own_keys_and_seeds_and_the_first_keeps_the_released_key(model, released):
+    route = Route(Study(models=[model]), model)
+    copies = [Request("prior", MESSAGES, "stated", 4, agent=agent) for agent in range(3)]
+    ids = [route.call_id(request, route.asked(request)) for request in copies]
+    assert ids[0] == released
+    assert len(set(ids)) == len({route.asked(request)["seed"] for request in copies}) == 3
+
+
+@pytest.mark.parametrize("content", [{}, {"content": None}])
+def test_a_turn_that_only_calls_a_tool_is_reserved_for(content):
+    call = {"id": "1", "type": "function", "function": {"name": "check", "arguments": "x" * 500}}
+    turns = [*MESSAGES, {"role": "assistant", "tool_calls": [call], **content}]
+    assert most_prompt_tokens(turns, has_schema=False) > most_prompt_tokens(MESSAGES, has_schema=False) + 500

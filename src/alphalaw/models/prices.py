@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.asking import Message, text_of
 from alphalaw.protocol.replies import Json
 from alphalaw.study.settings import ModelSettings
 
@@ -64,5 +64,5 @@ def prices_of(settings: ModelSettings, listed: Json) -> Prices | None:
 
 def most_prompt_tokens(messages: list[Message], *, has_schema: bool) -> int:
     """An upper bound for any tokenizer: a token is at least a byte."""
-    turns = sum(len(turn["content"].encode()) + TOKENS_PER_TURN for turn in messages)
+    turns = sum(len(text_of(turn).encode()) + TOKENS_PER_TURN for turn in messages)
     return turns + TOKENS_PER_REQUEST + TOKENS_PER_SCHEMA * has_schema

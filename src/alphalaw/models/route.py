@@ -174,7 +174,7 @@ class Route:
             parameters |= {"logprobs": True, "top_logprobs": self.settings.top_logprobs}
         elif request.elicitation == "stated" and self.uses_schema:
             parameters["response_format"] = _schema(request.k)
-        seed = digest(request.messages, request.sample_index, request.attempt, self.study.replicate)
+        seed = digest(request.messages, *self._draw(request))
         return parameters | {"seed": int(seed[:7], 16)}
 
     def call_id(self, request: Request, asked: Json) -> str:
@@ -183,7 +183,11 @@ class Route:
         # Replies through Ollama's two routes are not alike, so they must not share keys.
         name = self.address if self.provider == "ollama_chat" else self.id
         who = (self.endpoint, name, weights, self.settings.parameters)
-        return digest(who, request.messages, asked, request.sample_index, request.attempt, self.study.replicate)
+        return digest(who, request.messages, asked, *self._draw(request))
+
+    def _draw(self, request: Request) -> list[object]:
+        """What tells apart calls with the same messages. Agent 0 adds nothing, so a lone model's keys stay the same."""
+        return [request.sample_index, request.attempt, self.study.replicate, *filter(None, [request.agent])]
 
 
 def _schema(k: int) -> Json:

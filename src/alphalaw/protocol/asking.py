@@ -1,11 +1,12 @@
 """The two things that are asked of a model: solutions, and a belief over candidates."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from string import ascii_uppercase as LETTERS
-from typing import Literal, Protocol, Self
+from typing import Any, Literal, Protocol, Self
 
 from alphalaw.belief import Belief
 from alphalaw.datasets.problem import Problem
@@ -16,7 +17,8 @@ from alphalaw.protocol.replies import Choice, Json, choices
 from alphalaw.study.prompts import fill
 from alphalaw.study.settings import Elicitation, Study
 
-Message = dict[str, str]
+Message = dict[str, Any]
+"""A turn in OpenAI's shape. One that only calls a tool has `tool_calls` and no content."""
 Stage = Literal["sample", "prior", "verify", "posterior"]
 DEFAULT_SAMPLES = 8
 
@@ -36,6 +38,8 @@ class Request:
     """0 for the first asking."""
     needs_room: bool = False
     """An earlier asking ran into the token cap."""
+    agent: int = 0
+    """Tells apart the copies of one model in a conversation, so that each gets a reply of its own."""
 
 
 class Buyer(Protocol):
@@ -96,6 +100,11 @@ def model_turn(text: str) -> Message:
     return {"role": "assistant", "content": text or "(no reply)"}
 
 
+def text_of(turn: Message) -> str:
+    """All that a model reads of a turn: its words, and its tool calls as JSON."""
+    return str(turn.get("content") or "") + (json.dumps(turn["tool_calls"]) if turn.get("tool_calls") else "")
+
+
 def sample_count(study: Study, problem: Problem) -> int:
     return study.samples if study.samples is not None else 0 if problem.options else DEFAULT_SAMPLES
 
@@ -147,7 +156,7 @@ async def elicit_belief(buyer: Buyer, request: Request, ask_again: Callable[[str
             break
         messages = [*asking.messages, model_turn(choice.conclusion), ask_again(FAULTS[belief.fault])]
         needs_room = asking.needs_room or belief.fault == "truncated"
-        asking = Request(request.stage, messages, elicitation, k, attempt=len(call_ids), needs_room=needs_room)
+        asking = replace(request, messages=messages, attempt=len(call_ids), needs_room=needs_room)
     said = choice.conclusion
     if elicitation == "logprobs" and belief.probabilities:
         said = LETTERS[belief.probabilities.index(max(belief.probabilities))]
