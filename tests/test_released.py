@@ -1,4 +1,8 @@
-"""What a released alphalaw wrote or offered goes on working. Commit 9c4f7d2 wrote the files in released/."""
+"""What a released alphalaw wrote or offered goes on working.
+
+Commit 9c4f7d2 wrote released/format_1 and surface.json, and commit bc2879d wrote format_2. Each workspace holds the
+tables that its commit made, and those are the pinned values.
+"""
 
 import inspect
 import json
@@ -16,6 +20,7 @@ from alphalaw.cli.arguments import parser
 from alphalaw.comparing.check import Limits
 from alphalaw.datasets.dataset import load_dataset
 from alphalaw.errors import InputError
+from alphalaw.ledger.studies import Cell
 from alphalaw.models.gateway import Gateway
 from alphalaw.study.binding import default_name
 from alphalaw.study.file import load_study
@@ -25,51 +30,101 @@ from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, in_ledger, measure, one, select
 
 SURFACE = json.loads((ROOT / "tests/released/surface.json").read_text())
-STUDIES = ("plain", "wide", "worded")
+STUDIES = {"format_1": ("plain", "wide", "worded"), "format_2": ("profiled", "paper", "own")}
+RECORDS = ("studies", "datasets", "problems", "calls", "samples", "skips", "revisions")
+CORRECTED = ("worded", "gateway")
+"""One was given evidence although its feedback states no reliability, and one had a header's value stored."""
+PINNED = {
+    "alpha": ("estimator", "alpha"),
+    "tau": ("estimator", "alpha_prior", "alpha_evidence", "tau"),
+    "profile": ("term", "estimate"),
+}
+"""For each table, the column that tells a cell's rows apart, and its estimates."""
 
 
 @pytest.fixture
-def released(tmp_path, monkeypatch):
-    """The unpacked workspace, beside its study and problem files. No request can leave."""
-    with tarfile.open(ROOT / "tests/released/format_1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+def unpack(tmp_path, monkeypatch):
+    """Gives the unpacked workspace, beside its study and problem files. No request can leave."""
+
+    def unpacked(name):
+        with tarfile.open(ROOT / f"tests/released/{name}.tar.xz") as archive:
+            archive.extractall(tmp_path, filter="data")
+        return Workspace(tmp_path.resolve() / "workspace")
+
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Gateway, "_send", lambda *_: pytest.fail("a reply was bought again"))
-    return Workspace(tmp_path.resolve() / "workspace")
+    return unpacked
+
+
+@pytest.fixture
+def released(unpack):
+    return unpack("format_1")
 
 
 def run_again(workspace, name):
     return measure(workspace, **load_study(f"{name}.yaml", {}).model_dump(exclude_unset=True))
 
 
-def released_rows(workspace, table, where="true"):
-    columns = ", ".join(f'"{column.split()[0]}"' for column in SURFACE["columns"][table])
-    return select(workspace, f"select {columns} from {table} where {where} order by all")
+def columns_by_table(workspace):
+    listing = "select table_name, list(column_name order by column_index) as names from duckdb_columns() group by all"
+    return {row["table_name"]: row["names"] for row in select(workspace, listing)}
 
 
-def test_the_workspace_opens_whole(released):
-    tables = ("studies", "datasets", "problems", "calls", "samples", "skips")
-    before = {table: released_rows(released, table) for table in tables}
-    # The feedback of 'worded' states no reliability, so the evidence that was released for it is wrong.
-    revisions = released_rows(released, "revisions", "study <> 'worded'")
-    headline = "select alpha, ci_low, ci_high from alpha where estimator = 'censored' and alpha is not null order by 1"
-    alphas = select(released, headline)
-    analyse(released)
-    assert {table: released_rows(released, table) for table in tables} == before
-    assert released_rows(released, "revisions", "study <> 'worded'") == revisions
-    assert select(released, headline) == [pytest.approx(row, abs=0.005) for row in alphas] != []
-    assert one(released, "from mine").answer == 42
+def records(workspace, columns):
+    """A migration may add to a study's settings."""
+    listed = {table: ", ".join(f'"{name}"' for name in columns[table] if name != "settings") for table in RECORDS}
+    query = "select {} from {} where study not in ? order by all"
+    return {table: select(workspace, query.format(listed[table], table), list(CORRECTED)) for table in RECORDS}
 
 
-def test_its_studies_continue_and_every_call_keeps_its_key(released):
+def estimates(workspace, table):
+    kind, *values = PINNED[table]
+    rows = select(workspace, f"from {table} where {values[-1]} is not null and study <> 'worded'")
+    return {tuple(row.get(name) for name in (*Cell._fields, kind)): row for row in rows}
+
+
+@pytest.mark.parametrize("format", STUDIES)
+def test_the_workspace_opens_whole_with_the_released_values(unpack, format):
+    workspace = unpack(format)
+    columns = columns_by_table(workspace)
+    before = records(workspace, columns)
+    pinned = {table: estimates(workspace, table) for table in PINNED if table in columns}
+    analyse(workspace)
+    assert records(workspace, columns) == before
+    assert one(workspace, "from mine").answer == 42
+    for table, rows in pinned.items():
+        found = estimates(workspace, table)
+        assert rows
+        for key, old in rows.items():
+            new, values = found[key], PINNED[table][1:]
+            assert [new[name] for name in values] == pytest.approx([old[name] for name in values], abs=0.005), key
+            # The log 'loop' states no reliability, and its released intervals left out the error of the estimated one.
+            if None not in (old["ci_low"], old["ci_high"]) and old["study"] != "loop":
+                # Student's t widens an interval by 7% at 20 problems, and by less with more.
+                room = 0.005 + 0.035 * (old["ci_high"] - old["ci_low"])
+                assert [new["ci_low"], new["ci_high"]] == pytest.approx([old["ci_low"], old["ci_high"]], abs=room), key
+
+
+@pytest.mark.parametrize("format", STUDIES)
+def test_its_studies_continue_and_every_call_keeps_its_key(unpack, format):
     """With the finished trials forgotten, each request is made up again and must find its stored reply."""
-    trials = in_ledger(released, "select count(*) from trials")
-    assert [run_again(released, name).left for name in STUDIES] == [0, 0, 0]
-    with closing(sqlite3.connect(released.ledger)) as ledger:
+    workspace, kept = unpack(format), "select count(*) from trials where study <> 'gateway'"
+    trials, studies = in_ledger(workspace, kept), in_ledger(workspace, "select count(*) from studies")
+    assert [run_again(workspace, name).left for name in STUDIES[format]] == [0, 0, 0]
+    with closing(sqlite3.connect(workspace.ledger)) as ledger:
         ledger.executescript("delete from trials; delete from samplings")
-    assert [run_again(released, name).left for name in STUDIES] == [0, 0, 0]
-    assert in_ledger(released, "select count(*) from trials") == trials
-    assert in_ledger(released, "select count(*) from studies") == 4
+    assert [run_again(workspace, name).left for name in STUDIES[format]] == [0, 0, 0]
+    assert in_ledger(workspace, kept) == trials
+    assert in_ledger(workspace, "select count(*) from studies") == studies
+
+
+def test_a_released_bundle_gives_the_released_revisions(unpack, tmp_path):
+    workspace = unpack("format_2")
+    query = (
+        f"select {', '.join(columns_by_table(workspace)['revisions'])} from revisions where study = 'own' order by all"
+    )
+    restored = alphalaw.restore("own.zip", tmp_path / "theirs")
+    assert select(Workspace(restored.results.workspace), query) == select(workspace, query) != []
 
 
 def test_the_default_name():
