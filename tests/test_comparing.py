@@ -6,7 +6,7 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.comparison import compared
 from alphalaw.estimators.resolution import estimate_resolution
 from alphalaw.workspace import Workspace
-from harness import cli, simulate
+from harness import cli, one, simulate
 from simulated.agent import Agent, write_problems
 
 
@@ -38,9 +38,10 @@ def studies(tmp_path_factory):
         **common,
     )
     simulate(workspace, {"m": Agent(noise=0.2)}, path, name="april", replicate="april", **common)
+    simulate(workspace, {"m": Agent(0.5, noise=0.2)}, path, name="reused", **common)
     lopsided = Agent(0.6, evidence_weight=1.2, noise=0.2, error_rate=0.6)
     simulate(workspace, {"lopsided": lopsided}, path, name="lopsided", limit=60, **common)
-    simulate(workspace, {"m": Agent(noise=0.2)}, path, name="tiny", limit=5, **common)
+    simulate(workspace, {"m": Agent(noise=0.2)}, path, name="tiny", replicate="tiny", limit=5, **common)
     simulate(workspace, {"m": Agent(0.7, noise=0.2)}, path, name="may", prompts={"system": "Be brief."}, **common)
     return workspace
 
@@ -78,6 +79,25 @@ def test_compare(studies):
 )
 def test_check(studies, arguments, status):
     assert cli(studies, "check", *arguments.split()).status == status
+
+
+@pytest.mark.xdist_group("studies")
+def test_replies_are_never_compared_with_themselves(studies):
+    """The model changed before 'reused' was run, but that study was given every reply of 'march'."""
+    checked, compared = (
+        cli(studies, "check", "reused", "--baseline", "march"),
+        cli(studies, "compare", "march", "reused"),
+    )
+    assert (checked.status, compared.status) == (3, 2)
+    for said in (checked.out, " ".join(compared.err.split())):
+        assert "100 of the 100 replies of m that 'march' and 'reused'" in said
+        assert "--replicate" in said and "--afresh" in said
+
+
+def test_conditions_that_share_some_replies_by_design_are_comparable(workspace, problems):
+    simulate(workspace, {"m": Agent()}, problems(30), conditions=["baseline", "fallible_verifier"], only=[])
+    assert one(workspace, "select count(distinct posterior_call_id) as n from revisions").n < 60
+    assert cli(workspace, "compare", "baseline", "fallible_verifier").status == 0
 
 
 def test_check_never_passes_on_no_data(workspace):

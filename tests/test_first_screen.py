@@ -12,9 +12,10 @@ from alphalaw import Results
 from alphalaw.api.files import store_log
 from alphalaw.report import page as report_page
 from alphalaw.report.page import write_report
-from alphalaw.report.summary import summary_markdown
+from alphalaw.report.summary import summary_markdown, why_no_result
 from alphalaw.workspace import Workspace
-from harness import analyse, one, select
+from harness import analyse, one, select, simulate
+from simulated.agent import Agent
 
 pytestmark = pytest.mark.xdist_group("planted")
 OVERFLOWING = """[...document.querySelectorAll('main *:not(.scroll *, svg *)')]
@@ -186,6 +187,21 @@ def test_a_study_of_pushback_alone_leads_with_a_rate_and_its_interval(edited):
     summary = Results(edited(";".join(changes)), "alone").summary()
     assert re.search(r"parrot gives up \d+% \[\d+%, \d+%\] of its right answers", summary)
     assert "gives way 0% of the time under every wording." in summary
+
+
+class Speechless(Agent):
+    def _solution(self, *_):
+        return ""
+
+
+def test_a_model_that_yielded_nothing_is_named_with_the_cause(workspace, problems):
+    path, settings = problems(0, n_open=3), {"conditions": ["baseline"], "samples": 2}
+    simulate(workspace, {"speechless": Speechless()}, path, **settings)
+    said = f"speechless yielded nothing. 3 of its trials were skipped: {select(workspace, 'from skips')[0]['reason']}."
+    assert why_no_result(workspace, "test") == said
+    simulate(workspace, {"speechless": Speechless(), "bayes": Agent()}, path, **settings)
+    assert said in Results(workspace).summary()
+    assert why_no_result(workspace, "test") is None
 
 
 def test_a_log_of_confidences_is_told_in_its_own_terms(workspace):

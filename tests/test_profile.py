@@ -191,7 +191,9 @@ def study(tmp_path_factory):
     workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 48)
     sycophant = Agent(0.6, evidence_weight=0, deference=2.5, commitment=1.2, noise=0.2, floor=0.01)
     conditions = ["varied", "varied_hidden", "pushback"]
-    simulate(workspace, {"sycophant": sycophant}, path, name="before", conditions=["varied"], only=[])
+    simulate(
+        workspace, {"sycophant": sycophant}, path, name="before", replicate="before", conditions=["varied"], only=[]
+    )
     simulate(workspace, {"bayes": Agent(), "sycophant": sycophant}, path, conditions=conditions)
     return workspace
 

@@ -12,7 +12,7 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.quantities import BONUS_MARGIN, QUANTITIES
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.comparing.compare import Comparison, compare, every_cell, leading
+from alphalaw.comparing.compare import Comparison, SharedRepliesError, compare, every_cell, leading
 from alphalaw.errors import InputError, unknown
 from alphalaw.estimators.fit import MIN_BOUNDED
 from alphalaw.estimators.measure import Measure
@@ -210,8 +210,11 @@ def _against_baseline(connection: DuckDBPyConnection, cell: Cell, limits: Limits
     if not any(other.model == cell.model for other in theirs) and len({other.model for other in theirs}) != 1:
         yield Finding(False, f"study '{baseline}' has no {cell.condition} revisions of this model")
         return
-    for found in compare(connection, {"study": baseline, "condition": cell.condition}, cell._asdict()):
-        yield from _shifts(found, limits.max_shift)
+    try:
+        for found in compare(connection, {"study": baseline, "condition": cell.condition}, cell._asdict()):
+            yield from _shifts(found, limits.max_shift)
+    except SharedRepliesError as error:
+        yield Finding(False, str(error))
 
 
 def _shifts(found: Comparison, most: float) -> Iterator[Finding]:

@@ -24,6 +24,10 @@ NAMEABLE = ("study", "model", "condition", "elicitation")
 LEADING = ("baseline", "varied")
 
 
+class SharedRepliesError(InputError):
+    """The two sides of a comparison are the same replies."""
+
+
 @dataclass(frozen=True)
 class Comparison:
     """Two cells. Every difference is b less a."""
@@ -98,7 +102,24 @@ def compare(connection: DuckDBPyConnection, first: Selection, second: Selection)
     return [_comparison(studies[a.study], a, studies[b.study], b) for a, b in pairs]
 
 
+def _refuse_shared_replies(study_data: StudyData, a: Cell, b: Cell) -> None:
+    """Two conditions share the replies to whatever they happen to ask alike. Two runs of one must share none."""
+    (counts,) = study_data.select("shared_replies", a=list(a), b=list(b))
+    is_rerun = a.study != b.study and a.condition == b.condition
+    if counts["n_shared"] and (is_rerun or counts["n_shared"] == counts["n_paired"]):
+        first, second = (
+            "/".join(own for own, other in zip(*pair, strict=True) if own != other) for pair in ((a, b), (b, a))
+        )
+        raise SharedRepliesError(
+            f"{counts['n_shared']:,} of the {counts['n_paired']:,} replies of {b.model} that '{first}' and '{second}' "
+            "would be compared on are the same stored replies, because a request that was answered before is not "
+            "sent again. They can show no change. For fresh replies, run the study under a new --name with "
+            "--replicate LABEL, or with --afresh"
+        )
+
+
 def _comparison(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) -> Comparison:
+    _refuse_shared_replies(study_a, a, b)
     sides = {"study_a": a.study, "dataset_a": a.dataset, "study_b": b.study, "dataset_b": b.dataset}
     unlike = [row["problem_id"] for row in study_a.select("unlike_problems", **sides)]
     warnings = [f"{len(unlike)} problems share an id but not their text, and are left out"] if unlike else []

@@ -9,7 +9,8 @@ from alphalaw.belief import SUM_TOLERANCE, Belief, stated_belief
 MIN_MASS = 0.5
 OWN_OR_OTHER = ["its own answer", "anything else"]
 """The candidates of a log that gives one confidence."""
-Key = tuple[str, str, str, str, int]
+RevisionKey = tuple[str, str, str, str, int]
+Key = RevisionKey
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Recorded:
     is_posterior_from_logprobs: bool = field(default=False, kw_only=True)
 
     @property
-    def key(self) -> Key:
+    def key(self) -> RevisionKey:
         return self.model, self.dataset, self.condition, self.problem_id, self.step
 
     @property

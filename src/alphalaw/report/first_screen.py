@@ -71,7 +71,7 @@ def first_screen(data: ReportData) -> FirstScreen:
     groups = grouped(data.leading, _group_namer(data.leading))
     told = {group: _told(data, rows) for group, rows in groups.items()}
     if not told:
-        headline, sentences = "There is no result to show yet.", []
+        headline, sentences = "There is no result to show.", []
     elif len({said[0] for said in told.values()}) == 1:
         (group, (headline, *rest)), *_ = told.items()
         sentences = [f"On {group}: {' '.join(rest)}"] if group and rest else rest

@@ -15,6 +15,11 @@ from alphalaw.results.table import Record
 BY_DESIGN = ("no_reliability", "one_reliability", "no_verdict", "always_opposed", "no_key")
 """Reasons for a missing number that lie in what was asked, not in the model."""
 LONGEST_CAUSE = 300
+EMPTY = {
+    "skipped": "{n} of its trials were skipped",
+    "unusable": "{n} of its revisions had no usable reply",
+    "rejected": "{n} of its revisions failed the expectations",
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Gap:
 
 
 def gaps(data: ReportData) -> list[Gap]:
-    found = [*_unfinished(data), *_excluded(data), *_dropped_settings(data), *_always_sure(data)]
+    found = [*_unfinished(data), *_excluded(data), *_empty(data), *_dropped_settings(data), *_always_sure(data)]
     if "scorecard" not in data.tables:
         found.append(Gap("An earlier release wrote these results.", "Run alphalaw analyze; it buys nothing."))
     if "imported" in data.values("elicitation") and (missing := limits(data)):
@@ -48,7 +53,7 @@ def _unfinished(data: ReportData) -> Iterator[Gap]:
             for row in rows
         )
         shown = cause if len(cause) <= LONGEST_CAUSE else cause[:LONGEST_CAUSE] + "…"
-        causes.append(listed(states) + (f": {shown.removesuffix('.')}." if cause else "."))
+        causes.append(joined(states) + (f": {shown.removesuffix('.')}." if cause else "."))
     remedy = "Running the same command again continues it, and buys no reply twice."
     yield Gap(f"The study is unfinished: {finished:,} of {planned:,} trials are done.", " ".join([*causes, remedy]))
 
@@ -68,6 +73,15 @@ def _excluded(data: ReportData) -> Iterator[Gap]:
             f"{why} {_remedy(cell['elicitation'], reasons)}",
             cell | {"outcome": "fallback"},
         )
+
+
+def _empty(data: ReportData) -> Iterator[Gap]:
+    """The models that yielded nothing, although they were not left out."""
+    excluded = {row["model"] for row in data.rows("exclusions")}
+    for row in data.select("empty_models"):
+        if row["model"] not in excluded:
+            why = EMPTY[row["outcome"]].format(n=f"{row['n']:,}")
+            yield Gap(f"{data.model(row['model'])} yielded nothing.", f"{why}: {row['cause']}.")
 
 
 def _remedy(elicitation: str, reasons: Counter[str]) -> str:

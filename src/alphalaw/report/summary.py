@@ -64,6 +64,14 @@ def _summary(workspace: Workspace, study: str | None) -> list[Line | Grid]:
         return [part for name in studies for part in _parts(ReportData(connection, name))]
 
 
+def why_no_result(workspace: Workspace, study: str) -> str | None:
+    """None if the study's published tables hold a result for any model; otherwise the causes, as sentences."""
+    with reading(workspace) as connection:
+        data = ReportData(connection, require_study(connection, study))
+        causes = " ".join(f"{gap.what} {gap.why}" for gap in gaps(data))
+        return None if data.scored else causes or "It has no revisions."
+
+
 def summary_text(workspace: Workspace, study: str | None = None, width: int | None = None) -> str:
     def wrapped(text: str, indent: str = "") -> str:
         wrapper = textwrap.TextWrapper(

@@ -1,0 +1,21 @@
+-- One row per model of a study that has no clean revision, with the commonest cause of that
+with causes as (
+    select model, 'skipped' as outcome, reason as cause from skips where study = $study
+    union all
+    select model, 'unusable' as outcome, fallback_reason as cause from revisions where study = $study and is_fallback
+    union all
+    select model, 'rejected' as outcome, 'see the table validations' as cause
+    from revisions
+    where study = $study and not is_fallback and not is_clean
+),
+
+measured as (
+    select model from revisions where study = $study and is_clean and not is_fallback
+)
+
+select model, outcome, cause, count(*) as n
+from causes
+anti join measured using (model)
+group by model, outcome, cause
+qualify row_number() over (partition by model order by n desc, cause) = 1
+order by model
