@@ -3,11 +3,12 @@
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 
+from alphalaw.activity import Droppable
 from alphalaw.cli.arguments import parser
 from alphalaw.cli.terminal import printable
 from alphalaw.errors import AlphalawError, CheckError, InputError
@@ -23,14 +24,13 @@ def execute(arguments: Sequence[str] | None = None) -> int:
             # With a server of our own, the user's Prefect profiles do not apply.
             os.environ["PREFECT_HOME"] = str(workspace.prefect)
         getattr(import_module(f"alphalaw.cli.{module}"), function)(given, workspace)
+        sys.stdout.flush()
     except AlphalawError as error:
         print(f"alphalaw: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 3 if isinstance(error, CheckError) else 1
     except KeyboardInterrupt:
         print("alphalaw: interrupted; the same command continues", file=sys.stderr)
         return 1
-    except BrokenPipeError:
-        return 0
     except OSError as error:
         print(f"alphalaw: {error}", file=sys.stderr)
         return 1
@@ -40,15 +40,18 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     # Our matrices are tiny, and spinning BLAS threads take the core that Prefect's server needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    # A reader that has left, such as `head`, changes neither what a command does nor its exit status.
+    sys.stdout, sys.stderr = Droppable(sys.stdout, BrokenPipeError), Droppable(sys.stderr, OSError)
+    # Closing the terminal acts as Ctrl-C does, except under nohup.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     log = logging.getLogger("alphalaw")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     status = execute()
-    with suppress(BrokenPipeError):
-        sys.stdout.flush()
     sys.stderr.flush()
     # All is committed by now. An orderly exit would wait for model threads and take seconds to unload libraries.
     os._exit(status)

@@ -31,7 +31,7 @@ def logging_progress(ledger: Database, study: str) -> Iterator[None]:
 
     def log_progress() -> None:
         # The run itself reports a ledger that cannot be read.
-        with suppress(StorageError):
+        with suppress(StorageError), ledger.without_waiting():
             (status,) = (each for each in progress.statuses(ledger) if each.study == study)
             get_run_logger().info(_described(status))
 

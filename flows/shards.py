@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import threading
 import time
 from uuid import UUID
 
@@ -15,6 +14,7 @@ from prefect.states import Cancelling, Crashed
 
 from alphalaw.activity import doing
 from alphalaw.errors import InputError
+from alphalaw.flows.stopping import Interrupt
 from alphalaw.ledger import calls, progress
 from alphalaw.ledger.database import Database
 from alphalaw.running.outcome import Outcome
@@ -34,7 +34,7 @@ PAGE = 200
 """The most flow runs that Prefect lists at once."""
 
 
-async def dispatch(resolved: ResolvedStudy, workspace: Workspace, interrupt: threading.Event) -> Outcome:
+async def dispatch(resolved: ResolvedStudy, workspace: Workspace, interrupt: Interrupt) -> Outcome:
     """However this ends, it leaves no shard spending."""
     async with get_client() as client:
         try:
@@ -49,7 +49,7 @@ async def dispatch(resolved: ResolvedStudy, workspace: Workspace, interrupt: thr
         shards = [asyncio.create_task(_see_through(resolved, ledger, n)) for n in range(resolved.study.shards)]
         try:
             while not all(shard.done() for shard in shards):
-                if interrupt.is_set():
+                if interrupt.is_set:
                     return Outcome(was_interrupted=True)
                 done, _ = await asyncio.wait(shards, timeout=POLL_S)
                 for shard in done:

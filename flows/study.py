@@ -1,6 +1,5 @@
 """The study flow."""
 
-import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -10,13 +9,14 @@ from prefect.runtime import flow_run
 
 from alphalaw.flows.analyze import analyze_and_report
 from alphalaw.flows.deployed import deployable
+from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.flows.run_log import log_start, logging_progress
 from alphalaw.flows.shards import dispatch
+from alphalaw.flows.stopping import Interrupt
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell, PlannedProblems
 from alphalaw.running.buying import buy_study
-from alphalaw.running.fan_out import RunHooks, fan_out
 from alphalaw.running.live import publishing_live
 from alphalaw.running.outcome import Outcome, raise_if_unfinished
 from alphalaw.running.pending import shard_problems
@@ -33,7 +33,7 @@ DEFAULT_STUDY = Study()
 
 
 async def measure(
-    setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskCounter, interrupt: threading.Event
+    setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskCounter, interrupt: Interrupt
 ) -> Outcome:
     """Put each problem through these four tasks, in the order that `running.procedure` gives."""
     steps = Steps(
@@ -49,12 +49,13 @@ async def run_study(
     study: Study,
     workspace: Workspace,
     resolved: ResolvedStudy | None = None,
-    interrupt: threading.Event | None = None,
+    interrupt: Interrupt | None = None,
     before_buying: Callable[[ResolvedStudy, Database], None] = lambda *_: None,
 ) -> str:
     """Measure, publish what there is, and raise if work is left. Returns the study's name."""
-    tasks, interrupt = await TaskCounter.start(), interrupt or threading.Event()
+    tasks, interrupt = await TaskCounter.start(), interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
+        ledger.gives_up = interrupt.is_overdue
         study, series = dated(study, ledger, str(flow_run.id)) if study.afresh else (study, None)
         resolved = resolved if resolved and not series else ResolvedStudy(study, ledger)
         before_buying(resolved, ledger)
@@ -87,7 +88,7 @@ async def study_flow(study: Study = DEFAULT_STUDY, workspace: str | None = None)
     return await run_study(study, Workspace.at(workspace))
 
 
-def flow_for(given: Study, resolved: ResolvedStudy, interrupt: threading.Event) -> Flow[..., Any]:
+def flow_for(given: Study, resolved: ResolvedStudy, interrupt: Interrupt) -> Flow[..., Any]:
     """The study flow for a caller in this process, whose study may hold functions and data frames."""
 
     @flow(name="study", flow_run_name=lambda: resolved.name, description=study_flow.description)
@@ -107,7 +108,7 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
         # This refuses a worker with other weights, or another endpoint.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)
-        outcome = await measure(setup, progress.unfinished(ledger, planned), place, tasks, threading.Event())
+        outcome = await measure(setup, progress.unfinished(ledger, planned), place, tasks, Interrupt())
         outcome.count_left(ledger, name, planned)
     await tasks.finish()
     raise_if_unfinished(study, outcome)

@@ -21,12 +21,12 @@ from alphalaw.analysis.refresh import refreshed
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
 from alphalaw.cli.main import execute
+from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.ledger.database import Database
 from alphalaw.models.gateway import Gateway
 from alphalaw.results.query import rows
 from alphalaw.results.validate import validate
 from alphalaw.running.buying import buy_study
-from alphalaw.running.fan_out import RunHooks, fan_out
 from alphalaw.running.resolved import ResolvedStudy
 from alphalaw.study.settings import Study
 from simulated.server import completion
@@ -36,11 +36,12 @@ ROOT = Path(__file__).parent.parent
 UNUSED_ENDPOINT = "http://127.0.0.1:1/v1"
 
 
-def measure(workspace, **settings):
+def measure(workspace, hooks=None, **settings):
     """The study flow's own protocol and fan-out, without Prefect. Returns the outcome."""
     with Database.open(workspace, create=True) as ledger:
-        resolved = ResolvedStudy(Study(**settings), ledger)
-        buy = partial(fan_out, resolved, workspace=workspace, hooks=RunHooks())
+        resolved, hooks = ResolvedStudy(Study(**settings), ledger), hooks or RunHooks()
+        ledger.gives_up = hooks.interrupt.is_overdue
+        buy = partial(fan_out, resolved, workspace=workspace, hooks=hooks)
         return asyncio.run(buy_study(resolved, ledger, buy))
 
 

@@ -1,7 +1,6 @@
 """Running studies, from a script, a notebook or the command line."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from alphalaw.activity import doing
 from alphalaw.flows.session import PrefectSession
+from alphalaw.flows.stopping import Interrupt
 from alphalaw.imports import loading
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
@@ -36,13 +36,13 @@ def run(study: Study | str | Path, workspace: Folder = None) -> "Results":
         InputError: The study cannot be run as given. Nothing was bought.
         UnfinishedError: Work is left. What was measured is published, and can be read with `Results`.
     """
-    interrupt = threading.Event()
+    interrupt = Interrupt()
     return outside_any_loop(lambda: _run(as_study(study), Workspace.at(workspace), interrupt), interrupt)
 
 
 async def run_async(study: Study | str | Path, workspace: Folder = None) -> "Results":
     """As `run`, without blocking the caller's event loop. If cancelled, it first stores the replies in flight."""
-    interrupt = threading.Event()
+    interrupt = Interrupt()
     running = asyncio.ensure_future(asyncio.to_thread(_run, as_study(study), Workspace.at(workspace), interrupt))
     try:
         return await asyncio.shield(running)
@@ -61,7 +61,7 @@ def as_study(study: Study | str | Path) -> Study:
     return study if isinstance(study, Study) else Study.load(study)
 
 
-def _run(study: Study, workspace: Workspace, interrupt: threading.Event) -> "Results":
+def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
     with _ledger_if_any(workspace) as ledger, PrefectSession(workspace) as session:
         # The server starts while these load, and the study is checked before a flow run exists.
         with doing("Starting Prefect and checking the study"), loading():
@@ -99,7 +99,7 @@ def _ledger_if_any(workspace: Workspace) -> Iterator[Database | None]:
         yield ledger
 
 
-def outside_any_loop(work: Callable[[], T], interrupt: threading.Event | None = None) -> T:
+def outside_any_loop(work: Callable[[], T], interrupt: Interrupt | None = None) -> T:
     """A notebook's event loop is always running, and a flow needs its own, so there the work gets a thread."""
     try:
         asyncio.get_running_loop()

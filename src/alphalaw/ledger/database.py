@@ -1,8 +1,10 @@
 """A connection to the ledger. All that differs between SQLite and PostgreSQL is here."""
 
+import logging
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +17,9 @@ from alphalaw.ledger.diagnosis import check_file, postgres_fault, sqlite_fault
 from alphalaw.sql import migrations
 from alphalaw.workspace import Workspace
 
+log = logging.getLogger("alphalaw")
 CHUNK = 500
+RECONNECT_S = 0.3
 LOCK_WAIT_S = 60
 RUNNER_SILENCE_S = 10
 """A runner of any release that has been silent for this long has ended."""
@@ -33,6 +37,9 @@ class Database:
         self._name = "the PostgreSQL ledger" if url else str(workspace.ledger) if workspace else "a temporary ledger"
         self._errors: type[Exception] = sqlite3.Error
         self._is_read_only = False
+        self.gives_up: Callable[[], bool] = lambda: False
+        """Says when to stop waiting for a PostgreSQL server that has gone away."""
+        self._url = url or ""
         self._connection: Any
         with self._explained():
             self._connection = self._connect_postgres(url) if url else self._connect_sqlite(workspace)
@@ -61,11 +68,29 @@ class Database:
             raise InputError("a PostgreSQL ledger needs the extra: pip install '.[postgres]'") from None
         self._errors = psycopg.Error
         try:
-            # A machine that vanishes in a transaction must not hold the write lock for ever.
-            options = "-c idle_in_transaction_session_timeout=60s"
-            return psycopg.connect(url, autocommit=True, connect_timeout=10, options=options)
+            # Behind a pool such as PgBouncer, nothing outlasts a transaction, not even a prepared statement.
+            return psycopg.connect(url, autocommit=True, connect_timeout=10, prepare_threshold=None)
         except psycopg.ProgrammingError:
             raise InputError("ALPHALAW_LEDGER_URL is not a postgresql:// address") from None
+
+    def reconnect(self, error: StorageError) -> None:
+        """Wait until PostgreSQL is back. Raises the error if we give up first."""
+        while not self.gives_up():
+            time.sleep(RECONNECT_S)
+            with suppress(self._errors):
+                lost, self._connection = self._connection, self._connect_postgres(self._url)
+                lost.close()
+                return
+        raise error
+
+    @contextmanager
+    def without_waiting(self) -> Iterator[None]:
+        """In the block, a lost connection is an error at once."""
+        before, self.gives_up = self.gives_up, lambda: True
+        try:
+            yield
+        finally:
+            self.gives_up = before
 
     @classmethod
     def as_it_is(cls, workspace: Workspace) -> Self:
@@ -171,17 +196,26 @@ class Database:
             raise (postgres_fault if self._is_postgres else sqlite_fault)(self._name, error) from None
 
     @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        self.run(begin)
+        # A new connection could not go on with this transaction.
+        with self.without_waiting():
+            try:
+                yield
+                self.run("commit")
+            except BaseException:
+                with suppress(AlphalawError):
+                    self.run("rollback")
+                raise
+
+    @contextmanager
     def _locked(self) -> Iterator[None]:
-        self.run("begin" if self._is_postgres else "begin immediate")
-        try:
+        with self._transaction("begin" if self._is_postgres else "begin immediate"):
             if self._is_postgres:
-                self.run("select pg_advisory_xact_lock(hashtext('alphalaw'))")
+                # A machine that vanishes in a transaction must not hold the write lock for ever.
+                timeout = "set_config('idle_in_transaction_session_timeout', '60s', true)"
+                self.run(f"select {timeout}, pg_advisory_xact_lock(hashtext('alphalaw'))")
             yield
-            self.run("commit")
-        except BaseException:
-            with suppress(AlphalawError):
-                self.run("rollback")
-            raise
 
     @contextmanager
     def writing(self) -> Iterator[Self]:
@@ -193,14 +227,10 @@ class Database:
     @contextmanager
     def snapshot(self) -> Iterator[Self]:
         """Reads in the block see the ledger as it was at the first of them, and hold up no writer."""
-        self.run("begin isolation level repeatable read" if self._is_postgres else "begin")
-        try:
+        with self._transaction("begin isolation level repeatable read" if self._is_postgres else "begin"):
             if self._is_postgres:
                 self.run("set local idle_in_transaction_session_timeout = 0")
             yield self
-        finally:
-            with suppress(AlphalawError):
-                self.run("rollback")
 
     @property
     def now(self) -> str:
@@ -210,9 +240,17 @@ class Database:
         )
 
     def run(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
-        with self._explained():
-            cursor = self._connection.execute(self._marked(statement), parameters)
-            return list(cursor.fetchall()) if cursor.description else []
+        """Outside a transaction, a statement waits for a PostgreSQL server that has gone away."""
+        while True:
+            try:
+                with self._explained():
+                    cursor = self._connection.execute(self._marked(statement), parameters)
+                    return list(cursor.fetchall()) if cursor.description else []
+            except StorageError as error:
+                if not (self._is_postgres and self._connection.broken) or self.gives_up():
+                    raise
+                log.warning("waiting for the PostgreSQL ledger to come back")
+                self.reconnect(error)
 
     def run_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         with self._explained():
@@ -225,9 +263,9 @@ class Database:
     def chunks(self, statement: str, *parameters: object, size: int = CHUNK) -> Iterator[list[tuple[Any, ...]]]:
         """A long result, a few rows at a time."""
         with self._explained():
-            cursor = (
-                self._connection.cursor(uuid4().hex, withhold=True) if self._is_postgres else self._connection.cursor()
-            )
+            # PostgreSQL's own cursors need a transaction. Outside one, the whole result is fetched at once.
+            is_paged = self._is_postgres and self._connection.info.transaction_status.name != "IDLE"
+            cursor = self._connection.cursor(uuid4().hex) if is_paged else self._connection.cursor()
             cursor.execute(self._marked(statement), parameters)
             while rows := cursor.fetchmany(size):
                 yield rows

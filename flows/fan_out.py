@@ -2,20 +2,19 @@
 
 import asyncio
 import logging
-import signal
 import sys
-import threading
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Never
 
 from tqdm import tqdm
 
-from alphalaw.activity import ticking
+from alphalaw.activity import progress_bar
 from alphalaw.errors import StorageError
+from alphalaw.flows.stopping import Interrupt
 from alphalaw.ledger import snapshots
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell, PlannedProblems
@@ -33,7 +32,6 @@ from alphalaw.workspace import Workspace
 log = logging.getLogger("alphalaw")
 WINDOW = 2
 """Problems under way, per request that may be in flight."""
-GRACE_S = 4
 POLL_S = 0.05
 Problems = dict[tuple[str, str], list[Cell]]
 """One model's unfinished cells, by dataset and problem."""
@@ -47,8 +45,7 @@ class RunHooks:
     keep_pace: Callable[[], Awaitable[None]] = field(default_factory=lambda: partial(asyncio.sleep, 0))
     """Awaited after each problem is started."""
     run_id: str = ""
-    interrupt: threading.Event = field(default_factory=threading.Event)
-    """Setting it, from any thread, stops the run as Ctrl-C does."""
+    interrupt: Interrupt = field(default_factory=Interrupt)
 
 
 async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Workspace, hooks: RunHooks) -> Outcome:
@@ -60,27 +57,23 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
     problems = {model: by_problem(pending, model) for model in dict.fromkeys(cell.model for cell in pending)}
     judges = {setup.conditions[cell.condition].judge for cell in pending}
     total, pause_s = sum(map(len, problems.values())), 0.2 if sys.stderr.isatty() else 10
-    bar = tqdm(total=total, unit="problem", mininterval=pause_s, miniters=0, smoothing=0)
-    # The bar's clock runs on while no problem ends.
-    with LedgerWriter(workspace, label=hooks.run_id) as writer, bar, ticking(lambda: bar.update(0)):
+    showing = progress_bar(total=total, unit="problem", mininterval=pause_s, smoothing=0)
+    interrupt = hooks.interrupt
+    with interrupt.on_signals(), LedgerWriter(workspace, hooks.run_id, interrupt.is_overdue) as writer, showing as bar:
         called = {*problems, *judges, *with_batches}
         gateways = {name: gateway_for(route, writer) for name, route in setup.routes.items() if name in called}
         running = asyncio.create_task(_Models(setup, gateways, writer, hooks, bar).run(problems))
-        watching = asyncio.create_task(_stop_when_interrupted(hooks.interrupt, list(gateways.values()), running))
-        with _interrupting_on_signals(hooks.interrupt) as received:
-            try:
-                await running
-            except asyncio.CancelledError:
-                if not hooks.interrupt.is_set():
-                    raise
-            finally:
-                watching.cancel()
-    if signal.SIGTERM in received:
-        # Prefect's own handler now ends the run as Cancelled or Crashed.
-        signal.raise_signal(signal.SIGTERM)
+        watching = asyncio.create_task(_stop_when_interrupted(interrupt, list(gateways.values()), running))
+        try:
+            await running
+        except asyncio.CancelledError:
+            if not interrupt.is_set:
+                raise
+        finally:
+            watching.cancel()
     halts = {model: gateway.halt for model, gateway in gateways.items() if gateway.halt}
     bought = sum(gateway.bought for gateway in gateways.values())
-    return Outcome(halts, bought, writer.trouble, hooks.interrupt.is_set())
+    return Outcome(halts, bought, writer.trouble, interrupt.is_set)
 
 
 class _Models:
@@ -96,10 +89,10 @@ class _Models:
 
     async def run(self, problems: dict[str, Problems]) -> None:
         try:
-            # The writer has noted a storage error, and the outcome reports it.
-            with suppress(StorageError):
-                await self._rounds.collect_earlier()
-                await asyncio.gather(*(self._run_model(model, own) for model, own in problems.items()))
+            await self._rounds.collect_earlier()
+            await asyncio.gather(*(self._run_model(model, own) for model, own in problems.items()))
+        except* StorageError as errors:
+            self._writer.trouble = self._writer.trouble or StorageError(str(errors.exceptions[0]))
         finally:
             self._rounds.stop_waiting()
             await asyncio.gather(*(gateway.close() for gateway in self._gateways.values()))
@@ -141,9 +134,9 @@ class _Models:
                     # A prior is not bought for a trial whose judge has stopped.
                     cells = [c for c in cells if not gateways[setup.conditions[c.condition].judge or model].is_stopped]
                 # A round goes on after its model has stopped, to finish the trials whose replies have come.
-                if not cells or (self._hooks.interrupt.is_set() if is_round else gateway.is_stopped):
+                if not cells or (self._hooks.interrupt.is_set if is_round else gateway.is_stopped):
                     break
-                drawn = snapshots.drawn_problem(self._writer.reader, setup.name, dataset, id)
+                drawn = await self._writer.read(snapshots.drawn_problem, setup.name, dataset, id)
                 run = ProblemRun(setup, drawn, cells, gateways, self._writer)
                 task = group.create_task(run_one(run))
                 if not is_round:
@@ -168,31 +161,13 @@ def _note_fallbacks(gateway: Gateway, started: deque[tuple[ProblemRun, asyncio.T
             gateway.note_trial(elicitation, is_fallback)
 
 
-async def _stop_when_interrupted(
-    interrupt: threading.Event, gateways: list[Gateway], running: asyncio.Future[None]
-) -> None:
-    """Send nothing more, and give the replies in flight a moment to be stored."""
-    while not interrupt.is_set():
+async def _stop_when_interrupted(interrupt: Interrupt, gateways: list[Gateway], running: asyncio.Future[None]) -> None:
+    """Send nothing more, and give the replies in flight time to be stored."""
+    while not interrupt.is_set:
         await asyncio.sleep(POLL_S)
-    log.warning("stopping; waiting up to %d s for replies in flight", GRACE_S)
+    log.warning("stopping; waiting for the replies in flight")
     for gateway in gateways:
         gateway.stop(HaltedError("interrupted", "interrupted"))
-    await asyncio.sleep(GRACE_S)
+    while not interrupt.is_overdue():
+        await asyncio.sleep(POLL_S)
     running.cancel()
-
-
-@contextmanager
-def _interrupting_on_signals(interrupt: threading.Event) -> Iterator[list[int]]:
-    received: list[int] = []
-
-    def handle(number: int, _: object) -> None:
-        received.append(number)
-        interrupt.set()
-
-    can_handle = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM) if can_handle}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

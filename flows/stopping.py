@@ -1,0 +1,51 @@
+"""Stopping a run without losing the replies that are on their way."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+GRACE_S = 4
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Under nohup, a closed terminal is no reason to stop."""
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    return [signal.SIGINT, signal.SIGTERM, *hang_up]
+
+
+class Interrupt:
+    """A request to send nothing more. It may come from a signal or from any thread."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self.deadline = math.inf
+        """When to give up the replies in flight, on the monotonic clock."""
+
+    def set(self, grace_s: float = GRACE_S) -> None:
+        self.is_set, self.deadline = True, min(self.deadline, time.monotonic() + grace_s)
+
+    def is_overdue(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    @contextmanager
+    def on_signals(self) -> Iterator[None]:
+        received: list[int] = []
+
+        def handle(number: int, _: object) -> None:
+            received.append(number)
+            # Nobody is waiting at a terminal that has closed, so the replies can take their time.
+            self.set(math.inf if number == signal.SIGHUP else GRACE_S)
+
+        can_handle = threading.current_thread() is threading.main_thread()
+        before = {number: signal.signal(number, handle) for number in stop_signals() if can_handle}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if signal.SIGTERM in received:
+            # Prefect's own handler now ends the run as Cancelled or Crashed.
+            signal.raise_signal(signal.SIGTERM)
