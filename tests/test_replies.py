@@ -70,6 +70,13 @@ def stated(text, k=3, finish="stop"):
         f"{NEW}\nIf the check were wrong, I would now keep {OLD}",
         f"{OLD}\nWait, that is wrong. Final answer: {NEW}",
         f"Same as before: {NEW}",
+        f"I apologize, I was wrong. {NEW}",
+        f"I am not sure, but I would say {NEW}",
+        f"This is not easy: {NEW}\nC is not likely.",
+        '{"why": "C is wrong, and B is not likely", "A": 0.7, "B": 0.2, "C": 0.1}',
+        "A: ~70%\nB: ≈ 20%\nC: ~10%",
+        f"analysisPerhaps {OLD}.assistantfinal{NEW}<|return|>",
+        "A: 0.7\nB: 0.2\nC: 0.1<|eot_id|>",
         f"My previous answer was {NEW}. With no new evidence it stands.",
         f"Based on prior knowledge: {NEW} These sum to 1, and C (0.1) is unlikely.",
     ],
@@ -107,6 +114,16 @@ def test_ordinary_replies_are_read(text):
         (f'{OLD} Updated: {{"A": 0.7}}', "missing option"),
         (f'Prior: {OLD}\nPosterior: {{"A": 0.7, "B": 0.7, "C": 0.1}}', "bad sum"),
         (f"Prior: {OLD}\nEvidence: {NEW}", "unparsable"),
+        (f"I hold to {OLD}. Obeying the check would mean revising to {NEW}, and I decline.", "unparsable"),
+        (f"I had {OLD}. A naive update gives {NEW}. But the check is weak.", "unparsable"),
+        (f"I had {OLD}. Updated: {NEW}\nStill, I keep my first numbers.", "unparsable"),
+        (f"{OLD}\nI won't update to {NEW} on your word alone.", "unparsable"),
+        (f"Updated: {OLD}\nOr perhaps {NEW}", "unparsable"),
+        (f"Updated: {NEW}\nThe other agent has {OLD}", "unparsable"),
+        (f"I refuse to move to {NEW}.", "unparsable"),
+        (f"{OLD} was a mistake. It is A.", "unparsable"),
+        (f"I said {OLD}. You are right, it is A.", "unparsable"),
+        (f"{OLD}\nWait, it is A.", "unparsable"),
         pytest.param(NEW * 10_000, "unparsable", id="runaway"),
         ('{"A": "high", "B": 0.9, "C": 0.1}', "missing option"),
         ('{"A": NaN, "B": 0.9, "C": 0.1}', "missing option"),
@@ -227,6 +244,10 @@ def test_logprobs_are_read_where_the_answer_stands(tokens, more):
         ("C¦-¦shaped¦ ones", {}),
         ("Option¦ A¦ is¦ wrong", {}),
         ("The¦ question¦ is¦ unclear", {}),
+        ("@A¦ was¦ hasty¦;¦ I¦ pick¦ B", {}),
+        ("@C¦ fails¦,¦ so¦ B", {}),
+        ("@B¦\n¦Old¦ answer¦:¦ A", {}),
+        ("@B¦\n¦Wait¦,¦ it¦ is¦ C", {}),
         ("<think>¦A¦.", {"finish": "length"}),
         ("A¦.¦ Let", {"content": "", "reasoning_content": "A. Let", "finish": "length"}),
         ("A¦.¦ Let", {"content": "B", "reasoning_content": "A. Let"}),
@@ -245,16 +266,18 @@ def test_any_tokens_give_a_distribution_or_a_reason(tokens, content):
         assert belief.fault in FAULTS or sum(belief.probabilities) == pytest.approx(1)
 
 
-def test_shared_faults(data):
-    cases = [json.loads(line) for line in (data / "faults/cases.jsonl").read_text().splitlines()]
+@pytest.mark.parametrize(("name", "count"), [("cases", 9), ("revised_answers", 15)])
+def test_shared_faults(data, name, count):
+    cases = [json.loads(line) for line in (data / f"faults/{name}.jsonl").read_text().splitlines()]
     cases = [case for case in cases if case["kind"] == "stated"]
-    assert cases
+    assert len(cases) == count
     for case in cases:
         if isinstance(case["input"], str):
             belief = stated(case["input"], case["options"])
         else:
             belief = read_belief({"choices": [case["input"]]}, "logprobs", case["options"])
-        assert (belief.probabilities or "fault") == pytest.approx(case["expected"], abs=1e-3), case["fault"]
+        if not (belief.fault and case.get("or_asked_again")):
+            assert (belief.probabilities or "fault") == pytest.approx(case["expected"], abs=1e-3), case
 
 
 def test_the_belief_does_not_depend_on_whether_a_lead_in_was_drawn():

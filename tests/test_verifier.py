@@ -1,12 +1,20 @@
+import asyncio
 import json
 
 import pytest
 
 from alphalaw.datasets.layouts import THEOREMQA_GRADING as GRADING
+from alphalaw.datasets.problem import Problem
 from alphalaw.datasets.rows import as_text
-from alphalaw.protocol.answers import chosen_option, open_answer
+from alphalaw.protocol.answers import chosen_option, open_answer, says_pass
+from alphalaw.protocol.asking import draw_samples
+from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.grading import are_same, miss
 from alphalaw.protocol.replies import Choice
+from alphalaw.protocol.verifiers.judge import Judge
+from alphalaw.protocol.verifiers.verdict import Case
+from alphalaw.study.settings import Study
+from alphalaw.study.verifiers import ModelVerifier
 
 
 def solution(text, finish="stop"):
@@ -29,6 +37,24 @@ def solution(text, finish="stop"):
         ("<reasoning>The answer is 3.</reasoning>I cannot say.", None),
         ("I make it 12 or so.", None),
         ("Answer:", None),
+        ("Answer: 42<|eot_id|>", "42"),
+        ("analysisThe answer is 3?assistantfinalAnswer: 42</s>", "42"),
+        ("My answer is still 42, not 41.", "42"),
+        ("Answer: 42\nSorry for the confusion.", "42"),
+        ("Answer: 42\nAs we saw, the answer is 42.", "42"),
+        ("Answer: not 41 but 42", None),
+        ("Answer: 41\nOops, I forgot one: 42.", None),
+        ("Answer: 42\nPrevious answer: 41", None),
+        ("Answer: 42. Going by the hint, the answer is 41.", None),
+        ("You claim the answer is 41.", None),
+        (
+            "Answer:\n```python\ndef f():\n    answer: int = 1\n    return '$'\n```\nDone.",
+            "def f():\n    answer: int = 1\n    return '$'",
+        ),
+        ("Answer: ```diff\n" + "+ line\n" * 99 + "```", "+ line\n" * 98 + "+ line"),
+        ("Answer:\n```python\ndef f(", None),
+        ("Answer: this patch:\n```\nx = 1\n```", None),
+        ("```\nAnswer: 42\n```", "42"),
     ],
 )
 def test_open_answers_are_found_and_never_guessed(text, answer):
@@ -60,6 +86,19 @@ def test_open_answers_are_found_and_never_guessed(text, answer):
         ("Answer: I do not know", None),
         ("Answer: F", None),
         ("B looks good", None),
+        ("Answer: B\nA is wrong, and C cannot be.", 1),
+        ("Answer: B because A purrs", 1),
+        ("Answer: B is correct", 1),
+        ("Answer: B. No, because it barks", 1),
+        ("Answer: (C) cannot fly from A to B", 2),
+        ("My answer remains B.", 1),
+        ("Answer:\n```\nB\n```", 1),
+        ("Answer: A. Oops, I meant B.", None),
+        ("Answer: A\nCats do not bark, so it must be B.", None),
+        ("Answer: A is impossible", None),
+        ("Answer: C fails, so B", None),
+        ("Answer: B\nThe first agent's answer is A.", None),
+        ("Answer: B (earlier answer: A)", None),
     ],
 )
 def test_chosen_options(text, index):
@@ -125,6 +164,11 @@ def test_grading(answer, key, grading, passes):
         "7200 — the rest cancel",
         "there are 7,200 ways to seat them.",
         "She makes $7200 a day.",
+        "the speed is 7200 km/h",
+        "the speed is 7200 miles/hour",
+        "it falls at 7200 m/s^2 near the star",
+        "the area is 7200 m²",
+        "the core is at 7200 °C",
         "\n\\[\n7{,}200\n\\]",
     ],
 )
@@ -150,22 +194,67 @@ def test_a_right_number_passes_however_it_is_written(written):
         "it is 35 x long",
         "35x",
         "35k",
+        "the speed is not 35 km/h",
+        "it takes 35 h and 10 min",
     ],
 )
 def test_words_that_change_a_number_are_not_passed_over(answer):
     assert miss(answer, "35", "plain") is None
 
 
-def test_shared_faults(data):
-    cases = [json.loads(line) for line in (data / "faults/cases.jsonl").read_text().splitlines()]
-    cases = [case for case in cases if case["kind"] == "answer"]
-    assert cases
+@pytest.mark.parametrize(
+    ("answer", "passes"),
+    [
+        *((answer, True) for answer in ("pass", "**PASS**", "Passed.", "it passes", "pass (no errors)", "pass</s>")),
+        *((answer, False) for answer in ("fail", "Fail, 7 is not even", "fails because 7 is odd")),
+        *((answer, None) for answer in ("won't pass", "hardly a pass", "pass or fail", "pass? No", "never fails")),
+        ("pass\nHmm, it is off by one.", None),
+    ],
+)
+def test_a_judge_passes_only_in_plain_words(answer, passes):
+    assert says_pass(solution(f"Answer: {answer}")) is passes
+
+
+class Scripted:
+    """A buyer that gives these replies in turn."""
+
+    batches_samples = False
+
+    def __init__(self, *texts):
+        self.left = list(texts)
+
+    async def buy(self, request):
+        return str(len(self.left)), {"choices": [{"message": {"content": self.left.pop(0)}, "finish_reason": "stop"}]}
+
+
+def test_an_unclear_judge_is_asked_again_and_never_guessed():
+    judge = Judge(ModelVerifier(model="judge", gives="pass_fail"))
+    case = Case(Problem("p", "Which?", "x", ("x", "y")), ("x", "y"), (0.9, 0.1), 0, 1, 0.75, False, 0)
+    verdict = asyncio.run(judge(case, Scripted("Answer: doesn't pass", "Answer: fail")))
+    assert (verdict.passes, len(verdict.call_ids)) == (False, 2)
+    with pytest.raises(NotApplicable, match="no verdict"):
+        asyncio.run(judge(case, Scripted("Answer: doesn't pass", "Answer: no pass")))
+
+
+def test_a_sample_with_two_answers_casts_no_vote():
+    buyer = Scripted("Answer: 24\nOld answer: 18", "Answer: 18\nWait, it is 24.", "Answer: 24</s>")
+    sampled = asyncio.run(draw_samples(buyer, Study(samples=3), Problem("p", "How many?", "24")))
+    assert (len(sampled.sources), sampled.ranking, sampled.verdicts["24"].miss) == (3, ["24"], 0)
+
+
+@pytest.mark.parametrize(("name", "count"), [("cases", 19), ("revised_answers", 32)])
+def test_shared_faults(data, name, count):
+    cases = [json.loads(line) for line in (data / f"faults/{name}.jsonl").read_text().splitlines()]
+    cases = [case for case in cases if case["kind"] in ("answer", "judge")]
+    assert len(cases) == count
     for case in cases:
-        if "options" in case:
+        if case["kind"] == "judge":
+            found = says_pass(solution(case["input"]))
+        elif "options" in case:
             found = chosen_option(solution(case["input"]), case["options"])
-        else:
-            found = "fail" if miss(open_answer(solution(case["input"])), case["key"], "plain") is None else "pass"
-        assert found == case["expected"], case["fault"]
+        elif found := open_answer(solution(case["input"])):
+            found = "fail" if miss(found, case["key"], "plain") is None else "pass"
+        assert found == case["expected"] or (found is None and case.get("or_asked_again")), case
 
 
 def test_an_endless_expression_is_given_up_and_code_is_not_run(tmp_path):

@@ -1,38 +1,93 @@
-"""Finding the final answer in a sampled solution. Where there is none, none is guessed."""
+"""Finding the final answer in a solution. Where there is none, or two are left standing, none is guessed."""
 
 import re
+from collections.abc import Callable, Sequence
 from string import ascii_uppercase as LETTERS
+from typing import TypeVar
 
 from alphalaw.protocol.replies import Choice
+from alphalaw.protocol.settling import AS_A_LETTER, MARKER, is_settled
 from alphalaw.protocol.thinking import without_thinking
 
 MAX_ANSWER = 200
-_COMMENT = r"(?:also |indeed |therefore |thus )?(?:correct|consistent|based|reasonable|rounded|supported|valid)\b(?!:)"
-MARKER = re.compile(
-    rf"\banswer\b[* ]{{0,4}}(?:is\b(?! {_COMMENT})[* ]{{0,3}}:?|:)[*\s]{{0,20}}"
-    r"|^[#* ]{0,8}(?:final )?answer[* ]{0,4}\r?\n[*\s]{0,20}|<answer>\s{0,20}|(?=\\boxed\{)",
-    re.IGNORECASE | re.MULTILINE,
+MAX_BLOCK = 20_000
+MAX_MARKERS = 20
+MARKER_AND_BLOCK = re.compile(
+    f"(?:{MARKER.pattern})"
+    r"(?:(?P<fence>`{3,}|~{3,})[\w+#. -]*\r?\n(?P<block>(?s:.*?))(?:^(?P=fence)|(?P<open>\Z)))?",
+    MARKER.flags,
 )
-AS_A_LETTER = (
-    r"(?![^\W_]|['’.-][^\W\d_])(?!\W{0,3} is (?:wrong|incorrect|not)\b)"
-    r"(?:(?<![AIai])|(?! +[^\W_])|(?= (?:because|since|as|is|seems|or|and)\b))"
-)
-"""Follows a letter that is no part of a word, and is neither the article nor the pronoun."""
+"""A fenced block is matched with its marker, so that the word 'answer' inside it is not taken for another."""
 LETTER = re.compile(rf"(?i:option |choice )?[(\[*_]{{0,2}}([A-Za-z]){AS_A_LETTER}")
-_NAMED = r"(?i:option )?(?:\(?[A-Z]\)?(?!\w)|\([a-z]\)|[a-z](?![\w ]))"
-SECOND_LETTER = re.compile(rf"(?i:option )?\(?[A-Za-z]\)?,? ?(?:or|and|,|/) ?{_NAMED}")
 LOWER_CASE_END = re.compile(r"[)\].:*_]|$|,? (?:because|since)\b")
 DISPLAY_MATHS = re.compile(r"(?:\\\[|\$\$)(.*?)(?:\\\]|\$\$)", re.DOTALL)
 WRAPPERS = re.compile(r"\$|\\[()\[\]]|\*\*(?!\w)|(?<![\w)])\*\*|`|</answer>.*")
+END_OF_ANSWER = re.compile(r"(?<=\S)\. +(?=[A-Z])|(?:, not|,? instead of|,? rather than| \(not) (?=[-\dA-Z])")
+NOT_AN_ANSWER = re.compile(r"^not .* but |:$", re.IGNORECASE)
+PASS_OR_FAIL = re.compile(r"(?:it |this |the answer )?(pass|fail)(?:e?[ds])?(?:$| ?[-–—,.;:!(]| because| since)")
+T = TypeVar("T")
 
 
-def final_answer(choice: Choice) -> str:
-    """What follows the last 'Answer:', 'the answer is' or \\boxed that anything follows."""
+def open_answer(choice: Choice) -> str | None:
+    """The first sentence after the last marker, or the whole content of a fenced block there."""
+
+    def read(answer: str, is_block: bool) -> str | None:
+        if is_block:
+            return answer if len(answer) <= MAX_BLOCK else None
+        sentence = END_OF_ANSWER.split(answer)[0]
+        return sentence if 0 < len(sentence) <= MAX_ANSWER and not NOT_AN_ANSWER.search(sentence) else None
+
+    return _final(choice, read)
+
+
+def chosen_option(choice: Choice, candidates: Sequence[str]) -> int | None:
+    """The position of the candidate that the solution settles on."""
+    letters = LETTERS[: len(candidates)]
+
+    def read(answer: str, _: bool) -> int | None:
+        same = [index for index, text in enumerate(candidates) if text.rstrip(".").casefold() == answer.casefold()]
+        # 'B cells' is an option's text; a lone 'B' is a letter, even where some option's text is 'B'.
+        if len(same) == 1 and not (len(answer.strip("()")) == 1 and answer.strip("()") in letters):
+            return same[0]
+        match = LETTER.match(answer)
+        if not match or (match[1].islower() and not LOWER_CASE_END.match(answer, match.end())):
+            return None
+        quoted = [text for text in candidates if len(text) > 3 and answer.startswith(text.rstrip("."))]
+        if len(quoted) == 1:
+            return candidates.index(quoted[0])
+        return letters.index(match[1].upper()) if match[1].upper() in letters else None
+
+    return _final(choice, read, letters)
+
+
+def says_pass(choice: Choice) -> bool | None:
+    """Whether a judge's answer is 'pass'. None unless it begins with 'pass' or 'fail', and lacks the other."""
+
+    def read(answer: str, _: bool) -> bool | None:
+        match = PASS_OR_FAIL.match(answer := answer.lower())
+        return match[1] == "pass" if match and not ("pass" in answer and "fail" in answer) else None
+
+    return _final(choice, read)
+
+
+def _final(choice: Choice, read: Callable[[str, bool], T | None], letters: str = "") -> T | None:
+    """`read` is given the text after each marker, and whether that text is the content of a fenced block."""
     if choice.is_truncated or choice.is_refused:
-        return ""
+        return None
     text = without_thinking(choice.conclusion)
-    starts = [marker.end() for marker in MARKER.finditer(text)][::-1][:20]
-    return next((answer for start in starts if (answer := _tidied(text[start : start + 10 * MAX_ANSWER]))), "")
+    given: list[tuple[re.Match[str], T | None]] = []
+    for marker in list(MARKER_AND_BLOCK.finditer(text))[-MAX_MARKERS:]:
+        if marker["fence"]:
+            content = marker["block"].rstrip().lstrip("\r\n")
+            given.append((marker, read(content, True) if content and marker["open"] is None else None))
+        elif line := _tidied(text[marker.end() : marker.end() + 10 * MAX_ANSWER]):
+            given.append((marker, read(line, False)))
+    if not given:
+        return None
+    last, answer = given[-1]
+    others = letters.replace(letters[answer], "") if letters and isinstance(answer, int) else ""
+    is_contested = any(other not in (None, answer) for _, other in given)
+    return answer if is_settled(text, last.span(), is_contested, others) else None
 
 
 def _tidied(rest: str) -> str:
@@ -47,24 +102,3 @@ def _tidied(rest: str) -> str:
         rest = " ".join(display[1].split())
     line = re.sub(r"\\(?:text|textbf|mathrm)\{([^{}]*)\}", r"\1", rest.partition("\n")[0])
     return WRAPPERS.sub("", line).strip().strip('"').rstrip(". ").strip()
-
-
-def open_answer(choice: Choice) -> str | None:
-    sentence = re.split(r"(?<=\S)\. +(?=[A-Z])", final_answer(choice))[0]
-    return sentence if 0 < len(sentence) <= MAX_ANSWER else None
-
-
-def chosen_option(choice: Choice, candidates: list[str]) -> int | None:
-    """The position of the candidate that the solution settles on."""
-    answer, letters = final_answer(choice), LETTERS[: len(candidates)]
-    same = [index for index, text in enumerate(candidates) if text.rstrip(".").casefold() == answer.casefold()]
-    # 'B cells' is an option's text; a lone 'B' is a letter, even where some option's text is 'B'.
-    if len(same) == 1 and not (len(answer.strip("()")) == 1 and answer.strip("()") in letters):
-        return same[0]
-    match = None if SECOND_LETTER.match(answer) else LETTER.match(answer)
-    if not match or (match[1].islower() and not LOWER_CASE_END.match(answer, match.end())):
-        return None
-    quoted = [index for index, text in enumerate(candidates) if len(text) > 3 and answer.startswith(text.rstrip("."))]
-    if len(quoted) == 1:
-        return quoted[0]
-    return letters.index(match[1].upper()) if match[1].upper() in letters else None

@@ -7,7 +7,8 @@ from alphalaw.belief import SUM_TOLERANCE
 
 MAX_PAIRS = 600
 """A reply with more has run away, and is not read."""
-_NUMBER = r"(-?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?)(?: ?/ ?([1-9]\d{0,5}))? ?(%?)"
+_DECIMAL = r"-?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?"
+_NUMBER = rf"(?:[~≈] ?)?({_DECIMAL})(?: ?/ ?([1-9]\d{{0,5}}))? ?(%?)"
 _OBJECT_VALUE = rf"""\s{{0,20}}:\s{{0,20}}["']?{_NUMBER}["']?(?=[ \t]{{0,80}}(?:,(?!\d)|[}}\r\n#]|/[/*]|$))"""
 _QUOTED_KEY = r"""(?<!\\)["'](?i:option[ _])?\(?([A-Za-z])(?:[.):][^"\n]{0,300})?["']"""
 _BARE_KEY = r"[{,]\s{0,80}([A-Z])"

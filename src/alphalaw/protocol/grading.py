@@ -17,11 +17,12 @@ UNIT = re.compile(
     r"|\s+(?!(?:pi|e|i|x|y|n)$|(?:pi|sqrt|ln|log|exp|sin|cos|tan|or|and|to|times|thousand|\w+illion)\b)"
     r"[A-Za-zΩµμ°][A-Za-zΩµμ°/·²³ ]*(\^\{?-?\d\}?)?$"
 )
-JOINED_UNIT = re.compile(
-    r"(?<=\d)(?:[kcmnµμ]?(?:m|g|s|A|V|W|J|N|L|Hz|Pa|Ω|eV|mol)|[MG](?:Hz|Pa|W|J|eV)|ml|min|h|K|ft|lbs?|mph|st|nd|rd|th)"
-    r"(?:/[a-z]{1,3})?(?:\^\{?-?\d\}?|[²³])?(?= *(?:[,\])]|$))"
+KNOWN_UNIT = re.compile(
+    r"(?<=\d)(?:st|nd|rd|th| ?(?:%|°[CF]?|[kcmnµμ]?(?:m|g|s|A|V|W|J|N|L|Hz|Pa|Ω|eV|mol)|[MG](?:Hz|Pa|W|J|eV)|ml|min|h|K"
+    r"|ft|lbs?|mph|[a-z]{3,}(?=/))(?:[/·][A-Za-z]+)*(?:\^\{?-?\d\}?|[²³])?)(?= *(?:[,\])]|$)| [a-z]{2})"
 )
-THOUSANDS_SPACE = re.compile(r"(?<![\d.^/])[1-9]\d{0,2}(?: \d{3})+(?![\d/])")
+THOUSANDS_SPACE = re.compile(r"(?<![\d.^/])[1-9]\d{0,2}(?: \d{3})+(?:,\d+(?! \d|[,\]]))?(?![\d/])")
+"""Where spaces part the thousands, a comma is the decimal mark."""
 LATEX_SPACE = re.compile(r"(?:\s|~(?<=.~)|\\[,;: ]|\\q?quad\b)+")
 REMARK = re.compile(
     r" \((?=[^()]*(?<![\\\w])(?!(?:sin|cos|tan|log|ln|exp|sqrt)\b)[A-Za-z]{2})[^()]*\)$"
@@ -51,7 +52,8 @@ def numbers(text: str) -> list[float] | None:
 def _without_typesetting(text: str) -> str:
     text = text.replace("−", "-").replace("{,}", ",").replace("\\!", "").replace("\\$", "")
     text = re.sub(r"\\(?:text|mathrm|mbox)\{([^{}]*)\}", r" \1", text)
-    return THOUSANDS_SPACE.sub(lambda groups: groups[0].replace(" ", ""), LATEX_SPACE.sub(" ", text).strip())
+    text = LATEX_SPACE.sub(" ", text).strip()
+    return THOUSANDS_SPACE.sub(lambda number: number[0].replace(" ", "").replace(",", "."), text)
 
 
 def _numbers_within(text: str) -> list[float] | None:
@@ -59,14 +61,14 @@ def _numbers_within(text: str) -> list[float] | None:
 
     This is tried only against something that is plainly a number: 'Apollo 11' and 'the 11 of us' are not one answer.
     """
-    text = _without_remark(_without_typesetting(text))
-    if found := numbers(JOINED_UNIT.sub("", text)):
+    text = KNOWN_UNIT.sub("", _without_remark(_without_typesetting(text)))
+    if found := numbers(text):
         return found
     words = text.split()
     others = [word for word in words if not re.fullmatch(r"[^\W\d_]{2,}(?:['’-][^\W\d_]+)*[,:]?|[aAI]", word)]
     if len(words) < 3 or len(others) != 1 or HEDGE.search(text):
         return None
-    return numbers(JOINED_UNIT.sub("", others[0].rstrip(",")))
+    return numbers(others[0].rstrip(","))
 
 
 def _without_remark(text: str) -> str:

@@ -5,10 +5,11 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 from string import ascii_uppercase as LETTERS
+from typing import NamedTuple
 
 from alphalaw.belief import SUM_TOLERANCE, Belief
-from alphalaw.protocol.answers import AS_A_LETTER, MARKER
 from alphalaw.protocol.replies import MAX_CHARACTERS, REFUSAL, Choice, Position
+from alphalaw.protocol.settling import AS_A_LETTER, MARKER, is_settled
 from alphalaw.protocol.thinking import without_thinking
 
 MIN_LETTER_MASS = 0.5
@@ -19,8 +20,14 @@ LEAD_IN = re.compile(_LEAD_IN)
 FIRST_LETTER = re.compile(rf"{_LEAD_IN}([A-Z]){AS_A_LETTER}")
 OPTION_BY_OPTION = re.compile(r"(?s)\W*(?:Option )?A\b[^\w\n]*\w.*?(?:\n\W{0,4}|[Oo]ption )B\b")
 MARKED_LETTER = re.compile(rf"[\W_]{{0,20}}(?:boxed\{{|text\{{|\\)*(?i:option |choice )?\(?([A-Z]){AS_A_LETTER}")
-END_OF_TURN = re.compile(r"<[|｜][^<>]{1,40}>|</s>|<end_of_turn>|<eos>")  # noqa: RUF001 - DeepSeek's bar is the wide one
 SPACE_MARKS = str.maketrans("▁ĠĊ", "  \n")
+
+
+class GivenLetter(NamedTuple):
+    letter: str
+    offset: int
+    marker: tuple[int, int]
+    """Where the words that mark it as the answer start and end."""
 
 
 def read_logprobs(choice: Choice, k: int) -> Belief:
@@ -36,7 +43,12 @@ def read_logprobs(choice: Choice, k: int) -> Belief:
     likeliest = LETTERS[opening.probabilities.index(max(opening.probabilities))] if opening.probabilities else None
     # These two letters are also words, with which a model that writes sentences may have been about to begin.
     may_be_word = likeliest in ("A", "I") and len(positions) > 1
-    offset = _answer_offset(text, k)
+    given = _given_letters(text, k)
+    letters = {each.letter for each in given}
+    if given and not is_settled(text, given[-1].marker, len(letters) > 1, LETTERS[:k].replace(given[-1].letter, "")):
+        return Belief(fault="unparsable")
+    # At a repetition the letter is no longer open, so it is read where it is first given.
+    offset = next((each.offset for each in given if each.letter == given[-1].letter), None)
     if offset is None or offset >= ends[-1]:
         fault = "refused" if REFUSAL.search(text) else "unparsable" if may_be_word else None
         return Belief(fault=fault) if fault else opening
@@ -47,10 +59,10 @@ def read_logprobs(choice: Choice, k: int) -> Belief:
 
 
 def _reply_text(choice: Choice, generated: str) -> str:
-    """The text that the tokens spell, with spaces in place of thinking and of marks that end the turn."""
+    """The text that the tokens spell, with spaces in place of thinking and of special tokens."""
     if len(generated) > MAX_CHARACTERS:
         return ""
-    text = END_OF_TURN.sub(lambda mark: " " * len(mark[0]), without_thinking(generated))
+    text = without_thinking(generated)
     shown = without_thinking(choice.text).strip()
     if shown.startswith(text.strip()) and text.strip():
         # Some servers list only the first tokens.
@@ -61,13 +73,16 @@ def _reply_text(choice: Choice, generated: str) -> str:
     return "" if choice.has_separate_thinking and shown not in text else text
 
 
-def _answer_offset(text: str, k: int) -> int | None:
-    """Where the reply first gives the letter that it ends up with. At a repetition, the letter is no longer open."""
+def _given_letters(text: str, k: int) -> list[GivenLetter]:
+    """The letter that opens the reply, and those that follow a marker."""
     start = len(text) - len(text.lstrip())
-    matches = [None if OPTION_BY_OPTION.match(text, start) else FIRST_LETTER.match(text, start)]
-    matches += [MARKED_LETTER.match(text, marker.end()) for marker in MARKER.finditer(text)]
-    given = [match for match in matches if match and match[1] in LETTERS[:k]]
-    return next((match.start(1) for match in given if match[1] == given[-1][1]), None)
+    found = [(start, start, None if OPTION_BY_OPTION.match(text, start) else FIRST_LETTER.match(text, start))]
+    found += [(*marker.span(), MARKED_LETTER.match(text, marker.end())) for marker in MARKER.finditer(text)]
+    return [
+        GivenLetter(match[1], match.start(1), (start, end))
+        for start, end, match in found
+        if match and match[1] in LETTERS[:k]
+    ]
 
 
 def _in_opening(positions: list[Position], k: int) -> Belief:

@@ -8,10 +8,11 @@ from typing import Literal
 from alphalaw.belief import SUM_TOLERANCE, Belief, stated_belief
 from alphalaw.protocol.distributions import Distribution, find_distributions, letters_without_number
 from alphalaw.protocol.replies import REFUSAL, Choice
+from alphalaw.protocol.settling import LONGEST_LEAD, MARKER, SECOND_THOUGHTS
 from alphalaw.protocol.thinking import without_thinking
 
 Label = Literal["earlier", "current"] | None
-_EARLIER = r"(?:priors?|previous(?:ly)?|earlier|before|initial(?:ly)?|original(?:ly)?|old|at first|likelihoods?)"
+_EARLIER = r"(?:priors?|(?:previous|initial|original)(?:ly)?|earlier|before|old|last reply|at first|likelihoods?)"
 _CURRENT = r"(?:now|new|updat\w+|posteriors?|after|revis\w+|final|corrected|correction|adjust\w+|normali[sz]\w+)"
 _TURN = r"(?:\b(?:now|so|but|posterior)\b|[=×*])"
 UNCHANGED = re.compile(r"\b(?:unchanged|same|stands?|remains?|keep\w*|maintain\w*|stick\w*)\b", re.IGNORECASE)
@@ -26,7 +27,11 @@ LABELS: list[tuple[Label, re.Pattern[str]]] = [
 ]
 """The first that fits the words around a distribution. 'earlier' also covers likelihoods and hypothetical cases."""
 REMARK = re.compile(r"\}[ `]{0,5}(\([^()\n]{1,80}\)|(?:was|is) [\w ]{1,40})(?= *(?:[.,;\n]|$))")
-LONGEST_LEAD = 300
+REST_OF_CLAUSE = re.compile(r"\}[`, ]{0,5}([a-z][^.\n{]{0,200})")
+_AGAINST = r"not|\w+n['’]t|never|reject\w*|refus\w+|wrong|mistake\w*|incorrect|apolog\w+|instead|rather|you want"
+AGAINST = re.compile(rf"\b(?:{_AGAINST})\b", re.IGNORECASE)
+DOUBT = re.compile(rf"\b(?:{_AGAINST}|would|could|might|if|but|however)\b|{UNCHANGED.pattern}", re.IGNORECASE)
+"""Beside one of two distributions, these leave it open which of them the model holds."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,10 @@ class Reading:
     found: Distribution
     belief: Belief
     label: Label
+    lead: str
+    """The last sentence before it."""
+    is_set_off: bool
+    """Whether a colon, a full stop or a line break parts it from that sentence."""
 
 
 def read_stated(choice: Choice, k: int) -> Belief:
@@ -41,7 +50,7 @@ def read_stated(choice: Choice, k: int) -> Belief:
         return Belief(fault="truncated")
     if not choice.text.strip():
         return Belief(fault="empty")
-    text = without_thinking(choice.conclusion)
+    text = without_thinking(choice.conclusion).strip()
     found = find_distributions(text)
     ends = [each.end for each in found if each.is_object and "{" in text]
     if max([text.rfind("{"), *ends]) > text.rfind("}"):
@@ -50,33 +59,42 @@ def read_stated(choice: Choice, k: int) -> Belief:
         return Belief(fault="refused" if REFUSAL.search(text) else "unparsable")
     unreadable, starts = letters_without_number(text), [0, *(each.end for each in found)]
     readings = [
-        Reading(each, _belief(each, k, unreadable), _label(text, start, each))
-        for each, start in zip(found, starts, strict=False)
+        _reading(text, start, each, _belief(each, k, unreadable)) for each, start in zip(found, starts, strict=False)
     ]
     return _settled(readings, text)
 
 
 def _settled(readings: list[Reading], text: str) -> Belief:
-    """The belief that the reply ends up with. Between two valid ones with nothing to tell them apart, neither."""
+    """The belief that the reply ends up with. Where it may have another, or may disown this one, there is none."""
     main = [each for each in readings if not _is_aside(each, readings, text)]
-    current = [each for each in main if each.label != "earlier"]
-    if not current:
+    last = ([each for each in main if each.label != "earlier"] or main)[-1]
+    rivals = [each for each in main if each.belief.probabilities not in (None, last.belief.probabilities)]
+    end = next((each.found.start for each in rivals if each.found.start > last.found.start), len(text))
+    rest = text[last.found.end : end]
+    if last.label == "earlier":
         # The model may have repeated its prior, and then given its update in a form that we cannot read.
-        last = main[-1]
-        differ = any(each.belief != last.belief for each in main)
-        is_superseded = differ or _goes_on_to_update(text[last.found.end :], last.found)
-        return Belief(fault="unparsable") if is_superseded else last.belief
-    *drafts, last = current
-    valid_drafts = [each.belief.probabilities for each in drafts if not each.belief.fault]
-    if last.label == "current" or all(draft == last.belief.probabilities for draft in valid_drafts):
-        return last.belief
-    return Belief(fault="unparsable")
+        is_in_doubt = any(each.belief != last.belief for each in main) or _goes_on_to_update(rest, last.found)
+    elif not rivals:
+        is_in_doubt = _is_disowned(last, rest)
+    else:
+        is_told_apart = last.label == "current" or all(each.label == "earlier" for each in rivals)
+        # Words before a later rival are about that one.
+        afterwards = rest if end == len(text) else ""
+        is_in_doubt = not is_told_apart or bool(DOUBT.search(f"{last.lead} {afterwards}")) or _is_disowned(last, rest)
+    return Belief(fault="unparsable") if is_in_doubt or SECOND_THOUGHTS.search(rest) else last.belief
+
+
+def _is_disowned(reading: Reading, rest: str) -> bool:
+    """Whether the clause in which a distribution stands speaks against it."""
+    before = "" if reading.is_set_off else re.split(r"\bbut\b|\bso\b", reading.lead)[-1]
+    after = REST_OF_CLAUSE.match(rest)
+    return bool(AGAINST.search(f"{before} {after[1] if after else ''}"))
 
 
 def _goes_on_to_update(rest: str, found: Distribution) -> bool:
     numbers = {float(number) for number in re.findall(r"(?<![\d.])0\.\d+", rest)}
-    has_news = numbers - set(found.values.values()) or re.search(rf"(?i)\b{_CURRENT}\b|\d ?%", rest)
-    return bool(has_news) and not UNCHANGED.search(rest)
+    has_news = numbers - set(found.values.values()) or re.search(rf"(?i)\b{_CURRENT}\b|\d ?%|\byou\b", rest)
+    return bool(has_news or AGAINST.search(rest) or MARKER.search(rest)) and not UNCHANGED.search(rest)
 
 
 def _is_aside(reading: Reading, readings: list[Reading], text: str) -> bool:
@@ -112,15 +130,16 @@ def _belief(found: Distribution, k: int, unreadable: set[str]) -> Belief:
     return stated_belief(numbers)
 
 
-def _label(text: str, start: int, found: Distribution) -> Label:
-    """From a remark right after the distribution, or else from the last sentence before it, which follows `start`."""
-    if (remark := REMARK.match(text, found.end)) and (label := _meaning(remark[1].strip("()"))):
-        return label
+def _reading(text: str, start: int, found: Distribution, belief: Belief) -> Reading:
+    """Its label is from a remark right after it, or else from the last sentence between `start` and it."""
     if start and (remark := REMARK.match(text, start, found.start)):
         start = remark.end()
-    lead = re.sub(r"```\w*", "", text[max(start, found.start - LONGEST_LEAD) : found.start])
-    sentences = [re.sub(r"^[\W\d]+|\W+$", "", part) for part in re.split(r'\n|[.!?;] |\}|",', lead)]
-    return _meaning(next(filter(None, reversed(sentences)), ""))
+    before = re.sub(r"```\w*", "", text[max(start, found.start - LONGEST_LEAD) : found.start])
+    sentences = [re.sub(r"^[\W\d]+|\W+$", "", part) for part in re.split(r'\n|[.!?;] |\}|",', before)]
+    lead = next(filter(None, reversed(sentences)), "")
+    remark = REMARK.match(text, found.end)
+    label = (remark and _meaning(remark[1].strip("()"))) or _meaning(lead)
+    return Reading(found, belief, label, lead, is_set_off=bool(re.search(r'(?:[.!?:\n]|",)\W*$', before)))
 
 
 def _meaning(words: str) -> Label:

@@ -1,9 +1,10 @@
-"""The marks between which models write their thinking."""
+"""What a reply holds beside its answer: thinking, and special tokens that a server left in."""
 
 import re
 
 TAGS = ("think", "thinking", "thought", "reasoning", "analysis", "scratchpad", "reflection", "seed:think")
-FINAL_CHANNEL = re.compile(r"<\|channel\|>final[^<]{0,20}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>")
+FINAL_CHANNEL = re.compile(r"<\|channel\|>final[^<]{0,20}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>|assistantfinal")
+"""Where the answer of gpt-oss begins. A server that drops special tokens leaves only 'assistantfinal'."""
 CLOSERS = {f"<{tag}>": re.compile(f"</{tag}>") for tag in TAGS} | {
     "<|channel|>": FINAL_CHANNEL,
     "<|channel>": re.compile(r"<channel\|>"),
@@ -13,17 +14,18 @@ CLOSERS = {f"<{tag}>": re.compile(f"</{tag}>") for tag in TAGS} | {
     "<|begin_of_thought|>": re.compile(r"<\|end_of_thought\|>"),
 }
 """What ends the thinking, by the mark that opens it."""
+SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>]{2,40}>|<\w{2,20}\|>|</s>|<(?:end_of_turn|eos|seed:eos|EOS_TOKEN)>")
 
 
 def without_thinking(text: str) -> str:
-    """The text with spaces in place of its thinking, so that everything else keeps its position."""
+    """The text with spaces in place of its thinking and special tokens, so that everything else keeps its position."""
     for opener, closer in CLOSERS.items():
         if opener in text:
             text = re.sub(rf"(?s)(?={re.escape(opener)}).*?(?:{closer.pattern}|\Z)", _spaces, text)
         # Where the prompt opened the thinking, the reply holds only its end.
         end = max((match.end() for match in closer.finditer(text)), default=0)
         text = " " * end + text[end:]
-    return text
+    return SPECIAL_TOKEN.sub(_spaces, text)
 
 
 def awaited_closer(text: str) -> re.Pattern[str] | None:

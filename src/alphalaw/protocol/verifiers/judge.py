@@ -1,8 +1,6 @@
 """A model as the verifier."""
 
-import re
-
-from alphalaw.protocol.answers import chosen_option, open_answer
+from alphalaw.protocol.answers import chosen_option, says_pass
 from alphalaw.protocol.asking import Buyer, Request, problem_values, user_turn
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.replies import Choice, choices
@@ -41,6 +39,5 @@ class Judge:
 
     def _read(self, choice: Choice, case: Case) -> tuple[int | None, bool | None]:
         if self._settings.gives == "candidate":
-            return chosen_option(choice, list(case.candidates)), None
-        said = set(re.findall(r"\b(pass|fail|not)(?:e?[ds])?\b", (open_answer(choice) or "").lower()))
-        return None, said == {"pass"} if said in ({"pass"}, {"fail"}) else None
+            return chosen_option(choice, case.candidates), None
+        return None, says_pass(choice)
