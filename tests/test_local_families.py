@@ -79,6 +79,22 @@ def test_each_family_equals_a_plain_forward_pass(family, save, ask):
                 assert (plain - torch.tensor([listed[letter] for letter in "ABC"])).abs().amax(dim=1).min() < 1e-3
 
 
+@pytest.mark.parametrize("family", ["llama", "gptj", "gemma2", "gemma3"])
+def test_in_bfloat16_the_head_is_computed_in_float32_from_the_same_weights(family, save, tmp_path):
+    import torch
+
+    from alphalaw.models.local.network import Network
+
+    save(family=family)
+    network = Network(find_weights(str(tmp_path), "bfloat16"))
+    with torch.inference_mode():
+        logits = network.start([[20, 30, 40]])[1][0]
+        exact = Network(find_weights(str(tmp_path), "float32")).start([[20, 30, 40]])[1][0]
+    assert (logits != logits.bfloat16()).float().mean() > 0.95
+    assert (logits - exact).abs().max() < 0.15
+    assert network.model.get_memory_footprint() == network.nbytes
+
+
 def test_another_family_is_refused_before_its_weights_are_read(ask, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "mamba"}))
     with pytest.raises(InputError, match=r"type 'mamba'.*--api-base"):

@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from alphalaw.errors import InputError
 from alphalaw.models.local import families
+from alphalaw.models.local.head import use_float32_head
 from alphalaw.models.local.onednn import use_onednn
 from alphalaw.models.local.packed import ATTENTION, PackedBatch
 from alphalaw.models.local.padded import PaddedBatch
@@ -41,6 +42,7 @@ class Network:
         self.nbytes: int = model.get_memory_footprint()
         self.model = model.to(self.device).eval()
         use_onednn(self.model)
+        use_float32_head(self.model)
         self._config = model.config.get_text_config()
         self.context = _context(self._config)
         ends = model.generation_config.eos_token_id
