@@ -12,10 +12,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from alphalaw.datasets.dataset import load_dataset
+from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
 from alphalaw.datasets.hub import BENCHMARKS
 from alphalaw.errors import InputError
 from alphalaw.protocol.candidates import own_order
+from alphalaw.protocol.grading import miss
 from harness import clean_environment
 
 CLEAN = 'id,question,A,B,C,answer\n007,"Which, of these?",None,NA,007,B\nq2,Half of 5?,,,,2.5\n'
@@ -70,6 +71,27 @@ def test_a_csv_as_people_save_it(read, saved):
     assert read(saved, "saved [1].csv").problems == read(CLEAN).problems
 
 
+@pytest.mark.parametrize(
+    ("key", "right"),
+    [
+        ("12 300,75", "12300.75"),
+        ("-1\u202f234,567", "-1234.567"),
+        ("1'234,5", "1234.5"),
+        ("2,5 kg", "2.5"),
+        ("1,5E-03", "0.0015"),
+        ("12 300,75", "12 300,75"),
+    ],
+)
+def test_a_key_with_a_decimal_comma_passes_the_right_answer(read, key, right):
+    (problem,) = read(f"question;answer\nHow much?;{key}\n").problems
+    assert (miss(right, problem.answer, "plain"), miss("75", problem.answer, "plain")) == (0, None)
+
+
+def test_an_error_value_can_be_the_answer():
+    rows = [{"question": "What does a deleted cell leave?", "answer": "#REF!"}]
+    assert dataset_from_rows("quiz", rows, answer_is="text").problems[0].answer == "#REF!"
+
+
 def test_every_format_gives_the_same_problems(read, tmp_path):
     rows = [
         {"id": "007", "question": "Which, of these?", "options": ["None", "NA", "007"], "answer": "B"},
@@ -92,6 +114,12 @@ def test_every_format_gives_the_same_problems(read, tmp_path):
         ("question,A,B,C,answer\nQ?,x,,y,A\n", "x.csv", "option 2 is empty"),
         ("question,answer\nOne, two?,3\n", "x.csv", "row 1: has more cells than the header"),
         ("question;answer\nQ?;1,234\n", "x.csv", "comma in the answer '1,234' is ambiguous"),
+        ('question,answer\nQ?,"12 300,75"\n', "x.csv", "comma in the answer '12 300,75' is ambiguous"),
+        ('question,answer\nQ?,"2,5 kg"\n', "x.csv", "comma in the answer '2,5 kg' is ambiguous"),
+        ("question,answer\nQ?,3\nR?,#REF!\n", "x.csv", "row 2: '#REF!' is a spreadsheet's error value"),
+        ("question,answer\nQ?,#N/A\n", "x.csv", "row 1: '#N/A' is a spreadsheet's error value"),
+        ("question,answer\n#NAME?,3\n", "x.csv", "row 1: '#NAME.' is a spreadsheet's error value"),
+        ("question;A;B;answer\nQ?;1;#WERT!;A\n", "x.csv", "row 1: '#WERT!' is a spreadsheet's error value"),
         ('question,answer\n"Q?,3\nR?,4\n', "x.csv", "x.csv"),
         ("question,answer,Answer\nQ?,3,4\n", "x.csv", "given twice"),
         ("question,answer\nCafé?,3\n".encode("cp1252"), "x.csv", "line 2: not UTF-8"),

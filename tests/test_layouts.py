@@ -190,6 +190,20 @@ def test_options_that_refer_to_others(option, refers):
     assert must_keep_order(["Lead", option]) == refers
 
 
+@pytest.mark.parametrize(
+    ("options", "refers"),
+    [
+        *(([*FOUR[:3], last], True) for last in ("2 and 3 only", "Both (1) and (2)", "I & III", "Same as option 2")),
+        (["1 only", "2 only", "1 and 2 only"], False),
+        (["I and II", "II and III", "I, II and III"], False),
+        (["1", "2", "3", "7 and 8"], False),
+        (["3,5", "4,5", "1,2"], False),
+    ],
+)
+def test_options_that_name_others_by_number(options, refers):
+    assert must_keep_order(options) == refers
+
+
 def test_columns_of_ones_own(read, notices):
     text = f"Our quiz\nNr;Frage;x;y;z;Lösung;Tip;passage\n7;{Q};Lead;Cork;Gold;2;Bottles;Spoiler\n"
     columns = {"id": "Nr", "question": "Frage", "options": "x, y,z", "answer": "lösung", "context": ""}
@@ -264,8 +278,9 @@ def test_the_problems_command(workspace, tmp_path):
     assert not workspace.root.exists()
 
 
-def test_the_shared_faulty_files(data, read):
-    cases = [json.loads(line) for line in (data / "faults/cases.jsonl").read_text().splitlines()]
+@pytest.mark.parametrize("name", ["cases", "revised_answers"])
+def test_the_shared_faulty_files(data, read, name):
+    cases = [json.loads(line) for line in (data / f"faults/{name}.jsonl").read_text().splitlines()]
     for case in (case for case in cases if case["kind"] == "problem_file"):
         expected = dict(case["expected"])
         may_refuse = expected.pop("or_refused", False)

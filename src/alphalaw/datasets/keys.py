@@ -12,6 +12,11 @@ LABEL = re.compile(r"(?i:option\s+|choice\s+)?\(?\s*([A-Za-z]|\d\d?)\s*[).]?")
 WHOLE = re.compile(r"(-?\d{1,9})(?:[.,]0+)?")
 WORD = re.compile(r"(?<![\\\w])[^\W\d]{3}(?!\w*\()")
 """Three letters that begin neither a LaTeX command nor a function's name."""
+WITH_COMMA = re.compile(
+    r"(?P<sign>[-+−]?[$€£]? ?)(?P<whole>[\d.]*\d|\d{1,3}(?:[\s'’]\d{3})+),(?P<decimals>\d+)"
+    r"(?P<end>(?:[eE][-+]?\d+)?\s*%?|(?P<unit>\s*[$€£]|\s[A-Za-zµ°][\w/²³]{0,4}))"
+)
+"""One number with one comma in it, and perhaps a currency or a unit."""
 SAY_WHICH = "say how answers are given with --answer-is letter, text, index0 or index1"
 
 
@@ -90,10 +95,20 @@ def open_answer(row: Row, draft: Draft, answer_is: str | None, *, is_published: 
     key = _boxed(key) or key
     if len(key) > MAX_ANSWER_CHARACTERS and not isinstance(draft.key, list):
         raise Skip(f"the answer is over {MAX_ANSWER_CHARACTERS} characters, too long to check a reply against")
-    if is_published or not re.fullmatch(r"[-+]?[\d.]*\d,\d+\s*%?", key):
+    return key if is_published else _with_decimal_point(row, key)
+
+
+def _with_decimal_point(row: Row, key: str) -> str:
+    """Grading would read a decimal comma as a list of two numbers."""
+    if not (number := WITH_COMMA.fullmatch(key)):
         return key
-    if row.has_decimal_commas and "." not in key and not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}\s*%?", key):
-        return key.replace(",", ".")
+    may_be_thousands = re.fullmatch(r"[1-9]\d{0,2}", number["whole"]) and len(number["decimals"]) == 3
+    has_unit = number["unit"] or number["sign"].strip("-+− ")
+    if may_be_thousands and has_unit and not row.has_decimal_commas:
+        return key
+    if row.has_decimal_commas and "." not in key and not may_be_thousands:
+        whole = re.sub(r"\D", "", number["whole"])
+        return f"{number['sign']}{whole}.{number['decimals']}{number['end']}"
     raise row.error(
         f"the comma in the answer '{key}' is ambiguous; write a decimal point, no thousands mark, or a list in [ ]"
     )

@@ -25,6 +25,10 @@ REFERS_TO_OTHERS = re.compile(
     rf"|\b(?i:option|choice|answer|same as|all except|all but)\s+{CAPITAL}(?![-'’])"
     rf"|^(?i:both|either|neither)\s+{CAPITAL}\s+(?i:and|n?or)\s+{CAPITAL}"
 )
+NUMERAL = r"\(?\b(?:[1-9]|(?i:i{1,3}|iv|vi{0,3}))\b\)?"
+BY_NUMBER = re.compile(rf"(?:(?>{NUMERAL}|{JOINING}|above\b)[\s,;&.]*+)++")
+"""Small numbers and nothing else but joining words, as in '2 and 3 only'."""
+ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
 OWN_LABEL = re.compile(r"(?:[(\[]?([A-Za-z])\s?[)\]:]\s*|([A-Z])\.\s*|([a-z])\.\s+|\(?(\d\d?)[).]\s+)(?=\S)")
 LABEL_OF_LINE = re.compile(r"^[ \t]*(?:[-*] )?(\(?)([A-Za-z])([).:])[ \t]*", re.MULTILINE)
 LABEL_IN_LINE = re.compile(r"(?<!\S)(\(?)([A-Za-z])([).])\s+")
@@ -34,8 +38,23 @@ BULLETS = re.compile(r"\n(?:Options|Choices):((?:[ \t]*\n- .*)+)\Z")
 
 
 def must_keep_order(options: Sequence[str]) -> bool:
-    """Whether the options refer to each other by letter or place, or are the letters themselves."""
-    return are_letters(options) or any(REFERS_TO_OTHERS.search(option[:500]) for option in options)
+    """Whether the options refer to each other by letter, number or place, or are the letters themselves."""
+    return are_letters(options) or any(
+        REFERS_TO_OTHERS.search(option[:500]) or _names_others_by_number(option, options) for option in options
+    )
+
+
+def _names_others_by_number(option: str, options: Sequence[str]) -> bool:
+    """Where the options at those places are such lists too, the numbers are values or statements in the question."""
+    if not _lists_numbers(option):
+        return False
+    numerals = [numeral.strip("()").lower() for numeral in re.findall(NUMERAL, option)]
+    places = [int(numeral) - 1 if numeral.isdigit() else ROMAN.index(numeral) for numeral in numerals]
+    return all(place < len(options) and not _lists_numbers(options[place]) for place in places)
+
+
+def _lists_numbers(option: str) -> bool:
+    return bool(BY_NUMBER.fullmatch(option) and re.search(NUMERAL, option) and re.search(rf"\b{JOINING}|&", option))
 
 
 def are_letters(options: Sequence[str]) -> bool:

@@ -18,6 +18,8 @@ from alphalaw.errors import InputError, unknown
 
 MAX_CHARACTERS = 200_000
 LIKE_A_LETTER = re.compile(r"\(?([A-J]|[a-e])[).]?")
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[^\W\d_a-z]{3,12}(?:/0)?[!?]|#{2,})|Err:\d{3}")
+"""Such as #REF! and #DIV/0!, in any language, and the #### of a column that is too narrow."""
 NAME_OPTIONS = "give the choices as a list named options or as columns A, B, ..., or use --column options=X,Y,Z"
 
 
@@ -111,12 +113,22 @@ class ProblemReader:
             key = as_text(draft.key)
             if not key or isinstance(draft.key, dict):
                 raise Unusable("has no answer", "the answer is missing")
+            self._refuse_spreadsheet_errors(draft.question, key)
             self._take_off_labels(draft, key)
             self._take_out_of_question(draft, key)
             draft.answer = self._option(row, draft, key) if draft.options else self._open(row, draft, key, columns)
         if not draft.question:
             raise Unusable("the question is empty")
+        # In a published benchmark, a problem with one damaged distractor can still be answered.
+        self._refuse_spreadsheet_errors(draft.answer, *(draft.options if self.layout is OWN else ()))
         return draft
+
+    def _refuse_spreadsheet_errors(self, *texts: str) -> None:
+        if self._answer_is != "text" and (found := next(filter(SPREADSHEET_ERROR.fullmatch, texts), None)):
+            raise Unusable(
+                "holds a spreadsheet's error value",
+                f"'{found}' is a spreadsheet's error value; mend the cell. If it is meant, add --answer-is text",
+            )
 
     def _take_off_labels(self, draft: Draft, key: str) -> None:
         """Shuffled options must not carry the labels of their old places."""
