@@ -14,6 +14,12 @@ def say(text: str = "") -> None:
     print(printable(text))
 
 
+def is_confirmed(question: str) -> bool:
+    """Ask on standard error, which a user still sees when the output goes to a file. No answer is a no."""
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def line_width() -> int | None:
     """Text is wrapped for a person, and left on one line for a pipe."""
     return min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else None

@@ -326,3 +326,18 @@ def test_delete_refuses_during_a_run_and_charges_what_a_killed_one_left(grow, wo
     assert alphalaw.delete("s", workspace.root).spent_usd == 0.5
     with Database.open(workspace) as ledger:
         assert contents.spending_of_former_studies(ledger)[1] == ("s (deleted)", 0, 0.5)
+
+
+def test_a_bundle_replaces_only_an_earlier_bundle_of_the_same_study(grow, workspace, tmp_path):
+    grow(2, "pilot")
+    grow(2, "second")
+    alphalaw.bundle("second", tmp_path / "second.zip", workspace.root)
+    (tmp_path / "thesis.zip").write_bytes(zipped({"thesis.tex": b"Four years"}))
+    (tmp_path / "notes.zip").write_text("No zip file at all")
+    for name in ("second.zip", "thesis.zip", "notes.zip"):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(InputError, match="exists, and is no bundle of study 'pilot'"):
+            alphalaw.bundle("pilot", tmp_path / name, workspace.root)
+        assert (tmp_path / name).read_bytes() == before
+    grow(3, "second")
+    assert alphalaw.bundle("second", tmp_path / "second.zip", workspace.root).n_trials == 6

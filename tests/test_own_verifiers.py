@@ -1,7 +1,9 @@
 """A user's function, or a model, as the verifier."""
 
 import asyncio
+import linecache
 import re
+import runpy
 import sys
 import threading
 
@@ -120,7 +122,7 @@ def test_a_function_that_goes_wrong_fails_only_that_problem(workspace, study, fu
     assert re.search(f"1 failed at verify: check .*{cause}", failure)
 
 
-def test_a_verdict_is_given_once_and_a_changed_function_is_pointed_out(workspace, server, study, tmp_path, notices):
+def test_a_verdict_is_given_once(workspace, server, study, tmp_path):
     def settings(body):
         (tmp_path / "checks.py").write_text(f"import random\ndef check(case):\n    return {body}\n")
         return study(3, {"function": f"{tmp_path}/checks.py:check"}, feedback="{verdict}")
@@ -131,10 +133,68 @@ def test_a_verdict_is_given_once_and_a_changed_function_is_pointed_out(workspace
     first, server.fault = told(server), lambda received: None
     server.received.clear()
     assert alphalaw.plan(Study(**settings(varying)), workspace.root).calls == 3
-    assert not notices
-    assert measure(workspace, **settings("1 / 0")).left == 0
+    assert measure(workspace, **settings(varying)).left == 0
     assert told(server) == first
-    assert "has changed since it gave 3 verdicts" in notices[0]
+
+
+CHECKS = """from beside.rules import FLIPPED
+
+def is_right(case):
+    return case.own_text == case.columns["expected"]
+
+def check(case):
+    return is_right(case) != FLIPPED
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("checks.py", "!= FLIPPED", "is FLIPPED or False", "the function of condition 'mine' has changed"),
+        ("checks.py", "own_text ==", "own_text is not", "a helper, of the function of condition 'mine' has changed"),
+        ("beside/rules.py", "True", "False", "a helper, of the function of condition 'mine' has changed"),
+        ("mine.csv", ",x\n", ",y\n", "the column 'expected' of problem .* has been edited"),
+    ],
+)
+def test_a_corrected_verifier_is_never_mixed_with_its_old_verdicts(
+    workspace, study, tmp_path, monkeypatch, file, old, new, message
+):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for name in ("beside", "beside.rules"):
+        sys.modules.pop(name, None)
+    (tmp_path / "beside").mkdir()
+    (tmp_path / "beside/rules.py").write_text("FLIPPED = True\n")
+    (tmp_path / "checks.py").write_text(CHECKS)
+    rows = (f"Item {n}: which one holds?,right {n},wrong {n},A,x\n" for n in range(4))
+    (tmp_path / "mine.csv").write_text("question,A,B,answer,expected\n" + "".join(rows))
+    settings = study(1, {"function": f"{tmp_path}/checks.py:check"}) | {"datasets": [str(tmp_path / "mine.csv")]}
+    measure(workspace, **settings, limit=2)
+    (tmp_path / "checks.py").write_text("# A comment changes nothing.\r\n" + CHECKS)
+    assert measure(workspace, **settings, limit=3).left == 0
+    (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        measure(workspace, **settings)
+    assert measure(workspace, **settings, name="corrected").left == 0
+    assert in_ledger(workspace, "select count(distinct record) from verdicts") == (1 if file == "mine.csv" else 2)
+
+
+def test_in_a_script_only_what_the_function_names_is_bound(tmp_path):
+    script = """
+from alphalaw.protocol.verifiers.code import helpers_hash
+BAR, KEYS, seen, limit = 0.5, {"a": 1}, [], 10
+def helper(case): return case.probabilities[0] > BAR and KEYS
+def check(case): return seen.append(case) or all(helper(each) for each in [case])
+hashed = helpers_hash(check)
+"""
+
+    def hashed(old, new):
+        (tmp_path / "script.py").write_text(script.replace(old, new))
+        linecache.clearcache()
+        return runpy.run_path(str(tmp_path / "script.py"), run_name="__main__")["hashed"]
+
+    assert hashed("", "") == hashed("10", "200") == hashed("[], ", "[1], ")
+    assert all(hashed(*edit) != hashed("", "") for edit in [("0.5", "0.6"), ('"a"', '"b"'), ("> BAR", "< BAR")])
 
 
 @pytest.mark.parametrize(
@@ -174,7 +234,7 @@ def test_a_judge_shares_the_budget_and_plan_bounds_a_mixed_study(workspace, serv
     stopped = measure(workspace, **settings, budget=0.5)
     assert stopped.halts["openai/judge"].kind == "budget"
     assert 0.1 < in_ledger(workspace, "select spent_usd from studies") <= 0.5
-    assert measure(workspace, **settings).left == 0
+    assert measure(workspace, **settings, budget=1000).left == 0
     assert in_ledger(workspace, "select count(*) from calls") <= planned.most_calls
     assert in_ledger(workspace, "select spent_usd from studies") <= planned.most_cost_usd
     analyse(workspace, only=[])

@@ -65,10 +65,18 @@ def test_a_study_that_is_about_to_stop_at_its_floor_buys_one_more_block():
     assert target.size == 408
 
 
+def test_a_study_stops_as_soon_as_its_aim_is_out_of_reach(workspace, problems, notices):
+    agents = {"sure": Agent(is_sure=True, noise=0.3, grid=0, stated_noise=0.1)}
+    simulate(workspace, agents, problems(400), conditions=["varied"], precision=0.1, only=[])
+    assert in_ledger(workspace, "select count(*) from trials") == 48
+    assert any("would take about" in notice and "allow 400" in notice for notice in notices)
+
+
 @pytest.mark.parametrize(
     ("width", "floor", "size", "said"),
     [
         (0.3, 0.15, 120, None),
+        (0.3, 0.05, 120, "would take about 1,400, and the dataset and --limit allow 480"),
         (0.17, 0.15, 120, "spread between wordings"),
         (0.2, 0.0, 480, "would take about 1,920"),
         (0.1, 0.09, 48, "within the aim"),

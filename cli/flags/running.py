@@ -45,7 +45,16 @@ STUDY_FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ("--api-base", "a custom endpoint for the hosted models", {"metavar": "URL"}),
     ("--api-key-env", "the variable that holds the key; without it a custom endpoint gets none", {"metavar": "NAME"}),
     ("--concurrency", "requests in flight per model (default 16)", {"type": int, "metavar": "N"}),
-    ("--budget", "the most that the study may cost in all", {"type": float, "metavar": "USD"}),
+    (
+        "--budget",
+        "the most that the study may cost in all; it stays until another is given",
+        {"type": float, "metavar": "USD"},
+    ),
+    (
+        "--price",
+        "a model's US dollars for a million prompt and completion tokens",
+        {"action": "append", "metavar": "MODEL=IN,OUT"},
+    ),
     (
         "--batch",
         "buy at half price through the provider's batch API; each round can take a day",

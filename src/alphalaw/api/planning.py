@@ -2,7 +2,8 @@
 
 import asyncio
 import textwrap
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,17 +13,17 @@ from alphalaw.api.running import Folder, as_study, outside_any_loop
 from alphalaw.ledger.database import Database
 from alphalaw.protocol.asking import Message
 from alphalaw.report.numbers import money
-from alphalaw.running import precision
 from alphalaw.running.batching import batch_notes
+from alphalaw.running.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast
+from alphalaw.running.buying import expected_quotation
 from alphalaw.running.quote import Amount, Quotation, Quote
 from alphalaw.running.resolved import ResolvedStudy
+from alphalaw.running.series import dated
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ENOUGH_REPLIES = 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +35,8 @@ class Plan:
     """Expected, judges included."""
     most_calls: int
     cost_usd: float | None
+    cost_range_usd: tuple[float, float] | None
+    """From no thinking to thinking up to the token cap, for the models whose replies have not been measured."""
     most_cost_usd: float | None
     spent_usd: float
     conversations: dict[str, list[Message]]
@@ -65,31 +68,27 @@ def plan(study: Study | str | Path, workspace: Folder = None) -> Plan:
 
 
 def _plan(study: Study, workspace: Workspace) -> Plan:
-    if study.afresh:
-        study = study.model_copy(update={"name": None, "replicate": "next run"})
-    with doing("Counting the calls"), Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
-        resolved = ResolvedStudy(study, ledger)
-        most = expected = _quoted(resolved, ledger)
-        notes = batch_notes(resolved.study, resolved.routes.values(), ledger)
-        if study.precision:
-            every = precision.targets(resolved, study.precision)
-            notes += [precision.expect(resolved, target, ledger) for target in every]
-            resolved.sizes = precision.sizes_of(every)
-            expected = _quoted(resolved, ledger)
+    with doing("Counting the calls"), _resolved(study, workspace) as (resolved, ledger):
+        expected, notes = asyncio.run(expected_quotation(resolved, ledger))
+        most = asyncio.run(Quotation(resolved, ledger).walk()) if study.precision else expected
+        notes[:0] = batch_notes(resolved.study, resolved.routes.values(), ledger)
         spent = (ledger and ledger.value("select spent_usd from studies where study = ?", resolved.name)) or 0.0
-    quotes = list(expected.quotes.values())
-    estimates = [_row(quote, "estimate", quote.estimate) for quote in quotes]
+    quotes, forecast = expected.quotes.values(), Forecast.of(expected)
+    estimates = [_row(quote, "estimate", quote.estimate()) for quote in quotes]
     ceilings = [_row(quote, "ceiling", quote.ceiling) for quote in most.quotes.values()]
     cost, most_cost = _total(estimates), _total(ceilings)
     if cost is None or most_cost is None:
         unpriced = ", ".join(row["model"] for row in ceilings if row["cost_usd"] is None)
-        notes += [f"The total is unknown: no price is known for {unpriced}. Give one under model_settings."]
+        notes += [f"The total is unknown: no price is known for {unpriced}. Give one with --price or model_settings."]
     else:
         notes += [f"In all: about {money(cost)}, and at most {money(most_cost)}. Spent so far: {money(spent)}."]
+        notes += filter(None, [forecast.thinking_note])
+    if resolved.study.budget is not None:
+        notes += [f"The study stops at its budget of ${resolved.study.budget:g}."]
     notes.append(
         "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
     )
-    if any(each.estimate.calls and each.replies_seen < ENOUGH_REPLIES and not each.route.is_local for each in quotes):
+    if any(quote.n_seen < ENOUGH_REPLIES and not quote.route.is_local for quote in quotes):
         notes.append(
             "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
         )
@@ -98,6 +97,7 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
         calls=sum(row["calls"] for row in estimates),
         most_calls=sum(row["calls"] for row in ceilings),
         cost_usd=cost,
+        cost_range_usd=None if cost is None else (forecast.low_usd, forecast.high_usd),
         most_cost_usd=most_cost,
         spent_usd=spent,
         conversations={name: turns for name in resolved.conditions if (turns := most.examples.get(name))},
@@ -106,17 +106,24 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
     )
 
 
-def _quoted(resolved: ResolvedStudy, ledger: Database | None) -> Quotation:
-    quotation = Quotation(resolved, ledger)
-    asyncio.run(quotation.walk())
-    return quotation
+def unbudgeted_cost(study: Study, workspace: Workspace) -> Forecast | None:
+    """A quick estimate for a study that has no budget, given now or earlier."""
+    with doing("Estimating the cost"), _resolved(study, workspace) as (resolved, ledger):
+        if resolved.study.budget is not None:
+            return None
+        return Forecast.of(asyncio.run(expected_quotation(resolved, ledger, SAMPLED_PROBLEMS))[0])
+
+
+@contextmanager
+def _resolved(study: Study, workspace: Workspace) -> Iterator[tuple[ResolvedStudy, Database | None]]:
+    """The study as its next run would find it."""
+    with Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
+        yield ResolvedStudy(dated(study, ledger, "next-run")[0] if study.afresh else study, ledger), ledger
 
 
 def _row(quote: Quote, kind: str, amount: Amount) -> dict[str, Any]:
-    prices = quote.route.batch_prices if quote.route.is_batched else quote.route.prices
-    cost = prices.of(amount.prompt_tokens, amount.completion_tokens) if prices else None if amount.calls else 0.0
     counts = {name: round(value) for name, value in vars(amount).items()}
-    return {"model": quote.route.model, "kind": kind, **counts, "cost_usd": cost}
+    return {"model": quote.route.model, "kind": kind, **counts, "cost_usd": quote.cost(amount)}
 
 
 def _total(rows: list[dict[str, Any]]) -> float | None:

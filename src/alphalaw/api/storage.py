@@ -57,6 +57,8 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
     place, path = Workspace.at(workspace), Path(output).expanduser()
     if path.suffix.lower() != ".zip":
         raise InputError(f"{path}: a bundle's name must end in .zip, by which alphalaw import knows it")
+    if path.exists() and bundles.study_in(path) != study:
+        raise InputError(f"{path} exists, and is no bundle of study '{study}'; choose another --output, or delete it")
     with doing("Writing the bundle"), Database.open(place) as ledger, ledger.snapshot():
         about = contents.study_row(ledger, study)
         variables = values_under(json.loads(about["definition"]), "api_key_env")

@@ -74,6 +74,15 @@ def write(database: Database, study: str, scrubber: Scrubber, study_file: str | 
     return manifest
 
 
+def study_in(path: Path) -> str | None:
+    """The study that a file is a bundle of, if it is one."""
+    try:
+        with ZipFile(path) as archive:
+            return _manifest(archive, path)[1].study
+    except (BadZipFile, OSError, ValueError, InputError, zlib.error):
+        return None
+
+
 def _with_payer(call: Row, study: str) -> Row:
     is_settled = call["study"] == study or contents.is_former(call["study"])
     return call if is_settled else call | {"study": call["study"] + contents.ELSEWHERE}

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
+from alphalaw.ledger.contents import CALL_ID
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import ONE_CELL, Cell, PlannedProblems
 from alphalaw.protocol.replies import Json
@@ -36,6 +37,17 @@ def unfinished(database: Database, planned: PlannedProblems) -> PlannedProblems:
         if remaining := [id for id in ids if id not in finished]:
             left[cell] = remaining
     return left
+
+
+def calls_of(database: Database, planned: PlannedProblems) -> set[str]:
+    """The ids of the calls that these problems' samples and finished trials were read from."""
+    ids: set[str] = set()
+    for cell, problems in planned.items():
+        samplings = "select record from samplings where study = ? and model = ? and dataset = ? and problem_id in"
+        records = database.among(f"select record from trials where {ONE_CELL} and problem_id in", problems, *cell)
+        records += database.among(samplings, problems, *cell[:3])
+        ids.update(id for (record,) in records for id in CALL_ID.findall(record))
+    return ids
 
 
 def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: Outcome, record: Json) -> None:

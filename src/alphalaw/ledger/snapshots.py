@@ -79,15 +79,15 @@ def of_file(database: Database, study: str, source: str, refusal: InputError) ->
 
 
 def as_held(
-    database: Database, study: str, dataset: str, wanted: list[DrawnProblem], shown: set[str]
+    database: Database, study: str, dataset: str, wanted: list[DrawnProblem], used: set[str]
 ) -> list[DrawnProblem]:
-    """A problem keeps the place and the distractors that it was first given, and the columns that were shown."""
+    """A problem keeps the place and the distractors that it was first given, and the columns that were used."""
     by_id = {drawn.problem.id: drawn for drawn in wanted}
     for old in _held(database, study, dataset):
         if (new := by_id.get(old.problem.id)) is None:
             continue
         before, now = old.problem.columns, new.problem.columns
-        if edited := [name for name in shown if before.get(name, now.get(name)) != now.get(name)]:
+        if edited := [name for name in used if before.get(name, now.get(name)) != now.get(name)]:
             raise InputError(
                 f"the column '{min(edited)}' of problem '{old.problem.id}' in {dataset} has been edited since "
                 f"study '{study}' took it; restore it or choose another --name"

@@ -58,8 +58,14 @@ def binding(database: Database, study: str) -> dict[str, Any] | None:
     if text is None:
         return None
     models, conditions = _unanswered(database, study)
-    endings, keys = tuple(f" of {model}" for model in models), set(map(condition_key, conditions))
-    return {key: value for key, value in json.loads(text).items() if not key.endswith(endings) and key not in keys}
+    endings = (*(f" of {model}" for model in models), *map(condition_key, conditions))
+    return {key: value for key, value in json.loads(text).items() if not key.endswith(endings)}
+
+
+def last_definition(database: Database, name: str) -> dict[str, Any]:
+    """A study as it was last run. For a new one of a series, the series' last run; empty for any other new study."""
+    last = "select definition from studies where study = ? or series = ? order by study = ? desc, created_at desc"
+    return dict(json.loads(database.value(last, name, name.rpartition("@")[0], name) or "{}"))
 
 
 def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:

@@ -24,9 +24,3 @@ def store(database: Database, key: Key, verdict: Verdict, source_hash: str) -> V
         *(*key, record, source_hash),
     )
     return stored(database, key)
-
-
-def n_older(database: Database, study: str, condition: str, source_hash: str) -> int:
-    """How many of a condition's verdicts were given by another version of its function."""
-    older = "select count(*) from verdicts where study = ? and condition = ? and source_hash <> ?"
-    return int(database.value(older, study, condition, source_hash))

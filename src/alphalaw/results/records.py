@@ -1,5 +1,6 @@
 """The tables that hold what happened, before any analysis."""
 
+from alphalaw.results.conditions import CONDITIONS
 from alphalaw.results.table import CELL, table
 
 STUDIES = table(
@@ -84,6 +85,10 @@ REVISIONS = table(
     is_borrowed=("boolean[]", "Which candidates come from other problems."),
     prior=("double[]", "Normalised; NULL where the reply was unusable."),
     evidence=("double[]", "The verifier's likelihoods, normalised; NULL where no reliability was stated."),
+    other_evidence=(
+        "double[][]",
+        "With estimated error rates: the evidence at each end of their 99% intervals.",
+    ),
     posterior=("double[]", "Normalised; NULL for a fallback, and never filled in."),
     prior_mass=("double", "The prior's sum as stated, or the mass on the letters."),
     posterior_mass=("double", "The posterior's sum as stated, or the mass on the letters."),
@@ -136,6 +141,6 @@ EXCLUSIONS = table(
     reason=("varchar", "The rate, and the limit that it passed."),
 )
 RECORDS = [
-    *(STUDIES, PROGRESS, DATASETS, PROBLEMS, CALLS, CHARGES),
+    *(STUDIES, CONDITIONS, PROGRESS, DATASETS, PROBLEMS, CALLS, CHARGES),
     *(SAMPLES, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS),
 ]

@@ -8,6 +8,7 @@ from alphalaw.ledger import batches, progress
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import PlannedProblems
 from alphalaw.models.faults import HaltedError
+from alphalaw.running.series import CONTINUED_FOR_HOURS
 from alphalaw.study.settings import Study
 
 MAX_CAUSES = 8
@@ -67,7 +68,10 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
     if any(halt.kind == "budget" for halt in outcome.halts.values()):
         advice = "Run it again with a higher budget to go on."
     if study.afresh:
-        advice += f" On the command line, add: --no-afresh --name '{study.name}' --replicate '{study.replicate}'"
+        advice += (
+            f" Once {CONTINUED_FOR_HOURS} hours have passed since it began, add --name '{study.name}', or a run with "
+            "no batch to collect starts afresh."
+        )
     how = "was interrupted" if outcome.was_interrupted else "is unfinished"
     reasons = [*stopped, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES]]
     lines = [f"study '{study.name}' {how}: {outcome.left} trials are left", *(f"  {line}" for line in reasons), advice]

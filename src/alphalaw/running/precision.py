@@ -4,18 +4,22 @@ Only the width of an interval decides, never its estimate. The decisions follow 
 that is run again takes the same steps and buys nothing.
 """
 
+from __future__ import annotations
+
 import logging
 from dataclasses import dataclass
-from math import ceil, inf, isfinite
+from math import ceil, inf, isfinite, sqrt
+from typing import TYPE_CHECKING
 
-from alphalaw.analysis.precision import Precision, precision_by_cell
 from alphalaw.errors import InputError
 from alphalaw.ledger import progress, studies
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell
-from alphalaw.results.load import cell_revisions
 from alphalaw.running.outcome import Buy, Outcome
 from alphalaw.running.resolved import ResolvedStudy
+
+if TYPE_CHECKING:
+    from alphalaw.analysis.precision import Precision
 
 log = logging.getLogger("alphalaw")
 BLOCK = 24
@@ -25,6 +29,8 @@ FLOOR_SHARE = 0.6
 """The floor's share of the squared width, above which it is too large to be chance, and more problems do little."""
 GUESSED_SPREAD = 1.5
 """The half-width times the root of the number of problems, for a model that has no replies yet."""
+MISJUDGED = 10
+"""The problems that are needed may be overestimated by this share, divided by the root of those seen."""
 MOST_FAILED = 0.1
 
 
@@ -82,9 +88,15 @@ class Target:
                 f"±{found.floor:.2f}, which the spread between wordings and the rounding of its probabilities set. "
                 "A condition with more wordings, or --elicitation logprobs, would lower that"
             )
+        needed, limit = self.needed(found, n), self.limits[self.headline]
+        more = f"{aim} would take about {needed:,.0f}"
         if is_last:
-            more = f"{aim} would take about {self.needed(found, n):,.0f}"
             return f"±{width:.3f} after all {n} problems that the dataset and --limit allow; {more}"
+        if min(needed, self.expected_stop(found, n)) > limit * (1 + MISJUDGED / sqrt(n)):
+            return (
+                f"stopped at ±{width:.3f} after {n} problems: {more}, and the dataset and --limit allow {limit:,}. "
+                "Ask for less precision, or leave it out to measure them all"
+            )
         return None
 
     def grow(self, found: Precision | None) -> None:
@@ -142,6 +154,10 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
 
 
 def _precision(ledger: Database, cell: Cell, ids: list[str]) -> Precision | None:
+    # These load the estimators, which a study of fixed size does not need until its replies are in.
+    from alphalaw.analysis.precision import precision_by_cell
+    from alphalaw.results.load import cell_revisions
+
     return precision_by_cell(cell_revisions(ledger, cell, ids)).get(cell)
 
 

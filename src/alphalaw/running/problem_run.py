@@ -94,7 +94,7 @@ class ProblemRun:
                 return str(reason)
             if isinstance(verifier, Function):
                 # A function may answer differently next time, and the reply to this verdict is about to be paid for.
-                key, source_hash = self._verdict_key(trial, step), verifier.source_hash
+                key, source_hash = self._verdict_key(trial, step), verifier.bound["function"]
                 store = partial(verdicts.store, key=key, verdict=verdict, source_hash=source_hash)
                 verdict = await self._ledger.write(store) or verdict
             return trial.evidence(case, verdict)

@@ -2,24 +2,26 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from math import inf
 from string import ascii_uppercase as LETTERS
+from typing import Self
 
 from alphalaw.ledger import batches, calls, progress
 from alphalaw.ledger.database import Database
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import MORE_ROOM, Route
-from alphalaw.protocol.asking import Elicited, Message, Request
-from alphalaw.protocol.replies import Json, choices
+from alphalaw.protocol.asking import Elicited, Message, Request, text_of
+from alphalaw.protocol.replies import Json
 from alphalaw.protocol.trial import Evidence, Trial
 from alphalaw.protocol.verifiers import function, judge
 from alphalaw.protocol.verifiers.verdict import Verdict
+from alphalaw.running.habits import Habit, characters, guessed_thinking, kind_of, learn, like_studies
 from alphalaw.running.pending import by_problem
 from alphalaw.running.problem_run import ProblemRun
 from alphalaw.running.procedure import Steps, run_problem
 from alphalaw.running.resolved import ResolvedStudy
 
-HISTORY = 400
 MADE_UP = "\u2063"
 """An invisible mark on each made-up reply, so that later turns can be told to hold one."""
 FUNCTION_TEXT = "(the function's own text)"
@@ -38,82 +40,85 @@ class Amount:
 
 
 @dataclass
-class Habits:
-    """How a model has answered one kind of request; guesses until it has."""
+class Wanted:
+    """The first askings of one kind of request that are still to buy."""
 
-    tokens_per_character: float = 0.27
-    completion_tokens: float = 0
-    reply_characters: float = 0
-    second_askings: float = 0
-
-
-GUESSES = {"sample": Habits(0.27, 400), "stated": Habits(0.27, 60, 50), "logprobs": Habits(0.27, 2, 1)}
+    calls: int = 0
+    characters: int = 0
+    replies: int = 0
+    """A call for several samples has several."""
+    cap: int = 0
 
 
-@dataclass
 class Quote:
     """For one model. It stands in for the gateway, and adds up what the gateway would buy."""
 
-    route: Route
-    database: Database | None
-    estimate: Amount = field(default_factory=Amount)
-    ceiling: Amount = field(default_factory=Amount)
-    """If every reply fills its token cap and is asked for again."""
-    replies_seen: int = 0
-    longest_verdict: int = 0
-    """In tokens: the most that a made-up verdict can stand for."""
-
-    def __post_init__(self) -> None:
-        self.batches_samples = self.route.batches_samples
-        self._habits = {kind: self._learn(kind) for kind in GUESSES}
+    def __init__(self, route: Route, database: Database | None, datasets: set[str]) -> None:
+        self.route, self.database, self.batches_samples = route, database, route.batches_samples
+        self.ceiling = Amount()
+        """If every reply fills its token cap and is asked for again."""
+        self.longest_verdict = 0
+        """In tokens: the most that a made-up verdict can stand for."""
         self.made_up: set[str] = set()
         """The calls that the ledger lacks."""
+        self.wanted: dict[str, Wanted] = {}
+        self.habits: dict[str, Habit] = {}
+        self._like_studies = [str(route.study.name), *(like_studies(database, route, datasets) if database else ())]
 
-    def _learn(self, kind: str) -> Habits:
-        recent = f"""select request, reply, prompt_tokens, completion_tokens, attempt from calls
-            where model = ? and coalesce(elicitation, 'sample') = ? and prompt_tokens is not null
-            order by tick desc limit {HISTORY}"""
-        rows = self.database.run(recent, self.route.model, kind) if self.database else []
-        if not rows:
-            return GUESSES[kind]
-        self.replies_seen += len(rows)
-        requests, replies, prompt_tokens, completion_tokens, attempts = zip(*rows, strict=True)
-        said = [choice.conclusion for reply in replies for choice in choices(json.loads(reply))]
-        return Habits(
-            sum(prompt_tokens) / sum(_characters(json.loads(request)["messages"]) for request in requests),
-            sum(completion_tokens) / len(said),
-            sum(map(len, said)) / len(said),
-            sum(map(bool, attempts)) / max(attempts.count(0), 1),
-        )
+    @property
+    def n_seen(self) -> float:
+        """The fewest like replies that any kind of request is estimated from."""
+        return min((self.habits[kind].n_seen for kind in self.wanted), default=inf)
+
+    def learn_again(self) -> None:
+        self.habits = {kind: self._learn(kind) for kind in self.habits}
+
+    def _learn(self, kind: str) -> Habit:
+        return learn(self.database, self._like_studies, self.route.model, kind)
+
+    def estimate(self, thinking_tokens: float | None = None) -> Amount:
+        """`thinking_tokens` are added, within the cap, to replies whose length is only guessed."""
+        total, thinking = Amount(), guessed_thinking(self.route) if thinking_tokens is None else thinking_tokens
+        for kind, wanted in self.wanted.items():
+            habit = self.habits[kind]
+            length = habit.completion_tokens if habit.n_seen else min(habit.completion_tokens + thinking, wanted.cap)
+            prompt, completion = wanted.characters * habit.tokens_per_character, wanted.replies * length
+            total.add(wanted.calls * (1 + habit.second_askings), prompt / wanted.calls, completion / wanted.calls)
+        return total
+
+    def cost(self, amount: Amount) -> float | None:
+        prices = self.route.batch_prices if self.route.is_batched else self.route.prices
+        return prices.of(amount.prompt_tokens, amount.completion_tokens) if prices else None if amount.calls else 0.0
 
     async def buy(self, request: Request) -> tuple[str, Json]:
-        asked = self.route.asked(request)
+        asked, kind = self.route.asked(request), kind_of(request)
         call_id = self.route.call_id(request, asked)
         if self.database and (reply := calls.stored_reply(self.database, call_id)):
             return call_id, reply
-        if self.database and batches.holder(self.database, call_id):
-            self.made_up.add(call_id)
-            return call_id, _made_up(request, self._habits["stated"])
-        asked |= {"max_tokens": self.route.cap_to_send(asked["max_tokens"])}
-        if call_id not in self.made_up:
-            self._expect(request, asked)
-        # Two later turns that look alike after made-up replies may differ after the real ones.
-        if call_id not in self.made_up or request.stage in ("verify", "posterior") or len(request.messages) > 2:
-            self._allow_for(request, asked)
+        if kind not in self.habits:
+            self.habits[kind] = self._learn(kind)
+        if not (self.database and batches.holder(self.database, call_id)):
+            asked |= {"max_tokens": self.route.cap_to_send(asked["max_tokens"])}
+            if call_id not in self.made_up:
+                self._expect(request, asked)
+            # Two later turns that look alike after made-up replies may differ after the real ones.
+            if call_id not in self.made_up or request.stage in ("verify", "posterior") or len(request.messages) > 2:
+                self._allow_for(request, asked)
         self.made_up.add(call_id)
-        return call_id, _made_up(request, self._habits["stated"])
+        return call_id, _made_up(request, self.habits[kind])
 
     def _expect(self, request: Request, asked: Json) -> None:
-        habits = self._habits[request.elicitation or "sample"]
-        prompt = _characters(request.messages) * habits.tokens_per_character
-        completion = min(habits.completion_tokens, asked["max_tokens"]) * request.n
-        self.estimate.add(1 + habits.second_askings, prompt, completion)
+        wanted = self.wanted.setdefault(kind_of(request), Wanted())
+        wanted.calls += 1
+        wanted.characters += characters(request.messages)
+        wanted.replies += request.n
+        wanted.cap = max(wanted.cap, asked["max_tokens"])
 
     def _allow_for(self, request: Request, asked: Json) -> None:
         cap, most = asked["max_tokens"], most_prompt_tokens(request.messages, has_schema="response_format" in asked)
         for turn in request.messages:
-            longest = max(self.route.caps.values()) if "Answer:" in turn["content"] else cap * MORE_ROOM
-            most += turn["content"].count(MADE_UP) * (longest if turn["role"] == "assistant" else self.longest_verdict)
+            longest = max(self.route.caps.values()) if "Answer:" in text_of(turn) else cap * MORE_ROOM
+            most += text_of(turn).count(MADE_UP) * (longest if turn["role"] == "assistant" else self.longest_verdict)
         self.ceiling.add(1, most, cap * request.n)
         # A route that ignores n is asked for the other samples one by one.
         self.ceiling.add(request.n - 1, most, 0)
@@ -133,17 +138,13 @@ class ReadOnly:
         return None
 
 
-def _characters(messages: list[Message]) -> int:
-    return sum(len(turn["content"]) for turn in messages)
-
-
-def _made_up(request: Request, habits: Habits) -> Json:
+def _made_up(request: Request, habit: Habit) -> Json:
     if request.elicitation == "logprobs":
         listed = {"top_logprobs": {"A": 0.0}}
         return {"choices": [{"message": {"content": "A"}, "logprobs": listed}]}
     if request.elicitation == "stated":
         uniform = json.dumps({letter: round(1 / request.k, 3) for letter in LETTERS[: request.k]})
-        return {"choices": [{"message": {"content": uniform.ljust(round(habits.reply_characters)) + MADE_UP}}]}
+        return {"choices": [{"message": {"content": uniform.ljust(round(habit.reply_characters)) + MADE_UP}}]}
     if request.stage == "verify":
         verdict = "fail" if request.messages[-1]["content"].endswith(judge.INSTRUCTIONS["pass_fail"]) else "B"
         return {"choices": [{"message": {"content": f"(the judge's reasons)\nAnswer: {verdict}"}}]}
@@ -158,17 +159,23 @@ class Quotation:
 
     def __init__(self, resolved: ResolvedStudy, database: Database | None) -> None:
         self._resolved, self._database = resolved, database
-        self.quotes = {model: Quote(route, database) for model, route in resolved.routes.items()}
+        self.quotes = {model: Quote(route, database, {*resolved.datasets}) for model, route in resolved.routes.items()}
         self.examples: dict[str, list[Message]] = {}
+        self.share = 1.0
+        """The share of the unfinished problems that were walked."""
 
-    async def walk(self) -> None:
+    async def walk(self, most_problems: float = inf) -> Self:
+        """Of a study with more than `most_problems` unfinished, an even sample is walked."""
         resolved, database = self._resolved, self._database
         pending = progress.unfinished(database, resolved.planned()) if database else resolved.planned()
         drawn = {(name, each.problem.id): each for name, listed in resolved.problems.items() for each in listed}
         steps = Steps(verify=self._verify, elicit_posterior=self._elicit_posterior)
-        for model in self.quotes:
-            for problem, cells in by_problem(pending, model).items():
-                await run_problem(ProblemRun(resolved, drawn[problem], cells, self.quotes, ReadOnly(database)), steps)
+        problems = [each for model in self.quotes for each in by_problem(pending, model).items()]
+        walked = problems[:: 1 + int(len(problems) / most_problems)]
+        self.share = len(walked) / len(problems) if problems else 1.0
+        for problem, cells in walked:
+            await run_problem(ProblemRun(resolved, drawn[problem], cells, self.quotes, ReadOnly(database)), steps)
+        return self
 
     async def _verify(self, run: ProblemRun, trial: Trial, prior: Elicited, step: int) -> Evidence | str:
         """A user's function is never run for a plan, and a verdict that is not known yet is marked as made up."""

@@ -9,7 +9,7 @@ from alphalaw.datasets.dataset import Dataset, dataset_from_rows, load_dataset
 from alphalaw.datasets.hub import NAMES
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, unknown
-from alphalaw.ledger import calls, snapshots, studies, verdicts
+from alphalaw.ledger import calls, snapshots, studies
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell, PlannedProblems
 from alphalaw.models.adapting import Adapter
@@ -41,8 +41,6 @@ class ResolvedStudy(StudySetup):
             Adapter(self.routes[model]).require_logprobs()
         self.problems = {name: self._draw(dataset, ledger) for name, dataset in self.datasets.items()}
         """By dataset, in the seeded order."""
-        if ledger:
-            self._warn_of_changed_functions(ledger)
 
     def planned(self) -> PlannedProblems:
         """The problems that each cell is to cover."""
@@ -91,6 +89,7 @@ class ResolvedStudy(StudySetup):
                 )
         shown = set().union(*(condition.columns for condition in conditions))
         has_function = any(isinstance(self.verifiers[condition.name], Function) for condition in conditions)
+        # A function may read any column.
         kept = available if has_function else shown
         with_k = max((size for cell, size in cells.items() if self.conditions[cell.condition].settings.k), default=0)
         pool = distractor_pool(dataset.problems) if with_k else []
@@ -102,18 +101,7 @@ class ResolvedStudy(StudySetup):
             )
             for place, problem in enumerate(problems)
         ]
-        return snapshots.as_held(ledger, self.name, dataset.name, drawn, shown) if ledger else drawn
-
-    def _warn_of_changed_functions(self, ledger: Database) -> None:
-        for name, verifier in self.verifiers.items():
-            if isinstance(verifier, Function) and (
-                n := verdicts.n_older(ledger, self.name, name, verifier.source_hash)
-            ):
-                log.warning(
-                    "the function of condition '%s' has changed since it gave %d verdicts, which are kept; "
-                    "give the condition a new name to have them all given again",
-                    *(name, n),
-                )
+        return snapshots.as_held(ledger, self.name, dataset.name, drawn, kept) if ledger else drawn
 
     def register(self, ledger: Database, series: str | None = None) -> None:
         with ledger.writing():

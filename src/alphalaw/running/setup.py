@@ -5,9 +5,11 @@ from alphalaw.ledger import calls, studies
 from alphalaw.ledger.database import Database
 from alphalaw.models.keys import key_for
 from alphalaw.models.route import Route
+from alphalaw.protocol.replies import Json
 from alphalaw.protocol.verifiers import verifier_for
+from alphalaw.protocol.verifiers.function import Function
 from alphalaw.running.batching import check_can_batch
-from alphalaw.study.binding import bound_settings, default_name, extended
+from alphalaw.study.binding import bound_settings, condition_key, default_name, extended
 from alphalaw.study.settings import Study
 from alphalaw.study.treatments import ResolvedCondition
 
@@ -17,21 +19,41 @@ class StudySetup:
 
     def __init__(self, study: Study, ledger: Database | None) -> None:
         self.name = study.name or default_name(study)
-        self.study = study.model_copy(update={"name": self.name})
+        last = studies.last_definition(ledger, self.name) if ledger else {}
+        budget = last.get("budget") if study.budget is None else study.budget
+        self.study = study.model_copy(update={"name": self.name, "budget": budget})
         recorded = studies.binding(ledger, self.name) if ledger else None
         self.conditions = {
             name: ResolvedCondition(condition, study, recorded or {})
             for name, condition in study.used_conditions().items()
         }
-        self.routes = {
-            model: Route(self.study, model, calls.recorded_route(ledger, self.name, model) if ledger else None)
-            for model in study.called_models()
-        }
-        per_model = {model: route.bound() for model, route in self.routes.items()}
-        self.bound = bound_settings(self.study, self.conditions.values(), per_model)
+        self.routes = self._routes(ledger)
+        if prices := self._earlier_prices(last):
+            self.study = self.study.with_prices(prices)
+            self.routes = self._routes(ledger)
+        self.verifiers = {name: verifier_for(condition.verifier) for name, condition in self.conditions.items()}
+        owners = {model: route.bound() for model, route in self.routes.items()}
+        for name, verifier in self.verifiers.items():
+            if isinstance(verifier, Function):
+                owners[condition_key(name)] = verifier.bound
+        self.bound = bound_settings(self.study, self.conditions.values(), owners)
         if recorded is not None:
             extended(self.name, recorded, self.bound)
-        self.verifiers = {name: verifier_for(condition.verifier) for name, condition in self.conditions.items()}
+
+    def _routes(self, ledger: Database | None) -> dict[str, Route]:
+        return {
+            model: Route(self.study, model, calls.recorded_route(ledger, self.name, model) if ledger else None)
+            for model in self.study.called_models()
+        }
+
+    def _earlier_prices(self, last: Json) -> dict[str, tuple[float, float]]:
+        """What the study's last run was told that its unpriced models cost. The budget stays, so these must too."""
+        given = {model: last.get("model_settings", {}).get(model, {}) for model in self.routes}
+        return {
+            model: (own["input_usd_per_million"], own["output_usd_per_million"])
+            for model, own in given.items()
+            if self.routes[model].prices is None and own.get("input_usd_per_million") is not None
+        }
 
     def check_can_buy(self) -> None:
         if self.study.batch:
@@ -42,6 +64,7 @@ class StudySetup:
                 key_for(model, route.settings)
             if self.study.budget is not None and route.prices is None:
                 raise InputError(
-                    f"a budget needs the price of {model}, which is not known; give input_usd_per_million "
-                    "and output_usd_per_million under its model_settings in the study file"
+                    f"a budget needs the price of {model}, which is not known, and study '{self.name}' has a budget "
+                    f"of ${self.study.budget:g}; give --price {model}=IN,OUT in US dollars for a million tokens, or "
+                    "input_usd_per_million and output_usd_per_million under its model_settings"
                 )

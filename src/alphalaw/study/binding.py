@@ -16,12 +16,13 @@ SHAPING_PER_MODEL = {
     *("id", "api_base", "parameters", "max_tokens", "sample_max_tokens"),
     *("top_logprobs", "structured_output", "dtype"),
 }
+CODE = {"function": "the function", "helpers": "the file, or a helper, of the function"}
 
 
 def bound_settings(
-    study: Study, conditions: Iterable[ResolvedCondition], models: dict[str, dict[str, Any]]
+    study: Study, conditions: Iterable[ResolvedCondition], owners: dict[str, dict[str, Any]]
 ) -> dict[str, Any]:
-    """Setting to value. One that only some models or conditions use appears when they do."""
+    """Setting to value. `owners` has the settings of each model, and the hashes of each condition's function."""
     bound = study.model_dump(include=SHAPING) | {f"prompts.{name}": template for name, template in study.prompts}
     for condition in conditions:
         bound |= {f"{condition.settings.wording}.{name}": text for name, text in condition.inherited.items()}
@@ -29,8 +30,8 @@ def bound_settings(
             bound["steps"] = condition.steps
         if condition.settings not in FIXED:
             bound[condition_key(condition.name)] = _definition(condition)
-    for model, settings in models.items():
-        bound |= {f"{name} of {model}": value for name, value in settings.items()}
+    for owner, settings in owners.items():
+        bound |= {f"{name} of {owner}": value for name, value in settings.items()}
     return bound
 
 
@@ -39,7 +40,7 @@ def condition_key(name: str) -> str:
 
 
 def _definition(condition: ResolvedCondition) -> dict[str, Any]:
-    """A function counts by its name, so that its file can move and its timeout can change."""
+    """Here a function counts by its name, so that its file can move and its timeout can change."""
     definition = condition.settings.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
     if isinstance(condition.verifier, FunctionVerifier):
         definition["verifier"] = {"function": condition.verifier.reference.rpartition(":")[2]}
@@ -71,6 +72,11 @@ def extended(name: str, recorded: dict[str, Any], wanted: dict[str, Any]) -> dic
             raise InputError(
                 f"study '{name}' has measured {setting} with another {changed}; give the changed condition "
                 "a new name, or choose another --name. Replies that both share are not bought again"
+            )
+        if (kind := setting.partition(" of condition '")[0]) in CODE:
+            raise InputError(
+                f"{CODE[kind]} of {setting.partition(' of ')[2]} has changed since study '{name}' took its verdicts; "
+                "give the condition a new name, or choose another --name. Replies that both share are not bought again"
             )
         raise InputError(
             f"study '{name}' was measured with {setting} = {old!r}, not {value!r}; "

@@ -1,7 +1,7 @@
 """The one definition of a study: its YAML file, its flags and its form in Prefect's UI."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from alphalaw.errors import unknown
+from alphalaw.errors import InputError, unknown
 from alphalaw.study.conditions import CONDITIONS, GROUPS, RESERVED, Condition, expand
 from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, Prompts
 from alphalaw.study.rows import Rows, listed_datasets
@@ -222,7 +222,7 @@ class Study(Strict):
     steps: Annotated[int, Field(ge=1, le=100)] | None = None
     """Steps of the multistep condition (by default 7). Giving it adds that condition."""
     budget: Dollars | None = None
-    """The most that the study may cost in all, in US dollars."""
+    """The most that the study may cost in all, in US dollars. It stays with the study until another is given."""
     api_base: Endpoint | None = None
     """A custom endpoint for the hosted models. It gets no key unless api_key_env names one."""
     api_key_env: Variable | None = None
@@ -238,7 +238,7 @@ class Study(Strict):
     replicate: str = ""
     """A label under which fresh replies are bought."""
     afresh: bool = False
-    """Buy fresh replies on each flow run, and keep each run as its own dated study."""
+    """Buy fresh replies on each flow run, and keep each as its own dated study. An unfinished one is continued."""
     shards: Annotated[int, Field(ge=1, le=256)] = 1
     """Split the work into this many child flow runs on a work pool."""
     batch: bool = False
@@ -293,11 +293,9 @@ class Study(Strict):
         return self
 
     @model_validator(mode="after")
-    def _batches_can_be_collected(self) -> Self:
+    def _batches_or_shards(self) -> Self:
         if self.batch and self.shards > 1:
             raise ValueError("batch: the provider does the work, so shards would gain nothing; give only one of them")
-        if self.batch and self.afresh and self.batch_wait_s is not None:
-            raise ValueError("batch_wait_s: with afresh each run is a new study, and none would collect the batches")
         return self
 
     def own_conditions(self) -> list[Condition]:
@@ -345,6 +343,16 @@ class Study(Strict):
         if not (own.id or model).startswith("local/") and own.api_base is None:
             defaults |= {"api_base": self.api_base, "api_key_env": self.api_key_env}
         return own.model_copy(update={key: value for key, value in defaults.items() if getattr(own, key) is None})
+
+    def with_prices(self, prices: Mapping[str, tuple[float, float]]) -> Self:
+        """A copy in which these models cost so many US dollars for a million prompt and completion tokens."""
+        settings = dict(self.model_settings)
+        for model, (per_input, per_output) in prices.items():
+            if model not in self.called_models():
+                raise InputError(f"--price: {unknown('model', model, self.called_models())}")
+            given = {"input_usd_per_million": per_input, "output_usd_per_million": per_output}
+            settings[model] = ModelSettings.checked(dict(settings.get(model, {})) | given, "--price: ")
+        return self.model_copy(update={"model_settings": settings})
 
     def elicitations_of(self, model: str) -> list[Elicitation]:
         is_local = str(self.settings_of(model).id).startswith("local/")

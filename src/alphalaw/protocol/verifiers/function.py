@@ -10,7 +10,6 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
@@ -25,6 +24,7 @@ import numpy as np
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, unknown
 from alphalaw.protocol.asking import Buyer
+from alphalaw.protocol.verifiers.code import helpers_hash, own_modules, source_hash
 from alphalaw.protocol.verifiers.verdict import Case, Verdict, VerifierError
 from alphalaw.study.verifiers import FunctionVerifier
 
@@ -36,10 +36,8 @@ class Function:
         self._settings, self._name = settings, settings.reference.rpartition(":")[2]
         self._function = _load(settings.function) if isinstance(settings.function, str) else settings.function
         self._turns = asyncio.Semaphore(settings.concurrency)
-        self.source_hash = ""
-        """Stored with each verdict, to tell the user when the function has changed since."""
-        with suppress(OSError, TypeError):
-            self.source_hash = digest(inspect.getsource(self._function))
+        self.bound = {"function": source_hash(self._function), "helpers": helpers_hash(self._function)}
+        """What its study is bound to."""
 
     async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
         outcome: Future[Any] = Future()
@@ -100,8 +98,12 @@ def _load(reference: str) -> Callable[[Case], Any]:
 
 
 def _module_at(path: Path) -> ModuleType:
-    """The file is run afresh, so that a notebook sees its latest edits. It can import the modules beside it."""
+    """The file and the modules beside it that it imports are run afresh, so that a notebook sees the latest edits."""
     path = path.expanduser().resolve(strict=True)
+    files = {str(file) for file, _ in own_modules(path, path.parent)}
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and inspect.ismodule(module) and vars(module).get("__file__") in files:
+            del sys.modules[name]
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     spec = spec_from_file_location(f"verifier_{digest(str(path))[:8]}", path)
