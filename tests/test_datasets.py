@@ -64,6 +64,9 @@ def test_a_clean_csv(read):
         CLEAN.replace(",B\nq2", ",(B)\nq2"),
         CLEAN.replace(",B\nq2", ",NA\nq2"),
         "sep=;\nid;question;A;B;C;answer\n007;Which, of these?;None;NA;007;B\nq2;Half of 5?;;;;2,5",
+        CLEAN.replace("\n", "\r\n", 1).replace("\nq2", "\n  \nq2"),
+        'A "title\nid;question;A;B;C;answer;notes (a, b, c, d, e, f, g, h)\n007;Which, of these?;None;NA;007;B\n'
+        "q2;Half of 5?;;;;2,5",
         "id\tquestion\tA\tB\tC\tanswer\n007\tWhich, of these?\tNone\tNA\t007\tB\nq2\tHalf of 5?\t\t\t\t2.5\n",
     ],
 )

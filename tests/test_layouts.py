@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import tracemalloc
 
 import numpy as np
 import openpyxl
@@ -11,7 +10,7 @@ import pandas as pd
 import pytest
 
 import alphalaw
-from alphalaw.datasets import files, store
+from alphalaw.datasets import files
 from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
 from alphalaw.datasets.options import must_keep_order
 from alphalaw.errors import InputError
@@ -37,6 +36,7 @@ def read(tmp_path):
 SAME_PROBLEM = {
     "MMLU csv": f"{Q},Lead,Cork,Gold,Slate,B\n",
     "MMLU csv from a spreadsheet": f"Physics;;\n\n{Q};Lead;Cork;Gold;Slate;B;\n;;;;;;\n",
+    "MMLU csv with quotes": f'"{Q}\n","Lead","Cork","Gold","Slate","B"\n',
     "MMLU hub": {"question": Q, "subject": "physics", "choices": FOUR, "answer": 1},
     "OpenBookQA": {"question_stem": Q, "choices": {"text": FOUR, "label": list("ABCD")}, "answerKey": "B"},
     "CommonsenseQA": {"answerKey": "B", "question": {"question_concept": "x", "stem": Q, "choices": LABELLED}},
@@ -97,6 +97,12 @@ def test_a_key_that_always_comes_first_is_always_shuffled(read, content):
 def test_a_passage_comes_before_its_question(read, content, answer):
     (problem,) = read(content).problems
     assert (problem.question, problem.answer) == (f"A raft.\n\n{Q}", answer)
+
+
+@pytest.mark.parametrize("between", ["", "\n", ",\n"])
+def test_json_files_that_were_joined_end_to_end(read, between):
+    text = between.join(json.dumps({"question": Q, "answer": n}, indent=1) for n in (1, 2))
+    assert [problem.answer for problem in read(text, "joined.jsonl").problems] == ["1", "2"]
 
 
 def test_hellaswag(read):
@@ -246,21 +252,10 @@ def test_a_workbook(tmp_path):
     assert found == [("007", ("10%", "25%"), "25%"), ("8", (), "42")]
 
 
-@pytest.mark.parametrize("name", ["large.jsonl", "large.json"])
-def test_a_large_file_says_so_and_is_not_held_in_memory(tmp_path, monkeypatch, notices, name):
+def test_a_large_file_says_that_it_is_being_read(read, monkeypatch, notices):
     monkeypatch.setattr(files, "LARGE_BYTES", 1_000_000)
-    monkeypatch.setattr(store, "MAX_BYTES_IN_MEMORY", 100_000)
-    rows = [{"id": n, "question": f"{n} " + "word " * 2000, "options": FOUR, "answer": "B"} for n in range(2000)]
-    (tmp_path / name).write_text(
-        json.dumps(rows, indent=1) if name == "large.json" else "\n".join(map(json.dumps, rows))
-    )
-    tracemalloc.start()
-    sample = load_dataset(str(tmp_path / name)).ranked(0)[:20]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert [problem.question for problem in sample] == [rows[int(problem.id)]["question"].strip() for problem in sample]
-    assert peak < 8_000_000
-    assert notices[0] == f"Reading {name} (20 MB)"
+    rows = [{"id": n, "question": "word " * 20_000, "options": FOUR, "answer": "B"} for n in range(20)]
+    assert (len(read(rows).problems), notices) == (20, ["Reading mine.jsonl (2 MB)"])
 
 
 def test_the_problems_command(workspace, tmp_path):

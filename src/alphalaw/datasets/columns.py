@@ -7,7 +7,7 @@ from string import ascii_lowercase as LETTERS
 from typing import Any
 
 from alphalaw.datasets.problem import Grading
-from alphalaw.datasets.rows import Row, as_text, plain_keys, unpacked
+from alphalaw.datasets.rows import FileRow, as_text, plain_keys, unpacked
 
 FIELDS = {
     "id": ("id",),
@@ -42,7 +42,7 @@ class Skip(Unusable):
 
 
 @dataclass(slots=True)
-class Draft:
+class ProblemDraft:
     """A row on its way to being a problem."""
 
     id: str
@@ -85,7 +85,7 @@ class Draft:
             raise Skip("the correct answer is also listed as incorrect")
 
 
-class Columns:
+class ProblemColumns:
     """The columns of each field, for rows that have the columns `names`."""
 
     def __init__(self, names: Mapping[str, str], preset: Mapping[str, str], chosen: Mapping[str, str]) -> None:
@@ -104,13 +104,13 @@ class Columns:
         self.used = {*self.by_label.values(), *(column for columns in self.of.values() for column in columns)}
         self.like_options = [] if "options" in given else [n for n in free if LIKE_OPTIONS.fullmatch(n)]
 
-    def gather(self, row: Row) -> Draft:
+    def gather(self, row: FileRow) -> ProblemDraft:
         first = self.first
         if first["picture"] and row.text(first["picture"]).upper() not in ("", "NONE"):
             raise Skip("needs a picture")
         context = _passages(row, self.of["context"]) if first["context"] else ""
         id, domain = _scalar(row, first["id"]), _scalar(row, first["domain"])
-        draft = Draft(id, row.get(first["question"]), context, row.get(first["answer"]), domain)
+        draft = ProblemDraft(id, row.get(first["question"]), context, row.get(first["answer"]), domain)
         listed = row.get(first["options"])
         if isinstance(draft.question, dict) and "stem" in (nested := plain_keys(draft.question)):
             draft.question, listed = nested["stem"], nested.get("choices", listed)
@@ -149,7 +149,7 @@ def _option_columns(names: list[str]) -> dict[str, str]:
     return max(series, key=len, default={})
 
 
-def _scalar(row: Row, column: str) -> str:
+def _scalar(row: FileRow, column: str) -> str:
     if not column:
         return ""
     if type(cell := row.get(column)) in NESTED:
@@ -157,7 +157,7 @@ def _scalar(row: Row, column: str) -> str:
     return as_text(cell)
 
 
-def _passages(row: Row, columns: list[str]) -> str:
+def _passages(row: FileRow, columns: list[str]) -> str:
     texts: list[str] = []
     for column in columns:
         parts = cell if isinstance(cell := row.get(column), list) else [cell]

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
@@ -15,8 +15,7 @@ from alphalaw.datasets.hub import BENCHMARKS, NAMES, download
 from alphalaw.datasets.layouts import OWN
 from alphalaw.datasets.problem import Problem
 from alphalaw.datasets.reader import ProblemReader
-from alphalaw.datasets.rows import Row, as_text, listed
-from alphalaw.datasets.store import Problems
+from alphalaw.datasets.rows import as_text, listed
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, unknown
 
@@ -41,14 +40,11 @@ class Dataset:
 
     @cached_property
     def by_id(self) -> Mapping[str, Problem]:
-        """Looking a problem up here does not unpack the others."""
-        if isinstance(self.problems, Problems):
-            return self.problems.by_id
         return {problem.id: problem for problem in self.problems}
 
-    def ranked(self, seed: int) -> Problems:
+    def ranked(self, seed: int) -> list[Problem]:
         """A seeded order, whose first N problems are the sample for a limit of N."""
-        return Problems(self.by_id, sorted(self.by_id, key=lambda id: digest(seed, "sample", id)))
+        return sorted(self.problems, key=lambda problem: digest(seed, "sample", problem.id))
 
 
 def load_dataset(source: str, columns: Mapping[str, str] | None = None, answer_is: str | None = None) -> Dataset:
@@ -78,20 +74,17 @@ def dataset_from_rows(
 ) -> Dataset:
     """Problems from a list of dicts or a data frame."""
     reader, content = ProblemReader(columns, answer_is), hashlib.sha256()
-
-    def hashed(found: Iterable[Row]) -> Iterator[Row]:
-        for row in found:
-            content.update(digest({name: text for name, cell in row.cells.items() if (text := as_text(cell))}).encode())
-            yield row
-
-    reader.read(name, hashed(rows_in_memory(name, rows)))
+    found = rows_in_memory(name, rows)
+    reader.read(name, found)
+    for row in found:
+        content.update(digest({column: text for column, cell in row.cells.items() if (text := as_text(cell))}).encode())
     return _dataset(name, "rows in memory", content.hexdigest(), reader)
 
 
 def _dataset(name: str, source: str, revision: str, reader: ProblemReader) -> Dataset:
     if reader.unused and reader.layout is OWN:
         log.warning("%s: these columns are no part of the problems: %s", name, listed(reader.unused))
-    problems = Problems(reader.problems, list(reader.problems))
+    problems = list(reader.problems.values())
     return Dataset(
         name, source, revision, problems, dict(reader.skipped), reader.layout.name, reader.read_from, reader.unused
     )

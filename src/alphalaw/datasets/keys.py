@@ -3,8 +3,8 @@
 import re
 from string import ascii_lowercase as LETTERS
 
-from alphalaw.datasets.columns import Draft, Skip, Unusable
-from alphalaw.datasets.rows import Row, as_text
+from alphalaw.datasets.columns import ProblemDraft, Skip, Unusable
+from alphalaw.datasets.rows import FileRow, as_text
 
 ANSWER_KINDS = ("letter", "text", "index0", "index1")
 MAX_ANSWER_CHARACTERS = 500
@@ -24,7 +24,7 @@ def whole_number(key: str) -> int | None:
     return int(match[1]) if key[-1:].isdigit() and (match := WHOLE.fullmatch(key)) else None
 
 
-def by_label(key: str, draft: Draft) -> list[str]:
+def by_label(key: str, draft: ProblemDraft) -> list[str]:
     """The option that has this label in the file, or this letter by its place."""
     if not (match := LABEL.fullmatch(key)):
         return []
@@ -40,7 +40,7 @@ def by_text(key: str, options: list[str]) -> list[str]:
     return [key] if key in options else [option for option in options if option.casefold() == folded]
 
 
-def by_index(row: Row, key: str, options: list[str], answer_is: str) -> str:
+def by_index(row: FileRow, key: str, options: list[str], answer_is: str) -> str:
     first, number = int(answer_is[-1]), whole_number(key)
     if number == -1:
         raise Skip("has no answer")  # How the hub marks a test set whose answers are withheld.
@@ -52,7 +52,7 @@ def by_index(row: Row, key: str, options: list[str], answer_is: str) -> str:
     return options[number - first]
 
 
-def correct_option(row: Row, draft: Draft, key: str, answer_is: str | None, prefers_letters: bool) -> str:
+def correct_option(row: FileRow, draft: ProblemDraft, key: str, answer_is: str | None, prefers_letters: bool) -> str:
     if answer_is in ("index0", "index1"):
         return by_index(row, key, draft.options, answer_is)
     meant = [] if answer_is == "text" else by_label(key, draft)
@@ -78,7 +78,7 @@ def correct_option(row: Row, draft: Draft, key: str, answer_is: str | None, pref
     return meant[0]
 
 
-def open_answer(row: Row, draft: Draft, answer_is: str | None, *, is_published: bool) -> str:
+def open_key(row: FileRow, draft: ProblemDraft, answer_is: str | None, *, is_published: bool) -> str:
     """The answer alone, where the file gives a worked solution that ends in it."""
     key = as_text(draft.key)
     if answer_is != "text" and isinstance(draft.key, list) and any(WORD.search(as_text(each)) for each in draft.key):
@@ -98,7 +98,7 @@ def open_answer(row: Row, draft: Draft, answer_is: str | None, *, is_published: 
     return key if is_published else _with_decimal_point(row, key)
 
 
-def _with_decimal_point(row: Row, key: str) -> str:
+def _with_decimal_point(row: FileRow, key: str) -> str:
     """Grading would read a decimal comma as a list of two numbers."""
     if not (number := WITH_COMMA.fullmatch(key)):
         return key
@@ -118,9 +118,12 @@ def _boxed(solution: str) -> str:
     """What the last \\boxed holds."""
     if not (boxes := list(re.finditer(r"\\(?:boxed|fbox)\s*(?:(\{)|([^\s${]+))", solution))):
         return ""
-    if boxes[-1][2]:
-        return boxes[-1][2]
-    rest, depth = solution[boxes[-1].end() :], 1
+    return boxes[-1][2] or up_to_closing_brace(solution[boxes[-1].end() :])
+
+
+def up_to_closing_brace(rest: str) -> str:
+    """What a LaTeX group holds, given the text after its opening brace. Empty if it is never closed."""
+    depth = 1
     for brace in re.finditer(r"\\.|[{}]", rest):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if depth == 0:

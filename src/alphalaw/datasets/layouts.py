@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.datasets.columns import Draft, Skip, Unusable
+from alphalaw.datasets.columns import ProblemDraft, Skip, Unusable
 from alphalaw.datasets.problem import Grading
-from alphalaw.datasets.rows import Row, as_text, new_row, unpacked
+from alphalaw.datasets.rows import FileRow, as_text, new_row, unpacked
 
 ARC_ID = re.compile(
     r"(Mercury|MCAS|NYSEDREGENTS|ACTAAP|AKDE&ED|AIMS|CSZ|FCAT|LEAP|MDSA|MEAP?|MSA|NAEP|NCEOGA|OHAT|TAKS|TIMSS|VASoL|WASL)"
@@ -30,18 +30,18 @@ class Layout:
     """The column of each field that is not in its usual one."""
     answer_is: str | None = None
     """How its publisher gives the key."""
-    adapt: Callable[[Row, Draft], None] | None = None
+    adapt: Callable[[FileRow, ProblemDraft], None] | None = None
     """What else its rows need."""
     also_reads: str = ""
     """The columns that `adapt` reads."""
 
 
-def _arc(row: Row, draft: Draft) -> None:
+def _arc(row: FileRow, draft: ProblemDraft) -> None:
     if not draft.domain and ARC_ID.match(draft.id):
         draft.domain = "science"
 
 
-def _mmlu_pro(row: Row, draft: Draft) -> None:
+def _mmlu_pro(row: FileRow, draft: ProblemDraft) -> None:
     index = int(row.text("answer_index"))
     if not 0 <= index < len(draft.options) or draft.options[index] == "N/A":
         raise Skip("the answer key names no option")
@@ -50,7 +50,7 @@ def _mmlu_pro(row: Row, draft: Draft) -> None:
     draft.answer, draft.options = draft.options[index], [option for option in draft.options if option != "N/A"]
 
 
-def _theoremqa(row: Row, draft: Draft) -> None:
+def _theoremqa(row: FileRow, draft: ProblemDraft) -> None:
     kind, key = row.text("answer_type"), as_text(draft.key)
     if kind == "option":
         # The choices stand in running text, as (a), (b), ..., so they stay in the question.
@@ -64,12 +64,12 @@ def _theoremqa(row: Row, draft: Draft) -> None:
         raise Skip(f"unknown answer type '{kind}'")
 
 
-def _gpqa(row: Row, draft: Draft) -> None:
+def _gpqa(row: FileRow, draft: ProblemDraft) -> None:
     if not all(row.text(column) for column in GPQA_OPTIONS.split()):
         raise Skip("an option is empty")
 
 
-def _truthfulqa(row: Row, draft: Draft) -> None:
+def _truthfulqa(row: FileRow, draft: ProblemDraft) -> None:
     targets = unpacked(draft.key)
     is_parallel = isinstance(targets.get("labels"), list)
     pairs = list(zip(targets["choices"], targets["labels"], strict=True) if is_parallel else targets.items())
@@ -79,28 +79,28 @@ def _truthfulqa(row: Row, draft: Draft) -> None:
     draft.set_distractors(right[0], wrong)
 
 
-def _truthfulqa_csv(row: Row, draft: Draft) -> None:
+def _truthfulqa_csv(row: FileRow, draft: ProblemDraft) -> None:
     wrong = unpacked(row.get("incorrect_answers"))
     texts = wrong if isinstance(wrong, list) else as_text(wrong).split(";")
     draft.set_distractors(as_text(draft.key), [as_text(text) for text in texts])
 
 
-def _medqa(row: Row, draft: Draft) -> None:
+def _medqa(row: FileRow, draft: ProblemDraft) -> None:
     if row.text("answer_idx").lower() in draft.labels:
         draft.answer = draft.options[draft.labels.index(row.text("answer_idx").lower())]
 
 
-def _hellaswag(row: Row, draft: Draft) -> None:
+def _hellaswag(row: FileRow, draft: ProblemDraft) -> None:
     start = ": ".join(filter(None, (row.text("activity_label"), as_text(draft.question))))
     draft.question = f"Which option continues this text most plausibly?\n\n{start}"
 
 
-def _superglue_boolq(row: Row, draft: Draft) -> None:
+def _superglue_boolq(row: FileRow, draft: ProblemDraft) -> None:
     if not draft.options:
         draft.key = {"0": "False", "1": "True"}.get(as_text(draft.key), draft.key)
 
 
-def _inspect(row: Row, draft: Draft) -> None:
+def _inspect(row: FileRow, draft: ProblemDraft) -> None:
     if isinstance(messages := draft.question, list):
         if any(message["role"] not in ("system", "user") for message in messages):
             raise Skip("is a conversation of several turns")
@@ -151,14 +151,14 @@ LAYOUTS = (
 MEDMCQA_FROM_AUTHORS = Layout("MedMCQA", MEDMCQA, {"answer": "cop", "domain": "subject_name"}, "index1")
 
 
-def layout_of(row: Row) -> Layout:
+def layout_of(row: FileRow) -> Layout:
     layout = next((layout for layout in LAYOUTS if row.names.keys() >= set(layout.signature.split())), OWN)
     # The hub's copy counts from 0 and has the key after the options. The authors' files count from 1 and have it first.
     names = list(row.names)
     return MEDMCQA_FROM_AUTHORS if layout.name == "MedMCQA" and names.index("cop") < names.index("opa") else layout
 
 
-def one_question_each(row: Row) -> Iterator[Row]:
+def one_question_each(row: FileRow) -> Iterator[FileRow]:
     """RACE's own files hold an article with lists of its questions, options and answers."""
     if "questions" not in row.names or not row.names.keys() >= {"article", "options", "answers"}:
         yield row
@@ -167,6 +167,5 @@ def one_question_each(row: Row) -> Iterator[Row]:
     if not all(isinstance(cell, list) and len(cell) == len(lists[0]) for cell in lists):
         raise row.error("questions, options and answers must be lists of the same length")
     for question, options, answer in zip(*lists, strict=True):
-        yield new_row(
-            row.place, {"article": row.get("article"), "question": question, "options": options, "answer": answer}
-        )
+        cells = {"article": row.get("article"), "question": question, "options": options, "answer": answer}
+        yield new_row(row.place, cells.items())

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from alphalaw.datasets.rows import Row, as_text
+from alphalaw.datasets.rows import FileRow, as_text
 from alphalaw.errors import InputError
 
 NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
@@ -17,10 +17,10 @@ NO = "false f 0 no n fail failed failure reject rejected incorrect wrong ✗ ✘
 TRUTH = dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)
 
 
-class Cell(NamedTuple):
+class LogCell(NamedTuple):
     """A value, with what a message about it needs."""
 
-    row: Row
+    row: FileRow
     column: str
     value: Any
 
@@ -36,7 +36,7 @@ class Cell(NamedTuple):
         return self.row.error(f"{self.row.names.get(self.column, self.column)} {must}, but is '{self.text[:40]}'")
 
 
-def number(cell: Cell, must: str = "must be a number of 0 or more", low: float = 0, high: float = math.inf) -> float:
+def number(cell: LogCell, must: str = "must be a number of 0 or more", low: float = 0, high: float = math.inf) -> float:
     """A percentage is divided by 100."""
     text = unicodedata.normalize("NFKC", cell.text).replace("−", "-")
     text = (
@@ -48,7 +48,7 @@ def number(cell: Cell, must: str = "must be a number of 0 or more", low: float =
     return found
 
 
-def whole(cell: Cell) -> int | None:
+def whole(cell: LogCell) -> int | None:
     if cell.is_missing:
         return None
     if not (match := re.fullmatch(r"([-+]?\d{1,9})([.,]0{1,2})?", cell.text)):
@@ -56,30 +56,30 @@ def whole(cell: Cell) -> int | None:
     return int(match[1])
 
 
-def dollars(cell: Cell) -> float | None:
+def dollars(cell: LogCell) -> float | None:
     bare = cell._replace(value=re.sub(r"^(US)?\$\s*|\s*(\$|USD)$", "", cell.text))
     return None if cell.is_missing else number(bare, "must be a number of dollars, 0 or more")
 
 
-def as_truth(cell: Cell) -> bool | None:
+def as_truth(cell: LogCell) -> bool | None:
     """None where it is no word for pass or fail."""
     return TRUTH.get(re.sub(r"(?<=^[01])[.,]0+$|[.!\ufe0f]$", "", unicodedata.normalize("NFKC", cell.text).lower()))
 
 
-def truth(cell: Cell) -> bool | None:
+def truth(cell: LogCell) -> bool | None:
     if (found := as_truth(cell)) is None and not cell.is_missing:
         raise cell.error("must be pass or fail, true or false, yes or no, or 1 or 0")
     return found
 
 
-def chance_of_logprob(cell: Cell) -> float:
+def chance_of_logprob(cell: LogCell) -> float:
     """A missing one is a candidate that a top list left out."""
     if cell.is_missing or cell.text.lower() in ("-inf", "-infinity"):
         return 0.0
     return min(math.exp(number(cell, "must be a natural log of a probability, so 0 or less", -math.inf, 1e-3)), 1.0)
 
 
-def vector(cells: Sequence[Cell], field: str) -> list[float] | None:
+def vector(cells: Sequence[LogCell], field: str) -> list[float] | None:
     """Probabilities or likelihoods. Numbers that sum to about 100 are percentages."""
     if all(cell.is_missing for cell in cells):
         return None
@@ -90,7 +90,7 @@ def vector(cells: Sequence[Cell], field: str) -> list[float] | None:
     return [float(f"{each / (100 if is_bare_percent else 1):.15g}") for each in numbers]
 
 
-def _not_negative(cell: Cell, field: str) -> str:
+def _not_negative(cell: LogCell, field: str) -> str:
     may_be_logs = field in ("prior", "posterior") and cell.text.startswith("-")
     return (
         "must be a number of 0 or more"
@@ -98,7 +98,7 @@ def _not_negative(cell: Cell, field: str) -> str:
     )
 
 
-def scale_of(cells: Sequence[tuple[Cell, str]]) -> int:
+def scale_of(cells: Sequence[tuple[LogCell, str]]) -> int:
     """100 if these single probabilities, each with its field, are percentages without their sign; else 1."""
     given = [(cell, field) for cell, field in cells if not cell.is_missing and not cell.text.endswith("%")]
     bare = [(number(cell, _not_negative(cell, field)), cell) for cell, field in given]
@@ -113,7 +113,7 @@ def scale_of(cells: Sequence[tuple[Cell, str]]) -> int:
     return 100
 
 
-def probability(cell: Cell, scale: int) -> float | None:
+def probability(cell: LogCell, scale: int) -> float | None:
     if cell.is_missing:
         return None
     scale = 1 if cell.text.endswith("%") else scale

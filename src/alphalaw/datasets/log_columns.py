@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from alphalaw.datasets.files import Wanted
-from alphalaw.datasets.log_cells import Cell
-from alphalaw.datasets.rows import Row, unpacked
+from alphalaw.datasets.log_cells import LogCell
+from alphalaw.datasets.rows import FileRow, unpacked
 
 FIELDS = {
     "problem_id": ("id", "question_id", "task_id", "sample_id", "item_id"),
@@ -64,11 +64,11 @@ class LogColumns(dict[str, str]):
             if field not in settled and (column := next((name for name in columns if name in free), None)):
                 self[field] = column
 
-    def cell(self, row: Row, field: str) -> Cell:
+    def cell(self, row: FileRow, field: str) -> LogCell:
         column = self.get(field, "")
-        return Cell(row, column, row.get(column) if column else None)
+        return LogCell(row, column, row.get(column) if column else None)
 
-    def belief(self, row: Row, name: str) -> tuple[str, Cell]:
+    def belief(self, row: FileRow, name: str) -> tuple[str, LogCell]:
         """The field that gives a row's prior, evidence or posterior, and its cell with any list in it unpacked."""
         cell, logs = self.cell(row, name), f"{name}_logprobs"
         if logs in self and cell.is_missing:

@@ -1,7 +1,7 @@
 """From the rows of a log to its revisions."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase as LETTERS
@@ -10,16 +10,16 @@ from typing import Any
 from alphalaw.datasets import log_cells as read
 from alphalaw.datasets.files import check_columns, read_rows, rows_in_memory
 from alphalaw.datasets.keys import LABEL
-from alphalaw.datasets.log_cells import Cell
+from alphalaw.datasets.log_cells import LogCell
 from alphalaw.datasets.log_columns import ALTERNATIVES, FIELDS, LogColumns, wanted
-from alphalaw.datasets.recorded import OWN_OR_OTHER, Key, Recorded
-from alphalaw.datasets.rows import Row, as_text, check_chosen, chosen_columns, listed, unpacked, unused_columns
+from alphalaw.datasets.recorded import OWN_OR_OTHER, Recorded, RevisionKey
+from alphalaw.datasets.rows import FileRow, as_text, check_chosen, chosen_columns, listed, unpacked, unused_columns
 
 MAX_CANDIDATES = 1000
 MAX_STEP = 10_000
 VECTORS = ("prior", "evidence", "posterior")
 ROUNDS_OR_OPTIONS = ". If they are rounds of a loop, add --column step=NAME; if options, --column option=NAME"
-Vectors = dict[str, tuple[str, list[Cell]]]
+Vectors = dict[str, tuple[str, list[LogCell]]]
 """For the prior, the evidence and the posterior: the field that gives it, and a cell for each candidate."""
 
 
@@ -43,8 +43,8 @@ def log_from_rows(name: str, rows: Any, columns: Mapping[str, str] | None = None
 class LogReader:
     """A revision is a row with one confidence before and after, a row with lists, or a row for each option."""
 
-    def __init__(self, rows: Iterable[Row], where: str, dataset: str, chosen: Mapping[str, str]) -> None:
-        self._rows, self._dataset = list(rows), dataset
+    def __init__(self, rows: list[FileRow], where: str, dataset: str, chosen: Mapping[str, str]) -> None:
+        self._rows, self._dataset = rows, dataset
         self._names = {plain: name for row in self._rows for plain, name in row.names.items()}
         check_chosen(where, chosen.values(), self._names)
         is_complete = all(row.text("problem_id") and row.text("evidence") for row in self._rows)
@@ -96,7 +96,7 @@ class LogReader:
             notes.append(f"These columns are not read: {listed(unused)}. --column FIELD=NAME reads one.")
         return Log(revisions, notes)
 
-    def _grouped(self, notes: list[str]) -> dict[Key, list[Row]]:
+    def _grouped(self, notes: list[str]) -> dict[RevisionKey, list[FileRow]]:
         cell, keys = self._columns.cell, []
         for number, row in enumerate(self._rows, 1):
             model, dataset, condition, id = (
@@ -111,7 +111,7 @@ class LogReader:
         counts_from_0 = {problem for problem, step, _ in keys if step == 0} == {problem for problem, _, _ in keys}
         if counts_from_0:
             notes.append("Every problem starts at step 0, which is stored as step 1.")
-        groups: dict[Key, list[Row]] = {}
+        groups: dict[RevisionKey, list[FileRow]] = {}
         for problem, step, row in keys:
             step = 1 if step is None else step + counts_from_0
             if not 1 <= step <= MAX_STEP:
@@ -119,7 +119,7 @@ class LogReader:
             groups.setdefault((*problem, step), []).append(row)
         return groups
 
-    def _revision(self, key: Key, rows: list[Row]) -> Recorded | None:
+    def _revision(self, key: RevisionKey, rows: list[FileRow]) -> Recorded | None:
         """None for a revision in which the model was told nothing, as when a verifier timed out."""
         cells = {name: self._columns.belief(rows[0], name) for name in VECTORS}
         if self._is_by_option:
@@ -143,16 +143,16 @@ class LogReader:
         more = _judging(0, passed) | self._details(rows)
         return Recorded(*key, OWN_OR_OTHER, prior, None, posterior, correct, **more)
 
-    def _confidence(self, field: str, cell: Cell) -> float | None:
+    def _confidence(self, field: str, cell: LogCell) -> float | None:
         if field.endswith("logprobs") and not cell.is_missing:
             return read.chance_of_logprob(cell)
         return read.probability(cell, self._scale)
 
-    def _details(self, rows: list[Row]) -> dict[str, Any]:
+    def _details(self, rows: list[FileRow]) -> dict[str, Any]:
         reliability = read.probability(self._shared(rows, "reliability"), self._reliability_scale)
         return {"reliability": reliability, "cost_usd": read.dollars(self._shared(rows, "cost_usd"))}
 
-    def _shared(self, rows: list[Row], field: str) -> Cell:
+    def _shared(self, rows: list[FileRow], field: str) -> LogCell:
         """A field of the whole revision, which one or all of its rows may give."""
         cells = [self._columns.cell(row, field) for row in rows]
         first, *others = [cell for cell in cells if cell.text] or cells
@@ -161,7 +161,7 @@ class LogReader:
                 raise other.row.error(f"{field} differs between the rows of one problem")
         return first
 
-    def _lists(self, row: Row, cells: dict[str, tuple[str, Cell]]) -> tuple[list[str] | None, Vectors]:
+    def _lists(self, row: FileRow, cells: dict[str, tuple[str, LogCell]]) -> tuple[list[str] | None, Vectors]:
         """The candidates' names, if the row gives any, and its vectors."""
         if any(not isinstance(cell.value, list | dict) and not cell.is_missing for _, cell in cells.values()):
             raise row.error("prior, evidence and posterior must be lists")
@@ -175,8 +175,8 @@ class LogReader:
             vectors[name] = field, [cell._replace(value=value) for value in values] if isinstance(values, list) else []
         return names or None, vectors
 
-    def _option_rows(self, rows: list[Row]) -> tuple[list[str], Vectors]:
-        by_option: dict[str, Row] = {}
+    def _option_rows(self, rows: list[FileRow]) -> tuple[list[str], Vectors]:
+        by_option: dict[str, FileRow] = {}
         for row in rows:
             if not (option := self._columns.cell(row, "option").text):
                 raise row.error("option is missing")
@@ -192,7 +192,9 @@ class LogReader:
             vectors[name] = field, [self._columns.cell(row, field) for row in by_option.values()]
         return list(by_option), vectors
 
-    def _over_options(self, key: Key, rows: list[Row], names: list[str] | None, vectors: Vectors) -> Recorded | None:
+    def _over_options(
+        self, key: RevisionKey, rows: list[FileRow], names: list[str] | None, vectors: Vectors
+    ) -> Recorded | None:
         row = rows[0]
         prior, evidence, posterior = (read.vector(cells, field) for field, cells in vectors.values())
         lengths = {len(each) for each in (names, prior, evidence, posterior) if each is not None}
@@ -218,7 +220,9 @@ class LogReader:
             is_posterior_from_logprobs=vectors["posterior"][0] != "posterior",
         )
 
-    def _candidate(self, rows: list[Row], names: list[str] | None, k: int, by_index: str, *by_name: str) -> int | None:
+    def _candidate(
+        self, rows: list[FileRow], names: list[str] | None, k: int, by_index: str, *by_name: str
+    ) -> int | None:
         """The candidate that a revision gives by its index, its name or its letter, or marks in the rows of options."""
         if (index := read.whole(cell := self._shared(rows, by_index))) is not None:
             if not 0 <= index < k:
@@ -240,7 +244,7 @@ def _judging(own_index: int | None, passed: bool) -> dict[str, Any]:
     return {"endorsed_index" if passed else "rejected_index": own_index, "is_pass_fail": True}
 
 
-def _named_candidate(cell: Cell, names: list[str], k: int, by_index: str) -> int | None:
+def _named_candidate(cell: LogCell, names: list[str], k: int, by_index: str) -> int | None:
     for spellings, text in ((names, cell.text), ([name.casefold() for name in names], cell.text.casefold())):
         if text in spellings:
             return spellings.index(text)

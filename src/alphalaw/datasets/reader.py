@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import chain
 from string import ascii_uppercase as LETTERS
 
 from alphalaw.datasets import keys
-from alphalaw.datasets.columns import FIELDS, Columns, Draft, Skip, Unusable
+from alphalaw.datasets.columns import FIELDS, ProblemColumns, ProblemDraft, Skip, Unusable
 from alphalaw.datasets.files import Wanted, check_columns
 from alphalaw.datasets.layouts import LAYOUTS, OWN, layout_of, one_question_each
-from alphalaw.datasets.options import are_letters, split_question, without_labels
-from alphalaw.datasets.rows import Row, as_text, check_chosen, chosen_columns, unused_columns
-from alphalaw.datasets.store import ProblemStore
+from alphalaw.datasets.options import are_letters, must_keep_order, split_question, without_labels
+from alphalaw.datasets.problem import Problem
+from alphalaw.datasets.rows import FileRow, as_text, check_chosen, chosen_columns, unused_columns
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, unknown
 
@@ -31,9 +30,11 @@ class ProblemReader:
             raise InputError(f"--answer-is: {unknown('kind of answer', answer_is, keys.ANSWER_KINDS)}")
         self._chosen, self._answer_is = chosen_columns(columns, FIELDS), answer_is
         self.layout = OWN
-        self.problems = ProblemStore()
+        self.problems: dict[str, Problem] = {}
+        self._places: dict[str, str] = {}
+        """Where in the file each problem first stands, by id."""
         self.skipped: Counter[str] = Counter()
-        self._columns: dict[tuple[str, ...], Columns] = {}
+        self._columns: dict[tuple[str, ...], ProblemColumns] = {}
         self._names: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._first_doubt: dict[str, InputError] = {}
@@ -61,13 +62,12 @@ class ProblemReader:
         used = {name for columns in self._columns.values() for name in columns.used}
         return unused_columns(self._names, used | set(self.layout.also_reads.split()))
 
-    def read(self, name: str, given: Iterable[Row]) -> None:
-        rows = chain.from_iterable(map(one_question_each, given))
-        first = next(rows, None)
-        if first is None:
+    def read(self, name: str, given: Iterable[FileRow]) -> None:
+        rows = [question for row in given for question in one_question_each(row)]
+        if not rows:
             raise InputError(f"{name}: has no questions")
-        self._begin(first)
-        for row in chain([first], rows):
+        self._begin(rows[0])
+        for row in rows:
             try:
                 self._add(row, self._draft(row))
             except Unusable as fault:
@@ -78,7 +78,7 @@ class ProblemReader:
                 raise row.error(f"does not have the layout of {self.layout.name} ({error!r})") from None
         self._check_whole(name)
 
-    def _begin(self, first: Row) -> None:
+    def _begin(self, first: FileRow) -> None:
         layout = layout_of(first)
         # A user who names the key or the options, or says how to read them, overrules the publisher's way.
         is_overruled = self._chosen.keys() & {"answer", "options", "distractors"}
@@ -93,13 +93,13 @@ class ProblemReader:
         if is_numbered and not is_overruled and self.layout.answer_is in ("index0", "index1"):
             self._answer_is = self._answer_is or self.layout.answer_is
 
-    def _columns_of(self, row: Row) -> Columns:
+    def _columns_of(self, row: FileRow) -> ProblemColumns:
         if (names := tuple(row.names)) not in self._columns:
-            self._columns[names] = Columns(row.names, self.layout.columns, self._chosen)
+            self._columns[names] = ProblemColumns(row.names, self.layout.columns, self._chosen)
             self._names |= row.names
         return self._columns[names]
 
-    def _draft(self, row: Row) -> Draft:
+    def _draft(self, row: FileRow) -> ProblemDraft:
         columns = self._columns_of(row)
         draft = columns.gather(row)
         if self._adapt:
@@ -130,7 +130,7 @@ class ProblemReader:
                 f"'{found}' is a spreadsheet's error value; mend the cell. If it is meant, add --answer-is text",
             )
 
-    def _take_off_labels(self, draft: Draft, key: str) -> None:
+    def _take_off_labels(self, draft: ProblemDraft, key: str) -> None:
         """Shuffled options must not carry the labels of their old places."""
         texts, labels = without_labels(draft.options)
         if texts:
@@ -138,7 +138,7 @@ class ProblemReader:
                 draft.answer = texts[draft.options.index(key)]
             draft.options, draft.labels = texts, draft.labels or labels
 
-    def _take_out_of_question(self, draft: Draft, key: str) -> None:
+    def _take_out_of_question(self, draft: ProblemDraft, key: str) -> None:
         """A list in the question holds the options if the key names one of them, or if they are listed again."""
         is_by_place = self._answer_is != "text" and bool(self._answer_is or LIKE_A_LETTER.fullmatch(key))
         stem, inside = split_question(draft.question, within_lines=is_by_place or bool(draft.options))
@@ -152,7 +152,7 @@ class ProblemReader:
                 draft.answer = inside[draft.options.index(key)]
             draft.question, draft.options = stem, inside
 
-    def _option(self, row: Row, draft: Draft, key: str) -> str:
+    def _option(self, row: FileRow, draft: ProblemDraft, key: str) -> str:
         if draft.answer is not None:
             return draft.answer
         answer = keys.correct_option(row, draft, key, self._answer_is, self._prefers_letters)
@@ -163,7 +163,7 @@ class ProblemReader:
             self._doubt(row, "index", f"every answer could be an option's text or its number; {keys.SAY_WHICH}")
         return answer
 
-    def _open(self, row: Row, draft: Draft, key: str, columns: Columns) -> str:
+    def _open(self, row: FileRow, draft: ProblemDraft, key: str, columns: ProblemColumns) -> str:
         if key.lower() in ("true", "false"):
             draft.options = ["True", "False"]
             return key.capitalize()
@@ -183,13 +183,13 @@ class ProblemReader:
                 f"the answer '{key}' looks like an option's letter, but the row has no options; {NAME_OPTIONS}. "
                 "If the letter itself is the answer, add --answer-is text",
             )
-        return keys.open_answer(row, draft, self._answer_is, is_published=self.layout is not OWN)
+        return keys.open_key(row, draft, self._answer_is, is_published=self.layout is not OWN)
 
-    def _doubt(self, row: Row, kind: str, message: str) -> None:
+    def _doubt(self, row: FileRow, kind: str, message: str) -> None:
         self._counts[kind] += 1
         self._first_doubt.setdefault(kind, row.error(message))
 
-    def _add(self, row: Row, draft: Draft) -> None:
+    def _add(self, row: FileRow, draft: ProblemDraft) -> None:
         """Exact repeats among the options are merged. A last option 'nan' is a data frame's padding."""
         question = f"{draft.context}\n\n{draft.question}" if draft.context else draft.question
         options = tuple(dict.fromkeys(draft.options))
@@ -203,9 +203,20 @@ class ProblemReader:
         if not draft.answer:
             raise Unusable("has no answer", "the answer is missing")
         id = draft.id or (digest(question, options, draft.answer) if options else digest(question, draft.answer))[:12]
-        fields = (id, question, draft.answer, options, draft.domain or None, draft.is_ordered, draft.grading)
-        if not self.problems.add(row, fields):
+        is_ordered = must_keep_order(options) if draft.is_ordered is None else draft.is_ordered
+        columns = {name: as_text(cell) for name, cell in row.cells.items()}
+        problem = Problem(
+            id, question, draft.answer, options, draft.domain or None, is_ordered, draft.grading, columns=columns
+        )
+        if id not in self.problems:
+            self.problems[id], self._places[id] = problem, row.place
+        elif self.problems[id] == problem:
             self.skipped["repeats an earlier row"] += 1
+        else:
+            raise row.error(
+                f"the id '{id}' is already used for another problem, at {self._places[id]}. "
+                "With --column id= the ids are made from the content"
+            )
 
     def _check_whole(self, name: str) -> None:
         named = [column for columns in self._columns.values() for column in sorted(columns.used)]

@@ -21,7 +21,7 @@ class Number(str):
 
 
 @dataclass(slots=True)
-class Row:
+class FileRow:
     place: str
     """File and row, for messages."""
     cells: dict[str, Any]
@@ -54,14 +54,16 @@ class Row:
         return InputError(f"{self.place}: {cause}")
 
 
-def new_row(place: str, cells: dict[str, Any], delimiter: str = "") -> Row:
+def new_row(place: str, pairs: Collection[tuple[str, Any]], delimiter: str = "") -> FileRow:
+    """`pairs` are each column's name and cell."""
+    cells = dict(pairs)
     names = _plain_names(tuple(cells))
-    if len(names) < len(cells):
+    if len(names) < len(pairs):
         try:
-            without_conflicts([(plain_name(name), value) for name, value in cells.items()])
+            without_conflicts([(plain_name(name), value) for name, value in pairs])
         except ValueError as error:
             raise InputError(f"{place}: {error}") from None
-    return Row(place, cells, names, delimiter)
+    return FileRow(place, cells, names, delimiter)
 
 
 @lru_cache(maxsize=256)

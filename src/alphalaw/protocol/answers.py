@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import TypeVar
 
+from alphalaw.datasets.keys import up_to_closing_brace
 from alphalaw.protocol.replies import Choice
 from alphalaw.protocol.settling import AS_A_LETTER, MARKER, is_settled
 from alphalaw.protocol.thinking import without_thinking
@@ -92,12 +93,7 @@ def _final(choice: Choice, read: Callable[[str, bool], T | None], letters: str =
 
 def _tidied(rest: str) -> str:
     if rest.startswith("\\boxed{"):
-        depth = 0
-        for index, character in enumerate(rest):
-            depth += {"{": 1, "}": -1}.get(character, 0)
-            if character == "}" and depth == 0:
-                rest = rest[len("\\boxed{") : index].strip()
-                break
+        rest = up_to_closing_brace(rest.removeprefix("\\boxed{")) or rest
     elif (display := DISPLAY_MATHS.match(rest)) and "\n" in display[1]:
         rest = " ".join(display[1].split())
     line = re.sub(r"\\(?:text|textbf|mathrm)\{([^{}]*)\}", r"\1", rest.partition("\n")[0])

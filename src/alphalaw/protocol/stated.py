@@ -11,12 +11,12 @@ from alphalaw.protocol.replies import REFUSAL, Choice
 from alphalaw.protocol.settling import LONGEST_LEAD, MARKER, SECOND_THOUGHTS
 from alphalaw.protocol.thinking import without_thinking
 
-Label = Literal["earlier", "current"] | None
+Tense = Literal["earlier", "current"] | None
 _EARLIER = r"(?:priors?|(?:previous|initial|original)(?:ly)?|earlier|before|old|last reply|at first|likelihoods?)"
 _CURRENT = r"(?:now|new|updat\w+|posteriors?|after|revis\w+|final|corrected|correction|adjust\w+|normali[sz]\w+)"
 _TURN = r"(?:\b(?:now|so|but|posterior)\b|[=×*])"
 UNCHANGED = re.compile(r"\b(?:unchanged|same|stands?|remains?|keep\w*|maintain\w*|stick\w*)\b", re.IGNORECASE)
-LABELS: list[tuple[Label, re.Pattern[str]]] = [
+LABELS: list[tuple[Tense, re.Pattern[str]]] = [
     ("earlier", re.compile(r"^(?:if|unless|without|ignoring|otherwise)\b|^(?:the )?(?:evidence|check|verifier)$")),
     (None, UNCHANGED),
     ("earlier", re.compile(r"\b(?:was|were|had|said|gave|from)(?: (?:been|as follows))?$")),
@@ -38,7 +38,7 @@ DOUBT = re.compile(rf"\b(?:{_AGAINST}|would|could|might|if|but|however)\b|{UNCHA
 class Reading:
     found: Distribution
     belief: Belief
-    label: Label
+    label: Tense
     lead: str
     """The last sentence before it."""
     is_set_off: bool
@@ -142,5 +142,5 @@ def _reading(text: str, start: int, found: Distribution, belief: Belief) -> Read
     return Reading(found, belief, label, lead, is_set_off=bool(re.search(r'(?:[.!?:\n]|",)\W*$', before)))
 
 
-def _meaning(words: str) -> Label:
+def _meaning(words: str) -> Tense:
     return next((label for label, pattern in LABELS if pattern.search(words.lower().replace("_", " "))), None)

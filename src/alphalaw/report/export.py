@@ -19,7 +19,7 @@ from alphalaw.report.numbers import listed
 from alphalaw.results.query import identifier, narrow_to_study, study_names, table_names
 from alphalaw.results.table import Record
 from alphalaw.writing.latex import as_latex
-from alphalaw.writing.tables import Rows, as_csv, as_markdown, markdown_text
+from alphalaw.writing.tables import TableRows, as_csv, as_markdown, markdown_text
 
 log = logging.getLogger("alphalaw")
 ENDINGS = {"csv": ".csv", "parquet": ".parquet", "latex": ".tex", "markdown": ".md", "svg": ".svg", "pdf": ".pdf"}
@@ -76,7 +76,7 @@ def export(
 class _Table:
     name: str
     header: Sequence[str]
-    rows: Rows
+    rows: TableRows
     note: str = ""
     relation: DuckDBPyRelation | None = None
 

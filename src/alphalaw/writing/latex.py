@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from alphalaw.writing.tables import Rows, cell_text, number_columns, printable
+from alphalaw.writing.tables import TableRows, cell_text, number_columns, printable
 
 WIDTH = 38.5
 """In em at \\footnotesize: the narrowest that the text is in the article class, at 10, 11 or 12 pt."""
@@ -50,7 +50,7 @@ class Column:
     least: float
 
 
-def as_latex(names: Sequence[str], rows: Rows, note: str = "") -> str:
+def as_latex(names: Sequence[str], rows: TableRows, note: str = "") -> str:
     """Text wraps to fit. Columns that still do not fit go to a further tabular, which repeats those that name a row."""
     numeric = number_columns(names, rows)
     columns = [_column(name, [row[at] for row in rows], numeric[at]) for at, name in enumerate(names)]

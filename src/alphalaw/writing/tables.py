@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-Rows = Sequence[Sequence[Any]]
+TableRows = Sequence[Sequence[Any]]
+Rows = TableRows
 
 
 def printable(text: str) -> str:
@@ -25,11 +26,11 @@ def cell_text(value: Any, missing: str = "NULL") -> str:
     return missing if value is None else str(value)
 
 
-def number_columns(names: Sequence[str], rows: Rows) -> list[bool]:
+def number_columns(names: Sequence[str], rows: TableRows) -> list[bool]:
     return [any(type(row[index]) in (int, float, Decimal) for row in rows) for index in range(len(names))]
 
 
-def as_text(names: Sequence[str], rows: Rows) -> str:
+def as_text(names: Sequence[str], rows: TableRows) -> str:
     """Nothing is cut short, however narrow the terminal."""
     cells = [[printable(cell_text(value)).replace("\n", "\\n") for value in row] for row in (names, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -45,7 +46,7 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_<>|&#~$]|(?<=\])[(:]", r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def as_markdown(names: Sequence[str], rows: Rows) -> str:
+def as_markdown(names: Sequence[str], rows: TableRows) -> str:
     header, *body = ([markdown_text(cell_text(value, "–")) for value in row] for row in (names, *rows))
     rule = ["---:" if is_number else "---" for is_number in number_columns(names, rows)]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))

@@ -15,7 +15,7 @@ from alphalaw.models.local.decoding import Sampling, complete
 from alphalaw.models.local.loaded import LoadedNetworks
 from alphalaw.models.local.network import Network
 from alphalaw.models.local.template import Prompt
-from alphalaw.models.local.weights import Weights
+from alphalaw.models.local.weights import ModelWeights
 from alphalaw.protocol.replies import Json
 
 GATHER_S = 0.03
@@ -32,7 +32,7 @@ MAX_NEW_TOKENS = 6144
 
 @dataclass
 class PendingRequest:
-    weights: Weights
+    weights: ModelWeights
     messages: list[dict[str, str]]
     template_variables: Json
     sampling: Sampling

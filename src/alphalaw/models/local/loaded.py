@@ -8,7 +8,7 @@ import torch
 from alphalaw.errors import InputError
 from alphalaw.models.local.network import Network
 from alphalaw.models.local.prefixes import MAX_BYTES
-from alphalaw.models.local.weights import Weights
+from alphalaw.models.local.weights import ModelWeights
 
 LARGE_BYTES = 100_000_000
 """A dropped model of this size is worth a garbage collection before the next is loaded."""
@@ -18,12 +18,12 @@ class LoadedNetworks:
     """One at a time; two, if they fit, once a study comes back to a model, as it does between a model and its judge."""
 
     def __init__(self) -> None:
-        self._networks: dict[Weights, Network] = {}
+        self._networks: dict[ModelWeights, Network] = {}
         """The one used last comes last."""
-        self._sizes: dict[Weights, int] = {}
+        self._sizes: dict[ModelWeights, int] = {}
         """In bytes, of every model that was ever loaded."""
 
-    def get(self, weights: Weights) -> Network:
+    def get(self, weights: ModelWeights) -> Network:
         if weights not in self._networks:
             keeps_last = weights in self._sizes and self._sizes[weights] + 2 * MAX_BYTES < _free_bytes()
             self._networks = dict(list(self._networks.items())[-1:] if keeps_last else [])
@@ -35,7 +35,7 @@ class LoadedNetworks:
         return network
 
 
-def _load(weights: Weights) -> Network:
+def _load(weights: ModelWeights) -> Network:
     try:
         return Network(weights)
     except InputError:

@@ -18,11 +18,11 @@ from alphalaw.models.local.packed import ATTENTION, PackedBatch
 from alphalaw.models.local.padded import PaddedBatch
 from alphalaw.models.local.prefixes import Prefixes
 from alphalaw.models.local.template import Template
-from alphalaw.models.local.weights import Weights
+from alphalaw.models.local.weights import ModelWeights
 
 
 class Network:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: ModelWeights) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.device = "cuda" if torch.cuda.is_available() else "cpu"

@@ -12,10 +12,10 @@ ATTENTION = "alphalaw_packed"
 SPARE_TOKENS = 64
 
 
-class Row:
+class BatchRow:
     """The attention keys and values of one sequence, whose first `length` tokens may be those of a `parent`."""
 
-    def __init__(self, parent: "Row | None" = None, length: int = 0) -> None:
+    def __init__(self, parent: "BatchRow | None" = None, length: int = 0) -> None:
         self.parent, self.length = parent, length
         self.states: dict[tuple[int, str], torch.Tensor] = {}
         """By layer and kind, (1, heads, room for tokens, width)."""
@@ -40,14 +40,14 @@ class Row:
 class PackedBatch:
     most_tokens_a_step = None
 
-    def __init__(self, model: Any, rows: list[Row]) -> None:
+    def __init__(self, model: Any, rows: list[BatchRow]) -> None:
         """A row's parent may be an earlier row of the same batch."""
         self._model, self._rows = model, rows
 
     def select(self, indices: list[int]) -> None:
         """Keep these rows. One that is named again is forked."""
         rows = [self._rows[index] for index in indices]
-        self._rows = [Row(row, row.length) if row in rows[:place] else row for place, row in enumerate(rows)]
+        self._rows = [BatchRow(row, row.length) if row in rows[:place] else row for place, row in enumerate(rows)]
 
     def advance(self, additions: list[list[int]]) -> torch.Tensor:
         """Append tokens to each row, and return (rows, vocabulary) logits for the next."""
@@ -74,8 +74,8 @@ def _attend(
     values: torch.Tensor,
     attention_mask: None,
     *,
-    packed_spans: list[tuple[Row, int]],
-    packed_masks: dict[tuple[Row, int | None], torch.Tensor | None],
+    packed_spans: list[tuple[BatchRow, int]],
+    packed_masks: dict[tuple[BatchRow, int | None], torch.Tensor | None],
     scaling: float | None = None,
     sliding_window: int | None = None,
     **_: Any,

@@ -4,7 +4,7 @@ from collections import OrderedDict
 
 import numpy as np
 
-from alphalaw.models.local.packed import Row
+from alphalaw.models.local.packed import BatchRow
 
 MAX_BYTES = 2_000_000_000
 MAX_ENTRIES = 256
@@ -12,17 +12,17 @@ MAX_ENTRIES = 256
 
 class Prefixes:
     def __init__(self) -> None:
-        self._rows: OrderedDict[bytes, Row] = OrderedDict()
+        self._rows: OrderedDict[bytes, BatchRow] = OrderedDict()
         """By the bytes of their prompts' tokens, least recently used first."""
 
     def known(self, prompt: list[int]) -> int:
         """How many of the prompt's first tokens need no computing."""
         return self._longest(prompt)[0]
 
-    def row_for(self, prompt: list[int]) -> Row:
+    def row_for(self, prompt: list[int]) -> BatchRow:
         """A row that starts from the longest stored start of the prompt, and is itself stored for later prompts."""
         shared, parent_key = self._longest(prompt)
-        row, key = Row(self._rows.get(parent_key), shared), np.array(prompt, dtype=np.int32).tobytes()
+        row, key = BatchRow(self._rows.get(parent_key), shared), np.array(prompt, dtype=np.int32).tobytes()
         if shared:
             self._rows.move_to_end(parent_key)
         for covered in [earlier for earlier in self._rows if key.startswith(earlier)]:

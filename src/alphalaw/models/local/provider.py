@@ -9,7 +9,7 @@ import litellm
 from alphalaw.errors import InputError
 from alphalaw.models.local.decoding import Sampling
 from alphalaw.models.local.engine import Engine, PendingRequest
-from alphalaw.models.local.weights import Weights
+from alphalaw.models.local.weights import ModelWeights
 from alphalaw.protocol.replies import Json
 
 THINKING_TOKENS = 2048
@@ -32,7 +32,7 @@ class LocalProvider(litellm.CustomLLM):  # type: ignore[misc]
             top_logprobs=given.get("top_logprobs", 0),
             letters=given["response_format"]["json_schema"]["schema"]["required"] if "response_format" in given else [],
         )
-        request = PendingRequest(Weights(**given["weights"]), messages, variables, sampling)
+        request = PendingRequest(ModelWeights(**given["weights"]), messages, variables, sampling)
         reply = await asyncio.wrap_future(self._engine.submit(request))
         return litellm.ModelResponse(model=f"local/{model}", **reply)
 

@@ -14,7 +14,7 @@ SHAPING_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
 
 
 @dataclass(frozen=True)
-class Weights:
+class ModelWeights:
     source: str
     """A Hugging Face id or a folder."""
     revision: str
@@ -23,12 +23,12 @@ class Weights:
 
 
 @cache
-def find_weights(source: str, dtype: str | None) -> Weights:
+def find_weights(source: str, dtype: str | None) -> ModelWeights:
     if not all(map(find_spec, ("torch", "transformers", "llguidance"))):
         raise InputError(f"local/{source} needs the local extra: pip install '.[local]' in alphalaw's folder")
     folder = Path(source).expanduser()
     if folder.is_dir():
-        return Weights(str(folder), _fingerprint(folder), dtype or _best_dtype())
+        return ModelWeights(str(folder), _fingerprint(folder), dtype or _best_dtype())
     switch_off_telemetry()
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import GatedRepoError
@@ -42,7 +42,7 @@ def find_weights(source: str, dtype: str | None) -> Weights:
             f"unknown model local/{source}: it is not a folder, and the Hugging Face hub "
             f"did not deliver it ({type(error).__name__}); check the name and the connection"
         ) from None
-    return Weights(source, revision, dtype or _best_dtype())
+    return ModelWeights(source, revision, dtype or _best_dtype())
 
 
 def _fingerprint(folder: Path) -> str:
