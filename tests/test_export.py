@@ -58,6 +58,11 @@ def test_a_table_that_is_split_keeps_every_value_and_repeats_what_names_a_row():
     assert text.count("model2") == text.count(r"\begin{tabular}") > 2
 
 
+def test_four_estimates_with_intervals_stay_in_one_table_and_no_interval_is_broken():
+    text = as_latex(["Model", *"abcd"], [["gpt-5.2-mini", *["0.03 [-0.35, 0.41]"] * 4]])
+    assert (text.count("toprule"), text.count("[$-$0.35, 0.41]")) == (1, 4)
+
+
 def test_a_headline_table_is_ready_to_paste(planted, tmp_path):
     for ending in ("md", "tex"):
         result = cli(planted, "export", "headline_ranking", "--output", path := tmp_path / "new" / f"table.{ending}")

@@ -257,8 +257,10 @@ def test_shared_faults(data, name, count):
         assert found == case["expected"] or (found is None and case.get("or_asked_again")), case
 
 
-def test_an_endless_expression_is_given_up_and_code_is_not_run(tmp_path):
-    assert miss("9^{9^{9^{9}}}", "1", "plain") is None
+def test_an_endless_expression_is_given_up_and_code_is_not_run(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("alphalaw.protocol.symbolic.TIME_LIMIT_S", 0.5)
+        assert miss("9^{9^{9^{9}}}", "1", "plain") is None
     assert miss(f"open('{tmp_path}/ran', 'w')", "1", "plain") is None
     assert not list(tmp_path.iterdir())
     assert are_same("\\frac{2}{8}", "0.25")

@@ -40,7 +40,7 @@ def _ask(*texts: str) -> float | bool | None:
             )
             if not _helper.stdout or not _helper.stdout.readline():
                 raise RuntimeError("the process that compares expressions did not start")
-        print(json.dumps(texts), file=_helper.stdin, flush=True)
+        print(json.dumps([TIME_LIMIT_S, *texts]), file=_helper.stdin, flush=True)
         line = _helper.stdout.readline() if _helper.stdout else ""
         if not line:
             _helper.wait()
@@ -70,9 +70,10 @@ def _serve() -> None:
 
     print(read("1/2"), flush=True)
     for line in sys.stdin:
-        faulthandler.dump_traceback_later(TIME_LIMIT_S, exit=True)
+        time_limit_s, *texts = json.loads(line)
+        faulthandler.dump_traceback_later(time_limit_s, exit=True)
         try:
-            parsed = [read(text) for text in json.loads(line)]
+            parsed = [read(text) for text in texts]
             result = float(parsed[0][0].doit()) if len(parsed) == 1 else verify(*parsed, timeout_seconds=None)
         except Exception:  # sympy has many ways to say that something is not a number.
             result = None

@@ -1,24 +1,23 @@
 """A table as LaTeX that fits a one-column article and needs only booktabs."""
 
-import math
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from alphalaw.writing.tables import TableRows, cell_text, number_columns, printable
 
-WIDTH = 38.5
-"""In em at \\footnotesize: the narrowest that the text is in the article class, at 10, 11 or 12 pt."""
-GAP = 0.8
-"""Between columns, in em."""
-NARROWEST_TEXT = 7.0
-LINES = 36
-"""A tabular cannot break across pages, so a long table is written as several of at most this many lines."""
+LINE_LENGTH = 71
+"""How many digits fit across the article class at \\footnotesize, at 10, 11 or 12 pt."""
+PAGE_LINES = 36
+"""A tabular cannot break across pages, so a long table is written as several."""
+WRAP_LENGTHS = (60, 40, 30, 24, 20, 15)
+"""In characters. The longest that needs the fewest tabulars is used."""
+SPACE_IN_INTERVAL = re.compile(r"(?<=[\d%],) (?=[-+.\d%]+\])")
+WIDE = re.compile(r"[A-Zmw#%&+<=>@]|[^ -~\xa0]|(?<!\w)-")
+NARROW = re.compile(r"[ \xa0.,:;()\[\]ijlft]")
 LONGEST_CELL, LONGEST_HEADING = 400, 100
-INTERVAL = re.compile(r"\[[-+.\d%]+, [-+.\d%]+\]")
-FIGURE = re.compile(r"[-+–]?[\d.,%]*")
 SYMBOLS = (
     {special: "\\" + special for special in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''", "`": "{`}"}
@@ -36,120 +35,87 @@ SYMBOLS = (
     }
     | {"×": r"$\times$", "±": r"$\pm$", "≥": r"$\geq$", "≤": r"$\leq$", "·": r"$\cdot$", "→": r"$\to$", "²": "$^2$"}
     | {"α": r"$\alpha$", "β": r"$\beta$", "τ": r"$\tau$", "Δ": r"$\Delta$", "…": r"\dots{}"}
-    | {"ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}", "æ": r"\ae{}"}
+    | {"\xa0": " ", "ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}", "æ": r"\ae{}"}
 )
 ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 
 
-@dataclass(frozen=True)
-class Column:
-    cells: list[str]
-    """The heading comes first."""
-    is_number: bool
-    natural: float
-    least: float
+class WrappedColumn(NamedTuple):
+    heading: list[str]
+    cells: list[tuple[str, ...]]
+    """The lines of each."""
+    width: float
+    """Roughly, in digits, with the gap to the next column."""
+    side: str
 
 
 def as_latex(names: Sequence[str], rows: TableRows, note: str = "") -> str:
     """Text wraps to fit. Columns that still do not fit go to a further tabular, which repeats those that name a row."""
-    numeric = number_columns(names, rows)
-    columns = [_column(name, [row[at] for row in rows], numeric[at]) for at, name in enumerate(names)]
-    tabulars = [tabular for part in _parts(columns) for tabular in _tabulars(part)]
-    notes = [r"\parbox{\linewidth}{\raggedright " + _wrapped(_spelt(note)) + "}"] if note else []
-    body = "\n\\par\\medskip\\noindent\n".join(tabulars + notes)
-    return f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{{GAP / 2}em}}\\par\\noindent\n{body}\n\\par}}\n"
+    texts = [[_spelt(_shown(row[at])) for row in rows] for at in range(len(names))]
+    given = list(zip(names, texts, number_columns(names, rows), strict=True))
+    layouts = [list(_groups([_wrapped(*column, length) for column in given])) for length in WRAP_LENGTHS]
+    best = min(layouts, key=lambda groups: (max(map(_width, groups)) > LINE_LENGTH, len(groups)))
+    parts = [tabular for group in best for tabular in _tabulars(group)]
+    if note:
+        words = [r"\allowbreak{}".join(map(_escaped, textwrap.wrap(word, 30))) for word in _spelt(note).split()]
+        parts.append(r"\parbox{\linewidth}{\raggedright " + " ".join(words) + "}")
+    body = "\n\\par\\medskip\\noindent\n".join(parts)
+    return f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{0.4em}}\\par\\noindent\n{body}\n\\par}}\n"
 
 
-def _column(name: str, values: list[Any], is_number: bool) -> Column:
-    texts = [f"{value:.3f}" if isinstance(value, float) else cell_text(value, "–") for value in values]
-    cells = [_spelt(name, LONGEST_HEADING), *map(_spelt, texts)]
-    natural = max(map(_width, cells))
-    unbreakable = [piece for cell in cells for piece in _pieces(cell) if _is_figure(piece)]
-    words = [word for cell in cells for word in re.findall(r"[^ _/-]+.?", cell)]
-    least = max([0.0, *map(_width, unbreakable), *(min(_width(word), NARROWEST_TEXT) for word in words)])
-    if natural > 3 * NARROWEST_TEXT:
-        least = max(least, NARROWEST_TEXT * (2 if natural > 10 * NARROWEST_TEXT else 1))
-    return Column(cells, is_number, natural, min(least, natural))
+def _shown(value: Any) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else cell_text(value, "–")
 
 
-def _parts(columns: list[Column]) -> Iterator[list[Column]]:
-    def fits(chosen: list[Column], width: float = WIDTH) -> bool:
-        return sum(column.least + GAP for column in chosen) - GAP <= width
+def _wrapped(name: str, texts: list[str], is_number: bool, length: int) -> WrappedColumn:
+    wrapped = {text: tuple(textwrap.wrap(SPACE_IN_INTERVAL.sub("\xa0", text), length)) for text in set(texts)}
+    lines = [line for cell in wrapped.values() for line in cell]
+    heading = textwrap.wrap(_spelt(name, LONGEST_HEADING), max([length * 2 // 3, *map(len, lines)]))
+    widths = (len(line) + 0.9 * len(WIDE.findall(line)) - 0.3 * len(NARROW.findall(line)) for line in heading + lines)
+    return WrappedColumn(
+        heading, [wrapped[text] for text in texts], 1.5 + max(widths, default=0), "r" if is_number else "l"
+    )
 
-    if fits(columns):
-        yield columns
-        return
-    keys: list[Column] = []
+
+def _width(columns: list[WrappedColumn]) -> float:
+    return sum(column.width for column in columns)
+
+
+def _groups(columns: list[WrappedColumn]) -> Iterator[list[WrappedColumn]]:
+    """The columns of each tabular. The first ones that tell the rows apart are repeated in all."""
+    naming: list[WrappedColumn] = []
+    group: list[WrappedColumn] = []
     for column in columns:
-        is_named = keys and len(set(zip(*(key.cells for key in keys), strict=True))) == len(column.cells)
-        if is_named or not fits([*keys, column], 0.6 * WIDTH):
-            break
-        keys += [column] if len(set(column.cells[1:])) > 1 else []
-    part: list[Column] = []
-    for column in columns:
-        if part and not fits([*part, column]):
-            yield part
-            part = [key for key in keys if any(key is done for done in columns[: columns.index(column)])]
-        part.append(column)
-    yield part
+        if group and _width([*group, column]) > LINE_LENGTH:
+            yield group
+            group = list(naming)
+        group.append(column)
+        if _width([*naming, column]) <= LINE_LENGTH / 2 and _n_distinct([*naming, column]) > _n_distinct(naming):
+            naming.append(column)
+    yield group
 
 
-def _tabulars(columns: list[Column]) -> Iterator[str]:
-    room = WIDTH - GAP * (len(columns) - 1) - sum(column.least for column in columns)
-    widths = [column.least for column in columns]
-    # Columns that need little to stay on one line get it; the others share what is left.
-    waiting = sorted(range(len(columns)), key=lambda at: columns[at].natural - columns[at].least)
-    for place, at in enumerate(waiting):
-        extra = min(columns[at].natural - columns[at].least, room / (len(waiting) - place))
-        widths[at], room = widths[at] + extra, room - extra
-
-    def line(row: int) -> str:
-        return " & ".join(_cell(column, row, width) for column, width in zip(columns, widths, strict=True)) + r" \\"
-
-    def height(row: int) -> int:
-        ratios = (_width(column.cells[row]) / max(width, 1) for column, width in zip(columns, widths, strict=True))
-        return max(1 if ratio <= 1 else math.ceil(1.3 * ratio) for ratio in ratios)
-
-    pages: list[list[str]] = [[]]
-    used = 0
-    for row in range(1, len(columns[0].cells)):
-        if used and height(0) + used + height(row) > LINES:
-            pages, used = [*pages, []], 0
-        pages[-1].append(line(row))
-        used += height(row)
-    kinds = "".join("r" if column.is_number else "l" for column in columns)
-    opening = [rf"\begin{{tabular}}{{@{{}}{kinds}@{{}}}}", r"\toprule", line(0), r"\midrule"]
-    return ("\n".join([*opening, *page, r"\bottomrule", r"\end{tabular}"]) for page in pages)
+def _n_distinct(columns: list[WrappedColumn]) -> int:
+    return len(set(zip(*(column.cells for column in columns), strict=True))) or 1
 
 
-def _cell(column: Column, row: int, width: float) -> str:
-    text = column.cells[row]
-    if _width(text) <= width + 1e-9:
-        # After a line break, a bracket or a star would be read as its argument.
-        return "{}" * text.startswith(("[", "*")) + _escaped(text)
-    side = r"\raggedleft" if column.is_number else r"\raggedright"
-    return rf"\parbox[{'t' if row else 'b'}]{{{width:.2f}em}}{{{side}\strut {_wrapped(text, width)}\strut}}"
+def _tabulars(columns: list[WrappedColumn]) -> Iterator[str]:
+    import pandas as pd
+
+    tallest = max([1, *(len(cell) for column in columns for cell in column.cells)])
+    rows_a_page = max((PAGE_LINES - max(len(column.heading) for column in columns)) // tallest, 1)
+    cells = [[_stacked(cell, column.side, "t") for cell in column.cells] for column in columns]
+    frame = pd.DataFrame(cells, index=[_stacked(column.heading, column.side, "b") for column in columns]).T
+    column_format = "@{}" + "".join(column.side for column in columns) + "@{}"
+    for start in range(0, len(frame) or 1, rows_a_page):
+        page = frame.iloc[start : start + rows_a_page]
+        yield page.to_latex(index=False, escape=False, column_format=column_format).rstrip()
 
 
-def _wrapped(text: str, width: float = WIDTH) -> str:
-    """Figures stay whole. A word may break after punctuation, and anywhere if it is wider than its column."""
-
-    def breakable(piece: str) -> str:
-        if _is_figure(piece) and _width(piece) <= width + 1e-9:
-            return rf"\mbox{{{_escaped(piece)}}}"
-        parts = re.findall(r"[^_/-]+.?|.", piece)
-        parts = [each for part in parts for each in (part if _width(part) > width + 1e-9 else [part])]
-        return r"\allowbreak{}".join(map(_escaped, parts))
-
-    return " ".join(map(breakable, _pieces(text)))
-
-
-def _pieces(text: str) -> list[str]:
-    return re.findall(rf"{INTERVAL.pattern}(?!\S)|\S+", text)
-
-
-def _is_figure(piece: str) -> bool:
-    return len(piece) < 24 and bool(INTERVAL.fullmatch(piece) or FIGURE.fullmatch(piece))
+def _stacked(lines: Sequence[str], side: str, baseline: str) -> str:
+    # After a line break, a bracket or a star would be read as its argument.
+    text = r"\\".join("{}" * line.startswith(("[", "*")) + _escaped(line) for line in lines)
+    return rf"\begin{{tabular}}[{baseline}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
 
 
 def _spelt(text: str, longest: int = LONGEST_CELL) -> str:
@@ -172,18 +138,3 @@ def _escaped(text: str) -> str:
         return f"\\{ACCENTS[mark]}{{{base}}}"
 
     return "".join(map(escaped, re.sub(r"(?<![\w.-])-(?=\d)", "−", text)))
-
-
-def _width(text: str) -> float:
-    """In em; never less than it takes in Computer Modern."""
-    classes = (
-        (r"[ .,:;'!()\[\]iljf]", 0.36),
-        (r"[\dacegorstz/*$–]", 0.54),
-        (r"[bdhknpquvxy_?{}\\]", 0.6),
-        (r"[^MW—…]", 0.9),
-    )
-    total = 0.0
-    for pattern, width in classes:
-        text, count = re.subn(pattern, "", text)
-        total += count * width
-    return total + 1.3 * len(text)
