@@ -203,6 +203,9 @@ def test_options_that_refer_to_others(option, refers):
         (["1 only", "2 only", "1 and 2 only"], False),
         (["I and II", "II and III", "I, II and III"], False),
         (["1", "2", "3", "7 and 8"], False),
+        (["right 2", "wrong 2-1", "wrong 2-2"], False),
+        (["Choice 1", "Lead", "Answer 2", "a 2"], False),
+        (["Lead", "Cork", "Gold", "1.2 and 2.3"], False),
         (["3,5", "4,5", "1,2"], False),
     ],
 )

@@ -25,7 +25,7 @@ REFERS_TO_OTHERS = re.compile(
     rf"|\b(?i:option|choice|answer|same as|all except|all but)\s+{CAPITAL}(?![-'’])"
     rf"|^(?i:both|either|neither)\s+{CAPITAL}\s+(?i:and|n?or)\s+{CAPITAL}"
 )
-NUMERAL = r"\(?\b(?:[1-9]|(?i:i{1,3}|iv|vi{0,3}))\b\)?"
+NUMERAL = r"\(?\b(?:[1-9]|(?i:i{1,3}|iv|vi{0,3}))\b(?!\.\d)\)?"
 BY_NUMBER = re.compile(rf"(?:(?>{NUMERAL}|{JOINING}|above\b)[\s,;&.]*+)++")
 """Small numbers and nothing else but joining words, as in '2 and 3 only'."""
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
@@ -54,7 +54,12 @@ def _names_others_by_number(option: str, options: Sequence[str]) -> bool:
 
 
 def _lists_numbers(option: str) -> bool:
-    return bool(BY_NUMBER.fullmatch(option) and re.search(NUMERAL, option) and re.search(rf"\b{JOINING}|&", option))
+    """As '2 and 3' and '2 only' do. A word and a number, such as 'right 2', is no list."""
+    if not BY_NUMBER.fullmatch(option):
+        return False
+    n_numerals = len(re.findall(NUMERAL, option))
+    word = r"(?i)\b(?:and|n?or|only|but)\b|&" if n_numerals > 1 else r"(?i)\b(?:only|same as|except)\b"
+    return n_numerals > 0 and re.search(word, option) is not None
 
 
 def are_letters(options: Sequence[str]) -> bool:
