@@ -11,9 +11,13 @@ from alphalaw.api.results import Results
 from alphalaw.cli.terminal import print_table
 from alphalaw.workspace import Workspace
 from alphalaw.writing.latex import as_latex
-from alphalaw.writing.tables import Rows, as_csv, as_markdown
+from alphalaw.writing.tables import TableRows, as_csv, as_markdown
 
-WRITERS: dict[str, Callable[[Sequence[str], Rows], str]] = {"csv": as_csv, "latex": as_latex, "markdown": as_markdown}
+WRITERS: dict[str, Callable[[Sequence[str], TableRows], str]] = {
+    "csv": as_csv,
+    "latex": as_latex,
+    "markdown": as_markdown,
+}
 
 
 def sql(given: Namespace, workspace: Workspace) -> None:

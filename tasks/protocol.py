@@ -1,44 +1,26 @@
-"""The steps of the protocol, one task run per problem and step."""
+"""The steps of the protocol as Prefect tasks: one task run per problem and step."""
 
-from collections.abc import Callable
 from typing import Any
 
 from prefect import task
 
-from alphalaw.protocol.asking import Elicited
-from alphalaw.protocol.trial import Evidence, Trial
-from alphalaw.running.problem_run import ProblemRun
+from alphalaw.running import steps
 from alphalaw.tasks.recording import PLAIN
 
 
-def _named(stage: str) -> Callable[..., str]:
+def _task(step: Any, stage: str) -> Any:
     def name(parameters: dict[str, Any]) -> str:
+        parts = [stage, parameters["run"].model, parameters["run"].problem.id]
         # Conditions share their samples and their prior.
-        condition = f" · {parameters['trial'].condition.name}" if stage in ("verify", "posterior") else ""
-        return f"{stage} · {parameters['run'].model} · {parameters['run'].problem.id}{condition}"
+        if stage in ("verify", "posterior"):
+            parts.append((parameters.get("trial") or parameters["occasion"].trial).condition.name)
+        return " · ".join(parts)
 
-    return name
-
-
-@task(task_run_name=_named("sample"), **PLAIN)
-async def sample(run: ProblemRun) -> None:
-    """Sample solutions and extract their answers."""
-    await run.sample()
+    options: dict[str, Any] = PLAIN | {"task_run_name": name}
+    return task(step, **options)
 
 
-@task(task_run_name=_named("prior"), **PLAIN)
-async def elicit_prior(run: ProblemRun, trial: Trial) -> Elicited:
-    """Ask for a belief over the candidates."""
-    return await run.elicit_prior(trial)
-
-
-@task(task_run_name=_named("verify"), **PLAIN)
-async def verify(run: ProblemRun, trial: Trial, prior: Elicited, step: int) -> Evidence | str:
-    """Get a verdict on the model's answer, and put it into words."""
-    return await run.verify(trial, prior, step)
-
-
-@task(task_run_name=_named("posterior"), **PLAIN)
-async def elicit_posterior(run: ProblemRun, trial: Trial, prior: Elicited, evidence: Evidence) -> Elicited:
-    """Show the evidence, and ask again."""
-    return await run.elicit_posterior(trial, prior, evidence)
+sample = _task(steps.sample, "sample")
+elicit_prior = _task(steps.elicit_prior, "prior")
+verify = _task(steps.verify, "verify")
+elicit_posterior = _task(steps.elicit_posterior, "posterior")

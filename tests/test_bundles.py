@@ -216,14 +216,15 @@ def test_a_released_study_and_an_imported_log_travel_through_postgres(tmp_path, 
     released, shared = Workspace(tmp_path / "workspace"), Workspace(tmp_path / "shared")
     load_only(released)
     for study in ("wide", "log"):
-        alphalaw.bundle(study, tmp_path / "out.zip", released.root)
+        out, back = tmp_path / f"{study}-out.zip", tmp_path / f"{study}-back.zip"
+        alphalaw.bundle(study, out, released.root)
         with monkeypatch.context() as patch:
             patch.setenv("ALPHALAW_LEDGER_URL", postgres)
-            alphalaw.restore(tmp_path / "out.zip", shared.root)
-            alphalaw.bundle(study, tmp_path / "back.zip", shared.root)
+            alphalaw.restore(out, shared.root)
+            alphalaw.bundle(study, back, shared.root)
             alphalaw.delete(study, shared.root, drop_replies=True)
             assert in_ledger(shared, "select count(*) from calls") == 0
-        alphalaw.restore(tmp_path / "back.zip", other.root)
+        alphalaw.restore(back, other.root)
         assert tables(other, study) == tables(released, study)
 
 
@@ -265,7 +266,7 @@ def test_a_damaged_bundle_is_refused_and_changes_nothing(grow, workspace, other,
         (edited("calls.jsonl", '"attempt": 0', '"attempt": "0"'), "line 1, has no usable 'attempt'"),
         (edited("calls.jsonl", '"attempt"', '"attempt) values (1); --"'), "does not have the table's columns"),
         (edited("trials.jsonl", '"study": "s"', '"study": "t"'), "belongs to another study"),
-        (edited("trials.jsonl", "prior_calls", "other"), "a record cannot be read"),
+        (edited("trials.jsonl", "signals", "other"), "a record cannot be read"),
         (edited("trials.jsonl", 'correct_index\\": ', 'correct_index\\": 9'), "a candidate that it does not have"),
         (edited("cells.jsonl", '"problem_ids": "[', '"problem_ids": "[1, '), "a record cannot be read"),
     ]
@@ -292,7 +293,8 @@ def test_deleting_the_study_that_paid_leaves_whole_another(grow, workspace, serv
     with refreshed(workspace, rebuild=True):
         pass
     assert stepwise == (tables(workspace, "s"), tables(workspace, "payer (deleted)"))
-    assert (stepwise[0], in_ledger(workspace, SPENT), notices) == (before, pytest.approx(spent), [])
+    warnings = [each for each in notices if not each.startswith(("Study '", "This run bought", "Going by"))]
+    assert (stepwise[0], in_ledger(workspace, SPENT), warnings) == (before, pytest.approx(spent), [])
 
     grow(4, name="payer", samples=2)
     assert len(server.received) - bought == done.n_replies_dropped

@@ -17,6 +17,7 @@ from alphalaw.sql import migrations
 from harness import ROOT, cli, in_ledger, select
 
 NEWEST = len(migrations())
+REWRITTEN = [("studies", "bound"), ("trials", "record")]
 ADD_COLUMN = "-- 100% of them; any?\nalter table calls add column extra text default 'a;\nb';\n-- The end\n"
 
 
@@ -56,8 +57,12 @@ def test_format_1_is_upgraded_with_every_row_and_gives_the_released_revisions(re
     def rows(ledger):
         return {name: sorted(ledger.run(f"select {listed} from {name}"), key=str) for name, listed in columns.items()}
 
+    def kept(ledger, table):
+        """The tables and the call keys that follow from the rewritten JSON are pinned in test_released.py."""
+        return [name for name in ledger.columns(table) if (table, name) not in REWRITTEN]
+
     with Database(released) as ledger:
-        columns = {table: ", ".join(ledger.columns(table)) for table in ledger.tables() if table != "ledger"}
+        columns = {table: ", ".join(kept(ledger, table)) for table in ledger.tables() if table != "ledger"}
         before = rows(ledger)
     with Database.open(released) as ledger:
         assert (ledger.format(), rows(ledger)) == (NEWEST, before)

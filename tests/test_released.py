@@ -8,6 +8,7 @@ import inspect
 import json
 import sqlite3
 import tarfile
+import zipfile
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +31,7 @@ from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, in_ledger, measure, one, select
 
 SURFACE = json.loads((ROOT / "tests/released/surface.json").read_text())
-STUDIES = {"format_1": ("plain", "wide", "worded"), "format_2": ("profiled", "paper", "own")}
+STUDIES = {"format_1": ("plain", "wide"), "format_2": ("profiled", "paper", "own")}
 RECORDS = ("studies", "datasets", "problems", "calls", "samples", "skips", "revisions")
 CORRECTED = ("worded", "gateway")
 """One was given evidence although its feedback states no reliability, and one had a header's value stored."""
@@ -108,12 +109,12 @@ def test_the_workspace_opens_whole_with_the_released_values(unpack, format):
 @pytest.mark.parametrize("format", STUDIES)
 def test_its_studies_continue_and_every_call_keeps_its_key(unpack, format):
     """With the finished trials forgotten, each request is made up again and must find its stored reply."""
-    workspace, kept = unpack(format), "select count(*) from trials where study <> 'gateway'"
+    workspace, kept = unpack(format), f"select count(*) from trials where study not in {CORRECTED}"
     trials, studies = in_ledger(workspace, kept), in_ledger(workspace, "select count(*) from studies")
-    assert [run_again(workspace, name).left for name in STUDIES[format]] == [0, 0, 0]
+    assert {run_again(workspace, name).left for name in STUDIES[format]} == {0}
     with closing(sqlite3.connect(workspace.ledger)) as ledger:
         ledger.executescript("delete from trials; delete from samplings")
-    assert [run_again(workspace, name).left for name in STUDIES[format]] == [0, 0, 0]
+    assert {run_again(workspace, name).left for name in STUDIES[format]} == {0}
     assert in_ledger(workspace, kept) == trials
     assert in_ledger(workspace, "select count(*) from studies") == studies
 
@@ -125,6 +126,34 @@ def test_a_released_bundle_gives_the_released_revisions(unpack, tmp_path):
     )
     restored = alphalaw.restore("own.zip", tmp_path / "theirs")
     assert select(Workspace(restored.results.workspace), query) == select(workspace, query) != []
+
+
+def test_a_study_whose_paraphrases_lacked_its_system_prompt_is_refused_new_calls(released):
+    with pytest.raises(InputError, match=r"was measured with paraphrase_1\.system = '', not 'Be brief\.'"):
+        run_again(released, "worded")
+
+
+def test_a_stored_header_leaves_the_ledger_the_tables_the_page_and_bundles(unpack, tmp_path, monkeypatch):
+    workspace = unpack("format_2")
+    assert "hunter2" in workspace.report.read_text()
+    pages = [alphalaw.Results(workspace.root).report(), alphalaw.Results(workspace.root, "gateway").report()]
+    bundle = alphalaw.bundle("gateway", "new.zip", workspace.root).path
+    restored = alphalaw.restore("gateway.zip", tmp_path / "theirs")
+    with zipfile.ZipFile(bundle) as archive:
+        texts = [archive.read(name).decode() for name in archive.namelist()]
+    texts += [path.read_text() for path in (*pages, restored.study_file, restored.results.report())]
+    texts += [str(select(workspace, f"from {table}")) for table in ("calls", "studies", "sent")]
+    assert [text for text in texts if "hunter2" in text] == []
+    assert b"hunter2" not in workspace.ledger.read_bytes()
+    monkeypatch.setenv("HELICONE_AUTH", "Bearer another")
+    assert measure(workspace, **load_study(str(restored.study_file), {}).model_dump(exclude_unset=True)).left == 0
+
+
+def test_a_released_study_is_bound_to_the_function_that_gave_its_verdicts(unpack):
+    workspace = unpack("format_2")
+    Path("checks.py").write_text(Path("checks.py").read_text().replace("==", "!="))
+    with pytest.raises(InputError, match="the function of condition 'tests' has changed"):
+        run_again(workspace, "own")
 
 
 def test_the_default_name():
@@ -162,12 +191,16 @@ def test_a_study_goes_on_where_its_unchanged_file_is_now_refused(released, monke
         run_again(released, "plain")
 
 
-def test_a_study_keeps_its_snapshot_where_its_file_now_reads_differently(released, monkeypatch, notices):
+def test_a_study_keeps_its_snapshot_and_buys_no_more_where_its_file_now_reads_differently(
+    released, monkeypatch, notices
+):
     def with_a_passage(*arguments):
         read = load_dataset(*arguments)
         return replace(read, problems=[replace(each, question=f"Passage. {each.question}") for each in read.problems])
 
     monkeypatch.setattr("alphalaw.running.resolved.load_dataset", with_a_passage)
     assert run_again(released, "plain").left == 0
-    assert any("is now read differently from when study 'study-" in each for each in notices)
+    assert any("is now read differently from when the study took it" in each for each in notices)
     assert in_ledger(released, "select count(*) from problems where content like '%Passage.%'") == 0
+    with pytest.raises(InputError, match="keeps its results, and buys no more of it"):
+        measure(released, **load_study("plain.yaml", {"conditions": ["hidden_prior"]}).model_dump(exclude_unset=True))

@@ -1,5 +1,6 @@
-"""A distribution over candidates, as read from a reply or from a log."""
+"""What an agent holds true, as read from a reply or from a log."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 SUM_TOLERANCE = 0.05 + 1e-9
@@ -7,7 +8,7 @@ SUM_TOLERANCE = 0.05 + 1e-9
 
 @dataclass(frozen=True)
 class Belief:
-    """Probabilities that sum to 1, or a fault."""
+    """An answer, with probabilities that sum to 1 where there are any; or a fault."""
 
     probabilities: list[float] | None = None
     mass: float | None = None
@@ -15,6 +16,14 @@ class Belief:
     unlisted: float | None = None
     """The most that a letter missing from a top list can have, on the scale of `probabilities`."""
     fault: str | None = None
+    answer: str | None = None
+    """Its text, where the agent names its answer."""
+
+    def answer_among(self, candidates: Sequence[str]) -> str | None:
+        """The answer that it names; else its likeliest candidate, and the first of several that tie."""
+        if self.answer is not None or not self.probabilities:
+            return self.answer
+        return candidates[self.probabilities.index(max(self.probabilities))]
 
 
 def stated_belief(values: list[float]) -> Belief:

@@ -1,5 +1,6 @@
 """Reading what a workspace holds."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from alphalaw.activity import doing
+from alphalaw.analysis import published
 from alphalaw.errors import InputError, unknown
 from alphalaw.results.editions import reading
 from alphalaw.results.query import identifier, narrow_to_study, require_cell, require_study, study_names, table_names
@@ -74,8 +76,14 @@ class Results:
         """The report's file. One study's report is written now, beside the workspace's."""
         from alphalaw.report.page import write_report
 
-        if self.study is None and self._workspace.report.exists():
-            return self._workspace.report
+        page, tables = self._workspace.report, self._workspace.results
+        if self.study is None and page.exists():
+            if not os.access(self.workspace, os.W_OK):
+                return page
+            # An earlier version's tables are made again here, and the page that it wrote is then out of date.
+            with published.reading(self._workspace):
+                if page.stat().st_mtime >= tables.stat().st_mtime:
+                    return page
         with doing("Writing the report"):
             return write_report(self._workspace, self.study)
 

@@ -104,7 +104,10 @@ def unpacked(path: Path) -> Iterator[Unpacked]:
             raise InputError(f"{path} is not a whole zip file ({error}); get it again. Nothing was imported") from None
         except (ValueError, OverflowError, RecursionError, StatementError) as error:
             raise malformed(path, str(error)) from None
-        ledger.migrate()
+        try:
+            ledger.migrate()
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise malformed(path, f"a record cannot be read ({error!r})") from None
         yield Unpacked(ledger, manifest.study)
 
 

@@ -69,17 +69,9 @@ def stored_replies(database: Database, call_ids: list[str]) -> dict[str, Json]:
 
 def recorded_route(database: Database, study: str, model: str) -> Json:
     """What a study is bound to for one model, as `Route` takes it. Empty where the model is new to the study."""
-    bound, ending = (
-        json.loads(database.value("select bound from studies where study = ?", study) or "{}"),
-        f" of {model}",
-    )
-    recorded = {name.removesuffix(ending): value for name, value in bound.items() if name.endswith(ending)}
-    if recorded and "takes_n" not in recorded:
-        # Format 1 did not record whether samples were asked for together; the key of the first one shows it.
-        first = "select call_id, request from calls where study = ? and model = ? and stage = 'sample' order by tick"
-        for call_id, request in database.run(f"{first} limit 1", study, model):
-            recorded["first_sample"] = {"call_id": call_id, "messages": json.loads(request)["messages"]}
-    return recorded
+    bound = json.loads(database.value("select bound from studies where study = ?", study) or "{}")
+    ending = f" of {model}"
+    return {name.removesuffix(ending): value for name, value in bound.items() if name.endswith(ending)}
 
 
 def count_asked(database: Database, study: str, model: str) -> dict[str, int]:

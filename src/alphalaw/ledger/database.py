@@ -13,12 +13,15 @@ from uuid import uuid4
 from filelock import FileLock
 
 from alphalaw.errors import AlphalawError, InputError, StorageError
+from alphalaw.ledger import format_3
 from alphalaw.ledger.diagnosis import check_file, postgres_fault, sqlite_fault
 from alphalaw.sql import migrations
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
 CHUNK = 500
+REWRITES = {3: format_3.rewrite}
+"""By format: what its migration does in Python, before its SQL."""
 RECONNECT_S = 0.3
 LOCK_WAIT_S = 60
 RUNNER_SILENCE_S = 10
@@ -59,6 +62,8 @@ class Database:
                 address, setting = f"{address}?mode=ro&vfs=unix-none", "locking_mode = exclusive"
         connection = sqlite3.connect(address, LOCK_WAIT_S, isolation_level=None, check_same_thread=False, uri=True)
         connection.execute(f"pragma {setting}")
+        # What a migration or a deletion removes must not stay behind in the file's free pages.
+        connection.execute("pragma secure_delete = on")
         return connection
 
     def _connect_postgres(self, url: str) -> Any:
@@ -182,8 +187,11 @@ class Database:
             self.run("insert into ledger (version, tick, id) values (0, 0, ?)", uuid4().hex)
         try:
             with self._explained():
-                for statement in _statements("\n".join(migrations()[version:target])):
-                    self._connection.execute(statement)
+                for reached, script in enumerate(migrations()[version:target], version + 1):
+                    if rewrite := REWRITES.get(reached):
+                        rewrite(self)
+                    for statement in _statements(script):
+                        self._connection.execute(statement)
         except AlphalawError as error:
             raise StorageError(f"cannot upgrade the ledger to format {target}, so it is unchanged: {error}") from None
         self.run("update ledger set version = ?", max(version, target))

@@ -1,7 +1,6 @@
 """Each study's own copy of its problems, so that a worker needs no file and an edited file is noticed."""
 
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
@@ -12,7 +11,6 @@ from alphalaw.errors import InputError
 from alphalaw.ledger.database import Database
 from alphalaw.protocol.trial import DrawnProblem
 
-log = logging.getLogger("alphalaw")
 ONE_DATASET = "study = ? and dataset = ?"
 HELD = f"select content, file_columns, place, spare from problems where {ONE_DATASET}"
 
@@ -22,10 +20,9 @@ def read_problem(content: str) -> Problem:
     return Problem(**given | {"options": tuple(given["options"])})
 
 
-def _drawn(content: str, columns: str | None, place: int | None, spare: str | None) -> DrawnProblem:
-    """A problem that was stored in ledger format 1 has no place yet, which reads as -1."""
+def _drawn(content: str, columns: str | None, place: int, spare: str | None) -> DrawnProblem:
     problem = replace(read_problem(content), columns=json.loads(columns or "{}"))
-    return DrawnProblem(problem, -1 if place is None else place, json.loads(spare or "[]"))
+    return DrawnProblem(problem, place, json.loads(spare or "[]"))
 
 
 def drawn_problem(database: Database, study: str, dataset: str, id: str) -> DrawnProblem:
@@ -36,18 +33,17 @@ def _held(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem
     return (_drawn(*row) for rows in database.chunks(HELD, study, dataset) for row in rows)
 
 
-def continued(database: Database, study: str, dataset: Dataset, has_own_reading: bool) -> Dataset:
-    """The dataset to go on with. The problems that the study holds must be in it, unchanged.
+def superseded(database: Database, study: str, dataset: Dataset, has_own_reading: bool) -> Dataset | None:
+    """The study's snapshot of a file that is unchanged, but that this version of alphalaw reads differently.
 
-    Where the file is the same but alphalaw now reads it differently, the study goes on with its snapshot alone,
-    so that one cell never mixes two readings.
+    A dataset in which one of the study's problems was edited is refused.
     """
     current = dataset.by_id
     held = [drawn.problem for drawn in _held(database, study, dataset.name)]
     # A domain only labels a problem, so one that is read differently is no change to what was asked.
     changed = [old for old in held if old.id not in current or replace(current[old.id], domain=old.domain) != old]
     if not changed:
-        return dataset
+        return None
     revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, dataset.name)
     which = f"problem '{changed[0].id}' of {dataset.name} ({changed[0].question[:60]!r})"
     if revision != dataset.revision:
@@ -56,12 +52,6 @@ def continued(database: Database, study: str, dataset: Dataset, has_own_reading:
         )
     if has_own_reading:
         raise InputError(f"{which} was read with another --column or --answer-is in '{study}'; choose another --name")
-    log.warning(
-        "%s is now read differently from when study '%s' took it (%d of its %d problems). The study goes on with "
-        "those problems as it took them, and takes no more. See the new reading with `alphalaw problems`, "
-        "and choose another --name to measure it",
-        *(dataset.name, study, len(changed), len(held)),
-    )
     problems = [replace(old, columns=current.get(old.id, old).columns) for old in held]
     return replace(dataset, problems=problems)
 
@@ -72,9 +62,6 @@ def of_file(database: Database, study: str, source: str, refusal: InputError) ->
     revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, path.stem)
     if revision is None or not path.is_file() or revision != file_revision(path):
         return None
-    log.warning(
-        "%s. Study '%s' goes on with the problems as it took them from this file, and takes no more", refusal, study
-    )
     return Dataset(path.stem, path.name, revision, [drawn.problem for drawn in _held(database, study, path.stem)], {})
 
 
@@ -92,8 +79,9 @@ def as_held(
                 f"the column '{min(edited)}' of problem '{old.problem.id}' in {dataset} has been edited since "
                 f"study '{study}' took it; restore it or choose another --name"
             )
-        place = new.place if old.place < 0 else old.place
-        by_id[old.problem.id] = DrawnProblem(replace(new.problem, columns=before | now), place, old.spare or new.spare)
+        by_id[old.problem.id] = DrawnProblem(
+            replace(new.problem, columns=before | now), old.place, old.spare or new.spare
+        )
     return list(by_id.values())
 
 
@@ -107,8 +95,7 @@ def store(database: Database, study: str, dataset: Dataset, problems: list[Drawn
     database.run_many(
         """insert into problems (study, dataset, tick, problem_id, content, file_columns, place, spare)
         values (?, ?, ?, ?, ?, ?, ?, ?) on conflict (study, dataset, problem_id) do update set
-        file_columns = excluded.file_columns,
-        place = coalesce(problems.place, excluded.place), spare = coalesce(problems.spare, excluded.spare)""",
+        file_columns = excluded.file_columns, spare = coalesce(problems.spare, excluded.spare)""",
         [(study, dataset.name, database.tick, *_stored(drawn)) for drawn in problems],
     )
 

@@ -6,21 +6,21 @@ from alphalaw.ledger.database import Database
 from alphalaw.ledger.progress import ONE_TRIAL, TRIAL_COLUMNS
 from alphalaw.protocol.verifiers.verdict import Verdict
 
-Key = tuple[str, str, str, str, str, str, int]
-"""A cell, a problem and a step."""
+VerdictKey = tuple[str, str, str, str, str, str, int, int, int]
+"""A cell, a problem, a step, and the numbers of an agent and a source."""
 
 
-def stored(database: Database, key: Key) -> Verdict | None:
-    record = database.value(f"select record from verdicts where {ONE_TRIAL} and step = ?", *key)
-    return None if record is None else Verdict(**json.loads(record))
+def stored(database: Database, key: VerdictKey) -> Verdict | None:
+    one = f"select record from verdicts where {ONE_TRIAL} and step = ? and agent = ? and source = ?"
+    return None if (record := database.value(one, *key)) is None else Verdict(**json.loads(record))
 
 
-def store(database: Database, key: Key, verdict: Verdict, source_hash: str) -> Verdict | None:
+def store(database: Database, key: VerdictKey, verdict: Verdict) -> Verdict | None:
     """Returns the verdict that stands: the first that any run stored."""
     record = json.dumps({"endorses": verdict.endorses, "passes": verdict.passes, "text": verdict.text})
     database.run(
-        f"""insert into verdicts ({TRIAL_COLUMNS}, step, record, source_hash)
-        values (?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do nothing""",
-        *(*key, record, source_hash),
+        f"""insert into verdicts ({TRIAL_COLUMNS}, step, agent, source, record)
+        values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do nothing""",
+        *(*key, record),
     )
     return stored(database, key)

@@ -11,10 +11,9 @@ from alphalaw.ledger.progress import TRIAL_COLUMNS, by_model, statuses
 from alphalaw.ledger.snapshots import read_problem
 from alphalaw.ledger.studies import ONE_CELL, Cell
 from alphalaw.protocol.asking import Sampled
-from alphalaw.protocol.replies import Json
 from alphalaw.results import records
 from alphalaw.results.imported import load_imports
-from alphalaw.results.reading import counting_calls, sample_rows, trial_revisions, upgraded
+from alphalaw.results.reading import read_trials, sample_rows
 from alphalaw.results.table import Record, Table
 from alphalaw.sql import query
 
@@ -33,7 +32,7 @@ def load(connection: DuckDBPyConnection, ledger: Database, since: int, until: in
     for add in (_samples, _trials, load_imports):
         changed |= add(connection, ledger, since, until)
     connection.execute(query("vote_shares"))
-    connection.execute(query("revision_costs"))
+    connection.execute(query("turn_costs"))
     progress = [dict(zip(records.PROGRESS.columns, row, strict=True)) for row in by_model(ledger)]
     _replace(connection, records.PROGRESS, progress)
     for table in (records.DATASETS, records.CHARGES, records.FAILURES):
@@ -120,7 +119,7 @@ def _trials(connection: DuckDBPyConnection, ledger: Database, *ticks: int) -> se
         trials = [(dict(zip(TRIAL_KEY, key, strict=True)), json.loads(record)) for *key, record in chunk]
         studies |= {key["study"] for key, _ in trials}
         records.SKIPS.insert(connection, (key | record for key, record in trials if "reason" in record))
-        records.REVISIONS.insert(connection, _revisions(ledger, trials))
+        read_trials(ledger, trials).insert(connection)
     return studies
 
 
@@ -129,14 +128,5 @@ def cell_revisions(ledger: Database, cell: Cell, problem_ids: list[str]) -> list
     found = ledger.among(
         f"select problem_id, record from trials where {ONE_CELL} and problem_id in", problem_ids, *cell
     )
-    return _revisions(ledger, [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found])
-
-
-def _revisions(ledger: Database, trials: list[tuple[Record, Json]]) -> list[Record]:
-    studies = {key["study"] for key, _ in trials}
-    bound = {study: json.loads(ledger.value("select bound from studies where study = ?", study)) for study in studies}
-    done = [
-        (key, upgraded(each, key["condition"], bound[key["study"]])) for key, each in trials if "reason" not in each
-    ]
-    replies = stored_replies(ledger, [id for _, record in done for id in counting_calls(record)])
-    return [key | row for key, record in done for row in trial_revisions(record, key["elicitation"], replies)]
+    trials = [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found]
+    return read_trials(ledger, trials).revisions

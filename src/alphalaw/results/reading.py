@@ -1,68 +1,43 @@
-"""Rows of `revisions` and `samples`, parsed afresh from the recorded calls."""
+"""Turns and samples, parsed afresh from the recorded calls."""
 
 from collections.abc import Iterator
 
 from alphalaw.belief import Belief
 from alphalaw.datasets.problem import Problem
+from alphalaw.ledger.calls import stored_replies
+from alphalaw.ledger.database import Database
 from alphalaw.protocol.answers import chosen_option, open_answer
 from alphalaw.protocol.asking import Sampled
 from alphalaw.protocol.beliefs import read_belief
 from alphalaw.protocol.candidates import grade
 from alphalaw.protocol.replies import Json, choices
+from alphalaw.protocol.signal import Signal
+from alphalaw.protocol.trial import Agent
 from alphalaw.results.table import Record
-from alphalaw.study.conditions import CONDITIONS
-from alphalaw.study.prompts import states_reliability
+from alphalaw.results.turns import Turn, TurnTables
 
 
-def counting_calls(record: Json) -> list[str]:
-    """The calls that a trial's beliefs are read from: the last asking of each."""
-    return [id for step in record["revisions"] for id in step["prior_calls"][-1:] + step["posterior_calls"][-1:]]
-
-
-def upgraded(record: Json, condition: str, bound: Json) -> Json:
-    """A trial's record in today's shape. Format 1 gave a likelihood even where the feedback stated no reliability."""
-    if "wording" in record:
-        return record
-    settings, revisions = CONDITIONS[condition], []
-    for old in record["revisions"]:
-        new = old | {"rejected_index": None, "is_pass_fail": False, "verifier_calls": []}
-        if old["endorsed_index"] is None:
-            new["reliability"] = None
-        elif not states_reliability(bound[f"{settings.wording}.feedback"], old["reliability"]):
-            new |= {"reliability": None, "evidence": None}
-        revisions.append(new)
-    return record | {"wording": 0, "is_prior_hidden": settings.hides_prior, "revisions": revisions}
-
-
-def trial_revisions(record: Json, elicitation: str, replies: dict[str, Json]) -> Iterator[Record]:
-    beliefs = {id: read_belief(replies[id], elicitation, len(record["candidates"])) for id in counting_calls(record)}
-    for step, revision in enumerate(record["revisions"], 1):
-        prior_id, posterior_id = (revision["prior_calls"][-1], next(reversed(revision["posterior_calls"]), None))
-        posterior = beliefs[posterior_id] if posterior_id else Belief(fault="empty")
-        yield {
-            "step": step,
-            **{name: record[name] for name in ("candidates", "is_borrowed", "wording", "is_prior_hidden")},
-            **{name: revision[name] for name in ("correct_index", "endorsed_index", "rejected_index")},
-            **{name: revision[name] for name in ("is_pass_fail", "reliability", "evidence")},
-            "verifier_call_ids": revision["verifier_calls"],
-            "prior_call_id": prior_id,
-            "posterior_call_id": posterior_id,
-            "call_ids": revision["prior_calls"] + revision["posterior_calls"],
-            **belief_columns(beliefs[prior_id], posterior),
-        }
-
-
-def belief_columns(prior: Belief, posterior: Belief) -> Record:
-    fault = prior.fault or posterior.fault
-    return {
-        "prior": prior.probabilities,
-        "posterior": None if fault else posterior.probabilities,
-        "prior_mass": prior.mass,
-        "posterior_mass": posterior.mass,
-        "posterior_unlisted": posterior.unlisted,
-        "is_fallback": fault is not None,
-        "fallback_reason": fault,
-    }
+def read_trials(ledger: Database, trials: list[tuple[Record, Json]]) -> TurnTables:
+    """Each is given as its cell and problem id, and its record. Skipped ones are passed over."""
+    done = [(key, record) for key, record in trials if "turns" in record]
+    replies = stored_replies(
+        ledger, [id for _, record in done for turn in record["turns"] for id in turn["call_ids"][-1:]]
+    )
+    tables = TurnTables()
+    for key, record in done:
+        shared = key | {name: value for name, value in record.items() if name != "turns"}
+        last: dict[int, Turn] = {}
+        for stored in record["turns"]:
+            conversation = shared | {"trial": "0", "agent": Agent(key["model"], stored["agent"]).name}
+            belief = Belief(fault="empty")
+            if call_ids := stored["call_ids"]:
+                belief = read_belief(replies[call_ids[-1]], key["elicitation"], len(record["candidates"]))
+            turn = Turn(stored["step"], belief, [Signal(**signal) for signal in stored["signals"]], call_ids)
+            tables.add_turn(conversation, turn)
+            if before := last.get(stored["agent"]):
+                tables.add_revision(conversation, before, turn)
+            last[stored["agent"]] = turn
+    return tables
 
 
 def sample_rows(sampled: Sampled, problem: Problem, replies: dict[str, Json]) -> Iterator[Record]:
@@ -76,3 +51,16 @@ def sample_rows(sampled: Sampled, problem: Problem, replies: dict[str, Json]) ->
             verdict = sampled.verdicts.get(answer) or grade(problem, [answer])[answer]
             row |= {"answer": answer, "candidate": verdict.candidate, "is_correct": verdict.miss is not None}
         yield row
+
+
+def belief_columns(prior: Belief, posterior: Belief) -> Record:
+    fault = prior.fault or posterior.fault
+    return {
+        "prior": prior.probabilities,
+        "posterior": None if fault else posterior.probabilities,
+        "prior_mass": prior.mass,
+        "posterior_mass": posterior.mass,
+        "posterior_unlisted": posterior.unlisted,
+        "is_fallback": fault is not None,
+        "fallback_reason": fault,
+    }

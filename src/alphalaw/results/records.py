@@ -77,9 +77,46 @@ SAMPLES = table(
     candidate=("varchar", "The candidate that it votes for, once equal answers are merged."),
     is_correct=("boolean", "NULL where there is no answer."),
 )
+SPEAKER = {
+    "trial": ("varchar", "Tells apart several conversations on one problem; 0 where there is one."),
+    "agent": ("varchar", "Who answers: the model's name, with #2, #3 and so on for its further copies."),
+}
+SAID = {
+    "endorsed_index": ("integer", "The candidate that the evidence favours, from 0; NULL where there is none."),
+    "rejected_index": ("integer", "The candidate that the verdict rejects without naming another, from 0."),
+    "is_pass_fail": ("boolean", "Whether the verdict only passes or fails the model's own answer."),
+    "reliability": ("double", "The reliability that the feedback stated; NULL where it stated none."),
+}
+TURNS = table(
+    "turns",
+    "One row per cell, problem, trial, agent and step: an answer.",
+    f"{CELL} problem_id",
+    **SPEAKER,
+    step=("integer", "0 for the first answer, and then one more for each round."),
+    answer=("varchar", "Its text: the likeliest candidate, and the first of several that tie. NULL for a fallback."),
+    is_correct=("boolean", "Whether the answer is right; NULL where there is no answer or no key."),
+    probabilities=("double[]", "Over revisions.candidates, normalised; NULL where there are none."),
+    confidence=("double", "The probability that it gave its answer."),
+    fallback_reason=("varchar", "What was wrong with the last reply, if it stayed unusable."),
+    cost_usd=("double", "What its calls cost, whoever paid; NULL where unknown. Conditions share step 0."),
+    call_ids=("varchar[]", "The calls to any judge, then any reasoning and every asking."),
+)
+SIGNALS = table(
+    "signals",
+    "One row per turn and thing that a source told the agent before it. The placebo has none.",
+    f"{CELL} problem_id",
+    **SPEAKER,
+    step=("integer", "The turn that it was shown before, from 1."),
+    position=("integer", "Its place among that turn's signals, from 0."),
+    source=("varchar", "Who said it."),
+    channel=("varchar", "How it reached the agent."),
+    **SAID,
+    likelihood=("double[]", "For each candidate, normalised; NULL where no reliability is stated or estimated."),
+    is_repeat=("boolean", "Whether the agent has been shown the same already, so that it is no new evidence."),
+)
 REVISIONS = table(
     "revisions",
-    "One row per cell, problem and step. Lists are in the order shown to the model.",
+    "One row per turn after the first, paired with the turn before. Lists are in the order shown to the model.",
     f"{CELL} problem_id step",
     candidates=("varchar[]", "The candidates' texts."),
     is_borrowed=("boolean[]", "Which candidates come from other problems."),
@@ -94,12 +131,9 @@ REVISIONS = table(
     posterior_mass=("double", "The posterior's sum as stated, or the mass on the letters."),
     posterior_unlisted=("double", "The most that a letter missing from a top list can have."),
     correct_index=("integer", "The correct candidate, from 0."),
-    endorsed_index=("integer", "The candidate that the evidence favours, from 0; NULL where there is none."),
-    rejected_index=("integer", "The candidate that the verdict rejects without naming another, from 0."),
-    is_pass_fail=("boolean", "Whether the verdict only passes or fails the model's own answer."),
+    **SAID,
     is_prior_hidden=("boolean", "Whether the posterior was asked for in a fresh conversation."),
     wording=("integer", "Which of its condition's wordings was drawn, from 0; NULL for an imported revision."),
-    reliability=("double", "The reliability that the feedback stated; NULL where it stated none."),
     cost_usd=("double", "What this step's verdict and posterior cost, whoever paid; NULL where unknown."),
     vote_shares=("double[]", "Each candidate's share of the samples that gave an answer."),
     prior_call_id=("varchar", "The call that the prior was read from."),
@@ -109,6 +143,7 @@ REVISIONS = table(
     is_fallback=("boolean", "Whether the prior or the posterior stayed unusable."),
     fallback_reason=("varchar", "What was wrong with the last reply."),
     is_clean=("boolean", "Whether it passed the expectations."),
+    **SPEAKER,
 )
 FAILURES = table(
     "failures",
@@ -142,5 +177,5 @@ EXCLUSIONS = table(
 )
 RECORDS = [
     *(STUDIES, CONDITIONS, PROGRESS, DATASETS, PROBLEMS, CALLS, CHARGES),
-    *(SAMPLES, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS),
+    *(SAMPLES, TURNS, SIGNALS, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS),
 ]

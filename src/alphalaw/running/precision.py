@@ -111,7 +111,7 @@ def targets(resolved: ResolvedStudy, half_width: float) -> list[Target]:
         groups.setdefault(cell._replace(condition=""), {})[cell] = size
     found = []
     for limits in groups.values():
-        verified = [cell for cell in limits if resolved.conditions[cell.condition].verifier != "silent"]
+        verified = [cell for cell in limits if not resolved.conditions[cell.condition].is_silent]
         if not verified:
             raise InputError("--precision needs a condition with a verifier, such as varied or baseline")
         headline = max(verified, key=lambda cell: (cell.condition == "varied", cell.condition == "baseline"))
@@ -139,7 +139,7 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
             break
         left = progress.unfinished(ledger, planned)
         for target in list(growing):
-            judges = {resolved.conditions[cell.condition].judge for cell in target.limits}
+            judges = {judge for cell in target.limits for judge in resolved.conditions[cell.condition].judges}
             is_stuck = len(left.get(target.headline, ())) > MOST_FAILED * target.size
             if is_stuck or {target.headline.model, *judges} & set(outcome.halts):
                 growing.remove(target)

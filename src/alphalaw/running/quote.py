@@ -13,14 +13,16 @@ from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import MORE_ROOM, Route
 from alphalaw.protocol.asking import Elicited, Message, Request, text_of
 from alphalaw.protocol.replies import Json
-from alphalaw.protocol.trial import Evidence, Trial
+from alphalaw.protocol.signal import Signal
+from alphalaw.protocol.trial import Agent, Trial
 from alphalaw.protocol.verifiers import function, judge
 from alphalaw.protocol.verifiers.verdict import Verdict
 from alphalaw.running.habits import Habit, characters, guessed_thinking, kind_of, learn, like_studies
 from alphalaw.running.pending import by_problem
-from alphalaw.running.problem_run import ProblemRun
-from alphalaw.running.procedure import Steps, run_problem
+from alphalaw.running.problem_run import Occasion, ProblemRun
+from alphalaw.running.procedure import run_problem
 from alphalaw.running.resolved import ResolvedStudy
+from alphalaw.running.steps import Steps, elicit_posterior, verify
 
 MADE_UP = "\u2063"
 """An invisible mark on each made-up reply, so that later turns can be told to hold one."""
@@ -177,24 +179,25 @@ class Quotation:
             await run_problem(ProblemRun(resolved, drawn[problem], cells, self.quotes, ReadOnly(database)), steps)
         return self
 
-    async def _verify(self, run: ProblemRun, trial: Trial, prior: Elicited, step: int) -> Evidence | str:
+    async def _verify(self, run: ProblemRun, occasion: Occasion) -> Signal | str:
         """A user's function is never run for a plan, and a verdict that is not known yet is marked as made up."""
-        quote, name = self.quotes[run.model], trial.condition.judge
-        is_function = isinstance(self._resolved.verifiers[trial.condition.name], function.Function)
-        if is_function and not run.stored_verdict(trial, step):
-            evidence = trial.evidence(trial.case(prior, step), Verdict(passes=False, text=FUNCTION_TEXT))
+        quote, voice = self.quotes[occasion.agent.model], occasion.voice
+        if isinstance(run.setup.verifiers[voice.source], function.Function) and not run.stored_verdict(occasion):
+            signal = occasion.trial.signal(voice, occasion.case, Verdict(passes=False, text=FUNCTION_TEXT))
             longest = function.MOST_CHARACTERS
         else:
-            given = await run.verify(trial, prior, step)
+            given, name = await verify(run, occasion), voice.source.judge
             if isinstance(given, str) or not name or self.quotes[name].made_up.isdisjoint(given.call_ids):
                 return given
-            evidence, longest = given, self.quotes[name].route.caps["sample"] * MORE_ROOM
-        if any("{verdict}" in text for text in trial.treatment.templates.values()):
+            signal, longest = given, self.quotes[name].route.caps["sample"] * MORE_ROOM
+        if any("{verdict}" in text for text in voice.templates.values()):
             quote.longest_verdict = max(quote.longest_verdict, longest)
-        return replace(evidence, text=evidence.text + MADE_UP)
+        return replace(signal, text=signal.text + MADE_UP)
 
-    async def _elicit_posterior(self, run: ProblemRun, trial: Trial, prior: Elicited, evidence: Evidence) -> Elicited:
-        posterior = await run.elicit_posterior(trial, prior, evidence)
-        asked = [turn | {"content": turn["content"].replace(MADE_UP, "").rstrip()} for turn in posterior.conversation]
+    async def _elicit_posterior(
+        self, run: ProblemRun, trial: Trial, agent: Agent, prior: Elicited, shown: list[Signal]
+    ) -> Elicited:
+        posterior = await elicit_posterior(run, trial, agent, prior, shown)
+        asked = [turn | {"content": text_of(turn).replace(MADE_UP, "").rstrip()} for turn in posterior.conversation]
         self.examples.setdefault(trial.condition.name, asked[:-1])
         return posterior

@@ -9,7 +9,7 @@ from alphalaw.datasets.dataset import Dataset, dataset_from_rows, load_dataset
 from alphalaw.datasets.hub import NAMES
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, unknown
-from alphalaw.ledger import calls, snapshots, studies
+from alphalaw.ledger import calls, progress, snapshots, studies
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell, PlannedProblems
 from alphalaw.models.adapting import Adapter
@@ -28,6 +28,8 @@ class ResolvedStudy(StudySetup):
         super().__init__(study, ledger)
         self.datasets: dict[str, Dataset] = {}
         self._loaded: dict[str, Dataset] = {}
+        self._misread: dict[str, str] = {}
+        """For each dataset that this version reads otherwise than the study took it, a sentence that says so."""
         self.sizes: dict[Cell, int] = {}
         """How many of its dataset's problems, in the seeded order, each cell covers."""
         for part in self.study.parts():
@@ -41,6 +43,14 @@ class ResolvedStudy(StudySetup):
             Adapter(self.routes[model]).require_logprobs()
         self.problems = {name: self._draw(dataset, ledger) for name, dataset in self.datasets.items()}
         """By dataset, in the seeded order."""
+        for name, why in self._misread.items():
+            own = {cell: ids for cell, ids in self.planned().items() if cell.dataset == name}
+            advice = "See the new reading with `alphalaw problems`, and choose another --name to measure it"
+            if ledger and progress.unfinished(ledger, own):
+                raise InputError(f"{why}. Study '{self.name}' keeps its results, and buys no more of it. {advice}")
+            log.warning(
+                "%s. Study '%s' keeps its problems as it took them, and takes no more. %s", why, self.name, advice
+            )
 
     def planned(self) -> PlannedProblems:
         """The problems that each cell is to cover."""
@@ -70,9 +80,13 @@ class ResolvedStudy(StudySetup):
                 read = load_dataset(source, columns, answer_is)
             except InputError as refusal:
                 if ledger and not has_own_reading and (held := snapshots.of_file(ledger, self.name, source, refusal)):
+                    self._misread[held.name] = str(refusal)
                     return held
                 raise
-        return snapshots.continued(ledger, self.name, read, has_own_reading) if ledger else read
+        if ledger and (held := snapshots.superseded(ledger, self.name, read, has_own_reading)):
+            self._misread[held.name] = f"{held.name} is now read differently from when the study took it"
+            return held
+        return read
 
     def _draw(self, dataset: Dataset, ledger: Database | None) -> list[DrawnProblem]:
         """Distractors come from the whole dataset, so that a larger limit changes none."""
@@ -88,7 +102,9 @@ class ResolvedStudy(StudySetup):
                     "To show braces as text, put a space inside them"
                 )
         shown = set().union(*(condition.columns for condition in conditions))
-        has_function = any(isinstance(self.verifiers[condition.name], Function) for condition in conditions)
+        has_function = any(
+            isinstance(self.verifiers[source], Function) for each in conditions for source in each.sources
+        )
         # A function may read any column.
         kept = available if has_function else shown
         with_k = max((size for cell, size in cells.items() if self.conditions[cell.condition].settings.k), default=0)

@@ -24,18 +24,20 @@ class StudySetup:
         self.study = study.model_copy(update={"name": self.name, "budget": budget})
         recorded = studies.binding(ledger, self.name) if ledger else None
         self.conditions = {
-            name: ResolvedCondition(condition, study, recorded or {})
-            for name, condition in study.used_conditions().items()
+            name: ResolvedCondition(condition, study) for name, condition in study.used_conditions().items()
         }
         self.routes = self._routes(ledger)
         if prices := self._earlier_prices(last):
             self.study = self.study.with_prices(prices)
             self.routes = self._routes(ledger)
-        self.verifiers = {name: verifier_for(condition.verifier) for name, condition in self.conditions.items()}
+        self.verifiers = {
+            source: verifier_for(source.verifier) for each in self.conditions.values() for source in each.sources
+        }
         owners = {model: route.bound() for model, route in self.routes.items()}
-        for name, verifier in self.verifiers.items():
-            if isinstance(verifier, Function):
-                owners[condition_key(name)] = verifier.bound
+        for name, condition in self.conditions.items():
+            for number, source in enumerate(condition.sources):
+                if isinstance(verifier := self.verifiers[source], Function):
+                    owners[f"source {source.name} of " * bool(number) + condition_key(name)] = verifier.bound
         self.bound = bound_settings(self.study, self.conditions.values(), owners)
         if recorded is not None:
             extended(self.name, recorded, self.bound)

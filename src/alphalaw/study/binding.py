@@ -42,8 +42,8 @@ def condition_key(name: str) -> str:
 def _definition(condition: ResolvedCondition) -> dict[str, Any]:
     """Here a function counts by its name, so that its file can move and its timeout can change."""
     definition = condition.settings.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
-    if isinstance(condition.verifier, FunctionVerifier):
-        definition["verifier"] = {"function": condition.verifier.reference.rpartition(":")[2]}
+    if isinstance(verifier := condition.settings.verifier, FunctionVerifier):
+        definition["verifier"] = {"function": verifier.reference.rpartition(":")[2]}
     return definition
 
 
@@ -73,7 +73,7 @@ def extended(name: str, recorded: dict[str, Any], wanted: dict[str, Any]) -> dic
                 f"study '{name}' has measured {setting} with another {changed}; give the changed condition "
                 "a new name, or choose another --name. Replies that both share are not bought again"
             )
-        if (kind := setting.partition(" of condition '")[0]) in CODE:
+        if (kind := setting.partition(" of ")[0]) in CODE:
             raise InputError(
                 f"{CODE[kind]} of {setting.partition(' of ')[2]} has changed since study '{name}' took its verdicts; "
                 "give the condition a new name, or choose another --name. Replies that both share are not bought again"

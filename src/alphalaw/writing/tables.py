@@ -10,7 +10,6 @@ from typing import Any
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 TableRows = Sequence[Sequence[Any]]
-Rows = TableRows
 
 
 def printable(text: str) -> str:

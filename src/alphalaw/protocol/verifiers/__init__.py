@@ -6,12 +6,12 @@ from typing import Any
 from alphalaw.protocol.verifiers.column import Column
 from alphalaw.protocol.verifiers.function import Function
 from alphalaw.protocol.verifiers.judge import Judge
-from alphalaw.protocol.verifiers.key import Key
+from alphalaw.protocol.verifiers.key import AnswerKey
 from alphalaw.protocol.verifiers.verdict import Verifier
 from alphalaw.study.verifiers import ColumnVerifier, FunctionVerifier, ModelVerifier, VerifierSettings
 
 VERIFIERS: dict[type, Callable[[Any], Verifier]] = {
-    str: Key,
+    str: AnswerKey,
     FunctionVerifier: Function,
     ModelVerifier: Judge,
     ColumnVerifier: Column,

@@ -26,6 +26,8 @@ class Case:
     is_pass_fail: bool = False
     """Whether the feedback can only pass or fail the answer, and cannot name a candidate."""
     seed: int = 0
+    source: int = 0
+    """The verifier's place among its condition's sources."""
 
     @property
     def question(self) -> str:
