@@ -1,23 +1,40 @@
 """`compare` and `check`."""
 
 import json
-from argparse import Namespace
 from collections.abc import Iterator
+from typing import Any, Literal
 
 from alphalaw.api import comparing
-from alphalaw.api.comparing import CELL_KEYS, CHECK_SETTINGS, Comparison, Record
+from alphalaw.api.comparing import Comparison, Record
+from alphalaw.cli.commands import Folder, pairs
 from alphalaw.cli.terminal import paragraph, print_records, say
 from alphalaw.errors import CheckError, InputError
 from alphalaw.report.numbers import MISSING, number
-from alphalaw.workspace import Workspace
 
 ALPHA_VERDICTS = {True: "α differs.", False: "No difference in α is shown.", None: "α cannot be compared."}
 
 
-def compare(given: Namespace, workspace: Workspace) -> None:
-    shared = {name: value for name in CELL_KEYS if (value := getattr(given, name))}
-    found = comparing.compare(given.a, given.b, workspace=workspace.root, **shared)
-    if given.format == "json":
+def compare(
+    a: str,
+    b: str,
+    /,
+    *,
+    study: str | None = None,
+    model: str | None = None,
+    dataset: str | None = None,
+    elicitation: str | None = None,
+    condition: str | None = None,
+    format: Literal["table", "json"] = "table",
+    workspace: Folder = None,
+) -> None:
+    """
+    Args:
+        a: A name, or pairs such as study=march,model=gpt-5.2.
+        b: The difference is B less A.
+    """
+    shared = _given(study=study, model=model, dataset=dataset, elicitation=elicitation, condition=condition)
+    found = comparing.compare(a, b, workspace=workspace, **shared)
+    if format == "json":
         print(json.dumps([each.to_dict() for each in found]))
         return
     for each in found:
@@ -66,20 +83,52 @@ def _conclusion(found: Comparison) -> str:
     )
 
 
-def check(given: Namespace, workspace: Workspace) -> None:
-    settings = {name: value for name in CHECK_SETTINGS if (value := getattr(given, name, None)) is not None}
+def check(
+    study: str | None = None,
+    /,
+    *,
+    alpha_min: float | None = None,
+    alpha_max: float | None = None,
+    min: list[str] | None = None,
+    max: list[str] | None = None,
+    baseline: str | None = None,
+    max_shift: float | None = None,
+    max_fallback_rate: float | None = None,
+    model: str | None = None,
+    dataset: str | None = None,
+    condition: str | None = None,
+    format: Literal["table", "json"] = "table",
+    workspace: Folder = None,
+) -> None:
+    """
+    Args:
+        study: By default the one run last.
+        alpha_min: The least that α may be.
+        alpha_max: The most that α may be.
+        min: The least that a quantity may be, such as evidence=0.8. It may be repeated.
+        max: The most that a quantity may be, such as deference=0.5. It may be repeated.
+        baseline: Nothing may have moved from this study.
+        max_shift: A move this small is let pass; by default 0.05.
+        max_fallback_rate: A share, from 0 to 1.
+    """
+    given = {"alpha_min": alpha_min, "alpha_max": alpha_max, "baseline": baseline, "max_shift": max_shift}
+    settings = _given(**given, max_fallback_rate=max_fallback_rate, model=model, dataset=dataset, condition=condition)
     limits: dict[str, dict[str, float]] = {}
-    for end in ("min", "max"):
-        for text in getattr(given, end):
-            name, _, value = text.partition("=")
+    form = "a quantity and a number, such as distance=0.1"
+    for end, texts in (("min", min), ("max", max)):
+        for name, value in pairs(f"--{end}", form, texts).items():
             try:
                 limits.setdefault(name.strip().replace("-", "_"), {})[end] = float(value)
             except ValueError:
-                raise InputError(f"--{end} takes a quantity and a number, such as distance=0.1, not '{text}'") from None
-    found = comparing.check(given.study, limits, workspace=workspace.root, **settings)
-    if given.format == "json":
+                raise InputError(f"--{end} takes {form}, not '{name}={value}'") from None
+    found = comparing.check(study, limits, workspace=workspace, **settings)
+    if format == "json":
         print(json.dumps(found.to_dict()))
     else:
         say(repr(found))
     if broken := sum(not finding.holds for finding in found.findings):
         raise CheckError(f"{broken} of {len(found.findings)} checks of study '{found.study}' do not hold")
+
+
+def _given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}

@@ -2,13 +2,14 @@
 
 import json
 import sys
-from argparse import Namespace
 from pathlib import Path
 from string import ascii_uppercase as LETTERS
+from typing import Literal
 
+import alphalaw
 from alphalaw.api import files as api
-from alphalaw.cli.summary import print_summary
-from alphalaw.cli.terminal import paragraph, print_table, printable, say
+from alphalaw.cli.commands import Folder, pairs
+from alphalaw.cli.terminal import paragraph, print_summary, print_table, printable, say
 from alphalaw.errors import InputError
 from alphalaw.workspace import Workspace
 from alphalaw.writing.tables import as_csv
@@ -16,14 +17,28 @@ from alphalaw.writing.tables import as_csv
 MOST_LISTED = 20
 
 
-def problems(given: Namespace, workspace: Workspace) -> None:
-    dataset = api.read_dataset(given.dataset, dict(given.column), given.answer_is)
-    if given.format == "table":
+def problems(
+    source: str,
+    /,
+    *,
+    column: list[str] | None = None,
+    answer_is: Literal["letter", "text", "index0", "index1"] | None = None,
+    format: Literal["table", "csv", "json"] = "table",
+    workspace: Folder = None,
+) -> None:
+    """
+    Args:
+        source: A dataset's name or a file.
+        column: FIELD=NAME, for id, question, context, options, distractors, answer, domain or picture.
+        answer_is: How answers are given.
+    """
+    dataset = api.read_dataset(source, pairs("--column", "FIELD=NAME", column), answer_is)
+    if format == "table":
         return _describe(dataset)
     for reason, count in dataset.skipped.items():
         print(printable(f"{dataset.name}: skipped {count:,} rows: {reason}"), file=sys.stderr)
     records = map(api.problem_record, dataset.problems)
-    if given.format == "json":
+    if format == "json":
         for place, record in enumerate(records):
             print(",\n" if place else "[", json.dumps(record), sep="", end="")
         return print("]")
@@ -69,16 +84,30 @@ def _start(text: str, width: int) -> str:
     return line if len(line) <= width else f"{line[: width - 3]}..."
 
 
-def import_file(given: Namespace, workspace: Workspace) -> None:
-    if Path(given.file).suffix.lower() == ".zip":
-        from alphalaw.cli.storage import restore
-
-        if given.column:
+def import_file(
+    file: str, /, *, name: str | None = None, column: list[str] | None = None, workspace: Folder = None
+) -> None:
+    """
+    Args:
+        file: A log, or a .zip from alphalaw bundle.
+        name: The study's name; by default the file's stem.
+        column: FIELD=NAME, for fields such as problem_id, prior, verdict, posterior, is_correct, cost_usd or step.
+    """
+    if Path(file).suffix.lower() == ".zip":
+        if column:
             raise InputError("--column is for a log; a bundle is restored as it is")
-        return restore(given, workspace)
-    done = api.store_log(given.file, workspace, given.name, dict(given.column))
+        return _restore(file, name, workspace)
+    done = api.store_log(file, Workspace.at(workspace), name, pairs("--column", "FIELD=NAME", column))
     say(f"Imported {done.n_new} revisions into study '{done.study}'; {done.n_held} were already there.")
     for note in done.notes:
         paragraph(note)
-    api.publish_imports(workspace)
-    return print_summary(workspace, [done.study])
+    api.publish_imports(Workspace.at(workspace))
+    return print_summary(workspace, done.study)
+
+
+def _restore(file: str, name: str | None, workspace: str | None) -> None:
+    done = alphalaw.restore(file, workspace, name=name)
+    say(f"Restored study '{done.study}': {done.n_new_trials} trials and {done.n_new_replies} replies are new here.")
+    print_summary(workspace, done.study)
+    if done.study_file:
+        say(f"Study:  {done.study_file} (read it, then edit and run it to extend the study)")

@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+
+from cyclopts import CycloptsError
 
 from alphalaw.activity import Droppable
-from alphalaw.cli.arguments import parser
+from alphalaw.cli.commands import app
 from alphalaw.cli.terminal import printable
 from alphalaw.errors import AlphalawError, CheckError, InputError
 from alphalaw.workspace import Workspace
@@ -17,14 +18,16 @@ from alphalaw.workspace import Workspace
 
 def execute(arguments: Sequence[str] | None = None) -> int:
     try:
-        given = parser().parse_args(arguments)
-        module, _, function = given.handler.partition(":")
-        workspace = Workspace.at(given.workspace)
-        if "prefect" not in sys.modules and (function == "serve" or "PREFECT_API_URL" not in os.environ):
+        command, given, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        workspace = Workspace.at(given.arguments.get("workspace"))
+        if "prefect" not in sys.modules and (command.__name__ == "serve" or "PREFECT_API_URL" not in os.environ):
             # With a server of our own, the user's Prefect profiles do not apply.
             os.environ["PREFECT_HOME"] = str(workspace.prefect)
-        getattr(import_module(f"alphalaw.cli.{module}"), function)(given, workspace)
+        command(*given.args, **given.kwargs)
         sys.stdout.flush()
+    except CycloptsError as error:
+        print(f"alphalaw: {printable(str(error))} (see --help)", file=sys.stderr)
+        return 2
     except AlphalawError as error:
         print(f"alphalaw: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 3 if isinstance(error, CheckError) else 1

@@ -1,42 +1,38 @@
-"""The commands that run flows: `run`, `analyze` and `serve`."""
+"""`run`, `plan`, `analyze` and `serve`."""
 
 import sys
-from argparse import Namespace
 
-from alphalaw.api import running as api
+import alphalaw
 from alphalaw.api import serving
-from alphalaw.cli.summary import print_summary
-from alphalaw.cli.terminal import is_confirmed
+from alphalaw.cli.commands import Folder
+from alphalaw.cli.study_flags import NO_FLAGS, StudyFlags
+from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, print_summary, say
 from alphalaw.errors import InputError, UnfinishedError
+from alphalaw.report.numbers import money
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
 ASKED_ABOVE_USD = 20
 
 
-def study_of(given: Namespace) -> Study:
-    flags = {field: value for field in given.study_fields if (value := getattr(given, field)) is not None}
-    if "columns" in flags:
-        if wrong := [pair for pair in flags["columns"] if "=" not in pair]:
-            raise InputError(f"--column takes FIELD=NAME, such as question=prompt, not '{wrong[0]}'")
-        flags["columns"] = dict(pair.split("=", 1) for pair in flags["columns"])
-    prices = dict(map(_price, flags.pop("price", ())))
-    return Study.load(given.file, **flags).with_prices(prices)
-
-
-def _price(text: str) -> tuple[str, tuple[float, float]]:
-    model, _, amounts = text.rpartition("=")
+def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: Folder = None) -> None:
+    """
+    Args:
+        file: A study file, or a bundled study: profile, paper, local or controls.
+    """
+    _confirm_cost(study := flags.applied_to(file), Workspace.at(workspace))
     try:
-        per_input, per_output = map(float, amounts.split(","))
-    except ValueError:
-        raise InputError(f"--price takes MODEL=IN,OUT, such as openai/ours=0.2,0.6, not '{text}'") from None
-    return model, (per_input, per_output)
+        print_summary(workspace, alphalaw.run(study, workspace).study)
+    except UnfinishedError as error:
+        if error.published:
+            print_summary(workspace, error.published)
+        raise
 
 
 def _confirm_cost(study: Study, workspace: Workspace) -> None:
     """At a terminal, a study with no budget that may cost much is run only if the user says so."""
     is_local = all(str(study.settings_of(model).id).startswith("local/") for model in study.called_models())
-    if study.budget is not None or is_local or not sys.stdin.isatty():
+    if study.budget is not None or is_local or not (sys.stdin and sys.stdin.isatty()):
         return
     from alphalaw.api.planning import unbudgeted_cost
 
@@ -46,24 +42,37 @@ def _confirm_cost(study: Study, workspace: Workspace) -> None:
         raise InputError("nothing was bought; give --budget to cap the cost")
 
 
-def run(given: Namespace, workspace: Workspace) -> None:
-    _confirm_cost(study := study_of(given), workspace)
-    try:
-        results = api.run(study, workspace.root)
-    except UnfinishedError as error:
-        if error.published:
-            print_summary(workspace, [error.published])
-        raise
-    print_summary(workspace, [str(results.study)])
+def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: Folder = None) -> None:
+    """
+    Args:
+        file: A study file, or a bundled study: profile, paper, local or controls.
+    """
+    planned = alphalaw.plan(flags.applied_to(file), workspace)
+    say(f"{planned.preview()}\n\nStill to buy for study '{planned.study}':\n")
+    print_records(
+        [
+            {"model": row["model"], "": row["kind"]}
+            | {name.replace("_", " "): row[name] for name in ("calls", "prompt_tokens", "completion_tokens")}
+            | {"dollars": "unknown" if row["cost_usd"] is None else money(row["cost_usd"])}
+            for row in planned.rows
+        ]
+    )
+    say()
+    for note in planned.notes:
+        paragraph(note)
 
 
-def analyze(_: Namespace, workspace: Workspace) -> None:
-    api.analyze(workspace.root)
-    print_summary(workspace, None)
+def analyze(*, workspace: Folder = None) -> None:
+    print_summary(workspace, *reversed(alphalaw.analyze(workspace).studies))
 
 
-def serve(given: Namespace, workspace: Workspace) -> None:
-    def announce(address: str) -> None:
-        print(f"Prefect UI: {address}\nServing {workspace.root}. Ctrl-C stops it.", flush=True)
-
-    serving.serve(given.files, workspace, given.port, announce)
+def serve(*files: str, port: int = 4200, workspace: Folder = None) -> None:
+    """
+    Args:
+        files: Study files. Each becomes a deployment, ready to schedule.
+        port: On 127.0.0.1.
+    """
+    place = Workspace.at(workspace)
+    serving.serve(
+        files, place, port, lambda address: say(f"Prefect UI: {address}\nServing {place.root}. Ctrl-C stops it.")
+    )

@@ -1,37 +1,84 @@
 """`show`."""
 
+import json
 import sys
-from argparse import Namespace
+import textwrap
+from typing import Any
 
 from alphalaw.api.results import Results
-from alphalaw.api.showing import ProblemRecord, problem_record
+from alphalaw.cli.commands import Folder
 from alphalaw.cli.terminal import say
 from alphalaw.errors import InputError
-from alphalaw.workspace import Workspace
+from alphalaw.protocol.replies import choices
+from alphalaw.results.conversations import said
+from alphalaw.results.table import CELL, Record
 
-FILTERS = ("model", "dataset", "elicitation", "condition", "text", "gave_up", "mended", "fallback")
 WITHOUT_AN_ID = 5
 """How many conversations a search prints, unless --limit says otherwise."""
 
 
-def show(given: Namespace, workspace: Workspace) -> None:
-    results, is_search = Results(workspace, given.study), given.problem_id is None
-    filters = {name: getattr(given, name) for name in FILTERS}
-    limit = WITHOUT_AN_ID if is_search and given.limit is None else given.limit
-    found = results.conversations(given.problem_id, **filters, limit=limit)
-    record = ProblemRecord([], [], []) if is_search else problem_record(results, given.problem_id, filters)
-    if not found and not record.questions:
+def show(
+    problem_id: str | None = None,
+    /,
+    *,
+    study: str | None = None,
+    model: str | None = None,
+    dataset: str | None = None,
+    elicitation: str | None = None,
+    condition: str | None = None,
+    text: str | None = None,
+    gave_up: bool = False,
+    mended: bool = False,
+    fallback: bool = False,
+    limit: int | None = None,
+    workspace: Folder = None,
+) -> None:
+    """
+    Args:
+        problem_id: By default any problem that passes the filters.
+        text: Only those that contain this text, in any case.
+        gave_up: Only those in which a right answer was given up.
+        mended: Only those in which a wrong answer was put right.
+        fallback: Only those with an unusable reply.
+        limit: By default all of one problem, or 5 of a search.
+    """
+    results = Results(workspace, study)
+    cell: dict[str, Any] = {"model": model, "dataset": dataset, "elicitation": elicitation, "condition": condition}
+    limit = WITHOUT_AN_ID if problem_id is None and limit is None else limit
+    found = results.conversations(
+        problem_id, **cell, text=text, gave_up=gave_up, mended=mended, fallback=fallback, limit=limit
+    )
+
+    def select(source: str) -> list[Record]:
+        names, rows = results.rows(f"from {source} where problem_id = ? order by all", [problem_id])
+        records = (dict(zip(names, row, strict=True)) for row in rows)
+        return [row for row in records if all(cell[name] in (None, row[name]) for name in cell if name in row)]
+
+    questions = dict.fromkeys(f"{row['question']}\nanswer: {row['answer']}\n" for row in select("problems"))
+    if not found and not questions:
         raise InputError(
             "no conversation matches"
-            if is_search
-            else f"nothing is recorded for problem '{given.problem_id}'; "
+            if problem_id is None
+            else f"nothing is recorded for problem '{problem_id}'; "
             "list the ids with: alphalaw sql 'select distinct dataset, problem_id from revisions'"
         )
-    for text in (*record.questions, *record.samples):
-        say(f"{text}\n")
-    for conversation in found:
-        say(str(conversation))
-    for text in record.omissions:
-        say(f"{text}\n")
+    samples = map(_sample, select("samples inner join (select call_id, reply from calls) using (call_id)"))
+    failures = (f"== {_label(row)}\nfailed at {row['stage']}: {row['cause']}\n" for row in select("failures"))
+    skips = (f"== {_label(row)}\nskipped: {row['reason']}\n" for row in select("skips"))
+    for part in (*questions, *samples, *found, *failures, *skips):
+        say(str(part))
     if found and len(found) < found[0].n_matching:
         print(f"Showing {len(found):,} of {found[0].n_matching:,} conversations; --limit shows more.", file=sys.stderr)
+
+
+def _label(row: Record) -> str:
+    return " · ".join(row[name] for name in CELL.split() if name in row)
+
+
+def _sample(sample: Record) -> str:
+    listed = choices(json.loads(sample["reply"]))
+    # The one request for several samples always holds the first ones.
+    text = said(listed[sample["sample_index"] if len(listed) > sample["sample_index"] else 0])
+    grade = "right" if sample["is_correct"] else "wrong"
+    answer = "no answer" if sample["answer"] is None else f"{sample['answer']} ({grade})"
+    return f"== {_label(sample)} · sample {sample['sample_index']}: {answer}\n{textwrap.indent(text, '    ')}\n"

@@ -6,6 +6,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import alphalaw
+from alphalaw.errors import InputError
+from alphalaw.workspace import Workspace
 from alphalaw.writing.tables import as_text
 from alphalaw.writing.tables import printable as printable
 
@@ -14,10 +17,12 @@ def say(text: str = "") -> None:
     print(printable(text))
 
 
-def is_confirmed(question: str) -> bool:
-    """Ask on standard error, which a user still sees when the output goes to a file. No answer is a no."""
+def is_confirmed(question: str, unanswered: str = "nothing was done") -> bool:
+    """Ask on standard error, which a user still sees when the output goes to a file."""
     print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    if not (answer := sys.stdin.readline()):
+        raise InputError(f"no answer was given, so {unanswered}")
+    return answer.strip().lower() in ("y", "yes")
 
 
 def line_width() -> int | None:
@@ -37,3 +42,11 @@ def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
 def print_records(records: Sequence[Mapping[str, Any]]) -> None:
     if records:
         print_table(list(records[0]), [list(record.values()) for record in records])
+
+
+def print_summary(folder: str | None, *studies: str | None) -> None:
+    """What is printed when studies have been measured or analysed."""
+    workspace = Workspace.at(folder)
+    for study in studies:
+        say("\n" + alphalaw.Results(workspace, study).summary(line_width()))
+    say(f"\nTables: {workspace.results}\nReport: {workspace.report}")

@@ -113,9 +113,10 @@ def test_failures_end_the_flow_failed_and_the_same_command_continues(run, worksp
         ("--dataset missing.csv", "missing.csv: no such file"),
         ("missing.yaml", "missing.yaml: no such file"),
         ("--limit 0", "limit"),
-        ("--limit many", "invalid int value"),
+        ("--limit many", "many"),
+        ("--limit 2.5", "2.5"),
         ("--condition placebo", "unknown condition"),
-        ("--frobnicate", "unrecognized arguments"),
+        ("--frobnicate", "Unknown option"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(workspace, prefect, arguments, message):
@@ -171,7 +172,7 @@ def test_only_a_slow_step_says_what_is_happening(notices, monkeypatch):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, alphalaw.cli.main as m; m.parser(); print(*{name.partition('.')[0] for name in sys.modules})"
+    code = "import sys, alphalaw.cli.main as m; m.execute(['-h']); print(*sys.modules)"
     assert not set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) & {
         "prefect",
         "litellm",

@@ -5,7 +5,7 @@ import runpy
 import shlex
 
 import alphalaw
-from alphalaw.cli.arguments import parser
+from alphalaw.cli.commands import app
 from alphalaw.study.conditions import CONDITIONS, GROUPS
 from alphalaw.study.file import load_study
 from harness import ROOT, select, simulate
@@ -38,7 +38,8 @@ def test_every_example_works(workspace, problems, tmp_path):
         assert load_study(str(tmp_path / "study.yaml"), {}).name
     for line in "".join(blocks("sh")).splitlines():
         if line.startswith("alphalaw "):
-            assert parser().parse_args(shlex.split(line, comments=True)[1:]).handler
+            command, *_ = app.parse_args(shlex.split(line, comments=True)[1:], exit_on_error=False)
+            assert command.__module__.startswith("alphalaw.cli.")
 
 
 def test_every_link_leads_somewhere():

@@ -17,7 +17,7 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.refresh import EVERY_TABLE
-from alphalaw.cli.arguments import parser
+from alphalaw.cli.main import execute
 from alphalaw.comparing.check import Limits
 from alphalaw.datasets.dataset import load_dataset
 from alphalaw.errors import InputError
@@ -162,8 +162,7 @@ def test_the_default_name():
 
 @pytest.mark.parametrize(("command", "flags"), SURFACE["flags"].items())
 def test_flags(command, flags, capsys):
-    with pytest.raises(SystemExit):
-        parser().parse_args([command, "--help"])
+    assert execute([command, "--help"]) == 0
     assert set(flags) <= set(capsys.readouterr().out.replace(",", " ").split())
 
 

@@ -102,12 +102,6 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     return done
 
 
-def planned_deletion(study: str, workspace: Folder = None, *, drop_replies: bool = False) -> Deletion:
-    """What `delete` would do. It refuses what `delete` would refuse."""
-    with Database.open(Workspace.at(workspace)) as ledger:
-        return deletion.planned(ledger, study, drop_replies=drop_replies)[0]
-
-
 def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
     """Read every row as the tables will, since one that cannot be read would stop them for the whole workspace.
 

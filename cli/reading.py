@@ -1,0 +1,77 @@
+"""`report`, `sql` and `export`."""
+
+import json
+import math
+import os
+import sys
+import webbrowser
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from alphalaw.api.results import Results
+from alphalaw.cli.commands import Folder
+from alphalaw.cli.terminal import print_table, say
+from alphalaw.writing.latex import as_latex
+from alphalaw.writing.tables import as_csv, as_markdown
+
+
+def report(*, study: str | None = None, workspace: Folder = None) -> None:
+    """
+    Args:
+        study: Write a report of this study alone.
+    """
+    path = Results(workspace, study).report()
+    say(str(path))
+    # With no screen, Python would start a text browser that takes over the terminal.
+    if sys.platform == "darwin" or {"BROWSER", "DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        webbrowser.open(path.as_uri())
+
+
+def sql(
+    query: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    format: Literal["table", "csv", "json", "latex", "markdown"] = "table",
+    workspace: Folder = None,
+) -> None:
+    names, rows = Results(workspace).rows(query)
+    if format == "json":
+        keys = [name if name not in names[:index] else f"{name}_{index}" for index, name in enumerate(names)]
+        print(json.dumps([_plain(dict(zip(keys, row, strict=True))) for row in rows], default=str))
+    elif names and format == "table":
+        print_table(names, rows)
+    elif names:
+        write = as_csv if format == "csv" else as_latex if format == "latex" else as_markdown
+        print(write(names, rows), end="")
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity, and decimals are numbers."""
+    if isinstance(value, dict):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def export(
+    *names: str,
+    format: Literal["csv", "parquet", "latex", "markdown", "svg", "pdf"] | None = None,
+    output: str | None = None,
+    query: str | None = None,
+    study: str | None = None,
+    workspace: Folder = None,
+) -> None:
+    """
+    Args:
+        names: Tables, 'headline' for those that are ready to paste, or figures; by default all that suit the format.
+        format: By default from the ending of --output, else csv.
+        output: A folder, or a file such as table.tex; by default export/ in the workspace.
+        query: Write this query's result.
+    """
+    for path in Results(workspace, study).export(*names, format=format, output=output, query=query):
+        say(str(path))

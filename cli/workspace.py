@@ -1,0 +1,94 @@
+"""`status`, `abandon`, `bundle` and `delete`. They read the ledger, so they are current while a study runs."""
+
+import logging
+
+from alphalaw.api import storage
+from alphalaw.cli.commands import Folder
+from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, say
+from alphalaw.errors import InputError
+from alphalaw.ledger import batches, deletion, progress
+from alphalaw.ledger.database import Database
+from alphalaw.report.numbers import money
+from alphalaw.results.editions import unmerged
+from alphalaw.workspace import Workspace
+
+MOST_CAUSES = 5
+COUNTS = ("study", "planned", "done", "failed", "fallback", "skipped", "calls")
+
+
+def status(*, workspace: Folder = None) -> None:
+    if not (place := Workspace.at(workspace)).has_ledger:
+        return say(f"{place.root} holds no study yet.")
+    with Database.open(place) as ledger:
+        studies = progress.statuses(ledger)
+        print_records([{name: getattr(each, name) for name in COUNTS} | {"spent": _spent(each)} for each in studies])
+        say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
+        for study, model, planned, finished, _ in progress.by_model(ledger):
+            if finished < planned:
+                say(f"{study}: {model} is unfinished: {finished} of {planned} trials")
+        for each in studies:
+            for model, stage, cause, count in progress.failure_causes(ledger, each.study)[:MOST_CAUSES]:
+                say(f"{each.study}: {model}: {count} failed at {stage}: {cause}")
+        for batch in batches.outstanding(ledger):
+            say(f"{batch.study}: {batch.described()}")
+    for warning in unmerged(place):
+        logging.getLogger("alphalaw").warning("%s", warning)
+    return None
+
+
+def _spent(study: progress.Status) -> str:
+    if not study.unpriced_calls:
+        return money(study.spent_usd)
+    return f"{money(study.spent_usd)} + {study.unpriced_calls} calls of unknown cost" if study.spent_usd else "unknown"
+
+
+def abandon(batch: str, /, *, workspace: Folder = None) -> None:
+    """
+    Args:
+        batch: Its id, as status gives it.
+    """
+    with Database.open(Workspace.at(workspace)) as ledger, ledger.writing():
+        found = next((each for each in batches.outstanding(ledger) if batch in (each.batch, each.provider_id)), None)
+        if not found:
+            raise InputError(f"no batch '{batch}' waits to be collected; `alphalaw status` lists those that do")
+        batches.close(ledger, found.batch, None if found.state == "preparing" else "its batch was abandoned")
+    say(f"Gave up batch {found.batch}. Running study '{found.study}' again buys its calls anew.")
+    if found.state != "preparing":
+        say("It may still run and be billed, so its reservation stays charged. Cancel it at the provider if you can.")
+
+
+def bundle(study: str, /, *, output: str, workspace: Folder = None) -> None:
+    """
+    Args:
+        output: A file that ends in .zip, which alphalaw import restores.
+    """
+    made = storage.bundle(study, output, workspace)
+    size = f"{made.path.stat().st_size / 1e6:,.2f} MB"
+    say(f"Wrote {made.path} ({size}): study '{study}', with {made.n_trials} trials and {made.n_replies} replies.")
+    paragraph("It holds the problems and their answers, so share it only as their licence allows.")
+
+
+def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, workspace: Folder = None) -> None:
+    """
+    Args:
+        yes: Do not ask.
+        drop_replies: Also drop the replies that no other study uses.
+    """
+    if not yes:
+        with Database.open(Workspace.at(workspace)) as ledger:
+            planned, _ = deletion.planned(ledger, study, drop_replies=drop_replies)
+        paragraph(f"Study '{study}' has {planned.n_trials} trials. {_replies(planned, 'will be')}")
+        if not is_confirmed(f"Delete '{study}'?", unanswered="nothing was deleted; add --yes to go ahead"):
+            return say("Nothing was deleted.")
+    done = storage.delete(study, workspace, drop_replies=drop_replies)
+    return paragraph(f"Deleted study '{study}'. {_replies(done, 'were')}")
+
+
+def _replies(counts: deletion.Deletion, verb: str) -> str:
+    kept, dropped = counts.n_replies_kept, counts.n_replies_dropped
+    sentences = [
+        f"{dropped} replies {verb} dropped for good." * bool(dropped),
+        f"{kept} replies {verb} kept, for any study that asks the same." * bool(kept),
+        f"The {money(counts.spent_usd)} that it spent stays on record." * bool(counts.spent_usd),
+    ]
+    return " ".join(filter(None, sentences))
