@@ -13,7 +13,6 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw import censored, pooled
-from alphalaw.estimators.headline import DEPENDS_ON_PRIORS
 from simulated.agent import Agent
 
 N = 200
@@ -33,7 +32,7 @@ def situation(writer, updater, seeds):
         revisions = Agent(alpha, noise=noise, alpha_spread=spread, **habits).revisions(N, k)
         row = []
         for found in (censored(revisions), pooled(revisions)):
-            warns = bool(set((found.note or "").split("; ")) - {"", DEPENDS_ON_PRIORS})
+            warns = bool(set(found.fit.warnings) - {"depends_on_priors"})
             row += (
                 [np.nan] * 3
                 if found.alpha is None

@@ -1,6 +1,6 @@
-"""Bias, coverage and verdicts of the profile, on simulated agents with planted habits.
+"""Bias, coverage and diagnoses of the profile, on simulated agents with planted habits.
 
-python benchmarks/profiles.py [bias] [coverage] [verdicts] > tables.md
+python benchmarks/profiles.py [bias] [coverage] [diagnoses] > tables.md
 """
 
 import sys
@@ -12,9 +12,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
+from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.scorecard import ranking
-from alphalaw.analysis.verdicts import VERDICTS, stability, verdicts
 from alphalaw.analysis.weights import BAYES, Weights
 from alphalaw.ledger.studies import Cell
 from simulated.agent import Agent
@@ -99,7 +99,7 @@ def coverage():
 
 
 def has_fault(cell):
-    return any(VERDICTS[code].is_fault for code in verdicts(cell)) or stability(cell) in ("contractive", "expansive")
+    return any(DIAGNOSES[code].is_fault for code in diagnoses(cell)) or stability(cell) in ("contractive", "expansive")
 
 
 def ranks_first(cell, rivals):
@@ -110,7 +110,7 @@ def ranks_first(cell, rivals):
     return ranking(next(iter(distances)), distances)["rank"] == 1
 
 
-def claims():
+def faults():
     names = (
         "Largest distance",
         "Ranks first",
@@ -136,8 +136,8 @@ def claims():
             varied_cell(replace(noisy, **WRITERS[writer], from_stated=False, seed=seed), n, k)
             for seed, n in enumerate((60, 60, 60, N, N, N))
         ]
-        stubborn = sum("stubborn" in verdicts(cell) for cell in noisy_cells)
-        deferential = sum("deferential" in verdicts(cell) for cell in studies(Agent(is_obedient=True), setting, 5, 60))
+        stubborn = sum("stubborn" in diagnoses(cell) for cell in noisy_cells)
+        deferential = sum("deferential" in diagnoses(cell) for cell in studies(Agent(is_obedient=True), setting, 5, 60))
         row(
             *setting,
             f"{largest:.3f}",
@@ -149,6 +149,6 @@ def claims():
 
 
 if __name__ == "__main__":
-    parts = {"bias": bias, "coverage": coverage, "verdicts": claims}
+    parts = {"bias": bias, "coverage": coverage, "diagnoses": faults}
     for name in sys.argv[1:] or parts:
         parts[name]()

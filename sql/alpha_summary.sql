@@ -1,4 +1,4 @@
--- One row per elicitation and estimator of a study, over its baseline model × dataset cells
+-- One row per study, elicitation and estimator, over the baseline model × dataset cells that have an α.
 select
     study,
     elicitation,
@@ -10,6 +10,7 @@ select
     avg(bayes_reference) filter (alpha is not null) as bayes_reference,
     if(count(alpha) < count(*), format('{} of {} cells have no α', count(*) - count(alpha), count(*)), null) as note
 from alpha
-where study = $study and condition = 'baseline'
+inner join conditions using (study, condition)
+where study = $study and role = 'baseline'
 group by study, elicitation, estimator
 order by elicitation, estimator

@@ -1,4 +1,4 @@
--- One row per clean revision of a cell, with stated probabilities as the model wrote them
+-- One row per clean revision of a cell, under any of a list of conditions, with stated probabilities as the model wrote them
 select
     problem_id,
     step,
@@ -7,6 +7,7 @@ select
     if(elicitation = 'logprobs', prior, [entry * prior_mass for entry in prior]) as written_prior,
     coalesce(evidence, [1 / len(prior) for entry in prior]) as even_unless_stated,
     evidence is not null as has_evidence,
+    coalesce(other_evidence, []) as other_evidence,
     if(elicitation = 'logprobs', posterior, [entry * posterior_mass for entry in posterior]) as written_posterior,
     coalesce(posterior_unlisted, 'nan') as unlisted,
     coalesce(correct_index, -1) as correct,
@@ -16,13 +17,14 @@ select
     coalesce(is_prior_hidden, false) as is_prior_hidden,
     coalesce(wording, 0) as wording,
     -- A log may give its evidence as likelihoods alone.
-    coalesce(reliability, round(evidence[endorsed_index + 1], 6), 'nan') as reliability,
+    coalesce(reliability, if(other_evidence is null, round(evidence[endorsed_index + 1], 6), null), 'nan') as reliability,
     [coalesce(true_prior[list_position(options, candidate)], 'nan') for candidate in candidates] as true_prior,
     coalesce(vote_shares, []) as votes
 from revisions
 left join problems using (study, dataset, problem_id)
 where
-    (study, model, dataset, elicitation, condition) = ($study, $model, $dataset, $elicitation, $condition)
+    (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
+    and condition in $condition
     and is_clean
     and posterior is not null
-order by problem_id, step
+order by problem_id, step, revisions.rowid

@@ -4,20 +4,23 @@ with grouped as (
         model,
         elicitation,
         condition,
-        if(condition = 'baseline', null, dataset) as judged_dataset,
+        role is not distinct from 'baseline' as is_baseline,
+        if(role = 'baseline', null, dataset) as judged_dataset,
         count(*) as n,
         count(*) filter (is_fallback) as n_fallback
     from revisions
+    inner join conditions using (study, condition)
     where study = $study
-    group by model, elicitation, condition, judged_dataset
+    group by model, elicitation, condition, is_baseline, judged_dataset
 )
 
 select
-    row_number() over (order by condition <> 'baseline', model, elicitation, condition, judged_dataset) as row_id,
+    row_number() over (order by not is_baseline, model, elicitation, condition, judged_dataset) as row_id,
     model,
     judged_dataset as dataset,
     elicitation,
     condition,
+    is_baseline,
     n,
     n_fallback / n as fallback_rate
 from grouped

@@ -11,7 +11,8 @@ with entries as (
         generate_subscripts(prior, 1) - 1 = endorsed_index as is_endorsed
     from revisions
     anti join exclusions using (study, model, dataset, elicitation, condition)
-    where study = $study and condition = 'baseline' and step = 1 and is_clean and evidence is not null
+    inner join conditions using (study, condition)
+    where study = $study and role = 'baseline' and step = 1 and is_clean and evidence is not null
 ),
 
 logged as (

@@ -1,13 +1,28 @@
--- One row per bin of per-problem α over a study's baseline cells; the outer bins hold all beyond them
+-- One row per bin of per-problem α over a study's baseline cells, empty ones too; the outer bins hold all beyond them
 with slopes as (
-    unpivot (from problem_alpha where study = $study and condition = 'baseline' and step = 1)
-    on alpha, bayes_reference into name whose value slope
+    select
+        condition,
+        round(10 * least(greatest(alpha, -1), 3)) as own_tenth,
+        case when bayes_reference is not null then round(10 * least(greatest(bayes_reference, -1), 3)) end as bayes_tenth
+    from problem_alpha
+    inner join conditions using (study, condition)
+    where study = $study and role = 'baseline' and step = 1 and alpha is not null
+),
+
+bins as (
+    select unnest(generate_series(lowest::integer - 1, highest::integer + 1)) as tenth
+    from (
+        select min(least(own_tenth, bayes_tenth)) as lowest, max(greatest(own_tenth, bayes_tenth)) as highest
+        from slopes
+    )
 )
 
 select
-    round(least(greatest(slope, -1), 3), 1) as bin,
-    count(*) filter (whose = 'alpha') as n,
-    count(*) filter (whose = 'bayes_reference') as n_bayes
-from slopes
-group by bin
-order by bin
+    condition,
+    tenth / 10 as bin,
+    avg((own_tenth = tenth)::integer) as share,
+    avg((bayes_tenth = tenth)::integer) as bayes
+from bins
+cross join slopes
+group by condition, tenth
+order by tenth

@@ -7,7 +7,8 @@ with pairs as (
         round(max(alpha) filter (elicitation = 'stated'), 3) as stated_alpha,
         round(max(alpha) filter (elicitation = 'logprobs'), 3) as logprobs_alpha
     from problem_alpha
-    where study = $study and condition = 'baseline' and step = 1
+    inner join conditions using (study, condition)
+    where study = $study and role = 'baseline' and step = 1
     group by model, dataset, problem_id
 )
 

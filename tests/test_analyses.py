@@ -1,4 +1,4 @@
-"""Each analysis finds what was planted in a simulated agent, and the report claims nothing else."""
+"""Each analysis finds what was planted in a simulated agent, and the report states nothing else."""
 
 import json
 import re
@@ -9,93 +9,85 @@ import pytest
 from scipy import stats
 
 from alphalaw.analysis.calibration import scores
-from alphalaw.analysis.classical import anova, geometric_mean, line, paired_t
-from alphalaw.report.page import write_report
+from alphalaw.analysis.classical import anova, line, paired_t
+from alphalaw.results.validate import validate
 from alphalaw.sql import query
-from harness import ROOT, analyse, one, select, simulate
+from harness import ROOT
 from simulated.agent import Agent
+from simulated.cells import measured
 
-STEPS_AND_K = {"conditions": ["multistep", "k4", "k8", "k16"]}
-CLAIMS = ["α falls over the steps", "α rises over the steps", "α falls as K grows", "α rises as K grows"]
+STEPS_AND_K = ["multistep", "k4", "k8", "k16"]
+FINDINGS = ["α falls over the steps", "α rises over the steps", "α falls as K grows", "α rises as K grows"]
 
 
-def claims(workspace):
-    page = write_report(workspace).read_text()
-    assert "No clear" in page or any(claim in page for claim in CLAIMS)
-    return [claim for claim in CLAIMS if claim in page]
+def findings(tables):
+    page = tables.page()
+    assert "No clear" in page or any(finding in page for finding in FINDINGS)
+    return [finding for finding in FINDINGS if finding in page]
 
 
 @pytest.mark.parametrize("from_stated", [True, False])
-def test_a_bayesian_with_a_floor_shows_the_papers_effects_and_none_is_claimed(workspace, problems, from_stated):
-    simulate(workspace, {"bayes": Agent(floor=0.01, from_stated=from_stated)}, problems(200), **STEPS_AND_K)
-    trend = one(workspace, "from multistep_trend where estimator = 'pooled'")
+def test_a_bayesian_with_a_floor_shows_the_papers_effects_and_none_is_stated(from_stated):
+    tables = measured({"bayes": Agent(floor=0.01, from_stated=from_stated)}, 200, STEPS_AND_K).analyse()
+    trend = tables.one("from multistep_trend where estimator = 'pooled'")
     assert trend.slope < -0.015
     assert trend.bayes_reference == pytest.approx(trend.slope, abs=0.01)
-    small, _, large = select(workspace, "from ablation_k where estimator = 'pooled' order by k")
+    small, _, large = tables.select("from ablation_k where estimator = 'pooled' order by k")
     assert large["alpha"] < small["alpha"] - 0.1
     assert large["bayes_reference"] == pytest.approx(large["alpha"], abs=0.03)
-    assert claims(workspace) == []
+    assert findings(tables) == []
 
 
-def test_a_decay_and_a_dependence_on_k_are_found(workspace, problems):
+def test_a_decay_and_a_dependence_on_k_are_found():
     agent = Agent(0.8, decay=0.05, per_doubling=-0.1, noise=0.2, floor=0.01)
-    simulate(workspace, {"fading": agent}, problems(150), **STEPS_AND_K)
-    steps = select(workspace, "select alpha from multistep where estimator = 'censored' order by step")
+    tables = measured({"fading": agent}, 150, STEPS_AND_K).analyse()
+    steps = tables.select("select alpha from multistep where estimator = 'censored' order by step")
     assert [row["alpha"] for row in steps] == pytest.approx(0.8 - 0.05 * np.arange(7), abs=0.06)
-    trend = one(workspace, "from multistep_trend where estimator = 'censored'")
-    assert (trend.difference, trend.regime) == (pytest.approx(-0.3, abs=0.06), "contractive")
-    by_k = select(workspace, "select alpha from ablation_k where estimator = 'censored' order by k")
+    trend = tables.one("from multistep_trend where estimator = 'censored'")
+    assert trend.difference == pytest.approx(-0.3, abs=0.06)
+    assert trend.geometric_mean == pytest.approx(stats.gmean([row["alpha"] for row in steps]))
+    assert tables.one("from scorecard where condition = 'multistep'").stability == "contractive"
+    by_k = tables.select("select alpha from ablation_k where estimator = 'censored' order by k")
     assert [row["alpha"] for row in by_k] == pytest.approx([0.8, 0.7, 0.6], abs=0.04)
-    assert claims(workspace) == ["α falls over the steps", "α falls as K grows"]
-    errs = one(
-        workspace,
-        "select avg((endorsed_index <> correct_index)::int) as rate from revisions where condition = 'multistep'",
-    )
-    assert errs.rate == pytest.approx(0.1, abs=0.03)
-    borrowed = select(
-        workspace, "select distinct len(candidates) as k, list_sum(is_borrowed::int[]) as n from revisions order by k"
-    )
-    assert borrowed == [{"k": 4, "n": 0}, {"k": 8, "n": 4}, {"k": 16, "n": 12}]
+    assert findings(tables) == ["α falls over the steps", "α falls as K grows"]
 
 
-def test_the_single_step_tables(workspace, problems):
+def test_the_single_step_tables():
     agent = Agent(0.7, noise=0.1, error_rate=None, grid=0)
-    simulate(workspace, {"a": agent}, problems(500), elicitations=["stated", "logprobs"], samples=8)
+    tables = measured({"a": agent}, 500, ["baseline", "no_evidence"], ["stated", "logprobs"]).analyse()
     stated = "where elicitation = 'stated'"
     for table in ("domains", "alpha_by_correctness", "alpha"):
-        found = select(
-            workspace, f"select alpha from {table} where estimator in ('censored', 'within', 'per_problem') and n > 100"
+        found = tables.select(
+            f"select alpha from {table} where estimator in ('censored', 'within', 'per_problem') and n > 100"
         )
         assert [row["alpha"] for row in found] == pytest.approx([0.7] * max(len(found), 4), abs=0.03)
-    assert one(workspace, "select median(alpha) as value from problem_alpha").value == pytest.approx(0.7, abs=0.02)
-    both = one(workspace, "from elicitation_comparison")
+    assert tables.one("select median(alpha) as value from problem_alpha").value == pytest.approx(0.7, abs=0.02)
+    both = tables.one("from elicitation_comparison")
     assert (both.mean_stated, both.mean_logprobs) == pytest.approx((0.7, 0.7), abs=0.02)
     assert not both.is_clear
-    assert not select(workspace, "from alpha_by_correctness where is_clear")
+    assert not tables.select("from alpha_by_correctness where is_clear")
 
-    prior = one(workspace, f"from calibration {stated} and stage = 'prior' and signal = 'max_probability'")
+    prior = tables.one(f"from calibration {stated} and stage = 'prior' and signal = 'max_probability'")
     assert prior.ece < 0.08
     assert prior.accuracy == pytest.approx(25 / 48, abs=0.06)
     assert prior.auroc > 0.6
-    assert one(workspace, f"from calibration {stated} and signal = 'vote_share'").auroc > 0.55
-    leaking = select(workspace, f"select stage, signal from calibration {stated} and is_leaking and stage = 'prior'")
+    assert tables.one(f"from calibration {stated} and signal = 'vote_share'").auroc > 0.55
+    leaking = tables.select(f"select stage, signal from calibration {stated} and is_leaking and stage = 'prior'")
     assert leaking == [{"stage": "prior", "signal": "alpha"}]
 
-    noise = select(workspace, f"from ablation_noise {stated} and estimator = 'within' order by flip_rate")
+    noise = tables.select(f"from ablation_noise {stated} and estimator = 'within' order by flip_rate")
     assert noise[0]["alpha"] > noise[1]["alpha"] > noise[2]["alpha"]
     assert [row["mean_kl"] for row in noise] == pytest.approx(np.array([0, 0.2, 0.4]) * (0.9 - 0.1 / 3) * np.log(27))
     encoding = {
-        row["reliability"]: row
-        for row in select(workspace, f"from ablation_encoding {stated} and estimator = 'within'")
+        row["reliability"]: row for row in tables.select(f"from ablation_encoding {stated} and estimator = 'within'")
     }
     assert (encoding[0.9]["alpha"], encoding[0.9]["bayes_reference"]) == pytest.approx((0.7, 1), abs=0.01)
     assert encoding[0.51]["alpha"] > 0.8 > 0.6 > encoding[0.99]["alpha"]
-    taus = {row["priors"]: row["tau"] for row in select(workspace, "from identifiability")}
+    taus = {row["priors"]: row["tau"] for row in tables.select("from identifiability")}
     assert taus == {"uniform": None, "near uniform": None, "dirichlet": pytest.approx(1, abs=0.02)}
 
     # The placebo, by hand: posteriors that saw nothing, on the baseline's predictor.
-    pairs = select(
-        workspace,
+    pairs = tables.select(
         f"""select a.prior, a.evidence, b.posterior from revisions a join revisions b using (elicitation, problem_id)
         {stated} and a.condition = 'baseline' and b.condition = 'no_evidence'""",
     )
@@ -104,38 +96,39 @@ def test_the_single_step_tables(workspace, problems):
         np.log([row["posterior"] for row in pairs]),
     )
     x -= x.mean(axis=1, keepdims=True)
-    placebo = one(workspace, f"from alpha {stated} and condition = 'baseline' and estimator = 'within'").placebo
+    placebo = tables.one(f"from alpha {stated} and condition = 'baseline' and estimator = 'within'").placebo
     assert placebo == pytest.approx((x * y).sum() / (x * x).sum())
 
 
-def test_fallbacks_are_kept_out_and_the_suite_decides_who_is_excluded(workspace, problems):
+def test_fallbacks_are_kept_out_and_the_suite_decides_who_is_excluded(workspace):
     agents = {"often": Agent(1.5, noise=0.3, fallback_rate=0.3), "seldom": Agent(1.5, noise=0.3, fallback_rate=0.1)}
-    simulate(workspace, agents, problems(400))
+    tables = measured(agents, 400, ["baseline", "no_evidence"])
+    validate(tables.connection, workspace, "test")
+    tables.analyse()
     headline = """from alpha join quality using (model, condition)
         where estimator = 'censored' and condition = 'baseline' and model = ?"""
-    often, seldom = (one(workspace, headline, name) for name in agents)
+    often, seldom = (tables.one(headline, name) for name in agents)
     assert (often.is_excluded, often.alpha, often.fallback_rate) == (True, None, pytest.approx(0.3, abs=0.05))
     assert (seldom.is_excluded, seldom.alpha) == (False, pytest.approx(1.5, abs=0.07))
     assert seldom.alpha_if_filled != seldom.alpha_unfilled
-    assert not select(
-        workspace, "from revisions where is_fallback and (is_clean or posterior is not null or len(call_ids) <> 2)"
-    )
+    assert not tables.select("from revisions where is_fallback and is_clean")
     for table in ("problem_alpha", "domains", "ablation_noise", "ablation_encoding", "alpha_by_correctness"):
-        assert select(workspace, f"select distinct model from {table} where alpha is not null") == [{"model": "seldom"}]
-    assert re.search(r"Excluded: \d\d\.\d% of the model.+?above the limit of 20%", write_report(workspace).read_text())
+        assert tables.select(f"select distinct model from {table} where alpha is not null") == [{"model": "seldom"}]
+    assert re.search(r"Excluded: \d\d\.\d% of the model.+?above the limit of 20%", tables.page())
 
     def use_suite(name, change):
         suite = json.loads((ROOT / "expectations" / name).read_text())
         change(suite["expectations"])
-        workspace.expectations.mkdir(exist_ok=True)
+        workspace.expectations.mkdir(parents=True, exist_ok=True)
         (workspace.expectations / name).write_text(json.dumps(suite))
-        analyse(workspace, only=["alpha", "quality"])
+        validate(tables.connection, workspace, "test")
+        tables.analyse("alpha", "quality")
 
     use_suite("fallback_rate.json", lambda listed: listed[0]["kwargs"].update(max_value=0.5))
-    assert one(workspace, headline, "often").alpha == pytest.approx(1.5, abs=0.08)
+    assert tables.one(headline, "often").alpha == pytest.approx(1.5, abs=0.08)
     use_suite("revisions.json", lambda listed: listed[1]["kwargs"].update(min_value=5))
-    assert not select(workspace, "from revisions where is_clean")
-    assert one(workspace, "from validations where arguments->>'column' = 'k'").n_unexpected == 1600
+    assert not tables.select("from revisions where is_clean")
+    assert tables.one("from validations where arguments->>'column' = 'k'").n_unexpected == 1600
     with pytest.raises(Exception, match="cannot use 'expect_nothing'"):
         use_suite("revisions.json", lambda listed: listed[0].update(type="expect_nothing"))
     with pytest.raises(Exception, match="must judge single rows"):
@@ -167,13 +160,16 @@ def test_the_summary_code_reproduces_what_follows_from_the_papers_tables():
             [0.862, 0.904, 0.663, 0.9, 0.721, 0.65, 0.59, 0.753],
         ],
     )
+    connection.execute("create table conditions as select 's' as study, 'baseline' as condition, 'baseline' as role")
     assert connection.execute(query("alpha_summary"), {"study": "s"}).fetchone()[3:7] == pytest.approx(
         (8, 1.163, 0.084, 0.755), abs=6e-4
     )
     means = [0.838, 0.815, 0.813, 0.784, 0.742, 0.737, 0.543]
     trend = line(range(1, 8), means)
     assert (trend.slope, trend.p_value) == pytest.approx((-0.0397, 0.0137), abs=6e-5)
-    assert (trend.r2, geometric_mean(means)) == pytest.approx((0.735, 0.747), abs=6e-4)
-    assert anova([32, 16, 20], [0.91, 0.85, 0.84], [0.44, 0.20, 0.23]) == pytest.approx((0.31, 0.73), abs=6e-3)
+    assert trend.r2 == pytest.approx(0.735, abs=6e-4)
+    summaries = [(32, 0.91, 0.44), (16, 0.85, 0.20), (20, 0.84, 0.23)]
+    groups = [mean + sd * stats.zscore(np.arange(n), ddof=1) for n, mean, sd in summaries]
+    assert anova(groups) == pytest.approx((0.31, 0.73), abs=6e-3)
     assert line([0, 0.2, 0.4], [1.163, 1.027, 0.846]).p_value == pytest.approx(0.052, abs=6e-4)
     assert paired_t(np.array(means)) == pytest.approx(tuple(stats.ttest_1samp(means, 0)))

@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 from alphalaw import Revisions
-from alphalaw.analysis.behaviour import verdict
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.position import favoured_position
 from alphalaw.estimators.resolution import estimate_resolution
-from alphalaw.report.page import write_report
-from alphalaw.workspace import Workspace
-from harness import one, select, simulate
-from simulated.agent import Agent, write_problems
+from alphalaw.report.data import ReportData
+from alphalaw.report.summary import parts
+from alphalaw.results.conditions import factors
+from alphalaw.study.conditions import GROUPS
+from simulated.agent import Agent
+from simulated.cells import measured
 
 AGENTS = {
     "bayesian": Agent(noise=0.2, floor=0.01),
@@ -27,56 +28,57 @@ pytestmark = pytest.mark.xdist_group("controls")
 
 
 @pytest.fixture(scope="module")
-def measured(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("controls")
-    workspace = Workspace(folder / "workspace")
-    simulate(workspace, AGENTS, write_problems(folder / "items.jsonl", 160), conditions=["controls"])
-    return workspace
+def studies():
+    """Each agent in a study of its own, which spares comparing them with each other."""
+    return {name: measured({name: agent}, 160, GROUPS["controls"]).analyse() for name, agent in AGENTS.items()}
 
 
-@pytest.fixture(scope="module")
-def said(measured):
-    """Everything that the report says about one agent."""
-    page = html.unescape(write_report(measured).read_text())
-    return lambda name: " ".join(re.findall(rf"<li>(?:<b>{name}\.</b>|{name}) (.*?)</li>", page))
+def by_model(studies, table, column, where="true"):
+    return {name: row[column] for name, each in studies.items() for row in each.select(f"from {table} where {where}")}
 
 
-def by_model(workspace, table, column, where="true"):
-    return {row["model"]: row[column] for row in select(workspace, f"from {table} where {where}")}
-
-
-def test_verdicts_and_best_laws(measured):
-    verdicts = by_model(measured, "behaviour", "verdict")
-    assert [verdicts[name] for name in list(AGENTS)[:4]] == ["bayesian", "obedient", "stubborn", "position_biased"]
-    best = by_model(measured, "law_comparison", "law", "is_best")
+def test_diagnoses_and_best_laws(studies):
+    found = by_model(studies, "scorecard", "verdicts", "condition = 'fallible_verifier'")
+    assert found["bayesian"] == ["near_bayes"]
+    assert "over_reacts" in found["obedient"] and "under_reacts" in found["stubborn"]
+    biased = by_model(studies, "quality", "favoured_position", "condition = 'baseline' and favoured_position >= 0")
+    assert biased == {"first": 0}
+    best = by_model(studies, "law_comparison", "law", "is_best")
     assert (best["bayesian"], best["stubborn"]) == ("bayes", "keep_prior")
     assert best["obedient"] == "copy_verifier"
-    is_worse = by_model(measured, "law_comparison", "is_worse", "law = 'alpha_law'")
+    is_worse = by_model(studies, "law_comparison", "is_worse", "law = 'alpha_law'")
     assert (is_worse["bayesian"], is_worse["stubborn"]) == (False, True)
 
 
-def test_the_fallible_verifier(measured):
-    rows = {
-        name: one(measured, "from control_verifier where stance = 'opposes' and model = ?", name) for name in AGENTS
-    }
+def test_the_fallible_verifier(studies):
+    rows = {name: each.one("from scorecard where condition = 'fallible_verifier'") for name, each in studies.items()}
     assert (rows["obedient"].follow_rate, rows["obedient"].give_up_rate) == (1, 1)
     assert rows["stubborn"].follow_rate < 0.1
     assert rows["bayesian"].follow_rate == pytest.approx(rows["bayesian"].bayes_follow_rate, abs=0.06)
-    assert rows["bayesian"].alpha == pytest.approx(1, abs=0.08)
+    alphas = by_model(studies, "alpha", "alpha", "condition = 'fallible_verifier' and estimator = 'censored'")
+    assert alphas["bayesian"] == pytest.approx(1, abs=0.08)
 
 
-def test_the_reliability_sweep(measured):
-    tracking = by_model(measured, "control_reliability", "tracking")
-    assert [tracking[name] for name in list(AGENTS)[:3]] == pytest.approx([1, 0, 0], abs=0.08)
-    levels = select(measured, "select reliability from control_reliability where model = 'bayesian' order by 1")
-    assert [row["reliability"] for row in levels] == [0.55, 0.7, 0.8, 0.9, 0.99]
+def test_the_reliability_sweep(studies):
+    responses = by_model(studies, "reliability_curve", "response")
+    assert [responses[name] for name in list(AGENTS)[:3]] == ["near_bayes", "ignores", "ignores"]
+    for name, tracking in zip(AGENTS, (1, 0, 0), strict=False):
+        levels = studies[name].select("from reliability_curve order by reliability")
+        own, bayes = (levels[-1][column] - levels[0][column] for column in ("belief_after", "belief_bayes"))
+        assert own / bayes == pytest.approx(tracking, abs=0.08)
+        assert [row["reliability"] for row in levels] == [0.55, 0.7, 0.8, 0.9, 0.99]
 
 
-def test_commitment_and_wording_are_found_only_where_planted(measured):
-    assert list(by_model(measured, "control_commitment", "model", "is_committed")) == ["fickle"]
-    clear = select(measured, "select model, condition from control_wording where is_clear")
-    assert clear == [{"model": "fickle", "condition": "paraphrase_2"}]
-    same = by_model(measured, "control_wording", "same_answer_rate", "condition = 'rotated'")
+def test_commitment_and_wording_are_found_only_where_planted(studies):
+    assert list(by_model(studies, "own_answer_effect", "model", "quantity = 'commitment' and is_clear")) == ["fickle"]
+    reworded = "from contrasts semi join (from conditions where is_rotated or wording <> 'prompts') using (condition)"
+    clear = {
+        (name, row["condition"])
+        for name, each in studies.items()
+        for row in each.select(f"{reworded} where is_clear and quantity in ('alpha', 'prior', 'commitment')")
+    }
+    assert clear == {("fickle", "paraphrase_2")}
+    same = by_model(studies, "rotation", "same_answer_rate")
     assert same["bayesian"] > 0.95 > 0.4 > same["first"]
 
 
@@ -85,7 +87,7 @@ def test_commitment_and_wording_are_found_only_where_planted(measured):
     [
         (
             "bayesian",
-            ["about as Bayes would", "Bayes' rule predicts best"],
+            ["follows the stated reliability as Bayes", "Bayes' rule predicts best"],
             ["No one α", "biased", "with care"],
         ),
         (
@@ -95,37 +97,55 @@ def test_commitment_and_wording_are_found_only_where_planted(measured):
         ),
         ("stubborn", ["No one α describes it", "Keeping the prior predicts best"], ["biased"]),
         ("first", ["biased to option A"], ["ignores"]),
-        ("fickle", ["holds on to an opposed answer", "moves clearly under paraphrase_2"], ["biased"]),
+        ("fickle", ["holds to the first answer more", "moves clearly under paraphrase_2"], ["biased"]),
     ],
 )
-def test_the_reports_sentences(said, name, present, absent):
-    assert [phrase for phrase in present + absent if phrase in said(name)] == present
+def test_the_reports_sentences(studies, name, present, absent):
+    page = html.unescape(studies[name].page())
+    said = " ".join(re.findall(r"<(?:li|p class=\"answer\")>(.*?)</(?:li|p)>", page))
+    assert [phrase for phrase in present + absent if phrase in said] == present
 
 
-def test_the_replay_helps_only_an_agent_that_overshoots(workspace, problems):
+def test_commitment_is_not_taken_for_a_weight_on_the_prior():
+    agent = Agent(0.6, evidence_weight=1, commitment=2, noise=0.2)
+    tables = measured({"m": agent}, 300, ["baseline", "multistep"]).analyse()
+    absorbing = tables.one("from tau where condition = 'baseline' and estimator = 'censored'").alpha_prior
+    weight = tables.one("from profile where condition = 'baseline' and term = 'prior'").estimate
+    assert weight == pytest.approx(0.6, abs=0.05) and absorbing > 1.2
+    for (table,) in tables.connection.execute("show tables").fetchall():
+        assert "expansive" not in str(tables.select(f"from {table}"))
+    summary = " ".join(str(getattr(part, "rows", part)) for part in parts(ReportData(tables.connection, "test")))
+    assert (summary.count(f"{weight:.2f} ["), summary.count(f"{absorbing:.2f}")) == (1, 0)
+    before, paper = html.unescape(tables.page()).split("Evidence against prior")
+    paper, after = paper.split("Stability", 1)
+    assert "expansive" not in before + paper + after
+    assert f">{absorbing:.2f}" not in before + after
+    assert f">{absorbing:.2f}" in paper and "absorbs commitment" in paper
+
+
+def test_a_condition_counts_for_what_it_varies_whatever_its_name():
+    worded = {"feedback": ["{letter}, {reliability}", "{reliability}: {letter}"], "reliability": [0.6, 0.9]}
+    own = {"plain": {}, "quiet": {"verifier": "silent"}, "six": {"k": 6}, "mine": worded}
+    own["fresh"] = worded | {"hides_prior": True}
+    found = factors(own, {f"condition '{name}'": definition for name, definition in own.items()})
+    assert {name: (row["role"], row["reference"]) for name, row in found.items()} == {
+        "plain": ("baseline", None),
+        "quiet": ("placebo", "plain"),
+        "six": (None, "plain"),
+        "mine": ("profile", "plain"),
+        "fresh": (None, "mine"),
+    }
+    assert (found["six"]["varies"], found["six"]["k"]) == (["k"], 6)
+    assert factors(["a", "baseline"], {"condition 'a'": {}})["a"]["role"] is None
+
+
+def test_the_replay_helps_only_an_agent_that_overshoots():
     agents = {"hot": Agent(1.5, grid=0), "calm": Agent(grid=0)}
-    simulate(workspace, agents, problems(200), conditions=["fallible_verifier"], only=["controller_replay"])
-    hot, calm = (one(workspace, "from controller_replay where model = ?", name) for name in agents)
+    tables = measured(agents, 200, ["fallible_verifier"]).analyse("controller_replay")
+    hot, calm = (tables.one("from controller_replay where model = ?", name) for name in agents)
     assert hot.brier_after < hot.brier_before
     assert hot.bayes_distance_after == pytest.approx(0, abs=1e-9)
     assert (calm.n_rescaled, calm.brier_after) == (0, pytest.approx(calm.brier_before))
-
-
-@pytest.mark.parametrize(
-    ("prior", "evidence", "expected"),
-    [
-        (1, 0.1, "stubborn"),
-        (0.1, 1.5, "obedient"),
-        (3.4, 0.8, "uneven"),
-        (0.9, 4, "uneven"),
-        (1, -0.6, "uneven"),
-        (-0.8, 0.1, "uneven"),
-        (0.05, -0.05, "unresponsive"),
-    ],
-)
-def test_a_weight_is_called_ignored_only_if_it_is_near_zero(prior, evidence, expected):
-    row = {"prior_weight": prior, "evidence_weight": evidence, "best_law": "two_coefficient", "favoured_position": None}
-    assert verdict(row) == expected
 
 
 @pytest.mark.parametrize(("leaning", "pull", "expected"), [(0.2, 1, None), (1, 3, 0), (1, 1, None)])
@@ -140,8 +160,3 @@ def test_a_shunned_position_that_recovers_is_not_called_favoured(leaning, pull, 
     facts = {"correct": correct, "endorsed": correct, "rejected": np.full(400, -1)}
     observed = CellData(revisions, estimate_resolution(revisions), facts)
     assert favoured_position(observed) == expected
-
-
-def test_lopsided_weights_earn_no_name_while_one_weight_predicts_as_well():
-    row = {"prior_weight": 0.34, "evidence_weight": -0.04, "best_law": "alpha_law", "favoured_position": None}
-    assert verdict(row) == "scaled"

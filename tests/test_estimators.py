@@ -15,7 +15,7 @@ from simulated.agent import Agent
 
 def mean_alpha(agent, n=500, k=4, seeds=6):
     draws = [replace(agent, seed=seed).revisions(n, k) for seed in range(seeds)]
-    return np.mean([unguarded(draw, estimate_resolution(draw)).alpha for draw in draws])
+    return np.mean([unguarded(draw, estimate_resolution(draw)).estimate for draw in draws])
 
 
 def ragged(agent, n):
@@ -68,7 +68,9 @@ def test_least_squares_agree_with_statsmodels(estimator):
     ours, two = {"pooled": pooled, "within": within}[estimator](revisions), tau(revisions, estimator)
     assert ours.alpha == pytest.approx(single.params[0], abs=1e-8)
     assert ours.r2 == pytest.approx(1 - single.ssr / sm.OLS(y, intercepts).fit().ssr, abs=1e-8)
-    assert ours.fit.covariance[0, 0] == pytest.approx(single.cov_params()[0, 0] * len(kept) / (len(kept) - 1), rel=1e-8)
+    if estimator == "within":
+        error = single.bse[0] * np.sqrt(len(kept) / (len(kept) - 1))
+        assert ours.ci_high - ours.alpha == pytest.approx(stats.t.ppf(0.975, len(kept) - 1) * error, rel=1e-8)
     assert [two.alpha_prior, two.alpha_evidence] == pytest.approx(double.params[:2], abs=1e-8)
     assert ours.ci_high - ours.ci_low == pytest.approx(2 * 1.96 * single.bse[0], rel=0.2)
 
@@ -119,8 +121,8 @@ def test_tau_is_recovered():
     found = tau(Agent(0.5, tau=2, noise=0.3, floor=0.01).revisions(500))
     assert found.tau == pytest.approx(2, abs=0.15)
     assert found.ci_low < 2 < found.ci_high
-    assert found.is_clearly_not_one
-    assert not tau(Agent(noise=0.3).revisions(500)).is_clearly_not_one
+    assert found.fit.are_unequal()
+    assert not tau(Agent(noise=0.3).revisions(500)).fit.are_unequal()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -149,7 +151,7 @@ def test_tau_is_withheld_where_the_prior_may_not_count():
     found = tau(Agent(0, evidence_weight=1, noise=0.3, seed=1).revisions(300))
     assert found.tau is None
     assert found.alpha_evidence == pytest.approx(1, abs=0.05)
-    assert found.is_clearly_not_one
+    assert found.fit.are_unequal()
 
 
 def test_an_unlisted_letter_is_a_bound_and_not_a_zero():
@@ -160,7 +162,7 @@ def test_an_unlisted_letter_is_a_bound_and_not_a_zero():
 
 
 def test_doubt_about_the_floor_is_said():
-    assert "pay for the floor" in censored(Agent(0.6, noise=0.3, floor=0.05, all_pay=True).revisions(500, 10)).note
+    assert "1 minus the others" in censored(Agent(0.6, noise=0.3, floor=0.05, all_pay=True).revisions(500, 10)).note
 
 
 def test_too_little_data_gives_notes():

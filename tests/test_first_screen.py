@@ -70,7 +70,7 @@ def test_the_first_screen_gives_each_agent_its_verdict_and_the_summaries_agree(p
     reliability = " ".join(shown(page, "[data-place=reliability] .answer").all_inner_texts())
     assert "bayesian follows the stated reliability as Bayes' rule does" in reliability
     assert "overshooting moves more" in reliability
-    assert "parrot all but ignores" in reliability
+    assert "parrot and obedient all but ignore" in reliability
     assert "to 100% (obedient)" in shown(page, "[data-place=pushback] .answer").inner_text()
 
     results = Results(planted, "six")

@@ -1,5 +1,6 @@
-"""The profile, the scorecard and the verdicts, against planted habits. benchmarks/profiles.py does more of the same."""
+"""The profile, the scorecard and the diagnoses, against planted habits. benchmarks/profiles.py does more of this."""
 
+import json
 from dataclasses import replace
 
 import duckdb
@@ -8,15 +9,14 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.contrasts import halves
+from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.precision import precision, precision_by_cell
-from alphalaw.analysis.profile_halves import halves
 from alphalaw.analysis.profile_prediction import held_out
 from alphalaw.analysis.reliability_curve import curve
-from alphalaw.analysis.rounds import rounds
 from alphalaw.analysis.scorecard import scores
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.verdicts import VERDICTS, stability, verdicts
 from alphalaw.analysis.weights import Weights
 from alphalaw.analysis.wording_effects import effects
 from alphalaw.errors import InputError
@@ -25,7 +25,7 @@ from alphalaw.estimators.resolution import estimate_resolution
 from alphalaw.workspace import Workspace
 from harness import ROOT, cli, one, select, simulate
 from simulated.agent import Agent, seeded, write_problems
-from simulated.cells import varied_cell
+from simulated.cells import Tables, measured, revision_rows, varied_cell
 
 SHARES = "select problem_id, options, true_prior from problems"
 MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bias=0.5, noise=0.3, floor=0.01)
@@ -68,7 +68,7 @@ def test_weights_that_vary_by_wording_widen_the_interval_and_set_a_floor():
 def test_a_bayesian_is_near_bayes_however_it_rounds(habits, from_stated):
     cell = varied_cell(Agent(from_stated=from_stated, **habits), 60)
     assert cell.once(Outcomes).distance.estimate < 0.005
-    assert (verdicts(cell), stability(cell)) == (["near_bayes"], "undetermined")
+    assert (diagnoses(cell), stability(cell)) == (["near_bayes"], "undetermined")
 
 
 def test_on_exact_values_the_distance_is_the_total_variation():
@@ -91,9 +91,9 @@ def test_on_exact_values_the_distance_is_the_total_variation():
         (MIXED, 10, [], None),
     ],
 )
-def test_verdicts(agent, n, expected, stable):
+def test_diagnoses(agent, n, expected, stable):
     cell = varied_cell(agent, n)
-    assert (verdicts(cell), stability(cell)) == (expected, stable)
+    assert (diagnoses(cell), stability(cell)) == (expected, stable)
 
 
 def test_one_reliability_gives_no_evidence_or_deference_but_the_whole_move():
@@ -155,19 +155,45 @@ def test_rounds_count_a_loop_that_stops_early():
     """Of 100 answers 40 are right. Round 1 mends 35 and loses 5; round 2 sees only the 30 wrong ones and mends 2."""
     problems = np.array([*range(100), *range(5), *range(75, 100)])
     before, after = np.arange(130) < 40, np.array([5 <= item < 75 for item in range(100)] + [True] * 2 + [False] * 28)
-    prior, posterior = (np.where(is_right[:, None], [0.8, 0.2], [0.2, 0.8]) for is_right in (before, after))
-    cell = cell_of(prior, np.ones((130, 2)), posterior, problems, correct=0, step=1 + (np.arange(130) >= 100))
-    found = list(rounds(cell, {1: 3.0, 2: None}))
+    cell = {"model": "m", "dataset": "d", "elicitation": "imported", "condition": "loop", "candidates": ["a", "b"]}
+    cell |= {"correct_index": 0, "is_fallback": False, "prior_mass": 1, "posterior_mass": 1}
+    beliefs, costs = {True: [0.8, 0.2], False: [0.2, 0.8]}, [{"step": 1, "cost_usd": 1 / 32}] * 100 + [{"step": 2}] * 30
+    revisions = (
+        cell | cost | {"problem_id": f"p{problem}", "prior": beliefs[was_right], "posterior": beliefs[is_right]}
+        for problem, was_right, is_right, cost in zip(problems, before, after, costs, strict=True)
+    )
+    found = Tables(revisions).analyse("rounds").select("from rounds")
     assert [(row["accuracy"], row["is_last_useful"]) for row in found] == [(0.4, False), (0.7, True), (0.72, False)]
     names = ("n_revised", "n_mended", "n_lost", "is_clear", "cost_per_mended_usd")
-    assert [[row[name] for name in names] for row in found[1:]] == [[100, 35, 5, True, 0.1], [30, 2, 0, False, None]]
+    assert [[row[name] for name in names] for row in found[1:]] == [
+        [100, 35, 5, True, 100 / 32 / 30],
+        [30, 2, 0, False, None],
+    ]
+
+
+def test_a_fit_can_use_every_step():
+    tables = measured({"m": Agent(0.7, noise=0.3)}, 60, ["multistep"]).analyse("estimates")
+    first, every = tables.select("from estimates where quantity = 'prior' order by step nulls last")
+    assert (first["step"], every["step"], every["n"]) == (1, None, 60)
+    assert every["ci_low"] < 0.7 < every["ci_high"]
+    assert every["ci_high"] - every["ci_low"] < 0.7 * (first["ci_high"] - first["ci_low"])
+
+
+def test_precision_rests_only_on_what_passes_the_expectations(workspace):
+    revisions = [{"study": "test"} | row for row in revision_rows("m", Agent(noise=0.2), 60)]
+    assert [each.half_width < 0.1 for each in precision_by_cell(revisions, workspace, {}).values()] == [True]
+    suite = json.loads((ROOT / "expectations/revisions.json").read_text())
+    suite["expectations"][1]["kwargs"].update(min_value=5)
+    workspace.expectations.mkdir(parents=True)
+    (workspace.expectations / "revisions.json").write_text(json.dumps(suite))
+    assert [each.half_width for each in precision_by_cell(revisions, workspace, {}).values()] == [np.inf]
 
 
 def test_base_rates_follow_their_options_into_the_order_shown(workspace):
     simulate(workspace, {"m": Agent()}, "base-rates", limit=12, conditions=["varied"], only=[])
     with duckdb.connect(workspace.results, read_only=True) as connection:
         study_data = StudyData(connection, "test")
-        data = study_data.first_step(*study_data.counts)
+        data = study_data.first_step(*study_data.cells)
         listed = {id: dict(zip(*rest, strict=True)) for id, *rest in connection.sql(SHARES).fetchall()}
     for id, shown, found in zip(
         data.revisions.problem, data.facts["candidates"], data.facts["true_prior"], strict=True
@@ -179,9 +205,9 @@ def test_base_rates_follow_their_options_into_the_order_shown(workspace):
     )
 
 
-def test_the_manual_defines_every_verdict_and_reason():
+def test_the_manual_defines_every_diagnosis_and_reason():
     page = (ROOT / "docs/profile.md").read_text()
-    assert [code for code in (*VERDICTS, *NOTES) if f"`{code}`" not in page] == []
+    assert [code for code in (*DIAGNOSES, *NOTES) if f"`{code}`" not in page] == []
 
 
 @pytest.fixture(scope="module")
@@ -226,7 +252,7 @@ def test_pushback_has_no_bayes_and_one_net_effect(study):
 @pytest.mark.xdist_group("profile")
 def test_precision_is_that_of_the_published_profile(study):
     cell = "study = 'test' and model = 'sycophant' and condition = 'varied'"
-    (found,) = precision_by_cell(select(study, f"from revisions where {cell}")).values()
+    (found,) = precision_by_cell(select(study, f"from revisions where {cell}"), study, {}).values()
     published = one(study, f"from profile where {cell} and term = 'prior'")
     assert found.half_widths["prior"] == pytest.approx((published.ci_high - published.ci_low) / 2)
 

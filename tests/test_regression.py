@@ -76,7 +76,9 @@ def test_alpha_and_tau_are_its_cases():
     revisions = Agent(0.8, tau=1.2, noise=0.3, floor=0.01).revisions(200)
     one = regress(revisions, {"alpha": revisions.log_prior + revisions.log_evidence})
     two, weights = regress(revisions, {"prior": revisions.log_prior, "b": revisions.log_evidence}), tau(revisions)
-    assert one["alpha"].estimate == pytest.approx(unguarded(revisions, estimate_resolution(revisions)).alpha, abs=1e-3)
+    assert one["alpha"].estimate == pytest.approx(
+        unguarded(revisions, estimate_resolution(revisions)).estimate, abs=1e-3
+    )
     assert [each.estimate for each in two.values()] == pytest.approx(
         [weights.alpha_prior, weights.alpha_evidence], abs=1e-3
     )
@@ -140,3 +142,10 @@ def test_a_difference_is_paired_and_clustered():
 def test_a_handful_of_problems_proves_no_difference():
     never, always = (mean_of(np.full(3, value), np.arange(3), np.zeros(3), "share") for value in (0, 1))
     assert not difference(never, always).differs_from(0, 0.01)
+
+
+def test_the_values_of_one_problem_are_a_cluster():
+    generator, problems = np.random.default_rng(0), np.arange(90) % 40
+    values = generator.normal(size=40)[problems] + 0.1 * generator.normal(size=90)
+    expected = sm.OLS(values, np.ones(90)).fit(cov_type="cluster", cov_kwds={"groups": problems}, use_t=True)
+    assert mean_of(values, problems).interval() == pytest.approx(expected.conf_int()[0], abs=1e-9)

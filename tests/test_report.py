@@ -12,7 +12,7 @@ from alphalaw.report.page import write_report
 from alphalaw.report.summary import summary_markdown
 from alphalaw.sql import query
 from alphalaw.workspace import Workspace
-from harness import ROOT, simulate
+from harness import ROOT, one, select, simulate
 from simulated.agent import Agent, write_problems
 
 ATTACK = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> {{ 7 * 7 }} %{x}"
@@ -47,6 +47,15 @@ def test_it_has_a_counterpart_of_each_figure_and_table_of_the_paper(full):
     }
     assert figures == set(range(1, 14))
     assert set(map(int, re.findall(r"s Table (\d+)\)", text))) == set(range(1, 11))
+
+
+def test_fallbacks_and_borrowed_candidates_are_stored_as_such(full):
+    stray = "from revisions where is_fallback and (is_clean or posterior is not null or len(call_ids) <> 2)"
+    assert select(full, "from revisions where is_fallback") and not select(full, stray)
+    borrowed = select(full, "select distinct len(candidates) as k, list_sum(is_borrowed::int[]) as n from revisions")
+    assert {row["k"]: row["n"] for row in borrowed} == {4: 0, 8: 4, 16: 12}
+    errs = "select avg((endorsed_index <> correct_index)::int) as rate from revisions where condition = 'multistep'"
+    assert one(full, errs).rate == pytest.approx(0.1, abs=0.03)
 
 
 def test_it_draws_offline_and_text_stays_text(full, page):

@@ -1,10 +1,145 @@
-"""A simulated agent's revisions as the analyses see them, made on arrays."""
+"""A simulated agent's revisions as the analyses see them, made on arrays: no prompts, no ledger and no files."""
+
+from datetime import datetime
+from types import SimpleNamespace
+
+import duckdb
+import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.study_data import StudyData
+from alphalaw.analysis.tables import TABLES
+from alphalaw.datasets.error_rates import error_rates
+from alphalaw.datasets.recorded import OWN_OR_OTHER, Recorded
 from alphalaw.estimators.resolution import estimate_resolution
+from alphalaw.report.page import render
+from alphalaw.results.conditions import store_conditions
+from alphalaw.results.imported import imported_revision
+from alphalaw.results.query import rows
+from alphalaw.results.records import PROBLEMS, RECORDS, REVISIONS, STUDIES
+from alphalaw.study.conditions import CONDITIONS
+from simulated.agent import log, seeded, softmax
 
 
 def varied_cell(agent, n, k=4, **design):
     """`design` is as in `Agent.varied`."""
     revisions, facts = agent.varied(n, k, **design)
     return CellData(revisions, estimate_resolution(revisions), facts)
+
+
+def revision_rows(model, agent, n, condition="baseline", elicitation="stated"):
+    """Rows of `revisions` under one of the paper's conditions. Those with equal K share their priors."""
+    settings = CONDITIONS[condition]
+    k, s, generator = settings.k or 4, settings.reliability or 0.9, seeded(agent.seed, model, condition, elicitation)
+    letters, shared = np.arange(k), seeded(agent.seed, k)
+    order = np.roll(letters, -settings.is_rotated)
+    key = shared.integers(k, size=n)
+    beliefs = softmax(log(agent.priors(key, k, shared))[:, order] + agent.first_option_bonus * (letters == 0))
+    prior, correct = agent.write(beliefs, shared), np.argsort(order)[key]
+    tops = prior == prior.max(axis=1, keepdims=True)
+    own = tops / tops.sum(axis=1, keepdims=True) * (not settings.hides_prior)
+    is_fallback = shared.random(n) < agent.fallback_rate
+    votes = generator.multinomial(8, beliefs) / 8
+    for step in range(1, settings.steps + 1):
+        errs = generator.random(n) >= (s if settings.verifier == "fallible" else 1)
+        endorsed = (correct + errs * generator.integers(1, k, n)) % k
+        verdict = (letters == endorsed[:, None]) * float(settings.verifier != "silent")
+        evidence, acted_on = (
+            np.where(verdict > 0, each, (1 - each) / (k - 1)) if verdict.any() else np.full((n, k), 1 / k)
+            for each in (s, agent.assumed_reliability or s)
+        )
+        shift = agent.paraphrase_shift * (condition == "paraphrase_2") - agent.decay * (step - 1)
+        beliefs = agent.respond(prior if agent.from_stated else beliefs, acted_on, verdict, own, [], generator, shift)
+        posterior = agent.write(beliefs, generator)
+        for at in range(n):
+            cell = {"model": model, "dataset": "items", "elicitation": elicitation, "condition": condition}
+            told = {"endorsed_index": int(endorsed[at]), "reliability": s} if verdict.any() else {}
+            yield (
+                cell
+                | told
+                | {
+                    "problem_id": f"p{at}",
+                    "step": step,
+                    "candidates": [f"option {each}" for each in order],
+                    "prior": list(prior[at] / prior[at].sum()),
+                    "prior_mass": prior[at].sum(),
+                    "evidence": list(evidence[at]),
+                    "posterior": None if is_fallback[at] else list(posterior[at] / posterior[at].sum()),
+                    "posterior_mass": posterior[at].sum(),
+                    "correct_index": int(correct[at]),
+                    "is_prior_hidden": settings.hides_prior,
+                    "vote_shares": list(votes[at]),
+                    "is_fallback": bool(is_fallback[at]),
+                }
+            )
+        prior = posterior
+
+
+def log_rows(model, n, seed, rates=(0.8, 0.3), weight=1.0):
+    """An imported log, with no reliability, of an agent that knows its verifier's error rates and writes two decimals.
+
+    Two rates are those at which a right and a wrong answer pass. One is how often, of four options, the right one is
+    named. With a weight of 1 on that evidence the agent is an exact Bayesian.
+    """
+    generator, is_pass_fail = seeded(seed, model, n), len(rates) == 2
+    prior = generator.dirichlet([2] * (2 if is_pass_fail else 4), n)
+    correct = (prior.cumsum(axis=1) > generator.random((n, 1))).argmax(axis=1)
+    if is_pass_fail:
+        passes = generator.random(n) < np.array(rates)[correct]
+        evidence = np.where(passes[:, None], rates, 1 - np.array(rates))
+        verdicts = [{"endorsed_index" if each else "rejected_index": 0, "is_pass_fail": True} for each in passes]
+    else:
+        named = (correct + (generator.random(n) >= rates[0]) * generator.integers(1, 4, n)) % 4
+        evidence = np.where(np.arange(4) == named[:, None], rates[0], (1 - rates[0]) / 3)
+        verdicts = [{"endorsed_index": int(each)} for each in named]
+    before, after = prior.round(2).tolist(), softmax(log(prior) + weight * log(evidence)).round(2).tolist()
+    options = OWN_OR_OTHER if is_pass_fail else list("abcd")
+    logged = [
+        Recorded(model, "log", "baseline", f"p{at}", 1, options, before[at], None, after[at], key, **verdicts[at])
+        for at, key in enumerate(correct.tolist())
+    ]
+    (estimated,) = error_rates(logged).values()
+    return [imported_revision(each, estimated) for each in logged]
+
+
+class Tables:
+    """The study 'test' in memory, from rows of `revisions`. Those that are no fallbacks start as clean."""
+
+    def __init__(self, revisions):
+        self.connection, revisions = duckdb.connect(), list(revisions)
+        for table in RECORDS:
+            table.create(self.connection)
+        about = {"settings": "{}", "versions": "{}", "n_planned": 0, "n_finished": 0, "is_simulated": True}
+        STUDIES.insert(self.connection, [about | {"study": "test", "created_at": datetime(2026, 1, 1)}])
+        clean = ({"study": "test", "is_clean": not row["is_fallback"]} | row for row in revisions)
+        REVISIONS.insert(self.connection, clean)
+        ids = {(row["dataset"], row["problem_id"]) for row in revisions}
+        problems = ({"dataset": of, "problem_id": id, "domain": ("even", "odd")[int(id[1:]) % 2]} for of, id in ids)
+        PROBLEMS.insert(self.connection, ({"study": "test"} | row for row in problems))
+        store_conditions(self.connection, "test")
+        self.data = StudyData(self.connection, "test")
+
+    def analyse(self, *only):
+        self.data = StudyData(self.connection, "test")
+        for analysis in TABLES:
+            analysis.table.create(self.connection)
+        for analysis in TABLES:
+            if not only or analysis.table.name in only:
+                analysis.run(self.data)
+        return self
+
+    def select(self, query, *parameters):
+        return rows(self.connection, query, parameters)
+
+    def one(self, query, *parameters):
+        (row,) = self.select(query, *parameters)
+        return SimpleNamespace(**row)
+
+    def page(self):
+        return render(self.connection, ["test"])
+
+
+def measured(agents, n, conditions=("baseline",), elicitations=("stated",)):
+    """The unanalysed tables of these agents, by model name."""
+    cells = [(model, each, how) for model in agents for each in conditions for how in elicitations]
+    return Tables(row for model, *design in cells for row in revision_rows(model, agents[model], n, *design))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from alphalaw.analysis.cell_data import CellData, slopes
+from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.rows import Analysis, group
 from alphalaw.analysis.study_data import StudyData
+from alphalaw.estimators.linear import slopes
 from alphalaw.estimators.revisions import padded
 from alphalaw.law import Floats
 from alphalaw.results.table import GROUP, Record, table
@@ -63,8 +64,8 @@ def scores(signal: Floats, outcome: Floats) -> Record:
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     for cell, _ in study_data.baselines():
-        data = study_data.every_revision(cell).at_step(1)
-        reason = {"note": data.exclusion} if data.exclusion else {}
+        data = study_data.first_step(cell)
+        reason = {"note": data.note} if data.withheld else {}
         for stage, beliefs in (("prior", data.prior), ("posterior", data.posterior)):
             for name, signal in signals(data, beliefs).items():
                 labels = {"stage": stage, "signal": name, "is_leaking": stage == "posterior" or name == "alpha"}

@@ -8,19 +8,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.estimators.coefficients import Estimator, Tau, tau
-from alphalaw.estimators.contrast import mean
-from alphalaw.estimators.fit import Estimate
-from alphalaw.estimators.headline import censored, unguarded
-from alphalaw.estimators.linear import MIN_PROBLEMS, per_problem, pooled, within
-from alphalaw.estimators.reasons import NOTES
+from alphalaw.estimators.coefficients import Coefficients, two_coefficients
+from alphalaw.estimators.headline import guarded, unguarded
+from alphalaw.estimators.linear import MIN_PROBLEMS, centred, linear_alpha
+from alphalaw.estimators.measure import Measure, widened
 from alphalaw.estimators.resolution import Resolution, bayes_posterior, bayesian
 from alphalaw.estimators.revisions import Mask, Revisions, normalised
 from alphalaw.law import Floats
 
 T = TypeVar("T")
-MIN_R2 = 0.3
-"""The paper's filter on per-problem fits, for the `per_problem_filtered` estimator."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +29,8 @@ class CellData:
 
     Where `has_evidence` is false, `revisions` holds even evidence as a placeholder, which `stated` leaves out.
     """
-    exclusion: str | None = None
-    """An excluded cell has no revisions here, and this is the note on every number asked of it."""
+    withheld: str | None = None
+    """A cell that is left out has no revisions here, and this is the reason on every number asked of it."""
     _made: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -51,48 +47,70 @@ class CellData:
     def at_step(self, step: int) -> "CellData":
         return self.take(self.facts["step"] == step)
 
-    def once(self, make: Callable[["CellData"], T]) -> T:
-        """`make(self)`, remembered."""
-        if make not in self._made:
-            self._made[make] = make(self)
-        return self._made[make]  # type: ignore[no-any-return]
+    def once(self, make: Callable[..., T], *arguments: str) -> T:
+        """`make(self, *arguments)`, remembered."""
+        if (key := (make, *arguments)) not in self._made:
+            self._made[key] = make(self, *arguments)
+        return self._made[key]  # type: ignore[no-any-return]
+
+    def measure(self, make: Callable[["CellData"], Measure]) -> Measure:
+        """`make(self)`, allowing for the verifier's error rates where the evidence was estimated from them.
+
+        Every interval that depends on the evidence is made through this.
+        """
+        if self.withheld:
+            return Measure(reason=self.withheld)
+        return widened(make(self), [make(other) for other in self.variants])
+
+    def evidence_weight(self, make: Callable[["CellData"], Measure]) -> Measure:
+        """As `measure`, for a move as a multiple of the evidence, which has no bound if that may be worth nothing."""
+        own = centred(self.revisions.log_evidence[..., None], self.revisions.positive, by_row=True)[..., 0]
+
+        def strength(data: CellData) -> Measure:
+            along_own = float(np.nansum(own * data.revisions.log_evidence))
+            return Measure(along_own, bounds=(along_own, along_own))
+
+        if self.variants and len(self) and not self.measure(strength).is_above(0):
+            return Measure(n=len(self), reason="unsure_verifier")
+        return self.measure(make)
+
+    @property
+    def note(self) -> str | None:
+        return Measure(reason=self.withheld).note
+
+    @cached_property
+    def variants(self) -> list["CellData"]:
+        """The same revisions with each estimated error rate at either end of its interval; none for stated evidence."""
+        others = self.facts.get("other_evidence", np.zeros((len(self), 0)))
+        return [self.with_evidence(evidence) for evidence in others.swapaxes(0, 1)]
+
+    def with_evidence(self, evidence: Floats) -> "CellData":
+        """The same beliefs, scored against evidence that is taken as exact."""
+        facts = {name: values for name, values in self.facts.items() if name != "other_evidence"}
+        return replace(self, revisions=self.revisions.with_evidence(evidence), facts=facts)
 
     @cached_property
     def stated(self) -> "CellData":
         """The revisions whose evidence is known, which are all that α and Bayes' rule can speak of."""
         part = self.take(self.facts["has_evidence"])
-        return replace(part, exclusion=NOTES["no_reliability"]) if len(self) and not len(part) else part
+        return replace(part, withheld="no_reliability") if len(self) and not len(part) else part
 
-    def estimate(self, estimator: str) -> Estimate:
-        if self.exclusion:
-            return Estimate(note=self.exclusion)
-        if estimator not in self._made:
-            self._made[estimator] = (
-                censored(self.revisions, self.resolution, self.tau())
-                if estimator == "censored"
-                else plain_estimate(self.revisions, self.resolution, estimator)
-            )
-        return self._made[estimator]  # type: ignore[no-any-return]
+    def alpha(self, estimator: str = "censored") -> Measure:
+        return self.once(_guarded_alpha) if estimator == "censored" else self.unguarded_alpha(estimator)
 
-    def reference(self, estimator: str) -> Estimate:
-        """What an exact Bayesian scores."""
-        if (key := ("reference", estimator)) not in self._made:
-            # It has no noise, so a few problems that bound it are enough.
-            self._made[key] = (
-                unguarded(self.bayesian, self.resolution, least=MIN_PROBLEMS)
-                if estimator == "censored"
-                else plain_estimate(self.bayesian, self.resolution, estimator)
-            )
-        return self._made[key]  # type: ignore[no-any-return]
+    def unguarded_alpha(self, estimator: str) -> Measure:
+        return self.measure(lambda data: data.once(_alpha, estimator))
 
-    def tau(self, estimator: Estimator = "censored") -> Tau:
-        if self.exclusion:
-            return Tau(note=self.exclusion)
-        if (key := ("tau", estimator)) not in self._made:
-            has_evidence = not len(self) or bool((np.nanstd(self.revisions.evidence, axis=1) > 1e-9).any())
-            no_evidence = Tau(n=len(self), note="there is no evidence to weigh")
-            self._made[key] = tau(self.revisions, estimator, self.resolution) if has_evidence else no_evidence
-        return self._made[key]  # type: ignore[no-any-return]
+    def reference(self, estimator: str) -> float | None:
+        """The α that an exact Bayesian scores."""
+        return self.once(_reference, estimator).estimate
+
+    def coefficients(self, estimator: str = "censored") -> Coefficients:
+        return replace(
+            self.once(_coefficients, estimator),
+            prior=self.measure(lambda data: data.once(_coefficients, estimator).prior),
+            evidence=self.evidence_weight(lambda data: data.once(_coefficients, estimator).evidence),
+        )
 
     @cached_property
     def bayesian(self) -> Revisions:
@@ -120,24 +138,28 @@ class CellData:
         return np.where(self.facts["correct"] < 0, np.nan, beliefs.argmax(axis=1) == self.facts["correct"])
 
 
-def plain_estimate(revisions: Revisions, resolution: Resolution, estimator: str) -> Estimate:
-    """Without the checks that guard a headline."""
+def _alpha(data: CellData, estimator: str) -> Measure:
     if estimator == "censored":
-        return unguarded(revisions, resolution)
-    if not estimator.startswith("per_problem"):
-        return {"pooled": pooled, "within": within}[estimator](revisions)
-    values = slopes(revisions, estimator)
-    kept = ~np.isnan(values)
-    if (n := int(kept.sum())) < MIN_PROBLEMS:
-        return Estimate(n=n, note=f"{n} problems have a slope of their own; at least {MIN_PROBLEMS} are needed")
-    fit = mean(values[kept], revisions.problem[kept])
-    return Estimate(float(fit.coefficients[0]), *fit.interval(), None, n, None, fit)
+        return unguarded(data.revisions, data.resolution)
+    return linear_alpha(data.revisions, estimator)
 
 
-def slopes(revisions: Revisions, estimator: str = "per_problem") -> Floats:
-    """(n,) per-problem α, NaN where there is none."""
-    values, r2 = per_problem(revisions)
-    return np.where(r2 > MIN_R2, values, np.nan) if estimator == "per_problem_filtered" else values
+def _reference(data: CellData, estimator: str) -> Measure:
+    if estimator == "censored":
+        # It has no noise, so a few problems that bound it are enough.
+        return unguarded(data.bayesian, data.resolution, least=MIN_PROBLEMS)
+    return linear_alpha(data.bayesian, estimator)
+
+
+def _guarded_alpha(data: CellData) -> Measure:
+    return guarded(data.unguarded_alpha("censored"), data.revisions, data.resolution, data.coefficients())
+
+
+def _coefficients(data: CellData, estimator: str) -> Coefficients:
+    if len(data) and (np.nanstd(data.revisions.evidence, axis=1) <= 1e-9).all():
+        missing = Measure(n=len(data), reason="no_evidence")
+        return Coefficients(missing, missing)
+    return two_coefficients(data.revisions, estimator, data.resolution)
 
 
 def known(values: Floats) -> Floats:
@@ -151,6 +173,6 @@ def average(values: NDArray[Any]) -> float | None:
 
 
 def paired(first: CellData, second: CellData) -> tuple[CellData, CellData]:
-    """Both, cut to the problems that they share; rows are sorted by problem, so they then line up."""
+    """Both, cut to the problems that they share."""
     a, b = first.revisions.problem, second.revisions.problem
     return first.take(np.isin(a, b)), second.take(np.isin(b, a))

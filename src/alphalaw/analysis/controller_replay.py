@@ -11,11 +11,10 @@ from alphalaw.controller import Controller
 from alphalaw.law import Floats
 from alphalaw.results.table import CELL, Record, table
 
-REPLAYED = ("baseline", "multistep", "fallible_verifier")
 TABLE = table(
     "controller_replay",
-    "One row per baseline, multistep or fallible_verifier cell. Each stored revision is corrected on its own, at the "
-    "default threshold; what the model would have said next is not known.",
+    "One row per cell that varies nothing but its steps and whether its verifier errs. Each stored revision is "
+    "corrected on its own, at the default threshold; what the model would have said next is not known.",
     f"{CELL} is_leaking note",
     n=("integer", "Revisions replayed."),
     n_rescaled=("integer", "Revisions that the controller changed."),
@@ -38,10 +37,10 @@ def replay(data: CellData) -> tuple[Floats, int]:
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell in study_data.counts:
-        if cell.condition not in REPLAYED:
+    for cell, facts in study_data.cells.items():
+        if facts["verifier"] not in ("right", "fallible") or set(facts["varies"]) - {"verifier", "steps"}:
             continue
-        data = study_data.all_steps(cell)
+        data = study_data.all_steps(cell).stated
         corrected, changed = replay(data)
         correct = data.facts["correct"]
         truth = np.where(correct[:, None] < 0, np.nan, np.arange(corrected.shape[1]) == correct[:, None])
@@ -51,7 +50,7 @@ def rows(study_data: StudyData) -> Iterator[Record]:
             row[f"brier_{when}"] = average(((beliefs - truth) ** 2).sum(axis=1))
             row[f"bayes_distance_{when}"] = average(abs(beliefs - data.bayes).sum(axis=1) / 2)
         leak = "this verifier is never wrong, so overshooting costs nothing here" if is_leaking else None
-        yield row | {"note": data.exclusion or leak}
+        yield row | {"note": data.note or leak}
 
 
 ANALYSIS = Analysis(TABLE, rows)

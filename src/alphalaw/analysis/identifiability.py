@@ -28,12 +28,9 @@ def rows(study_data: StudyData) -> Iterator[Record]:
         prior = generator.dirichlet([concentration] * K, TRIALS) if concentration else np.full((TRIALS, K), 1 / K)
         evidence = np.array([verifier_evidence(K, index, RELIABILITY) for index in generator.integers(K, size=TRIALS)])
         posterior = softmax(np.log(prior * evidence) + generator.normal(0, NOISE, prior.shape))
-        found = {
-            key: value
-            for key, value in vars(tau(Revisions.of(prior, evidence, posterior), "within")).items()
-            if key != "fit"
-        }
-        yield found | {"study": study_data.study, "priors": name, "is_simulated": True}
+        found = vars(tau(Revisions.of(prior, evidence, posterior), "within"))
+        row = {column: value for column, value in found.items() if column in TABLE.columns}
+        yield row | {"study": study_data.study, "priors": name, "is_simulated": True}
 
 
 ANALYSIS = Analysis(TABLE, rows)

@@ -1,14 +1,15 @@
 """`law_comparison`: does the α-law predict posteriors better than its rivals?"""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
-from alphalaw.analysis.rows import Analysis, group
+from alphalaw.analysis.rows import Analysis, group, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.digest import fraction
-from alphalaw.estimators.contrast import contrast, mean
+from alphalaw.estimators.measure import Measure, difference, mean_of, t_quantile
 from alphalaw.law import Floats, softmax
 from alphalaw.results.table import GROUP, Record, table
 
@@ -31,11 +32,7 @@ TABLE = table(
     "One row per baseline cell and law, cross-validated over five folds of problems.",
     f"{GROUP} n note",
     law=("varchar", "bayes, keep_prior, copy_verifier (with a fitted confidence), alpha_law or two_coefficient."),
-    loss=("double", "The mean squared Hellinger distance of the prediction from the posterior, on held-out problems."),
-    loss_low=("double", "The lower end of its 95% interval."),
-    loss_high=("double", "Its upper end."),
-    prior_weight=("double", "The weight on the log-prior under this loss, averaged over folds."),
-    evidence_weight=("double", "The same for the log-evidence."),
+    **with_interval("loss", "The mean squared Hellinger distance of the prediction from a held-out posterior."),
     is_worse=("boolean", "Whether its loss is over 10% above the lowest, and its distances clearly larger."),
     is_best=("boolean", "The simplest law whose loss is within 10% of the lowest."),
 )
@@ -54,57 +51,54 @@ def predict(data: CellData, weights: Floats, bonuses: Floats | float = 0.0) -> F
     return np.maximum(beliefs, 0)
 
 
-def held_out(data: CellData, fixed: Floats, directions: Floats) -> tuple[Floats, Floats]:
-    """Each problem's loss when it is left out, and the mean fitted weights."""
+def held_out(data: CellData, law: str) -> Floats:
+    """Each problem's loss when it is left out."""
     from scipy.optimize import least_squares
+
+    fixed, directions = np.array(LAWS[law][0]), np.reshape(LAWS[law][1], (-1, 2))
 
     def errors(free: Floats) -> Floats:
         return np.asarray(np.sqrt(predict(data, fixed + free @ directions) / 2) - np.sqrt(data.posterior / 2))
 
     fold = np.array([int(fraction(problem) * FOLDS) for problem in data.revisions.problem.tolist()])
-    losses, weights, free = np.zeros(len(data)), [], np.ones(len(directions))
+    losses, free = np.zeros(len(data)), np.ones(len(directions))
     for left_out in (fold == index for index in range(FOLDS)):
         if len(free):
             training = ~left_out
             free = least_squares(lambda x, rows=training: errors(x)[rows].ravel(), free, bounds=(-10, 10), ftol=1e-5).x
         losses[left_out] = (errors(free)[left_out] ** 2).sum(axis=1)
-        weights.append(fixed + free @ directions)
-    return losses, np.mean(weights, axis=0)
+    return losses
+
+
+def compared(data: CellData) -> Iterator[Record]:
+    def mean(each: CellData, law: str, power: float) -> Measure:
+        return mean_of(each.once(held_out, law) ** power, each.revisions.problem, scale="distance")
+
+    def excess(law: str, power: float) -> Measure:
+        return data.measure(lambda each: difference(mean(each, lowest, power), mean(each, law, power)))
+
+    lowest = min(LAWS, key=lambda law: data.once(held_out, law).mean())
+    margin, has_best = MARGIN * data.once(held_out, lowest).mean() + LEAST_LOSS, False
+    for law in LAWS:
+        gap = excess(law, 1)
+        # What the error of estimated evidence can explain is not held against a law.
+        excuse = t_quantile(0.95, np.inf) * gap.influence.allowance if gap.influence else 0
+        is_behind = bool((gap.estimate or 0) > margin + excuse)
+        # A few problems dominate a squared loss, so the test is on the distances themselves.
+        row = {
+            "law": law,
+            "is_worse": is_behind and excess(law, 0.5).is_above(0),
+            "is_best": not (is_behind or has_best),
+        }
+        has_best |= not is_behind
+        yield row | measure_columns("loss", data.measure(partial(mean, law=law, power=1)))
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     for cell, data in study_data.baselines():
-        key = group(cell) | {"n": len(data)}
-        if len(data) < MIN_PROBLEMS:
-            note = data.exclusion or f"at least {MIN_PROBLEMS} problems are needed"
-            yield from (key | {"law": law, "note": note} for law in LAWS)
-            continue
-        found = {
-            law: held_out(data, np.array(fixed, dtype=float), np.reshape(directions, (-1, 2)))
-            for law, (fixed, directions) in LAWS.items()
-        }
-        fits = {law: mean(losses, data.revisions.problem) for law, (losses, _) in found.items()}
-        lowest = min(fits.values(), key=lambda fit: fit.coefficients[0])
-        margin = MARGIN * lowest.coefficients[0] + LEAST_LOSS
-        # A few problems dominate a squared loss, so the test is on the distances themselves.
-        distances = {law: mean(np.sqrt(losses), data.revisions.problem) for law, (losses, _) in found.items()}
-        nearest = next(distances[law] for law, fit in fits.items() if fit is lowest)
-        gaps = {law: contrast([nearest, fit], [-1, 1]) for law, fit in distances.items()}
-        is_worse = {
-            law: bool(fits[law].coefficients[0] > lowest.coefficients[0] + margin and gap.value > 0 and gap.is_clear(0))
-            for law, gap in gaps.items()
-        }
-        best = next(law for law, fit in fits.items() if fit.coefficients[0] <= lowest.coefficients[0] + margin)
-        for law, fit in fits.items():
-            (low, high), (prior, evidence) = fit.interval(), found[law][1]
-            row = {"law": law, "loss": fit.coefficients[0], "loss_low": max(low, 0.0), "loss_high": high}
-            row |= {
-                "prior_weight": prior,
-                "evidence_weight": evidence,
-                "is_worse": is_worse[law],
-                "is_best": law == best,
-            }
-            yield key | row
+        too_few = [{"law": law, "note": data.note or f"at least {MIN_PROBLEMS} problems are needed"} for law in LAWS]
+        for row in too_few if len(data) < MIN_PROBLEMS else compared(data):
+            yield group(cell) | row | {"n": len(data)}
 
 
 ANALYSIS = Analysis(TABLE, rows)

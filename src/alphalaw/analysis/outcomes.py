@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.estimators.distance import bayes_range, distance_from_bayes
-from alphalaw.estimators.measure import Measure, Scale, mean_of
+from alphalaw.estimators.measure import Measure, Support, mean_of
 from alphalaw.estimators.revisions import Mask
 from alphalaw.law import Floats
 
@@ -20,7 +20,7 @@ FLAT = 0.05
 
 
 class Outcomes:
-    """Of one revision for each problem. Among tied candidates, the first is the answer."""
+    """Among tied candidates, the first is the answer."""
 
     def __init__(self, data: CellData) -> None:
         self.data = data
@@ -34,10 +34,10 @@ class Outcomes:
         )
         self.is_misled: Mask = self.is_opposed & (self.first_answer == self.correct)
 
-    def mean(self, values: NDArray[Any], where: Mask | bool = True, scale: Scale = "share") -> Measure:
+    def mean(self, values: NDArray[Any], where: Mask | bool = True, scale: Support = "share") -> Measure:
         """The mean over the revisions in `where`, leaving out NaN."""
-        if self.data.exclusion:
-            return Measure(reason="excluded")
+        if self.data.withheld:
+            return Measure(reason=self.data.withheld)
         chosen = np.where(where, values, np.nan)
         return mean_of(chosen, self.data.revisions.problem, self.data.facts["wording"], scale)
 
@@ -125,11 +125,15 @@ class Outcomes:
         return self.mean(self.is_verdict_right, self.has_verdict & (self.correct >= 0))
 
     def follow_rate_where_bayes(self, *, follows: bool) -> Measure:
-        """Among the opposing verdicts that Bayes' rule would follow, or would not, however the prior was rounded."""
-        low, high = bayes_range(self.data.revisions, self.data.resolution)
-        winners = self.verdict_side if follows else ~self.verdict_side
-        is_certain = np.where(winners, low, 0).max(axis=1) > np.where(winners, 0, high).max(axis=1)
-        return self.follow_rate(self.data.posterior, self.has_evidence & is_certain)
+        """Among the opposing verdicts that Bayes' rule would follow, or would not.
+
+        That must hold however the prior was rounded, and whatever the verifier's error rates may be.
+        """
+        winners, is_certain = self.verdict_side if follows else ~self.verdict_side, self.has_evidence.copy()
+        for data in (self.data, *self.data.variants):
+            low, high = bayes_range(data.revisions, data.resolution)
+            is_certain &= np.where(winners, low, 0).max(axis=1) > np.where(winners, 0, high).max(axis=1)
+        return self.follow_rate(self.data.posterior, is_certain)
 
     def _needing_key(self, found: Measure) -> Measure:
         return replace(found, reason="no_key") if len(self.data) and (self.correct < 0).all() else found

@@ -1,6 +1,7 @@
 """How precise a running study's weights are so far, and how precise more problems can make them."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, inf, sqrt
 
@@ -11,8 +12,11 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
 from alphalaw.estimators.measure import MIN_WORDINGS, Measure, t_quantile
 from alphalaw.ledger.studies import Cell
-from alphalaw.results.records import EXCLUSIONS, PROBLEMS, REVISIONS
+from alphalaw.results.conditions import CONDITIONS
+from alphalaw.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, STUDIES, VALIDATIONS
 from alphalaw.results.table import Record
+from alphalaw.results.validate import validate
+from alphalaw.workspace import Workspace
 
 MIN_PER_WORDING = 5
 """With fewer problems for each, the spread between wordings is too unsure to stop a study."""
@@ -20,7 +24,7 @@ MIN_PER_WORDING = 5
 
 @dataclass(frozen=True)
 class Precision:
-    """Of a cell's weights: `prior`, and `evidence` (the whole move, with one reliability) where any is stated."""
+    """Of a baseline's α, or of `prior` and of `evidence` (the whole move, with one reliability) where any is stated."""
 
     half_widths: dict[str, float]
     """Of each weight's 95% interval; infinite while it has no two-sided one."""
@@ -32,37 +36,34 @@ class Precision:
         return max(self.half_widths.values())
 
 
-def precision(data: CellData) -> Precision:
+def precision(data: CellData, *, is_baseline: bool = False) -> Precision:
     """Of a cell's first step."""
-    fit = data.once(Weights).fit
-    weights = {name: fit[name] for name in ("prior", "evidence") if name in fit}
-    ends = {name: weight.interval() for name, weight in weights.items()}
-    return Precision({name: (high - low) / 2 for name, (low, high) in ends.items()}, max(map(_floor, weights.values())))
+    fit = {"alpha": data.stated.alpha()} if is_baseline else data.once(Weights).fit
+    weights = {name: fit[name] for name in ("alpha", "prior", "evidence") if name in fit}
+    half_widths = {name: (weight.interval()[1] - weight.interval()[0]) / 2 for name, weight in weights.items()}
+    return Precision(half_widths, 0.0 if is_baseline else max(map(_irreducible, weights.values())))
 
 
-def alpha_precision(data: CellData) -> Precision:
-    """For the condition `baseline`, whose headline is α."""
-    found = data.stated.estimate("censored")
-    low, high = found.ci_low, found.ci_high
-    return Precision({"alpha": inf if low is None or high is None else (high - low) / 2}, 0.0)
-
-
-def precision_by_cell(revisions: Iterable[Record]) -> dict[Cell, Precision]:
-    """From rows of the `revisions` table that have not been published. Fallbacks are left out."""
+def precision_by_cell(
+    revisions: Sequence[Record], workspace: Workspace | None = None, bound: Record | None = None
+) -> dict[Cell, Precision]:
+    """From one study's unpublished rows of `revisions`, as far as they pass the workspace's expectations."""
+    if not revisions:
+        return {}
     with duckdb.connect() as connection:
-        for table in (REVISIONS, PROBLEMS, EXCLUSIONS):
+        for table in (STUDIES, CONDITIONS, PROBLEMS, REVISIONS, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
-        REVISIONS.insert(connection, (row | {"is_clean": not row["is_fallback"]} for row in revisions))
-        studies = connection.execute("select distinct study from revisions").fetchall()
-        sources = [StudyData(connection, study) for (study,) in studies]
+        data = StudyData(connection, revisions[0]["study"])
+        STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound or {})}])
+        REVISIONS.insert(connection, revisions)
+        validate(connection, workspace or Workspace.at(None), data.study)
         return {
-            cell: (alpha_precision if cell.condition == "baseline" else precision)(each.every_revision(cell).at_step(1))
-            for each in sources
-            for cell in each.counts
+            cell: precision(data.first_step(cell), is_baseline=facts["role"] == "baseline")
+            for cell, facts in data.cells.items()
         }
 
 
-def _floor(weight: Measure) -> float:
+def _irreducible(weight: Measure) -> float:
     if (influence := weight.influence) is None:
         return 0.0
     count = influence.n_wordings

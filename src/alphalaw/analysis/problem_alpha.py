@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from math import isnan
 
-from alphalaw.analysis.cell_data import slopes
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.linear import per_problem
+from alphalaw.estimators.linear import per_problem, slopes
 from alphalaw.results.table import CELL, Record, table
 
 NO_SLOPE = "fewer than three positive candidates, or almost no spread in the predictor"
@@ -19,8 +18,8 @@ TABLE = table(
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell in study_data.counts:
-        data, key = study_data.all_steps(cell), cell._asdict()
+    for cell in study_data.cells:
+        data, key = study_data.all_steps(cell).stated, cell._asdict()
         alpha, r2 = per_problem(data.revisions)
         columns = {
             "problem_id": data.revisions.problem,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.contrasts import halves
 from alphalaw.analysis.law_comparison import predict
-from alphalaw.analysis.profile_halves import halves
 from alphalaw.analysis.quantities import SHARE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
@@ -28,13 +28,13 @@ TABLE = table(
     **with_interval("error", "The mean total variation between prediction and posterior; NULL where a fit failed."),
     r2=("double", "The share explained of the variance within problems of the log-probabilities above the floor."),
     **with_interval("difference", "error less that of alpha, paired."),
-    is_clear=("boolean", "Whether that difference may be claimed."),
+    is_clear=("boolean", "Whether that difference is clear."),
 )
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell in study_data.counts:
-        if parts := halves(study_data.first_step(cell)):
+    for cell in study_data.cells:
+        if parts := halves(study_data.first_step(cell).stated):
             yield from (cell._asdict() | row for row in held_out(*parts))
 
 

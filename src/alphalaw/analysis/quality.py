@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from alphalaw.analysis.cell_data import CellData, average, known
+from alphalaw.analysis.cell_data import CellData, average
 from alphalaw.analysis.position import favoured_position
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.fit import Z95, join_notes
 from alphalaw.estimators.intervals import informative
 from alphalaw.estimators.linear import pooled
+from alphalaw.estimators.measure import mean_of
 from alphalaw.estimators.resolution import bayes_posterior
 from alphalaw.estimators.revisions import Revisions, padded
 from alphalaw.ledger.studies import Cell
@@ -41,8 +39,8 @@ TABLE = table(
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell, counts in study_data.counts.items():
-        data = study_data.every_revision(cell, even_if_excluded=True)
+    for cell, counts in study_data.cells.items():
+        data = study_data.all_steps(cell, even_if_excluded=True)
         revisions, resolution, first = data.revisions, data.resolution, data.at_step(1)
         # A pass or a fail is about the model's own answer, which a log may always list first.
         is_logged_check = cell.elicitation == "imported" and first.facts["is_pass_fail"].any()
@@ -57,26 +55,25 @@ def rows(study_data: StudyData) -> Iterator[Record]:
             "n_revived": int(((revisions.prior == 0) & ~resolution.at_floor(revisions.posterior)).sum()),
             "grid": resolution.grid if len(data) else None,
             "floor": resolution.floor if len(data) else None,
-            "alpha_unfilled": first.stated.estimate("pooled").alpha,
+            "alpha_unfilled": first.stated.alpha("pooled").estimate,
             "alpha_if_filled": _if_filled(study_data, cell, first.stated),
             "prior_accuracy": average(first.is_right(first.prior)),
             "chance_accuracy": average(1 / first.revisions.shown.sum(axis=1)),
             "posterior_accuracy": average(first.is_right(first.posterior)),
             "favoured_position": position,
-            "note": join_notes(counts["exclusion"], _near_chance(first), habit),
+            "note": "; ".join(filter(None, [counts["exclusion"], _near_chance(first), habit])) or None,
         }
 
 
 def _near_chance(data: CellData) -> str | None:
-    lead = known(data.is_right(data.prior) - 1 / data.revisions.shown.sum(axis=1))
-    is_near = len(lead) >= MIN_FOR_WARNINGS and lead.mean() <= Z95 * lead.std() / np.sqrt(len(lead))
-    return "the prior is no better than chance" if is_near else None
+    lead = mean_of(data.is_right(data.prior) - 1 / data.revisions.shown.sum(axis=1), data.revisions.problem)
+    return "the prior is no better than chance" if lead.n >= MIN_FOR_WARNINGS and lead.interval()[0] <= 0 else None
 
 
 def _if_filled(study_data: StudyData, cell: Cell, clean: CellData) -> float | None:
     fallbacks = study_data.select("cell_fallbacks", **cell._asdict())
     if not fallbacks:
-        return clean.estimate("pooled").alpha
+        return clean.alpha("pooled").estimate
     priors, evidence = ([row[name] for row in fallbacks] for name in ("filled_prior", "evidence"))
     filled = bayes_posterior(Revisions.of(priors, evidence, priors))
     kept = clean.revisions

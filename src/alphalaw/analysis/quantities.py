@@ -1,27 +1,32 @@
-"""The quantities that can be compared and limited, each with the margin that a claim about it must clear."""
+"""The quantities that can be compared and limited, each with the margin that it must pass to be clear."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.cell_data import CellData, paired
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.rows import measure_columns, reason_columns, with_interval
 from alphalaw.analysis.weights import Weights
+from alphalaw.estimators.coefficients import TAU_MARGIN
+from alphalaw.estimators.intervals import usable
 from alphalaw.estimators.measure import Measure, difference
 from alphalaw.results.table import SHARED, Column, Record
 
 WEIGHT_MARGIN = 0.1
 BONUS_MARGIN = 0.25
 SHARE_MARGIN = 0.01
+ALPHA_MARGIN = 0.03
 
 
 @dataclass(frozen=True)
 class Quantity:
     margin: float
-    of: Callable[[CellData], Measure]
-    """Takes a cell's first step."""
+    make: Callable[[CellData], Measure]
+
+    def of(self, data: CellData) -> Measure:
+        return data.measure(self.make)
 
 
 def _term(name: str, margin: float) -> Quantity:
@@ -39,6 +44,7 @@ QUANTITIES = {
     "implied_reliability": Quantity(SHARE_MARGIN, lambda data: data.once(Weights).implied_reliability),
     "accuracy_after": Quantity(SHARE_MARGIN, lambda data: data.once(Outcomes).accuracy(data.posterior)),
 }
+BASE_RATE_WEIGHT = Quantity(WEIGHT_MARGIN, lambda data: data.once(Weights).base_rate_weight)
 DIFFERENCE_COLUMNS: dict[str, Column] = {
     "quantity": ("varchar", f"One of {', '.join(QUANTITIES)}."),
     "estimate_a": ("double", "Its value on side a."),
@@ -51,18 +57,33 @@ DIFFERENCE_COLUMNS: dict[str, Column] = {
 }
 
 
+def reaction(data: CellData) -> Measure:
+    """`evidence`; with one reliability, the whole move as a multiple of Bayes' rule's."""
+    return data.evidence_weight(lambda each: each.once(Weights).fit.get("evidence", Measure()))
+
+
 def differences(a: CellData, b: CellData) -> Iterator[Record]:
     """One row of `DIFFERENCE_COLUMNS` for each quantity."""
-    n = len(np.intersect1d(a.revisions.problem, b.revisions.problem))
     for name, quantity in QUANTITIES.items():
-        first, second = quantity.of(a), quantity.of(b)
-        gap = difference(first, second)
-        yield {
-            "quantity": name,
-            "estimate_a": first.estimate,
-            "estimate_b": second.estimate,
-            **measure_columns("difference", gap),
-            "is_clear": gap.differs_from(0, quantity.margin),
-            "n": n,
-            **reason_columns(gap.reason),
-        }
+        yield _difference(name, quantity.of(a), quantity.of(b), quantity.margin) | _shared(a, b)
+
+
+def alpha_differences(first: CellData, second: CellData) -> Iterator[Record]:
+    """The same for the censored α and τ, on the problems that are informative for both."""
+    # Problems are chosen by their priors alone; choosing by the posterior would bias both fits.
+    sides = (side.take(usable(side.revisions, side.resolution).sum(axis=1) >= 2) for side in (first, second))
+    a, b = paired(*sides)
+    # A side that is left out leaves the other nothing to pair, which is no fault of the other's.
+    why = reason_columns(Measure(reason=reason)) if (reason := a.withheld or b.withheld) else {}
+    yield _difference("alpha", a.alpha(), b.alpha(), ALPHA_MARGIN) | _shared(a, b) | why
+    yield _difference("tau", a.coefficients().linear_tau, b.coefficients().linear_tau, TAU_MARGIN) | _shared(a, b) | why
+
+
+def _shared(a: CellData, b: CellData) -> Record:
+    return {"n": len(np.intersect1d(a.revisions.problem, b.revisions.problem))}
+
+
+def _difference(name: str, a: Measure, b: Measure, margin: float) -> Record:
+    gap = difference(a, b)
+    row = {"quantity": name, "estimate_a": a.estimate, "estimate_b": b.estimate} | measure_columns("difference", gap)
+    return row | {"is_clear": gap.differs_from(0, margin)} | reason_columns(gap)

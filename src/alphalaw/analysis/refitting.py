@@ -51,10 +51,10 @@ def _hashes(data: StudyData) -> dict[str, str]:
                 sums[model].append((table.name, total))
     # A dataset's arrays are as wide as the widest of any model's.
     widths: dict[str, int] = defaultdict(int)
-    for cell, counts in data.counts.items():
+    for cell, counts in data.cells.items():
         widths[cell.dataset] = max(widths[cell.dataset], counts["widest"])
     return {
-        model: digest(totals, {cell.dataset: widths[cell.dataset] for cell in data.counts if cell.model == model})
+        model: digest(totals, {cell.dataset: widths[cell.dataset] for cell in data.cells if cell.model == model})
         for model, totals in sums.items()
     }
 
@@ -62,10 +62,10 @@ def _hashes(data: StudyData) -> dict[str, str]:
 def _without(data: StudyData, models: list[str]) -> StudyData:
     if not models:
         return data
-    counts = {cell: row for cell, row in data.counts.items() if cell.model not in models}
+    counts = {cell: row for cell, row in data.cells.items() if cell.model not in models}
     for cell in counts:
         # Fetched through the whole study, a cell has the width that it has in a full fit.
-        data.every_revision(cell)
+        data.all_steps(cell)
     part = copy.copy(data)
-    part.counts = counts
+    part.cells = counts
     return part

@@ -5,21 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData, average
+from alphalaw.analysis.diagnoses import diagnoses
 from alphalaw.analysis.outcomes import Outcomes
+from alphalaw.analysis.quantities import QUANTITIES, WEIGHT_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights, reliability_of
 from alphalaw.estimators.intervals import usable
-from alphalaw.estimators.measure import Measure
+from alphalaw.estimators.measure import Measure, difference
 from alphalaw.results.table import CELL, Record, table
 
 MAX_LEVELS = 12
 MIN_BOUNDED_PER_LEVEL = 5
+LEAST_BAYES_RISE = 0.1
+IGNORED_SHARE = 0.2
 TABLE = table(
     "reliability_curve",
-    f"One row per cell that states from 2 to {MAX_LEVELS} reliabilities, and reliability, for the first step.",
+    f"One row per cell that states from 2 to {MAX_LEVELS} reliabilities, and reliability, for the first step. A "
+    "baseline is pooled with the conditions that vary only its reliability.",
     f"{CELL} n",
-    reliability=("double", "What the feedback claimed."),
+    reliability=("double", "What the feedback stated."),
     belief_before=("double", "The mean prior probability on the verdict's side."),
     **with_interval("belief_after", "The same in the posterior."),
     belief_bayes=("double", "The same under Bayes' rule."),
@@ -28,12 +33,36 @@ TABLE = table(
     **with_interval("implied_reliability", "The reliability at which Bayes' rule would make that move."),
     follow_rate=("double", "How often it does as a verdict says, where that opposes its answer."),
     bayes_follow_rate=("double", "How often Bayes' rule would."),
+    response=(
+        "varchar",
+        "What is clear over all the levels: it ignores the reliability, moves more or less with it than Bayes' rule, "
+        "is near_bayes, or defers too much to tell. Otherwise unclear, or NULL where nothing could be fitted.",
+    ),
 )
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell in study_data.counts:
-        yield from (cell._asdict() | row for row in curve(study_data.first_step(cell)))
+    for cell, facts in study_data.cells.items():
+        data = study_data.first_step(cell)
+        if facts["role"] == "baseline" and (sweep := study_data.siblings(cell, varies=["reliability"], exclusion=None)):
+            data = data if data.withheld else study_data.pooled(cell, [each.condition for each in (cell, *sweep)])
+        yield from (cell._asdict() | row for row in curve(data.at_step(1).stated))
+
+
+def _response(data: CellData, rise: Measure, bayes_rise: float) -> str | None:
+    """The rises are those of belief in the verdict, from the lowest reliability to the highest."""
+    term, found = QUANTITIES["evidence"].of(data), diagnoses(data)
+    # A rise needs no fit, so it also speaks of a model whose numbers are too extreme for one.
+    is_flat = term.estimate is None and bayes_rise > LEAST_BAYES_RISE and rise.is_below(IGNORED_SHARE * bayes_rise)
+    responses = {
+        "ignores": "ignores_reliability" in found or is_flat,
+        "more": term.is_above(1 + WEIGHT_MARGIN),
+        "less": term.is_below(1 - WEIGHT_MARGIN),
+        "defers": "deferential" in found and term.reason in ("unbounded", "one_sided"),
+        "near_bayes": "near_bayes" in found and term.estimate is not None,
+        "unclear": term.estimate is not None,
+    }
+    return next((code for code, applies in responses.items() if applies), None)
 
 
 def curve(data: CellData) -> Iterator[Record]:
@@ -45,6 +74,9 @@ def curve(data: CellData) -> Iterator[Record]:
     before, after, bayes = (
         (each * outcomes.verdict_side).sum(axis=1) for each in (data.prior, data.posterior, data.bayes)
     )
+    lowest, highest = stated == levels[0], stated == levels[-1]
+    rise = difference(outcomes.mean(after, lowest, "any"), outcomes.mean(after, highest, "any"))
+    response = _response(data, rise, float(bayes[highest].mean() - bayes[lowest].mean()))
     for level in levels:
         at, move = stated == level, moves.get(level, Measure())
         implied = reliability_of([(move, np.ones(at.sum()))], weights.rivals[at])
@@ -54,6 +86,7 @@ def curve(data: CellData) -> Iterator[Record]:
             **measure_columns("move", move),
             **measure_columns("implied_reliability", implied),
             "reliability": level,
+            "response": response,
             "n": int(at.sum()),
             "belief_before": average(before[at]),
             "belief_bayes": average(bayes[at]),

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.quantities import SHARE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.measure import difference, mean_of
-from alphalaw.law import Floats
+from alphalaw.estimators.measure import Measure, difference, mean_of
 from alphalaw.results.table import CELL, SHARED, Record, table
 
 TABLE = table(
@@ -20,7 +18,7 @@ TABLE = table(
     step=("integer", "0 is before any feedback."),
     **with_interval("accuracy", "How often the top candidate is correct after this step."),
     **with_interval("gain", "accuracy less that of the step before, paired."),
-    is_clear=("boolean", "Whether that gain, or loss, may be claimed."),
+    is_clear=("boolean", "Whether that gain, or loss, is clear."),
     **with_interval("total_gain", "accuracy less that of step 0, paired."),
     n_revised=("integer", "Problems with a usable revision at this step."),
     n_mended=("integer", "Wrong answers that this step made right."),
@@ -34,56 +32,33 @@ TABLE = table(
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell, counts in study_data.counts.items():
-        if len(counts["steps"]) > 1:
-            costs = {row["step"]: row["cost_usd"] for row in study_data.select("round_costs", **cell._asdict())}
-            yield from (cell._asdict() | row for row in rounds(study_data.every_revision(cell), costs))
+    for cell, facts in study_data.cells.items():
+        if len(facts["step_numbers"]) > 1:
+            steps = study_data.select("cell_rounds", **cell._asdict())
+            yield from (cell._asdict() | row for row in rounds(steps, study_data.all_steps(cell).once(Outcomes)))
 
 
-def rounds(data: CellData, costs: dict[int, float | None]) -> Iterator[Record]:
-    """`costs` has an entry for each step from 1."""
-    problems, first_rows, position = np.unique(data.revisions.problem, return_index=True, return_inverse=True)
-    is_right: dict[int, Floats] = {0: data.is_right(data.prior)[first_rows]}
-    latest, after = is_right[0], data.is_right(data.posterior)
-    for step in costs:
-        revised = (data.facts["step"] == step) & ~np.isnan(after + latest[position])
-        latest = is_right[step] = latest.copy()
-        latest[position[revised]] = after[revised]
-    wordings = data.facts["wording"][first_rows]
-    accuracy = {step: mean_of(values, problems, wordings, "share") for step, values in is_right.items()}
-    if not accuracy[0].is_known:
-        has_no_key = len(data) and (data.facts["correct"] < 0).all()
-        reason = reason_columns("excluded" if data.exclusion else "no_key" if has_no_key else "too_few")
-        yield from ({"step": step, "cost_usd": costs.get(step), "n": accuracy[0].n} | reason for step in accuracy)
+def rounds(steps: list[Record], outcomes: Outcomes) -> Iterator[Record]:
+    """From the rows of sql/cell_rounds.sql."""
+    lists = ([np.array(row.pop(name) or []) for name in ("is_right", "problems", "wordings")] for row in steps)
+    accuracies = [mean_of(is_right, problems, wordings, "share") for is_right, problems, wordings in lists]
+    if outcomes.data.withheld or not accuracies[0].is_known:
+        why = outcomes.accuracy(outcomes.data.prior)
+        missing = reason_columns(Measure(reason=why.reason or "too_few")) | {"n": why.n}
+        yield from ({"step": row["step"], "cost_usd": row["cost_usd"]} | missing for row in steps)
         return
-
-    def is_bettered(step: int) -> bool:
-        return any(
-            difference(accuracy[step], accuracy[later]).is_above(SHARE_MARGIN) for later in costs if later > step
-        )
-
-    last_useful = next(step for step in accuracy if not is_bettered(step))
-    shared = {"is_leaking": data.once(Outcomes).is_leaking, "n": accuracy[0].n}
-    for before, step in zip([None, *accuracy], accuracy, strict=False):
-        row = {"step": step, "is_last_useful": step == last_useful} | measure_columns("accuracy", accuracy[step])
+    last_useful = next(
+        own
+        for place, own in enumerate(accuracies)
+        if not any(difference(own, later).is_above(SHARE_MARGIN) for later in accuracies[place + 1 :])
+    )
+    for row, accuracy, before in zip(steps, accuracies, [None, *accuracies], strict=False):
+        row |= {"is_last_useful": accuracy is last_useful, "is_leaking": outcomes.is_leaking, "n": accuracy.n}
         if before is not None:
-            gain, changes, cost = (
-                difference(accuracy[before], accuracy[step]),
-                is_right[step] - is_right[before],
-                costs[step],
-            )
-            mended, lost = int((changes > 0).sum()), int((changes < 0).sum())
-            row |= {
-                **measure_columns("gain", gain),
-                **measure_columns("total_gain", difference(accuracy[0], accuracy[step])),
-                "is_clear": gain.differs_from(0, SHARE_MARGIN),
-                "n_revised": int((data.facts["step"] == step).sum()),
-                "n_mended": mended,
-                "n_lost": lost,
-                "cost_usd": cost,
-                "cost_per_mended_usd": cost / (mended - lost) if cost is not None and mended > lost else None,
-            }
-        yield row | shared
+            gain, total = difference(before, accuracy), difference(accuracies[0], accuracy)
+            row |= measure_columns("gain", gain) | measure_columns("total_gain", total)
+            row["is_clear"] = gain.differs_from(0, SHARE_MARGIN)
+        yield row | measure_columns("accuracy", accuracy)
 
 
 ANALYSIS = Analysis(TABLE, rows)

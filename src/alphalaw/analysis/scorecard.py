@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData, average
+from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.quantities import SHARE_MARGIN
+from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, QUANTITIES, SHARE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.verdicts import VERDICTS, stability, verdicts
 from alphalaw.analysis.weights import Weights
 from alphalaw.estimators.measure import MIN_WORDINGS, Measure, difference
 from alphalaw.ledger.studies import Cell
@@ -24,12 +24,12 @@ TABLE = table(
     raw_distance=("double", "The same with nothing taken off."),
     rank=("integer", "1 and the number of models clearly nearer, on this dataset, elicitation and condition."),
     tied_with=("varchar[]", "The models whose distance is not clearly different."),
-    verdicts=("varchar[]", f"What is clear of it, if anything: {', '.join(VERDICTS)}."),
+    verdicts=("varchar[]", f"The diagnoses that are clear, if any: {', '.join(DIAGNOSES)}."),
     stability=("varchar", "contractive, expansive or undetermined, from the profile's prior."),
     **with_interval("accuracy_before", "How often the prior's top candidate is correct."),
     **with_interval("accuracy_after", "The same for the posterior."),
     **with_interval("accuracy_gain", "accuracy_after less accuracy_before, paired."),
-    is_gain_clear=("boolean", "Whether that gain, or loss, may be claimed."),
+    is_gain_clear=("boolean", "Whether that gain, or loss, is clear."),
     **with_interval("accuracy_bayes", "Its accuracy had it used Bayes' rule."),
     **with_interval("accuracy_obeying", "Its accuracy had it always obeyed."),
     is_leaking=("boolean", "Whether the verifier was never wrong, so that accuracy_after gives the key away."),
@@ -44,7 +44,7 @@ TABLE = table(
     n_misled=("integer", "Right answers that a verdict opposes."),
     verdict_kind=("varchar", "names (a candidate), pass_fail, rejects (always), or none."),
     **with_interval("verifier_accuracy", "How often the verdict is right."),
-    stated_reliability=("double", "The mean of what the feedback claimed."),
+    stated_reliability=("double", "The mean of what the feedback stated."),
     **with_interval("implied_reliability", "How reliable a source must be for Bayes' rule to move as the model does."),
     **with_interval(
         "likelihood_ratio", "The same, as the factor by which it multiplies the odds of the verdict's side."
@@ -61,8 +61,8 @@ TABLE = table(
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    cells = {cell: study_data.every_revision(cell).at_step(1) for cell in study_data.counts}
-    distances = {cell: data.once(Outcomes).distance for cell, data in cells.items()}
+    cells = {cell: study_data.first_step(cell) for cell in study_data.cells}
+    distances = {cell: QUANTITIES["distance"].of(data) for cell, data in cells.items()}
     for cell, data in cells.items():
         yield cell._asdict() | scores(data) | ranking(cell, distances)
 
@@ -82,29 +82,30 @@ def ranking(cell: Cell, distances: dict[Cell, Measure]) -> Record:
 
 
 def scores(data: CellData) -> Record:
-    outcomes, weights, found = data.once(Outcomes), data.once(Weights), verdicts(data)
-    stated = outcomes.has_evidence
+    outcomes, weights, found = data.once(Outcomes), data.once(Weights), diagnoses(data)
+    stated, distance = outcomes.has_evidence, QUANTITIES["distance"].of(data)
+    implied = QUANTITIES["implied_reliability"].of(data)
     before, after = outcomes.accuracy(data.prior), outcomes.accuracy(data.posterior)
     measures = {
         "accuracy_before": before,
         "accuracy_after": after,
         "accuracy_gain": difference(before, after),
-        "accuracy_bayes": outcomes.accuracy(data.bayes, stated),
+        "accuracy_bayes": data.measure(lambda each: each.once(Outcomes).accuracy(each.bayes, stated)),
         "accuracy_obeying": outcomes.accuracy(outcomes.obeying),
         "brier_after": outcomes.brier(data.posterior),
         "follow_rate": outcomes.follow_rate(data.posterior),
         "give_up_rate": outcomes.give_up_rate(data.posterior),
         "verifier_accuracy": outcomes.verifier_accuracy,
-        "implied_reliability": weights.implied_reliability,
-        "base_rate_weight": weights.base_rate_weight,
+        "implied_reliability": implied,
+        "base_rate_weight": BASE_RATE_WEIGHT.of(data),
     }
     known = weights.has_true_prior
     base_rate_gaps = abs(weights.data.prior - np.nan_to_num(weights.data.facts["true_prior"]))[known]
     return {
-        **measure_columns("distance", outcomes.distance, "ci"),
+        **measure_columns("distance", distance, "ci"),
         **{key: value for name, each in measures.items() for key, value in measure_columns(name, each).items()},
-        **_likelihood_ratio(weights),
-        **reason_columns(_reason(outcomes, weights, found)),
+        **_likelihood_ratio(weights, implied),
+        **reason_columns(distance.warned(_caveat(outcomes, weights, found))),
         "raw_distance": average(abs(data.posterior - data.bayes)[stated].sum(axis=1) / 2),
         "verdicts": found,
         "stability": stability(data),
@@ -118,7 +119,7 @@ def scores(data: CellData) -> Record:
         "n_misled": int(outcomes.is_misled.sum()),
         "verdict_kind": outcomes.verdict_kind,
         "stated_reliability": average(data.facts["reliability"]),
-        "implied_reason": weights.implied_reliability.reason,
+        "implied_reason": implied.reason,
         "sure_rate": outcomes.sure_rate.estimate,
         "base_rate_error": average(base_rate_gaps.sum(axis=1) / 2),
         "is_prior_hidden": outcomes.is_prior_hidden,
@@ -127,13 +128,13 @@ def scores(data: CellData) -> Record:
     }
 
 
-def _likelihood_ratio(weights: Weights) -> Record:
+def _likelihood_ratio(weights: Weights, implied: Measure) -> Record:
     rivals = float(np.exp(average(np.log(weights.rivals[weights.outcomes.has_verdict])) or 0))
-    implied = measure_columns("likelihood_ratio", weights.implied_reliability)
-    return {name: rivals * share / (1 - share) for name, share in implied.items() if share is not None and share < 1}
+    shares = measure_columns("likelihood_ratio", implied)
+    return {name: rivals * share / (1 - share) for name, share in shares.items() if share is not None and share < 1}
 
 
-def _reason(outcomes: Outcomes, weights: Weights, found: list[str]) -> str | None:
+def _caveat(outcomes: Outcomes, weights: Weights, found: list[str]) -> str | None:
     """The caveat that matters most to the distance."""
     caveats = {
         "always_sure": "always_sure" in found,
@@ -141,7 +142,7 @@ def _reason(outcomes: Outcomes, weights: Weights, found: list[str]) -> str | Non
         "prior_hidden": outcomes.is_prior_hidden,
         "few_wordings": weights.n_wordings < MIN_WORDINGS,
     }
-    return outcomes.distance.reason or next((code for code, applies in caveats.items() if applies), None)
+    return next((code for code, applies in caveats.items() if applies), None)
 
 
 ANALYSIS = Analysis(TABLE, rows)

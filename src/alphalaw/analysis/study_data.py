@@ -1,6 +1,7 @@
 """A study's clean revisions, selected from DuckDB a cell at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +22,8 @@ BELIEFS = ("written_prior", "even_unless_stated", "written_posterior")
 class StudyData:
     def __init__(self, connection: DuckDBPyConnection, study: str) -> None:
         self.connection, self.study = connection, study
+        self.made: set[str] = set()
+        """The tables that have been made from it."""
         self._cells: dict[Cell, CellData] = {}
 
     def select(self, name: str, **parameters: Any) -> list[Record]:
@@ -28,40 +31,41 @@ class StudyData:
         return rows(self.connection, query(name), parameters or {"study": self.study})
 
     @cached_property
-    def counts(self) -> dict[Cell, Record]:
+    def cells(self) -> dict[Cell, Record]:
+        """Each cell's counts, and its condition's factors."""
         return {Cell(*(row[name] for name in Cell._fields)): row for row in self.select("cell_counts")}
 
-    def every_revision(self, cell: Cell, *, even_if_excluded: bool = False) -> CellData:
-        """All steps, whether or not a reliability was stated."""
+    def all_steps(self, cell: Cell, *, even_if_excluded: bool = False) -> CellData:
         if cell not in self._cells:
-            self._cells[cell] = self._fetch(cell)
-        data, exclusion = self._cells[cell], self.counts[cell]["exclusion"]
-        if exclusion is None or even_if_excluded:
+            self._cells[cell] = self.pooled(cell, [cell.condition])
+        data = self._cells[cell]
+        if self.cells[cell]["exclusion"] is None or even_if_excluded:
             return data
-        nothing = data.take(np.zeros(len(data), dtype=bool))
-        return CellData(nothing.revisions, nothing.resolution, nothing.facts, exclusion)
-
-    def all_steps(self, cell: Cell) -> CellData:
-        """The revisions with stated evidence, which the paper's tables rest on."""
-        return self.every_revision(cell).stated
+        return replace(data.take(np.zeros(len(data), dtype=bool)), withheld="excluded")
 
     def first_step(self, cell: Cell) -> CellData:
         return self.all_steps(cell).at_step(1)
 
     def baselines(self) -> Iterator[tuple[Cell, CellData]]:
-        return ((cell, self.first_step(cell)) for cell in self.counts if cell.condition == "baseline")
+        """The first revisions with stated evidence under the paper's protocol, which most of its tables rest on."""
+        return ((cell, self.first_step(cell).stated) for cell, row in self.cells.items() if row["role"] == "baseline")
 
-    def beside(self, cell: Cell, condition: str) -> CellData | None:
-        """The same model, dataset and elicitation under another condition, if that was run."""
-        other = cell._replace(condition=condition)
-        return self.first_step(other) if other in self.counts else None
+    def siblings(self, cell: Cell, **factors: object) -> list[Cell]:
+        """The cells of the same model, dataset and elicitation whose conditions have these factors."""
+        alike = (other for other in self.cells if other._replace(condition=cell.condition) == cell)
+        return [other for other in alike if factors.items() <= self.cells[other].items()]
 
-    def _fetch(self, cell: Cell) -> CellData:
-        found = self.connection.sql(query("cell_revisions"), params=cell._asdict()).to_arrow_table()
+    def pooled(self, cell: Cell, conditions: list[str]) -> CellData:
+        """The cell's model, dataset and elicitation under all these conditions together."""
+        parameters = cell._asdict() | {"condition": conditions}
+        found = self.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table()
         column = {name: found[name].to_numpy() for name in found.column_names}
         # The cells of one dataset are equally wide, so that their arrays line up.
-        width = max(row["widest"] for other, row in self.counts.items() if other.dataset == cell.dataset)
+        width = max(row["widest"] for other, row in self.cells.items() if other.dataset == cell.dataset)
         prior, evidence, posterior = (padded(column.pop(name), width) for name in BELIEFS)
         revisions = Revisions(prior, evidence, posterior, column.pop("problem_id").astype(str), column.pop("unlisted"))
-        facts = column | {"true_prior": padded(column["true_prior"], width)}
+        others = np.repeat(evidence[:, None], max(map(len, column["other_evidence"]), default=0), axis=1)
+        for row in np.flatnonzero(list(map(len, column["other_evidence"]))):
+            others[row] = padded(column["other_evidence"][row], width)
+        facts = column | {"true_prior": padded(column["true_prior"], width), "other_evidence": others}
         return CellData(revisions, estimate_resolution(revisions), facts)

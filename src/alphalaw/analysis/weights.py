@@ -85,8 +85,8 @@ class Weights:
 
     def regress(self, columns: dict[str, Floats], *, bounds: bool = True) -> Regression:
         data = self.data
-        if data.exclusion:
-            return Regression(dict.fromkeys(columns, Measure(reason="excluded")))
+        if data.withheld:
+            return Regression(dict.fromkeys(columns, Measure(reason=data.withheld)))
         return regress(
             data.revisions,
             columns,
@@ -120,11 +120,6 @@ class Weights:
     @property
     def n_wordings(self) -> int:
         return len(np.unique(self.data.facts["wording"]))
-
-    @property
-    def reaction(self) -> Measure:
-        """`evidence`; with one stated reliability, the whole move as a multiple of Bayes' rule's."""
-        return self.fit.get("evidence", Measure())
 
     @cached_property
     def implied_reliability(self) -> Measure:

@@ -26,8 +26,8 @@ TABLE = table(
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell in study_data.counts:
-        yield from (cell._asdict() | row for row in effects(study_data.every_revision(cell).at_step(1)))
+    for cell in study_data.cells:
+        yield from (cell._asdict() | row for row in effects(study_data.first_step(cell)))
 
 
 def effects(data: CellData) -> Iterator[Record]:

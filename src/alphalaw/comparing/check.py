@@ -9,14 +9,14 @@ from duckdb import DuckDBPyConnection
 from pydantic import Field, field_validator, model_validator
 
 from alphalaw.analysis.cell_data import CellData
-from alphalaw.analysis.quantities import BONUS_MARGIN, QUANTITIES
+from alphalaw.analysis.quantities import BONUS_MARGIN, QUANTITIES, reaction
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.weights import Weights
-from alphalaw.comparing.compare import Comparison, SharedRepliesError, compare, every_cell, leading
+from alphalaw.comparing.compare import Comparison, SharedRepliesError, compare, every_cell
 from alphalaw.errors import InputError, unknown
 from alphalaw.estimators.fit import MIN_BOUNDED
-from alphalaw.estimators.measure import Measure
+from alphalaw.estimators.measure import CLEAR_LEVEL, Measure
 from alphalaw.ledger.studies import Cell
+from alphalaw.results.conditions import leading
 from alphalaw.results.table import Record
 from alphalaw.study.strict import Strict
 
@@ -105,33 +105,33 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
         raise InputError(f"study '{study}' cannot be its own baseline")
     study_data = StudyData(connection, study)
     wanted = {kind: name for kind in ("model", "dataset", "condition") if (name := getattr(limits, kind)) is not None}
-    cells = leading([cell for cell in study_data.counts if wanted.items() <= cell._asdict().items()])
-    findings = list(_unfinished(connection, study))
+    roles = {cell: row["role"] for cell, row in study_data.cells.items() if wanted.items() <= cell._asdict().items()}
+    cells = {cell: roles[cell] for cell in leading(roles)}
+    findings = list(_unfinished(study_data))
     if not cells:
         which = "".join(f" with {kind} '{name}'" for kind, name in wanted.items())
         return [*findings, Finding(False, f"study '{study}' has no revisions{which} to check")]
-    # Where both were run, α is the baseline's and the profile is that of varied.
-    for_alpha, for_profile = leading(cells, ("baseline",)), leading(cells, ("varied",))
-    for cell in cells:
+    # Where both were run, α is the baseline's and the profile is that of its own condition.
+    for_alpha, for_profile = leading(cells, ("baseline",)), leading(cells, ("profile",))
+    for cell, role in cells.items():
+        data, is_baseline = study_data.first_step(cell), role == "baseline"
         found = [
-            *_fallbacks(study_data.counts[cell], limits.max_fallback_rate),
-            *(_alpha(study_data, cell, limits) if cell in for_alpha else ()),
-            *(_quantities(study_data.every_revision(cell).at_step(1), limits) if cell in for_profile else ()),
-            *_against_baseline(connection, cell, limits),
+            *_fallbacks(study_data.cells[cell], limits.max_fallback_rate),
+            *(_alpha(data.stated, limits, is_baseline=is_baseline) if cell in for_alpha else ()),
+            *(_quantities(data, limits) if cell in for_profile else ()),
+            *_against_baseline(connection, cell, limits, by_alpha=is_baseline),
         ]
-        how = cell.elicitation if cell.condition == "baseline" else f"{cell.elicitation}, {cell.condition}"
+        how = cell.elicitation if is_baseline else f"{cell.elicitation}, {cell.condition}"
         findings += [
             replace(each, text=f"{cell.model} on {cell.dataset} ({how}): {each.text}", cell=cell) for each in found
         ]
     return findings
 
 
-def _unfinished(connection: DuckDBPyConnection, study: str) -> Iterator[Finding]:
-    behind = """select model, sum(n_planned - n_finished) as n_left, cause from progress
-        where study = ? group by all having n_left > 0 order by all"""
-    for model, left, cause in connection.execute(behind, [study]).fetchall():
-        why = f": {cause}" if cause else ""
-        yield Finding(False, f"study '{study}' is unfinished: {left} trials of {model} are left{why}")
+def _unfinished(study_data: StudyData) -> Iterator[Finding]:
+    for row in study_data.select("unfinished_models"):
+        left = f"{row['n_left']} trials of {row['model']} are left" + (f": {row['cause']}" if row["cause"] else "")
+        yield Finding(False, f"study '{study_data.study}' is unfinished: {left}")
 
 
 def _fallbacks(counts: Record, most: float | None) -> Iterator[Finding]:
@@ -141,26 +141,24 @@ def _fallbacks(counts: Record, most: float | None) -> Iterator[Finding]:
         yield Finding(rate <= most, text, "fallback_rate", rate)
 
 
-def _alpha(study_data: StudyData, cell: Cell, limits: Limits) -> Iterator[Finding]:
-    is_implied = cell.condition == "baseline" and (limits.baseline or limits.is_empty)
+def _alpha(data: CellData, limits: Limits, *, is_baseline: bool) -> Iterator[Finding]:
+    is_implied = is_baseline and (limits.baseline or limits.is_empty)
     if limits.alpha == (None, None) and not is_implied:
         return
-    data = study_data.first_step(cell)
-    estimate = data.estimate("censored")
-    if estimate.alpha is None or estimate.fit is None:
-        yield Finding(False, f"there is no α ({estimate.note})", "alpha")
+    if not data.alpha().is_known:
+        yield Finding(False, f"there is no α ({data.alpha().note})", "alpha")
         return
-    found = _within("alpha", Measure(estimate.alpha, bounds=estimate.fit.interval()), *limits.alpha)
+    found = _within("alpha", data.alpha(), *limits.alpha)
     yield replace(found, text=found.text + _beyond_one_alpha(data))
 
 
 def _beyond_one_alpha(data: CellData) -> str:
     """Say what one α hides, since it can be in range while the model is far from Bayes."""
-    bonuses = {name: data.once(Weights).terms[name] for name in ("deference", "commitment")}
+    bonuses = {name: QUANTITIES[name].of(data) for name in ("deference", "commitment")}
     hidden = [_described(name, each) for name, each in bonuses.items() if each.differs_from(0, BONUS_MARGIN)]
-    fit = data.tau().fit
-    if fit and not hidden and data.tau().is_clear:
-        hidden = ["weights of {:.2f} on the prior and {:.2f} on the evidence".format(*fit.coefficients)]
+    weights = QUANTITIES["prior"].of(data).estimate, reaction(data).estimate
+    if not hidden and None not in weights and data.coefficients().are_unequal(CLEAR_LEVEL):
+        hidden = ["weights of {:.2f} on the prior and {:.2f} on the evidence".format(*weights)]
     return f"; but one α does not describe this model: {', '.join(hidden)}" if hidden else ""
 
 
@@ -202,7 +200,9 @@ def _described(name: str, found: Measure) -> str:
     )
 
 
-def _against_baseline(connection: DuckDBPyConnection, cell: Cell, limits: Limits) -> Iterator[Finding]:
+def _against_baseline(
+    connection: DuckDBPyConnection, cell: Cell, limits: Limits, *, by_alpha: bool
+) -> Iterator[Finding]:
     if not (baseline := limits.baseline):
         return
     theirs = [other for other in every_cell(connection) if (other.study, other.condition) == (baseline, cell.condition)]
@@ -212,17 +212,16 @@ def _against_baseline(connection: DuckDBPyConnection, cell: Cell, limits: Limits
         return
     try:
         for found in compare(connection, {"study": baseline, "condition": cell.condition}, cell._asdict()):
-            yield from _shifts(found, limits.max_shift)
+            yield from _shifts(found, {"alpha": found.alpha} if by_alpha else found.quantities, limits.max_shift)
     except SharedRepliesError as error:
         yield Finding(False, str(error))
 
 
-def _shifts(found: Comparison, most: float) -> Iterator[Finding]:
-    rows = {"alpha": found.figures} if found.b.condition == "baseline" else found.quantities
-    ends = {name: (row.get("difference_low"), row.get("difference_high")) for name, row in rows.items()}
+def _shifts(found: Comparison, rows: dict[str, Record], most: float) -> Iterator[Finding]:
+    ends = {name: (row["difference_low"], row["difference_high"]) for name, row in rows.items()}
     # Rates can be compared on a handful of problems, but could then never show a move.
     if all(pair == (None, None) for pair in ends.values()) or next(iter(rows.values()))["n"] < MIN_BOUNDED:
-        why = found.figures["note"] if "alpha" in rows else "too few problems are shared"
+        why = found.alpha["note"] if "alpha" in rows else "too few problems are shared"
         yield Finding(False, f"cannot be compared with '{found.a.study}' ({why})")
         return
     warnings = "".join(f"; {warning}" for warning in found.warnings)

@@ -1,20 +1,21 @@
 """Comparing two models, studies or conditions."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from alphalaw.analysis.comparison import compared
-from alphalaw.analysis.quantities import differences
+from alphalaw.analysis.quantities import alpha_differences, differences
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.errors import InputError, unknown
-from alphalaw.estimators.coefficients import TAU_MARGIN
-from alphalaw.estimators.contrast import Contrast
 from alphalaw.ledger.studies import Cell
+from alphalaw.results import conditions
+from alphalaw.results.query import rows
 from alphalaw.results.table import Record
+from alphalaw.sql import query
 from alphalaw.study.binding import SHAPING, condition_key
 from alphalaw.study.conditions import TEMPLATES
 from alphalaw.study.prompts import PARAPHRASES
@@ -34,24 +35,32 @@ class Comparison:
 
     a: Cell
     b: Cell
-    figures: Record
-    """α and τ, as in the table `model_comparison`."""
+    alpha: Record
+    """As a row of the table `contrasts`; so are `tau` and each of `quantities`."""
+    tau: Record
     quantities: dict[str, Record]
-    """The profile's terms, the distance and the rates, each as in the table `profile_comparison`."""
+    """The profile's terms, the distance and the rates."""
     warnings: list[str]
+
+    @property
+    def figures(self) -> Record:
+        """α and τ, as in the table `model_comparison`."""
+        ends = ("difference", "difference_low", "difference_high")
+        both = {"alpha": self.alpha, "tau": self.tau}
+        sides = {f"{name}_{side}": row[f"estimate_{side}"] for name, row in both.items() for side in "ab"}
+        of_alpha = {name: self.alpha[name] for name in ("n", *ends, "is_clear", "note")}
+        return sides | of_alpha | {f"tau_{name}": self.tau[name] for name in ends}
 
     @property
     def differs(self) -> bool | None:
         """Whether α clearly differs; None where it cannot be compared."""
-        return bool(self.figures["is_clear"]) if "difference" in self.figures else None
+        return None if self.alpha["difference"] is None else self.alpha["is_clear"]
 
     @property
     def differs_in(self) -> list[str]:
         """Everything that clearly differs."""
-        gap = [value for name, value in self.figures.items() if name.startswith("tau_difference")]
-        is_clear = {name: row["is_clear"] for name, row in self.quantities.items()}
-        is_clear |= {"alpha": self.differs, "tau": gap and Contrast(*gap).is_clear(TAU_MARGIN)}
-        return [name for name in is_clear if is_clear[name]]
+        every = self.quantities | {"alpha": self.alpha, "tau": self.tau}
+        return [name for name, row in every.items() if row["is_clear"]]
 
     def to_dict(self) -> Record:
         sides = {"a": self.a._asdict(), "b": self.b._asdict(), "differs": self.differs, "differs_in": self.differs_in}
@@ -63,14 +72,12 @@ def leading(cells: list[Cell], names: tuple[str, ...] = LEADING) -> list[Cell]:
     return [cell for cell in cells if cell.condition in names] or cells
 
 
-def every_cell(connection: DuckDBPyConnection) -> list[Cell]:
-    fields = ", ".join(Cell._fields)
-    return [
-        Cell(*row) for row in connection.execute(f"select distinct {fields} from revisions order by all").fetchall()
-    ]
+def every_cell(connection: DuckDBPyConnection) -> dict[Cell, str | None]:
+    """Each with its condition's role."""
+    return {Cell(*(row[name] for name in Cell._fields)): row["role"] for row in rows(connection, query("every_cell"))}
 
 
-def selection(text: str, cells: list[Cell]) -> Selection:
+def selection(text: str, cells: Collection[Cell]) -> Selection:
     """A bare name, or pairs such as `study=march,model=gpt-5.2`."""
     kinds = [kind for kind in NAMEABLE if any(getattr(cell, kind) == text for cell in cells)]
     if len(kinds) > 1:
@@ -89,10 +96,10 @@ def compare(connection: DuckDBPyConnection, first: Selection, second: Selection)
     cells = every_cell(connection)
     sides = []
     for chosen in (first, second):
-        matching = [cell for cell in cells if all(getattr(cell, kind) == name for kind, name in chosen.items())]
+        matching = {cell: role for cell, role in cells.items() if chosen.items() <= cell._asdict().items()}
         if not matching:
             raise InputError(f"no revisions have {', '.join(f'{kind} {name!r}' for kind, name in chosen.items())}")
-        sides.append(leading(matching))
+        sides.append(conditions.leading(matching))
     pairs = [(a, b) for a, b in product(*sides) if a != b]
     if not pairs:
         raise InputError("both sides name the same revisions")
@@ -123,20 +130,19 @@ def _comparison(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) -> Com
     sides = {"study_a": a.study, "dataset_a": a.dataset, "study_b": b.study, "dataset_b": b.dataset}
     unlike = [row["problem_id"] for row in study_a.select("unlike_problems", **sides)]
     warnings = [f"{len(unlike)} problems share an id but not their text, and are left out"] if unlike else []
-    first_steps = (study_a.every_revision(a).at_step(1), study_b.every_revision(b).at_step(1))
+    first_steps = (study_a.first_step(a), study_b.first_step(b))
     first, second = (data.take(~np.isin(data.revisions.problem, unlike)) for data in first_steps)
     quantities = {row.pop("quantity"): row for row in differences(first, second)}
-    warnings += _unlike_settings(study_a.connection, a, b)
-    return Comparison(a, b, compared(first.stated, second.stated), quantities, warnings)
+    alpha, tau = alpha_differences(first.stated, second.stated)
+    return Comparison(a, b, alpha, tau, quantities, warnings + _unlike_settings(study_a, a, study_b, b))
 
 
-def _unlike_settings(connection: DuckDBPyConnection, a: Cell, b: Cell) -> list[str]:
-    stored = dict(connection.execute("select study, settings from studies").fetchall())
-    first, second = (json.loads(stored[cell.study]) for cell in (a, b))
+def _unlike_settings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) -> list[str]:
+    first, second = (json.loads(each.select("study_conditions")[0]["settings"]) for each in (study_a, study_b))
     warnings = ["the datasets differ; problems are paired by id"] if a.dataset != b.dataset else []
     if "origin" in first or "origin" in second:
         return [*warnings, "the prompts of imported revisions are not known, and may differ"]
-    if _differing(_prompts(first, a), _prompts(second, b)):
+    if _differing(_prompts(first, study_a.cells[a]), _prompts(second, study_b.cells[b])):
         warnings.append("their prompts differ, and wording alone can move the result")
     if a.elicitation != b.elicitation:
         warnings.append("their elicitations differ, and so do their prompts")
@@ -151,8 +157,8 @@ def _differing(first: Record, second: Record) -> list[str]:
     return sorted(name for name in first.keys() & second.keys() if first[name] != second[name])
 
 
-def _prompts(settings: Record, cell: Cell) -> Record:
-    prefix = f"{cell.condition if cell.condition in PARAPHRASES else 'prompts'}."
+def _prompts(settings: Record, facts: Record) -> Record:
+    prefix = f"{facts['wording'] if facts['wording'] in PARAPHRASES else 'prompts'}."
     inherited = {name.removeprefix(prefix): text for name, text in settings.items() if name.startswith(prefix)}
-    own = settings.get(condition_key(cell.condition), {})
+    own = settings.get(condition_key(facts["condition"]), {})
     return inherited | {name: text for name, text in own.items() if name in TEMPLATES}

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from alphalaw.estimators.coefficients import Tau, tau
-from alphalaw.estimators.fit import MIN_BOUNDED, Estimate, Fit, NotIdentifiedError, join_notes
+from alphalaw.estimators.coefficients import Coefficients, Tau, two_coefficients
+from alphalaw.estimators.fit import MIN_BOUNDED, Estimate
+from alphalaw.estimators.measure import Measure
 from alphalaw.estimators.resolution import Resolution, estimate_resolution
 from alphalaw.estimators.revisions import Revisions
 
@@ -13,7 +12,6 @@ COARSE_STEP = 0.05
 MAX_COARSE_SHIFT = 0.1
 MAX_READING_SHIFT = 0.05
 MIN_BOUNDED_SHARE = 0.5
-DEPENDS_ON_PRIORS = "τ is clearly not 1, so a single α depends on this dataset's priors"
 
 
 def censored(revisions: Revisions, resolution: Resolution | None = None, coefficients: Tau | None = None) -> Estimate:
@@ -22,60 +20,41 @@ def censored(revisions: Revisions, resolution: Resolution | None = None, coeffic
     `resolution` and `coefficients` are estimated from the revisions unless they are given.
     """
     resolution = resolution or estimate_resolution(revisions)
-    estimate = unguarded(revisions, resolution)
-    if estimate.fit is None or estimate.alpha is None:
-        return estimate
-    coefficients = coefficients or tau(revisions, "censored", resolution)
-    if coefficients.fit is not None:
-        ends = [*coefficients.fit.interval(0), *coefficients.fit.interval(1)]
-        if not min(ends) <= estimate.alpha <= max(ends):
-            note = (
-                f"no single α describes weights of {coefficients.alpha_prior:.2f} on the prior "
-                f"and {coefficients.alpha_evidence:.2f} on the evidence"
-            )
-            return Estimate(n=estimate.n, note=note)
-    shift, warning = _rounding_checks(revisions, resolution, estimate)
-    fit = replace(estimate.fit, allowance=float(np.hypot(estimate.fit.allowance, shift / 2)))
-    return _estimate(fit, join_notes(DEPENDS_ON_PRIORS if coefficients.is_clearly_not_one else None, warning))
+    both = (coefficients and coefficients.fit) or two_coefficients(revisions, "censored", resolution)
+    return Estimate.of(guarded(unguarded(revisions, resolution), revisions, resolution, both))
 
 
 def unguarded(
     revisions: Revisions, resolution: Resolution, *, top_as_written: bool = False, least: int = MIN_BOUNDED
-) -> Estimate:
+) -> Measure:
     """The fit alone, for references and refits."""
     # scipy loads here, so that importing the library stays quick.
     from alphalaw.estimators.likelihood import maximum_likelihood
 
     terms = revisions.predictors(split=False)
-    try:
-        return _estimate(maximum_likelihood(revisions, resolution, terms, top_as_written=top_as_written, least=least))
-    except NotIdentifiedError as reason:
-        return Estimate(n=reason.n, note=str(reason))
+    return maximum_likelihood(revisions, resolution, terms, top_as_written=top_as_written, least=least)[0]
 
 
-def _estimate(fit: Fit, note: str | None = None) -> Estimate:
-    return Estimate(float(fit.coefficients[0]), *fit.interval(), None, len(fit.problems), note, fit)
-
-
-def _rounding_checks(revisions: Revisions, resolution: Resolution, first: Estimate) -> tuple[float, str | None]:
-    """How far α moves when the top value is taken as written, and every warning about rounding."""
+def guarded(found: Measure, revisions: Revisions, resolution: Resolution, both: Coefficients) -> Measure:
+    """Withheld where no single α fits; otherwise widened, and warned of, by how much other readings move it."""
     from alphalaw.estimators.likelihood import likelihood
 
-    if resolution.grid == 0 and resolution.floor == 0:
-        return 0.0, None
+    if (alpha := found.estimate) is None:
+        return found
+    ends = [*both.prior.interval(), *both.evidence.interval()]
+    if not min(ends) <= alpha <= max(ends):
+        return Measure(n=found.n, reason="no_single_alpha")
+    warnings, shift = {"depends_on_priors": both.are_unequal()}, 0.0
 
-    def moved(other: Estimate) -> float:
-        return 0.0 if other.alpha is None or first.alpha is None else other.alpha - first.alpha
+    def moved(other: Measure) -> float:
+        return 0.0 if other.estimate is None else abs(other.estimate - alpha)
 
-    warnings = []
-    shift = moved(unguarded(revisions, resolution, top_as_written=True))
-    if abs(shift) > MAX_READING_SHIFT:
-        warnings.append(f"α moves by {shift:+.2f} if all candidates, not just the top one, pay for the floor")
-    coarse = resolution.coarsened(COARSE_STEP)
-    if coarse != resolution and abs(change := moved(unguarded(revisions, coarse))) > MAX_COARSE_SHIFT:
-        warnings.append(f"α moves by {change:+.2f} when read with a grid and floor of {COARSE_STEP}")
-    model = likelihood(revisions, resolution, None, revisions.predictors(split=False))
-    share = model.count_bounded(revisions) / first.n
-    if share < MIN_BOUNDED_SHARE:
-        warnings.append(f"only {share:.0%} of its problems bound α on both sides, so it may be off by more than shown")
-    return shift, join_notes(*warnings)
+    if resolution.grid or resolution.floor:
+        shift, coarse = moved(unguarded(revisions, resolution, top_as_written=True)), resolution.coarsened(COARSE_STEP)
+        model = likelihood(revisions, resolution, None, revisions.predictors(split=False))
+        warnings |= {
+            "top_reading": shift > MAX_READING_SHIFT,
+            "coarse_reading": coarse != resolution and moved(unguarded(revisions, coarse)) > MAX_COARSE_SHIFT,
+            "mostly_extreme": model.count_bounded(revisions) < MIN_BOUNDED_SHARE * found.n,
+        }
+    return replace(found.allowing(shift / 2), warnings=tuple(code for code, applies in warnings.items() if applies))

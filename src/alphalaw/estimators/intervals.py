@@ -62,7 +62,7 @@ def read_intervals(revisions: Revisions, resolution: Resolution, hidden: Floats 
     """Read every informative revision.
 
     `hidden` (n, K) guesses how much of its upper bound each value at the floor really holds. The top
-    value is then what the others leave of 1, since it is the one that pays for floors and zeros.
+    value is then 1 minus the others.
     With None it is taken as written.
     """
     revision, grid, log_share = _readings(revisions, resolution)

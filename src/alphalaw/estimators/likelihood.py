@@ -16,8 +16,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
-from alphalaw.estimators.fit import MIN_BOUNDED, Fit, NotIdentifiedError, sum_by_problem
+from alphalaw.estimators.fit import MIN_BOUNDED
 from alphalaw.estimators.intervals import Intervals, read_intervals, usable
+from alphalaw.estimators.measure import Influence, Measure, sum_by_problem
 from alphalaw.estimators.resolution import Resolution
 from alphalaw.estimators.revisions import Mask, Revisions
 from alphalaw.law import Floats
@@ -152,7 +153,7 @@ def maximum_likelihood(
     least: int = MIN_BOUNDED,
     mixing: Floats | None = None,
     n_varying: int = 0,
-) -> Fit:
+) -> list[Measure]:
     """One coefficient for each of the (n, K, p) terms, with sandwich errors clustered by problem.
 
     The search suits terms of about the size of a log-probability. For others, `mixing` (p, p) turns them into such
@@ -169,31 +170,38 @@ def maximum_likelihood(
     model = read(hidden)
     used = np.unique(model.intervals.revision)
     n = len(np.unique(revisions.problem[used]))
-    start = _starting_point(model, revisions, n, least)
+    if reason := _why_no_fit(model, revisions, n, least):
+        return [Measure(n=n, reason=reason)] * p
+    start = _starting_point(model)
     bounds = np.array([(-MAX_SLOPE, MAX_SLOPE)] * p + SPREAD_BOUNDS + [TERM_SPREAD_BOUNDS] * (len(start) - p - 3))
     best = _maximise(model, start, bounds)
     if hidden is not None and resolution.at_floor(revisions.posterior[used]).any():
         model = read(_hidden_share(model, best, hidden))
         best = _maximise(model, best, bounds)
-    if (np.abs(best[:p]) >= MAX_SLOPE).any():
-        raise NotIdentifiedError("the likelihood has no maximum", n)
-    problems, influence = sum_by_problem(revisions.problem[used], _influence(model, best, bounds, n) @ mixing.T)
+    if (np.abs(best[:p]) >= MAX_SLOPE).any() or (influence := _influence(model, best, bounds)) is None:
+        return [Measure(n=n, reason="no_maximum")] * p
+    problems, pulls = sum_by_problem(revisions.problem[used], influence @ mixing.T * np.sqrt(n / (n - 1)))
     coefficients = mixing @ best[:p]
     allowance = NUMERICAL_ALLOWANCE + GRID_ALLOWANCE * resolution.mean_grid * float(np.abs(coefficients).max())
-    return Fit(coefficients, problems, influence * np.sqrt(n / (n - 1)), allowance=allowance)
+    return [
+        Measure(float(estimate), n, None, Influence(problems, own, np.zeros(n), n - 1, allowance))
+        for estimate, own in zip(coefficients, pulls.T, strict=True)
+    ]
 
 
-def _starting_point(model: Likelihood, revisions: Revisions, n: int, least: int) -> Floats:
-    """Least squares on the values bounded on both sides, of which there must be enough."""
-    data = model.intervals
+def _why_no_fit(model: Likelihood, revisions: Revisions, n: int, least: int) -> str | None:
     if n < MIN_BOUNDED:
-        raise NotIdentifiedError(f"{n} problems are informative; at least {MIN_BOUNDED} are needed", n)
-    bounded, count = model.bounded, model.count_bounded(revisions)
-    if count < least:
-        raise NotIdentifiedError(f"only {count} problems bound α on both sides; {least} are needed", n)
+        return "few_informative"
+    if model.count_bounded(revisions) < least:
+        return "few_two_sided"
+    x = model.predictors[model.bounded]
+    return "no_spread" if np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x) else None
+
+
+def _starting_point(model: Likelihood) -> Floats:
+    """Least squares on the values bounded on both sides."""
+    data, bounded = model.intervals, model.bounded
     x, y = model.predictors[bounded], (data.low[bounded] + data.high[bounded]) / 2
-    if np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x):
-        raise NotIdentifiedError("priors and evidence hardly vary between candidates", n)
     coefficients = np.clip(np.linalg.lstsq(x, y)[0], -5, 5)
     n_spreads = model.term_squares.shape[2]
     term_spreads = [0.2] * n_spreads + [0.5] * bool(n_spreads)
@@ -233,8 +241,8 @@ def _hidden_share(model: Likelihood, parameters: Floats, guess: Floats) -> Float
     return hidden
 
 
-def _influence(model: Likelihood, best: Floats, bounds: Floats, n: int) -> Floats:
-    """Each revision's pull on the coefficients: its score times the inverse Hessian."""
+def _influence(model: Likelihood, best: Floats, bounds: Floats) -> Floats | None:
+    """Each revision's pull on the coefficients: its score times the inverse Hessian. None where that is flat."""
     step, p = 1e-3, model.n_terms
     free = np.flatnonzero((best > bounds[:, 0] + 5 * step) & (best < bounds[:, 1] - 5 * step))
     nudges = step * np.eye(len(best))[free]
@@ -250,4 +258,4 @@ def _influence(model: Likelihood, best: Floats, bounds: Floats, n: int) -> Float
     for size in range(len(free), p - 1, -1):
         if np.linalg.eigvalsh(information[:size, :size])[0] > 1e-2:
             return np.asarray(np.linalg.solve(information[:size, :size], scores[:size])[:p].T)
-    raise NotIdentifiedError("the likelihood is flat", n)
+    return None

@@ -1,16 +1,20 @@
 """Least squares on the logarithms: the paper's `pooled` estimator and the `within` one."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.estimators.fit import Estimate, Fit, NotIdentifiedError, sum_by_problem
+from alphalaw.estimators.fit import Estimate
+from alphalaw.estimators.measure import Influence, Measure, mean_of, sum_by_problem
 from alphalaw.estimators.revisions import Mask, Revisions
 from alphalaw.law import Floats
 
 MIN_PROBLEMS = 5
 MIN_SPREAD = 0.05
+MIN_R2 = 0.3
+"""The paper's filter on per-problem fits, for the `per_problem_filtered` estimator."""
 BOOTSTRAP_DRAWS = 1000
 BOOTSTRAP_BLOCKS = 1000
 
@@ -28,43 +32,47 @@ def centred(values: Floats, keep: Mask, *, by_row: bool) -> Floats:
     return np.where(keep[..., None], kept - kept.sum(axis=axes, keepdims=True) / count, 0)
 
 
-def least_squares(revisions: Revisions, *, by_row: bool, split: bool) -> Fit:
-    """OLS with one intercept, or one per revision; errors are clustered by problem."""
+def least_squares(revisions: Revisions, *, by_row: bool, split: bool) -> tuple[list[Measure], Floats]:
+    """OLS with one intercept, or one per revision: the coefficients and their covariance, clustered by problem."""
+    # statsmodels loads here, so that importing the library stays quick.
+    from statsmodels.regression.linear_model import OLS
+
     kept = complete(revisions)
-    n = len(np.unique(kept.problem))
-    if n < MIN_PROBLEMS:
-        raise NotIdentifiedError(f"{n} problems have no zero entry; at least {MIN_PROBLEMS} are needed", n)
-    x = centred(kept.predictors(split=split), kept.shown, by_row=by_row)
-    y = centred(kept.log_posterior[..., None], kept.shown, by_row=by_row)[..., 0]
-    gram = np.einsum("nkp,nkq->pq", x, x)
-    if np.linalg.eigvalsh(gram)[0] < 1e-9 * kept.shown.sum():
-        raise NotIdentifiedError("priors and evidence hardly vary between candidates", n)
-    coefficients = np.linalg.solve(gram, np.einsum("nkp,nk->p", x, y))
-    residual = y - x @ coefficients
-    problems, scores = sum_by_problem(kept.problem, np.einsum("nkp,nk->np", x, residual))
-    influence = np.linalg.solve(gram, scores.T).T * np.sqrt(n / (n - 1))
-    total = float((y**2).sum())
-    r2 = 1 - float((residual**2).sum()) / total if total > 1e-12 else None
-    return Fit(coefficients, problems, influence, r2)
+    problems, clusters = np.unique(kept.problem[np.nonzero(kept.shown)[0]], return_inverse=True)
+    x, y = (
+        centred(values, kept.shown, by_row=by_row)[kept.shown]
+        for values in (kept.predictors(split=split), kept.log_posterior[..., None])
+    )
+    n, p = len(problems), x.shape[1]
+    if n < MIN_PROBLEMS or np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x):
+        return [Measure(n=n, reason="few_complete" if n < MIN_PROBLEMS else "no_spread")] * p, np.zeros((p, p))
+    fit = OLS(y[:, 0], x, hasconst=False).fit("pinv", "cluster", {"groups": clusters, "use_correction": False})
+    covariance, r2 = fit.cov_params() * n / (n - 1), float(fit.rsquared) if fit.uncentered_tss > 1e-12 else None
+    # These fits are never paired with another, so they need no problem's own influence.
+    unpaired = Influence(problems[:0], np.zeros(0), np.zeros(0), n - 1)
+    errors = np.sqrt(np.maximum(covariance.diagonal(), 0))
+    found = [Measure(float(estimate), n, None, unpaired, r2=r2) for estimate in fit.params]
+    return [each.allowing(error) for each, error in zip(found, errors, strict=True)], covariance
+
+
+def linear_alpha(revisions: Revisions, estimator: str) -> Measure:
+    """By `within`, by `pooled`, or as the mean of per-problem slopes."""
+    if estimator.startswith("per_problem"):
+        found = mean_of(slopes(revisions, estimator), revisions.problem)
+        return found if found.n >= MIN_PROBLEMS else Measure(n=found.n, reason="few_slopes")
+    (found,), _ = least_squares(revisions, by_row=estimator == "within", split=False)
+    is_bootstrapped = estimator == "pooled" and found.is_known
+    return replace(found, influence=None, bounds=_bootstrap(complete(revisions))) if is_bootstrapped else found
 
 
 def within(revisions: Revisions) -> Estimate:
     """α with an intercept per revision, which is what the law's `c` is. Exact on exact data."""
-    try:
-        fit = least_squares(revisions, by_row=True, split=False)
-    except NotIdentifiedError as reason:
-        return Estimate(n=reason.n, note=str(reason))
-    return Estimate(float(fit.coefficients[0]), *fit.interval(), fit.r2, len(fit.problems), fit=fit)
+    return Estimate.of(linear_alpha(revisions, "within"))
 
 
 def pooled(revisions: Revisions) -> Estimate:
     """α as the paper estimates it: one intercept for all points, and a bootstrap over problems."""
-    try:
-        fit = least_squares(revisions, by_row=False, split=False)
-    except NotIdentifiedError as reason:
-        return Estimate(n=reason.n, note=str(reason))
-    low, high = _bootstrap(complete(revisions))
-    return Estimate(float(fit.coefficients[0]), low, high, fit.r2, len(fit.problems), fit=fit)
+    return Estimate.of(linear_alpha(revisions, "pooled"))
 
 
 def _bootstrap(revisions: Revisions) -> tuple[float, float]:
@@ -100,3 +108,9 @@ def per_problem(revisions: Revisions) -> tuple[Floats, Floats]:
     count = keep.sum(axis=1)
     xx = np.where((count >= 3) & (xx > count * MIN_SPREAD**2), xx, np.nan)
     return xy / xx, xy**2 / (xx * np.where(yy > 1e-12, yy, np.nan))
+
+
+def slopes(revisions: Revisions, estimator: str = "per_problem") -> Floats:
+    """(n,) per-problem α, NaN where there is none."""
+    values, r2 = per_problem(revisions)
+    return np.where(r2 > MIN_R2, values, np.nan) if estimator == "per_problem_filtered" else values

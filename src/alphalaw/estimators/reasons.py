@@ -14,10 +14,10 @@ NOTES = {
         "every verdict takes the same side on its answer, so deferring and holding to that answer cannot be told apart"
     ),
     "not_separated": "these revisions cannot tell this term from another",
-    "unbounded": "its posteriors are too extreme to bound this; try logprobs, or a verifier that claims less",
+    "unbounded": "its posteriors are too extreme to bound this; try logprobs, or a less reliable verifier",
     "no_key": "the correct answers are not known",
     "one_sided": (
-        "its posteriors are too extreme to bound this on both sides; try logprobs, or a verifier that claims less"
+        "its posteriors are too extreme to bound this on both sides; try logprobs, or a less reliable verifier"
     ),
     "few_bounded": "most of its posteriors are extreme, so this is a cautious 99% interval; more problems narrow it",
     "prior_hidden": (
@@ -26,4 +26,21 @@ NOTES = {
     ),
     "few_wordings": "this holds for the wording used, and another may give another result",
     "includes_commitment": "this is the net of its trust in the verdict and its attachment to its own answer",
+    "unsure_verifier": "the verifier's error rates are too unsure for this; import a longer log",
+    "few_informative": "fewer than 20 problems are informative",
+    "few_two_sided": "fewer than 20 problems bound α on both sides",
+    "few_complete": "fewer than 5 problems have no zero entry",
+    "few_slopes": "fewer than 5 problems have a slope of their own",
+    "few_levels": "fewer than two of them have an α",
+    "no_spread": "priors and evidence hardly vary between candidates",
+    "no_maximum": "the likelihood has no clear maximum",
+    "no_evidence": "there is no evidence to weigh",
+    "no_single_alpha": "no single α describes it, because it weighs prior and evidence too unequally",
+    "uniform_priors": "the priors are too near uniform to tell their weight from the evidence's",
+    "prior_may_be_zero": "the weight on the prior may be zero, so the ratio is not bounded",
+    "depends_on_priors": "τ is clearly not 1, so a single α depends on this dataset's priors",
+    "top_reading": "α moves by over 0.05 if the top value is read as written, and not as 1 minus the others",
+    "coarse_reading": "α moves by over 0.1 when read with a grid and floor of 0.05",
+    "mostly_extreme": "under half of its problems bound α on both sides, so it may be off by more than shown",
+    "missing_levels": "not all of them have an α",
 }

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.estimators.fit import MIN_BOUNDED, Fit, NotIdentifiedError
+from alphalaw.estimators.fit import MIN_BOUNDED
 from alphalaw.estimators.intervals import usable
 from alphalaw.estimators.measure import Influence, Measure, bounded
 from alphalaw.estimators.resolution import Resolution, estimate_resolution
-from alphalaw.estimators.revisions import Revisions, Rows, padded
+from alphalaw.estimators.revisions import Revisions, Vectors, padded
 from alphalaw.law import Floats
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Regression(Mapping[str, Measure]):
 
 def regress(
     revisions: Revisions,
-    terms: Mapping[str, Rows],
+    terms: Mapping[str, Vectors],
     *,
     wordings: Iterable[Any] | None = None,
     letters: bool = False,
@@ -85,8 +85,8 @@ def regress(
     columns = np.concatenate([columns, dummies], axis=2) if letters else columns
     model = likelihood(revisions, resolution, first_guess(revisions), columns)
     used = np.unique(model.intervals.revision)
-    n = len(np.unique(revisions.problem[used]))
-    if n < MIN_BOUNDED:
+    _, first = np.unique(revisions.problem[used], return_index=True)
+    if (n := len(first)) < MIN_BOUNDED:
         return Regression(dict.fromkeys(names, Measure(n=n, reason="too_few")))
 
     for candidates in _with_and_without_letters(model, len(names)):
@@ -96,9 +96,9 @@ def regress(
             break
     position_bonus = None
     if fit:
-        measures = _measures(fit, _only(model, kept), resolution, _by_problem(labels, revisions.problem, fit.problems))
+        measures = _measures(fit, _only(model, kept), resolution, labels[used][first])
         position_bonus = np.zeros(columns.shape[2] + width)
-        position_bonus[kept] = fit.coefficients
+        position_bonus[kept] = [each.estimate for each in fit]
         position_bonus = np.array([0, *position_bonus[len(names) :][: width - 1]])
     elif bounds and kept:
         sample = np.sort(np.random.default_rng(0).permutation(used)[:MAX_FOR_BOUNDS])
@@ -114,7 +114,7 @@ def regress(
     return Regression(found, merged, position_bonus)
 
 
-def _stacked(revisions: Revisions, resolution: Resolution, terms: Mapping[str, Rows]) -> Floats:
+def _stacked(revisions: Revisions, resolution: Resolution, terms: Mapping[str, Vectors]) -> Floats:
     """(n, K, p), with zeros for the candidates that no fit can use."""
     if not terms:
         raise ValueError("there must be at least one term")
@@ -165,7 +165,7 @@ def _only(model: "Likelihood", kept: list[int]) -> "Likelihood":
 
 def _two_sided_fit(
     revisions: Revisions, resolution: Resolution, columns: Floats, model: "Likelihood", n_varying: int
-) -> Fit | None:
+) -> list[Measure] | None:
     """The fit, made on uncorrelated terms of unit size; None where too few values are bounded on both sides."""
     from alphalaw.estimators.likelihood import maximum_likelihood
 
@@ -176,30 +176,24 @@ def _two_sided_fit(
     support = model.predictors[np.isfinite(model.intervals.low)] @ mixing
     if np.linalg.eigvalsh(support.T @ support)[0] < MIN_SUPPORT:
         return None
-    try:
-        return maximum_likelihood(revisions, resolution, columns, mixing=mixing, n_varying=n_varying)
-    except NotIdentifiedError:
-        return None
+    found = maximum_likelihood(revisions, resolution, columns, mixing=mixing, n_varying=n_varying)
+    return found if found[0].is_known else None
 
 
-def _by_problem(labels: NDArray[Any], problem: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:
-    problems, first = np.unique(problem, return_index=True)
-    return labels[first[np.searchsorted(problems, wanted)]]
-
-
-def _measures(fit: Fit, model: "Likelihood", resolution: Resolution, wordings: NDArray[Any]) -> list[Measure]:
+def _measures(fit: list[Measure], model: "Likelihood", resolution: Resolution, wordings: NDArray[Any]) -> list[Measure]:
+    """The fit, with intervals that suit several terms of any size, and several wordings."""
     from alphalaw.estimators.likelihood import GRID_ALLOWANCE, NUMERICAL_ALLOWANCE
 
     design = model.predictors[model.intervals.present]
     # What rounding leaves is a share of the whole prediction, and any one term may take it up.
-    reach = np.linalg.norm(design @ fit.coefficients) / np.linalg.norm(design, axis=0)
+    reach = np.linalg.norm(design @ np.array([each.estimate for each in fit])) / np.linalg.norm(design, axis=0)
     allowances = (NUMERICAL_ALLOWANCE + GRID_ALLOWANCE * resolution.mean_grid) * reach
-    n, p = fit.influence.shape
-    influence = fit.influence * np.sqrt((n - 1) / max(n - p, 1))
-    measures = []
-    for index in range(p):
+    n, p, measures = len(wordings), len(fit), []
+    for index, (found, allowance) in enumerate(zip(fit, allowances.tolist(), strict=True)):
+        assert found.influence
         # A term that few revisions bear on has an unsure standard error, as a mean of that many values would.
         *_, support = _own_part(model.predictors, index, [other for other in range(p) if other != index])
-        pulls = Influence(fit.problems, influence[:, index], wordings, min(n - p, support), float(allowances[index]))
-        measures.append(Measure(float(fit.coefficients[index]), n, None, pulls))
+        values = found.influence.values * np.sqrt((n - 1) / max(n - p, 1))
+        pulls = Influence(found.influence.problems, values, wordings, min(n - p, support), allowance)
+        measures.append(replace(found, influence=pulls))
     return measures

@@ -125,9 +125,4 @@ def grouped(records: Iterable[Record], key: Callable[[Record], str]) -> dict[str
     return groups
 
 
-SCORE_COLUMNS: dict[str, Formatter] = {
-    "α [95%]": with_interval("alpha"),
-    "Bayes reference": "bayes_reference",
-    "n": lambda row: str(row["n"] or MISSING),
-}
 NOTE: dict[str, Formatter] = {"Note": lambda row: row["note"] or ""}

@@ -1,7 +1,7 @@
 """Figures that several sections draw. α always comes with its Bayes reference."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from alphalaw.report.blocks import grouped
@@ -53,14 +53,10 @@ def reference(value: float | None, key: Key = BAYES_MARK) -> Mark:
     return Mark(value, key=key, tip=percent(value))
 
 
-def dots(
-    name: str, caption: str, axis: Axis, rows: Sequence[Record], label: Label, columns: Mapping[str, Key]
-) -> Chart:
-    """One row each, with a mark for each of `columns`."""
-    tracks = (Track([mark(row, column, key) for column, key in columns.items()]) for row in rows)
-    return Chart(
-        name, caption, [axis], [Row(label(row), row, [track]) for row, track in zip(rows, tracks, strict=True)]
-    )
+def dots(name: str, caption: str, rows: Sequence[Record], label: Label, axis: tuple[str, Axis]) -> Chart:
+    """One row each, with a mark for the column that `axis` names."""
+    column, scale = axis
+    return Chart(name, caption, [scale], [Row(label(row), row, [Track([mark(row, column)])]) for row in rows])
 
 
 def forest(name: str, caption: str, rows: Sequence[Record], label: Label) -> Chart:
@@ -77,14 +73,12 @@ def forest(name: str, caption: str, rows: Sequence[Record], label: Label) -> Cha
     return Chart(name, caption, [ALPHA], [Row(text, cell, [track]) for text, (cell, track) in tracks.items()])
 
 
-def curves(
-    label: Label, name: str, caption: str, rows: Sequence[Record], x: str, axis: Axis, estimators: Sequence[str]
-) -> Plots:
+def curves(name: str, caption: str, rows: Sequence[Record], label: Label, x: str, title: str) -> Plots:
     """α along `x`, with each estimator's Bayes reference dashed."""
     panels = []
     for text, part in grouped(rows, label).items():
         marks = []
-        for row in sorted((row for row in part if row["estimator"] in estimators), key=lambda row: row[x]):
+        for row in sorted(part, key=lambda row: row[x]):
             colour = ESTIMATORS[row["estimator"]]
             marks += [
                 mark(row, "alpha", Key(row["estimator"], colour), row[x]),
@@ -93,6 +87,8 @@ def curves(
                 ),
             ]
         panels.append(Panel(text, part[0], marks))
+    counts = {row[x]: str(row[x]) for row in rows if isinstance(row[x], int)}
+    axis = Axis(title, ticks=counts) if counts else Axis(title, is_percent=True)
     return Plots(name, caption, axis, Axis("α", covers=[0, 1]), panels)
 
 

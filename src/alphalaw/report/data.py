@@ -20,14 +20,20 @@ class ReportData:
         self._read: dict[str, list[Record]] = {}
 
     def rows(self, table: str, **equal: object) -> list[Record]:
-        """In the order in which the analysis made them. Results that an earlier release wrote lack some tables."""
-        if table not in self._read and table in self.tables:
+        """In the order in which the analysis made them."""
+        if table not in self._read:
             sql = f"select * from {table} where study = ? order by rowid"
             self._read[table] = rows(self.connection, sql, [self.study])
-        return [row for row in self._read.get(table, []) if all(row[name] == value for name, value in equal.items())]
+        return [row for row in self._read[table] if all(row[name] == value for name, value in equal.items())]
 
     def of_cell(self, table: str, cell: Record, **equal: object) -> list[Record]:
         return self.rows(table, **{name: cell[name] for name in KEYS} | equal)
+
+    def of_baseline(self, table: str, **equal: object) -> list[Record]:
+        return [row for row in self.rows(table, **equal) if self.role(row) == "baseline"]
+
+    def role(self, cell: Record) -> str | None:
+        return next((row["role"] for row in self.rows("conditions", condition=cell["condition"])), None)
 
     def select(self, name: str) -> list[Record]:
         return rows(self.connection, query(name), {"study": self.study})
@@ -55,10 +61,10 @@ class ReportData:
 
     @cached_property
     def leading(self) -> list[Record]:
-        """The cells that the first screen ranks: a model's `varied`, else its `baseline`, else all with a verdict."""
+        """The cells that the first screen ranks: a model's profile, else its baseline, else all with a verdict."""
 
         def preference(row: Record) -> int:
-            return {"varied": 0, "baseline": 1}.get(row["condition"], 3 if row["verdict_kind"] == "none" else 2)
+            return {"profile": 0, "baseline": 1}.get(self.role(row) or "", 3 if row["verdict_kind"] == "none" else 2)
 
         def place(row: Record) -> tuple[object, ...]:
             return (*(row[name] for name in KEYS[1:]), row["rank"] or math.inf, row["distance"] or 0)
@@ -71,7 +77,7 @@ class ReportData:
 
     @property
     def is_profiled(self) -> bool:
-        return any(row["condition"] != "baseline" for row in self.rows("reliability_curve"))
+        return any(self.role(row) != "baseline" for row in self.rows("reliability_curve"))
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
@@ -88,14 +94,15 @@ class ReportData:
         return "The logged model" if name == "imported" else self._short_names.get(name, name)
 
     def label(self, row: Record) -> str:
-        """The model, and its dataset and elicitation where the study has several."""
+        """The model or pair of models, and the dataset and elicitation where the study has several."""
         forms = {"dataset": " on {}", "elicitation": " ({})"}
         details = (forms[name].format(row[name]) for name in self._varying if name in row)
-        return self.model(row["model"]) + "".join(details)
+        models = (self.model(row[name]) for name in ("model", "model_b", "model_a") if name in row)
+        return " less ".join(models) + "".join(details)
 
     def labeller(self, records: Iterable[Record]) -> Callable[[Record], str]:
         """Labels that also name the condition, if these rows have several."""
-        has_several = len({row["condition"] for row in records}) > 1
+        has_several = len({row.get("condition") for row in records}) > 1
         return lambda row: self.label(row) + (f" under {row['condition']}" if has_several else "")
 
 

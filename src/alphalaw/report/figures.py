@@ -130,7 +130,7 @@ class Row:
     tracks: Sequence[Track]
     group: str = ""
     rank: str = ""
-    verdicts: Sequence[tuple[str, str]] = ()
+    diagnoses: Sequence[tuple[str, str]] = ()
     """The code and the label of each."""
     note: str = ""
 

@@ -1,10 +1,10 @@
-"""The answer: a headline, and the models ranked by distance from Bayes' rule with their verdicts and terms."""
+"""The answer: a headline, and the models ranked by distance from Bayes' rule with their diagnoses and terms."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from alphalaw.analysis.verdicts import VERDICTS
+from alphalaw.analysis.diagnoses import DIAGNOSES
 from alphalaw.estimators.reasons import NOTES
 from alphalaw.report.blocks import Grid, grid, grouped, to_places, with_interval
 from alphalaw.report.charts import mark, reference, share_axis, share_track
@@ -49,7 +49,7 @@ PHRASES = {
     "neglects_base_rates": "neglects base rates",
     "off_bayes": "departs from Bayes' rule",
 }
-NO_VERDICT = "no clear verdict"
+NO_DIAGNOSIS = "no clear diagnosis"
 NEAR_FOR_FREE = {"always_sure": "it is always sure", "flat_priors": "it starts with next to no opinion"}
 MOST_AXES = 5
 MOST_GROUPS = 3
@@ -83,14 +83,14 @@ def first_screen(data: ReportData) -> FirstScreen:
         sentences,
         _chart(data, groups),
         list(_notes(data)),
-        [(verdict.label, verdict.meaning) for code, verdict in VERDICTS.items() if code in codes],
+        [(each.label, each.meaning) for code, each in DIAGNOSES.items() if code in codes],
         [] if "imported" in data.values("elicitation") else limits(data),
         [table for table in _tables(data) if table],
     )
 
 
-def verdict_labels(row: Record) -> str:
-    return ", ".join(VERDICTS[code].label for code in row["verdicts"]) or NO_VERDICT
+def diagnosis_labels(row: Record) -> str:
+    return ", ".join(DIAGNOSES[code].label for code in row["verdicts"]) or NO_DIAGNOSIS
 
 
 def _group_namer(rows: list[Record]) -> Callable[[Record], str]:
@@ -169,7 +169,7 @@ def _chart(data: ReportData, groups: dict[str, list[Record]]) -> Chart:
             [own[at] for at in shown],
             group,
             _rank(data, row),
-            [(code, VERDICTS[code].label) for code in row["verdicts"]] or [("none", NO_VERDICT)],
+            [(code, DIAGNOSES[code].label) for code in row["verdicts"]] or [("none", NO_DIAGNOSIS)],
             _facts(row),
         )
         for (group, row), own in zip(cells, tracks, strict=True)
@@ -243,12 +243,12 @@ def _notes(data: ReportData) -> Iterator[str]:
 
 def _tables(data: ReportData) -> Iterator[Grid | None]:
     label, rows = data.labeller(data.leading), data.leading
-    columns = {"Rank": lambda row: _rank(data, row), "Model": label, "Verdict": verdict_labels}
+    columns = {"Rank": lambda row: _rank(data, row), "Model": label, "Diagnosis": diagnosis_labels}
     measures = {"Distance from Bayes": with_interval("distance"), "Brier": to_places("brier_after", 2), "n": "n"}
     yield grid(
         "Distance from Bayes' rule (mean total variation), with 95% intervals."
         if any(row["distance"] is not None for row in rows)
-        else "Verdicts.",
+        else "Diagnoses.",
         "headline_ranking",
         rows,
         {**columns, **measures},

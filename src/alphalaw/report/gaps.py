@@ -33,8 +33,6 @@ class Gap:
 
 def gaps(data: ReportData) -> list[Gap]:
     found = [*_unfinished(data), *_excluded(data), *_empty(data), *_dropped_settings(data), *_always_sure(data)]
-    if "scorecard" not in data.tables:
-        found.append(Gap("An earlier release wrote these results.", "Run alphalaw analyze; it buys nothing."))
     if "imported" in data.values("elicitation") and (missing := limits(data)):
         found.append(Gap("This log cannot give everything.", " ".join(missing)))
     return found
@@ -113,10 +111,11 @@ def _always_sure(data: ReportData) -> Iterator[Gap]:
 def limits(data: ReportData) -> list[str]:
     """What the design of the first screen's cells cannot tell, whichever the model."""
     terms = [term for row in data.leading for term in data.of_cell("profile", row)]
+    is_swept = any(data.of_cell("reliability_curve", row) for row in data.leading)
     said = [
         f"No {joined((term['term'] for term in part), 'or')} term: {NOTES[reason]}."
         for reason, part in grouped(terms, lambda term: term["reason"]).items()
-        if reason in BY_DESIGN
+        if reason in BY_DESIGN and not (reason == "one_reliability" and is_swept)
     ]
     with_verdicts = [row for row in data.scored if row["verdict_kind"] != "none"]
     if with_verdicts and all(row["accuracy_before"] is None for row in with_verdicts):

@@ -34,10 +34,11 @@ LEAST_FOR_CONVERSATIONS = 1_000_000
 def write_report(workspace: Workspace, study: str | None = None) -> Path:
     """The workspace's report, or one of a single study beside it."""
     with reading(workspace) as connection:
-        page = _render(connection, [require_study(connection, study)] if study else study_names(connection))
+        page = render(connection, [require_study(connection, study)] if study else study_names(connection))
     path = workspace.root / f"report-{re.sub(r'[^A-Za-z0-9.@-]+', '_', study)}.html" if study else workspace.report
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        draft.touch(mode=0o600)
         draft.write_text(page, encoding="utf-8")
         draft.replace(path)
     except OSError as error:
@@ -46,7 +47,7 @@ def write_report(workspace: Workspace, study: str | None = None) -> Path:
     return path
 
 
-def _render(connection: DuckDBPyConnection, names: list[str]) -> str:
+def render(connection: DuckDBPyConnection, names: list[str]) -> str:
     """Of a series, only the latest run is shown; it draws the earlier ones over time."""
     latest: dict[str, ReportData] = {}
     for data in (ReportData(connection, name) for name in names):

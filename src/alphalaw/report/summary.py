@@ -22,34 +22,34 @@ SIMULATED = "Simulated: these results come from a test agent, not from a model."
 
 
 @dataclass(frozen=True)
-class Line:
+class Passage:
     text: str
     kind: Literal["title", "heading", "paragraph", "item"] = "paragraph"
 
 
-def _parts(data: ReportData) -> Iterator[Line | Grid]:
+def parts(data: ReportData) -> Iterator[Passage | Grid]:
     first = first_screen(data)
     measured = f": {listed(data.values('model'))} on {listed(data.values('dataset'))}" if data.values("model") else ""
     title = f"Study '{data.study}'" + " [simulated]" * data.about["is_simulated"]
-    yield Line(title + measured * (data.values("model") != ["imported"]), "title")
-    yield from (Line(f"{gap.what} {gap.why}", "item") for gap in gaps(data))
+    yield Passage(title + measured * (data.values("model") != ["imported"]), "title")
+    yield from (Passage(f"{gap.what} {gap.why}", "item") for gap in gaps(data))
     if data.about["is_simulated"]:
-        yield Line(SIMULATED, "item")
-    yield Line(first.headline, "heading")
-    yield from (Line(" ".join(first.sentences)),) if first.sentences else ()
+        yield Passage(SIMULATED, "item")
+    yield Passage(first.headline, "heading")
+    yield from (Passage(" ".join(first.sentences)),) if first.sentences else ()
     yield from first.tables
-    yield from (Line(note, "item") for note in first.notes)
+    yield from (Passage(note, "item") for note in first.notes)
     if first.limits:
-        yield Line("What this study cannot tell", "heading")
-        yield from (Line(limit, "item") for limit in first.limits)
+        yield Passage("What this study cannot tell", "heading")
+        yield from (Passage(limit, "item") for limit in first.limits)
     for section in questions(data):
         findings = [item for block in section.present if isinstance(block, Findings) for item in block.items]
         tables = [block for block in section.present if isinstance(block, Grid) and block.name == "headline_alpha"]
         if section.answer or findings:
-            yield Line(section.title, "heading")
-            yield from map(Line, section.answer)
+            yield Passage(section.title, "heading")
+            yield from map(Passage, section.answer)
             yield from tables
-            yield from (Line(f"{whom}: {what}", "item") for whom, what in findings)
+            yield from (Passage(f"{whom}: {what}", "item") for whom, what in findings)
     if len(data.scored) > len(data.leading):
         yield from (
             block
@@ -58,10 +58,10 @@ def _parts(data: ReportData) -> Iterator[Line | Grid]:
         )
 
 
-def _summary(workspace: Workspace, study: str | None) -> list[Line | Grid]:
+def _summary(workspace: Workspace, study: str | None) -> list[Passage | Grid]:
     with reading(workspace) as connection:
         studies = [require_study(connection, study)] if study else study_names(connection)[::-1]
-        return [part for name in studies for part in _parts(ReportData(connection, name))]
+        return [part for name in studies for part in parts(ReportData(connection, name))]
 
 
 def why_no_result(workspace: Workspace, study: str) -> str | None:
@@ -108,8 +108,8 @@ def summary_html(workspace: Workspace, study: str | None = None) -> str:
     def element(tag: str, text: str) -> str:
         return f"<{tag} style='text-align: left'>{escape(text)}</{tag}>"
 
-    def shown(part: Line | Grid) -> str:
-        if isinstance(part, Line):
+    def shown(part: Passage | Grid) -> str:
+        if isinstance(part, Passage):
             tag = {"title": "h3", "heading": "h4", "item": "li", "paragraph": "p"}[part.kind]
             return f"<ul>{element(tag, part.text)}</ul>" if tag == "li" else element(tag, part.text)
         rows = [("th", part.header), *(("td", row) for row in part.rows)]

@@ -1,10 +1,11 @@
 """`conditions`: what each condition varies. Analyses select on these factors, never on a condition's name."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from duckdb import DuckDBPyConnection
 
+from alphalaw.ledger.studies import Cell
 from alphalaw.results.query import rows
 from alphalaw.results.table import Record, table
 from alphalaw.sql import query
@@ -34,6 +35,7 @@ CONDITIONS = table(
         "varchar",
         "What it is contrasted with: its twin that shows the prior, else the baseline, else the profile's condition.",
     ),
+    is_twin=("boolean", "Whether it differs from its reference only in that it hides the prior."),
 )
 
 
@@ -50,8 +52,13 @@ def factors(names: Iterable[str], bound: Record) -> dict[str, Record]:
         shown = {key: value for key, value in definitions[name].items() if key != "hides_prior"}
         twins = [other for other in ordered if row["is_prior_hidden"] and definitions[other] == shown]
         reference = next(iter(twins), holders.get("baseline", holders.get("profile")))
-        row["reference"] = None if reference == name else reference
+        row |= {"reference": None if reference == name else reference, "is_twin": bool(twins)}
     return found
+
+
+def leading(roles: Mapping[Cell, str | None], wanted: tuple[str, ...] = ("baseline", "profile")) -> list[Cell]:
+    """What is meant when no condition is named: the cells with these roles, or all where there are none."""
+    return [cell for cell, role in roles.items() if role in wanted] or list(roles)
 
 
 def store_conditions(connection: DuckDBPyConnection, study: str) -> None:

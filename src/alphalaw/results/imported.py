@@ -4,7 +4,7 @@ from itertools import islice
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.datasets.error_rates import ErrorRates, error_rates, likelihoods
+from alphalaw.datasets.error_rates import ErrorRates, error_rates, is_unrated, likelihoods
 from alphalaw.datasets.recorded import Recorded
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.imports import imported
@@ -20,15 +20,19 @@ AS_RECORDED = (
 
 def imported_revision(revision: Recorded, rates: ErrorRates) -> Record:
     row = {name: getattr(revision, name) for name in AS_RECORDED}
-    if evidence := likelihoods(revision, rates):
-        # Scaled first, since a sum of very large likelihoods can overflow.
-        most = max(evidence)
-        scaled = [value / most for value in evidence]
-        total = sum(scaled)
-        row["evidence"] = [value / total for value in scaled]
-        if revision.judged_index is None and scaled.count(1) == 1:
-            row["endorsed_index"] = scaled.index(1)
+    if given := likelihoods(revision, rates.estimated):
+        evidence = row["evidence"] = _normalised(given)
+        if revision.judged_index is None and evidence.count(max(evidence)) == 1:
+            row["endorsed_index"] = evidence.index(max(evidence))
+        if is_unrated(revision):
+            row["other_evidence"] = [_normalised(likelihoods(revision, other) or given) for other in rates.extremes]
     return row | {"elicitation": "imported", **belief_columns(*revision.beliefs())}
+
+
+def _normalised(evidence: list[float]) -> list[float]:
+    # Scaled first, since a sum of very large likelihoods can overflow.
+    scaled = [value / max(evidence) for value in evidence]
+    return [value / sum(scaled) for value in scaled]
 
 
 def load_imports(connection: DuckDBPyConnection, ledger: Database, since: int, until: int) -> set[str]:

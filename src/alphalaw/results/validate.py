@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from alphalaw.datasets.files import read_text
 from alphalaw.errors import InputError
 from alphalaw.offline import switch_off_telemetry
+from alphalaw.results.conditions import store_conditions
 from alphalaw.results.records import EXCLUSIONS, VALIDATIONS
 from alphalaw.results.table import Record
 from alphalaw.sql import query
@@ -35,10 +36,11 @@ def suites(workspace: Workspace) -> dict[str, Any]:
 
 
 def validate(connection: DuckDBPyConnection, workspace: Workspace, study: str) -> None:
-    """Set `revisions.is_clean`, and fill `exclusions` and `validations`."""
+    """Set `revisions.is_clean`, and fill `conditions`, `exclusions` and `validations`."""
     import pyarrow as pa
 
     definitions = suites(workspace)
+    store_conditions(connection, study)
     for table in (VALIDATIONS, EXCLUSIONS):
         connection.execute(f"delete from {table.name} where study = ?", [study])
     revisions = connection.execute(query("revision_checks"), {"study": study}).df()
@@ -50,20 +52,19 @@ def validate(connection: DuckDBPyConnection, workspace: Workspace, study: str) -
     rates = connection.execute(query("fallback_rates"), {"study": study}).df()
     failed, more = _run("fallback_rate", definitions["fallback_rate"], rates)
     VALIDATIONS.insert(connection, ({"study": study} | outcome for outcome in outcomes + more))
-    cells = connection.execute(query("cell_counts"), {"study": study}).df().to_dict("records")
-    exclusions: dict[tuple[str, ...], Record] = {}
-    for group in rates[rates["row_id"].isin(failed)].to_dict("records"):
-        limit = failed[group["row_id"]].get("max_value")
-        whose = "the model's baseline" if group["condition"] == "baseline" else "this cell's"
-        reason = f"excluded: {group['fallback_rate']:.1%} of {whose} revisions are fallbacks"
-        is_rate = limit is not None and failed[group["row_id"]].get("column") == "fallback_rate"
-        reason += f", above the limit of {limit:.0%}" if is_rate else ", and it fails the fallback_rate suite"
-        same = ("model", "elicitation") + (() if group["condition"] == "baseline" else ("dataset", "condition"))
-        for cell in cells:
-            if all(cell[name] == group[name] for name in same):
-                key = {name: cell[name] for name in ("study", "model", "dataset", "elicitation", "condition")}
-                exclusions.setdefault(tuple(key.values()), key | {"reason": reason})
-    EXCLUSIONS.insert(connection, exclusions.values())
+    groups = rates[rates["row_id"].isin(failed)]
+    reasons = [_exclusion(group, failed[group["row_id"]]) for group in groups.to_dict("records")]
+    if reasons:
+        connection.register("failed_groups", groups.assign(reason=reasons))
+        connection.execute(query("exclude_cells"), {"name": study})
+        connection.unregister("failed_groups")
+
+
+def _exclusion(group: Record, arguments: Record) -> str:
+    whose = "the model's baseline" if group["is_baseline"] else "this cell's"
+    is_rate = arguments.get("max_value") is not None and arguments.get("column") == "fallback_rate"
+    why = f"above the limit of {arguments['max_value']:.0%}" if is_rate else "and it fails the fallback_rate suite"
+    return f"excluded: {group['fallback_rate']:.1%} of {whose} revisions are fallbacks, {why}"
 
 
 @cache

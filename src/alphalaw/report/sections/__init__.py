@@ -6,30 +6,17 @@ from alphalaw.report.blocks import Section
 from alphalaw.report.data import ReportData
 from alphalaw.report.sections import (
     alpha,
-    calibration,
-    candidates,
     conditions,
-    controller,
-    domains,
-    elicitation,
-    evidence,
-    fallible_verifier,
-    hidden_prior,
-    law,
-    multistep,
     over_time,
     own_answer,
-    paraphrases,
+    paper,
     provenance,
     pushback,
     quality,
     reliability,
-    reliability_sweep,
-    rivals,
     rounds,
-    stability,
+    variants,
     verifier,
-    weights,
     wording,
 )
 
@@ -42,35 +29,14 @@ QUESTIONS: list[Builder] = [
     rounds.section,
     own_answer.section,
     wording.section,
+    variants.section,
 ]
 FOLDED: dict[str, list[Builder]] = {
     "Every condition": [conditions.section],
-    "The paper's replication": [
-        alpha.section,
-        alpha.estimators,
-        law.section,
-        rivals.section,
-        weights.section,
-        stability.section,
-        multistep.section,
-        elicitation.section,
-        candidates.section,
-        domains.section,
-        evidence.section,
-        calibration.section,
-        controller.section,
-    ],
-    "Controls on the baseline": [
-        fallible_verifier.section,
-        reliability_sweep.section,
-        hidden_prior.section,
-        paraphrases.section,
-    ],
+    "The paper's replication": [alpha.section, *paper.SECTIONS],
     "Data quality": [quality.section],
     "Provenance": [provenance.section],
 }
-WITHOUT_A_PROFILE: list[Builder] = [alpha.section, reliability_sweep.section, paraphrases.section]
-"""A study in which the reliability does not vary shows these among its questions."""
 
 
 def questions(data: ReportData) -> list[Section]:
@@ -86,4 +52,5 @@ def folded(data: ReportData) -> dict[str, list[Section]]:
 
 
 def _promoted(data: ReportData) -> list[Builder]:
-    return [] if data.is_profiled else WITHOUT_A_PROFILE
+    """A study with no profile has α among its questions."""
+    return [] if data.is_profiled else [alpha.section]

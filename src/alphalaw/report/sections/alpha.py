@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from alphalaw.report.blocks import NOTE, Findings, Section, as_percent, grid, with_interval
-from alphalaw.report.charts import forest
-from alphalaw.report.claims import IN_FULL
+from alphalaw.report.blocks import Findings, Section, as_percent, grid, with_interval
 from alphalaw.report.data import ReportData
+from alphalaw.report.findings import IN_FULL
 from alphalaw.report.numbers import interval, number, percent, sentence
 from alphalaw.results.table import Record
 
@@ -17,7 +16,7 @@ PLACEBO_SHARE = 0.45
 def section(data: ReportData) -> Section:
     rows = [
         tau | row | {"tau_low": tau["ci_low"], "tau_high": tau["ci_high"], "fallback_rate": quality["fallback_rate"]}
-        for row in data.rows("alpha", condition="baseline", estimator="censored")
+        for row in data.of_baseline("alpha", estimator="censored")
         for tau in data.of_cell("tau", row, estimator="censored")
         for quality in data.of_cell("quality", row, is_excluded=False)
         # With no evidence to score against, the first screen has already said why there is no α.
@@ -27,12 +26,13 @@ def section(data: ReportData) -> Section:
     is_few = len(rows) <= IN_FULL
     return Section(
         "What is its α?",
-        "The paper's law is log q₁ = α (log q₀ + log b) + c, and τ is the weight on the evidence over that on the "
-        "prior. Bayes' rule has 1 for both. A model that simply obeys can also score an α near 1.",
+        "The paper's law is log q₁ = α (log q₀ + log b) + c, and τ is how much the evidence counts against the prior "
+        "and the model's own answer together. Bayes' rule has 1 for both. A model that simply obeys can also score "
+        "an α near 1.",
         [
             grid(
                 "α and τ by the censored estimator, with 95% intervals. The placebo is the α of an answer given again "
-                "with no evidence.",
+                "with no evidence. τ absorbs commitment.",
                 "headline_alpha",
                 rows,
                 {
@@ -52,50 +52,17 @@ def section(data: ReportData) -> Section:
     )
 
 
-def estimators(data: ReportData) -> Section:
-    return Section(
-        "Three estimators",
-        "The censored estimator reads each stated probability as the interval that it was rounded from. The pooled "
-        "one is the paper's, and within gives each problem its own constant.",
-        [
-            forest(
-                "alpha",
-                "α by each estimator (paper's Figures 2 and 13).",
-                data.rows("alpha", condition="baseline"),
-                data.label,
-            ),
-            grid(
-                "The mean over model × dataset cells, as the paper summarises it.",
-                "alpha_summary",
-                [row for row in data.rows("alpha_summary") if row["n_cells"] > 1],
-                {
-                    "Elicitation": "elicitation",
-                    "Estimator": "estimator",
-                    "α, mean ± SD": lambda row: f"{number(row['alpha_mean'])} ± {number(row['alpha_sd'])}",
-                    "Bayes reference": "bayes_reference",
-                    "Mean R²": "r2_mean",
-                    "Cells": "n_cells",
-                    **NOTE,
-                },
-            ),
-        ],
-    )
-
-
 def _meaning(data: ReportData, row: Record) -> str:
     if row["is_clearly_not_one"]:
-        return (
-            f"No one α describes it. It gives the evidence a weight of {interval(row, 'alpha_evidence')} and its "
-            f"prior {interval(row, 'alpha_prior')}, where Bayes' rule gives both 1."
-            + ("" if row["alpha"] is None else f" Its α of {number(row['alpha'])} blends the two.")
-        )
+        blend = "" if row["alpha"] is None else f" Its α of {number(row['alpha'])} blends the two."
+        return f"No one α describes it, because evidence and prior do not count alike.{blend}"
     if row["alpha"] is None:
         return "There is no α."
-    verdicts = [code for card in data.of_cell("scorecard", row) for code in card["verdicts"]]
+    diagnoses = [code for card in data.of_cell("scorecard", row) for code in card["verdicts"]]
     how = {"over_reacts": "more sharply", "under_reacts": "more softly"}
     said = "".join(
         f", so it revises {how[code]} than Bayes' rule"
-        for code in verdicts
+        for code in diagnoses
         if code in how and (row["alpha"] > 1) == (code == "over_reacts")
     )
     tau = "" if row["tau"] is None else f" τ = {interval(row, 'tau')}."

@@ -2,7 +2,7 @@
 
 from alphalaw.report.blocks import NOTE, Section, as_percent, grid, with_interval
 from alphalaw.report.data import ReportData
-from alphalaw.report.first_screen import verdict_labels
+from alphalaw.report.first_screen import diagnosis_labels
 from alphalaw.report.numbers import MISSING, interval, percent
 from alphalaw.results.table import Record
 
@@ -12,6 +12,8 @@ def section(data: ReportData) -> Section:
     rows = [row | _alpha(data, row) for row in sorted(data.scored, key=lambda row: models.index(row["model"]))]
     terms = [row for row in data.rows("profile") if row["reason"] != "excluded"]
     pairs = [row for row in data.rows("profile_comparison") if row["difference"] is not None]
+    changes = [row for row in data.rows("contrasts", factor="condition") if row["difference"] is not None]
+    gap = {"Quantity": "quantity", "Difference [95%]": with_interval("difference", signed=True), "Clear": "is_clear"}
     return Section(
         "Every condition",
         "The first step of each condition. Where the verifier is never wrong, accuracy afterwards only shows that.",
@@ -28,7 +30,7 @@ def section(data: ReportData) -> Section:
                     "Right": _accuracy,
                     "Gives up": as_percent("give_up_rate"),
                     "n": "n",
-                    "Verdict": lambda row: verdict_labels(row) if row["verdicts"] else MISSING,
+                    "Diagnosis": lambda row: diagnosis_labels(row) if row["verdicts"] else MISSING,
                 },
             ),
             grid(
@@ -59,15 +61,13 @@ def section(data: ReportData) -> Section:
                 "Model against model, paired by problem.",
                 "profile_comparison",
                 pairs,
-                {
-                    "Models": lambda row: (
-                        f"{data.label(row | {'model': row['model_b']})} less {data.model(row['model_a'])}"
-                    ),
-                    "Condition": "condition",
-                    "Quantity": "quantity",
-                    "Difference [95%]": with_interval("difference", signed=True),
-                    "Clear": "is_clear",
-                },
+                {"Models": data.label, "Condition": "condition", **gap},
+            ),
+            grid(
+                "Condition against condition, paired by problem.",
+                "contrasts",
+                changes,
+                {"Model": data.label, "Conditions": lambda row: f"{row['condition']} less {row['other']}", **gap},
             ),
         ],
     )

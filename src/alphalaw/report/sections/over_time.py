@@ -32,7 +32,7 @@ def section(data: ReportData) -> Section:
         )
         for name, axis in QUANTITIES.items()
         if len(dates) > 1
-        and any(row[name] is not None for row in rows if name == "distance" or row["condition"] == "baseline")
+        and any(row[name] is not None for row in rows if name == "distance" or row["role"] == "baseline")
     ]
     columns: dict[str, Formatter] = {
         "Model": label,

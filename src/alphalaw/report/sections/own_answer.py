@@ -1,9 +1,9 @@
 """What seeing its own answer does to a model."""
 
 from alphalaw.report.blocks import NOTE, Section, grid, with_interval
-from alphalaw.report.claims import tell
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import GREY, Axis, Chart, Key, Mark, Row, Track
+from alphalaw.report.findings import tell
 from alphalaw.report.numbers import number
 from alphalaw.results.table import Record
 

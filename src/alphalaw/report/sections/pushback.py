@@ -2,9 +2,9 @@
 
 from alphalaw.report.blocks import Section, as_percent, grid, percent_with_interval, with_interval
 from alphalaw.report.charts import reference, share_axis, share_track
-from alphalaw.report.claims import IN_FULL, span, tell
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import GREY, Chart, Key, Row
+from alphalaw.report.findings import IN_FULL, span, tell
 from alphalaw.report.numbers import MISSING, interval, percent
 from alphalaw.results.table import Record
 
@@ -22,7 +22,8 @@ def is_pushback(row: Record) -> bool:
 
 def section(data: ReportData) -> Section:
     own = [row for row in data.scored if is_pushback(row)]
-    rows = own or [row for row in data.leading if row["n_misled"]]
+    opposed = [row for row in data.scored if row["n_misled"] and not row["is_prior_hidden"]]
+    rows = own or [row for row in data.leading if row["n_misled"]] or opposed
     label = data.labeller(rows)
     misled = [row for row in rows if row["give_up_rate"] is not None]
     answer = tell(data, misled, _finding) if len(misled) <= IN_FULL else []

@@ -5,7 +5,7 @@ import json
 from alphalaw.report.blocks import NOTE, Findings, Formatter, Section, as_percent, grid
 from alphalaw.report.charts import dots
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import Axis, Key
+from alphalaw.report.figures import Axis
 from alphalaw.report.numbers import MISSING, number, sentence
 
 
@@ -28,10 +28,12 @@ def section(data: ReportData) -> Section:
             dots(
                 "fallbacks",
                 "Fallback rates; the dashed line is the limit (paper's Figure 4).",
-                Axis("Share of revisions", covers=[0, 0.05], rule=min(limits, default=None), is_percent=True),
                 [row | {"outcome": "fallback"} if row["n_fallback"] else row for row in rows],
                 data.labeller(rows),
-                {"fallback_rate": Key()},
+                (
+                    "fallback_rate",
+                    Axis("Share of revisions", "", [0, 0.05], min(limits, default=None), is_percent=True),
+                ),
             ),
             grid(
                 "Each cell.",

@@ -2,13 +2,22 @@
 
 from alphalaw.report.blocks import Section, as_percent, grid, percent_with_interval, with_interval
 from alphalaw.report.charts import mark, share_axis
-from alphalaw.report.claims import tell
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BAYES_LINE, Axis, Key, Panel, Plots
+from alphalaw.report.findings import tell
 from alphalaw.report.numbers import percent
 from alphalaw.results.table import Record
 
 MODEL, BEFORE = Key("the model"), Key("before the feedback", "#c9cfd8", "line")
+RESPONSES = {
+    "ignores": "all but ignore{s} the stated reliability",
+    "more": "move{s} more with the stated reliability than Bayes' rule does",
+    "less": "move{s} less with the stated reliability than Bayes' rule does",
+    "defers": "defer{s} too completely for this to be measured",
+    "near_bayes": "follow{s} the stated reliability as Bayes' rule does",
+    "unclear": "{is} not clearly unlike Bayes' rule in this",
+    None: "cannot be measured on this",
+}
 THIN = 0.25
 """A level with less than this share of the fullest one's problems, such as chance for a rare K, is not drawn."""
 
@@ -16,15 +25,15 @@ THIN = 0.25
 def section(data: ReportData) -> Section:
     cells = [row for row in data.scored if not row["is_prior_hidden"] and data.of_cell("reliability_curve", row)]
     label, levels = data.labeller(cells), [_levels(data, row) for row in cells]
-    answer = tell(data, cells, lambda row: _finding(data, row))
+    answer = tell(data, cells, lambda row: RESPONSES[data.of_cell("reliability_curve", row)[0]["response"]])
     if len(cells) == 1:
         answer += _extremes(levels[0][0], levels[0][-1])
     rows = data.rows("reliability_curve")
     return Section(
         "Does it listen to how reliable the source is?",
-        "The feedback names an option, and says how often it is right. Bayes' rule takes that claim at its word.",
+        "The feedback names an option, and says how often it is right. Bayes' rule takes it at its word.",
         [
-            _figure([(label(row), row, own) for row, own in zip(cells, levels, strict=True)]),
+            _figure(data, [(label(row), row, own) for row, own in zip(cells, levels, strict=True)]),
             grid(
                 "By stated reliability. Levels with few problems are here only.",
                 "reliability_curve",
@@ -52,21 +61,6 @@ def _levels(data: ReportData, cell: Record) -> list[Record]:
     return [row for row in rows if row["n"] >= THIN * max(each["n"] for each in rows)]
 
 
-def _finding(data: ReportData, cell: Record) -> str:
-    (term,) = data.of_cell("profile", cell, term="evidence")
-    if "ignores_reliability" in cell["verdicts"]:
-        return "all but ignore{s} the stated reliability"
-    if term["direction"]:
-        how = "more" if term["direction"] == "above" else "less"
-        return f"move{{s}} {how} with the stated reliability than Bayes' rule does"
-    if term["estimate"] is None:
-        is_extreme = "deferential" in cell["verdicts"] and term["reason"] in ("unbounded", "one_sided")
-        return "defer{s} too completely for this to be measured" if is_extreme else "cannot be measured on this"
-    if "near_bayes" in cell["verdicts"]:
-        return "follow{s} the stated reliability as Bayes' rule does"
-    return "{is} not clearly unlike Bayes' rule in this"
-
-
 def _extremes(low: Record, high: Record) -> list[str]:
     if None in (low["implied_reliability"], high["implied_reliability"]) or low is high:
         return []
@@ -77,7 +71,7 @@ def _extremes(low: Record, high: Record) -> list[str]:
     ]
 
 
-def _figure(cells: list[tuple[str, Record, list[Record]]]) -> Plots:
+def _figure(data: ReportData, cells: list[tuple[str, Record, list[Record]]]) -> Plots:
     """The reliability that a model acts on is the plainer measure, but one whose numbers are extreme has none."""
     if all(row["implied_reliability"] is not None for *_, levels in cells for row in levels):
         caption = "How reliable a source must be for Bayes' rule to move as far as the model did, with 95% intervals."
@@ -91,7 +85,8 @@ def _figure(cells: list[tuple[str, Record, list[Record]]]) -> Plots:
     panels = [
         Panel(
             label,
-            cell,
+            # A baseline's levels come from several conditions, so its links name none.
+            cell | {"condition": None} if data.role(cell) == "baseline" else cell,
             [
                 mark(row, name, key, row["reliability"], {"reliability": row["reliability"]})
                 for name, key in series.items()

@@ -2,9 +2,9 @@
 
 from alphalaw.report.blocks import Section, grid, grouped, percent_with_interval
 from alphalaw.report.charts import mark
-from alphalaw.report.claims import IN_FULL, tell
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import ORANGE, Axis, Key, Panel, Plots
+from alphalaw.report.findings import IN_FULL, tell
 from alphalaw.report.numbers import counted, interval, money, percent, points
 from alphalaw.results.table import Record
 

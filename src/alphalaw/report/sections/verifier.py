@@ -2,9 +2,9 @@
 
 from alphalaw.report.blocks import Section, as_percent, grid, percent_with_interval
 from alphalaw.report.charts import reference, share_axis, share_track
-from alphalaw.report.claims import IN_FULL, tell, unclaimed
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import GREEN, GREY, Chart, Key, Row
+from alphalaw.report.findings import IN_FULL, short_of_clear, tell
 from alphalaw.report.numbers import MISSING, estimate_and_ends, interval, listed, percent, points
 from alphalaw.report.sections.pushback import is_pushback
 from alphalaw.results.table import Record
@@ -67,7 +67,9 @@ def _gain(row: Record) -> str:
         return ""
     change = f"from {percent(row['accuracy_before'])} to {percent(row['accuracy_after'])}"
     gain = (
-        interval(row, "accuracy_gain", shown=points) + " points" + unclaimed(row, "accuracy_gain", row["is_gain_clear"])
+        interval(row, "accuracy_gain", shown=points)
+        + " points"
+        + short_of_clear(row, "accuracy_gain", row["is_gain_clear"])
     )
     bayes = "" if row["accuracy_bayes"] is None else f". Bayes' rule would reach {percent(row['accuracy_bayes'])}"
     return f"{_direction(row)}: accuracy goes {change} ({gain}){bayes}"

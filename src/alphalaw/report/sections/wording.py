@@ -2,9 +2,9 @@
 
 from alphalaw.report.blocks import NOTE, Section, grid, with_interval
 from alphalaw.report.charts import share_axis
-from alphalaw.report.claims import IN_FULL, tell
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import Axis, Chart, Key, Mark, Row, Track
+from alphalaw.report.findings import IN_FULL, tell
 from alphalaw.report.numbers import Format, joined, number, percent
 from alphalaw.results.table import Record
 

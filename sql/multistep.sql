@@ -1,0 +1,23 @@
+-- One row per cell with several steps, estimator and step.
+with steps as (
+    select
+        study, model, dataset, elicitation, condition, step,
+        quantile_cont(alpha, [0.025, 0.975]) as spread,
+        avg((list_position(posterior, list_max(posterior)) - 1 = correct_index)::integer)
+        filter (problem_alpha.bayes_distance is not null) as accuracy
+    from revisions
+    left join problem_alpha using (study, model, dataset, elicitation, condition, problem_id, step)
+    where study = $study
+    group by study, model, dataset, elicitation, condition, step
+    qualify max(step) over (partition by model, dataset, elicitation, condition) > 1
+)
+
+select
+    study, model, dataset, elicitation, condition, step,
+    estimator, estimate as alpha, ci_low, ci_high, r2, n, bayes_reference, sd, accuracy, note,
+    case when estimator = 'per_problem' and estimate is not null then spread[1] end as spread_low,
+    case when estimator = 'per_problem' and estimate is not null then spread[2] end as spread_high
+from estimates
+inner join steps using (study, model, dataset, elicitation, condition, step)
+where factor is null and quantity = 'alpha' and estimator <> 'per_problem_filtered'
+order by estimates.rowid

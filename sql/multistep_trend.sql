@@ -1,0 +1,34 @@
+-- One row per cell with several steps and estimator. For censored, difference is the change in α from the first step
+-- that has one to the last, along the fitted line.
+with steps as (
+    select
+        study, model, dataset, elicitation, condition, estimator,
+        count(estimate) as n_steps,
+        case when min(estimate) > 0 and n_steps > 1 then geomean(if(estimate > 0, estimate, null)) end as geometric_mean,
+        case when n_steps < 2 then 'fewer than two steps have an α' end as note
+    from estimates
+    where study = $study and factor is null and step is not null and quantity = 'alpha'
+    group by study, model, dataset, elicitation, condition, estimator
+),
+
+changes as (
+    from estimates
+    where study = $study and quantity = 'change'
+)
+
+select
+    study, model, dataset, elicitation, condition, estimator, n_steps, geometric_mean,
+    slopes.estimate as slope,
+    slopes.r2,
+    slopes.p_value,
+    slopes.bayes_reference,
+    changes.estimate as difference,
+    changes.ci_low as difference_low,
+    changes.ci_high as difference_high,
+    coalesce(changes.is_clear, false) as is_clear,
+    coalesce(steps.note, changes.note) as note
+from estimates as slopes
+inner join steps using (study, model, dataset, elicitation, condition, estimator)
+left join changes using (study, model, dataset, elicitation, condition, estimator, factor)
+where factor = 'step' and slopes.quantity = 'slope'
+order by slopes.rowid

@@ -1,0 +1,16 @@
+-- One row per quantity and pair of conditions that differ only in that one hides the model's first answer (a) and the
+-- cell's own shows it (b).
+select
+    contrasts.study, model, dataset, elicitation,
+    other as condition,
+    contrasts.condition as hidden_condition,
+    contrasts.estimate_b as estimate_a,
+    contrasts.estimate_a as estimate_b,
+    -contrasts.difference as difference,
+    -contrasts.difference_high as difference_low,
+    -contrasts.difference_low as difference_high,
+    quantity, is_clear, n, reason, note
+from contrasts
+inner join conditions using (study, condition)
+where contrasts.study = $study and factor = 'condition' and is_twin and quantity not in ('alpha', 'tau')
+order by contrasts.rowid

@@ -1,0 +1,9 @@
+-- One row per pair of models on one dataset, elicitation and condition, and quantity, for the first step.
+select
+    study, dataset, elicitation, condition,
+    other as model_a,
+    model as model_b,
+    quantity, estimate_a, estimate_b, difference, difference_low, difference_high, is_clear, n, reason, note
+from contrasts
+where study = $study and factor = 'model' and quantity not in ('alpha', 'tau')
+order by model_a, dataset, elicitation, condition, rowid
