@@ -4,10 +4,13 @@ from prefect import flow
 from prefect.artifacts import acreate_markdown_artifact
 
 from alphalaw.activity import doing
+from alphalaw.analysis.refresh import refreshed
+from alphalaw.analysis.tables import TABLES
 from alphalaw.flows.deployed import deployable
 from alphalaw.flows.run_log import log_results
-from alphalaw.running.analyst import analyst
-from alphalaw.running.publisher import Publisher
+from alphalaw.report.summary import summary_markdown
+from alphalaw.results.editions import reading
+from alphalaw.results.query import study_names
 from alphalaw.tasks.analysis import report, tabulate, validate
 from alphalaw.tasks.recording import TaskCounter
 from alphalaw.workspace import Workspace
@@ -31,16 +34,16 @@ async def analyze_and_report(
     workspace: Workspace, tasks: TaskCounter, *, rebuild: bool = False, headline: str | None = None
 ) -> None:
     """`headline` is the study for the artifact; by default the latest."""
-    with doing("Making the tables and the report"), analyst() as process:
-        for study, tables in process.do(Publisher.begin, workspace, rebuild).items():
-            await validate(process, study)
-            for table in tables:
-                await tabulate(process, table, study)
-            tasks.ended += 1 + len(tables)
-        process.do(Publisher.publish)
-        await report(process, workspace)
-        tasks.ended += 1
-        summary = process.do(Publisher.summary, workspace, headline)
+    with doing("Making the tables and the report"):
+        with refreshed(workspace, rebuild=rebuild) as draft:
+            for study in sorted(draft.stale):
+                data = await tasks.counting(validate)(draft, study)
+                for analysis in TABLES:
+                    await tasks.counting(tabulate)(analysis, data)
+        await tasks.counting(report)(workspace)
+        with reading(workspace) as tables:
+            headline = headline or next(iter(study_names(tables)), None)
+        if headline:
+            summary = summary_markdown(workspace, headline)
+            await acreate_markdown_artifact(summary, key="headline", description="The summary")
     log_results(workspace)
-    if summary:
-        await acreate_markdown_artifact(summary, key="headline", description="The summary")

@@ -28,7 +28,7 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
     async def run(*arguments: P.args, **named: P.kwargs) -> Any:
         call = signature(function).bind(*arguments, **named)
         flow_run = context.flow_run if (context := FlowRunContext.get()) else None
-        if flow_run and flow_run.auto_scheduled and flow_run.deployment_id:
+        if flow_run and is_scheduled() and flow_run.deployment_id:
             if await _was_missed(flow_run):
                 return skipped()
             call.arguments.update(await _scheduled_parameters(flow_run))
@@ -45,6 +45,12 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
             raise
 
     return run
+
+
+def is_scheduled() -> bool:
+    """Whether a schedule started the current flow run."""
+    context = FlowRunContext.get()
+    return bool(context and context.flow_run and context.flow_run.auto_scheduled)
 
 
 def with_overrides(settings: Any, overrides: Any) -> Any:

@@ -1,5 +1,6 @@
 """The study flow."""
 
+import json
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -7,17 +8,19 @@ from typing import Any
 from prefect import Flow, flow
 from prefect.runtime import flow_run
 
-from alphalaw.flows.analyze import analyze_and_report
-from alphalaw.flows.deployed import deployable
+from alphalaw.activity import doing
+from alphalaw.errors import UnfinishedError
+from alphalaw.flows.deployed import deployable, is_scheduled
 from alphalaw.flows.fan_out import RunHooks, fan_out
+from alphalaw.flows.live import publishing_live
 from alphalaw.flows.run_log import log_start, logging_progress
 from alphalaw.flows.shards import dispatch
 from alphalaw.flows.stopping import Interrupt
+from alphalaw.imports import loading
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell, PlannedProblems
 from alphalaw.running.buying import buy_study
-from alphalaw.running.live import publishing_live
 from alphalaw.running.outcome import Outcome, raise_if_unfinished
 from alphalaw.running.pending import shard_problems
 from alphalaw.running.procedure import Steps
@@ -56,23 +59,35 @@ async def run_study(
     tasks, interrupt = await TaskCounter.start(), interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
         ledger.gives_up = interrupt.is_overdue
-        study, series = dated(study, ledger, str(flow_run.id)) if study.afresh else (study, None)
+        study, series = dated(study, ledger, str(flow_run.id), is_scheduled()) if study.afresh else (study, None)
         resolved = resolved if resolved and not series else ResolvedStudy(study, ledger)
         before_buying(resolved, ledger)
         log_start(resolved)
 
         async def buy(pending: PlannedProblems) -> Outcome:
-            with logging_progress(ledger, resolved.name), publishing_live(workspace) if pending else nullcontext():
+            with (
+                logging_progress(ledger, resolved.name),
+                publishing_live(workspace, interrupt) if pending else nullcontext(),
+            ):
                 if study.shards > 1:
                     return await dispatch(resolved, workspace, interrupt)
                 return await measure(resolved, pending, workspace, tasks, interrupt)
 
         outcome = await buy_study(resolved, ledger, buy, series)
+    no_result = None
     if outcome.can_publish:
+        # These load statsmodels, scikit-learn and the plotting library, for which the first request need not wait.
+        with doing("Loading the analysis"), loading():
+            from alphalaw.flows.analyze import analyze_and_report
+            from alphalaw.report.summary import why_no_result
+
         await analyze_and_report(workspace, tasks, headline=resolved.name)
+        no_result = why_no_result(workspace, resolved.name)
     if not outcome.was_interrupted:
         await tasks.finish()
     raise_if_unfinished(resolved.study, outcome)
+    if no_result:
+        raise UnfinishedError(f"study '{resolved.name}' has no result: {no_result}", resolved.name)
     return resolved.name
 
 
@@ -104,7 +119,7 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
     """Measure one part of a study. All that it needs is in the shared ledger; the study flow starts it."""
     place, tasks = Workspace.at(workspace), await TaskCounter.start()
     with Database.open(place, create=True) as ledger:
-        study = Study.model_validate_json(ledger.value("select definition from studies where study = ?", name))
+        study = Study.checked(json.loads(ledger.value("select definition from studies where study = ?", name)))
         # This refuses a worker with other weights, or another endpoint.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)

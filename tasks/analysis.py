@@ -1,29 +1,31 @@
-"""From revisions to tables and the report. The analyst's process does the work.
+"""From revisions to tables and the report.
 
 The tasks are async so that they share the flow's client. Prefect would make a new one for each plain task.
 """
 
 from prefect import task
 
-from alphalaw.running.analyst import Analyst
-from alphalaw.running.publisher import Publisher
+from alphalaw.analysis.refresh import Draft
+from alphalaw.analysis.rows import Analysis
+from alphalaw.analysis.study_data import StudyData
+from alphalaw.report.page import write_report
 from alphalaw.tasks.recording import PLAIN
 from alphalaw.workspace import Workspace
 
 
 @task(task_run_name="validate · {study}", **PLAIN)
-async def validate(analyst: Analyst, study: str) -> None:
+async def validate(draft: Draft, study: str) -> StudyData:
     """Run the Great Expectations suites, which mark clean revisions and exclude cells."""
-    analyst.do(Publisher.validate, study)
+    return draft.validated(study)
 
 
-@task(task_run_name="{table} · {study}", **PLAIN)
-async def tabulate(analyst: Analyst, table: str, study: str) -> None:
+@task(task_run_name="{analysis.table.name} · {data.study}", **PLAIN)
+async def tabulate(analysis: Analysis, data: StudyData) -> None:
     """Select with SQL, fit, and store one table's rows for one study."""
-    analyst.do(Publisher.tabulate, table)
+    analysis.run(data)
 
 
 @task(task_run_name="report", **PLAIN)
-async def report(analyst: Analyst, workspace: Workspace) -> None:
+async def report(workspace: Workspace) -> None:
     """Write report.html from the published tables."""
-    analyst.do(Publisher.write_report, workspace)
+    write_report(workspace)

@@ -64,16 +64,26 @@ def postgres():
         connection.execute(f"drop database {name} with (force)")
 
 
-@pytest.fixture
-def notices():
-    """What the product tells the user on standard error."""
+def logged(level):
     import prefect.main  # noqa: F401 - its import sets up logging, and would drop our handler
 
-    found, handler = [], logging.Handler()
+    found, handler = [], logging.Handler(level)
     handler.emit = lambda record: found.append(record.getMessage())
     logging.getLogger("alphalaw").addHandler(handler)
     yield found
     logging.getLogger("alphalaw").removeHandler(handler)
+
+
+@pytest.fixture
+def notices():
+    """What the product tells the user on standard error."""
+    yield from logged(logging.INFO)
+
+
+@pytest.fixture
+def warned():
+    """Only its warnings."""
+    yield from logged(logging.WARNING)
 
 
 @pytest.fixture(scope="session")

@@ -18,14 +18,12 @@ from unittest import mock
 import duckdb
 
 from alphalaw.analysis.refresh import refreshed
-from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
 from alphalaw.cli.main import execute
 from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.ledger.database import Database
 from alphalaw.models.gateway import Gateway
 from alphalaw.results.query import rows
-from alphalaw.results.validate import validate
 from alphalaw.running.buying import buy_study
 from alphalaw.running.resolved import ResolvedStudy
 from alphalaw.study.settings import Study
@@ -46,14 +44,16 @@ def measure(workspace, hooks=None, **settings):
 
 
 def analyse(workspace, rebuild=False, only=None):
+    """`only` names the tables that a test reads. The paper's tables are selected from `estimates` and `contrasts`."""
+    wanted = (
+        [analysis.table.name for analysis in TABLES] if only is None else only and [*only, "estimates", "contrasts"]
+    )
     with refreshed(workspace, rebuild=rebuild) as draft:
         for study in draft.stale:
-            validate(draft.connection, workspace, study)
-            source = StudyData(draft.connection, study)
+            data = draft.validated(study)
             for analysis in TABLES:
-                if only is None or analysis.table.name in only:
-                    analysis.run(source)
-        draft.stale.clear()
+                if analysis.table.name in wanted:
+                    analysis.run(data)
 
 
 def simulate(workspace, agents, problems, only=None, **settings):

@@ -9,12 +9,14 @@ import duckdb
 import pytest
 
 from alphalaw.analysis.refresh import EVERY_TABLE, refreshed
+from alphalaw.analysis.tables import TABLES
 from alphalaw.errors import StorageError
+from alphalaw.flows import live
+from alphalaw.flows.stopping import Interrupt
 from alphalaw.ledger import calls
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.results.editions import CONFIG
-from alphalaw.running import live
 from alphalaw.running.outcome import raise_if_unfinished
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -48,9 +50,11 @@ def test_only_a_study_with_new_revisions_is_analysed_again(workspace, grow):
     def stale_after(limit, name):
         grow(limit, name=name, publish=False)
         with refreshed(workspace) as draft:
-            stale = set(draft.stale)
-        analyse(workspace, only=["quality"])
-        return stale
+            for study in draft.stale:
+                quality.run(draft.validated(study))
+        return draft.stale
+
+    (quality,) = (analysis for analysis in TABLES if analysis.table.name == "quality")
 
     assert [stale_after(*run) for run in ((3, "a"), (3, "b"), (3, "a"), (2, "b"), (4, "a"))] == [
         {"a"},
@@ -101,11 +105,11 @@ def test_an_open_connection_neither_stalls_a_run_nor_is_broken_by_it(grow, works
 
 
 @pytest.mark.parametrize("config", [CONFIG, {}])
-def test_a_reader_in_our_own_process_is_not_taken_for_a_writer(grow, workspace, notices, config):
+def test_a_reader_in_our_own_process_is_not_taken_for_a_writer(grow, workspace, warned, config):
     grow(2)
     with duckdb.connect(workspace.results, read_only=True, config=config):
         grow(3)
-    assert [notice for notice in notices if "read-write" in notice] == []
+    assert [notice for notice in warned if "read-write" in notice] == []
 
 
 @pytest.mark.parametrize("is_killed", [False, True])
@@ -121,16 +125,16 @@ def test_a_users_table_survives(grow, workspace, is_killed):
     assert (one(workspace, "from mine").answer, len(select(workspace, "from my_view"))) == (42, 6)
 
 
-def test_writes_that_a_publish_cannot_keep_are_warned_of_and_kept_aside(grow, workspace, notices):
+def test_writes_that_a_publish_cannot_keep_are_warned_of_and_kept_aside(grow, workspace, warned):
     grow(2)
     user, held = User(workspace), workspace.results.resolve()
     grow(3)
-    assert f"what it writes stays in {held}" in notices[-1]
+    assert f"what it writes stays in {held}" in warned[-1]
     user.ask("create table late as select 1")
     assert problems_seen(workspace) == 3
     user.close()
     grow(4)
-    assert "holds writes that are not in results.duckdb" in notices[-1]
+    assert "holds writes that are not in results.duckdb" in warned[-1]
     with duckdb.connect(held) as connection:
         assert connection.sql("from late").fetchall() == [(1,)]
 
@@ -138,7 +142,7 @@ def test_writes_that_a_publish_cannot_keep_are_warned_of_and_kept_aside(grow, wo
     with duckdb.connect(workspace.results) as connection:
         connection.execute("delete from revisions")
     grow(5)
-    assert "holds your changes to revisions" in notices[-1]
+    assert "holds your changes to revisions" in warned[-1]
     assert problems_seen(workspace) == 5
 
 
@@ -181,7 +185,7 @@ def test_results_are_published_while_a_study_runs(grow, workspace, server, monke
         seen.set()
 
     threading.Thread(target=watch, daemon=True).start()
-    with live.publishing_live(workspace):
+    with live.publishing_live(workspace, Interrupt()):
         assert grow(20, publish=False, concurrency=2, timeout_s=3, attempts=50).left == 0
     assert seen.is_set()
 

@@ -15,7 +15,7 @@ import duckdb
 import pytest
 
 import alphalaw
-from alphalaw.analysis import published
+from alphalaw.analysis import published, refresh
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.errors import StorageError
 from alphalaw.flows.prefect_database import database_settings
@@ -25,6 +25,7 @@ from alphalaw.ledger.database import Database
 from alphalaw.ledger.diagnosis import StatementError
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.results.freshness import code_version
+from alphalaw.results.table import Table
 from alphalaw.workspace import Workspace
 from harness import ROOT, clean_environment, cli, measure, one, select
 
@@ -44,8 +45,8 @@ def grow(workspace, server, problems):
 
 
 def publish_tables(workspace, into=None):
-    with refreshed(workspace, into=into) as draft:
-        draft.stale.clear()
+    with refreshed(workspace, into=into):
+        pass
 
 
 def n_problems(workspace):
@@ -61,7 +62,7 @@ def test_any_character_may_be_in_the_path(grow, tmp_path):
     assert len(list(place.editions.glob("*/results.duckdb"))) == 1
 
 
-def test_prefect_starts_beside_a_damaged_database_in_an_odd_folder(tmp_path, monkeypatch, notices):
+def test_prefect_starts_beside_a_damaged_database_in_an_odd_folder(tmp_path, monkeypatch, warned):
     monkeypatch.setattr(os, "environ", clean_environment())
     place = Workspace(tmp_path / ODD)
     place.prefect.mkdir(parents=True)
@@ -70,10 +71,10 @@ def test_prefect_starts_beside_a_damaged_database_in_an_odd_folder(tmp_path, mon
         assert is_healthy(session.url)
     assert [path.name for path in tmp_path.iterdir()] == [ODD]
     assert (place.prefect / "damaged-prefect.db").read_bytes().startswith(b"damaged")
-    assert len(notices) == 1 and "holds no replies" in notices[0]
+    assert len(warned) == 1 and "holds no replies" in warned[0]
 
     database_settings(place.prefect)
-    assert len(notices) == 1
+    assert len(warned) == 1
     for log in place.prefect.glob("prefect.db-*"):
         log.unlink()
     with (place.prefect / "prefect.db").open("r+b") as file:
@@ -94,19 +95,19 @@ def test_a_truncated_ledger_gets_advice(grow, workspace, keep):
 
 
 @pytest.mark.parametrize("state", ["missing", "empty"])
-def test_a_lost_ledger_is_said_to_be_lost_and_its_tables_stay(grow, workspace, server, notices, state):
+def test_a_lost_ledger_is_said_to_be_lost_and_its_tables_stay(grow, workspace, server, warned, state):
     grow(2)
     workspace.ledger.unlink() if state == "missing" else workspace.ledger.write_bytes(b"")
     for command in (["status"], ["analyze"], ["run", "--model", "openai/x", "--api-base", server.url]):
         result = cli(workspace, *command)
         assert (result.status, f"ledger.sqlite is {state}" in result.err) == (2, True)
     assert (n_problems(workspace), len(server.received)) == (2, 6)
-    assert f"is {state}" in notices[-1]
+    assert f"is {state}" in warned[-1]
     assert workspace.ledger.exists() == (state == "empty")
 
 
 @pytest.mark.parametrize("then_grow_to", [None, 10])
-def test_tables_that_are_ahead_of_a_restored_backup_are_kept_aside(grow, workspace, notices, then_grow_to):
+def test_tables_that_are_ahead_of_a_restored_backup_are_kept_aside(grow, workspace, warned, then_grow_to):
     grow(2)
     backup = workspace.ledger.read_bytes()
     grow(4)
@@ -117,11 +118,11 @@ def test_tables_that_are_ahead_of_a_restored_backup_are_kept_aside(grow, workspa
         grow(then_grow_to, publish=False)
     publish_tables(workspace)
     assert one(workspace, "select count(*) as n from revisions where study = 's'").n == 2 * (then_grow_to or 2)
-    assert notices[-1].startswith(f"{ahead} holds tables made from another ledger, or from a later state")
+    assert warned[-1].startswith(f"{ahead} holds tables made from another ledger, or from a later state")
 
 
 @pytest.mark.parametrize("follows_links", [True, False])
-def test_a_copy_gets_no_warning_and_is_not_analysed_again(grow, workspace, tmp_path, notices, follows_links):
+def test_a_copy_gets_no_warning_and_is_not_analysed_again(grow, workspace, tmp_path, warned, follows_links):
     grow(2)
     copy = Workspace(tmp_path / "copy")
     subprocess.run(["cp", "-rL" if follows_links else "-r", workspace.root, copy.root], check=True)
@@ -130,32 +131,41 @@ def test_a_copy_gets_no_warning_and_is_not_analysed_again(grow, workspace, tmp_p
         connection.execute("create table mine as select 42 as answer")
     with refreshed(copy) as draft:
         assert draft.stale == set()
-    assert (notices, one(copy, "from mine").answer) == ([], 42)
+    assert (warned, one(copy, "from mine").answer) == ([], 42)
     assert len(list(copy.editions.glob("*/results.duckdb"))) == 1
 
 
-def test_a_users_table_with_a_name_that_we_come_to_use_is_kept_aside(grow, workspace, notices):
+def test_a_users_table_with_a_name_that_we_come_to_use_is_kept_aside(grow, workspace, warned):
     grow(2)
     notes = workspace.results.resolve().with_name("edition.json")
     notes.write_text(notes.read_text().replace('"tau":', '"an_earlier_table":'))
     grow(2)
-    assert "holds your own tau" in notices[-1]
+    assert "holds your own tau" in warned[-1]
 
 
-def test_readers_are_told_when_the_tables_are_behind(grow, workspace, notices):
+def test_a_table_that_is_ours_no_longer_is_dropped(grow, workspace, warned, monkeypatch):
+    former = Table("former", "An earlier version made it.", {"study": ("varchar", "The study.")})
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr(refresh, "EVERY_TABLE", [*refresh.EVERY_TABLE, former])
+        earlier_version.setattr(refresh, "OUR_NAMES", [*refresh.OUR_NAMES, "former"])
+        earlier_version.setattr(refresh, "code_version", lambda: "earlier")
+        grow(2)
+    assert select(workspace, "from former") == []
+    publish_tables(workspace)
+    assert (select(workspace, "from duckdb_tables() where table_name = 'former'"), warned) == ([], [])
+
+
+def test_readers_are_told_when_the_tables_are_behind(grow, workspace, warned):
     grow(2)
     grow(2, publish=False)
-    assert (n_problems(workspace), notices) == (2, [])
+    assert (n_problems(workspace), warned) == (2, [])
     grow(4, publish=False)
     assert n_problems(workspace) == 2
-    assert "behind the ledger for 's'. alphalaw analyze brings them up to date" in notices.pop()
+    assert "behind the ledger for 's'. alphalaw analyze brings them up to date" in warned.pop()
     with refreshed(workspace), LedgerWriter(workspace):
         alphalaw.Results(workspace.root)
-        assert "A run is under way" in notices.pop()
-    # The revisions are loaded now, but not analysed.
-    assert (n_problems(workspace), "behind the ledger" in notices.pop()) == (4, True)
-    publish_tables(workspace)
-    assert (n_problems(workspace), notices) == (4, [])
+        assert "A run is under way" in warned.pop()
+    assert (n_problems(workspace), warned) == (4, [])
 
 
 READ_ALL = """
@@ -195,7 +205,7 @@ def test_a_released_workspace_is_read_in_a_read_only_folder(tmp_path, left_over)
 
 
 @pytest.mark.parametrize("is_writable", [True, False])
-def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_path, monkeypatch, notices, is_writable):
+def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_path, monkeypatch, warned, is_writable):
     with tarfile.open(ROOT / "tests/released/format_1.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     place = Workspace(tmp_path / "workspace")
@@ -204,7 +214,7 @@ def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_pa
     monkeypatch.setattr(published, "os", SimpleNamespace(access=lambda *_: is_writable, W_OK=os.W_OK))
     with published.reading(place) as connection:
         assert connection.execute("select count(reliability) from revisions").fetchone()[0] > 0
-    assert (notices, place.results.resolve() != before) == ([published.MAKING_AGAIN], is_writable)
+    assert (warned, place.results.resolve() != before) == ([published.MAKING_AGAIN], is_writable)
 
 
 def test_a_locked_ledger_is_not_called_a_full_disk(workspace, monkeypatch):
@@ -240,11 +250,11 @@ def test_the_tables_follow_all_code_up_to_the_analyses(tmp_path):
     assert [name for name in (*making, "cli/main.py", "report/page.py") if matters(name)] == list(making)
 
 
-def test_other_code_makes_the_tables_again(grow, workspace, notices):
+def test_other_code_makes_the_tables_again(grow, workspace, warned):
     grow(2)
     notes = workspace.results.resolve().with_name("edition.json")
     notes.write_text(notes.read_text().replace('"basis": "', '"basis": "0').replace('"code": "', '"code": "0'))
-    assert (n_problems(workspace), "another version of alphalaw" in notices.pop()) == (2, True)
+    assert (n_problems(workspace), "another version of alphalaw" in warned.pop()) == (2, True)
     with refreshed(workspace) as draft:
         assert draft.stale == {"s"}
     assert len(select(workspace, "from revisions")) == 4

@@ -1,42 +1,45 @@
 """Bringing a draft of the results up to date with the ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import duckdb
 
-from alphalaw.analysis.refitting import Refitter
+from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
 from alphalaw.digest import digest
 from alphalaw.ledger.database import Database
 from alphalaw.results.editions import CONFIG, Edition, drafting
-from alphalaw.results.freshness import code_version
-from alphalaw.results.load import load
-from alphalaw.results.records import CALLS, RECORDS
+from alphalaw.results.freshness import MEASURED, changed, code_version, fingerprints
+from alphalaw.results.load import load_studies
+from alphalaw.results.records import RECORDS
 from alphalaw.results.table import Table
-from alphalaw.results.validate import suites
+from alphalaw.results.validate import suites, validate
 from alphalaw.workspace import Workspace
 
 EVERY_TABLE = [*RECORDS, *(analysis.table for analysis in TABLES)]
+OUR_NAMES = [table.name for table in EVERY_TABLE]
 MEMORY_LIMIT = "600MB"
-NEVER_REWRITTEN = ("samplings", "trials", "imports")
-"""Ledger tables whose rows change only when their study is deleted."""
 
 
 @dataclass
 class Draft:
     connection: duckdb.DuckDBPyConnection
+    workspace: Workspace
     stale: set[str]
-    """The studies whose analysis tables are behind their revisions. Remove those that you bring up to date."""
-    fit: Refitter
-    """Call it with an analysis and a study's data to bring that table up to date."""
+    """The studies that have been loaded again, and are yet to be validated and analysed."""
+
+    def validated(self, study: str) -> StudyData:
+        validate(self.connection, self.workspace, study)
+        return StudyData(self.connection, study)
 
 
 @contextmanager
 def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | None = None) -> Iterator[Draft]:
-    """Load what is new, or everything; let the caller analyse; publish, in the workspace itself or `into` another."""
+    """Load the studies that have changed, or all; let the caller analyse; publish, here or `into` another workspace."""
+    basis = digest(code_version(), suites(workspace))
     with (
         Database.open(workspace) as ledger,
         drafting(into or workspace) as (edition, original),
@@ -45,26 +48,24 @@ def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | 
         notes = original.notes if original else {}
         with ledger.snapshot():
             ((ledger_id, tick),) = ledger.run("select id, tick from ledger")
-            studies = dict(ledger.run("select study, created_at from studies"))
-            deleted = [study for study, created in notes.get("studies", {}).items() if studies.get(study) != created]
-            basis = digest(code_version(), suites(workspace))
-            can_add = original is not None and _is_intact(connection, original) and notes.get("basis") == basis
-            if original and "tick" in notes and not _continues(ledger, notes, deleted):
+            held = fingerprints(ledger, tick)
+            is_reusable = original and _is_intact(connection, original) and notes.get("basis") == basis
+            if original and "tick" in notes and not _continues(ledger, notes):
                 original.save(kept_because="holds tables made from another ledger, or from a later state of this one")
-                can_add = False
-            if can_add and not rebuild:
-                _forget(connection, ledger, deleted, notes["tick"])
+                is_reusable = False
+            if is_reusable and not rebuild:
+                stale = changed(notes["fingerprints"], held)
+                _delete_rows(connection, stale)
             else:
-                notes = {"tick": 0, "stale": []}
+                stale = set(held)
+                # An earlier version may have had tables that this one has not.
+                for name in notes.get("checksums", {}):
+                    connection.execute(f'drop table if exists "{name}"')
                 create_tables(connection, EVERY_TABLE)
-            stale = set(notes["stale"]).difference(deleted) | load(connection, ledger, notes["tick"], tick)
-            history = _history(ledger, tick)
-        fitted = {study: tables for study, tables in notes.get("fitted", {}).items() if study not in deleted}
-        draft = Draft(connection, stale, Refitter(fitted))
-        yield draft
-        edition.notes |= {"ledger": ledger_id, "tick": tick, "studies": studies, "history": history}
-        edition.notes |= {"basis": basis, "code": code_version(), "checksums": _checksums(connection)}
-        edition.save(stale=sorted(draft.stale), fitted=fitted)
+            load_studies(connection, ledger, sorted(stale))
+        yield Draft(connection, workspace, {study for study in stale if "studies" in held.get(study, {})})
+        edition.notes |= {"ledger": ledger_id, "tick": tick, "fingerprints": held}
+        edition.save(basis=basis, code=code_version(), checksums=_checksums(connection, OUR_NAMES))
 
 
 def create_tables(connection: duckdb.DuckDBPyConnection, tables: list[Table]) -> None:
@@ -75,40 +76,27 @@ def create_tables(connection: duckdb.DuckDBPyConnection, tables: list[Table]) ->
     connection.commit()
 
 
-def _history(ledger: Database, tick: int) -> dict[str, list[str]]:
-    """For each study, a summary of what the ledger held at a tick."""
-    history: dict[str, list[str]] = {}
-    for table in NEVER_REWRITTEN:
-        summary = f"select study, count(*), sum(tick) from {table} where tick <= ? group by study"
-        for study, count, total in ledger.run(summary, tick):
-            history.setdefault(study, []).append(f"{table} {count} {total}")
-    return history
+def _delete_rows(connection: duckdb.DuckDBPyConnection, studies: set[str]) -> None:
+    connection.begin()
+    for table in EVERY_TABLE:
+        if "study" in table.columns:
+            connection.execute(f"delete from {table.name} where list_contains(?, study)", [list(studies)])
+    connection.commit()
 
 
-def _continues(ledger: Database, notes: dict[str, Any], deleted: list[str]) -> bool:
+def _continues(ledger: Database, notes: dict[str, Any]) -> bool:
     """Whether this is the ledger that an edition was made from, and not another or an older backup."""
     ((ledger_id, tick),) = ledger.run("select id, tick from ledger")
     if notes.get("ledger", ledger_id) != ledger_id or notes["tick"] > tick:
         return False
-    if "history" not in notes:
-        return True
-    expected = {study: summary for study, summary in notes["history"].items() if study not in deleted}
-    return _history(ledger, notes["tick"]) == expected
-
-
-def _forget(connection: duckdb.DuckDBPyConnection, ledger: Database, deleted: list[str], since: int) -> None:
-    """Remove deleted studies, and the calls that have been dropped or have a new price or payer."""
-    import pyarrow as pa
-
-    for table in EVERY_TABLE if deleted else ():
-        if table is not CALLS and "study" in table.columns:
-            connection.execute(f"delete from {table.name} where list_contains(?, study)", [deleted])
-    unchanged = "from calls where tick <= ?"
-    if ledger.run(f"select count(*) {unchanged}", since) != connection.execute("select count(*) from calls").fetchall():
-        ids = pa.array([id for (id,) in ledger.run(f"select call_id {unchanged}", since)], pa.string())
-        connection.register("unchanged", pa.table({"id": ids}))
-        connection.execute("delete from calls where call_id not in (from unchanged)")
-        connection.unregister("unchanged")
+    then = fingerprints(ledger, notes["tick"])
+    return all(
+        then[study].get(table) == published.get(table)
+        for study, published in notes.get("fingerprints", {}).items()
+        # A study that has been deleted since says nothing about the ledger.
+        if study in then and then[study].get("studies") == published.get("studies")
+        for table in MEASURED
+    )
 
 
 def _connect(edition: Edition, original: Edition | None) -> duckdb.DuckDBPyConnection:
@@ -129,21 +117,20 @@ def _is_intact(connection: duckdb.DuckDBPyConnection, original: Edition) -> bool
     """Whether our own tables are as we left them. If a user changed one, that edition is kept."""
     left = original.notes.get("checksums", {})
     names = {name for (name,) in connection.execute("show tables").fetchall()}
-    if left and (taken := [table.name for table in EVERY_TABLE if table.name in names - set(left)]):
+    if left and (taken := [name for name in OUR_NAMES if name in names - set(left)]):
         original.save(kept_because=f"holds your own {', '.join(taken)}, a name that alphalaw now uses")
         return False
     if original.stamp() == original.notes.get("published"):
         return True
-    found = _checksums(connection)
-    if edited := [name for name, checksum in found.items() if checksum != left.get(name, checksum)]:
+    found = _checksums(connection, left)
+    if edited := [name for name, checksum in found.items() if checksum != left[name]]:
         original.save(kept_because=f"holds your changes to {', '.join(edited)}, which every publish rebuilds")
     return bool(found == left)
 
 
-def _checksums(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
+def _checksums(connection: duckdb.DuckDBPyConnection, tables: Iterable[str]) -> dict[str, str]:
     sums = {}
-    for table in EVERY_TABLE:
+    for name in tables:
         with suppress(duckdb.CatalogException):
-            total = connection.execute(f"select count(*), sum(hash(whole)) from {table.name} as whole").fetchall()
-            sums[table.name] = str(total)
+            sums[name] = str(connection.execute(f'select count(*), sum(hash(whole)) from "{name}" as whole').fetchall())
     return sums

@@ -12,9 +12,7 @@ from alphalaw.activity import doing
 from alphalaw.flows.session import PrefectSession
 from alphalaw.flows.stopping import Interrupt
 from alphalaw.imports import loading
-from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
-from alphalaw.running.live import prepare_analyst
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
@@ -72,8 +70,6 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
             resolved = ResolvedStudy(study, None if study.afresh else ledger)
             resolved.check_can_buy()
             suites(workspace)
-            if ledger is None or progress.unfinished(ledger, resolved.planned()):
-                prepare_analyst()
             from alphalaw.flows.study import flow_for
         with session.connected():
             flow = flow_for(study, resolved, interrupt)
@@ -85,7 +81,6 @@ def _analyze(workspace: Workspace, rebuild: bool) -> "Results":
     Database.open(workspace).close()
     with PrefectSession(workspace) as session:
         with doing("Starting Prefect"), loading():
-            prepare_analyst()
             from alphalaw.api.results import Results
             from alphalaw.flows.analyze import analyze_flow
         with session.connected():

@@ -11,7 +11,10 @@ from alphalaw.workspace import Workspace
 
 LATER_LAYERS = {"comparing", "report", "running", "tasks", "flows", "api", "cli", "deployments", "writing"}
 """These only use the tables. All else in the package counts as making them, so a new module needs no listing."""
-READ_FROM = ("calls", "samplings", "trials", "imports")
+MEASURED = ("samplings", "trials", "imports")
+"""Ledger tables whose rows change only when their study is deleted."""
+Fingerprints = dict[str, dict[str, str]]
+"""By study and table of the ledger: a summary that changes whenever the study's rows there do."""
 ANALYZE = "alphalaw analyze brings them up to date, and buys nothing"
 
 
@@ -23,31 +26,34 @@ def code_version(package: Path = Path(__file__).parent.parent) -> str:
     return digest([(file.relative_to(package).as_posix(), file.read_text(encoding="utf-8")) for file in files])
 
 
+def fingerprints(ledger: Database, tick: int) -> Fingerprints:
+    """What the ledger held at a tick. The calls that outlive a study count under the name that they are booked to."""
+    found = {study: {"studies": str(created)} for study, created in ledger.run("select study, created_at from studies")}
+    for table in (*MEASURED, "problems", "calls"):
+        summary = f"select study, count(*), sum(tick) from {table} where tick <= ? group by study"
+        for study, count, total in ledger.run(summary, tick):
+            found.setdefault(study, {})[table] = f"{count} {total}"
+    return found
+
+
+def changed(published: Fingerprints, held: Fingerprints) -> set[str]:
+    """The studies whose tables are stale. Each is loaded and analysed again whole."""
+    return {study for study in published | held if published.get(study) != held.get(study)}
+
+
 def lag(workspace: Workspace, notes: dict[str, Any]) -> str | None:
     """A warning for the readers of an edition with these notes, if it is not up to date."""
+    if notes.get("code") != code_version():
+        return f"the tables were made by another version of alphalaw. {ANALYZE}"
     try:
         # Reading the tables must not upgrade the ledger.
         with Database.as_it_is(workspace) as ledger:
-            behind, is_running = _behind(ledger, notes), ledger.is_in_use()
+            tick = ledger.value("select tick from ledger") if ledger.format() else notes["tick"]
+            behind = changed(notes["fingerprints"], fingerprints(ledger, tick)) if tick != notes["tick"] else set()
+            is_running = ledger.is_in_use()
     except AlphalawError as error:
         return f"the tables cannot be checked against the ledger: {error}"
     if behind:
         remedy = "A run is under way, and publishes as it goes" if is_running else ANALYZE
         return f"the tables are behind the ledger for {', '.join(map(repr, sorted(behind)))}. {remedy}"
-    if notes.get("code") != code_version():
-        return f"the tables were made by another version of alphalaw. {ANALYZE}"
     return None
-
-
-def _behind(ledger: Database, notes: dict[str, Any]) -> set[str]:
-    """The studies with entries that are not loaded or not analysed, or that have been deleted."""
-    if "tick" not in notes or not ledger.format():
-        return set()
-    held = dict(ledger.run("select study, created_at from studies"))
-    published = notes.get("studies", held)
-    behind = {study for study in held | published if held.get(study) != published.get(study)}
-    for table in READ_FROM:
-        # The cast makes SQLite search the index on tick, and not scan the one on study.
-        recent = f"select distinct cast(study as text) from {table} where tick > ?"
-        behind |= {study for (study,) in ledger.run(recent, notes["tick"]) if study in held}
-    return behind | set(notes["stale"])
