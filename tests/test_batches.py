@@ -12,7 +12,7 @@ import pytest
 import alphalaw
 from alphalaw.errors import InputError
 from alphalaw.ledger.database import Database
-from alphalaw.models.batches import gateway
+from alphalaw.models.batches import gateway, pacing
 from alphalaw.running import batching
 from alphalaw.study.binding import default_name
 from alphalaw.study.settings import Study
@@ -20,7 +20,7 @@ from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, cli, in_ledger, measure, select
 from simulated.agent import Agent
 from simulated.batch_server import BatchServer
-from simulated.server import error
+from simulated.server import changed, error
 
 GPT, CLAUDE, GEMINI = THREE = ["gpt-5.2", "claude-sonnet-4-6", "gemini/gemini-2.5-flash"]
 
@@ -34,6 +34,8 @@ def server():
 @pytest.fixture
 def study(server, problems, monkeypatch):
     monkeypatch.setattr(batching, "FIRST_POLL_S", 0.001)
+    monkeypatch.setattr(batching, "LONGEST_POLL_S", 0.01)
+    monkeypatch.setattr(pacing, "FIRST_WAIT_S", 0)
     monkeypatch.setattr(gateway, "SETTLE_S", 0)
 
     def of(model, n=3, n_open=0, **settings):
@@ -69,6 +71,11 @@ def test_a_batched_study_gives_the_tables_of_a_live_one_at_half_the_price(worksp
     n_live = len(server.received)
     assert measure(workspace, **settings).left == 0
     assert_bought_once(workspace, server, n_live)
+    for received in server.received[:n_live]:
+        if config := received.body.get("generationConfig", {}).pop("response_json_schema", None):
+            letters = config["required"]
+            older = {"properties": {letter: {"type": "NUMBER"} for letter in letters}, "propertyOrdering": letters}
+            received.body["generationConfig"]["responseSchema"] = older | {"type": "OBJECT", "required": letters}
     bodies = [json.dumps(received.body, sort_keys=True) for received in server.received]
     assert sorted(bodies[n_live:]) == sorted(bodies[:n_live])
     assert spent(workspace) == pytest.approx(spent(live) / 2)
@@ -171,13 +178,108 @@ def test_requests_that_fail_in_a_batch_are_treated_as_live_ones(workspace, serve
     assert [in_ledger(workspace, f"select count(*) from {table}") for table in ("calls", "charges")] == [4, 0]
 
 
-def test_a_failed_batch_stops_the_model_and_one_too_large_is_halved(workspace, server, study):
+def sizes(server):
+    return [len(job.requests) for job in server.jobs.values()]
+
+
+@pytest.mark.parametrize("model", [GPT, GEMINI])
+def test_a_failed_batch_stops_the_model_with_its_cause(workspace, server, study, model):
     server.ending = lambda job: ("failed", 0)
-    assert "it cannot be run" in str(measure(workspace, **study(GPT, 4)).halts[GPT])
+    assert "it cannot be run" in str(measure(workspace, **study(model)).halts[model])
     assert (len(server.jobs), spent(workspace)) == (1, 0)
-    server.ending = lambda job: ("too large", 0) if len(job.requests) > 2 else ("completed", 2)
+
+
+@pytest.mark.parametrize(("model", "when"), [(GPT, "created"), (GPT, "ended"), (GEMINI, "ended")])
+def test_a_busy_queue_is_waited_for_at_the_same_size(workspace, server, study, model, when):
+    if when == "created":
+        server.at = in_turn(*(("create", error(429)) for _ in range(5)))
+    else:
+        server.ending = lambda job: ("too large", 0) if len(server.jobs) <= 5 else ("completed", 8)
+    assert measure(workspace, **study(model, 8)).left == 0
+    assert sizes(server) == [8] * (2 if when == "created" else 7)
+
+
+def test_a_batch_that_is_always_refused_is_halved_and_grows_back(workspace, server, study):
+    server.ending = lambda job: ("too large", 0) if len(server.jobs) <= 6 else ("completed", 4)
     assert measure(workspace, **study(GPT, 4)).left == 0
-    assert [len(job.requests) for job in server.jobs.values()] == [4, 4, 2, 2, 2, 2]
+    assert sizes(server) == [4] * 6 + [2, 2, 4]
+
+
+def test_a_queue_that_refuses_even_one_request_stops_the_model(workspace, server, study):
+    server.at = lambda step: error(429, "full") if step == "create" else None
+    assert "queue refused a batch" in str(measure(workspace, **study(GPT, 2)).halts[GPT])
+
+
+def test_runs_that_do_not_wait_get_through_a_small_queue(workspace, server, study):
+    server.ending = lambda job: ("too large", 0) if len(job.requests) > 2 else ("completed", 2)
+    for _ in range(5):
+        left = measure(workspace, **study(GPT, 4, batch_wait_s=0)).left
+        for job in server.jobs.values():
+            server.end(job)
+    assert (left, sizes(server)) == (0, [4, 2, 2, 4, 2, 2])
+
+
+@pytest.mark.parametrize("model", THREE)
+def test_an_output_file_that_comes_late_is_waited_for(workspace, server, study, model):
+    server.file_delay = 2
+    assert measure(workspace, **study(model)).left == 0
+    assert_bought_once(workspace, server, 6)
+
+
+@pytest.mark.parametrize("model", THREE)
+def test_a_broken_line_costs_only_its_own_reply(workspace, server, study, model):
+    def breaking(step):
+        if step == "download" and len(server.jobs) == 1:
+            first, *others = server.files["job0"].splitlines()
+            server.files["job0"] = b"\n".join([first[:-20], b"[]", b"{}", b"\xff", *others])
+
+    server.at = breaking
+    assert measure(workspace, **study(model)).left == 0
+    assert (len(server.submitted), in_ledger(workspace, "select count(*) from charges")) == (7, 1)
+
+
+def test_no_second_batch_follows_one_of_unusable_replies_until_the_study_is_run_again(workspace, server, study):
+    server.agents[GPT].fallback_rate = 1
+    halt = measure(workspace, **study(GPT, 12)).halts[GPT]
+    assert ("12 of its first 12 batched requests got no usable stated reply" in str(halt), sizes(server)) == (
+        True,
+        [12],
+    )
+    assert measure(workspace, **study(GPT, 12)).left == 0
+
+
+def test_a_model_that_thinks_gets_more_room_in_its_next_batch(workspace, server, study):
+    cut_off = {"finish_reason": "length", "message": {"content": "<think>"}}
+    server.fault = lambda received: changed(received, **cut_off) if received.body["max_tokens"] < 3000 else None
+    assert measure(workspace, **study(GPT, 12, models=["openai/new"])).left == 0
+    assert sizes(server) == [12] * 3
+    assert not any("keep it short" in received.text for received in server.received)
+
+
+def test_a_model_of_the_responses_api_is_batched_with_no_live_request(workspace, server, study):
+    assert measure(workspace, **study(GPT, models=["gpt-5-pro"])).left == 0
+    assert in_ledger(workspace, "select count(*) from trials where outcome = 'done'") == 3
+    assert (server.received, spent(workspace)) == ([], pytest.approx(6 * (100 * 7.5e-6 + 50 * 60e-6)))
+
+
+@pytest.mark.parametrize("model", THREE)
+def test_headers_from_the_environment_go_with_every_step_of_a_batch(workspace, server, study, model, monkeypatch):
+    monkeypatch.setenv("GATE", "gate-secret")
+    settings, records = study(model, 1, model_settings={model: {"headers_env": {"x-gate": "GATE"}}}), []
+    server.at = lambda step: records.append(in_ledger(workspace, "select record from batched_calls"))
+    assert measure(workspace, **settings).left == 0
+    assert {headers.get("x-gate") for headers in server.headers} == {"gate-secret"}
+    assert not any("gate-secret" in text for text in [*records, in_ledger(workspace, "select request from calls")])
+
+
+@pytest.mark.parametrize(("reserved", "expected", "room"), [(100, 2, 10), (100, 9, 10), (12, 0, 10)])
+def test_a_plan_counts_the_rounds_that_a_budget_forces(reserved, expected, room):
+    rounds, left, to_send = 0, room, reserved
+    while to_send > 0:
+        rounds, left, to_send = rounds + 1, left * (1 - expected / reserved), to_send - left
+    assert f"at least {rounds} rounds" in batching.rounds_note(reserved, expected, room)
+    assert batching.rounds_note(room, expected, room) is None
+    assert "until the budget is spent" in batching.rounds_note(reserved, room, room)
 
 
 @pytest.mark.parametrize("model", THREE)
@@ -254,7 +356,7 @@ def test_a_format_1_ledger_on_postgresql_takes_batches(tmp_path, server, study, 
     server.at = in_turn(("create", "reset"), ("after create", "reset"))
     assert measure(workspace, **study(GPT, budget=1)).left == 0
     assert_bought_once(workspace, server, 6)
-    assert in_ledger(workspace, "select version from ledger") == 2
+    assert in_ledger(workspace, "select version from ledger") == len(scripts)
 
 
 FORKING = """

@@ -4,8 +4,8 @@ import json
 import warnings
 
 import pytest
-from aiohttp import web
 
+from alphalaw.errors import InputError
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models import gateway, sending
 from alphalaw.models.adapting import blamed
@@ -15,7 +15,7 @@ from alphalaw.models.route import Route
 from alphalaw.study.settings import Study
 from harness import analyse, in_ledger, measure, one, select
 from simulated.agent import Agent
-from simulated.server import completion, error
+from simulated.server import changed, completion, error
 
 CLAUDE, GEMINI = "claude-sonnet-4-6", "gemini/gemini-2.5-flash"
 PRICES = {"input_usd_per_million": 10, "output_usd_per_million": 30, "max_tokens": 100}
@@ -35,14 +35,6 @@ def run(workspace, server, problems, monkeypatch):
     return with_settings
 
 
-def changed(received, usage=None, **choice):
-    """The agent's reply, with other usage or other fields in its choice."""
-    reply = completion(Agent(), received.messages)
-    reply["usage"] |= usage or {}
-    reply["choices"][0] |= choice
-    return web.json_response(reply)
-
-
 def spent(workspace):
     return in_ledger(workspace, "select spent_usd from studies")
 
@@ -52,8 +44,14 @@ def warnings_in_results(workspace, study="s"):
     return {row["stage"]: row["warning"] for row in select(workspace, "from sent where study = ?", study)}
 
 
-@pytest.mark.parametrize("parameters", [{"extra_headers": {"x-team": "é"}}, {"extra_headers": 3}])
-def test_a_request_that_never_left_is_not_charged(run, workspace, server, parameters):
+@pytest.mark.parametrize("parameters", [{"extra_headers": {"x-title": 3}}, {"extra_body": 3}])
+def test_parameters_that_cannot_be_sent_are_refused(run, parameters):
+    with pytest.raises(InputError, match="must"):
+        run(own={"parameters": parameters})
+
+
+def test_a_request_that_never_left_is_not_charged(run, workspace, server):
+    parameters = {"extra_headers": {"x-title": "é"}}
     outcome = run(n=30, own=PRICES | {"parameters": parameters}, budget=10, concurrency=2)
     assert "could not be made" in str(outcome.halts["openai/x"])
     assert (server.received, spent(workspace)) == ([], 0)
@@ -114,7 +112,8 @@ def test_a_rejection_that_quotes_parameters_drops_none(run, workspace, server, n
     server.fault = lambda received: error(400, complaint) if "Item 1:" in received.text else None
     assert run(n=4, concurrency=1).left == 1
     assert all({"temperature", "seed"} <= set(received.body) for received in server.replies)
-    assert (warnings_in_results(workspace), notices) == ({"prior": None, "posterior": None}, [])
+    assert warnings_in_results(workspace) == {"prior": None, "posterior": None}
+    assert not [notice for notice in notices if notice.startswith("openai/x: ")]
 
 
 def test_a_dropped_setting_is_warned_of_in_every_study_that_uses_the_replies(run, workspace, server):
@@ -297,13 +296,13 @@ def test_a_server_that_refuses_n_without_saying_so_is_learnt(run, server):
     assert len(server.received) - len(server.replies) <= 4
 
 
-def test_ollama_is_asked_through_its_chat_route(run, server, monkeypatch, notices):
+def test_ollama_is_asked_through_its_chat_route(run, workspace, server, monkeypatch):
     monkeypatch.setenv("OLLAMA_API_BASE", server.root)
     assert run("ollama/x", 1).left == 0
     assert [turn["role"] for turn in server.replies[-1].messages] == ["user", "assistant", "user"]
-    began_flat = Route(Study(models=["ollama/x"]), "ollama/x", {"id": "ollama/x"})
-    assert began_flat.address == "ollama/x"
-    assert "flattens the conversation" in notices[-1]
+    began_flat = Route(Study(models=["ollama/x"]), "ollama/x", {"id": "ollama/x", "provider": "ollama"})
+    with LedgerWriter(workspace) as writer, pytest.raises(InputError, match="flattens a conversation"):
+        gateway.Gateway(began_flat, writer)
 
 
 def test_pydantic_says_nothing_about_an_odd_reply(run, server):

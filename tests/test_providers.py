@@ -12,7 +12,7 @@ from alphalaw.models.route import Route
 from alphalaw.study.settings import Study
 from harness import analyse, in_ledger, measure, one, select
 from simulated.agent import Agent
-from simulated.server import error
+from simulated.server import changed, completion, error, in_anthropics_shape
 
 CLAUDE, GEMINI = "claude-sonnet-4-6", "gemini/gemini-2.5-flash"
 LLAMA = "together_ai/meta-llama/Llama-3.3-70B-Instruct-Turbo"
@@ -29,6 +29,10 @@ def run(workspace, server, problems, monkeypatch):
         return measure(place, **study | {"model_settings": {model: own or {}}} | settings)
 
     return with_settings
+
+
+def about(model, notices):
+    return [notice for notice in notices if notice.startswith(f"{model}: ")]
 
 
 def revisions(workspace):
@@ -72,7 +76,7 @@ def test_logprobs_are_refused_before_buying_where_there_are_none(run, server):
 
 def test_a_parameter_that_litellm_refuses_is_left_out_and_said_once(run, workspace, server, notices):
     assert run("claude-sonnet-5", samples=3).bought == 2 * (3 + 2)
-    assert sorted(notices) == [
+    assert sorted(about("claude-sonnet-5", notices)) == [
         f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")
     ]
     analyse(workspace, only=[])
@@ -92,7 +96,7 @@ def test_a_parameter_that_the_server_refuses_is_adapted(run, server, notices):
     server.fault = picky
     outcome = run("openai/x", 4, samples=2, elicitations=["logprobs"])
     assert (outcome.left, outcome.bought) == (0, 4 * (2 + 2))
-    assert sorted(notice.split(",")[0] for notice in notices) == [
+    assert sorted(notice.split(",")[0] for notice in about("openai/x", notices)) == [
         f"openai/x: refused {name}" for name in ("n", "temperature 0.7", "temperature 1.0", "top_logprobs")
     ]
 
@@ -184,6 +188,73 @@ def test_a_providers_key_goes_to_a_custom_endpoint_only_when_asked(run, workspac
     assert not any(b"chosen-secret" in path.read_bytes() for path in workspace.root.rglob("*") if path.is_file())
 
 
+@pytest.mark.parametrize("model", FOUR)
+def test_headers_come_from_the_environment_and_are_never_stored(run, workspace, server, monkeypatch, model):
+    def echo(received):
+        if "Item 1:" in received.text:
+            return error(400, f"flagged {received.headers['helicone-auth'].split()[1]}")
+        return changed(received, echo=received.headers) if received.dialect == "openai" else None
+
+    own = {"headers_env": {"Helicone-Auth": "GATE"}}
+    with pytest.raises(InputError, match="set GATE in the environment"):
+        run(model, own=own)
+    assert not server.received
+    monkeypatch.setenv("GATE", "Bearer gate-secret\n")
+    server.fault = echo
+    assert run(model, 3, own=own, concurrency=1).left == 1
+    assert [received.headers["helicone-auth"] for received in server.received] == ["Bearer gate-secret"] * 5
+    assert "flagged [key]" in in_ledger(workspace, "select cause from failures")
+    assert not any(b"gate-secret" in path.read_bytes() for path in workspace.root.rglob("*") if path.is_file())
+
+
+def served(received, usage, **fields):
+    """A reply of 50 tokens to a prompt of 100, with these further fields."""
+    if received.dialect == "anthropic":
+        reply = in_anthropics_shape(completion(Agent(), received.messages))
+        return web.json_response(reply | {"usage": {"input_tokens": 100, "output_tokens": 50} | usage})
+    usage = {"prompt_tokens": 100, "completion_tokens": 50} | usage
+    return web.json_response(completion(Agent(), received.messages) | {"usage": usage} | fields)
+
+
+LONG_WRITE = {"cache_creation_input_tokens": 40, "cache_creation": {"ephemeral_1h_input_tokens": 40}}
+
+
+@pytest.mark.parametrize(
+    ("model", "parameters", "tier", "usage", "micro_usd"),
+    [
+        ("gpt-5.2", {"service_tier": "fast"}, "priority", {}, 100 * 3.5 + 50 * 28),
+        ("gpt-5.2", {"service_tier": "fast"}, None, {}, 100 * 3.5 + 50 * 28),
+        ("gpt-5.2", {"service_tier": "priority"}, "default", {}, 100 * 1.75 + 50 * 14),
+        ("gpt-5.2", {}, "priority", {}, 100 * 3.5 + 50 * 28),
+        ("gpt-5.2", {"service_tier": "flex"}, "flex", {}, 100 * 0.875 + 50 * 7),
+        ("gpt-5.6", {}, None, {"prompt_tokens_details": {"cache_write_tokens": 40}}, 60 * 5 + 40 * 6.25 + 50 * 30),
+        ("gpt-5.6", {}, None, {"prompt_tokens": 300_000}, 300_000 * 10 + 50 * 45),
+        ("claude-opus-5", {"speed": "fast"}, None, {"speed": "fast"}, 2 * (100 * 5 + 50 * 25)),
+        ("claude-opus-5", {"speed": "fast"}, None, {"speed": "standard"}, 100 * 5 + 50 * 25),
+        (CLAUDE, {}, None, {"inference_geo": "us"}, 1.1 * (100 * 3 + 50 * 15)),
+        (CLAUDE, {}, None, LONG_WRITE, 100 * 3 + 40 * 6 + 50 * 15),
+    ],
+)
+def test_a_reply_is_priced_as_it_was_served(run, workspace, server, model, parameters, tier, usage, micro_usd):
+    server.fault = lambda received: served(received, usage, service_tier=tier)
+    run(model, 1, own={"parameters": parameters})
+    assert in_ledger(workspace, "select spent_usd from studies") == pytest.approx(2 * micro_usd / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("model", "parameters", "usd_each"),
+    [
+        ("gpt-5.2", {"service_tier": "fast"}, 100 * 3.5e-6 + 2000 * 28e-6),
+        ("claude-opus-5", {"speed": "fast"}, 100 * 10e-6 + 2000 * 50e-6),
+    ],
+)
+def test_a_budget_holds_at_the_fast_price(run, server, model, parameters, usd_each):
+    usage = {"output_tokens" if "claude" in model else "completion_tokens": 2000}
+    server.fault = lambda received: served(received, usage)
+    assert run(model, 20, own={"parameters": parameters, "max_tokens": 2001}, budget=0.5).halts[model].kind == "budget"
+    assert 0.35 < len(server.received) * usd_each <= 0.5
+
+
 def test_a_reply_that_spends_its_cap_on_thinking_is_said_and_asked_for_again(run, workspace, server, notices):
     usage = {"promptTokenCount": 50, "thoughtsTokenCount": 8192, "totalTokenCount": 8242}
     thought = {"candidates": [{"finishReason": "MAX_TOKENS", "content": {"role": "model"}}], "usageMetadata": usage}
@@ -203,9 +274,10 @@ def test_prices():
         return Route(Study(models=[model]), model).prices
 
     usage = {"prompt_tokens": 2000, "completion_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 1500}}
+    written = {"cached_tokens": 1500, "cache_write_tokens": 1000}
     assert prices("openai/gpt-5.2").cost(usage) == pytest.approx(0.0151375)
     assert prices(GEMINI).cost(usage) == pytest.approx(0.002695)
-    assert prices(CLAUDE).cost(usage | {"prompt_tokens": 3000, "cache_creation_input_tokens": 1000}) == pytest.approx(
+    assert prices(CLAUDE).cost(usage | {"prompt_tokens": 3000, "prompt_tokens_details": written}) == pytest.approx(
         0.0207
     )
     assert [

@@ -1,17 +1,12 @@
 """Call keys outlive litellm's model table."""
 
-import json
-
 import pytest
 
-from alphalaw.ledger import calls
-from alphalaw.ledger.database import Database
 from alphalaw.models.client import client
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
 from alphalaw.study.settings import Study
-from harness import measure
 
 MESSAGES = [{"role": "user", "content": "Which?"}]
 
@@ -25,24 +20,18 @@ def keys(route):
     return [route.call_id(request, route.asked(request)) for request in requests]
 
 
-def as_released(bound):
-    return {name: value for name, value in bound.items() if not name.startswith(("provider", "takes_n"))}
-
-
 @pytest.mark.parametrize("model", ["gpt-5.2", "gpt-4", "claude-sonnet-4-6"])
-@pytest.mark.parametrize("record", [dict, as_released])
-def test_a_changed_entry_changes_no_key(monkeypatch, model, record):
+def test_a_changed_entry_changes_no_key(monkeypatch, model):
     study, table = Study(models=[model]), client().model_cost
     before = Route(study, model)
     flipped = {name: not table[model].get(name) for name in ("supports_reasoning", "supports_response_schema")}
     monkeypatch.setitem(table, model, table[model] | flipped)
     assert not set(keys(Route(study, model))) & set(keys(before))
-    resumed = Route(study, model, record(before.bound()))
+    resumed = Route(study, model, before.bound())
     assert (keys(resumed), resumed.bound()) == (keys(before), before.bound())
 
 
-@pytest.mark.parametrize("record", [dict, as_released])
-def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch, record):
+def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch):
     study, litellm = Study(models=["gpt-5.2"]), client()
     before = Route(study, "gpt-5.2")
 
@@ -51,7 +40,7 @@ def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch, record)
 
     monkeypatch.delitem(litellm.model_cost, "gpt-5.2")
     monkeypatch.setattr(litellm, "get_llm_provider", unknown)
-    resumed = Route(study, "gpt-5.2", record(before.bound()))
+    resumed = Route(study, "gpt-5.2", before.bound())
     assert (keys(resumed), resumed.address) == (keys(before), "openai/gpt-5.2")
 
 
@@ -61,17 +50,19 @@ def test_a_cap_that_the_user_chose_and_then_removed_is_a_change():
 
 
 @pytest.mark.parametrize("took_n", [True, False])
-def test_the_use_of_n_is_inferred_where_it_was_not_recorded(workspace, server, problems, monkeypatch, took_n):
-    settings = {"name": "s", "models": ["openai/x"], "datasets": [str(problems(1))], "api_base": server.url}
-    monkeypatch.setattr(Route, "accepts", lambda _, parameters: took_n or "n" not in parameters)
-    measure(workspace, **settings, samples=3)
-    monkeypatch.setattr(Route, "accepts", lambda _, parameters: not took_n or "n" not in parameters)
-    with Database.open(workspace) as ledger:
-        bound = json.loads(ledger.value("select bound from studies"))
-        for recorded in (bound, as_released(bound)):
-            ledger.run("update studies set bound = ?", json.dumps(recorded))
-            route = Route(Study(**settings, samples=3), "openai/x", calls.recorded_route(ledger, "s", "openai/x"))
-            assert route.batches_samples == took_n
+def test_the_use_of_n_stays_as_it_was_recorded(monkeypatch, took_n):
+    monkeypatch.setattr(Route, "accepts", lambda _, parameters: not took_n)
+    assert (
+        Route(Study(models=["openai/x"]), "openai/x", {"id": "openai/x", "takes_n": took_n}).batches_samples == took_n
+    )
+
+
+def test_headers_from_the_environment_are_in_no_key_and_no_binding(monkeypatch):
+    monkeypatch.setenv("GATE", "gate-secret-1")
+    own = {"parameters": {"extra_headers": {"x-title": "ours"}}}
+    plain = Route(Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own}), "gpt-5.2")
+    study = Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own | {"headers_env": {"helicone-auth": "GATE"}}})
+    assert (keys(Route(study, "gpt-5.2")), Route(study, "gpt-5.2").bound()) == (keys(plain), plain.bound())
 
 
 @pytest.mark.parametrize(

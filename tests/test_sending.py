@@ -7,8 +7,7 @@ import pytest
 from aiohttp import web
 
 from alphalaw.models import sending
-from alphalaw.models.faults import diagnose
-from alphalaw.models.receipts import abort_of
+from alphalaw.models.faults import diagnose, fault_in
 from alphalaw.models.route import Route
 from alphalaw.protocol.replies import choices
 from alphalaw.study.settings import Study
@@ -33,6 +32,7 @@ RESPONSES = {
     "thinking": lambda: reply({"content": "<think>B?</think>A"}),
     "separate thinking": lambda: reply({"content": None, "reasoning": "B?"}),
     "refused": lambda: reply({"content": None, "refusal": "No."}),
+    "in parts": lambda: reply({"content": [{"type": "text", "text": "A"}, {"type": "text", "text": "."}]}),
     "parallel logprobs": lambda: reply(logprobs={"tokens": ["A"], "top_logprobs": [{"A": -0.1, "B": -2.4}]}),
     "no choices": lambda: web.json_response({"id": "1"}),
     "an error with status 200": lambda: web.json_response({"error": {"message": "overloaded", "code": 502}}),
@@ -53,7 +53,7 @@ RESPONSES = {
 
 def as_read(reply):
     read = [(c.text, c.finish_reason, c.is_refused, c.has_separate_thinking, c.positions()) for c in choices(reply)]
-    return read, abort_of(reply), reply["usage"]
+    return read, fault_in(reply, QUESTION), reply["usage"]
 
 
 def lower_case(headers):
@@ -103,7 +103,7 @@ def test_a_direct_call_is_sent_and_read_as_litellm_would(server, through_litellm
 
 @pytest.mark.parametrize(
     ("model", "more"),
-    [("openai/o3", {}), ("openai/responses/x", {}), ("openai/x", {"extra_headers": {"x-team": "ours"}})],
+    [("openai/o3", {}), ("openai/responses/x", {}), ("openai/x", {"extra_headers": {"x-title": "ours"}})],
 )
 def test_a_request_that_litellm_changes_always_goes_through_litellm(server, through_litellm, model, more):
     outcomes(server, sending.OwnServerSender, [reply], model, {"max_tokens": 16} | more)

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from simulated.server import Received, Server, _understand, error
+from simulated.agent import Agent
+from simulated.server import Received, Server, _plain, _understand, error
 
 PAGE = 2
 """Small, so that a search must follow the pages."""
@@ -41,6 +42,9 @@ class BatchServer(Server):
         self.jobs, self.files = {}, {}
         self.ending = lambda job: ("completed", len(job.requests))
         self.at = lambda step: None
+        self.file_delay = 0
+        """For how many looks an ended job shows no output file."""
+        self.headers = []
 
     @property
     def submitted(self):
@@ -67,6 +71,7 @@ class BatchServer(Server):
 
     def _stepping(self, step, handler):
         async def handle(request):
+            self.headers.append(request.headers)
             if (instead := self.at(step)) is None:
                 try:
                     response = await handler(request)
@@ -162,6 +167,9 @@ class BatchServer(Server):
         job.state, n_run = self.ending(job)
         for id, body in list(job.requests.items())[:n_run]:
             path = {"anthropic": "/messages", "gemini": f"/{job.model}:generateContent"}.get(job.dialect, "")
+            if "input" in body:
+                job.results[id] = 200, _responses_reply(body)
+                continue
             received = Received(len(self.received), *_understand(path, body), body, {}, time.time(), 1)
             self.received.append(received)
             fault = self.fault(received)
@@ -182,13 +190,16 @@ class BatchServer(Server):
 
     def _shown(self, job):
         created = datetime.fromtimestamp(job.created_at, UTC).isoformat()
+        is_late = 1 < job.looks <= 1 + self.file_delay
         if job.dialect == "openai":
             files = {"output_file_id": job.id, "error_file_id": f"{job.id}errors"}
             status = {"running": "in_progress", "too large": "failed"}.get(job.state, job.state)
             code = "token_limit_exceeded" if job.state == "too large" else "invalid_request"
             errors = {"data": [{"code": code, "message": "it cannot be run"}]} if status == "failed" else None
             about = {"id": job.id, "status": status, "metadata": job.label, "created_at": int(job.created_at)}
-            return about | {"errors": errors} | {name: id if id in self.files else None for name, id in files.items()}
+            about["request_counts"] = {"completed": sum(status == 200 for status, _ in job.results.values())}
+            shown = {name: id for name, id in files.items() if id in self.files and not (is_late and id == job.id)}
+            return about | {"errors": errors} | dict.fromkeys(files) | shown
         if job.dialect == "anthropic":
             good = sum(status == 200 for status, _ in job.results.values())
             counts = {
@@ -201,11 +212,27 @@ class BatchServer(Server):
             rest = {"running": "processing", "cancelled": "canceled"}.get(job.state, "expired")
             counts[rest] = len(job.requests) - len(job.results)
             url = None if job.state == "running" else f"{self.url}/messages/batches/{job.id}/results"
-            about = {"id": job.id, "created_at": created, "request_counts": counts, "results_url": url}
+            about = {
+                "id": job.id,
+                "created_at": created,
+                "request_counts": counts,
+                "results_url": None if is_late else url,
+            }
             return about | {"processing_status": "ended" if url else "in_progress"}
-        state = "BATCH_STATE_" + job.state.replace("completed", "succeeded").upper()
-        output = {"output": {"responsesFile": f"files/{job.id}"}} if job.id in self.files else {}
-        return {"name": f"batches/{job.id}", "metadata": {"displayName": job.label, "state": state, **output}}
+        state = "BATCH_STATE_" + {"completed": "succeeded", "too large": "failed"}.get(job.state, job.state).upper()
+        output = {"output": {"responsesFile": f"files/{job.id}"}} if job.id in self.files and not is_late else {}
+        failure = {"code": 8 if job.state == "too large" else 3, "message": "it cannot be run"}
+        operation = {"name": f"batches/{job.id}", "metadata": {"displayName": job.label, "state": state, **output}}
+        return operation | ({"error": failure} if state.endswith("FAILED") else {})
+
+
+def _responses_reply(body):
+    """From OpenAI's Responses API."""
+    messages = [{"role": turn["role"], "content": _plain(turn["content"])} for turn in body["input"]]
+    text = {"type": "output_text", "text": Agent().reply(messages, None, 0)[0], "annotations": []}
+    output = [{"type": "message", "id": "1", "role": "assistant", "status": "completed", "content": [text]}]
+    about = {"id": "1", "object": "response", "created_at": 1, "model": body["model"], "status": "completed"}
+    return about | {"output": output, "usage": {"input_tokens": 100, "output_tokens": 50, "total_tokens": 150}}
 
 
 def _key(request):

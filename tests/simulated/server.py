@@ -56,6 +56,14 @@ def completion(agent, messages, n=1, seed=None, top_logprobs=20):
     return about | {"model": "simulated", "choices": choices, "usage": usage}
 
 
+def changed(received, usage=None, **choice):
+    """The agent's reply, with other usage or other fields in its choice."""
+    reply = completion(Agent(), received.messages)
+    reply["usage"] |= usage or {}
+    reply["choices"][0] |= choice
+    return web.json_response(reply)
+
+
 class Server:
     """`fault(received)` may return a response, "reset" or "hang" to send instead of the reply."""
 
@@ -99,7 +107,8 @@ class Server:
         self._in_flight += 1
         try:
             parts = _understand(request.path, body)
-            received = Received(len(self.received), *parts, body, dict(request.headers), time.time(), self._in_flight)
+            headers = {name.lower(): value for name, value in request.headers.items()}
+            received = Received(len(self.received), *parts, body, headers, time.time(), self._in_flight)
             self.received.append(received)
             fault = self.fault(received)
             if fault is None:
@@ -124,7 +133,7 @@ class Server:
         agent = self.agents.get(received.model) or Agent()
         reply = completion(agent, received.messages, n, body.get("seed") or config.get("seed"), count or 20)
         received.usage = reply["usage"]["prompt_tokens"], reply["usage"]["completion_tokens"]
-        return {"anthropic": _anthropic, "gemini": _gemini, "together": _together, "ollama": _ollama}.get(
+        return {"anthropic": in_anthropics_shape, "gemini": _gemini, "together": _together, "ollama": _ollama}.get(
             received.dialect, dict
         )(reply)
 
@@ -148,7 +157,7 @@ def _understand(path, body):
     )
 
 
-def _anthropic(reply):
+def in_anthropics_shape(reply):
     usage = {"input_tokens": reply["usage"]["prompt_tokens"], "output_tokens": reply["usage"]["completion_tokens"]}
     content = [{"type": "text", "text": reply["choices"][0]["message"]["content"]}]
     about = {"id": "simulated", "type": "message", "role": "assistant", "model": "simulated"}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from alphalaw.digest import digest
+from alphalaw.ledger import old_replies
 from alphalaw.study.prompts import states_reliability
 from alphalaw.study.settings import HEADER_PARAMETERS, PUBLIC_HEADERS
 
@@ -41,6 +42,7 @@ def rewrite(database: "Database") -> None:
     )
     measured = "outcome <> 'skipped'"
     _change(database, "trials", TRIAL_KEY, "record", measured, lambda key, old: _as_turns(old, key[-1], bounds[key[0]]))
+    old_replies.mend(database)
 
 
 def _change(

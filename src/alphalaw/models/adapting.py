@@ -49,7 +49,7 @@ class Adapter:
     def sent(self, asked: Json, suspects: list[str] | None = None) -> Json:
         """The parameters for litellm, changed for what the provider has refused and for this call's suspects."""
         route, parameters = self._route, {}
-        for name, value in (asked | {"max_tokens": self._route.cap_to_send(asked["max_tokens"])}).items():
+        for name, value in asked.items():
             if _setting(name, value) in self._refused or name in (suspects or ()):
                 if name == "max_tokens":
                     parameters["max_completion_tokens"] = value

@@ -1,8 +1,10 @@
 """litellm, imported late, with its retries, downloads and logging switched off."""
 
 import inspect
+import json
 import logging
 import warnings
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -47,12 +49,31 @@ async def complete(**request: Any) -> Json:
     # On every call, because a library that loads in another thread can put the earlier filters back.
     _hide_pydantic_warnings()
     request["litellm_call_id"] = uuid4().hex
+    # litellm keeps the body of a response only for a call that has a logger.
+    request["logger_fn"] = lambda _: None
     record, request = litellm.utils.function_setup("acompletion", litellm.utils.Rules(), datetime.now(), **request)
     try:
         response = await inspect.unwrap(litellm.acompletion)(litellm_logging_obj=record, **request)
     except Exception as error:
+        with suppress(Exception):
+            # litellm cannot read content that comes in parts.
+            return read_reply(json.loads(record.model_call_details["original_response"]))
         # litellm notes an event just before a request leaves. A local model sends none.
         if record.model_call_details.get("log_event_type") or request["model"].startswith("local/"):
             raise
         raise NotSentError(str(error)) from error
     return dict(response.model_dump(warnings=False))
+
+
+def read_reply(body: Json) -> Json:
+    """A response in OpenAI's format as litellm reads it, with content that comes in parts as one text."""
+    for message in (choice["message"] for choice in body["choices"]):
+        if isinstance(parts := message.get("content"), list):
+            message["content"] = "".join(part["text"] for part in parts if part["type"] in ("text", "output_text"))
+            message["refusal"] = message.get("refusal") or "".join(part.get("refusal", "") for part in parts) or None
+            if thinking := [part for part in parts if part["type"] in ("thinking", "reasoning")]:
+                message["reasoning_content"] = json.dumps(thinking)
+    litellm = client()
+    return dict(
+        litellm.utils.convert_to_model_response_object(body, litellm.ModelResponse()).model_dump(warnings=False)
+    )

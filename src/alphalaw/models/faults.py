@@ -9,8 +9,10 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from alphalaw.errors import AlphalawError, InputError
+from alphalaw.protocol.asking import Message, text_of
+from alphalaw.protocol.replies import Json, is_blank
 
-Kind = Literal["transient", "throttled", "rejected", "hopeless", "misconfigured", "exhausted"]
+FaultKind = Literal["transient", "throttled", "rejected", "hopeless", "misconfigured", "exhausted"]
 """A rejected request may pass with other parameters; a hopeless one will not."""
 HaltKind = Literal["budget", "interrupted", "misconfigured", "unavailable", "fallbacks", "batched"]
 
@@ -29,6 +31,11 @@ NOT_CONNECTED = {
 NOT_WRITTEN = {"UnicodeEncodeError", "LocalProtocolError", "InvalidURL", "UnsupportedProtocol"}
 """Raised by an HTTP client that cannot put the request into bytes."""
 NETWORK = {"TransportError", "ClientError", "HTTPStatusError", "TimeoutError", "ConnectionError"}
+ABORTS = {"abort", "aborted", "insufficient_system_resource", "error", "network_error"}
+"""Finish reasons by which a server says that it, not the model, ended a reply. litellm turns them into `stop`."""
+MOST_CHARACTERS_PER_TOKEN = 7
+"""Prose has about four."""
+SURELY_FITTING_CHARACTERS = 4096
 
 
 class PromptTooLongError(Exception):
@@ -49,7 +56,7 @@ class HaltedError(AlphalawError):
 
 @dataclass(frozen=True)
 class Fault:
-    kind: Kind
+    kind: FaultKind
     cause: str
     retry_after_s: float | None = None
     may_be_billed: bool = False
@@ -102,6 +109,24 @@ def diagnose(error: Exception, *, has_answered: bool = False) -> Fault:
         return Fault("transient", "timed out", may_be_billed=True)
     kind = f"server error {status}" if is_refusal else "no usable response"
     return Fault("transient", f"{kind}: {text}", _retry_after(source), may_be_billed=not is_refusal)
+
+
+def fault_in(reply: Json, messages: list[Message]) -> Fault | None:
+    """Why a response with status 200 is not the model's reply to these messages."""
+    if is_blank(reply):
+        return Fault("transient", "the server answered with an empty reply")
+    for choice in reply["choices"]:
+        native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+        if str(native).lower() in ABORTS:
+            return Fault("transient", f"the server broke the reply off: {native}")
+    # Ollama's endpoint in OpenAI's format takes no context size. Only its count shows that it dropped turns.
+    read = reply.get("system_fingerprint") == "fp_ollama" and (reply.get("usage") or {}).get("prompt_tokens")
+    if read and sum(len(text_of(turn)) for turn in messages) > max(
+        MOST_CHARACTERS_PER_TOKEN * read, SURELY_FITTING_CHARACTERS
+    ):
+        remedy = "start it with a higher OLLAMA_CONTEXT_LENGTH, or name the model ollama/NAME"
+        return Fault("hopeless", f"the prompt is too long: Ollama read only {read} tokens of it; {remedy}")
+    return None
 
 
 def status_of(error: BaseException) -> int | None:

@@ -7,31 +7,36 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from alphalaw.errors import StorageError
+from alphalaw.errors import InputError, StorageError
 from alphalaw.ledger import calls
 from alphalaw.ledger.calls import Turn
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.adapting import Adapter
-from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose
-from alphalaw.models.keys import NO_KEY, key_for, redacted, secrets
-from alphalaw.models.receipts import Accountant, abort_of
+from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, fault_in
+from alphalaw.models.keys import NO_KEY, headers_for, key_for, redacted, secrets
+from alphalaw.models.receipts import Accountant
+from alphalaw.models.room import Room
 from alphalaw.models.route import Route
 from alphalaw.models.sending import sender_for
 from alphalaw.models.throttle import Throttle
 from alphalaw.models.watch import Watch
 from alphalaw.protocol.asking import Request
-from alphalaw.protocol.replies import Json, storable
+from alphalaw.protocol.replies import Json, cap_of, storable
 
 POLL_S = 0.2
 FIRST_BACK_OFF_S, LONGEST_BACK_OFF_S = 0.5, 10.0
 LONGEST_RETRY_AFTER_S = 600
 THROTTLED_PER_ATTEMPT = 4
 """A 429 says nothing against the request, so it uses up only part of an attempt."""
-LOCAL_TIMEOUT_S = 86_400
 
 
 class Gateway:
     def __init__(self, route: Route, writer: LedgerWriter) -> None:
+        if route.provider == "ollama":
+            raise InputError(
+                f"this study measured {route.model} through litellm's ollama/ route, which flattens a conversation "
+                "into one prompt and hides cut-off replies. Its results stay; to measure more, choose another --name"
+            )
         self.route, self._writer, self._study = route, writer, route.study
         self.batches_samples = route.batches_samples
         self.halt: HaltedError | None = None
@@ -40,8 +45,10 @@ class Gateway:
         self._adapter = Adapter(route)
         self._key = None if route.is_local else key_for(route.model, route.settings)
         self._sender = sender_for(route, self._key)
-        self._secrets = secrets(self._key)
-        self._accountant = Accountant(route, route.prices, self._secrets, self._adapter.say)
+        self._headers = headers_for(route.model, route.settings)
+        self._secrets = secrets(self._key, *self._headers.values())
+        self._accountant = Accountant(route, self._secrets, self._adapter.say, is_batched=False)
+        self._room = Room(route, writer.reader, self._adapter.say)
         per_minute, shards = route.settings.requests_per_minute, route.study.shards
         self.throttle = Throttle(
             max((route.settings.concurrency or 1) // shards, 1), per_minute and per_minute / shards
@@ -68,7 +75,7 @@ class Gateway:
     async def buy(self, request: Request) -> tuple[str, Json]:
         asked = self.route.asked(request)
         call_id = self.route.call_id(request, asked)
-        if (stored := calls.stored_reply(self._writer.reader, call_id)) is not None:
+        if (stored := await self._writer.read(calls.stored_reply, call_id)) is not None:
             return call_id, stored
         spent_attempts, faults = 0.0, 0
         suspects: list[str] = []
@@ -78,7 +85,8 @@ class Gateway:
             async with self.throttle.slot(is_urgent=is_urgent):
                 while wait := self.throttle.delay():
                     await self._sleep(wait)
-                sent = self._adapter.sent(asked, suspects)
+                wanted = self._room.wanted(call_id, request, asked)
+                sent = self._adapter.sent(wanted, suspects)
                 outcome = await self._attempt(call_id, request, sent)
                 if isinstance(outcome, asyncio.Future):
                     self._adapter.succeeded(asked, suspects)
@@ -91,7 +99,9 @@ class Gateway:
                 return call_id, outcome
             if outcome is None:
                 await self._sleep(POLL_S)
-            elif (changed := self._adapter.suspects(asked, sent, suspects, outcome)) is not None:
+            elif self._room.lowers_cap(call_id, request, sent, outcome):
+                continue
+            elif (changed := self._adapter.suspects(wanted, sent, suspects, outcome)) is not None:
                 suspects = changed
             else:
                 spent_attempts += 1 / THROTTLED_PER_ATTEMPT if outcome.kind == "throttled" else 1
@@ -100,7 +110,7 @@ class Gateway:
                 faults += 1
 
     async def _attempt(self, call_id: str, request: Request, sent: Json) -> Json | asyncio.Future[Json] | Fault | None:
-        """A stored reply, the future of a new one on its way to the disk, a fault, or None if we must wait."""
+        """A stored reply, the future of a new one on its way to the disk, a fault, or None to try again soon."""
         self._check_running()
         claim = self._accountant.claim(call_id, self._writer.runner, request, sent)
         turn = await self._writer.write(lambda database: calls.take(database, claim, self._study.budget))
@@ -123,14 +133,15 @@ class Gateway:
             await self._writer.write(lambda database: calls.release(database, claim, charged_for))
             return fault
         receipt = self._accountant.receipt(request, sent, reply, time.monotonic() - sent_at)
-        if abort := abort_of(reply):
+        flaw = fault_in(reply, request.messages)
+        if flaw or self._room.deserves_more(call_id, request, sent, reply):
             await self._writer.write(lambda database: calls.store(database, claim, receipt, is_usable=False))
-            return Fault("transient", f"the server broke the reply off: {abort}")
+            return flaw
         self.throttle.succeeded()
         return self._writer.write(lambda database: calls.store(database, claim, receipt) or json.loads(receipt.reply))
 
     async def _send(self, request: Request, sent: Json) -> Json:
-        timeout_s = LOCAL_TIMEOUT_S if self.route.is_local else self._study.timeout_s
+        timeout_s = self.route.timeout_s(cap_of(sent))
         # litellm's timeout is between two bytes, so a server that drips could hold a call for ever.
         async with asyncio.timeout(timeout_s + 1):
             return await self._sender.send(list(request.messages), sent, timeout_s)

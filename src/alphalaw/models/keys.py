@@ -19,12 +19,13 @@ ORDINARY = re.compile(r"[\d.]+|[A-Za-z]{,20}")
 
 
 def key_for(model: str, settings: ModelSettings) -> str | None:
-    """The key to pass; None leaves litellm to read the provider's own variable."""
+    """The key to pass; None leaves litellm to read the provider's own variable. Refuses a missing key or header."""
     for name in _key_variables():
         # A trailing newline ends up in error messages, key and all.
         os.environ[name] = os.environ[name].strip()
         if not os.environ[name]:
             del os.environ[name]
+    headers_for(model, settings)
     if settings.api_key_env:
         if not (key := os.environ.get(settings.api_key_env, "").strip()):
             raise InputError(f"{model} needs a key: set {settings.api_key_env} in the environment")
@@ -38,12 +39,27 @@ def key_for(model: str, settings: ModelSettings) -> str | None:
     return None
 
 
+def headers_for(model: str, settings: ModelSettings) -> dict[str, str]:
+    """The headers whose values come from the environment."""
+    headers = {}
+    for header, variable in settings.headers_env.items():
+        if not (value := os.environ.get(variable, "").strip()):
+            raise InputError(f"{model} needs a value for its header {header}: set {variable} in the environment")
+        if not (value.isascii() and value.isprintable()):
+            raise InputError(f"{variable} cannot be sent as the header {header}: it must be one line of ASCII")
+        headers[header] = value
+    return headers
+
+
 def _key_variables() -> list[str]:
     return [name for name in os.environ if name.endswith(("_API_KEY", "_AUTH_TOKEN", "_ACCESS_KEY"))]
 
 
-def secrets(key: str | None) -> list[str]:
-    values = {key or "", *(os.environ[name].strip() for name in _key_variables())}
+def secrets(*given: str | None) -> list[str]:
+    """These keys and header values, and every key in the environment."""
+    # A server may echo a header's token without the scheme before it, such as Bearer.
+    values = {part for value in filter(None, given) for part in (value, value.rpartition(" ")[2])}
+    values |= {os.environ[name].strip() for name in _key_variables()}
     return sorted((value for value in values if len(value) >= MIN_SECRET), key=len, reverse=True)
 
 

@@ -1,6 +1,8 @@
 """What tokens cost. A price that is not known is None, never zero."""
 
-from dataclasses import astuple, dataclass
+import re
+from dataclasses import astuple, dataclass, replace
+from urllib.parse import urlsplit
 
 from alphalaw.protocol.asking import Message, text_of
 from alphalaw.protocol.replies import Json
@@ -10,6 +12,8 @@ TOKENS_PER_TURN = 8
 TOKENS_PER_REQUEST = 40
 TOKENS_PER_SCHEMA = 500
 """Some providers add instructions of their own around a schema."""
+STANDARD_TIERS = (None, "auto", "default", "standard", "standard_only", "on_demand", "scale")
+LONG_PROMPT = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 
 
 @dataclass(frozen=True)
@@ -20,46 +24,101 @@ class Prices:
     output: float
     cache_read: float
     cache_write: float
+    long_cache_write: float
+    """For a cache entry that is kept for an hour or more."""
 
     def cost(self, usage: Json) -> float:
         """Cached tokens are part of the prompt's count, and reasoning tokens of the completion's."""
-        read = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        written = usage.get("cache_creation_input_tokens") or 0
+        details = usage.get("prompt_tokens_details") or {}
+        read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
         if min(read, written) < 0 or read + written > usage["prompt_tokens"]:
             read = written = 0
-        fresh = usage["prompt_tokens"] - read - written
-        prompt = fresh * self.input + read * self.cache_read + written * self.cache_write
+        lives = (details.get("cache_creation_token_details") or {}) | (details.get("cache_write_tokens_details") or {})
+        is_long_lived = any(count for life, count in lives.items() if re.search(r"_\d+h_", life))
+        prompt = (usage["prompt_tokens"] - read - written) * self.input + read * self.cache_read
+        prompt += written * (self.long_cache_write if is_long_lived else self.cache_write)
         return float(prompt + usage["completion_tokens"] * self.output)
 
     def of(self, prompt_tokens: float, completion_tokens: float) -> float:
-        """With no discount for caching."""
+        """With no caching."""
         return prompt_tokens * self.input + completion_tokens * self.output
 
+    def most(self, prompt_tokens: float, completion_tokens: float) -> float:
+        """If the whole prompt is written to the cache."""
+        return (
+            prompt_tokens * max(self.input, self.cache_write, self.long_cache_write) + completion_tokens * self.output
+        )
 
-FREE = Prices(0, 0, 0, 0)
-
-
-def batch_prices_of(settings: ModelSettings, listed: Json) -> Prices | None:
-    """Half the usual prices, except where litellm lists others for batches."""
-    if not (usual := prices_of(settings.model_copy(update={"parameters": {}}), listed)):
-        return None
-    names = [f"{kind}_cost_per_token" for kind in ("input", "output")]
-    names += [f"cache_{kind}_input_token_cost" for kind in ("read", "creation")]
-    own = {} if settings.input_usd_per_million is not None else listed
-    return Prices(*(own.get(f"{name}_batches") or price / 2 for name, price in zip(names, astuple(usual), strict=True)))
+    def times(self, factor: float) -> "Prices":
+        return Prices(*(factor * price for price in astuple(self)))
 
 
-def prices_of(settings: ModelSettings, listed: Json) -> Prices | None:
-    """The study's prices, else litellm's. litellm answers zero for some hosted models that it does not know."""
-    if settings.input_usd_per_million is not None and settings.output_usd_per_million is not None:
-        per_input = settings.input_usd_per_million / 1e6
-        return Prices(per_input, settings.output_usd_per_million / 1e6, per_input, per_input)
-    tier = {"priority": "_priority", "flex": "_flex"}.get(str(settings.parameters.get("service_tier")), "")
-    per_input, per_output = (listed.get(f"input_cost_per_token{tier}", 0), listed.get(f"output_cost_per_token{tier}"))
-    if not per_input or not per_output:
-        return None
-    read, write = (listed.get(f"cache_{kind}_input_token_cost{tier}") or per_input for kind in ("read", "creation"))
-    return Prices(per_input, per_output, read, write)
+FREE = Prices(0, 0, 0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How a call is served, as far as that changes its price."""
+
+    service_tier: str | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+
+    def updated(self, source: Json) -> "Terms":
+        """With those that a request, a reply or its usage names."""
+        return replace(self, **{name: source[name] for name in vars(self) if isinstance(source.get(name), str)})
+
+
+@dataclass(frozen=True)
+class PriceList:
+    """One model's prices: the study's own, which hold on any terms, else those in litellm's table."""
+
+    settings: ModelSettings
+    listed: Json
+    endpoint: str | None
+
+    def on(self, terms: Terms, prompt_tokens: float = 0, *, is_batched: bool = False) -> Prices | None:
+        settings = self.settings
+        if settings.input_usd_per_million is not None and settings.output_usd_per_million is not None:
+            per_input, per_output = settings.input_usd_per_million / 1e6, settings.output_usd_per_million / 1e6
+            return Prices(per_input, per_output, per_input, per_input, per_input).times(0.5 if is_batched else 1)
+        passed = [int(found[1]) for name in self.listed if (found := LONG_PROMPT.fullmatch(name))]
+        threshold = max((thousands for thousands in passed if prompt_tokens > 1000 * thousands), default=0)
+        length = f"_above_{threshold}k_tokens" if threshold else ""
+        if is_batched:
+            tier = "_batches"
+        elif terms.service_tier in STANDARD_TIERS:
+            tier = ""
+        else:
+            tier = "_priority" if terms.service_tier == "fast" else f"_{terms.service_tier}"
+        prices, factor = self._listed(length, tier), self._factor(terms)
+        return prices.times(factor) if prices and factor else None
+
+    def _listed(self, length: str, tier: str) -> Prices | None:
+        """litellm lists zero for some hosted models whose prices it does not know."""
+
+        def price(name: str) -> float:
+            standard = self.listed.get(name + length) or self.listed.get(name) or 0
+            half = standard / 2 if tier == "_batches" else 0
+            return float(self.listed.get(name + length + tier) or half or self.listed.get(name + tier) or 0)
+
+        per_input, per_output = price("input_cost_per_token"), price("output_cost_per_token")
+        if not per_input or not per_output:
+            return None
+        read, write = (price(f"cache_{kind}_input_token_cost") or per_input for kind in ("read", "creation"))
+        long_write = max(write, *(price(f"cache_creation_input_token_cost_above_{hours}hr") for hours in (1, 12)))
+        return Prices(per_input, per_output, read, write, long_write)
+
+    def _factor(self, terms: Terms) -> float | None:
+        """What Anthropic's speed and either maker's region multiply every price by. None if that is not known."""
+        factors = self.listed.get("provider_specific_entry") or {}
+        region = (urlsplit(self.endpoint or "").hostname or "").removesuffix(".api.openai.com")
+        factor = factors.get(terms.inference_geo, 1) * self.listed.get(
+            f"regional_processing_uplift_multiplier_{region}", 1
+        )
+        if terms.speed == "fast":
+            return float(factor * factors["fast"]) if "fast" in factors else None
+        return float(factor)
 
 
 def most_prompt_tokens(messages: list[Message], *, has_schema: bool) -> int:

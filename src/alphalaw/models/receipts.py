@@ -7,35 +7,35 @@ from typing import TypeGuard
 
 from alphalaw.ledger.calls import Claim, Receipt
 from alphalaw.models.keys import redacted_reply
-from alphalaw.models.prices import Prices, most_prompt_tokens
+from alphalaw.models.prices import FREE, Prices, Terms, most_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
-from alphalaw.protocol.replies import Json, choices, storable
+from alphalaw.protocol.replies import Json, cap_of, choices, mark_if_cut_off, storable
 
-ABORTS = {"abort", "aborted", "insufficient_system_resource", "error", "network_error"}
-"""Finish reasons by which a server says that it, not the model, ended a reply. litellm turns them into `stop`."""
 TICKS_PER_USD = 1e10
 
 
 class Accountant:
-    def __init__(self, route: Route, prices: Prices | None, secrets: list[str], say: Callable[[str], None]) -> None:
-        self._route, self._prices, self._secrets, self._say = route, prices, secrets, say
+    def __init__(self, route: Route, secrets: list[str], say: Callable[[str], None], *, is_batched: bool) -> None:
+        self._route, self._secrets, self._say, self._is_batched = route, secrets, say, is_batched
+        self._terms = {route.terms}
+        """Those asked for, and those on which replies have been served. A call reserves for the dearest."""
         self._overrun = 1.0
         """The most that a reply has cost, as a multiple of what its prompt and token cap allow."""
 
     def claim(self, call_id: str, runner: str, request: Request, sent: Json) -> Claim:
         prompt, completion = _most_tokens(request, sent)
-        cost = self._prices.of(prompt, completion) * self._overrun if self._prices else None
+        most = self._most_cost(prompt, completion)
+        cost = None if most is None else most * self._overrun
         return Claim(call_id, runner, str(self._route.study.name), self._route.model, prompt, completion, cost)
 
-    def receipt(
-        self, request: Request, sent: Json, reply: Json, latency_s: float, *, is_batched: bool = False
-    ) -> Receipt:
+    def receipt(self, request: Request, sent: Json, reply: Json, latency_s: float) -> Receipt:
         """This never fails for what a reply holds: the reply has been paid for, and must be stored."""
         try:
             usage = _usage(reply, sent)
-            cost = _reported_cost(reply) or (self._prices.cost(usage) if self._prices and usage else None)
-            finish_reason = self._finish_reason(request, sent, reply, usage)
+            cost = _reported_cost(reply) or self._cost(reply, usage)
+            mark_if_cut_off(reply, sent)
+            finish_reason = storable(choices(reply)[0].finish_reason) or None
         except (AttributeError, LookupError, TypeError, ValueError):
             usage, cost, finish_reason = {}, None, None
         self._note_overrun(request, sent, usage, cost)
@@ -48,21 +48,31 @@ class Accountant:
             completion_tokens=usage.get("completion_tokens"),
             cost_usd=cost,
             latency_s=latency_s,
-            is_batched=int(is_batched),
+            is_batched=int(self._is_batched),
         )
 
-    def _finish_reason(self, request: Request, sent: Json, reply: Json, usage: Json) -> str | None:
-        first = choices(reply)[0]
-        if first.text == "{}" and usage.get("completion_tokens", 0) >= _cap(sent):
-            # A forced tool call that ran into the cap is reported as an ordinary stop.
-            first.raw["finish_reason"] = "length"
-        if first.is_truncated and not first.conclusion and request.elicitation != "logprobs":
-            self._say("spent its token cap on thinking; raise its max_tokens or lower its reasoning_effort")
-        return storable(first.raw.get("finish_reason")) or None
+    def _prices(self, terms: Terms, prompt_tokens: int) -> Prices | None:
+        if self._route.is_local:
+            return FREE
+        return self._route.price_list.on(terms, prompt_tokens, is_batched=self._is_batched)
+
+    def _most_cost(self, prompt: int, completion: int) -> float | None:
+        known = filter(None, (self._prices(terms, prompt) for terms in self._terms))
+        return max((prices.most(prompt, completion) for prices in known), default=None)
+
+    def _cost(self, reply: Json, usage: Json) -> float | None:
+        """On the terms that the reply names, or on those asked for where it names none that has a price."""
+        if not usage:
+            return None
+        served = self._route.terms.updated(reply).updated(usage)
+        self._terms.add(served)
+        prompt = usage["prompt_tokens"]
+        prices = self._prices(served, prompt) or self._prices(self._route.terms, prompt)
+        return prices.cost(usage) if prices else None
 
     def _note_overrun(self, request: Request, sent: Json, usage: Json, cost: float | None) -> None:
         prompt, completion = _most_tokens(request, sent)
-        most = self._prices.of(prompt, completion) if self._prices else 0
+        most = self._most_cost(prompt, completion)
         if cost and most and cost > most:
             self._overrun = max(self._overrun, cost / most)
             self._say(
@@ -73,21 +83,8 @@ class Accountant:
             self._say("a reply used more than twice its token cap; the endpoint may be ignoring max_tokens")
 
 
-def abort_of(reply: Json) -> str | None:
-    """The server's own word for breaking a reply off, if it did."""
-    for choice in reply.get("choices") or ():
-        native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
-        if str(native).lower() in ABORTS:
-            return str(native)
-    return None
-
-
-def _cap(sent: Json) -> int:
-    return int(sent.get("max_tokens") or sent["max_completion_tokens"])
-
-
 def _most_tokens(request: Request, sent: Json) -> tuple[int, int]:
-    return most_prompt_tokens(request.messages, has_schema="response_format" in sent), _cap(sent) * sent.get("n", 1)
+    return most_prompt_tokens(request.messages, has_schema="response_format" in sent), cap_of(sent) * sent.get("n", 1)
 
 
 def _is_amount(value: object) -> TypeGuard[float]:
@@ -104,7 +101,7 @@ def _usage(reply: Json, sent: Json) -> Json:
     completion = max(completion, total - prompt)
     if not completion and any(choice.is_truncated for choice in choices(reply)):
         # litellm makes such a reply out of OpenAI's 400 for a cap that was all spent on thinking.
-        completion = _cap(sent) * sent.get("n", 1)
+        completion = cap_of(sent) * sent.get("n", 1)
     if not completion and any(choice.text for choice in choices(reply)):
         return {}
     return dict(usage, prompt_tokens=int(prompt), completion_tokens=int(completion))

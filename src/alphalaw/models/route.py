@@ -1,8 +1,6 @@
 """A model as it will be called: where, with which parameters, and at what price."""
 
-import logging
 import os
-import re
 from dataclasses import asdict
 from string import ascii_uppercase as LETTERS
 from typing import Any
@@ -11,21 +9,21 @@ from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.models.client import client
 from alphalaw.models.local.weights import find_weights
-from alphalaw.models.prices import FREE, Prices, batch_prices_of, prices_of
-from alphalaw.protocol.asking import DEFAULT_SAMPLES, Request
+from alphalaw.models.prices import FREE, PriceList, Prices, Terms
+from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
-from alphalaw.study.settings import Study
+from alphalaw.study.settings import HEADER_PARAMETERS, Study
 
-log = logging.getLogger("alphalaw")
 CAPS = {
     "local": {"sample": 192, "stated": 256, "logprobs": 1},
     "plain": {"sample": 2048, "stated": 1024, "logprobs": 16},
     "reasoning": {"sample": 8192, "stated": 8192, "logprobs": 2048},
 }
 MORE_ROOM = 4
+LOCAL_TIMEOUT_S = 86_400
 BATCH_PROVIDERS = ("openai", "anthropic", "gemini")
-FAMILIES = {"openai": r"(ft:|chat)?gpt-|o\d", "anthropic": r"claude-", "vertex_ai": r"gemini-"}
-"""Whose model a bare name is, for a study that recorded no provider and whose model has left litellm's table."""
+WHOLE_PROMPT_ONLY = {"truncate": False, "shift": False}
+"""Tells Ollama to refuse a prompt that its context cannot hold, where it would silently drop the start."""
 
 
 class Route:
@@ -44,7 +42,6 @@ class Route:
         """The name under which litellm is called."""
         self.provider, self.provider_model, self.listed = "local", self.id, dict[str, Any]()
         self.weights: Json | None = None
-        self.prices: Prices | None = FREE
         if self.is_local:
             self.weights = asdict(find_weights(self.id.removeprefix("local/"), self.settings.dtype))
         else:
@@ -54,18 +51,33 @@ class Route:
         self.endpoint = self.settings.api_base or next(filter(None, map(os.environ.get, variables)), None)
         self.extras: Json = {"weights": self.weights} if self.weights else dict(self.settings.parameters)
         """What goes to litellm with every call."""
+        if not isinstance(self.extras.get("extra_body", {}), dict):
+            raise InputError(f"{model}: extra_body must map names to values")
+        if not all(
+            isinstance(value, str) for name in HEADER_PARAMETERS for value in self.extras.get(name, {}).values()
+        ):
+            raise InputError(f"{model}: a header's value must be text; put it in quotes")
         if "reasoning_effort" in self.extras and self.provider in ("openai", "azure") and not self.listed:
             # litellm refuses the parameter for any model that is newer than its table.
             self.extras.setdefault("allowed_openai_params", ["reasoning_effort"])
+        if self.provider == "ollama_chat":
+            self.extras["extra_body"] = WHOLE_PROMPT_ONLY | self.extras.get("extra_body", {})
         if (translated := self._translated({})) is None:
             raise InputError(f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})")
         self._thinking_budget = (translated.get("thinking") or {}).get("budget_tokens") or 0
-        self.caps = self._caps(recorded)
+        self.terms = Terms().updated(translated).updated(translated.get("extra_body") or {})
+        """Those that the study's parameters ask for."""
+        self.price_list = PriceList(self.settings, self.listed, self.endpoint)
+        self.prices: Prices | None = FREE if self.is_local else self.price_list.on(self.terms)
+        self.batch_prices = self.price_list.on(self.terms, is_batched=True)
+        self.caps = self._default_caps(recorded) | self._given_caps()
+        self.thinking_caps = self.caps if self.is_local else CAPS["reasoning"] | self._given_caps()
+        """What is sent in place of `caps` once the model has been seen to think."""
         self.uses_schema = self.settings.structured_output
         if self.uses_schema is None:
             is_listed = self.is_local or bool(self.listed.get("supports_response_schema"))
             self.uses_schema = recorded.get("structured_output", is_listed)
-        self.takes_n = self._takes_n(recorded)
+        self.takes_n = bool(recorded["takes_n"]) if "takes_n" in recorded else self.accepts({"n": 2})
         self.batches_samples = self.settings.batch_samples and self.takes_n
 
     def _look_up(self, recorded: Json) -> None:
@@ -73,8 +85,6 @@ class Route:
         try:
             self.provider_model, self.provider, *_ = litellm.get_llm_provider(self.id)
         except litellm.BadRequestError:
-            if recorded and not provider:
-                provider = next((name for name, known in FAMILIES.items() if re.match(known, self.id)), None)
             if not provider:
                 raise InputError(
                     f"unknown model '{self.id}'; use a litellm id such as gpt-5.2 or anthropic/claude-sonnet-4-6, "
@@ -86,12 +96,6 @@ class Route:
             provider = "ollama_chat"
         if provider and provider != self.provider:
             self.provider, self.address = provider, f"{provider}/{self.provider_model}"
-        if self.provider == "ollama":
-            log.warning(
-                "%s: this study began on litellm's ollama/ route, which flattens the conversation into one prompt "
-                "and hides cut-off replies; under a new --name it is measured through the chat route",
-                self.model,
-            )
         # Only an entry under the model's own name counts: litellm's lookup guesses prices from similar names.
         rows = (
             litellm.model_cost.get(name) or {}
@@ -99,18 +103,13 @@ class Route:
         )
         family = self.provider.split("_")[0]
         self.listed = next((row for row in rows if row.get("litellm_provider", "").startswith(family)), {})
-        self.prices = prices_of(self.settings, self.listed)
-
-    @property
-    def batch_prices(self) -> Prices | None:
-        return batch_prices_of(self.settings, self.listed)
 
     @property
     def is_batched(self) -> bool:
         return self.study.batch and self.provider in BATCH_PROVIDERS
 
-    def _caps(self, recorded: Json) -> dict[str, int]:
-        """The user's caps, else the defaults that the study began with, else today's."""
+    def _default_caps(self, recorded: Json) -> dict[str, int]:
+        """Those that the study began with, else today's."""
         reasons = self.listed.get("supports_reasoning") if self.listed else "reasoning_effort" in self.extras
         kind = "local" if self.is_local else "reasoning" if reasons else "plain"
         caps = dict(CAPS[kind])
@@ -119,17 +118,12 @@ class Route:
                 caps |= {"stated": earlier["stated"], "logprobs": earlier["logprobs"]}
             if recorded.get("sample_max_tokens") == earlier["sample"]:
                 caps["sample"] = earlier["sample"]
+        return caps
+
+    def _given_caps(self) -> dict[str, int]:
         given = {"sample": self.settings.sample_max_tokens, "stated": self.settings.max_tokens}
         given["logprobs"] = None if self.is_local else self.settings.max_tokens
-        return caps | {name: cap for name, cap in given.items() if cap}
-
-    def _takes_n(self, recorded: Json) -> bool:
-        if "takes_n" in recorded:
-            return bool(recorded["takes_n"])
-        if (first := recorded.get("first_sample")) and self.settings.batch_samples:
-            together = Request("sample", first["messages"], n=self.study.samples or DEFAULT_SAMPLES)
-            return bool(self.call_id(together, self.asked(together)) == first["call_id"])
-        return self.accepts({"n": 2})
+        return {name: cap for name, cap in given.items() if cap}
 
     def bound(self) -> Json:
         """What the study's name is bound to. An endpoint from the environment may hold a secret."""
@@ -158,6 +152,14 @@ class Route:
         except (litellm.BadRequestError, TypeError, ValueError) as error:
             raise InputError(f"{self.model} does not accept its parameters: {error}") from None
 
+    def cap(self, request: Request, *, thinks: bool = False) -> int:
+        caps = self.thinking_caps if thinks else self.caps
+        return caps[request.elicitation or "sample"] * (MORE_ROOM if request.needs_room else 1)
+
+    def timeout_s(self, cap: int) -> float:
+        """The study's timeout is for the model's usual caps, and grows in proportion for a higher one."""
+        return LOCAL_TIMEOUT_S if self.is_local else self.study.timeout_s * max(1, cap / max(self.caps.values()))
+
     def cap_to_send(self, cap: int) -> int:
         """A token cap that leaves room for the reply after any thinking budget, within what the model can write."""
         cap += self._thinking_budget if self._thinking_budget >= cap else 0
@@ -165,9 +167,8 @@ class Route:
 
     def asked(self, request: Request) -> Json:
         """The parameters that we would like to send; a provider may make us leave some out."""
-        cap = self.caps[request.elicitation or "sample"] * (MORE_ROOM if request.needs_room else 1)
         temperature = self.study.sample_temperature if request.stage == "sample" else self.study.temperature
-        parameters: Json = {"max_tokens": cap, "temperature": temperature}
+        parameters: Json = {"max_tokens": self.cap(request), "temperature": temperature}
         if request.n > 1:
             parameters["n"] = request.n
         if request.elicitation == "logprobs":

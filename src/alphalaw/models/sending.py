@@ -4,15 +4,16 @@ import copy
 import json
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from alphalaw.models.client import client, complete
+import httpx
+
+from alphalaw.models.client import client, complete, read_reply
+from alphalaw.models.keys import headers_for
 from alphalaw.models.route import Route
+from alphalaw.models.translator import HttpResponse, Translator
 from alphalaw.protocol.asking import Message
 from alphalaw.protocol.replies import Json
-
-if TYPE_CHECKING:
-    import httpx
 
 OWN_TO_EACH_MESSAGE = ("content-length", "content-encoding", "cookie")
 """HTTP headers that do not carry over from one request or response to another."""
@@ -25,6 +26,7 @@ class Sender:
 
     def __init__(self, route: Route, key: str | None) -> None:
         self._route, self._key = route, key
+        self._headers = headers_for(route.model, route.settings)
 
     async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
         return await self._through_litellm(messages, sent, timeout=timeout_s)
@@ -32,13 +34,18 @@ class Sender:
     async def close(self) -> None:
         """litellm keeps its own connections."""
 
+    def with_headers(self, sent: Json) -> Json:
+        """`sent` is stored, so the headers from the environment join it only on its way out."""
+        return sent | {"extra_headers": sent.get("extra_headers", {}) | self._headers} if self._headers else sent
+
     async def _through_litellm(self, messages: list[Message], sent: Json, **options: Any) -> Json:
         if self._route.is_local:
             from alphalaw.models.local.provider import register
 
             register()
+        request = copy.deepcopy({"messages": messages, **self.with_headers(sent)})
         where = {"model": self._route.address, "api_base": self._route.settings.api_base, "api_key": self._key}
-        return await complete(**where, **options, max_retries=0, **copy.deepcopy({"messages": messages, **sent}))
+        return await complete(**where, **options, max_retries=0, **request)
 
 
 class OwnServerSender(Sender):
@@ -72,14 +79,12 @@ class OwnServerSender(Sender):
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _note_if_unchanged(self, request: "httpx.Request") -> None:
+    async def _note_if_unchanged(self, request: httpx.Request) -> None:
         body = _unchanged_body.get()
         if body and _kind(body) not in self._examples and json.loads(await request.aread() or "null") == body:
             self._examples[_kind(body)] = request
 
-    async def _directly(self, example: "httpx.Request", body: Json, sent: Json, timeout_s: float) -> Json:
-        from alphalaw.models.translator import HttpResponse, Translator
-
+    async def _directly(self, example: httpx.Request, body: Json, sent: Json, timeout_s: float) -> Json:
         outcome: HttpResponse | Exception
         try:
             response = await self._http.post(example.url, json=body, headers=_shared(example), timeout=timeout_s)
@@ -88,7 +93,7 @@ class OwnServerSender(Sender):
         else:
             # Whatever is not an ordinary reply takes litellm's long way, which knows the most about errors.
             with suppress(Exception):
-                return _read(response.raise_for_status().json())
+                return read_reply(response.raise_for_status().json())
             outcome = HttpResponse(response.status_code, response.content, _shared(response))
         return await Translator(self._route).reply(body["messages"], sent, outcome)
 
@@ -104,12 +109,5 @@ def _kind(body: Json) -> tuple[str, ...]:
     return *body, *(turn["role"] for turn in body["messages"])
 
 
-def _shared(message: "httpx.Request | httpx.Response") -> dict[str, str]:
+def _shared(message: httpx.Request | httpx.Response) -> dict[str, str]:
     return {name: value for name, value in message.headers.items() if name not in OWN_TO_EACH_MESSAGE}
-
-
-def _read(reply: Json) -> Json:
-    litellm = client()
-    return dict(
-        litellm.utils.convert_to_model_response_object(reply, litellm.ModelResponse()).model_dump(warnings=False)
-    )

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
-import httpx2
-from openai import AsyncOpenAI
 
 from alphalaw.models.client import client, complete
 from alphalaw.models.keys import NO_KEY
@@ -34,6 +32,9 @@ class Translator:
     """For one caller at a time."""
 
     def __init__(self, route: Route) -> None:
+        import httpx2
+        from openai import AsyncOpenAI
+
         self._route = route
         self._outcome: HttpResponse | Exception | None = None
         self._library: Any = httpx2 if route.provider == "openai" else httpx
@@ -48,9 +49,8 @@ class Translator:
             raise _Kept(request)
         if isinstance(self._outcome, Exception):
             raise self._outcome
-        return self._library.Response(
-            self._outcome.status, content=self._outcome.content, headers=self._outcome.headers
-        )
+        library = httpx if isinstance(request, httpx.Request) else self._library
+        return library.Response(self._outcome.status, content=self._outcome.content, headers=self._outcome.headers)
 
     async def request(self, messages: list[Message], sent: Json) -> Any:
         """The HTTP request that litellm would send."""
@@ -67,5 +67,24 @@ class Translator:
         return await self._complete(messages, sent)
 
     async def _complete(self, messages: list[Message], sent: Json) -> Json:
-        where = {"model": self._route.address, "api_base": self._route.settings.api_base, "client": self._client}
-        return await complete(**where, api_key=NO_KEY, max_retries=0, **copy.deepcopy({"messages": messages, **sent}))
+        where = {"model": self._route.address, "api_base": self._route.settings.api_base, "api_key": NO_KEY}
+        request = where | {"max_retries": 0} | copy.deepcopy({"messages": messages, **sent})
+        if not self._goes_to_responses_api(sent):
+            return await complete(**request, client=self._client)
+        # For that API, only litellm's synchronous call uses the client that it is given.
+        with httpx.Client(transport=httpx.MockTransport(self._answer), trust_env=False) as offline:
+            response = client().completion(**request, client=client().HTTPHandler(client=offline))
+        return dict(response.model_dump(warnings=False))
+
+    def _goes_to_responses_api(self, sent: Json) -> bool:
+        effort, route = sent.get("reasoning_effort"), self._route
+        summary = effort.get("summary") if isinstance(effort, dict) else None
+        about, _ = client().main.responses_api_bridge_check(
+            route.provider_model,
+            route.provider,
+            tools=sent.get("tools"),
+            reasoning_effort=effort,
+            reasoning_summary=summary or client().main.peek_reasoning_summary_aliases(sent),
+            api_base=route.endpoint,
+        )
+        return bool(about.get("mode") == "responses")

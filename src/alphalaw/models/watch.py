@@ -9,6 +9,7 @@ from alphalaw.ledger.database import Database
 from alphalaw.models.faults import Fault, HaltedError
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
+from alphalaw.protocol.beliefs import read_belief
 from alphalaw.protocol.replies import Json, choices
 
 MOST_FAILURES = 20
@@ -34,6 +35,8 @@ class Watch:
         """For each kind of request, the causes for which it has been rejected since one last succeeded."""
         self._trials: Counter[str] = Counter()
         self._fallbacks: Counter[str] = Counter()
+        self._batched: dict[str, list[bool]] = defaultdict(list)
+        """By elicitation, whether each first asking for a prior got an unusable reply in a batch."""
 
     def replied(self, request: Request, reply: Json) -> HaltedError | None:
         self._failures = 0
@@ -69,11 +72,32 @@ class Watch:
         self._trials[elicitation] += 1
         self._fallbacks[elicitation] += is_fallback
         trials, fallbacks = self._trials[elicitation], self._fallbacks[elicitation]
-        is_early = trials in EARLY_TRIALS and self._earlier_trials.get(elicitation, 0) < EARLY_TRIALS.start
-        if not is_early or 2 * fallbacks - trials < CLEAR_MAJORITY_Z * math.sqrt(trials):
+        if trials not in EARLY_TRIALS:
+            return None
+        return self._if_mostly_unusable(elicitation, fallbacks, trials, "problems", "`alphalaw show`")
+
+    def replied_in_batch(self, request: Request, reply: Json) -> None:
+        if request.stage == "prior" and request.elicitation and not request.attempt:
+            self._batched[request.elicitation].append(bool(read_belief(reply, request.elicitation, request.k).fault))
+
+    def collected_batch(self) -> HaltedError | None:
+        """Batched trials all end together, after everything is bought, so their first replies are judged instead."""
+        where = '`alphalaw sql "select reply from calls"`'
+        halts = (
+            self._if_mostly_unusable(elicitation, sum(unusable), len(unusable), "batched requests", where)
+            for elicitation, unusable in self._batched.items()
+            if len(unusable) >= EARLY_TRIALS.start
+        )
+        return next(filter(None, halts), None)
+
+    def _if_mostly_unusable(
+        self, elicitation: str, unusable: int, n: int, unit: str, command: str
+    ) -> HaltedError | None:
+        is_new = self._earlier_trials.get(elicitation, 0) < EARLY_TRIALS.start
+        if not is_new or 2 * unusable - n < CLEAR_MAJORITY_Z * math.sqrt(n):
             return None
         return HaltedError(
-            f"{fallbacks} of its first {trials} problems got no usable {elicitation} reply. `alphalaw show` prints "
+            f"{unusable} of its first {n} {unit} got no usable {elicitation} reply. {command} prints "
             f"the replies; {REMEDIES[elicitation]}. To go on regardless, run the same study again",
             "fallbacks",
         )

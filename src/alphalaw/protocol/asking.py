@@ -14,6 +14,7 @@ from alphalaw.protocol.answers import open_answer
 from alphalaw.protocol.beliefs import FAULTS, read_belief
 from alphalaw.protocol.candidates import Graded, grade, own_order
 from alphalaw.protocol.replies import Choice, Json, choices
+from alphalaw.protocol.together import all_of
 from alphalaw.study.prompts import fill
 from alphalaw.study.settings import Elicitation, Study
 
@@ -129,13 +130,7 @@ async def draw_samples(buyer: Buyer, study: Study, problem: Problem) -> Sampled:
         thought_too_long = drawn[2].is_truncated and not drawn[2].conclusion
         return await single(index, 1) if thought_too_long and study.second_askings else drawn
 
-    # Each call runs to its end even if another fails, so that no paid reply is dropped.
-    results = await asyncio.gather(*map(draw, range(count)), return_exceptions=True)
-    samples = []
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
-        samples.append(result)
+    samples = await all_of(map(draw, range(count)))
     sources = [(call_id, place) for call_id, place, _ in samples]
     if problem.options:
         return Sampled(sources, shown)

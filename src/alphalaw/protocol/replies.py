@@ -31,8 +31,9 @@ class Choice:
 
     @property
     def is_refused(self) -> bool:
-        extra = (self.raw.get("message") or {}).get("provider_specific_fields") or {}
-        return self.finish_reason == "content_filter" or bool(extra.get("refusal"))
+        message = self.raw.get("message") or {}
+        refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
+        return self.finish_reason == "content_filter" or bool(refusal)
 
     @property
     def has_separate_thinking(self) -> bool:
@@ -79,6 +80,37 @@ def choices(reply: Json) -> list[Choice]:
         Choice(storable((choice.get("message") or {}).get("content")), choice.get("finish_reason"), choice)
         for choice in reply.get("choices") or [{}]
     ]
+
+
+def is_blank(reply: Json) -> bool:
+    """Whether a server answered with no reply of the model's: no choices, or no content and no usage."""
+    has_usage = any((reply.get("usage") or {}).get(f"{part}_tokens") for part in ("prompt", "completion"))
+    has_content = any(
+        choice.text or choice.is_refused or choice.is_truncated or choice.has_separate_thinking or choice.positions()
+        for choice in choices(reply)
+    )
+    return not reply.get("choices") or not (has_usage or has_content)
+
+
+def cap_of(sent: Json) -> int:
+    """The token cap on each choice of a request."""
+    return int(sent.get("max_tokens") or sent["max_completion_tokens"])
+
+
+def mark_if_cut_off(reply: Json, sent: Json) -> bool:
+    """Give a reply that used its whole cap the finish reason `length`, whatever the server said. True if it did.
+
+    A count above the cap shows that the server did not hold the reply to it. A local model's own word is exact.
+    """
+    usage, listed = reply.get("usage") or {}, choices(reply)
+    prompt, completion, total = (usage.get(f"{part}_tokens") or 0 for part in ("prompt", "completion", "total"))
+    if "weights" in sent or cap_of(sent) * len(listed) not in (completion, total - prompt):
+        return False
+    # Under logprobs the cap is small on purpose, since only the letter is needed.
+    cut = [choice for choice in listed if not choice.is_refused and not (sent.get("logprobs") and choice.conclusion)]
+    for choice in cut:
+        choice.raw["finish_reason"] = "length"
+    return bool(cut)
 
 
 def storable(text: object) -> str:

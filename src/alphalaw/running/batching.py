@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterable
 
@@ -10,7 +11,7 @@ from alphalaw.ledger import batches
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.batches.gateway import BatchGateway
-from alphalaw.models.batches.providers import service_class
+from alphalaw.models.batches.service import service_class
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.route import BATCH_PROVIDERS, Route
@@ -41,6 +42,26 @@ def batch_notes(study: Study, routes: Iterable[Route], ledger: Database | None) 
         cost = f" They can cost up to ${reserved:,.2f}." if reserved else ""
         notes += [f"{calls:,} calls wait in batches that are not collected yet, and are not counted above.{cost}"]
     return notes
+
+
+def rounds_note(reserved_usd: float, expected_usd: float, room_usd: float) -> str | None:
+    """What a plan says where the budget cannot hold the reservations of all batched calls at once.
+
+    `reserved_usd` is what those calls reserve in all, `expected_usd` what they should cost, and `room_usd` what is
+    left of the budget. Each round reserves all the room that the earlier ones have left.
+    """
+    if reserved_usd <= room_usd or room_usd <= 0:
+        return None
+    start = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${room_usd:,.2f} left"
+    if expected_usd >= room_usd:
+        return f"{start}, so they go in ever smaller rounds of up to a day each, until the budget is spent."
+    # A round spends this share of what it reserves, so the room shrinks geometrically.
+    share = expected_usd / reserved_usd
+    rounds = math.log1p(-expected_usd / room_usd) / math.log1p(-share) if share else reserved_usd / room_usd
+    return (
+        f"{start}, so they need at least {math.ceil(rounds):,} rounds of up to a day each. "
+        "A higher budget or a lower max_tokens means fewer."
+    )
 
 
 def models_with_batches(ledger: Database, study: str) -> set[str]:

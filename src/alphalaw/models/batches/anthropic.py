@@ -2,10 +2,22 @@
 
 from typing import Any
 
+import httpx2
 from anthropic import AsyncAnthropic
+from anthropic.types.messages import MessageBatch
 
 from alphalaw.ledger.batches import Batch
-from alphalaw.models.batches.service import CLOCK_SLACK_S, TIMEOUT_S, Ending, Line, Service, UndecidedError
+from alphalaw.models.batches.service import (
+    CLOCK_SLACK_S,
+    TIMEOUT_S,
+    BatchRequest,
+    BatchResults,
+    Ending,
+    NoResultsError,
+    Service,
+    UndecidedError,
+    read_results,
+)
 from alphalaw.protocol.replies import Json
 
 STATUSES = {
@@ -22,15 +34,17 @@ STATUSES = {
 class AnthropicBatches(Service):
     KEY_VARIABLES = ("ANTHROPIC_API_KEY",)
 
-    def __init__(self, model: str, endpoint: str | None, key: str) -> None:
+    def __init__(self, model: str, endpoint: str | None, key: str, headers: dict[str, str]) -> None:
         base_url = endpoint and endpoint.removesuffix("/v1/messages")
-        self._client = AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0, timeout=TIMEOUT_S)
+        self._client = AsyncAnthropic(
+            api_key=key, base_url=base_url, default_headers=headers, max_retries=0, timeout=TIMEOUT_S
+        )
         self._batches = self._client.messages.batches
 
-    async def prepare(self, label: str, lines: list[Line]) -> tuple[list[Json], Json]:
-        betas = sorted({beta for line in lines for beta in line.beta_header.split(",") if beta})
-        requests = [{"custom_id": f"{label}-{line.call_id}", "params": line.body} for line in lines]
-        return requests, {"anthropic-beta": ",".join(betas)} if betas else {}
+    async def prepare(self, label: str, requests: list[BatchRequest]) -> tuple[list[Json], Json]:
+        betas = sorted({beta for request in requests for beta in request.beta_header.split(",") if beta})
+        rows = [{"custom_id": f"{label}-{request.call_id}", "params": request.body} for request in requests]
+        return rows, {"anthropic-beta": ",".join(betas)} if betas else {}
 
     async def create(self, label: str, prepared: Any) -> str:
         requests, headers = prepared
@@ -45,7 +59,7 @@ class AnthropicBatches(Service):
                 continue
             if listed.processing_status != "ended":
                 running.append(listed.id)
-            elif any(row["custom_id"].startswith(batch.batch) for row in await self._rows(listed.id)):
+            elif f'"{batch.batch}-'.encode() in await self._download(listed):
                 return listed.id
         if running:
             raise UndecidedError(
@@ -53,20 +67,17 @@ class AnthropicBatches(Service):
             )
         return None
 
-    async def _rows(self, provider_id: str) -> list[Json]:
-        return [row.to_dict(mode="json", warnings=False) async for row in await self._batches.results(provider_id)]
+    async def _download(self, batch: MessageBatch) -> bytes:
+        """The SDK's own reader gives up at a broken line."""
+        if not batch.results_url:
+            raise NoResultsError(f"batch {batch.id} has ended, but its results are not there yet")
+        return (await self._client.get(batch.results_url, cast_to=httpx2.Response)).content
 
     async def ending(self, provider_id: str) -> Ending | None:
         batch = await self._batches.retrieve(provider_id)
         if batch.processing_status != "ended":
             return None
-        results = {}
-        for row in await self._rows(provider_id):
-            call_id, result = row["custom_id"].partition("-")[2], row["result"]
-            if result["type"] == "succeeded":
-                results[call_id] = 200, result["message"]
-            elif result["type"] == "errored":
-                results[call_id] = STATUSES.get(result["error"].get("error", {}).get("type"), 500), result["error"]
+        results = read_results(await self._download(batch), _result)
         counts = batch.request_counts
         if counts.canceled or counts.expired:
             return Ending("cancelled" if counts.canceled else "expired", results)
@@ -74,3 +85,10 @@ class AnthropicBatches(Service):
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _result(row: Json) -> BatchResults:
+    call_id, result = row["custom_id"].partition("-")[2], row["result"]
+    if result["type"] == "errored":
+        return {call_id: (STATUSES.get(result["error"].get("error", {}).get("type"), 500), result["error"])}
+    return {call_id: (200, result["message"])} if result["type"] == "succeeded" else {}

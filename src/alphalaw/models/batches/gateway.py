@@ -17,19 +17,19 @@ from alphalaw.ledger import batches, calls
 from alphalaw.ledger.batches import Batch
 from alphalaw.ledger.calls import Claim
 from alphalaw.ledger.writer import LedgerWriter
-from alphalaw.models.batches.providers import service_class
-from alphalaw.models.batches.service import Ending, Line, UndecidedError
-from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, status_of, was_turned_away
+from alphalaw.models.batches.pacing import Pacing
+from alphalaw.models.batches.service import BatchRequest, Ending, NoResultsError, UndecidedError, service_class
+from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, fault_in, status_of, was_turned_away
 from alphalaw.models.gateway import Gateway
-from alphalaw.models.receipts import Accountant, abort_of
+from alphalaw.models.receipts import Accountant
 from alphalaw.models.route import Route
 from alphalaw.models.translator import HttpResponse, Translator
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
 
 log = logging.getLogger("alphalaw")
-MOST_CALLS, MOST_BYTES = 10_000, 100_000_000
-"""Well within every provider's limits for one batch."""
+MOST_BYTES = 100_000_000
+"""Well within every provider's limit for one batch."""
 SETTLE_S = 60
 """How long a provider may take to list a batch that it has created."""
 MOST_TROUBLES = 20
@@ -53,12 +53,15 @@ class BatchGateway(Gateway):
         super().__init__(route, writer)
         service = service_class(route)
         key = self._key or next(filter(None, map(os.environ.get, service.KEY_VARIABLES)), "")
-        self._service, self._translator = service(route.provider_model, route.endpoint, key), Translator(route)
+        self._service = service(route.provider_model, route.endpoint, key, self._headers)
+        self._translator = Translator(route)
         self._account = digest(route.endpoint, key)[:8]
-        self._batch_accountant = Accountant(route, route.batch_prices, self._secrets, self._adapter.say)
+        self._batch_accountant = Accountant(route, self._secrets, self._adapter.say, is_batched=True)
         self._history: dict[str, History] = defaultdict(History)
         self._lock = asyncio.Lock()
-        self._most_calls, self._troubles = MOST_CALLS, 0
+        self._pacing, self._troubles = Pacing(), 0
+        self._refused: list[tuple[Batch, str]] = []
+        """The batches that the latest look found refused by the provider's queue, with the cause."""
         self._own: set[str] = set()
         self.queue: dict[str, Request] = {}
         self.awaited = {
@@ -103,9 +106,8 @@ class BatchGateway(Gateway):
     async def submit(self) -> None:
         """Send what is queued, as far as the budget and the provider allow. What is nearest its end goes first."""
         async with self._lock:
-            # After a provider has found a batch too large for its queue, one goes at a time.
-            is_throttled, self.is_short_of_budget = self._most_calls < MOST_CALLS, False
-            while self.queue and not self.is_stopped and not (is_throttled and self.awaited):
+            self.is_short_of_budget = False
+            while self.queue and not self.is_stopped and self._pacing.is_due:
                 if not await self._submit_one():
                     break
 
@@ -113,9 +115,9 @@ class BatchGateway(Gateway):
         label, size = uuid4().hex[:16], 0
         wanted: dict[str, tuple[Claim, Json]] = {}
         order = sorted(self.queue.items(), key=lambda item: STAGES_NEAREST_THE_END.index(item[1].stage))
-        for call_id, request in order[: self._most_calls]:
+        for call_id, request in order[: self._pacing.most_calls]:
             suspects = self._history[call_id].suspects if call_id in self._history else []
-            sent = self._adapter.sent(self.route.asked(request), suspects)
+            sent = self._adapter.sent(self._wanted(call_id, request), suspects)
             record = {"request": asdict(request), "sent": sent, "suspects": suspects}
             if (size := size + len(json.dumps(record))) > MOST_BYTES and wanted:
                 break
@@ -134,6 +136,9 @@ class BatchGateway(Gateway):
         finally:
             self.is_submitting = False
 
+    def _wanted(self, call_id: str, request: Request) -> Json:
+        return self._room.wanted(call_id, request, self.route.asked(request))
+
     def _drop_those_taken_by_others(self, call_ids: set[str]) -> None:
         reader = self._writer.reader
         for call_id in call_ids:
@@ -144,8 +149,13 @@ class BatchGateway(Gateway):
     async def _create(self, label: str, sent: dict[str, Json]) -> bool:
         is_announced = False
         try:
-            lines = [Line.of(id, await self._translator.request(self.queue[id].messages, sent[id])) for id in sent]
-            prepared = await self._service.prepare(label, lines)
+            requests = [
+                BatchRequest.of(
+                    id, await self._translator.request(self.queue[id].messages, self._sender.with_headers(sent[id]))
+                )
+                for id in sent
+            ]
+            prepared = await self._service.prepare(label, requests)
             if self.is_stopped or not (
                 is_announced := await self._writer.write(partial(batches.announce, batch=label))
             ):
@@ -161,9 +171,13 @@ class BatchGateway(Gateway):
                 self._await(label, sent)
             else:
                 await self._writer.write(partial(batches.close, batch=label))
-            if status_of(error) in (413, 429):
-                self._most_calls = max(len(sent) // 2, 1)
-            self._note_trouble("could not submit a batch", error, is_refusal_final=True)
+            if status_of(error) == 413 and len(sent) > 1:
+                self._pacing.halve(len(sent))
+            elif (fault := diagnose(error)).kind == "throttled":
+                self._pacing.refused(len(sent), is_queue_ours=bool(self.awaited))
+                self._say_refused(fault)
+            else:
+                self._note_trouble("could not submit a batch", error, is_refusal_final=True)
             return False
         await self._writer.write(partial(batches.identify, batch=label, provider_id=provider_id))
         self._await(label, sent)
@@ -176,11 +190,18 @@ class BatchGateway(Gateway):
         for call_id in call_ids:
             del self.queue[call_id]
 
+    def _say_refused(self, fault: Fault) -> None:
+        cause = f"the provider's queue refused a batch: {self._noted(fault, 0).cause}"
+        if self._pacing.is_hopeless:
+            self.stop(HaltedError(cause, "unavailable"))
+        else:
+            self._adapter.say(f"{cause}; trying again")
+
     def _note_trouble(self, doing: str, error: Exception, *, is_refusal_final: bool = False) -> None:
         if status_of(error) == 404:
             fault = Fault("misconfigured", "the endpoint has no batch API for this model; leave out --batch")
         else:
-            fault = diagnose(error)
+            fault = Fault("transient", str(error)) if isinstance(error, NoResultsError) else diagnose(error)
         cause = f"{doing}: {self._noted(fault, 0).cause}"
         self._troubles += 1
         if is_refusal_final and status_of(error) in (400, 403, 422):
@@ -193,6 +214,7 @@ class BatchGateway(Gateway):
     async def collect(self) -> None:
         """Look once at each awaited batch, and store what those that have ended delivered."""
         async with self._lock:
+            were_awaited, self._refused = len(self.awaited), []
             for label in sorted(self.awaited):
                 try:
                     await self._look_at(label)
@@ -206,6 +228,19 @@ class BatchGateway(Gateway):
                 if not batches.current(self._writer.reader, label):
                     self.awaited.discard(label)
                     self.changes += 1
+            if self._refused:
+                self._pace(is_queue_ours=were_awaited > len(self._refused))
+
+    def _pace(self, *, is_queue_ours: bool) -> None:
+        batch, cause = max(self._refused, key=lambda refusal: refusal[0].n_calls)
+        if batch.batch in self._own:
+            self._pacing.refused(batch.n_calls, is_queue_ours=is_queue_ours)
+        elif is_queue_ours or batch.n_calls == 1:
+            self._pacing.most_calls = batch.n_calls
+        else:
+            # A run that does not wait sees each refusal only once. Both halves go at once, so no time is lost.
+            self._pacing.halve(batch.n_calls)
+        self._say_refused(Fault("throttled", cause))
 
     async def _look_at(self, label: str) -> None:
         reader = self._writer.reader
@@ -262,28 +297,29 @@ class BatchGateway(Gateway):
         cause = f"its batch ended as {ending.state} with no reply{ending.cause and f': {ending.cause}'}"
         charged_for = cause if ending.may_bill_the_rest else None
         await self._writer.write(partial(batches.close, batch=batch.batch, charged_for=charged_for))
+        self.stop(self._watch.collected_batch())
         delivered = len(held) - len(failed) - len(missing)
         log.info(
             "%s: batch %s %s, with %d of %d replies", self.route.model, provider_id, ending.state, delivered, len(held)
         )
         if ending.state == "cancelled":
             self.stop(HaltedError(f"batch {provider_id} was cancelled; what it delivered is stored", "batched"))
-        elif ending.state == "failed" and ending.cause and not delivered:
+        elif ending.state == "failed" and not delivered:
             self.stop(HaltedError(self._noted(Fault("hopeless", cause), 0).cause, "unavailable"))
-        elif ending.state == "too large" and len(held) > 1:
-            self._most_calls = len(held) // 2
+        elif ending.state == "refused":
+            self._refused.append((batch, ending.cause))
         else:
+            self._pacing.delivered()
             failed += [(call_id, held[call_id][1], Fault("transient", cause)) for call_id in missing]
         for call_id, record, fault in failed:
             self._plan_retry(call_id, record, self._noted(fault, 0), is_alone=bool(delivered))
 
     async def _store(self, batch: Batch, claim: Claim, record: Json, result: tuple[int, Json]) -> Fault | None:
-        request, sent, fault = Request(**record["request"]), record["sent"], None
+        request, sent = Request(**record["request"]), record["sent"]
         try:
             response = HttpResponse(result[0], json.dumps(result[1]).encode())
             reply = await self._translator.reply(request.messages, sent, response)
-            if abort := abort_of(reply):
-                fault = Fault("transient", f"the server broke the reply off: {abort}")
+            fault = fault_in(reply, request.messages)
         except Exception as error:
             fault = diagnose(error, has_answered=True)
             if result[0] != 200:
@@ -292,11 +328,13 @@ class BatchGateway(Gateway):
             # It was paid for, so it is kept even though litellm cannot read it.
             reply = {"unreadable": result[1]}
         latency_s = max(time.time() - batch.created_at, 0)
-        receipt = self._batch_accountant.receipt(request, sent, reply, latency_s, is_batched=True)
+        receipt = self._batch_accountant.receipt(request, sent, reply, latency_s)
+        is_usable = not fault and not self._room.deserves_more(claim.call_id, request, sent, reply)
         self.bought += await self._writer.write(
-            partial(batches.deliver, claim=claim, receipt=receipt, is_usable=not fault)
+            partial(batches.deliver, claim=claim, receipt=receipt, is_usable=is_usable)
         )
-        if not fault:
+        if is_usable:
+            self._watch.replied_in_batch(request, reply)
             self._adapter.succeeded(self.route.asked(request), record["suspects"])
             self.stop(self._watch.replied(request, reply))
         return fault
@@ -304,7 +342,9 @@ class BatchGateway(Gateway):
     def _plan_retry(self, call_id: str, record: Json, fault: Fault, *, is_alone: bool) -> None:
         """`is_alone` says that other calls of its batch succeeded, so that the fault is not the whole model's."""
         request, history = Request(**record["request"]), self._history[call_id]
-        changed = self._adapter.suspects(self.route.asked(request), record["sent"], record["suspects"], fault)
+        if self._room.lowers_cap(call_id, request, record["sent"], fault):
+            return
+        changed = self._adapter.suspects(self._wanted(call_id, request), record["sent"], record["suspects"], fault)
         history.suspects = record["suspects"] if changed is None else changed
         if changed is None:
             history.attempts += 1

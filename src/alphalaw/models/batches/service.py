@@ -2,19 +2,30 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, ClassVar, Literal, Self
 
+from alphalaw.errors import InputError
 from alphalaw.ledger.batches import Batch
+from alphalaw.models.route import Route
 from alphalaw.protocol.replies import Json
 
 TIMEOUT_S = 600
 CLOCK_SLACK_S = 900
 """How far the provider's clock may be behind the ledger's."""
+SERVICES = {"openai": "OpenAIBatches", "anthropic": "AnthropicBatches", "gemini": "GeminiBatches"}
+"""By litellm's name for the provider, which is also the name of the module here."""
+BatchResults = dict[str, tuple[int, Json]]
+"""By call, the status and body that the live endpoint would have answered with."""
+EndState = Literal["completed", "expired", "cancelled", "failed", "refused"]
+"""A refused batch found no room in the provider's queue."""
 
 
 @dataclass(frozen=True)
-class Line:
+class BatchRequest:
     """One request as the provider's live endpoint would get it."""
 
     call_id: str
@@ -32,9 +43,8 @@ class Line:
 class Ending:
     """A batch that the provider has finished with."""
 
-    state: Literal["completed", "expired", "cancelled", "failed", "too large"]
-    results: dict[str, tuple[int, Json]] = field(default_factory=dict)
-    """By call, the status and body that the live endpoint would have answered with."""
+    state: EndState
+    results: BatchResults = field(default_factory=dict)
     cause: str = ""
     may_bill_the_rest: bool = False
     """Whether the calls without a result may have been billed."""
@@ -44,16 +54,20 @@ class UndecidedError(Exception):
     """A batch at the provider may be the lost one, and cannot be told from another until it ends."""
 
 
+class NoResultsError(Exception):
+    """A batch has ended, but its results cannot be fetched yet."""
+
+
 class Service(ABC):
     """Only `create` can cost money, and no method ever repeats a request by itself."""
 
     KEY_VARIABLES: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def __init__(self, model: str, endpoint: str | None, key: str) -> None: ...
+    def __init__(self, model: str, endpoint: str | None, key: str, headers: dict[str, str]) -> None: ...
 
     @abstractmethod
-    async def prepare(self, label: str, lines: list[Line]) -> Any:
+    async def prepare(self, label: str, requests: list[BatchRequest]) -> Any:
         """Do all that comes before creating a batch, such as an upload, and return what `create` needs."""
 
     @abstractmethod
@@ -72,9 +86,24 @@ class Service(ABC):
     async def close(self) -> None: ...
 
 
+def service_class(route: Route) -> type[Service]:
+    """Its SDK is imported only now."""
+    try:
+        module = import_module(f"alphalaw.models.batches.{route.provider}")
+    except ImportError:
+        raise InputError(f"batches of {route.model} need the extra: pip install '.[batch]'") from None
+    service: type[Service] = getattr(module, SERVICES[route.provider])
+    return service
+
+
 def as_jsonl(rows: list[Json]) -> bytes:
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
-def from_jsonl(content: bytes) -> list[Json]:
-    return [json.loads(line) for line in content.splitlines() if line.strip()]
+def read_results(content: bytes, read_row: Callable[[Json], BatchResults]) -> BatchResults:
+    """A broken line leaves its own call without a result, and no other."""
+    results: BatchResults = {}
+    for line in content.splitlines():
+        with suppress(AttributeError, LookupError, TypeError, ValueError):
+            results |= read_row(json.loads(line))
+    return results
