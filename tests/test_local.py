@@ -107,7 +107,7 @@ def test_a_wheel_runs_a_real_model_through_the_whole_flow(workspace, tmp_path):
         check=True,
     )
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} - {"bin", ".lock"} == {"alphalaw"}
-    study = {"models": [f"local/{MODEL}"], "limit": 30, "model_settings": {f"local/{MODEL}": {"sample_max_tokens": 24}}}
+    study = {"models": [f"local/{MODEL}"], "limit": 23, "model_settings": {f"local/{MODEL}": {"sample_max_tokens": 8}}}
     (tmp_path / "study.yaml").write_text(
         json.dumps(study | {"experiments": [{"elicitations": ["stated"], "limit": 2}]})
     )

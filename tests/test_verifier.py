@@ -92,6 +92,7 @@ def test_open_answers_are_found_and_never_guessed(text, answer):
         ("Answer: B. No, because it barks", 1),
         ("Answer: (C) cannot fly from A to B", 2),
         ("My answer remains B.", 1),
+        ("I stand by my original answer: B", 1),
         ("Answer:\n```\nB\n```", 1),
         ("Answer: A. Oops, I meant B.", None),
         ("Answer: A\nCats do not bark, so it must be B.", None),

@@ -33,6 +33,7 @@ OWN_LEAD = re.compile(
 )
 """All that stands before a marker in its sentence, where the answer is plainly the model's last word."""
 DISOWNING_LEAD = re.compile(
+    r"(?<!I stand by my )(?<!I keep my )(?<!I maintain my )"
     r"\b(?:(?:original|previous|earlier|initial|first|old|given|proposed|your|their|\w+['’]s)(?: final)?"
     r"|(?:claim(?:s|ed)?|says?|said|thought|thinks|whether|if)(?: that)?(?: the)?(?: \w+)?) \W*$",
     re.IGNORECASE,
