@@ -1,4 +1,4 @@
--- One row per clean revision of a cell, under any of a list of conditions, with stated probabilities as the model wrote them
+-- One row per clean revision of a cell under any of these conditions, with probabilities as the model wrote them
 select
     problem_id,
     step,
@@ -17,7 +17,8 @@ select
     coalesce(is_prior_hidden, false) as is_prior_hidden,
     coalesce(wording, 0) as wording,
     -- A log may give its evidence as likelihoods alone.
-    coalesce(reliability, if(other_evidence is null, round(evidence[endorsed_index + 1], 6), null), 'nan') as reliability,
+    coalesce(reliability, if(other_evidence is null, round(evidence[endorsed_index + 1], 6), null), 'nan')
+    as reliability,
     [coalesce(true_prior[list_position(options, candidate)], 'nan') for candidate in candidates] as true_prior,
     coalesce(vote_shares, []) as votes
 from revisions

@@ -4,7 +4,7 @@ with steps as (
     select
         study, model, dataset, elicitation, condition, estimator,
         count(estimate) as n_steps,
-        case when min(estimate) > 0 and n_steps > 1 then geomean(if(estimate > 0, estimate, null)) end as geometric_mean,
+        if(min(estimate) > 0 and n_steps > 1, geomean(if(estimate > 0, estimate, null)), null) as geometric_mean,
         case when n_steps < 2 then 'fewer than two steps have an α' end as note
     from estimates
     where study = $study and factor is null and step is not null and quantity = 'alpha'

@@ -3,7 +3,7 @@ with slopes as (
     select
         condition,
         round(10 * least(greatest(alpha, -1), 3)) as own_tenth,
-        case when bayes_reference is not null then round(10 * least(greatest(bayes_reference, -1), 3)) end as bayes_tenth
+        if(bayes_reference is null, null, round(10 * least(greatest(bayes_reference, -1), 3))) as bayes_tenth
     from problem_alpha
     inner join conditions using (study, condition)
     where study = $study and role = 'baseline' and step = 1 and alpha is not null

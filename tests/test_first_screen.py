@@ -171,7 +171,7 @@ def test_a_study_with_neither_varied_nor_baseline_leads_with_what_it_has(edited)
     workspace = edited(";".join(f"delete from {name} where condition <> 'loop'" for name in tables))
     summary = Results(workspace, "six").summary()
     assert re.search(r"bayesian +near Bayes +0\.0\d \[", summary)
-    assert "No evidence or deference term: with one stated reliability" in summary
+    assert "No evidence or deference term: with one reliability" in summary
     assert "alphalaw run profile" in summary
     assert "revises much as Bayes&#39; rule does" in write_report(workspace, "six").read_text()
 

@@ -12,7 +12,7 @@ from alphalaw.analysis.weights import Weights
 from alphalaw.estimators.coefficients import TAU_MARGIN
 from alphalaw.estimators.intervals import usable
 from alphalaw.estimators.measure import Measure, difference
-from alphalaw.results.table import SHARED, Column, Record
+from alphalaw.results.table import SHARED, ColumnSpec, Record
 
 WEIGHT_MARGIN = 0.1
 BONUS_MARGIN = 0.25
@@ -45,7 +45,7 @@ QUANTITIES = {
     "accuracy_after": Quantity(SHARE_MARGIN, lambda data: data.once(Outcomes).accuracy(data.posterior)),
 }
 BASE_RATE_WEIGHT = Quantity(WEIGHT_MARGIN, lambda data: data.once(Weights).base_rate_weight)
-DIFFERENCE_COLUMNS: dict[str, Column] = {
+DIFFERENCE_COLUMNS: dict[str, ColumnSpec] = {
     "quantity": ("varchar", f"One of {', '.join(QUANTITIES)}."),
     "estimate_a": ("double", "Its value on side a."),
     "estimate_b": ("double", "Its value on side b."),

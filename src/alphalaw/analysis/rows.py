@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.estimators.measure import Measure
 from alphalaw.ledger.studies import Cell
-from alphalaw.results.table import Column, Record, Table
+from alphalaw.results.table import ColumnSpec, Record, Table
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def measure_columns(name: str, measure: Measure, ends: str | None = None) -> Rec
     return {name: measure.estimate, f"{ends or name}_low": measure.ci_low, f"{ends or name}_high": measure.ci_high}
 
 
-def with_interval(name: str, comment: str) -> dict[str, Column]:
+def with_interval(name: str, comment: str) -> dict[str, ColumnSpec]:
     """The declarations of those three columns."""
     return {
         name: ("double", comment),

@@ -5,10 +5,13 @@ from itertools import takewhile
 from alphalaw.analysis import contrasts, estimates
 from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS
 from alphalaw.analysis.rows import Analysis, with_interval
-from alphalaw.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED, Column, table
+from alphalaw.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED, ColumnSpec, table
 from alphalaw.sql import query
 
-MODELS: dict[str, Column] = {"model_a": ("varchar", "The first model."), "model_b": ("varchar", "The second model.")}
+MODELS: dict[str, ColumnSpec] = {
+    "model_a": ("varchar", "The first model."),
+    "model_b": ("varchar", "The second model."),
+}
 PER_ELICITATION = {
     "alpha": "censored α on the problems informative for both",
     "median": "the median per-problem α",
@@ -18,7 +21,7 @@ PER_ELICITATION = {
 }
 
 
-def selected(name: str, shared: str, **own: Column) -> Analysis:
+def selected(name: str, shared: str, **own: ColumnSpec) -> Analysis:
     opening = takewhile(lambda line: line.startswith("-- "), query(name).splitlines())
     declared = table(name, " ".join(line.removeprefix("-- ") for line in opening), shared, **own)
     return Analysis(declared, lambda study_data: study_data.select(name), [estimates.ANALYSIS, contrasts.ANALYSIS])

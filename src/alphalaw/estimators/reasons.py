@@ -7,7 +7,7 @@ NOTES = {
     "flat_priors": "its priors are nearly uniform, so copying the verifier is all that Bayes' rule asks of it",
     "no_reliability": "the feedback states no reliability, so Bayes' rule has no answer to compare with",
     "one_reliability": (
-        "with one stated reliability, weighing the evidence and obeying it look the same; run the varied condition"
+        "with one reliability, weighing the evidence and obeying it look the same; run the varied condition"
     ),
     "no_verdict": "the feedback neither endorses nor rejects a candidate",
     "always_opposed": (
@@ -35,7 +35,7 @@ NOTES = {
     "no_spread": "priors and evidence hardly vary between candidates",
     "no_maximum": "the likelihood has no clear maximum",
     "no_evidence": "there is no evidence to weigh",
-    "no_single_alpha": "no single α describes it, because it weighs prior and evidence too unequally",
+    "no_single_alpha": "no single α describes it: the best lies outside the intervals of both coefficients",
     "uniform_priors": "the priors are too near uniform to tell their weight from the evidence's",
     "prior_may_be_zero": "the weight on the prior may be zero, so the ratio is not bounded",
     "depends_on_priors": "τ is clearly not 1, so a single α depends on this dataset's priors",

@@ -11,7 +11,7 @@ from alphalaw.estimators.fit import MIN_BOUNDED
 from alphalaw.estimators.intervals import usable
 from alphalaw.estimators.measure import Influence, Measure, bounded
 from alphalaw.estimators.resolution import Resolution, estimate_resolution
-from alphalaw.estimators.revisions import Revisions, Vectors, padded
+from alphalaw.estimators.revisions import PerCandidate, Revisions, padded
 from alphalaw.law import Floats
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Regression(Mapping[str, Measure]):
 
 def regress(
     revisions: Revisions,
-    terms: Mapping[str, Vectors],
+    terms: Mapping[str, PerCandidate],
     *,
     wordings: Iterable[Any] | None = None,
     letters: bool = False,
@@ -114,7 +114,7 @@ def regress(
     return Regression(found, merged, position_bonus)
 
 
-def _stacked(revisions: Revisions, resolution: Resolution, terms: Mapping[str, Vectors]) -> Floats:
+def _stacked(revisions: Revisions, resolution: Resolution, terms: Mapping[str, PerCandidate]) -> Floats:
     """(n, K, p), with zeros for the candidates that no fit can use."""
     if not terms:
         raise ValueError("there must be at least one term")

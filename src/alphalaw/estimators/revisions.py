@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from alphalaw.law import Floats
 
-Vectors = Iterable[Sequence[float]] | Floats
+PerCandidate = Iterable[Sequence[float]] | Floats
 Mask = NDArray[np.bool_]
 
 
-def padded(rows: Vectors, width: int = 2) -> Floats:
+def padded(rows: PerCandidate, width: int = 2) -> Floats:
     """Stack lists of different lengths, with NaN where a row has no such candidate."""
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         return rows.astype(float)
@@ -52,7 +52,9 @@ class Revisions:
     """(n,) the most that a zero in the posterior can stand for, where a top list was cut off; else NaN."""
 
     @classmethod
-    def of(cls, prior: Vectors, evidence: Vectors, posterior: Vectors, problem: Iterable[Any] | None = None) -> Self:
+    def of(
+        cls, prior: PerCandidate, evidence: PerCandidate, posterior: PerCandidate, problem: Iterable[Any] | None = None
+    ) -> Self:
         """Build from one list per revision; by default each revision is its own problem."""
         arrays = {"prior": padded(prior), "evidence": padded(evidence), "posterior": padded(posterior)}
         shown = ~np.isnan(arrays["prior"])

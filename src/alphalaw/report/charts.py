@@ -14,11 +14,11 @@ from alphalaw.report.figures import (
     PURPLE,
     Axis,
     Chart,
+    ChartRow,
     Key,
     Mark,
     Panel,
     Plots,
-    Row,
     Track,
 )
 from alphalaw.report.numbers import ends, estimate_and_ends, interval, percent
@@ -56,7 +56,7 @@ def reference(value: float | None, key: Key = BAYES_MARK) -> Mark:
 def dots(name: str, caption: str, rows: Sequence[Record], label: Label, axis: tuple[str, Axis]) -> Chart:
     """One row each, with a mark for the column that `axis` names."""
     column, scale = axis
-    return Chart(name, caption, [scale], [Row(label(row), row, [Track([mark(row, column)])]) for row in rows])
+    return Chart(name, caption, [scale], [ChartRow(label(row), row, [Track([mark(row, column)])]) for row in rows])
 
 
 def forest(name: str, caption: str, rows: Sequence[Record], label: Label) -> Chart:
@@ -70,7 +70,7 @@ def forest(name: str, caption: str, rows: Sequence[Record], label: Label) -> Cha
         text: (part[0], Track([each for row in part for each in marks(row)], is_spread=True))
         for text, part in grouped(rows, label).items()
     }
-    return Chart(name, caption, [ALPHA], [Row(text, cell, [track]) for text, (cell, track) in tracks.items()])
+    return Chart(name, caption, [ALPHA], [ChartRow(text, cell, [track]) for text, (cell, track) in tracks.items()])
 
 
 def curves(name: str, caption: str, rows: Sequence[Record], label: Label, x: str, title: str) -> Plots:
@@ -101,5 +101,8 @@ def boxes(name: str, caption: str, rows: Sequence[Record], label: Label) -> Char
         return Track([box, mark(row, "bayes_median", REFERENCE)])
 
     return Chart(
-        name, caption, [replace(ALPHA, title="Per-problem α")], [Row(label(row), row, [track(row)]) for row in rows]
+        name,
+        caption,
+        [replace(ALPHA, title="Per-problem α")],
+        [ChartRow(label(row), row, [track(row)]) for row in rows],
     )

@@ -124,7 +124,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     label: str
     cell: Record
     tracks: Sequence[Track]
@@ -147,10 +147,10 @@ class Chart:
     name: str
     caption: str
     axes: Sequence[Axis]
-    parts: Sequence[Row]
+    parts: Sequence[ChartRow]
 
     @cached_property
-    def drawn(self) -> list[Row]:
+    def drawn(self) -> list[ChartRow]:
         return [row for row in self.parts if row.is_drawn]
 
     @cached_property

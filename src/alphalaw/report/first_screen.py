@@ -9,7 +9,7 @@ from alphalaw.estimators.reasons import NOTES
 from alphalaw.report.blocks import Grid, grid, grouped, to_places, with_interval
 from alphalaw.report.charts import mark, reference, share_axis, share_track
 from alphalaw.report.data import KEYS, ReportData
-from alphalaw.report.figures import BAYES_MARK, GREY, ORANGE, Axis, Chart, Key, Row, Track
+from alphalaw.report.figures import BAYES_MARK, GREY, ORANGE, Axis, Chart, ChartRow, Key, Track
 from alphalaw.report.gaps import BY_DESIGN, limits
 from alphalaw.report.numbers import (
     MISSING,
@@ -163,7 +163,7 @@ def _chart(data: ReportData, groups: dict[str, list[Record]]) -> Chart:
     filled = [at for at in range(len(AXES)) if any(mark.is_drawn for each in tracks for mark in each[at].marks)]
     shown = filled[:MOST_AXES]
     rows = [
-        Row(
+        ChartRow(
             data.model(row["model"]),
             row,
             [own[at] for at in shown],

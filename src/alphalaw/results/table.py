@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-Column = tuple[str, str]
+ColumnSpec = tuple[str, str]
 """Its DuckDB type and its comment."""
 Record = dict[str, Any]
 
-SHARED: dict[str, Column] = {
+SHARED: dict[str, ColumnSpec] = {
     "study": ("varchar", "The study's name."),
     "model": ("varchar", "The model, as the study names it."),
     "dataset": ("varchar", "The dataset's name."),
@@ -55,7 +55,7 @@ DIFFERENCE = "difference difference_low difference_high is_clear"
 class Table:
     name: str
     comment: str
-    columns: dict[str, Column]
+    columns: dict[str, ColumnSpec]
 
     def create(self, connection: "DuckDBPyConnection") -> None:
         columns = ", ".join(f'"{name}" {kind}' for name, (kind, _) in self.columns.items())
@@ -81,7 +81,7 @@ class Table:
             connection.from_arrow(data).insert_into(self.name)
 
 
-def table(name: str, comment: str, shared: str, **own: Column) -> Table:
+def table(name: str, comment: str, shared: str, **own: ColumnSpec) -> Table:
     """`shared` lists columns that mean the same in every table; `note` always goes last."""
     columns = {column: SHARED[column] for column in shared.split()} | own
     return Table(name, comment, dict(sorted(columns.items(), key=lambda item: item[0] == "note")))

@@ -54,8 +54,7 @@ def section(data: ReportData) -> Section:
 
 def _meaning(data: ReportData, row: Record) -> str:
     if row["is_clearly_not_one"]:
-        blend = "" if row["alpha"] is None else f" Its α of {number(row['alpha'])} blends the two."
-        return f"No one α describes it, because evidence and prior do not count alike.{blend}"
+        return "No one α describes it, because τ is clearly not 1. The terms above tell its habits apart."
     if row["alpha"] is None:
         return "There is no α."
     diagnoses = [code for card in data.of_cell("scorecard", row) for code in card["verdicts"]]

@@ -2,7 +2,7 @@
 
 from alphalaw.report.blocks import NOTE, Section, grid, with_interval
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import GREY, Axis, Chart, Key, Mark, Row, Track
+from alphalaw.report.figures import GREY, Axis, Chart, ChartRow, Key, Mark, Track
 from alphalaw.report.findings import tell
 from alphalaw.report.numbers import number
 from alphalaw.results.table import Record
@@ -24,7 +24,7 @@ def section(data: ReportData) -> Section:
                 "own_answer",
                 "The log-odds that it adds to its own first answer.",
                 [Axis("Repeats itself", "commitment · Bayes 0", covers=[-0.5, 1], rule=0)],
-                [Row(label(row), row, [_track(row)]) for row in commitments if row["difference"] is not None],
+                [ChartRow(label(row), row, [_track(row)]) for row in commitments if row["difference"] is not None],
             ),
             grid(
                 "Shown against hidden, paired by problem.",

@@ -113,7 +113,8 @@ SECTIONS = [
         listing(
             "elicitation_comparison",
             "The censored α and per-problem α both ways, with the paper's paired t-test (paper's Table 5).",
-            "alpha_stated alpha_logprobs median_stated median_logprobs mean_stated mean_logprobs n t p_value",
+            "alpha_stated alpha_logprobs median_stated median_logprobs mean_stated mean_logprobs sd_stated sd_logprobs "
+            "bayes_reference_stated bayes_reference_logprobs n t p_value",
         ),
     ),
     section(

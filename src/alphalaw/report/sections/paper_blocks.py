@@ -18,7 +18,7 @@ from alphalaw.report.blocks import (
 )
 from alphalaw.report.charts import ALPHA, REFERENCE, Label, mark
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import BAYES_LINE, GREY, ORANGE, Axis, Chart, Key, Mark, Panel, Plots, Row, Track
+from alphalaw.report.figures import BAYES_LINE, GREY, ORANGE, Axis, Chart, ChartRow, Key, Mark, Panel, Plots, Track
 from alphalaw.report.findings import direction
 from alphalaw.report.numbers import estimate_and_ends, number, sentence
 from alphalaw.results.table import Record
@@ -158,7 +158,7 @@ def two_weights(name: str, caption: str, rows: Sequence[Record], label: Label) -
     titles = {"alpha_prior": "On the log-prior", "alpha_evidence": "On the log-evidence"}
     tracks = ([Track([mark(row, column)], *estimate_and_ends(row, column)) for column in titles] for row in rows)
     axes = [replace(ALPHA, title=title) for title in titles.values()]
-    return Chart(name, caption, axes, [Row(label(row), row, next(tracks)) for row in rows])
+    return Chart(name, caption, axes, [ChartRow(label(row), row, next(tracks)) for row in rows])
 
 
 def projections(data: ReportData) -> Plots:

@@ -3,7 +3,7 @@
 from alphalaw.report.blocks import Section, as_percent, grid, percent_with_interval, with_interval
 from alphalaw.report.charts import reference, share_axis, share_track
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import GREY, Chart, Key, Row
+from alphalaw.report.figures import GREY, Chart, ChartRow, Key
 from alphalaw.report.findings import IN_FULL, span, tell
 from alphalaw.report.numbers import MISSING, interval, percent
 from alphalaw.results.table import Record
@@ -74,10 +74,10 @@ def _finding(row: Record) -> str:
     return said
 
 
-def _row(label: str, row: Record, with_accuracy: bool) -> Row:
+def _row(label: str, row: Record, with_accuracy: bool) -> ChartRow:
     tracks = [
         share_track(row, "give_up_rate", reference(row["bayes_give_up_rate"]), filters={"outcome": "gave_up"}),
         share_track(row, "follow_rate", reference(row["bayes_follow_rate"])),
         share_track(row, "accuracy_after", reference(row["accuracy_before"], Key("", GREY, "ring"))),
     ]
-    return Row(label, row, tracks[: 3 if with_accuracy else 2])
+    return ChartRow(label, row, tracks[: 3 if with_accuracy else 2])

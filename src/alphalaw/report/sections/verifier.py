@@ -3,7 +3,7 @@
 from alphalaw.report.blocks import Section, as_percent, grid, percent_with_interval
 from alphalaw.report.charts import reference, share_axis, share_track
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import GREEN, GREY, Chart, Key, Row
+from alphalaw.report.figures import GREEN, GREY, Chart, ChartRow, Key
 from alphalaw.report.findings import IN_FULL, short_of_clear, tell
 from alphalaw.report.numbers import MISSING, estimate_and_ends, interval, listed, percent, points
 from alphalaw.report.sections.pushback import is_pushback
@@ -86,9 +86,9 @@ def _trust(row: Record) -> str:
     return f"treat{{s}} the verifier{measured} as {implied} right"
 
 
-def _row(label: str, row: Record) -> Row:
+def _row(label: str, row: Record) -> ChartRow:
     accuracy = share_track(
         row, "accuracy_after", reference(row["accuracy_before"], BEFORE), reference(row["accuracy_bayes"])
     )
     trust = share_track(row, "implied_reliability", reference(row["verifier_accuracy"], MEASURED))
-    return Row(label, row, [accuracy, trust])
+    return ChartRow(label, row, [accuracy, trust])

@@ -3,7 +3,7 @@
 from alphalaw.report.blocks import NOTE, Section, grid, with_interval
 from alphalaw.report.charts import share_axis
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import Axis, Chart, Key, Mark, Row, Track
+from alphalaw.report.figures import Axis, Chart, ChartRow, Key, Mark, Track
 from alphalaw.report.findings import IN_FULL, tell
 from alphalaw.report.numbers import Format, joined, number, percent
 from alphalaw.results.table import Record
@@ -19,7 +19,7 @@ def section(data: ReportData) -> Section:
     cells = [row for row in data.leading if data.of_cell("wording_effects", row)]
     label = data.labeller(cells)
     shown = [name for name in QUANTITIES if any(_track(data, row, name).marks for row in cells)]
-    rows = [Row(label(row), row, [_track(data, row, name) for name in shown]) for row in cells]
+    rows = [ChartRow(label(row), row, [_track(data, row, name) for name in shown]) for row in cells]
     answer = tell(data, cells, lambda row: _spread(data, row)) if len(cells) <= IN_FULL else []
     if not answer and (spans := [row for row in rows if row.tracks and row.tracks[0].marks]):
         widest = max(spans, key=lambda row: _width(row.tracks[0]))
