@@ -11,6 +11,7 @@ import pytest
 
 import alphalaw
 from alphalaw.errors import InputError
+from alphalaw.ledger import database
 from alphalaw.ledger.database import Database
 from alphalaw.models.batches import gateway, pacing
 from alphalaw.running import batching
@@ -346,8 +347,6 @@ def test_what_cannot_be_batched_is_refused_before_buying(workspace, server, stud
 
 
 def test_a_format_1_ledger_on_postgresql_takes_batches(tmp_path, server, study, postgres, monkeypatch):
-    from alphalaw.ledger import database
-
     monkeypatch.setenv("ALPHALAW_LEDGER_URL", postgres)
     workspace, scripts = Workspace.at(tmp_path / "workspace"), database.migrations()
     with monkeypatch.context() as released:
@@ -363,15 +362,16 @@ FORKING = """
 import json, os, signal, sys
 import harness
 from alphalaw.ledger import batches
-from alphalaw.models.batches import anthropic, gateway, gemini, openai
-from alphalaw.models.client import client
 from alphalaw.running import batching
 from alphalaw.workspace import Workspace
 
-client()
 batching.FIRST_POLL_S = 0.001
 for line in sys.stdin:
     root, study, dying_in, at_call = json.loads(line)
+    if not dying_in:
+        # A whole run in this process loads what the libraries load only at their first call.
+        print(harness.measure(Workspace.at(root), **study).left, flush=True)
+        continue
     if (child := os.fork()) == 0:
         change, calls = getattr(batches, dying_in), []
 
@@ -400,6 +400,9 @@ def forking():
 @pytest.mark.parametrize("model", THREE)
 def test_kill_9_at_every_step_of_a_batchs_life(workspace, server, study, forking, model):
     """One study is killed at each step in turn, and each run starts from what the last one left."""
+    print(json.dumps([str(workspace.root.with_name("warm")), study(model, 1), None, 0]), file=forking.stdin, flush=True)
+    assert forking.stdout.readline() == "0\n"
+    server.jobs.clear()
     settings = study(model)
     in_the_ledger = {"reserve": 1, "announce": 1, "identify": 1, "deliver": 2, "close": 1}
     steps = ["reserve", "after upload", "announce", "create", "after create", "after list", "identify", "look"]

@@ -13,7 +13,8 @@ from alphalaw.models.faults import Fault
 from alphalaw.models.keys import redacted_reply
 from alphalaw.models.route import Route
 from alphalaw.study.settings import Study
-from harness import analyse, in_ledger, measure, one, select
+from harness import in_ledger, measure, one, select
+from loading import load
 from simulated.agent import Agent
 from simulated.server import changed, completion, error
 
@@ -40,7 +41,7 @@ def spent(workspace):
 
 
 def warnings_in_results(workspace, study="s"):
-    analyse(workspace, only=["sent"])
+    load(workspace)
     return {row["stage"]: row["warning"] for row in select(workspace, "from sent where study = ?", study)}
 
 
@@ -266,7 +267,7 @@ def test_a_reply_that_the_server_broke_off_is_paid_for_and_asked_again(run, work
     server.fault = lambda received: changed(received, **broken) if received.number == 0 else None
     run(n=1, own=PRICES)
     assert server.received[1].body == server.received[0].body
-    analyse(workspace, only=[])
+    load(workspace)
     assert len(one(workspace, "from revisions").call_ids) == 2
     assert one(workspace, "select count(cost_usd) as n from calls").n == 3
 

@@ -11,6 +11,7 @@ from alphalaw.models import gateway
 from alphalaw.models.route import Route
 from alphalaw.study.settings import Study
 from harness import analyse, in_ledger, measure, one, select
+from loading import load
 from simulated.agent import Agent
 from simulated.server import changed, completion, error, in_anthropics_shape
 
@@ -49,7 +50,7 @@ def test_a_fifth_of_requests_failing_changes_nothing(run, workspace, server, mod
     calm, disturbed = len(server.received), type(workspace)(workspace.root / "disturbed")
     faults = [lambda: error(429), lambda: error(500), lambda: "reset", lambda: "hang"]
     server.fault = lambda received: faults[received.number // 5 % 4]() if received.number % 5 == 0 else None
-    assert run(model, 30, disturbed, timeout_s=2).left == 0
+    assert run(model, 30, disturbed, timeout_s=0.5, attempts=50).left == 0
     assert len(server.received) > 2 * calm + 10
     assert revisions(disturbed) == revisions(workspace)
     headline = "select alpha from alpha where estimator = 'censored'"
@@ -79,7 +80,7 @@ def test_a_parameter_that_litellm_refuses_is_left_out_and_said_once(run, workspa
     assert sorted(about("claude-sonnet-5", notices)) == [
         f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")
     ]
-    analyse(workspace, only=[])
+    load(workspace)
     sent = {row["stage"]: json.loads(row["request"]) for row in select(workspace, "from calls")}
     assert ("temperature" in sent["sample"], sent["prior"]["temperature"]) == (False, 1)
     assert "output_format" in server.received[-1].body or "output_config" in server.received[-1].body
@@ -105,12 +106,12 @@ def test_a_rejected_request_is_not_repeated_and_does_not_stop_the_rest(run, work
     server.fault = lambda received: error(400, "flagged") if "Item 1:" in received.text else None
     outcome = run("openai/x", 4)
     assert (outcome.left, len(server.received)) == (1, 3 * 2 + 1)
-    analyse(workspace, only=[])
+    load(workspace)
     failure = one(workspace, "from failures")
     assert (failure.problem_id, failure.stage, failure.cause) == ("p1", "prior", "the request was rejected: flagged")
     server.fault = lambda received: None
     assert run("openai/x", 4).bought == 2
-    analyse(workspace, only=[])
+    load(workspace)
     assert not select(workspace, "from failures")
 
 
@@ -155,17 +156,17 @@ def test_a_dead_endpoint_stops_its_model_and_not_the_other(workspace, server, pr
 
 @pytest.mark.parametrize("model", FOUR)
 def test_retry_after_is_honoured(run, server, model):
-    server.fault = lambda received: error(429, headers={"Retry-After": "1"}) if received.number == 0 else None
+    server.fault = lambda received: error(429, headers={"Retry-After": "0.3"}) if received.number == 0 else None
     run(model, 1)
-    assert server.received[1].at - server.received[0].at >= 1
+    assert server.received[1].at - server.received[0].at >= 0.3
 
 
 def test_concurrency_is_bounded_and_gives_way_to_429s(run, server):
-    server.latency = 0.2
+    server.latency = 0.1
     server.fault = lambda received: error(429) if received.in_flight > 4 else None
     assert run("openai/x", 40, concurrency=16).left == 0
     assert max(received.in_flight for received in server.received) <= 16
-    assert len(server.received) - len(server.replies) < len(server.replies)
+    assert 0 < len(server.received) - len(server.replies) < len(server.replies)
 
 
 def test_requests_per_minute(run, server):

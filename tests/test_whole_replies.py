@@ -9,7 +9,8 @@ from alphalaw.ledger import old_replies
 from alphalaw.ledger.database import Database
 from alphalaw.models import gateway, receipts, sending
 from alphalaw.protocol.replies import mark_if_cut_off
-from harness import analyse, in_ledger, measure, select
+from harness import in_ledger, measure, select
+from loading import load
 from simulated.agent import Agent
 from simulated.server import changed, completion, error
 
@@ -36,7 +37,7 @@ def run(workspace, server, problems, monkeypatch):
 
 
 def reasons(workspace):
-    analyse(workspace, only=[], rebuild=True)
+    load(workspace)
     return [row["fallback_reason"] for row in select(workspace, "from revisions order by problem_id")]
 
 

@@ -116,7 +116,8 @@ class Server:
                 await asyncio.sleep(received.at + self.latency - time.time())
                 return web.json_response(reply)
             if isinstance(fault, str):
-                await asyncio.sleep(30 if fault == "hang" else 0)
+                while fault == "hang" and request.transport and not request.transport.is_closing():
+                    await asyncio.sleep(0.05)
                 if request.transport:
                     request.transport.abort()
                 return web.Response()

@@ -32,7 +32,7 @@ class Adapter:
 
     def __init__(self, route: Route) -> None:
         self._route = route
-        self._verdicts: dict[str, bool] = {}
+        self._accepted: dict[str, bool] = {}
         self._refused: set[str] = set()
         self._refusals_of_n = 0
         self._said: set[str] = set()
@@ -60,11 +60,11 @@ class Adapter:
         return self._in_dialect(parameters, route.extras)
 
     def _is_accepted(self, name: str, value: object) -> bool:
-        if (setting := _setting(name, value)) not in self._verdicts:
-            self._verdicts[setting] = name == "max_tokens" or self._route.accepts({name: value})
-            if not self._verdicts[setting]:
+        if (setting := _setting(name, value)) not in self._accepted:
+            self._accepted[setting] = name == "max_tokens" or self._route.accepts({name: value})
+            if not self._accepted[setting]:
                 self.say(f"does not take {setting}, so it is left out")
-        return self._verdicts[setting]
+        return self._accepted[setting]
 
     def _in_dialect(self, parameters: Json, extras: Json | None = None) -> Json:
         parameters = parameters | (extras or {})

@@ -57,7 +57,9 @@ async def complete(**request: Any) -> Json:
     except Exception as error:
         with suppress(Exception):
             # litellm cannot read content that comes in parts.
-            return read_reply(json.loads(record.model_call_details["original_response"]))
+            body = json.loads(record.model_call_details["original_response"])
+            if any(isinstance(choice["message"]["content"], list) for choice in body["choices"]):
+                return read_reply(body)
         # litellm notes an event just before a request leaves. A local model sends none.
         if record.model_call_details.get("log_event_type") or request["model"].startswith("local/"):
             raise

@@ -175,7 +175,11 @@ class Gateway:
         if self.halt:
             raise HaltedError(str(self.halt), self.halt.kind)
 
-    async def _sleep(self, seconds: float) -> None:
+    async def rest(self, seconds: float) -> None:
+        """Sleep, but no longer than until the model is stopped."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._halted.wait(), seconds)
+
+    async def _sleep(self, seconds: float) -> None:
+        await self.rest(seconds)
         self._check_running()

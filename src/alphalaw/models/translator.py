@@ -32,6 +32,7 @@ class Translator:
     """For one caller at a time."""
 
     def __init__(self, route: Route) -> None:
+        # The SDK is slow to load.
         import httpx2
         from openai import AsyncOpenAI
 

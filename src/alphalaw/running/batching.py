@@ -44,20 +44,20 @@ def batch_notes(study: Study, routes: Iterable[Route], ledger: Database | None) 
     return notes
 
 
-def rounds_note(reserved_usd: float, expected_usd: float, room_usd: float) -> str | None:
+def rounds_note(reserved_usd: float, expected_usd: float, left_usd: float) -> str | None:
     """What a plan says where the budget cannot hold the reservations of all batched calls at once.
 
-    `reserved_usd` is what those calls reserve in all, `expected_usd` what they should cost, and `room_usd` what is
-    left of the budget. Each round reserves all the room that the earlier ones have left.
+    `reserved_usd` is what those calls reserve in all, `expected_usd` what they should cost, and `left_usd` what is
+    left of the budget. Each round reserves all that the earlier ones have left.
     """
-    if reserved_usd <= room_usd or room_usd <= 0:
+    if reserved_usd <= left_usd or left_usd <= 0:
         return None
-    start = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${room_usd:,.2f} left"
-    if expected_usd >= room_usd:
+    start = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${left_usd:,.2f} left"
+    if expected_usd >= left_usd:
         return f"{start}, so they go in ever smaller rounds of up to a day each, until the budget is spent."
-    # A round spends this share of what it reserves, so the room shrinks geometrically.
+    # A round spends this share of what it reserves, so what is left shrinks geometrically.
     share = expected_usd / reserved_usd
-    rounds = math.log1p(-expected_usd / room_usd) / math.log1p(-share) if share else reserved_usd / room_usd
+    rounds = math.log1p(-expected_usd / left_usd) / math.log1p(-share) if share else reserved_usd / left_usd
     return (
         f"{start}, so they need at least {math.ceil(rounds):,} rounds of up to a day each. "
         "A higher budget or a lower max_tokens means fewer."

@@ -6,7 +6,6 @@ import logging
 import os
 import time
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from uuid import uuid4
@@ -93,11 +92,6 @@ class BatchGateway(Gateway):
     @property
     def is_waiting(self) -> bool:
         return bool(self.awaited or self.queue) and not self.is_stopped
-
-    async def rest(self, seconds: float) -> None:
-        """Sleep, but no longer than until the model is stopped."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._halted.wait(), seconds)
 
     async def close(self) -> None:
         await self._service.close()
