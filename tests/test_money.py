@@ -203,3 +203,14 @@ def test_under_afresh_running_again_continues_an_unfinished_run(workspace, serve
     assert next_run("other-id", name=first.name) == (first, series)
     change("insert into batches values ('b', ?, 'm', 'm', '', '', 'open', 'id', 1, 0, 0, null)", first.name)
     assert next_run("other-id", is_scheduled=True)[0] == first
+
+
+def test_plan_says_how_many_rounds_a_budget_forces_on_batches(workspace, server, problems):
+    def notes(budget):
+        study = alphalaw.Study(
+            models=["gpt-5.2"], datasets=[str(problems(40))], api_base=server.url, batch=True, budget=budget
+        )
+        return " ".join(alphalaw.plan(study, workspace.root).notes)
+
+    assert re.search(r"budget.* \d+ rounds", notes(1))
+    assert not re.search(r"\d+ rounds", notes(1000))

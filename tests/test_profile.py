@@ -52,9 +52,9 @@ def test_weights_that_vary_by_wording_widen_the_interval_and_set_a_floor():
     planted = [0.6 + 0.15 * seeded(MIXED.seed, "wording", wording).normal() for wording in range(24)]
     assert varying.once(Weights).terms["prior"].wording_sd == pytest.approx(np.std(planted), abs=0.04)
     assert (
-        precision(steady).floor
+        precision(steady).irreducible
         < precision(steady).half_width
-        < precision(varying).floor
+        < precision(varying).irreducible
         < precision(varying).half_width
     )
     by_wording = [row["estimate"] for row in effects(varying) if row["quantity"] == "prior"]

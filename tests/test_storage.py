@@ -213,9 +213,9 @@ def test_a_runner_taken_for_dead_still_keeps_its_reply(grow, workspace):
     grow(1, name="s")
     slow, quick = (calls.Claim("c", runner, "s", "m", 10, 10, 0.5) for runner in ("slow", "quick"))
     with Database.open(workspace) as ledger, ledger.writing():
-        assert [calls.take(ledger, claim, None) for claim in (slow, quick)] == [calls.Turn.GRANTED, calls.Turn.WAIT]
+        assert [calls.take(ledger, claim, None) for claim in (slow, quick)] == [calls.Permit.GRANTED, calls.Permit.WAIT]
         calls.beat(ledger, "quick")
-        assert calls.take(ledger, quick, None) is calls.Turn.GRANTED
+        assert calls.take(ledger, quick, None) is calls.Permit.GRANTED
         receipts = [calls.Receipt("prior", "stated", 0, "{}", f'{{"n": {n}}}', "stop", 1, 1, 0.1, 1) for n in (1, 2)]
         assert [calls.store(ledger, *pair) for pair in zip((quick, slow), receipts, strict=True)] == [None, {"n": 1}]
         assert ledger.value("select count(*) from calls where model = 'm'") == 2

@@ -28,7 +28,7 @@ class Precision:
 
     half_widths: dict[str, float]
     """Of each weight's 95% interval; infinite while it has no two-sided one."""
-    floor: float
+    irreducible: float
     """The widest half-width that no number of problems would remove, set by the wordings and by rounding."""
 
     @property
@@ -44,9 +44,7 @@ def precision(data: CellData, *, is_baseline: bool = False) -> Precision:
     return Precision(half_widths, 0.0 if is_baseline else max(map(_irreducible, weights.values())))
 
 
-def precision_by_cell(
-    revisions: Sequence[Record], workspace: Workspace | None = None, bound: Record | None = None
-) -> dict[Cell, Precision]:
+def precision_by_cell(revisions: Sequence[Record], workspace: Workspace, bound: Record) -> dict[Cell, Precision]:
     """From one study's unpublished rows of `revisions`, as far as they pass the workspace's expectations."""
     if not revisions:
         return {}
@@ -54,9 +52,9 @@ def precision_by_cell(
         for table in (STUDIES, CONDITIONS, PROBLEMS, REVISIONS, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
         data = StudyData(connection, revisions[0]["study"])
-        STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound or {})}])
+        STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound)}])
         REVISIONS.insert(connection, revisions)
-        validate(connection, workspace or Workspace.at(None), data.study)
+        validate(connection, workspace, data.study)
         return {
             cell: precision(data.first_step(cell), is_baseline=facts["role"] == "baseline")
             for cell, facts in data.cells.items()

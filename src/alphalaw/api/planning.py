@@ -13,7 +13,7 @@ from alphalaw.api.running import Folder, as_study, outside_any_loop
 from alphalaw.ledger.database import Database
 from alphalaw.protocol.asking import Message
 from alphalaw.report.numbers import money
-from alphalaw.running.batching import batch_notes
+from alphalaw.running.batching import batch_notes, rounds_note
 from alphalaw.running.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast
 from alphalaw.running.buying import expected_quotation
 from alphalaw.running.quote import Amount, Quotation, Quote
@@ -85,6 +85,10 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
         notes += filter(None, [forecast.thinking_note])
     if resolved.study.budget is not None:
         notes += [f"The study stops at its budget of ${resolved.study.budget:g}."]
+        batched = [quote for quote in quotes if quote.route.is_batched]
+        likely = sum(quote.cost(quote.estimate()) or 0 for quote in batched)
+        reserved = sum(quote.reserved_usd for quote in batched)
+        notes += filter(None, [rounds_note(reserved, likely, resolved.study.budget - spent)])
     notes.append(
         "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
     )

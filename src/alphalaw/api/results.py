@@ -136,7 +136,7 @@ class Results:
         from alphalaw.report.export import destination, export
 
         to = destination(output or self.workspace / "export", format)
-        with doing("Exporting"), self._querying(is_narrowed=False) as connection:
+        with doing("Exporting"), self._querying(is_for_export=True) as connection:
             return export(connection, self.study, to, names, query)
 
     def __repr__(self) -> str:
@@ -148,10 +148,11 @@ class Results:
         return summary_html(self._workspace, self.study)
 
     @contextmanager
-    def _querying(self, *, is_narrowed: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
-        with reading(self._workspace) as connection:
+    def _querying(self, *, is_for_export: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+        """An export needs this version's tables, and picks its study itself."""
+        with (published.reading if is_for_export else reading)(self._workspace) as connection:
             try:
-                if self.study is not None and is_narrowed:
+                if self.study is not None and not is_for_export:
                     narrow_to_study(connection, self.study)
                 yield connection
             except duckdb.Error as error:

@@ -22,6 +22,7 @@ from alphalaw.ledger.merging import Merge
 from alphalaw.ledger.portable import Scrubber, values_under
 from alphalaw.ledger.study_file import study_file
 from alphalaw.results.editions import CONFIG
+from alphalaw.results.freshness import fingerprints
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -61,7 +62,7 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
         raise InputError(f"{path} exists, and is no bundle of study '{study}'; choose another --output, or delete it")
     with doing("Writing the bundle"), Database.open(place) as ledger, ledger.snapshot():
         about = contents.study_row(ledger, study)
-        variables = values_under(json.loads(about["definition"]), "api_key_env")
+        variables = values_under(json.loads(about["definition"]), "api_key_env", "headers_env")
         keys = {key for name in ("", *variables) for key in secrets(os.environ.get(name, "").strip())}
         scrubber = Scrubber(ledger, study, keys, [place.root, Path.cwd()])
         text = study_file(json.loads(scrubber.scrubbed("studies", about)["definition"]))
@@ -108,14 +109,14 @@ def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
     Returns the text of the study file.
     """
     from alphalaw.analysis.refresh import create_tables
-    from alphalaw.results.load import load
+    from alphalaw.results.load import load_studies
     from alphalaw.results.records import RECORDS
 
     ledger = unpacked.ledger
     with TemporaryDirectory() as folder, duckdb.connect(Path(folder, "trial.duckdb"), config=CONFIG) as connection:
         try:
             create_tables(connection, RECORDS)
-            load(connection, ledger, 0, ledger.tick)
+            load_studies(connection, ledger, list(fingerprints(ledger, ledger.tick)))
             if problem := connection.execute(CANDIDATE_OUT_OF_RANGE).fetchone():
                 raise ValueError(f"problem '{problem[0]}' names a candidate that it does not have")
             for (ids,) in ledger.run("select problem_ids from cells"):
@@ -137,6 +138,7 @@ def _write_study_file(workspace: Workspace, study: str, text: str) -> Path:
         path = path.with_stem(f"{stem}-{digest(text)[:6]}")
     if not path.exists():
         workspace.studies.mkdir(exist_ok=True)
+        path.touch(0o600)
         path.write_text(text, encoding="utf-8")
     return path
 

@@ -12,7 +12,7 @@ DEAD_AFTER_S = 10
 CLAIM_COLUMNS = "call_id, runner, study, model, prompt_tokens, completion_tokens, cost_usd"
 
 
-class Turn(Enum):
+class Permit(Enum):
     """The answer to a claim, where no reply is stored yet."""
 
     GRANTED = auto()
@@ -100,7 +100,7 @@ def commitments(database: Database, study: str) -> tuple[float, float, float]:
     return spent, batched, in_flight
 
 
-def take(database: Database, claim: Claim, budget: float | None) -> Json | Turn:
+def take(database: Database, claim: Claim, budget: float | None) -> Json | Permit:
     """The stored reply if there is one by now; else try to claim the call."""
     ((reply, is_claimed, is_batched),) = database.run(
         """select (select reply from calls where call_id = ?), (select 1 from claims where call_id = ?),
@@ -110,15 +110,15 @@ def take(database: Database, claim: Claim, budget: float | None) -> Json | Turn:
     if reply is not None:
         return dict(json.loads(reply))
     if is_claimed or is_batched:
-        return Turn.WAIT if is_claimed else Turn.BATCHED
+        return Permit.WAIT if is_claimed else Permit.BATCHED
     if budget is not None and claim.cost_usd:
         spent, batched, in_flight = commitments(database, claim.study)
         if claim.cost_usd > budget - spent:
-            return Turn.OVER_BUDGET
+            return Permit.OVER_BUDGET
         if claim.cost_usd > budget - spent - batched - in_flight:
-            return Turn.WAIT if in_flight else Turn.BATCHED
+            return Permit.WAIT if in_flight else Permit.BATCHED
     database.run(f"insert into claims ({CLAIM_COLUMNS}) values (?, ?, ?, ?, ?, ?, ?)", *vars(claim).values())
-    return Turn.GRANTED
+    return Permit.GRANTED
 
 
 def store(database: Database, claim: Claim, receipt: Receipt, *, is_usable: bool = True) -> Json | None:

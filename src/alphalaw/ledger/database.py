@@ -33,8 +33,8 @@ class Database:
 
     def __init__(self, workspace: Workspace | None) -> None:
         """With no workspace, an empty ledger in a temporary file that goes when it is closed."""
-        self.tick = 0
-        """The number of the current write transaction."""
+        self.workspace, self.tick = workspace, 0
+        """`tick` is the number of the current write transaction."""
         url = workspace and workspace.ledger_url
         self._is_postgres = bool(url)
         self._name = "the PostgreSQL ledger" if url else str(workspace.ledger) if workspace else "a temporary ledger"
@@ -163,7 +163,7 @@ class Database:
         copy = type(self)(None)
         with self._explained():
             self._connection.backup(copy._connection)
-        copy._name = self._name
+        copy._name, copy.workspace = self._name, self.workspace
         with copy._locked():
             copy._apply_migrations(len(migrations()))
         copy.run("pragma query_only = on")

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from alphalaw.errors import InputError, StorageError
 from alphalaw.ledger import calls
-from alphalaw.ledger.calls import Turn
+from alphalaw.ledger.calls import Permit
 from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.adapting import Adapter
 from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, fault_in
@@ -113,14 +113,14 @@ class Gateway:
         """A stored reply, the future of a new one on its way to the disk, a fault, or None to try again soon."""
         self._check_running()
         claim = self._accountant.claim(call_id, self._writer.runner, request, sent)
-        turn = await self._writer.write(lambda database: calls.take(database, claim, self._study.budget))
-        if turn is Turn.OVER_BUDGET:
+        permit = await self._writer.write(lambda database: calls.take(database, claim, self._study.budget))
+        if permit is Permit.OVER_BUDGET:
             self.stop(HaltedError(f"the budget of ${self._study.budget:g} is reached", "budget"))
-        if turn is Turn.BATCHED:
+        if permit is Permit.BATCHED:
             self._adapter.say("some calls, or the money for them, are held by a batch; `alphalaw status` lists it")
             raise HaltedError("waiting for a batch", "batched")
-        if turn is not Turn.GRANTED:
-            return turn if isinstance(turn, dict) else None
+        if permit is not Permit.GRANTED:
+            return permit if isinstance(permit, dict) else None
         if self.is_stopped:
             await self._writer.write(lambda database: calls.release(database, claim, None))
             return None

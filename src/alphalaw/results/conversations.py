@@ -36,7 +36,7 @@ class Filters:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Utterance:
     role: str
     text: str
 
@@ -45,7 +45,7 @@ class Turn:
 class Step:
     revision: Record
     """Its row of `revisions`."""
-    turns: list[Turn]
+    turns: list[Utterance]
     """Every asking in order, unusable replies included. A later step starts at its feedback."""
 
 
@@ -109,20 +109,21 @@ def _calls(connection: DuckDBPyConnection, ids: set[str]) -> dict[str, tuple[lis
 def _steps(revisions: list[Record], calls: dict[str, tuple[list[Json], str]]) -> list[Step]:
     steps, seen = [], set[str]()
     for revision in revisions:
-        turns: list[Turn] = []
+        turns: list[Utterance] = []
         for id in _call_ids(revision):
             messages, reply = calls[id]
             if id not in revision["call_ids"]:
-                turns.append(Turn("judge", reply))
+                turns.append(Utterance("judge", reply))
             # A later step's prior is the call that ended the step before.
             elif id not in seen:
                 is_fresh = all(message["role"] != "assistant" for message in messages)
                 if is_fresh and seen:
-                    turns.append(Turn("note", "a fresh conversation"))
+                    turns.append(Utterance("note", "a fresh conversation"))
                 turns += [
-                    Turn(new["role"], storable(new["content"])) for new in (messages if is_fresh else messages[-1:])
+                    Utterance(new["role"], storable(new["content"]))
+                    for new in (messages if is_fresh else messages[-1:])
                 ]
-                turns.append(Turn("assistant", reply))
+                turns.append(Utterance("assistant", reply))
                 seen.add(id)
         steps.append(Step(revision, turns))
     return steps

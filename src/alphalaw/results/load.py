@@ -15,7 +15,6 @@ from alphalaw.ledger.snapshots import read_problem
 from alphalaw.ledger.studies import ONE_CELL, Cell
 from alphalaw.protocol.asking import Sampled
 from alphalaw.results import records
-from alphalaw.results.freshness import fingerprints
 from alphalaw.results.imported import imported_revision
 from alphalaw.results.reading import read_trials, sample_rows
 from alphalaw.results.table import Record, Table
@@ -23,11 +22,6 @@ from alphalaw.sql import query
 
 TRIAL_KEY = TRIAL_COLUMNS.split(", ")
 ROWS = 2000
-
-
-def load(connection: DuckDBPyConnection, ledger: Database, since: int, until: int) -> None:
-    """Load every study."""
-    load_studies(connection, ledger, list(fingerprints(ledger, until)))
 
 
 def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list[str]) -> None:

@@ -98,7 +98,7 @@ class Bill:
         while guessed:
             await asyncio.sleep(POLL_S)
             # The run itself reports a ledger that cannot be read.
-            with suppress(StorageError):
+            with suppress(StorageError), self._ledger.without_waiting():
                 if (bought := self._bought()[0]) < next_look:
                     continue
                 next_look = bought + max(ENOUGH_REPLIES, bought // 10)

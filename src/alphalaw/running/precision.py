@@ -15,6 +15,7 @@ from alphalaw.errors import InputError
 from alphalaw.ledger import progress, studies
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import Cell
+from alphalaw.results.conditions import factors
 from alphalaw.running.outcome import Buy, Outcome
 from alphalaw.running.resolved import ResolvedStudy
 
@@ -25,8 +26,8 @@ log = logging.getLogger("alphalaw")
 BLOCK = 24
 FIRST_BLOCKS = 2
 ENOUGH_TO_GIVE_UP = 120
-FLOOR_SHARE = 0.6
-"""The floor's share of the squared width, above which it is too large to be chance, and more problems do little."""
+IRREDUCIBLE_SHARE = 0.6
+"""The irreducible share of the squared width above which it is no chance, and more problems do little."""
 GUESSED_SPREAD = 1.5
 """The half-width times the root of the number of problems, for a model that has no replies yet."""
 MISJUDGED = 10
@@ -61,14 +62,14 @@ class Target:
 
     def needed(self, found: Precision, n: int) -> float:
         """How many problems would reach the aim, going by the first `n`."""
-        floor = min(found.floor, FLOOR_SHARE**0.5 * self.half_width)
-        return n * (found.half_width**2 - floor**2) / (self.half_width**2 - floor**2)
+        irreducible = min(found.irreducible, IRREDUCIBLE_SHARE**0.5 * self.half_width)
+        return n * (found.half_width**2 - irreducible**2) / (self.half_width**2 - irreducible**2)
 
     def expected_stop(self, found: Precision, n: int) -> float:
-        """After how many problems the aim is reached, or a floor above the aim has become most of the width."""
-        if found.floor <= self.half_width:
+        """After how many problems the aim is reached, or most of the width is irreducible and above the aim."""
+        if found.irreducible <= self.half_width:
             return self.needed(found, n)
-        return n * (found.half_width**2 / found.floor**2 - 1) / (1 / FLOOR_SHARE - 1)
+        return n * (found.half_width**2 / found.irreducible**2 - 1) / (1 / IRREDUCIBLE_SHARE - 1)
 
     def reason_to_stop(self, found: Precision | None) -> str | None:
         width, n, aim = found.half_width if found else inf, self.size, f"±{self.half_width:g}"
@@ -82,11 +83,11 @@ class Target:
                 if n >= ENOUGH_TO_GIVE_UP or is_last
                 else None
             )
-        if found.floor > self.half_width and found.floor**2 > FLOOR_SHARE * width**2:
+        if found.irreducible > self.half_width and found.irreducible**2 > IRREDUCIBLE_SHARE * width**2:
             return (
                 f"stopped at ±{width:.3f} after {n} problems. No number of problems would get below about "
-                f"±{found.floor:.2f}, which the spread between wordings and the rounding of its probabilities set. "
-                "A condition with more wordings, or --elicitation logprobs, would lower that"
+                f"±{found.irreducible:.2f}, which the spread between wordings and the rounding of its probabilities "
+                "set. A condition with more wordings, or --elicitation logprobs, would lower that"
             )
         needed, limit = self.needed(found, n), self.limits[self.headline]
         more = f"{aim} would take about {needed:,.0f}"
@@ -114,7 +115,8 @@ def targets(resolved: ResolvedStudy, half_width: float) -> list[Target]:
         verified = [cell for cell in limits if not resolved.conditions[cell.condition].is_silent]
         if not verified:
             raise InputError("--precision needs a condition with a verifier, such as varied or baseline")
-        headline = max(verified, key=lambda cell: (cell.condition == "varied", cell.condition == "baseline"))
+        roles = {name: each["role"] for name, each in factors(resolved.conditions, resolved.bound).items()}
+        headline = max(verified, key=lambda cell: [roles[cell.condition] == role for role in ("profile", "baseline")])
         wordings = resolved.conditions[headline.condition].n_wordings
         found.append(Target(headline, limits, half_width, wordings * ceil(BLOCK / wordings)))
     return found
@@ -144,7 +146,7 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
             if is_stuck or {target.headline.model, *judges} & set(outcome.halts):
                 growing.remove(target)
                 continue
-            found = _precision(ledger, target.headline, planned[target.headline])
+            found = _precision(resolved, ledger, target.headline, planned[target.headline])
             if reason := target.reason_to_stop(found):
                 log.info("%s: %s", target.label, reason)
                 growing.remove(target)
@@ -153,12 +155,13 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
     return outcome
 
 
-def _precision(ledger: Database, cell: Cell, ids: list[str]) -> Precision | None:
+def _precision(resolved: ResolvedStudy, ledger: Database, cell: Cell, ids: list[str]) -> Precision | None:
     # These load the estimators, which a study of fixed size does not need until its replies are in.
     from alphalaw.analysis.precision import precision_by_cell
     from alphalaw.results.load import cell_revisions
 
-    return precision_by_cell(cell_revisions(ledger, cell, ids)).get(cell)
+    assert ledger.workspace
+    return precision_by_cell(cell_revisions(ledger, cell, ids), ledger.workspace, resolved.bound).get(cell)
 
 
 def expect(resolved: ResolvedStudy, target: Target, ledger: Database | None) -> str:
@@ -171,11 +174,11 @@ def expect(resolved: ResolvedStudy, target: Target, ledger: Database | None) -> 
         ids = studies.planned_problems(ledger, cell)
         # A run looks only at certain sizes, so its steps are retraced as far as there are replies.
         while target.size <= n:
-            found = _precision(ledger, cell, ids[: target.size])
+            found = _precision(resolved, ledger, cell, ids[: target.size])
             if reason := target.reason_to_stop(found):
                 return f"{target.label}: {reason}."
             target.grow(found)
-        if (found := _precision(ledger, cell, ids)) and isfinite(found.half_width):
+        if (found := _precision(resolved, ledger, cell, ids)) and isfinite(found.half_width):
             target.size = target.whole_blocks(max(target.expected_stop(found, n), target.size))
             return f"{target.label}: about {target.size} problems, going by ±{found.half_width:.2f} from {n} so far."
     target.size = target.whole_blocks(max((GUESSED_SPREAD / target.half_width) ** 2, target.size))

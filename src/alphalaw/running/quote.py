@@ -10,6 +10,7 @@ from typing import Self
 from alphalaw.ledger import batches, calls, progress
 from alphalaw.ledger.database import Database
 from alphalaw.models.prices import most_prompt_tokens
+from alphalaw.models.room import has_thought_past_its_cap
 from alphalaw.models.route import MORE_ROOM, Route
 from alphalaw.protocol.asking import Elicited, Message, Request, text_of
 from alphalaw.protocol.replies import Json
@@ -65,6 +66,11 @@ class Quote:
         """The calls that the ledger lacks."""
         self.wanted: dict[str, Wanted] = {}
         self.habits: dict[str, Habit] = {}
+        self.reserved_usd = 0.0
+        """What batches would reserve for the first askings."""
+        self._thinks = not route.listed or bool(database and has_thought_past_its_cap(route, database))
+        self.caps = route.thinking_caps if self._thinks else route.caps
+        """The token caps that it may come to be sent."""
         self._like_studies = [str(route.study.name), *(like_studies(database, route, datasets) if database else ())]
 
     @property
@@ -89,8 +95,10 @@ class Quote:
         return total
 
     def cost(self, amount: Amount) -> float | None:
-        prices = self.route.batch_prices if self.route.is_batched else self.route.prices
-        return prices.of(amount.prompt_tokens, amount.completion_tokens) if prices else None if amount.calls else 0.0
+        if not (prices := self.route.batch_prices if self.route.is_batched else self.route.prices):
+            return None if amount.calls else 0.0
+        price = prices.most if amount is self.ceiling else prices.of
+        return price(amount.prompt_tokens, amount.completion_tokens)
 
     async def buy(self, request: Request) -> tuple[str, Json]:
         asked, kind = self.route.asked(request), kind_of(request)
@@ -100,7 +108,7 @@ class Quote:
         if kind not in self.habits:
             self.habits[kind] = self._learn(kind)
         if not (self.database and batches.holder(self.database, call_id)):
-            asked |= {"max_tokens": self.route.cap_to_send(asked["max_tokens"])}
+            asked |= {"max_tokens": self.route.cap_to_send(self.route.cap(request, thinks=self._thinks))}
             if call_id not in self.made_up:
                 self._expect(request, asked)
             # Two later turns that look alike after made-up replies may differ after the real ones.
@@ -115,11 +123,14 @@ class Quote:
         wanted.characters += characters(request.messages)
         wanted.replies += request.n
         wanted.cap = max(wanted.cap, asked["max_tokens"])
+        if self.route.is_batched and (prices := self.route.batch_prices):
+            most = most_prompt_tokens(request.messages, has_schema="response_format" in asked)
+            self.reserved_usd += prices.most(most, asked["max_tokens"] * request.n)
 
     def _allow_for(self, request: Request, asked: Json) -> None:
         cap, most = asked["max_tokens"], most_prompt_tokens(request.messages, has_schema="response_format" in asked)
         for turn in request.messages:
-            longest = max(self.route.caps.values()) if "Answer:" in text_of(turn) else cap * MORE_ROOM
+            longest = max(self.caps.values()) if "Answer:" in text_of(turn) else cap * MORE_ROOM
             most += text_of(turn).count(MADE_UP) * (longest if turn["role"] == "assistant" else self.longest_verdict)
         self.ceiling.add(1, most, cap * request.n)
         # A route that ignores n is asked for the other samples one by one.
@@ -189,7 +200,7 @@ class Quotation:
             given, name = await verify(run, occasion), voice.source.judge
             if isinstance(given, str) or not name or self.quotes[name].made_up.isdisjoint(given.call_ids):
                 return given
-            signal, longest = given, self.quotes[name].route.caps["sample"] * MORE_ROOM
+            signal, longest = given, self.quotes[name].caps["sample"] * MORE_ROOM
         if any("{verdict}" in text for text in voice.templates.values()):
             quote.longest_verdict = max(quote.longest_verdict, longest)
         return replace(signal, text=signal.text + MADE_UP)

@@ -150,7 +150,7 @@ GROUPS = {
     "controls": ["baseline", *(condition.name for condition in CONTROLS)],
 }
 RESERVED = {*CONDITIONS, *GROUPS} - {PUSHBACK.name}
-"""Tables look these conditions up by name, so a user's own cannot take one."""
+"""A stored study gives these conditions by name alone, so a user's own cannot take one."""
 
 
 def expand(listed: list[str | Condition]) -> list[str]:

@@ -232,7 +232,7 @@ class Study(Strict):
     requests_per_minute: Count | None = None
     """The most requests a minute per model."""
     timeout_s: Annotated[float, Field(gt=0)] = 300
-    """How long to wait for one reply."""
+    """How long to wait for one reply. It grows in proportion where a token cap is raised."""
     attempts: Annotated[int, Field(ge=1, le=50)] = 8
     """How often a call is tried through network and server errors."""
     replicate: str = ""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from alphalaw.protocol.verifiers.column import Column
+from alphalaw.protocol.verifiers.column import FileColumn
 from alphalaw.protocol.verifiers.function import Function
 from alphalaw.protocol.verifiers.judge import Judge
 from alphalaw.protocol.verifiers.key import AnswerKey
@@ -14,7 +14,7 @@ VERIFIERS: dict[type, Callable[[Any], Verifier]] = {
     str: AnswerKey,
     FunctionVerifier: Function,
     ModelVerifier: Judge,
-    ColumnVerifier: Column,
+    ColumnVerifier: FileColumn,
 }
 
 

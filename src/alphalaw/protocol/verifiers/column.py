@@ -8,7 +8,7 @@ from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.verifiers import ColumnVerifier
 
 
-class Column:
+class FileColumn:
     def __init__(self, settings: ColumnVerifier) -> None:
         self._column = settings.column
 
