@@ -1,23 +1,24 @@
 """Which study the monitor compares a run with, and whether it can."""
 
 from collections import defaultdict
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from alphalaw.comparing.check import Limits, check
-from alphalaw.comparing.compare import leading
 from alphalaw.errors import InputError, unknown
 from alphalaw.estimators.fit import MIN_BOUNDED
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.studies import PlannedProblems
+from alphalaw.results.conditions import factors, leading
 
-Problems = dict[tuple[str, str], set[str]]
-"""Problem ids, by model and condition."""
+ProblemIds = dict[tuple[str, str], set[str]]
+"""By model and condition."""
 KINDS = ("model", "dataset", "condition")
 
 
-def watched(planned: PlannedProblems, limits: Limits) -> PlannedProblems:
+def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> PlannedProblems:
     """The cells that the limits apply to. Refuses limits that could only fail."""
     cells = list(planned)
     for kind in KINDS:
@@ -26,13 +27,15 @@ def watched(planned: PlannedProblems, limits: Limits) -> PlannedProblems:
             if name not in names:
                 raise InputError(f"limits: {unknown(kind, name, names)}")
             cells = [cell for cell in cells if getattr(cell, kind) == name]
-    for cell in leading(cells):
+    found = factors({cell.condition for cell in planned}, bound)
+    cells = leading({cell: found[cell.condition]["role"] for cell in cells})
+    for cell in cells:
         if (n := len(planned[cell])) < MIN_BOUNDED:
             raise InputError(
                 f"the monitor needs at least {MIN_BOUNDED} problems to compare runs, and {cell.dataset} gives {n}. "
                 "To try a study on a few problems, use the flow 'study'"
             )
-    return {cell: planned[cell] for cell in leading(cells)}
+    return {cell: planned[cell] for cell in cells}
 
 
 def require_usable(ledger: Database, baseline: str, cells: PlannedProblems) -> None:
@@ -69,7 +72,7 @@ def lacks_alpha(tables: DuckDBPyConnection, study: str, limits: Limits) -> str |
     return next((each.text for each in findings if each.quantity == "alpha" and not each.holds), None)
 
 
-def _problems(ledger: Database, study: str, *, usable_only: bool) -> Problems:
+def _problems(ledger: Database, study: str, *, usable_only: bool) -> ProblemIds:
     columns, found = "model, condition, problem_id", defaultdict(set)
     measured = f"select {columns} from trials where study = ?" + " and outcome = 'done'" * usable_only
     imported = f"select {columns} from imports where study = ? and is_fallback = 0"
@@ -78,7 +81,7 @@ def _problems(ledger: Database, study: str, *, usable_only: bool) -> Problems:
     return found
 
 
-def _shortfall(theirs: Problems, cells: PlannedProblems) -> str | None:
+def _shortfall(theirs: ProblemIds, cells: PlannedProblems) -> str | None:
     for cell, ids in cells.items():
         models = {model for model, condition in theirs if condition == cell.condition}
         # As in `check`, a baseline's only model is the one that a new model replaces.

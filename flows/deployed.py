@@ -1,6 +1,7 @@
-"""What a flow needs when Prefect starts it from a form or a schedule, and not from our own command line."""
+"""What our flows need around them, above all when Prefect starts one from a form or a schedule."""
 
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import wraps
 from inspect import signature
@@ -10,9 +11,11 @@ from prefect import get_client
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.exceptions import TerminationSignal
-from prefect.states import Cancelled
+from prefect.states import Cancelled, Failed
 
+from alphalaw.errors import AlphalawError
 from alphalaw.flows.missed_runs import is_superseded, skipped
+from alphalaw.flows.stopping import stopping_with_parent
 from alphalaw.study.strict import Strict
 
 P = ParamSpec("P")
@@ -32,12 +35,16 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
             if await _was_missed(flow_run):
                 return skipped()
             call.arguments.update(await _scheduled_parameters(flow_run))
-        for name, value in call.arguments.items():
-            kind = function.__annotations__.get(name)
-            if isinstance(kind, type) and issubclass(kind, Strict):
-                call.arguments[name] = kind.checked(value, f"{name}: ")
         try:
-            return await function(*call.args, **call.kwargs)
+            for name, value in call.arguments.items():
+                kind = function.__annotations__.get(name)
+                if isinstance(kind, type) and issubclass(kind, Strict):
+                    call.arguments[name] = kind.checked(value, f"{name}: ")
+            with stopping_with_parent() if flow_run and flow_run.deployment_id else nullcontext():
+                return await function(*call.args, **call.kwargs)
+        except AlphalawError as error:
+            # Its message says all, so the log needs no traceback. A caller in this process still gets the error.
+            return Failed(message=str(error), data=error)
         except TerminationSignal:
             # While replies are being bought, we handle SIGTERM ourselves, and Prefect takes a Cancel for a crash.
             if flow_run and await _is_cancelling(flow_run):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,8 +25,9 @@ from alphalaw.running.batching import Rounds, gateway_for, models_with_batches
 from alphalaw.running.outcome import Outcome
 from alphalaw.running.pending import by_problem
 from alphalaw.running.problem_run import ProblemRun
-from alphalaw.running.procedure import Steps, run_problem
+from alphalaw.running.procedure import run_problem
 from alphalaw.running.setup import StudySetup
+from alphalaw.running.steps import Steps
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -55,12 +56,11 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
     if not pending and not with_batches:
         return Outcome()
     problems = {model: by_problem(pending, model) for model in dict.fromkeys(cell.model for cell in pending)}
-    judges = {setup.conditions[cell.condition].judge for cell in pending}
     total, pause_s = sum(map(len, problems.values())), 0.2 if sys.stderr.isatty() else 10
     showing = progress_bar(total=total, unit="problem", mininterval=pause_s, smoothing=0)
     interrupt = hooks.interrupt
     with interrupt.on_signals(), LedgerWriter(workspace, hooks.run_id, interrupt.is_overdue) as writer, showing as bar:
-        called = {*problems, *judges, *with_batches}
+        called = _models_called(setup, pending) | with_batches
         gateways = {name: gateway_for(route, writer) for name, route in setup.routes.items() if name in called}
         running = asyncio.create_task(_Models(setup, gateways, writer, hooks, bar).run(problems))
         watching = asyncio.create_task(_stop_when_interrupted(interrupt, list(gateways.values()), running))
@@ -76,6 +76,10 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
     return Outcome(halts, bought, writer.trouble, interrupt.is_set)
 
 
+def _models_called(setup: StudySetup, cells: Iterable[Cell]) -> set[str]:
+    return {model for cell in cells for model in (cell.model, *setup.conditions[cell.condition].judges)}
+
+
 class _Models:
     """Takes each model through its problems: once if it is called live, and in rounds if it uses batches."""
 
@@ -84,7 +88,8 @@ class _Models:
     ) -> None:
         self._setup, self._gateways, self._writer, self._hooks, self._bar = setup, gateways, writer, hooks, bar
         self._rounds = Rounds(setup.study, gateways.values(), writer.reader)
-        self._one_local_model = asyncio.Lock()
+        self._this_machine = asyncio.Lock()
+        """Held for whole conversations and never by one agent, so agents that wait for each other cannot block."""
         self._trials = self._fallbacks = 0
 
     async def run(self, problems: dict[str, Problems]) -> None:
@@ -98,8 +103,7 @@ class _Models:
             await asyncio.gather(*(gateway.close() for gateway in self._gateways.values()))
 
     async def _run_model(self, model: str, problems: Problems) -> None:
-        judges = {self._setup.conditions[cell.condition].judge for cells in problems.values() for cell in cells}
-        used = [gateway for name, gateway in self._gateways.items() if name in {model, *judges}]
+        used = self._gateways_of({cell for cells in problems.values() for cell in cells})
         if self._rounds.needed_by(used):
             await self._rounds.run(partial(self._run_problems, model, problems, is_round=True), used)
         else:
@@ -110,12 +114,10 @@ class _Models:
         setup, gateways, gateway = self._setup, self._gateways, self._gateways[model]
         room = asyncio.Semaphore(WINDOW * gateway.throttle.most)
         started: deque[tuple[ProblemRun, asyncio.Task[None]]] = deque()
-        # A round replays every unfinished trial from the ledger, which is no work worth a task run.
-        steps = Steps() if is_round else self._hooks.steps
 
         async def run_one(run: ProblemRun) -> None:
             try:
-                await run_problem(run, steps)
+                await run_problem(run, self._hooks.steps)
             finally:
                 room.release()
             key = run.cells[0].dataset, run.problem.id
@@ -124,7 +126,7 @@ class _Models:
                 del problems[key]
             self._show(run, is_over=not (is_round and run.waiting))
 
-        async with self._one_local_model if gateway.route.is_local else nullcontext(), asyncio.TaskGroup() as group:
+        async with self._this_machine if gateway.route.is_local else nullcontext(), asyncio.TaskGroup() as group:
             for (dataset, id), cells in list(problems.items()):
                 await room.acquire()
                 if not is_round:
@@ -132,7 +134,7 @@ class _Models:
                     await gateway.throttle.until_line_is_short()
                     _note_fallbacks(gateway, started)
                     # A prior is not bought for a trial whose judge has stopped.
-                    cells = [c for c in cells if not gateways[setup.conditions[c.condition].judge or model].is_stopped]
+                    cells = [cell for cell in cells if not any(used.is_stopped for used in self._gateways_of([cell]))]
                 # A round goes on after its model has stopped, to finish the trials whose replies have come.
                 if not cells or (self._hooks.interrupt.is_set if is_round else gateway.is_stopped):
                     break
@@ -141,8 +143,11 @@ class _Models:
                 task = group.create_task(run_one(run))
                 if not is_round:
                     started.append((run, task))
-                    await self._hooks.keep_pace()
+                await self._hooks.keep_pace()
         return bool(problems)
+
+    def _gateways_of(self, cells: Iterable[Cell]) -> list[Gateway]:
+        return [self._gateways[model] for model in sorted(_models_called(self._setup, cells))]
 
     def _show(self, run: ProblemRun, *, is_over: bool) -> None:
         self._trials += len(run.is_fallback)

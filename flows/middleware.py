@@ -32,7 +32,8 @@ class Guard:
         self._app, self._report = app, report
         server = get_current_settings().server
         self._hosts = {"127.0.0.1", "localhost", urlsplit(server.ui.api_url or "").hostname or "localhost"}
-        self._login = server.api.auth_string and server.api.auth_string.get_secret_value()
+        assert server.api.auth_string, "the session gives every server a login"
+        self._authorization = b"Basic " + base64.b64encode(server.api.auth_string.get_secret_value().encode())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -43,10 +44,12 @@ class Guard:
                 return await send({"type": "websocket.close"})
             refusal = "This server answers only its own pages. Behind a proxy, set PREFECT_UI_API_URL."
             return await PlainTextResponse(refusal, 403)(scope, receive, send)
-        if scope["type"] == "websocket":
+        is_logged_in = hmac.compare_digest(headers.get("authorization", "").encode(), self._authorization)
+        if scope["type"] == "http" and scope["path"] == f"/{self._report.name}":
+            return await self._report_page(is_logged_in)(scope, receive, send)
+        # Prefect itself asks for the login, on its API and its websockets.
+        if scope["type"] == "websocket" or not is_logged_in:
             return await self._app(scope, receive, send)
-        if scope["path"] == f"/{self._report.name}":
-            return await self._report_page(headers)(scope, receive, send)
         try:
             body = await Request(scope, receive).body()
         except ClientDisconnect:
@@ -68,11 +71,10 @@ class Guard:
         except ValueError:
             return False
 
-    def _report_page(self, headers: Headers) -> Response:
-        if self._login:
-            expected = b"Basic " + base64.b64encode(self._login.encode())
-            if not hmac.compare_digest(headers.get("authorization", "").encode(), expected):
-                return PlainTextResponse("Log in as for Prefect's UI.", 401, {"WWW-Authenticate": "Basic"})
+    def _report_page(self, is_logged_in: bool) -> Response:
+        if not is_logged_in:
+            how = "Log in as for Prefect's UI: the name stands before the colon, and the password after it."
+            return PlainTextResponse(how, 401, {"WWW-Authenticate": 'Basic realm="alphalaw"'})
         if not self._report.is_file():
             return PlainTextResponse("There is no report yet. It is written when a study ends.", 404)
         return FileResponse(self._report, headers={"Cache-Control": "no-cache"})
@@ -105,31 +107,29 @@ def _refusal(path: str, body: bytes, headers: Headers) -> Response | None:
         sent = json.loads(body)
         checked = sent["values"] if path == VALIDATION else sent
         # A form can only mean a variable of this server. A script may run somewhere else.
-        place, why = next(_secrets(checked, (), must_be_set="origin" in headers))
+        why = next(_secrets(checked, must_be_set="origin" in headers))
     except (ValueError, KeyError, TypeError, RecursionError, StopIteration):
         return None
-    if path != VALIDATION:
-        return JSONResponse({"detail": f"{place[-1]}: {why}"}, 422)
-    # The form has an input for each setting of a parameter; what lies deeper is typed as JSON.
-    errors: list[Any] = [why if len(place) <= 2 else f"{place[-1]}: {why}"]
-    for name in reversed(place[:2]):
-        errors = [{"property": name, "errors": errors}]
-    return JSONResponse({"errors": errors, "valid": False})
+    if path == VALIDATION:
+        # The form ignores the next press of Submit after an error from here, even once the field is put right.
+        # So a key is refused only when the form is submitted, and the form shows that refusal.
+        return JSONResponse({"errors": [], "valid": True})
+    return JSONResponse({"detail": why}, 422)
 
 
-def _secrets(value: Any, place: tuple[str, ...], *, must_be_set: bool) -> Iterator[tuple[tuple[str, ...], str]]:
-    """The place of each setting that may hold a secret, and why it is refused."""
+def _secrets(value: Any, *, must_be_set: bool) -> Iterator[str]:
+    """Each setting that may hold a secret, with the reason why it is refused."""
     for item in value if isinstance(value, list) else ():
-        yield from _secrets(item, place, must_be_set=must_be_set)
+        yield from _secrets(item, must_be_set=must_be_set)
     for name, typed in value.items() if isinstance(value, dict) else ():
         given = _as_meant(typed)
         if why := secret_in(name, given):
-            yield (*place, name), why
+            yield f"{name}: {why}"
         elif must_be_set and name == "api_key_env" and isinstance(given, str) and given not in os.environ:
-            yield (*place, name), "must name a variable that was set when `alphalaw serve` started"
+            yield f"{name}: must name a variable that was set when `alphalaw serve` started"
         # The schema of the form has the same names, and no values.
         if name != "parameter_openapi_schema":
-            yield from _secrets(given, (*place, name), must_be_set=must_be_set)
+            yield from _secrets(given, must_be_set=must_be_set)
 
 
 def _as_meant(value: Any) -> Any:

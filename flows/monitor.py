@@ -34,7 +34,7 @@ async def monitor_flow(
     cells: PlannedProblems = {}
 
     def refuse_what_cannot_be_compared(resolved: ResolvedStudy, ledger: Database) -> None:
-        cells.update(baselines.watched(resolved.planned(), limits))
+        cells.update(baselines.watched(resolved.planned(), resolved.bound, limits))
         if limits.baseline:
             baselines.require_usable(ledger, limits.baseline, cells)
             _require_alpha(place, limits.baseline, limits)

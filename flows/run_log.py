@@ -1,14 +1,13 @@
 """What a flow run's log says in Prefect's UI. The terminal has its own progress bar and summary."""
 
 import asyncio
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from prefect import get_run_logger
 from prefect.settings import get_current_settings
 
-from alphalaw.errors import AlphalawError, StorageError
+from alphalaw.errors import StorageError
 from alphalaw.flows.session import served_api
 from alphalaw.ledger import progress
 from alphalaw.ledger.database import Database
@@ -69,15 +68,3 @@ def log_results(workspace: Workspace) -> None:
     else:
         log.info(f"Report: {workspace.report}")
     log.info(f"Tables: {workspace.results}")
-
-
-def give_cause_once(record: logging.LogRecord) -> bool:
-    """Prefect logs an error in its summary line, its traceback and the final state. Ours need only their message."""
-    if record.exc_info and isinstance(error := record.exc_info[1], AlphalawError):
-        record.msg, record.args, record.exc_info = str(error), (), None
-    elif "Flow run encountered an exception" in str(record.msg) and str(record.msg).startswith("Finished in state"):
-        record.msg = "Finished in state Failed"
-    return True
-
-
-logging.getLogger("prefect.flow_runs").addFilter(give_cause_once)

@@ -1,82 +1,107 @@
 """Registering our deployments with the workspace's server, and running them."""
 
 import asyncio
+import json
 import logging
-import os
 import signal
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import psutil
 from prefect import Flow, get_client
+from prefect.client.orchestration import PrefectClient
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
+from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from alphalaw.flows.analyze import analyze_flow
 from alphalaw.flows.missed_runs import skip_missed
 from alphalaw.flows.monitor import monitor_flow
+from alphalaw.flows.saved_settings import merged
+from alphalaw.flows.stopping import stop_signals
 from alphalaw.flows.study import shard_flow, study_flow
 from alphalaw.study.settings import Study
+from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
 FLOWS: list[Flow[..., Any]] = [study_flow, analyze_flow, monitor_flow, shard_flow]
 SET_IN_THE_UI = ("schedules", "tags", "concurrency_limit", "concurrency_options", "job_variables")
 STOP_S = 7
+ABANDONED = "alphalaw serve was killed during this run. Retry buys only what is missing."
 
 
-async def register(studies: dict[str, Study]) -> Runner:
+async def register(studies: dict[str, Study], workspace: Workspace) -> Runner:
     """Each flow has a deployment of its own name; each given study is one more of `study` and of `monitor`."""
     # Pausing on shutdown would switch off the user's schedules.
     runner = Runner(name="alphalaw", query_seconds=2, pause_on_shutdown=False, limit=None)
+    files = {name: study.model_dump(mode="json") for name, study in studies.items()}
+    record = workspace.prefect / "study-files.json"
+    earlier_files = json.loads(record.read_text()) if record.exists() else {}
     registered = []
-    for flow in FLOWS:
-        deployment = RunnerDeployment.from_flow(flow, flow.name, entrypoint_type=EntrypointType.MODULE_PATH)
-        await _keep_users_choices(deployment)
-        registered.append(await runner.aadd_deployment(deployment))
-        for name, study in studies.items() if flow in (study_flow, monitor_flow) else ():
-            named = deployment.model_copy(update={"name": name, "parameters": {}, "paused": None})
-            await _keep_users_choices(named)
-            named.parameters = named.parameters | {"study": study.model_dump(mode="json")}
-            registered.append(await runner.aadd_deployment(named))
     async with get_client() as client:
+        for flow in FLOWS:
+            deployment = RunnerDeployment.from_flow(flow, flow.name, entrypoint_type=EntrypointType.MODULE_PATH)
+            await _keep_users_choices(client, deployment)
+            registered.append(await runner.aadd_deployment(deployment))
+            for name, file in files.items() if flow in (study_flow, monitor_flow) else ():
+                named = deployment.model_copy(update={"name": name, "parameters": {}, "paused": None})
+                await _keep_users_choices(client, named)
+                saved = named.parameters.get("study")
+                study = merged(named.full_name, file, earlier_files.get(name), saved) if saved else file
+                named.parameters = named.parameters | {"study": study}
+                registered.append(await runner.aadd_deployment(named))
+        record.with_suffix(".draft").write_text(json.dumps(earlier_files | files))
+        record.with_suffix(".draft").replace(record)
+        await _end_abandoned_runs(client, registered)
         if count := await skip_missed(client, registered):
             log.info("missed runs skipped: %d; each schedule makes up for its latest only", count)
     return runner
 
 
-async def _keep_users_choices(deployment: RunnerDeployment) -> None:
+async def _keep_users_choices(client: PrefectClient, deployment: RunnerDeployment) -> None:
     """Registering again would otherwise reset what was set in the UI. Prefect leaves alone the fields not set."""
     deployment.model_fields_set.difference_update(SET_IN_THE_UI)
-    async with get_client() as client:
-        with suppress(ObjectNotFound):
-            existing = await client.read_deployment_by_name(deployment.full_name)
-            deployment.parameters, deployment.paused = existing.parameters, existing.paused
+    with suppress(ObjectNotFound):
+        existing = await client.read_deployment_by_name(deployment.full_name)
+        deployment.parameters, deployment.paused = existing.parameters, existing.paused
+
+
+async def _end_abandoned_runs(client: PrefectClient, deployments: list[UUID]) -> None:
+    """The runs of a killed `serve` have stopped, but had no server to tell. Only an ended run offers Retry."""
+    under_way = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+    wanted = FlowRunFilter.model_validate({"deployment_id": {"any_": deployments}, "state": under_way})
+    for run in await client.read_flow_runs(flow_run_filter=wanted):
+        ending = Cancelled if run.state and run.state.is_cancelling() else Crashed
+        await client.set_flow_run_state(run.id, ending(message=ABANDONED), force=True)
 
 
 async def run_until_stopped(runner: Runner) -> None:
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    running = asyncio.create_task(runner.start())
+    loop = asyncio.get_running_loop()
+    received: asyncio.Queue[int] = asyncio.Queue()
+    running, stopping = asyncio.create_task(runner.start()), asyncio.create_task(received.get())
+    # The runner first sets a handler of its own.
     await asyncio.sleep(0.1)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        loop.add_signal_handler(number, stop.set)
-    await asyncio.wait([running, asyncio.create_task(stop.wait())], return_when=asyncio.FIRST_COMPLETED)
+    for number in stop_signals():
+        loop.add_signal_handler(number, received.put_nowait, number)
+    await asyncio.wait([running, stopping], return_when=asyncio.FIRST_COMPLETED)
     if running.done():
         running.result()
-    await _stop_flow_runs()
+    await _stop_flow_runs(is_hang_up=stopping.done() and stopping.result() == signal.SIGHUP)
 
 
-async def _stop_flow_runs() -> None:
-    """Each run stores the replies in flight and records how it ended; one that takes too long is killed."""
-    server = {"alphalaw.flows.server"}
+async def _stop_flow_runs(*, is_hang_up: bool) -> None:
+    """Each run stores the replies in flight and records how it ended. If someone is waiting, a slow one is killed."""
     runs = []
-    for child in psutil.Process(os.getpid()).children():
+    for child in psutil.Process().children():
         with suppress(psutil.Error):
-            if server.isdisjoint(child.cmdline()):
-                child.terminate()
+            if "alphalaw.flows.server" not in child.cmdline():
+                child.send_signal(signal.SIGHUP if is_hang_up else signal.SIGTERM)
                 runs.append(child)
-    _, stuck = await asyncio.to_thread(psutil.wait_procs, runs, STOP_S)
+    _, stuck = await asyncio.to_thread(psutil.wait_procs, runs, None if is_hang_up else STOP_S)
     for child in stuck:
         with suppress(psutil.Error):
             child.kill()

@@ -1,35 +1,28 @@
 """The process that runs Prefect's server. It ends when its standard input closes, and so never outlives its parent."""
 
-import gc
 import os
 import socket
 import sys
 import threading
 from pathlib import Path
 
+from starlette.types import ASGIApp
+
+from alphalaw.imports import loading
+
 
 def main(descriptor: int, report: Path | None) -> None:
     """With no report to show, the server is a temporary one, without the UI."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.disable()
-    import uvicorn
-    from prefect.server.api.server import create_app
-    from starlette.types import ASGIApp
+    with loading():
+        import uvicorn
+        from prefect.server.api.server import create_app
 
-    from alphalaw.flows.blank_database import provide
-    from alphalaw.flows.final_states import FinalStatesOnly
+        app: ASGIApp = create_app(ephemeral=report is None, final=True)
+        if report:
+            from alphalaw.flows.middleware import Guard
 
-    app: ASGIApp = create_app(ephemeral=report is None, final=True)
-    if report:
-        from alphalaw.flows.middleware import Guard
-
-        app = Guard(app, report)
-    else:
-        app = FinalStatesOnly(app)
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()
-    provide(Path(os.environ["PREFECT_HOME"], "prefect.db"))
+            app = Guard(app, report)
     config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_keep_alive=60, ws_per_message_deflate=False)
     uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
 

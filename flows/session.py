@@ -1,6 +1,7 @@
 """Finding a Prefect server to report to, or starting one."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -68,6 +69,23 @@ def served_api(workspace: Workspace) -> str | None:
         return url if url and is_healthy(url) else None
 
 
+def _is_served_at(url: str, workspace: Workspace) -> bool:
+    """Whether an address that the user gave is that of this workspace's `serve`."""
+    return url.rstrip("/").replace("//localhost:", f"//{HOST}:") == served_api(workspace)
+
+
+def _new_login() -> str:
+    return f"alphalaw:{secrets.token_urlsafe(24)}"
+
+
+def _kept_login(workspace: Workspace) -> str:
+    """The login of `serve`: the user's own, or else the last one, so that a browser stays logged in."""
+    workspace.login.touch(0o600)
+    login = os.environ.get("PREFECT_SERVER_API_AUTH_STRING") or workspace.login.read_text().strip() or _new_login()
+    workspace.login.write_text(login)
+    return login
+
+
 def _users_server() -> str | None:
     if "prefect.context" in sys.modules:
         from prefect.context import FlowRunContext
@@ -90,12 +108,14 @@ class PrefectSession:
         self._process: subprocess.Popen[bytes] | None = None
         self._starting, self._cleanup = ExitStack(), ExitStack()
         self.url, self._is_users = "", False
+        self.login = ""
+        """As `name:password`. Empty for the user's server, whose login is in their own settings."""
 
     def __enter__(self) -> Self:
         switch_off_telemetry()
         self._workspace.create()
         os.environ.update({name: value for name, value in CLIENT.items() if name not in os.environ})
-        if self._ui_port is None and (given := _users_server()):
+        if self._ui_port is None and (given := _users_server()) and not _is_served_at(given, self._workspace):
             self.url, self._is_users = given, True
             return self
         try:
@@ -109,10 +129,12 @@ class PrefectSession:
         return self
 
     def _find_or_start(self) -> str:
-        self._workspace.prefect.mkdir(exist_ok=True)
+        self._workspace.prefect.mkdir(0o700, exist_ok=True)
         served = served_api(self._workspace)
         if served and self._ui_port is not None:
             raise InputError(f"this workspace is already being served at {served.removesuffix('/api')}")
+        if served:
+            self.login = self._workspace.login.read_text().strip()
         return served or self._start()
 
     def _start(self) -> str:
@@ -127,6 +149,9 @@ class PrefectSession:
         settings["PREFECT_HOME"] = str(self._workspace.prefect)
         settings |= database_settings(self._workspace.prefect)
         mode = "temporary" if self._ui_port is None else "serve"
+        # Any user of this machine can reach loopback. Only we can read the server's environment.
+        self.login = _kept_login(self._workspace) if mode == "serve" else _new_login()
+        settings |= {"PREFECT_SERVER_API_AUTH_STRING": self.login, "PREFECT_API_AUTH_STRING": self.login}
         arguments = [str(listener.fileno()), mode, str(self._workspace.report)]
         with listener, (self._workspace.prefect / "server.log").open("ab") as log:
             self._process = subprocess.Popen(
@@ -147,9 +172,10 @@ class PrefectSession:
     @contextmanager
     def connected(self) -> Iterator[None]:
         """Wait for the server, and have the flows in the block report to it."""
-        from prefect.settings import PREFECT_API_URL, temporary_settings
+        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-        with temporary_settings({PREFECT_API_URL: self.url}):
+        login = self.login or PREFECT_API_AUTH_STRING.value()
+        with temporary_settings({PREFECT_API_URL: self.url, PREFECT_API_AUTH_STRING: login}):
             self._wait()
             if not self._is_users:
                 self._flush()

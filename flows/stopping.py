@@ -1,6 +1,7 @@
 """Stopping a run without losing the replies that are on their way."""
 
 import math
+import os
 import signal
 import threading
 import time
@@ -8,12 +9,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 GRACE_S = 4
+PARENT = os.getppid()
+_is_orphan = threading.Event()
 
 
 def stop_signals() -> list[signal.Signals]:
     """Under nohup, a closed terminal is no reason to stop."""
     hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     return [signal.SIGINT, signal.SIGTERM, *hang_up]
+
+
+@contextmanager
+def stopping_with_parent() -> Iterator[None]:
+    """A run whose worker or `serve` was killed could no longer be cancelled, so it stops as it would on SIGTERM."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(0.5):
+            if os.getppid() != PARENT:
+                _is_orphan.set()
+                return os.kill(os.getpid(), signal.SIGTERM)
+        return None
+
+    threading.Thread(target=watch, name="parent", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 class Interrupt:
@@ -36,8 +58,8 @@ class Interrupt:
 
         def handle(number: int, _: object) -> None:
             received.append(number)
-            # Nobody is waiting at a terminal that has closed, so the replies can take their time.
-            self.set(math.inf if number == signal.SIGHUP else GRACE_S)
+            # With the terminal or the parent gone, nobody is waiting, so the replies can take their time.
+            self.set(math.inf if number == signal.SIGHUP or _is_orphan.is_set() else GRACE_S)
 
         can_handle = threading.current_thread() is threading.main_thread()
         before = {number: signal.signal(number, handle) for number in stop_signals() if can_handle}

@@ -23,10 +23,10 @@ from alphalaw.ledger.studies import Cell, PlannedProblems
 from alphalaw.running.buying import buy_study
 from alphalaw.running.outcome import Outcome, raise_if_unfinished
 from alphalaw.running.pending import shard_problems
-from alphalaw.running.procedure import Steps
 from alphalaw.running.resolved import ResolvedStudy
 from alphalaw.running.series import dated
 from alphalaw.running.setup import StudySetup
+from alphalaw.running.steps import Steps
 from alphalaw.study.settings import Study
 from alphalaw.tasks.protocol import elicit_posterior, elicit_prior, sample, verify
 from alphalaw.tasks.recording import TaskCounter
@@ -38,12 +38,16 @@ DEFAULT_STUDY = Study()
 async def measure(
     setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskCounter, interrupt: Interrupt
 ) -> Outcome:
-    """Put each problem through these four tasks, in the order that `running.procedure` gives."""
+    """Take every problem through the protocol, many at once. `running.procedure` has the loop, which `plan` shares."""
     steps = Steps(
-        sample=tasks.counting(sample),
-        elicit_prior=tasks.counting(elicit_prior),
-        verify=tasks.counting(verify),
-        elicit_posterior=tasks.counting(elicit_posterior),
+        # For an open question, sampled solutions give the candidates.
+        sample=tasks.step(sample),
+        # Each agent states its belief over the candidates.
+        elicit_prior=tasks.step(elicit_prior),
+        # Then, round by round, each source gives its verdict,
+        verify=tasks.step(verify),
+        # and each agent, shown the verdicts, states its belief again.
+        elicit_posterior=tasks.step(elicit_posterior),
     )
     return await fan_out(setup, pending, workspace, RunHooks(steps, tasks.keep_pace, str(flow_run.id), interrupt))
 
@@ -107,6 +111,7 @@ def flow_for(given: Study, resolved: ResolvedStudy, interrupt: Interrupt) -> Flo
     """The study flow for a caller in this process, whose study may hold functions and data frames."""
 
     @flow(name="study", flow_run_name=lambda: resolved.name, description=study_flow.description)
+    @deployable
     async def run(study: dict[str, Any], workspace: str) -> str:
         return await run_study(given, Workspace.at(workspace), resolved, interrupt)
 

@@ -4,16 +4,21 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import wraps
 from typing import Any, ParamSpec, Self, TypeVar
 
-from prefect import get_client
+import httpx
+from prefect import Task, get_client, task
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import TERMINAL_STATES
+from prefect.client.schemas.objects import TERMINAL_STATES, State
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
+from prefect.states import Cancelled
 from prefect.utilities.annotations import opaque
 
 from alphalaw.activity import doing
+from alphalaw.running.problem_run import StageError
 
 log = logging.getLogger("alphalaw")
 P = ParamSpec("P")
@@ -36,15 +41,36 @@ class TaskCounter:
         """A retried flow run already has task runs."""
         return cls(await _recorded())
 
-    def counting(self, task: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
+    def counting(self, declared: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
         async def counted(*arguments: P.args, **named: P.kwargs) -> T:
             try:
                 # Prefect would search every value inside each argument for the results of other tasks.
-                return await task(*map(opaque, arguments), **named)  # type: ignore[arg-type]
+                return await declared(*map(opaque, arguments), **named)  # type: ignore[arg-type]
             finally:
                 self.ended += 1
 
         return counted
+
+    def step(self, declared: Task[..., Any]) -> Callable[..., Awaitable[Any]]:
+        """A step of the protocol. One that waits for a batch, or for a higher budget, ends as Postponed, not Failed."""
+
+        @wraps(declared.fn)
+        async def postponable(*arguments: Any, **named: Any) -> Any:
+            try:
+                return await declared.fn(*arguments, **named)
+            except StageError as error:
+                if error.is_failure:
+                    raise
+                return Cancelled(name="Postponed", message=str(error))
+
+        counted = self.counting(task(task_run_name=declared.task_run_name, **PLAIN)(postponable))
+
+        async def run(*arguments: Any) -> Any:
+            if isinstance(result := await counted(*arguments), State):
+                raise StageError(str(result.message), is_failure=False)
+            return result
+
+        return run
 
     async def keep_pace(self) -> None:
         """The server drops events when it falls too far behind."""
@@ -68,9 +94,7 @@ class TaskCounter:
             if recorded > best:
                 best, moved_at = recorded, time.monotonic()
             if time.monotonic() - moved_at > PATIENCE_S:
-                log.warning(
-                    "Prefect's server has not recorded %d task runs; the results are not affected", target - best
-                )
+                log.warning("Prefect's server has not recorded %d task runs; the results are whole", target - best)
                 self.ended -= target - best
                 return
             await asyncio.sleep(POLL_S)
@@ -79,5 +103,8 @@ class TaskCounter:
 async def _recorded() -> int:
     finished = {"type": {"any_": [state.value for state in TERMINAL_STATES]}}
     wanted = {"task_runs": {"flow_run_id": {"any_": [str(flow_run.id)]}, "state": finished}}
-    async with get_client() as client:
-        return int((await client.request("POST", "/task_runs/count", json=wanted)).json())
+    # A server that has gone must not take the replies in flight with it.
+    with suppress(httpx.HTTPError):
+        async with get_client() as client:
+            return int((await client.request("POST", "/task_runs/count", json=wanted)).json())
+    return 0

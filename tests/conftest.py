@@ -14,6 +14,7 @@ from alphalaw import activity
 from alphalaw.flows.session import CLIENT, PrefectSession
 from alphalaw.offline import switch_off_telemetry
 from alphalaw.workspace import Workspace
+from harness import Forked, simulate
 from simulated.agent import Agent, write_problems
 from simulated.server import Server
 
@@ -88,10 +89,24 @@ def warned():
 
 @pytest.fixture(scope="session")
 def prefect(tmp_path_factory):
-    """One server for the flows that run inside the test process."""
+    """One server for the flows of all tests. Its address comes with the login, as httpx takes it."""
     with PrefectSession(Workspace(tmp_path_factory.mktemp("prefect"))) as session, session.connected():
-        os.environ["PREFECT_API_URL"] = session.url
-        yield session.url
+        os.environ.update(PREFECT_API_URL=session.url, PREFECT_API_AUTH_STRING=session.login)
+        yield session.url.replace("//", f"//{session.login}@")
+
+
+@pytest.fixture
+def fork(prefect, tmp_path):
+    """Starts a command in a process of its own, as `spawn` does, but with the libraries loaded and a server running."""
+    started = []
+
+    def start(*arguments, **more):
+        started.append(Forked(tmp_path / f"output-{len(started)}", *arguments, **more))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.send_signal(signal.SIGKILL)
 
 
 @pytest.fixture(scope="session")
@@ -104,8 +119,6 @@ def data():
 @pytest.fixture(scope="session")
 def planted(tmp_path_factory):
     """Six agents profiled in the study 'six', and before it one of them, on fewer problems, in 'alone'."""
-    from harness import simulate
-
     folder, writing = tmp_path_factory.mktemp("planted"), {"noise": 0.2, "floor": 0.01}
     agents = {
         "bayesian": Agent(**writing),

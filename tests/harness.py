@@ -4,7 +4,11 @@ import asyncio
 import contextlib
 import io
 import json
+import logging
+import multiprocessing
 import os
+import pkgutil
+import signal
 import socket
 import subprocess
 import sys
@@ -16,10 +20,11 @@ from types import SimpleNamespace
 from unittest import mock
 
 import duckdb
+import psutil
 
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.analysis.tables import TABLES
-from alphalaw.cli.main import execute
+from alphalaw.cli.main import execute, main
 from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.ledger.database import Database
 from alphalaw.models.gateway import Gateway
@@ -32,6 +37,7 @@ from simulated.server import completion
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
 UNUSED_ENDPOINT = "http://127.0.0.1:1/v1"
+PRELOADED = ["alphalaw.flows.study", "alphalaw.flows.analyze", "litellm", "great_expectations"]
 
 
 def measure(workspace, hooks=None, **settings):
@@ -44,15 +50,11 @@ def measure(workspace, hooks=None, **settings):
 
 
 def analyse(workspace, rebuild=False, only=None):
-    """`only` names the tables that a test reads. The paper's tables are selected from `estimates` and `contrasts`."""
-    wanted = (
-        [analysis.table.name for analysis in TABLES] if only is None else only and [*only, "estimates", "contrasts"]
-    )
     with refreshed(workspace, rebuild=rebuild) as draft:
         for study in draft.stale:
             data = draft.validated(study)
             for analysis in TABLES:
-                if analysis.table.name in wanted:
+                if only is None or analysis.table.name in only:
                     analysis.run(data)
 
 
@@ -123,15 +125,58 @@ def spawn(workspace, command, *arguments, **environment):
     )
 
 
+def on_shared_server():
+    """The environment with which a command reports to the `prefect` fixture's server."""
+    return {name: os.environ[name] for name in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING")}
+
+
+class Forked:
+    """A command, forked from a process that has loaded the slow libraries. Use it through the `fork` fixture."""
+
+    def __init__(self, output, workspace, command, *arguments, constants=None, is_unread=False, **environment):
+        """`constants` are set first, by their dotted names. With `is_unread`, the output goes to a closed pipe."""
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(PRELOADED)
+        line = [command, "--workspace", str(workspace.root), *map(str, arguments)]
+        self._files = [output.with_suffix(".out"), output.with_suffix(".err")]
+        environment = os.environ | {"TEST_MARK": str(workspace.root)} | environment
+        given = line, environment, constants or {}, None if is_unread else self._files
+        self._process = context.Process(target=_run_command, args=given)
+        self._process.start()
+
+    def send_signal(self, number):
+        if self._process.is_alive():
+            os.kill(self._process.pid, number)
+
+    def communicate(self, timeout):
+        self._process.join(timeout)
+        self.returncode = self._process.exitcode
+        return [file.read_text() if file.exists() else "" for file in self._files]
+
+
+def _run_command(line, environment, constants, files):
+    os.environ.clear()
+    os.environ.update(environment)
+    for name, value in constants.items():
+        module, _, constant = name.rpartition(".")
+        setattr(pkgutil.resolve_name(module), constant, value)
+    reading, writing = os.pipe()
+    os.close(reading)
+    for stream in (1, 2):
+        os.dup2(os.open(files[stream - 1], os.O_WRONLY | os.O_CREAT) if files else writing, stream)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    logging.getLogger("alphalaw").handlers.pop(0)  # The command adds its own for the terminal.
+    sys.argv[1:] = line
+    main()
+
+
 def finish(process):
     out, err = process.communicate(timeout=400)
     return Result(process.returncode, out, err)
 
 
 def marked(workspace):
-    import psutil
-
-    found = psutil.process_iter(["environ", "status"])
+    found = psutil.process_iter(["cmdline", "environ", "status"])
     alive = (process for process in found if process.info["status"] != psutil.STATUS_ZOMBIE)
     return [process for process in alive if (process.info["environ"] or {}).get("TEST_MARK") == str(workspace.root)]
 

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from alphalaw.offline import SWITCHES
 from alphalaw.workspace import Workspace
 from harness import analyse, finish, in_ledger, marked, measure, select, spawn, until
 from simulated.agent import Agent
@@ -58,21 +59,23 @@ def call_ids(workspace):
         return {id for (id,) in ledger.execute("select call_id from calls")}
 
 
-def test_five_kills_and_an_interrupt_lose_nothing(workspace, server, study, prefect):
-    """The first run and the last have a Prefect server of their own; the others are spared the wait for one."""
+def test_five_kills_and_an_interrupt_lose_nothing(workspace, server, study, fork):
+    """The first run starts a Prefect server of its own, which must end with it."""
     expected, needed = undisturbed(study)
     server.received.clear()
     generator, kept = random.Random(0), set()
     for turn, number in enumerate([signal.SIGKILL] * 5 + [signal.SIGINT]):
-        shared = {"PREFECT_API_URL": prefect} if turn else {}
-        process, moment = spawn(workspace, "run", study, **shared), len(server.received) + generator.randint(3, 18)
+        process, moment = (
+            (fork if turn else spawn)(workspace, "run", study),
+            len(server.received) + generator.randint(3, 18),
+        )
         until(lambda moment=moment: len(server.received) >= moment)
         process.send_signal(number)
         result = finish(process)
         until(lambda: not marked(workspace), seconds=30)
         assert kept <= (kept := call_ids(workspace))
     assert (result.status, "was interrupted" in result.err, "Traceback" in result.err) == (1, True, False)
-    assert finish(spawn(workspace, "run", study)).status == 0
+    assert finish(fork(workspace, "run", study)).status == 0
     assert results(workspace) == expected
     lost = len(server.received) - needed
     assert 0 < lost <= in_ledger(workspace, "select count(*) from charges where cost_usd > 0") <= 5 * CONCURRENCY
@@ -86,8 +89,6 @@ def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, 
     spy = {"PYTHONPATH": str(tmp_path), "SPY_LOG": str(tmp_path / "hosts")}
     # As on a user's machine, nothing but the product switches telemetry off.
     with pytest.MonkeyPatch.context() as patch:
-        from alphalaw.offline import SWITCHES
-
         for name in SWITCHES:
             patch.delenv(name)
         processes = [spawn(workspace, "run", study, **spy) for _ in range(2)]

@@ -2,22 +2,34 @@
 
 import asyncio
 import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import httpx
+import psutil
 import pytest
+from prefect import get_client
+from prefect.flow_engine import run_flow
+from prefect.settings import PREFECT_SERVER_API_AUTH_STRING, temporary_settings
+from prefect.utilities.schema_tools import validate
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
 
 from alphalaw.errors import CheckError, InputError
 from alphalaw.flows.deployed import with_overrides
 from alphalaw.flows.middleware import VALIDATION, Guard
+from alphalaw.flows.missed_runs import skip_missed
 from alphalaw.flows.monitor import monitor_flow
+from alphalaw.flows.saved_settings import merged
 from alphalaw.flows.study import study_flow
+from alphalaw.running import batching
 from alphalaw.study.settings import Study
-from harness import until
+from harness import cli, until
 from simulated.agent import Agent
+from simulated.batch_server import BatchServer
 
 KEY = "sk-proj-Zk3q9"
 OWN = {"origin": "http://127.0.0.1:4200"}
@@ -41,8 +53,10 @@ def guarded(tmp_path):
     )
 
     def send(method, path, **more):
-        transport = httpx.ASGITransport(Guard(app, tmp_path / "report.html"))
-        return asyncio.run(httpx.AsyncClient(transport=transport, base_url=OWN["origin"]).request(method, path, **more))
+        with temporary_settings({PREFECT_SERVER_API_AUTH_STRING: "me:word"}):
+            transport = httpx.ASGITransport(Guard(app, tmp_path / "report.html"))
+        client = httpx.AsyncClient(transport=transport, base_url=OWN["origin"], auth=("me", "word"))
+        return asyncio.run(client.request(method, path, **more))
 
     send.busy, send.stored = 0, []
     return send
@@ -71,14 +85,15 @@ def test_a_key_is_neither_passed_on_nor_quoted(guarded, study):
         response = guarded(method, path, json=body, headers=OWN)
         assert (response.status_code, "zk3q9" in response.text.lower()) == (422, False)
     response = guarded("POST", VALIDATION, json={"schema": {}, "values": {"study": study}}, headers=OWN)
-    assert (response.json()["valid"], "zk3q9" in response.text.lower()) == (False, False)
+    # An error here would make the form ignore the next press of Submit.
+    assert response.json() == {"errors": [], "valid": True}
     assert guarded.stored == []
 
 
 def test_the_name_of_a_variable_is_passed_on(guarded, monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
     own = {"api_key_env": "MY_KEY", "api_base": "http://127.0.0.1:1/v1", "max_tokens": 5}
-    study = Study(api_key_env="MY_KEY", model_settings={"m": own}).model_dump(mode="json")
+    study = Study(models=["m"], api_key_env="MY_KEY", model_settings={"m": own}).model_dump(mode="json")
     body = {"parameters": {"study": study}, "parameter_openapi_schema": Study.model_json_schema()}
     assert guarded("POST", "/api/deployments/", json=body, headers=OWN).is_success
     monkeypatch.delenv("MY_KEY")
@@ -93,16 +108,41 @@ def test_what_a_busy_database_refused_is_stored_once(guarded):
 
 
 def test_other_sites_are_refused_and_the_report_needs_the_login(guarded, tmp_path):
-    from prefect.settings import PREFECT_SERVER_API_AUTH_STRING, temporary_settings
-
     for headers in ({"origin": "https://other.invalid"}, {"origin": "null"}, {"host": "other.invalid:4200"}):
         assert guarded("POST", "/api/flow_runs/", headers=headers).status_code == 403
     assert guarded("POST", "/api/flow_runs/", headers={"origin": "http://localhost:9000"}).is_success
     assert guarded("GET", "/report.html").status_code == 404
     (tmp_path / "report.html").write_text("the report")
-    with temporary_settings({PREFECT_SERVER_API_AUTH_STRING: "me:word"}):
-        assert guarded("GET", "/report.html", auth=("me", "other")).status_code == 401
-        assert guarded("GET", "/report.html", auth=("me", "word")).text == "the report"
+    assert [guarded("GET", "/report.html", auth=login).status_code for login in (None, ("me", "other"))] == [401, 401]
+    assert guarded("GET", "/report.html").text == "the report"
+
+
+def test_a_temporary_server_requires_its_login(prefect):
+    api = os.environ["PREFECT_API_URL"]
+    assert [httpx.post(f"{url}/flows/filter").status_code for url in (api, prefect)] == [401, 200]
+    with connect(f"{api.replace('http', 'ws')}/events/in", subprotocols=["prefect"]) as socket:
+        socket.send(json.dumps({"type": "auth", "token": None}))
+        with pytest.raises(ConnectionClosed, match="no token"):
+            socket.recv()
+    login = os.environ["PREFECT_API_AUTH_STRING"]
+    assert not any(login in " ".join(child.cmdline()) for child in psutil.Process().children())
+
+
+@pytest.mark.parametrize(
+    ("file", "earlier_file", "saved", "expected", "told"),
+    [
+        ({"budget": 9}, {"budget": 9}, {"budget": 2, "seed": 4}, (2, 4), "keeps what was saved in the UI"),
+        ({"budget": 9, "seed": 1}, {"budget": 9}, {"budget": 2}, (2, 1), "keeps what was saved in the UI"),
+        ({"budget": 5}, {"budget": 9}, {"budget": 2}, (5, 0), "replaces what was saved in the UI: budget"),
+        ({"budget": 9, "seed": 1}, None, {"budget": 2}, (2, 1), "not the file's: budget"),
+        ({"budget": 5}, {"budget": 9}, {"budget": 9}, (5, 0), None),
+    ],
+)
+def test_a_setting_saved_in_the_ui_stays_until_the_file_changes_it(notices, file, earlier_file, saved, expected, told):
+    file, earlier_file = (each and Study(**each).model_dump(mode="json") for each in (file, earlier_file))
+    study = merged("study/nightly", file, earlier_file, saved)
+    assert (study["budget"], study["seed"]) == expected
+    assert [told in notice for notice in notices] == ([True] if told else [])
 
 
 def test_a_schedule_changes_only_what_it_names():
@@ -114,8 +154,6 @@ def test_a_schedule_changes_only_what_it_names():
 
 
 def test_the_form_accepts_a_study_that_names_its_own_condition():
-    from prefect.utilities.schema_tools import validate
-
     study = Study(conditions=[{"name": "mine", "steps": 2}], experiments=[{"conditions": ["mine"], "limit": 3}])
     schema = study_flow.parameters.model_dump_for_openapi()
     assert validate({"study": study.model_dump(mode="json")}, schema) == []
@@ -164,12 +202,34 @@ def test_the_monitor_refuses_before_paying_and_passes_over_a_small_first_run(wor
     assert (log.count("α has moved"), "Traceback" in log) == (1, False)
 
 
+def test_a_run_with_no_result_fails_with_the_cause(workspace, server, problems, prefect):
+    server.agents["mute"] = Agent(fallback_rate=1)
+    flags = ["--api-base", server.url, "--dataset", problems(5), "--condition", "baseline"]
+    result = cli(workspace, "run", "--model", "openai/mute", "--name", "mute", *flags)
+    assert (result.status, "has no result" in result.err, "fallbacks" in result.err) == (1, True, True)
+    assert cli(workspace, "run", "--model", "openai/a", "--name", "sound", *flags).status == 0
+
+
+def test_a_batched_study_runs_its_steps_as_tasks(workspace, problems, prefect, monkeypatch):
+    monkeypatch.setattr(batching, "FIRST_POLL_S", 0.001)
+    with BatchServer() as server:
+        study = {"name": "batched", "models": ["gpt-5.2"], "api_base": server.url, "datasets": [str(problems(1))]}
+        state = asyncio.run(
+            study_flow(study | {"batch": True, "conditions": ["baseline"]}, str(workspace.root), return_state=True)
+        )
+    own = {
+        "flow_runs": {"id": {"any_": [str(state.state_details.flow_run_id)]}},
+        "task_runs": {"name": {"like_": "gpt"}},
+    }
+    ended = {
+        (task["name"].split()[0], task["state_name"])
+        for task in httpx.post(f"{prefect}/task_runs/filter", json=own).json()
+    }
+    completed = {(step, "Completed") for step in ("prior", "verify", "posterior")}
+    assert (state.name, ended) == ("Completed", completed | {("prior", "Postponed"), ("posterior", "Postponed")})
+
+
 def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
-    from prefect import get_client
-    from prefect.flow_engine import run_flow
-
-    from alphalaw.flows.missed_runs import skip_missed
-
     api = httpx.Client(base_url=prefect, timeout=60)
     flow_id = api.post("/flows/", json={"name": "missed"}).json()["id"]
     deployment = api.post("/deployments/", json={"name": "missed", "flow_id": flow_id}).json()["id"]

@@ -15,7 +15,7 @@ from alphalaw.flows.fan_out import RunHooks
 from alphalaw.ledger import calls
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.writer import LedgerWriter
-from harness import analyse, in_ledger, measure, spawn, until
+from harness import analyse, finish, in_ledger, measure, spawn, until
 from simulated.server import error
 
 
@@ -153,13 +153,10 @@ def test_a_closed_terminal_waits_for_slow_replies_and_nohup_goes_on(workspace, s
     assert counts(workspace, server) == (len(server.received), len(server.received), 0)
 
 
-def test_a_closed_pipe_stops_no_run_and_hides_no_failure(workspace, server, study, prefect):
+def test_a_closed_pipe_stops_no_run_and_hides_no_failure(workspace, server, study, fork):
     flags = ["--model", "openai/a", "--api-base", server.url, "--dataset", *study["datasets"], "--concurrency", 4]
     server.fault = lambda received: error(400) if "Item 1:" in received.text else None
-    process = spawn(workspace, "run", *flags, PREFECT_API_URL=prefect)
-    process.stdout.close()
-    process.stderr.close()
-    assert process.wait(400) == 1
+    assert finish(fork(workspace, "run", *flags, is_unread=True)).status == 1
     assert counts(workspace, server) == (33, 33, 0)
 
 

@@ -3,12 +3,11 @@
 import json
 import os
 import signal
-import subprocess
-import sys
+import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
-from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 from harness import finish, free_port, in_ledger, marked, select, spawn, until
 from simulated.server import error
@@ -23,6 +22,7 @@ def serve(workspace):
     def start(*files):
         process = spawn(workspace, "serve", "--port", port, *files)
         assert process.stdout.readline() == f"Prefect UI: http://127.0.0.1:{port}\n"
+        assert until(lambda: process.stderr.readline().endswith(f"the line in {workspace.login}\n"))
         return process, f"http://127.0.0.1:{port}"
 
     yield start
@@ -41,14 +41,15 @@ def fill_optional(within, label, text):
     setting.get_by_role("textbox").fill(text)
 
 
-def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problems, tmp_path):
+def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, problems, tmp_path):
     path = problems(6)
     prices = {"openai/b": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
     nightly = {"name": "nightly", "models": ["openai/b"], "api_base": server.url, "datasets": [str(path)]}
     nightly |= {"limit": 2, "afresh": True, "budget": 3, "model_settings": prices}
     (tmp_path / "nightly.yaml").write_text(json.dumps(nightly))
     process, ui = serve(tmp_path / "nightly.yaml")
-    api = httpx.Client(base_url=f"{ui}/api", timeout=60)
+    login = workspace.login.read_text()
+    api = httpx.Client(base_url=f"{ui}/api", timeout=60, auth=tuple(login.split(":")))
     # Prefect has two UIs, whose forms differ. This is the one that the printed address leads to.
     home = httpx.get(ui, headers={"accept": "text/html"}, follow_redirects=True).url
     page.set_default_timeout(120_000)
@@ -76,6 +77,14 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
         text = "\n".join(line["message"] for line in lines)
         return "Finished in state" in text and text
 
+    # Nothing is shown or run without the login.
+    assert (httpx.post(f"{ui}/api/flows/filter").status_code, httpx.get(f"{ui}/report.html").status_code) == (401, 401)
+    assert not any(login in " ".join(each.info["cmdline"] or ()) for each in marked(workspace))
+    page.goto(f"{home}runs")
+    page.get_by_placeholder("admin:pass").fill(login)
+    page.get_by_role("button", name="Login").click()
+    page.wait_for_url(f"{home}runs*")
+
     # A run from the form, with a condition of one's own. A pasted key is refused, and two problems fail.
     server.fault = lambda received: error(400) if "Item 1:" in received.text or "Item 4:" in received.text else None
     page.goto(f"{home}deployments/deployment/{api.get('/deployments/name/study/study').json()['id']}/run")
@@ -91,25 +100,11 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     key_field, submit = field(page, "Api Key Env (Optional)"), page.get_by_role("button", name="Submit")
     with page.expect_response(lambda response: response.url.endswith("create_flow_run")) as refusal:
         submit.click()
-    message = key_field.get_by_text("never the key itself").first
-    message.wait_for()
+    page.get_by_text("never the key itself").first.wait_for()
     assert (refusal.value.ok, KEY in refusal.value.text(), runs()) == (False, False, [])
     key_field.get_by_role("tab", name="None").click()
-
-    def is_submitted():
-        """Prefect's form can keep an old error until Submit is pressed, and that press may only clear it."""
-        try:
-            with page.expect_request(lambda request: request.url.endswith("create_flow_run"), timeout=20_000) as sent:
-                submit.click()
-        except PlaywrightTimeoutError:
-            message.wait_for(state="hidden")
-            return False
-        assert sent.value.response().ok, sent.value.response().text()
-        return True
-
-    until(is_submitted)
-    run_id = until(runs)[0]["id"]
-    page.goto("about:blank")
+    press(submit, "create_flow_run")
+    (run_id,) = (run["id"] for run in runs())
     assert until(lambda: ended(run_id, 1), 400) == "FAILED"
     assert {row["problem_id"] for row in select(workspace, "from failures")} == {"p1", "p4"}
     assert until(lambda: log(run_id)).count("4 trials are left") == 1
@@ -122,7 +117,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     page.get_by_role("menuitem", name="Retry").click()
     press(page.locator("[role$=dialog]").get_by_role("button", name="Retry"), "set_state")
     assert until(lambda: ended(run_id, 2), 400) == "COMPLETED"
-    assert httpx.get(link).content == workspace.report.read_bytes()
+    assert api.get(link).content == workspace.report.read_bytes()
     assert len(server.received) - before == 2 * 3
     assert sorted(row["condition"] for row in select(workspace, "from revisions")) == ["baseline"] * 6 + ["peer"] * 6
     assert sum("A colleague says" in received.text for received in server.replies) == 6
@@ -165,42 +160,44 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
     assert len(server.received) - before < 6 * 3
     assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
 
-    # A run from the command line shows there too.
-    server.latency = 0
-    assert finish(spawn(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh")).status == 0
+    # A run from the command line finds the server and its login by itself, and shows there too.
+    server.latency, unset = 0, {"PREFECT_API_URL": "", "PREFECT_API_AUTH_STRING": ""}
+    assert finish(fork(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh", **unset)).status == 0
     assert runs(flow_runs={"name": {"any_": ["nightly"]}})
 
-    # Ctrl-C stops everything, a run in progress included.
-    server.latency, before = 1, len(server.received)
-    change("POST", f"/deployments/{deployment}/create_flow_run", {})
-    until(lambda: len(server.received) > before)
-    os.killpg(process.pid, signal.SIGINT)
-    terminal = finish(process)
-    assert (terminal.status, KEY in terminal.out + terminal.err) == (0, False)
-    until(lambda: not marked(workspace), seconds=10)
-    stored = [file for file in workspace.root.rglob("*") if file.is_file()]
-    assert {"prefect.db", "prefect.db-wal", "server.log"} <= {file.name for file in stored}
-    assert [file for file in stored if KEY.encode() in file.read_bytes()] == []
+    def start_a_run():
+        server.latency, before = 1, len(server.received)
+        run_id = change("POST", f"/deployments/{deployment}/create_flow_run", {"parameters": {"study": slow}})
+        until(lambda: len(server.received) > before, 400)
+        return run_id.json()["id"]
 
+    # After kill -9 its run stores the replies in flight and stops. The next start ends it, and keeps what was saved.
+    saved = api.get(f"/deployments/{deployment}").json()["parameters"]
+    change("PATCH", f"/deployments/{deployment}", {"parameters": saved | {"study": saved["study"] | {"budget": 2}}})
+    before, run_id = len(server.received), start_a_run()
+    process.kill()
+    first_output = finish(process)
+    until(lambda: not marked(workspace))
+    assert len(server.received) - before < 6 * 2
+    assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
     process, _ = serve(tmp_path / "nightly.yaml")
     restarted = api.get(f"/deployments/{deployment}").json()
     assert (restarted["paused"], [each["active"] for each in restarted["schedules"]]) == (False, [True])
     assert (restarted["tags"], restarted["global_concurrency_limit"]["limit"]) == (["mine"], 3)
-    assert not runs(flow_runs={"state": {"type": {"any_": ["RUNNING"]}}})
+    assert (restarted["parameters"]["study"]["budget"], ended(run_id, 1)) == (2, "CRASHED")
 
-
-def test_the_cached_database_is_whole_and_holds_no_runs(tmp_path):
-    code = """
-import sys, httpx
-from alphalaw.flows.session import PrefectSession
-from alphalaw.workspace import Workspace
-with PrefectSession(Workspace.at(sys.argv[1])) as server, server.connected():
-    httpx.post(server.url + "/flows/", json={"name": sys.argv[1]}).raise_for_status()
-    print(*(flow["name"] for flow in httpx.post(server.url + "/flows/filter").json()))
-"""
-    settings = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"), "PREFECT_API_URL": ""}
-    for name in ("first", "second"):
-        assert subprocess.check_output([sys.executable, "-c", code, name], cwd=tmp_path, env=settings, text=True) == (
-            f"{name}\n"
+    # Ctrl-C stops everything, a run in progress included, and switches off no schedule.
+    start_a_run()
+    os.killpg(process.pid, signal.SIGINT)
+    terminal = finish(process)
+    assert (terminal.status, KEY in terminal.out + terminal.err + first_output.out + first_output.err) == (0, False)
+    until(lambda: not marked(workspace), seconds=10)
+    stored = [file for file in workspace.root.rglob("*") if file.is_file()]
+    assert {"prefect.db", "prefect.db-wal", "server.log"} <= {file.name for file in stored}
+    assert [file for file in stored if KEY.encode() in file.read_bytes()] == []
+    with closing(sqlite3.connect(workspace.prefect / "prefect.db")) as history:
+        running = "select id from flow_run where state_type = 'RUNNING'"
+        switched_off = (
+            "select id from deployment where paused union select id from deployment_schedule where not active"
         )
-        assert len(list(tmp_path.rglob("alphalaw/prefect-*.db"))) == 1
+        assert history.execute(f"{running} union {switched_off}").fetchall() == []

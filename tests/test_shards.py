@@ -3,54 +3,72 @@
 import json
 import signal
 import subprocess
+from contextlib import suppress
+from subprocess import DEVNULL
 
 import httpx
+import psutil
 import pytest
 
+from alphalaw.offline import SWITCHES
 from alphalaw.workspace import Workspace
-from harness import BIN, ROOT, analyse, clean_environment, finish, marked, measure, select, spawn, until
+from harness import BIN, ROOT, analyse, clean_environment, finish, marked, measure, on_shared_server, select, until
 from simulated.agent import Agent
 
 
 @pytest.fixture
-def workers(tmp_path, postgres, prefect):
-    from alphalaw.offline import SWITCHES
+def machines(tmp_path):
+    places = [Workspace(tmp_path / f"machine-{number}") for number in (1, 2)]
+    yield places
+    for place in places:
+        kill_all(place)
 
-    def environment(place):
+
+@pytest.fixture
+def prefect_command(postgres, prefect):
+    """Starts one of Prefect's commands as if on another machine."""
+
+    def start(place, *arguments):
         place.create()
         own = {"ALPHALAW_WORKSPACE": str(place.root), "TEST_MARK": str(place.root), "PREFECT_HOME": str(place.prefect)}
-        return clean_environment(
-            **SWITCHES, **own, ALPHALAW_LEDGER_URL=postgres, PREFECT_API_URL=prefect, PREFECT_WORKER_QUERY_SECONDS="1"
-        )
+        shared = on_shared_server() | {"ALPHALAW_LEDGER_URL": postgres, "PREFECT_WORKER_QUERY_SECONDS": "1"}
+        environment = clean_environment(**SWITCHES, **own, **shared)
+        command = [BIN / "prefect", *arguments]
+        return subprocess.Popen(command, env=environment, cwd=place.root, stdout=DEVNULL, stderr=DEVNULL)
 
-    places = [Workspace(tmp_path / f"machine-{number}") for number in (1, 2)]
-    command = [BIN / "prefect", "worker", "start", "--pool", "alphalaw", "--type", "process", "--limit", "1"]
-    for count, place in enumerate(places, 1):
-        subprocess.Popen(
-            command, env=environment(place), cwd=place.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        until(
-            lambda count=count: (
-                len(listed := httpx.post(f"{prefect}/work_pools/alphalaw/workers/filter").json()) == count
-                and isinstance(listed, list)
-            )
-        )
-    deploy = [BIN / "prefect", "--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"]
-    subprocess.run(
-        deploy,
-        env=environment(Workspace(tmp_path / "laptop")),
-        cwd=tmp_path / "laptop",
-        check=True,
-        capture_output=True,
-    )
-    yield places
-    for process in (process for place in places for process in marked(place)):
-        process.kill()
+    return start
+
+
+def kill_all(place):
+    for process in marked(place):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def running_shards(place):
+    return [process for process in marked(place) if "prefect.engine" in (process.info["cmdline"] or ())]
 
 
 def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_nothing(
-    workers, workspace, server, problems, postgres, prefect, tmp_path
+    machines, prefect_command, fork, workspace, server, problems, postgres, prefect, tmp_path
 ):
+    def start_worker(place, limit="1"):
+        return prefect_command(place, "worker", "start", "--pool", "alphalaw", "--type", "process", "--limit", limit)
+
+    def run(*flags):
+        impatient = {"alphalaw.flows.shards.SILENT_S": 12}
+        return fork(
+            workspace, "run", tmp_path / "study.yaml", *flags, constants=impatient, ALPHALAW_LEDGER_URL=postgres
+        )
+
+    def until_both_shards_are_buying():
+        before = len(server.received)
+        until(lambda: any(received.in_flight == 4 for received in server.received[before:]))
+
+    httpx.post(f"{prefect}/work_pools/", json={"name": "alphalaw", "type": "process"}).raise_for_status()
+    workers = list(map(start_worker, machines))
+    deploy = ["--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"]
+    deploying = prefect_command(Workspace(tmp_path / "laptop"), *deploy)
     server.agents["a"], path = Agent(0.8, noise=0.3), problems(40, n_open=2)
     prices = {
         "openai/a": {
@@ -74,36 +92,39 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
     server.received.clear()
     server.latency = 0.4
     (tmp_path / "study.yaml").write_text(json.dumps(settings | {"shards": 2}))
-    shared = {"ALPHALAW_LEDGER_URL": postgres, "PREFECT_API_URL": prefect}
+    assert deploying.wait() == 0
 
-    result = finish(spawn(workspace, "run", tmp_path / "study.yaml", "--budget", 0.7, **shared))
+    result = finish(run("--budget", 0.7))
     assert (result.status, "budget of $0.7 is reached" in result.err) == (1, True)
     assert 0.5 < sum(100e-6 * sum(received.usage) for received in server.replies) <= 0.7
 
-    def shard_states():
-        runs = httpx.post(f"{prefect}/flow_runs/filter", json={"flows": {"name": {"any_": ["shard"]}}}, timeout=60)
-        return [run["state_type"] for run in runs.json()]
-
-    process, before = spawn(workspace, "run", tmp_path / "study.yaml", **shared), len(server.received)
-    until(lambda: any(received.in_flight == 4 for received in server.received[before:]))
-    server.latency = 2
-    process.send_signal(signal.SIGINT)
-    assert finish(process).status == 1
-    until(lambda: sorted(shard_states()) == ["CANCELLED"] * 2 + ["FAILED"] * 2)
-    until(lambda: not any("prefect.engine" in each.cmdline() for place in workers for each in marked(place)))
-    assert len(server.received) < needed
-
-    server.latency = 0.4
-    process = spawn(workspace, "run", tmp_path / "study.yaml", **shared)
-    before = len(server.received)
-    until(lambda: any(received.in_flight == 4 for received in server.received[before:]))
-    path.unlink()
-    for victim in marked(workers[0]):
-        victim.kill()
+    # One machine dies whole. On the other only the worker does, and its shard stores its replies and stops.
+    server.latency, process = 1, run("--budget", 100)
+    until_both_shards_are_buying()
+    path.rename(hidden := path.with_suffix(".hidden"))
+    kill_all(machines[0])
+    workers[1].kill()
+    until(lambda: not marked(machines[1]))
     server.latency = 0.02
+    start_worker(machines[1], limit="2")
     result = finish(process)
-    assert (result.status, "crashed" in result.err) == (0, True)
+    assert (result.status, result.err.count("crashed")) == (0, 2)
     assert needed <= len(server.received) <= needed + 2
     for table in ("revisions", "samples", "alpha", "tau", "quality"):
         assert select(workspace, f"from {table} order by all") == select(alone, f"from {table} order by all")
-    assert not any(place.ledger.exists() for place in [workspace, *workers])
+    assert not any(place.ledger.exists() for place in [workspace, *machines])
+
+    def shard_states():
+        runs = httpx.post(f"{prefect}/flow_runs/filter", json={"flows": {"name": {"any_": ["shard"]}}}, timeout=60)
+        return sorted(run["state_type"] for run in runs.json())
+
+    # Ctrl-C cancels the shards of a further study.
+    hidden.rename(path)
+    server.received.clear()
+    server.latency, process = 2, run("--name", "again", "--replicate", "again")
+    until_both_shards_are_buying()
+    process.send_signal(signal.SIGINT)
+    assert finish(process).status == 1
+    until(lambda: shard_states() == sorted(["FAILED", "CRASHED", "COMPLETED", "CANCELLED"] * 2))
+    until(lambda: not running_shards(machines[1]))
+    assert len(server.received) < needed

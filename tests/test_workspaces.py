@@ -24,6 +24,7 @@ from alphalaw.ledger import database
 from alphalaw.ledger.database import Database
 from alphalaw.ledger.diagnosis import StatementError
 from alphalaw.ledger.writer import LedgerWriter
+from alphalaw.report.page import write_report
 from alphalaw.results.freshness import code_version
 from alphalaw.results.table import Table
 from alphalaw.workspace import Workspace
@@ -51,6 +52,34 @@ def publish_tables(workspace, into=None):
 
 def n_problems(workspace):
     return cli(workspace, "sql", "select count(distinct problem_id) n from revisions", "--format", "json").json[0]["n"]
+
+
+def readable_by_others(folder):
+    """The files under a folder that another user can reach and read."""
+    if not folder.stat().st_mode & 0o077:
+        return []
+    if not folder.is_dir():
+        return [folder.name]
+    return [name for entry in folder.iterdir() if not entry.is_symlink() for name in readable_by_others(entry)]
+
+
+@pytest.mark.parametrize("others", [[], ["notes.txt"]])
+def test_a_workspace_is_its_owners_but_other_things_in_its_folder_stay_as_they_are(grow, workspace, others):
+    def open_to_all():
+        subprocess.run(["chmod", "-R", "a+rX", workspace.root], check=True)
+
+    workspace.root.mkdir()
+    for name in others:
+        (workspace.root / name).touch()
+    open_to_all()
+    grow(2, publish=False)
+    published.publish(workspace)
+    write_report(workspace)
+    with LedgerWriter(workspace):
+        assert [name for name in readable_by_others(workspace.root) if not name.startswith(".")] == others
+    open_to_all()
+    assert n_problems(workspace) == 2
+    assert [name for name in readable_by_others(workspace.root) if not name.startswith(".")] == others
 
 
 def test_any_character_may_be_in_the_path(grow, tmp_path):

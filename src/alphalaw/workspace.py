@@ -1,11 +1,18 @@
 """The folder that holds a user's ledger, results and report."""
 
 import os
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Self
 
 from alphalaw.errors import InputError
+
+WRITTEN = ("ledger.sqlite*", "results.duckdb*", "editions", "report.html", "report-*.html", "prefect")
+"""What alphalaw writes that holds replies, results or a password."""
+ALSO_OURS = ("studies", "expectations", ".ledger.lock", ".reserve-*", ".results.link", ".report*")
 
 
 @dataclass(frozen=True)
@@ -19,9 +26,25 @@ class Workspace:
 
     def create(self) -> None:
         try:
-            self.root.mkdir(parents=True, exist_ok=True)
+            self.root.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot use {self.root} as the workspace: {error.strerror}") from None
+        self.protect()
+
+    def protect(self) -> None:
+        """Let only the owner read the folder; or, if it holds other things too, our own files in it."""
+        # A folder that is missing, read-only or someone else's stays as it is.
+        with suppress(OSError):
+            if (found := self.root.stat()).st_uid != os.getuid() or not found.st_mode & stat.S_IWUSR:
+                return
+            entries = list(self.root.iterdir())
+            is_ours = all(_matches(entry, WRITTEN + ALSO_OURS) for entry in entries)
+            # The sticky bit marks a folder that is meant for everyone.
+            paths = [self.root] if is_ours and not found.st_mode & stat.S_ISVTX else []
+            for path in paths + [entry for entry in entries if _matches(entry, WRITTEN) and not entry.is_symlink()]:
+                with suppress(OSError):
+                    if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+                        path.chmod(mode & ~0o077)
 
     @property
     def ledger_url(self) -> str | None:
@@ -68,3 +91,12 @@ class Workspace:
     @property
     def prefect(self) -> Path:
         return self.root / "prefect"
+
+    @property
+    def login(self) -> Path:
+        """The user name and password of `serve`, as `name:password`."""
+        return self.prefect / "login"
+
+
+def _matches(entry: Path, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatch(entry.name, pattern) for pattern in patterns)

@@ -1,8 +1,10 @@
 """Serving Prefect's UI and our deployments."""
 
 import asyncio
+import logging
 import os
 import signal
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from alphalaw.imports import loading
 from alphalaw.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
+
+log = logging.getLogger("alphalaw")
 
 
 def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Callable[[str], None]) -> None:
@@ -21,12 +25,18 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
     with PrefectSession(workspace, port) as session:
         # Flow runs are child processes, and find the server and the workspace here.
         os.environ.update(ALPHALAW_WORKSPACE=str(workspace.root), PREFECT_API_URL=session.url)
+        os.environ["PREFECT_API_AUTH_STRING"] = session.login
         with loading():
             from alphalaw.flows.serve import register, run_until_stopped
 
         async def serving() -> None:
-            runner = await register(studies)
+            runner = await register(studies, workspace)
             on_ready(session.url.removesuffix("/api"))
+            # Others may be able to read a log.
+            if sys.stderr.isatty():
+                log.info("Log in with: %s\nThat line is kept in %s", session.login, workspace.login)
+            else:
+                log.info("Log in with the line in %s", workspace.login)
             await run_until_stopped(runner)
 
         with session.connected():

@@ -22,7 +22,6 @@ from alphalaw.study.prompts import PARAPHRASES
 
 Selection = dict[str, str]
 NAMEABLE = ("study", "model", "condition", "elicitation")
-LEADING = ("baseline", "varied")
 
 
 class SharedRepliesError(InputError):
@@ -65,11 +64,6 @@ class Comparison:
     def to_dict(self) -> Record:
         sides = {"a": self.a._asdict(), "b": self.b._asdict(), "differs": self.differs, "differs_in": self.differs_in}
         return sides | self.figures | {"quantities": self.quantities, "warnings": self.warnings}
-
-
-def leading(cells: list[Cell], names: tuple[str, ...] = LEADING) -> list[Cell]:
-    """What is meant when no condition is named: these conditions, or all where none of them was run."""
-    return [cell for cell in cells if cell.condition in names] or cells
 
 
 def every_cell(connection: DuckDBPyConnection) -> dict[Cell, str | None]:

@@ -52,6 +52,9 @@ class Database:
         if workspace:
             address, setting = workspace.ledger.absolute().as_uri(), "synchronous = full"
             self._is_read_only = not all(map(_is_writable, (workspace.root, workspace.ledger)))
+            # SQLite gives its other files the same permissions, and says why if the file cannot be made.
+            with suppress(OSError):
+                workspace.ledger.touch(0o600, exist_ok=False)
         if workspace and self._is_read_only:
             # A reader normally makes a write-ahead log and its index (-shm). Here it must do with what there is.
             if not workspace.ledger_log.exists():
@@ -100,6 +103,7 @@ class Database:
     @classmethod
     def as_it_is(cls, workspace: Workspace) -> Self:
         """Connect, whatever the ledger's format."""
+        workspace.protect()
         if not workspace.ledger_url:
             check_file(workspace)
         return cls(workspace)

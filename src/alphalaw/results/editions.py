@@ -110,7 +110,7 @@ def _new_folder(workspace: Workspace) -> Path:
 def drafting(workspace: Workspace) -> Iterator[tuple[Edition, Edition | None]]:
     """A copy of the current edition, and the original. The copy is published if the block succeeds."""
     try:
-        workspace.editions.mkdir(parents=True, exist_ok=True)
+        workspace.editions.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(workspace.editions / ".lock"):
             with _draft_folder(workspace) as folder:
                 draft, original = Edition(folder), _adopted(workspace)

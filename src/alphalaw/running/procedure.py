@@ -8,8 +8,7 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.together import all_of
 from alphalaw.protocol.trial import Agent, Beliefs, Trial
 from alphalaw.running.problem_run import Occasion, ProblemRun
-from alphalaw.running.steps import Steps as Steps
-from alphalaw.running.steps import unshown_signals, verify
+from alphalaw.running.steps import Steps, unshown_signals, verify
 
 
 async def run_problem(run: ProblemRun, steps: Steps) -> None:

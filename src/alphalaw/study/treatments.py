@@ -102,10 +102,6 @@ class ResolvedCondition:
         return {source.judge for source in self.sources if source.judge}
 
     @property
-    def judge(self) -> str | None:
-        return min(self.judges, default=None)
-
-    @property
     def is_silent(self) -> bool:
         return all(source.verifier == "silent" for source in self.sources)
 
