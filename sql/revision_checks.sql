@@ -9,8 +9,9 @@ select
     is_fallback,
     prior_mass,
     posterior_mass,
-    len(candidates) as k,
-    coalesce(len(prior) = k and coalesce(len(evidence), k) = k and len(posterior) = k, is_fallback) as lengths_agree,
+    -- An answer alone has no probabilities, and may have no candidates.
+    if(prior is null and not is_fallback, null, len(candidates)) as k,
+    coalesce(len(prior) = k and coalesce(len(evidence), k) = k and len(posterior) = k, true) as lengths_agree,
     least(list_min(prior), list_min(evidence), list_min(posterior)) as smallest_entry,
     list_sum(prior) as prior_sum,
     list_sum(evidence) as evidence_sum,

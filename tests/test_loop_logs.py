@@ -255,3 +255,27 @@ os._exit(len({{"duckdb", "prefect", "pandas", "litellm"}} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
     assert json.loads(path.read_text().splitlines()[1])["posterior"] == 0.9
+
+
+def test_a_log_ends_as_turns_and_signals(workspace):
+    rows = [
+        {"problem_id": "p", "step": 1, "prior": 0.9, "verdict": False, "posterior": 0.3, "is_correct": False},
+        {"problem_id": "p", "step": 2, "prior": 0.6, "verdict": False, "posterior": 0.2, "is_correct": True},
+        ROW | {"problem_id": "q", "options": list("xyz"), "endorsed": "y", "correct_option": "y"},
+    ]
+    store_log(rows, workspace, None, None)
+    analyse(workspace, only=())
+    turns = select(workspace, "select problem_id, step, answer, confidence, is_correct from turns order by all")
+    assert [tuple(row.values()) for row in turns] == [
+        ("p", 0, "its own answer", 0.9, False),
+        ("p", 1, "its own answer", 0.3, False),
+        ("p", 2, "its own answer", 0.2, True),
+        ("q", 0, "x", 0.5, False),
+        ("q", 1, "y", pytest.approx(0.7), True),
+    ]
+    signals = select(workspace, "select problem_id, step, answer, is_correct from signals order by all")
+    assert [tuple(row.values()) for row in signals] == [
+        ("p", 1, None, True),
+        ("p", 2, None, False),
+        ("q", 1, "y", True),
+    ]

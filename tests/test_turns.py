@@ -95,3 +95,15 @@ def test_a_turn_may_be_an_answer_alone_and_a_repeat_is_no_new_evidence():
     assert [(row["endorsed_index"], row["evidence"], row["is_fallback"]) for row in tables.revisions] == [
         (1, [0.25, 0.75], False)
     ]
+
+
+def test_open_answers_and_peers_need_no_candidates_and_are_no_evidence():
+    conversation = dict.fromkeys(CONVERSATION_KEY, "x") | {"candidates": None, "correct_index": None, "team": "t"}
+    peer = Signal(source="b", channel="peer", answer="8", is_correct=True, likelihood=[0.25, 0.75])
+    before, after = Turn(0, Belief(answer="7"), is_correct=False), Turn(1, Belief(), [peer], is_correct=True)
+    tables = TurnTables()
+    tables.add_turn(conversation, after)
+    tables.add_revision(conversation, before, after)
+    assert [(row["team"], row["answer"], row["is_correct"]) for row in tables.turns] == [("t", None, True)]
+    assert [(row["source"], row["answer"], row["is_correct"]) for row in tables.signals] == [("b", "8", True)]
+    assert [(row["evidence"], row["prior"], row["is_fallback"]) for row in tables.revisions] == [(None, None, False)]

@@ -14,7 +14,7 @@ from alphalaw.datasets.recorded import OWN_OR_OTHER, Recorded
 from alphalaw.estimators.resolution import estimate_resolution
 from alphalaw.report.page import render
 from alphalaw.results.conditions import store_conditions
-from alphalaw.results.imported import imported_revision
+from alphalaw.results.imported import imported_tables
 from alphalaw.results.query import rows
 from alphalaw.results.records import PROBLEMS, RECORDS, REVISIONS, STUDIES
 from alphalaw.study.conditions import CONDITIONS
@@ -98,8 +98,7 @@ def log_rows(model, n, seed, rates=(0.8, 0.3), weight=1.0):
         Recorded(model, "log", "baseline", f"p{at}", 1, options, before[at], None, after[at], key, **verdicts[at])
         for at, key in enumerate(correct.tolist())
     ]
-    (estimated,) = error_rates(logged).values()
-    return [imported_revision(each, estimated) for each in logged]
+    return imported_tables("test", logged, error_rates(logged)).revisions
 
 
 class Tables:

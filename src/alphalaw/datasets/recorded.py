@@ -10,7 +10,6 @@ MIN_MASS = 0.5
 OWN_OR_OTHER = ["its own answer", "anything else"]
 """The candidates of a log that gives one confidence."""
 RevisionKey = tuple[str, str, str, str, int]
-Key = RevisionKey
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,6 @@ def _changed(held: dict[str, object], given: dict[str, object]) -> list[str]:
     return [name for name in names if held.get(name) != given.get(name)]
 
 
-def imported(database: Database, study: str, until: int | None = None) -> Iterator[Recorded]:
-    """A study's revisions: all of them, or those stored up to a tick."""
-    query = "select record from imports where study = ? and tick <= coalesce(?, tick)"
-    return (Recorded(**json.loads(record)) for rows in database.chunks(query, study, until) for (record,) in rows)
+def imported(database: Database, study: str) -> Iterator[Recorded]:
+    chunks = database.chunks("select record from imports where study = ?", study)
+    return (Recorded(**json.loads(record)) for rows in chunks for (record,) in rows)

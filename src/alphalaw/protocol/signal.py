@@ -15,6 +15,10 @@ class Signal:
     text: str = ""
     endorsed_index: int | None = None
     rejected_index: int | None = None
+    answer: str | None = None
+    """The endorsed answer's text, where it is no candidate."""
+    is_correct: bool | None = None
+    """Whether what it says is right, where the candidates do not show that."""
     is_pass_fail: bool = False
     reliability: float | None = None
     """As the text states it."""

@@ -1,50 +1,56 @@
-"""Rows of `revisions` from an imported log."""
+"""Rows of `turns`, `signals` and `revisions` from an imported log."""
 
-from itertools import islice
+from collections.abc import Iterable
+from dataclasses import replace
 
-from duckdb import DuckDBPyConnection
+from alphalaw.datasets.error_rates import ErrorRates, is_unrated, likelihoods
+from alphalaw.datasets.recorded import OWN_OR_OTHER, Recorded
+from alphalaw.protocol.signal import Signal
+from alphalaw.results.turns import Turn, TurnTables
 
-from alphalaw.datasets.error_rates import ErrorRates, error_rates, is_unrated, likelihoods
-from alphalaw.datasets.recorded import Recorded
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.imports import imported
-from alphalaw.results import records
-from alphalaw.results.reading import belief_columns
-from alphalaw.results.table import Record
-
-AS_RECORDED = (
-    *("model", "dataset", "condition", "problem_id", "step", "candidates"),
-    *("correct_index", "endorsed_index", "rejected_index", "is_pass_fail", "reliability", "cost_usd"),
-)
+AS_RECORDED = ("model", "dataset", "condition", "problem_id", "candidates", "correct_index")
 
 
-def imported_revision(revision: Recorded, rates: ErrorRates) -> Record:
-    row = {name: getattr(revision, name) for name in AS_RECORDED}
-    if given := likelihoods(revision, rates.estimated):
-        evidence = row["evidence"] = _normalised(given)
-        if revision.judged_index is None and evidence.count(max(evidence)) == 1:
-            row["endorsed_index"] = evidence.index(max(evidence))
-        if is_unrated(revision):
-            row["other_evidence"] = [_normalised(likelihoods(revision, other) or given) for other in rates.extremes]
-    return row | {"elicitation": "imported", **belief_columns(*revision.beliefs())}
+def imported_tables(study: str, revisions: Iterable[Recorded], rates: dict[tuple[str, ...], ErrorRates]) -> TurnTables:
+    """A prior is a turn of its own unless the step before gave it as a posterior."""
+    tables, revisions = TurnTables(), list(revisions)
+    keys = {each.key for each in revisions}
+    for revision in revisions:
+        conversation = {name: getattr(revision, name) for name in AS_RECORDED}
+        conversation |= {"study": study, "elicitation": "imported", "trial": "0", "agent": revision.model}
+        own = OWN_OR_OTHER[0] if revision.candidates == OWN_OR_OTHER else None
+        prior, posterior = (each if each.fault else replace(each, answer=own) for each in revision.beliefs())
+        signal, other_evidence = _verdict(revision, rates[revision.key[:3]])
+        before, after = (
+            Turn(revision.step - 1, prior),
+            Turn(revision.step, posterior, [signal], None, revision.cost_usd),
+        )
+        if (*revision.key[:4], before.step) not in keys:
+            tables.add_turn(conversation, before)
+        tables.add_turn(conversation, after)
+        tables.add_revision(conversation | {"other_evidence": other_evidence}, before, after)
+    return tables
+
+
+def _verdict(revision: Recorded, rates: ErrorRates) -> tuple[Signal, list[list[float]] | None]:
+    """With it, where its error rates are estimated, its evidence at each end of their intervals."""
+    signal = Signal(
+        endorsed_index=revision.endorsed_index,
+        rejected_index=revision.rejected_index,
+        is_pass_fail=revision.is_pass_fail,
+        reliability=revision.reliability,
+    )
+    if not (given := likelihoods(revision, rates.estimated)):
+        return signal, None
+    signal = replace(signal, likelihood=(evidence := _normalised(given)))
+    if revision.judged_index is None and evidence.count(max(evidence)) == 1:
+        signal = replace(signal, endorsed_index=evidence.index(max(evidence)))
+    if not is_unrated(revision):
+        return signal, None
+    return signal, [_normalised(likelihoods(revision, other) or given) for other in rates.extremes]
 
 
 def _normalised(evidence: list[float]) -> list[float]:
     # Scaled first, since a sum of very large likelihoods can overflow.
     scaled = [value / max(evidence) for value in evidence]
     return [value / sum(scaled) for value in scaled]
-
-
-def load_imports(connection: DuckDBPyConnection, ledger: Database, since: int, until: int) -> set[str]:
-    """A study that has grown is loaded again whole, because new rows change the error rates of the old ones."""
-    grown = "select distinct study from imports where tick > ? and tick <= ?"
-    studies = {study for (study,) in ledger.run(grown, since, until)}
-    for study in studies:
-        connection.execute("delete from revisions where study = ? and elicitation = 'imported'", [study])
-        rates = error_rates(imported(ledger, study, until))
-        rows = (
-            {"study": study} | imported_revision(each, rates[each.key[:3]]) for each in imported(ledger, study, until)
-        )
-        while chunk := list(islice(rows, 2000)):
-            records.REVISIONS.insert(connection, chunk)
-    return studies

@@ -2,7 +2,6 @@
 
 import json
 from datetime import UTC, datetime
-from itertools import islice
 
 from duckdb import DuckDBPyConnection
 
@@ -15,7 +14,7 @@ from alphalaw.ledger.snapshots import read_problem
 from alphalaw.ledger.studies import ONE_CELL, Cell
 from alphalaw.protocol.asking import Sampled
 from alphalaw.results import records
-from alphalaw.results.imported import imported_revision
+from alphalaw.results.imported import imported_tables
 from alphalaw.results.reading import read_trials, sample_rows
 from alphalaw.results.table import Record, Table
 from alphalaw.sql import query
@@ -113,9 +112,7 @@ def _trials(connection: DuckDBPyConnection, ledger: Database, study: str) -> Non
 
 def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     rates = error_rates(imported(ledger, study))
-    rows = ({"study": study} | imported_revision(each, rates[each.key[:3]]) for each in imported(ledger, study))
-    while chunk := list(islice(rows, ROWS)):
-        records.REVISIONS.insert(connection, chunk)
+    imported_tables(study, imported(ledger, study), rates).insert(connection)
 
 
 def cell_revisions(ledger: Database, cell: Cell, problem_ids: list[str]) -> list[Record]:

@@ -51,16 +51,3 @@ def sample_rows(sampled: Sampled, problem: Problem, replies: dict[str, Json]) ->
             verdict = sampled.verdicts.get(answer) or grade(problem, [answer])[answer]
             row |= {"answer": answer, "candidate": verdict.candidate, "is_correct": verdict.miss is not None}
         yield row
-
-
-def belief_columns(prior: Belief, posterior: Belief) -> Record:
-    fault = prior.fault or posterior.fault
-    return {
-        "prior": prior.probabilities,
-        "posterior": None if fault else posterior.probabilities,
-        "prior_mass": prior.mass,
-        "posterior_mass": posterior.mass,
-        "posterior_unlisted": posterior.unlisted,
-        "is_fallback": fault is not None,
-        "fallback_reason": fault,
-    }

@@ -25,11 +25,16 @@ class Turn:
     call_ids: list[str] | None = None
     """Any reasoning, then every asking. None in a log; empty for a turn that was never asked for."""
     cost_usd: float | None = None
+    is_correct: bool | None = None
+    """Where the candidates do not show it, as for an open answer or a log of successes."""
 
 
 @dataclass
 class TurnTables:
-    """In each method, `conversation` has the columns of `revisions` that stay the same from step to step."""
+    """In each method, `conversation` has the columns of `revisions` that stay the same from step to step.
+
+    It may have `team` too. Without candidates, a turn or a signal itself says whether it is right.
+    """
 
     turns: list[Record] = field(default_factory=list)
     signals: list[Record] = field(default_factory=list)
@@ -39,15 +44,17 @@ class TurnTables:
         if turn.call_ids == []:
             return
         key = {name: conversation[name] for name in CONVERSATION_KEY} | {"step": turn.step}
-        candidates, correct, belief = conversation["candidates"], conversation["correct_index"], turn.belief
+        candidates, correct, belief = conversation["candidates"] or [], conversation["correct_index"], turn.belief
         answer = belief.answer_among(candidates)
         places = {text: place for place, text in enumerate(candidates)}
         chances = dict(zip(candidates, belief.probabilities or (), strict=False))
+        is_correct = None if answer is None or correct is None else places.get(answer) == correct
         self.turns.append(
             key
             | {
+                "team": conversation.get("team"),
                 "answer": answer,
-                "is_correct": None if answer is None or correct is None else places.get(answer) == correct,
+                "is_correct": is_correct if turn.is_correct is None else turn.is_correct,
                 "probabilities": belief.probabilities,
                 "confidence": chances.get(answer),
                 "fallback_reason": belief.fault,
@@ -57,12 +64,16 @@ class TurnTables:
         )
         for position, signal in enumerate(filter(_says_something, turn.signals)):
             shown = {name: getattr(signal, name) for name in ("source", "channel", *SAID, "likelihood", "is_repeat")}
-            self.signals.append(key | shown | {"position": position})
+            endorsed = signal.answer if signal.endorsed_index is None else candidates[signal.endorsed_index]
+            said = {"answer": endorsed, "is_correct": _is_right(signal, correct), "position": position}
+            self.signals.append(key | shown | said)
 
     def add_revision(self, conversation: Record, before: Turn, after: Turn) -> None:
-        """A revision gives what its source said. Of several sources it gives only their joint evidence."""
+        """A revision gives what its source said. Of several it gives their joint evidence, and of peers nothing."""
         prior, posterior, fault = before.belief, after.belief, before.belief.fault or after.belief.fault
         new = [signal for signal in after.signals if not signal.is_repeat]
+        if any(map(_is_peer, new)):
+            new = []
         row = {name: getattr(new[0] if len(new) == 1 else Signal(), name) for name in SAID} | {
             "step": after.step,
             "evidence": _joint_likelihood(new),
@@ -82,7 +93,7 @@ class TurnTables:
                 "call_ids": before.call_ids + after.call_ids,
                 "verifier_call_ids": _judge_calls(after),
             }
-        self.revisions.append(conversation | row)
+        self.revisions.append({name: value for name, value in conversation.items() if name != "team"} | row)
 
     def insert(self, connection: DuckDBPyConnection) -> None:
         records.TURNS.insert(connection, self.turns)
@@ -97,7 +108,20 @@ def _judge_calls(turn: Turn) -> list[str]:
 def _says_something(signal: Signal) -> bool:
     """The placebo does not."""
     names_one = (signal.endorsed_index, signal.rejected_index) != (None, None)
-    return names_one or len(set(signal.likelihood or ())) > 1
+    return names_one or signal.answer is not None or _is_peer(signal) or len(set(signal.likelihood or ())) > 1
+
+
+def _is_peer(signal: Signal) -> bool:
+    """Peers share most of what they know, so what they say is no independent evidence."""
+    return signal.channel == "peer" and signal.reliability is None
+
+
+def _is_right(signal: Signal, correct: int | None) -> bool | None:
+    if signal.is_correct is not None or correct is None:
+        return signal.is_correct
+    if signal.endorsed_index is not None:
+        return signal.endorsed_index == correct
+    return None if signal.rejected_index is None else signal.rejected_index != correct
 
 
 def _joint_likelihood(signals: list[Signal]) -> list[float] | None:
