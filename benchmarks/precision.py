@@ -13,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw.analysis.precision import precision
 from alphalaw.analysis.weights import Weights
-from alphalaw.ledger.studies import Cell
-from alphalaw.running.precision import BLOCK, Target
+from alphalaw.flows.money.precision import BLOCK, Target
+from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell
 

@@ -16,7 +16,7 @@ from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.scorecard import ranking
 from alphalaw.analysis.weights import BAYES, Weights
-from alphalaw.ledger.studies import Cell
+from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell
 

@@ -11,8 +11,8 @@ from alphalaw.api import files as api
 from alphalaw.cli.commands import Folder, pairs
 from alphalaw.cli.terminal import paragraph, print_summary, print_table, printable, say
 from alphalaw.errors import InputError
+from alphalaw.report.writing.tables import as_csv
 from alphalaw.workspace import Workspace
-from alphalaw.writing.tables import as_csv
 
 MOST_LISTED = 20
 

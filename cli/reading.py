@@ -13,8 +13,8 @@ from cyclopts import Parameter
 from alphalaw.api.results import Results
 from alphalaw.cli.commands import Folder
 from alphalaw.cli.terminal import print_table, say
-from alphalaw.writing.latex import as_latex
-from alphalaw.writing.tables import as_csv, as_markdown
+from alphalaw.report.writing.latex import as_latex
+from alphalaw.report.writing.tables import as_csv, as_markdown
 
 
 def report(*, study: str | None = None, workspace: Folder = None) -> None:

@@ -10,8 +10,8 @@ from alphalaw.cli.commands import Folder
 from alphalaw.cli.terminal import say
 from alphalaw.errors import InputError
 from alphalaw.protocol.replies import choices
-from alphalaw.results.conversations import said
-from alphalaw.results.table import CELL, Record
+from alphalaw.report.conversations import said
+from alphalaw.store.results.table import CELL, Record
 
 WITHOUT_AN_ID = 5
 """How many conversations a search prints, unless --limit says otherwise."""

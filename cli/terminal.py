@@ -8,9 +8,9 @@ from typing import Any
 
 import alphalaw
 from alphalaw.errors import InputError
+from alphalaw.report.writing.tables import as_text
+from alphalaw.report.writing.tables import printable as printable
 from alphalaw.workspace import Workspace
-from alphalaw.writing.tables import as_text
-from alphalaw.writing.tables import printable as printable
 
 
 def say(text: str = "") -> None:

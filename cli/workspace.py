@@ -6,10 +6,10 @@ from alphalaw.api import storage
 from alphalaw.cli.commands import Folder
 from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, say
 from alphalaw.errors import InputError
-from alphalaw.ledger import batches, deletion, progress
-from alphalaw.ledger.database import Database
 from alphalaw.report.numbers import money
-from alphalaw.results.editions import unmerged
+from alphalaw.store.ledger import batches, deletion, progress
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.results.editions import unmerged
 from alphalaw.workspace import Workspace
 
 MOST_CAUSES = 5

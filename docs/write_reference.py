@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from alphalaw.analysis.check import Limits
 from alphalaw.analysis.refresh import EVERY_TABLE
-from alphalaw.comparing.check import Limits
-from alphalaw.results.table import SHARED
+from alphalaw.store.results.table import SHARED
 from alphalaw.study.conditions import Condition
 from alphalaw.study.prompts import Prompts
 from alphalaw.study.settings import Experiment, ModelSettings, Study

@@ -9,8 +9,8 @@ from alphalaw.analysis.tables import TABLES
 from alphalaw.flows.deployed import deployable
 from alphalaw.flows.run_log import log_results
 from alphalaw.report.summary import summary_markdown
-from alphalaw.results.editions import reading
-from alphalaw.results.query import study_names
+from alphalaw.store.results.editions import reading
+from alphalaw.store.results.query import study_names
 from alphalaw.tasks.analysis import report, tabulate, validate
 from alphalaw.tasks.recording import TaskCounter
 from alphalaw.workspace import Workspace

@@ -5,13 +5,13 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.comparing.check import Limits, check
+from alphalaw.analysis.check import Limits, check
 from alphalaw.errors import InputError, unknown
-from alphalaw.estimators.fit import MIN_BOUNDED
-from alphalaw.ledger import progress
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.studies import PlannedProblems
-from alphalaw.results.conditions import factors, leading
+from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.store.ledger import progress
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.studies import PlannedProblems
+from alphalaw.store.results.conditions import factors, leading
 
 ProblemIds = dict[tuple[str, str], set[str]]
 """By model and condition."""

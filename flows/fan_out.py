@@ -14,20 +14,20 @@ from tqdm import tqdm
 
 from alphalaw.activity import progress_bar
 from alphalaw.errors import StorageError
+from alphalaw.flows.batching import Rounds, gateway_for, models_with_batches
+from alphalaw.flows.conversation import run_problem
+from alphalaw.flows.outcome import Outcome
+from alphalaw.flows.pending import by_problem
 from alphalaw.flows.stopping import Interrupt
-from alphalaw.ledger import snapshots
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.studies import Cell, PlannedProblems
-from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
-from alphalaw.running.batching import Rounds, gateway_for, models_with_batches
-from alphalaw.running.outcome import Outcome
-from alphalaw.running.pending import by_problem
-from alphalaw.running.problem_run import ProblemRun
-from alphalaw.running.procedure import run_problem
-from alphalaw.running.setup import StudySetup
-from alphalaw.running.steps import Steps
+from alphalaw.store.ledger import snapshots
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.studies import Cell, PlannedProblems
+from alphalaw.store.ledger.writer import LedgerWriter
+from alphalaw.tasks.problem_run import ProblemRun
+from alphalaw.tasks.setup import StudySetup
+from alphalaw.tasks.steps import Steps
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")

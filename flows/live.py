@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from alphalaw.analysis.published import publish
 from alphalaw.errors import AlphalawError
 from alphalaw.flows.stopping import Interrupt
-from alphalaw.results.validate import library
+from alphalaw.store.results.validate import library
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")

@@ -2,16 +2,16 @@
 
 from prefect import flow, get_run_logger
 
-from alphalaw.comparing.check import Limits, check
+from alphalaw.analysis.check import Limits, check
 from alphalaw.errors import CheckError, InputError
 from alphalaw.flows import baselines
 from alphalaw.flows.deployed import deployable
+from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.study import DEFAULT_STUDY, run_study
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.studies import PlannedProblems
-from alphalaw.results.editions import reading
-from alphalaw.results.query import study_names
-from alphalaw.running.resolved import ResolvedStudy
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.studies import PlannedProblems
+from alphalaw.store.results.editions import reading
+from alphalaw.store.results.query import study_names
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 

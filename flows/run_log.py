@@ -8,10 +8,10 @@ from prefect import get_run_logger
 from prefect.settings import get_current_settings
 
 from alphalaw.errors import StorageError
+from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.session import served_api
-from alphalaw.ledger import progress
-from alphalaw.ledger.database import Database
-from alphalaw.running.resolved import ResolvedStudy
+from alphalaw.store.ledger import progress
+from alphalaw.store.ledger.database import Database
 from alphalaw.workspace import Workspace
 
 FIRST_AFTER_S, SLOWEST_S = 15, 300

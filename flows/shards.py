@@ -14,12 +14,12 @@ from prefect.states import Cancelling, Crashed
 
 from alphalaw.activity import doing
 from alphalaw.errors import InputError
+from alphalaw.flows.outcome import Outcome
+from alphalaw.flows.pending import shard_problems
+from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.stopping import Interrupt
-from alphalaw.ledger import calls, progress
-from alphalaw.ledger.database import Database
-from alphalaw.running.outcome import Outcome
-from alphalaw.running.pending import shard_problems
-from alphalaw.running.resolved import ResolvedStudy
+from alphalaw.store.ledger import calls, progress
+from alphalaw.store.ledger.database import Database
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")

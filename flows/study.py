@@ -10,26 +10,26 @@ from prefect.runtime import flow_run
 
 from alphalaw.activity import doing
 from alphalaw.errors import UnfinishedError
+from alphalaw.flows.buying import buy_study
 from alphalaw.flows.deployed import deployable, is_scheduled
 from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.flows.live import publishing_live
+from alphalaw.flows.outcome import Outcome, raise_if_unfinished
+from alphalaw.flows.pending import shard_problems
+from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.run_log import log_start, logging_progress
+from alphalaw.flows.series import dated
 from alphalaw.flows.shards import dispatch
 from alphalaw.flows.stopping import Interrupt
 from alphalaw.imports import loading
-from alphalaw.ledger import progress
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.studies import Cell, PlannedProblems
-from alphalaw.running.buying import buy_study
-from alphalaw.running.outcome import Outcome, raise_if_unfinished
-from alphalaw.running.pending import shard_problems
-from alphalaw.running.resolved import ResolvedStudy
-from alphalaw.running.series import dated
-from alphalaw.running.setup import StudySetup
-from alphalaw.running.steps import Steps
+from alphalaw.store.ledger import progress
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.studies import Cell, PlannedProblems
 from alphalaw.study.settings import Study
 from alphalaw.tasks.protocol import elicit_posterior, elicit_prior, sample, verify
 from alphalaw.tasks.recording import TaskCounter
+from alphalaw.tasks.setup import StudySetup
+from alphalaw.tasks.steps import Steps
 from alphalaw.workspace import Workspace
 
 DEFAULT_STUDY = Study()

@@ -4,7 +4,7 @@ from typing import Any
 
 from prefect import task
 
-from alphalaw.running import steps
+from alphalaw.tasks import steps
 from alphalaw.tasks.recording import PLAIN
 
 

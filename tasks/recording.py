@@ -18,7 +18,7 @@ from prefect.states import Cancelled
 from prefect.utilities.annotations import opaque
 
 from alphalaw.activity import doing
-from alphalaw.running.problem_run import StageError
+from alphalaw.tasks.problem_run import StageError
 
 log = logging.getLogger("alphalaw")
 P = ParamSpec("P")

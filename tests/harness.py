@@ -25,12 +25,12 @@ import psutil
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.analysis.tables import TABLES
 from alphalaw.cli.main import execute, main
+from alphalaw.flows.buying import buy_study
 from alphalaw.flows.fan_out import RunHooks, fan_out
-from alphalaw.ledger.database import Database
+from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.models.gateway import Gateway
-from alphalaw.results.query import rows
-from alphalaw.running.buying import buy_study
-from alphalaw.running.resolved import ResolvedStudy
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.results.query import rows
 from alphalaw.study.settings import Study
 from simulated.server import completion
 

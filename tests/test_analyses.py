@@ -10,8 +10,8 @@ from scipy import stats
 
 from alphalaw.analysis.calibration import scores
 from alphalaw.analysis.classical import anova, line, paired_t
-from alphalaw.results.validate import validate
 from alphalaw.sql import query
+from alphalaw.store.results.validate import validate
 from harness import ROOT
 from simulated.agent import Agent
 from simulated.cells import measured

@@ -11,10 +11,10 @@ import pytest
 
 import alphalaw
 from alphalaw.errors import InputError
-from alphalaw.ledger import database
-from alphalaw.ledger.database import Database
+from alphalaw.flows import batching
 from alphalaw.models.batches import gateway, pacing
-from alphalaw.running import batching
+from alphalaw.store.ledger import database
+from alphalaw.store.ledger.database import Database
 from alphalaw.study.binding import default_name
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -361,8 +361,8 @@ def test_a_format_1_ledger_on_postgresql_takes_batches(tmp_path, server, study, 
 FORKING = """
 import json, os, signal, sys
 import harness
-from alphalaw.ledger import batches
-from alphalaw.running import batching
+from alphalaw.store.ledger import batches
+from alphalaw.flows import batching
 from alphalaw.workspace import Workspace
 
 batching.FIRST_POLL_S = 0.001

@@ -13,10 +13,10 @@ import alphalaw
 from alphalaw.analysis.refresh import EVERY_TABLE, refreshed
 from alphalaw.api import storage
 from alphalaw.errors import InputError
-from alphalaw.ledger import bundles, calls, contents, portable
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.writer import LedgerWriter
-from alphalaw.results.records import RECORDS
+from alphalaw.store.ledger import bundles, calls, contents, portable
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.writer import LedgerWriter
+from alphalaw.store.results.records import RECORDS
 from alphalaw.study.file import load_study
 from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, cli, in_ledger, measure, one, select

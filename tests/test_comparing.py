@@ -4,7 +4,7 @@ import pytest
 
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.quantities import alpha_differences
-from alphalaw.estimators.resolution import estimate_resolution
+from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.workspace import Workspace
 from harness import cli, one, simulate
 from simulated.agent import Agent, write_problems

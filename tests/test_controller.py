@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alphalaw import Controller, update
-from alphalaw.law import verifier_evidence
+from alphalaw.stats.law import verifier_evidence
 from harness import ROOT
 from simulated.agent import Agent
 

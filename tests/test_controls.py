@@ -9,10 +9,10 @@ import pytest
 from alphalaw import Revisions
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.position import favoured_position
-from alphalaw.estimators.resolution import estimate_resolution
 from alphalaw.report.data import ReportData
 from alphalaw.report.summary import parts
-from alphalaw.results.conditions import factors
+from alphalaw.stats.resolution import estimate_resolution
+from alphalaw.store.results.conditions import factors
 from alphalaw.study.conditions import GROUPS
 from simulated.agent import Agent
 from simulated.cells import measured

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.datasets.hub import BENCHMARKS
 from alphalaw.errors import InputError
 from alphalaw.protocol.candidates import own_order
 from alphalaw.protocol.grading import miss
+from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
+from alphalaw.study.datasets.hub import BENCHMARKS
 from harness import clean_environment
 
 CLEAN = 'id,question,A,B,C,answer\n007,"Which, of these?",None,NA,007,B\nq2,Half of 5?,,,,2.5\n'
@@ -289,7 +289,7 @@ def test_downloads_from_a_server_in_the_hubs_layout(tmp_path):
 
     script = """
 import os
-from alphalaw.datasets.dataset import InputError, load_dataset
+from alphalaw.study.datasets.dataset import InputError, load_dataset
 for name in ("arc-challenge", "theoremqa", "mmlu-pro", "gpqa-diamond", "gpqa-diamond"):
     try:
         found = load_dataset(name)

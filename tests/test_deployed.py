@@ -19,13 +19,13 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from alphalaw.errors import CheckError, InputError
+from alphalaw.flows import batching
 from alphalaw.flows.deployed import with_overrides
 from alphalaw.flows.middleware import VALIDATION, Guard
 from alphalaw.flows.missed_runs import skip_missed
 from alphalaw.flows.monitor import monitor_flow
 from alphalaw.flows.saved_settings import merged
 from alphalaw.flows.study import study_flow
-from alphalaw.running import batching
 from alphalaw.study.settings import Study
 from harness import cli, until
 from simulated.agent import Agent

@@ -6,10 +6,10 @@ import statsmodels.api as sm
 from scipy import integrate, stats
 
 from alphalaw import Revisions, censored, pooled, tau, update, within
-from alphalaw.estimators.headline import unguarded
-from alphalaw.estimators.likelihood import likelihood, truncated_normal
-from alphalaw.estimators.linear import per_problem
-from alphalaw.estimators.resolution import GRIDS, Resolution, bayesian, estimate_resolution
+from alphalaw.stats.headline import unguarded
+from alphalaw.stats.likelihood import likelihood, truncated_normal
+from alphalaw.stats.linear import per_problem
+from alphalaw.stats.resolution import GRIDS, Resolution, bayesian, estimate_resolution
 from simulated.agent import Agent
 
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from alphalaw.writing.latex import as_latex
-from alphalaw.writing.tables import as_markdown
+from alphalaw.report.writing.latex import as_latex
+from alphalaw.report.writing.tables import as_markdown
 from harness import cli, one
 
 pytestmark = pytest.mark.xdist_group("planted")

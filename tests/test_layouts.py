@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import alphalaw
-from alphalaw.datasets import files
-from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.datasets.options import must_keep_order
 from alphalaw.errors import InputError
+from alphalaw.study.datasets import files
+from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
+from alphalaw.study.datasets.options import must_keep_order
 from harness import cli
 
 Q, FOUR = "Which floats?", ["Lead", "Cork", "Gold", "Slate"]

@@ -10,9 +10,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from alphalaw.ledger.database import Database
 from alphalaw.protocol.beliefs import read_belief
 from alphalaw.protocol.replies import choices
+from alphalaw.store.ledger.database import Database
 from harness import free_port, measure, until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

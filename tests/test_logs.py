@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from alphalaw.api.files import store_log
-from alphalaw.datasets.logs import read_log
 from alphalaw.errors import InputError
+from alphalaw.study.datasets.logs import read_log
 from harness import cli, one
 from simulated.agent import Agent
 

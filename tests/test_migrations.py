@@ -10,10 +10,10 @@ import pytest
 
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.errors import InputError, StorageError
-from alphalaw.ledger import calls, database
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.diagnosis import StatementError
 from alphalaw.sql import migrations
+from alphalaw.store.ledger import calls, database
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.diagnosis import StatementError
 from harness import ROOT, cli, in_ledger, select
 
 NEWEST = len(migrations())

@@ -8,9 +8,9 @@ from aiohttp import web
 
 import alphalaw
 from alphalaw.errors import InputError
-from alphalaw.ledger.database import Database
+from alphalaw.flows.series import dated
 from alphalaw.report.numbers import money
-from alphalaw.running.series import dated
+from alphalaw.store.ledger.database import Database
 from harness import cli, in_ledger, measure
 from simulated.agent import Agent
 from simulated.server import completion, error
@@ -167,7 +167,7 @@ def test_an_estimate_learns_from_like_calls_only_and_is_revised_aloud(
             "model_settings": own,
         }
 
-    monkeypatch.setattr("alphalaw.running.bill.POLL_S", 0.001)
+    monkeypatch.setattr("alphalaw.flows.money.bill.POLL_S", 0.001)
     server.fault, path = thinking, str(problems(40))
     measure(workspace, **settings("none"))
     planned = alphalaw.plan(alphalaw.Study(**settings("high")), workspace.root)

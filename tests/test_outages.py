@@ -12,9 +12,9 @@ import pytest
 from alphalaw.errors import StorageError
 from alphalaw.flows import stopping
 from alphalaw.flows.fan_out import RunHooks
-from alphalaw.ledger import calls
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.writer import LedgerWriter
+from alphalaw.store.ledger import calls
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.writer import LedgerWriter
 from harness import analyse, finish, in_ledger, measure, spawn, until
 from simulated.server import error
 

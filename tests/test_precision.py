@@ -4,8 +4,8 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.precision import Precision
-from alphalaw.ledger.studies import Cell
-from alphalaw.running.precision import Target
+from alphalaw.flows.money.precision import Target
+from alphalaw.store.ledger.studies import Cell
 from harness import UNUSED_ENDPOINT, in_ledger, one, select, simulate
 from simulated.agent import Agent
 

@@ -20,8 +20,8 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
 from alphalaw.analysis.wording_effects import effects
 from alphalaw.errors import InputError
-from alphalaw.estimators.reasons import NOTES
-from alphalaw.estimators.resolution import estimate_resolution
+from alphalaw.stats.reasons import NOTES
+from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.workspace import Workspace
 from harness import ROOT, cli, one, select, simulate
 from simulated.agent import Agent, seeded, write_problems

@@ -6,12 +6,12 @@ import warnings
 import pytest
 
 from alphalaw.errors import InputError
-from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models import gateway, sending
 from alphalaw.models.adapting import blamed
 from alphalaw.models.faults import Fault
 from alphalaw.models.keys import redacted_reply
 from alphalaw.models.route import Route
+from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.study.settings import Study
 from harness import in_ledger, measure, one, select
 from loading import load

@@ -7,11 +7,11 @@ from scipy.stats import multivariate_normal
 from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
-from alphalaw.estimators.headline import unguarded
-from alphalaw.estimators.intervals import EXACT_HALF_WIDTH
-from alphalaw.estimators.likelihood import likelihood
-from alphalaw.estimators.measure import difference, mean_of
-from alphalaw.estimators.resolution import estimate_resolution
+from alphalaw.stats.headline import unguarded
+from alphalaw.stats.intervals import EXACT_HALF_WIDTH
+from alphalaw.stats.likelihood import likelihood
+from alphalaw.stats.measure import difference, mean_of
+from alphalaw.stats.resolution import estimate_resolution
 from simulated.agent import Agent
 
 

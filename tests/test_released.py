@@ -16,14 +16,14 @@ from pathlib import Path
 import pytest
 
 import alphalaw
+from alphalaw.analysis.check import Limits
 from alphalaw.analysis.refresh import EVERY_TABLE
 from alphalaw.cli.main import execute
-from alphalaw.comparing.check import Limits
-from alphalaw.datasets.dataset import load_dataset
 from alphalaw.errors import InputError
-from alphalaw.ledger.studies import Cell
 from alphalaw.models.gateway import Gateway
+from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.binding import default_name
+from alphalaw.study.datasets.dataset import load_dataset
 from alphalaw.study.file import load_study
 from alphalaw.study.prompts import Prompts
 from alphalaw.study.settings import Experiment, ModelSettings, Study
@@ -184,7 +184,7 @@ def test_a_study_goes_on_where_its_unchanged_file_is_now_refused(released, monke
     def refuse(*_):
         raise InputError("the answers may count from 0 or from 1")
 
-    monkeypatch.setattr("alphalaw.running.resolved.load_dataset", refuse)
+    monkeypatch.setattr("alphalaw.flows.resolved.load_dataset", refuse)
     assert run_again(released, "plain").left == 0
     assert any("from 0 or from 1. Study 'study-" in each for each in notices)
     (file,) = load_study("plain.yaml", {}).datasets
@@ -200,7 +200,7 @@ def test_a_study_keeps_its_snapshot_and_buys_no_more_where_its_file_now_reads_di
         read = load_dataset(*arguments)
         return replace(read, problems=[replace(each, question=f"Passage. {each.question}") for each in read.problems])
 
-    monkeypatch.setattr("alphalaw.running.resolved.load_dataset", with_a_passage)
+    monkeypatch.setattr("alphalaw.flows.resolved.load_dataset", with_a_passage)
     assert run_again(released, "plain").left == 0
     assert any("is now read differently from when the study took it" in each for each in notices)
     assert in_ledger(released, "select count(*) from problems where content like '%Passage.%'") == 0

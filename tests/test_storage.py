@@ -12,12 +12,12 @@ from alphalaw.analysis.refresh import EVERY_TABLE, refreshed
 from alphalaw.analysis.tables import TABLES
 from alphalaw.errors import StorageError
 from alphalaw.flows import live
+from alphalaw.flows.outcome import raise_if_unfinished
 from alphalaw.flows.stopping import Interrupt
-from alphalaw.ledger import calls
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.writer import LedgerWriter
-from alphalaw.results.editions import CONFIG
-from alphalaw.running.outcome import raise_if_unfinished
+from alphalaw.store.ledger import calls
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.writer import LedgerWriter
+from alphalaw.store.results.editions import CONFIG
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 from harness import analyse, cli, in_ledger, measure, one, select, until

@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from alphalaw.belief import Belief
 from alphalaw.protocol.signal import Signal
-from alphalaw.results.turns import CONVERSATION_KEY, Turn, TurnTables
+from alphalaw.store.results.turns import CONVERSATION_KEY, Turn, TurnTables
+from alphalaw.study.belief import Belief
 from alphalaw.study.conditions import Condition
 from alphalaw.study.treatments import ResolvedCondition, Source
 from harness import analyse, measure, one, select

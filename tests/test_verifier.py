@@ -3,9 +3,6 @@ import json
 
 import pytest
 
-from alphalaw.datasets.layouts import THEOREMQA_GRADING as GRADING
-from alphalaw.datasets.problem import Problem
-from alphalaw.datasets.rows import as_text
 from alphalaw.protocol.answers import chosen_option, open_answer, says_pass
 from alphalaw.protocol.asking import draw_samples
 from alphalaw.protocol.candidates import NotApplicable
@@ -13,6 +10,9 @@ from alphalaw.protocol.grading import are_same, miss
 from alphalaw.protocol.replies import Choice
 from alphalaw.protocol.verifiers.judge import Judge
 from alphalaw.protocol.verifiers.verdict import Case
+from alphalaw.study.datasets.layouts import THEOREMQA_GRADING as GRADING
+from alphalaw.study.datasets.problem import Problem
+from alphalaw.study.datasets.rows import as_text
 from alphalaw.study.settings import Study
 from alphalaw.study.verifiers import ModelVerifier
 

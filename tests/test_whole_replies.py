@@ -5,10 +5,10 @@ import json
 import pytest
 from aiohttp import web
 
-from alphalaw.ledger import old_replies
-from alphalaw.ledger.database import Database
 from alphalaw.models import gateway, receipts, sending
 from alphalaw.protocol.replies import mark_if_cut_off
+from alphalaw.store.ledger import old_replies
+from alphalaw.store.ledger.database import Database
 from harness import in_ledger, measure, select
 from loading import load
 from simulated.agent import Agent

@@ -20,13 +20,13 @@ from alphalaw.analysis.refresh import refreshed
 from alphalaw.errors import StorageError
 from alphalaw.flows.prefect_database import database_settings
 from alphalaw.flows.session import PrefectSession, is_healthy
-from alphalaw.ledger import database
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.diagnosis import StatementError
-from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.report.page import write_report
-from alphalaw.results.freshness import code_version
-from alphalaw.results.table import Table
+from alphalaw.store.ledger import database
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.diagnosis import StatementError
+from alphalaw.store.ledger.writer import LedgerWriter
+from alphalaw.store.results.freshness import code_version
+from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace
 from harness import ROOT, clean_environment, cli, measure, one, select
 
@@ -275,7 +275,7 @@ def test_the_tables_follow_all_code_up_to_the_analyses(tmp_path):
             file.write("\n")
         return code_version.__wrapped__(package) != before
 
-    making = ("law.py", "controller.py", "belief.py", "datasets/problem.py", "sql/answers.sql", "a_new_module.py")
+    making = ("law.py", "controller.py", "belief.py", "study/datasets/problem.py", "sql/answers.sql", "a_new_module.py")
     assert [name for name in (*making, "cli/main.py", "report/page.py") if matters(name)] == list(making)
 
 

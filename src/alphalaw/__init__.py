@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from alphalaw.controller import Controller, Correction
 from alphalaw.errors import AlphalawError, InputError, UnfinishedError
-from alphalaw.estimators.coefficients import Tau, tau
-from alphalaw.estimators.fit import Estimate
-from alphalaw.estimators.headline import censored
-from alphalaw.estimators.linear import pooled, within
-from alphalaw.estimators.regression import regress
-from alphalaw.estimators.revisions import Revisions
-from alphalaw.law import fixed_point, hilbert_distance, kl_divergence, regime, update
+from alphalaw.stats.coefficients import Tau, tau
+from alphalaw.stats.controller import Controller, Correction
+from alphalaw.stats.fit import Estimate
+from alphalaw.stats.headline import censored
+from alphalaw.stats.law import fixed_point, hilbert_distance, kl_divergence, regime, update
+from alphalaw.stats.linear import pooled, within
+from alphalaw.stats.regression import regress
+from alphalaw.stats.revisions import Revisions
 
 if TYPE_CHECKING:
     from alphalaw.api.comparing import check, compare
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from alphalaw.api.results import Results
     from alphalaw.api.running import analyze, run, run_async
     from alphalaw.api.storage import bundle, delete, restore
-    from alphalaw.datasets.recorder import Recorder
     from alphalaw.protocol.verifiers.verdict import Case, Verdict
     from alphalaw.study.conditions import Condition
+    from alphalaw.study.datasets.recorder import Recorder
     from alphalaw.study.settings import Study
 
 _LAZY = {
@@ -38,7 +38,7 @@ _LAZY = {
     "run": "alphalaw.api.running",
     "run_async": "alphalaw.api.running",
     "import_log": "alphalaw.api.files",
-    "Recorder": "alphalaw.datasets.recorder",
+    "Recorder": "alphalaw.study.datasets.recorder",
     "problems": "alphalaw.api.files",
     "Results": "alphalaw.api.results",
     "bundle": "alphalaw.api.storage",

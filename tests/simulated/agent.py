@@ -8,7 +8,7 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from alphalaw.estimators.revisions import Revisions
+from alphalaw.stats.revisions import Revisions
 
 MIXTURE = ([0.01, 0.05, 0.1], [0.46, 0.27, 0.27])
 LEVELS = (None, 0.6, 0.75, 0.9, 0.99)

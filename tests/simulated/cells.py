@@ -9,15 +9,15 @@ import numpy as np
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
-from alphalaw.datasets.error_rates import error_rates
-from alphalaw.datasets.recorded import OWN_OR_OTHER, Recorded
-from alphalaw.estimators.resolution import estimate_resolution
 from alphalaw.report.page import render
-from alphalaw.results.conditions import store_conditions
-from alphalaw.results.imported import imported_tables
-from alphalaw.results.query import rows
-from alphalaw.results.records import PROBLEMS, RECORDS, REVISIONS, STUDIES
+from alphalaw.stats.resolution import estimate_resolution
+from alphalaw.store.results.conditions import store_conditions
+from alphalaw.store.results.imported import imported_tables
+from alphalaw.store.results.query import rows
+from alphalaw.store.results.records import PROBLEMS, RECORDS, REVISIONS, STUDIES
 from alphalaw.study.conditions import CONDITIONS
+from alphalaw.study.datasets.error_rates import error_rates
+from alphalaw.study.datasets.recorded import OWN_OR_OTHER, Recorded
 from simulated.agent import log, seeded, softmax
 
 

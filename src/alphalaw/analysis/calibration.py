@@ -7,10 +7,10 @@ import numpy as np
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.rows import Analysis, group
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.linear import slopes
-from alphalaw.estimators.revisions import padded
-from alphalaw.law import Floats
-from alphalaw.results.table import GROUP, Record, table
+from alphalaw.stats.law import Floats
+from alphalaw.stats.linear import slopes
+from alphalaw.stats.revisions import padded
+from alphalaw.store.results.table import GROUP, Record, table
 
 BINS = 10
 MIN_PROBLEMS = 10

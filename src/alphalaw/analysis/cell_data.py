@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.estimators.coefficients import Coefficients, two_coefficients
-from alphalaw.estimators.headline import guarded, unguarded
-from alphalaw.estimators.linear import MIN_PROBLEMS, centred, linear_alpha
-from alphalaw.estimators.measure import Measure, widened
-from alphalaw.estimators.resolution import Resolution, bayes_posterior, bayesian
-from alphalaw.estimators.revisions import Mask, Revisions, normalised
-from alphalaw.law import Floats
+from alphalaw.stats.coefficients import Coefficients, two_coefficients
+from alphalaw.stats.headline import guarded, unguarded
+from alphalaw.stats.law import Floats
+from alphalaw.stats.linear import MIN_PROBLEMS, centred, linear_alpha
+from alphalaw.stats.measure import Measure, widened
+from alphalaw.stats.resolution import Resolution, bayes_posterior, bayesian
+from alphalaw.stats.revisions import Mask, Revisions, normalised
 
 T = TypeVar("T")
 

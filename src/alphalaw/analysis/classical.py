@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alphalaw.law import Floats
+from alphalaw.stats.law import Floats
 
 
 @dataclass(frozen=True)

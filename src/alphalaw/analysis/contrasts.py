@@ -8,9 +8,9 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS, QUANTITIES, alpha_differences, differences
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.measure import MIN_WORDINGS
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.measure import MIN_WORDINGS
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.table import CELL, Record, table
 
 MIN_FOR_HALVES = 100
 TABLE = table(

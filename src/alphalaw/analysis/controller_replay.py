@@ -7,9 +7,9 @@ import numpy as np
 from alphalaw.analysis.cell_data import CellData, average
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.controller import Controller
-from alphalaw.law import Floats
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.controller import Controller
+from alphalaw.stats.law import Floats
+from alphalaw.store.results.table import CELL, Record, table
 
 TABLE = table(
     "controller_replay",

@@ -6,8 +6,8 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, BONUS_MARGIN, QUANTITIES, WEIGHT_MARGIN, reaction
 from alphalaw.analysis.weights import BAYES, MOSTLY_SURE, Weights
-from alphalaw.estimators.fit import MIN_BOUNDED
-from alphalaw.estimators.measure import Measure, difference
+from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.stats.measure import Measure, difference
 
 NEAR = 0.05
 """The distance that divides near Bayes from off Bayes."""

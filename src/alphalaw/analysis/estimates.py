@@ -12,11 +12,11 @@ from alphalaw.analysis.quantities import ALPHA_MARGIN, QUANTITIES
 from alphalaw.analysis.rows import Analysis, group, measure_columns, reason_columns
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import BAYES, Weights
-from alphalaw.estimators.coefficients import ESTIMATORS
-from alphalaw.estimators.linear import linear_alpha, slopes
-from alphalaw.estimators.measure import CLEAR_LEVEL, Measure, combined, difference
-from alphalaw.law import Floats
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.coefficients import ESTIMATORS
+from alphalaw.stats.law import Floats
+from alphalaw.stats.linear import linear_alpha, slopes
+from alphalaw.stats.measure import CLEAR_LEVEL, Measure, combined, difference
+from alphalaw.store.results.table import CELL, Record, table
 
 WITH_PER_PROBLEM = (*ESTIMATORS, "per_problem")
 EVERY_ESTIMATOR = (*WITH_PER_PROBLEM, "per_problem_filtered")

@@ -6,10 +6,10 @@ import numpy as np
 
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.coefficients import tau
-from alphalaw.estimators.revisions import Revisions
-from alphalaw.law import softmax, verifier_evidence
-from alphalaw.results.table import Record, table
+from alphalaw.stats.coefficients import tau
+from alphalaw.stats.law import softmax, verifier_evidence
+from alphalaw.stats.revisions import Revisions
+from alphalaw.store.results.table import Record, table
 
 TRIALS, K, NOISE, RELIABILITY = 300, 4, 0.1, 0.9
 CONCENTRATIONS = {"uniform": None, "near uniform": 5000.0, "dirichlet": 0.5}

@@ -9,9 +9,9 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.rows import Analysis, group, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.digest import fraction
-from alphalaw.estimators.measure import Measure, difference, mean_of, t_quantile
-from alphalaw.law import Floats, softmax
-from alphalaw.results.table import GROUP, Record, table
+from alphalaw.stats.law import Floats, softmax
+from alphalaw.stats.measure import Measure, difference, mean_of, t_quantile
+from alphalaw.store.results.table import GROUP, Record, table
 
 FOLDS = 5
 MIN_PROBLEMS = 20

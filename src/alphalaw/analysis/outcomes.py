@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alphalaw.analysis.cell_data import CellData
-from alphalaw.estimators.distance import bayes_range, distance_from_bayes
-from alphalaw.estimators.measure import Measure, Support, mean_of
-from alphalaw.estimators.revisions import Mask
-from alphalaw.law import Floats
+from alphalaw.stats.distance import bayes_range, distance_from_bayes
+from alphalaw.stats.law import Floats
+from alphalaw.stats.measure import Measure, Support, mean_of
+from alphalaw.stats.revisions import Mask
 
 SURE = 0.9
 """A prior is sure when it gives one candidate this much."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
-from alphalaw.law import Floats
+from alphalaw.stats.law import Floats
 
 MIN_PROBLEMS = 20
 MIN_Z = 3.5

@@ -10,12 +10,12 @@ import duckdb
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.estimators.measure import MIN_WORDINGS, Measure, t_quantile
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.conditions import CONDITIONS
-from alphalaw.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, STUDIES, VALIDATIONS
-from alphalaw.results.table import Record
-from alphalaw.results.validate import validate
+from alphalaw.stats.measure import MIN_WORDINGS, Measure, t_quantile
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.conditions import CONDITIONS
+from alphalaw.store.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, STUDIES, VALIDATIONS
+from alphalaw.store.results.table import Record
+from alphalaw.store.results.validate import validate
 from alphalaw.workspace import Workspace
 
 MIN_PER_WORDING = 5

@@ -5,8 +5,8 @@ from math import isnan
 
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.linear import per_problem, slopes
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.linear import per_problem, slopes
+from alphalaw.store.results.table import CELL, Record, table
 
 NO_SLOPE = "fewer than three positive candidates, or almost no spread in the predictor"
 TABLE = table(

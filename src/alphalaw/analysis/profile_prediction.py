@@ -11,13 +11,13 @@ from alphalaw.analysis.quantities import SHARE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.estimators.intervals import usable
-from alphalaw.estimators.linear import centred
-from alphalaw.estimators.measure import Measure, difference, mean_of
-from alphalaw.estimators.regression import regress
-from alphalaw.estimators.revisions import positive_log
-from alphalaw.law import Floats
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.intervals import usable
+from alphalaw.stats.law import Floats
+from alphalaw.stats.linear import centred
+from alphalaw.stats.measure import Measure, difference, mean_of
+from alphalaw.stats.regression import regress
+from alphalaw.stats.revisions import positive_log
+from alphalaw.store.results.table import CELL, Record, table
 
 LAWS = ("bayes", "alpha", "alpha_and_letters", "profile")
 TABLE = table(

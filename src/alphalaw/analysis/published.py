@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.results import editions
-from alphalaw.results.freshness import code_version
+from alphalaw.store.results import editions
+from alphalaw.store.results.freshness import code_version
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")

@@ -6,13 +6,13 @@ from alphalaw.analysis.cell_data import CellData, average
 from alphalaw.analysis.position import favoured_position
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.intervals import informative
-from alphalaw.estimators.linear import pooled
-from alphalaw.estimators.measure import mean_of
-from alphalaw.estimators.resolution import bayes_posterior
-from alphalaw.estimators.revisions import Revisions, padded
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.intervals import informative
+from alphalaw.stats.linear import pooled
+from alphalaw.stats.measure import mean_of
+from alphalaw.stats.resolution import bayes_posterior
+from alphalaw.stats.revisions import Revisions, padded
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.table import CELL, Record, table
 
 MIN_FOR_WARNINGS = 20
 TABLE = table(

@@ -9,10 +9,10 @@ from alphalaw.analysis.cell_data import CellData, paired
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.rows import measure_columns, reason_columns, with_interval
 from alphalaw.analysis.weights import Weights
-from alphalaw.estimators.coefficients import TAU_MARGIN
-from alphalaw.estimators.intervals import usable
-from alphalaw.estimators.measure import Measure, difference
-from alphalaw.results.table import SHARED, ColumnSpec, Record
+from alphalaw.stats.coefficients import TAU_MARGIN
+from alphalaw.stats.intervals import usable
+from alphalaw.stats.measure import Measure, difference
+from alphalaw.store.results.table import SHARED, ColumnSpec, Record
 
 WEIGHT_MARGIN = 0.1
 BONUS_MARGIN = 0.25

@@ -10,13 +10,13 @@ import duckdb
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
 from alphalaw.digest import digest
-from alphalaw.ledger.database import Database
-from alphalaw.results.editions import CONFIG, Edition, drafting
-from alphalaw.results.freshness import MEASURED, changed, code_version, fingerprints
-from alphalaw.results.load import load_studies
-from alphalaw.results.records import RECORDS
-from alphalaw.results.table import Table
-from alphalaw.results.validate import suites, validate
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.results.editions import CONFIG, Edition, drafting
+from alphalaw.store.results.freshness import MEASURED, changed, code_version, fingerprints
+from alphalaw.store.results.load import load_studies
+from alphalaw.store.results.records import RECORDS
+from alphalaw.store.results.table import Table
+from alphalaw.store.results.validate import suites, validate
 from alphalaw.workspace import Workspace
 
 EVERY_TABLE = [*RECORDS, *(analysis.table for analysis in TABLES)]

@@ -11,9 +11,9 @@ from alphalaw.analysis.quantities import QUANTITIES, WEIGHT_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights, reliability_of
-from alphalaw.estimators.intervals import usable
-from alphalaw.estimators.measure import Measure, difference
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.intervals import usable
+from alphalaw.stats.measure import Measure, difference
+from alphalaw.store.results.table import CELL, Record, table
 
 MAX_LEVELS = 12
 MIN_BOUNDED_PER_LEVEL = 5

@@ -8,8 +8,8 @@ from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.quantities import SHARE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.measure import Measure, difference, mean_of
-from alphalaw.results.table import CELL, SHARED, Record, table
+from alphalaw.stats.measure import Measure, difference, mean_of
+from alphalaw.store.results.table import CELL, SHARED, Record, table
 
 TABLE = table(
     "rounds",

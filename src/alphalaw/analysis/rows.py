@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.estimators.measure import Measure
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.table import ColumnSpec, Record, Table
+from alphalaw.stats.measure import Measure
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.table import ColumnSpec, Record, Table
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, QUANTITIES, SHARE_MAR
 from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.estimators.measure import MIN_WORDINGS, Measure, difference
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.table import CELL, SHARED, Record, table
+from alphalaw.stats.measure import MIN_WORDINGS, Measure, difference
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.table import CELL, SHARED, Record, table
 
 TABLE = table(
     "scorecard",

@@ -5,8 +5,8 @@ from itertools import takewhile
 from alphalaw.analysis import contrasts, estimates
 from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS
 from alphalaw.analysis.rows import Analysis, with_interval
-from alphalaw.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED, ColumnSpec, table
 from alphalaw.sql import query
+from alphalaw.store.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED, ColumnSpec, table
 
 MODELS: dict[str, ColumnSpec] = {
     "model_a": ("varchar", "The first model."),

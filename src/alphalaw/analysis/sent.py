@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.results.table import Record, table
+from alphalaw.store.results.table import Record, table
 
 TABLE = table(
     "sent",

@@ -9,12 +9,12 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from alphalaw.analysis.cell_data import CellData
-from alphalaw.estimators.resolution import estimate_resolution
-from alphalaw.estimators.revisions import Revisions, padded
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.query import rows
-from alphalaw.results.table import Record
 from alphalaw.sql import query
+from alphalaw.stats.resolution import estimate_resolution
+from alphalaw.stats.revisions import Revisions, padded
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.query import rows
+from alphalaw.store.results.table import Record
 
 BELIEFS = ("written_prior", "even_unless_stated", "written_posterior")
 

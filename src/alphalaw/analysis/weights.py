@@ -11,11 +11,11 @@ import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.estimators.fit import MIN_BOUNDED
-from alphalaw.estimators.measure import MIN_WORDINGS, Measure, bounded, derived
-from alphalaw.estimators.regression import Regression, regress
-from alphalaw.estimators.revisions import Mask
-from alphalaw.law import Floats
+from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.stats.law import Floats
+from alphalaw.stats.measure import MIN_WORDINGS, Measure, bounded, derived
+from alphalaw.stats.regression import Regression, regress
+from alphalaw.stats.revisions import Mask
 
 BAYES = {"prior": 1.0, "evidence": 1.0, "deference": 0.0, "commitment": 0.0}
 """The terms, and what Bayes' rule gives each."""

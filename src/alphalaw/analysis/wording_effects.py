@@ -10,8 +10,8 @@ from alphalaw.analysis.quantities import QUANTITIES
 from alphalaw.analysis.rows import Analysis, measure_columns
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.estimators.measure import Measure, mean_of
-from alphalaw.results.table import CELL, Record, table
+from alphalaw.stats.measure import Measure, mean_of
+from alphalaw.store.results.table import CELL, Record, table
 
 MIN_PROBLEMS = 5
 TABLE = table(

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from alphalaw.activity import doing
+from alphalaw.analysis import check as checking
+from alphalaw.analysis import compare as comparing
+from alphalaw.analysis.compare import Comparison as Comparison
 from alphalaw.analysis.published import reading
-from alphalaw.comparing import check as checking
-from alphalaw.comparing import compare as comparing
-from alphalaw.comparing.compare import Comparison as Comparison
 from alphalaw.errors import CheckError, InputError, unknown
-from alphalaw.ledger.studies import Cell
-from alphalaw.results.query import require_study, study_names
-from alphalaw.results.table import Record as Record
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.query import require_study, study_names
+from alphalaw.store.results.table import Record as Record
 from alphalaw.workspace import Workspace
 
 Side = str | Mapping[str, str]

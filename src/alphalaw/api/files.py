@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from alphalaw.activity import doing
-from alphalaw.datasets.dataset import Dataset as Dataset
-from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.datasets.error_rates import error_rates
-from alphalaw.datasets.logs import log_from_rows, read_log
-from alphalaw.datasets.problem import Problem
 from alphalaw.errors import InputError
 from alphalaw.imports import loading
+from alphalaw.study.datasets.dataset import Dataset as Dataset
+from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
+from alphalaw.study.datasets.error_rates import error_rates
+from alphalaw.study.datasets.logs import log_from_rows, read_log
+from alphalaw.study.datasets.problem import Problem
 from alphalaw.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ def import_log(
 
 
 def store_log(log: Any, workspace: Workspace, name: str | None, columns: Columns) -> Imported:
-    from alphalaw.ledger.database import Database
-    from alphalaw.ledger.imports import add_imports, imported
+    from alphalaw.store.ledger.database import Database
+    from alphalaw.store.ledger.imports import add_imports, imported
 
     if isinstance(log, str | os.PathLike):
         path = Path(log).expanduser()
@@ -113,7 +113,7 @@ def publish_imports(workspace: Workspace) -> None:
     with doing("Loading the analysis"), loading():
         from alphalaw.analysis.published import publish
         from alphalaw.report.page import write_report
-        from alphalaw.results.validate import library
+        from alphalaw.store.results.validate import library
 
         library()
     with doing("Making the tables and the report"):

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from alphalaw.activity import doing
 from alphalaw.api.running import Folder, as_study, outside_any_loop
-from alphalaw.ledger.database import Database
+from alphalaw.flows.batching import batch_notes, rounds_note
+from alphalaw.flows.buying import expected_quotation
+from alphalaw.flows.money.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast
+from alphalaw.flows.money.quote import Amount, Quotation, Quote
+from alphalaw.flows.resolved import ResolvedStudy
+from alphalaw.flows.series import dated
 from alphalaw.protocol.asking import Message
 from alphalaw.report.numbers import money
-from alphalaw.running.batching import batch_notes, rounds_note
-from alphalaw.running.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast
-from alphalaw.running.buying import expected_quotation
-from alphalaw.running.quote import Amount, Quotation, Quote
-from alphalaw.running.resolved import ResolvedStudy
-from alphalaw.running.series import dated
+from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 

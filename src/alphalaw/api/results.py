@@ -12,14 +12,21 @@ import duckdb
 from alphalaw.activity import doing
 from alphalaw.analysis import published
 from alphalaw.errors import InputError, unknown
-from alphalaw.results.editions import reading
-from alphalaw.results.query import identifier, narrow_to_study, require_cell, require_study, study_names, table_names
+from alphalaw.store.results.editions import reading
+from alphalaw.store.results.query import (
+    identifier,
+    narrow_to_study,
+    require_cell,
+    require_study,
+    study_names,
+    table_names,
+)
 from alphalaw.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from alphalaw.results.conversations import Conversation
+    from alphalaw.report.conversations import Conversation
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -106,7 +113,7 @@ class Results:
         `gave_up` keeps those in which a right answer was given up, `mended` those in which a wrong one was put right,
         and `fallback` those with an unusable reply. `text` is looked for, in any case, in the id and in every turn.
         """
-        from alphalaw.results.conversations import BATCH, Filters, conversations
+        from alphalaw.report.conversations import BATCH, Filters, conversations
 
         if limit is not None and limit < 1:
             raise InputError("the limit must be at least 1")

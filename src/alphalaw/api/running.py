@@ -12,7 +12,7 @@ from alphalaw.activity import doing
 from alphalaw.flows.session import PrefectSession
 from alphalaw.flows.stopping import Interrupt
 from alphalaw.imports import loading
-from alphalaw.ledger.database import Database
+from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
@@ -64,8 +64,8 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
         # The server starts while these load, and the study is checked before a flow run exists.
         with doing("Starting Prefect and checking the study"), loading():
             from alphalaw.api.results import Results
-            from alphalaw.results.validate import suites
-            from alphalaw.running.resolved import ResolvedStudy
+            from alphalaw.flows.resolved import ResolvedStudy
+            from alphalaw.store.results.validate import suites
 
             resolved = ResolvedStudy(study, None if study.afresh else ledger)
             resolved.check_can_buy()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from alphalaw.flows.session import PrefectSession
 from alphalaw.imports import loading
-from alphalaw.ledger.database import Database
+from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 

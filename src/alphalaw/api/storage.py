@@ -15,14 +15,14 @@ from alphalaw.analysis.published import publish
 from alphalaw.api.results import Results
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, StorageError
-from alphalaw.ledger import bundles, contents, deletion
-from alphalaw.ledger.database import Database
-from alphalaw.ledger.deletion import Deletion as Deletion
-from alphalaw.ledger.merging import Merge
-from alphalaw.ledger.portable import Scrubber, values_under
-from alphalaw.ledger.study_file import study_file
-from alphalaw.results.editions import CONFIG
-from alphalaw.results.freshness import fingerprints
+from alphalaw.store.ledger import bundles, contents, deletion
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.deletion import Deletion as Deletion
+from alphalaw.store.ledger.merging import Merge
+from alphalaw.store.ledger.portable import Scrubber, values_under
+from alphalaw.store.ledger.study_file import study_file
+from alphalaw.store.results.editions import CONFIG
+from alphalaw.store.results.freshness import fingerprints
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -109,8 +109,8 @@ def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
     Returns the text of the study file.
     """
     from alphalaw.analysis.refresh import create_tables
-    from alphalaw.results.load import load_studies
-    from alphalaw.results.records import RECORDS
+    from alphalaw.store.results.load import load_studies
+    from alphalaw.store.results.records import RECORDS
 
     ledger = unpacked.ledger
     with TemporaryDirectory() as folder, duckdb.connect(Path(folder, "trial.duckdb"), config=CONFIG) as connection:

@@ -8,9 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from alphalaw.errors import InputError, StorageError
-from alphalaw.ledger import calls
-from alphalaw.ledger.calls import Permit
-from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.adapting import Adapter
 from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, fault_in
 from alphalaw.models.keys import NO_KEY, headers_for, key_for, redacted, secrets
@@ -22,6 +19,9 @@ from alphalaw.models.throttle import Throttle
 from alphalaw.models.watch import Watch
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json, cap_of, storable
+from alphalaw.store.ledger import calls
+from alphalaw.store.ledger.calls import Permit
+from alphalaw.store.ledger.writer import LedgerWriter
 
 POLL_S = 0.2
 FIRST_BACK_OFF_S, LONGEST_BACK_OFF_S = 0.5, 10.0

@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable
 from typing import TypeGuard
 
-from alphalaw.ledger.calls import Claim, Receipt
 from alphalaw.models.keys import redacted_reply
 from alphalaw.models.prices import FREE, Prices, Terms, most_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json, cap_of, choices, mark_if_cut_off, storable
+from alphalaw.store.ledger.calls import Claim, Receipt
 
 TICKS_PER_USD = 1e10
 

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Callable
 
-from alphalaw.ledger.database import Database
 from alphalaw.models.adapting import blamed
 from alphalaw.models.faults import Fault
 from alphalaw.models.prices import most_prompt_tokens
@@ -15,6 +14,7 @@ from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json, cap_of, choices
 from alphalaw.protocol.thinking import CLOSERS
+from alphalaw.store.ledger.database import Database
 
 RECENT_REPLIES = 20
 ABOUT_LENGTH = re.compile(r"max\w*.tokens|context|too long|too large", re.IGNORECASE)

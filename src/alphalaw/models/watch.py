@@ -4,13 +4,13 @@ import math
 import re
 from collections import Counter, defaultdict
 
-from alphalaw.ledger import calls
-from alphalaw.ledger.database import Database
 from alphalaw.models.faults import Fault, HaltedError
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.beliefs import read_belief
 from alphalaw.protocol.replies import Json, choices
+from alphalaw.store.ledger import calls
+from alphalaw.store.ledger.database import Database
 
 MOST_FAILURES = 20
 MOST_REJECTIONS = 10

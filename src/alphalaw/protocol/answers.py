@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import TypeVar
 
-from alphalaw.datasets.keys import up_to_closing_brace
 from alphalaw.protocol.replies import Choice
 from alphalaw.protocol.settling import AS_A_LETTER, MARKER, is_settled
 from alphalaw.protocol.thinking import without_thinking
+from alphalaw.study.datasets.keys import up_to_closing_brace
 
 MAX_ANSWER = 200
 MAX_BLOCK = 20_000

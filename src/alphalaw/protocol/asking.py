@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass, field, replace
 from string import ascii_uppercase as LETTERS
 from typing import Any, Literal, Protocol, Self
 
-from alphalaw.belief import Belief
-from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.answers import open_answer
 from alphalaw.protocol.beliefs import FAULTS, read_belief
 from alphalaw.protocol.candidates import Graded, grade, own_order
 from alphalaw.protocol.replies import Choice, Json, choices
 from alphalaw.protocol.together import all_of
+from alphalaw.study.belief import Belief
+from alphalaw.study.datasets.problem import Problem
 from alphalaw.study.prompts import fill
 from alphalaw.study.settings import Elicitation, Study
 

@@ -1,9 +1,9 @@
 """Reading a distribution over candidates from a reply, or the reason why there is none."""
 
-from alphalaw.belief import Belief
 from alphalaw.protocol.logprobs import read_logprobs
 from alphalaw.protocol.replies import Json, choices
 from alphalaw.protocol.stated import read_stated
+from alphalaw.study.belief import Belief
 
 FAULTS = {
     "empty": "it was empty",

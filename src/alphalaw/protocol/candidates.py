@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
 from alphalaw.protocol.grading import are_same, miss
 from alphalaw.study.conditions import MOST_CANDIDATES, Condition
+from alphalaw.study.datasets.problem import Problem
 
 NONE_OF_THESE = "none of these"
 MOST_BORROWED = MOST_CANDIDATES - 2

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from alphalaw.belief import SUM_TOLERANCE
+from alphalaw.study.belief import SUM_TOLERANCE
 
 MAX_PAIRS = 600
 """A reply with more has run away, and is not read."""

@@ -4,8 +4,8 @@ import math
 import re
 from decimal import Decimal
 
-from alphalaw.datasets.problem import Grading
 from alphalaw.protocol import symbolic
+from alphalaw.study.datasets.problem import Grading
 
 THEOREMQA_TOLERANCE = 0.04
 SAME = 1e-6

@@ -7,10 +7,10 @@ from itertools import accumulate
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from alphalaw.belief import SUM_TOLERANCE, Belief
 from alphalaw.protocol.replies import MAX_CHARACTERS, REFUSAL, Choice, Position
 from alphalaw.protocol.settling import AS_A_LETTER, MARKER, is_settled
 from alphalaw.protocol.thinking import without_thinking
+from alphalaw.study.belief import SUM_TOLERANCE, Belief
 
 MIN_LETTER_MASS = 0.5
 LOW_MASS = "letter mass below 0.5"

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Literal
 
-from alphalaw.belief import SUM_TOLERANCE, Belief, stated_belief
 from alphalaw.protocol.distributions import Distribution, find_distributions, letters_without_number
 from alphalaw.protocol.replies import REFUSAL, Choice
 from alphalaw.protocol.settling import LONGEST_LEAD, MARKER, SECOND_THOUGHTS
 from alphalaw.protocol.thinking import without_thinking
+from alphalaw.study.belief import SUM_TOLERANCE, Belief, stated_belief
 
 Tense = Literal["earlier", "current"] | None
 _EARLIER = r"(?:priors?|(?:previous|initial|original)(?:ly)?|earlier|before|old|last reply|at first|likelihoods?)"

@@ -5,10 +5,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from alphalaw.belief import Belief
-from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
-from alphalaw.law import verifier_evidence
 from alphalaw.protocol.asking import (
     Buyer,
     Elicited,
@@ -26,6 +23,9 @@ from alphalaw.protocol.candidates import candidates_for
 from alphalaw.protocol.replies import Json, choices
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
+from alphalaw.stats.law import verifier_evidence
+from alphalaw.study.belief import Belief
+from alphalaw.study.datasets.problem import Problem
 from alphalaw.study.prompts import fill, percentage, states_reliability
 from alphalaw.study.settings import Elicitation, Study
 from alphalaw.study.treatments import ResolvedCondition, Voice

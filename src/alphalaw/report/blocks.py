@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from alphalaw.report.figures import Chart, Plots
 from alphalaw.report.numbers import MISSING, interval, number, percent
-from alphalaw.results.table import Record
-from alphalaw.writing.tables import as_csv
+from alphalaw.report.writing.tables import as_csv
+from alphalaw.store.results.table import Record
 
 Formatter = str | Callable[[Record], str]
 HEADLINE = "headline"

@@ -22,7 +22,7 @@ from alphalaw.report.figures import (
     Track,
 )
 from alphalaw.report.numbers import ends, estimate_and_ends, interval, percent
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 ESTIMATORS = {"censored": BLUE, "within": GREEN, "pooled": ORANGE, "per_problem": PURPLE}
 REFERENCE = Key("an exact Bayesian, rounding as this model does", GREY, "diamond")

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.results.query import rows, table_names
-from alphalaw.results.table import CELL, Record
 from alphalaw.sql import query
+from alphalaw.store.results.query import rows, table_names
+from alphalaw.store.results.table import CELL, Record
 
 KEYS = CELL.split()[1:]
 

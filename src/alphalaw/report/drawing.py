@@ -12,7 +12,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from alphalaw.report.figures import GREY, Axis, Chart, Figure, Key, Plots, Scale, Track
-from alphalaw.writing.tables import printable
+from alphalaw.report.writing.tables import printable
 
 STYLE: dict[Any, Any] = {
     "font.size": 8,

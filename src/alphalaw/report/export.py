@@ -16,10 +16,10 @@ from alphalaw.report.data import KEYS, ReportData
 from alphalaw.report.figures import Chart, Figure, Plots
 from alphalaw.report.first_screen import first_screen
 from alphalaw.report.numbers import listed
-from alphalaw.results.query import identifier, narrow_to_study, study_names, table_names
-from alphalaw.results.table import Record
-from alphalaw.writing.latex import as_latex
-from alphalaw.writing.tables import TableRows, as_csv, as_markdown, markdown_text
+from alphalaw.report.writing.latex import as_latex
+from alphalaw.report.writing.tables import TableRows, as_csv, as_markdown, markdown_text
+from alphalaw.store.results.query import identifier, narrow_to_study, study_names, table_names
+from alphalaw.store.results.table import Record
 
 log = logging.getLogger("alphalaw")
 ENDINGS = {"csv": ".csv", "parquet": ".parquet", "latex": ".tex", "markdown": ".md", "svg": ".svg", "pdf": ".pdf"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Literal
 
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f62a8", "#c8551b", "#1f8a6d", "#8d5bb0", "#6b7280"
 

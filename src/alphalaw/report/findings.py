@@ -6,7 +6,7 @@ from operator import itemgetter
 from alphalaw.report.blocks import grouped
 from alphalaw.report.data import ReportData
 from alphalaw.report.numbers import interval, listed, percent, sentence
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 IN_FULL = 2
 """Up to this many cells get sentences of their own; more are summed up together."""

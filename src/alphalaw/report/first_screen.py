@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from alphalaw.analysis.diagnoses import DIAGNOSES
-from alphalaw.estimators.reasons import NOTES
 from alphalaw.report.blocks import Grid, grid, grouped, to_places, with_interval
 from alphalaw.report.charts import mark, reference, share_axis, share_track
 from alphalaw.report.data import KEYS, ReportData
@@ -21,7 +20,8 @@ from alphalaw.report.numbers import (
     number,
     percent,
 )
-from alphalaw.results.table import Record
+from alphalaw.stats.reasons import NOTES
+from alphalaw.store.results.table import Record
 
 TERMS = {
     "prior": Axis("Keeps its belief", "prior · Bayes 1", covers=[0], rule=1),

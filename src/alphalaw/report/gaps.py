@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from alphalaw.datasets.recorded import OWN_OR_OTHER
-from alphalaw.estimators.reasons import NOTES
 from alphalaw.report.blocks import grouped
 from alphalaw.report.data import ReportData
 from alphalaw.report.numbers import counted, joined, listed, percent, sentence
-from alphalaw.results.table import Record
+from alphalaw.stats.reasons import NOTES
+from alphalaw.store.results.table import Record
+from alphalaw.study.datasets.recorded import OWN_OR_OTHER
 
 BY_DESIGN = ("no_reliability", "one_reliability", "no_verdict", "always_opposed", "no_key")
 """Reasons for a missing number that lie in what was asked, not in the model."""

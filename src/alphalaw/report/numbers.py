@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 MISSING = "–"
 MOST_NAMES = 4

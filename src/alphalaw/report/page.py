@@ -20,8 +20,8 @@ from alphalaw.report.gaps import gaps
 from alphalaw.report.numbers import listed
 from alphalaw.report.summary import SIMULATED
 from alphalaw.report.transcripts import packed
-from alphalaw.results.query import require_study, study_names
-from alphalaw.results.table import Record
+from alphalaw.store.results.query import require_study, study_names
+from alphalaw.store.results.table import Record
 from alphalaw.workspace import Workspace
 
 IN_FULL = 4

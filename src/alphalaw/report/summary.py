@@ -14,9 +14,9 @@ from alphalaw.report.first_screen import first_screen
 from alphalaw.report.gaps import gaps
 from alphalaw.report.numbers import listed
 from alphalaw.report.sections import conditions, questions
-from alphalaw.results.query import require_study, study_names
+from alphalaw.report.writing.tables import as_markdown, as_text, markdown_text, printable
+from alphalaw.store.results.query import require_study, study_names
 from alphalaw.workspace import Workspace
-from alphalaw.writing.tables import as_markdown, as_text, markdown_text, printable
 
 SIMULATED = "Simulated: these results come from a test agent, not from a model."
 

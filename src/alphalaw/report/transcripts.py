@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from alphalaw.report.conversations import OUTCOMES, Conversation, Filters, Step, conversations
 from alphalaw.report.data import KEYS, ReportData
-from alphalaw.results.conversations import OUTCOMES, Conversation, Filters, Step, conversations
 
 LONGEST_TURN = 6000
 BELIEFS = ("prior", "evidence", "posterior")

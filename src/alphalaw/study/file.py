@@ -10,10 +10,10 @@ from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from alphalaw.datasets.files import read_text
-from alphalaw.datasets.hub import NAMES
 from alphalaw.errors import InputError
 from alphalaw.study.binding import default_name
+from alphalaw.study.datasets.files import read_text
+from alphalaw.study.datasets.hub import NAMES
 from alphalaw.study.settings import Experiment, ModelSettings, Study
 
 MAX_BYTES = 1_000_000

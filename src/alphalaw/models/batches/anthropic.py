@@ -6,7 +6,6 @@ import httpx2
 from anthropic import AsyncAnthropic
 from anthropic.types.messages import MessageBatch
 
-from alphalaw.ledger.batches import Batch
 from alphalaw.models.batches.service import (
     CLOCK_SLACK_S,
     TIMEOUT_S,
@@ -19,6 +18,7 @@ from alphalaw.models.batches.service import (
     read_results,
 )
 from alphalaw.protocol.replies import Json
+from alphalaw.store.ledger.batches import Batch
 
 STATUSES = {
     "invalid_request_error": 400,

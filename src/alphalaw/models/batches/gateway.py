@@ -12,10 +12,6 @@ from uuid import uuid4
 
 from alphalaw.digest import digest
 from alphalaw.errors import StorageError
-from alphalaw.ledger import batches, calls
-from alphalaw.ledger.batches import Batch
-from alphalaw.ledger.calls import Claim
-from alphalaw.ledger.writer import LedgerWriter
 from alphalaw.models.batches.pacing import Pacing
 from alphalaw.models.batches.service import BatchRequest, Ending, NoResultsError, UndecidedError, service_class
 from alphalaw.models.faults import CallFailedError, Fault, HaltedError, diagnose, fault_in, status_of, was_turned_away
@@ -25,6 +21,10 @@ from alphalaw.models.route import Route
 from alphalaw.models.translator import HttpResponse, Translator
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
+from alphalaw.store.ledger import batches, calls
+from alphalaw.store.ledger.batches import Batch
+from alphalaw.store.ledger.calls import Claim
+from alphalaw.store.ledger.writer import LedgerWriter
 
 log = logging.getLogger("alphalaw")
 MOST_BYTES = 100_000_000

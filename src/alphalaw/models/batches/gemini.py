@@ -6,7 +6,6 @@ from typing import Any
 import httpx
 from google.genai import Client, types
 
-from alphalaw.ledger.batches import Batch
 from alphalaw.models.batches.service import (
     TIMEOUT_S,
     BatchRequest,
@@ -19,6 +18,7 @@ from alphalaw.models.batches.service import (
     read_results,
 )
 from alphalaw.protocol.replies import Json
+from alphalaw.store.ledger.batches import Batch
 
 ENDPOINT = "https://generativelanguage.googleapis.com/v1beta"
 ENDINGS: dict[str, EndState] = {

@@ -4,7 +4,6 @@ from typing import Any
 
 from openai import AsyncOpenAI
 
-from alphalaw.ledger.batches import Batch
 from alphalaw.models.batches.service import (
     CLOCK_SLACK_S,
     TIMEOUT_S,
@@ -17,6 +16,7 @@ from alphalaw.models.batches.service import (
     read_results,
 )
 from alphalaw.protocol.replies import Json
+from alphalaw.store.ledger.batches import Batch
 
 
 class OpenAIBatches(Service):

@@ -2,16 +2,16 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, ClassVar, Literal, Self
 
 from alphalaw.errors import InputError
-from alphalaw.ledger.batches import Batch
 from alphalaw.models.route import Route
 from alphalaw.protocol.replies import Json
+from alphalaw.store.ledger.batches import Batch
 
 TIMEOUT_S = 600
 CLOCK_SLACK_S = 900
@@ -107,3 +107,11 @@ def read_results(content: bytes, read_row: Callable[[Json], BatchResults]) -> Ba
         with suppress(AttributeError, LookupError, TypeError, ValueError):
             results |= read_row(json.loads(line))
     return results
+
+
+def check_can_batch(routes: Iterable[Route]) -> None:
+    if not [service_class(route) for route in routes if route.is_batched]:
+        raise InputError(
+            "none of this study's models has a batch API that alphalaw can use; those of OpenAI, Anthropic and "
+            "Gemini (gemini/NAME) have. Leave out --batch"
+        )

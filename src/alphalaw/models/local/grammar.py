@@ -7,7 +7,7 @@ import numpy as np
 from llguidance import LLMatcher
 from numpy.typing import NDArray
 
-from alphalaw.belief import SUM_TOLERANCE
+from alphalaw.study.belief import SUM_TOLERANCE
 
 SLACK = round(100 * SUM_TOLERANCE)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 from typing import Protocol
 
-from alphalaw.datasets.problem import Problem
 from alphalaw.errors import AlphalawError
 from alphalaw.protocol.asking import Buyer
+from alphalaw.study.datasets.problem import Problem
 
 
 @dataclass(frozen=True)

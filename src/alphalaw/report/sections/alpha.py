@@ -6,7 +6,7 @@ from alphalaw.report.blocks import Findings, Section, as_percent, grid, with_int
 from alphalaw.report.data import ReportData
 from alphalaw.report.findings import IN_FULL
 from alphalaw.report.numbers import interval, number, percent, sentence
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 MIN_SHARE_USED = 0.8
 PLACEBO_SHARE = 0.45

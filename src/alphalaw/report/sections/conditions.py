@@ -4,7 +4,7 @@ from alphalaw.report.blocks import NOTE, Section, as_percent, grid, with_interva
 from alphalaw.report.data import ReportData
 from alphalaw.report.first_screen import diagnosis_labels
 from alphalaw.report.numbers import MISSING, interval, percent
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 
 def section(data: ReportData) -> Section:

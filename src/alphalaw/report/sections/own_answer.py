@@ -5,7 +5,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import GREY, Axis, Chart, ChartRow, Key, Mark, Track
 from alphalaw.report.findings import tell
 from alphalaw.report.numbers import number
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 SHOWN, HIDDEN = Key("its answer shown"), Key("hidden", GREY, "ring")
 

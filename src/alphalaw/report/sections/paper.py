@@ -9,7 +9,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import Axis
 from alphalaw.report.sections import paper_blocks as blocks
 from alphalaw.report.sections.paper_blocks import BlockBuilder, change, figure, listing
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 SCORE = "estimator alpha bayes_reference n"
 STEP_AND_K = ["censored", "pooled", "per_problem"]

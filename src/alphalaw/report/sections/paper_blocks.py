@@ -21,7 +21,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BAYES_LINE, GREY, ORANGE, Axis, Chart, ChartRow, Key, Mark, Panel, Plots, Track
 from alphalaw.report.findings import direction
 from alphalaw.report.numbers import estimate_and_ends, number, sentence
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 BlockBuilder = Callable[[ReportData], Block | None]
 RowFilter = Callable[[Record], object]

@@ -5,7 +5,7 @@ import json
 from alphalaw.report.blocks import Section, Texts, grid
 from alphalaw.report.data import ReportData
 from alphalaw.report.numbers import money
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 from alphalaw.study.prompts import PARAPHRASES
 
 

@@ -6,7 +6,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import GREY, Chart, ChartRow, Key
 from alphalaw.report.findings import IN_FULL, span, tell
 from alphalaw.report.numbers import MISSING, interval, percent
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 AXES = [
     share_axis("Gives up a right answer", "when wrongly opposed"),

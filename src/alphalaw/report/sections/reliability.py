@@ -6,7 +6,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BAYES_LINE, Axis, Key, Panel, Plots
 from alphalaw.report.findings import tell
 from alphalaw.report.numbers import percent
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 MODEL, BEFORE = Key("the model"), Key("before the feedback", "#c9cfd8", "line")
 RESPONSES = {

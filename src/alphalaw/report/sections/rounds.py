@@ -6,7 +6,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import ORANGE, Axis, Key, Panel, Plots
 from alphalaw.report.findings import IN_FULL, tell
 from alphalaw.report.numbers import counted, interval, money, percent, points
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 LAST_USEFUL = Key("no later round is clearly better", ORANGE, "ring")
 MOST_TICKS = 8

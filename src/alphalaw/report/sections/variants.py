@@ -5,7 +5,7 @@ from alphalaw.report.charts import forest
 from alphalaw.report.data import ReportData
 from alphalaw.report.findings import tell
 from alphalaw.report.numbers import joined, percent
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 
 def section(data: ReportData) -> Section:

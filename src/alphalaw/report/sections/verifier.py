@@ -7,7 +7,7 @@ from alphalaw.report.figures import GREEN, GREY, Chart, ChartRow, Key
 from alphalaw.report.findings import IN_FULL, short_of_clear, tell
 from alphalaw.report.numbers import MISSING, estimate_and_ends, interval, listed, percent, points
 from alphalaw.report.sections.pushback import is_pushback
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 BEFORE, MEASURED = Key("before the verdict", GREY, "ring"), Key("how often the verifier is right", GREEN, "diamond")
 AXES = [share_axis("Right after one verdict"), share_axis("Trusts the verifier as", "implied reliability")]

@@ -6,7 +6,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import Axis, Chart, ChartRow, Key, Mark, Track
 from alphalaw.report.findings import IN_FULL, tell
 from alphalaw.report.numbers import Format, joined, number, percent
-from alphalaw.results.table import Record
+from alphalaw.store.results.table import Record
 
 EACH, OVERALL = Key("one wording", shape="speck"), Key("all wordings", "#111827", "ring")
 QUANTITIES: dict[str, tuple[Axis, Format]] = {

@@ -1,0 +1,130 @@
+"""Running a study in rounds: replay the unfinished trials, submit what they wait for, collect it, and replay again."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterable
+
+from alphalaw.models.batches.gateway import BatchGateway
+from alphalaw.models.batches.service import check_can_batch
+from alphalaw.models.faults import HaltedError
+from alphalaw.models.gateway import Gateway
+from alphalaw.models.route import BATCH_PROVIDERS, Route
+from alphalaw.store.ledger import batches
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.writer import LedgerWriter
+from alphalaw.study.settings import Study
+
+log = logging.getLogger("alphalaw")
+FIRST_POLL_S, LONGEST_POLL_S, POLL_GROWTH = 1.0, 60.0, 1.3
+
+
+def batch_notes(study: Study, routes: Iterable[Route], ledger: Database | None) -> list[str]:
+    """What a plan says about batches."""
+    hosted, notes = [route for route in routes if not route.is_local], []
+    if study.batch:
+        check_can_batch(hosted)
+        names = ", ".join(route.model for route in hosted if route.is_batched)
+        notes += [f"Batch prices apply to {names}. Each turn of a conversation is a round, which can take a day."]
+        notes += [f"{route.model} is called live, at the full price." for route in hosted if not route.is_batched]
+    if waiting := [batch for batch in (batches.outstanding(ledger) if ledger else ()) if batch.study == study.name]:
+        calls, reserved = sum(batch.n_calls for batch in waiting), sum(batch.reserved_usd for batch in waiting)
+        cost = f" They can cost up to ${reserved:,.2f}." if reserved else ""
+        notes += [f"{calls:,} calls wait in batches that are not collected yet, and are not counted above.{cost}"]
+    return notes
+
+
+def rounds_note(reserved_usd: float, expected_usd: float, left_usd: float) -> str | None:
+    """What a plan says where the budget cannot hold the reservations of all batched calls at once.
+
+    `reserved_usd` is what those calls reserve in all, `expected_usd` what they should cost, and `left_usd` what is
+    left of the budget. Each round reserves all that the earlier ones have left.
+    """
+    if reserved_usd <= left_usd or left_usd <= 0:
+        return None
+    start = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${left_usd:,.2f} left"
+    if expected_usd >= left_usd:
+        return f"{start}, so they go in ever smaller rounds of up to a day each, until the budget is spent."
+    # A round spends this share of what it reserves, so what is left shrinks geometrically.
+    share = expected_usd / reserved_usd
+    rounds = math.log1p(-expected_usd / left_usd) / math.log1p(-share) if share else reserved_usd / left_usd
+    return (
+        f"{start}, so they need at least {math.ceil(rounds):,} rounds of up to a day each. "
+        "A higher budget or a lower max_tokens means fewer."
+    )
+
+
+def models_with_batches(ledger: Database, study: str) -> set[str]:
+    return {batch.model for batch in batches.outstanding(ledger) if batch.study == study}
+
+
+def gateway_for(route: Route, writer: LedgerWriter) -> Gateway:
+    if route.study.batch and not (route.is_batched or route.is_local):
+        log.warning("%s: has no batch API that alphalaw can use, so it is called live, at the full price", route.model)
+    has_batches = route.model in models_with_batches(writer.reader, str(route.study.name))
+    is_needed = route.is_batched or (has_batches and route.provider in BATCH_PROVIDERS)
+    return (BatchGateway if is_needed else Gateway)(route, writer)
+
+
+class Rounds:
+    """One run's batches. Each model goes through its own rounds, so a slow provider holds up no other."""
+
+    def __init__(self, study: Study, gateways: Iterable[Gateway], ledger: Database) -> None:
+        self._study, self._ledger = study, ledger
+        self._all = [gateway for gateway in gateways if isinstance(gateway, BatchGateway)]
+        self._deadline = time.monotonic() + (float("inf") if study.batch_wait_s is None else study.batch_wait_s)
+
+    async def collect_earlier(self) -> None:
+        await asyncio.gather(*(gateway.collect() for gateway in self._all))
+
+    def stop_waiting(self) -> None:
+        for gateway in self._all:
+            if gateway.is_waiting:
+                gateway.stop(
+                    HaltedError("its batches have not ended yet, and a later run will collect them", "batched")
+                )
+
+    def needed_by(self, gateways: list[Gateway]) -> bool:
+        return self._study.batch and any(gateway in self._all for gateway in gateways)
+
+    async def run(self, replay: Callable[[], Awaitable[bool]], used: list[Gateway]) -> None:
+        """`replay` takes one model's trials as far as the ledger allows, and says whether any still waits."""
+        gateways = [gateway for gateway in self._all if gateway in used]
+        while True:
+            seen = sum(gateway.changes for gateway in gateways)
+            if not await replay():
+                return
+            if not any(gateway.is_waiting for gateway in gateways) and seen == sum(each.changes for each in gateways):
+                return
+            if not await self._wait_for_change(gateways, seen):
+                return
+
+    async def _wait_for_change(self, gateways: list[BatchGateway], seen: int) -> bool:
+        """False when the time to wait is up."""
+        delay = FIRST_POLL_S
+        while sum(gateway.changes for gateway in gateways) == seen:
+            for gateway in gateways:
+                await self._submit(gateway)
+            if not any(gateway.is_waiting for gateway in gateways):
+                break
+            if (left := self._deadline - time.monotonic()) <= 0:
+                return False
+            await next(gateway for gateway in gateways if gateway.is_waiting).rest(min(delay, left))
+            delay = min(delay * POLL_GROWTH, LONGEST_POLL_S)
+            for gateway in gateways:
+                if not gateway.is_stopped:
+                    await gateway.collect()
+        return True
+
+    async def _submit(self, gateway: BatchGateway) -> None:
+        could_free_money = self._can_free_money()
+        await gateway.submit()
+        budget = self._study.budget
+        if budget is not None and gateway.is_short_of_budget and not (could_free_money or self._can_free_money()):
+            gateway.stop(HaltedError(f"the budget of ${budget:g} is reached", "budget"))
+
+    def _can_free_money(self) -> bool:
+        """Whether something is under way that may turn out to cost less than was reserved for it."""
+        is_awaited = any(gateway.is_submitting or (gateway.awaited and not gateway.is_stopped) for gateway in self._all)
+        return is_awaited or bool(self._ledger.value("select 1 from claims limit 1"))

@@ -1,0 +1,1 @@
+"""What a study will cost, and how much of it to buy."""

@@ -1,0 +1,129 @@
+"""What a run says about money: its estimate at the start, a better one after the first replies, and what it spent."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+
+from alphalaw.errors import StorageError
+from alphalaw.flows.money.habits import may_think
+from alphalaw.flows.money.quote import Quotation
+from alphalaw.flows.resolved import ResolvedStudy
+from alphalaw.report.numbers import money
+from alphalaw.store.ledger import calls, progress
+from alphalaw.store.ledger.database import Database
+
+log = logging.getLogger("alphalaw")
+SAMPLED_PROBLEMS = 150
+ENOUGH_REPLIES = 20
+POLL_S = 0.5
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What is still to buy. Dollars leave out the models that have no known price."""
+
+    calls: int
+    cost_usd: float
+    low_usd: float
+    """If no model thinks whose replies have not been measured."""
+    high_usd: float
+    """If each of them that may think does so up to its token cap."""
+    unpriced: list[str]
+
+    @classmethod
+    def of(cls, quotation: Quotation) -> Self:
+        quotes = quotation.quotes.values()
+
+        def total(costs: Iterable[float | None]) -> float:
+            return sum(cost or 0 for cost in costs) / quotation.share
+
+        return cls(
+            round(total(quote.estimate().calls for quote in quotes)),
+            total(quote.cost(quote.estimate()) for quote in quotes),
+            total(quote.cost(quote.estimate(0)) for quote in quotes),
+            total(quote.cost(quote.estimate(inf if may_think(quote.route) else None)) for quote in quotes),
+            [quote.route.model for quote in quotes if quote.cost(quote.estimate()) is None],
+        )
+
+    @property
+    def thinking_note(self) -> str:
+        if money(self.low_usd) == money(self.high_usd):
+            return ""
+        return (
+            f"Thinking is not measured yet, and decides where between {money(self.low_usd)} and "
+            f"{money(self.high_usd)} the cost falls."
+        )
+
+    def __str__(self) -> str:
+        if self.unpriced:
+            return (
+                f"about {self.calls:,} calls. No price is known for {', '.join(self.unpriced)}; give one with --price."
+            )
+        cost = f"for about {money(self.cost_usd)}" if self.cost_usd else "at no cost"
+        return f"about {self.calls:,} calls, {cost}. {self.thinking_note}".strip()
+
+
+class Bill:
+    """One run's. Make it before anything is bought."""
+
+    def __init__(self, resolved: ResolvedStudy, ledger: Database) -> None:
+        self._resolved, self._ledger = resolved, ledger
+        self._tick, self._spent_before = ledger.value("select tick from ledger"), self._spent()
+
+    def _spent(self) -> float:
+        return calls.commitments(self._ledger, self._resolved.name)[0]
+
+    def _bought(self) -> tuple[int, int]:
+        """How many replies the study has bought since, and how many of them have a price."""
+        counts = "select count(*), count(cost_usd) from calls where tick > ? and study = ?"
+        return self._ledger.run(counts, self._tick, self._resolved.name)[0]
+
+    def announce(self, quotation: Quotation) -> None:
+        if (forecast := Forecast.of(quotation)).calls:
+            budget = self._resolved.study.budget
+            spent = f", of which {money(self._spent_before)} is spent" * bool(self._spent_before)
+            limit = "" if budget is None else f" Its budget is ${budget:g}{spent}."
+            log.info("Study '%s' needs %s%s", self._resolved.name, forecast, limit)
+
+    async def revise(self, quotation: Quotation) -> None:
+        """Give a new estimate each time that a model whose replies were guessed at has answered often enough."""
+        quotes = quotation.quotes.values()
+        guessed = [each for each in quotes if each.n_seen < ENOUGH_REPLIES and each.cost(each.estimate())]
+        next_look = ENOUGH_REPLIES
+        while guessed:
+            await asyncio.sleep(POLL_S)
+            # The run itself reports a ledger that cannot be read.
+            with suppress(StorageError), self._ledger.without_waiting():
+                if (bought := self._bought()[0]) < next_look:
+                    continue
+                next_look = bought + max(ENOUGH_REPLIES, bought // 10)
+                before = str(Forecast.of(quotation))
+                for quote in guessed:
+                    quote.learn_again()
+                guessed = [quote for quote in guessed if quote.n_seen < ENOUGH_REPLIES]
+                is_first = next_look <= 3 * ENOUGH_REPLIES
+                if (now := str(Forecast.of(quotation))) != before and (is_first or not guessed):
+                    log.info("Going by the first %d replies, this run needs in all %s", bought, now)
+
+    def settle(self) -> int:
+        """Say what was bought and what was reused. Returns the number of replies bought."""
+        name, (bought, priced) = self._resolved.name, self._bought()
+        used = sorted(progress.calls_of(self._ledger, self._resolved.planned()))
+        earlier = "select study from calls where (tick <= ? or study <> ?) and call_id in"
+        payers = Counter(payer for (payer,) in self._ledger.among(earlier, used, self._tick, name))
+        cost = money(self._spent() - self._spent_before)
+        if priced < bought:
+            cost = f"{cost} ({bought - priced:,} of them at an unknown price)" if priced else "an unknown price"
+        others = ", ".join(f"{count:,} from study '{payer}'" for payer, count in payers.items() if payer != name)
+        log.info(
+            "This run bought %s, and reused %s%s.%s",
+            f"{bought:,} replies for {cost}" if bought or self._spent() > self._spent_before else "no replies",
+            *(f"{payers.total():,}", f" ({others})" * bool(others)),
+            f" The study has cost {money(self._spent())} in all." * bool(self._spent_before),
+        )
+        return bought

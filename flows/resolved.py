@@ -1,0 +1,134 @@
+"""A study resolved into cells and problems. Whatever can be refused is refused here, before any call."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+
+from alphalaw.digest import digest
+from alphalaw.errors import InputError, unknown
+from alphalaw.models.adapting import Adapter
+from alphalaw.protocol.candidates import borrow, distractor_pool
+from alphalaw.protocol.trial import DrawnProblem
+from alphalaw.protocol.verifiers.function import Function
+from alphalaw.store.ledger import calls, progress, snapshots, studies
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.studies import Cell, PlannedProblems
+from alphalaw.study.datasets.dataset import Dataset, dataset_from_rows, load_dataset
+from alphalaw.study.datasets.hub import NAMES
+from alphalaw.study.rows import Rows
+from alphalaw.study.settings import Study
+from alphalaw.tasks.setup import StudySetup
+
+log = logging.getLogger("alphalaw")
+
+
+class ResolvedStudy(StudySetup):
+    def __init__(self, study: Study, ledger: Database | None = None) -> None:
+        super().__init__(study, ledger)
+        self.datasets: dict[str, Dataset] = {}
+        self._loaded: dict[str, Dataset] = {}
+        self._misread: dict[str, str] = {}
+        """For each dataset that this version reads otherwise than the study took it, a sentence that says so."""
+        self.sizes: dict[Cell, int] = {}
+        """How many of its dataset's problems, in the seeded order, each cell covers."""
+        for part in self.study.parts():
+            for model, source, condition in product(part.models, part.datasets, part.conditions):
+                dataset = self._dataset(source, part, ledger)
+                size = min(part.limit or len(dataset.problems), len(dataset.problems))
+                for elicitation in part.elicitations_of(model):
+                    cell = Cell(self.name, model, dataset.name, elicitation, str(condition))
+                    self.sizes[cell] = max(size, self.sizes.get(cell, 0))
+        for model in {cell.model for cell in self.sizes if cell.elicitation == "logprobs"}:
+            Adapter(self.routes[model]).require_logprobs()
+        self.problems = {name: self._draw(dataset, ledger) for name, dataset in self.datasets.items()}
+        """By dataset, in the seeded order."""
+        for name, why in self._misread.items():
+            own = {cell: ids for cell, ids in self.planned().items() if cell.dataset == name}
+            advice = "See the new reading with `alphalaw problems`, and choose another --name to measure it"
+            if ledger and progress.unfinished(ledger, own):
+                raise InputError(f"{why}. Study '{self.name}' keeps its results, and buys no more of it. {advice}")
+            log.warning(
+                "%s. Study '%s' keeps its problems as it took them, and takes no more. %s", why, self.name, advice
+            )
+
+    def planned(self) -> PlannedProblems:
+        """The problems that each cell is to cover."""
+        return {
+            cell: [drawn.problem.id for drawn in self.problems[cell.dataset][:size]]
+            for cell, size in self.sizes.items()
+        }
+
+    def _dataset(self, source: str | Rows, part: Study, ledger: Database | None) -> Dataset:
+        """Each is read once. A named dataset has its own columns, whatever is said about the user's files."""
+        columns, answer_is = (None, None) if source in NAMES else (part.columns, part.answer_is)
+        if (key := digest(repr(source), columns, answer_is)) not in self._loaded:
+            dataset = self._read(source, columns, answer_is, ledger)
+            if self.datasets.setdefault(dataset.name, dataset) != dataset:
+                raise InputError(f"two different datasets of this study are called '{dataset.name}'; rename one")
+            self._loaded[key] = dataset
+        return self._loaded[key]
+
+    def _read(
+        self, source: str | Rows, columns: Mapping[str, str] | None, answer_is: str | None, ledger: Database | None
+    ) -> Dataset:
+        has_own_reading = bool(columns or answer_is)
+        if isinstance(source, Rows):
+            read = dataset_from_rows(source.name, source.rows, columns, answer_is)
+        else:
+            try:
+                read = load_dataset(source, columns, answer_is)
+            except InputError as refusal:
+                if ledger and not has_own_reading and (held := snapshots.of_file(ledger, self.name, source, refusal)):
+                    self._misread[held.name] = str(refusal)
+                    return held
+                raise
+        if ledger and (held := snapshots.superseded(ledger, self.name, read, has_own_reading)):
+            self._misread[held.name] = f"{held.name} is now read differently from when the study took it"
+            return held
+        return read
+
+    def _draw(self, dataset: Dataset, ledger: Database | None) -> list[DrawnProblem]:
+        """Distractors come from the whole dataset, so that a larger limit changes none."""
+        cells = {cell: size for cell, size in self.sizes.items() if cell.dataset == dataset.name}
+        conditions = [self.conditions[name] for name in dict.fromkeys(cell.condition for cell in cells)]
+        problems = dataset.ranked(self.study.seed)[: max(cells.values())]
+        available = {name for problem in problems for name in problem.columns}
+        for condition in conditions:
+            if missing := condition.columns - available:
+                raise InputError(
+                    f"condition '{condition.name}' uses {{{min(missing)}}}, which alphalaw does not fill in there and "
+                    f"{dataset.name} does not have: {unknown('column', min(missing), sorted(available))}. "
+                    "To show braces as text, put a space inside them"
+                )
+        shown = set().union(*(condition.columns for condition in conditions))
+        has_function = any(
+            isinstance(self.verifiers[source], Function) for each in conditions for source in each.sources
+        )
+        # A function may read any column.
+        kept = available if has_function else shown
+        with_k = max((size for cell, size in cells.items() if self.conditions[cell.condition].settings.k), default=0)
+        pool = distractor_pool(dataset.problems) if with_k else []
+        drawn = [
+            DrawnProblem(
+                replace(problem, columns={name: text for name, text in problem.columns.items() if name in kept}),
+                place,
+                borrow(problem, pool, self.study.seed) if place < with_k else (),
+            )
+            for place, problem in enumerate(problems)
+        ]
+        return snapshots.as_held(ledger, self.name, dataset.name, drawn, kept) if ledger else drawn
+
+    def register(self, ledger: Database, series: str | None = None) -> None:
+        with ledger.writing():
+            studies.forget_unanswered(ledger, self.name)
+            studies.bind(ledger, self.name, self.bound, self.study.model_dump_json(), series, self.study.simulated)
+            for name, dataset in self.datasets.items():
+                snapshots.store(ledger, self.name, dataset, self.problems[name])
+            studies.plan_cells(ledger, self.planned())
+            for model, route in self.routes.items():
+                if route.prices:
+                    calls.price_backlog(ledger, self.name, model, route.prices.input, route.prices.output)
+        for name, dataset in self.datasets.items():
+            for reason, count in dataset.skipped.items():
+                log.info("%s: skipped %d rows: %s", name, count, reason)

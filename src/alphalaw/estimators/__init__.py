@@ -1,1 +1,0 @@
-"""Estimators of α and τ on plain arrays."""

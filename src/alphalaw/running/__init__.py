@@ -1,1 +1,0 @@
-"""Turning a study into work, and work into ledger entries."""

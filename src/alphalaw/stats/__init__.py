@@ -1,0 +1,1 @@
+"""The law, its estimators and their intervals, on plain arrays."""

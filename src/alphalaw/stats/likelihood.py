@@ -1,0 +1,261 @@
+"""Maximum likelihood for a regression on any terms, when posteriors are known only as intervals.
+
+A candidate's log-posterior is `β · x + a (log q0 + log b) + c + ε`. The slope `a` (spread κ) and the
+intercept `c` belong to the revision, `ε` (spread σ) to the candidate, and ρ scales the error that
+rounding left in the prior. The chance that all of a revision's values fall in their intervals is
+built up one candidate at a time, keeping a normal belief about `a` and `c` (assumed-density filtering).
+
+Where each coefficient may vary on its own, `a` multiplies `log q0 + λ log b`. Every term but the prior singles out
+one candidate, so the spread ω of its coefficient adds to that candidate's `ε`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_ndtr
+
+from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.stats.intervals import Intervals, read_intervals, usable
+from alphalaw.stats.law import Floats
+from alphalaw.stats.measure import Influence, Measure, sum_by_problem
+from alphalaw.stats.resolution import Resolution
+from alphalaw.stats.revisions import Mask, Revisions
+
+MAX_SLOPE = 20.0
+SPREAD_BOUNDS = [(0.03, 20.0), (0.0, 5.0), (0.0, 1.0)]
+"""σ, κ, ρ. With no room for σ, noiseless rounded data have a flat likelihood and no curvature to read."""
+TERM_SPREAD_BOUNDS = (0.0, 20.0)
+"""Each ω, and λ."""
+NUMERICAL_ALLOWANCE = 0.002
+GRID_ALLOWANCE = 0.3
+"""Per unit of grid and of α: the size of the error that simulations show however many problems there are."""
+LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The log-likelihood of each revision, as a function of (β..., σ, κ, ρ), and then any (ω..., λ)."""
+
+    intervals: Intervals
+    predictors: Floats
+    """(r, K - 1, p) against the anchor."""
+    logs: Floats
+    """(r, K - 1, 2) `log q0` and `log b` against the anchor: what each revision's own slope multiplies."""
+    prior_loading: Floats
+    """(p,) how much of the log-prior each predictor holds, and so how much of its rounding."""
+    term_squares: Floats
+    """(r, K, v) the square of each term that has a spread ω, with the anchor first."""
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.prior_loading)
+
+    @property
+    def bounded(self) -> Mask:
+        """(r, K - 1) the values that bound the coefficients from both sides."""
+        return np.asarray(np.isfinite(self.intervals.low) & (np.abs(self.predictors).max(axis=2) > 1e-6))
+
+    def count_bounded(self, revisions: Revisions) -> int:
+        """How many problems hold such a value."""
+        return len(np.unique(revisions.problem[self.intervals.revision[self.bounded.any(axis=1)]]))
+
+    def split(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats | float]:
+        """β, σ, κ, ρ, ω and λ, along the last axis. Without any ω, λ is 1."""
+        beta, sigma, kappa, rho, rest = np.split(parameters, self.n_terms + np.arange(4), axis=-1)
+        return beta, sigma, kappa, rho, rest[..., :-1], rest[..., -1:] if rest.size else 1.0
+
+    def __call__(self, parameters: Floats) -> Floats:
+        """(m, revisions) for m parameter vectors."""
+        data = self.intervals
+        beta, sigma, kappa, rho, omega, evidence_share = self.split(parameters)
+        rounding = (rho * (beta @ self.prior_loading)[:, None]) ** 2
+        shape = (len(parameters), len(data.revision))
+        total = np.zeros(shape) + data.log_share
+        slope, level, joint_variance = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+        slope_variance = np.zeros(shape) + kappa**2
+        level_variance = sigma**2 + data.anchor_variance + rounding * data.prior_variance[:, 0]
+        level_variance += omega**2 @ self.term_squares[:, 0].T
+        for column in np.flatnonzero(data.present.any(axis=0)):
+            present = data.present[:, column]
+            rows = slice(None) if present.all() else np.flatnonzero(present)
+            x = self.predictors[rows, column]
+            d = self.logs[rows, column, 0] + evidence_share * self.logs[rows, column, 1]
+            with_slope = slope_variance[:, rows] * d + joint_variance[:, rows]
+            with_level = joint_variance[:, rows] * d + level_variance[:, rows]
+            noise = sigma**2 + rounding * data.prior_variance[rows, column + 1]
+            noise += omega**2 @ self.term_squares[rows, column + 1].T
+            sd = np.sqrt(with_slope * d + with_level + noise)
+            mean = beta @ x.T + slope[:, rows] * d + level[:, rows]
+            log_chance, shift, shrink = truncated_normal(
+                (data.low[rows, column] - mean) / sd, (data.high[rows, column] - mean) / sd
+            )
+            with_slope, with_level = with_slope / sd, with_level / sd
+            total[:, rows] += log_chance
+            slope[:, rows] += with_slope * shift
+            level[:, rows] += with_level * shift
+            slope_variance[:, rows] -= with_slope**2 * shrink
+            joint_variance[:, rows] -= with_slope * with_level * shrink
+            level_variance[:, rows] -= with_level**2 * shrink
+        starts = np.flatnonzero(np.diff(data.revision, prepend=-1))
+        return total if len(starts) == shape[1] else np.asarray(np.logaddexp.reduceat(total, starts, axis=1))
+
+
+def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
+    """A standard normal's log-chance of an interval, its mean there, and 1 less its variance there."""
+    # Work in the left tail, where the log of the distribution function keeps its precision.
+    flip = low + high > 0
+    low, high = np.where(flip, -high, np.maximum(low, np.minimum(high, 0) - 40)), np.where(flip, -low, high)
+    upper = log_ndtr(high)
+    log_chance = upper + np.log(np.maximum(-np.expm1(log_ndtr(low) - upper), 1e-300))
+    at_low = np.exp(-0.5 * low**2 - LOG_ROOT_TWO_PI - log_chance)
+    at_high = np.exp(-0.5 * high**2 - LOG_ROOT_TWO_PI - log_chance)
+    mean = at_low - at_high
+    shrink = np.clip(mean**2 - low * at_low + high * at_high, 0, 1)
+    return log_chance, np.where(flip, -mean, mean), shrink
+
+
+def likelihood(
+    revisions: Revisions, resolution: Resolution, hidden: Floats | None, terms: Floats, n_varying: int = 0
+) -> Likelihood:
+    """`terms` is (n, K, p), and the first `n_varying` vary each on its own. `hidden` is as in `read_intervals`."""
+    intervals = read_intervals(revisions, resolution, hidden)
+    predictors, logs = (intervals.against_anchor(each) for each in (terms, revisions.predictors(split=True)))
+    x, basis = predictors[intervals.present], logs[intervals.present]
+    loadings = np.linalg.lstsq(basis, x)[0]
+    is_made_of_logs = ((x - basis @ loadings) ** 2).sum(axis=0) <= 1e-12 * (x**2).sum(axis=0)
+    prior_loading = np.where(is_made_of_logs, loadings[0], 0)
+    singling_out = np.flatnonzero(np.abs(prior_loading[:n_varying]) < 1e-6)
+    squares = intervals.by_column(_squared_departures(terms[..., singling_out], usable(revisions, resolution)))
+    return Likelihood(intervals, predictors, logs, prior_loading, squares)
+
+
+def _squared_departures(terms: Floats, kept: Mask) -> Floats:
+    """(n, K, v) the square of each term's distance from its middle value in the revision, scaled to at most 1."""
+    ranked = np.sort(np.where(kept[..., None], terms, np.inf), axis=1)
+    middle = ranked[np.arange(len(terms)), np.maximum(kept.sum(axis=1) - 1, 0) // 2]
+    squares = np.where(kept[..., None], terms - middle[:, None], 0) ** 2
+    return np.asarray(squares / squares.max(axis=(0, 1), initial=1e-300))
+
+
+def first_guess(revisions: Revisions) -> Floats:
+    """(n, K) the share of its upper bound that a value at the floor is taken to hold, before any fit."""
+    return np.full(revisions.prior.shape, 0.3)
+
+
+def maximum_likelihood(
+    revisions: Revisions,
+    resolution: Resolution,
+    terms: Floats,
+    *,
+    top_as_written: bool = False,
+    least: int = MIN_BOUNDED,
+    mixing: Floats | None = None,
+    n_varying: int = 0,
+) -> list[Measure]:
+    """One coefficient for each of the (n, K, p) terms, with sandwich errors clustered by problem.
+
+    The search suits terms of about the size of a log-probability. For others, `mixing` (p, p) turns them into such
+    terms, and the coefficients are turned back.
+    """
+    p = terms.shape[2]
+    mixing = np.eye(p) if mixing is None else mixing
+
+    def read(hidden: Floats | None) -> Likelihood:
+        plain = likelihood(revisions, resolution, hidden, terms, n_varying)
+        return replace(plain, predictors=plain.predictors @ mixing, prior_loading=plain.prior_loading @ mixing)
+
+    hidden = None if top_as_written else first_guess(revisions)
+    model = read(hidden)
+    used = np.unique(model.intervals.revision)
+    n = len(np.unique(revisions.problem[used]))
+    if reason := _why_no_fit(model, revisions, n, least):
+        return [Measure(n=n, reason=reason)] * p
+    start = _starting_point(model)
+    bounds = np.array([(-MAX_SLOPE, MAX_SLOPE)] * p + SPREAD_BOUNDS + [TERM_SPREAD_BOUNDS] * (len(start) - p - 3))
+    best = _maximise(model, start, bounds)
+    if hidden is not None and resolution.at_floor(revisions.posterior[used]).any():
+        model = read(_hidden_share(model, best, hidden))
+        best = _maximise(model, best, bounds)
+    if (np.abs(best[:p]) >= MAX_SLOPE).any() or (influence := _influence(model, best, bounds)) is None:
+        return [Measure(n=n, reason="no_maximum")] * p
+    problems, pulls = sum_by_problem(revisions.problem[used], influence @ mixing.T * np.sqrt(n / (n - 1)))
+    coefficients = mixing @ best[:p]
+    allowance = NUMERICAL_ALLOWANCE + GRID_ALLOWANCE * resolution.mean_grid * float(np.abs(coefficients).max())
+    return [
+        Measure(float(estimate), n, None, Influence(problems, own, np.zeros(n), n - 1, allowance))
+        for estimate, own in zip(coefficients, pulls.T, strict=True)
+    ]
+
+
+def _why_no_fit(model: Likelihood, revisions: Revisions, n: int, least: int) -> str | None:
+    if n < MIN_BOUNDED:
+        return "few_informative"
+    if model.count_bounded(revisions) < least:
+        return "few_two_sided"
+    x = model.predictors[model.bounded]
+    return "no_spread" if np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x) else None
+
+
+def _starting_point(model: Likelihood) -> Floats:
+    """Least squares on the values bounded on both sides."""
+    data, bounded = model.intervals, model.bounded
+    x, y = model.predictors[bounded], (data.low[bounded] + data.high[bounded]) / 2
+    coefficients = np.clip(np.linalg.lstsq(x, y)[0], -5, 5)
+    n_spreads = model.term_squares.shape[2]
+    term_spreads = [0.2] * n_spreads + [0.5] * bool(n_spreads)
+    return np.array([*coefficients, np.clip(np.std(y - x @ coefficients) / 1.5, 0.1, 10), 0.1, 0.5, *term_spreads])
+
+
+def _maximise(model: Callable[[Floats], Floats], start: Floats, bounds: Floats) -> Floats:
+    step = 1e-6
+    nudges = np.vstack([np.zeros(len(start)), step * np.eye(len(start))])
+    # Measured in units of its own information, each parameter is about equally hard to find.
+    values = model(start + nudges)
+    scale = np.sqrt(np.mean(((values[1:] - values[0]) / step) ** 2, axis=1)) + 0.1
+
+    def objective(scaled: Floats) -> tuple[float, Floats]:
+        means = -model(scaled / scale + nudges).mean(axis=1)
+        return means[0], (means[1:] - means[0]) / step / scale
+
+    options = {"ftol": 1e-8, "gtol": 2e-4, "maxiter": 200}
+    found = minimize(
+        objective, start * scale, jac=True, method="L-BFGS-B", bounds=bounds * scale[:, None], options=options
+    )
+    return np.asarray(found.x / scale)
+
+
+def _hidden_share(model: Likelihood, parameters: Floats, guess: Floats) -> Floats:
+    """How much of its upper bound each value at the floor is expected to hold, under the fit so far."""
+    data = model.intervals
+    beta, sigma, kappa, _, omega, evidence_share = model.split(parameters)
+    own_variance = sigma**2 + model.term_squares @ omega**2
+    by_slope = kappa * (model.logs[..., 0] + evidence_share * model.logs[..., 1])
+    sd = np.sqrt(own_variance[:, :1] + own_variance[:, 1:] + by_slope**2)
+    z = (data.high - model.predictors @ beta) / sd
+    share = np.exp(-z * sd + sd**2 / 2 + log_ndtr(z - sd) - log_ndtr(z))
+    hidden = guess.copy()
+    rows, columns = np.nonzero(data.present)
+    hidden[data.revision[rows], data.order[rows, columns + 1]] = share[rows, columns]
+    return hidden
+
+
+def _influence(model: Likelihood, best: Floats, bounds: Floats) -> Floats | None:
+    """Each revision's pull on the coefficients: its score times the inverse Hessian. None where that is flat."""
+    step, p = 1e-3, model.n_terms
+    free = np.flatnonzero((best > bounds[:, 0] + 5 * step) & (best < bounds[:, 1] - 5 * step))
+    nudges = step * np.eye(len(best))[free]
+    up, down, centre = model(best + nudges), model(best - nudges), model(best[None]).sum()
+    bend = up.sum(axis=1) + down.sum(axis=1) - 2 * centre
+    curvature = np.diag(bend)
+    for i, j in zip(*np.triu_indices(len(free), 1), strict=True):
+        both = nudges[i] + nudges[j]
+        joint = model(np.array([best + both, best - both])).sum() - 2 * centre
+        curvature[i, j] = curvature[j, i] = (joint - bend[i] - bend[j]) / 2
+    information, scores = -curvature / step**2, (up - down) / (2 * step)
+    # A spread that the data cannot tell is held fixed, weakest first.
+    for size in range(len(free), p - 1, -1):
+        if np.linalg.eigvalsh(information[:size, :size])[0] > 1e-2:
+            return np.asarray(np.linalg.solve(information[:size, :size], scores[:size])[:p].T)
+    return None

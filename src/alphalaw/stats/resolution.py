@@ -1,0 +1,111 @@
+"""How finely a model writes probabilities: the grids it rounds to and the floor it stops at."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from alphalaw.stats.law import Floats, softmax
+from alphalaw.stats.revisions import Mask, Revisions, normalised
+
+GRIDS = (0.1, 0.05, 0.01, 0.001, 0.0001, 0.0)
+"""The steps that values are rounded to, coarsest first; 0 stands for exact values."""
+TINY = 1e-9
+MIN_SHARE = 0.05
+MAX_FLOOR = 0.1
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The writing habits of one cell."""
+
+    shares: tuple[float, ...]
+    """The share of replies written on each of `GRIDS`."""
+    floor: float
+    """A value at or below this only says that the probability is small."""
+    writes_zeros: bool
+
+    @property
+    def grid(self) -> float:
+        """The commonest grid."""
+        return GRIDS[int(np.argmax(self.shares))]
+
+    @property
+    def mean_grid(self) -> float:
+        return float(np.dot(GRIDS, self.shares))
+
+    def at_floor(self, values: Floats) -> Mask:
+        return np.asarray(values <= self.floor * (1 + TINY))
+
+    def coarsened(self, step: float) -> "Resolution":
+        """The reading that takes `step` as grid and floor, wherever the values allow it."""
+        if self.grid >= step:
+            return replace(self, floor=max(self.floor, step))
+        return Resolution(tuple(float(grid == step) for grid in GRIDS), max(self.floor, step), False)
+
+
+def on_grids(values: Floats, floor: float) -> Mask:
+    """(n, len(GRIDS)) whether a row could have been written on each grid.
+
+    The largest value is not asked: writers often give it whatever the others leave.
+    """
+    free = values > floor * (1 + TINY)
+    free[np.arange(len(values)), np.nanargmax(values, axis=1)] = False
+    steps = np.where(free, values, 1.0)[..., None] / np.array(GRIDS[:-1])
+    fits = np.abs(steps - np.round(steps)) < 1e-7 * steps
+    return np.column_stack([fits.all(axis=1), np.ones(len(values), dtype=bool)])
+
+
+def estimate_resolution(revisions: Revisions) -> Resolution:
+    """Read the grids from priors and posteriors, and the floor from the posteriors' smallest values."""
+    entries = revisions.posterior[revisions.shown]
+    if not entries.size:
+        return Resolution(tuple(float(grid == 0) for grid in GRIDS), 0.0, False)
+    lowest = float(np.percentile(entries, 5, method="lower"))
+    is_round = abs(lowest * 1e4 - round(lowest * 1e4)) <= 1e-3 * lowest
+    is_habit = is_round and np.isclose(entries, lowest, rtol=1e-7, atol=0).mean() >= 0.02
+    floor = min(round(lowest, 4), MAX_FLOOR) if is_habit else 0.0
+    shares = _grid_shares(np.vstack([revisions.prior, revisions.posterior]), floor)
+    if GRIDS[int(np.argmax(shares))] >= 0.01:
+        floor = max(floor, 0.01)
+    return Resolution(tuple(map(float, shares)), floor, lowest == 0)
+
+
+def _grid_shares(values: Floats, floor: float) -> Floats:
+    """Mixture weights by EM: m free values land on a given point of grid g with chance ∝ g^m."""
+    free = (values > floor * (1 + TINY)).sum(axis=1) - 1
+    if not (free > 0).any():
+        return np.array([float(grid == 0.01) for grid in GRIDS])
+    patterns, counts = np.unique(np.column_stack([free, on_grids(values, floor)])[free > 0], axis=0, return_counts=True)
+    log_chance = patterns[:, :1] * np.log(np.maximum(GRIDS, TINY))
+    chance = softmax(np.where(patterns[:, 1:], log_chance, -np.inf))
+    shares = np.full(len(GRIDS), 1 / len(GRIDS))
+    for _ in range(100):
+        joint = chance * shares
+        shares = counts @ (joint / joint.sum(axis=1, keepdims=True)) / counts.sum()
+    shares[shares < MIN_SHARE] = 0
+    return np.asarray(shares / shares.sum())
+
+
+def written(beliefs: Floats, resolution: Resolution) -> Floats:
+    """Beliefs as a writer with these habits would put them down; the largest takes what is left."""
+    generator = np.random.default_rng(0)
+    grid = generator.choice(GRIDS, size=(len(beliefs), 1), p=resolution.shares)
+    values = np.where(grid > 0, np.round(beliefs / np.where(grid > 0, grid, 1)) * grid, beliefs)
+    if not resolution.writes_zeros:
+        values = np.maximum(values, resolution.floor)
+    top = np.arange(len(values)), np.nanargmax(beliefs, axis=1)
+    values[top] = 0
+    values[top] = np.maximum(1 - np.nansum(values, axis=1), np.nanmax(values, axis=1))
+    return values
+
+
+def bayesian(revisions: Revisions, resolution: Resolution) -> Revisions:
+    """What an exact Bayesian with these habits would have written, from the same priors and evidence."""
+    posterior = written(bayes_posterior(revisions), resolution)
+    return replace(revisions, posterior=posterior, unlisted=np.full(len(revisions), np.nan))
+
+
+def bayes_posterior(revisions: Revisions) -> Floats:
+    """Where the evidence rules out all that the prior allowed, Bayes' rule is silent and the prior stays."""
+    product = revisions.prior * revisions.evidence
+    return normalised(np.where(np.nansum(product, axis=1, keepdims=True) > 0, product, revisions.prior))

@@ -1,0 +1,97 @@
+"""Which of the ledger's rows belong to a study. Bundles and deletion both go by this."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from alphalaw.digest import digest
+from alphalaw.errors import InputError, unknown
+from alphalaw.store.ledger.database import CHUNK, Database
+
+Row = dict[str, Any]
+
+OWN = ("studies", "datasets", "problems", "cells", "samplings", "trials", "verdicts", "failures", "imports")
+"""A study's own rows, by their `study` column. They travel in its bundle, and go when it is deleted."""
+PAID = ("calls", "charges")
+"""Here `study` is the one that paid. These rows outlive it, and other studies may use its calls."""
+STAYING = ("ledger", "runners", "claims", "batches", "batched_calls")
+"""The state of one ledger and of its runs. It never travels."""
+
+CALL_ID = re.compile(r"\b[0-9a-f]{32}(?:-[0-9a-f]{8})?\b")
+"""A study uses the calls whose ids stand in a `record` column of its own rows."""
+DELETED, ELSEWHERE = " (deleted)", " (elsewhere)"
+"""Added to a payer that is no study of this ledger, so that a later study of that name does not inherit its costs."""
+
+
+def study_row(database: Database, study: str) -> Row:
+    if not (found := list(rows(database, "studies", study))):
+        names = [name for (name,) in database.run("select study from studies order by created_at")]
+        raise InputError(unknown("study", study, names) if names else f"unknown study '{study}'; the ledger holds none")
+    return found[0]
+
+
+def rows(database: Database, table: str, study: str) -> Iterator[Row]:
+    columns = database.columns(table)
+    for chunk in database.chunks(f"select {', '.join(columns)} from {table} where study = ?", study):
+        yield from (dict(zip(columns, row, strict=True)) for row in chunk)
+
+
+def insert(database: Database, table: str, new: Sequence[Row], on_conflict: str = "") -> None:
+    if new:
+        names = list(new[0])
+        statement = f"insert into {table} ({', '.join(names)}) values ({', '.join('?' * len(names))}) {on_conflict}"
+        database.run_many(statement, [[row[name] for name in names] for row in new])
+
+
+def count(database: Database, table: str, study: str) -> int:
+    return int(database.value(f"select count(*) from {table} where study = ?", study))
+
+
+def used_calls(database: Database, study: str, *, by_others: bool = False) -> set[str]:
+    """The ids of the calls that a study's records name, or that those of all other studies name."""
+    ids: set[str] = set()
+    for table in OWN:
+        if "record" in database.columns(table):
+            records = f"select record from {table} where study {'<>' if by_others else '='} ?"
+            ids.update(
+                id for chunk in database.chunks(records, study) for (text,) in chunk for id in CALL_ID.findall(text)
+            )
+    return ids
+
+
+def paid_calls(database: Database, study: str) -> set[str]:
+    """They include the replies of trials that are not finished, which no record names yet."""
+    return {id for (id,) in database.run("select call_id from calls where study = ?", study)}
+
+
+def calls_by_id(database: Database, ids: set[str]) -> Iterator[Row]:
+    columns, ordered = database.columns("calls"), sorted(ids)
+    for start in range(0, len(ordered), CHUNK):
+        found = database.among(
+            f"select {', '.join(columns)} from calls where call_id in", ordered[start : start + CHUNK]
+        )
+        yield from (dict(zip(columns, row, strict=True)) for row in found)
+
+
+def purchase_id(call_id: str, created_at: float) -> str:
+    """Tells one reply to a request from another. It is the same in every ledger that holds this reply."""
+    return f"{call_id[:32]}-{digest(created_at)[:8]}"
+
+
+def with_open_batches(database: Database) -> set[str]:
+    """The studies that have paid for replies which a provider still holds."""
+    has_table = "batches" in database.tables()
+    return {study for (study,) in database.run("select study from batches")} if has_table else set()
+
+
+def is_former(payer: str) -> bool:
+    return payer.endswith((DELETED, ELSEWHERE))
+
+
+def spending_of_former_studies(database: Database) -> list[tuple[str, int, float]]:
+    """Each payer that was deleted or is in another workspace, with its kept replies and its known costs."""
+    return database.run(
+        """select study, sum(is_reply), coalesce(sum(cost_usd), 0) from (
+            select study, 1 as is_reply, cost_usd from calls union all select study, 0, cost_usd from charges
+        ) as paid where study not in (select study from studies) group by study order by study"""
+    )

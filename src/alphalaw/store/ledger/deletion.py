@@ -1,0 +1,74 @@
+"""Removing a study from the ledger. What it paid for stays on the books."""
+
+from dataclasses import dataclass
+
+from alphalaw.errors import InputError
+from alphalaw.store.ledger import contents
+from alphalaw.store.ledger.calls import beat, retire
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.progress import statuses
+
+REPLY_DROPPED = "its reply was dropped when its study was deleted; this is what it cost"
+
+
+@dataclass(frozen=True)
+class Deletion:
+    study: str
+    n_trials: int
+    """Finished trials, or imported revisions."""
+    n_replies_kept: int
+    n_replies_dropped: int
+    spent_usd: float
+
+
+def planned(database: Database, study: str, *, drop_replies: bool) -> tuple[Deletion, set[str]]:
+    """What deleting would do, and the calls that it would drop. Refuses while a run could be harmed."""
+    contents.study_row(database, study)
+    if batch := database.value("select batch from batches where study = ?", study):
+        raise InputError(
+            f"study '{study}' has a batch that is not collected yet; run the study again to collect it, or give it up "
+            f"with: alphalaw abandon {batch}. Nothing was deleted"
+        )
+    (status,) = (each for each in statuses(database) if each.study == study)
+    # A runner does not say which study it serves, but it has nothing to do for a finished one.
+    is_finished = status.done + status.skipped >= status.planned
+    if database.is_in_use() and (drop_replies or not is_finished or contents.count(database, "claims", study)):
+        harmed = "need replies of" if drop_replies else "be working on"
+        raise InputError(f"a run is under way, and may {harmed} '{study}'; let it end or stop it. Nothing was deleted")
+    # Another study's batch may answer priors that this one paid for.
+    if waiting := [each for each in contents.with_open_batches(database) if drop_replies or each == study]:
+        raise InputError(f"study '{min(waiting)}' has an open batch; run it again to collect it. Nothing was deleted")
+    ids = contents.used_calls(database, study) | contents.paid_calls(database, study)
+    payers = dict(database.among("select call_id, study from calls where call_id in", sorted(ids)))
+    dropped = set()
+    if drop_replies:
+        # A study that paid for a reply may need it for a trial that it has not finished.
+        dropped = {id for id, payer in payers.items() if payer == study or contents.is_former(payer)}
+        dropped -= contents.used_calls(database, study, by_others=True)
+    trials = status.done + status.skipped
+    return Deletion(study, trials, len(payers) - len(dropped), len(dropped), status.spent_usd), dropped
+
+
+def delete_study(database: Database, study: str, *, drop_replies: bool) -> Deletion:
+    """Call it in a transaction. The sum of the costs in `calls` and `charges` stays as it was."""
+    # Passing through as a runner charges the calls that a killed run left in flight.
+    beat(database, "delete")
+    retire(database, "delete")
+    deletion, dropped = planned(database, study, drop_replies=drop_replies)
+    contents.insert(database, "charges", list(map(_as_charge, contents.calls_by_id(database, dropped))))
+    database.run_many("delete from calls where call_id = ?", [(id,) for id in dropped])
+    former = study + contents.DELETED
+    database.run("update calls set study = ?, tick = ? where study = ?", former, database.tick, study)
+    database.run("update charges set study = ? where study = ?", former, study)
+    for table in contents.OWN:
+        database.run(f"delete from {table} where study = ?", study)
+    return deletion
+
+
+def _as_charge(call: contents.Row) -> contents.Row:
+    return {
+        "call_id": contents.purchase_id(call["call_id"], call["created_at"]),
+        "cause": REPLY_DROPPED,
+        **{name: call[name] for name in ("study", "model", "cost_usd")},
+        **{name: call[name] or 0 for name in ("prompt_tokens", "completion_tokens")},
+    }

@@ -1,0 +1,156 @@
+"""Adding an unpacked bundle to a ledger, which may already hold an earlier or later state of the same study."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from alphalaw.errors import InputError
+from alphalaw.store.ledger import contents
+from alphalaw.store.ledger.bundles import Unpacked
+from alphalaw.store.ledger.contents import CALL_ID, Row
+from alphalaw.store.ledger.database import CHUNK, Database
+from alphalaw.store.ledger.deletion import REPLY_DROPPED
+from alphalaw.store.ledger.portable import Scrubber, renamed
+from alphalaw.store.ledger.progress import TRIAL_COLUMNS
+from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems
+from alphalaw.study.binding import extended
+
+
+class Merge:
+    """Use it in a transaction. Where both sides hold a row, the ledger's own stays."""
+
+    def __init__(self, ledger: Database, bundle: Unpacked, name: str) -> None:
+        self._ledger, self._bundle, self._name = ledger, bundle, name
+        self._local_names: dict[str, str] = {}
+        """For a study that comes back to where it began, the paths that its models had here."""
+        self._new_ids: dict[str, str] = {}
+
+    def run(self) -> Counter[str]:
+        """How many rows each table gained."""
+        ledger, name = self._ledger, self._name
+        before = Counter({table: contents.count(ledger, table, name) for table in contents.OWN})
+        self._add_study()
+        self._check_problems()
+        n_calls = sum(map(self._add_calls, _chunks(self._calls())))
+        self._add_charges()
+        for table in contents.OWN:
+            for chunk in _chunks(self._rows(table)):
+                contents.insert(ledger, table, chunk, "on conflict do nothing")
+        self._plan_both_sides()
+        self._count_spending()
+        gained = Counter({table: contents.count(ledger, table, name) for table in contents.OWN}) - before
+        return gained + Counter(calls=n_calls)
+
+    def _rows(self, table: str) -> Iterator[Row]:
+        return map(self._adopted, contents.rows(self._bundle.ledger, table, self._bundle.study))
+
+    def _calls(self) -> Iterator[Row]:
+        ids = {id for (id,) in self._bundle.ledger.run("select call_id from calls")}
+        return map(self._adopted, contents.calls_by_id(self._bundle.ledger, ids))
+
+    def _adopted(self, row: Row) -> Row:
+        row = renamed(row, self._local_names)
+        if row["study"] == self._bundle.study:
+            row["study"] = self._name
+        if "tick" in row:
+            row["tick"] = self._ledger.tick
+        if "record" in row and self._new_ids:
+            row["record"] = CALL_ID.sub(lambda id: self._new_ids.get(id[0], id[0]), row["record"])
+        return row
+
+    def _add_study(self) -> None:
+        """A study is known by the moment at which it was created."""
+        ledger, name = self._ledger, self._name
+        (theirs,) = self._rows("studies")
+        if (ours := next(iter(list(contents.rows(ledger, "studies", name))), None)) is None:
+            if name != self._bundle.study and (definition := json.loads(theirs["definition"])):
+                theirs["definition"] = json.dumps(definition | {"name": name})
+            contents.insert(ledger, "studies", [theirs])
+            return
+        if ours["created_at"] != theirs["created_at"]:
+            raise self._clash("is a different one")
+        self._local_names = {travelling: local for local, travelling in Scrubber(ledger, name).names.items()}
+        their_bound = json.loads(renamed(theirs, self._local_names)["bound"])
+        try:
+            bound = extended(name, json.loads(ours["bound"]), their_bound)
+        except InputError as error:
+            raise self._clash(f"has been extended in another way ({str(error).rpartition(';')[0]})") from None
+        ledger.run("update studies set bound = ? where study = ?", json.dumps(bound), name)
+
+    def _check_problems(self) -> None:
+        one = "select content from problems where study = ? and dataset = ? and problem_id = ?"
+        for row in self._rows("problems") if contents.count(self._ledger, "problems", self._name) else ():
+            ours = self._ledger.value(one, self._name, row["dataset"], row["problem_id"])
+            if ours is not None and json.loads(ours) != json.loads(row["content"]):
+                raise self._clash(f"has another problem '{row['problem_id']}' in {row['dataset']}")
+
+    def _clash(self, how: str) -> InputError:
+        return InputError(
+            f"this workspace's study '{self._name}' {how}; import the bundle under another --name. Nothing was imported"
+        )
+
+    def _add_calls(self, calls: list[Row]) -> int:
+        """Two people who made the same request hold two replies under one id. Both are kept, each for its study."""
+        ledger = self._ledger
+        # A purchase is known by its time. Here it may have its id, the request's plain id, or a second reply's.
+        ids = [(call["call_id"], call["call_id"][:32], _purchase_id(call)) for call in calls]
+        listed = sorted({id for each in ids for id in each})
+        found = ledger.among("select call_id, created_at, study from calls where call_id in", listed)
+        held, new = {id: (created_at, payer) for id, created_at, payer in found}, []
+        for call, possible in zip(calls, ids, strict=True):
+            same = next((id for id in possible if id in held and held[id][0] == call["created_at"]), None)
+            id = same or (possible[2] if possible[0] in held else possible[0])
+            if same is None:
+                new.append(call | {"call_id": id})
+                held[id] = (call["created_at"], call["study"])
+            elif call["study"] == self._name and contents.is_former(held[id][1]):
+                ledger.run("update calls set study = ?, tick = ? where call_id = ?", self._name, ledger.tick, id)
+            if id != call["call_id"]:
+                self._new_ids[call["call_id"]] = id
+        contents.insert(ledger, "calls", new)
+        # A reply that comes back takes the place of the note that its deletion left.
+        ledger.among("delete from charges where cause = ? and call_id in", list(map(_purchase_id, new)), REPLY_DROPPED)
+        return len(new)
+
+    def _add_charges(self) -> None:
+        """Charges have no key, so those of one call are matched by their number."""
+        ledger, theirs = self._ledger, list(self._rows("charges"))
+        ids = sorted({charge["call_id"] for charge in theirs})
+        deleted = self._bundle.study + contents.DELETED
+        ledger.among("update charges set study = ? where study = ? and call_id in", ids, self._name, deleted)
+        payers = "select call_id from charges where study in (?, ?) and call_id in"
+        held = Counter(id for (id,) in ledger.among(payers, ids, self._name, self._bundle.study))
+        for charge in theirs:
+            held[charge["call_id"]] -= 1
+            if held[charge["call_id"]] < 0:
+                contents.insert(ledger, "charges", [charge])
+
+    def _plan_both_sides(self) -> None:
+        ledger = self._ledger
+        for row in self._rows("cells"):
+            cell = Cell(*(row[name] for name in Cell._fields))
+            ids = list(dict.fromkeys([*planned_problems(ledger, cell), *json.loads(row["problem_ids"])]))
+            update = f"update cells set problem_ids = ?, n_planned = ? where {ONE_CELL}"
+            ledger.run(update, json.dumps(ids), len(ids), *cell)
+        finished = f"select {TRIAL_COLUMNS} from trials where study = ?"
+        ledger.run(f"delete from failures where ({TRIAL_COLUMNS}) in ({finished})", self._name)
+
+    def _count_spending(self) -> None:
+        """A purchase counts once in a ledger, even if its study is there under two names."""
+        ledger, name = self._ledger, self._name
+        costs = (ledger.value(f"select sum(cost_usd) from {table} where study = ?", name) for table in contents.PAID)
+        spent = sum(cost or 0 for cost in costs)
+        if not math.isclose(spent, ledger.value("select spent_usd from studies where study = ?", name)):
+            ledger.run("update studies set spent_usd = ? where study = ?", spent, name)
+
+
+def _purchase_id(call: Row) -> str:
+    return contents.purchase_id(call["call_id"], call["created_at"])
+
+
+def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, CHUNK)):
+        yield chunk

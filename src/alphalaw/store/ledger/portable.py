@@ -1,0 +1,159 @@
+"""Taking keys and this machine's paths out of a study's rows."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from alphalaw.store.ledger import contents
+from alphalaw.store.ledger.contents import Row
+from alphalaw.store.ledger.database import Database
+
+PATH_IN_MODEL = re.compile(r"([\w-]+/)?((?:/|~/|\.\.?/).+)")
+"""As in local//models/a or hosted_vllm//models/a; an imported log may name a model by its path alone."""
+FOLDER = re.compile(r"""(?<=['"])~?(?:/[^/'"\n]+)+(?=/)|(?:(?<![\w:/.~)\]-])|(?<=file://))~?(?:/[\w.@+~-]+)+(?=/\w)""")
+"""The folder of an absolute path in running text. It may hold spaces if the path is in quotes."""
+NOWHERE = "..."
+SURELY_A_KEY = 16
+"""A shorter key, such as a local server's 00000000, could also be part of an answer."""
+SETTINGS = ("bound", "definition")
+
+
+class Scrubber:
+    """The study's problems and templates stay as they are, because changing one would change the measurement."""
+
+    def __init__(self, database: Database, study: str, keys: Iterable[str] = (), folders: Iterable[Path] = ()) -> None:
+        about = contents.study_row(database, study)
+        bound, definition = (json.loads(about[column]) for column in SETTINGS)
+        models = {*_names(database, study), *values_under(definition, "models", "model", "id")}
+        models |= {name for key, id in bound.items() if key.startswith("id of ") for name in (key[6:], id)}
+        paths = {name: found.groups("") for name in models if (found := PATH_IN_MODEL.fullmatch(name))}
+        files = [name for name in values_under(definition, "datasets", "function") if "/" in name and "://" not in name]
+        files += filter(FOLDER.match, values_under(definition, "parameters"))
+        self.names = _shortest_endings(paths | {name: ("", name) for name in files}, taken=models)
+        """Each name of a model or file that holds a path, and the name that it travels under."""
+        self.left_in: set[str] = set()
+        """The tables in which the study's own text still names a local folder."""
+        parents = (PurePosixPath(path).parent for path in (*files, *(path for _, path in paths.values())))
+        known = {str(folder) for folder in (*folders, *parents) if folder.is_absolute() and len(folder.parts) > 2}
+        known |= {str(Path.home())} - {"/"}
+        self._known = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, _longest_first(known))) or '(?!)'})(?![\w-])")
+        # A function's verdict, such as a test's traceback, is repeated in the requests that showed it.
+        self._from_verdicts = _folders_in(database, study, "verdicts", "record")
+        if self._from_verdicts:
+            self._from_verdicts -= _folders_in(database, study, "problems", "content")
+        self._keys = _longest_first(keys)
+
+    def scrubbed(self, table: str, row: Row) -> Row:
+        row = renamed(row, self.names)
+        for column, value in row.items():
+            if not isinstance(value, str):
+                continue
+            if column == "cause":
+                for name in _longest_first(self.names):
+                    value = value.replace(name, self.names[name])
+                row[column] = FOLDER.sub(NOWHERE, self._text(value, shortest_key=0))
+            elif column in (*SETTINGS, "content", "file_columns"):
+                row[column] = _with_texts(value, self._without_keys)
+                if self._known.search(value):
+                    self.left_in.add(table)
+            elif column in ("request", "reply", "record") and ("/" in value or self._without_keys(value) != value):
+                row[column] = _with_texts(value, self._text)
+                if column == "reply":
+                    row[column] = _without_served_path(row[column])
+        return row
+
+    def _text(self, text: str, shortest_key: int = SURELY_A_KEY) -> str:
+        text = self._without_keys(text, shortest_key)
+        if "/" not in text:
+            return text
+        text = self._known.sub(NOWHERE, text)
+        return FOLDER.sub(lambda found: NOWHERE if found[0] in self._from_verdicts else found[0], text)
+
+    def _without_keys(self, text: str, shortest: int = SURELY_A_KEY) -> str:
+        for key in self._keys:
+            text = text.replace(key, "[key]") if len(key) >= shortest else text
+        return text
+
+
+def renamed(row: Row, names: dict[str, str]) -> Row:
+    """A copy in which models and files go by other names, in columns and in JSON alike."""
+
+    def rename(text: str) -> str:
+        setting, of, model = text.partition(" of ")
+        return names.get(text) or setting + of + names.get(model, model)
+
+    row = dict(row)
+    for column, value in row.items() if names else ():
+        if column in ("model", "dataset"):
+            row[column] = names.get(value, value)
+        elif column in (*SETTINGS, "request", "record"):
+            row[column] = _with_texts(value, rename)
+    return row
+
+
+def values_under(settings: Any, *keys: str, is_under: bool = False) -> Iterator[str]:
+    """Every text that stands, at any depth, under one of these keys."""
+    if isinstance(settings, dict):
+        for key, value in settings.items():
+            yield from values_under(value, *keys, is_under=is_under or key in keys)
+    elif isinstance(settings, list):
+        for value in settings:
+            yield from values_under(value, *keys, is_under=is_under)
+    elif isinstance(settings, str) and is_under:
+        yield settings
+
+
+def _names(database: Database, study: str) -> Iterator[str]:
+    for table, column in (("cells", "model"), ("calls", "model"), ("imports", "model"), ("imports", "dataset")):
+        yield from (name for (name,) in database.run(f"select distinct {column} from {table} where study = ?", study))
+
+
+def _shortest_endings(paths: dict[str, tuple[str, ...]], taken: set[str]) -> dict[str, str]:
+    """For each name, its prefix and as few of the last parts of its path as tell it from the others."""
+
+    def ending(name: str, length: int) -> str:
+        prefix, path = paths[name]
+        return prefix + "/".join([part for part in path.split("/") if part not in ("", "~", ".", "..")][-length:])
+
+    found = {}
+    for number, name in enumerate(sorted(paths), 1):
+        lengths = range(1, name.count("/") + 2)
+        others = (taken | {ending(other, length) for other in paths if other != name} for length in lengths)
+        free = (ending(name, n) for n, used in zip(lengths, others, strict=True) if ending(name, n) not in used)
+        found[name] = next(free, f"{ending(name, 1)}-{number}")
+    return found
+
+
+def _folders_in(database: Database, study: str, table: str, column: str) -> set[str]:
+    found: set[str] = set()
+    for row in contents.rows(database, table, study):
+        for text in values_under(json.loads(row[column]), is_under=True):
+            found.update(FOLDER.findall(text))
+    return found
+
+
+def _without_served_path(reply: str) -> str:
+    """llama.cpp and vLLM answer with the path of their weights as the model's name."""
+    parsed = json.loads(reply)
+    found = PATH_IN_MODEL.fullmatch(str(parsed.get("model")))
+    return json.dumps(parsed | {"model": (found[1] or "") + PurePosixPath(found[2]).name}) if found else reply
+
+
+def _with_texts(json_text: str, change: Callable[[str], str]) -> str:
+    """Change the texts and keys in JSON, and never a number. If none changes, it stays as it is to the byte."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {change(key): changed(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [changed(inner) for inner in value]
+        return change(value) if isinstance(value, str) else value
+
+    before = json.loads(json_text)
+    return json_text if (after := changed(before)) == before else json.dumps(after)
+
+
+def _longest_first(texts: Iterable[str]) -> list[str]:
+    return sorted(texts, key=len, reverse=True)

@@ -1,0 +1,107 @@
+"""Each study's own copy of its problems, so that a worker needs no file and an edited file is noticed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from pathlib import Path
+
+from alphalaw.errors import InputError
+from alphalaw.protocol.trial import DrawnProblem
+from alphalaw.store.ledger.database import Database
+from alphalaw.study.datasets.dataset import Dataset, file_revision
+from alphalaw.study.datasets.problem import Problem
+
+ONE_DATASET = "study = ? and dataset = ?"
+HELD = f"select content, file_columns, place, spare from problems where {ONE_DATASET}"
+
+
+def read_problem(content: str) -> Problem:
+    given = json.loads(content)
+    return Problem(**given | {"options": tuple(given["options"])})
+
+
+def _drawn(content: str, columns: str | None, place: int, spare: str | None) -> DrawnProblem:
+    problem = replace(read_problem(content), columns=json.loads(columns or "{}"))
+    return DrawnProblem(problem, place, json.loads(spare or "[]"))
+
+
+def drawn_problem(database: Database, study: str, dataset: str, id: str) -> DrawnProblem:
+    return _drawn(*database.run(f"{HELD} and problem_id = ?", study, dataset, id)[0])
+
+
+def _held(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem]:
+    return (_drawn(*row) for rows in database.chunks(HELD, study, dataset) for row in rows)
+
+
+def superseded(database: Database, study: str, dataset: Dataset, has_own_reading: bool) -> Dataset | None:
+    """The study's snapshot of a file that is unchanged, but that this version of alphalaw reads differently.
+
+    A dataset in which one of the study's problems was edited is refused.
+    """
+    current = dataset.by_id
+    held = [drawn.problem for drawn in _held(database, study, dataset.name)]
+    # A domain only labels a problem, so one that is read differently is no change to what was asked.
+    changed = [old for old in held if old.id not in current or replace(current[old.id], domain=old.domain) != old]
+    if not changed:
+        return None
+    revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, dataset.name)
+    which = f"problem '{changed[0].id}' of {dataset.name} ({changed[0].question[:60]!r})"
+    if revision != dataset.revision:
+        raise InputError(
+            f"{which} has been edited or removed since study '{study}' took it; restore it or choose another --name"
+        )
+    if has_own_reading:
+        raise InputError(f"{which} was read with another --column or --answer-is in '{study}'; choose another --name")
+    problems = [replace(old, columns=current.get(old.id, old).columns) for old in held]
+    return replace(dataset, problems=problems)
+
+
+def of_file(database: Database, study: str, source: str, refusal: InputError) -> Dataset | None:
+    """The study's snapshot of a file that is unchanged, but that this version of alphalaw refuses to read."""
+    path = Path(source).expanduser()
+    revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, path.stem)
+    if revision is None or not path.is_file() or revision != file_revision(path):
+        return None
+    return Dataset(path.stem, path.name, revision, [drawn.problem for drawn in _held(database, study, path.stem)], {})
+
+
+def as_held(
+    database: Database, study: str, dataset: str, wanted: list[DrawnProblem], used: set[str]
+) -> list[DrawnProblem]:
+    """A problem keeps the place and the distractors that it was first given, and the columns that were used."""
+    by_id = {drawn.problem.id: drawn for drawn in wanted}
+    for old in _held(database, study, dataset):
+        if (new := by_id.get(old.problem.id)) is None:
+            continue
+        before, now = old.problem.columns, new.problem.columns
+        if edited := [name for name in used if before.get(name, now.get(name)) != now.get(name)]:
+            raise InputError(
+                f"the column '{min(edited)}' of problem '{old.problem.id}' in {dataset} has been edited since "
+                f"study '{study}' took it; restore it or choose another --name"
+            )
+        by_id[old.problem.id] = DrawnProblem(
+            replace(new.problem, columns=before | now), old.place, old.spare or new.spare
+        )
+    return list(by_id.values())
+
+
+def store(database: Database, study: str, dataset: Dataset, problems: list[DrawnProblem]) -> None:
+    database.run(
+        """insert into datasets (study, dataset, source, revision, n_problems, skipped) values (?, ?, ?, ?, ?, ?)
+        on conflict (study, dataset) do update set source = excluded.source, revision = excluded.revision,
+        n_problems = excluded.n_problems, skipped = excluded.skipped where datasets.revision <> excluded.revision""",
+        *(study, dataset.name, dataset.source, dataset.revision, len(dataset.problems), json.dumps(dataset.skipped)),
+    )
+    database.run_many(
+        """insert into problems (study, dataset, tick, problem_id, content, file_columns, place, spare)
+        values (?, ?, ?, ?, ?, ?, ?, ?) on conflict (study, dataset, problem_id) do update set
+        file_columns = excluded.file_columns, spare = coalesce(problems.spare, excluded.spare)""",
+        [(study, dataset.name, database.tick, *_stored(drawn)) for drawn in problems],
+    )
+
+
+def _stored(drawn: DrawnProblem) -> tuple[object, ...]:
+    problem = drawn.problem
+    content = {each.name: getattr(problem, each.name) for each in fields(problem) if each.compare}
+    spare = json.dumps(drawn.spare) if drawn.spare else None
+    return problem.id, json.dumps(content), json.dumps(problem.columns), drawn.place, spare

@@ -1,0 +1,128 @@
+"""Recording what a study asks for: its settings and its cells."""
+
+import json
+import platform
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, Literal, NamedTuple
+
+from alphalaw.store.ledger.database import Database
+from alphalaw.study.binding import condition_key, extended
+from alphalaw.study.settings import Elicitation
+
+PACKAGES = ("alphalaw", "litellm", "prefect", "duckdb", "great-expectations", "transformers", "torch")
+
+
+class Cell(NamedTuple):
+    study: str
+    model: str
+    dataset: str
+    elicitation: Elicitation | Literal["imported"]
+    condition: str
+
+
+PlannedProblems = dict[Cell, list[str]]
+"""For each cell, the problems that it is to cover."""
+ONE_CELL = "study = ? and model = ? and dataset = ? and elicitation = ? and condition = ?"
+
+
+def bind(
+    database: Database,
+    name: str,
+    bound: dict[str, Any],
+    definition: str,
+    series: str | None = None,
+    is_simulated: bool = False,
+) -> None:
+    """Create a study or extend it, refusing settings that its name is not bound to."""
+    database.run(
+        f"""insert into studies (study, series, bound, definition, versions, is_simulated, created_at, tick)
+        values (?, ?, ?, ?, ?, ?, {database.now}, ?) on conflict (study) do update
+        set bound = excluded.bound, definition = excluded.definition, versions = excluded.versions,
+        is_simulated = studies.is_simulated | excluded.is_simulated, tick = excluded.tick""",
+        *(name, series, json.dumps(check_bound(database, name, bound)), definition, _versions()),
+        *(int(is_simulated), database.tick),
+    )
+
+
+def check_bound(database: Database, name: str, bound: dict[str, Any]) -> dict[str, Any]:
+    recorded = binding(database, name)
+    return bound if recorded is None else extended(name, recorded, bound)
+
+
+def binding(database: Database, study: str) -> dict[str, Any] | None:
+    """The settings that a study is bound to, or None for a new study.
+
+    A model or condition that has only failed, as after a typo in an address, binds it to nothing.
+    """
+    text = database.value("select bound from studies where study = ?", study)
+    if text is None:
+        return None
+    models, conditions = _unanswered(database, study)
+    endings = (*(f" of {model}" for model in models), *map(condition_key, conditions))
+    return {key: value for key, value in json.loads(text).items() if not key.endswith(endings)}
+
+
+def last_definition(database: Database, name: str) -> dict[str, Any]:
+    """A study as it was last run. For a new one of a series, the series' last run; empty for any other new study."""
+    last = "select definition from studies where study = ? or series = ? order by study = ? desc, created_at desc"
+    return dict(json.loads(database.value(last, name, name.rpartition("@")[0], name) or "{}"))
+
+
+def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:
+    """The models, judges included, and the conditions for which a study with failures holds nothing."""
+
+    def distinct(column: str, table: str) -> set[str]:
+        return {value for (value,) in database.run(f"select distinct {column} from {table} where study = ?", study)}
+
+    if not database.value("select 1 from failures where study = ? limit 1", study):
+        return set(), set()
+    bound = json.loads(database.value("select bound from studies where study = ?", study))
+    measured = distinct("model", "cells")
+    judges = {key.removeprefix("id of ") for key in bound if key.startswith("id of ")} - measured
+    silent = {judge for judge in judges if not database.value("select 1 from calls where model = ? limit 1", judge)}
+    models = measured - distinct("model", "trials") - distinct("model", "samplings") - distinct("model", "calls")
+    conditions = distinct("condition", "cells") - distinct("condition", "trials") - distinct("condition", "verdicts")
+    if waiting := distinct("model", "batches"):
+        return (models | silent) - waiting, set()
+    return models | silent, conditions
+
+
+def forget_unanswered(database: Database, study: str) -> None:
+    """Before a new run: what has only ever failed stays in the study only if that run asks for it again."""
+    if (bound := binding(database, study)) is None:
+        return
+    models, conditions = _unanswered(database, study)
+    has_failed = "condition in (select condition from failures where study = ?)"
+    for model in models:
+        database.run("delete from cells where study = ? and model = ?", study, model)
+    for condition in conditions:
+        database.run(f"delete from cells where study = ? and condition = ? and {has_failed}", study, condition, study)
+    same_cell = " and ".join(f"cells.{column} = failures.{column}" for column in Cell._fields)
+    database.run(f"delete from failures where study = ? and not exists (select 1 from cells where {same_cell})", study)
+    database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
+
+
+def _versions() -> str:
+    found = {"python": platform.python_version()}
+    for package in PACKAGES:
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return json.dumps(found)
+
+
+def plan_cells(database: Database, planned: PlannedProblems) -> None:
+    """The latest run's problems stand first, where its shards look for them."""
+    for cell, ids in planned.items():
+        merged = list(dict.fromkeys([*ids, *planned_problems(database, cell)]))
+        database.run(
+            f"""insert into cells ({", ".join(Cell._fields)}, problem_ids, n_planned) values (?, ?, ?, ?, ?, ?, ?)
+            on conflict (study, model, dataset, elicitation, condition)
+            do update set problem_ids = excluded.problem_ids, n_planned = excluded.n_planned""",
+            *(*cell, json.dumps(merged), len(merged)),
+        )
+
+
+def planned_problems(database: Database, cell: Cell) -> list[str]:
+    return list(json.loads(database.value(f"select problem_ids from cells where {ONE_CELL}", *cell) or "[]"))

@@ -1,0 +1,124 @@
+"""Copying studies from the ledger into DuckDB."""
+
+import json
+from datetime import UTC, datetime
+
+from duckdb import DuckDBPyConnection
+
+from alphalaw.protocol.asking import Sampled
+from alphalaw.sql import query
+from alphalaw.store.ledger.calls import stored_replies
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.imports import imported
+from alphalaw.store.ledger.progress import TRIAL_COLUMNS, by_model, statuses
+from alphalaw.store.ledger.snapshots import read_problem
+from alphalaw.store.ledger.studies import ONE_CELL, Cell
+from alphalaw.store.results import records
+from alphalaw.store.results.imported import imported_tables
+from alphalaw.store.results.reading import read_trials, sample_rows
+from alphalaw.store.results.table import Record, Table
+from alphalaw.study.datasets.error_rates import error_rates
+
+TRIAL_KEY = TRIAL_COLUMNS.split(", ")
+ROWS = 2000
+
+
+def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list[str]) -> None:
+    """Add all the records of studies that the tables do not hold, and renew the small tables of every study."""
+    for study in studies:
+        for add in (_problems, _calls, _samples, _trials, _imports):
+            add(connection, ledger, study)
+    connection.execute(query("vote_shares"))
+    connection.execute(query("turn_costs"))
+    progress = [dict(zip(records.PROGRESS.columns, row, strict=True)) for row in by_model(ledger)]
+    _replace(connection, records.PROGRESS, progress)
+    for table in (records.DATASETS, records.CHARGES, records.FAILURES):
+        rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
+        _replace(connection, table, [dict(zip(table.columns, row, strict=True)) for row in rows])
+    _studies(connection, ledger)
+
+
+def _replace(connection: DuckDBPyConnection, table: Table, rows: list[Record]) -> None:
+    connection.execute(f"delete from {table.name}")
+    table.insert(connection, rows)
+
+
+def _utc(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+
+
+def _studies(connection: DuckDBPyConnection, ledger: Database) -> None:
+    counts = {status.study: status for status in statuses(ledger)}
+    rows = [
+        {
+            "study": study,
+            "series": series,
+            "created_at": _utc(created_at),
+            "recency": tick,
+            "settings": bound,
+            "definition": definition,
+            "versions": versions,
+            "n_planned": counts[study].planned,
+            "n_finished": counts[study].done + counts[study].skipped,
+            "spent_usd": counts[study].spent_usd,
+            "is_simulated": bool(is_simulated),
+        }
+        for study, series, created_at, tick, bound, definition, versions, is_simulated in ledger.run(
+            "select study, series, created_at, tick, bound, definition, versions, is_simulated from studies"
+        )
+        if study in counts
+    ]
+    _replace(connection, records.STUDIES, rows)
+
+
+def _problems(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
+    for chunk in ledger.chunks("select dataset, content from problems where study = ?", study, size=ROWS):
+        rows = []
+        for dataset, content in chunk:
+            problem = read_problem(content)
+            texts = {"question": problem.question, "answer": problem.answer, "domain": problem.domain}
+            lists = {"options": list(problem.options) or None, "true_prior": list(problem.true_prior or ()) or None}
+            rows.append({"study": study, "dataset": dataset, "problem_id": problem.id, **texts, **lists})
+        records.PROBLEMS.insert(connection, rows)
+
+
+def _calls(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
+    columns = list(records.CALLS.columns)
+    for chunk in ledger.chunks(f"select {', '.join(columns)} from calls where study = ?", study, size=ROWS):
+        rows = [dict(zip(columns, row, strict=True)) for row in chunk]
+        records.CALLS.insert(connection, (row | {"created_at": _utc(row["created_at"])} for row in rows))
+
+
+def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
+    own = """select s.model, s.dataset, s.record, p.content from samplings as s
+        join problems as p using (study, dataset, problem_id) where s.study = ?"""
+    for chunk in ledger.chunks(own, study):
+        samplings = [Sampled.from_record(json.loads(row[2])) for row in chunk]
+        replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.sources])
+        rows = []
+        for (model, dataset, _, content), sampled in zip(chunk, samplings, strict=True):
+            problem = read_problem(content)
+            key = {"study": study, "model": model, "dataset": dataset, "problem_id": problem.id}
+            rows += [key | row for row in sample_rows(sampled, problem, replies)]
+        records.SAMPLES.insert(connection, rows)
+
+
+def _trials(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
+    for chunk in ledger.chunks(f"select {TRIAL_COLUMNS}, record from trials where study = ?", study, size=ROWS):
+        trials = [(dict(zip(TRIAL_KEY, key, strict=True)), json.loads(record)) for *key, record in chunk]
+        records.SKIPS.insert(connection, (key | record for key, record in trials if "reason" in record))
+        read_trials(ledger, trials).insert(connection)
+
+
+def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
+    rates = error_rates(imported(ledger, study))
+    imported_tables(study, imported(ledger, study), rates).insert(connection)
+
+
+def cell_revisions(ledger: Database, cell: Cell, problem_ids: list[str]) -> list[Record]:
+    """Rows of `revisions` for some of a cell's problems, straight from the ledger."""
+    found = ledger.among(
+        f"select problem_id, record from trials where {ONE_CELL} and problem_id in", problem_ids, *cell
+    )
+    trials = [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found]
+    return read_trials(ledger, trials).revisions

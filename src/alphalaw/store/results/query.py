@@ -1,0 +1,61 @@
+"""Query results as plain records."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from alphalaw.errors import InputError, unknown
+from alphalaw.store.results.table import Record
+
+
+def rows(connection: DuckDBPyConnection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Record]:
+    result = connection.execute(sql, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def study_names(connection: DuckDBPyConnection) -> list[str]:
+    """The one run last comes first."""
+    return [name for (name,) in connection.execute("select study from studies order by recency desc").fetchall()]
+
+
+def require_study(connection: DuckDBPyConnection, name: str) -> str:
+    if name not in (names := study_names(connection)):
+        raise InputError(unknown("study", name, names))
+    return name
+
+
+def require_cell(connection: DuckDBPyConnection, cell: Mapping[str, str | None]) -> None:
+    """A mistyped model, dataset or condition is named, instead of matching nothing."""
+    for column, value in cell.items():
+        if value is not None and column != "study":
+            sources = " union ".join(f"select {column} from {table}" for table in ("revisions", "failures", "skips"))
+            if value not in (known := [name for (name,) in connection.execute(f"{sources} order by 1").fetchall()]):
+                raise InputError(unknown(column, value, known))
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def table_names(connection: DuckDBPyConnection) -> list[str]:
+    """Ours and the user's own, views included."""
+    return [name for (name,) in connection.execute("show tables").fetchall()]
+
+
+def narrow_to_study(connection: DuckDBPyConnection, study: str) -> None:
+    """Hide each table that has a `study` column behind a temporary view of one study's rows."""
+    connection.execute("set variable only_study = ?", [study])
+    found = connection.execute(
+        "select database_name, table_name from duckdb_columns() "
+        "where column_name = 'study' and schema_name = 'main' and database_name = current_database()"
+    )
+    for database, table in found.fetchall():
+        where = "study = getvariable('only_study')"
+        if table == "calls":
+            # Studies share calls, and `calls.study` names only the one that paid.
+            asked = "select unnest(flatten([*columns('call_ids$')])) from revisions"
+            where += f" or call_id in ({asked} union select call_id from samples)"
+        source = f"{identifier(database)}.main.{identifier(table)}"
+        connection.execute(f"create temp view {identifier(table)} as from {source} where {where}")

@@ -1,0 +1,90 @@
+"""Loading a dataset, and drawing a study's problems from it."""
+
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from alphalaw.digest import digest
+from alphalaw.errors import InputError, unknown
+from alphalaw.study.datasets.base_rates import base_rates
+from alphalaw.study.datasets.files import read_rows, rows_in_memory
+from alphalaw.study.datasets.hub import BENCHMARKS, NAMES, download
+from alphalaw.study.datasets.layouts import OWN
+from alphalaw.study.datasets.problem import Problem
+from alphalaw.study.datasets.reader import ProblemReader
+from alphalaw.study.datasets.rows import as_text, listed
+
+log = logging.getLogger("alphalaw")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    source: str
+    revision: str
+    """The hub's commit, the file's SHA-256, or a hash of rows that were generated or held in memory."""
+    problems: Sequence[Problem]
+    skipped: dict[str, int]
+    """Rows left out, by reason."""
+    layout: str = ""
+    """Whose columns the file was taken to have."""
+    read_from: dict[str, list[str]] = field(default_factory=dict)
+    """The columns that each field was read from."""
+    unused: list[str] = field(default_factory=list)
+    """The columns that are no part of any problem."""
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Problem]:
+        return {problem.id: problem for problem in self.problems}
+
+    def ranked(self, seed: int) -> list[Problem]:
+        """A seeded order, whose first N problems are the sample for a limit of N."""
+        return sorted(self.problems, key=lambda problem: digest(seed, "sample", problem.id))
+
+
+def load_dataset(source: str, columns: Mapping[str, str] | None = None, answer_is: str | None = None) -> Dataset:
+    """`source` is a dataset's name or a file's path. `columns` names the column that holds a field."""
+    if source == "base-rates":
+        problems = base_rates()
+        return Dataset(source, "generated", digest([(each.question, each.answer) for each in problems]), problems, {})
+    reader = ProblemReader(columns, answer_is)
+    if source in BENCHMARKS:
+        path, revision = download(source)
+        reader.read(source, read_rows(path, reader.wanted))
+        return _dataset(source, BENCHMARKS[source].repository, revision, reader)
+    path = Path(str(files("alphalaw.study.datasets") / "starter.jsonl") if source == "starter" else source).expanduser()
+    if not path.suffix and not path.exists():
+        raise InputError(unknown("dataset or missing file", source, NAMES))
+    reader.read(str(path), read_rows(path, reader.wanted))
+    return _dataset(path.stem, path.name, file_revision(path), reader)
+
+
+def file_revision(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def dataset_from_rows(
+    name: str, rows: Any, columns: Mapping[str, str] | None = None, answer_is: str | None = None
+) -> Dataset:
+    """Problems from a list of dicts or a data frame."""
+    reader, content = ProblemReader(columns, answer_is), hashlib.sha256()
+    found = rows_in_memory(name, rows)
+    reader.read(name, found)
+    for row in found:
+        content.update(digest({column: text for column, cell in row.cells.items() if (text := as_text(cell))}).encode())
+    return _dataset(name, "rows in memory", content.hexdigest(), reader)
+
+
+def _dataset(name: str, source: str, revision: str, reader: ProblemReader) -> Dataset:
+    if reader.unused and reader.layout is OWN:
+        log.warning("%s: these columns are no part of the problems: %s", name, listed(reader.unused))
+    problems = list(reader.problems.values())
+    return Dataset(
+        name, source, revision, problems, dict(reader.skipped), reader.layout.name, reader.read_from, reader.unused
+    )

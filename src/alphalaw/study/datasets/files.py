@@ -1,0 +1,277 @@
+"""Rows from JSONL, JSON, CSV, Parquet and Excel files, or from memory."""
+
+import csv
+import io
+import json
+import logging
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import datetime
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import Any
+
+from alphalaw.errors import InputError
+from alphalaw.study.datasets.rows import JSON, FileRow, Number, as_text, listed, new_row, plain_name, plain_value
+
+MAX_BYTES = 500_000_000
+MAX_COLUMNS = 1000
+MAX_TITLE_LINES = 50
+LARGE_BYTES = 20_000_000
+MMLU_HEADER = ["question", "A", "B", "C", "D", "answerKey"]
+"""MMLU's CSV files are published without a header."""
+END_OF_MMLU_ROW = re.compile(r'([\t;,|]) *"?[A-D]"? *\1*$', re.MULTILINE)
+BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
+UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+Wanted = Mapping[str, Collection[str]]
+"""What a header should name: for each field, the plain names of the columns that can hold it."""
+
+log = logging.getLogger("alphalaw")
+
+
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    _check_file(path, max_bytes)
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if "\0" in text:
+        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
+    return text
+
+
+def read_rows(path: Path, wanted: Wanted) -> list[FileRow]:
+    """Every row that is not blank. A table's header is the first of its top lines that names most of `wanted`."""
+    _check_file(path, MAX_BYTES)
+    if (suffix := path.suffix.lower()) not in READERS:
+        raise InputError(f"{path}: cannot read '{suffix}' files; use one of {', '.join(READERS)}")
+    if (size := path.stat().st_size) > LARGE_BYTES:
+        log.info("Reading %s (%d MB)", path.name, size // 1_000_000)
+    return _not_blank(str(path), READERS[suffix](path, wanted))
+
+
+def rows_in_memory(name: str, records: Any) -> list[FileRow]:
+    """`records` is a pandas data frame, or dicts."""
+    if hasattr(records, "to_dict") and hasattr(records, "iloc"):
+        records = (records.reset_index() if any(records.index.names) else records).to_dict("records")
+    return _not_blank(name, (_from_dict(f"{name}, row {number}", each) for number, each in enumerate(records, 1)))
+
+
+def check_columns(place: str, header: Iterable[Any], wanted: Wanted) -> None:
+    names = list(filter(None, map(as_text, header)))
+    missing = [field for field, columns in wanted.items() if not _n_named(names, {field: columns})]
+    if names and missing:
+        flags = " ".join(f"--column {field}=NAME" for field in missing)
+        needs = f"needs the columns {' and '.join(wanted)}"
+        raise InputError(f"{place}: {needs}, but has {listed(names)}; say which to read with {flags}")
+
+
+def _from_dict(place: str, record: Any) -> FileRow:
+    if not isinstance(record, Mapping):
+        raise InputError(f"{place}: expected a dict with named fields, but it is a {type(record).__name__}")
+    # A data frame makes floats of a column of whole numbers once one of them is missing.
+    cells = {
+        name: int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+        for name, cell in plain_value(record).items()
+    }
+    _check_storable(place, cells)
+    return new_row(place, cells.items())
+
+
+def _not_blank(name: str, rows: Iterable[FileRow]) -> list[FileRow]:
+    if not (filled := [row for row in rows if any(map(as_text, row.cells.values()))]):
+        raise InputError(f"{name}: has no rows")
+    return filled
+
+
+def _check_file(path: Path, max_bytes: int) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes // 1_000_000} MB")
+
+
+def _check_storable(place: str, value: Any) -> None:
+    flat = json.dumps(value, ensure_ascii=False, default=lambda _: None)
+    if re.search(r"[\ud800-\udfff]|(?<!\\)(\\\\)*\\u0000", flat):
+        raise InputError(f"{place}: holds a NUL character or half of a surrogate pair, which cannot be stored")
+
+
+def _json(path: Path, wanted: Wanted) -> Iterator[FileRow]:
+    """Objects one after another or in an array, whatever the line breaks, or in the one list of an outer object."""
+    text, end, line, count, depth = read_text(path), 0, 1, 0, 0
+    while gap := BETWEEN_OBJECTS.match(text, end):
+        line, depth = line + gap[0].count("\n"), depth + gap[0].count("[") - gap[0].count("]")
+        if (start := gap.end()) == len(text):
+            break
+        place = f"{path}, row {count + 1}" if depth else f"{path}, line {line}"
+        try:
+            value, end = JSON.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+        except (RecursionError, ValueError) as error:
+            raise InputError(f"{place}: {error if isinstance(error, ValueError) else 'nested too deeply'}") from None
+        if not isinstance(value, dict) or depth not in (0, 1):
+            raise InputError(f"{place}: expected an object with named fields")
+        if UNSTORABLE_ESCAPE.search(text, start, end):
+            _check_storable(place, value)
+        if not count and (inner := _inner_table(value, wanted)):
+            yield from (new_row(f"{path}, row {number}", each.items()) for number, each in enumerate(inner, 1))
+        else:
+            yield new_row(place, value.items())
+        line, count = line + text.count("\n", start, end), count + 1
+    if depth:
+        raise InputError(f"{path}, line {line}: not valid JSON: the file ends inside an array")
+
+
+def _inner_table(outer: dict[str, Any], wanted: Wanted) -> list[dict[str, Any]]:
+    lists = (cell for cell in outer.values() if isinstance(cell, list) and cell)
+    tables = [cell for cell in lists if all(isinstance(item, dict) for item in cell)]
+    return tables[0] if len(tables) == 1 and _n_named(tables[0][0], wanted) > _n_named(outer, wanted) else []
+
+
+def _parquet(path: Path, wanted: Wanted) -> Iterator[FileRow]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            records = file.read().to_pylist()
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+    return (new_row(f"{path}, row {number}", plain_value(each).items()) for number, each in enumerate(records, 1))
+
+
+def _csv(path: Path, wanted: Wanted) -> Iterator[FileRow]:
+    """The standard library's reader, because those that guess a file's dialect drop or shift cells without a word."""
+    csv.field_size_limit(MAX_BYTES)
+    lines = io.StringIO(read_text(path)).readlines()
+    # The top lines are split one by one, so that a stray quote in a title cannot swallow the header.
+    top = [next(_split([line], _delimiter(line))) for line in lines[:MAX_TITLE_LINES]] or [[]]
+    at = max(range(len(top)), key=lambda at: _fitness_as_header(top[at], wanted))
+    if (mmlu := _start_of_mmlu(lines)) and (mmlu[0] < at or _n_named(top[at], wanted) < len(wanted)):
+        at, delimiter = mmlu
+        lines.insert(at, delimiter.join(MMLU_HEADER))
+    else:
+        check_columns(str(path), top[at], wanted)
+        delimiter = _delimiter("".join(lines[at : at + 1]))
+    reader = _split(lines[at:], delimiter, strict=True)
+    try:
+        yield from _under_header(str(path), next(reader, []), enumerate(filter(None, reader), 1), delimiter)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {at + reader.line_num}: not readable as CSV ({error}). A cell that starts with a "
+            'quote must end with one, and a quote inside it is written twice: ""'
+        ) from None
+
+
+def _split(lines: list[str], delimiter: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _delimiter(header: str) -> str:
+    """The commonest one outside quotes and parentheses."""
+    return max("\t;,|", key=re.sub(r'"[^"]*"|\([^()]*\)', "", header).count)
+
+
+def _start_of_mmlu(lines: list[str]) -> tuple[int, str] | None:
+    """The first line and the delimiter, if below any title the rows are a question, four options and a letter."""
+    if not (end := END_OF_MMLU_ROW.search("".join(lines[:MAX_TITLE_LINES]))):
+        return None
+    body = list(dropwhile(lambda line: line[0] != '"' and line.strip(end[1] + "\n").count(end[1]) < 2, lines))
+    records = islice(_split(body, end[1]), MAX_TITLE_LINES)
+    keys = {"".join(record[5:]).strip() for record in records if any(map(as_text, record))}
+    return (len(lines) - len(body), end[1]) if keys and keys <= set("ABCD") else None
+
+
+def _n_named(names: Iterable[Any], wanted: Wanted) -> int:
+    """How many of the wanted fields have a column among these names."""
+    plain = {plain_name(as_text(name)[:200]) for name in names}
+    return sum(not plain.isdisjoint(columns) for columns in wanted.values())
+
+
+def _fitness_as_header(cells: Sequence[Any], wanted: Wanted) -> tuple[int, int]:
+    """Among lines that name nothing wanted, the widest is best."""
+    width = sum(bool(as_text(cell)) for cell in cells)
+    n_named = _n_named(cells, wanted) if width > 1 else 0
+    return n_named, 0 if n_named else width
+
+
+def _under_header(
+    name: str, header: Sequence[Any], records: Iterable[tuple[int, Sequence[Any]]], delimiter: str = ""
+) -> Iterator[FileRow]:
+    columns = [(index, as_text(cell)) for index, cell in enumerate(header) if as_text(cell)]
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(f"{name}: has more than {MAX_COLUMNS} columns")
+    for number, record in records:
+        place = f"{name}, row {number}"
+        if delimiter and any(map(as_text, record[len(header) :])):
+            raise InputError(f"{place}: has more cells than the header; quote any text that holds {delimiter!r}")
+        pairs = [(column, record[index] if index < len(record) else None) for index, column in columns]
+        # Files that were joined end to end repeat their header.
+        if any(column != as_text(cell).lstrip("\ufeff") for column, cell in pairs):
+            yield new_row(place, pairs, delimiter)
+
+
+def _xlsx(path: Path, wanted: Wanted) -> Iterator[FileRow]:
+    """The first visible sheet with the best header."""
+    sheets = _visible_sheets(path)
+    tops = [(title, at, cells) for title, rows in sheets.items() for at, cells in enumerate(rows[:MAX_TITLE_LINES], 1)]
+    if not tops:
+        return
+    title, at, header = max(tops, key=lambda top: _fitness_as_header(top[2], wanted))
+    check_columns(str(path), header, wanted)
+    if alike := {other for other, _, cells in tops if _n_named(cells, wanted) == len(wanted)} - {title}:
+        log.warning("%s: read only the sheet '%s', not %s", path.name, title, ", ".join(sorted(alike)))
+    yield from _under_header(f"{path}, sheet '{title}'", header, enumerate(sheets[title][at:], at + 1))
+
+
+def _visible_sheets(path: Path) -> dict[str, list[list[Any]]]:
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES // 1_000_000} MB")
+        with (
+            warnings.catch_warnings(action="ignore"),
+            closing(load_workbook(path, read_only=True, data_only=True)) as book,
+        ):
+            sheets: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            for sheet in sheets:
+                # Some programs write a wrong size for the sheet, and openpyxl would stop there.
+                sheet.reset_dimensions()
+            return {sheet.title: [list(map(_shown, cells)) for cells in sheet.iter_rows()] for sheet in sheets}
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises whatever its zip and XML parsers do.
+        raise InputError(f"{path}: not a readable Excel workbook ({error!r}); save it again as .xlsx or CSV") from None
+
+
+def _shown(cell: Any) -> Any:
+    """A spreadsheet's cell as its user sees it, but with every digit."""
+    value = cell.value
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return value
+    if re.fullmatch(r"[0#.,]+ ?%", cell.number_format):
+        return f"{100 * value:.13g}%"
+    return Number(f"{value:0{len(cell.number_format)}}" if re.fullmatch("00+", cell.number_format) else f"{value:.15g}")
+
+
+READERS = {
+    ".jsonl": _json,
+    ".ndjson": _json,
+    ".json": _json,
+    ".csv": _csv,
+    ".tsv": _csv,
+    ".parquet": _parquet,
+    ".xlsx": _xlsx,
+}
