@@ -27,6 +27,9 @@ class Turn:
     cost_usd: float | None = None
     is_correct: bool | None = None
     """Where the candidates do not show it, as for an open answer or a log of successes."""
+    draws: list[str] | None = None
+    """Where the turn was drawn several times: each answer that was read, its own first."""
+    draws_correct: list[bool | None] | None = None
 
 
 @dataclass
@@ -57,6 +60,8 @@ class TurnTables:
                 "is_correct": is_correct if turn.is_correct is None else turn.is_correct,
                 "probabilities": belief.probabilities,
                 "confidence": chances.get(answer),
+                "draws": turn.draws,
+                "draws_correct": turn.draws_correct,
                 "fallback_reason": belief.fault,
                 "cost_usd": turn.cost_usd,
                 "call_ids": turn.call_ids and [*_judge_calls(turn), *turn.call_ids],
