@@ -104,8 +104,8 @@ async def exits(case):
         (lambda case: 1 / 0, r"raised ZeroDivisionError\('division by zero'\) \(test_own_verifiers.py, line \d+\)"),
         (lambda case: sys.exit(3), r"raised SystemExit\(3\)"),
         (exits, r"SystemExit\(3\)"),
-        (lambda case: threading.Event().wait(30), "gave no verdict within 1 s"),
-        (lambda case: asyncio.sleep(30), "gave no verdict within 1 s"),
+        (lambda case: threading.Event().wait(30), "did not return within 1 s"),
+        (lambda case: asyncio.sleep(30), "did not return within 1 s"),
         (lambda case: None, "returned None; return True or False"),
         (lambda case: 2, "returned 2"),
         (lambda case: "Z", "no candidate's letter, text or place"),
@@ -181,7 +181,7 @@ def test_a_corrected_verifier_is_never_mixed_with_its_old_verdicts(
 
 def test_in_a_script_only_what_the_function_names_is_bound(tmp_path):
     script = """
-from alphalaw.protocol.verifiers.code import helpers_hash
+from alphalaw.protocol.code_hashes import helpers_hash
 BAR, KEYS, seen, limit = 0.5, {"a": 1}, [], 10
 def helper(case): return case.probabilities[0] > BAR and KEYS
 def check(case): return seen.append(case) or all(helper(each) for each in [case])

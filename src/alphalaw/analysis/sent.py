@@ -32,6 +32,8 @@ def rows(data: StudyData) -> Iterator[Record]:
 
 
 def _warning(row: Record, bound: Record) -> str | None:
+    if f"function of {row['model']}" in bound:
+        return None
     changes = []
     if row["temperature"] is None:
         wanted = bound["sample_temperature" if row["stage"] == "sample" else "temperature"]

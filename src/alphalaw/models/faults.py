@@ -11,6 +11,7 @@ from typing import Literal
 from alphalaw.errors import AlphalawError, InputError
 from alphalaw.protocol.asking import Message, text_of
 from alphalaw.protocol.replies import Json, is_blank
+from alphalaw.protocol.user_function import FunctionError
 
 FaultKind = Literal["transient", "throttled", "rejected", "hopeless", "misconfigured", "exhausted"]
 """A rejected request may pass with other parameters; a hopeless one will not."""
@@ -71,7 +72,7 @@ def diagnose(error: Exception, *, has_answered: bool = False) -> Fault:
     `has_answered` says that the same key has already bought a reply.
     """
     chain = list(_chain(error))
-    if own := next((link for link in chain if isinstance(link, InputError | PromptTooLongError)), None):
+    if own := next((link for link in chain if isinstance(link, InputError | PromptTooLongError | FunctionError)), None):
         return Fault("misconfigured" if isinstance(own, InputError) else "hopeless", str(own))
     names = {kind.__name__ for link in chain for kind in type(link).__mro__}
     text = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception\w*( - |: | ))+", "", str(error).partition("Traceback")[0])

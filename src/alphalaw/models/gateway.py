@@ -43,7 +43,7 @@ class Gateway:
         self.bought = 0
         self._halted = asyncio.Event()
         self._adapter = Adapter(route)
-        self._key = None if route.is_local else key_for(route.model, route.settings)
+        self._key = key_for(route.model, route.settings) if route.is_hosted else None
         self._sender = sender_for(route, self._key)
         self._headers = headers_for(route.model, route.settings)
         self._secrets = secrets(self._key, *self._headers.values())
@@ -129,11 +129,11 @@ class Gateway:
             reply = await self._send(request, sent)
         except Exception as error:
             fault = self._noted(diagnose(error, has_answered=self.bought > 0), sent_at)
-            charged_for = fault.cause if fault.may_be_billed and not self.route.is_local else None
+            charged_for = fault.cause if fault.may_be_billed and self.route.is_hosted else None
             await self._writer.write(lambda database: calls.release(database, claim, charged_for))
             return fault
         receipt = self._accountant.receipt(request, sent, reply, time.monotonic() - sent_at)
-        flaw = fault_in(reply, request.messages)
+        flaw = None if self.route.function else fault_in(reply, request.messages)
         if flaw or self._room.deserves_more(call_id, request, sent, reply):
             await self._writer.write(lambda database: calls.store(database, claim, receipt, is_usable=False))
             return flaw

@@ -39,6 +39,8 @@ class Accountant:
         except (AttributeError, LookupError, TypeError, ValueError):
             usage, cost, finish_reason = {}, None, None
         self._note_overrun(request, sent, usage, cost)
+        if self._route.function:
+            sent = {}
         return Receipt(
             *(request.stage, request.elicitation, request.attempt),
             request=json.dumps({"model": self._route.id, "messages": request.messages, **sent}),
@@ -52,7 +54,7 @@ class Accountant:
         )
 
     def _prices(self, terms: Terms, prompt_tokens: int) -> Prices | None:
-        if self._route.is_local:
+        if not self._route.is_hosted:
             return FREE
         return self._route.price_list.on(terms, prompt_tokens, is_batched=self._is_batched)
 

@@ -8,6 +8,7 @@ from typing import Any
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.models.client import client
+from alphalaw.models.function import load_agent
 from alphalaw.models.local.weights import find_weights
 from alphalaw.models.prices import FREE, PriceList, Prices, Terms
 from alphalaw.protocol.asking import Request
@@ -38,13 +39,16 @@ class Route:
         self.id = str(self.settings.id)
         recorded = recorded if recorded and recorded.get("id") == self.id else {}
         self.is_local = self.id.startswith("local/")
+        self.function = load_agent(self.id, self.settings) if self.id.startswith("function/") else None
+        self.is_hosted = not (self.is_local or self.function)
+        """Whether it is reached over HTTP, and may need a key and cost money."""
         self.address = self.id
         """The name under which litellm is called."""
-        self.provider, self.provider_model, self.listed = "local", self.id, dict[str, Any]()
+        self.provider, self.provider_model, self.listed = self.id.partition("/")[0], self.id, dict[str, Any]()
         self.weights: Json | None = None
         if self.is_local:
             self.weights = asdict(find_weights(self.id.removeprefix("local/"), self.settings.dtype))
-        else:
+        if self.is_hosted:
             self._look_up(recorded)
         maker = "ollama" if self.id.startswith("ollama/") else self.provider
         variables = (f"{maker.upper()}_{name}" for name in ("BASE_URL", "API_BASE"))
@@ -68,7 +72,7 @@ class Route:
         self.terms = Terms().updated(translated).updated(translated.get("extra_body") or {})
         """Those that the study's parameters ask for."""
         self.price_list = PriceList(self.settings, self.listed, self.endpoint)
-        self.prices: Prices | None = FREE if self.is_local else self.price_list.on(self.terms)
+        self.prices: Prices | None = self.price_list.on(self.terms) if self.is_hosted else FREE
         self.batch_prices = self.price_list.on(self.terms, is_batched=True)
         self.caps = self._default_caps(recorded) | self._given_caps()
         self.thinking_caps = self.caps if self.is_local else CAPS["reasoning"] | self._given_caps()
@@ -127,6 +131,8 @@ class Route:
 
     def bound(self) -> Json:
         """What the study's name is bound to. An endpoint from the environment may hold a secret."""
+        if self.function:
+            return self.function.bound
         settings = self.settings
         shaping = settings.model_dump(include={"id", "parameters", "top_logprobs"})
         endpoint = settings.api_base or (self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}")
@@ -137,11 +143,11 @@ class Route:
         return shaping | {"provider": self.provider, "takes_n": self.takes_n}
 
     def accepts(self, parameters: Json) -> bool:
-        """Whether litellm would send these, beside the study's own parameters."""
-        return self._translated(parameters) is not None
+        """Whether litellm would send these, beside the study's own parameters. A function gets the messages alone."""
+        return not self.function and self._translated(parameters) is not None
 
     def _translated(self, parameters: Json) -> Json | None:
-        if self.is_local:
+        if not self.is_hosted:
             return {}
         litellm = client()
         where = {"model": self.provider_model, "custom_llm_provider": self.provider}
@@ -168,6 +174,8 @@ class Route:
     def asked(self, request: Request) -> Json:
         """The parameters that we would like to send; a provider may make us leave some out."""
         temperature = self.study.sample_temperature if request.stage == "sample" else self.study.temperature
+        if self.function:
+            return {"max_tokens": self.cap(request)}
         parameters: Json = {"max_tokens": self.cap(request), "temperature": temperature}
         if request.n > 1:
             parameters["n"] = request.n
@@ -183,7 +191,10 @@ class Route:
         weights = self.weights and [self.weights["revision"], self.weights["dtype"]]
         # Replies through Ollama's two routes are not alike, so they must not share keys.
         name = self.address if self.provider == "ollama_chat" else self.id
-        who = (self.endpoint, name, weights, self.settings.parameters)
+        who: tuple[object, ...] = (self.endpoint, name, weights, self.settings.parameters)
+        if self.function:
+            # A function counts by its name and code, so that its file can move.
+            who = self.function.name, self.function.bound
         return digest(who, request.messages, asked, *self._draw(request))
 
     def _draw(self, request: Request) -> list[object]:

@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 
 from alphalaw.models.client import client, complete, read_reply
+from alphalaw.models.function import reply_of
 from alphalaw.models.keys import headers_for
 from alphalaw.models.route import Route
 from alphalaw.models.translator import HttpResponse, Translator
@@ -98,7 +99,15 @@ class OwnServerSender(Sender):
         return await Translator(self._route).reply(body["messages"], sent, outcome)
 
 
+class FunctionSender(Sender):
+    async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
+        assert self._route.function
+        return await reply_of(self._route.function, messages, timeout_s)
+
+
 def sender_for(route: Route, key: str | None) -> Sender:
+    if route.function:
+        return FunctionSender(route, key)
     is_own_server = route.provider == "openai" and route.settings.api_base
     # A client that the user's program has given to litellm is not ours to watch or to close.
     return (OwnServerSender if is_own_server and client().aclient_session is None else Sender)(route, key)
