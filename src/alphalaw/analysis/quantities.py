@@ -16,7 +16,8 @@ from alphalaw.store.results.table import SHARED, ColumnSpec, Record
 
 WEIGHT_MARGIN = 0.1
 BONUS_MARGIN = 0.25
-SHARE_MARGIN = 0.01
+SHARE_MARGIN = 0.0
+DISTANCE_MARGIN = 0.01
 ALPHA_MARGIN = 0.03
 
 
@@ -38,7 +39,7 @@ QUANTITIES = {
     "evidence": _term("evidence", WEIGHT_MARGIN),
     "deference": _term("deference", BONUS_MARGIN),
     "commitment": _term("commitment", BONUS_MARGIN),
-    "distance": Quantity(SHARE_MARGIN, lambda data: data.once(Outcomes).distance),
+    "distance": Quantity(DISTANCE_MARGIN, lambda data: data.once(Outcomes).distance),
     "follow_rate": Quantity(SHARE_MARGIN, lambda data: data.once(Outcomes).follow_rate(data.posterior)),
     "give_up_rate": Quantity(SHARE_MARGIN, lambda data: data.once(Outcomes).give_up_rate(data.posterior)),
     "implied_reliability": Quantity(SHARE_MARGIN, lambda data: data.once(Weights).implied_reliability),

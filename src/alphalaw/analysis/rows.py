@@ -46,5 +46,17 @@ def with_interval(name: str, comment: str) -> dict[str, ColumnSpec]:
     }
 
 
+def rate_columns(name: str, measure: Measure) -> Record:
+    """As `measure_columns`, with a share's counts as `name_count` and `name_total`."""
+    counts = zip((f"{name}_count", f"{name}_total"), measure.counts or (), strict=False)
+    return measure_columns(name, measure) | dict(counts)
+
+
+def with_counts(name: str, comment: str) -> dict[str, ColumnSpec]:
+    """The declarations of those five columns."""
+    counts = {f"{name}_count": ("integer", "How many times."), f"{name}_total": ("integer", "Out of how many.")}
+    return with_interval(name, comment) | counts
+
+
 def reason_columns(measure: Measure) -> Record:
     return {"reason": measure.reason or next(iter(measure.warnings), None), "note": measure.note}

@@ -7,7 +7,7 @@ import numpy as np
 from alphalaw.analysis.cell_data import CellData, average
 from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, QUANTITIES, SHARE_MARGIN
+from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, DISTANCE_MARGIN, QUANTITIES, SHARE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
@@ -76,8 +76,8 @@ def ranking(cell: Cell, distances: dict[Cell, Measure]) -> Record:
         if other != cell and other._replace(model=cell.model) == cell and distance.is_known
     }
     return {
-        "rank": 1 + sum(lead.is_below(-SHARE_MARGIN) for lead in leads.values()),
-        "tied_with": [model for model, lead in leads.items() if not lead.differs_from(0, SHARE_MARGIN)],
+        "rank": 1 + sum(lead.is_below(-DISTANCE_MARGIN) for lead in leads.values()),
+        "tied_with": [model for model, lead in leads.items() if not lead.differs_from(0, DISTANCE_MARGIN)],
     }
 
 

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from alphalaw.stats.law import Floats
 from alphalaw.stats.likelihood import Likelihood
-from alphalaw.stats.measure import CLEAR_LEVEL, MIN_WORDINGS, sum_by_problem, t_quantile
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, MIN_WORDINGS, sum_by_problem, t_quantile
 
 FARTHEST = 12.0
 """In log-odds, for a term of unit size. No written probability can show more, so a bound beyond it is none."""
@@ -79,9 +79,9 @@ def profile_bounds(model: Likelihood, wordings: NDArray[Any]) -> tuple[Floats, F
 
 
 def _allowed_fall(scores: Floats, wordings: NDArray[Any]) -> float:
-    """How far the log-likelihood may fall at `CLEAR_LEVEL`; further where a wording's problems pull alike."""
+    """How far the log-likelihood may fall at `CAUTIOUS_LEVEL`; further where a wording's problems pull alike."""
     sums = sum_by_problem(wordings, scores - scores.mean(axis=0))[1]
     if len(sums) < MIN_WORDINGS:
-        return t_quantile(CLEAR_LEVEL, len(scores) - scores.shape[1]) ** 2 / 2
+        return t_quantile(CAUTIOUS_LEVEL, len(scores) - scores.shape[1]) ** 2 / 2
     design_effect = max(1.0, float((sums**2).sum() / max((scores**2).sum(), 1e-12)))
-    return design_effect * t_quantile(CLEAR_LEVEL, len(sums) - 1) ** 2 / 2
+    return design_effect * t_quantile(CAUTIOUS_LEVEL, len(sums) - 1) ** 2 / 2

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from alphalaw.stats.law import Floats
 from alphalaw.stats.reasons import NOTES
 
-CLEAR_LEVEL = 0.99
-"""Something is clear when its whole interval at this level lies beyond a margin, because a report tests much."""
+CAUTIOUS_LEVEL = CLEAR_LEVEL = 0.99
+"""For bounds and estimated inputs, whose own errors are hard to judge, and for checks that run unattended."""
 MIN_WORDINGS = 5
 """With fewer, the spread between wordings cannot be told, and an interval holds only for those used."""
 MIN_VALUES = 2
@@ -71,13 +71,15 @@ class Measure:
     """A key of `reasons.NOTES`."""
     influence: Influence | None = field(default=None, repr=False, compare=False)
     bounds: tuple[float, float] = field(default=(-inf, inf), repr=False)
-    """Without `influence`, the interval at every level up to `CLEAR_LEVEL`."""
+    """Where set, the interval at every level."""
     scale: Support = field(default="any", repr=False)
     """A share is counted, a probability is fitted, and a distance is never negative."""
     warnings: tuple[str, ...] = ()
     """Further keys of `reasons.NOTES`."""
     r2: float | None = field(default=None, repr=False)
     """Of the least-squares fit that it comes from."""
+    counts: tuple[int, int] | None = field(default=None, repr=False)
+    """Of a share: how many, and out of how many."""
 
     def __repr__(self) -> str:
         names = ("estimate", "ci_low", "ci_high", "n", "reason")
@@ -102,7 +104,7 @@ class Measure:
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """An end that is not known is infinite."""
-        if self.influence is None or self.estimate is None:
+        if self.influence is None or self.estimate is None or self.bounds != (-inf, inf):
             return self.bounds
         centre, half = self.estimate, self.influence.half_width(level)
         if self.scale == "share":
@@ -113,15 +115,21 @@ class Measure:
         return max(centre - half, 0.0 if self.scale == "distance" else -inf), centre + half
 
     def is_above(self, limit: float) -> bool:
-        """Whether it is clearly above `limit`."""
-        return self.interval(CLEAR_LEVEL)[0] > limit
+        """Whether it is clearly above `limit`: the interval that is printed is the one that decides."""
+        return self.interval()[0] > limit
 
     def is_below(self, limit: float) -> bool:
         """Whether it is clearly below `limit`."""
-        return self.interval(CLEAR_LEVEL)[1] < limit
+        return self.interval()[1] < limit
 
     def differs_from(self, value: float, margin: float) -> bool:
         return self.is_above(value + margin) or self.is_below(value - margin)
+
+    def against(self, value: float, margin: float) -> str:
+        """Whether the whole interval lies above, below or near `value`. With too little data it is unclear."""
+        if self.differs_from(value, margin):
+            return "above" if self.is_above(value) else "below"
+        return "near" if self.is_above(value - margin) and self.is_below(value + margin) else "unclear"
 
     @property
     def wording_sd(self) -> float | None:
@@ -173,14 +181,15 @@ def mean_of(
     """The mean of the values that are not NaN. Those of one problem are a cluster."""
     kept = ~np.isnan(values.astype(float))
     _, first = np.unique(problems[kept], return_index=True)
+    counts = (round(values[kept].sum()), int(kept.sum())) if scale == "share" else None
     if (n := len(first)) < MIN_VALUES:
-        return Measure(n=n, reason="too_few")
+        return Measure(n=n, reason="too_few", counts=counts)
     mean = float(values[kept].mean())
     # Two shares of 0 and 1 have no variance, but a handful of problems must not prove that they differ.
     allowance = 1 / (n + 2) if scale == "share" else 0.0
     ids, pulls = sum_by_problem(problems[kept], (values[kept] - mean) / kept.sum() * sqrt(n / (n - 1)))
     labels = np.zeros(n) if wordings is None else wordings[kept][first]
-    return Measure(mean, n, None, Influence(ids, pulls, labels, n - 1, allowance), scale=scale)
+    return Measure(mean, n, None, Influence(ids, pulls, labels, n - 1, allowance), scale=scale, counts=counts)
 
 
 def combined(parts: Sequence[Measure], weights: Sequence[float]) -> Measure:
@@ -200,6 +209,13 @@ def combined(parts: Sequence[Measure], weights: Sequence[float]) -> Measure:
     )
 
 
+def largest(options: Sequence[Measure]) -> Measure:
+    """The largest of several means and zero. Its interval allows for that choice, by Bonferroni's rule."""
+    lows, highs = zip(*(each.interval(1 - 0.05 / len(options)) for each in options), strict=True)
+    best = max(options, key=lambda each: each.estimate or 0.0)
+    return replace(best, estimate=max(best.estimate or 0.0, 0.0), bounds=(max(0.0, *lows), max(0.0, *highs)))
+
+
 def difference(a: Measure, b: Measure) -> Measure:
     """b less a, paired by problem."""
     n = min(a.n, b.n)
@@ -207,7 +223,7 @@ def difference(a: Measure, b: Measure) -> Measure:
         return Measure(n=n, reason=b.reason if a.is_known else a.reason)
     if a.influence and b.influence:
         return combined([a, b], [-1, 1])
-    (a_low, a_high), (b_low, b_high) = a.interval(CLEAR_LEVEL), b.interval(CLEAR_LEVEL)
+    (a_low, a_high), (b_low, b_high) = a.interval(CAUTIOUS_LEVEL), b.interval(CAUTIOUS_LEVEL)
     estimate = None if a.estimate is None or b.estimate is None else b.estimate - a.estimate
     return bounded(estimate, b_low - a_high, b_high - a_low, n)
 
@@ -215,7 +231,7 @@ def difference(a: Measure, b: Measure) -> Measure:
 def widened(found: Measure, others: Sequence[Measure]) -> Measure:
     """Allow for inputs that were themselves estimated.
 
-    `others` holds the same measure made again at both ends of each input's interval, at `CLEAR_LEVEL`. An input counts
+    `others` holds the same measure made again at both ends of each input's interval, at `CAUTIOUS_LEVEL`. An input counts
     by the larger of its two moves, which also holds where the measure bends, as a distance does at zero.
     """
     if not (others and found.is_known):
@@ -227,9 +243,9 @@ def widened(found: Measure, others: Sequence[Measure]) -> Measure:
 
     if found.influence and found.estimate is not None:
         move = reach([None if each.estimate is None else abs(each.estimate - found.estimate) for each in others])
-        error = move / t_quantile(CLEAR_LEVEL, inf)
+        error = move / t_quantile(CAUTIOUS_LEVEL, inf)
         return found.allowing(error) if isfinite(error) else Measure(n=found.n, reason="unsure_verifier")
-    (low, high), ends = found.bounds, [each.interval(CLEAR_LEVEL) if each.is_known else None for each in others]
+    (low, high), ends = found.bounds, [each.interval(CAUTIOUS_LEVEL) if each.is_known else None for each in others]
     low -= reach([each and low - each[0] for each in ends]) if isfinite(low) else 0
     high += reach([each and each[1] - high for each in ends]) if isfinite(high) else 0
     return replace(found, bounds=(low, high)) if isfinite(high - low) else bounded(None, low, high, found.n)
