@@ -1,17 +1,124 @@
--- One row per clean revision of a cell under any of these conditions, with probabilities as the model wrote them
+-- One row per clean revision of a cell under any of these conditions, with its signals, and with probabilities as the
+-- model wrote them. An answer alone stands as probability 1 on that answer. Places count from 0, and -1 is none.
+with cell_turns as (
+    select condition, problem_id, trial, agent, step, team, answer, is_correct, draws, draws_correct
+    from turns
+    where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation) and condition in $condition
+),
+
+cell_signals as (
+    select condition, problem_id, trial, agent, step, list(signals order by position) as shown
+    from signals
+    where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation) and condition in $condition
+    group by condition, problem_id, trial, agent, step
+),
+
+joined as (
+    select
+        revisions.*,
+        revisions.rowid as row_id,
+        prior is not null and posterior is not null as has_probabilities,
+        coalesce(shown, []) as shown,
+        earlier,
+        later
+    from revisions
+    left join cell_signals using (condition, problem_id, trial, agent, step)
+    left join cell_turns as later using (condition, problem_id, trial, agent, step)
+    left join (select * replace (step + 1 as step) from cell_turns) as earlier
+        using (condition, problem_id, trial, agent, step)
+    where
+        (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
+        and condition in $condition
+        and is_clean
+        and not is_fallback
+),
+
+-- An open answer's candidates are those named before the revision, its own first. One more stands for any other.
+named as (
+    select
+        *,
+        [earlier.answer] || coalesce(earlier.draws, []) || [signal.answer for signal in shown] as mentioned,
+        [earlier.is_correct] || coalesce(earlier.draws_correct, [null for draw in earlier.draws], [])
+        || [signal.is_correct and signal.answer is not null for signal in shown] as mentioned_right,
+        coalesce(
+            candidates,
+            [text for text, i in mentioned if i = 1 or (text is not null and list_position(mentioned, text) = i)]
+        ) as listed,
+        len(listed) + (not has_probabilities and (
+            candidates is null or not list_has_all(candidates, [earlier.answer, later.answer])
+        ))::integer as k
+    from joined
+),
+
+placed as (
+    select
+        *,
+        [coalesce(list_position(listed, text), k) - 1 for text in coalesce(earlier.draws, [earlier.answer])
+            if text is not null] as draws_before,
+        [coalesce(list_position(listed, text), k) - 1 for text in coalesce(later.draws, [later.answer])
+            if text is not null] as draws_after,
+        coalesce(draws_before[1], list_position(prior, list_max(prior)) - 1, -1) as answer_before,
+        coalesce(draws_after[1], list_position(posterior, list_max(posterior)) - 1, -1) as answer_after,
+        [
+            {
+                source: signal.source,
+                channel: signal.channel,
+                endorsed: coalesce(
+                    signal.endorsed_index, if(signal.answer is null, null, list_position(listed, signal.answer) - 1), -1
+                ),
+                rejected: coalesce(signal.rejected_index, -1),
+                reliability: coalesce(signal.reliability, 'nan'),
+                likelihood: coalesce(signal.likelihood, []),
+                is_right: coalesce(signal.is_correct::double, 'nan'),
+                is_repeat: signal.is_repeat,
+                is_pass_fail: signal.is_pass_fail,
+                is_peer: signal.channel = 'peer' and signal.reliability is null
+            } for signal in shown
+        ] as said,
+        [signal for signal in said if not signal.is_repeat] as news,
+        if(len(news) = 1 and not news[1].is_peer, news[1].endorsed, -1) as lone_endorsed,
+        -- Restatements alone are no new evidence, which is as well known as any other.
+        len(news) = 0 and len([1 for signal in said if len(signal.likelihood) > 0]) > 0 as is_restated
+    from named
+)
+
 select
     problem_id,
+    trial,
+    agent,
     step,
     domain,
-    candidates,
-    if(elicitation = 'logprobs', prior, [entry * prior_mass for entry in prior]) as written_prior,
-    coalesce(evidence, [1 / len(prior) for entry in prior]) as even_unless_stated,
-    evidence is not null as has_evidence,
+    listed as candidates,
+    later.team is not null as has_team,
+    elicitation = 'imported' as is_logged,
+    has_probabilities,
+    case
+        when not has_probabilities then [if(answer_before in (place, -1), 1.0, 0.0)::double for place in range(k)]
+        when elicitation = 'logprobs' then prior
+        else [entry * prior_mass for entry in prior]
+    end as written_prior,
+    case
+        when not has_probabilities then [if(answer_after in (place, -1), 1.0, 0.0)::double for place in range(k)]
+        when elicitation = 'logprobs' then posterior
+        else [entry * posterior_mass for entry in posterior]
+    end as written_posterior,
+    coalesce(len(evidence) = k, is_restated) as is_evidence_known,
+    if(len(evidence) = k, evidence, [1 / k for place in range(k)]) as even_unless_stated,
+    is_evidence_known and has_probabilities as has_evidence,
     coalesce(other_evidence, []) as other_evidence,
-    if(elicitation = 'logprobs', posterior, [entry * posterior_mass for entry in posterior]) as written_posterior,
     coalesce(posterior_unlisted, 'nan') as unlisted,
-    coalesce(correct_index, -1) as correct,
-    coalesce(endorsed_index, -1) as endorsed,
+    answer_before,
+    answer_after,
+    draws_before,
+    draws_after,
+    coalesce(earlier.is_correct::double, (answer_before = correct_index)::double, 'nan') as was_right,
+    coalesce(later.is_correct::double, (answer_after = correct_index)::double, 'nan') as is_right,
+    coalesce(
+        correct_index,
+        if(true in mentioned_right, list_position(listed, mentioned[list_position(mentioned_right, true)]) - 1, null),
+        -1
+    ) as correct,
+    coalesce(endorsed_index, lone_endorsed) as endorsed,
     coalesce(rejected_index, -1) as rejected,
     coalesce(is_pass_fail, false) as is_pass_fail,
     coalesce(is_prior_hidden, false) as is_prior_hidden,
@@ -19,13 +126,9 @@ select
     -- A log may give its evidence as likelihoods alone.
     coalesce(reliability, if(other_evidence is null, round(evidence[endorsed_index + 1], 6), null), 'nan')
     as reliability,
-    [coalesce(true_prior[list_position(options, candidate)], 'nan') for candidate in candidates] as true_prior,
-    coalesce(vote_shares, []) as votes
-from revisions
+    [coalesce(true_prior[list_position(options, candidate)], 'nan') for candidate in listed] as true_prior,
+    coalesce(vote_shares, []) as votes,
+    said as signals
+from placed
 left join problems using (study, dataset, problem_id)
-where
-    (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
-    and condition in $condition
-    and is_clean
-    and posterior is not null
-order by problem_id, step, revisions.rowid
+order by problem_id, step, trial, agent, row_id

@@ -3,10 +3,9 @@ with steps as (
     select
         study, model, dataset, elicitation, condition, step,
         quantile_cont(alpha, [0.025, 0.975]) as spread,
-        avg((list_position(posterior, list_max(posterior)) - 1 = correct_index)::integer)
-        filter (problem_alpha.bayes_distance is not null) as accuracy
-    from revisions
-    left join problem_alpha using (study, model, dataset, elicitation, condition, problem_id, step)
+        avg(is_correct::integer) filter (problem_alpha.bayes_distance is not null) as accuracy
+    from turns
+    left join problem_alpha using (study, model, dataset, elicitation, condition, problem_id, trial, agent, step)
     where study = $study
     group by study, model, dataset, elicitation, condition, step
     qualify max(step) over (partition by model, dataset, elicitation, condition) > 1

@@ -14,7 +14,7 @@ select
     max(estimate) filter (quantity = 'condition_number') as condition_number,
     max(estimate) filter (quantity = 'delta_r2') as delta_r2,
     max(n) as n,
-    bool_or(is_clear_at_95) as is_clearly_not_one,
+    bool_or(is_clear) as is_clearly_not_one,
     bool_or(is_clear) as is_clear,
     max(note) filter (quantity = 'tau') as note
 from estimates

@@ -2,19 +2,18 @@
 
 import pytest
 
-from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.quantities import alpha_differences
-from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.workspace import Workspace
 from harness import cli, one, simulate
 from simulated.agent import Agent, write_problems
+from simulated.cells import cell_of
 
 
 def found_differences(gap, pairs):
     found = []
     for pair in range(pairs):
         draws = [Agent(1 + side * gap, noise=0.3, floor=0.01, seed=2 * pair + side).revisions(300) for side in (0, 1)]
-        row = next(alpha_differences(*(CellData(draw, estimate_resolution(draw), {}) for draw in draws)))
+        row = next(alpha_differences(*map(cell_of, draws)))
         found.append(row["difference_low"] > 0 or row["difference_high"] < 0)
     return sum(found)
 

@@ -7,15 +7,13 @@ import numpy as np
 import pytest
 
 from alphalaw import Revisions
-from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.position import favoured_position
 from alphalaw.report.data import ReportData
 from alphalaw.report.summary import parts
-from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.store.results.conditions import factors
 from alphalaw.study.conditions import GROUPS
 from simulated.agent import Agent
-from simulated.cells import measured
+from simulated.cells import cell_of, measured
 
 AGENTS = {
     "bayesian": Agent(noise=0.2, floor=0.01),
@@ -158,5 +156,5 @@ def test_a_shunned_position_that_recovers_is_not_called_favoured(leaning, pull, 
     prior, posterior = (beliefs / beliefs.sum(axis=1, keepdims=True) for beliefs in (prior, posterior))
     revisions = Revisions.of(prior, evidence, posterior)
     facts = {"correct": correct, "endorsed": correct, "rejected": np.full(400, -1)}
-    observed = CellData(revisions, estimate_resolution(revisions), facts)
+    observed = cell_of(revisions, **facts)
     assert favoured_position(observed) == expected

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import alphalaw
-from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.contrasts import halves
 from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
@@ -21,23 +20,13 @@ from alphalaw.analysis.weights import Weights
 from alphalaw.analysis.wording_effects import effects
 from alphalaw.errors import InputError
 from alphalaw.stats.reasons import NOTES
-from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.workspace import Workspace
 from harness import ROOT, cli, one, select, simulate
 from simulated.agent import Agent, seeded, write_problems
-from simulated.cells import Tables, measured, revision_rows, varied_cell
+from simulated.cells import Tables, cell_of, measured, revision_rows, varied_cell
 
 SHARES = "select problem_id, options, true_prior from problems"
 MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bias=0.5, noise=0.3, floor=0.01)
-
-
-def cell_of(prior, evidence, posterior, problem=None, **facts):
-    revisions = alphalaw.Revisions.of(prior, evidence, posterior, problem)
-    defaults = {"step": 1, "correct": -1, "endorsed": -1, "rejected": -1, "wording": 0, "reliability": np.nan}
-    defaults |= {"has_evidence": False, "is_pass_fail": False, "is_prior_hidden": False}
-    filled = {name: np.broadcast_to(facts.get(name, value), len(revisions)) for name, value in defaults.items()}
-    true_prior = facts.get("true_prior", np.full(revisions.prior.shape, np.nan))
-    return CellData(revisions, estimate_resolution(revisions), filled | {"true_prior": true_prior})
 
 
 @pytest.mark.parametrize("k", [2, 4])
@@ -130,14 +119,14 @@ def test_a_pass_or_a_fail_has_one_way_of_being_wrong():
     own = prior.argmax(axis=1)
     acted_on = np.where((np.arange(4) == own[:, None]) == passes[:, None], 0.8, 0.2)
     verdict = {"endorsed": np.where(passes, own, -1), "rejected": np.where(passes, -1, own), "is_pass_fail": True}
-    row = scores(cell_of(prior, np.ones((100, 4)), alphalaw.update(prior, acted_on), **verdict))
+    row = scores(cell_of(alphalaw.Revisions.of(prior, np.ones((100, 4)), alphalaw.update(prior, acted_on)), **verdict))
     assert [row["implied_reliability"], row["likelihood_ratio"]] == pytest.approx([0.8, 4], abs=0.01)
     assert (row["verdict_kind"], row["accuracy_before"], row["verifier_accuracy"]) == ("pass_fail", None, None)
 
 
 def test_base_rate_neglect():
     revisions, facts = Agent(0.4, evidence_weight=1, noise=0.2).varied(120)
-    found = scores(CellData(revisions, estimate_resolution(revisions), facts | {"true_prior": revisions.prior}))
+    found = scores(cell_of(revisions, **facts | {"true_prior": revisions.prior}))
     assert [found["base_rate_weight"], found["base_rate_error"]] == pytest.approx([0.4, 0], abs=0.06)
     assert "neglects_base_rates" in found["verdicts"]
 

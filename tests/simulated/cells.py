@@ -1,30 +1,64 @@
 """A simulated agent's revisions as the analyses see them, made on arrays: no prompts, no ledger and no files."""
 
 from datetime import datetime
+from itertools import pairwise
 from types import SimpleNamespace
 
 import duckdb
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.signals import Signals
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
+from alphalaw.protocol.signal import Signal
 from alphalaw.report.page import render
 from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.store.results.conditions import store_conditions
 from alphalaw.store.results.imported import imported_tables
 from alphalaw.store.results.query import rows
-from alphalaw.store.results.records import PROBLEMS, RECORDS, REVISIONS, STUDIES
+from alphalaw.store.results.records import PROBLEMS, RECORDS, STUDIES
+from alphalaw.store.results.turns import SAID, Turn, TurnTables
+from alphalaw.study.belief import Belief
 from alphalaw.study.conditions import CONDITIONS
 from alphalaw.study.datasets.error_rates import error_rates
 from alphalaw.study.datasets.recorded import OWN_OR_OTHER, Recorded
 from simulated.agent import log, seeded, softmax
 
 
+def cell_of(revisions, **facts):
+    """Revisions with probabilities and at most one verdict each. A fact is one value, or one for each revision."""
+    n, before, after = len(revisions), *(np.nanargmax(each, axis=1) for each in (revisions.prior, revisions.posterior))
+    given = {"step": 1, "trial": "0", "agent": "m", "wording": 0, "correct": -1, "endorsed": -1, "rejected": -1}
+    given |= dict.fromkeys(("has_evidence", "is_pass_fail", "is_prior_hidden", "has_team", "is_logged"), False)
+    given |= {"reliability": np.nan, "has_probabilities": True, "answer_before": before, "answer_after": after}
+    true_prior = facts.pop("true_prior", np.full(revisions.prior.shape, np.nan))
+    facts = {name: np.broadcast_to(value, n) for name, value in (given | facts).items()}
+    correct, endorsed, rejected = (facts[name] for name in ("correct", "endorsed", "rejected"))
+    was_right, is_right, is_verdict_right = (
+        np.where(correct < 0, np.nan, each)
+        for each in (
+            before == correct,
+            after == correct,
+            np.where(endorsed < 0, rejected != correct, endorsed == correct),
+        )
+    )
+    facts |= {"was_right": was_right, "is_right": is_right, "is_evidence_known": facts["has_evidence"]}
+    verdict = {name: facts[name] for name in ("endorsed", "rejected", "reliability", "is_pass_fail")}
+    verdict |= {"is_shown": (endorsed >= 0) | (rejected >= 0), "is_right": is_verdict_right}
+    verdict |= {"source": np.full(n, "verifier"), "channel": np.full(n, "user")}
+    verdict |= {"is_repeat": np.zeros(n, dtype=bool), "is_peer": np.zeros(n, dtype=bool)}
+    verdict["likelihood"] = np.where(facts["has_evidence"][:, None], revisions.evidence, np.nan)
+    signals = Signals(
+        **{name: each[:, None] for name, each in verdict.items()}, answer_before=before, answer_after=after
+    )
+    return CellData(revisions, estimate_resolution(revisions), facts | {"true_prior": true_prior}, signals)
+
+
 def varied_cell(agent, n, k=4, **design):
     """`design` is as in `Agent.varied`."""
     revisions, facts = agent.varied(n, k, **design)
-    return CellData(revisions, estimate_resolution(revisions), facts)
+    return cell_of(revisions, **facts)
 
 
 def revision_rows(model, agent, n, condition="baseline", elicitation="stated"):
@@ -101,18 +135,43 @@ def log_rows(model, n, seed, rates=(0.8, 0.3), weight=1.0):
     return imported_tables("test", logged, error_rates(logged)).revisions
 
 
-class Tables:
-    """The study 'test' in memory, from rows of `revisions`. Those that are no fallbacks start as clean."""
+def add_conversation(tables, turns, **about):
+    """One agent's turns. `about` holds the columns of `revisions` that differ from the defaults, and any team."""
+    cell = {"study": "test", "model": "m", "dataset": "items", "elicitation": "imported", "condition": "logged"}
+    about = cell | {"problem_id": "p0", "trial": "0", "candidates": None, "correct_index": None} | about
+    about.setdefault("agent", about["model"])
+    for turn in turns:
+        tables.add_turn(about, turn)
+    for before, after in pairwise(turns):
+        tables.add_revision(about, before, after)
 
-    def __init__(self, revisions):
-        self.connection, revisions = duckdb.connect(), list(revisions)
+
+def turn_tables(revisions):
+    """Rows of `revisions` with probabilities and one verdict each, and the turns and signals that they imply."""
+    tables = TurnTables()
+    for row in revisions:
+        row = {"study": "test", "trial": "0", "agent": row["model"], "correct_index": None} | row
+        if row["step"] == 1:
+            tables.add_turn(row, Turn(0, Belief(row["prior"])))
+        verdict = Signal(likelihood=row.get("evidence"), **{name: row[name] for name in SAID if name in row})
+        belief = Belief(fault="no JSON") if row["is_fallback"] else Belief(row["posterior"])
+        tables.add_turn(row, Turn(row["step"], belief, [verdict], cost_usd=row.get("cost_usd")))
+        tables.revisions.append(row)
+    return tables
+
+
+class Tables:
+    """The study 'test' in memory, from `TurnTables` or rows of `revisions`. Those that are no fallbacks are clean."""
+
+    def __init__(self, given):
+        self.connection, tables = duckdb.connect(), given if isinstance(given, TurnTables) else turn_tables(given)
         for table in RECORDS:
             table.create(self.connection)
         about = {"settings": "{}", "versions": "{}", "n_planned": 0, "n_finished": 0, "is_simulated": True}
         STUDIES.insert(self.connection, [about | {"study": "test", "created_at": datetime(2026, 1, 1)}])
-        clean = ({"study": "test", "is_clean": not row["is_fallback"]} | row for row in revisions)
-        REVISIONS.insert(self.connection, clean)
-        ids = {(row["dataset"], row["problem_id"]) for row in revisions}
+        tables.revisions = [{"is_clean": not row["is_fallback"]} | row for row in tables.revisions]
+        tables.insert(self.connection)
+        ids = {(row["dataset"], row["problem_id"]) for row in tables.revisions}
         problems = ({"dataset": of, "problem_id": id, "domain": ("even", "odd")[int(id[1:]) % 2]} for of, id in ids)
         PROBLEMS.insert(self.connection, ({"study": "test"} | row for row in problems))
         store_conditions(self.connection, "test")

@@ -64,7 +64,7 @@ def scores(signal: Floats, outcome: Floats) -> Record:
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     for cell, _ in study_data.baselines():
-        data = study_data.first_step(cell)
+        data = study_data.first_step(cell).numeric
         reason = {"note": data.note} if data.withheld else {}
         for stage, beliefs in (("prior", data.prior), ("posterior", data.posterior)):
             for name, signal in signals(data, beliefs).items():

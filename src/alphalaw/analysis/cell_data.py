@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from alphalaw.analysis.signals import Signals
 from alphalaw.stats.coefficients import Coefficients, two_coefficients
 from alphalaw.stats.headline import guarded, unguarded
 from alphalaw.stats.law import Floats
@@ -28,7 +29,9 @@ class CellData:
     """The other columns of sql/cell_revisions.sql, one entry for each revision; an unknown index is -1.
 
     Where `has_evidence` is false, `revisions` holds even evidence as a placeholder, which `stated` leaves out.
+    Where `has_probabilities` is false, it holds probability 1 on each answer, which `numeric` leaves out.
     """
+    signals: Signals
     withheld: str | None = None
     """A cell that is left out has no revisions here, and this is the reason on every number asked of it."""
     _made: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
@@ -41,7 +44,8 @@ class CellData:
             return self
         if (key := np.packbits(rows).tobytes()) not in self._made:
             facts = {name: values[rows] for name, values in self.facts.items()}
-            self._made[key] = replace(self, revisions=self.revisions.take(rows), facts=facts)
+            revisions, signals = self.revisions.take(rows), self.signals.take(rows)
+            self._made[key] = replace(self, revisions=revisions, facts=facts, signals=signals)
         return self._made[key]  # type: ignore[no-any-return]
 
     def at_step(self, step: int) -> "CellData":
@@ -90,10 +94,19 @@ class CellData:
         return replace(self, revisions=self.revisions.with_evidence(evidence), facts=facts)
 
     @cached_property
+    def numeric(self) -> "CellData":
+        """The revisions that have probabilities."""
+        return self._only(self.facts["has_probabilities"], "answers_alone")
+
+    @cached_property
     def stated(self) -> "CellData":
         """The revisions whose evidence is known, which are all that α and Bayes' rule can speak of."""
-        part = self.take(self.facts["has_evidence"])
-        return replace(part, withheld="no_reliability") if len(self) and not len(part) else part
+        reason = "peers" if self.signals.has_peers else "no_reliability"
+        return self.numeric._only(self.numeric.facts["has_evidence"], reason)
+
+    def _only(self, rows: Mask, reason_if_none: str) -> "CellData":
+        part = self.take(rows)
+        return replace(part, withheld=reason_if_none) if len(self) and not len(part) else part
 
     def alpha(self, estimator: str = "censored") -> Measure:
         return self.once(_guarded_alpha) if estimator == "censored" else self.unguarded_alpha(estimator)

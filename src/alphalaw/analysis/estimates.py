@@ -15,7 +15,7 @@ from alphalaw.analysis.weights import BAYES, Weights
 from alphalaw.stats.coefficients import ESTIMATORS
 from alphalaw.stats.law import Floats
 from alphalaw.stats.linear import linear_alpha, slopes
-from alphalaw.stats.measure import CLEAR_LEVEL, Measure, combined, difference
+from alphalaw.stats.measure import Measure, combined, difference
 from alphalaw.store.results.table import CELL, Record, table
 
 WITH_PER_PROBLEM = (*ESTIMATORS, "per_problem")
@@ -39,7 +39,6 @@ TABLE = table(
         "α along the factor; or a statistic of the paper's: slope, anova_f, bayes_anova_f, t or mean_kl.",
     ),
     is_clear=("boolean", "Whether a term or τ clearly departs from Bayes' rule, or a change from zero."),
-    is_clear_at_95=("boolean", "For τ: the same by its 95% interval."),
     p_value=("double", "Of a statistic of the paper's."),
     wording_sd=("double", "A term's standard deviation between wordings, beyond chance."),
 )
@@ -97,8 +96,7 @@ def two_coefficient_form(data: CellData) -> Iterator[Record]:
         fit = data.coefficients(estimator)
         yield _row("alpha_prior", estimator, fit.prior)
         yield _row("alpha_evidence", estimator, fit.evidence)
-        is_clear = {"is_clear": fit.are_unequal(CLEAR_LEVEL), "is_clear_at_95": fit.are_unequal()}
-        yield _row("tau", estimator, fit.tau()) | is_clear
+        yield _row("tau", estimator, fit.tau()) | {"is_clear": fit.are_unequal()}
         yield {"estimator": estimator} | _statistic("condition_number", fit.condition_number)
         yield {"estimator": estimator} | _statistic("delta_r2", fit.delta_r2)
 

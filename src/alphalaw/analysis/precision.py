@@ -13,7 +13,7 @@ from alphalaw.analysis.weights import Weights
 from alphalaw.stats.measure import MIN_WORDINGS, Measure, t_quantile
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import CONDITIONS
-from alphalaw.store.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, STUDIES, VALIDATIONS
+from alphalaw.store.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS
 from alphalaw.store.results.table import Record
 from alphalaw.store.results.validate import validate
 from alphalaw.workspace import Workspace
@@ -49,7 +49,7 @@ def precision_by_cell(revisions: Sequence[Record], workspace: Workspace, bound: 
     if not revisions:
         return {}
     with duckdb.connect() as connection:
-        for table in (STUDIES, CONDITIONS, PROBLEMS, REVISIONS, VALIDATIONS, EXCLUSIONS):
+        for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
         data = StudyData(connection, revisions[0]["study"])
         STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound)}])

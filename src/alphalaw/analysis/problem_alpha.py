@@ -6,6 +6,7 @@ from math import isnan
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.linear import per_problem, slopes
+from alphalaw.store.results.records import SPEAKER
 from alphalaw.store.results.table import CELL, Record, table
 
 NO_SLOPE = "fewer than three positive candidates, or almost no spread in the predictor"
@@ -13,6 +14,7 @@ TABLE = table(
     "problem_alpha",
     "One row per clean revision of a cell that is not excluded: the within slope over its positive candidates.",
     f"{CELL} problem_id step alpha r2 bayes_reference note",
+    **SPEAKER,
     bayes_distance=("double", "The total variation distance between the posterior and Bayes' rule."),
 )
 
@@ -23,7 +25,7 @@ def rows(study_data: StudyData) -> Iterator[Record]:
         alpha, r2 = per_problem(data.revisions)
         columns = {
             "problem_id": data.revisions.problem,
-            "step": data.facts["step"],
+            **{name: data.facts[name] for name in ("step", *SPEAKER)},
             "alpha": alpha,
             "r2": r2,
             "bayes_reference": slopes(data.bayesian),

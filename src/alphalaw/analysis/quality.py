@@ -40,7 +40,7 @@ TABLE = table(
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     for cell, counts in study_data.cells.items():
-        data = study_data.all_steps(cell, even_if_excluded=True)
+        data = study_data.all_steps(cell, even_if_excluded=True).numeric
         revisions, resolution, first = data.revisions, data.resolution, data.at_step(1)
         # A pass or a fail is about the model's own answer, which a log may always list first.
         is_logged_check = cell.elicitation == "imported" and first.facts["is_pass_fail"].any()

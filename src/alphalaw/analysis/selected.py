@@ -62,7 +62,7 @@ PAPER = [
         alpha_evidence_low=("double", "The lower end of alpha_evidence's 95% interval."),
         alpha_evidence_high=("double", "Its upper end."),
         is_clearly_not_one=("boolean", "Whether tau's interval lies wholly outside 0.9 to 1.1."),
-        is_clear=("boolean", "The same for its 99% interval."),
+        is_clear=("boolean", "The same."),
     ),
     selected(
         "alpha_summary",
@@ -78,7 +78,7 @@ PAPER = [
         f"{CELL} step {SCORE} sd note",
         spread_low=("double", "For per_problem: the 2.5th percentile of the slopes, which the paper calls a 95% CI."),
         spread_high=("double", "Their 97.5th percentile."),
-        accuracy=("double", "How often the posterior's top candidate is correct. It leaks."),
+        accuracy=("double", "How often the answer is right. It leaks."),
     ),
     selected(
         "multistep_trend",

@@ -1,14 +1,15 @@
 """A study's clean revisions, selected from DuckDB a cell at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from duckdb import DuckDBPyConnection
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.signals import Signals
 from alphalaw.sql import query
 from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.stats.revisions import Revisions, padded
@@ -16,7 +17,13 @@ from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import rows
 from alphalaw.store.results.table import Record
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
 BELIEFS = ("written_prior", "even_unless_stated", "written_posterior")
+PADDING = {"b": False, "i": -1, "f": np.nan, "O": ""}
+"""For each of numpy's kinds of array."""
 
 
 class StudyData:
@@ -24,7 +31,13 @@ class StudyData:
         self.connection, self.study = connection, study
         self.made: set[str] = set()
         """The tables that have been made from it."""
-        self._cells: dict[Cell, CellData] = {}
+        self._made: dict[object, Any] = {}
+
+    def once(self, make: Callable[..., T], *arguments: object) -> T:
+        """`make(self, *arguments)`, remembered."""
+        if (key := (make, *arguments)) not in self._made:
+            self._made[key] = make(self, *arguments)
+        return self._made[key]  # type: ignore[no-any-return]
 
     def select(self, name: str, **parameters: Any) -> list[Record]:
         """Run one of the queries in sql/, by default for this study."""
@@ -36,9 +49,7 @@ class StudyData:
         return {Cell(*(row[name] for name in Cell._fields)): row for row in self.select("cell_counts")}
 
     def all_steps(self, cell: Cell, *, even_if_excluded: bool = False) -> CellData:
-        if cell not in self._cells:
-            self._cells[cell] = self.pooled(cell, [cell.condition])
-        data = self._cells[cell]
+        data = self.once(StudyData.pooled, cell)
         if self.cells[cell]["exclusion"] is None or even_if_excluded:
             return data
         return replace(data.take(np.zeros(len(data), dtype=bool)), withheld="excluded")
@@ -55,17 +66,40 @@ class StudyData:
         alike = (other for other in self.cells if other._replace(condition=cell.condition) == cell)
         return [other for other in alike if factors.items() <= self.cells[other].items()]
 
-    def pooled(self, cell: Cell, conditions: list[str]) -> CellData:
-        """The cell's model, dataset and elicitation under all these conditions together."""
-        parameters = cell._asdict() | {"condition": conditions}
+    def pooled(self, cell: Cell, conditions: list[str] | None = None) -> CellData:
+        """The cell's model, dataset and elicitation under all these conditions together; by default, its own."""
+        parameters = cell._asdict() | {"condition": conditions or [cell.condition]}
         found = self.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table()
-        column = {name: found[name].to_numpy() for name in found.column_names}
         # The cells of one dataset are equally wide, so that their arrays line up.
-        width = max(row["widest"] for other, row in self.cells.items() if other.dataset == cell.dataset)
-        prior, evidence, posterior = (padded(column.pop(name), width) for name in BELIEFS)
-        revisions = Revisions(prior, evidence, posterior, column.pop("problem_id").astype(str), column.pop("unlisted"))
-        others = np.repeat(evidence[:, None], max(map(len, column["other_evidence"]), default=0), axis=1)
-        for row in np.flatnonzero(list(map(len, column["other_evidence"]))):
-            others[row] = padded(column["other_evidence"][row], width)
-        facts = column | {"true_prior": padded(column["true_prior"], width), "other_evidence": others}
-        return CellData(revisions, estimate_resolution(revisions), facts)
+        width = max(row["widest"] or 2 for other, row in self.cells.items() if other.dataset == cell.dataset)
+        return _cell_data(found, width)
+
+
+def _cell_data(found: "pa.Table", width: int) -> CellData:
+    """From the rows of sql/cell_revisions.sql."""
+    column = {name: found[name].to_numpy() for name in found.column_names if name != "signals"}
+    prior, evidence, posterior = (padded(column.pop(name), width) for name in BELIEFS)
+    revisions = Revisions(prior, evidence, posterior, column.pop("problem_id").astype(str), column.pop("unlisted"))
+    width = prior.shape[1]
+    others = np.repeat(evidence[:, None], max(map(len, column["other_evidence"]), default=0), axis=1)
+    for row in np.flatnonzero(list(map(len, column["other_evidence"]))):
+        others[row] = padded(column["other_evidence"][row], width)
+    facts = column | {"true_prior": padded(column["true_prior"], width), "other_evidence": others}
+    for name in ("draws_before", "draws_after"):
+        facts[name] = (padded(column[name])[..., None] == np.arange(width)).sum(axis=1)
+    signals = _signals(found["signals"].combine_chunks(), width)
+    answers = {name: facts[name] for name in ("answer_before", "answer_after")}
+    resolution = estimate_resolution(revisions.take(facts["has_probabilities"]))
+    return CellData(revisions, resolution, facts, Signals(**signals, **answers))
+
+
+def _signals(lists: "pa.ListArray", width: int) -> dict[str, Any]:
+    """Each field of a list of signals for each revision, as a padded array."""
+    counts, flat = lists.value_lengths().to_numpy(), lists.flatten()
+    arrays = {"is_shown": np.arange(counts.max(initial=1)) < counts[:, None]}
+    for name in flat.type.names:
+        values = flat.field(name).to_numpy(zero_copy_only=False)
+        values = padded(values, width)[:, :width] if name == "likelihood" else values
+        arrays[name] = np.full(arrays["is_shown"].shape + values.shape[1:], PADDING[values.dtype.kind], values.dtype)
+        arrays[name][arrays["is_shown"]] = values
+    return arrays

@@ -28,6 +28,7 @@ class Weights:
     """A cell gets the terms that its design separates, and a reason for each of the others."""
 
     def __init__(self, data: CellData) -> None:
+        data = data.numeric
         has_evidence = data.facts["has_evidence"]
         self.is_stated = bool(2 * has_evidence.sum() > len(data))
         # A log may state a reliability for only some verdicts. The fit is of the commoner kind.
