@@ -29,6 +29,8 @@ class StudyFlags:
     """A seeded sample of this many problems from each dataset."""
     precision: float | None = None
     """Stop buying for a model once its weights' 95% intervals have this half-width, such as 0.1."""
+    precision_of: str | None = None
+    """The quantity that --precision is asked of, in place of the weights."""
     seed: Whole = None
     """Seeds the sample, the order of options and the verifier's errors."""
     elicitations: Annotated[list[Elicitation] | None, Parameter(name="--elicitation")] = None

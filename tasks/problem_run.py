@@ -90,7 +90,7 @@ class ProblemRun:
     def verdict_key(self, occasion: Occasion) -> verdicts.VerdictKey:
         trial, agent = occasion.trial, occasion.agent
         cell = self.setup.name, agent.model, self.cells[0].dataset, trial.elicitation, trial.condition.name
-        return *cell, self.problem.id, occasion.step, agent.number, occasion.voice.number
+        return *cell, self.problem.id, occasion.step, agent.number, str(occasion.voice.number)
 
     async def finish(self, cell: Cell, trial: Trial) -> None:
         outcome: progress.Outcome = "fallback" if trial.is_fallback else "done"

@@ -211,6 +211,8 @@ class Study(Strict):
     """A seeded sample of this many problems from each dataset; by default all."""
     precision: Annotated[float, Field(gt=0, le=1)] | None = None
     """Buy problems in blocks, within limit and budget, until each model's weights have intervals of this half-width."""
+    precision_of: str | None = None
+    """The quantity that precision is asked of, by its name in check and compare; by default the weights."""
     seed: int = 0
     """Seeds the sample of problems, the order of options and the verifier's errors."""
     elicitations: Elicitations = []
@@ -296,6 +298,12 @@ class Study(Strict):
     def _batches_or_shards(self) -> Self:
         if self.batch and self.shards > 1:
             raise ValueError("batch: the provider does the work, so shards would gain nothing; give only one of them")
+        return self
+
+    @model_validator(mode="after")
+    def _precision_is_given(self) -> Self:
+        if self.precision_of and not self.precision:
+            raise ValueError("precision_of: give precision too, the half-width that its interval is to have")
         return self
 
     def own_conditions(self) -> list[Condition]:

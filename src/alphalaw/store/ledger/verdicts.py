@@ -6,8 +6,8 @@ from alphalaw.protocol.verifiers.verdict import Verdict
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.progress import ONE_TRIAL, TRIAL_COLUMNS
 
-VerdictKey = tuple[str, str, str, str, str, str, int, int, int]
-"""A cell, a problem, a step, and the numbers of an agent and a source."""
+VerdictKey = tuple[str, str, str, str, str, str, int, int, str]
+"""A cell, a problem, a step, an agent's number, and who judged."""
 
 
 def stored(database: Database, key: VerdictKey) -> Verdict | None:
