@@ -85,20 +85,29 @@ def _start(text: str, width: int) -> str:
 
 
 def import_file(
-    file: str, /, *, name: str | None = None, column: list[str] | None = None, workspace: Folder = None
+    *files: str,
+    name: str | None = None,
+    column: list[str] | None = None,
+    query: str | None = None,
+    workspace: Folder = None,
 ) -> None:
     """
     Args:
-        file: A log, or a .zip from alphalaw bundle.
-        name: The study's name; by default the file's stem.
-        column: FIELD=NAME, for fields such as problem_id, prior, verdict, posterior, is_correct, cost_usd or step.
+        files: Logs: tables, chat JSONL, Inspect's .eval or .json, debates. Or one .zip from alphalaw bundle.
+        name: The study's name; by default the stem of a single file, or log.
+        column: FIELD=NAME, for fields such as problem_id, round, answer, correct_option, is_correct, agent, prior,
+            verdict or posterior. NAME,NAME,... are rounds. Every file also has the columns filename and folder.
+        query: In place of files, a DuckDB query whose columns are the fields.
     """
-    if Path(file).suffix.lower() == ".zip":
-        if column:
-            raise InputError("--column is for a log; a bundle is restored as it is")
-        return _restore(file, name, workspace)
-    done = api.store_log(file, Workspace.at(workspace), name, pairs("--column", "FIELD=NAME", column))
-    say(f"Imported {done.n_new} revisions into study '{done.study}'; {done.n_held} were already there.")
+    if len(files) == 1 and Path(files[0]).suffix.lower() == ".zip":
+        if column or query:
+            raise InputError("--column is for a log, and so is --query; a bundle is restored as it is")
+        return _restore(files[0], name, workspace)
+    if bool(files) == (query is not None):
+        raise InputError("give the files of a log, or --query SQL, which names its files itself")
+    columns = pairs("--column", "FIELD=NAME", column)
+    done = api.store_log(files or None, Workspace.at(workspace), name, columns, query)
+    say(f"Imported {done.n_new} {done.unit} into study '{done.study}'; {done.n_held} were already there.")
     for note in done.notes:
         paragraph(note)
     api.publish_imports(Workspace.at(workspace))

@@ -22,7 +22,7 @@ CLEAN = "problem_id,option,prior,evidence,posterior\n007,None,0.25,0.9,0.75\n007
 def read(tmp_path):
     def from_text(text, name="log.csv", **columns):
         (tmp_path / name).write_bytes(text.encode())
-        return read_log(tmp_path / name, columns).revisions
+        return read_log(tmp_path / name, columns).records
 
     return from_text
 

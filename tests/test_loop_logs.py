@@ -53,7 +53,7 @@ def loop(n, seed=0):
 
 
 def test_a_clean_log(read):
-    failed, passed = read(CLEAN).revisions
+    failed, passed = read(CLEAN).records
     assert (failed.prior, failed.posterior, failed.correct_index) == ([0.9, 0.1], [0.35, 0.65], 1)
     assert (failed.endorsed_index, failed.rejected_index, failed.is_pass_fail, failed.cost_usd) == (
         None,
@@ -76,7 +76,7 @@ def test_a_clean_log(read):
     ],
 )
 def test_a_log_as_people_save_it(read, saved):
-    assert read(saved).revisions == read(CLEAN).revisions
+    assert read(saved).records == read(CLEAN).records
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_what_was_assumed_is_said(read):
     log = read(
         "task,round,before,pass,after,who\na,0,70,no,40,x\na,1,55,yes,,x\nb,0,80,,80,x\n", id="task", step="round"
     )
-    assert [(each.problem_id, each.step, each.posterior) for each in log.revisions] == [
+    assert [(each.problem_id, each.step, each.posterior) for each in log.records] == [
         ("a", 1, [0.4, 0.6]),
         ("a", 2, None),
     ]
@@ -132,7 +132,7 @@ BY_OPTION = [
     ],
 )
 def test_an_endorsed_option_in_place_of_evidence(rows):
-    (found,) = log_from_rows("log", rows).revisions
+    (found,) = log_from_rows("log", rows).records
     assert [belief.probabilities for belief in found.beliefs()] == [pytest.approx(ROW[name]) for name in KEYED]
     assert (found.endorsed_index, found.correct_index, found.is_pass_fail) == (1, 2, False)
 
@@ -149,7 +149,7 @@ def test_log_probabilities():
         top | {"prior_logprobs": {"A": -3, "B": -4}},
         {"prior_logprobs": -0.5, "posterior": 0.9, "verdict": True},
     ]
-    listed, scattered, single = (revision.beliefs() for revision in log_from_rows("log", rows).revisions)
+    listed, scattered, single = (revision.beliefs() for revision in log_from_rows("log", rows).records)
     assert (listed[1].probabilities, listed[1].mass) == ([1, 0], pytest.approx(math.exp(-0.1)))
     assert scattered[0].fault == "letter mass below 0.5"
     assert single[0].probabilities == pytest.approx([math.exp(-0.5), 1 - math.exp(-0.5)])
@@ -227,7 +227,7 @@ def test_the_recorder_from_many_threads(tmp_path):
     later = alphalaw.Recorder(path, model="ours")
     later.record(3, prior=np.array([0.5, 0.5]), endorsed="B", posterior=None)
     later.record("timed out", prior=0.5, verdict=None, posterior=0.5)
-    keys = [(each.model, each.problem_id, each.step) for each in read_log(path).revisions]
+    keys = [(each.model, each.problem_id, each.step) for each in read_log(path).records]
     assert sorted(keys) == sorted([("ours", "3", 5), *(("ours", str(n % 10), 1 + n // 10) for n in range(40))])
 
 

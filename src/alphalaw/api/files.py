@@ -13,7 +13,7 @@ from alphalaw.imports import loading
 from alphalaw.study.datasets.dataset import Dataset as Dataset
 from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
 from alphalaw.study.datasets.error_rates import error_rates
-from alphalaw.study.datasets.logs import log_from_rows, read_log
+from alphalaw.study.datasets.logs import log_from_query, log_from_rows, read_logs
 from alphalaw.study.datasets.problem import Problem
 from alphalaw.workspace import Workspace
 
@@ -31,8 +31,10 @@ class Imported:
     study: str
     n_new: int
     n_held: int
-    """Revisions of the log that the study held already."""
+    """Records of the log that the study held already."""
     notes: list[str]
+    unit: str
+    """What a record is: turns or revisions."""
 
 
 def problems(dataset: Any, *, columns: Columns = None, answer_is: str | None = None) -> "DataFrame":
@@ -67,45 +69,74 @@ def problem_record(problem: Problem) -> dict[str, Any]:
 
 
 def import_log(
-    log: Any, workspace: str | Path | None = None, *, name: str | None = None, columns: Columns = None
+    log: Any = None,
+    workspace: str | Path | None = None,
+    *,
+    name: str | None = None,
+    columns: Columns = None,
+    query: str | None = None,
 ) -> "Results":
-    """Analyse revisions that were recorded elsewhere. Importing one again adds nothing.
+    """Analyse answers, outcomes, transcripts or revisions that were recorded elsewhere. Importing again adds nothing.
 
     Args:
-        log: A file's path, a list of dicts or a data frame.
+        log: A file's path, a list of paths, a list of dicts or a data frame.
         workspace: The folder for the ledger and results; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
-        name: The study's name; by default the file's stem, or "log".
-        columns: The column that holds a field, such as `{"verdict": "tests_ok"}`.
+        name: The study's name; by default the stem of a single file, or "log".
+        columns: The column that holds a field, such as `{"verdict": "tests_ok"}` or `{"answer": "first,second"}`.
+        query: In place of `log`, a DuckDB query whose columns are the fields.
     """
     from alphalaw.api.results import Results
 
     place = Workspace.at(workspace)
-    imported = store_log(log, place, name, columns)
+    imported = store_log(log, place, name, columns, query)
     for note in imported.notes:
         logger.warning("%s", note)
     publish_imports(place)
     return Results(place, imported.study)
 
 
-def store_log(log: Any, workspace: Workspace, name: str | None, columns: Columns) -> Imported:
+def store_log(log: Any, workspace: Workspace, name: str | None, columns: Columns, query: str | None = None) -> Imported:
     from alphalaw.store.ledger.database import Database
-    from alphalaw.store.ledger.imports import add_imports, imported
+    from alphalaw.store.ledger.imports import add_imports, imported, imported_datasets
+    from alphalaw.store.results.logged import settled
 
-    if isinstance(log, str | os.PathLike):
-        path = Path(log).expanduser()
-        if path.suffix.lower() == ".zip":
-            raise InputError(f"{path}: a bundle is no log; use alphalaw.restore")
-        study, read = name or path.stem, read_log(path, columns)
+    if (log is None) == (query is None):
+        raise InputError("give a log or a query, one of the two")
+    paths = _paths(log)
+    study = name or (paths[0].stem if len(paths) == 1 else "log")
+    if query is not None:
+        read = log_from_query(study, query, columns)
+    elif paths:
+        held = []
+        if len(paths) > 1 and workspace.root.exists():
+            with Database.open(workspace, create=True) as ledger:
+                held = imported_datasets(ledger, study)
+        read = read_logs(paths, columns, study, held)
     else:
-        study, read = name or "log", log_from_rows(name or "log", log, columns)
+        read = log_from_rows(study, log, columns)
     with Database.open(workspace, create=True) as ledger:
         with ledger.writing():
-            n_new = add_imports(ledger, study, read.revisions)
-        rates = error_rates(imported(ledger, study))
+            n_new = add_imports(ledger, study, read.records)
+        has_verdicts = any(not each.is_turn or each.is_told for each in read.records)
+        rates = error_rates(settled(imported(ledger, study)) if has_verdicts else ())
     notes = [
         (f"{', '.join(cell)}: " if len(rates) > 1 else "") + each.describe() for cell, each in sorted(rates.items())
     ]
-    return Imported(study, n_new, len(read.revisions) - n_new, read.notes + notes)
+    unit = "turns" if read.records[0].is_turn else "revisions"
+    return Imported(study, n_new, len(read.records) - n_new, read.notes + notes, unit)
+
+
+def _paths(log: Any) -> list[Path]:
+    """Empty where the log is rows."""
+    given = log if isinstance(log, list | tuple) else [log]
+    paths = (
+        [Path(each).expanduser() for each in given]
+        if all(isinstance(each, str | os.PathLike) for each in given)
+        else []
+    )
+    if bundles := [path for path in paths if path.suffix.lower() == ".zip"]:
+        raise InputError(f"{bundles[0]}: a bundle is no log; import it by itself, or use alphalaw.restore")
+    return paths
 
 
 def publish_imports(workspace: Workspace) -> None:

@@ -1,44 +1,53 @@
-"""Storing revisions that were recorded elsewhere."""
+"""Storing revisions and turns that were recorded elsewhere."""
 
 import json
 from collections.abc import Iterator
 
 from alphalaw.errors import InputError
+from alphalaw.protocol.logged import logged_belief
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import bind
 from alphalaw.study.datasets.recorded import Recorded
 
+COLUMNS = "study, model, dataset, condition, problem_id, step, trial, agent, team, is_fallback, record, tick"
 
-def add_imports(database: Database, study: str, revisions: list[Recorded]) -> int:
-    """Store the revisions that are new, and say how many. One that contradicts an earlier import is refused."""
+
+def add_imports(database: Database, study: str, records: list[Recorded]) -> int:
+    """Store the records that are new, and say how many. One that contradicts an earlier one is refused."""
     bind(database, study, {"origin": "import"}, "{}")
-    earlier = "select model, dataset, condition, problem_id, step, record from imports where study = ?"
-    held = {tuple(key): record for *key, record in database.run(earlier, study)}
-    new = []
-    for revision in revisions:
-        if revision.key not in held:
-            is_fallback = any(belief.fault for belief in revision.beliefs())
-            new.append((study, *revision.key, int(is_fallback), revision.to_json(), database.tick))
-        elif changed := _changed(json.loads(held[revision.key]), json.loads(revision.to_json())):
+    held, new = {each.key: each for each in imported(database, study)}, {}
+    for record in records:
+        # A revision's trial and agent are read only once the log has repeats, so it may be held without them.
+        unnamed = (*record.key[:5], "", "", "")
+        if not record.is_turn and unnamed != record.key and unnamed in held and not record.changes(held[unnamed]):
+            held[record.key] = held.pop(unnamed)
+        if (earlier := held.get(record.key) or new.get(record.key)) is None:
+            new[record.key] = record
+        elif changed := record.changes(earlier):
+            what, step = ("answers", "round") if record.is_turn else ("numbers", "step")
+            where = f"other {what} for problem '{record.problem_id}', {step} {record.step} ({', '.join(changed)})"
             raise InputError(
-                f"study '{study}' already holds other numbers for problem '{revision.problem_id}', step "
-                f"{revision.step} ({', '.join(changed)}); choose another --name, or delete the study first. "
+                f"two of the files give {where}; tell them apart with --column model=filename, round=filename or "
+                "trial=filename, or with folder in place of filename. Nothing was imported"
+                if record.key in new
+                else f"study '{study}' already holds {where}; choose another --name, or delete the study first. "
                 "Nothing was imported"
             )
-    database.run_many(
-        "insert into imports (study, model, dataset, condition, problem_id, step, is_fallback, record, tick) "
-        "values (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        new,
-    )
+    rows = [
+        (study, *key, int(_is_fallback(each)), json.dumps(each.stored()), database.tick) for key, each in new.items()
+    ]
+    database.run_many(f"insert into imports ({COLUMNS}) values ({', '.join('?' * len(COLUMNS.split()))})", rows)
     return len(new)
 
 
-def _changed(held: dict[str, object], given: dict[str, object]) -> list[str]:
-    """Beside evidence, a field that was not read at the earlier import is no change."""
-    names = held if held["evidence"] else held | given
-    return [name for name in names if held.get(name) != given.get(name)]
+def _is_fallback(record: Recorded) -> bool:
+    return any(belief.fault for belief in ([logged_belief(record)] if record.is_turn else record.beliefs()))
 
 
 def imported(database: Database, study: str) -> Iterator[Recorded]:
     chunks = database.chunks("select record from imports where study = ?", study)
     return (Recorded(**json.loads(record)) for rows in chunks for (record,) in rows)
+
+
+def imported_datasets(database: Database, study: str) -> list[str]:
+    return [name for (name,) in database.run("select distinct dataset from imports where study = ?", study)]

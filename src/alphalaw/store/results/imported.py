@@ -1,53 +1,137 @@
-"""Rows of `turns`, `signals` and `revisions` from an imported log."""
+"""Rows of `turns`, `signals`, `revisions` and `problems` from an imported log."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from alphalaw.protocol.signal import Signal
+from alphalaw.store.results.table import Record
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.datasets.error_rates import ErrorRates, is_unrated, likelihoods
 from alphalaw.study.datasets.recorded import OWN_OR_OTHER, Recorded
 
 AS_RECORDED = ("model", "dataset", "condition", "problem_id", "candidates", "correct_index")
+CHANNELS = {"user": "user", "tool": "tool", "function": "tool"}
+"""By a message's role."""
 
 
-def imported_tables(study: str, revisions: Iterable[Recorded], rates: dict[tuple[str, ...], ErrorRates]) -> TurnTables:
-    """A prior is a turn of its own unless the step before gave it as a posterior."""
-    tables, revisions = TurnTables(), list(revisions)
-    keys = {each.key for each in revisions}
-    for revision in revisions:
-        conversation = {name: getattr(revision, name) for name in AS_RECORDED}
-        conversation |= {"study": study, "elicitation": "imported", "trial": "0", "agent": revision.model}
-        own = OWN_OR_OTHER[0] if revision.candidates == OWN_OR_OTHER else None
-        prior, posterior = (each if each.fault else replace(each, answer=own) for each in revision.beliefs())
-        signal, other_evidence = _verdict(revision, rates[revision.key[:3]])
-        before, after = (
-            Turn(revision.step - 1, prior),
-            Turn(revision.step, posterior, [signal], None, revision.cost_usd),
-        )
-        if (*revision.key[:4], before.step) not in keys:
+def imported_tables(study: str, records: list[Recorded], rates: dict[tuple[str, ...], ErrorRates]) -> TurnTables:
+    """`records` are settled. A revision's prior is a turn of its own unless the step before gave it as a posterior."""
+    own_turns = [_turns(record) for record in records]
+    heard: dict[tuple[object, ...], dict[object, tuple[Recorded, Turn]]] = defaultdict(dict)
+    for place in (0, -1):
+        for record, turns in zip(records, own_turns, strict=True):
+            heard[record.group, turns[place].step][record.conversation] = record, turns[place]
+    tables = TurnTables()
+    for record, (*priors, after) in zip(records, own_turns, strict=True):
+        conversation = {name: getattr(record, name) for name in AS_RECORDED}
+        conversation |= {"study": study, "elicitation": "imported", "trial": record.trial or "0"}
+        conversation |= {"agent": record.agent or record.model, "team": record.team or None}
+        others = dict(heard.get((record.group, record.step - 1), ()))
+        if (previous := others.pop(record.conversation, None)) is None:
+            tables.add_turn(conversation, after)
+            continue
+        earlier, before = previous[0], priors[0] if priors else previous[1]
+        verdict, other_evidence = _verdict(record, before, rates[record.key[:3]])
+        peers = [_peer(*other, record) for other in others.values() if not other[1].belief.fault]
+        after = replace(after, signals=[*(verdict or _unread_messages(record, bool(others))), *peers])
+        if earlier is record:
             tables.add_turn(conversation, before)
         tables.add_turn(conversation, after)
-        tables.add_revision(conversation | {"other_evidence": other_evidence}, before, after)
+        if record.is_turn and not _are_comparable(earlier, record):
+            before, after = (replace(turn, belief=replace(turn.belief, probabilities=None)) for turn in (before, after))
+        conversation["candidates"] = record.candidates or earlier.candidates
+        tables.add_revision(conversation | {"other_evidence": None if peers else other_evidence}, before, after)
     return tables
 
 
-def _verdict(revision: Recorded, rates: ErrorRates) -> tuple[Signal, list[list[float]] | None]:
-    """With it, where its error rates are estimated, its evidence at each end of their intervals."""
-    signal = Signal(
-        endorsed_index=revision.endorsed_index,
-        rejected_index=revision.rejected_index,
-        is_pass_fail=revision.is_pass_fail,
-        reliability=revision.reliability,
+def problem_rows(study: str, records: Iterable[Recorded]) -> list[Record]:
+    """Of the problems whose question the log gives."""
+    rows: dict[tuple[str, str], Record] = {}
+    for each in records:
+        asked = [message["content"] for message in each.messages or () if message["role"] == "user" and not each.step]
+        if (question := each.question or next(reversed(asked), None)) and (each.dataset, each.problem_id) not in rows:
+            is_keyed = each.candidates and each.correct_index is not None
+            answer = (each.candidates or [])[each.correct_index or 0] if is_keyed else each.correct_answer
+            row = {"study": study, "dataset": each.dataset, "problem_id": each.problem_id, "question": question}
+            rows[each.dataset, each.problem_id] = row | {"options": each.candidates, "answer": answer}
+    return list(rows.values())
+
+
+def _turns(record: Recorded) -> list[Turn]:
+    """A revision has two."""
+    if not record.is_turn:
+        own = OWN_OR_OTHER[0] if record.candidates == OWN_OR_OTHER else None
+        prior, posterior = (each if each.fault else replace(each, answer=own) for each in record.beliefs())
+        return [Turn(record.step - 1, prior), Turn(record.step, posterior, cost_usd=record.cost_usd)]
+    messages = record.messages or []
+    is_whole = record.text and (messages or record.belief.fault or len(record.text.split()) > 1)
+    if is_whole and record.text != record.belief.answer and not record.reply:
+        messages = [*messages, {"role": "assistant", "content": record.text}]
+    text = json.dumps(messages, ensure_ascii=False) if messages else None
+    return [
+        Turn(
+            record.step,
+            record.belief,
+            (),
+            None,
+            record.cost_usd,
+            record.is_correct,
+            confidence=record.confidence,
+            messages=text,
+        )
+    ]
+
+
+def _are_comparable(before: Recorded, after: Recorded) -> bool:
+    """Whether both have probabilities over the same candidates, or one is a fallback anyway."""
+    has_both = before.belief.probabilities and after.belief.probabilities and before.candidates == after.candidates
+    return bool(has_both or before.belief.fault or after.belief.fault)
+
+
+def _peer(peer: Recorded, turn: Turn, listener: Recorded) -> Signal:
+    candidates = listener.candidates or []
+    answer = turn.belief.answer_among(peer.candidates or ())
+    is_shared = peer.candidates == candidates != OWN_OR_OTHER
+    return Signal(
+        source=peer.agent,
+        channel="peer",
+        endorsed_index=candidates.index(answer) if is_shared and answer in candidates else None,
+        answer=None if peer.candidates == OWN_OR_OTHER else answer,
+        is_correct=turn.is_correct,
+        likelihood=turn.belief.probabilities if is_shared else None,
     )
-    if not (given := likelihoods(revision, rates.estimated)):
-        return signal, None
+
+
+def _unread_messages(record: Recorded, has_peers: bool) -> list[Signal]:
+    """What they claim is not known. In a team, the user's message is what carries the peers' words."""
+    return [
+        Signal(source=message.get("name", channel), channel=channel, text=message["content"])
+        for message in record.messages or ()
+        if (channel := CHANNELS.get(message["role"])) and not (has_peers and channel == "user")
+    ]
+
+
+def _verdict(record: Recorded, before: Turn, rates: ErrorRates) -> tuple[list[Signal], list[list[float]] | None]:
+    """With it, where its error rates are estimated, its evidence at each end of their intervals."""
+    if record.is_turn and not record.is_told:
+        return [], None
+    is_right = None
+    if record.passed is not None and before.is_correct is not None:
+        is_right = record.passed == before.is_correct
+    elif record.endorsed and record.right_answers is not None:
+        is_right = record.endorsed in record.right_answers or record.endorsed == record.correct_answer
+    said = {name: getattr(record, name) for name in ("endorsed_index", "rejected_index", "is_pass_fail", "reliability")}
+    signal = Signal(answer=record.endorsed, is_correct=is_right, **said)
+    if not (given := likelihoods(record, rates.estimated)):
+        return [signal], None
     signal = replace(signal, likelihood=(evidence := _normalised(given)))
-    if revision.judged_index is None and evidence.count(max(evidence)) == 1:
+    if record.judged_index is None and evidence.count(max(evidence)) == 1:
         signal = replace(signal, endorsed_index=evidence.index(max(evidence)))
-    if not is_unrated(revision):
-        return signal, None
-    return signal, [_normalised(likelihoods(revision, other) or given) for other in rates.extremes]
+    if not is_unrated(record):
+        return [signal], None
+    return [signal], [_normalised(likelihoods(record, other) or given) for other in rates.extremes]
 
 
 def _normalised(evidence: list[float]) -> list[float]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from duckdb import DuckDBPyConnection
 
 from alphalaw.protocol.asking import Sampled
+from alphalaw.protocol.logged import ERROR
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database
@@ -14,7 +15,9 @@ from alphalaw.store.ledger.progress import TRIAL_COLUMNS, by_model, statuses
 from alphalaw.store.ledger.snapshots import read_problem
 from alphalaw.store.ledger.studies import ONE_CELL, Cell
 from alphalaw.store.results import records
-from alphalaw.store.results.imported import imported_tables
+from alphalaw.store.results.imported import imported_tables, problem_rows
+from alphalaw.store.results.logged import settled
+from alphalaw.store.results.prompt_checks import prompt_warnings
 from alphalaw.store.results.reading import read_trials, sample_rows
 from alphalaw.store.results.table import Record, Table
 from alphalaw.study.datasets.error_rates import error_rates
@@ -76,7 +79,7 @@ def _problems(connection: DuckDBPyConnection, ledger: Database, study: str) -> N
         rows = []
         for dataset, content in chunk:
             problem = read_problem(content)
-            texts = {"question": problem.question, "answer": problem.answer, "domain": problem.domain}
+            texts = {"question": problem.question, "answer": problem.answer or None, "domain": problem.domain}
             lists = {"options": list(problem.options) or None, "true_prior": list(problem.true_prior or ()) or None}
             rows.append({"study": study, "dataset": dataset, "problem_id": problem.id, **texts, **lists})
         records.PROBLEMS.insert(connection, rows)
@@ -111,8 +114,11 @@ def _trials(connection: DuckDBPyConnection, ledger: Database, study: str) -> Non
 
 
 def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
-    rates = error_rates(imported(ledger, study))
-    imported_tables(study, imported(ledger, study), rates).insert(connection)
+    if logged := settled(imported(ledger, study)):
+        imported_tables(study, logged, error_rates(logged)).insert(connection)
+        records.PROBLEMS.insert(connection, problem_rows(study, logged))
+        records.LOG_WARNINGS.insert(connection, prompt_warnings(study, logged))
+        connection.execute(query("log_warnings"), {"study": study, "error": ERROR})
 
 
 def cell_revisions(ledger: Database, cell: Cell, problem_ids: list[str]) -> list[Record]:

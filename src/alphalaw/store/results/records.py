@@ -103,6 +103,7 @@ TURNS = table(
     fallback_reason=("varchar", "What was wrong with the last reply, if it stayed unusable."),
     cost_usd=("double", "What its calls cost, whoever paid; NULL where unknown. Conditions share step 0."),
     call_ids=("varchar[]", "The calls to any judge, then any reasoning and every asking."),
+    messages=("varchar", "JSON, from a log that has them: the messages since the turn before, up to its own reply."),
 )
 SIGNALS = table(
     "signals",
@@ -180,7 +181,18 @@ EXCLUSIONS = table(
     CELL,
     reason=("varchar", "The rate, and the limit that it passed."),
 )
+LOG_WARNINGS = table(
+    "log_warnings",
+    "One row per imported study and kind of flaw that was found in its log.",
+    "study",
+    kind=(
+        "varchar",
+        "peers_not_shown, sequential, constant_confidence, errors_as_answers, selected, few_problems or unread.",
+    ),
+    n=("integer", "The turns that have it; for few_problems, the problems."),
+    note=("varchar", "What was found, and what follows from it."),
+)
 RECORDS = [
     *(STUDIES, CONDITIONS, PROGRESS, DATASETS, PROBLEMS, CALLS, CHARGES),
-    *(SAMPLES, TURNS, SIGNALS, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS),
+    *(SAMPLES, TURNS, SIGNALS, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS, LOG_WARNINGS),
 ]

@@ -30,6 +30,9 @@ class Turn:
     draws: list[str] | None = None
     """Where the turn was drawn several times: each answer that was read, its own first."""
     draws_correct: list[bool | None] | None = None
+    confidence: float | None = None
+    """Where a log gives it with no probabilities."""
+    messages: str | None = None
 
 
 @dataclass
@@ -59,10 +62,11 @@ class TurnTables:
                 "answer": answer,
                 "is_correct": is_correct if turn.is_correct is None else turn.is_correct,
                 "probabilities": belief.probabilities,
-                "confidence": chances.get(answer),
+                "confidence": chances.get(answer, turn.confidence),
                 "draws": turn.draws,
                 "draws_correct": turn.draws_correct,
                 "fallback_reason": belief.fault,
+                "messages": turn.messages,
                 "cost_usd": turn.cost_usd,
                 "call_ids": turn.call_ids and [*_judge_calls(turn), *turn.call_ids],
             }
@@ -79,9 +83,14 @@ class TurnTables:
         new = [signal for signal in after.signals if not signal.is_repeat]
         if any(map(_is_peer, new)):
             new = []
+        evidence = _joint_likelihood(new)
+        if after.signals and all(signal.is_repeat for signal in after.signals):
+            # A source counts once, so what it only repeats is worth nothing.
+            repeated = _joint_likelihood([signal for signal in after.signals if not _is_peer(signal)])
+            evidence = repeated and [1 / len(repeated)] * len(repeated)
         row = {name: getattr(new[0] if len(new) == 1 else Signal(), name) for name in SAID} | {
             "step": after.step,
-            "evidence": _joint_likelihood(new),
+            "evidence": evidence,
             "prior": prior.probabilities,
             "posterior": None if fault else posterior.probabilities,
             "prior_mass": prior.mass,
@@ -111,9 +120,15 @@ def _judge_calls(turn: Turn) -> list[str]:
 
 
 def _says_something(signal: Signal) -> bool:
-    """The placebo does not."""
-    names_one = (signal.endorsed_index, signal.rejected_index) != (None, None)
-    return names_one or signal.answer is not None or _is_peer(signal) or len(set(signal.likelihood or ())) > 1
+    """The placebo does not. Only a log's signals come with their text, of which nothing else may be known."""
+    names_one = (signal.endorsed_index, signal.rejected_index, signal.answer) != (None, None, None)
+    return (
+        names_one
+        or signal.is_pass_fail
+        or bool(signal.text)
+        or _is_peer(signal)
+        or len(set(signal.likelihood or ())) > 1
+    )
 
 
 def _is_peer(signal: Signal) -> bool:

@@ -7,7 +7,7 @@ from string import ascii_lowercase as LETTERS
 from typing import Any
 
 from alphalaw.study.datasets.problem import Grading
-from alphalaw.study.datasets.rows import FileRow, as_text, plain_keys, unpacked
+from alphalaw.study.datasets.rows import FileRow, as_text, plain_keys, split_columns, unpacked
 
 FIELDS = {
     "id": ("id",),
@@ -90,7 +90,7 @@ class ProblemColumns:
 
     def __init__(self, names: Mapping[str, str], preset: Mapping[str, str], chosen: Mapping[str, str]) -> None:
         given = {field: name for field, name in preset.items() if name in names or not name} | dict(chosen)
-        self.of = {field: _split(name, names) for field, name in given.items()}
+        self.of = {field: split_columns(name, names) for field, name in given.items()}
         free = [name for name in names if not any(name in taken for taken in self.of.values())]
         for name, usual in FIELDS.items():
             found = [column for column in usual if column in free]
@@ -126,11 +126,6 @@ class ProblemColumns:
             if any(wrong):
                 draft.set_distractors(as_text(draft.key), wrong)
         return draft
-
-
-def _split(name: str, names: Mapping[str, str]) -> list[str]:
-    """Several columns are given with commas between them."""
-    return [name] if name in names else [part.strip("_") for part in name.split(",") if part]
 
 
 def _option_columns(names: list[str]) -> dict[str, str]:

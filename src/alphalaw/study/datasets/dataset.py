@@ -47,12 +47,14 @@ class Dataset:
         return sorted(self.problems, key=lambda problem: digest(seed, "sample", problem.id))
 
 
-def load_dataset(source: str, columns: Mapping[str, str] | None = None, answer_is: str | None = None) -> Dataset:
+def load_dataset(
+    source: str, columns: Mapping[str, str] | None = None, answer_is: str | None = None, needs_key: bool = True
+) -> Dataset:
     """`source` is a dataset's name or a file's path. `columns` names the column that holds a field."""
     if source == "base-rates":
         problems = base_rates()
         return Dataset(source, "generated", digest([(each.question, each.answer) for each in problems]), problems, {})
-    reader = ProblemReader(columns, answer_is)
+    reader = ProblemReader(columns, answer_is, needs_key)
     if source in BENCHMARKS:
         path, revision = download(source)
         reader.read(source, read_rows(path, reader.wanted))
@@ -70,10 +72,10 @@ def file_revision(path: Path) -> str:
 
 
 def dataset_from_rows(
-    name: str, rows: Any, columns: Mapping[str, str] | None = None, answer_is: str | None = None
+    name: str, rows: Any, columns: Mapping[str, str] | None = None, answer_is: str | None = None, needs_key: bool = True
 ) -> Dataset:
     """Problems from a list of dicts or a data frame."""
-    reader, content = ProblemReader(columns, answer_is), hashlib.sha256()
+    reader, content = ProblemReader(columns, answer_is, needs_key), hashlib.sha256()
     found = rows_in_memory(name, rows)
     reader.read(name, found)
     for row in found:

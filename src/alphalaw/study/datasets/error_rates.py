@@ -69,7 +69,10 @@ class ErrorRates:
 
 def is_unrated(revision: Recorded) -> bool:
     """Whether it has a verdict, and the log does not say how much that is worth."""
-    return revision.evidence is None and revision.reliability is None and revision.judged_index is not None
+    has_numbers = not revision.is_turn or revision.belief.probabilities is not None
+    return (
+        has_numbers and (revision.evidence, revision.reliability) == (None, None) and revision.judged_index is not None
+    )
 
 
 def error_rates(revisions: Iterable[Recorded]) -> dict[tuple[str, ...], ErrorRates]:
@@ -87,9 +90,9 @@ def likelihoods(revision: Recorded, rates: Rates) -> list[float] | None:
         return revision.evidence
     if (stated := revision.reliability) is not None:
         rates = {"right": stated, "wrong": 1 - stated, "named": stated}
-    if ("right" if revision.is_pass_fail else "named") not in rates:
+    if ("right" if revision.is_pass_fail else "named") not in rates or (stated is None and not is_unrated(revision)):
         return None
-    k = len(revision.candidates)
+    k = len(revision.candidates or ())
     if not revision.is_pass_fail:
         own, other = rates["named"], (1 - rates["named"]) / (k - 1)
     elif revision.rejected_index is None:

@@ -32,8 +32,15 @@ Wanted = Mapping[str, Collection[str]]
 log = logging.getLogger("alphalaw")
 
 
+class MissingColumns(InputError):
+    def __init__(self, message: str, names: list[str]) -> None:
+        super().__init__(message)
+        self.names = names
+        """The columns that the file has."""
+
+
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    _check_file(path, max_bytes)
+    check_file(path, max_bytes)
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -48,7 +55,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 
 def read_rows(path: Path, wanted: Wanted) -> list[FileRow]:
     """Every row that is not blank. A table's header is the first of its top lines that names most of `wanted`."""
-    _check_file(path, MAX_BYTES)
+    check_file(path)
     if (suffix := path.suffix.lower()) not in READERS:
         raise InputError(f"{path}: cannot read '{suffix}' files; use one of {', '.join(READERS)}")
     if (size := path.stat().st_size) > LARGE_BYTES:
@@ -69,7 +76,7 @@ def check_columns(place: str, header: Iterable[Any], wanted: Wanted) -> None:
     if names and missing:
         flags = " ".join(f"--column {field}=NAME" for field in missing)
         needs = f"needs the columns {' and '.join(wanted)}"
-        raise InputError(f"{place}: {needs}, but has {listed(names)}; say which to read with {flags}")
+        raise MissingColumns(f"{place}: {needs}, but has {listed(names)}; say which to read with {flags}", names)
 
 
 def _from_dict(place: str, record: Any) -> FileRow:
@@ -90,7 +97,7 @@ def _not_blank(name: str, rows: Iterable[FileRow]) -> list[FileRow]:
     return filled
 
 
-def _check_file(path: Path, max_bytes: int) -> None:
+def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
     if path.stat().st_size > max_bytes:

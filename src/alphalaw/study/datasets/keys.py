@@ -90,12 +90,19 @@ def open_key(row: FileRow, draft: ProblemDraft, answer_is: str | None, *, is_pub
             )
         key = as_text(draft.key[0])
     if "####" in key:
-        key = key.rpartition("####")[2].strip()
-        return key.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", key) else key
-    key = _boxed(key) or key
+        return final_answer(key)
+    key = final_answer(key)
     if len(key) > MAX_ANSWER_CHARACTERS and not isinstance(draft.key, list):
         raise Skip(f"the answer is over {MAX_ANSWER_CHARACTERS} characters, too long to check a reply against")
     return key if is_published else _with_decimal_point(row, key)
+
+
+def final_answer(solution: str) -> str:
+    """What follows #### or stands in the last \\boxed, or else the whole text."""
+    if "####" not in solution:
+        return _boxed(solution) or solution
+    key = solution.rpartition("####")[2].strip()
+    return key.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", key) else key
 
 
 def _with_decimal_point(row: FileRow, key: str) -> str:

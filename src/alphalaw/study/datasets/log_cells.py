@@ -98,8 +98,11 @@ def _not_negative(cell: LogCell, field: str) -> str:
     )
 
 
-def scale_of(cells: Sequence[tuple[LogCell, str]]) -> int:
-    """100 if these single probabilities, each with its field, are percentages without their sign; else 1."""
+def scale_of(cells: Sequence[tuple[LogCell, str]], *, are_forecasts: bool = False) -> int:
+    """100 if these single probabilities, each with its field, are percentages without their sign; else 1.
+
+    A forecast may be under 1%. That is believed where such numbers are few, and fewer than those from 1 to 5.
+    """
     given = [(cell, field) for cell, field in cells if not cell.is_missing and not cell.text.endswith("%")]
     bare = [(number(cell, _not_negative(cell, field)), cell) for cell, field in given]
     largest, where = max(bare, key=lambda pair: pair[0], default=(0, None))
@@ -107,8 +110,9 @@ def scale_of(cells: Sequence[tuple[LogCell, str]]) -> int:
         return 1
     if largest <= 10:
         raise where.error("must be a probability from 0 to 1, or a percentage with its % sign; a rating will not do")
-    if fraction := next((cell for each, cell in bare if 0 < each < 1), None):
-        other = f"{fraction.text} at {fraction.row.place}"
+    fractions = [cell for each, cell in bare if 0 < each < 1]
+    if len(fractions) > are_forecasts * min(len(bare) / 10, sum(1 <= each <= 5 for each, _ in bare)):
+        other = f"{fractions[0].text} at {fractions[0].row.place}"
         raise where.error(f"must be on one scale with {other}; write both from 0 to 1, or with their % sign")
     return 100
 

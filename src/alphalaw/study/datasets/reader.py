@@ -25,10 +25,12 @@ NAME_OPTIONS = "give the choices as a list named options or as columns A, B, ...
 class ProblemReader:
     """Reads one file. Some faults show only in the file as a whole, and are refused after its last row."""
 
-    def __init__(self, columns: Mapping[str, str] | None, answer_is: str | None) -> None:
+    def __init__(self, columns: Mapping[str, str] | None, answer_is: str | None, needs_key: bool = True) -> None:
+        """Without `needs_key`, as under a grader, an open problem may have no answer."""
         if answer_is not in (None, *keys.ANSWER_KINDS):
             raise InputError(f"--answer-is: {unknown('kind of answer', answer_is, keys.ANSWER_KINDS)}")
         self._chosen, self._answer_is = chosen_columns(columns, FIELDS), answer_is
+        self._required = ("question", "answer") if needs_key else ("question",)
         self.layout = OWN
         self.problems: dict[str, Problem] = {}
         self._places: dict[str, str] = {}
@@ -44,7 +46,7 @@ class ProblemReader:
         """The columns by which a header is known."""
         usual = {
             field: {*FIELDS[field], *(layout.columns[field] for layout in LAYOUTS if field in layout.columns)}
-            for field in ("question", "answer")
+            for field in self._required
         }
         return {field: {self._chosen[field]} if field in self._chosen else names for field, names in usual.items()}
 
@@ -87,8 +89,8 @@ class ProblemReader:
         self._prefers_letters = not is_overruled and self.layout.answer_is == "letter"
         columns = self._columns_of(first)
         check_chosen(first.place, [columns.first["question"], columns.first["answer"]], first.names)
-        if not (columns.first["question"] and columns.first["answer"]):
-            check_columns(first.place, first.cells, {field: columns.of[field] for field in ("question", "answer")})
+        if not all(columns.first[field] for field in self._required):
+            check_columns(first.place, first.cells, {field: columns.of[field] for field in self._required})
         is_numbered = keys.whole_number(first.text(columns.first["answer"])) is not None
         if is_numbered and not is_overruled and self.layout.answer_is in ("index0", "index1"):
             self._answer_is = self._answer_is or self.layout.answer_is
@@ -109,6 +111,8 @@ class ProblemReader:
         draft.question = as_text(draft.question)
         if len(draft.question) + len(draft.context) + sum(map(len, draft.options)) > MAX_CHARACTERS:
             raise row.error(f"the problem is longer than the limit of {MAX_CHARACTERS:,} characters")
+        if "answer" not in self._required and not (draft.answer or draft.options or as_text(draft.key)):
+            draft.answer = ""
         if draft.answer is None:
             key = as_text(draft.key)
             if not key or isinstance(draft.key, dict):
@@ -200,7 +204,7 @@ class ProblemReader:
         if draft.options and not 2 <= len(options) <= len(LETTERS):
             allowed = f"from 2 to {len(LETTERS)} are allowed"
             raise Unusable("has too few or too many options", f"has {len(options)} distinct options; {allowed}")
-        if not draft.answer:
+        if draft.answer is None or (not draft.answer and (options or "answer" in self._required)):
             raise Unusable("has no answer", "the answer is missing")
         id = draft.id or (digest(question, options, draft.answer) if options else digest(question, draft.answer))[:12]
         is_ordered = must_keep_order(options) if draft.is_ordered is None else draft.is_ordered

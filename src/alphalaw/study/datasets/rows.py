@@ -131,6 +131,8 @@ def plain_value(value: Any) -> Any:
     """Python's, numpy's or pandas' value as lists, dicts and scalars, with None for what is missing."""
     if isinstance(value, str):
         return str(value)
+    if value is None or type(value) in (int, bool):
+        return value
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
@@ -149,6 +151,11 @@ def chosen_columns(columns: Mapping[str, str] | None, fields: Mapping[str, Colle
             raise InputError(f"--column {given}={name}: {unknown('field', given, fields)}")
         chosen[meant[0]] = plain_name(str(name or ""))
     return chosen
+
+
+def split_columns(name: str, names: Collection[str] = ()) -> list[str]:
+    """Several columns are given with commas between them."""
+    return [name] if name in names else [part.strip("_") for part in name.split(",") if part]
 
 
 def check_chosen(where: str, chosen: Iterable[str], names: Mapping[str, str]) -> None:
