@@ -177,7 +177,7 @@ def test_the_evidence_of_a_verdict(workspace):
     assert "0 wrong ones, and 10 of each are needed" in store_log(rows[:19], workspace, None, None).notes[-1]
     analyse(workspace, only=())
     assert [row["evidence"] for row in select(workspace, query)] == [None]
-    assert "passed 15 of 19 right answers and 3 of 14" in store_log(rows, workspace, None, None).notes[2]
+    assert "passed 15 of 19 right answers and 3 of 14" in store_log(rows, workspace, None, None).notes[-2]
     analyse(workspace, only=())
     right, wrong = 15.5 / 20, 3.5 / 15
     assert [tuple(row.values()) for row in select(workspace, query)] == [

@@ -7,7 +7,7 @@ from alphalaw.errors import InputError
 from alphalaw.protocol.logged import logged_belief
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import bind
-from alphalaw.study.datasets.recorded import Recorded
+from alphalaw.study.datasets.recorded import Recorded, RecordKey
 
 COLUMNS = "study, model, dataset, condition, problem_id, step, trial, agent, team, is_fallback, record, tick"
 
@@ -15,7 +15,8 @@ COLUMNS = "study, model, dataset, condition, problem_id, step, trial, agent, tea
 def add_imports(database: Database, study: str, records: list[Recorded]) -> int:
     """Store the records that are new, and say how many. One that contradicts an earlier one is refused."""
     bind(database, study, {"origin": "import"}, "{}")
-    held, new = {each.key: each for each in imported(database, study)}, {}
+    held = {each.key: each for each in imported(database, study)}
+    new: dict[RecordKey, Recorded] = {}
     for record in records:
         # A revision's trial and agent are read only once the log has repeats, so it may be held without them.
         unnamed = (*record.key[:5], "", "", "")

@@ -100,7 +100,7 @@ def _link(turns: list[Recorded]) -> None:
         if before and turn.passed is not None:
             own = before.belief.answer_among(before.candidates or ())
             turn.is_pass_fail = True
-            if own in (candidates := turn.candidates or ()):
+            if own and own in (candidates := turn.candidates or []):
                 setattr(turn, "endorsed_index" if turn.passed else "rejected_index", candidates.index(own))
             elif turn.passed:
                 turn.endorsed = own

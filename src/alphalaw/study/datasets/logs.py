@@ -48,13 +48,14 @@ def read_log(path: Path, columns: Mapping[str, str] | None = None, dataset: str 
 
 def read_logs(paths: Sequence[Path], columns: Mapping[str, str] | None, study: str, held: Collection[str]) -> Log:
     """Several files are one dataset, named as the study. One that is `held` as a dataset of its own stays so."""
-    is_one = len(paths) > 1 or bool(set(FROM_PATH) & set(chosen_columns(columns, FIELDS).values()))
+    is_named = bool(set(FROM_PATH) & set(chosen_columns(columns, FIELDS).values()))
+    is_one = len(paths) > 1 or is_named
     logs = [read_log(path, columns, study if is_one and path.stem not in held else None) for path in paths]
     shared = [note for note in logs[0].notes if all(note in log.notes for log in logs)]
     own = [f"{path}: {note}" for path, log in zip(paths, logs, strict=True) for note in log.notes if note not in shared]
-    if len(paths) > 1 and len({record.model for log in logs for record in log.records}) == 1:
+    if len(paths) > 1 and not is_named and len({record.model for log in logs for record in log.records}) == 1:
         shared.append(
-            f"The {len(paths)} files are read as one model's. If each is a model, add --column model=filename."
+            f"The {len(paths)} files are read as one log of one model. If each is a model, add --column model=filename."
         )
     return Log([record for log in logs for record in log.records], shared + own)
 
