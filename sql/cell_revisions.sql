@@ -66,7 +66,11 @@ placed as (
                 endorsed: coalesce(
                     signal.endorsed_index, if(signal.answer is null, null, list_position(listed, signal.answer) - 1), -1
                 ),
-                rejected: coalesce(signal.rejected_index, -1),
+                -- A verdict that fails an open answer names none.
+                rejected: coalesce(
+                    signal.rejected_index,
+                    if(signal.is_pass_fail and signal.endorsed_index is null and signal.answer is null, 0, -1)
+                ),
                 reliability: coalesce(signal.reliability, 'nan'),
                 likelihood: coalesce(signal.likelihood, []),
                 is_right: coalesce(signal.is_correct::double, 'nan'),
@@ -76,7 +80,7 @@ placed as (
             } for signal in shown
         ] as said,
         [signal for signal in said if not signal.is_repeat] as news,
-        if(len(news) = 1 and not news[1].is_peer, news[1].endorsed, -1) as lone_endorsed,
+        if(len(news) = 1 and not news[1].is_peer, news[1], null) as lone,
         -- Restatements alone are no new evidence, which is as well known as any other.
         len(news) = 0 and len([1 for signal in said if len(signal.likelihood) > 0]) > 0 as is_restated
     from named
@@ -89,6 +93,7 @@ select
     step,
     domain,
     listed as candidates,
+    placed.candidates is null as is_open,
     later.team is not null as has_team,
     elicitation = 'imported' as is_logged,
     has_probabilities,
@@ -118,8 +123,8 @@ select
         if(true in mentioned_right, list_position(listed, mentioned[list_position(mentioned_right, true)]) - 1, null),
         -1
     ) as correct,
-    coalesce(endorsed_index, lone_endorsed) as endorsed,
-    coalesce(rejected_index, -1) as rejected,
+    coalesce(endorsed_index, lone.endorsed, -1) as endorsed,
+    coalesce(rejected_index, lone.rejected, -1) as rejected,
     coalesce(is_pass_fail, false) as is_pass_fail,
     coalesce(is_prior_hidden, false) as is_prior_hidden,
     coalesce(wording, 0) as wording,

@@ -1,10 +1,14 @@
--- One row per cell and term, for the first step. A one-sided bound has no estimate, and one of ci_low and ci_high.
+-- One row per cell and term, for the first step; a term that only later steps bear on is fitted over all of them. A
+-- one-sided bound has no estimate, and one of ci_low and ci_high.
 select
     study, model, dataset, elicitation, condition,
     quantity as term,
-    estimate, ci_low, ci_high, n, n_wordings, wording_sd, reason, note,
+    estimate, ci_low, ci_high, n, n_wordings, wording_sd, margin, reason, note,
     bayes_reference as bayes,
-    case when is_clear then if(ci_low > bayes, 'above', 'below') end as direction
+    bayes_low, bayes_high, departure, departure_low, departure_high,
+    if(is_clear, standing, null) as direction,
+    standing is not distinct from 'near' as is_near
 from estimates
-where study = $study and step = 1 and quantity in ('prior', 'evidence', 'deference', 'commitment')
+where study = $study and margin is not null
+qualify row_number() over (partition by model, dataset, elicitation, condition, quantity order by step nulls last) = 1
 order by rowid

@@ -30,7 +30,9 @@ def cell_of(revisions, **facts):
     """Revisions with probabilities and at most one verdict each. A fact is one value, or one for each revision."""
     n, before, after = len(revisions), *(np.nanargmax(each, axis=1) for each in (revisions.prior, revisions.posterior))
     given = {"step": 1, "trial": "0", "agent": "m", "wording": 0, "correct": -1, "endorsed": -1, "rejected": -1}
-    given |= dict.fromkeys(("has_evidence", "is_pass_fail", "is_prior_hidden", "has_team", "is_logged"), False)
+    given |= dict.fromkeys(
+        ("has_evidence", "is_pass_fail", "is_prior_hidden", "has_team", "is_logged", "is_open"), False
+    )
     given |= {"reliability": np.nan, "has_probabilities": True, "answer_before": before, "answer_after": after}
     true_prior = facts.pop("true_prior", np.full(revisions.prior.shape, np.nan))
     facts = {name: np.broadcast_to(value, n) for name, value in (given | facts).items()}

@@ -96,15 +96,16 @@ class CellData:
     @cached_property
     def numeric(self) -> "CellData":
         """The revisions that have probabilities."""
-        return self._only(self.facts["has_probabilities"], "answers_alone")
+        return self.only(self.facts["has_probabilities"], "answers_alone")
 
     @cached_property
     def stated(self) -> "CellData":
         """The revisions whose evidence is known, which are all that α and Bayes' rule can speak of."""
         reason = "peers" if self.signals.has_peers else "no_reliability"
-        return self.numeric._only(self.numeric.facts["has_evidence"], reason)
+        return self.numeric.only(self.numeric.facts["has_evidence"], reason)
 
-    def _only(self, rows: Mask, reason_if_none: str) -> "CellData":
+    def only(self, rows: Mask, reason_if_none: str) -> "CellData":
+        """As `take`, with a reason on every number if that leaves none."""
         part = self.take(rows)
         return replace(part, withheld=reason_if_none) if len(self) and not len(part) else part
 

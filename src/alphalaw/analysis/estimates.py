@@ -8,13 +8,13 @@ import numpy as np
 
 from alphalaw.analysis import classical, problem_alpha
 from alphalaw.analysis.cell_data import CellData, average, known, paired
-from alphalaw.analysis.quantities import ALPHA_MARGIN, QUANTITIES
-from alphalaw.analysis.rows import Analysis, group, measure_columns, reason_columns
+from alphalaw.analysis.quantities import ALPHA_MARGIN
+from alphalaw.analysis.rows import Analysis, group, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.weights import BAYES, Weights
+from alphalaw.analysis.weights import TERMS, Weights
 from alphalaw.stats.coefficients import ESTIMATORS
-from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import linear_alpha, slopes
+from alphalaw.stats.law import Floats, softmax
+from alphalaw.stats.linear import least_squares, linear_alpha, slopes
 from alphalaw.stats.measure import Measure, combined, difference
 from alphalaw.store.results.table import CELL, Record, table
 
@@ -38,7 +38,15 @@ TABLE = table(
         "alpha; alpha_prior, alpha_evidence, tau, condition_number or delta_r2; a term of the profile; the change in "
         "α along the factor; or a statistic of the paper's: slope, anova_f, bayes_anova_f, t or mean_kl.",
     ),
-    is_clear=("boolean", "Whether a term or τ clearly departs from Bayes' rule, or a change from zero."),
+    is_clear=("boolean", "Whether a term or τ clearly departs from its reference, or a change from zero."),
+    standing=("varchar", "Of a term against its reference: above, below, near (within the margin) or unclear."),
+    margin=("double", "By how much a term must depart from its reference to be clear."),
+    bayes_low=(
+        "double",
+        "In a team, where a term's reference is fitted to the key: the lower end of its 95% interval.",
+    ),
+    bayes_high=("double", "Its upper end."),
+    **with_interval("departure", "A term less its reference, paired where that is fitted."),
     p_value=("double", "Of a statistic of the paper's."),
     wording_sd=("double", "A term's standard deviation between wordings, beyond chance."),
 )
@@ -77,10 +85,23 @@ def _statistic(quantity: str, value: float | None, p_value: float | None = None)
 
 
 def terms(data: CellData) -> Iterator[Record]:
-    for name, bayes in BAYES.items():
-        found, n_wordings = QUANTITIES[name].of(data), data.once(Weights).n_wordings
-        row = {"bayes_reference": bayes, "is_clear": found.differs_from(bayes, QUANTITIES[name].margin)}
-        yield _row(name, "censored", found) | row | {"wording_sd": found.wording_sd, "n_wordings": n_wordings}
+    weights = data.once(Weights)
+    for name in weights.names:
+        found, departure = (_of_weights(data, method, name) for method in (Weights.term, Weights.departure))
+        standing = departure.against(0, TERMS[name]) if departure.is_known else None
+        row = {"standing": standing, "is_clear": standing in ("above", "below"), "margin": TERMS[name]}
+        row |= measure_columns("bayes_reference", weights.reference(name), "bayes") | measure_columns("departure", departure)
+        row |= {"wording_sd": found.wording_sd, "n_wordings": weights.n_wordings}
+        yield _row(name, "draws" if weights.is_drawn else "censored", found) | row
+    if "peers" in weights.names and not weights.is_drawn:
+        # What studies of deliberation publish: least squares in log-odds, with an intercept and no other term.
+        peers = np.where(weights.revisions.evidence > 0, softmax(weights.columns["peers"]), weights.revisions.evidence)
+        fit, _ = least_squares(weights.revisions.with_evidence(peers), by_row=True, split=True, letters=True)
+        yield from (_row(name, "within", each) for name, each in zip(("prior", "peers"), fit, strict=False))
+
+
+def _of_weights(data: CellData, method: Callable[[Weights, str], Measure], name: str) -> Measure:
+    return data.measure(lambda each: method(each.once(Weights), name))
 
 
 def alpha(data: CellData, estimator: str) -> Record:
@@ -168,7 +189,7 @@ def _flipped(data: CellData, rate: float) -> Floats:
 
 
 def along_steps(steps: dict[int, CellData]) -> Iterator[Record]:
-    yield _change(_along({float(step): at for step, at in steps.items()})) | {"factor": "step"}
+    yield _drift({float(step): at for step, at in steps.items()}) | {"factor": "step"}
     for estimator in WITH_PER_PROBLEM:
         alphas = {step: found for step, at in steps.items() if (found := at.alpha(estimator).estimate) is not None}
         references = {step: found for step in alphas if (found := steps[step].reference(estimator)) is not None}
@@ -178,16 +199,31 @@ def along_steps(steps: dict[int, CellData]) -> Iterator[Record]:
 
 
 def along_k(levels: dict[int, CellData]) -> Iterator[Record]:
-    yield _change(_along({log2(k): at for k, at in levels.items()}))
+    yield _drift({log2(k): at for k, at in levels.items()})
     for estimator in ("per_problem", "per_problem_filtered"):
         for quantity, whose in (("anova_f", "revisions"), ("bayes_anova_f", "bayesian")):
             groups = [known(slopes(getattr(at, whose), estimator)) for at in levels.values()]
             yield {"estimator": estimator} | _statistic(quantity, *classical.anova(groups))
 
 
-def _along(levels: dict[float, CellData]) -> Measure:
-    """How much the censored α changes from the first level that has one to the last, along the fitted line."""
-    alphas = {level: at.alpha() for level, at in levels.items() if at.alpha().is_known}
+def _drift(levels: dict[float, CellData]) -> Record:
+    """The change in the censored α. It is clear only if the weight on the prior or on the evidence changes alike.
+
+    Where one α does not describe a model, it also moves as the priors sharpen, with no change in the model.
+    """
+    row = _change(change := _along({level: at.alpha() for level, at in levels.items()}))
+    if not row["is_clear"]:
+        return row
+    for name in ("prior", "evidence"):
+        weights = {level: at.once(Weights).fit.merged.get(name, Measure()) for level, at in levels.items()}
+        if _along(weights).against(0, ALPHA_MARGIN) == change.against(0, ALPHA_MARGIN):
+            return row
+    return row | {"is_clear": False} | reason_columns(Measure(reason="weights_steady"))
+
+
+def _along(levels: dict[float, Measure]) -> Measure:
+    """The change from the first level that has an interval to the last, along the fitted line."""
+    alphas = {level: found for level, found in levels.items() if found.influence}
     if len(alphas) < 2:
         return Measure(reason="few_levels")
     offsets = np.array(list(alphas)) - np.mean(list(alphas))

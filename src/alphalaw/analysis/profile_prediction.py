@@ -74,7 +74,8 @@ def _predicted(law: str, training: CellData, test: CellData) -> Floats | None:
     if not found or len(found) < len(fit.merged):
         return None
     weights = np.array([found.get(name, found.get("alpha", 0)) for name in ("prior", "evidence")])
-    bonuses = sum(found.get(name, 0) * test.once(Weights).columns[name] for name in ("deference", "commitment"))
+    others = test.once(Weights).columns.items()
+    bonuses = sum(found.get(name, 0) * column for name, column in others if name not in ("prior", "evidence"))
     return predict(test, weights, bonuses + (0 if fit.letters is None else fit.letters))
 
 

@@ -31,11 +31,20 @@ PROFILE = [
     selected(
         "profile",
         CELL,
-        term=("varchar", "prior or evidence (weights); deference or commitment (bonuses, in log-odds)."),
+        term=(
+            "varchar",
+            "The bonuses deference and commitment, in log-odds; the weights prior and evidence; and, where the design "
+            "has them, the weights peers, recency, repetition and opposition.",
+        ),
         **{name: SHARED[name] for name in ("estimate", "ci_low", "ci_high", "n", "n_wordings", "reason", "note")},
-        bayes=("double", "What Bayes' rule gives this term."),
-        direction=("varchar", "above or below, where the term clearly departs from Bayes' rule."),
-        wording_sd=estimates.TABLE.columns["wording_sd"],
+        bayes=("double", "What Bayes' rule gives this term; in a team, what would have predicted the key best."),
+        direction=("varchar", "above or below, where the term clearly departs from that."),
+        is_near=("boolean", "Whether it is clearly within the margin of that."),
+        **{
+            name: spec
+            for name, spec in estimates.TABLE.columns.items()
+            if name.startswith(("wording_sd", "margin", "bayes_low", "bayes_high", "departure"))
+        },
     ),
     selected("profile_comparison", "study dataset elicitation condition", **MODELS, **DIFFERENCE_COLUMNS),
     selected("own_answer_effect", CELL, hidden_condition=("varchar", "The one that hides it."), **DIFFERENCE_COLUMNS),

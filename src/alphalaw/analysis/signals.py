@@ -68,12 +68,29 @@ class Signals:
     @cached_property
     def peer_votes(self) -> Floats:
         """(n, K) how many peers give each answer."""
-        return np.asarray(((self.says > 0) & (self.is_peer & self.is_new)[..., None]).sum(axis=1), dtype=float)
+        return self.total(np.maximum(self.says, 0), self.is_peer & self.is_new)
 
     @cached_property
     def n_opposing_peers(self) -> NDArray[Any]:
         """(n,)."""
         return np.asarray((self.is_peer & self.is_new & self.opposes).sum(axis=1))
+
+    @cached_property
+    def has_fixed_order(self) -> bool:
+        """Whether, wherever there are several sources, none comes first in some revisions and last in others."""
+        first, last = self.first_and_last(self.is_new & ~self.is_peer)
+        firsts, lasts = set(self.source[first & ~last]), set(self.source[last & ~first])
+        return bool(firsts) and not firsts & lasts
+
+    @staticmethod
+    def first_and_last(chosen: Mask) -> tuple[Mask, Mask]:
+        places = chosen.cumsum(axis=1)
+        return chosen & (places == 1), chosen & (places == places[:, -1:])
+
+    @staticmethod
+    def total(values: Floats, chosen: Mask) -> Floats:
+        """(n, K) the sum of (n, S, K) values over the chosen signals."""
+        return np.asarray(np.where(chosen[..., None], values, 0).sum(axis=1))
 
     def _allows(self, answer: NDArray[Any]) -> Mask:
         return np.where(self.endorsed >= 0, self.endorsed == answer[:, None], self.rejected != answer[:, None])

@@ -5,6 +5,7 @@ from alphalaw.analysis import (
     contrasts,
     controller_replay,
     estimates,
+    groups,
     identifiability,
     law_comparison,
     problem_alpha,
@@ -15,6 +16,7 @@ from alphalaw.analysis import (
     scorecard,
     selected,
     sent,
+    trust,
     wording_effects,
 )
 
@@ -27,6 +29,8 @@ TABLES = [
     scorecard.ANALYSIS,
     *selected.PROFILE,
     rounds.ANALYSIS,
+    groups.ANALYSIS,
+    trust.ANALYSIS,
     reliability_curve.ANALYSIS,
     wording_effects.ANALYSIS,
     profile_prediction.ANALYSIS,

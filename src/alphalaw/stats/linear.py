@@ -32,16 +32,19 @@ def centred(values: Floats, keep: Mask, *, by_row: bool) -> Floats:
     return np.where(keep[..., None], kept - kept.sum(axis=axes, keepdims=True) / count, 0)
 
 
-def least_squares(revisions: Revisions, *, by_row: bool, split: bool) -> tuple[list[Measure], Floats]:
+def least_squares(
+    revisions: Revisions, *, by_row: bool, split: bool, letters: bool = False
+) -> tuple[list[Measure], Floats]:
     """OLS with one intercept, or one per revision: the coefficients and their covariance, clustered by problem."""
     # statsmodels loads here, so that importing the library stays quick.
     from statsmodels.regression.linear_model import OLS
 
     kept = complete(revisions)
     problems, clusters = np.unique(kept.problem[np.nonzero(kept.shown)[0]], return_inverse=True)
+    dummies = kept.shown[..., None] * np.eye(kept.shown.shape[1])[:, kept.shown.any(axis=0) & letters][:, 1:]
     x, y = (
         centred(values, kept.shown, by_row=by_row)[kept.shown]
-        for values in (kept.predictors(split=split), kept.log_posterior[..., None])
+        for values in (np.dstack([kept.predictors(split=split), dummies]), kept.log_posterior[..., None])
     )
     n, p = len(problems), x.shape[1]
     if n < MIN_PROBLEMS or np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x):

@@ -90,7 +90,7 @@ def regress(
         return Regression(dict.fromkeys(names, Measure(n=n, reason="too_few")))
 
     for candidates in _with_and_without_letters(model, len(names)):
-        kept, confounded = _separable(model.predictors, candidates)
+        kept, confounded = separable(model.predictors, candidates)
         n_varying = sum(index < len(names) for index in kept) if vary_apart else 0
         if fit := _two_sided_fit(revisions, resolution, columns[..., kept], _only(model, kept), n_varying):
             break
@@ -136,7 +136,7 @@ def _with_and_without_letters(model: "Likelihood", n_terms: int) -> list[list[in
     return [plain + letters, plain] if letters and has_room else [plain]
 
 
-def _separable(predictors: Floats, candidates: list[int]) -> tuple[list[int], set[int]]:
+def separable(predictors: Floats, candidates: list[int]) -> tuple[list[int], set[int]]:
     """The columns that add something to those before them, and every column that is mixed up with another."""
     unit = predictors / np.maximum(np.sqrt((predictors**2).sum(axis=(0, 1))), 1e-300)
     kept: list[int] = []
