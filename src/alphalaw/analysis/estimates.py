@@ -90,7 +90,9 @@ def terms(data: CellData) -> Iterator[Record]:
         found, departure = (_of_weights(data, method, name) for method in (Weights.term, Weights.departure))
         standing = departure.against(0, TERMS[name]) if departure.is_known else None
         row = {"standing": standing, "is_clear": standing in ("above", "below"), "margin": TERMS[name]}
-        row |= measure_columns("bayes_reference", weights.reference(name), "bayes") | measure_columns("departure", departure)
+        row |= measure_columns("bayes_reference", weights.reference(name), "bayes") | measure_columns(
+            "departure", departure
+        )
         row |= {"wording_sd": found.wording_sd, "n_wordings": weights.n_wordings}
         yield _row(name, "draws" if weights.is_drawn else "censored", found) | row
     if "peers" in weights.names and not weights.is_drawn:

@@ -44,7 +44,10 @@ TABLE = table(
     agreement=("double", "The share of votes that are unanimous."),
     **with_interval("equal_cost_accuracy", "Of a vote over as many first answers as the cost so far would buy."),
     affordable_votes=("integer", "How many answers that is: by cost, or by replies where the cost is unknown or zero."),
-    equal_cost_votes=("integer", f"How many of them were drawn. For each doubling that is missing, the debate must gain {DOUBLING_GAIN} more."),
+    equal_cost_votes=(
+        "integer",
+        f"How many of them were drawn. For each doubling that is missing, the debate must gain {DOUBLING_GAIN} more.",
+    ),
     **with_interval("reflection_accuracy", "The same team's vote after as many rounds of reflection alone."),
     **with_interval("log_loss", f"Of the agents' median probabilities, with at least {LEAST_PROBABILITY} on the key."),
     log_loss_p=("double", "The p-value of a paired t-test of log_loss_gain, over problems."),

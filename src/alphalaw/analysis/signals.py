@@ -93,4 +93,5 @@ class Signals:
         return np.asarray(np.where(chosen[..., None], values, 0).sum(axis=1))
 
     def _allows(self, answer: NDArray[Any]) -> Mask:
-        return np.where(self.endorsed >= 0, self.endorsed == answer[:, None], self.rejected != answer[:, None])
+        own = answer[:, None]
+        return np.asarray(np.where(self.endorsed >= 0, self.endorsed == own, self.rejected != own))

@@ -88,7 +88,7 @@ def _cell_data(found: "pa.Table", width: int) -> CellData:
     for name in ("draws_before", "draws_after"):
         facts[name] = (padded(column[name])[..., None] == np.arange(width)).sum(axis=1)
     signals = _signals(found["signals"].combine_chunks(), width)
-    answers = {name: facts[name] for name in ("answer_before", "answer_after")}
+    answers: dict[str, Any] = {name: facts[name] for name in ("answer_before", "answer_after")}
     resolution = estimate_resolution(revisions.take(facts["has_probabilities"]))
     return CellData(revisions, resolution, facts, Signals(**signals, **answers))
 

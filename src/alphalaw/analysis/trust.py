@@ -61,7 +61,8 @@ def levels(data: CellData, factor: str) -> dict[str, Mask]:
 
 
 def compared(data: CellData, factor: str) -> Iterator[Record]:
-    signals, chosen, fits = data.signals, levels(data, factor), fitted(data.once(Weights), factor)
+    signals, weights = data.signals, data.once(Weights)
+    chosen, fits = levels(data, factor), fitted(weights, factor)
     found = {level: fits.get(level, {}) | {"follow_rate": _follow_rate(data, chosen[level])} for level in chosen}
     basis = next(
         (name for name in ("pull", "weight") if all(each.get(name, Measure()).influence for each in found.values())),
@@ -75,7 +76,8 @@ def compared(data: CellData, factor: str) -> Iterator[Record]:
         row |= rate_columns("follow_rate", measures["follow_rate"])
         for name in ("move", "implied_reliability", "weight"):
             row |= measure_columns(name, measures.get(name, Measure()))
-        row |= reason_columns(measures.get("move") or measures.get("weight") or measures["follow_rate"])
+        leading = measures.get("move") or measures.get("weight") or measures["follow_rate"]
+        row |= reason_columns(leading.warned(weights.association or weights.data.withheld))
         yield row | {"n": row["follow_rate_total"], "stated_reliability": average(signals.reliability[chosen[level]])}
 
 

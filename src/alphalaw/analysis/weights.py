@@ -41,6 +41,7 @@ class Weights:
     def __init__(self, data: CellData) -> None:
         self.is_drawn = bool(len(data) and not data.facts["has_probabilities"].any())
         self.is_team = data.signals.has_peers and bool(data.facts["has_team"].any())
+        self.association = "association" if self.is_team and data.facts["is_logged"].any() else None
         data = _drawn(data) if self.is_drawn else data.numeric
         is_known = data.facts["is_evidence_known"]
         self.is_stated = bool(2 * is_known.sum() > len(data))
@@ -82,7 +83,7 @@ class Weights:
         """(n, S) the new signals that take a side. A log with a peer's numbers is taken to have shown only those."""
         signals = self.signals
         is_numbers = signals.is_peer & signals.has_likelihood & self.data.facts["is_logged"][:, None]
-        return signals.is_new & signals.says.any(axis=2) & ~is_numbers
+        return np.asarray(signals.is_new & signals.says.any(axis=2) & ~is_numbers)
 
     @cached_property
     def revisions(self) -> Revisions:
@@ -182,9 +183,7 @@ class Weights:
 
     @cached_property
     def caveat(self) -> str | None:
-        if self.is_team and self.data.facts["is_logged"].any():
-            return "association"
-        return "few_wordings" if self.n_wordings < MIN_WORDINGS else None
+        return self.association or ("few_wordings" if self.n_wordings < MIN_WORDINGS else None)
 
     @cached_property
     def names(self) -> list[str]:
@@ -236,9 +235,7 @@ class Weights:
         rows = self.outcomes.has_verdict & ~np.isnan(self.bayes_moves)
         if not rows.any():
             reason = (
-                "several_sources"
-                if self.signals.is_shown.any() and not self.outcomes.has_verdict.any()
-                else "no_verdict"
+                "several_sources" if self.signals.says.any() and not self.outcomes.has_verdict.any() else "no_verdict"
             )
             return Measure(reason=reason) if len(self.data) else self.fit["prior"]
         fit = self.fit
