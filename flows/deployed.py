@@ -1,5 +1,6 @@
 """What our flows need around them, above all when Prefect starts one from a form or a schedule."""
 
+import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
@@ -8,12 +9,14 @@ from inspect import signature
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import get_client
+from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.exceptions import TerminationSignal
 from prefect.states import Cancelled, Failed
 
 from alphalaw.errors import AlphalawError
+from alphalaw.flows.form_words import in_the_forms_words, reword
 from alphalaw.flows.missed_runs import is_superseded, skipped
 from alphalaw.flows.stopping import stopping_with_parent
 from alphalaw.study.strict import Strict
@@ -31,20 +34,24 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
     async def run(*arguments: P.args, **named: P.kwargs) -> Any:
         call = signature(function).bind(*arguments, **named)
         flow_run = context.flow_run if (context := FlowRunContext.get()) else None
-        if flow_run and is_scheduled() and flow_run.deployment_id:
+        if is_deployed := bool(flow_run and flow_run.deployment_id):
+            # Such a run has its process to itself.
+            logging.getLogger("alphalaw").addFilter(reword)
+        if flow_run and is_deployed and is_scheduled():
             if await _was_missed(flow_run):
                 return skipped()
-            call.arguments.update(await _scheduled_parameters(flow_run))
+            async with get_client() as client:
+                call.arguments.update(await complete_parameters(client, flow_run))
         try:
             for name, value in call.arguments.items():
                 kind = function.__annotations__.get(name)
                 if isinstance(kind, type) and issubclass(kind, Strict):
                     call.arguments[name] = kind.checked(value, f"{name}: ")
-            with stopping_with_parent() if flow_run and flow_run.deployment_id else nullcontext():
+            with stopping_with_parent() if is_deployed else nullcontext():
                 return await function(*call.args, **call.kwargs)
         except AlphalawError as error:
             # Its message says all, so the log needs no traceback. A caller in this process still gets the error.
-            return Failed(message=str(error), data=error)
+            return Failed(message=in_the_forms_words(str(error)) if is_deployed else str(error), data=error)
         except TerminationSignal:
             # While replies are being bought, we handle SIGTERM ourselves, and Prefect takes a Cancel for a crash.
             if flow_run and await _is_cancelling(flow_run):
@@ -67,17 +74,16 @@ def with_overrides(settings: Any, overrides: Any) -> Any:
     return settings if overrides is None else overrides
 
 
-async def _scheduled_parameters(flow_run: FlowRun) -> dict[str, Any]:
+async def complete_parameters(client: PrefectClient, flow_run: FlowRun) -> dict[str, Any]:
     """Prefect replaces a whole parameter with a schedule's overrides; users expect them to change single settings."""
     assert flow_run.deployment_id
-    async with get_client() as client:
-        deployment = await client.read_deployment(flow_run.deployment_id)
-        overrides = flow_run.parameters
-        for schedule in deployment.schedules:
-            # The run was created ahead of time, with the study file as it then was. A retry keeps what it began with.
-            if flow_run.run_count <= 1 and flow_run.created_by and flow_run.created_by.id == schedule.id:
-                overrides = schedule.parameters
-        parameters: dict[str, Any] = with_overrides(deployment.parameters, overrides)
+    deployment, overrides = await client.read_deployment(flow_run.deployment_id), flow_run.parameters
+    for schedule in deployment.schedules:
+        # The run was created ahead of time, with the study file as it then was. A retry keeps what it began with.
+        if flow_run.run_count <= 1 and flow_run.created_by and flow_run.created_by.id == schedule.id:
+            overrides = schedule.parameters
+    parameters: dict[str, Any] = with_overrides(deployment.parameters, overrides)
+    if parameters != flow_run.parameters:
         await client.update_flow_run(flow_run.id, parameters=parameters)
     return parameters
 

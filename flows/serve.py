@@ -8,10 +8,11 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+import httpx
 import psutil
 from prefect import Flow, get_client
 from prefect.client.orchestration import PrefectClient
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
@@ -19,6 +20,7 @@ from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from alphalaw.flows.analyze import analyze_flow
+from alphalaw.flows.deployed import complete_parameters
 from alphalaw.flows.missed_runs import skip_missed
 from alphalaw.flows.monitor import monitor_flow
 from alphalaw.flows.saved_settings import merged
@@ -30,14 +32,14 @@ from alphalaw.workspace import Workspace
 log = logging.getLogger("alphalaw")
 FLOWS: list[Flow[..., Any]] = [study_flow, analyze_flow, monitor_flow, shard_flow]
 SET_IN_THE_UI = ("schedules", "tags", "concurrency_limit", "concurrency_options", "job_variables")
-STOP_S = 7
+POLL_S, STOP_S = 2, 7
 ABANDONED = "alphalaw serve was killed during this run. Retry buys only what is missing."
 
 
 async def register(studies: dict[str, Study], workspace: Workspace) -> Runner:
     """Each flow has a deployment of its own name; each given study is one more of `study` and of `monitor`."""
     # Pausing on shutdown would switch off the user's schedules.
-    runner = Runner(name="alphalaw", query_seconds=2, pause_on_shutdown=False, limit=None)
+    runner = Runner(name="alphalaw", query_seconds=POLL_S, pause_on_shutdown=False, limit=None)
     files = {name: study.model_dump(mode="json") for name, study in studies.items()}
     record = workspace.prefect / "study-files.json"
     earlier_files = json.loads(record.read_text()) if record.exists() else {}
@@ -57,6 +59,7 @@ async def register(studies: dict[str, Study], workspace: Workspace) -> Runner:
         record.with_suffix(".draft").write_text(json.dumps(earlier_files | files))
         record.with_suffix(".draft").replace(record)
         await _end_abandoned_runs(client, registered)
+        await _warn_of_missing_files(client, registered)
         if count := await skip_missed(client, registered):
             log.info("missed runs skipped: %d; each schedule makes up for its latest only", count)
     return runner
@@ -79,15 +82,43 @@ async def _end_abandoned_runs(client: PrefectClient, deployments: list[UUID]) ->
         await client.set_flow_run_state(run.id, ending(message=ABANDONED), force=True)
 
 
+async def _warn_of_missing_files(client: PrefectClient, served: list[UUID]) -> None:
+    ours = FlowFilter.model_validate({"name": {"any_": [study_flow.name, monitor_flow.name]}})
+    for each in await client.read_deployments(flow_filter=ours):
+        is_scheduled = not each.paused and any(schedule.active for schedule in each.schedules)
+        if is_scheduled and each.id not in served and not each.work_pool_name:
+            log.warning(
+                "'%s' has a schedule that will not run, because its study file was not given. "
+                "Start again with: alphalaw serve %s.yaml",
+                *(each.name, each.name),
+            )
+
+
+async def _complete_upcoming_runs() -> None:
+    """The scheduler gives a run only its schedule's overrides. A copy of it would lack the file's study and budget."""
+    upcoming, done = FlowRunFilter.model_validate({"state": {"type": {"any_": ["SCHEDULED"]}}}), set[UUID]()
+    async with get_client() as client:
+        while True:
+            # A run may be deleted meanwhile, and the server may be busy.
+            with suppress(ObjectNotFound, httpx.HTTPError):
+                for run in await client.read_flow_runs(flow_run_filter=upcoming):
+                    if run.auto_scheduled and not run.run_count and run.id not in done:
+                        await complete_parameters(client, run)
+                        done.add(run.id)
+            await asyncio.sleep(POLL_S)
+
+
 async def run_until_stopped(runner: Runner) -> None:
     loop = asyncio.get_running_loop()
     received: asyncio.Queue[int] = asyncio.Queue()
     running, stopping = asyncio.create_task(runner.start()), asyncio.create_task(received.get())
+    completing = asyncio.create_task(_complete_upcoming_runs())
     # The runner first sets a handler of its own.
     await asyncio.sleep(0.1)
     for number in stop_signals():
         loop.add_signal_handler(number, received.put_nowait, number)
     await asyncio.wait([running, stopping], return_when=asyncio.FIRST_COMPLETED)
+    completing.cancel()
     if running.done():
         running.result()
     await _stop_flow_runs(is_hang_up=stopping.done() and stopping.result() == signal.SIGHUP)

@@ -21,10 +21,12 @@ from websockets.sync.client import connect
 from alphalaw.errors import CheckError, InputError
 from alphalaw.flows import batching
 from alphalaw.flows.deployed import with_overrides
+from alphalaw.flows.form_words import in_the_forms_words
 from alphalaw.flows.middleware import VALIDATION, Guard
 from alphalaw.flows.missed_runs import skip_missed
 from alphalaw.flows.monitor import monitor_flow
 from alphalaw.flows.saved_settings import merged
+from alphalaw.flows.serve import register
 from alphalaw.flows.study import study_flow
 from alphalaw.study.settings import Study
 from harness import cli, until
@@ -255,3 +257,33 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
 
     assert asyncio.run(after_a_sleep_and_a_restart()) == ("Skipped", 3)
     assert (states(), workspace.root.exists()) == (["Skipped"] * 4 + ["Scheduled"] * 4, False)
+
+
+def test_serve_says_when_a_schedules_study_file_is_missing(workspace, prefect, warned):
+    workspace.prefect.mkdir(parents=True)
+    asyncio.run(register({"weekly": Study(), "unscheduled": Study()}, workspace))
+    deployment = httpx.get(f"{prefect}/deployments/name/monitor/weekly").json()["id"]
+    yearly = [{"schedule": {"cron": "0 0 1 1 *"}, "active": True}]
+    httpx.post(f"{prefect}/deployments/{deployment}/schedules", json=yearly).raise_for_status()
+    asyncio.run(register({}, workspace))
+    for each in httpx.post(f"{prefect}/deployments/filter").json():
+        if not each["work_pool_name"]:
+            httpx.delete(f"{prefect}/deployments/{each['id']}").raise_for_status()
+    assert warned == [
+        "'weekly' has a schedule that will not run, because its study file was not given. "
+        "Start again with: alphalaw serve weekly.yaml"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("choose another --name. Replies stay", "choose another Name. Replies stay"),
+        ("try --dataset base-rates or --elicitation logprobs", "try Datasets: base-rates or Elicitations: logprobs"),
+        ("Run with --limit 48 first", "Run with Limit: 48 first"),
+        ("only through --api-key-env)", "only through Api Key Env)"),
+        ("a--name, --no-such-flag", "a--name, --no-such-flag"),
+    ],
+)
+def test_messages_name_the_forms_fields(said, meant):
+    assert in_the_forms_words(said) == meant

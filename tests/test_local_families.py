@@ -101,6 +101,13 @@ def test_another_family_is_refused_before_its_weights_are_read(ask, tmp_path):
         ask(chat("Which?"), **LOGPROBS)
 
 
+def test_a_quantised_model_is_refused_before_its_weights_are_read(ask, tmp_path):
+    published = {"model_type": "gpt_oss", "quantization_config": {"quant_method": "mxfp4"}}
+    (tmp_path / "config.json").write_text(json.dumps(published))
+    with pytest.raises(InputError, match=r"quantised.*--api-base"):
+        ask(chat("Which?"), **LOGPROBS)
+
+
 def test_damaged_weights_are_named_and_not_tried_again(save, ask, tmp_path):
     save()
     (tmp_path / "model.safetensors").write_bytes(b"cut off")
@@ -179,6 +186,37 @@ def test_a_template_that_takes_no_system_turn_stops_the_model(template, save, as
     assert diagnose(raised.value).kind == "misconfigured"
 
 
+CALL = {"id": "call00001", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+CONSULTED = [
+    *chat("Which?"),
+    {"role": "assistant", "content": None, "tool_calls": [CALL]},
+    {"role": "tool", "tool_call_id": "call00001", "content": 'It says "B".'},
+    *chat("Now?"),
+]
+NATIVE_CALLS = """{% for turn in messages %}{% for call in turn.tool_calls %}{{ call.function.name }}\
+{{ call.function.arguments | tojson }}{% endfor %}{{ turn.content | tojson }}{% endfor %}"""
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        (TURNS, 'Which?;[{"name": "look", "arguments": {}}];It says "B".;Now?;'),
+        (NATIVE_CALLS, r'"Which?"look{}"""It says \"B\".""Now?"'),
+        ("{% for turn in messages if turn.role != 'tool' %}{{ turn.content }}{% endfor %}", None),
+        ("{% if messages | length > 3 %}{{ raise_exception('Roles must alternate') }}{% endif %}", None),
+    ],
+)
+def test_a_tools_result_reaches_the_model_or_stops_it(template, expected, save):
+    from alphalaw.models.local.template import Template
+
+    _, tokenizer = save(template=template)
+    if expected:
+        assert tokenizer.decode(Template(tokenizer).prompt(CONSULTED, {}).tokens) == expected
+    else:
+        with pytest.raises(InputError, match="channel: tool"):
+            Template(tokenizer).prompt(CONSULTED, {})
+
+
 def test_a_model_and_its_judge_stay_loaded_and_a_finished_model_does_not(save, ask, tmp_path, monkeypatch):
     from transformers import AutoModelForCausalLM
 
@@ -188,6 +226,6 @@ def test_a_model_and_its_judge_stay_loaded_and_a_finished_model_does_not(save, a
     )
     for name in "abj":
         save(tmp_path / name)
-    for name in "ajajajbjbjb":
+    for name in "ajajajbjbjbabjabj":
         ask(chat("Which?"), folder=tmp_path / name, **LOGPROBS)
-    assert "".join(loads) == "ajabj"
+    assert "".join(loads) == "ajabja"

@@ -107,7 +107,8 @@ def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, p
     (run_id,) = (run["id"] for run in runs())
     assert until(lambda: ended(run_id, 1), 400) == "FAILED"
     assert {row["problem_id"] for row in select(workspace, "from failures")} == {"p1", "p4"}
-    assert until(lambda: log(run_id)).count("4 trials are left") == 1
+    said = until(lambda: log(run_id))
+    assert (said.count("4 trials are left"), "under Model Settings" in said, "--" in said) == (1, True, False)
 
     # Retry buys only what is missing, although the study measures afresh.
     server.fault, before = lambda received: None, len(server.received)
@@ -149,6 +150,13 @@ def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, p
     for fact in (study["study"], "a budget of $3", "4 of 4 trials done", "6 calls have cost $", link, "results.duckdb"):
         assert fact in said
 
+    # A copy of an upcoming run starts from its parameters, so they must be whole.
+    change("POST", f"/deployments/{deployment}/schedule", {"max_runs": 1})
+    upcoming = {"state": {"type": {"any_": ["SCHEDULED"]}}}
+    until(lambda: (found := runs(flow_runs=upcoming)) and all(run["parameters"]["study"]["budget"] for run in found))
+    whole = runs(flow_runs=upcoming)[0]["parameters"]["study"]
+    assert (whole["models"], whole["budget"], whole["seed"]) == (["openai/b"], 3, 7)
+
     # Cancel stores the replies in flight, and is never taken for a crash.
     server.latency, before = 2, len(server.received)
     slow = nightly | {"concurrency": 1, "limit": 6}
@@ -177,7 +185,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, p
     before, run_id = len(server.received), start_a_run()
     process.kill()
     first_output = finish(process)
-    until(lambda: not marked(workspace))
+    until(lambda: not marked(workspace) or print([each.info["cmdline"] for each in marked(workspace)]), 40)
     assert len(server.received) - before < 6 * 2
     assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
     process, _ = serve(tmp_path / "nightly.yaml")

@@ -131,13 +131,13 @@ class Route:
 
     def bound(self) -> Json:
         """What the study's name is bound to. An endpoint from the environment may hold a secret."""
-        if self.function:
-            return self.function.bound
         settings = self.settings
         shaping = settings.model_dump(include={"id", "parameters", "top_logprobs"})
         endpoint = settings.api_base or (self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}")
         shaping |= {"api_base": endpoint, "structured_output": self.uses_schema}
         shaping |= {"max_tokens": self.caps["stated"], "sample_max_tokens": self.caps["sample"]}
+        if self.function:
+            return shaping | {"id": self.function.name} | self.function.bound
         if self.weights:
             return shaping | {"weights": self.weights["revision"], "dtype": self.weights["dtype"]}
         return shaping | {"provider": self.provider, "takes_n": self.takes_n}
@@ -160,7 +160,8 @@ class Route:
 
     def cap(self, request: Request, *, thinks: bool = False) -> int:
         caps = self.thinking_caps if thinks else self.caps
-        return caps[request.elicitation or "sample"] * (MORE_ROOM if request.needs_room else 1)
+        kind = request.elicitation if request.elicitation in ("stated", "logprobs") else "sample"
+        return caps[kind] * (MORE_ROOM if request.needs_room else 1)
 
     def timeout_s(self, cap: int) -> float:
         """The study's timeout is for the model's usual caps, and grows in proportion for a higher one."""

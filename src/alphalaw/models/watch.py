@@ -20,6 +20,7 @@ CLEAR_MAJORITY_Z = 2.33
 REMEDIES = {
     "stated": "use --elicitation logprobs, or set structured_output or a higher max_tokens in its model_settings",
     "logprobs": "use --elicitation stated, or turn its thinking off",
+    "answer": "set a higher sample_max_tokens in its model_settings, or reword prompts.sampling",
 }
 
 

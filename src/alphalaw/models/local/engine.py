@@ -16,6 +16,7 @@ from alphalaw.models.local.loaded import LoadedNetworks
 from alphalaw.models.local.network import Network
 from alphalaw.models.local.template import Prompt
 from alphalaw.models.local.weights import ModelWeights
+from alphalaw.protocol.asking import Message
 from alphalaw.protocol.replies import Json
 
 GATHER_S = 0.03
@@ -33,7 +34,7 @@ MAX_NEW_TOKENS = 6144
 @dataclass
 class PendingRequest:
     weights: ModelWeights
-    messages: list[dict[str, str]]
+    messages: list[Message]
     template_variables: Json
     sampling: Sampling
     reply: Future[Json] = field(default_factory=Future)

@@ -15,24 +15,22 @@ LARGE_BYTES = 100_000_000
 
 
 class LoadedNetworks:
-    """One at a time; two, if they fit, once a study comes back to a model, as it does between a model and its judge."""
+    """One at a time, until a study comes back to a model, as in a debate or with a judge. Then all stay that fit."""
 
     def __init__(self) -> None:
         self._networks: dict[ModelWeights, Network] = {}
-        """The one used last comes last."""
         self._sizes: dict[ModelWeights, int] = {}
         """In bytes, of every model that was ever loaded."""
 
     def get(self, weights: ModelWeights) -> Network:
         if weights not in self._networks:
-            keeps_last = weights in self._sizes and self._sizes[weights] + 2 * MAX_BYTES < _free_bytes()
-            self._networks = dict(list(self._networks.items())[-1:] if keeps_last else [])
+            if weights not in self._sizes or self._sizes[weights] + 2 * MAX_BYTES > _free_bytes():
+                self._networks.clear()
             if max(self._sizes.values(), default=0) > LARGE_BYTES:
                 gc.collect()
             self._networks[weights] = _load(weights)
             self._sizes[weights] = self._networks[weights].nbytes
-        network = self._networks[weights] = self._networks.pop(weights)
-        return network
+        return self._networks[weights]
 
 
 def _load(weights: ModelWeights) -> Network:

@@ -25,12 +25,14 @@ class Network:
     def __init__(self, weights: ModelWeights) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
         source, revision = weights.source, None if Path(weights.source).is_dir() else weights.revision
-        family = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False).model_type
-        if family not in (*families.PACKED, *families.PADDED):
+        config = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
+        family, is_quantised = config.model_type, bool(getattr(config, "quantization_config", None))
+        if is_quantised or family not in (*families.PACKED, *families.PADDED):
+            kind = "quantised models" if is_quantised else f"models of type '{family}'"
             raise InputError(
-                f"local/ does not run models of type '{family}', because its batching is not tested on them; "
+                f"local/ does not run {kind}, because its batching is not tested on them; "
                 "serve the model with llama.cpp or vLLM, and use openai/NAME with --api-base"
             )
         self.is_packed = family in families.PACKED

@@ -1,5 +1,6 @@
 """Turning a conversation into a model's prompt, with the user's parameters."""
 
+import json
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,14 +10,17 @@ import jinja2
 from jinja2.meta import find_undeclared_variables
 
 from alphalaw.errors import InputError
+from alphalaw.protocol.asking import Message
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.thinking import CLOSERS, awaited_closer
 
 BASE_PREFILL = "Answer:"
 BASE_FORMS = {"system": "{}\n\n", "user": "Question: {}\n" + BASE_PREFILL, "assistant": " {}\n\n"}
+BASE_FORMS["tool"] = "Tool result: {}\n\n"
 DATE = datetime(2026, 1, 1)
 """What a template gets for today. The real date would change the prompt daily, under one call key."""
 NOT_FOR_USERS = {"messages", "add_generation_prompt", "strftime_now", "raise_exception", "tools", "documents"}
+NO_TOOLS = "; if it takes no tool turn, leave out the conditions with channel: tool"
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,13 @@ class Template:
         self.openers = {tokenizer.encode(opener, add_special_tokens=False)[0]: opener for opener in own}
         """The marks with which this model may open its thinking, by their first token."""
 
-    def prompt(self, messages: list[dict[str, str]], variables: Json) -> Prompt:
+    def prompt(self, messages: list[Message], variables: Json) -> Prompt:
         if unused := set(variables) - self._variables:
             raise InputError(
                 f"a local model's parameters go to its chat template, which has no variable '{min(unused)}' "
                 f"(it has {', '.join(sorted(self._variables)) or 'none'}); remove that parameter"
             )
+        messages = [self._tool_call(turn) if turn.get("tool_calls") else turn for turn in messages]
         if self.is_base:
             text = "".join(BASE_FORMS[turn["role"]].format(turn["content"]) for turn in messages)
             return Prompt(self._tokenizer.encode(text))
@@ -52,9 +57,21 @@ class Template:
         after_last_turn = text.rpartition(messages[-1]["content"].strip() or "\0")[2]
         return Prompt(self._tokenizer.encode(text, add_special_tokens=False), awaited_closer(after_last_turn))
 
-    def _rendered(self, messages: list[dict[str, str]], variables: Json) -> str:
+    def _tool_call(self, turn: Message) -> Message:
+        """Templates take a call's arguments as a mapping. One that knows no calls gets them as the turn's text."""
+        calls = [
+            call | {"function": call["function"] | {"arguments": json.loads(call["function"]["arguments"])}}
+            for call in turn["tool_calls"]
+        ]
+        if "tool_calls" in self._source:
+            return turn | {"content": "", "tool_calls": calls}
+        return {"role": "assistant", "content": json.dumps([call["function"] for call in calls])}
+
+    def _rendered(self, messages: list[Message], variables: Json) -> str:
         system = messages[0]["content"].strip() if messages[0]["role"] == "system" else ""
         remedy = "; if it takes no system turn, move the text of prompts.system into prompts.question" if system else ""
+        results = [turn["content"].strip() for turn in messages if turn["role"] == "tool"]
+        remedy += NO_TOOLS if results else ""
         given = {"enable_thinking": False} | variables
         try:
             text: str = self._tokenizer.apply_chat_template(
@@ -64,6 +81,9 @@ class Template:
             raise InputError(f"its chat template rejects the conversation ({error}){remedy}") from None
         if system and text == self._rendered(messages[1:], variables):
             raise InputError(f"its chat template leaves the system turn out{remedy}")
+        # Some templates write a result as a JSON string.
+        if not all(result in text or json.dumps(result, ensure_ascii=False)[1:-1] in text for result in results):
+            raise InputError(f"its chat template leaves a tool's result out{NO_TOOLS}")
         return text
 
 
