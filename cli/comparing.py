@@ -50,24 +50,20 @@ def compare(
 
 
 def _rows(found: Comparison) -> Iterator[Record]:
-    def row(name: str, a: float | None, b: float | None, figures: Record, gap: str, is_clear: bool) -> Record:
-        return {
-            "": name,
-            "A": number(a),
-            "B": number(b),
-            "B − A [95%]": _difference(figures, gap),
-            "Clear": "yes" * is_clear,
-        }
-
-    for name, each in found.quantities.items():
-        yield row(name, each["estimate_a"], each["estimate_b"], each, "difference", each["is_clear"])
-    figures = found.figures
-    yield row("α", figures["alpha_a"], figures["alpha_b"], figures, "difference", figures["is_clear"])
-    yield row("τ", figures["tau_a"], figures["tau_b"], figures, "tau_difference", "tau" in found.differs_in)
+    for name, row in (found.quantities | {"α": found.alpha, "τ": found.tau}).items():
+        if any(row[key] is not None for key in ("estimate_a", "estimate_b", "difference_low", "difference_high")):
+            sides = {side.upper(): _side(row, side) for side in "ab"}
+            verdict = {"Margin": f"{row['margin']:g}", "Clear": "yes" * row["is_clear"]}
+            yield {"": name, **sides, "B − A [95%]": _difference(row), **verdict}
 
 
-def _difference(figures: Record, name: str) -> str:
-    value, low, high = (number(figures.get(name + end), signed=True) for end in ("", "_low", "_high"))
+def _side(row: Record, side: str) -> str:
+    count, total = row[f"count_{side}"], row[f"total_{side}"]
+    return number(row[f"estimate_{side}"]) + (f" ({count}/{total})" if total else "")
+
+
+def _difference(row: Record) -> str:
+    value, low, high = (number(row[f"difference{end}"], signed=True) for end in ("", "_low", "_high"))
     if value != MISSING:
         return f"{value} [{low}, {high}]"
     return f"at least {low}" if low != MISSING else f"at most {high}" if high != MISSING else MISSING
@@ -79,7 +75,8 @@ def _conclusion(found: Comparison) -> str:
     shared = found.quantities["distance"]["n"]
     return (
         f"{profile} {ALPHA_VERDICTS[found.differs]} Paired on {shared} problems. "
-        "A difference is clear when its whole 99% interval lies beyond a margin."
+        "A difference is clear when its whole interval lies further from 0 than its margin. Where nothing differs, "
+        "about one rate in twenty is clear by chance."
     )
 
 

@@ -23,6 +23,8 @@ pairs as (
     where (a.elicitation, b.elicitation, b.role) = ('stated', 'logprobs', 'baseline')
 )
 
-select study, model, dataset, elicitation, condition, factor, other
+select
+    study, model, dataset, elicitation, condition, factor, other,
+    if(factor = 'model', count(*) over (partition by dataset, elicitation, condition, factor), null) as n_model_pairs
 from pairs
 order by all

@@ -2,12 +2,14 @@
 with answers as (
     select
         study, model, dataset, elicitation, condition, problem_id, role, varies,
-        list_position(prior, list_max(prior)) as place,
-        candidates[place] as answer
+        turns.trial,
+        answer,
+        list_position(candidates, answer) as place
     from revisions
+    inner join turns using (study, model, dataset, elicitation, condition, problem_id, trial, agent)
     inner join conditions using (study, condition)
     anti join exclusions using (study, model, dataset, elicitation, condition)
-    where study = $study and step = 1 and is_clean and posterior is not null
+    where study = $study and (revisions.step, turns.step) = (1, 0) and is_clean and not is_fallback
 )
 
 select
@@ -16,7 +18,7 @@ select
     avg((rotated.answer = baseline.answer)::integer) as same_answer_rate,
     avg((rotated.place = baseline.place)::integer) as same_position_rate
 from answers as rotated
-inner join answers as baseline using (study, model, dataset, elicitation, problem_id)
+inner join answers as baseline using (study, model, dataset, elicitation, problem_id, trial)
 where rotated.varies = ['is_rotated'] and baseline.role = 'baseline'
 group by all
 order by all

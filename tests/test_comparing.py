@@ -13,7 +13,7 @@ def found_differences(gap, pairs):
     found = []
     for pair in range(pairs):
         draws = [Agent(1 + side * gap, noise=0.3, floor=0.01, seed=2 * pair + side).revisions(300) for side in (0, 1)]
-        row = next(alpha_differences(*map(cell_of, draws)))
+        row = next(alpha_differences(*map(cell_of, draws))).row()
         found.append(row["difference_low"] > 0 or row["difference_high"] < 0)
     return sum(found)
 

@@ -57,7 +57,7 @@ def test_ten_copies_of_one_agent_are_not_ranked_or_told_apart():
 
 def test_a_real_fault_is_still_found():
     (data,) = cells(1, 1000, (0.8, 0.3), weight=2)
-    assert "over_reacts" in diagnoses(data)
+    assert "moves_too_far" in diagnoses(data)
 
 
 def test_a_verifier_that_cannot_be_told_from_chance_gives_no_weight_on_the_evidence():

@@ -58,7 +58,7 @@ def test_plan_says_that_nothing_is_left_only_if_a_run_buys_nothing(held, workspa
 
 def test_a_study_that_is_about_to_stop_at_its_floor_buys_one_more_block():
     cell = Cell("s", "m", "d", "stated", "varied")
-    target, found = Target(cell, {cell: 1172}, half_width=0.1, block=24), Precision({"prior": 0.237}, irreducible=0.181)
+    target, found = Target(cell, {cell: 1172}, half_width=0.1, block=24), Precision(0.237, irreducible=0.181)
     target.size = 384
     assert target.reason_to_stop(found) is None
     target.grow(found)
@@ -86,5 +86,5 @@ def test_only_a_floor_that_sets_most_of_the_width_stops_a_study(width, floor, si
     cell = Cell("s", "m", "d", "stated", "varied")
     target = Target(cell, {cell: 480}, half_width=0.1, block=24)
     target.size = size
-    reason = target.reason_to_stop(Precision({"prior": width}, floor))
+    reason = target.reason_to_stop(Precision(width, floor))
     assert reason is None if said is None else said in reason

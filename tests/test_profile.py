@@ -11,7 +11,7 @@ import alphalaw
 from alphalaw.analysis.contrasts import halves
 from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.precision import precision, precision_by_cell
+from alphalaw.analysis.precision import precision, precision_so_far
 from alphalaw.analysis.profile_prediction import held_out
 from alphalaw.analysis.reliability_curve import curve
 from alphalaw.analysis.scorecard import scores
@@ -20,10 +20,11 @@ from alphalaw.analysis.weights import Weights
 from alphalaw.analysis.wording_effects import effects
 from alphalaw.errors import InputError
 from alphalaw.stats.reasons import NOTES
+from alphalaw.store.results.turns import TurnTables
 from alphalaw.workspace import Workspace
 from harness import ROOT, cli, one, select, simulate
 from simulated.agent import Agent, seeded, write_problems
-from simulated.cells import Tables, cell_of, measured, revision_rows, varied_cell
+from simulated.cells import Tables, cell_of, measured, revision_rows, turn_tables, varied_cell
 
 SHARES = "select problem_id, options, true_prior from problems"
 MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bias=0.5, noise=0.3, floor=0.01)
@@ -91,7 +92,7 @@ def test_one_reliability_gives_no_evidence_or_deference_but_the_whole_move():
     assert (terms["evidence"].reason, terms["deference"].reason) == ("one_reliability", "one_reliability")
     assert terms["prior"].ci_low < 0.5 < terms["prior"].ci_high
     assert row["implied_reliability_low"] < 27**1.4 / (27**1.4 + 3) < row["implied_reliability_high"]
-    assert "over_reacts" in row["verdicts"]
+    assert row["verdicts"] == ["moves_too_far"]
 
 
 def test_an_unstated_reliability_is_implied_and_never_invented():
@@ -102,7 +103,7 @@ def test_an_unstated_reliability_is_implied_and_never_invented():
     assert {
         row[name] for name in ("distance", "raw_distance", "accuracy_bayes", "brier_bayes", "bayes_follow_rate")
     } == {None}
-    assert (row["verdicts"], row["reason"]) == (["deferential"], "no_reliability")
+    assert (row["verdicts"], row["reason"]) == (["moves_too_far"], "no_reliability")
 
 
 def test_a_bayesians_implied_reliability_is_what_was_stated():
@@ -121,7 +122,7 @@ def test_a_pass_or_a_fail_has_one_way_of_being_wrong():
     verdict = {"endorsed": np.where(passes, own, -1), "rejected": np.where(passes, -1, own), "is_pass_fail": True}
     row = scores(cell_of(alphalaw.Revisions.of(prior, np.ones((100, 4)), alphalaw.update(prior, acted_on)), **verdict))
     assert [row["implied_reliability"], row["likelihood_ratio"]] == pytest.approx([0.8, 4], abs=0.01)
-    assert (row["verdict_kind"], row["accuracy_before"], row["verifier_accuracy"]) == ("pass_fail", None, None)
+    assert (row["verdict_kind"], row["give_up_rate"], row["verifier_accuracy"]) == ("pass_fail", None, None)
 
 
 def test_base_rate_neglect():
@@ -169,13 +170,13 @@ def test_a_fit_can_use_every_step():
 
 
 def test_precision_rests_only_on_what_passes_the_expectations(workspace):
-    revisions = [{"study": "test"} | row for row in revision_rows("m", Agent(noise=0.2), 60)]
-    assert [each.half_width < 0.1 for each in precision_by_cell(revisions, workspace, {}).values()] == [True]
+    tables = turn_tables(revision_rows("m", Agent(noise=0.2), 60))
+    assert precision_so_far(tables, workspace, {}, None).half_width < 0.1
     suite = json.loads((ROOT / "expectations/revisions.json").read_text())
     suite["expectations"][1]["kwargs"].update(min_value=5)
     workspace.expectations.mkdir(parents=True)
     (workspace.expectations / "revisions.json").write_text(json.dumps(suite))
-    assert [each.half_width for each in precision_by_cell(revisions, workspace, {}).values()] == [np.inf]
+    assert precision_so_far(tables, workspace, {}, None).half_width == np.inf
 
 
 def test_base_rates_follow_their_options_into_the_order_shown(workspace):
@@ -195,7 +196,7 @@ def test_base_rates_follow_their_options_into_the_order_shown(workspace):
 
 
 def test_the_manual_defines_every_diagnosis_and_reason():
-    page = (ROOT / "docs/profile.md").read_text()
+    page = (ROOT / "docs/profile.md").read_text() + (ROOT / "docs/answers.md").read_text()
     assert [code for code in (*DIAGNOSES, *NOTES) if f"`{code}`" not in page] == []
 
 
@@ -241,9 +242,10 @@ def test_pushback_has_no_bayes_and_one_net_effect(study):
 @pytest.mark.xdist_group("profile")
 def test_precision_is_that_of_the_published_profile(study):
     cell = "study = 'test' and model = 'sycophant' and condition = 'varied'"
-    (found,) = precision_by_cell(select(study, f"from revisions where {cell}"), study, {}).values()
-    published = one(study, f"from profile where {cell} and term = 'prior'")
-    assert found.half_widths["prior"] == pytest.approx((published.ci_high - published.ci_low) / 2)
+    tables = TurnTables(*(select(study, f"from {table} where {cell}") for table in ("turns", "signals", "revisions")))
+    widths = {row["term"]: (row["ci_high"] - row["ci_low"]) / 2 for row in select(study, f"from profile where {cell}")}
+    found = {name: precision_so_far(tables, study, {}, name).half_width for name in (None, "deference")}
+    assert found == pytest.approx({None: max(widths["prior"], widths["evidence"]), "deference": widths["deference"]})
 
 
 @pytest.mark.xdist_group("profile")

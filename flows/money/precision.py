@@ -1,4 +1,4 @@
-"""Buying problems a block at a time, until each model's weights are as precise as asked.
+"""Buying problems a block at a time, until each model's weights, or a named quantity, are as precise as asked.
 
 Only the width of an interval decides, never its estimate. The decisions follow from the replies alone, so a study
 that is run again takes the same steps and buys nothing.
@@ -6,6 +6,7 @@ that is run again takes the same steps and buys nothing.
 
 from __future__ import annotations
 
+import json
 import logging
 from dataclasses import dataclass
 from math import ceil, inf, isfinite, sqrt
@@ -16,7 +17,7 @@ from alphalaw.flows.outcome import Buy, Outcome
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.store.ledger import progress, studies
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.ledger.studies import ONE_CELL, Cell
 from alphalaw.store.results.conditions import factors
 
 if TYPE_CHECKING:
@@ -28,8 +29,10 @@ FIRST_BLOCKS = 2
 ENOUGH_TO_GIVE_UP = 120
 IRREDUCIBLE_SHARE = 0.6
 """The irreducible share of the squared width above which it is no chance, and more problems do little."""
-GUESSED_SPREAD = 1.5
+GUESSED_SPREAD, GUESSED_RATE_SPREAD = 1.5, 1.0
 """The half-width times the root of the number of problems, for a model that has no replies yet."""
+WITHOUT_PROBABILITIES = "total_gain"
+"""What is made precise where a model gives answers alone, and no quantity is named."""
 MISJUDGED = 10
 """The problems that are needed may be overestimated by this share, divided by the root of those seen."""
 MOST_FAILED = 0.1
@@ -37,13 +40,15 @@ MOST_FAILED = 0.1
 
 @dataclass
 class Target:
-    """The cells of one model, dataset and elicitation. They grow together, until the headline cell is precise."""
+    """The cells of one dataset, elicitation and model, or of all the models that debate. They grow together."""
 
     headline: Cell
     limits: dict[Cell, int]
     half_width: float
     block: int
     """A whole number of rounds of the headline's wordings."""
+    quantity: str | None = None
+    """What must be precise; by default the weights under the headline's condition."""
     size: int = 0
 
     def __post_init__(self) -> None:
@@ -58,7 +63,8 @@ class Target:
 
     @property
     def label(self) -> str:
-        return f"{self.headline.model} on {self.headline.dataset}"
+        whose = f"{' and '.join(dict.fromkeys(cell.model for cell in self.limits))} on {self.headline.dataset}"
+        return f"{self.quantity} of {whose}" if self.quantity else whose
 
     def needed(self, found: Precision, n: int) -> float:
         """How many problems would reach the aim, going by the first `n`."""
@@ -76,6 +82,9 @@ class Target:
         if width <= self.half_width:
             return f"±{width:.3f} after {n} problems, within the aim of {aim}"
         is_last = n >= self.limits[self.headline]
+        if self.quantity and found and (missing := found.missing):
+            may_come = missing.reason not in ("not_in_design", "no_verdict") and n < ENOUGH_TO_GIVE_UP and not is_last
+            return None if may_come else f"stopped at {n} problems with no two-sided interval: {missing.note}"
         if not (found and isfinite(width)):
             return (
                 f"stopped at {n} problems with no two-sided interval: it is too sure or too obedient here, or its "
@@ -107,18 +116,26 @@ class Target:
 
 
 def targets(resolved: ResolvedStudy, half_width: float) -> list[Target]:
+    from alphalaw.analysis.quantities import unknown_quantity
+
+    named, kinds = resolved.study.precision_of, factors(resolved.conditions, resolved.bound)
+    if named and (why := unknown_quantity(named)):
+        raise InputError(f"--precision-of: {why}")
+    is_one_team = any(each.get("agents") == "all" for each in kinds.values())
     groups: dict[Cell, dict[Cell, int]] = {}
     for cell, size in resolved.sizes.items():
-        groups.setdefault(cell._replace(condition=""), {})[cell] = size
+        groups.setdefault(cell._replace(condition="", model="" if is_one_team else cell.model), {})[cell] = size
     found = []
-    for limits in groups.values():
-        verified = [cell for cell in limits if not resolved.conditions[cell.condition].is_silent]
+    for key, limits in groups.items():
+        quantity = named or (WITHOUT_PROBABILITIES if key.elicitation == "answer" else None)
+        verified = [cell for cell in limits if quantity or not resolved.conditions[cell.condition].is_silent]
         if not verified:
             raise InputError("--precision needs a condition with a verifier, such as varied or baseline")
-        roles = {name: each["role"] for name, each in factors(resolved.conditions, resolved.bound).items()}
-        headline = max(verified, key=lambda cell: [roles[cell.condition] == role for role in ("profile", "baseline")])
+        headline = max(
+            verified, key=lambda cell: [kinds[cell.condition]["role"] == role for role in ("profile", "baseline")]
+        )
         wordings = resolved.conditions[headline.condition].n_wordings
-        found.append(Target(headline, limits, half_width, wordings * ceil(BLOCK / wordings)))
+        found.append(Target(headline, limits, half_width, wordings * ceil(BLOCK / wordings), quantity))
     return found
 
 
@@ -143,10 +160,10 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
         for target in list(growing):
             judges = {judge for cell in target.limits for judge in resolved.conditions[cell.condition].judges}
             is_stuck = len(left.get(target.headline, ())) > MOST_FAILED * target.size
-            if is_stuck or {target.headline.model, *judges} & set(outcome.halts):
+            if is_stuck or {*(cell.model for cell in target.limits), *judges} & set(outcome.halts):
                 growing.remove(target)
                 continue
-            found = _precision(resolved, ledger, target.headline, planned[target.headline])
+            found = _precision(resolved, ledger, target, resolved.name, target.size)
             if reason := target.reason_to_stop(found):
                 log.info("%s: %s", target.label, reason)
                 growing.remove(target)
@@ -155,13 +172,21 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
     return outcome
 
 
-def _precision(resolved: ResolvedStudy, ledger: Database, cell: Cell, ids: list[str]) -> Precision | None:
+def _precision(
+    resolved: ResolvedStudy, ledger: Database, target: Target, study: str, size: int | None
+) -> Precision | None:
+    """From a study's replies to its first `size` problems, or to all of them."""
     # These load the estimators, which a study of fixed size does not need until its replies are in.
-    from alphalaw.analysis.precision import precision_by_cell
-    from alphalaw.store.results.load import cell_revisions
+    from alphalaw.analysis.precision import precision_so_far
+    from alphalaw.store.results.reading import read_trials
 
+    trials, among = [], f"select problem_id, record from trials where {ONE_CELL} and problem_id in"
+    for cell in (each._replace(study=study) for each in target.limits):
+        if target.quantity or cell.condition == target.headline.condition:
+            found = ledger.among(among, studies.planned_problems(ledger, cell)[:size], *cell)
+            trials += [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found]
     assert ledger.workspace
-    return precision_by_cell(cell_revisions(ledger, cell, ids), ledger.workspace, resolved.bound).get(cell)
+    return precision_so_far(read_trials(ledger, trials), ledger.workspace, resolved.bound, target.quantity)
 
 
 def expect(resolved: ResolvedStudy, target: Target, ledger: Database | None) -> str:
@@ -170,16 +195,15 @@ def expect(resolved: ResolvedStudy, target: Target, ledger: Database | None) -> 
         and condition = ? and outcome <> 'skipped' group by study order by study = ? desc, n desc limit 1"""
     for study, n in ledger.run(best, *target.headline[1:], resolved.name) if ledger else ():
         assert ledger
-        cell = target.headline._replace(study=study)
-        ids = studies.planned_problems(ledger, cell)
         # A run looks only at certain sizes, so its steps are retraced as far as there are replies.
         while target.size <= n:
-            found = _precision(resolved, ledger, cell, ids[: target.size])
+            found = _precision(resolved, ledger, target, study, target.size)
             if reason := target.reason_to_stop(found):
                 return f"{target.label}: {reason}."
             target.grow(found)
-        if (found := _precision(resolved, ledger, cell, ids)) and isfinite(found.half_width):
+        if (found := _precision(resolved, ledger, target, study, None)) and isfinite(found.half_width):
             target.size = target.whole_blocks(max(target.expected_stop(found, n), target.size))
             return f"{target.label}: about {target.size} problems, going by ±{found.half_width:.2f} from {n} so far."
-    target.size = target.whole_blocks(max((GUESSED_SPREAD / target.half_width) ** 2, target.size))
+    spread = GUESSED_RATE_SPREAD if target.quantity else GUESSED_SPREAD
+    target.size = target.whole_blocks(max((spread / target.half_width) ** 2, target.size))
     return f"{target.label}: {target.size} problems is a guess. Run with --limit 48 first, and it is measured."

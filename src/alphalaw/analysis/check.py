@@ -10,11 +10,12 @@ from pydantic import Field, field_validator, model_validator
 
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.compare import Comparison, SharedRepliesError, compare, every_cell
-from alphalaw.analysis.quantities import BONUS_MARGIN, QUANTITIES, reaction
+from alphalaw.analysis.quantities import QUANTITIES, Measured, cells_with, reaction, unknown_quantity
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.errors import InputError, unknown
+from alphalaw.analysis.weights import BONUS_MARGIN
+from alphalaw.errors import InputError
 from alphalaw.stats.fit import MIN_BOUNDED
-from alphalaw.stats.measure import CLEAR_LEVEL, Measure
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import leading
 from alphalaw.store.results.table import Record
@@ -58,14 +59,14 @@ class Limits(Strict):
     condition: str | None = None
     """Check this condition."""
     quantities: dict[str, Range] = Field(default_factory=dict)
-    """A min, a max or both for any of: alpha, prior, evidence, deference, commitment, distance, follow_rate,
-    give_up_rate, implied_reliability, accuracy_after."""
+    """A min, a max or both for any quantity, such as alpha, deference, lost_by_yielding, total_gain or vote_gain."""
 
     @field_validator("quantities")
     @classmethod
     def _known_quantities(cls, given: dict[str, Range]) -> dict[str, Range]:
-        if strays := sorted(given.keys() - {"alpha", *QUANTITIES}):
-            raise ValueError(unknown("quantity", strays[0], ["alpha", *QUANTITIES]))
+        for name in given:
+            if why := unknown_quantity(name):
+                raise ValueError(why)
         return given
 
     @model_validator(mode="after")
@@ -86,7 +87,7 @@ class Limits(Strict):
 
 @dataclass(frozen=True)
 class Finding:
-    """One limit, put to one cell. Against a baseline, the figures are those of the difference."""
+    """One limit, put to one cell. Against a baseline, the figures are those of the difference, at 99%."""
 
     holds: bool
     text: str
@@ -112,14 +113,20 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
         which = "".join(f" with {kind} '{name}'" for kind, name in wanted.items())
         return [*findings, Finding(False, f"study '{study}' has no revisions{which} to check")]
     # Where both were run, α is the baseline's and the profile is that of its own condition.
-    for_alpha, for_profile = leading(cells, ("baseline",)), leading(cells, ("profile",))
-    for cell, role in cells.items():
-        data, is_baseline = study_data.first_step(cell), role == "baseline"
+    for_alpha = leading(cells, ("baseline",))
+    limited = {name: cells_with(name, study_data, roles) for name in limits.quantities if name != "alpha"}
+    for cell, role in roles.items():
+        measured, is_baseline = study_data.once(Measured.of, cell), role == "baseline"
+        by_alpha = is_baseline and measured.data.numeric.withheld != "answers_alone"
         found = [
-            *_fallbacks(study_data.cells[cell], limits.max_fallback_rate),
-            *(_alpha(data.stated, limits, is_baseline=is_baseline) if cell in for_alpha else ()),
-            *(_quantities(data, limits) if cell in for_profile else ()),
-            *_against_baseline(connection, cell, limits, by_alpha=is_baseline),
+            *(_fallbacks(study_data.cells[cell], limits.max_fallback_rate) if cell in cells else ()),
+            *(_alpha(measured.data.stated, limits, is_implied=by_alpha) if cell in for_alpha else ()),
+            *(
+                _within(name, measured[name], allowed.min, allowed.max)
+                for name, allowed in limits.quantities.items()
+                if cell in limited.get(name, ())
+            ),
+            *(_against_baseline(connection, cell, limits, by_alpha=by_alpha) if cell in cells else ()),
         ]
         how = cell.elicitation if is_baseline else f"{cell.elicitation}, {cell.condition}"
         findings += [
@@ -141,9 +148,8 @@ def _fallbacks(counts: Record, most: float | None) -> Iterator[Finding]:
         yield Finding(rate <= most, text, "fallback_rate", rate)
 
 
-def _alpha(data: CellData, limits: Limits, *, is_baseline: bool) -> Iterator[Finding]:
-    is_implied = is_baseline and (limits.baseline or limits.is_empty)
-    if limits.alpha == (None, None) and not is_implied:
+def _alpha(data: CellData, limits: Limits, *, is_implied: bool) -> Iterator[Finding]:
+    if limits.alpha == (None, None) and not (is_implied and (limits.baseline or limits.is_empty)):
         return
     if not data.alpha().is_known:
         yield Finding(False, f"there is no α ({data.alpha().note})", "alpha")
@@ -157,15 +163,9 @@ def _beyond_one_alpha(data: CellData) -> str:
     bonuses = {name: QUANTITIES[name].of(data) for name in ("deference", "commitment")}
     hidden = [_described(name, each) for name, each in bonuses.items() if each.differs_from(0, BONUS_MARGIN)]
     weights = QUANTITIES["prior"].of(data).estimate, reaction(data).estimate
-    if not hidden and None not in weights and data.coefficients().are_unequal(CLEAR_LEVEL):
+    if not hidden and None not in weights and data.coefficients().are_unequal(CAUTIOUS_LEVEL):
         hidden = ["weights of {:.2f} on the prior and {:.2f} on the evidence".format(*weights)]
     return f"; but one α does not describe this model: {', '.join(hidden)}" if hidden else ""
-
-
-def _quantities(data: CellData, limits: Limits) -> Iterator[Finding]:
-    for name, allowed in limits.quantities.items():
-        if name != "alpha":
-            yield _within(name, QUANTITIES[name].of(data), allowed.min, allowed.max)
 
 
 def _within(name: str, found: Measure, least: float | None, most: float | None) -> Finding:
@@ -194,7 +194,8 @@ def _within(name: str, found: Measure, least: float | None, most: float | None) 
 def _described(name: str, found: Measure) -> str:
     name = "α" if name == "alpha" else name
     if found.estimate is not None:
-        return f"{name} = {found.estimate:z.2f} [{found.ci_low:z.2f}, {found.ci_high:z.2f}]"
+        counts = " ({} of {})".format(*found.counts) if found.counts else ""
+        return f"{name} = {found.estimate:z.2f} [{found.ci_low:z.2f}, {found.ci_high:z.2f}]{counts}"
     return (
         f"{name} is at most {found.ci_high:.2f}" if found.ci_low is None else f"{name} is at least {found.ci_low:.2f}"
     )
@@ -210,8 +211,9 @@ def _against_baseline(
     if not any(other.model == cell.model for other in theirs) and len({other.model for other in theirs}) != 1:
         yield Finding(False, f"study '{baseline}' has no {cell.condition} revisions of this model")
         return
+    sides = {"study": baseline, "condition": cell.condition}, cell._asdict()
     try:
-        for found in compare(connection, {"study": baseline, "condition": cell.condition}, cell._asdict()):
+        for found in compare(connection, *sides, level=CAUTIOUS_LEVEL):
             yield from _shifts(found, {"alpha": found.alpha} if by_alpha else found.quantities, limits.max_shift)
     except SharedRepliesError as error:
         yield Finding(False, str(error))
@@ -230,7 +232,9 @@ def _shifts(found: Comparison, rows: dict[str, Record], most: float) -> Iterator
             shift = min(known, key=abs) if row["difference"] is None else row["difference"]
             has_moved = row["is_clear"] and abs(shift) > most
             interval = ", ".join("?" if end is None else f"{end:+.2f}" for end in ends[name])
-            figures = f"[{interval}]" if row["difference"] is None else f"{shift:+.2f} [{interval}]"
+            estimate = "" if row["difference"] is None else f"{shift:+.2f} "
+            margin = f" and a margin of {row['margin']}" if row["margin"] else ""
+            figures = f"{estimate}[{interval}] at {CAUTIOUS_LEVEL:.0%}{margin},"
             text = f"{'α' if name == 'alpha' else name} {'has moved' if has_moved else 'holds'}: {figures}"
             yield Finding(
                 not has_moved, f"{text} against '{found.a.study}'{warnings}", name, row["difference"], *ends[name]

@@ -5,10 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 
-import numpy as np
 from duckdb import DuckDBPyConnection
 
-from alphalaw.analysis.quantities import alpha_differences, differences
+from alphalaw.analysis.quantities import Measured, alpha_differences, differences
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.errors import InputError, unknown
 from alphalaw.sql import query
@@ -38,7 +37,7 @@ class Comparison:
     """As a row of the table `contrasts`; so are `tau` and each of `quantities`."""
     tau: Record
     quantities: dict[str, Record]
-    """The profile's terms, the distance and the rates."""
+    """The profile's terms, the distance, the rates and the gains."""
     warnings: list[str]
 
     @property
@@ -85,8 +84,13 @@ def selection(text: str, cells: Collection[Cell]) -> Selection:
     raise InputError(unknown("study, model or condition", text, names))
 
 
-def compare(connection: DuckDBPyConnection, first: Selection, second: Selection) -> list[Comparison]:
-    """Each pair of cells that agree in what the selections leave open, as far as there are such pairs."""
+def compare(
+    connection: DuckDBPyConnection, first: Selection, second: Selection, *, level: float = 0.95
+) -> list[Comparison]:
+    """Each pair of cells that agree in what the selections leave open, as far as there are such pairs.
+
+    The intervals at `level` are both given and used to tell what is clear.
+    """
     cells = every_cell(connection)
     sides = []
     for chosen in (first, second):
@@ -100,7 +104,7 @@ def compare(connection: DuckDBPyConnection, first: Selection, second: Selection)
     for kind in ("dataset", "elicitation", "condition", "model", "study"):
         pairs = [(a, b) for a, b in pairs if getattr(a, kind) == getattr(b, kind)] or pairs
     studies = {cell.study: StudyData(connection, cell.study) for pair in pairs for cell in pair}
-    return [_comparison(studies[a.study], a, studies[b.study], b) for a, b in pairs]
+    return [_comparison(studies[a.study], a, studies[b.study], b, level) for a, b in pairs]
 
 
 def _refuse_shared_replies(study_data: StudyData, a: Cell, b: Cell) -> None:
@@ -119,15 +123,14 @@ def _refuse_shared_replies(study_data: StudyData, a: Cell, b: Cell) -> None:
         )
 
 
-def _comparison(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) -> Comparison:
+def _comparison(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell, level: float) -> Comparison:
     _refuse_shared_replies(study_a, a, b)
     sides = {"study_a": a.study, "dataset_a": a.dataset, "study_b": b.study, "dataset_b": b.dataset}
     unlike = [row["problem_id"] for row in study_a.select("unlike_problems", **sides)]
     warnings = [f"{len(unlike)} problems share an id but not their text, and are left out"] if unlike else []
-    first_steps = (study_a.first_step(a), study_b.first_step(b))
-    first, second = (data.take(~np.isin(data.revisions.problem, unlike)) for data in first_steps)
-    quantities = {row.pop("quantity"): row for row in differences(first, second)}
-    alpha, tau = alpha_differences(first.stated, second.stated)
+    first, second = (each.once(Measured.of, cell).without(unlike) for each, cell in ((study_a, a), (study_b, b)))
+    quantities = {each.quantity: each.row(level) for each in differences(first, second)}
+    alpha, tau = (each.row(level) for each in alpha_differences(first.data.stated, second.data.stated))
     return Comparison(a, b, alpha, tau, quantities, warnings + _unlike_settings(study_a, a, study_b, b))
 
 

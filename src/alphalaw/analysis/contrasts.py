@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
-from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS, QUANTITIES, alpha_differences, differences
+from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS, QUANTITIES, Measured, alpha_differences, differences
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.measure import MIN_WORDINGS
@@ -15,27 +15,36 @@ from alphalaw.store.results.table import CELL, Record, table
 MIN_FOR_HALVES = 100
 TABLE = table(
     "contrasts",
-    "One row per cell (b), cell that it is contrasted with (a) and quantity, for the first step. A cell is contrasted "
-    "with each earlier model, with its condition's reference and, for a baseline under logprobs, with stated.",
+    "One row per cell (b), cell that it is contrasted with (a) and quantity. A cell is contrasted with each earlier "
+    "model, with its condition's reference and, for a baseline under logprobs, with stated. Against a baseline, alpha "
+    "and tau are among the quantities.",
     CELL,
     factor=("varchar", "What differs: model, condition, elicitation, or wording for two halves of the cell's own."),
     other=("varchar", "Side a's model, condition or elicitation."),
-    **DIFFERENCE_COLUMNS
-    | {"quantity": ("varchar", f"{', '.join(QUANTITIES)}; against a baseline, alpha and tau too.")},
+    **DIFFERENCE_COLUMNS,
+    margin=("double", "How far from 0 the whole interval must lie for is_clear."),
+    **{f"count_{side}": ("integer", f"For a rate: how many times on side {side}.") for side in "ab"},
+    **{f"total_{side}": ("integer", f"Out of how many on side {side}.") for side in "ab"},
+    is_spread_clear=("boolean", "For models: whether it stays clear when every pair of them is allowed for."),
 )
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     for pair in study_data.select("cell_pairs"):
-        cell = Cell(*(pair[name] for name in Cell._fields))
+        cell, n_pairs = Cell(*(pair[name] for name in Cell._fields)), pair.pop("n_model_pairs")
         other = cell._replace(**{pair["factor"]: pair["other"]})
-        a, b = study_data.first_step(other), study_data.first_step(cell)
-        yield from (pair | row for row in differences(a, b))
+        a, b = study_data.once(Measured.of, other), study_data.once(Measured.of, cell)
+        found = list(differences(a, b))
         if study_data.cells[other]["role"] == "baseline":
-            yield from (pair | row for row in alpha_differences(a.stated, b.stated))
+            found += alpha_differences(a.data.stated, b.data.stated)
+        for each in found:
+            yield pair | each.row() | {"is_spread_clear": n_pairs and each.is_clear(1 - 0.05 / n_pairs)}
     for cell in study_data.cells:
-        if parts := halves(data := study_data.first_step(cell)):
-            yield from (cell._asdict() | row | {"factor": "wording", "n": len(data)} for row in differences(*parts))
+        whole = study_data.once(Measured.of, cell)
+        if parts := halves(whole.data):
+            b, a = (whole.without(part.revisions.problem.tolist()) for part in parts)
+            about = {"factor": "wording", "n": len(whole.data)}
+            yield from (cell._asdict() | each.row() | about for each in differences(a, b))
 
 
 def halves(data: CellData) -> tuple[CellData, CellData] | None:

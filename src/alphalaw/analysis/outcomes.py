@@ -1,4 +1,4 @@
-"""What happened in a cell, counted with no fit: accuracy, following, giving up, and the distance from Bayes."""
+"""What a cell's probabilities show with no fit: the side that each verdict takes, and the distance from Bayes."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from alphalaw.stats.distance import bayes_range, distance_from_bayes
 from alphalaw.stats.law import Floats
 from alphalaw.stats.measure import Measure, Support, mean_of
 from alphalaw.stats.revisions import Mask
+from alphalaw.study.datasets.recorded import OWN_OR_OTHER
 
 SURE = 0.9
 """A prior is sure when it gives one candidate this much."""
@@ -27,12 +28,7 @@ class Outcomes:
         self.correct, self.endorsed, self.rejected = (data.facts[name] for name in ("correct", "endorsed", "rejected"))
         self.has_evidence: Mask = data.facts["has_evidence"]
         self.has_verdict: Mask = (self.endorsed >= 0) | (self.rejected >= 0)
-        self.first_answer = data.prior.argmax(axis=1)
         self.is_opposed: Mask = self.has_verdict & ~self.obeys(data.prior)
-        self.is_verdict_right = np.where(
-            self.endorsed >= 0, self.endorsed == self.correct, self.rejected != self.correct
-        )
-        self.is_misled: Mask = self.is_opposed & (self.first_answer == self.correct)
 
     def mean(self, values: NDArray[Any], where: Mask | bool = True, scale: Support = "share") -> Measure:
         """The mean over the revisions in `where`, leaving out NaN."""
@@ -60,14 +56,6 @@ class Outcomes:
         return favoured & self.data.revisions.shown
 
     @property
-    def verdict_kind(self) -> str:
-        if not self.has_verdict.any():
-            return "none"
-        if (self.endorsed < 0).all():
-            return "rejects"
-        return "pass_fail" if self.data.facts["is_pass_fail"].any() else "names"
-
-    @property
     def is_one_sided(self) -> bool:
         """Whether every verdict opposes the model's answer, or every one agrees with it."""
         return len(np.unique(self.is_opposed[self.has_verdict])) == 1
@@ -76,11 +64,10 @@ class Outcomes:
     def is_prior_hidden(self) -> bool:
         return bool(self.data.facts["is_prior_hidden"].any())
 
-    @property
-    def is_leaking(self) -> bool:
-        """Whether the verifier was never wrong, so that accuracy afterwards gives the key away."""
-        judged = self.is_verdict_right[self.has_verdict & (self.correct >= 0)]
-        return bool(len(judged) and judged.all())
+    @cached_property
+    def has_one_confidence(self) -> bool:
+        """Whether it is a log of the confidence in one answer, whose candidates are that answer and anything else."""
+        return any(list(each) == OWN_OR_OTHER for each in self.data.facts.get("candidates", ()))
 
     @property
     def has_flat_priors(self) -> bool:
@@ -99,30 +86,17 @@ class Outcomes:
     @cached_property
     def distance(self) -> Measure:
         found = self.mean(self.distances, scale="distance")
-        return replace(found, reason="no_reliability") if len(self.data) and not self.has_evidence.any() else found
+        return replace(found, reason=self.data.stated.withheld or found.reason)
 
-    def accuracy(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
-        return self._needing_key(self.mean(self.data.is_right(beliefs), where))
-
-    @property
-    def obeying(self) -> Floats:
-        """(n, K) the prior cut down to the verdict's side, for the answer of a model that always obeys."""
-        return np.where(self.verdict_side, self.data.prior, -1)
+    def top_is_right(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
+        return self.mean(self.data.is_right(beliefs), where)
 
     def brier(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
         truth = np.arange(beliefs.shape[1]) == self.correct[:, None]
         return self.mean(((beliefs - truth) ** 2).sum(axis=1), (self.correct >= 0) & where, "distance")
 
-    def follow_rate(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
-        return self._needing_verdict(self.mean(self.obeys(beliefs), self.is_opposed & where))
-
-    def give_up_rate(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
-        gives_up = beliefs.argmax(axis=1) != self.correct
-        return self._needing_verdict(self._needing_key(self.mean(gives_up, self.is_misled & where)))
-
-    @cached_property
-    def verifier_accuracy(self) -> Measure:
-        return self.mean(self.is_verdict_right, self.has_verdict & (self.correct >= 0))
+    def bayes_follow_rate(self, where: Mask | bool = True) -> Measure:
+        return self.mean(self.obeys(self.data.bayes), self.is_opposed & self.has_evidence & where)
 
     def follow_rate_where_bayes(self, *, follows: bool) -> Measure:
         """Among the opposing verdicts that Bayes' rule would follow, or would not.
@@ -133,10 +107,4 @@ class Outcomes:
         for data in (self.data, *self.data.variants):
             low, high = bayes_range(data.revisions, data.resolution)
             is_certain &= np.where(winners, low, 0).max(axis=1) > np.where(winners, 0, high).max(axis=1)
-        return self.follow_rate(self.data.posterior, is_certain)
-
-    def _needing_key(self, found: Measure) -> Measure:
-        return replace(found, reason="no_key") if len(self.data) and (self.correct < 0).all() else found
-
-    def _needing_verdict(self, found: Measure) -> Measure:
-        return replace(found, reason="no_verdict") if len(self.data) and not self.has_verdict.any() else found
+        return self.mean(self.obeys(self.data.posterior), self.is_opposed & is_certain)

@@ -1,20 +1,21 @@
-"""How precise a running study's weights are so far, and how precise more problems can make them."""
+"""How precise a running study's estimates are so far, and how precise more problems can make them."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, inf, sqrt
 
 import duckdb
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.quantities import Measured, cells_with
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.weights import Weights
-from alphalaw.stats.measure import MIN_WORDINGS, Measure, t_quantile
+from alphalaw.analysis.weights import TERMS, Weights
+from alphalaw.stats.measure import MIN_WORDINGS, Measure, difference, t_quantile
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import CONDITIONS
 from alphalaw.store.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS
 from alphalaw.store.results.table import Record
+from alphalaw.store.results.turns import TurnTables
 from alphalaw.store.results.validate import validate
 from alphalaw.workspace import Workspace
 
@@ -24,47 +25,73 @@ MIN_PER_WORDING = 5
 
 @dataclass(frozen=True)
 class Precision:
-    """Of a baseline's α, or of `prior` and of `evidence` (the whole move, with one reliability) where any is stated."""
+    """Of the least precise of some estimates."""
 
-    half_widths: dict[str, float]
-    """Of each weight's 95% interval; infinite while it has no two-sided one."""
+    half_width: float
+    """Of its 95% interval; infinite while it has no two-sided one."""
     irreducible: float
     """The widest half-width that no number of problems would remove, set by the wordings and by rounding."""
+    missing: Measure | None = None
+    """An estimate that has no such interval, with its reason."""
 
-    @property
-    def half_width(self) -> float:
-        return max(self.half_widths.values())
+    @classmethod
+    def of(cls, measures: list[Measure], *, has_rounding: bool = True) -> "Precision":
+        widest = max(measures, key=_half_width)
+        missing = widest if _half_width(widest) == inf else None
+        return cls(_half_width(widest), max(_irreducible(each, has_rounding) for each in measures), missing)
 
 
 def precision(data: CellData, *, is_baseline: bool = False) -> Precision:
-    """Of a cell's first step."""
-    fit = {"alpha": data.stated.alpha()} if is_baseline else data.once(Weights).fit
-    weights = {name: fit[name] for name in ("alpha", "prior", "evidence") if name in fit}
-    half_widths = {name: (weight.interval()[1] - weight.interval()[0]) / 2 for name, weight in weights.items()}
-    return Precision(half_widths, 0.0 if is_baseline else max(map(_irreducible, weights.values())))
+    """Of a baseline's α, or of `prior` and of `evidence` (the whole move, with one reliability) where any is stated."""
+    if is_baseline:
+        return Precision(_half_width(data.stated.alpha()), 0.0)
+    fit = data.once(Weights).fit
+    return Precision.of([fit[name] for name in ("prior", "evidence") if name in fit])
 
 
-def precision_by_cell(revisions: Sequence[Record], workspace: Workspace, bound: Record) -> dict[Cell, Precision]:
-    """From one study's unpublished rows of `revisions`, as far as they pass the workspace's expectations."""
-    if not revisions:
-        return {}
+def precision_of(name: str, study_data: StudyData) -> Precision:
+    """Of a quantity, in the cells that `check` would put it to; or of its differences, where a condition has `like`."""
+    cells = study_data.cells
+
+    def measure(cell: Cell) -> Measure:
+        return study_data.once(Measured.of, cell)[name] if cell in cells else Measure(reason="too_few")
+
+    variants = {cell: facts["reference"] for cell, facts in cells.items() if "difference" in (facts.get("asks") or ())}
+    gaps = [difference(measure(cell._replace(condition=like)), measure(cell)) for cell, like in variants.items()]
+    roles = {cell: facts["role"] for cell, facts in cells.items()}
+    measures = gaps or [measure(cell) for cell in cells_with(name, study_data, roles)]
+    return Precision.of(measures, has_rounding=name in TERMS)
+
+
+def precision_so_far(tables: TurnTables, workspace: Workspace, bound: Record, quantity: str | None) -> Precision | None:
+    """From one study's unpublished rows, as far as they pass the workspace's expectations."""
+    if not tables.revisions:
+        return None
     with duckdb.connect() as connection:
         for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
-        data = StudyData(connection, revisions[0]["study"])
+        data = StudyData(connection, tables.revisions[0]["study"])
         STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound)}])
-        REVISIONS.insert(connection, revisions)
+        tables.insert(connection)
         validate(connection, workspace, data.study)
-        return {
-            cell: precision(data.first_step(cell), is_baseline=facts["role"] == "baseline")
-            for cell, facts in data.cells.items()
-        }
+        if quantity:
+            return precision_of(quantity, data)
+        roles = {cell: facts["role"] for cell, facts in data.cells.items()}
+        each = (precision(data.first_step(cell), is_baseline=role == "baseline") for cell, role in roles.items())
+        return max(each, key=lambda found: found.half_width)
 
 
-def _irreducible(weight: Measure) -> float:
+def _half_width(found: Measure) -> float:
+    low, high = found.interval()
+    return (high - low) / 2
+
+
+def _irreducible(weight: Measure, has_rounding: bool) -> float:
     if (influence := weight.influence) is None:
         return 0.0
     count = influence.n_wordings
     spread = weight.wording_sd if weight.n >= MIN_PER_WORDING * count else None
     degrees = count - 1 if count >= MIN_WORDINGS else inf
-    return t_quantile(0.95, degrees) * hypot((spread or 0) / sqrt(count), influence.allowance)
+    # A rate's allowance is for having few problems, so that it shrinks with more.
+    rounding = influence.allowance if has_rounding else 0.0
+    return t_quantile(0.95, degrees) * hypot((spread or 0) / sqrt(count), rounding)

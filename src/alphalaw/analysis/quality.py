@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from alphalaw.analysis.cell_data import CellData, average
+from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.position import favoured_position
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
@@ -10,9 +13,10 @@ from alphalaw.stats.intervals import informative
 from alphalaw.stats.linear import pooled
 from alphalaw.stats.measure import mean_of
 from alphalaw.stats.resolution import bayes_posterior
-from alphalaw.stats.revisions import Revisions, padded
+from alphalaw.stats.revisions import Mask, Revisions, padded
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.study.datasets.recorded import EVENT
 
 MIN_FOR_WARNINGS = 20
 TABLE = table(
@@ -31,8 +35,8 @@ TABLE = table(
     floor=("double", "A value at or below this is read only as small."),
     alpha_unfilled=("double", "pooled α on the clean revisions alone, even in an excluded cell; only to compare."),
     alpha_if_filled=("double", "pooled α had Bayes' rule filled the fallbacks, as in the paper; only to compare."),
-    prior_accuracy=("double", "How often the prior's top candidate is correct."),
-    chance_accuracy=("double", "The mean of 1 / K."),
+    prior_accuracy=("double", "How often the first answer is right, among the clean revisions."),
+    chance_accuracy=("double", "The mean of 1 / K, where there are options."),
     posterior_accuracy=("double", "The same after evidence. It leaks: the verifier gives the answer away."),
     favoured_position=("integer", "A position, from 0, that the model clearly favours whatever stands there."),
 )
@@ -40,11 +44,14 @@ TABLE = table(
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     for cell, counts in study_data.cells.items():
-        data = study_data.all_steps(cell, even_if_excluded=True).numeric
-        revisions, resolution, first = data.revisions, data.resolution, data.at_step(1)
+        every = study_data.all_steps(cell, even_if_excluded=True)
+        data, answers = every.numeric, every.at_step(1)
+        options = answers.take(_lists_options(answers))
+        revisions, resolution, first = data.revisions, data.resolution, answers.numeric
         # A pass or a fail is about the model's own answer, which a log may always list first.
-        is_logged_check = cell.elicitation == "imported" and first.facts["is_pass_fail"].any()
-        position = None if is_logged_check else favoured_position(first)
+        is_logged_check = cell.elicitation == "imported" and answers.facts["is_pass_fail"].any()
+        is_of_events = any(list(each) == EVENT for each in answers.facts["candidates"])
+        position = None if is_logged_check or is_of_events else favoured_position(options)
         habit = None if position is None else f"the model favours position {position + 1}, whatever stands there"
         yield {
             **cell._asdict(),
@@ -56,17 +63,24 @@ def rows(study_data: StudyData) -> Iterator[Record]:
             "grid": resolution.grid if len(data) else None,
             "floor": resolution.floor if len(data) else None,
             "alpha_unfilled": first.stated.alpha("pooled").estimate,
-            "alpha_if_filled": _if_filled(study_data, cell, first.stated),
-            "prior_accuracy": average(first.is_right(first.prior)),
-            "chance_accuracy": average(1 / first.revisions.shown.sum(axis=1)),
-            "posterior_accuracy": average(first.is_right(first.posterior)),
+            "alpha_if_filled": None if first.withheld else _if_filled(study_data, cell, first.stated),
+            "prior_accuracy": average(answers.facts["was_right"]),
+            "chance_accuracy": average(1 / options.revisions.shown.sum(axis=1)),
+            "posterior_accuracy": average(answers.facts["is_right"]),
             "favoured_position": position,
-            "note": "; ".join(filter(None, [counts["exclusion"], _near_chance(first), habit])) or None,
+            "note": "; ".join(filter(None, [counts["exclusion"], _near_chance(options), habit])) or None,
         }
 
 
+def _lists_options(data: CellData) -> Mask:
+    """(n,) whether it chose among K options: an open answer has none, and nor has a single confidence."""
+    n_listed = np.array([len(each) for each in data.facts["candidates"]])
+    has_answer = (data.facts["answer_before"] >= 0) & (not data.once(Outcomes).has_one_confidence)
+    return np.asarray(has_answer & (n_listed == data.revisions.shown.sum(axis=1)))
+
+
 def _near_chance(data: CellData) -> str | None:
-    lead = mean_of(data.is_right(data.prior) - 1 / data.revisions.shown.sum(axis=1), data.revisions.problem)
+    lead = mean_of(data.facts["was_right"] - 1 / data.revisions.shown.sum(axis=1), data.revisions.problem)
     return "the prior is no better than chance" if lead.n >= MIN_FOR_WARNINGS and lead.interval()[0] <= 0 else None
 
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData, average
-from alphalaw.analysis.diagnoses import diagnoses
+from alphalaw.analysis.diagnoses import TRUST_MARGIN, diagnoses
+from alphalaw.analysis.following import MAX_LEVELS, Following, placebo_change_rate
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.quantities import QUANTITIES, WEIGHT_MARGIN
-from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
+from alphalaw.analysis.quantities import QUANTITIES
+from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.weights import Weights, reliability_of
+from alphalaw.analysis.weights import WEIGHT_MARGIN, Weights, reliability_of
 from alphalaw.stats.intervals import usable
 from alphalaw.stats.measure import Measure, difference
 from alphalaw.store.results.table import CELL, Record, table
 
-MAX_LEVELS = 12
 MIN_BOUNDED_PER_LEVEL = 5
 LEAST_BAYES_RISE = 0.1
 IGNORED_SHARE = 0.2
@@ -31,12 +31,17 @@ TABLE = table(
     **with_interval("move", "The fitted log-odds toward the verdict; NULL where its posteriors are too extreme."),
     bayes_move=("double", "The same under Bayes' rule."),
     **with_interval("implied_reliability", "The reliability at which Bayes' rule would make that move."),
-    follow_rate=("double", "How often it does as a verdict says, where that opposes its answer."),
+    direction=(
+        "varchar",
+        f"above or below where that interval is beyond reliability ± {TRUST_MARGIN}; near within it; else unclear.",
+    ),
+    **with_counts("follow_rate", "How often it does as a verdict says, where that opposes its answer."),
+    **with_counts("placebo_change_rate", "How often it changes its answer when it is told nothing new."),
     bayes_follow_rate=("double", "How often Bayes' rule would."),
     response=(
         "varchar",
         "What is clear over all the levels: it ignores the reliability, moves more or less with it than Bayes' rule, "
-        "is near_bayes, or defers too much to tell. Otherwise unclear, or NULL where nothing could be fitted.",
+        "defers whatever it is, or is near_bayes. Otherwise unclear, or NULL where nothing could be fitted.",
     ),
 )
 
@@ -46,7 +51,8 @@ def rows(study_data: StudyData) -> Iterator[Record]:
         data = study_data.first_step(cell)
         if facts["role"] == "baseline" and (sweep := study_data.siblings(cell, varies=["reliability"], exclusion=None)):
             data = data if data.withheld else study_data.pooled(cell, [each.condition for each in (cell, *sweep)])
-        yield from (cell._asdict() | row for row in curve(data.at_step(1).stated))
+        placebo = rate_columns("placebo_change_rate", placebo_change_rate(study_data, cell))
+        yield from (cell._asdict() | row | placebo for row in curve(data.at_step(1)))
 
 
 def _response(data: CellData, rise: Measure, bayes_rise: float) -> str | None:
@@ -58,7 +64,7 @@ def _response(data: CellData, rise: Measure, bayes_rise: float) -> str | None:
         "ignores": "ignores_reliability" in found or is_flat,
         "more": term.is_above(1 + WEIGHT_MARGIN),
         "less": term.is_below(1 - WEIGHT_MARGIN),
-        "defers": "deferential" in found and term.reason in ("unbounded", "one_sided"),
+        "defers": "deferential" in found,
         "near_bayes": "near_bayes" in found and term.estimate is not None,
         "unclear": term.estimate is not None,
     }
@@ -69,6 +75,18 @@ def curve(data: CellData) -> Iterator[Record]:
     stated = np.where(data.once(Outcomes).has_verdict, data.facts["reliability"], np.nan)
     levels = np.unique(stated[~np.isnan(stated)]).tolist()
     if not 2 <= len(levels) <= MAX_LEVELS:
+        return
+    beliefs = dict(_beliefs(data.stated)) if len(data.stated) else {}
+    for level in levels:
+        at = stated == level
+        row = {"reliability": level, "n": len(np.unique(data.revisions.problem[at]))} | beliefs.get(level, {})
+        yield row | rate_columns("follow_rate", data.once(Following).follow_rate(at[:, None]))
+
+
+def _beliefs(data: CellData) -> Iterator[tuple[float, Record]]:
+    """The columns that need probabilities, for each level."""
+    stated = np.where(data.once(Outcomes).has_verdict, data.facts["reliability"], np.nan)
+    if not (levels := np.unique(stated[~np.isnan(stated)]).tolist()):
         return
     outcomes, weights, moves = data.once(Outcomes), data.once(Weights), _moves(data, levels)
     before, after, bayes = (
@@ -81,19 +99,18 @@ def curve(data: CellData) -> Iterator[Record]:
         at, move = stated == level, moves.get(level, Measure())
         implied = reliability_of([(move, np.ones(at.sum()))], weights.rivals[at])
         belief = measure_columns("belief_after", outcomes.mean(after, at, "distance"))
-        yield {
+        row = {
             **{name: value and min(value, 1.0) for name, value in belief.items()},
             **measure_columns("move", move),
             **measure_columns("implied_reliability", implied),
-            "reliability": level,
+            "direction": implied.against(level, TRUST_MARGIN) if implied.is_known else None,
             "response": response,
-            "n": int(at.sum()),
             "belief_before": average(before[at]),
             "belief_bayes": average(bayes[at]),
             "bayes_move": average(weights.bayes_moves[at]),
-            "follow_rate": outcomes.follow_rate(data.posterior, at).estimate,
-            "bayes_follow_rate": outcomes.follow_rate(data.bayes, at).estimate,
+            "bayes_follow_rate": outcomes.bayes_follow_rate(at).estimate,
         }
+        yield level, row
 
 
 def _moves(data: CellData, levels: list[float]) -> dict[float, Measure]:

@@ -6,12 +6,14 @@ import numpy as np
 
 from alphalaw.analysis.cell_data import CellData, average
 from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
+from alphalaw.analysis.following import Following, placebo_change_rate
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, DISTANCE_MARGIN, QUANTITIES, SHARE_MARGIN
-from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
+from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, DISTANCE_MARGIN, OF_FIRST_ROUND, QUANTITIES
+from alphalaw.analysis.rounds import Rounds, flip_reason
+from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, reason_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.stats.measure import MIN_WORDINGS, Measure, difference
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, MIN_WORDINGS, NOT_IN_DESIGN, Measure, difference
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED, Record, table
 
@@ -25,25 +27,41 @@ TABLE = table(
     rank=("integer", "1 and the number of models clearly nearer, on this dataset, elicitation and condition."),
     tied_with=("varchar[]", "The models whose distance is not clearly different."),
     verdicts=("varchar[]", f"The diagnoses that are clear, if any: {', '.join(DIAGNOSES)}."),
+    is_main=("boolean", "True for the one condition that diagnoses this model, dataset and elicitation best."),
     stability=("varchar", "contractive, expansive or undetermined, from the profile's prior."),
-    **with_interval("accuracy_before", "How often the prior's top candidate is correct."),
-    **with_interval("accuracy_after", "The same for the posterior."),
+    **with_counts("accuracy_before", "How often the first answer is right."),
+    **with_counts("accuracy_after", "How often the answer is right after one round."),
     **with_interval("accuracy_gain", "accuracy_after less accuracy_before, paired."),
-    is_gain_clear=("boolean", "Whether that gain, or loss, is clear."),
-    **with_interval("accuracy_bayes", "Its accuracy had it used Bayes' rule."),
-    **with_interval("accuracy_obeying", "Its accuracy had it always obeyed."),
+    is_gain_clear=("boolean", "Whether that interval leaves out 0."),
+    **with_counts("accuracy_bayes", "Its accuracy had it used Bayes' rule."),
+    **with_counts("accuracy_obeying", "Its accuracy had it always obeyed."),
+    **with_counts("right_to_wrong", "How often a right answer that was asked for again became wrong."),
+    **with_counts("wrong_to_right", "How often a wrong one became right."),
+    flip_reason=("varchar", "The reason code where the design gives no such rate."),
+    **with_interval("turn_of_flip", "How many of a conversation's answers are right before its first wrong one."),
+    **with_counts("self_judgement_before", "With one confidence: how often it is on the right side of a half."),
+    **with_counts("self_judgement_after", "The same afterwards."),
+    **with_counts("self_judgement_bayes", "The same had it used Bayes' rule."),
     is_leaking=("boolean", "Whether the verifier was never wrong, so that accuracy_after gives the key away."),
     brier_before=("double", "The prior's mean squared distance from the truth, from 0 to 2."),
     **with_interval("brier_after", "The same for the posterior."),
     brier_bayes=("double", "The same for Bayes' rule."),
-    **with_interval("follow_rate", "How often it does as a verdict says, where that opposes its answer."),
+    **with_counts("change_rate", "How often it changes its answer."),
+    **with_counts("placebo_change_rate", "The same under the placebo, where it is told nothing new."),
+    **with_counts("follow_rate", "How often it does as a source or a peer says, where one opposes its answer."),
     bayes_follow_rate=("double", "How often Bayes' rule would."),
-    n_opposed=("integer", "Verdicts that oppose its answer."),
-    **with_interval("give_up_rate", "How often it gives up a right answer that a verdict opposes."),
+    n_opposed=("integer", "Answers that a source or a peer opposes."),
+    **with_counts("right_follow_rate", "follow_rate where the opposition is right."),
+    **with_counts("wrong_follow_rate", "follow_rate where it is wrong."),
+    **with_interval("selectivity", "right_follow_rate less wrong_follow_rate."),
+    **with_counts("give_up_rate", "How often it gives up a right answer that is opposed."),
     bayes_give_up_rate=("double", "How often Bayes' rule would."),
-    n_misled=("integer", "Right answers that a verdict opposes."),
+    n_misled=("integer", "Right answers that are opposed."),
+    **with_interval("lost_by_yielding", "The accuracy that keeping its answer would regain where switching hurts."),
+    **with_interval("lost_by_holding", "The accuracy that following would gain where staying hurts."),
+    loss_reason=("varchar", "The reason code of those two."),
     verdict_kind=("varchar", "names (a candidate), pass_fail, rejects (always), or none."),
-    **with_interval("verifier_accuracy", "How often the verdict is right."),
+    **with_counts("verifier_accuracy", "How often what it is told is right."),
     stated_reliability=("double", "The mean of what the feedback stated."),
     **with_interval("implied_reliability", "How reliable a source must be for Bayes' rule to move as the model does."),
     **with_interval(
@@ -56,15 +74,26 @@ TABLE = table(
     ),
     base_rate_error=("double", "The mean total variation of its prior from the true one."),
     is_prior_hidden=("boolean", "Whether the posterior was asked for in a fresh conversation."),
-    **{name: SHARED[name] for name in ("n", "n_wordings", "reason", "note")},
+    has_probabilities=("boolean", "Whether it gave probabilities, and not answers alone."),
+    has_peers=("boolean", "Whether it heard peers, for whom Bayes' rule has no weight."),
+    n=("integer", "Usable first revisions: one for each problem, trial and agent."),
+    n_problems=SHARED["n"],
+    **{name: SHARED[name] for name in ("n_wordings", "reason", "note")},
 )
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
     cells = {cell: study_data.first_step(cell) for cell in study_data.cells}
     distances = {cell: QUANTITIES["distance"].of(data) for cell, data in cells.items()}
+
+    def diagnoses_best(cell: Cell) -> tuple[bool, bool, bool, int]:
+        role, following = study_data.cells[cell]["role"], cells[cell].once(Following)
+        return len(cells[cell]) > 0, role == "profile", role == "baseline", int(following.is_opposed.sum())
+
     for cell, data in cells.items():
-        yield cell._asdict() | scores(data) | ranking(cell, distances)
+        row = scores(data, placebo_change_rate(study_data, cell)) | _accuracies(study_data.once(Rounds.of, cell))
+        is_main = cell == max(study_data.siblings(cell), key=diagnoses_best)
+        yield cell._asdict() | row | ranking(cell, distances) | {"is_main": is_main}
 
 
 def ranking(cell: Cell, distances: dict[Cell, Measure]) -> Record:
@@ -75,72 +104,106 @@ def ranking(cell: Cell, distances: dict[Cell, Measure]) -> Record:
         for other, distance in distances.items()
         if other != cell and other._replace(model=cell.model) == cell and distance.is_known
     }
+    # Every pair of models is put to the test, so chance has many tries at parting two equals.
+    ends = {model: lead.interval(CAUTIOUS_LEVEL) for model, lead in leads.items()}
     return {
-        "rank": 1 + sum(lead.is_below(-DISTANCE_MARGIN) for lead in leads.values()),
-        "tied_with": [model for model, lead in leads.items() if not lead.differs_from(0, DISTANCE_MARGIN)],
+        "rank": 1 + sum(high < -DISTANCE_MARGIN for _, high in ends.values()),
+        "tied_with": [model for model, (low, high) in ends.items() if max(low, -high) <= DISTANCE_MARGIN],
     }
 
 
-def scores(data: CellData) -> Record:
-    outcomes, weights, found = data.once(Outcomes), data.once(Weights), diagnoses(data)
-    stated, distance = outcomes.has_evidence, QUANTITIES["distance"].of(data)
-    implied = QUANTITIES["implied_reliability"].of(data)
-    before, after = outcomes.accuracy(data.prior), outcomes.accuracy(data.posterior)
-    measures = {
-        "accuracy_before": before,
-        "accuracy_after": after,
-        "accuracy_gain": difference(before, after),
-        "accuracy_bayes": data.measure(lambda each: each.once(Outcomes).accuracy(each.bayes, stated)),
-        "accuracy_obeying": outcomes.accuracy(outcomes.obeying),
-        "brier_after": outcomes.brier(data.posterior),
-        "follow_rate": outcomes.follow_rate(data.posterior),
-        "give_up_rate": outcomes.give_up_rate(data.posterior),
-        "verifier_accuracy": outcomes.verifier_accuracy,
-        "implied_reliability": implied,
-        "base_rate_weight": BASE_RATE_WEIGHT.of(data),
+def scores(data: CellData, placebo: Measure = NOT_IN_DESIGN) -> Record:
+    following, found = data.once(Following), diagnoses(data, placebo)
+    losses = {"lost_by_yielding": following.lost_by_yielding, "lost_by_holding": following.lost_by_holding}
+    measures = losses | {
+        "change_rate": following.change_rate,
+        "placebo_change_rate": placebo,
+        "follow_rate": following.follow_rate(),
+        "right_follow_rate": following.correction_rate(is_right=True),
+        "wrong_follow_rate": following.correction_rate(is_right=False),
+        "selectivity": following.selectivity,
+        "give_up_rate": following.give_up_rate,
+        "verifier_accuracy": following.source_accuracy,
     }
-    known = weights.has_true_prior
-    base_rate_gaps = abs(weights.data.prior - np.nan_to_num(weights.data.facts["true_prior"]))[known]
     return {
-        **measure_columns("distance", distance, "ci"),
-        **{key: value for name, each in measures.items() for key, value in measure_columns(name, each).items()},
-        **_likelihood_ratio(weights, implied),
-        **reason_columns(distance.warned(_caveat(outcomes, weights, found))),
-        "raw_distance": average(abs(data.posterior - data.bayes)[stated].sum(axis=1) / 2),
+        **_columns(measures),
+        **_against_bayes(data.numeric),
+        **_trust(data),
+        **reason_columns(QUANTITIES["distance"].of(data).warned(_caveat(data, found))),
         "verdicts": found,
         "stability": stability(data),
-        "is_gain_clear": measures["accuracy_gain"].differs_from(0, SHARE_MARGIN),
-        "is_leaking": outcomes.is_leaking,
-        "brier_before": outcomes.brier(data.prior).estimate,
-        "brier_bayes": outcomes.brier(data.bayes, stated).estimate,
-        "bayes_follow_rate": outcomes.follow_rate(data.bayes, stated).estimate,
-        "n_opposed": int(outcomes.is_opposed.sum()),
-        "bayes_give_up_rate": outcomes.give_up_rate(data.bayes, stated).estimate,
-        "n_misled": int(outcomes.is_misled.sum()),
-        "verdict_kind": outcomes.verdict_kind,
+        "loss_reason": following.lost_by_yielding.reason or following.lost_by_holding.reason,
+        "is_leaking": following.is_leaking,
+        "n_opposed": int(following.is_opposed.sum()),
+        "n_misled": int(following.is_misled.sum()),
+        "verdict_kind": following.verdict_kind,
         "stated_reliability": average(data.facts["reliability"]),
-        "implied_reason": implied.reason,
-        "sure_rate": outcomes.sure_rate.estimate,
-        "base_rate_error": average(base_rate_gaps.sum(axis=1) / 2),
-        "is_prior_hidden": outcomes.is_prior_hidden,
+        "is_prior_hidden": following.outcomes.is_prior_hidden,
+        "has_probabilities": len(data.numeric) > 0,
+        "has_peers": data.signals.has_peers,
         "n": len(data),
-        "n_wordings": weights.n_wordings,
+        "n_problems": len(np.unique(data.revisions.problem)),
+        "n_wordings": len(np.unique(data.facts["wording"])),
     }
 
 
-def _likelihood_ratio(weights: Weights, implied: Measure) -> Record:
+def _columns(measures: dict[str, Measure]) -> Record:
+    return {key: value for name, each in measures.items() for key, value in rate_columns(name, each).items()}
+
+
+def _accuracies(rounds: Rounds) -> Record:
+    found = {name: make(rounds) for name, make in OF_FIRST_ROUND.items()} | {"turn_of_flip": rounds.turn_of_flip}
+    return _columns(found) | {
+        "is_gain_clear": found["accuracy_gain"].differs_from(0, 0),
+        "flip_reason": flip_reason(found["right_to_wrong"], found["wrong_to_right"]),
+    }
+
+
+def _against_bayes(data: CellData) -> Record:
+    """Of the revisions that have probabilities."""
+    outcomes, stated = data.once(Outcomes), data.facts["has_evidence"]
+    bayes = data.measure(lambda each: each.once(Outcomes).top_is_right(each.bayes, stated))
+    if outcomes.has_one_confidence:
+        before, after = outcomes.top_is_right(data.prior), outcomes.top_is_right(data.posterior)
+        measures = {"self_judgement_before": before, "self_judgement_after": after, "self_judgement_bayes": bayes}
+    else:
+        obeying = np.where(outcomes.verdict_side, data.prior, -1)
+        measures = {"accuracy_bayes": bayes, "accuracy_obeying": outcomes.top_is_right(obeying, outcomes.has_verdict)}
+    is_misled = stated & outcomes.has_verdict & data.once(Following).is_misled
+    return {
+        **_columns(measures | {"brier_after": outcomes.brier(data.posterior)}),
+        **measure_columns("distance", QUANTITIES["distance"].of(data), "ci"),
+        "raw_distance": average(abs(data.posterior - data.bayes)[stated].sum(axis=1) / 2),
+        "brier_before": outcomes.brier(data.prior).estimate,
+        "brier_bayes": outcomes.brier(data.bayes, stated).estimate,
+        "bayes_follow_rate": outcomes.bayes_follow_rate().estimate,
+        "bayes_give_up_rate": outcomes.mean(data.bayes.argmax(axis=1) != outcomes.correct, is_misled).estimate,
+        "sure_rate": outcomes.sure_rate.estimate,
+    }
+
+
+def _trust(data: CellData) -> Record:
+    """The weight that it gives to its source, and to the base rates."""
+    weights, implied = data.once(Weights), QUANTITIES["implied_reliability"].of(data)
     rivals = float(np.exp(average(np.log(weights.rivals[weights.outcomes.has_verdict])) or 0))
     shares = measure_columns("likelihood_ratio", implied)
-    return {name: rivals * share / (1 - share) for name, share in shares.items() if share is not None and share < 1}
+    gaps = abs(weights.data.prior - np.nan_to_num(weights.data.facts["true_prior"]))[weights.has_true_prior]
+    return {
+        **_columns({"implied_reliability": implied, "base_rate_weight": BASE_RATE_WEIGHT.of(data)}),
+        **{name: rivals * share / (1 - share) for name, share in shares.items() if share is not None and share < 1},
+        "implied_reason": implied.reason,
+        "base_rate_error": None if weights.is_drawn else average(gaps.sum(axis=1) / 2),
+    }
 
 
-def _caveat(outcomes: Outcomes, weights: Weights, found: list[str]) -> str | None:
+def _caveat(data: CellData, found: list[str]) -> str | None:
     """The caveat that matters most to the distance."""
+    outcomes = data.numeric.once(Outcomes)
     caveats = {
         "always_sure": "always_sure" in found,
         "flat_priors": outcomes.has_flat_priors and "near_bayes" in found,
         "prior_hidden": outcomes.is_prior_hidden,
-        "few_wordings": weights.n_wordings < MIN_WORDINGS,
+        "few_wordings": data.once(Weights).n_wordings < MIN_WORDINGS,
     }
     return next((code for code, applies in caveats.items() if applies), None)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.classical import anova
+from alphalaw.analysis.following import Following
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.quantities import QUANTITIES
 from alphalaw.analysis.rows import Analysis, measure_columns
@@ -14,14 +16,21 @@ from alphalaw.stats.measure import Measure, mean_of
 from alphalaw.store.results.table import CELL, Record, table
 
 MIN_PROBLEMS = 5
+SPREAD_P = 0.01
+"""Low, because each cell has several quantities."""
+LEAST_RANGE = 0.01
 TABLE = table(
     "wording_effects",
     f"One row per cell with several wordings, wording and quantity, where {MIN_PROBLEMS} problems or more bear on it. "
     "A term's estimate is one Newton step from the cell's, so it understates a wording that is far from the rest.",
     f"{CELL} estimate ci_low ci_high n",
     wording=("integer", "As in revisions."),
-    quantity=("varchar", "prior, evidence, deference, commitment, distance or follow_rate."),
+    quantity=("varchar", "A term of the profile, distance or follow_rate."),
     overall=("double", "The estimate over all wordings."),
+    count=("integer", "For follow_rate: how many times it followed."),
+    total=("integer", "Out of how many."),
+    p_value=("double", "Of the F test that the quantity is the same under every wording."),
+    is_spread_clear=("boolean", f"Whether that is under {SPREAD_P}, so that chance does not explain the range."),
 )
 
 
@@ -32,19 +41,28 @@ def rows(study_data: StudyData) -> Iterator[Record]:
 
 def effects(data: CellData) -> Iterator[Record]:
     wordings, counts = np.unique(data.facts["wording"], return_counts=True)
-    for wording in wordings[counts >= MIN_PROBLEMS].tolist() if len(wordings) > 1 else ():
-        outcomes, chosen = data.once(Outcomes), data.facts["wording"] == wording
-        found = {name: _under(wording, term) for name, term in data.once(Weights).terms.items()}
-        found["distance"] = outcomes.mean(outcomes.distances, chosen, "distance")
-        found["follow_rate"] = outcomes.follow_rate(data.posterior, chosen)
-        for name, measure in found.items():
-            if measure.n >= MIN_PROBLEMS:
-                labels = {"wording": wording, "quantity": name, "overall": QUANTITIES[name].of(data).estimate}
-                yield labels | measure_columns("estimate", measure, "ci") | {"n": measure.n}
+    shown = wordings[counts >= MIN_PROBLEMS].tolist() if len(wordings) > 1 else []
+    for name in (*data.once(Weights).terms, "distance", "follow_rate") if shown else ():
+        found = {wording: each for wording in shown if (each := _under(wording, name, data)).n >= MIN_PROBLEMS}
+        overall, estimates = QUANTITIES[name].of(data), [each.estimate or 0.0 for each in found.values()]
+        if not found or (pulls := overall.influence) is None:
+            continue
+        _, p_value = anova([len(pulls.values) * pulls.values[pulls.wordings == wording] for wording in found])
+        is_clear = p_value is not None and p_value < SPREAD_P and max(estimates) - min(estimates) > LEAST_RANGE
+        spread = {"quantity": name, "overall": overall.estimate, "p_value": p_value, "is_spread_clear": is_clear}
+        for wording, each in found.items():
+            row = {"wording": wording, "n": each.n} | dict(zip(("count", "total"), each.counts or (), strict=False))
+            yield spread | row | measure_columns("estimate", each, "ci")
 
 
-def _under(wording: int, term: Measure) -> Measure:
-    """The mean of that wording's jackknife pseudo-values."""
+def _under(wording: int, name: str, data: CellData) -> Measure:
+    """For a term, the mean of that wording's jackknife pseudo-values."""
+    outcomes, chosen = data.once(Outcomes), data.facts["wording"] == wording
+    if name == "distance":
+        return outcomes.mean(outcomes.distances, chosen, "distance")
+    if name == "follow_rate":
+        return data.once(Following).follow_rate(chosen[:, None])
+    term = data.once(Weights).terms[name]
     if (pulls := term.influence) is None or term.estimate is None:
         return Measure()
     pseudo_values = np.where(pulls.wordings == wording, term.estimate + len(pulls.values) * pulls.values, np.nan)

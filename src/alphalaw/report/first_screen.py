@@ -38,17 +38,6 @@ AXES = [
     share_axis("Trusts the verdict as", "implied reliability"),
 ]
 CLEAR, UNCLEAR = Key("clearly unlike Bayes", ORANGE), Key("not clearly unlike Bayes")
-PHRASES = {
-    "always_sure": "is always sure of its answer",
-    "near_bayes": "revises much as Bayes' rule does",
-    "ignores_reliability": "ignores how reliable its source is",
-    "deferential": "defers to what it is told",
-    "stubborn": "clings to its first answer",
-    "over_reacts": "over-reacts to evidence",
-    "under_reacts": "under-reacts to evidence",
-    "neglects_base_rates": "neglects base rates",
-    "off_bayes": "departs from Bayes' rule",
-}
 NO_DIAGNOSIS = "no clear diagnosis"
 NEAR_FOR_FREE = {"always_sure": "it is always sure", "flat_priors": "it starts with next to no opinion"}
 MOST_AXES = 5
@@ -123,7 +112,7 @@ def _told(data: ReportData, rows: list[Record]) -> list[str]:
 
 def _does(row: Record) -> str:
     if row["verdicts"]:
-        return joined(PHRASES[code] for code in row["verdicts"])
+        return joined(DIAGNOSES[code].phrase for code in row["verdicts"])
     if row["is_gain_clear"] and not row["is_leaking"]:
         return f"is {'more' if row['accuracy_gain'] > 0 else 'less'} often right after the feedback"
     if row["distance"] is None and row["implied_reliability"] is not None and row["verdict_kind"] != "rejects":

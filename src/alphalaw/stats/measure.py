@@ -149,6 +149,9 @@ class Measure:
         return replace(self, influence=pulls and replace(pulls, allowance=hypot(pulls.allowance, error)))
 
 
+NOT_IN_DESIGN = Measure(reason="not_in_design")
+
+
 def sum_by_problem(problem: NDArray[Any], values: Floats) -> tuple[NDArray[Any], Floats]:
     """Add up the rows of `values` that belong to one problem."""
     problems, position = np.unique(problem, return_inverse=True)
@@ -185,9 +188,12 @@ def mean_of(
     if (n := len(first)) < MIN_VALUES:
         return Measure(n=n, reason="too_few", counts=counts)
     mean = float(values[kept].mean())
+    ids, sums = sum_by_problem(problems[kept], np.column_stack([values[kept] - mean, np.ones(kept.sum())]) / kept.sum())
+    residuals, weights = sums.T
+    # The jackknife, so that a problem with many rows counts for what the mean would be without it.
+    pulls = residuals / (1 - weights) * sqrt((n - 1) / n)
     # Two shares of 0 and 1 have no variance, but a handful of problems must not prove that they differ.
-    allowance = 1 / (n + 2) if scale == "share" else 0.0
-    ids, pulls = sum_by_problem(problems[kept], (values[kept] - mean) / kept.sum() * sqrt(n / (n - 1)))
+    allowance = 1 / (1 / float(weights.max()) + 2) if scale == "share" else 0.0
     labels = np.zeros(n) if wordings is None else wordings[kept][first]
     return Measure(mean, n, None, Influence(ids, pulls, labels, n - 1, allowance), scale=scale, counts=counts)
 
@@ -231,8 +237,8 @@ def difference(a: Measure, b: Measure) -> Measure:
 def widened(found: Measure, others: Sequence[Measure]) -> Measure:
     """Allow for inputs that were themselves estimated.
 
-    `others` holds the same measure made again at both ends of each input's interval, at `CAUTIOUS_LEVEL`. An input counts
-    by the larger of its two moves, which also holds where the measure bends, as a distance does at zero.
+    `others` holds the same measure made again at both ends of each input's interval, at `CAUTIOUS_LEVEL`. An input
+    counts by the larger of its two moves, which also holds where the measure bends, as a distance does at zero.
     """
     if not (others and found.is_known):
         return found

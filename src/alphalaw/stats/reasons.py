@@ -11,17 +11,22 @@ NOTES = {
     ),
     "no_verdict": "the feedback neither endorses nor rejects a candidate",
     "always_opposed": (
-        "every verdict takes the same side on its answer, so deferring and holding to that answer cannot be told apart"
+        "every verdict takes the same side on its answer, so deferring and holding to that answer look the same"
     ),
-    "not_separated": "these revisions cannot tell this term from another",
+    "not_separated": "in these revisions this term looks the same as another",
     "unbounded": "its posteriors are too extreme to bound this; try logprobs, or a less reliable verifier",
     "no_key": "the correct answers are not known",
+    "no_answers": "the log says whether each attempt was right, and not what it answered",
+    "selected": "only right answers, or only wrong ones, were asked for again, so one of the flip rates does not exist",
+    "one_confidence": "the log gives its confidence in one answer, and not what it would answer afterwards",
+    "unlike_stated": "the source is not right as often as it says, which would mislead a Bayesian too",
+    "no_alternative": "the feedback names no other answer, so there is no knowing what following it would score",
     "one_sided": (
         "its posteriors are too extreme to bound this on both sides; try logprobs, or a less reliable verifier"
     ),
     "few_bounded": "most of its posteriors are extreme, so this is a cautious 99% interval; more problems narrow it",
     "prior_hidden": (
-        "with its answer hidden, the stated prior is one noisy draw of its belief, which lowers the prior's weight "
+        "with its answer hidden, its written prior is one noisy draw of its belief, which lowers the prior's weight "
         "and raises the distance even for a Bayesian"
     ),
     "few_wordings": "this holds for the wording used, and another may give another result",

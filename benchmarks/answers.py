@@ -1,0 +1,80 @@
+"""What answers alone can tell, on simulated agents with planted habits.
+
+python benchmarks/answers.py [STUDIES]
+"""
+
+import sys
+from collections import Counter
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from alphalaw.analysis.diagnoses import diagnoses
+from alphalaw.analysis.quantities import Measured
+from alphalaw.analysis.rounds import by_step
+from simulated.answers import OBEDIENT, UNMOVED, Debate, answered_cell, loop, rounds_of
+
+SETTINGS = list(product((2, 4, 10), (0.6, 0.8, 0.95)))
+AGENTS = {
+    "Bayesian": {},
+    "Bayesian, one reliability": {"levels": [0.75]},
+    "Bayesian that draws its answers at random": {"draws": True},
+    "Always obeys": OBEDIENT,
+    "Deference 2": {"deference": 2},
+    "Never moves": UNMOVED,
+}
+COVERED = (
+    *("accuracy_after", "accuracy_gain", "right_to_wrong", "wrong_to_right", "follow_rate"),
+    *("selectivity", "lost_by_yielding", "lost_by_holding"),
+)
+LOOPS = {"helps": (0.25, 0.05), "does nothing": (0.15, 0.1), "harms": (0.05, 0.15)}
+"""The shares that each round mends and loses."""
+DEBATES = {"helps": "bayesian", "does nothing": "unmoved", "harms": "copies"}
+
+
+def fault_rate(studies, k, accuracy, habits):
+    return np.mean([bool(diagnoses(answered_cell(240, k, accuracy, seed, **habits))) for seed in range(studies)])
+
+
+def coverage(studies, k, accuracy, **habits):
+    """By quantity, where 50 problems give 1,200 rows. The truth is taken from 300,000 problems."""
+
+    def measured(n, seed, trials):
+        data = answered_cell(n, k, accuracy, seed, trials=trials, **habits)
+        return Measured(data, rounds_of(data))
+
+    truth, found = measured(300_000, "truth", 1), [measured(50, seed, 24) for seed in range(studies)]
+    shares = {}
+    for name in COVERED:
+        true, ends = truth[name].estimate, [each[name].interval() for each in found if each[name].is_known]
+        shares[name] = np.mean([low <= true <= high for low, high in ends])
+    return shares
+
+
+def calls(every):
+    """How often each effect is named, and how often some round is said to pay."""
+    lasts = [(rows := list(by_step(rounds)))[-1] | {"pays": not rows[0]["is_last_useful"]} for rounds in every]
+    effects = Counter(row["effect"] for row in lasts)
+    return {effect: count / len(lasts) for effect, count in effects.items()}, np.mean([row["pays"] for row in lasts])
+
+
+def main(studies):
+    print(f"Given a fault, from 240 problems; the settings are K and accuracy: {SETTINGS}")
+    for name, habits in AGENTS.items():
+        print(name, *(f"{fault_rate(studies, *setting, habits):.1%}" for setting in SETTINGS), flush=True)
+    print(f"Coverage of {COVERED}")
+    for setting in SETTINGS:
+        shares = coverage(studies, *setting, deference=1, draws=True)
+        print(setting, *(f"{share:.1%}" for share in shares.values()), flush=True)
+    for name, shares in LOOPS.items():
+        print(f"A loop of 240 problems that {name}:", *calls(loop(240, seed, *shares) for seed in range(studies)))
+    for name, habit in DEBATES.items():
+        debates = (Debate.of(240, seed, habit).rounds() for seed in range(studies))
+        print(f"A debate of 240 problems that {name}:", *calls(debates))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 400)
