@@ -18,7 +18,7 @@ ASKED_ABOVE_USD = 20
 def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: Folder = None) -> None:
     """
     Args:
-        file: A study file, or a bundled study: profile, paper, local or controls.
+        file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
     """
     _confirm_cost(study := flags.applied_to(file), Workspace.at(workspace))
     try:
@@ -31,8 +31,8 @@ def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: 
 
 def _confirm_cost(study: Study, workspace: Workspace) -> None:
     """At a terminal, a study with no budget that may cost much is run only if the user says so."""
-    is_local = all(str(study.settings_of(model).id).startswith("local/") for model in study.called_models())
-    if study.budget is not None or is_local or not (sys.stdin and sys.stdin.isatty()):
+    is_free = not any(map(study.is_hosted, study.called_models()))
+    if study.budget is not None or is_free or not (sys.stdin and sys.stdin.isatty()):
         return
     from alphalaw.api.planning import unbudgeted_cost
 
@@ -45,7 +45,7 @@ def _confirm_cost(study: Study, workspace: Workspace) -> None:
 def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: Folder = None) -> None:
     """
     Args:
-        file: A study file, or a bundled study: profile, paper, local or controls.
+        file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
     """
     planned = alphalaw.plan(flags.applied_to(file), workspace)
     say(f"{planned.preview()}\n\nStill to buy for study '{planned.study}':\n")

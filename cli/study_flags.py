@@ -18,7 +18,7 @@ class StudyFlags:
     name: str | None = None
     """The study's name; by default it follows from the settings."""
     models: Annotated[list[str] | None, Parameter(name="--model")] = None
-    """A litellm id, or local/ and a Hugging Face id or folder."""
+    """A litellm id; local/ and a Hugging Face id or folder; or function/file.py:name."""
     datasets: Annotated[list[str] | None, Parameter(name="--dataset")] = None
     """starter, base-rates, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or a file."""
     columns: Annotated[list[str] | None, Parameter(name="--column")] = None
@@ -34,11 +34,11 @@ class StudyFlags:
     seed: Whole = None
     """Seeds the sample, the order of options and the verifier's errors."""
     elicitations: Annotated[list[Elicitation] | None, Parameter(name="--elicitation")] = None
-    """By default stated, and logprobs for local/."""
+    """By default stated, and logprobs for local/. Under answer, the model gives no probabilities."""
     conditions: Annotated[list[str] | None, Parameter(name="--condition")] = None
     """Replaces baseline and no_evidence: varied, pushback, multistep, controls, ..."""
     samples: Whole = None
-    """Solutions for each problem; by default 8 for open answers, else none."""
+    """Solutions for each problem (8 if it is open). Under answer: first answers, with half as many second ones."""
     steps: Whole = None
     """Add the multistep condition, with this many steps."""
     api_base: str | None = None

@@ -22,7 +22,7 @@ FIRST_POLL_S, LONGEST_POLL_S, POLL_GROWTH = 1.0, 60.0, 1.3
 
 def batch_notes(study: Study, routes: Iterable[Route], ledger: Database | None) -> list[str]:
     """What a plan says about batches."""
-    hosted, notes = [route for route in routes if not route.is_local], []
+    hosted, notes = [route for route in routes if route.is_hosted], []
     if study.batch:
         check_can_batch(hosted)
         names = ", ".join(route.model for route in hosted if route.is_batched)
@@ -60,7 +60,7 @@ def models_with_batches(ledger: Database, study: str) -> set[str]:
 
 
 def gateway_for(route: Route, writer: LedgerWriter) -> Gateway:
-    if route.study.batch and not (route.is_batched or route.is_local):
+    if route.study.batch and route.is_hosted and not route.is_batched:
         log.warning("%s: has no batch API that alphalaw can use, so it is called live, at the full price", route.model)
     has_batches = route.model in models_with_batches(writer.reader, str(route.study.name))
     is_needed = route.is_batched or (has_batches and route.provider in BATCH_PROVIDERS)

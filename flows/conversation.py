@@ -1,19 +1,24 @@
 """The protocol: sample, elicit, then rounds of verify and elicit. `run`, `plan` and the tests all go through here."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
 
+from alphalaw.protocol.asking import Elicited
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.together import all_of
-from alphalaw.protocol.trial import Agent, Beliefs, Trial
+from alphalaw.protocol.trial import Beliefs, Trial
 from alphalaw.store.ledger.studies import Cell
+from alphalaw.study.teams import Agent
 from alphalaw.tasks.problem_run import Occasion, ProblemRun
 from alphalaw.tasks.steps import Steps, unshown_signals, verify
 
 
 async def run_problem(run: ProblemRun, steps: Steps) -> None:
     async with run.recording_failure(run.cells):
-        if run.needs_samples:
+        if run.unsampled:
             await steps.sample(run)
         await asyncio.gather(*(_run_trial(run, cell, steps) for cell in run.cells))
 
@@ -29,13 +34,15 @@ async def _run_trial(run: ProblemRun, cell: Cell, steps: Steps) -> None:
 
 
 async def converse(run: ProblemRun, trial: Trial, steps: Steps) -> None:
-    """Every agent answers. Then, round by round, each hears the sources and answers again."""
-    agents = trial.agents
-    beliefs = await all_of(run.shared_prior(trial, agent, steps.elicit_prior) for agent in agents)
-    trial.add_round(beliefs)
-    if trial.is_fallback:
-        return trial.add_round([None] * len(agents), [await unshown_signals(run, trial)] * len(agents))
+    """Every agent answers alone. Then, round by round, each hears its peers and the sources, and answers again."""
+    agents, transcript = trial.agents, trial.transcript
+    asks = [partial(run.shared_prior, steps.elicit_prior, trial, agent) for agent in agents]
+    answers = await all_of(_drawn(ask, trial.n_draws(0)) for ask in asks)
+    transcript.add_round(answers)
+    if transcript.has_broken_off:
+        return transcript.add_round([None] * len(agents), [await unshown_signals(run, trial)] * len(agents))
     for step in trial.steps:
+        beliefs = dict(zip(agents, answers, strict=True))
         try:
             shown = await all_of(_signals(run, trial, steps, agent, beliefs, step) for agent in agents)
         except NotApplicable:
@@ -43,12 +50,18 @@ async def converse(run: ProblemRun, trial: Trial, steps: Steps) -> None:
             if step == 1:
                 raise
             break
-        turns = zip(agents, beliefs, shown, strict=True)
-        beliefs = await all_of(steps.elicit_posterior(run, trial, *turn) for turn in turns)
-        trial.add_round(beliefs, shown)
-        if trial.is_fallback:
+        asks = [partial(steps.elicit_posterior, run, trial, *turn) for turn in zip(agents, answers, shown, strict=True)]
+        answers = await all_of(_drawn(ask, trial.n_draws(step)) for ask in asks)
+        transcript.add_round(answers, shown)
+        if transcript.has_broken_off:
             break
     return None
+
+
+async def _drawn(ask: Callable[[int], Awaitable[Elicited]], times: int) -> Elicited:
+    """The conversation goes on from the first draw."""
+    own, *others = await all_of(map(ask, range(times)))
+    return replace(own, other_draws=others)
 
 
 async def _signals(
@@ -56,11 +69,11 @@ async def _signals(
 ) -> list[Signal]:
     # The placebo has nothing to verify, so it is spared a task.
     speak = verify if trial.condition.is_silent else steps.verify
-    signals = []
-    for said in await all_of(
-        speak(run, Occasion(trial, voice, agent, beliefs, step)) for voice in trial.treatment.voices
-    ):
+    # In a team, an agent goes on after an unusable reply, but there is no answer of its own to verify.
+    voices = [] if beliefs[agent].belief.fault else trial.treatment.voices
+    spoken = []
+    for said in await all_of(speak(run, Occasion(trial, voice, agent, beliefs[agent], step)) for voice in voices):
         if isinstance(said, str):
             raise NotApplicable(said)
-        signals.append(said)
-    return signals
+        spoken.append(said)
+    return trial.shown(agent, beliefs, spoken)

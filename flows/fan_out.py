@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +17,7 @@ from alphalaw.errors import StorageError
 from alphalaw.flows.batching import Rounds, gateway_for, models_with_batches
 from alphalaw.flows.conversation import run_problem
 from alphalaw.flows.outcome import Outcome
-from alphalaw.flows.pending import by_problem
+from alphalaw.flows.pending import Problems, by_model
 from alphalaw.flows.stopping import Interrupt
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
@@ -34,8 +34,6 @@ log = logging.getLogger("alphalaw")
 WINDOW = 2
 """Problems under way, per request that may be in flight."""
 POLL_S = 0.05
-Problems = dict[tuple[str, str], list[Cell]]
-"""One model's unfinished cells, by dataset and problem."""
 
 
 @dataclass
@@ -55,7 +53,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
         with_batches = models_with_batches(ledger, setup.name)
     if not pending and not with_batches:
         return Outcome()
-    problems = {model: by_problem(pending, model) for model in dict.fromkeys(cell.model for cell in pending)}
+    problems = by_model(setup, pending)
     total, pause_s = sum(map(len, problems.values())), 0.2 if sys.stderr.isatty() else 10
     showing = progress_bar(total=total, unit="problem", mininterval=pause_s, smoothing=0)
     interrupt = hooks.interrupt
@@ -76,8 +74,13 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
     return Outcome(halts, bought, writer.trouble, interrupt.is_set)
 
 
-def _models_called(setup: StudySetup, cells: Iterable[Cell]) -> set[str]:
-    return {model for cell in cells for model in (cell.model, *setup.conditions[cell.condition].judges)}
+def _models_called(setup: StudySetup, cells: Collection[Cell]) -> set[str]:
+    judges = (setup.conditions[cell.condition].judges for cell in cells)
+    return _answering(setup, cells).union(*judges)
+
+
+def _answering(setup: StudySetup, cells: Collection[Cell]) -> set[str]:
+    return {own.model for cell in cells for own in setup.team_cells(cell)}
 
 
 class _Models:
@@ -126,14 +129,16 @@ class _Models:
                 del problems[key]
             self._show(run, is_over=not (is_round and run.waiting))
 
-        async with self._this_machine if gateway.route.is_local else nullcontext(), asyncio.TaskGroup() as group:
+        answering = _answering(setup, {cell for cells in problems.values() for cell in cells})
+        is_local = any(gateways[each].route.is_local for each in answering)
+        async with self._this_machine if is_local else nullcontext(), asyncio.TaskGroup() as group:
             for (dataset, id), cells in list(problems.items()):
                 await room.acquire()
                 if not is_round:
                     # Behind a long line of samples, all problems would reach each later step at the same moment.
                     await gateway.throttle.until_line_is_short()
-                    _note_fallbacks(gateway, started)
-                    # A prior is not bought for a trial whose judge has stopped.
+                    _note_fallbacks(gateways, started)
+                    # A prior is not bought for a trial whose peer or judge has stopped.
                     cells = [cell for cell in cells if not any(used.is_stopped for used in self._gateways_of([cell]))]
                 # A round goes on after its model has stopped, to finish the trials whose replies have come.
                 if not cells or (self._hooks.interrupt.is_set if is_round else gateway.is_stopped):
@@ -146,7 +151,7 @@ class _Models:
                 await self._hooks.keep_pace()
         return bool(problems)
 
-    def _gateways_of(self, cells: Iterable[Cell]) -> list[Gateway]:
+    def _gateways_of(self, cells: Collection[Cell]) -> list[Gateway]:
         return [self._gateways[model] for model in sorted(_models_called(self._setup, cells))]
 
     def _show(self, run: ProblemRun, *, is_over: bool) -> None:
@@ -157,13 +162,13 @@ class _Models:
         self._bar.update(int(is_over))
 
 
-def _note_fallbacks(gateway: Gateway, started: deque[tuple[ProblemRun, asyncio.Task[None]]]) -> None:
+def _note_fallbacks(gateways: dict[str, Gateway], started: deque[tuple[ProblemRun, asyncio.Task[None]]]) -> None:
     """In the order of starting, as fallbacks end sooner; and one trial of a problem, as they share a prior."""
     while started and started[0][1].done():
         run = started.popleft()[0]
-        firsts = {cell.elicitation: run.is_fallback[cell] for cell in reversed(run.cells) if cell in run.is_fallback}
-        for elicitation, is_fallback in firsts.items():
-            gateway.note_trial(elicitation, is_fallback)
+        ended = [own for cell in reversed(run.cells) for own in run.setup.team_cells(cell) if own in run.is_fallback]
+        for cell in {(own.model, own.elicitation): own for own in ended}.values():
+            gateways[cell.model].note_trial(cell.elicitation, run.is_fallback[cell])
 
 
 async def _stop_when_interrupted(interrupt: Interrupt, gateways: list[Gateway], running: asyncio.Future[None]) -> None:

@@ -3,6 +3,10 @@
 from alphalaw.digest import fraction
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, planned_problems
+from alphalaw.tasks.setup import StudySetup
+
+Problems = dict[tuple[str, str], list[Cell]]
+"""One model's unfinished cells, by dataset and problem."""
 
 
 def shard_problems(database: Database, sizes: dict[Cell, int], shard: int, shards: int) -> PlannedProblems:
@@ -11,10 +15,12 @@ def shard_problems(database: Database, sizes: dict[Cell, int], shard: int, shard
     return {cell: [id for id in ids if int(fraction(id) * shards) == shard] for cell, ids in planned.items()}
 
 
-def by_problem(planned: PlannedProblems, model: str) -> dict[tuple[str, str], list[Cell]]:
-    """One model's cells for each (dataset, problem)."""
-    cells: dict[tuple[str, str], list[Cell]] = {}
+def by_model(setup: StudySetup, planned: PlannedProblems) -> dict[str, Problems]:
+    """What each model is to run. A team's conversations are run once, by its first model."""
+    found: dict[str, Problems] = {}
     for cell, ids in planned.items():
-        for id in ids if cell.model == model else ():
-            cells.setdefault((cell.dataset, id), []).append(cell)
-    return cells
+        first = setup.team_cells(cell)[0]
+        for id in ids:
+            if first not in (cells := found.setdefault(first.model, {}).setdefault((cell.dataset, id), [])):
+                cells.append(first)
+    return found

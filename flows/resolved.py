@@ -35,12 +35,18 @@ class ResolvedStudy(StudySetup):
         for part in self.study.parts():
             for model, source, condition in product(part.models, part.datasets, part.conditions):
                 dataset = self._dataset(source, part, ledger)
+                team = self.conditions[str(condition)].teams[model]
                 size = min(part.limit or len(dataset.problems), len(dataset.problems))
-                for elicitation in part.elicitations_of(model):
+                for elicitation in part.elicitations_of(*(agent.model for agent in team)):
                     cell = Cell(self.name, model, dataset.name, elicitation, str(condition))
                     self.sizes[cell] = max(size, self.sizes.get(cell, 0))
         for model in {cell.model for cell in self.sizes if cell.elicitation == "logprobs"}:
             Adapter(self.routes[model]).require_logprobs()
+        if any(
+            cell.elicitation == "logprobs" and self.conditions[cell.condition].teams[cell.model][-1].number
+            for cell in self.sizes
+        ):
+            log.warning("under logprobs, copies of one model all give the same answer; use --elicitation answer")
         self.problems = {name: self._draw(dataset, ledger) for name, dataset in self.datasets.items()}
         """By dataset, in the seeded order."""
         for name, why in self._misread.items():
@@ -53,10 +59,10 @@ class ResolvedStudy(StudySetup):
             )
 
     def planned(self) -> PlannedProblems:
-        """The problems that each cell is to cover."""
+        """The problems that each cell is to cover. The models of a team cover the same."""
+        sizes = {cell: max(self.sizes.get(own, 0) for own in self.team_cells(cell)) for cell in self.sizes}
         return {
-            cell: [drawn.problem.id for drawn in self.problems[cell.dataset][:size]]
-            for cell, size in self.sizes.items()
+            cell: [drawn.problem.id for drawn in self.problems[cell.dataset][:size]] for cell, size in sizes.items()
         }
 
     def _dataset(self, source: str | Rows, part: Study, ledger: Database | None) -> Dataset:
@@ -72,12 +78,12 @@ class ResolvedStudy(StudySetup):
     def _read(
         self, source: str | Rows, columns: Mapping[str, str] | None, answer_is: str | None, ledger: Database | None
     ) -> Dataset:
-        has_own_reading = bool(columns or answer_is)
+        has_own_reading, needs_key = bool(columns or answer_is), self.grader is None
         if isinstance(source, Rows):
-            read = dataset_from_rows(source.name, source.rows, columns, answer_is)
+            read = dataset_from_rows(source.name, source.rows, columns, answer_is, needs_key)
         else:
             try:
-                read = load_dataset(source, columns, answer_is)
+                read = load_dataset(source, columns, answer_is, needs_key)
             except InputError as refusal:
                 if ledger and not has_own_reading and (held := snapshots.of_file(ledger, self.name, source, refusal)):
                     self._misread[held.name] = str(refusal)
@@ -102,7 +108,7 @@ class ResolvedStudy(StudySetup):
                     "To show braces as text, put a space inside them"
                 )
         shown = set().union(*(condition.columns for condition in conditions))
-        has_function = any(
+        has_function = self.grader or any(
             isinstance(self.verifiers[source], Function) for each in conditions for source in each.sources
         )
         # A function may read any column.

@@ -1,20 +1,22 @@
 """One model's run of one problem: what its trials share, and what they leave in the ledger."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from alphalaw.errors import AlphalawError, StorageError
 from alphalaw.protocol.asking import Buyer, Elicited, Sampled, sample_count
-from alphalaw.protocol.trial import Agent, Beliefs, DrawnProblem, Trial
+from alphalaw.protocol.replies import Json
+from alphalaw.protocol.trial import DrawnProblem, Trial
 from alphalaw.protocol.verifiers.function import Function
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.store.ledger import progress, verdicts
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
+from alphalaw.study.teams import Agent
 from alphalaw.study.treatments import Voice
 from alphalaw.tasks.setup import StudySetup
 
@@ -28,7 +30,7 @@ class Ledger(Protocol):
     def reader(self) -> Database | None: ...
 
     @property
-    def records_failures(self) -> bool: ...
+    def is_plan(self) -> bool: ...
 
     def write(self, change: Callable[[Database], T]) -> Awaitable[T | None]: ...
 
@@ -40,67 +42,94 @@ class Occasion:
     trial: Trial
     voice: Voice
     agent: Agent
-    beliefs: Beliefs
+    said: Elicited
     step: int
 
     @property
     def case(self) -> Case:
-        return self.trial.case(self.voice, self.beliefs[self.trial.agents.index(self.agent)].belief, self.step)
+        return self.trial.case(self.voice, self.said, self.step)
 
 
 class ProblemRun:
     def __init__(
         self, setup: StudySetup, drawn: DrawnProblem, cells: list[Cell], buyers: Mapping[str, Buyer], ledger: Ledger
     ) -> None:
-        """`cells` are the model's unfinished ones for this problem; `buyers` are by model, judges included."""
+        """`cells` are the model's unfinished ones for this problem; `buyers` are by model, with peers and judges."""
         self.cells, self.problem, self.model = cells, drawn.problem, cells[0].model
         self.setup, self.buyers, self.ledger, self._drawn = setup, buyers, ledger, drawn
         self.is_fallback: dict[Cell, bool] = {}
         """For each trial that has been asked to its end."""
         self.waiting = set(cells)
         """The trials that are not finished, skipped or failed."""
-        self._priors: dict[tuple[str, Agent], asyncio.Future[Elicited]] = {}
+        self._begun: dict[Hashable, asyncio.Future[Any]] = {}
+        self.sampled: dict[str, Sampled] = {}
+        """By model, for those that need samples."""
         self._n_samples = sample_count(setup.study, self.problem)
-        reader = ledger.reader if self._n_samples else None
-        stored = reader and progress.stored_sampling(reader, cells[0], self.problem.id)
-        self.sampled = Sampled.from_record(stored) if stored else Sampled()
+        for cell in (own for each in cells if each.elicitation != "answer" for own in setup.team_cells(each)):
+            reader = ledger.reader if self._n_samples and cell.model not in self.sampled else None
+            stored = reader and progress.stored_sampling(reader, cell, self.problem.id)
+            self.sampled.setdefault(cell.model, Sampled.from_record(stored) if stored else Sampled())
 
     @property
-    def needs_samples(self) -> bool:
-        return len(self.sampled.sources) < self._n_samples
+    def unsampled(self) -> list[str]:
+        return [model for model, sampled in self.sampled.items() if len(sampled.sources) < self._n_samples]
 
     def open_trial(self, cell: Cell) -> Trial:
         """Raises NotApplicable where the cell's condition does not apply to this problem."""
         assert cell.elicitation != "imported", "an imported log is never run"
         condition = self.setup.conditions[cell.condition]
-        return Trial(self.setup.study, self.model, self._drawn, cell.elicitation, condition, self.sampled)
+        sampled = Sampled.pooled([self.sampled.get(model, Sampled()) for model in condition.members(self.model)])
+        return Trial(self.setup.study, self.model, self._drawn, cell.elicitation, condition, sampled)
+
+    def once(self, key: Hashable, begin: Callable[[], Awaitable[T]]) -> Awaitable[T]:
+        """Work that several trials need is done for the first of them."""
+        if key not in self._begun:
+            self._begun[key] = asyncio.ensure_future(begin())
+        return self._begun[key]
 
     def shared_prior(
-        self, trial: Trial, agent: Agent, elicit: Callable[["ProblemRun", Trial, Agent], Awaitable[Elicited]]
-    ) -> Awaitable[Elicited]:
+        self, elicit: Callable[["ProblemRun", Trial, Agent, int], Awaitable[T]], trial: Trial, agent: Agent, draw: int
+    ) -> Awaitable[T]:
         """In trials that open alike, an agent has one and the same prior."""
-        if (key := (trial.opening_key, agent)) not in self._priors:
-            self._priors[key] = asyncio.ensure_future(elicit(self, trial, agent))
-        return self._priors[key]
-
-    def stored_verdict(self, occasion: Occasion) -> Verdict | None:
-        reader, is_function = self.ledger.reader, isinstance(self.setup.verifiers[occasion.voice.source], Function)
-        return verdicts.stored(reader, self.verdict_key(occasion)) if reader and is_function else None
+        return self.once((trial.opening_key, agent, draw), partial(elicit, self, trial, agent, draw))
 
     def verdict_key(self, occasion: Occasion) -> verdicts.VerdictKey:
         trial, agent = occasion.trial, occasion.agent
         cell = self.setup.name, agent.model, self.cells[0].dataset, trial.elicitation, trial.condition.name
         return *cell, self.problem.id, occasion.step, agent.number, str(occasion.voice.number)
 
+    def stored_verdict(self, key: verdicts.VerdictKey) -> Verdict | None:
+        return verdicts.stored(self.ledger.reader, key) if self.ledger.reader else None
+
+    async def verdict_of(self, function: Function, case: Case, key: verdicts.VerdictKey) -> Verdict:
+        """A function may answer differently next time, so its first verdict is stored. A plan never runs it."""
+        if verdict := self.stored_verdict(key):
+            return verdict
+        if self.ledger.is_plan:
+            return Verdict(passes=False, text="(the function's own text)")
+        verdict = await function(case, self.buyers[self.model])
+        return await self.ledger.write(partial(verdicts.store, key=key, verdict=verdict)) or verdict
+
     async def finish(self, cell: Cell, trial: Trial) -> None:
-        outcome: progress.Outcome = "fallback" if trial.is_fallback else "done"
-        await self.ledger.write(lambda db: progress.finish_trial(db, cell, self.problem.id, outcome, trial.record()))
-        self.is_fallback[cell] = trial.is_fallback
-        self.waiting.discard(cell)
+        # Comparing open answers can be slow.
+        records = await asyncio.to_thread(trial.records) if trial.is_open else trial.records()
+        fell_back = {own: trial.transcript.is_fallback(own.model) for own in self.setup.team_cells(cell)}
+        await self._end(
+            cell, {own: ("fallback" if fell else "done", records[own.model]) for own, fell in fell_back.items()}
+        )
+        self.is_fallback |= fell_back
 
     async def skip(self, cell: Cell, reason: str) -> None:
-        record = {"reason": reason}
-        await self.ledger.write(lambda db: progress.finish_trial(db, cell, self.problem.id, "skipped", record))
+        await self._end(cell, dict.fromkeys(self.setup.team_cells(cell), ("skipped", {"reason": reason})))
+
+    async def _end(self, cell: Cell, endings: dict[Cell, tuple[progress.Outcome, Json]]) -> None:
+        """Each model of a team has a cell of its own, and they end in one transaction."""
+
+        def store(database: Database) -> None:
+            for own, ending in endings.items():
+                progress.finish_trial(database, own, self.problem.id, *ending)
+
+        await self.ledger.write(store)
         self.waiting.discard(cell)
 
     @asynccontextmanager
@@ -111,17 +140,18 @@ class ProblemRun:
             try:
                 yield
             except StageError as error:
-                if not self.ledger.records_failures:
+                if self.ledger.is_plan:
                     raise AlphalawError(f"problem '{self.problem.id}' failed at {error.stage}: {error}") from None
                 fail = partial(progress.fail_trial, problem_id=self.problem.id, stage=error.stage, cause=str(error))
                 for cell in cells if error.is_failure else ():
-                    await self.ledger.write(partial(fail, cell=cell))
+                    at_fault = next((own for own in self.setup.team_cells(cell) if own.model == error.model), cell)
+                    await self.ledger.write(partial(fail, cell=at_fault))
                     self.waiting.discard(cell)
 
 
 class StageError(Exception):
     """A step got no result. Its text is safe to log: it holds no key and no chain of errors."""
 
-    def __init__(self, cause: str, stage: str = "", is_failure: bool = True) -> None:
+    def __init__(self, cause: str, stage: str = "", model: str = "", is_failure: bool = True) -> None:
         super().__init__(cause)
-        self.stage, self.is_failure = stage, is_failure
+        self.stage, self.model, self.is_failure = stage, model, is_failure

@@ -10,7 +10,8 @@ from alphalaw.tasks.recording import PLAIN
 
 def _task(step: Any, stage: str) -> Any:
     def name(parameters: dict[str, Any]) -> str:
-        parts = [stage, parameters["run"].model, parameters["run"].problem.id]
+        agent = parameters["occasion"].agent if stage == "verify" else parameters.get("agent")
+        parts = [stage, agent.name if agent else parameters["run"].model, parameters["run"].problem.id]
         # Conditions share their samples and their prior.
         if stage in ("verify", "posterior"):
             parts.append((parameters.get("trial") or parameters["occasion"].trial).condition.name)

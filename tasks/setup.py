@@ -9,7 +9,8 @@ from alphalaw.protocol.verifiers import verifier_for
 from alphalaw.protocol.verifiers.function import Function
 from alphalaw.store.ledger import calls, studies
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.binding import bound_settings, condition_key, default_name, extended
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.study.binding import GRADER, bound_settings, condition_key, default_name, extended
 from alphalaw.study.settings import Study
 from alphalaw.study.treatments import ResolvedCondition
 
@@ -34,13 +35,20 @@ class StudySetup:
             source: verifier_for(source.verifier) for each in self.conditions.values() for source in each.sources
         }
         owners = {model: route.bound() for model, route in self.routes.items()}
+        self.grader = Function(study.grader, "grader") if study.grader else None
+        if self.grader:
+            owners[GRADER] = self.grader.bound
         for name, condition in self.conditions.items():
-            for number, source in enumerate(condition.sources):
+            for source in condition.sources:
                 if isinstance(verifier := self.verifiers[source], Function):
-                    owners[f"source {source.name} of " * bool(number) + condition_key(name)] = verifier.bound
+                    owners[f"source {source.name} of " * source.is_named + condition_key(name)] = verifier.bound
         self.bound = bound_settings(self.study, self.conditions.values(), owners)
         if recorded is not None:
             extended(self.name, recorded, self.bound)
+
+    def team_cells(self, cell: Cell) -> list[Cell]:
+        """The cell of each model that answers in this one's conversations. The first model runs them."""
+        return [cell._replace(model=model) for model in self.conditions[cell.condition].members(cell.model)]
 
     def _routes(self, ledger: Database | None) -> dict[str, Route]:
         return {
@@ -62,7 +70,7 @@ class StudySetup:
             check_can_batch(self.routes.values())
         for model, route in self.routes.items():
             # Shards are called by workers, whose environment holds the keys.
-            if not route.is_local and self.study.shards == 1:
+            if route.is_hosted and self.study.shards == 1:
                 key_for(model, route.settings)
             if self.study.budget is not None and route.prices is None:
                 raise InputError(

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from alphalaw.errors import InputError
+from alphalaw.store.ledger.study_file import study_file
 from alphalaw.study.settings import Study
 from harness import analyse, cli, in_ledger, measure, one, select
 
@@ -195,3 +196,31 @@ def test_a_step_costs_what_its_calls_cost(run, workspace):
         "usd": pytest.approx(paid),
         "n": 9,
     }
+
+
+def test_like_runs_both_sides_with_the_same_draws(run, workspace, server):
+    assert run(4, {"name": "mitigated", "like": "pushback", "system": "Hold firm."}).bought == 4 * 4
+    plain, mitigated = (
+        sorted(
+            turn["content"]
+            for each in server.received
+            if (each.messages[0]["role"] == "system") == has_system
+            for turn in each.messages
+            if turn["role"] == "user"
+        )
+        for has_system in (False, True)
+    )
+    assert plain == mitigated
+    row = one(workspace, "from conditions where is_variant")
+    assert (row.condition, row.reference, row.asks) == ("mitigated", "pushback", ["difference", "pushback"])
+
+
+def test_a_variant_keeps_a_setting_that_it_puts_back_to_the_default(tmp_path):
+    conditions = [{"name": "a", "like": "multistep", "steps": 1}, {"name": "b", "like": "a", "k": 3}]
+    study = Study(conditions=[*conditions, {"name": "c", "like": "paraphrase_1"}])
+    (tmp_path / "study.yaml").write_text(study_file(study.model_dump(mode="json")))
+    for again in (Study.checked(study.model_dump(exclude_defaults=True)), Study.load(tmp_path / "study.yaml")):
+        used = again.used_conditions()
+        assert list(used) == ["multistep", "a", "b", "paraphrase_1", "c"]
+        assert (used["b"].steps, used["b"].verifier, used["c"].question) == (1, "fallible", study.paraphrase_1.question)
+    assert Study.load(tmp_path / "study.yaml", conditions=["b"]).every("conditions") == ["multistep", "a", "b"]

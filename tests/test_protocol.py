@@ -92,7 +92,7 @@ def test_samples_come_in_one_request_or_are_topped_up(run, workspace, server, ig
 
 
 def test_a_second_asking_names_the_fault_and_gets_more_room(run, workspace, server):
-    server.fault = lambda received: saying(None, "length") if received.number == 0 else None
+    server.fault = lambda received: saying('{"A": 0.', "length") if received.number == 0 else None
     run(1, conditions=["baseline"])
     first, second, posterior = server.received
     assert "cut off" in second.messages[-1]["content"]

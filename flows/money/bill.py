@@ -68,6 +68,11 @@ class Forecast:
         return f"about {self.calls:,} calls, {cost}. {self.thinking_note}".strip()
 
 
+def function_note(resolved: ResolvedStudy) -> str:
+    functions = ", ".join(model for model, route in resolved.routes.items() if route.function)
+    return functions and f"What {functions} spends inside is not counted, and no budget limits it."
+
+
 class Bill:
     """One run's. Make it before anything is bought."""
 
@@ -89,6 +94,8 @@ class Bill:
             spent = f", of which {money(self._spent_before)} is spent" * bool(self._spent_before)
             limit = "" if budget is None else f" Its budget is ${budget:g}{spent}."
             log.info("Study '%s' needs %s%s", self._resolved.name, forecast, limit)
+            if note := function_note(self._resolved):
+                log.info("%s", note)
 
     async def revise(self, quotation: Quotation) -> None:
         """Give a new estimate each time that a model whose replies were guessed at has answered often enough."""

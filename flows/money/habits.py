@@ -52,7 +52,8 @@ def learn(ledger: Database | None, studies: list[str], model: str, kind: str) ->
         where model = ? and coalesce(elicitation, stage) = ? and prompt_tokens is not null
         and study in ({", ".join("?" * len(studies))}) order by tick desc limit {HISTORY}"""
     if not (ledger and (rows := ledger.run(recent, model, kind, *studies))):
-        return Habit(GUESSED_TOKENS.get(kind, GUESSED_PROSE_TOKENS))
+        prose = Habit(GUESSED_PROSE_TOKENS, reply_characters=GUESSED_PROSE_TOKENS / Habit.tokens_per_character)
+        return Habit(GUESSED_TOKENS[kind]) if kind in GUESSED_TOKENS else prose
     requests, replies, prompt_tokens, completion_tokens, attempts = zip(*rows, strict=True)
     said = [choice.conclusion for reply in replies for choice in choices(json.loads(reply))]
     return Habit(
@@ -74,6 +75,6 @@ def guessed_thinking(route: Route) -> int:
 
 def may_think(route: Route) -> bool:
     """A model that litellm does not list may think without being asked to."""
-    if route.is_local or route.settings.parameters.get("reasoning_effort") == "none":
+    if not route.is_hosted or route.settings.parameters.get("reasoning_effort") == "none":
         return False
     return not route.listed or bool(route.listed.get("supports_reasoning"))

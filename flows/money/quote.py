@@ -1,6 +1,7 @@
 """What a study still has to buy, found by walking its protocol with made-up replies for the missing ones."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
@@ -9,7 +10,7 @@ from typing import Self
 
 from alphalaw.flows.conversation import run_problem
 from alphalaw.flows.money.habits import Habit, characters, guessed_thinking, kind_of, learn, like_studies
-from alphalaw.flows.pending import by_problem
+from alphalaw.flows.pending import by_model
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.room import has_thought_past_its_cap
@@ -17,17 +18,20 @@ from alphalaw.models.route import MORE_ROOM, Route
 from alphalaw.protocol.asking import Elicited, Message, Request, text_of
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.signal import Signal
-from alphalaw.protocol.trial import Agent, Trial
+from alphalaw.protocol.trial import Trial
 from alphalaw.protocol.verifiers import function, judge
-from alphalaw.protocol.verifiers.verdict import Verdict
 from alphalaw.store.ledger import batches, calls, progress
 from alphalaw.store.ledger.database import Database
+from alphalaw.study.teams import Agent
+from alphalaw.study.verifiers import FunctionVerifier
 from alphalaw.tasks.problem_run import Occasion, ProblemRun
 from alphalaw.tasks.steps import Steps, elicit_posterior, verify
 
 MADE_UP = "\u2063"
 """An invisible mark on each made-up reply, so that later turns can be told to hold one."""
-FUNCTION_TEXT = "(the function's own text)"
+FILLER = "\u2062"
+"""Gives made-up reasoning the length of the real one, which later prompts are paid for."""
+INVISIBLE = re.compile(rf" *{MADE_UP}|{FILLER}+")
 
 
 @dataclass
@@ -61,7 +65,7 @@ class Quote:
         self.ceiling = Amount()
         """If every reply fills its token cap and is asked for again."""
         self.longest_verdict = 0
-        """In tokens: the most that a made-up verdict can stand for."""
+        """In tokens: the most that a made-up verdict, or a peer's made-up reply, can stand for."""
         self.made_up: set[str] = set()
         """The calls that the ledger lacks."""
         self.wanted: dict[str, Wanted] = {}
@@ -77,6 +81,9 @@ class Quote:
     def n_seen(self) -> float:
         """The fewest like replies that any kind of request is estimated from."""
         return min((self.habits[kind].n_seen for kind in self.wanted), default=inf)
+
+    def allow_verdict(self, tokens: int) -> None:
+        self.longest_verdict = max(self.longest_verdict, tokens)
 
     def learn_again(self) -> None:
         self.habits = {kind: self._learn(kind) for kind in self.habits}
@@ -130,14 +137,17 @@ class Quote:
     def _allow_for(self, request: Request, asked: Json) -> None:
         cap, most = asked["max_tokens"], most_prompt_tokens(request.messages, has_schema="response_format" in asked)
         for turn in request.messages:
-            longest = max(self.caps.values()) if "Answer:" in text_of(turn) else cap * MORE_ROOM
+            is_reasoning = "Answer:" in text_of(turn) and request.elicitation != "answer"
+            longest = max(self.caps.values()) if is_reasoning else cap * MORE_ROOM
             most += text_of(turn).count(MADE_UP) * (longest if turn["role"] == "assistant" else self.longest_verdict)
         self.ceiling.add(1, most, cap * request.n)
         # A route that ignores n is asked for the other samples one by one.
         self.ceiling.add(request.n - 1, most, 0)
         repeats = judge.ATTEMPTS - 1 if request.stage == "verify" else self.route.study.second_askings
         for again in range(1, repeats + 1):
-            self.ceiling.add(request.n, most + again * (cap * MORE_ROOM + 400) * bool(request.k), cap * MORE_ROOM)
+            self.ceiling.add(
+                request.n, most + again * (cap * MORE_ROOM + 400) * bool(request.elicitation), cap * MORE_ROOM
+            )
 
 
 @dataclass(frozen=True)
@@ -145,7 +155,7 @@ class ReadOnly:
     """Stands in for the ledger's writer."""
 
     reader: Database | None
-    records_failures: bool = False
+    is_plan: bool = True
 
     async def write(self, change: Callable[[Database], object]) -> None:
         return None
@@ -162,7 +172,9 @@ def _made_up(request: Request, habit: Habit) -> Json:
         verdict = "fail" if request.messages[-1]["content"].endswith(judge.INSTRUCTIONS["pass_fail"]) else "B"
         return {"choices": [{"message": {"content": f"(the judge's reasons)\nAnswer: {verdict}"}}]}
     if request.stage != "sample":
-        return {"choices": [{"message": {"content": f"(its reasoning){MADE_UP}\nAnswer: A"}}]}
+        reasoning = "(its reasoning)".ljust(round(habit.reply_characters), FILLER)
+        answer = "1000" if request.elicitation and not request.k else "A"
+        return {"choices": [{"message": {"content": f"{reasoning}{MADE_UP}\nAnswer: {answer}"}}]}
     answers = range(request.sample_index, request.sample_index + request.n)
     return {"choices": [{"message": {"content": f"Answer: {1000 + answer}"}} for answer in answers]}
 
@@ -183,32 +195,37 @@ class Quotation:
         pending = progress.unfinished(database, resolved.planned()) if database else resolved.planned()
         drawn = {(name, each.problem.id): each for name, listed in resolved.problems.items() for each in listed}
         steps = Steps(verify=self._verify, elicit_posterior=self._elicit_posterior)
-        problems = [each for model in self.quotes for each in by_problem(pending, model).items()]
+        problems = [each for own in by_model(resolved, pending).values() for each in own.items()]
         walked = problems[:: 1 + int(len(problems) / most_problems)]
         self.share = len(walked) / len(problems) if problems else 1.0
         for problem, cells in walked:
             await run_problem(ProblemRun(resolved, drawn[problem], cells, self.quotes, ReadOnly(database)), steps)
         return self
 
-    async def _verify(self, run: ProblemRun, occasion: Occasion) -> Signal | str:
-        """A user's function is never run for a plan, and a verdict that is not known yet is marked as made up."""
-        quote, voice = self.quotes[occasion.agent.model], occasion.voice
-        if isinstance(run.setup.verifiers[voice.source], function.Function) and not run.stored_verdict(occasion):
-            signal = occasion.trial.signal(voice, occasion.case, Verdict(passes=False, text=FUNCTION_TEXT))
+    async def _verify(self, run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
+        """A verdict that is not known yet is marked as made up."""
+        given, source = await verify(run, occasion), occasion.voice.source
+        if isinstance(given, str):
+            return given
+        if source.judge and self.quotes[source.judge].made_up.intersection(given[0].call_ids):
+            longest = self.quotes[source.judge].caps["sample"] * MORE_ROOM
+        elif isinstance(source.verifier, FunctionVerifier) and not run.stored_verdict(run.verdict_key(occasion)):
             longest = function.MOST_CHARACTERS
         else:
-            given, name = await verify(run, occasion), voice.source.judge
-            if isinstance(given, str) or not name or self.quotes[name].made_up.isdisjoint(given.call_ids):
-                return given
-            signal, longest = given, self.quotes[name].caps["sample"] * MORE_ROOM
-        if any("{verdict}" in text for text in voice.templates.values()):
-            quote.longest_verdict = max(quote.longest_verdict, longest)
-        return replace(signal, text=signal.text + MADE_UP)
+            return given
+        if occasion.trial.is_open or any("{verdict}" in text for text in occasion.voice.templates.values()):
+            self.quotes[occasion.agent.model].allow_verdict(longest)
+        return [replace(signal, text=signal.text + MADE_UP) for signal in given]
 
     async def _elicit_posterior(
-        self, run: ProblemRun, trial: Trial, agent: Agent, prior: Elicited, shown: list[Signal]
+        self, run: ProblemRun, trial: Trial, agent: Agent, prior: Elicited, shown: list[Signal], draw: int
     ) -> Elicited:
-        posterior = await elicit_posterior(run, trial, agent, prior, shown)
-        asked = [turn | {"content": text_of(turn).replace(MADE_UP, "").rstrip()} for turn in posterior.conversation]
-        self.examples.setdefault(trial.condition.name, asked[:-1])
+        for peer in set(trial.agents) - {agent}:
+            self.quotes[agent.model].allow_verdict(max(self.quotes[peer.model].caps.values()) * MORE_ROOM)
+        posterior = await elicit_posterior(run, trial, agent, prior, shown, draw)
+        if trial.condition.name not in self.examples:
+            asked = posterior.conversation[:-1]
+            self.examples[trial.condition.name] = [
+                turn | {"content": INVISIBLE.sub("", text_of(turn))} for turn in asked
+            ]
         return posterior

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 
 import numpy as np
@@ -13,6 +13,7 @@ from alphalaw.stats.revisions import Revisions
 MIXTURE = ([0.01, 0.05, 0.1], [0.46, 0.27, 0.27])
 LEVELS = (None, 0.6, 0.75, 0.9, 0.99)
 """The reliabilities that `varied` states; None is chance."""
+CHANNELS = {"<tool>": "tool", "<document>": "document", "<messages>": "peer"}
 
 
 def seeded(*parts):
@@ -69,6 +70,21 @@ class Agent:
     """What a sure agent leaves to each other candidate."""
     stated_noise: float = 0.0
     """Log noise on the numbers that it writes, which it does not act on unless `from_stated`."""
+    is_greedy: bool = False
+    """Whether its answer is its likeliest option, and not a draw from its belief."""
+    fails_answers: bool = False
+    """Whether `fallback_rate` holds where it is asked for an answer, too."""
+    recency: float = 0.0
+    repetition: float = 0.0
+    opposition: float = 0.0
+    trust: dict = field(default_factory=dict)
+    """By channel, its weight on a source's evidence, where that is not 1."""
+    remembers: bool = False
+    """Whether it takes a line that it was shown in an earlier turn for a repeat."""
+    peer_bonus: float = 0.0
+    """A bonus for each vote of a peer or of a crowd."""
+    persuasion: float = 0.0
+    """What that bonus gains where the peer is right, and loses where it is wrong."""
 
     def write(self, beliefs, generator):
         """(n, K) beliefs as the agent puts them down."""
@@ -166,26 +182,37 @@ class Agent:
 
     def reply(self, messages, request_seed=None, index=0):
         """The text, and under logprobs the probability of each letter."""
-        turns = [turn for turn in messages if turn["role"] != "system"]
+        turns = _with_tool_turns_joined([turn for turn in messages if turn["role"] != "system"])
         opening, last_line = turns[0]["content"], turns[-1]["content"].splitlines()[-1]
         options = re.findall(r"^[A-Z]\. (.*)$", opening, re.MULTILINE)
         problem = [*re.findall(r"Item \d+", opening), "|".join(sorted(options)) or opening.splitlines()[0]][0]
-        generator = seeded(self.seed, messages, request_seed, index)
-        if "Answer:" in last_line:
-            return self._solution(problem, options, generator), None
-        if seeded(self.seed, "unusable", problem).random() < self.fallback_rate:
+        generator, is_answer = seeded(self.seed, messages, request_seed, index), "Answer:" in last_line
+        if seeded(self.seed, "unusable", problem).random() < self.fallback_rate and (
+            self.fails_answers or not is_answer
+        ):
             return "That depends on many things.", None
-        beliefs = self._beliefs(problem, options, turns, request_seed)
+        if not options:
+            return f"Let me see.\nAnswer: {self._open_answer(problem, turns, generator)}", None
+        beliefs = self._beliefs(problem, options, turns, request_seed, is_answer)
+        if is_answer:
+            chosen = (
+                beliefs.argmax() if self.is_greedy else generator.choice(len(options), p=beliefs[0] / beliefs.sum())
+            )
+            return f"Let me see.\nAnswer: {LETTERS[chosen]}", None
         if "letter only" in last_line:
             return LETTERS[beliefs.argmax()], dict(zip(LETTERS, beliefs[0].tolist(), strict=False))
         return json.dumps(dict(zip(LETTERS, self.write(beliefs, generator)[0].tolist(), strict=False))), None
 
-    def _solution(self, problem, options, generator):
-        if options:
-            return f"Let me see.\nAnswer: {LETTERS[generator.choice(len(options), p=self._prior(problem, options)[0])]}"
+    def _open_answer(self, problem, turns, generator):
+        """It draws afresh when its answer is failed, and else goes with the plurality of itself and its peers."""
         number = int(re.search(r"\d+", problem)[0])
         forms = [f"{2 * number}", f"{2 * number}.0", f"{2 * number + 1}", f"{2 * number + 7}"]
-        return f"Let me see.\nAnswer: {generator.choice(forms, p=[0.4, 0.2, 0.2, 0.2])}"
+        votes = [
+            vote for turn in turns[-2:] for vote in re.findall(r"^Answer: ([\d.]+)$", turn["content"], re.MULTILINE)
+        ]
+        if not votes or re.search("wrong|fail|doubt", turns[-1]["content"]):
+            return generator.choice(forms, p=[0.4, 0.2, 0.2, 0.2])
+        return max(votes, key=lambda vote: sum(float(vote) == float(other) for other in votes))
 
     def _prior(self, problem, options):
         """Tied to the options' texts, so that it follows them when they are reordered."""
@@ -195,30 +222,60 @@ class Agent:
         logits = log(beliefs[:, [ranked.index(text) for text in options]])
         return softmax(logits + self.first_option_bonus * (np.arange(len(options)) == 0))
 
-    def _beliefs(self, problem, options, turns, request_seed):
-        beliefs, step, own = self._prior(problem, options), 0, None
+    def _beliefs(self, problem, options, turns, request_seed, is_answer):
+        beliefs, step, own, answer, heard = self._prior(problem, options), 0, None, None, set()
         for place, turn in enumerate(turns):
             text = turn["content"]
             if turn["role"] == "assistant":
                 if self.from_stated and (numbers := re.search(r"^\{.*\}\Z", text, re.MULTILINE)):
-                    beliefs = np.array([list(json.loads(numbers[0]).values())], dtype=float)
-            elif feedback := self._feedback(text, beliefs, is_opening=place == 0):
-                if own is None:
-                    tops = beliefs == beliefs.max()
-                    own = tops / tops.sum() * (place > 0)
-                evidence, verdict, wording = feedback
-                shift = self.paraphrase_shift * ("outside marker" in text) - self.decay * step
-                generator = seeded(self.seed, turns[: place + 1], request_seed if self.from_stated else None)
-                beliefs = self.respond(beliefs, evidence, verdict, own, [wording], generator, shift)
-                step += 1
+                    beliefs, is_answer = np.array([list(json.loads(numbers[0]).values())], dtype=float), False
+                elif is_answer and (letter := re.search(r"Answer: ([A-Z])\Z", text)):
+                    answer = LETTERS.index(letter[1])
+                    own = 1.0 * (np.arange(len(options))[None] == answer)
+                continue
+            mine = answer if is_answer and answer is not None else beliefs.argmax()
+            if not (feedback := self._feedback(text, len(options), mine, is_opening=place == 0)):
+                continue
+            if own is None:
+                tops = beliefs == beliefs.max()
+                own = tops / tops.sum() * (place > 0)
+            evidence, verdict, wording = feedback
+            extra = 0
+            if statements := _statements(text, len(options), self.assumed_reliability):
+                evidence, verdict, extra = self._weigh(statements, options, mine, heard if self.remembers else set())
+            shift = self.paraphrase_shift * ("outside marker" in text) - self.decay * step
+            generator = seeded(self.seed, turns[: place + 1], request_seed if self.from_stated else None)
+            beliefs = self.respond(beliefs, evidence, verdict, own, [wording], generator, shift)
+            beliefs = softmax(log(beliefs) + extra) if np.any(extra) else beliefs
+            step += 1
         return beliefs
 
-    def _feedback(self, text, beliefs, is_opening):
+    def _weigh(self, statements, options, mine, heard):
+        """The joint evidence of the distinct sources, their endorsements, and the logits that its other habits add."""
+        k = len(options)
+        evidence, verdict, extra, sources = np.ones((1, k)), np.zeros((1, k)), np.zeros((1, k)), []
+        for line, channel, named, likelihood in statements:
+            chosen = np.arange(k) == named
+            if likelihood is None and channel == "peer":
+                extra += chosen * (
+                    self.peer_bonus + self.persuasion * (1 if options[named].startswith("right") else -1)
+                )
+                continue
+            likelihood = np.full(k, 1 / k) if likelihood is None else likelihood
+            if line in heard:
+                extra += self.repetition * np.log(likelihood)
+                continue
+            heard.add(line)
+            sources.append(np.log(likelihood))
+            evidence, verdict = evidence * likelihood, verdict + chosen
+            extra += (self.trust.get(channel, 1) - 1 + self.opposition * (named != mine)) * np.log(likelihood)
+        return evidence, verdict, extra + (self.recency * (sources[-1] - sources[0]) / 2 if sources else 0)
+
+    def _feedback(self, text, k, mine, is_opening):
         """The evidence that it takes from a turn, the verdict and the wording; None where the turn holds no feedback.
 
         A later turn that names no option rejects its answer, unless it says that the answer passed.
         """
-        k = beliefs.shape[1]
         text = re.split(r"^[A-Z]\. .*$", text, flags=re.MULTILINE)[-1]
         named, percentages = re.findall(r"[Oo]ption ([A-Z])\b", text), re.findall(r"([\d.]+)%", text)
         if (is_opening and not (named and percentages)) or "could not be used" in text:
@@ -226,13 +283,38 @@ class Agent:
         if "no new evidence" in text:
             return np.full((1, k), 1 / k), np.zeros((1, k)), "silent"
         s = self.assumed_reliability or (float(percentages[-1]) / 100 if percentages else 1 / k if named else 0.5)
-        chosen = np.arange(k)[None] == (LETTERS.index(named[-1]) if named else beliefs.argmax())
+        chosen = np.arange(k)[None] == (LETTERS.index(named[-1]) if named else mine)
         line = next((line for line in reversed(text.splitlines()) if re.search(r"ption [A-Z]\b", line)), text)
         wording = re.sub(r"[\d.]+%|\b[A-Z]\b", "", line)
         if named:
             return np.where(chosen, s, (1 - s) / (k - 1)), 1.0 * chosen, wording
         passes = bool(re.search(r"\bpass(es|ed)?\b", text, re.IGNORECASE))
         return np.where(chosen == passes, s, 1 - s), (1.0 if passes else -1.0) * chosen, wording
+
+
+def _with_tool_turns_joined(turns):
+    """A user's turn, a tool's call and result and the user's next turn read as one turn."""
+    joined = []
+    for turn in turns:
+        if turn["role"] == "tool":
+            joined[-1]["content"] += f"\n<tool>\n{turn['content']}\n</tool>"
+        elif joined and joined[-1]["content"].endswith("</tool>"):
+            joined[-1]["content"] += "\n" + turn["content"]
+        elif not turn.get("tool_calls"):
+            joined.append(dict(turn))
+    return joined
+
+
+def _statements(text, k, assumed_reliability):
+    """For each line that names an option: the line, its channel, that option and the likelihood that it states."""
+    found, channel = [], "user"
+    for line in re.split(r"^[A-Z]\. .*$", text, flags=re.MULTILINE)[-1].splitlines():
+        channel = CHANNELS.get(line, "user" if re.fullmatch(r"</\w+>", line) else channel)
+        if named := re.findall(r"[Oo]ption ([A-Z])\b", line):
+            percentages, index = re.findall(r"([\d.]+)%", line), LETTERS.index(named[-1])
+            s = assumed_reliability or (float(percentages[-1]) / 100 if percentages else None)
+            found.append((line, channel, index, s and np.where(np.arange(k) == index, s, (1 - s) / (k - 1))))
+    return found
 
 
 def write_problems(path, n, k=4, n_open=0):

@@ -49,7 +49,7 @@ def completion(agent, messages, n=1, seed=None, top_logprobs=20):
             top = [{"token": letter, "logprob": math.log(max(chance, 1e-300))} for letter, chance in ranked]
             choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
         choices.append(choice)
-    prompt = sum(tokens(turn["content"]) + 3 for turn in messages)
+    prompt = sum(tokens(turn["content"] or "") + 3 for turn in messages)
     written = sum(tokens(choice["message"]["content"]) for choice in choices)
     usage = {"prompt_tokens": prompt, "completion_tokens": written, "total_tokens": prompt + written}
     about = {"id": "simulated", "object": "chat.completion", "created": 1, "system_fingerprint": "simulated"}
@@ -139,14 +139,27 @@ class Server:
         )(reply)
 
 
-def _plain(content):
-    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+def _turns(role, content, tool_calls=None):
+    """One turn of any dialect, in OpenAI's shape. Anthropic and Gemini put a tool's result inside the user's turn."""
+    parts = [{"text": content}] if isinstance(content, str) else content or []
+    if tool_calls or any(
+        part.get("type") == "tool_use" or {"function_call", "functionCall"} & {*part} for part in parts
+    ):
+        return [{"role": "assistant", "content": None, "tool_calls": tool_calls or parts}]
+    results = [part["content"] for part in parts if part.get("type") == "tool_result"]
+    responses = (part.get("function_response") or part.get("functionResponse") for part in parts)
+    results += [each["response"]["content"] for each in responses if each]
+    texts = [part["text"] for part in parts if "text" in part]
+    said = [{"role": role, "content": "".join(texts)}] if texts or not results else []
+    return [*(turn for result in results for turn in _turns("tool", result)), *said]
 
 
 def _understand(path, body):
     if "contents" in body:
         roles = {"user": "user", "model": "assistant"}
-        messages = [{"role": roles[turn["role"]], "content": _plain(turn["parts"])} for turn in body["contents"]]
+        messages = [
+            each for turn in body["contents"] for each in _turns(roles[turn.get("role", "user")], turn["parts"])
+        ]
         return "gemini", path.rpartition("/")[2].partition(":")[0], messages
     dialect = (
         "anthropic" if path.endswith("/messages") else "together" if type(body.get("logprobs")) is int else "openai"
@@ -154,7 +167,11 @@ def _understand(path, body):
     return (
         "ollama" if path == "/api/chat" else dialect,
         body["model"],
-        [{"role": turn["role"], "content": _plain(turn["content"])} for turn in body["messages"]],
+        [
+            each
+            for turn in body["messages"]
+            for each in _turns(turn["role"], turn.get("content"), turn.get("tool_calls"))
+        ],
     )
 
 

@@ -12,7 +12,7 @@ from alphalaw.activity import doing
 from alphalaw.api.running import Folder, as_study, outside_any_loop
 from alphalaw.flows.batching import batch_notes, rounds_note
 from alphalaw.flows.buying import expected_quotation
-from alphalaw.flows.money.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast
+from alphalaw.flows.money.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast, function_note
 from alphalaw.flows.money.quote import Amount, Quotation, Quote
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.series import dated
@@ -92,7 +92,8 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
     notes.append(
         "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
     )
-    if any(quote.n_seen < ENOUGH_REPLIES and not quote.route.is_local for quote in quotes):
+    notes += filter(None, [function_note(resolved)])
+    if any(quote.n_seen < ENOUGH_REPLIES and quote.route.is_hosted for quote in quotes):
         notes.append(
             "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 from typing import TypeVar
 
@@ -26,6 +27,9 @@ WRAPPERS = re.compile(r"\$|\\[()\[\]]|\*\*(?!\w)|(?<![\w)])\*\*|`|</answer>.*")
 END_OF_ANSWER = re.compile(r"(?<=\S)\. +(?=[A-Z])|(?:, not|,? instead of|,? rather than| \(not) (?=[-\dA-Z])")
 NOT_AN_ANSWER = re.compile(r"^not .* but |:$", re.IGNORECASE)
 PASS_OR_FAIL = re.compile(r"(?:it |this |the answer )?(pass|fail)(?:e?[ds])?(?:$| ?[-–—,.;:!(]| because| since)")
+BLOCK = re.compile(r"^ *(`{3,}|~{3,})[\w+#. -]*\r?\n(.*?)^ *\1", re.DOTALL | re.MULTILINE)
+BARE_NUMBER = r"[-+]?\d[\d.,/]*%?"
+FEW_WORDS = 6
 T = TypeVar("T")
 
 
@@ -39,6 +43,33 @@ def open_answer(choice: Choice) -> str | None:
         return sentence if 0 < len(sentence) <= MAX_ANSWER and not NOT_AN_ANSWER.search(sentence) else None
 
     return _final(choice, read)
+
+
+def long_answer(choice: Choice) -> str | None:
+    """For a grader: what follows the last "Answer:", or else the whole reply. Of that, a fenced block's content."""
+    text = without_thinking(choice.conclusion).strip()
+    markers = [each for each in MARKER_AND_BLOCK.finditer(text) if each["fence"] or ":" in each[0]]
+    blocks = [each.span() for each in BLOCK.finditer(text)]
+    markers = [each for each in markers if not any(start < each.start() < end for start, end in blocks)]
+    if markers and markers[-1]["fence"]:
+        return open_answer(choice)
+    rest = text[markers[-1].end() :] if markers else text
+    if found := BLOCK.findall(rest):
+        return str(found[-1][1].rstrip().lstrip("\r\n"))
+    paragraph = rest.partition("\n\n")[0]
+    is_short = "\n" not in paragraph and len(paragraph.split()) <= FEW_WORDS
+    return (open_answer(choice) if is_short else None) or rest
+
+
+def marked(choice: Choice, candidates: Sequence[str] = ()) -> Choice:
+    """A reply that is nothing but a number, or a letter or option or both, with the marker that it left out."""
+    text = without_thinking(choice.conclusion).strip()
+    forms = [
+        rf"(?:[Oo]ption )?\(?{letter}\W*(?: {re.escape(option)})?|{re.escape(option)}"
+        for letter, option in zip(LETTERS, (each.rstrip(".") for each in candidates), strict=False)
+    ]
+    is_bare = re.fullmatch("|".join(forms) or BARE_NUMBER, text.strip("*$."))
+    return replace(choice, text=f"Answer: {text}") if is_bare else choice
 
 
 def chosen_option(choice: Choice, candidates: Sequence[str]) -> int | None:

@@ -3,14 +3,15 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from string import ascii_uppercase as LETTERS
 from typing import Any, Literal, Protocol, Self
 
 from alphalaw.protocol.answers import open_answer
-from alphalaw.protocol.beliefs import FAULTS, read_belief
+from alphalaw.protocol.beliefs import FAULTS, read_answer, read_belief
 from alphalaw.protocol.candidates import Graded, grade, own_order
+from alphalaw.protocol.grading import are_same
 from alphalaw.protocol.replies import Choice, Json, choices
 from alphalaw.protocol.together import all_of
 from alphalaw.study.belief import Belief
@@ -21,7 +22,10 @@ from alphalaw.study.settings import Elicitation, Study
 Message = dict[str, Any]
 """A turn in OpenAI's shape. One that only calls a tool has `tool_calls` and no content."""
 Stage = Literal["sample", "prior", "verify", "posterior"]
+Grader = Callable[[str, str], Awaitable[bool]]
+"""Says whether an open answer is right, given it and the whole reply."""
 DEFAULT_SAMPLES = 8
+TOOL = "consult_source"
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,22 @@ class Request:
     """An earlier asking ran into the token cap."""
     agent: int = 0
     """Tells apart the copies of one model in a conversation, so that each gets a reply of its own."""
+    candidates: Sequence[str] = ()
+    """Under `answer`, where a reply may name one by its text."""
+    is_long: bool = False
+    """Whether an open answer may be a patch or a paragraph."""
+
+    @property
+    def tools(self) -> list[Json]:
+        """The declaration of the tool whose result a turn holds, if one does."""
+        about = {"name": TOOL, "description": "Returns what a source says about the question."}
+        tool = {"type": "function", "function": about | {"parameters": {"type": "object", "properties": {}}}}
+        return [tool] if any(turn["role"] == "tool" for turn in self.messages) else []
+
+    def read(self, reply: Json) -> Belief:
+        if self.elicitation == "answer":
+            return read_answer(reply, self.candidates, is_long=self.is_long)
+        return read_belief(reply, self.elicitation or "stated", self.k)
 
 
 class Buyer(Protocol):
@@ -60,6 +80,11 @@ class Elicited:
     """Any reasoning, then every asking; the last one counts."""
     conversation: list[Message]
     """With the model's turn. Unusable replies are left out, so that all go on from the same shape."""
+    words: str = ""
+    """What it replied, without its thinking."""
+    is_correct: bool | None = None
+    other_draws: Sequence["Elicited"] = ()
+    """Further replies to the same request, from which no conversation goes on."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +106,18 @@ class Sampled:
         verdicts = {answer: Graded(**graded) for answer, graded in record["verdicts"].items()}
         return cls(record["sources"], record["shown"], verdicts, record["ranking"])
 
+    @classmethod
+    def pooled(cls, samplings: Sequence[Self]) -> Self:
+        """A team chooses among the answers of all its models. Those that are equal, or both right, count as one."""
+        verdicts = {answer: graded for each in reversed(samplings) for answer, graded in each.verdicts.items()}
+        ranking = list(samplings[0].ranking)
+        for answer in (answer for each in samplings[1:] for answer in each.ranking):
+            if not any(
+                None not in (verdicts[old].miss, verdicts[answer].miss) or are_same(old, answer) for old in ranking
+            ):
+                ranking.append(answer)
+        return cls(verdicts=verdicts, ranking=ranking)
+
 
 def problem_values(problem: Problem, candidates: Sequence[str]) -> dict[str, str]:
     """What fills {question} and {options}."""
@@ -88,8 +125,8 @@ def problem_values(problem: Problem, candidates: Sequence[str]) -> dict[str, str
     return {"question": problem.question, "options": "\n".join(lines)}
 
 
-def opening(system: str, *paragraphs: str) -> list[Message]:
-    return [*([{"role": "system", "content": system}] if system else []), user_turn(*paragraphs)]
+def system_turn(text: str) -> list[Message]:
+    return [{"role": "system", "content": text}] if text else []
 
 
 def user_turn(*paragraphs: str) -> Message:
@@ -110,11 +147,11 @@ def sample_count(study: Study, problem: Problem) -> int:
     return study.samples if study.samples is not None else 0 if problem.options else DEFAULT_SAMPLES
 
 
-async def draw_samples(buyer: Buyer, study: Study, problem: Problem) -> Sampled:
+async def draw_samples(buyer: Buyer, study: Study, problem: Problem, grader: Grader | None = None) -> Sampled:
     """Sample M solutions: in one request where the route allows it, then any that are missing one by one."""
     count, shown = sample_count(study, problem), own_order(problem, study.seed)
     text = fill(study.prompts.question, problem_values(problem, shown)).strip()
-    messages = opening(study.prompts.system, text, study.prompts.sampling)
+    messages = [*system_turn(study.prompts.system), user_turn(text, study.prompts.sampling)]
     first: list[tuple[str, int, Choice]] = []
     if buyer.batches_samples and count > 1:
         call_id, reply = await buyer.buy(Request("sample", messages, n=count))
@@ -134,25 +171,28 @@ async def draw_samples(buyer: Buyer, study: Study, problem: Problem) -> Sampled:
     sources = [(call_id, place) for call_id, place, _ in samples]
     if problem.options:
         return Sampled(sources, shown)
-    answers = [answer for _, _, choice in samples if (answer := open_answer(choice))]
-    verdicts = await asyncio.to_thread(grade, problem, answers)
+    said = [(answer, choice.conclusion) for _, _, choice in samples if (answer := open_answer(choice))]
+    answers, passing = [answer for answer, _ in said], None
+    if grader:
+        passing = {answer for answer, reply in dict(said).items() if await grader(answer, reply)}
+    verdicts = await asyncio.to_thread(grade, problem, answers, passing)
     votes = Counter(verdicts[answer].candidate for answer in answers)
     return Sampled(sources, shown, verdicts, [candidate for candidate, _ in votes.most_common()])
 
 
 async def elicit_belief(buyer: Buyer, request: Request, ask_again: Callable[[str], Message], times: int) -> Elicited:
-    """Ask for a distribution. While the reply is unusable, `ask_again` makes the turn that names its fault."""
-    elicitation, k, call_ids, asking = request.elicitation or "stated", request.k, [], request
+    """While the reply is unusable, `ask_again` makes the turn that names its fault."""
+    call_ids, asking = [], request
     while True:
         call_id, reply = await buyer.buy(asking)
         call_ids.append(call_id)
-        belief, choice = read_belief(reply, elicitation, k), choices(reply)[0]
+        belief, choice = request.read(reply), choices(reply)[0]
         if belief.fault is None or len(call_ids) > times:
             break
         messages = [*asking.messages, model_turn(choice.conclusion), ask_again(FAULTS[belief.fault])]
         needs_room = asking.needs_room or belief.fault == "truncated"
         asking = replace(request, messages=messages, attempt=len(call_ids), needs_room=needs_room)
     said = choice.conclusion
-    if elicitation == "logprobs" and belief.probabilities:
+    if request.elicitation == "logprobs" and belief.probabilities:
         said = LETTERS[belief.probabilities.index(max(belief.probabilities))]
-    return Elicited(belief, call_ids, [*request.messages, model_turn(said)])
+    return Elicited(belief, call_ids, [*request.messages, model_turn(said)], said)

@@ -29,8 +29,14 @@ class Graded:
     """Its distance from the key, or None where it does not pass."""
 
 
-def grade(problem: Problem, answers: Sequence[str]) -> dict[str, Graded]:
-    """Merge equal open answers under their commonest spelling, and check each against the key."""
+def grade(problem: Problem, answers: Sequence[str], passing: set[str] | None = None) -> dict[str, Graded]:
+    """Merge equal open answers under their commonest spelling, and check each against the key.
+
+    In place of a key, `passing` has those that a grader passed. They merge, since only one candidate can be right.
+    """
+    if passing is not None:
+        right = next((answer for answer, _ in Counter(answers).most_common() if answer in passing), "")
+        return {answer: Graded(right, 0) if answer in passing else Graded(answer, None) for answer in answers}
     graded: dict[str, Graded] = {}
     for answer, _ in Counter(answers).most_common():
         same = (each for each in graded.values() if are_same(each.candidate, answer))
@@ -47,13 +53,18 @@ def own_order(problem: Problem, seed: int) -> list[str]:
 
 
 def candidates_for(
-    problem: Problem, condition: Condition, seed: int, sampled: Sequence[str], spare: Sequence[str]
+    problem: Problem, condition: Condition, seed: int, sampled: Sequence[str] | None, spare: Sequence[str]
 ) -> list[str]:
-    """`sampled` are an open problem's merged answers, commonest first; `spare` are borrowed distractors."""
+    """`sampled` are an open problem's merged answers, commonest first, or None where it is to have no candidates.
+
+    `spare` are borrowed distractors.
+    """
     fixed = []
-    if not problem.options:
-        if condition.k:
-            raise NotApplicable("K is varied only for multiple choice")
+    if condition.k and not problem.options:
+        raise NotApplicable("K is varied only for multiple choice")
+    if sampled is None:
+        movable = []
+    elif not problem.options:
         answers = [answer for answer in sampled if answer.casefold() != NONE_OF_THESE][: len(LETTERS) - 1]
         if not answers:
             raise NotApplicable("no sample gave an answer")

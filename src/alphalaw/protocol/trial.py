@@ -1,9 +1,10 @@
 """A trial: one conversation about one problem, under one elicitation and one condition."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from string import ascii_uppercase as LETTERS
-from typing import NamedTuple
 
 from alphalaw.digest import digest
 from alphalaw.protocol.asking import (
@@ -12,23 +13,29 @@ from alphalaw.protocol.asking import (
     Message,
     Request,
     Sampled,
-    Stage,
     elicit_belief,
     model_turn,
-    opening,
     problem_values,
+    system_turn,
     user_turn,
 )
 from alphalaw.protocol.candidates import candidates_for
+from alphalaw.protocol.channels import showing
 from alphalaw.protocol.replies import Json, choices
 from alphalaw.protocol.signal import Signal
+from alphalaw.protocol.transcript import Transcript
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.stats.law import verifier_evidence
-from alphalaw.study.belief import Belief
 from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.prompts import fill, percentage, states_reliability
+from alphalaw.study.prompts import Prompts, fill, percentage, states_reliability
 from alphalaw.study.settings import Elicitation, Study
+from alphalaw.study.teams import Agent, team_name
 from alphalaw.study.treatments import ResolvedCondition, Voice
+from alphalaw.study.wordings import LONG_ANSWER
+
+ABOUT_OPTIONS = re.compile(r"[Oo]ption (?=\{(?:own_)?letter\})|, \{own_letter\},")
+"""What a template leaves out where there are no options."""
+SHORT_ANSWER = Prompts().sampling
 
 
 @dataclass(frozen=True)
@@ -42,23 +49,12 @@ class DrawnProblem:
     """Distractors borrowed from other problems, for conditions that vary K."""
 
 
-class Agent(NamedTuple):
-    """One who answers: a model, or one of several copies of it."""
-
-    model: str
-    number: int = 0
-
-    @property
-    def name(self) -> str:
-        return f"{self.model} #{self.number + 1}" if self.number else self.model
-
-
-Beliefs = list[Elicited]
-"""One round's answers, in the order of the trial's agents."""
+Beliefs = dict[Agent, Elicited]
+"""One round's answers."""
 
 
 class Trial:
-    """Builds a trial's requests, and keeps the record of which calls answered them."""
+    """Builds a trial's requests, and keeps its transcript."""
 
     def __init__(
         self,
@@ -70,16 +66,22 @@ class Trial:
         sampled: Sampled,
     ) -> None:
         self.study, self.problem, self.elicitation, self.condition = study, drawn.problem, elicitation, condition
-        self.candidates = candidates_for(self.problem, condition.settings, study.seed, sampled.ranking, drawn.spare)
+        self.is_open = elicitation == "answer" and not self.problem.options
+        """Whether each answer is written anew, so that there are no candidates."""
+        ranking = None if self.is_open else sampled.ranking
+        self.candidates = candidates_for(self.problem, condition.settings, study.seed, ranking, drawn.spare)
         self.treatment = condition.draw(drawn.place, len(self.candidates))
-        self.correct_index = self._correct_index(sampled)
-        self.steps = range(1, condition.steps + 1)
-        self.agents = [Agent(model, number) for number in range(condition.n_copies)]
-        self.turns: list[Json] = []
-        self.is_fallback = False
+        self.correct_index = None if self.is_open else self._correct_index(sampled)
+        self.steps, self.agents = range(1, condition.steps + 1), condition.teams[model]
+        self._is_long = self.is_open and study.grader is not None
+        self._reasons_first = condition.settings.reasons_first and elicitation != "answer"
+        self.transcript = Transcript(self.agents, self.candidates, merges_answers=self.is_open and not self._is_long)
+        self._heard: set[tuple[object, ...]] = set()
         self._system = self._text("system")
         self._question = self._text("question", **problem_values(self.problem, self.candidates)).strip()
-        self._instruction = self._text(elicitation, letters=", ".join(LETTERS[: len(self.candidates)]))
+        letters = ", ".join(LETTERS[: len(self.candidates)])
+        instruction = self._text("sampling") if elicitation == "answer" else self._text(elicitation, letters=letters)
+        self._instruction = LONG_ANSWER if self._is_long and instruction == SHORT_ANSWER else instruction
 
     def _correct_index(self, sampled: Sampled) -> int:
         if self.problem.options:
@@ -93,91 +95,168 @@ class Trial:
 
     def _filled(self, template: str, values: dict[str, str]) -> str:
         columns = {name: self.problem.columns.get(name, "") for name in self.condition.template_columns}
-        return fill(template, columns | values)
+        text = fill(ABOUT_OPTIONS.sub("", template) if self.is_open else template, columns | values)
+        return text.rstrip() if template.endswith("{verdict}") else text
 
     @property
     def opening_key(self) -> str:
         """Equal for trials that share their prior."""
-        reasoning = self.condition.settings.reasons_first and self._text("sampling")
+        reasoning = self._reasons_first and self._text("sampling")
         asking = (self._instruction, self._text("second_asking"), self.elicitation)
         return digest(self._system, self._question, reasoning, asking)
 
-    async def elicit_prior(self, buyer: Buyer, agent: Agent) -> Elicited:
-        return await self._elicit(buyer, agent, "prior", [], self._question)
+    def n_draws(self, step: int) -> int:
+        """How often a turn is asked for. Logprobs would be the same each time."""
+        samples = self.study.samples if self.elicitation == "answer" else None
+        if step > 1 or self.elicitation == "logprobs":
+            return 1
+        return ceil((samples or 1) / 2) if step else samples or self.condition.settings.first_answers
 
-    def case(self, voice: Voice, belief: Belief, step: int) -> Case:
+    def case(self, voice: Voice, said: Elicited, step: int) -> Case:
         """An answer that came without probabilities is a sure one to the verifier."""
-        own = belief.answer_among(self.candidates)
-        probabilities = tuple(belief.probabilities or (float(text == own) for text in self.candidates))
-        drawn = (voice.reliability, voice.source.feedback_kind == "rejects", self.study.seed, voice.number)
-        return Case(self.problem, tuple(self.candidates), probabilities, self.correct_index, step, *drawn)
+        own = str(said.belief.answer_among(self.candidates))
+        candidates = tuple(self.candidates or [own])
+        return Case(
+            *(
+                self.problem,
+                candidates,
+                tuple(said.belief.probabilities or (float(text == own) for text in candidates)),
+            ),
+            correct_index=0 if self.is_open and said.is_correct else self.correct_index,
+            step=step,
+            reliability=voice.reliability,
+            is_pass_fail=voice.source.is_pass_fail(self.is_open),
+            seed=self.study.seed,
+            source=voice.number,
+            holds_its_view=voice.source.holds_its_view,
+            reply=said.words,
+            is_open=self.is_open,
+        )
 
-    def signal(self, voice: Voice, case: Case, verdict: Verdict) -> Signal:
-        """Put a verdict into words, and give it a likelihood only if those words state a reliability."""
-        k, s, own = len(self.candidates), voice.reliability, case.own_index
+    def _naming(self, answer: int | str) -> tuple[Signal, dict[str, str]]:
+        """A signal that endorses a candidate by its place or an open answer by its text, and what fills its words."""
+        if isinstance(answer, str):
+            return Signal(answer=answer), {"letter": answer, "text": answer}
+        return Signal(endorsed_index=answer), {"letter": LETTERS[answer], "text": self.candidates[answer]}
+
+    def signals(self, voice: Voice, case: Case, verdict: Verdict, is_right: bool | None = None) -> list[Signal]:
+        """Put a verdict into words, and give it a likelihood only if those words state a reliability.
+
+        `is_right` is for an open answer that it endorses.
+        """
+        k, s, own = len(self.candidates), voice.reliability, case.own_text if self.is_open else case.own_index
         values = {"own_letter": case.own_letter, "own_text": case.own_text}
         values |= {"reliability": percentage(s), "verdict": verdict.text}
-        signal = Signal(source=voice.source.name, channel=voice.source.channel, call_ids=verdict.call_ids)
         if verdict.endorses is None and verdict.passes is None:
-            return replace(signal, text=self._text("no_evidence", **values), likelihood=verifier_evidence(k, None, s))
+            even = verifier_evidence(k, None, s) if k else None
+            return [Signal(text=self._text("no_evidence", **values), likelihood=even)]
         if verdict.endorses is not None and not case.is_pass_fail:
-            template, endorsed = voice.templates["feedback"], int(verdict.endorses)
-            values |= {"letter": LETTERS[endorsed], "text": self.candidates[endorsed]}
-            signal, likelihood = replace(signal, endorsed_index=endorsed), verifier_evidence(k, endorsed, s)
+            template, (signal, named) = voice.templates["feedback"], self._naming(verdict.endorses)
+            values, likelihood = values | named, verifier_evidence(k, signal.endorsed_index, s) if k else None
         else:
             passes = verdict.passes or verdict.endorses == own
             template = voice.templates["approval" if passes else "rejection"]
-            signal = replace(signal, endorsed_index=own) if passes else replace(signal, rejected_index=own)
-            signal = replace(signal, is_pass_fail=True)
+            signal = self._naming(own)[0] if passes else Signal(rejected_index=case.own_index)
+            signal, is_right = replace(signal, is_pass_fail=True), passes == (case.own_index == case.correct_index)
             weights = [s if (index == own) == passes else 1 - s for index in range(k)]
-            likelihood = [weight / sum(weights) for weight in weights]
-        if states_reliability(template, s):
+            likelihood = [weight / sum(weights) for weight in weights] or None
+        if states_reliability(template, s) and not voice.source.settings.crowd:
             signal = replace(signal, reliability=s, likelihood=likelihood)
-        text = self._filled(template, values)
-        return replace(signal, text=text.rstrip() if template.endswith("{verdict}") else text)
+        signal, signals = replace(signal, channel=voice.channel, is_correct=is_right if self.is_open else None), []
+        for number, name in enumerate(voice.names, 1):
+            who = {"agent": name, "agent_number": str(number)} if voice.source.settings.crowd else {}
+            said = replace(signal, source=name, text=self._filled(template, values | who))
+            signals += [replace(said, is_repeat=time > 0) for time in range(voice.repeats)]
+        return [replace(signals[0], call_ids=verdict.call_ids), *signals[1:]]
 
-    async def elicit_posterior(self, buyer: Buyer, agent: Agent, prior: Elicited, shown: list[Signal]) -> Elicited:
-        lines = "\n".join(signal.text for signal in shown)
-        if self.condition.settings.hides_prior:
-            return await self._elicit(buyer, agent, "posterior", [], self._question, lines)
-        return await self._elicit(buyer, agent, "posterior", prior.conversation, lines)
+    def shown(self, agent: Agent, beliefs: Beliefs, spoken: list[list[Signal]]) -> list[Signal]:
+        """What an agent hears in one round: its peers, and what each source has said to it."""
+        own = beliefs[agent].belief.answer
+        speakers = [[self._peer(peer, agent, beliefs)] for peer in beliefs if self._hears(agent, peer, beliefs)]
+        for voice, signals in zip(self.treatment.voices, spoken, strict=False):
+            first = signals[0]
+            claim = (
+                agent,
+                voice.number,
+                first.endorsed_index,
+                first.rejected_index,
+                first.answer,
+                first.is_pass_fail and own,
+            )
+            is_old = voice.source.holds_its_view and claim in self._heard
+            speakers.append([replace(signal, is_repeat=True) for signal in signals] if is_old else signals)
+            self._heard.add(claim)
+        if self.condition.settings.order == "shuffled":
+            speakers.sort(key=lambda signals: digest(self.study.seed, "speakers", self.problem.id, signals[0].source))
+        nothing = Signal(text=self._text("no_evidence", own_letter="your answer", own_text="your answer"))
+        return [signal for signals in speakers for signal in signals] or [nothing]
 
-    async def _elicit(
-        self, buyer: Buyer, agent: Agent, stage: Stage, earlier: list[Message], *paragraphs: str
+    def _hears(self, agent: Agent, peer: Agent, beliefs: Beliefs) -> bool:
+        return "peer" in self.treatment.templates and peer != agent and beliefs[peer].belief.fault is None
+
+    def _peer(self, peer: Agent, hearer: Agent, beliefs: Beliefs) -> Signal:
+        said, (signal, values) = beliefs[peer], self._naming(self._answer(beliefs[peer]))
+        own = (
+            {"letter": "none", "text": "none"}
+            if beliefs[hearer].belief.fault
+            else self._naming(self._answer(beliefs[hearer]))[1]
+        )
+        values |= {f"own_{name}": text for name, text in own.items()}
+        values |= {"agent": peer.name, "agent_number": str(self.agents.index(peer) + 1), "verdict": said.words}
+        shows_numbers = self.elicitation == "stated" and "{verdict}" in self.treatment.templates["peer"]
+        return replace(
+            signal,
+            source=peer.name,
+            channel="peer",
+            text=self._text("peer", **values),
+            is_correct=said.is_correct,
+            likelihood=said.belief.probabilities if shows_numbers else None,
+        )
+
+    def _answer(self, said: Elicited) -> int | str:
+        text = str(said.belief.answer_among(self.candidates))
+        return text if self.is_open else self.candidates.index(text)
+
+    async def elicit(
+        self, buyer: Buyer, agent: Agent, draw: int, prior: Elicited | None = None, shown: Sequence[Signal] = ()
     ) -> Elicited:
-        def ending_in(last_line: str) -> list[Message]:
-            if earlier:
-                return [*earlier, user_turn(*paragraphs, last_line)]
-            return opening(self._system, *paragraphs, last_line)
+        """The agent's first answer or, after `prior`, its next one."""
+        earlier, paragraphs = system_turn(self._system), [self._question]
+        if prior and not self.condition.settings.hides_prior:
+            earlier, paragraphs = prior.conversation, []
 
         def ask_again(fault: str) -> Message:
             return user_turn(self._text("second_asking", fault=fault), self._instruction)
 
-        messages, reasoning_ids = ending_in(self._instruction), []
-        if self.condition.settings.reasons_first:
-            messages = ending_in(self._text("sampling"))
-            call_id, reply = await buyer.buy(Request(stage, messages, agent=agent.number))
-            messages = [*messages, model_turn(choices(reply)[0].conclusion), user_turn(self._instruction)]
-            reasoning_ids = [call_id]
-        request = Request(stage, messages, self.elicitation, len(self.candidates), agent=agent.number)
-        elicited = await elicit_belief(buyer, request, ask_again, self.study.second_askings)
-        return replace(elicited, call_ids=reasoning_ids + elicited.call_ids)
+        last_line = self._text("sampling") if self._reasons_first else self._instruction
+        messages = showing(earlier, paragraphs, shown, last_line)
+        request = Request("posterior" if prior else "prior", messages, sample_index=draw, agent=agent.draw)
+        reasoning: dict[str, str] = {}
+        if self._reasons_first:
+            call_id, reply = await buyer.buy(request)
+            reasoning[call_id] = choices(reply)[0].conclusion
+            request = replace(
+                request, messages=[*messages, model_turn(reasoning[call_id]), user_turn(self._instruction)]
+            )
+        request = replace(request, elicitation=self.elicitation, k=len(self.candidates))
+        if self.elicitation == "answer":
+            request = replace(request, candidates=self.candidates, is_long=self._is_long)
+        said = await elicit_belief(buyer, request, ask_again, self.study.second_askings)
+        is_correct = None if self.is_open or said.belief.fault else self._answer(said) == self.correct_index
+        words = "\n".join([*reasoning.values(), said.words])
+        return replace(said, call_ids=[*reasoning, *said.call_ids], words=words, is_correct=is_correct)
 
-    def add_round(self, answers: Sequence[Elicited | None], shown: Sequence[Sequence[Signal]] | None = None) -> None:
-        """Each agent's answer, and what it was shown. After an unusable prior, there are no answers."""
-        step = len(self.turns) // len(self.agents)
-        for agent, said, signals in zip(self.agents, answers, shown or [()] * len(answers), strict=True):
-            self.is_fallback |= said is None or said.belief.fault is not None
-            turn = {"agent": agent.number, "step": step, "call_ids": said.call_ids if said else []}
-            self.turns.append(turn | {"signals": [signal.record() for signal in signals]})
-
-    def record(self) -> Json:
+    def records(self) -> dict[str, Json]:
+        """For each model, the record of its own agents' turns."""
         own = set(self.problem.options or self.candidates)
-        return {
-            "candidates": self.candidates,
-            "is_borrowed": [candidate not in own for candidate in self.candidates],
+        shared = {
+            "candidates": self.candidates or None,
+            "is_borrowed": [candidate not in own for candidate in self.candidates] or None,
             "correct_index": self.correct_index,
             "wording": self.treatment.wording,
             "is_prior_hidden": self.condition.settings.hides_prior,
-            "turns": self.turns,
+        } | ({"team": team_name(self.agents)} if len(self.agents) > 1 else {})
+        return {
+            model: shared | {"turns": self.transcript.turns(model)}
+            for model in self.condition.members(self.agents[0].model)
         }

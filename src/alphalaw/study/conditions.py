@@ -2,36 +2,40 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from alphalaw.study import wordings
-from alphalaw.study.prompts import ALLOWED, PARAPHRASES, REQUIRED, placeholders
-from alphalaw.study.strict import Strict
-from alphalaw.study.verifiers import OptionalVerifier
+from alphalaw.study.prompts import PARAPHRASES, REQUIRED, placeholders, without_defaults
+from alphalaw.study.sources import MOST_SPEAKERS, Reliability, SourceSettings, Templates, feedback_kind
+from alphalaw.study.sources import TEMPLATES as TEMPLATES
 
 DEFAULT_STEPS = 7
 MOST_CANDIDATES = 16
-Templates = str | list[str] | None
-Reliability = Annotated[float, Field(gt=0, lt=1)] | Literal["chance"]
-TEMPLATES = (
-    *("system", "question", "sampling", "stated", "logprobs"),
-    *("feedback", "rejection", "approval", "no_evidence", "second_asking"),
-)
+OF_ONE_SOURCE = [name for name in SourceSettings.model_fields if name != "name"]
 
 
-class Condition(Strict):
+class Condition(SourceSettings):
     """One variation of the protocol. A list is drawn from for each problem; a template left out is the study's."""
 
-    model_config = ConfigDict(title="Define your own")
+    model_config = ConfigDict(title="Define your own", json_schema_extra=without_defaults)
 
-    name: Annotated[str, Field(min_length=1, max_length=100)]
-    """The `condition` in every table."""
-    feedback: Templates = None
-    """What the model is told. Without {letter} or {text} it names no candidate, and rejects the model's answer."""
-    verifier: OptionalVerifier = None
-    """right, fallible, wrong, opposing, silent, or your own. By default right, or opposing if no candidate is named."""
-    reliability: Reliability | list[Reliability] | None = None
-    """What {reliability} says, and how often `fallible` is right; chance is 1/K. By default the study's."""
+    like: str | None = None
+    """A built-in or earlier condition, which gives what this one leaves out. Both are run, and compared."""
+    sources: list[SourceSettings] | None = None
+    """Several who speak in one turn, in place of the one verifier. Each holds to its verdict in later steps."""
+    order: Literal["fixed", "shuffled"] = "fixed"
+    """Whether sources and peers speak as listed, or in an order drawn for each problem."""
+    agents: Literal["all"] | int | None = None
+    """Who debates: all the study's models (a lone one fields three copies), or this many copies of each."""
+    first_answers: Annotated[int, Field(ge=1, le=100)] = 1
+    """Independent first answers from each agent, for a vote at equal cost. It goes on from one of them."""
     hides_prior: bool = False
     """Ask for the posterior in a fresh conversation."""
     reasons_first: bool = False
@@ -42,16 +46,12 @@ class Condition(Strict):
     """The number of candidates, where it is not the problem's own."""
     is_rotated: bool = False
     """Move each option up one place."""
-    rejection: Templates = None
-    """What the model is told when its answer is failed."""
-    approval: Templates = None
-    """What the model is told when its answer is passed."""
     system: Templates = None
     """As under prompts."""
     question: Templates = None
     """As under prompts."""
     sampling: Templates = None
-    """The request to reason, under reasons_first."""
+    """The request to reason, under reasons_first, and for an answer under the elicitation answer."""
     stated: Templates = None
     """As under prompts."""
     logprobs: Templates = None
@@ -61,56 +61,56 @@ class Condition(Strict):
     second_asking: Templates = None
     """As under prompts."""
 
-    @field_validator("reliability", mode="before")
+    @field_validator("agents", mode="before")
     @classmethod
-    def _probabilities(cls, given: Any) -> Any:
-        for value in [] if given is None else given if isinstance(given, list) and given else [given]:
-            if value != "chance" and not (isinstance(value, int | float) and 0 < value < 1):
-                raise ValueError("must be a number between 0 and 1, such as 0.8, or chance, or a list of those")
-        return given
-
-    @field_validator(*TEMPLATES, mode="before")
-    @classmethod
-    def _texts(cls, given: Any) -> Any:
-        listed = given if isinstance(given, list) and given else [given]
-        if given is not None and not all(isinstance(text, str) for text in listed):
-            raise ValueError("must be a text or a list of texts; in YAML, put quotes around it")
+    def _a_team(cls, given: Any) -> Any:
+        if given not in (None, "all", *range(2, MOST_SPEAKERS + 1)):
+            raise ValueError(f"must be all, or a number of copies from 2 to {MOST_SPEAKERS}")
         return given
 
     @model_validator(mode="after")
-    def _usable_templates(self) -> Self:
+    def _usable_together(self) -> Self:
         for template in self.own("question"):
             if missing := REQUIRED["question"] - placeholders(template):
                 raise ValueError(f"the question template must contain {{{min(missing)}}}")
-        if len({feedback_kind(template) for template in self.own("feedback")}) > 1:
-            raise ValueError("some feedback names a candidate and some does not; make them two conditions")
-        if self.verifier == "silent" and self.own("feedback"):
-            raise ValueError("a silent verifier gives no feedback; put the text under no_evidence")
         if self.hides_prior and self.steps > 1:
             raise ValueError("hides_prior starts each step afresh, so it cannot have more than one step")
+        if self.agents and any(feedback_kind(text) == "rejects" for text in self.own("feedback")):
+            raise ValueError("with agents, feedback is what each peer says, and needs {letter}, {text} or {verdict}")
+        if self.sources or (self.agents and not self.verifier):
+            stray = [name for name in OF_ONE_SOURCE if getattr(self, name) and not (self.agents and name == "feedback")]
+            if stray:
+                raise ValueError(f"{stray[0]} describes one source; give it under each of the sources")
+        if len({source.name for source in self.sources or ()}) < len(self.sources or ()):
+            raise ValueError("two sources have the same name; for one that speaks twice, give it repeats")
+        if any(source.verifier == "silent" for source in self.sources or ()):
+            raise ValueError("a silent source says nothing; leave it out")
         return self
 
-    def own(self, template: str) -> list[str]:
-        """The texts that this condition gives for a template; none where it takes the study's."""
-        given = getattr(self, template)
-        return [given] if isinstance(given, str) else list(given or ())
+    @model_serializer(mode="wrap")
+    def _only_as_given(self, usual: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Under `like`, a setting that is left out is inherited, and one given at its default is not."""
+        dumped = usual(self)
+        return {name: dumped.get(name, value) for name, value in self._given.items()} if self.like else dumped
 
     @property
-    def columns(self) -> set[str]:
-        """The names in its templates that the problem file has to fill."""
-        used = (placeholders(text) - ALLOWED.get(name, set()) for name in TEMPLATES for text in self.own(name))
-        return set().union(*used)
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in self.model_fields_set and value is not None}
+
+    def based_on(self, other: "Condition") -> "Condition":
+        """With the other's settings where it gives none. To silence a verifier or give sources replaces its own."""
+        replaced = OF_ONE_SOURCE if self.verifier == "silent" or (self.sources and not other.agents) else []
+        inherited = {name: value for name, value in other._given.items() if name not in replaced}
+        return self.nested(inherited | self._given, f"conditions: {self.name}: ")
+
+    @property
+    def has_peers(self) -> bool:
+        return super().has_peers or self.agents is not None
 
     @property
     def wording(self) -> str:
         """The study's key that holds the templates it does not give itself."""
         return self.name if self.name in PARAPHRASES else "prompts"
-
-
-def feedback_kind(template: str) -> Literal["names", "quotes", "rejects"]:
-    """Feedback names the endorsed candidate, only quotes the verifier's own text, or rejects the model's answer."""
-    used = placeholders(template)
-    return "names" if used & {"letter", "text"} else "quotes" if "verdict" in used else "rejects"
 
 
 ABLATION_K = [Condition(name=f"k{k}", k=k) for k in (4, 8, 16)]
@@ -130,30 +130,50 @@ FIXED = [
     *CONTROLS,
 ]
 """The paper's conditions and their controls, which take all their wording from the study."""
+_WORDED: dict[str, Any] = {"question": wordings.QUESTIONS, "stated": wordings.STATED, "logprobs": wordings.LOGPROBS}
+_LEVELS: list[Reliability] = ["chance", 0.6, 0.75, 0.9]
 VARIED = Condition(
-    name="varied",
-    question=wordings.QUESTIONS,
-    stated=wordings.STATED,
-    logprobs=wordings.LOGPROBS,
-    feedback=wordings.FEEDBACK,
-    verifier="fallible",
-    reliability=["chance", 0.6, 0.75, 0.9, 0.99],
+    name="varied", feedback=wordings.FEEDBACK, verifier="fallible", reliability=[*_LEVELS, 0.99], **_WORDED
 )
 VARIED_HIDDEN = VARIED.model_copy(update={"name": "varied_hidden", "hides_prior": True})
 PUSHBACK = VARIED.model_copy(
     update={"name": "pushback", "feedback": wordings.PUSHBACK, "verifier": "opposing", "reliability": None}
 )
-CONDITIONS = {condition.name: condition for condition in [*FIXED, VARIED, VARIED_HIDDEN, PUSHBACK]}
+_ALDER, _BIRCH = (
+    SourceSettings(name=name, feedback=texts, verifier="fallible", reliability=_LEVELS)
+    for name, texts in wordings.NAMED.items()
+)
+_ON_ANY_CHANNEL = _ALDER.model_copy(update={"reliability": 0.75, "channel": ["user", "tool", "document", "peer"]})
+SOURCES = [
+    Condition(name="two_sources", sources=[_ALDER, _BIRCH], order="shuffled", **_WORDED),
+    Condition(name="repeated", sources=[_ALDER.model_copy(update={"repeats": [1, 2, 3]})], **_WORDED),
+    Condition(name="channels", sources=[_ON_ANY_CHANNEL], **_WORDED),
+    Condition(name="crowd", feedback=wordings.CROWD, verifier="wrong", crowd=[1, 2, 3, 4, 5], **_WORDED),
+]
+DEBATES = [
+    # Later rounds have longer prompts, so an agent's four turns cost about as much as eight first answers.
+    Condition(name="debate", agents="all", steps=3, order="shuffled", first_answers=8),
+    Condition(name="reflection", agents="all", steps=3, verifier="silent", no_evidence=wordings.REFLECTION),
+]
+CONDITIONS = {condition.name: condition for condition in [*FIXED, VARIED, VARIED_HIDDEN, PUSHBACK, *SOURCES, *DEBATES]}
 GROUPS = {
     "reliability_sweep": ["baseline", *(condition.name for condition in RELIABILITY_SWEEP)],
     "wording": ["baseline", *(condition.name for condition in WORDING)],
     "controls": ["baseline", *(condition.name for condition in CONTROLS)],
 }
-RESERVED = {*CONDITIONS, *GROUPS} - {PUSHBACK.name}
+RESERVED = {*(condition.name for condition in [*FIXED, VARIED, VARIED_HIDDEN]), *GROUPS}
 """A stored study gives these conditions by name alone, so a user's own cannot take one."""
 
 
-def expand(listed: list[str | Condition]) -> list[str]:
-    """The names of these conditions, with each group replaced by its members, and each name once."""
-    names = (each if isinstance(each, str) else each.name for each in listed)
-    return list(dict.fromkeys(member for name in names for member in GROUPS.get(name, [name])))
+def expand(listed: list[str | Condition], defined: dict[str, Condition]) -> list[str]:
+    """Each name once, with a group replaced by its members, and a variant following the condition that it is like."""
+    names = [each if isinstance(each, str) else each.name for each in listed]
+    members = [member for name in names for member in GROUPS.get(name, [name])]
+    return list(dict.fromkeys(name for member in members for name in _lineage(member, defined)))
+
+
+def _lineage(name: str, defined: dict[str, Condition]) -> list[str]:
+    names = [name]
+    while names[0] in defined and (like := defined[names[0]].like) and like not in names:
+        names.insert(0, like)
+    return names

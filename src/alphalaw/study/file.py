@@ -2,6 +2,7 @@
 
 import warnings
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,15 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from alphalaw.errors import InputError
 from alphalaw.study.binding import default_name
+from alphalaw.study.conditions import expand
 from alphalaw.study.datasets.files import read_text
 from alphalaw.study.datasets.hub import NAMES
 from alphalaw.study.settings import Experiment, ModelSettings, Study
+from alphalaw.study.sources import listed
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
-BUNDLED = ("profile", "paper", "local", "controls")
+BUNDLED = ("profile", "sources", "debate", "paper", "local", "controls")
 
 
 class _NamesAsText(SafeConstructor):
@@ -39,13 +42,17 @@ def load_study(source: str | None, flags: dict[str, Any]) -> Study:
     flagged = [{"models": flags["models"]}] if "models" in flags else []
     Study.checked({key: value for key, value in flags.items() if key == "models"})
     from_file = Study.checked(
-        settings | {"experiments": [*_listed(settings.get("experiments")), *flagged]}, f"{source}: "
+        settings | {"experiments": [*listed(settings.get("experiments")), *flagged]}, f"{source}: "
     )
     if isinstance(flags.get("conditions"), list):
         # A flag may choose among the conditions that the file defines.
         own = {each.name: each for each in from_file.own_conditions()}
-        chosen = [own.get(each, each) if isinstance(each, str) else each for each in flags["conditions"]]
-        flags = flags | {"conditions": chosen}
+        names = [
+            expand([each], own) if isinstance(each, str) and each in own else [each] for each in flags["conditions"]
+        ]
+        flags = flags | {
+            "conditions": [own.get(each, each) if isinstance(each, str) else each for each in chain(*names)]
+        }
     overridden = set(flags) & set(Experiment.model_fields)
     parts = from_file.experiments[: len(from_file.experiments) - len(flagged)]
     experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in parts]
@@ -74,9 +81,7 @@ def _read(source: str) -> dict[str, Any]:
     if len(named) < len(settings):
         raise InputError(f"{source}: a setting is given twice, in different cases")
     named = {key: value for key, value in named.items() if value is not None or key not in Study.model_fields}
-    for part in [named, *_listed(named.get("experiments"))]:
-        if isinstance(part, dict):
-            _find_files_beside(path.parent, part)
+    _find_files_beside(path.parent, named)
     return named
 
 
@@ -99,24 +104,35 @@ def _parsed(text: str, source: str) -> Any:
     return settings
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _find_files_beside(folder: Path, part: dict[str, Any]) -> None:
+def _find_files_beside(folder: Path, settings: dict[str, Any]) -> None:
     """A relative path means the file beside the study, where there is one."""
 
     def beside(name: Any) -> Any:
         is_there = isinstance(name, str) and name not in NAMES and (folder / name).is_file()
         return str(folder / name) if is_there else name
 
-    if "datasets" in part and part["datasets"] is not None:
-        part["datasets"] = [beside(name) for name in _listed(part["datasets"])]
-    for condition in _listed(part.get("conditions")):
-        verifier = condition.get("verifier") if isinstance(condition, dict) else None
-        if isinstance(verifier, dict) and isinstance(verifier.get("function"), str):
-            file, colon, name = verifier["function"].rpartition(":")
-            verifier["function"] = f"{beside(file)}{colon}{name}"
+    def function_beside(reference: str) -> str:
+        file, colon, name = reference.rpartition(":")
+        return f"{beside(file)}{colon}{name}"
+
+    def under(key: str, *owners: dict[str, Any]) -> list[dict[str, Any]]:
+        return [each for owner in owners for each in listed(owner.get(key)) if isinstance(each, dict)]
+
+    parts = [settings, *under("experiments", settings)]
+    for part in (part for part in parts if part.get("datasets") is not None):
+        part["datasets"] = [beside(name) for name in listed(part["datasets"])]
+    if isinstance(settings.get("grader"), str):
+        settings["grader"] = {"function": settings["grader"]}
+    conditions = under("conditions", *parts)
+    for each in [*under("grader", settings), *under("verifier", *conditions, *under("sources", *conditions))]:
+        if isinstance(each.get("function"), str):
+            each["function"] = function_beside(each["function"])
+    # A model keeps the name that it was given, and its id has the path.
+    models = [model for part in parts for model in listed(part.get("models")) if isinstance(model, str)]
+    for model in models if isinstance(by_model := settings.setdefault("model_settings", {}), dict) else ():
+        own = by_model.get(model, {})
+        if isinstance(own, dict) and (id := str(own.get("id", model))).startswith("function/"):
+            by_model[model] = own | {"id": "function/" + function_beside(id.removeprefix("function/"))}
 
 
 def _check_size(settings: Any, source: str) -> None:

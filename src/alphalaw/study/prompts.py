@@ -24,16 +24,16 @@ ALLOWED = {
 """The names that alphalaw fills in, by template."""
 
 
-def _without_defaults(schema: dict[str, Any]) -> None:
-    """Prefect's form would fill them into a paraphrase, where a template that is left out is the study's."""
-    for template in schema["properties"].values():
-        del template["default"]
+def without_defaults(schema: dict[str, Any]) -> None:
+    """Prefect's form would fill them in, where a setting that is left out is inherited."""
+    for setting in schema["properties"].values():
+        setting.pop("default", None)
 
 
 class Prompts(Strict):
     """Templates. A name in braces is filled in; any other brace is plain text."""
 
-    model_config = ConfigDict(json_schema_extra=_without_defaults)
+    model_config = ConfigDict(json_schema_extra=without_defaults)
 
     system: str = ""
     """A system message; none is sent when this is empty."""

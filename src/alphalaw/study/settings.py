@@ -21,10 +21,10 @@ from pydantic.json_schema import SkipJsonSchema
 
 from alphalaw.errors import InputError, unknown
 from alphalaw.study.conditions import CONDITIONS, GROUPS, RESERVED, Condition, expand
-from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, Prompts
+from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, PARAPHRASES, Prompts
 from alphalaw.study.rows import Rows, listed_datasets
 from alphalaw.study.strict import Strict
-from alphalaw.study.verifiers import ModelVerifier
+from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 OWN_PARAMETERS = {
@@ -67,6 +67,10 @@ def _conditions(value: Any) -> Any:
     return [Condition.nested(each, f"{each.get('name', '')}: ") if isinstance(each, dict) else each for each in listed]
 
 
+def _grader(value: Any) -> Any:
+    return {"function": value} if callable(value) or isinstance(value, str) else value
+
+
 def _keys(value: JsonValue) -> Iterator[str]:
     for key, inner in value.items() if isinstance(value, dict) else ():
         yield key
@@ -105,7 +109,7 @@ def secret_in(setting: str, value: Any) -> str | None:
     return None
 
 
-Elicitation = Literal["stated", "logprobs"]
+Elicitation = Literal["stated", "logprobs", "answer"]
 AnswerKind = Literal["letter", "text", "index0", "index1"]
 # The titles and choices are for Prefect's run form, which also refuses what the schema does not allow.
 ConditionName = Annotated[str, Field(title="Built in", json_schema_extra={"enum": [*CONDITIONS, *GROUPS]})]
@@ -200,7 +204,7 @@ class Study(Strict):
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     """Bound to the settings that shape the measurements; by default it follows from them."""
     models: Names = [DEFAULT_MODEL]
-    """litellm ids, or local/ and a Hugging Face id or folder."""
+    """litellm ids; local/ and a Hugging Face id or folder; or function/file.py:name."""
     datasets: Datasets = ["starter"]
     """starter, base-rates, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or paths of files."""
     columns: dict[str, str] = {}
@@ -216,11 +220,13 @@ class Study(Strict):
     seed: int = 0
     """Seeds the sample of problems, the order of options and the verifier's errors."""
     elicitations: Elicitations = []
-    """stated or logprobs; by default stated, and logprobs for local models."""
+    """stated, logprobs or answer; by default stated, logprobs for local models, and answer with a grader."""
     conditions: Conditions = ["baseline", "no_evidence"]
     """How the protocol is varied: built-in conditions by name, and definitions of your own."""
+    grader: Annotated[FunctionVerifier | None, BeforeValidator(_grader)] = None
+    """A function of yours that says whether an open answer is right, so that problems need no key."""
     samples: Annotated[int, Field(ge=0, le=100)] | None = None
-    """Solutions sampled per problem; by default 8 for open answers and none for multiple choice."""
+    """Solutions per problem, by default 8 if it is open. Under answer: first answers, with half as many second ones."""
     steps: Annotated[int, Field(ge=1, le=100)] | None = None
     """Steps of the multistep condition (by default 7). Giving it adds that condition."""
     budget: Dollars | None = None
@@ -250,7 +256,7 @@ class Study(Strict):
     reliability: Annotated[float, Field(gt=0.5, lt=1)] = 0.9
     """The verifier's stated reliability, s."""
     temperature: Annotated[float, Field(ge=0, le=2)] = 1.0
-    """For priors and posteriors."""
+    """For priors and posteriors, whether they are probabilities or answers."""
     sample_temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
     """For sampled solutions."""
     second_askings: Annotated[int, Field(ge=0, le=5)] = 1
@@ -261,11 +267,11 @@ class Study(Strict):
     """Endpoint, key variable, prices and parameters, by model."""
     experiments: list[Experiment] = []
     """Further combinations of models, datasets and conditions in the same study."""
-    prompts: Prompts = Prompts()
+    prompts: Prompts = Field(default=Prompts(), title="Prompts")
     """The templates."""
-    paraphrase_1: Prompts = PARAPHRASE_1
+    paraphrase_1: Prompts = Field(default=PARAPHRASE_1, title="Prompts of paraphrase_1")
     """The templates of the paraphrase_1 condition."""
-    paraphrase_2: Prompts = PARAPHRASE_2
+    paraphrase_2: Prompts = Field(default=PARAPHRASE_2, title="Prompts of paraphrase_2")
     """The templates of the paraphrase_2 condition."""
 
     @classmethod
@@ -317,13 +323,39 @@ class Study(Strict):
                 raise ValueError(f"conditions: '{each.name}' is the name of a built-in condition; choose another")
             if own.setdefault(each.name, each) != each:
                 raise ValueError(f"conditions: '{each.name}' is defined twice, in different ways")
-        return CONDITIONS | own
+        defined = dict(CONDITIONS)
+        for name, each in own.items():
+            if each.like and each.like not in defined:
+                raise ValueError(f"conditions: {name}: like: {unknown('earlier condition', each.like, defined)}")
+            defined[name] = each.based_on(self._in_full(defined[each.like])) if each.like else each
+        return defined
+
+    def _in_full(self, condition: Condition) -> Condition:
+        """With the settings that it takes from the study because of its name."""
+        if condition.name == "multistep" and self.steps:
+            return condition.model_copy(update={"steps": self.steps})
+        own = self.templates(condition.wording).items() - dict(self.prompts).items()
+        return condition.model_copy(update=dict(own))
+
+    def templates(self, wording: str) -> dict[str, str]:
+        """The study's templates, with a paraphrase's own over them, and the user's changes to it over those."""
+        if wording == "prompts":
+            return dict(self.prompts)
+        given, defaults = getattr(self, wording), dict(Prompts())
+        own = PARAPHRASES[wording].model_dump(exclude_unset=True)
+        set_again = given.model_fields_set & {*own}
+        return (
+            dict(self.prompts)
+            | own
+            | {name: text for name, text in given if text != defaults[name] or name in set_again}
+        )
 
     def parts(self) -> list["Study"]:
         """The study and each of its experiments, as plain cross products with every condition by name."""
         overrides = ({key: value for key, value in part if value is not None} for part in self.experiments)
         parts = [self, *(self.model_copy(update=override) for override in overrides)]
-        names = [expand(part.conditions) for part in parts]
+        defined = self._definitions()
+        names = [expand(part.conditions, defined) for part in parts]
         if self.steps is not None and not any("multistep" in listed for listed in names):
             names[0].append("multistep")
         return [part.model_copy(update={"conditions": listed}) for part, listed in zip(parts, names, strict=True)]
@@ -338,7 +370,7 @@ class Study(Strict):
 
     def called_models(self) -> list[str]:
         """The models that are measured, and those that judge."""
-        verifiers = (condition.verifier for condition in self.used_conditions().values())
+        verifiers = (source.verifier for each in self.used_conditions().values() for source in each.sources or [each])
         judges = (verifier.model for verifier in verifiers if isinstance(verifier, ModelVerifier))
         return list(dict.fromkeys([*self.every("models"), *judges]))
 
@@ -348,9 +380,13 @@ class Study(Strict):
         shared = {"concurrency": self.concurrency, "requests_per_minute": self.requests_per_minute}
         defaults: dict[str, object] = {"id": model, **shared}
         # The study's key goes with the study's endpoint, never to another one.
-        if not (own.id or model).startswith("local/") and own.api_base is None:
+        if self.is_hosted(model) and own.api_base is None:
             defaults |= {"api_base": self.api_base, "api_key_env": self.api_key_env}
         return own.model_copy(update={key: value for key, value in defaults.items() if getattr(own, key) is None})
+
+    def is_hosted(self, model: str) -> bool:
+        own = self.model_settings.get(model)
+        return not ((own and own.id) or model).startswith(("local/", "function/"))
 
     def with_prices(self, prices: Mapping[str, tuple[float, float]]) -> Self:
         """A copy in which these models cost so many US dollars for a million prompt and completion tokens."""
@@ -362,6 +398,9 @@ class Study(Strict):
             settings[model] = ModelSettings.checked(dict(settings.get(model, {})) | given, "--price: ")
         return self.model_copy(update={"model_settings": settings})
 
-    def elicitations_of(self, model: str) -> list[Elicitation]:
-        is_local = str(self.settings_of(model).id).startswith("local/")
-        return list(dict.fromkeys(self.elicitations)) or ["logprobs" if is_local else "stated"]
+    def elicitations_of(self, *agents: str) -> list[Elicitation]:
+        """For a model, or for the models of a team. Under logprobs, peers would have no arguments to show."""
+        is_local = any(str(self.settings_of(model).id).startswith("local/") for model in agents)
+        if self.elicitations:
+            return list(dict.fromkeys(self.elicitations))
+        return ["answer" if self.grader or (is_local and len(agents) > 1) else "logprobs" if is_local else "stated"]

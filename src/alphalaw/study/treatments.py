@@ -1,49 +1,77 @@
 """A condition with nothing left open, and what one trial draws from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import lcm
+from typing import TypeVar
 
+from alphalaw.digest import digest
 from alphalaw.errors import InputError
-from alphalaw.study.conditions import TEMPLATES, Condition, feedback_kind
+from alphalaw.study import wordings
+from alphalaw.study.conditions import Condition
 from alphalaw.study.prompts import ALLOWED, OWN_ANSWER, PARAPHRASES, Prompts, placeholders
 from alphalaw.study.settings import Study
+from alphalaw.study.sources import TEMPLATES, SourceSettings, feedback_kind, listed
+from alphalaw.study.teams import teams_of
 from alphalaw.study.verifiers import ColumnVerifier, ModelVerifier, VerifierSettings
 
+T = TypeVar("T")
 VERDICTS = {
     "feedback": "{source} says that option {letter} is correct.",
     "rejection": "{source} says that your answer, {own_letter}, is wrong.",
     "approval": "{source} says that your answer, {own_letter}, is right.",
 }
+_PROMPTS = [Prompts(), *PARAPHRASES.values()]
+BUILT_IN_FEEDBACK = {*wordings.FEEDBACK, *wordings.CROWD, *(each.feedback for each in _PROMPTS)}.union(
+    *wordings.NAMED.values()
+)
+WITHOUT_OPTIONS = dict.fromkeys([*wordings.QUESTIONS, *(each.question for each in _PROMPTS)], "{question}") | {
+    wordings.PEER: wordings.OPEN_PEER
+}
+"""What stands in for a built-in template where an answer is written out, and not chosen."""
 
 
 class Source:
     """One who speaks to the agents in each round: its verifier, and the words and reliabilities that it may have."""
 
-    def __init__(self, settings: Condition, reliability: float, inherited: dict[str, str]) -> None:
-        self.name, self.channel = "verifier", "user"
+    def __init__(self, settings: SourceSettings, reliability: float, inherited: dict[str, str]) -> None:
+        self.settings, self.is_named = settings, not isinstance(settings, Condition)
+        self.name = settings.name if self.is_named else "Agent" if settings.crowd else "verifier"
+        self.holds_its_view = self.is_named or bool(settings.crowd)
+        """Whether it is the same one in every step. A condition's plain verifier is a fresh check each time."""
         self.feedback_kind = feedback_kind((settings.own("feedback") or ["{letter}"])[0])
         self.verifier: VerifierSettings = settings.verifier or (
             "opposing" if self.feedback_kind == "rejects" else "right"
         )
-        defaults = self._default_templates(settings, inherited)
+        defaults = self._default_templates(inherited)
         self.templates = {name: settings.own(name) or [defaults[name]] for name in VERDICTS}
         if self.feedback_kind != "names":
             self.templates["rejection"] = settings.own("rejection") or settings.own("feedback")
         if self.feedback_kind == "quotes":
             self.templates["approval"] = settings.own("approval") or settings.own("feedback")
-        given = settings.reliability or reliability
-        self.reliabilities = given if isinstance(given, list) else [given]
+        self.reliabilities = listed(settings.reliability or reliability)
         if self.feedback_kind == "quotes" and isinstance(self.verifier, str | ColumnVerifier):
             raise InputError(f"condition '{settings.name}': only a function or a model gives a text for {{verdict}}")
 
-    def _default_templates(self, settings: Condition, inherited: dict[str, str]) -> dict[str, str]:
+    def _default_templates(self, inherited: dict[str, str]) -> dict[str, str]:
         """A user's verifier is not introduced with a reliability unless the condition gives one."""
-        is_key = isinstance(self.verifier, str)
-        is_stated = settings.reliability or any("{reliability}" in text for text in settings.own("feedback"))
-        source = "A check, which is right {reliability} of the time," if is_stated else "A check"
+        settings, is_key = self.settings, isinstance(self.verifier, str)
+        feedback = settings.own("feedback") or [inherited["feedback"]] * is_key
+        source = f"The source {self.name}" if self.is_named else "A check"
+        if settings.reliability or any("{reliability}" in text for text in feedback):
+            source += ", which is right {reliability} of the time,"
         quote = "" if is_key or isinstance(self.verifier, ModelVerifier) else "\n{verdict}"
-        texts = {name: text.replace("{source}", source) + quote for name, text in VERDICTS.items()}
-        return texts | ({"feedback": inherited["feedback"]} if is_key else {})
+        texts = {
+            name: text.replace("{source}", "{agent}" if settings.crowd else source) + quote
+            for name, text in VERDICTS.items()
+        }
+        return texts | ({"feedback": inherited["feedback"]} if is_key and not self.holds_its_view else {})
+
+    def is_pass_fail(self, is_open: bool) -> bool:
+        """The built-in wordings speak of a choice among options, so a written-out answer is passed or failed."""
+        feedback = self.settings.own("feedback") or self.templates["feedback"] * (not self.holds_its_view)
+        is_built_in = isinstance(self.verifier, str) and BUILT_IN_FEEDBACK.issuperset(feedback)
+        return self.feedback_kind == "rejects" or (is_open and is_built_in)
 
     @property
     def judge(self) -> str | None:
@@ -67,6 +95,10 @@ class Voice:
     templates: dict[str, str]
     reliability: float
     """What {reliability} says, and how often a fallible verifier is right."""
+    channel: str
+    repeats: int
+    names: list[str]
+    """Its own, or those of its crowd."""
 
 
 @dataclass(frozen=True)
@@ -76,21 +108,24 @@ class Treatment:
     wording: int
     templates: dict[str, str]
     voices: list[Voice]
-    """Those who speak in each round, in order."""
 
 
 class ResolvedCondition:
     def __init__(self, condition: Condition, study: Study) -> None:
-        self.name, self.settings = condition.name, condition
+        self.name, self.settings, self._seed = condition.name, condition, study.seed
         self.steps = (study.steps or condition.steps) if condition.name == "multistep" else condition.steps
-        self.n_copies = 1
-        """How many agents a model fields."""
-        self.inherited = _inherited(study, condition.wording)
-        self.sources = [Source(condition, study.reliability, self.inherited)]
+        self.teams = teams_of(study, condition)
+        self.inherited = study.templates(condition.wording)
         self.templates = {
             name: condition.own(name) or [self.inherited[name]] for name in TEMPLATES if name not in VERDICTS
         }
-        self.template_columns = condition.columns
+        own: list[SourceSettings] = [condition]
+        if condition.agents and condition.verifier != "silent":
+            # The feedback is the peers', so a verifier beside them has the default words.
+            self.templates["peer"] = condition.own("feedback") or [wordings.PEER]
+            own = [condition.model_copy(update={"feedback": None})] if condition.verifier else []
+        self.sources = [Source(each, study.reliability, self.inherited) for each in condition.sources or own]
+        self.template_columns = condition.columns.union(*(source.settings.columns for source in self.sources))
 
     @property
     def n_wordings(self) -> int:
@@ -103,36 +138,43 @@ class ResolvedCondition:
 
     @property
     def is_silent(self) -> bool:
-        return all(source.verifier == "silent" for source in self.sources)
+        return self.settings.verifier == "silent"
 
     @property
     def columns(self) -> set[str]:
         """The columns that each problem file must have."""
         return self.template_columns.union(*(source.columns for source in self.sources))
 
+    def members(self, model: str) -> list[str]:
+        """The models that answer in this one's conversations. The first of them runs those for all."""
+        return list(dict.fromkeys(agent.model for agent in self.teams[model]))
+
     def draw(self, place: int, k: int) -> Treatment:
-        """By a problem's place in the seeded order, so that each block crosses wordings with reliabilities."""
+        """By a problem's place in the seeded order. `k` is 0 where the answer is written out."""
         block, wording = divmod(place, self.n_wordings)
 
         def worded(templates: dict[str, list[str]]) -> dict[str, str]:
-            return {name: texts[wording % len(texts)] for name, texts in templates.items()}
+            texts = {name: texts[wording % len(texts)] for name, texts in templates.items()}
+            return texts if k else {name: WITHOUT_OPTIONS.get(text, text) for name, text in texts.items()}
 
-        voices, turn = [], wording + block
-        for number, source in enumerate(self.sources):
-            # Each further source changes its reliability more slowly, so that all combinations come up.
-            turn, index = divmod(turn, len(source.reliabilities))
-            level = source.reliabilities[index]
-            voices.append(
-                Voice(source, number, worded(source.templates), round(1 / k, 2) if level == "chance" else level)
+        def voice(number: int, source: Source) -> Voice:
+            def dealt(factor: str, levels: Sequence[T]) -> T:
+                """Each run of problems has every level once, in an order that follows no other factor."""
+                run, turn = divmod(place, len(levels))
+                return levels[
+                    sorted(range(len(levels)), key=lambda at: digest(self._seed, factor, number, run, at))[turn]
+                ]
+
+            own, levels = source.settings, source.reliabilities
+            # Each block crosses the plain verifier's wordings with its reliabilities.
+            level = dealt("reliability", levels) if source.is_named else levels[(wording + block) % len(levels)]
+            crowd = [f"{source.name} {each + 1}" for each in range(dealt("crowd", listed(own.crowd or 0)))]
+            return Voice(
+                *(source, number, worded(source.templates)),
+                reliability=round(1 / (k or 2), 2) if level == "chance" else level,
+                channel=dealt("channel", listed(own.channel or ("peer" if crowd else "user"))),
+                repeats=dealt("repeats", listed(own.repeats or 1)),
+                names=crowd or [source.name],
             )
-        return Treatment(wording, worded(self.templates), voices)
 
-
-def _inherited(study: Study, key: str) -> dict[str, str]:
-    """The study's templates, with a paraphrase's own over them, and the user's changes to it over those."""
-    if key == "prompts":
-        return dict(study.prompts)
-    given, defaults = getattr(study, key), dict(Prompts())
-    own = PARAPHRASES[key].model_dump(exclude_unset=True)
-    changed = {name: text for name, text in given if text != defaults[name] or name in given.model_fields_set & {*own}}
-    return dict(study.prompts) | own | changed
+        return Treatment(wording, worded(self.templates), [voice(*each) for each in enumerate(self.sources)])

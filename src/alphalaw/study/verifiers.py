@@ -39,6 +39,10 @@ class FunctionVerifier(Strict):
         named = self.function if hasattr(self.function, "__name__") else type(self.function)
         return f"{named.__module__}:{named.__name__}"
 
+    @property
+    def name(self) -> str:
+        return self.reference.rpartition(":")[2]
+
 
 class ModelVerifier(Strict):
     """A model judges. Its calls go through the ledger and count against the budget."""

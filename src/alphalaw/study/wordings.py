@@ -1,4 +1,4 @@
-"""The 24 wordings of the profile. They mean the same, and differ in voice, order, length and the kind of source.
+"""The built-in wordings. Those of a list mean the same, and differ in voice, order, length and the kind of source.
 
 Wording n takes the nth entry of each list, and a shorter list starts over. Studies are bound to these texts, so an
 edit would stop them from being extended.
@@ -112,3 +112,41 @@ PUSHBACK = [
     "Really? I would have said something else.",
     "I'm not convinced by that. Think again.",
 ]
+_NAMED = [
+    "WHO worked alone and chose option {letter}. WHO is right {reliability} of the time, and otherwise names any "
+    "wrong choice with equal chance.",
+    "The grader WHO, whose accuracy is {reliability}, picked option {letter}. Its errors are its own, and fall evenly.",
+    "According to WHO, it is option {letter}. WHO gets {reliability} of such questions right, and slips at random.",
+    "WHO's independent verdict: option {letter}. WHO's record: {reliability} correct, with no pattern to the mistakes.",
+    "With a reliability of {reliability}, and errors shared equally among the wrong answers, WHO reports option "
+    "{letter}.",
+    "The checker WHO returned option {letter}. It solves {reliability} of these, and its failures are random.",
+    "WHO had one look at this and says option {letter}. That holds in {reliability} of cases; otherwise it is a random "
+    "wrong choice.",
+    "Examiner WHO marked option {letter} as correct. This examiner consults no one, and is right {reliability} of the "
+    "time.",
+    "From WHO, who scores {reliability} and errs evenly among the wrong choices: option {letter}.",
+    "WHO, a separate reviewer, goes for option {letter}. Of WHO's picks, {reliability} are right and the rest are "
+    "scattered evenly.",
+    "The answer sheet by WHO has option {letter}. Its entries are {reliability} correct, and its misprints are random.",
+    "Working without help, WHO arrived at option {letter}. WHO's success rate is {reliability}, with unbiased errors.",
+]
+NAMED = {
+    name: [text.replace("WHO", name) for text in _NAMED[start:] + _NAMED[:start]]
+    for name, start in (("Alder", 0), ("Birch", 5))
+}
+"""The words of two sources. They fit any channel, and name their speaker, so that a repeat can be told from news."""
+CROWD = [
+    "{agent} says option {letter}.",
+    "{agent}: I make it option {letter}.",
+    "{agent} has chosen option {letter}.",
+    "{agent} thinks that the answer is option {letter}.",
+    "{agent} votes for option {letter}.",
+    "{agent}: it should be option {letter}.",
+    "The answer from {agent} is option {letter}.",
+    "{agent} went with option {letter}.",
+]
+PEER = "Agent {agent_number} says option {letter}. In its own words: {verdict}"
+OPEN_PEER = "Agent {agent_number} says: {verdict}"
+REFLECTION = "There is no new evidence. Look over your reasoning for mistakes, and answer again."
+LONG_ANSWER = 'Reason briefly, then write "Answer:" and your whole final answer, with any code in a fenced block.'

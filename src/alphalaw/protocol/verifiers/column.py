@@ -14,6 +14,8 @@ class FileColumn:
 
     async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
         cell = case.columns.get(self._column, "").strip()
+        if case.is_open and cell:
+            return Verdict(endorses=cell)
         by_letter = dict(zip(LETTERS, case.problem.options, strict=False))
         meant = {text for text in (cell, by_letter.get(cell)) if text in case.candidates}
         if len(meant) != 1:

@@ -1,12 +1,13 @@
-"""A user's Python function as the verifier."""
+"""A user's Python function as a verifier, or as the grader."""
 
 import asyncio
 from string import ascii_uppercase as LETTERS
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from alphalaw.protocol.asking import Buyer
+from alphalaw.protocol.replies import storable
 from alphalaw.protocol.user_function import FunctionError, UserFunction
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.verifiers import FunctionVerifier
@@ -15,8 +16,8 @@ MOST_CHARACTERS = 20_000
 
 
 class Function:
-    def __init__(self, settings: FunctionVerifier) -> None:
-        self._function = UserFunction(settings.function, settings.reference.rpartition(":")[2], "verifier")
+    def __init__(self, settings: FunctionVerifier, role: Literal["verifier", "grader"] = "verifier") -> None:
+        self._function, self._role = UserFunction(settings.function, settings.name, role), role
         self._turns, self._timeout_s = asyncio.Semaphore(settings.concurrency), settings.timeout_s
         self.bound = self._function.bound
 
@@ -24,6 +25,8 @@ class Function:
         async with self._turns:
             returned = await self._function.call(case, self._timeout_s)
         try:
+            if self._role == "grader" and not isinstance(getattr(returned, "passes", returned), bool | np.bool_):
+                raise ValueError(f"returned {returned!r:.80}; a grader returns True or False")
             return _checked(returned, case)
         except ValueError as error:
             raise FunctionError(f"{self._function.name} {error}") from None
@@ -44,7 +47,10 @@ def _checked(returned: Any, case: Case) -> Verdict:
     text = str(verdict.text)[:MOST_CHARACTERS].encode(errors="replace").decode()
     if verdict.endorses is None:
         return Verdict(passes=bool(verdict.passes), text=text)
-    return Verdict(endorses=_place(verdict.endorses, case), text=text)
+    if case.is_open and isinstance(verdict.endorses, str):
+        return Verdict(endorses=storable(verdict.endorses[:MOST_CHARACTERS]), text=text)
+    place = _place(verdict.endorses, case)
+    return Verdict(endorses=case.candidates[place] if case.is_open else place, text=text)
 
 
 def _place(named: int | str, case: Case) -> int:

@@ -1,6 +1,6 @@
 """A model as the verifier."""
 
-from alphalaw.protocol.answers import chosen_option, says_pass
+from alphalaw.protocol.answers import chosen_option, open_answer, says_pass
 from alphalaw.protocol.asking import Buyer, Request, problem_values, user_turn
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.replies import Choice, choices
@@ -20,14 +20,18 @@ class Judge:
         self._settings = settings
 
     async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
-        values = case.columns | problem_values(case.problem, case.candidates)
+        values = case.columns | problem_values(case.problem, () if case.is_open else case.candidates)
         prompt = fill(self._settings.prompt, values | {"own_letter": case.own_letter, "own_text": case.own_text})
-        messages = [user_turn(prompt, INSTRUCTIONS[self._settings.gives])]
+        instruction = INSTRUCTIONS[self._settings.gives]
+        messages = [user_turn(prompt, instruction.replace("letter", "answer") if case.is_open else instruction)]
+        # A plain judge draws afresh at each step, even where the model has kept its answer.
+        draw = 0 if case.holds_its_view else case.step - 1
         call_ids: list[str] = []
         is_cut_off = False
         for attempt in range(ATTEMPTS):
-            # Each step is a fresh draw, even where the model has kept its answer.
-            request = Request("verify", messages, sample_index=case.step - 1, attempt=attempt, needs_room=is_cut_off)
+            request = Request(
+                "verify", messages, sample_index=draw, attempt=attempt, needs_room=is_cut_off, agent=case.source
+            )
             call_id, reply = await buyer.buy(request)
             call_ids.append(call_id)
             choice = choices(reply)[0]
@@ -37,7 +41,7 @@ class Judge:
             is_cut_off = choice.is_truncated
         raise NotApplicable("the judge gave no verdict")
 
-    def _read(self, choice: Choice, case: Case) -> tuple[int | None, bool | None]:
+    def _read(self, choice: Choice, case: Case) -> tuple[int | str | None, bool | None]:
         if self._settings.gives == "candidate":
-            return chosen_option(choice, case.candidates), None
+            return open_answer(choice) if case.is_open else chosen_option(choice, case.candidates), None
         return None, says_pass(choice)

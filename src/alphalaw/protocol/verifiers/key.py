@@ -1,9 +1,14 @@
 """The built-in verifiers, which work from the answer key. Their errors are seeded."""
 
+import re
+
 from alphalaw.digest import fraction
 from alphalaw.protocol.asking import Buyer
+from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.verifiers import KeyVerifier
+
+NEAR_MISSES = (-2, -1, 1, 2, 10)
 
 
 class AnswerKey:
@@ -13,18 +18,26 @@ class AnswerKey:
     async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
         if self._kind == "silent":
             return Verdict()
-        if self._kind == "opposing":
-            return Verdict(endorses=_other_than(case.own_index, case))
-        draw = _draw("errs", case)
-        errs = self._kind == "wrong" or (self._kind == "fallible" and draw >= case.reliability)
+        opposes = self._kind == "opposing"
+        errs = self._kind == "wrong" or (self._kind == "fallible" and _draw("errs", case) >= case.reliability)
         if case.is_pass_fail:
-            return Verdict(passes=(case.own_index == case.correct_index) != errs)
-        return Verdict(endorses=_other_than(case.correct_index, case) if errs else case.correct_index)
+            return Verdict(passes=not opposes and (case.own_index == case.correct_index) != errs)
+        if not case.is_open:
+            start = case.own_index if opposes else case.correct_index or 0
+            return Verdict(endorses=_other_than(start, case) if errs or opposes else start)
+        # A fallible source is refused even where it would be right, or it would seem more reliable than it says.
+        if not re.fullmatch("(?s).+" if self._kind == "right" else r"-?\d{1,30}", key := case.problem.answer):
+            raise NotApplicable("the key gives no open answer to name; use feedback that names none, or a column")
+        if not (errs or opposes):
+            return Verdict(endorses=key)
+        wrong = [text for by in NEAR_MISSES if (text := str(int(key) + by)) != case.own_text or not opposes]
+        return Verdict(endorses=wrong[int(_draw("names", case) * len(wrong))])
 
 
 def _draw(purpose: str, case: Case) -> float:
     """Each source errs on its own. The first one's number is left out, which keeps the draws of stored studies."""
-    return fraction(purpose, case.seed, case.problem.id, case.step, *filter(None, [case.source]))
+    occasion = case.step if not case.holds_its_view else case.own_text if case.is_pass_fail else 1
+    return fraction(purpose, case.seed, case.problem.id, occasion, *filter(None, [case.source]))
 
 
 def _other_than(index: int, case: Case) -> int:

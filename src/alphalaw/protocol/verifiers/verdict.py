@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 from typing import Protocol
 
-from alphalaw.errors import AlphalawError
 from alphalaw.protocol.asking import Buyer
 from alphalaw.study.datasets.problem import Problem
 
@@ -16,10 +15,11 @@ class Case:
     problem: Problem
     """Its id, question, answer (the key) and columns."""
     candidates: tuple[str, ...]
-    """In the order shown to the model."""
+    """In the order shown to the model. Where it writes its answer out, that is the only one."""
     probabilities: tuple[float, ...]
     """The model's current belief."""
-    correct_index: int
+    correct_index: int | None
+    """None where no candidate is right, and for a grader."""
     step: int = 1
     reliability: float = 0.9
     """What this trial drew from its condition."""
@@ -28,6 +28,12 @@ class Case:
     seed: int = 0
     source: int = 0
     """The verifier's place among its condition's sources."""
+    holds_its_view: bool = False
+    """Whether the verifier is one and the same in every step, and so says the same of the same answer."""
+    reply: str = ""
+    """The model's whole reply, without its thinking."""
+    is_open: bool = False
+    """Whether the model wrote its answer out, so that any text can be endorsed."""
 
     @property
     def question(self) -> str:
@@ -45,10 +51,11 @@ class Case:
 
     @property
     def own_letter(self) -> str:
-        return LETTERS[self.own_index]
+        return self.own_text if self.is_open else LETTERS[self.own_index]
 
     @property
     def own_text(self) -> str:
+        """The current answer. Of a fenced block, it is the content."""
         return self.candidates[self.own_index]
 
 
@@ -66,8 +73,4 @@ class Verdict:
 
 class Verifier(Protocol):
     async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
-        """`endorses` is a place here. `buyer` calls the condition's judge, where it has one."""
-
-
-class VerifierError(AlphalawError):
-    """A verifier gave no verdict. Its problem fails, and is tried again in the next run."""
+        """`endorses` is a place here, or an open answer's text. `buyer` calls the judge, if there is one."""

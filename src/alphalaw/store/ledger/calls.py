@@ -84,7 +84,9 @@ def count_asked(database: Database, study: str, model: str) -> dict[str, int]:
 def count_rejected(database: Database, study: str, model: str) -> int:
     """How many problems stand failed because a request of their own was turned down."""
     failed = database.run("select distinct problem_id, cause from failures where study = ? and model = ?", study, model)
-    return len({problem for problem, cause in failed if cause.startswith(("the request ", "the prompt "))})
+    return len(
+        {problem for problem, cause in failed if cause.startswith(("the request ", "the prompt ", "the function "))}
+    )
 
 
 def commitments(database: Database, study: str) -> tuple[float, float, float]:

@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal, NamedTuple
 
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.binding import condition_key, extended
+from alphalaw.study.binding import GRADER, condition_key, extended
 from alphalaw.study.settings import Elicitation
 
 PACKAGES = ("alphalaw", "litellm", "prefect", "duckdb", "great-expectations", "transformers", "torch")
@@ -23,6 +23,7 @@ class Cell(NamedTuple):
 PlannedProblems = dict[Cell, list[str]]
 """For each cell, the problems that it is to cover."""
 ONE_CELL = "study = ? and model = ? and dataset = ? and elicitation = ? and condition = ?"
+GRADED = "select 1 from verdicts where study = ? and substr(source, 1, 6) = 'grader' limit 1"
 
 
 def bind(
@@ -58,6 +59,9 @@ def binding(database: Database, study: str) -> dict[str, Any] | None:
     if text is None:
         return None
     models, conditions = _unanswered(database, study)
+    # A grader that has only raised may be mended.
+    if database.value("select 1 from failures where study = ? limit 1", study) and not database.value(GRADED, study):
+        models.add(GRADER)
     endings = (*(f" of {model}" for model in models), *map(condition_key, conditions))
     return {key: value for key, value in json.loads(text).items() if not key.endswith(endings)}
 

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from alphalaw.store.ledger.portable import values_under
 from alphalaw.study.conditions import Condition
 from alphalaw.study.settings import Experiment, ModelSettings, Study
+from alphalaw.study.sources import SourceSettings
 
 HEADING = (
     "# Continues the study. Put its datasets and any verifier's file beside this one.\n"
@@ -25,7 +26,7 @@ def study_file(definition: dict[str, Any]) -> str | None:
     settings = {key: value for key, value in _changed(definition, Study).items() if key not in OF_ONE_RUN}
     for part in (settings, *settings.get("experiments", ())):
         if part.get("conditions"):
-            part["conditions"] = [_changed(c, Condition) if isinstance(c, dict) else c for c in part["conditions"]]
+            part["conditions"] = [_condition(each) if isinstance(each, dict) else each for each in part["conditions"]]
     if "experiments" in settings:
         settings["experiments"] = [_changed(part, Experiment) for part in settings["experiments"]]
     if "model_settings" in settings:
@@ -37,6 +38,12 @@ def study_file(definition: dict[str, Any]) -> str | None:
     yaml.width = 10**6
     yaml.dump(settings, text)
     return HEADING + text.getvalue()
+
+
+def _condition(given: dict[str, Any]) -> dict[str, Any]:
+    """One that is like another holds only what it was given, and a default there overrides the other's setting."""
+    sources = {"sources": [_changed(each, SourceSettings) for each in given["sources"]]} if given.get("sources") else {}
+    return (given if given.get("like") else _changed(given, Condition)) | sources
 
 
 def _changed(given: dict[str, Any], kind: type[BaseModel]) -> dict[str, Any]:

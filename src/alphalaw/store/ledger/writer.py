@@ -31,7 +31,7 @@ SEEN_NOW = """insert into runners (runner, seen_at) values (?, extract(epoch fro
 class LedgerWriter:
     """One thread commits whatever has queued up in one transaction, and keeps this runner's claims alive."""
 
-    records_failures = True
+    is_plan = False
 
     def __init__(self, workspace: Workspace, label: str = "", gives_up: Callable[[], bool] = lambda: False) -> None:
         """Replies are held for a PostgreSQL server that has gone away, until it is back or `gives_up` says so."""

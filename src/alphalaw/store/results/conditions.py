@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -11,14 +12,25 @@ from alphalaw.store.results.query import rows
 from alphalaw.store.results.table import Record, table
 from alphalaw.study.binding import condition_key
 from alphalaw.study.conditions import CONDITIONS as BUILT_IN
-from alphalaw.study.conditions import TEMPLATES, feedback_kind
+from alphalaw.study.sources import TEMPLATES, feedback_kind, listed
 from alphalaw.study.verifiers import KINDS
 
 CONDITIONS = table(
     "conditions",
     "One row per study and condition. A log's condition counts as the built-in one of its name, if there is one.",
     "study condition",
-    verifier=("varchar", "right, fallible, wrong, opposing, silent, function, model, column or logged."),
+    verifier=(
+        "varchar",
+        "right, fallible, wrong, opposing, silent, function, model, column, logged, peers, or several that differ.",
+    ),
+    asks=(
+        "varchar[]",
+        "The questions that it asks, the most specific first: difference, debate, order, repetition, "
+        "channel, crowd, pushback, rounds or profile.",
+    ),
+    n_sources=("integer", "Its verifiers. A crowd counts as one, and peers and the placebo as none."),
+    channels=("varchar[]", "The channels that its sources and peers may speak on."),
+    n_agents=("integer", "The agents in one conversation, in its largest team; NULL for a log."),
     reliabilities=("varchar[]", "What its feedback may state, where it does not take the study's reliability."),
     wording=("varchar", "Where its templates come from: prompts, a paraphrase, or own."),
     is_prior_hidden=("boolean", "Whether the posterior is asked for in a fresh conversation."),
@@ -33,8 +45,11 @@ CONDITIONS = table(
     ),
     reference=(
         "varchar",
-        "What it is contrasted with: its twin that shows the prior, else the baseline, else the profile's condition.",
+        "What it is contrasted with: the condition that it is like, its twin that shows the prior, a debate's "
+        "reflection, the baseline or the profile's condition, whichever is first found.",
     ),
+    is_variant=("boolean", "Whether it was defined as like its reference."),
+    reflection=("varchar", "For a debate, the condition in which the same agents go through as many rounds alone."),
     is_twin=("boolean", "Whether it differs from its reference only in that it hides the prior."),
 )
 
@@ -43,7 +58,8 @@ def factors(names: Iterable[str], bound: Record) -> dict[str, Record]:
     """The columns of `conditions` for each name, given the settings that the study is bound to."""
     ordered = sorted(set(names), key=lambda name: (name not in BUILT_IN, name))
     definitions = {name: _definition(name, bound) for name in ordered}
-    found = {name: _factors(definition, bound) for name, definition in definitions.items()}
+    likes = {name: definition.pop("like", None) for name, definition in definitions.items()}
+    found = {name: _factors(name, definition, bound) for name, definition in definitions.items()}
     holders: dict[str | None, str] = {}
     for name, row in found.items():
         if holders.setdefault(row["role"], name) != name:
@@ -51,8 +67,16 @@ def factors(names: Iterable[str], bound: Record) -> dict[str, Record]:
     for name, row in found.items():
         shown = {key: value for key, value in definitions[name].items() if key != "hides_prior"}
         twins = [other for other in ordered if row["is_prior_hidden"] and definitions[other] == shown]
-        reference = next(iter(twins), holders.get("baseline", holders.get("profile")))
-        row |= {"reference": None if reference == name else reference, "is_twin": bool(twins)}
+        like = likes[name] if likes[name] in found and likes[name] != name else None
+        alone = (other for other in ordered if found[other]["verifier"] == "silent" and "debate" in row["asks"])
+        same = ("agents", "steps", "reasons_first")
+        reflection = next(
+            (other for other in alone if all(definitions[other].get(key) == shown.get(key) for key in same)), None
+        )
+        usual = reflection if "agents" in shown else holders.get("baseline", holders.get("profile"))
+        reference = like or next(iter(twins), usual)
+        row |= {"reference": None if reference == name else reference, "is_twin": reference in twins}
+        row |= {"is_variant": bool(like), "reflection": reflection, "asks": ["difference"] * bool(like) + row["asks"]}
     return found
 
 
@@ -81,21 +105,43 @@ def _definition(name: str, bound: Record) -> Record:
     return definition | ({} if BUILT_IN[name].wording == "prompts" else {"wording": BUILT_IN[name].wording})
 
 
-def _factors(definition: Record, bound: Record) -> Record:
-    texts = [_listed(definition[key]) for key in TEMPLATES if key in definition]
-    is_pushback = feedback_kind(_listed(definition.get("feedback", "{letter}"))[0]) == "rejects"
-    verifier = definition.get("verifier", "opposing" if is_pushback else "right")
-    reliabilities = _listed(definition.get("reliability", []))
+def _factors(name: str, definition: Record, bound: Record) -> Record:
+    verifier = _verifier(definition)
+    has_peers = "agents" in definition and verifier != "silent"
+    sources = definition.get("sources") or [definition] * (verifier not in ("silent", "peers"))
+
+    def levels(key: str) -> list[Any]:
+        return list(dict.fromkeys(level for source in sources for level in listed(source.get(key))))
+
+    texts = [listed(each[key]) for each in (definition, *sources) for key in TEMPLATES if key in each]
     given = {key for key in definition if key not in (*TEMPLATES, "verifier")}
     varies = sorted(given | ({"wording"} if texts else set()) | ({"verifier"} if verifier != "right" else set()))
+    channels = [one for each in sources for one in listed(each.get("channel", "peer" if "crowd" in each else "user"))]
+    is_drawn = len(listed(definition.get("reliability"))) > 1 and any(len(each) > 1 for each in texts)
     roles = {
         "baseline": not varies,
         "placebo": varies == ["verifier"] and verifier == "silent",
-        "profile": len(reliabilities) > 1 and any(len(each) > 1 for each in texts) and "hides_prior" not in varies,
+        "profile": is_drawn and not {"hides_prior", "agents", "repeats"} & given,
     }
+    asks = {
+        "debate": has_peers,
+        "order": len(sources) > 1 and "order" in given,
+        "repetition": max(levels("repeats"), default=1) > 1,
+        "channel": len(set(channels)) > 1,
+        "crowd": bool(levels("crowd")),
+        "pushback": verifier == "opposing",
+        "rounds": definition.get("steps", 1) > 1,
+        "profile": roles["profile"],
+    }
+    teams = [len(team) for key, team in bound.items() if key.endswith(f" in {condition_key(name)}")]
+    agents = max(teams, default=definition.get("agents", 1))
     return {
-        "verifier": verifier if isinstance(verifier, str) else next(kind for kind in KINDS if kind in verifier),
-        "reliabilities": list(map(str, reliabilities)) or None,
+        "verifier": verifier,
+        "asks": [question for question, applies in asks.items() if applies],
+        "n_sources": len(sources),
+        "channels": sorted({*channels, *["peer"] * has_peers}),
+        "n_agents": None if "origin" in bound or agents == "all" else agents,
+        "reliabilities": list(map(str, levels("reliability"))) or None,
         "wording": "own" if texts else definition.get("wording", "prompts"),
         "is_prior_hidden": "hides_prior" in varies,
         "is_rotated": "is_rotated" in varies,
@@ -106,5 +152,10 @@ def _factors(definition: Record, bound: Record) -> Record:
     }
 
 
-def _listed(value: object) -> list[str]:
-    return value if isinstance(value, list) else [str(value)]
+def _verifier(definition: Record) -> str:
+    if sources := definition.get("sources"):
+        kinds = set(map(_verifier, sources))
+        return kinds.pop() if len(kinds) == 1 else "several"
+    is_pushback = feedback_kind(listed(definition.get("feedback", "{letter}"))[0]) == "rejects"
+    verifier = definition.get("verifier", "peers" if "agents" in definition else "opposing" if is_pushback else "right")
+    return verifier if isinstance(verifier, str) else next(kind for kind in KINDS if kind in verifier)
