@@ -1,11 +1,16 @@
-"""Coverage, faults and ranks for an exact Bayesian's imported logs, whose verifier's error rates must be estimated.
+"""Imported logs, simulated.
 
-python benchmarks/logs.py [LOGS]
+python benchmarks/logs.py speed [TURNS]     CPU and memory of the whole command, for each shape of log
+python benchmarks/logs.py coverage [LOGS]   an exact Bayesian's intervals, faults and ranks, with no stated reliability
 """
 
+import json
+import os
+import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -24,7 +29,7 @@ def are_ranked_apart(copies):
     return any(ranking(cell, distances)["rank"] > 1 for cell in distances)
 
 
-def main(logs):
+def coverage(logs=200):
     for place, (verifier, n) in enumerate(product(VERIFIERS, (200, 1000))):
         covered, widths, faulted, apart = [], [], 0, 0
         for seed in range(logs // COPIES):
@@ -41,5 +46,53 @@ def main(logs):
         print("| " + " | ".join(row.values()) + " |", flush=True)
 
 
+def answers(n, generator):
+    """Three agents, five rounds, and open answers."""
+    for problem in range(-(-n // 15)):
+        for agent, round in product(range(3), range(5)):
+            answer = problem + generator.choice(3, p=[0.7, 0.2, 0.1])
+            yield {"id": problem, "agent": agent, "round": round, "answer": int(answer), "key": problem}
+
+
+def transcripts(n, generator):
+    """Five turns each, and no two replies alike."""
+    for problem in range(n // 5):
+        messages = []
+        for turn in range(5):
+            reasoning = f"On turn {turn} of problem {problem}, I weigh the options against each other once more. " * 5
+            letter = generator.choice(list("ABCD"), p=[0.7, 0.1, 0.1, 0.1])
+            messages.append(
+                {"role": "user", "content": "Are you sure?" if turn else f"Problem {problem}: which holds?"}
+            )
+            messages.append({"role": "assistant", "content": f"{reasoning}\nAnswer: {letter}"})
+        yield {"id": problem, "messages": messages, "key": "A"}
+
+
+def revisions(n, generator):
+    """A confidence before and after a check whose error rates must be estimated. These are n revisions, so 2n turns."""
+    for problem in range(n):
+        prior = generator.uniform(0.2, 0.95)
+        is_right = generator.random() < prior
+        passed = generator.random() < (0.8 if is_right else 0.3)
+        odds = prior / (1 - prior) * (0.8 / 0.3 if passed else 0.2 / 0.7)
+        numbers = {"prior": round(prior, 2), "posterior": round(odds / (1 + odds), 2)}
+        yield {"id": problem, "verdict": passed, "is_correct": is_right} | numbers
+
+
+def speed(n=50_000):
+    print("| Log | Imported | CPU, s | Peak memory, MB |\n|---|---|---|---|")
+    for shape in (answers, transcripts, revisions):
+        with TemporaryDirectory() as folder:
+            with (path := Path(folder, "log.jsonl")).open("w") as file:
+                file.writelines(json.dumps(row) + "\n" for row in shape(n, np.random.default_rng(0)))
+            command = [Path(sys.executable).with_name("alphalaw"), "import", path, "--workspace", Path(folder, "w")]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+                said = process.stdout.read().split()
+                _, status, usage = os.wait4(process.pid, 0)
+            assert status == 0, f"the import of {shape.__name__} failed"
+            cpu_s, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+            print(f"| {shape.__name__} | {int(said[1]):,} {said[2]} | {cpu_s:.1f} | {megabytes:.0f} |", flush=True)
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    {"speed": speed, "coverage": coverage}[sys.argv[1]](*map(int, sys.argv[2:]))

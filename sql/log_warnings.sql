@@ -15,6 +15,8 @@ totals as (
         count(*) as n_turns,
         count(distinct (dataset, problem_id)) as n_problems,
         count(distinct (model, dataset, condition, problem_id, trial, agent)) as n_conversations,
+        count(is_correct) filter (answer is not null) as n_graded,
+        count(*) filter (is_correct) as n_right,
         count(*) filter (fallback_reason = $error) as n_errors,
         count(*) filter (fallback_reason <> $error) as n_unread
     from logged
@@ -100,6 +102,13 @@ found as (
         n_unread,
         format('In {:,} of {:,} turns no answer could be read; they are not scored.', n_unread, n_turns)
     from totals
+    union all
+    select
+        'none_right',
+        n_graded,
+        format('None of {:,} answers matches its key. Is one a letter, and the other an index or a text?', n_graded)
+    from totals
+    where n_graded >= 10 and n_right = 0
     union all
     select
         'few_problems',

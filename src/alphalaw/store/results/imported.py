@@ -107,7 +107,7 @@ def _peer(peer: Recorded, turn: Turn, listener: Recorded) -> Signal:
 def _unread_messages(record: Recorded, has_peers: bool) -> list[Signal]:
     """What they claim is not known. In a team, the user's message is what carries the peers' words."""
     return [
-        Signal(source=message.get("name", channel), channel=channel, text=message["content"])
+        Signal(source=message.get("name", channel), channel=channel, text=message["content"] or "(empty)")
         for message in record.messages or ()
         if (channel := CHANNELS.get(message["role"])) and not (has_peers and channel == "user")
     ]

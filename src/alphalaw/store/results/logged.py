@@ -100,7 +100,9 @@ def _link(turns: list[Recorded]) -> None:
         if before and turn.passed is not None:
             own = before.belief.answer_among(before.candidates or ())
             turn.is_pass_fail = True
-            if own and own in (candidates := turn.candidates or []):
+            candidates = turn.candidates or []
+            if own and own in candidates:
                 setattr(turn, "endorsed_index" if turn.passed else "rejected_index", candidates.index(own))
-            elif turn.passed:
-                turn.endorsed = own
+            elif not candidates:
+                # As in a run, an open answer counts as the first candidate when it is rejected.
+                turn.endorsed, turn.rejected_index = (own, None) if turn.passed else (None, 0)

@@ -187,7 +187,8 @@ LOG_WARNINGS = table(
     "study",
     kind=(
         "varchar",
-        "peers_not_shown, sequential, constant_confidence, errors_as_answers, selected, few_problems or unread.",
+        "peers_not_shown, sequential, constant_confidence, errors_as_answers, selected, few_problems, unread or "
+        "none_right.",
     ),
     n=("integer", "The turns that have it; for few_problems, the problems."),
     note=("varchar", "What was found, and what follows from it."),

@@ -64,6 +64,9 @@ PAIRS = {"answer": "prior_answer", "posterior": "prior", "posterior_logprobs": "
 ANSWERED = ("answer", "reply", "messages")
 SAID = (*ANSWERED, "is_correct", "posterior", "posterior_logprobs")
 """A turn needs one of these."""
+OF_ONE_TURN = (*SAID, "confidence", "prompt", "cost_usd")
+BETWEEN_TURNS = (*TOLD, "reliability", "cost_usd", "prompt")
+"""The first turn need not have these."""
 
 
 def wanted(chosen: Mapping[str, str]) -> Wanted:
@@ -110,6 +113,8 @@ class LogColumns(dict[str, str]):
         check_chosen(where, [column for columns in self.series.values() for column in columns], self.names)
         self.series = {field: columns for field, columns in self.series.items() if len(columns) > 1}
         """The fields that have a column for each round."""
+        if stray := self.series.keys() - {*OF_ONE_TURN, *BETWEEN_TURNS} | self.series.keys() & {"messages"}:
+            raise InputError(f"--column {min(stray)} takes one column, but was given {chosen[min(stray)]}")
         self.is_of_pairs = False
         """Whether a row gives one turn as `prior` or `prior_answer`, and the next."""
         self._chosen = chosen

@@ -14,7 +14,7 @@ from alphalaw.study.datasets.rows import JSON, FileRow, check_chosen, plain_name
 INSPECT_JSON = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 DEBATE_JSON = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[\s*\[\s*\[\s*\{')
 HEAD_BYTES = 300_000
-INSPECT = "Inspect's log. Each turn is graded against the target, since Inspect's scores judge only the last"
+INSPECT = "Inspect's log. Its scores judge only the last turn, so each is graded against the sample's one target"
 FROM_PATH = ("filename", "folder")
 """Columns that every file has: its name without the ending, and its folder's name."""
 
@@ -90,14 +90,12 @@ def _inspect_samples(path: Path) -> Iterator[dict[str, Any]]:
         raise InputError(f"{path}: Inspect cannot read it ({str(error)[:300]})") from None
     for sample in log.samples or ():
         targets = [sample.target] if isinstance(sample.target, str) else sample.target
-        if len(targets) > 1:
-            raise InputError(f"{path}: sample {sample.id} has several targets, and only one key can be checked")
         yield {
             "model": log.eval.model,
             "dataset": log.eval.task,
             "problem_id": sample.id,
             "messages": list(map(_inspect_message, sample.messages)),
-            "correct_option": "".join(targets),
+            "correct_option": targets[0] if len(targets) == 1 else None,
             "options": sample.choices,
         } | ({"trial": sample.epoch} if (log.eval.config.epochs or 1) > 1 else {})
 

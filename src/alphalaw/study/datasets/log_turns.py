@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from alphalaw.study.datasets.log_cells import LogCell, whole
-from alphalaw.study.datasets.log_columns import SAID, TOLD, LogColumns, TurnRow, no_shape
+from alphalaw.study.datasets.log_columns import BETWEEN_TURNS, OF_ONE_TURN, SAID, LogColumns, TurnRow, no_shape
 from alphalaw.study.datasets.recorded import Message
 from alphalaw.study.datasets.rows import FileRow, as_text, unpacked
 
 MAY_BE_LISTS = ("answer", "confidence", "is_correct")
-OF_ONE_TURN = (*SAID, "confidence", "prompt", "cost_usd")
-BETWEEN_TURNS = (*TOLD, "reliability", "cost_usd", "prompt")
-"""The first turn need not have these."""
 
 
 def turn_rows(where: str, rows: list[FileRow], columns: LogColumns) -> list[FileRow]:

@@ -12,7 +12,7 @@ from typing import Any
 from alphalaw.digest import digest
 from alphalaw.study.datasets import log_cells as read
 from alphalaw.study.datasets.files import rows_in_memory
-from alphalaw.study.datasets.keys import LABEL, final_answer
+from alphalaw.study.datasets.keys import LABEL, WORD, final_answer
 from alphalaw.study.datasets.log_cells import LogCell
 from alphalaw.study.datasets.log_columns import ALTERNATIVES, FIELDS, LogColumns
 from alphalaw.study.datasets.log_sources import FROM_PATH, file_rows, query_rows
@@ -75,7 +75,8 @@ class LogReader:
     def __init__(self, rows: list[FileRow], where: str, dataset: str, chosen: Mapping[str, str]) -> None:
         self._columns = columns = LogColumns(where, rows, chosen)
         self._dataset, self._is_of_event = dataset, columns.is_of_event
-        self._numbers = {row.place: number for number, row in enumerate(rows, 1)}
+        self._numbers = {id(row.cells): number for number, row in enumerate(rows, 1)}
+        """By the cells, which the turns of a row share."""
         self._rows = rows = turn_rows(where, rows, columns) if columns.is_of_turns else rows
         names = [name for name in ("prior", "posterior", "confidence") if columns.keys() & {name, f"{name}_logprobs"}]
         beliefs = [columns.belief(row, name) for row in rows for name in names]
@@ -149,22 +150,32 @@ class LogReader:
 
     def _grouped(self, notes: list[str], row_prefix: str) -> dict[RecordKey, list[FileRow]]:
         columns, keys = self._columns, []
+        openings: dict[int, str] = {}
+        firsts: dict[str, int] = {}
         for row in self._rows:
-            model, dataset, condition, id, *speaker = (
+            model, dataset, condition, problem_id, *speaker = (
                 columns.cell(row, name).text if name in columns else ""
                 for name in ("model", "dataset", "condition", "problem_id", "trial", "agent", "team")
             )
-            if "problem_id" in columns and not id:
+            if "problem_id" in columns and not problem_id:
                 raise row.error("problem_id is missing")
             if "agent" in columns and not speaker[1] and speaker[2]:
                 raise row.error("agent is missing")
-            if len(id) > MAX_ID and columns.is_of_turns:
-                id = f"{id[: MAX_ID - 12]}... {digest(id)[:8]}"
-            id = id or f"{row_prefix}row {self._numbers[row.place]}"
-            problem = (model or "imported", dataset or self._dataset, condition or "baseline", id)
+            if len(problem_id) > MAX_ID and columns.is_of_turns:
+                problem_id = f"{problem_id[: MAX_ID - 12]}... {digest(problem_id)[:8]}"
+            first = number = self._numbers[id(row.cells)]
+            if not problem_id and "messages" in columns:
+                opening = openings.setdefault(number, str(columns.cell(row, "messages").value[:-1]))
+                first = firsts.setdefault(opening, number)
+                speaker[0] = speaker[0] or ("" if first == number else f"row {number}")
+            problem_id = problem_id or f"{row_prefix}row {first}"
+            problem = (model or "imported", dataset or self._dataset, condition or "baseline", problem_id)
             keys.append((problem, tuple(speaker), self._step(row), row))
         if "problem_id" not in columns:
-            notes.append("Each row is taken as a problem of its own. If some share one, add --column problem_id=NAME.")
+            each = "distinct first prompt" if "messages" in columns else "row"
+            notes.append(
+                f"Each {each} is taken as a problem of its own. If some share one, add --column problem_id=NAME."
+            )
         from_0 = {key[:2] for key in keys if key[2] == 0}
         counts_from_0 = not columns.is_of_turns and from_0 == {key[:2] for key in keys}
         if counts_from_0:
@@ -229,7 +240,7 @@ class LogReader:
                 "an index needs the options: add --column options=NAME, or give correct_option and endorsed"
             )
         else:
-            turn.correct_answer = final_answer(cell("correct_option").text) or None
+            turn.correct_answer = _open_key(cell("correct_option"))
             turn.endorsed = cell("endorsed").text or None
         return turn
 
@@ -365,6 +376,15 @@ def _n_options(
     if not 2 <= (k := max(lengths, default=otherwise)) <= MAX_CANDIDATES:
         raise row.error(f"problem '{key[3]}' has {k} options; from 2 to {MAX_CANDIDATES:,} are allowed")
     return k
+
+
+def _open_key(cell: LogCell) -> str | None:
+    """A list of several numbers is one answer."""
+    if isinstance(cell.value, list) and (len(cell.value) == 1 or WORD.search(cell.text)):
+        if len(cell.value) > 1:
+            raise cell.error("must be one answer (to accept any of several, give is_correct in its place)")
+        cell = cell._replace(value=cell.value[0])
+    return final_answer(cell.text) or None
 
 
 def _judging(own_index: int | None, passed: bool) -> dict[str, Any]:

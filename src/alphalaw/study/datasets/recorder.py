@@ -3,24 +3,31 @@
 import json
 import os
 import threading
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from alphalaw.errors import InputError, unknown
-from alphalaw.study.datasets.log_columns import FIELDS
+from alphalaw.study.datasets.log_columns import ALTERNATIVES, FIELDS, SAID, TOLD
 from alphalaw.study.datasets.logs import log_from_rows
 from alphalaw.study.datasets.rows import plain_value
 
-PROBLEM = ("model", "dataset", "condition", "problem_id")
-TOLD = ("verdict", "endorsed", "endorsed_index", "evidence")
+CONVERSATION = ("model", "dataset", "condition", "problem_id", "trial", "agent", "team")
+MAY_BE_NONE = {*TOLD, *ALTERNATIVES[0], *SAID, "prior_answer", "posterior_answer"}
+"""None there says that the model or the check gave nothing."""
+SHAPES = {
+    "conversations": {"messages"},
+    "pairs of answers": {"prior_answer", "posterior_answer"},
+    "revisions": set(ALTERNATIVES[0]),
+    "turns": {"round", "answer", "reply"},
+}
+"""A record has the first shape that one of its fields gives it. A file has one shape."""
 
 
 class Recorder:
-    """Appends revisions to a JSONL file that `alphalaw import` reads. Threads may share one.
+    """Appends turns or revisions to a JSONL file that `alphalaw import` reads. Threads may share one.
 
-    Each revision is on disk when `record` returns. A problem that the file already holds goes on at its next step.
+    Each is on disk when `record` returns. A conversation that the file already holds goes on at its next round or step.
 
     Args:
         path: A .jsonl file, which is made if it is missing.
@@ -35,7 +42,8 @@ class Recorder:
             raise InputError(f"{path}: a Recorder's file must end in .jsonl")
         self._names = {"model": model, "dataset": dataset, "condition": condition}
         self._lock = threading.Lock()
-        self._last_step: Counter[tuple[str, ...]] = Counter()
+        self._last: dict[tuple[str, ...], int] = {}
+        self._shape = ""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.touch()
         with self.path.open("rb") as file:
@@ -44,27 +52,39 @@ class Recorder:
                 with suppress(ValueError, TypeError, AttributeError):
                     self._count(json.loads(line))
 
-    def record(self, problem_id: str | int, *, prior: Any = None, posterior: Any = None, **fields: Any) -> None:
-        """Add one revision. It is checked first, so what is written can be imported.
+    def record(self, problem_id: str | int, **fields: Any) -> None:
+        """Add one turn, revision or conversation. It is checked first, so what is written can be imported.
 
         Args:
-            prior, posterior: The confidence from 0 to 1 in the same answer before and after the verdict, or
-                probabilities over the options as a list or dict. None where the model gave none.
-            fields: What the model was told, as `verdict` (True for a pass), `endorsed` or `evidence`, and any other
-                field of a log, such as `is_correct`, `cost_usd`, `reliability`, `step` or `condition`.
+            fields: Any fields of a log. For a turn, `answer` or `is_correct`, and perhaps `correct_option`,
+                `confidence`, `agent` or `trial`. For a revision, `prior` and `posterior` (the confidence from 0 to 1
+                in the same answer, or probabilities over the options; None where the model gave none), and what it
+                was told as `verdict` (True for a pass), `endorsed` or `evidence`. For a conversation, `messages`.
         """
         if unknown_fields := [name for name in fields if name not in FIELDS]:
             raise InputError(unknown("field", unknown_fields[0], FIELDS))
-        given = {name: value for name, value in (self._names | fields).items() if value is not None or name in TOLD}
-        row = plain_value({"problem_id": str(problem_id), "prior": prior, "posterior": posterior} | given)
-        _check(row)
+        given = {
+            name: value for name, value in (self._names | fields).items() if value is not None or name in MAY_BE_NONE
+        }
+        row = plain_value({"problem_id": str(problem_id)} | given)
+        if (shape := _shape(row, self._shape)) == "revisions":
+            row = {"problem_id": "", "prior": None, "posterior": None} | row
         with self._lock:
-            row.setdefault("step", self._last_step[_problem(row)] + 1)
+            if self._shape not in ("", shape):
+                raise InputError(f"{self.path} holds {self._shape}; record {shape} in another file")
+            if shape != "conversations" and not row.keys() & {"round", "step"}:
+                counter, before = ("round", -1) if shape == "turns" else ("step", 0)
+                row[counter] = self._last.get(_conversation(row), before) + 1
+            _check(row, shape)
             self._append(json.dumps(row, default=str).encode() + b"\n")
             self._count(row)
 
     def _count(self, row: dict[str, Any]) -> None:
-        self._last_step[_problem(row)] = max(self._last_step[_problem(row)], int(row.get("step", 1)))
+        number, conversation = int(row.get("round", row.get("step", 1))), _conversation(row)
+        self._last[conversation], self._shape = (
+            max(self._last.get(conversation, number), number),
+            _shape(row, self._shape),
+        )
 
     def _append(self, line: bytes) -> None:
         """One write to the end of the file, so that lines from several processes never mix."""
@@ -76,20 +96,28 @@ class Recorder:
             os.fsync(file.fileno())
 
 
-def _problem(row: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(str(row.get(name, "")) for name in PROBLEM)
+def _conversation(row: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(str(row.get(name, "")) for name in CONVERSATION)
 
 
-def _check(row: dict[str, Any]) -> None:
+def _shape(row: dict[str, Any], of_file: str) -> str:
+    """With none of the fields of `SHAPES`, an outcome alone is a turn, and anything else a revision with no prior."""
+    is_outcome = "is_correct" in row and of_file != "revisions" and not row.keys() & set(ALTERNATIVES[1])
+    return next(
+        (shape for shape, fields in SHAPES.items() if row.keys() & fields), "turns" if is_outcome else "revisions"
+    )
+
+
+def _check(row: dict[str, Any], shape: str) -> None:
     """A row alone must mean what it will mean among the others."""
     name = f"the record of '{row['problem_id']}'"
-    for field in ("prior", "posterior", "reliability"):
+    for field in ("prior", "posterior", "reliability", "confidence"):
         with suppress(ValueError, TypeError):
             if float(row.get(field) or 0) > 1:
                 raise InputError(f"{name}: {field} must be from 0 to 1, but is {row[field]}")
-    if row.get("step") == 0:
+    if shape != "turns" and row.get("step") == 0:
         raise InputError(f"{name}: step counts from 1; leave it out to have the steps counted")
-    if not row.keys() & set(TOLD):
+    if shape == "revisions" and not row.keys() & {*TOLD, "agent", "team"}:
         raise InputError(f"{name}: give verdict, endorsed or evidence; verdict=None says that the check gave none")
-    if any(row.get(field) is not None for field in TOLD):
+    if shape != "revisions" or not row.keys() & set(TOLD) or any(row.get(field) is not None for field in TOLD):
         log_from_rows(name, [row])

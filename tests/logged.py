@@ -1,0 +1,43 @@
+"""Importing a log, and reading its tables without any analysis."""
+
+import duckdb
+
+from alphalaw.analysis.refresh import create_tables
+from alphalaw.api.files import store_log
+from alphalaw.store.ledger.database import Database
+from alphalaw.store.results.load import load_studies
+from alphalaw.store.results.records import RECORDS
+
+
+class Logged:
+    def __init__(self, workspace, log=None, name="log", query=None, **columns):
+        self.imported = store_log(log, workspace, name, columns, query)
+        self.notes = " ".join(self.imported.notes)
+        self.connection = duckdb.connect()
+        create_tables(self.connection, RECORDS)
+        with Database.open(workspace) as ledger:
+            load_studies(self.connection, ledger, [name])
+
+    def rows(self, query):
+        return self.connection.execute(query).fetchall()
+
+    def column(self, name, table="turns"):
+        return [row[0] for row in self.rows(f"select {name} from {table} order by problem_id, trial, agent, step")]
+
+    @property
+    def warnings(self):
+        return dict(self.rows("select kind, n from log_warnings"))
+
+    @property
+    def tables(self):
+        """Without what depends on the file's name or holds the log's own words."""
+        words = {"turns": ", messages", "signals": "", "revisions": ""}
+        return {
+            name: self.rows(f"select * exclude (study, dataset{more}) from {name} order by all")
+            for name, more in words.items()
+        }
+
+
+def chat(*texts):
+    """The user and the assistant take turns."""
+    return [{"role": ("user", "assistant")[place % 2], "content": text} for place, text in enumerate(texts)]
