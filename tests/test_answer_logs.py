@@ -358,7 +358,7 @@ def test_a_refusal_says_what_would_work(tmp_path, text, columns, message):
         (["--query", "select from where"], "--query: Parser Error"),
         (["--query", "select 1 as id, 2 as id"], "two columns are called 'id'"),
         (["--query", "select 1 as id where false"], "has no rows"),
-        (["--query", "-- nothing"], "must be a select"),
+        (["--query", "/* nothing */"], "must be a select"),
     ],
 )
 def test_a_bad_command_stores_nothing(workspace, arguments, message):

@@ -1,4 +1,4 @@
-"""Importing large libraries quickly."""
+"""Importing large libraries, and reading large logs, quickly."""
 
 import gc
 from collections.abc import Iterator
@@ -9,15 +9,23 @@ from functools import cache
 @contextmanager
 def loading() -> Iterator[None]:
     """Imports make millions of objects that live for good; collecting among them wastes a third of the time."""
-    if not gc.isenabled():
+    is_outermost = gc.isenabled()
+    with without_collecting():
         yield
-        return
+        if is_outermost:
+            _settle()
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """For work that makes many objects and no cycles."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        _settle()
-        gc.enable()
+        if was_enabled:
+            gc.enable()
 
 
 @cache

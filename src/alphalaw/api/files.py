@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from alphalaw.activity import doing
 from alphalaw.errors import InputError
-from alphalaw.imports import loading
+from alphalaw.imports import loading, without_collecting
 from alphalaw.study.datasets.dataset import Dataset as Dataset
 from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
 from alphalaw.study.datasets.error_rates import error_rates
@@ -95,6 +95,7 @@ def import_log(
     return Results(place, imported.study)
 
 
+@without_collecting()
 def store_log(log: Any, workspace: Workspace, name: str | None, columns: Columns, query: str | None = None) -> Imported:
     from alphalaw.store.ledger.database import Database
     from alphalaw.store.ledger.imports import add_imports, imported, imported_datasets

@@ -49,33 +49,39 @@ def read_answer(text: str, options: tuple[str, ...], key: str) -> Belief:
         return Belief(fault="empty")
     if text in options or (text == key and not key_letter(key)):
         return Belief(answer=text)
-    bare = without_thinking(text).strip()
-    has_marker = bool(MARKER.search(bare))
-    if not has_marker and API_ERROR.search(bare[:150]) and not API_ERROR.search(key):
-        return Belief(fault=ERROR)
-    is_short = not has_marker and len(bare) <= MAX_ANSWER and bool(SENTENCE.search(key) or not SENTENCE.search(bare))
-    if options or key_letter(key):
-        answer = _option(text if has_marker else _marked(bare), options or tuple(LETTERS))
-        # The prompt's own placeholder is no answer.
-        answer = None if answer == "X" != key and not options else answer
-    else:
-        answer = bare if is_short else open_answer(_choice(text))
-        answer = key_letter(answer) or answer if answer and not key else answer
-    if answer:
+    if answer := _marked_answer(text, options, key):
         return Belief(answer=answer)
+    bare = without_thinking(text).strip()
+    if not MARKER.search(bare):
+        if API_ERROR.search(bare[:150]) and not API_ERROR.search(key):
+            return Belief(fault=ERROR)
+        if answer := _bare_answer(bare, options, key):
+            return Belief(answer=answer)
     if options and len(options) <= len(LETTERS) and not (stated := read_stated(_choice(text), len(options))).fault:
         return stated
     return Belief(fault="refused" if REFUSAL.search(bare) else "unparsable")
 
 
-def _marked(text: str) -> str:
-    closing = CLOSING_LETTER.search(text[-MAX_ANSWER:])
-    return f"Answer: {closing[1] if closing else text if len(text) <= MAX_ANSWER else ''}"
+def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None:
+    """As a run reads a reply."""
+    if not options and not key_letter(key):
+        answer = open_answer(_choice(reply))
+        return answer if key or not answer else key_letter(answer) or answer
+    shown = options or LETTERS
+    place = chosen_option(_choice(reply), shown)
+    # The letter X is the placeholder of Du et al.'s prompts.
+    return None if place is None or (not options and shown[place] == "X" != key) else shown[place]
 
 
-def _option(reply: str, options: tuple[str, ...]) -> str | None:
-    place = chosen_option(_choice(reply), options)
-    return None if place is None else options[place]
+def _bare_answer(text: str, options: tuple[str, ...], key: str) -> str | None:
+    """With no marker, a text is its own answer unless it is prose."""
+    is_short = len(text) <= MAX_ANSWER
+    if options or key_letter(key):
+        closing = CLOSING_LETTER.search(text[-MAX_ANSWER:])
+        return _marked_answer(f"Answer: {closing[1] if closing else text * is_short}", options, key)
+    if not is_short or (SENTENCE.search(text) and not SENTENCE.search(key)):
+        return None
+    return text if key else key_letter(text) or text
 
 
 def _choice(text: str) -> Choice:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from alphalaw.protocol.signal import Signal
 from alphalaw.store.results.table import Record
@@ -39,7 +40,7 @@ def imported_tables(study: str, records: list[Recorded], rates: dict[tuple[str, 
         if earlier is record:
             tables.add_turn(conversation, before)
         tables.add_turn(conversation, after)
-        if record.is_turn and not _are_comparable(earlier, record):
+        if record.is_turn and _are_unlike(earlier, record):
             before, after = (replace(turn, belief=replace(turn.belief, probabilities=None)) for turn in (before, after))
         conversation["candidates"] = record.candidates or earlier.candidates
         tables.add_revision(conversation | {"other_evidence": None if peers else other_evidence}, before, after)
@@ -63,7 +64,7 @@ def _turns(record: Recorded) -> list[Turn]:
     """A revision has two."""
     if not record.is_turn:
         own = OWN_OR_OTHER[0] if record.candidates == OWN_OR_OTHER else None
-        prior, posterior = (each if each.fault else replace(each, answer=own) for each in record.beliefs())
+        prior, posterior = record.beliefs(own)
         return [Turn(record.step - 1, prior), Turn(record.step, posterior, cost_usd=record.cost_usd)]
     messages = record.messages or []
     is_whole = record.text and (messages or record.belief.fault or len(record.text.split()) > 1)
@@ -84,10 +85,10 @@ def _turns(record: Recorded) -> list[Turn]:
     ]
 
 
-def _are_comparable(before: Recorded, after: Recorded) -> bool:
-    """Whether both have probabilities over the same candidates, or one is a fallback anyway."""
-    has_both = before.belief.probabilities and after.belief.probabilities and before.candidates == after.candidates
-    return bool(has_both or before.belief.fault or after.belief.fault)
+def _are_unlike(before: Recorded, after: Recorded) -> bool:
+    """Whether two usable turns have probabilities that cannot be compared, so that only their answers count."""
+    over = [each.belief.probabilities and each.candidates for each in (before, after)]
+    return over[0] != over[1] and not (before.belief.fault or after.belief.fault)
 
 
 def _peer(peer: Recorded, turn: Turn, listener: Recorded) -> Signal:
@@ -123,18 +124,18 @@ def _verdict(record: Recorded, before: Turn, rates: ErrorRates) -> tuple[list[Si
     elif record.endorsed and record.right_answers is not None:
         is_right = record.endorsed in record.right_answers or record.endorsed == record.correct_answer
     said = {name: getattr(record, name) for name in ("endorsed_index", "rejected_index", "is_pass_fail", "reliability")}
-    signal = Signal(answer=record.endorsed, is_correct=is_right, **said)
-    if not (given := likelihoods(record, rates.estimated)):
-        return [signal], None
-    signal = replace(signal, likelihood=(evidence := _normalised(given)))
-    if record.judged_index is None and evidence.count(max(evidence)) == 1:
-        signal = replace(signal, endorsed_index=evidence.index(max(evidence)))
-    if not is_unrated(record):
-        return [signal], None
-    return [signal], [_normalised(likelihoods(record, other) or given) for other in rates.extremes]
+    others = None
+    if given := likelihoods(record, rates.estimated):
+        said["likelihood"] = evidence = _normalised(*given)
+        if record.judged_index is None and evidence.count(max(evidence)) == 1:
+            said["endorsed_index"] = evidence.index(max(evidence))
+        if is_unrated(record):
+            others = [_normalised(*likelihoods(record, other) or given) for other in rates.extremes]
+    return [Signal(answer=record.endorsed, is_correct=is_right, **said)], others
 
 
-def _normalised(evidence: list[float]) -> list[float]:
+@lru_cache(maxsize=4096)
+def _normalised(*evidence: float) -> list[float]:
     # Scaled first, since a sum of very large likelihoods can overflow.
     scaled = [value / max(evidence) for value in evidence]
     return [value / sum(scaled) for value in scaled]

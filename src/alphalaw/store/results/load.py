@@ -2,9 +2,11 @@
 
 import json
 from datetime import UTC, datetime
+from itertools import chain
 
 from duckdb import DuckDBPyConnection
 
+from alphalaw.imports import without_collecting
 from alphalaw.protocol.asking import Sampled
 from alphalaw.protocol.logged import ERROR
 from alphalaw.sql import query
@@ -16,7 +18,7 @@ from alphalaw.store.ledger.snapshots import read_problem
 from alphalaw.store.ledger.studies import ONE_CELL, Cell
 from alphalaw.store.results import records
 from alphalaw.store.results.imported import imported_tables, problem_rows
-from alphalaw.store.results.logged import settled
+from alphalaw.store.results.logged import grouped, settled
 from alphalaw.store.results.prompt_checks import prompt_warnings
 from alphalaw.store.results.reading import read_trials, sample_rows
 from alphalaw.store.results.table import Record, Table
@@ -113,9 +115,12 @@ def _trials(connection: DuckDBPyConnection, ledger: Database, study: str) -> Non
         read_trials(ledger, trials).insert(connection)
 
 
+@without_collecting()
 def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     if logged := settled(imported(ledger, study)):
-        imported_tables(study, logged, error_rates(logged)).insert(connection)
+        rates, problems = error_rates(logged), list(grouped(logged, lambda each: (each.dataset, each.problem_id)))
+        for start in range(0, len(problems), ROWS):
+            imported_tables(study, list(chain(*problems[start : start + ROWS])), rates).insert(connection)
         records.PROBLEMS.insert(connection, problem_rows(study, logged))
         records.LOG_WARNINGS.insert(connection, prompt_warnings(study, logged))
         connection.execute(query("log_warnings"), {"study": study, "error": ERROR})

@@ -74,11 +74,12 @@ class Table:
         import pyarrow as pa
 
         rows = list(records)
-        if stray := {key for row in rows for key in row} - set(self.columns):
+        given: set[str] = set().union(*rows)
+        if stray := given - set(self.columns):
             raise KeyError(f"{self.name} has no column {min(stray)}")
         if rows:
-            data = pa.table({name: [_plain(row.get(name)) for row in rows] for name in self.columns})
-            connection.from_arrow(data).insert_into(self.name)
+            data = {name: _column(rows, name) if name in given else pa.nulls(len(rows)) for name in self.columns}
+            connection.from_arrow(pa.table(data)).insert_into(self.name)
 
 
 def table(name: str, comment: str, shared: str, **own: ColumnSpec) -> Table:
@@ -87,8 +88,9 @@ def table(name: str, comment: str, shared: str, **own: ColumnSpec) -> Table:
     return Table(name, comment, dict(sorted(columns.items(), key=lambda item: item[0] == "note")))
 
 
-def _plain(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _column(rows: list[Mapping[str, Any]], name: str) -> list[Any]:
+    values = (row.get(name) for row in rows)
+    return [None if isinstance(value, float) and not math.isfinite(value) else value for value in values]
 
 
 def _literal(text: str) -> str:

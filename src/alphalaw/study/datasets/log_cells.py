@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from alphalaw.errors import InputError
@@ -15,6 +16,7 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "-"})
 YES = "true t 1 yes y pass passed ok success accept accepted correct right ✓ ✔ ✅"
 NO = "false f 0 no n fail failed failure reject rejected incorrect wrong ✗ ✘ ❌"
 TRUTH = dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)
+END_OF_TRUTH = re.compile(r"(?<=^[01])[.,]0+$|[.!\ufe0f]$")
 
 
 class LogCell(NamedTuple):
@@ -38,14 +40,17 @@ class LogCell(NamedTuple):
 
 def number(cell: LogCell, must: str = "must be a number of 0 or more", low: float = 0, high: float = math.inf) -> float:
     """A percentage is divided by 100."""
-    text = unicodedata.normalize("NFKC", cell.text).replace("−", "-")
-    text = (
-        text.replace(",", ".") if cell.row.has_decimal_commas else re.sub(r"^(-?0|-?\d+(?=,\d{1,2}\b)),", r"\1.", text)
-    )
-    match = NUMBER.fullmatch(text)
-    if not match or not math.isfinite(found := float(match[1]) / (100 if match[2] else 1)) or not low <= found <= high:
+    if not math.isfinite(found := _parsed(cell.text, cell.row.has_decimal_commas)) or not low <= found <= high:
         raise cell.error(must)
     return found
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str, has_decimal_commas: bool) -> float:
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = text.replace(",", ".") if has_decimal_commas else re.sub(r"^(-?0|-?\d+(?=,\d{1,2}\b)),", r"\1.", text)
+    match = NUMBER.fullmatch(text)
+    return float(match[1]) / (100 if match[2] else 1) if match else math.nan
 
 
 def whole(cell: LogCell) -> int | None:
@@ -63,11 +68,14 @@ def dollars(cell: LogCell) -> float | None:
 
 def as_truth(cell: LogCell) -> bool | None:
     """None where it is no word for pass or fail."""
-    return TRUTH.get(re.sub(r"(?<=^[01])[.,]0+$|[.!\ufe0f]$", "", unicodedata.normalize("NFKC", cell.text).lower()))
+    text = cell.text.lower()
+    return TRUTH.get(text if text in TRUTH else END_OF_TRUTH.sub("", unicodedata.normalize("NFKC", text)))
 
 
 def truth(cell: LogCell) -> bool | None:
-    if (found := as_truth(cell)) is None and not cell.is_missing:
+    if cell.is_missing:
+        return None
+    if (found := as_truth(cell)) is None:
         raise cell.error("must be pass or fail, true or false, yes or no, or 1 or 0")
     return found
 

@@ -166,7 +166,7 @@ class LogColumns(dict[str, str]):
 
     def _has_repeats(self, rows: list[FileRow]) -> bool:
         """Where no two revisions share a problem and step, a column such as `agent` may mean something else."""
-        fields = ("model", "dataset", "condition", "problem_id", "step", "option")
+        fields = self.keys() & {"model", "dataset", "condition", "problem_id", "step", "option"}
         return len({tuple(self.cell(row, field).text for field in fields) for row in rows}) < len(rows)
 
     def _find_turns(self) -> None:
@@ -203,4 +203,4 @@ class LogColumns(dict[str, str]):
         cell, logs = self.cell(row, name), f"{name}_logprobs"
         if logs in self and cell.is_missing:
             name, cell = logs, self.cell(row, logs)
-        return name, cell if cell.value is None else cell._replace(value=unpacked(cell.value))
+        return name, cell if (value := unpacked(cell.value)) is cell.value else cell._replace(value=value)

@@ -215,8 +215,8 @@ class LogReader:
         )
         turn.passed, turn.is_correct = read.truth(cell("verdict")), read.truth(cell("is_correct"))
         turn.confidence = read.probability(cell("confidence"), self._scale)
-        cells = {name: columns.belief(row, name) for name in VECTORS[1:]}
-        if not isinstance(cells["posterior"][1].value, list | dict):
+        cells = {name: columns.belief(row, name) for name in VECTORS[1:] if columns.keys() & {name, f"{name}_logprobs"}}
+        if "posterior" in cells and not isinstance(cells["posterior"][1].value, list | dict):
             chance = self._confidence(*cells.pop("posterior"))
             turn.confidence = turn.confidence if chance is None else chance
         if self._is_of_event:
@@ -226,7 +226,7 @@ class LogReader:
             return turn
         names, vectors = self._lists(row, cells, in_order=True)
         found = {name: read.vector(values, field) for name, (field, values) in vectors.items()}
-        turn.evidence, turn.posterior = found["evidence"], found.get("posterior")
+        turn.evidence, turn.posterior = found.get("evidence"), found.get("posterior")
         if any(each is not None for each in (names, turn.evidence, turn.posterior)):
             k = _n_options(row, key, names, [turn.evidence, turn.posterior])
             turn.candidates = names or [str(index) for index in range(k)]

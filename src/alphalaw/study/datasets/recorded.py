@@ -1,7 +1,8 @@
 """A revision or a turn that was recorded elsewhere, as `import` stores it."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import lru_cache
 from typing import Any
 
 from alphalaw.study.belief import SUM_TOLERANCE, Belief, stated_belief
@@ -103,11 +104,11 @@ class Recorded:
         """What its answer is read from."""
         return self.answer or self.reply
 
-    def beliefs(self) -> tuple[Belief, Belief]:
+    def beliefs(self, answer: str | None = None) -> tuple[Belief, Belief]:
         """The prior and the posterior, held to the same rules as a model's reply."""
         return (
-            _belief(self.prior, self.is_prior_from_logprobs),
-            _belief(self.posterior, self.is_posterior_from_logprobs),
+            _belief(tuple(self.prior or ()), self.is_prior_from_logprobs, answer),
+            _belief(tuple(self.posterior or ()), self.is_posterior_from_logprobs, answer),
         )
 
     def stored(self) -> dict[str, Any]:
@@ -131,13 +132,15 @@ class Recorded:
 DEFAULTS = {each.name: each.default for each in fields(Recorded)}
 
 
-def _belief(values: list[float] | None, is_from_logprobs: bool) -> Belief:
+@lru_cache(maxsize=4096)
+def _belief(values: tuple[float, ...], is_from_logprobs: bool, answer: str | None) -> Belief:
     if not values:
         return Belief(fault="empty")
     if not is_from_logprobs:
-        return stated_belief(values)
+        stated = stated_belief(list(values))
+        return stated if stated.fault else replace(stated, answer=answer)
     mass = math.fsum(values)
     if not MIN_MASS <= mass <= 1 + SUM_TOLERANCE:
         return Belief(mass=mass, fault="bad sum" if mass > 1 else f"letter mass below {MIN_MASS}")
     unlisted = min(filter(None, values)) / mass if 0 in values else None
-    return Belief([value / mass for value in values], mass, unlisted)
+    return Belief([value / mass for value in values], mass, unlisted, answer=answer)
