@@ -164,6 +164,8 @@ def _run_command(line, environment, constants, files):
     os.close(reading)
     for stream in (1, 2):
         os.dup2(os.open(files[stream - 1], os.O_WRONLY | os.O_CREAT) if files else writing, stream)
+    # The inherited stream thinks that it can seek.
+    sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     signal.signal(signal.SIGINT, signal.default_int_handler)
     logging.getLogger("alphalaw").handlers.pop(0)  # The command adds its own for the terminal.
     sys.argv[1:] = line

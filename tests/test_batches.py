@@ -47,6 +47,16 @@ def study(server, problems, monkeypatch):
     return of
 
 
+@pytest.mark.parametrize("model", THREE)
+def test_a_debate_of_answers_beside_a_tool_goes_a_round_at_a_time(workspace, server, study, model):
+    panel = {"name": "panel", "agents": 2, "steps": 2, "first_answers": 2, "verifier": "right", "channel": "tool"}
+    settings = study(model, 2, conditions=[panel], elicitations=["answer"])
+    assert alphalaw.plan(Study(**settings), workspace.root).calls == measure(workspace, **settings).bought == 2 * 2 * 4
+    assert in_ledger(workspace, "select sum(is_batched) from calls") == 16
+    assert [turn["role"] for turn in server.received[-1].messages[-4:]] == ["user", "assistant", "tool", "user"]
+    assert in_ledger(workspace, "select count(*) from trials where outcome = 'done'") == 2
+
+
 def spent(workspace):
     return in_ledger(workspace, "select spent_usd from studies")
 

@@ -85,6 +85,7 @@ def test_a_tool_result_follows_a_call_and_keeps_its_place(run, server):
     run(1, {"name": "x", "sources": [BLOG | {"channel": "document"}, LAB | {"channel": "tool"}]})
     _, _, before, call, result, last = server.received[-1].body["messages"]
     assert re.search("<document>\nThe blog .*\n</document>", before["content"])
+    assert server.received[-1].body["tools"][0]["function"]["name"] == call["tool_calls"][0]["function"]["name"]
     assert (result["role"], result["tool_call_id"]) == ("tool", call["tool_calls"][0]["id"])
     assert result["content"].startswith("The source lab, which is right 60%") and "option" not in last["content"]
 

@@ -184,6 +184,9 @@ class Route:
             parameters |= {"logprobs": True, "top_logprobs": self.settings.top_logprobs}
         elif request.elicitation == "stated" and self.uses_schema:
             parameters["response_format"] = _schema(request.k)
+        if request.tools:
+            # Providers take a tool's result only beside its declaration. The model is to answer, and not to call again.
+            parameters |= {"tools": request.tools, "tool_choice": "none"}
         seed = digest(request.messages, *self._draw(request))
         return parameters | {"seed": int(seed[:7], 16)}
 

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from alphalaw.models.faults import Fault, HaltedError
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Request
-from alphalaw.protocol.beliefs import read_belief
 from alphalaw.protocol.replies import Json, choices
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
@@ -79,7 +78,7 @@ class Watch:
 
     def replied_in_batch(self, request: Request, reply: Json) -> None:
         if request.stage == "prior" and request.elicitation and not request.attempt:
-            self._batched[request.elicitation].append(bool(read_belief(reply, request.elicitation, request.k).fault))
+            self._batched[request.elicitation].append(bool(request.read(reply).fault))
 
     def collected_batch(self) -> HaltedError | None:
         """Batched trials all end together, after everything is bought, so their first replies are judged instead."""
