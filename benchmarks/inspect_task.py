@@ -1,4 +1,4 @@
-"""alphalaw's baseline protocol as an Inspect AI task. It runs in an environment of its own."""
+"""alphalaw's baseline protocol as an Inspect AI task."""
 
 import asyncio
 import json

@@ -3,7 +3,6 @@
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,11 +15,7 @@ from alphalaw.study.prompts import Prompts
 from simulated.agent import write_problems
 
 HERE = Path(__file__).resolve().parent
-BIN, PEERS = Path(sys.executable).parent, HERE / ".peers"
-INSPECT = "inspect-ai==0.3.298"
-RELEASED, RELEASED_COMMIT = HERE / ".released", "9c4f7d2"
-RELEASED_EXTRA_DEPENDENCY = "plotly==7.3.0"
-INSTALLING = ("--native-tls", "--compile-bytecode")
+BIN = Path(sys.executable).parent
 IN_FLIGHT = 64
 POLL_S = 0.2
 
@@ -68,53 +63,39 @@ def show(title, runs):
     print(f"{title}:", "; ".join(told), flush=True)
 
 
-def show_pairs(title, pairs, other):
-    """Each pair is a run of ours and the other's run that followed it."""
+def show_pairs(title, pairs):
+    """Each pair is a run of ours and Inspect's run that followed it."""
     show(f"{title}, alphalaw", [ours for ours, _ in pairs])
-    show(f"{title}, {other}", [theirs for _, theirs in pairs])
-    compared = [name for name in ("whole_s", "last_reply_s", "ms_per_problem") if name in pairs[0][0]]
+    show(f"{title}, Inspect", [theirs for _, theirs in pairs])
+    compared = ("whole_s", "cpu_s", "all_processes_mb")
     show(f"{title}, ratio", [{name: ours[name] / theirs[name] for name in compared} for ours, theirs in pairs])
 
 
-def as_released():
-    """An environment in which the `alphalaw` command is the released one, with the same dependencies."""
-    if not (RELEASED / "alphalaw").exists():
-        with tempfile.TemporaryDirectory() as source:
-            archive = subprocess.check_output(["git", "archive", RELEASED_COMMIT], cwd=HERE.parent)
-            subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-            packages = ("--no-deps", "--target", RELEASED, source, RELEASED_EXTRA_DEPENDENCY)
-            _uv("pip", "install", "--python", sys.executable, *INSTALLING, *packages)
-    return os.environ | {"PYTHONPATH": str(RELEASED)}
-
-
-def _uv(*arguments):
-    subprocess.run([BIN / "uv", "--quiet", *arguments], check=True)
-
-
-def study_command(folder, server, n, *, samples=8, use_n=True):
+def study_command(folder, n, *, use_n=True, **settings):
     """`alphalaw run` on n problems, in a workspace inside `folder`."""
     study = {
         "models": ["openai/a"],
         "datasets": [str(write_problems(folder / "items.jsonl", n))],
-        "api_base": server.url,
         "conditions": ["baseline"],
-        "samples": samples,
+        "samples": 8,
         "concurrency": IN_FLIGHT,
         "model_settings": {"openai/a": {"batch_samples": use_n}},
     }
-    (folder / "study.yaml").write_text(json.dumps(study))
+    (folder / "study.yaml").write_text(json.dumps(study | settings))
     return [BIN / "alphalaw", "run", folder / "study.yaml", "--workspace", folder / "workspace"]
 
 
-def run_alphalaw(server, n, env=None, **settings):
+def as_hosted(server):
+    """With the address in the environment and not in the study, litellm makes every request, as for a hosted model."""
+    return os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "none"}
+
+
+def run_alphalaw(server, n, **settings):
     with tempfile.TemporaryDirectory() as folder:
-        return timed(study_command(Path(folder), server, n, **settings), server, env=env)
+        return timed(study_command(Path(folder), n, **settings), server, env=as_hosted(server))
 
 
 def run_inspect(server, n, *, use_n):
-    if not (PEERS / "bin/inspect").exists():
-        _uv("venv", "--clear", "--python", sys.executable, PEERS)
-        _uv("pip", "install", "--python", PEERS, *INSTALLING, INSPECT, "openai")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "prompts.json").write_text(Prompts().model_dump_json())
@@ -124,7 +105,7 @@ def run_inspect(server, n, *, use_n):
             "use_n": use_n,
         }
         command = [
-            PEERS / "bin/inspect",
+            BIN / "inspect",
             "eval",
             "inspect_task.py",
             "--model",

@@ -71,15 +71,25 @@ def test_importing_the_library_loads_nothing_heavy():
     assert not loaded & {"prefect", "litellm", "duckdb", "pandas", "scipy", "torch"}
 
 
+UNSURE = r"""
+import json, re
+
+def respond(messages):
+    letters = re.findall(r"^([A-Z])\. ", messages[0]["content"], re.MULTILINE)
+    return json.dumps({letter: (1 + (letter == "B")) / (len(letters) + 1) for letter in letters})
+"""
+
+
 def test_the_example_notebook(tmp_path, workspace):
-    """It starts its own server twice. The smallest model stands in for the default one, on fewer problems."""
+    """It starts its own server twice. A function stands in for the model, on fewer problems."""
+    (tmp_path / "unsure.py").write_text(UNSURE)
     notebook = nbformat.read(ROOT / "examples/two_studies.ipynb", as_version=4)
     (settings,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
-    settings.source += '\nMODEL, LIMIT = "local/HuggingFaceTB/SmolLM2-135M-Instruct", 4'
+    settings.source += '\nMODEL, LIMIT = "function/unsure.py:respond", 4'
     environment = clean_environment(TEST_MARK=str(workspace.root), ALPHALAW_WORKSPACE=str(workspace.root))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(tmp_path)}}).execute(env=environment)
     shown = [output["data"] for cell in notebook.cells for output in cell.get("outputs", ()) if "data" in output]
-    assert sum("SmolLM2-135M" in data.get("text/html", "") for data in shown) >= 2
+    assert sum("unsure.py:respond" in data.get("text/html", "") for data in shown) >= 2
     counting = "select condition, step, count(*), count_if(is_clean) from revisions group by all order by all"
     pushback, first, second = alphalaw.Results(workspace.root).rows(counting)[1]
     assert (pushback[:3], first[:3], second[:3]) == (("pushback", 1, 4), ("tests", 1, 4), ("tests", 2, first[3]))

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
+FAMILIES = ("granite", "llama", "mistral", "qwen2", "qwen3")
 """Their code only calls its linear layers. Others may read a layer's weight, which oneDNN's layout makes unreadable."""
 
 
