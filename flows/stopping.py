@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 GRACE_S = 4
+LAST_REPORT_S = 10
 PARENT = os.getppid()
 _is_orphan = threading.Event()
 
@@ -36,6 +37,11 @@ def stopping_with_parent() -> Iterator[None]:
         yield
     finally:
         ended.set()
+        if _is_orphan.is_set():
+            # The replies are stored. Prefect would go on trying to report to a server that may have gone too.
+            leaving = threading.Timer(LAST_REPORT_S, os._exit, [1])
+            leaving.daemon = True
+            leaving.start()
 
 
 class Interrupt:

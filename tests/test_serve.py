@@ -185,7 +185,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, p
     before, run_id = len(server.received), start_a_run()
     process.kill()
     first_output = finish(process)
-    until(lambda: not marked(workspace) or print([each.info["cmdline"] for each in marked(workspace)]), 40)
+    until(lambda: not marked(workspace))
     assert len(server.received) - before < 6 * 2
     assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
     process, _ = serve(tmp_path / "nightly.yaml")
