@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from aiohttp import web
 
 from simulated.agent import Agent
-from simulated.server import Received, Server, _plain, _understand, error
+from simulated.server import Received, Server, _turns, _understand, error
 
 PAGE = 2
 """Small, so that a search must follow the pages."""
@@ -228,7 +228,7 @@ class BatchServer(Server):
 
 def _responses_reply(body):
     """From OpenAI's Responses API."""
-    messages = [{"role": turn["role"], "content": _plain(turn["content"])} for turn in body["input"]]
+    messages = [each for turn in body["input"] for each in _turns(turn["role"], turn["content"])]
     text = {"type": "output_text", "text": Agent().reply(messages, None, 0)[0], "annotations": []}
     output = [{"type": "message", "id": "1", "role": "assistant", "status": "completed", "content": [text]}]
     about = {"id": "1", "object": "response", "created_at": 1, "model": body["model"], "status": "completed"}

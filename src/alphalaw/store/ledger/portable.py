@@ -80,9 +80,11 @@ class Scrubber:
 def renamed(row: Row, names: dict[str, str]) -> Row:
     """A copy in which models and files go by other names, in columns and in JSON alike."""
 
+    # A name stands alone, or in that of a setting, a copy or a team.
+    known = rf"(?:^|(?<= of )|(?<= \+ ))(?:{'|'.join(map(re.escape, _longest_first(names)))})(?=\Z| in | #| × | \+ )"
+
     def rename(text: str) -> str:
-        setting, of, model = text.partition(" of ")
-        return names.get(text) or setting + of + names.get(model, model)
+        return re.sub(known, lambda name: names[name[0]], text)
 
     row = dict(row)
     for column, value in row.items() if names else ():
