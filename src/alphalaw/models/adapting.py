@@ -16,7 +16,8 @@ NAMES = {
     "top_logprobs": r"top.logprobs|logprobs(?=.{0,60}(at most|less than|greater than|max))",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
-    "response_format": r"response_format|json.schema|output_format|response_?(json_?)?schema|structured output",
+    "response_format": r"response_format|json.schema|output_format|response.?(json_?schema|schema|mime)"
+    r"|structured output",
     "n": r"(?<![\w\\-])n(?![\w'’-]\w)\b|completion choices?|candidate_?count|multiple (candidates|choices|completions)",
 }
 """How errors speak of each parameter that we can do without."""

@@ -10,8 +10,8 @@ from alphalaw.study.settings import ModelSettings
 
 TOKENS_PER_TURN = 8
 TOKENS_PER_REQUEST = 40
-TOKENS_PER_SCHEMA = 500
-"""Some providers add instructions of their own around a schema."""
+TOKENS_PER_SCHEMA, TOKENS_PER_TOOL = 500, 800
+"""Some providers add instructions of their own around a schema, and around a tool's declaration."""
 STANDARD_TIERS = (None, "auto", "default", "standard", "standard_only", "on_demand", "scale")
 LONG_PROMPT = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 
@@ -124,4 +124,5 @@ class PriceList:
 def most_prompt_tokens(messages: list[Message], *, has_schema: bool) -> int:
     """An upper bound for any tokenizer: a token is at least a byte."""
     turns = sum(len(text_of(turn).encode()) + TOKENS_PER_TURN for turn in messages)
-    return turns + TOKENS_PER_REQUEST + TOKENS_PER_SCHEMA * has_schema
+    has_tool = any(turn["role"] == "tool" for turn in messages)
+    return turns + TOKENS_PER_REQUEST + TOKENS_PER_SCHEMA * has_schema + TOKENS_PER_TOOL * has_tool

@@ -1,0 +1,90 @@
+"""What litellm makes of a tool's result must be valid by each maker's own types."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+
+import pytest
+from pydantic import TypeAdapter, ValidationError
+
+from alphalaw.models.adapting import Adapter, blamed
+from alphalaw.models.faults import Fault
+from alphalaw.models.route import Route
+from alphalaw.models.translator import Translator
+from alphalaw.protocol.asking import Request, model_turn, user_turn
+from alphalaw.protocol.channels import showing
+from alphalaw.protocol.signal import Signal
+from alphalaw.study.settings import Study
+
+CLAIMS = ["The lab says option B.", "The lab now says option A."]
+
+
+def body(model, elicitation):
+    """A second round, so that an earlier tool turn is in its history."""
+    messages = [user_turn("Which?\nA. x\nB. y")]
+    for claim in CLAIMS:
+        messages = showing([*messages, model_turn("A")], [], [Signal(text=claim, channel="tool")], "Answer.")
+    route = Route(Study(models=[model]), model)
+    sent = Adapter(route).sent(route.asked(Request("posterior", messages, elicitation, k=2)))
+    return json.loads(asyncio.run(Translator(route).request(messages, sent)).content)
+
+
+def checked(kind, given):
+    """pydantic checks an Iterable only as it is read, and drops unknown keys; so all is read, and none may be lost."""
+
+    def read(value):
+        if isinstance(value, dict):
+            return {name: read(inner) for name, inner in value.items()}
+        return list(map(read, value)) if isinstance(value, list | Iterator) else value
+
+    adapter = TypeAdapter(kind)
+    assert read(adapter.validate_python(given)) == given
+
+
+@pytest.mark.parametrize("elicitation", ["stated", "answer"])
+@pytest.mark.parametrize("model", ["gpt-5.2", "gpt-4.1"])
+def test_openai(model, elicitation):
+    from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming as Params
+
+    checked(Params, sent := body(model, elicitation))
+    calls = [turn["tool_calls"][0]["id"] for turn in sent["messages"] if turn.get("tool_calls")]
+    results = [(turn["tool_call_id"], turn["content"]) for turn in sent["messages"] if turn["role"] == "tool"]
+    assert (results, sent["tool_choice"]) == (list(zip(calls, CLAIMS, strict=True)), "none")
+    del sent["messages"][4]["tool_call_id"]
+    with pytest.raises(ValidationError):
+        checked(Params, sent)
+
+
+@pytest.mark.parametrize("elicitation", ["stated", "answer"])
+@pytest.mark.parametrize("model", ["anthropic/claude-sonnet-4-6", "anthropic/claude-haiku-4-5"])
+def test_anthropic(model, elicitation):
+    from anthropic.types.beta.message_create_params import MessageCreateParamsNonStreaming as Params
+
+    sent = body(model, elicitation)
+    # The SDK no longer lists these two, which litellm sends with or without a tool. A refusal of either is adapted to.
+    checked(Params, {name: value for name, value in sent.items() if name not in ("temperature", "output_format")})
+    blocks = [block for turn in sent["messages"] for block in turn["content"]]
+    calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
+    results = [(block["tool_use_id"], block["content"]) for block in blocks if block["type"] == "tool_result"]
+    assert (results, sent["tool_choice"]) == (list(zip(calls, CLAIMS, strict=True)), {"type": "none"})
+
+
+def test_a_schema_that_is_refused_beside_a_tool_is_left_out():
+    refusal = "Function calling with a response mime type: 'application/json' is unsupported"
+    assert blamed(Fault("rejected", f"the request was rejected: {refusal}")) == ["response_format"]
+
+
+@pytest.mark.parametrize("elicitation", ["stated", "answer"])
+@pytest.mark.parametrize("model", ["gemini/gemini-2.5-flash", "gemini/gemini-3-flash-preview"])
+def test_gemini(model, elicitation):
+    from google.genai import types
+
+    sent = body(model, elicitation)
+    parts = [part for turn in sent["contents"] for part in types.Content.model_validate_json(json.dumps(turn)).parts]
+    (tool,) = map(types.Tool.model_validate, sent["tools"])
+    names = [part.function_call.name for part in parts if part.function_call]
+    assert tool.function_declarations[0].parameters.properties, "Gemini refuses an object with no properties"
+    assert names == [tool.function_declarations[0].name] * 2
+    assert [part.function_response.response["content"] for part in parts if part.function_response] == CLAIMS
+    assert types.ToolConfig.model_validate(sent["toolConfig"]).function_calling_config.mode == "NONE"
+    types.GenerationConfig.model_validate(sent["generationConfig"])
