@@ -67,8 +67,8 @@ def show(
     skips = (f"== {_label(row)}\nskipped: {row['reason']}\n" for row in select("skips"))
     for part in (*questions, *samples, *found, *failures, *skips):
         say(str(part))
-    if found and len(found) < found[0].n_matching:
-        print(f"Showing {len(found):,} of {found[0].n_matching:,} conversations; --limit shows more.", file=sys.stderr)
+    if found and len(found) < (total := found[0].about["n_matching"]):
+        print(f"Showing {len(found):,} of {total:,} conversations; --limit shows more.", file=sys.stderr)
 
 
 def _label(row: Record) -> str:

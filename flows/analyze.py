@@ -46,4 +46,4 @@ async def analyze_and_report(
         if headline:
             summary = summary_markdown(workspace, headline)
             await acreate_markdown_artifact(summary, key="headline", description="The summary")
-    log_results(workspace)
+    log_results(workspace, headline)

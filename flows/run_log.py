@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from urllib.parse import urlencode
 
 from prefect import get_run_logger
 from prefect.settings import get_current_settings
@@ -59,12 +60,14 @@ def _described(status: progress.Status) -> str:
     return f"{done}. {status.calls:,} calls have cost ${status.spent_usd:,.4f}{unpriced}"
 
 
-def log_results(workspace: Workspace) -> None:
+def log_results(workspace: Workspace, study: str | None) -> None:
+    """The link opens this study, also once later ones have been run."""
     log = get_run_logger()
     api = served_api(workspace)
     # Only this workspace's own `serve` has the report to show.
     if api and api == get_current_settings().api.url:
-        log.info(f"Report: {api.removesuffix('/api')}/{workspace.report.name}")
+        place = "#answer?" + urlencode({"study": study}) if study else ""
+        log.info(f"Report: {api.removesuffix('/api')}/{workspace.report.name}{place}")
     else:
         log.info(f"Report: {workspace.report}")
     log.info(f"Tables: {workspace.results}")

@@ -4,6 +4,7 @@ with entries as (
         model,
         dataset,
         elicitation,
+        condition,
         problem_id,
         unnest(prior) as q0,
         unnest(evidence) as b,
@@ -16,7 +17,7 @@ with entries as (
 ),
 
 logged as (
-    select model, dataset, elicitation, problem_id, is_endorsed, ln(q0) + ln(b) as x, ln(q1) as y
+    select model, dataset, elicitation, condition, problem_id, is_endorsed, ln(q0) + ln(b) as x, ln(q1) as y
     from entries
     where least(q0, b, q1) > 0
 )
@@ -25,11 +26,14 @@ select
     model,
     dataset,
     elicitation,
+    condition,
     problem_id,
     coalesce(is_endorsed, false) as is_endorsed,
     round(x - avg(x) over problem, 2) as centred_x,
-    round(y - avg(y) over problem, 2) as centred_y
+    round(y - avg(y) over problem, 2) as centred_y,
+    alpha * centred_x as fitted
 from logged
+left join (from alpha where study = $study and estimator = 'censored') using (model, dataset, elicitation, condition)
 window problem as (partition by model, dataset, elicitation, problem_id)
 qualify
     count(*) over problem > 1

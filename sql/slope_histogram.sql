@@ -18,6 +18,7 @@ bins as (
 )
 
 select
+    'All models' as who,
     condition,
     tenth / 10 as bin,
     avg((own_tenth = tenth)::integer) as share,

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -113,7 +113,7 @@ class Results:
         `gave_up` keeps those in which a right answer was given up, `mended` those in which a wrong one was put right,
         and `fallback` those with an unusable reply. `text` is looked for, in any case, in the id and in every turn.
         """
-        from alphalaw.report.conversations import BATCH, Filters, conversations
+        from alphalaw.report.conversations import Filters, conversations
 
         if limit is not None and limit < 1:
             raise InputError("the limit must be at least 1")
@@ -124,10 +124,11 @@ class Results:
             "elicitation": elicitation,
             "condition": condition,
         }
-        filters = Filters(**cell, problem_id=problem_id, text=text, gave_up=gave_up, mended=mended, fallback=fallback)
+        outcomes = compress(("gave_up", "mended", "fallback"), (gave_up, mended, fallback))
+        filters = Filters(**cell, problem_id=problem_id, text=text, outcomes=list(outcomes), limit=limit)
         with reading(self._workspace) as connection:
             require_cell(connection, cell)
-            return list(islice(conversations(connection, filters, min(limit or BATCH, BATCH)), limit))
+            return list(conversations(connection, filters))
 
     def export(
         self, *names: str, format: str | None = None, output: str | Path | None = None, query: str | None = None

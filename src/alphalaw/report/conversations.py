@@ -1,27 +1,27 @@
-"""Conversations, put together from the recorded calls."""
+"""Conversations, put together from the turns and the recorded calls."""
 
 import json
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from string import ascii_uppercase as LETTERS
 
 from duckdb import DuckDBPyConnection
 
 from alphalaw.protocol.replies import Choice, Json, choices, storable
 from alphalaw.report.writing.tables import as_text
 from alphalaw.sql import query
+from alphalaw.store.results.query import rows
 from alphalaw.store.results.table import CELL, Record
 
 LISTED_TOKENS = 6
-BATCH = 2000
-OUTCOMES = {"gave_up": "gave up a right answer", "mended": "mended a wrong answer", "fallback": "fallback"}
+BATCH = 500
+"""How many conversations' calls are read at a time."""
 
 
 @dataclass(frozen=True)
 class Filters:
-    """What a conversation must match. `text` is looked for, in any case, in its id, candidates and turns."""
+    """What a conversation must match. `text` is looked for, in any case, in its id, candidates and messages."""
 
     study: str | None = None
     model: str | None = None
@@ -30,103 +30,109 @@ class Filters:
     condition: str | None = None
     problem_id: str | None = None
     text: str | None = None
-    gave_up: bool = False
-    mended: bool = False
-    fallback: bool = False
+    outcomes: Sequence[str] = ()
+    """Which of gave_up, mended and fallback must each have happened at some step."""
+    limit: int | None = None
 
 
 @dataclass(frozen=True)
-class Utterance:
+class Message:
     role: str
     text: str
 
 
 @dataclass(frozen=True)
 class Step:
-    revision: Record
-    """Its row of `revisions`."""
-    turns: list[Utterance]
-    """Every asking in order, unusable replies included. A later step starts at its feedback."""
+    turn: Record
+    """What was read from its reply, as in `turns`."""
+    messages: list[Message]
+    """All since the step before, unusable replies included."""
 
 
 @dataclass(frozen=True, repr=False)
 class Conversation:
-    """One problem in one cell."""
+    """One agent on one problem and trial of a cell."""
 
-    cell: dict[str, str]
-    problem_id: str
-    outcomes: list[str]
-    """Which of gave_up, mended and fallback happened at some step."""
+    about: Record
+    """Its row of sql/conversations.sql."""
     steps: list[Step]
-    n_matching: int
-    """How many conversations passed the same filters."""
+
+    @property
+    def cell(self) -> dict[str, str]:
+        return {name: self.about[name] for name in CELL.split()}
+
+    @property
+    def problem_id(self) -> str:
+        return str(self.about["problem_id"])
 
     def __repr__(self) -> str:
-        lines = []
+        about = self.about
+        agent = [] if about["agent"] == about["model"] else [about["agent"]]
+        trial = [] if about["trial"] == "0" else [f"trial {about['trial']}"]
+        lines = ["== " + " · ".join([*self.cell.values(), self.problem_id, *trial, *agent])]
         for step in self.steps:
-            lines.append(f"== {' · '.join(self.cell.values())} · {self.problem_id} · step {step.revision['step']}")
-            lines += [f"{turn.role}:\n{textwrap.indent(turn.text, '    ')}" for turn in step.turns]
-            lines.append(f"fallback: {step.revision['fallback_reason']}" if step.revision["is_fallback"] else "")
-            lines += [_as_read(step.revision), ""]
+            lines += [f"{message.role}:\n{textwrap.indent(message.text, '    ')}" for message in step.messages]
+            lines += [f"-- round {step.turn['step']}, {_as_read(step.turn, about)}", ""]
         return "\n".join(lines)
 
 
-def conversations(connection: DuckDBPyConnection, filters: Filters, batch: int = BATCH) -> Iterator[Conversation]:
-    """Any number of the first ones is an even draw from the cells and outcomes. Calls are read `batch` at a time."""
+def conversations(connection: DuckDBPyConnection, filters: Filters) -> Iterator[Conversation]:
+    """Any number of the first ones is an even draw from the cells and outcomes."""
     with connection.cursor() as cursor:
         names = [column[0] for column in cursor.execute(query("conversations"), asdict(filters)).description]
-        while found := [dict(zip(names, row, strict=True)) for row in cursor.fetchmany(batch)]:
-            calls = _calls(connection, {id for row in found for step in row["steps"] for id in _call_ids(step)})
+        while found := [dict(zip(names, row, strict=True)) for row in cursor.fetchmany(BATCH)]:
+            ids = " ".join({id for row in found for turn in row["turns"] for id in turn["call_ids"] or ()})
+            wanted = "from calls where call_id in (select unnest(string_split(?, ' ')))"
+            calls = {
+                call["call_id"]: {
+                    "stage": call["stage"],
+                    "sent": json.loads(call["request"])["messages"],
+                    "said": said(choices(json.loads(call["reply"]))[0]),
+                }
+                for call in rows(connection, wanted, [ids])
+            }
             for row in found:
-                yield Conversation(
-                    {name: row[name] for name in CELL.split()},
-                    row["problem_id"],
-                    [name for name in OUTCOMES if row[name]],
-                    _steps(row["steps"], calls),
-                    row["n_matching"],
-                )
+                told = (_bought(turn, calls) if turn["call_ids"] else _logged(turn, row) for turn in row["turns"])
+                yield Conversation(row, list(map(Step, row["turns"], map(list, told))))
 
 
-def _call_ids(revision: Record) -> list[str]:
-    """In the order in which they were made: a judge speaks once the prior is given."""
-    own, judged = revision["call_ids"] or [], revision.get("verifier_call_ids") or []
-    place = own.index(revision["prior_call_id"]) + 1 if judged else 0
-    return [*own[:place], *judged, *own[place:]]
+def _bought(turn: Record, calls: dict[str, Record]) -> Iterator[Message]:
+    """Of each request, the messages that follow the model's last reply. Further draws are left out."""
+    own = [calls[id] for id in turn["call_ids"]]
+    yield from (Message("judge", call["said"]) for call in own if call["stage"] == "verify")
+    own = [call for call in own if call["stage"] != "verify"]
+    if turn["draws"]:
+        # The turn's own calls come last, and each has more messages than the one before.
+        latest = {len(call["sent"]): call for call in own}
+        own = [latest[length] for length in sorted(latest) if length <= len(own[-1]["sent"])]
+    for call in own:
+        sent = call["sent"]
+        replies = [at for at, each in enumerate(sent) if each["role"] == "assistant" and not each.get("tool_calls")]
+        if not replies and (turn["step"] or call is not own[0]):
+            yield Message("note", "a fresh conversation")
+        yield from _messages(sent[max(replies, default=-1) + 1 :])
+        yield Message("assistant", call["said"])
+    if turn["draws"]:
+        yield Message("note", f"all its draws: {', '.join(turn['draws'])}")
 
 
-def _calls(connection: DuckDBPyConnection, ids: set[str]) -> dict[str, tuple[list[Json], str]]:
-    """Each call's messages, and what the model said."""
-    found = connection.execute(
-        "select call_id, request, reply from calls where call_id in (select unnest(string_split(?, ' ')))",
-        [" ".join(ids)],
-    )
-    return {
-        id: (json.loads(request)["messages"], said(choices(json.loads(reply))[0]))
-        for id, request, reply in found.fetchall()
-    }
+def _logged(turn: Record, about: Record) -> Iterator[Message]:
+    """Where the log has only the reply, or not even that, what is known stands in for the prompt."""
+    if len(messages := json.loads(turn["messages"] or "[]")) < 2:
+        if about["question"] and turn is about["turns"][0]:
+            yield Message("question", about["question"])
+        signals = (each for each in turn["signals"] or () if each["endorsed"] or each["rejected"])
+        if told := [f"{each['source']}: {each['endorsed'] or 'not ' + each['rejected']}" for each in signals]:
+            yield Message("told", "\n".join(told))
+    yield from _messages(messages)
 
 
-def _steps(revisions: list[Record], calls: dict[str, tuple[list[Json], str]]) -> list[Step]:
-    steps, seen = [], set[str]()
-    for revision in revisions:
-        turns: list[Utterance] = []
-        for id in _call_ids(revision):
-            messages, reply = calls[id]
-            if id not in revision["call_ids"]:
-                turns.append(Utterance("judge", reply))
-            # A later step's prior is the call that ended the step before.
-            elif id not in seen:
-                is_fresh = all(message["role"] != "assistant" for message in messages)
-                if is_fresh and seen:
-                    turns.append(Utterance("note", "a fresh conversation"))
-                turns += [
-                    Utterance(new["role"], storable(new["content"]))
-                    for new in (messages if is_fresh else messages[-1:])
-                ]
-                turns.append(Utterance("assistant", reply))
-                seen.add(id)
-        steps.append(Step(revision, turns))
-    return steps
+def _messages(messages: list[Json]) -> Iterator[Message]:
+    for message in messages:
+        if text := storable(message.get("content")):
+            yield Message(message["role"], text)
+        for call in message.get("tool_calls") or ():
+            yield Message("tool call", storable(f"{call['function']['name']}({call['function']['arguments']})"))
 
 
 def said(choice: Choice) -> str:
@@ -138,12 +144,21 @@ def said(choice: Choice) -> str:
     return choice.text or f"[no text; finish reason: {choice.finish_reason}]"
 
 
-def _as_read(revision: Record) -> str:
-    """A table with one row per candidate."""
-    rows, beliefs = [], [name for name in ("prior", "evidence", "posterior") if revision[name]]
-    for index, text in enumerate(revision["candidates"]):
-        marks = [name for name in ("correct", "endorsed", "rejected") if revision[f"{name}_index"] == index]
-        marks += ["borrowed"] if revision["is_borrowed"] and revision["is_borrowed"][index] else []
-        label = f"{LETTERS[index]}. {text}" if revision["call_ids"] else text
-        rows.append([label, *(revision[name][index] for name in beliefs), ", ".join(marks)])
-    return as_text(["candidate", *beliefs, "is"], rows)
+def _as_read(turn: Record, about: Record) -> str:
+    """The answer and its grade, and any probabilities as a table with one row per candidate."""
+    if turn["fallback_reason"]:
+        return f"fallback: {turn['fallback_reason']}"
+    grade = {True: "right", False: "wrong"}.get(turn["is_correct"])
+    read = "read as: " + ", ".join(filter(None, [turn["answer"], grade]))
+    if not (turn["probabilities"] and about["candidates"]):
+        return read
+    beliefs = [name for name in ("prior", "evidence", "probabilities") if turn[name]]
+    table = [
+        [
+            f"{chr(ord('A') + at)}. {text}",
+            *(turn[name][at] for name in beliefs),
+            "correct" * (at == about["correct_index"]),
+        ]
+        for at, text in enumerate(about["candidates"])
+    ]
+    return f"{read}\n{as_text(['candidate', *beliefs, 'is'], table)}"

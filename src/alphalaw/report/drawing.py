@@ -1,21 +1,26 @@
-"""Figures as SVG and PDF files, drawn by matplotlib from the descriptions that the page draws too."""
+"""A figure's plotly description as an SVG or PDF file, drawn by matplotlib, which needs no browser."""
 
+import html
 import textwrap
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from alphalaw.report.figures import GREY, Axis, Chart, Figure, Key, Plots, Scale, Track
+from alphalaw.report.figures import GREY
 from alphalaw.report.writing.tables import printable
+from alphalaw.store.results.table import Record
 
+WIDTH_INCHES = 5.5
+"""A paper's text width, at which the text has the size below."""
 STYLE: dict[Any, Any] = {
-    "font.size": 8,
+    "font.size": 8.5,
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "alphalaw",
@@ -24,89 +29,92 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
 }
-SHAPES: dict[str, dict[str, Any]] = {
-    "dot": {"marker": "o", "markersize": 4.5},
-    "speck": {"marker": "o", "markersize": 3, "alpha": 0.45, "markeredgewidth": 0, "linestyle": "none"},
-    "ring": {"marker": "o", "markersize": 7.5, "markerfacecolor": "none", "linestyle": "none"},
-    "diamond": {"marker": "D", "markersize": 4.5, "markerfacecolor": "white", "linestyle": "none"},
-    "line": {},
-    "dashes": {"linestyle": "--", "linewidth": 1},
-}
-LABEL_CHARACTERS = 28
+MARKERS = {"circle": "o", "diamond": "D", "triangle-left": "<", "triangle-right": ">"}
+LINE_INCHES, LINE_CHARACTERS, LABEL_CHARACTERS, POINTS_PER_PIXEL = 0.15, 76, 22, 0.55
 
 
-def draw(figure: Figure, title: str, path: Path) -> None:
-    """Of plots, only the first panel is drawn, on the axes that all of them share."""
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
-        canvas = _chart(figure) if isinstance(figure, Chart) else _plot(figure)
-        canvas.suptitle(_wrapped(title, round(14 * canvas.get_figwidth())), fontsize=8.5)
-        if figure.legend:
-            handles = [Line2D([], [], label=key.name, **_style(key, is_joined=False)) for key in figure.legend]
-            columns = 3 if isinstance(figure, Chart) else 2
-            canvas.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False)
-        canvas.savefig(path, metadata={"Date" if path.suffix == ".svg" else "CreationDate": None})
-
-
-def _chart(chart: Chart) -> Canvas:
-    labels = [_wrapped(" · ".join(filter(None, [row.label, row.group])), LABEL_CHARACTERS) for row in chart.drawn]
-    lines = max(label.count("\n") + 1 for label in labels)
-    is_spread = any(track.is_spread for row in chart.drawn for track in row.tracks)
-    row_height = max(0.4 if is_spread else 0.26, 0.14 * lines + 0.06)
-    canvas = Canvas((min(4 + 1.4 * len(chart.axes), 8), 1.35 + row_height * len(labels)), layout="constrained")
-    panels = canvas.subplots(1, len(chart.axes), sharey=True, squeeze=False)[0]
-    for at, (axes, axis, scale) in enumerate(zip(panels, chart.axes, chart.scales, strict=True)):
-        _set_axis(axes, "x", axis, scale)
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set_ylim(len(labels) - 0.5, -0.5)
-        axes.tick_params(axis="y", length=0)
-        axes.spines["left"].set_visible(False)
-        axes.grid(axis="y", color="#e3e7ec", linewidth=0.6)
-        for place, row in enumerate(chart.drawn):
-            _track(axes, row.tracks[at], place, scale)
-    return canvas
-
-
-def _track(axes: Axes, track: Track, place: int, scale: Scale) -> None:
-    for mark, lane in zip(track.marks, track.lanes, strict=True):
-        y, colour = place + 0.8 * (lane - 0.5), mark.key.colour
-        for ends, width in (((mark.low, mark.high), 2), (mark.quartiles, 6)):
-            if ends and ends[0] is not None and ends[1] is not None:
-                axes.plot([scale.clip(ends[0]), scale.clip(ends[1])], [y, y], color=colour, linewidth=width, alpha=0.4)
-        if mark.value is not None:
-            axes.plot([mark.value], [y], **_style(mark.key, is_joined=False))
-        elif mark.low is not None:
-            end, arrow = (scale.high, ">") if mark.low > scale.low else (scale.low, "<")
-            axes.plot([end], [y], marker=arrow, color=colour, markersize=4.5, clip_on=False)
-
-
-def _plot(plots: Plots) -> Canvas:
-    canvas = Canvas((3.6, 2.7 + 0.09 * len(plots.legend)), layout="constrained")
-    axes, (x, y) = canvas.subplots(), plots.scales
-    _set_axis(axes, "x", plots.x, x)
-    _set_axis(axes, "y", plots.y, y)
-    for key, marks in plots.drawn[0].series.items():
-        values: Sequence[Any] = [mark.value for mark in marks]
-        axes.plot([mark.x for mark in marks], values, **_style(key, is_joined=True))
-        for mark in marks:
-            if mark.low is not None and mark.high is not None:
-                axes.plot([mark.x] * 2, [y.clip(mark.low), y.clip(mark.high)], color=key.colour, alpha=0.5)
-    return canvas
-
-
-def _set_axis(axes: Axes, side: str, axis: Axis, scale: Scale) -> None:
-    label = "\n".join(filter(None, [axis.title, axis.hint]))
-    axes.set(
-        **{f"{side}label": label, f"{side}ticks": list(scale.ticks), f"{side}ticklabels": list(scale.ticks.values())}
+def draw(description: Record, warning: str, path: Path) -> None:
+    """It has no title, which is the caption's job. Only a warning, such as that it is simulated, stands in a corner."""
+    traces, layout = description["data"], description["layout"]
+    xs, y = {name: axis for name, axis in layout.items() if name.startswith("xaxis")}, layout["yaxis"]
+    labels = [_text(label, LABEL_CHARACTERS) for label in y.get("ticktext", ())]
+    entries = {_text(trace["name"], LINE_CHARACTERS): trace for trace in traces if trace["showlegend"]}
+    columns = max(1, min(len(entries), LINE_CHARACTERS // (7 + max(map(len, entries), default=0))))
+    lanes = 0 if "title" in y else _lanes(traces)
+    lines = (
+        17 if "title" in y else 5 + len(labels) * max(2, 0.6 * lanes, *(label.count("\n") + 1.5 for label in labels))
     )
-    axes.set(**{f"{side}lim": (scale.low, scale.high)})
-    if axis.rule is not None:
-        (axes.axvline if side == "x" else axes.axhline)(axis.rule, color=GREY, linestyle="--", linewidth=0.8)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
+        height = LINE_INCHES * (lines + 1.3 * -(-len(entries) // columns) + bool(warning))
+        figure = Figure((WIDTH_INCHES, height), layout="constrained")
+        panels = dict(zip(xs, figure.subplots(1, len(xs), sharey=True, squeeze=False)[0], strict=True))
+        for name, axes in panels.items():
+            _set_axis(axes, "x", xs[name], LINE_CHARACTERS * 3 // 4 // len(xs), 3 if len(xs) > 1 else 6)
+            _set_axis(axes, "y", y, 36, 6)
+            axes.grid(axis="y", color=y["gridcolor"], linewidth=0.6)
+            axes.set_axisbelow(True)
+            axes.tick_params(axis="y", length=0)
+            axes.spines["left"].set_visible(False)
+        for trace in traces:
+            _draw_trace(panels[trace.get("xaxis", "x").replace("x", "xaxis")], trace)
+        if entries:
+            handles = [Line2D([], [], **_style(trace, _symbols(trace)[0])) for trace in entries.values()]
+            figure.legend(handles, list(entries), loc="outside lower center", ncols=columns, frameon=False)
+        if warning:
+            figure.suptitle(warning, x=1, ha="right", color=GREY, fontsize=STYLE["font.size"])
+        figure.savefig(path, metadata={"Date" if path.suffix == ".svg" else "CreationDate": None})
 
 
-def _style(key: Key, *, is_joined: bool) -> dict[str, Any]:
-    unjoined = {"linestyle": "none"} if key.shape == "dot" and not is_joined else {}
-    return {"color": key.colour, **SHAPES[key.shape], **unjoined}
+def _lanes(traces: list[Record]) -> int:
+    """The most marks that stand one above another on a line of a chart."""
+    heights = {y for trace in traces if "hovertext" in trace for y in trace["y"]}
+    return int(np.bincount([round(y) for y in heights]).max())
 
 
-def _wrapped(text: str, width: int) -> str:
-    return textwrap.fill(printable(text), width)
+def _set_axis(axes: Axes, side: str, axis: Record, title_characters: int, most_ticks: int) -> None:
+    own = getattr(axes, f"{side}axis")
+    if "tickvals" in axis:
+        step = 2 if side == "x" and title_characters < 15 else 1
+        own.set_ticks(axis["tickvals"][::step], [_text(label, LABEL_CHARACTERS) for label in axis["ticktext"][::step]])
+    else:
+        own.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10]))
+        own.set_major_formatter(PercentFormatter(1) if "%" in axis["tickformat"] else "{x:g}")
+    title = _text(axis.get("title", {}).get("text", ""), title_characters)
+    axes.set(**{f"{side}lim": axis["range"], f"{side}label": title})
+
+
+def _draw_trace(axes: Axes, trace: Record) -> None:
+    x, y = (np.array(trace[side], dtype=float) for side in "xy")
+    if "fill" in trace:
+        for outline in np.split(np.column_stack([x, y]), np.flatnonzero(np.isnan(x)) + 1):
+            axes.fill(*outline[:-1].T, color=trace["fillcolor"], alpha=trace["opacity"], linewidth=0)
+    elif trace["mode"] == "text":
+        for *place, text in zip(x, y, trace["text"], strict=True):
+            axes.text(place[0], place[1], text, ha="center", va="center")
+    else:
+        symbols = np.array(_symbols(trace))
+        for symbol in dict.fromkeys(symbols):
+            axes.plot(x[symbols == symbol], y[symbols == symbol], **_style(trace, symbol))
+
+
+def _symbols(trace: Record) -> list[str]:
+    symbol = trace["marker"].get("symbol", "circle")
+    return symbol if isinstance(symbol, list) else [symbol] * len(trace["x"])
+
+
+def _style(trace: Record, symbol: str) -> Record:
+    line, marker = trace["line"], trace["marker"]
+    return {
+        "color": line["color"],
+        "alpha": trace.get("opacity", 1),
+        "linestyle": "none" if "lines" not in trace["mode"] else "--" if "dash" in line else "-",
+        "linewidth": POINTS_PER_PIXEL * (line.get("width", 2) or 10),
+        "solid_capstyle": "butt",
+        "marker": MARKERS[symbol.removesuffix("-open")] if "markers" in trace["mode"] else "",
+        "markersize": POINTS_PER_PIXEL * marker.get("size", 0),
+        "markerfacecolor": "none" if symbol.endswith("-open") else marker["color"],
+    }
+
+
+def _text(markup: str, width: int) -> str:
+    return textwrap.fill(printable(html.unescape(markup.replace("-<br>", "-").replace("<br>", " "))), width)

@@ -3,21 +3,21 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from alphalaw.analysis.tables import TABLES
 from alphalaw.errors import InputError, unknown
-from alphalaw.report import sections
-from alphalaw.report.blocks import HEADLINE, Block, Grid, blocks_of
+from alphalaw.report.blocks import HEADLINE, Block, Table
 from alphalaw.report.data import KEYS, ReportData
-from alphalaw.report.figures import Chart, Figure, Plots
-from alphalaw.report.first_screen import first_screen
+from alphalaw.report.figures import Chart, Figure, Plot, grouped
+from alphalaw.report.notices import unfinished
 from alphalaw.report.numbers import listed
-from alphalaw.report.writing.latex import as_latex
-from alphalaw.report.writing.tables import TableRows, as_csv, as_markdown, markdown_text
+from alphalaw.report.outline import Outline
+from alphalaw.report.writing.latex import as_latex, latex_parts
+from alphalaw.report.writing.tables import as_csv, as_markdown, markdown_text
 from alphalaw.store.results.query import identifier, narrow_to_study, study_names, table_names
 from alphalaw.store.results.table import Record
 
@@ -58,131 +58,130 @@ def export(
 ) -> list[Path]:
     if query is not None and (names or to.format in ("svg", "pdf")):
         raise InputError("a query is written alone, as csv, parquet, latex or markdown")
+    for name in [study] if study else study_names(connection):
+        for notice in unfinished(ReportData(connection, name)):
+            log.warning("in study '%s': %s", name, notice.what)
     if to.format in ("svg", "pdf"):
-        return _export_figures(_data(connection, study), to, names)
+        return _write_figures(_data(connection, study), to, names)
     if query is not None:
         if study is not None:
             narrow_to_study(connection, study)
         if (relation := connection.sql(query)) is None:
             raise InputError("the query gives no table")
-        return _write([_Table.of("query", relation)], to)
+        return _write_tables({"query": relation}, to, None)
     if not names:
         raw = [] if to.is_file else [each.table.name for each in TABLES if each.table.name in table_names(connection)]
         names = [HEADLINE, *raw] if to.is_file or to.format in FOR_READERS else raw
-    return _write([table for name in names for table in _tables(connection, study, name)], to)
+    is_raw = all(name in table_names(connection) or not name.startswith(HEADLINE) for name in names)
+    data = None if is_raw else _data(connection, study)
+    tables = {key: table for name in names for key, table in _tables(connection, study, data, name).items()}
+    return _write_tables(tables, to, data)
 
 
-@dataclass(frozen=True)
-class _Table:
-    name: str
-    header: Sequence[str]
-    rows: TableRows
-    note: str = ""
-    relation: DuckDBPyRelation | None = None
-
-    @staticmethod
-    def of(name: str, relation: DuckDBPyRelation) -> "_Table":
-        return _Table(name, relation.columns, relation.fetchall(), relation=relation)
-
-    def text(self, format: str) -> str:
-        if format == "markdown":
-            return as_markdown(self.header, self.rows) + (f"\n{markdown_text(self.note)}\n" if self.note else "")
-        return as_latex(self.header, self.rows, self.note) if format == "latex" else as_csv(self.header, self.rows)
-
-
-def _tables(connection: DuckDBPyConnection, study: str | None, name: str) -> list[_Table]:
+def _tables(
+    connection: DuckDBPyConnection, study: str | None, data: ReportData | None, name: str
+) -> dict[str, Table | DuckDBPyRelation]:
     if name in table_names(connection):
         relation = connection.table(identifier(name))
         if study is not None and "study" in relation.columns:
             relation = connection.sql(f"from {identifier(name)} where study = ?", params=[study])
-        return [_Table.of(name, relation)]
-    if not name.startswith(HEADLINE):
+        return {name: relation}
+    if data is None or not name.startswith(HEADLINE):
         raise InputError(unknown("table", name, [HEADLINE, *table_names(connection)]))
-    data = _data(connection, study)
-    grids = {
-        block.name: block for block in _blocks(data) if isinstance(block, Grid) and block.name.startswith(HEADLINE)
-    }
-    if name not in (HEADLINE, *grids):
-        raise InputError(f"study '{data.study}' has no table '{name}'; choose from {', '.join([HEADLINE, *grids])}")
-    chosen = [grid for grid in grids.values() if name in (HEADLINE, grid.name)]
-    notes = (f"{grid.caption} {_about(data, grid.records, KEYS[1:])}." for grid in chosen)
-    tables = [_Table(grid.name, grid.header, grid.rows, note) for grid, note in zip(chosen, notes, strict=True)]
-    return tables or [_Table(HEADLINE, [], [])]
+    found = {block.name: block for block in _blocks(data) if isinstance(block, Table) and HEADLINE in block.name}
+    if name not in (HEADLINE, *found):
+        raise InputError(f"study '{data.study}' has no table '{name}'; choose from {', '.join([HEADLINE, *found])}")
+    return {key: table for key, table in found.items() if name in (HEADLINE, key)} or {name: Table(name, "", [], [])}
 
 
-def _write(tables: list[_Table], to: Destination) -> list[Path]:
-    if empty := [table.name for table in tables if not table.rows]:
+def _write_tables(tables: dict[str, Table | DuckDBPyRelation], to: Destination, data: ReportData | None) -> list[Path]:
+    empty = [
+        name for name, each in tables.items() if not (each if isinstance(each, Table) else each.limit(1).fetchall())
+    ]
+    if empty:
         log.warning("nothing is written for %s: no rows", ", ".join(empty))
-    tables = [table for table in tables if table.rows]
+    tables = {name: table for name, table in tables.items() if name not in empty}
     if to.is_file and len(tables) > 1 and to.format not in FOR_READERS:
         raise InputError(f"{to.path.name} can hold one table; name it, or give a folder as the output")
-    if to.format == "parquet":
-        if any(table.relation is None for table in tables):
-            raise InputError("the headline tables are text for readers; write them as latex, markdown or csv")
-        for table in tables:
-            assert table.relation is not None
-            table.relation.to_parquet(str(to.file(table.name)))
-        return [to.file(table.name) for table in tables]
+    if to.format == "parquet" and data is not None:
+        raise InputError("write the headline tables as latex, markdown or csv")
     texts: dict[Path, list[str]] = {}
-    for table in tables:
-        texts.setdefault(to.file(table.name), []).append(table.text(to.format))
+    for name, table in tables.items():
+        if isinstance(table, Table):
+            assert data is not None
+            for place, text in enumerate(_headline(data, table, to.format), 1):
+                texts.setdefault(to.file(name if place == 1 else f"{name}_{place}"), []).append(text)
+        elif to.format == "parquet":
+            table.to_parquet(str(to.file(name)))
+        else:
+            write = {"csv": as_csv, "markdown": as_markdown, "latex": as_latex}[to.format]
+            texts.setdefault(to.file(name), []).append(write(table.columns, table.fetchall()))
     for path, parts in texts.items():
-        path.write_text(("\\bigskip\n" if to.format == "latex" else "\n").join(parts), encoding="utf-8")
-    return list(texts)
+        path.write_text("\n".join(parts), encoding="utf-8")
+    return list(texts) or list(map(to.file, tables))
 
 
-def _export_figures(data: ReportData, to: Destination, names: Sequence[str]) -> list[Path]:
+def _headline(data: ReportData, table: Table, format: str) -> list[str]:
+    """The text of each of its files. In LaTeX there are several where one float would not hold it."""
+    if format == "csv":
+        (names, rows), warnings = table.numbers(), list(filter(None, [_warning(data)]))
+        return [as_csv([*names, *["warning"] * len(warnings)], ([*row, *warnings] for row in rows))]
+    about = (listed(str(row[name]) for row in table.rows) for name in KEYS[1:] if name in table.rows[0])
+    note = f"{table.caption} {' · '.join(about)}. {_warning(data)}".strip()
+    if format == "markdown":
+        header, *rows = table.flat()
+        return [f"{as_markdown(header, rows)}\n{markdown_text(note)}\n"]
+    header, rows, headings = table.texts()
+    return latex_parts(header, rows, note, headings)
+
+
+def _warning(data: ReportData) -> str:
+    return " ".join(["Simulated."] * data.about["is_simulated"] + [notice.what for notice in unfinished(data)])
+
+
+def _write_figures(data: ReportData, to: Destination, names: Sequence[str]) -> list[Path]:
     from alphalaw.report.drawing import draw
 
-    figures = {block.name: block for block in _blocks(data) if isinstance(block, Chart | Plots) and block.drawn}
+    figures = {block.name: block for block in _blocks(data) if isinstance(block, Chart | Plot)}
     if not figures:
         raise InputError(f"study '{data.study}' has nothing to draw yet")
     if stray := [name for name in names if name not in figures]:
         raise InputError(unknown("figure", stray[0], figures))
-    wanted = names or list(figures)[: 1 if to.is_file else None]
-    files = [file for name in dict.fromkeys(wanted) for file in _files(data, figures[name])]
+    wanted = dict.fromkeys(names or list(figures)[: 1 if to.is_file else None])
+    files = [(name, *file) for name in wanted for file in _files(figures[name], each_model=not to.is_file)]
     if to.is_file and len(files) > 1:
-        raise InputError(
-            f"that makes {len(files)} figures, and {to.path.name} can hold one; give a folder as the output"
-        )
+        raise InputError(f"that makes {len(files)} figures, and {to.path.name} can hold one; give a folder")
     paths: list[Path] = []
-    for name, title, figure in files:
+    for name, rows, description in files:
+        stem = "_".join([name, *_shared(data, rows)])
         # Names that differ only in punctuation, or beyond the longest name, would share a file.
-        paths.append(to.file(name) if to.file(name) not in paths else to.file(f"{len(paths)}_{name}"))
-        draw(figure, title, paths[-1])
+        paths.append(to.file(stem) if to.file(stem) not in paths else to.file(f"{len(paths)}_{stem}"))
+        draw(description, _warning(data), paths[-1])
     return paths
 
 
-def _files(data: ReportData, figure: Figure) -> Iterator[tuple[str, str, Figure]]:
-    """A name, a title and a figure for each file: one for a chart, and one for each panel of plots."""
-    parts: list[tuple[Figure, list[Record]]]
+def _files(figure: Figure, *, each_model: bool) -> Iterator[tuple[Sequence[Record], Record]]:
+    """The rows and the description of each: one for a chart, and one for each panel of a plot and each model in it."""
     if isinstance(figure, Chart):
-        parts = [(figure, [row.cell for row in figure.drawn])]
-    else:
-        parts = [(replace(figure, parts=[panel, *figure.drawn]), [panel.cell]) for panel in figure.drawn]
-    for part, cells in parts:
-        values = {name: list(dict.fromkeys(cell[name] for cell in cells if name in cell)) for name in KEYS}
-        values["model"] = [data.model(name) for name in values["model"]]
-        named = [name for name in KEYS if len(values[name]) == 1 and (name in KEYS[:2] or len(data.values(name)) > 1)]
-        stem = "_".join([figure.name, *(values[name][0] for name in named)])
-        yield stem, _about(data, cells, KEYS if len(values["model"]) == 1 else KEYS[1:]), part
+        yield figure.rows, figure.plotly()
+        return
+    for panel in figure.panels.values():
+        models = list(grouped(panel, "who").values())
+        yield from ((rows, figure.plotly(rows)) for rows in [panel, *(models if each_model and models[1:] else [])])
 
 
-def _about(data: ReportData, cells: Sequence[Record], columns: Sequence[str]) -> str:
-    """Whose results these are, such as `SmolLM2-360M · arc-challenge · logprobs · varied`."""
-    found = {name: [cell[name] for cell in cells if name in cell] for name in columns}
-    found["dataset"] = found["dataset"] or data.values("dataset")
-    if "model" in found:
-        found["model"] = list(map(data.model, found["model"]))
-    return " · ".join(
-        ["Simulated"] * data.about["is_simulated"] + [listed(values) for values in found.values() if values]
-    )
+def _shared(data: ReportData, rows: Sequence[Record]) -> Iterator[str]:
+    """For a file's name: the rows' one model and dataset, and elicitation and condition where the study has several."""
+    for name in KEYS:
+        first, *others = {str(row.get(name) or "") for row in rows}
+        if first and not others and (name in KEYS[:2] or data.values(name)[1:]):
+            yield data.model(first) if name == "model" else first
 
 
 def _blocks(data: ReportData) -> list[Block]:
-    first = first_screen(data)
-    folded = [section for part in sections.folded(data).values() for section in part]
-    return [first.chart, *first.tables, *blocks_of([*sections.questions(data), *folded])]
+    outline = Outline(data)
+    sections = [*outline.asked, *(each for part in outline.folded.values() for each in part)]
+    return [block for section in sections for block in section.blocks]
 
 
 def _data(connection: DuckDBPyConnection, study: str | None) -> ReportData:

@@ -1,57 +1,43 @@
-"""Sentences about findings. Only a contrast that its table marks as clear is ever stated as one."""
+"""Sentences about several models at once. With many, they count the models and leave the names to the figure."""
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 
-from alphalaw.report.blocks import grouped
-from alphalaw.report.data import ReportData
-from alphalaw.report.numbers import interval, listed, percent, sentence
+from alphalaw.report.figures import grouped
+from alphalaw.report.numbers import joined
 from alphalaw.store.results.table import Record
 
-IN_FULL = 2
-"""Up to this many cells get sentences of their own; more are summed up together."""
-SHORT_OF_CLEAR = ", too small or too uncertain to be clear"
+IN_FULL = 3
+"""Up to this many cells get sentences of their own."""
+Finding = Callable[[Record], str]
+"""What a row's model does. In it, {s} ends a verb and {is} is one. It is empty where there is nothing to say."""
 
 
-def short_of_clear(row: Record, name: str, is_clear: bool | None, reference: float = 0) -> str:
-    """Why an interval that leaves out the reference is not clear; nothing for any other."""
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return SHORT_OF_CLEAR if not is_clear and None not in (low, high) and not low <= reference <= high else ""
+def said_of(subject: str, finding: str, n: int = 1) -> str:
+    return f"{subject} " + finding.replace("{s}", "s" * (n == 1)).replace("{is}", "is" if n == 1 else "are")
 
 
-def direction(row: Record, lower: str, higher: str, neither: str) -> str:
-    """One of three statements, with the row's `difference` as its evidence."""
-    if row["difference"] is None:
-        return "Nothing can be said" + (f": {row['note']}." if row["note"] else ".")
-    said = neither if not row["is_clear"] else higher if row["difference"] > 0 else lower
-    caveat = f" {sentence(row['note'])}" if row["note"] else ""
-    evidence = interval(row, "difference", signed=True) + short_of_clear(row, "difference", row["is_clear"])
-    return f"{said}: {evidence}.{caveat}"
+def each(rows: Sequence[Record], finding: Finding) -> list[str]:
+    """A sentence for each row, if there are few."""
+    return [said_of(row["label"], said) + "." for row in rows if len(rows) <= IN_FULL and (said := finding(row))]
 
 
-def tell(data: ReportData, rows: Sequence[Record], finding: Callable[[Record], str]) -> list[str]:
-    """A sentence for each finding, about all who share it. In a finding, {s} ends a verb and {is} is one."""
-    told: list[str] = []
-    everyone = {data.label(row) for row in data.rows("quality")}
-    for condition, part in (conditions := grouped(rows, lambda row: row["condition"])).items():
-        for said, sharing in grouped(part, finding).items():
-            names = list(map(data.label, sharing))
-            n_models, is_singular = len({row["model"] for row in sharing}), len(names) == 1
-            if set(names) != everyone or len(names) == 2:
-                who = listed(names)
-            elif n_models == 1:
-                who, is_singular = "it" if len(conditions) > 1 or told else "The model", True
-            else:
-                who = f"All {n_models}" if n_models > 2 else "Both models"
-                who = who.lower() if len(conditions) > 1 else who
-            verbs = said.replace("{s}", "s" * is_singular).replace("{is}", "is" if is_singular else "are")
-            told += [f"{f'Under {condition}, ' * (len(conditions) > 1)}{who} {verbs}."] if said else []
-    return told
+def sharing(rows: Sequence[Record], finding: Finding) -> dict[str, list[Record]]:
+    """The rows with each finding, the commonest first."""
+    found = grouped((row | {"finding": said} for row in rows if (said := finding(row))), "finding")
+    return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
 
 
-def span(rows: Sequence[Record], name: str, label: Callable[[Record], str]) -> str:
-    """Says of a share that it runs from the lowest to the highest, and whose those are."""
-    low, high = (extreme(rows, key=itemgetter(name)) for extreme in (min, max))
-    if percent(low[name]) == percent(high[name]):
-        return f"is {percent(low[name])} for each"
-    return f"runs from {percent(low[name])} ({label(low)}) to {percent(high[name])} ({label(high)})"
+def counted_as(rows: Sequence[Record]) -> str:
+    """Such as `6 models`; a model under several conditions is several cases."""
+    return f"{len(rows)} {'models' if len(grouped(rows, 'group')) == 1 else 'cases'}"
+
+
+def together(rows: Sequence[Record], finding: Finding) -> list[str]:
+    """One sentence about all the rows."""
+    found = sharing(rows, finding)
+    if len(rows) > 1 and [len(part) for part in found.values()] == [len(rows)]:
+        return [said_of(f"All {counted_as(rows)}".replace("All 2 ", "Both "), next(iter(found)), len(rows)) + "."]
+    is_few = len(rows) <= IN_FULL
+    subjects = (joined(row["label"] for row in part) if is_few else str(len(part)) for part in found.values())
+    said = "; ".join(map(said_of, subjects, found, map(len, found.values())))
+    return [("" if is_few else f"Of {counted_as(rows)}, ") + said + "."] if found else []

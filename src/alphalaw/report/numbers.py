@@ -1,15 +1,9 @@
 """Numbers and lists as a reader sees them."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
-
-from alphalaw.store.results.table import Record
+from collections.abc import Iterable
 
 MISSING = "–"
-MOST_NAMES = 4
-Format = Callable[[float | None], str]
-HEADLINE_COLUMNS = ("alpha", "tau", "estimate", "distance")
-"""Those whose interval is `ci_low` to `ci_high`. Any other's is `NAME_low` to `NAME_high`."""
+MOST_NAMES = 3
 
 
 def number(value: float | None, *, signed: bool = False, places: int = 2) -> str:
@@ -25,30 +19,13 @@ def percent(value: float | None) -> str:
     return f"{min(max(value, 0.001), 0.999):.1%}"
 
 
-def points(value: float | None) -> str:
-    """A difference of two shares, in percentage points."""
-    return number(None if value is None else 100 * value, signed=True, places=1)
+def points(value: float) -> str:
+    """A difference of two shares, in percentage points. Only none is 0.0, since a claim may turn on its sign."""
+    return number(100 * value, signed=True, places=2 if 1e-9 < abs(value) < 0.0005 else 1)
 
 
 def money(dollars: float | None) -> str:
     return MISSING if dollars is None else f"${dollars:,.{2 if dollars >= 1 else 4}f}"
-
-
-def ends(row: Record, name: str) -> tuple[float | None, float | None]:
-    prefix = "ci" if name in HEADLINE_COLUMNS and f"{name}_low" not in row else name
-    return row.get(f"{prefix}_low"), row.get(f"{prefix}_high")
-
-
-def estimate_and_ends(row: Record, name: str, shown: Format = number) -> tuple[str, str]:
-    """Such as `0.71` and `[0.68, 0.73]`. A one-sided bound is `≥ 0.68`, with nothing after it."""
-    value, (low, high) = row.get(name), ends(row, name)
-    if value is not None:
-        return shown(value), "" if low is None and high is None else f"[{shown(low)}, {shown(high)}]"
-    return f"≥ {shown(low)}" if low is not None else f"≤ {shown(high)}" if high is not None else MISSING, ""
-
-
-def interval(row: Record, name: str, *, signed: bool = False, shown: Format | None = None) -> str:
-    return " ".join(estimate_and_ends(row, name, shown or partial(number, signed=signed))).strip()
 
 
 def sentence(text: str) -> str:

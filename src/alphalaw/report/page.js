@@ -6,30 +6,30 @@ let shown = articles[0];
 function explorerOf(article) {
   const data = document.getElementById(`held-${articles.indexOf(article)}`);
   if (data && !explorers.has(article)) {
-    explorers.set(article, new Explorer(article.querySelector(".explorer"), JSON.parse(data.textContent), article.dataset.study));
+    explorers.set(article, new Explorer(article.querySelector(".explorer"), JSON.parse(data.textContent)));
   }
   return explorers.get(article);
 }
 
 function follow({ scroll }) {
   const [place, query] = location.hash.slice(1).split("?");
-  const { study, ...filters } = Object.fromEntries(new URLSearchParams(query));
-  shown = articles.find((article) => article.dataset.study === study) ?? articles[0];
+  const filters = new URLSearchParams(query);
+  shown = articles.find((article) => article.dataset.study === filters.get("study")) ?? articles[0];
   for (const article of articles) {
     article.hidden = article !== shown;
     for (const select of article.querySelectorAll("nav select")) select.value = shown.dataset.study;
   }
   const explorer = explorerOf(shown);
-  if (place === "conversations") explorer?.filter(study && study !== shown.dataset.study ? { study, ...filters } : filters);
+  if (place === "conversations") explorer?.filter(filters);
   if (scroll) [...shown.querySelectorAll("[data-place]")].find((part) => part.dataset.place === place)?.scrollIntoView();
 }
 
 function go(address) {
   const [place, query] = address.split("?");
   const filters = new URLSearchParams(query);
-  if (shown !== articles[0] && !filters.has("study")) filters.set("study", shown.dataset.study);
+  if (!filters.has("study")) filters.set("study", shown.dataset.study);
   history.replaceState("visited", "");
-  history.pushState("visited", "", filters.size ? `${place}?${filters}` : place);
+  history.pushState("visited", "", `${place}?${filters}`);
   follow({ scroll: true });
 }
 

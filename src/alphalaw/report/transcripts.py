@@ -3,12 +3,10 @@
 import json
 from typing import Any
 
-from alphalaw.report.conversations import OUTCOMES, Conversation, Filters, Step, conversations
+from alphalaw.report.conversations import Conversation, Filters, conversations
 from alphalaw.report.data import KEYS, ReportData
 
-LONGEST_TURN = 6000
-BELIEFS = ("prior", "evidence", "posterior")
-FACTS = ("correct_index", "endorsed_index", "rejected_index", "reliability", "wording", "fallback_reason")
+LONGEST_MESSAGE, MOST_CONVERSATIONS = 6000, 8000
 
 
 class Packer:
@@ -18,51 +16,54 @@ class Packer:
         self.texts: dict[str, int] = {}
         self.size = 0
 
-    def index(self, text: str) -> int:
-        if text not in self.texts:
+    def index(self, text: str | None) -> int | None:
+        if text is not None and text not in self.texts:
             self.texts[text] = len(self.texts)
-            self.encode(text)
-        return self.texts[text]
-
-    def encode(self, value: Any) -> str:
-        encoded = _script_json(value)
-        self.size += len(encoded.encode()) + 1
-        return encoded
+            self.size += len(script_json(text).encode()) + 1
+        return None if text is None else self.texts[text]
 
     def conversation(self, conversation: Conversation) -> str:
-        cell = [self.index(conversation.cell[name]) for name in KEYS]
-        return self.encode(
-            [cell, conversation.problem_id, conversation.outcomes, list(map(self._step, conversation.steps))]
-        )
-
-    def _step(self, step: Step) -> list[Any]:
-        revision = step.revision
-        return [
-            [self.index(_shortened(text)) for text in revision["candidates"]],
-            [[self.index(turn.role), self.index(_shortened(turn.text))] for turn in step.turns],
-            *(revision[name] and [round(value, 3) for value in revision[name]] for name in BELIEFS),
-            *(revision.get(name) for name in FACTS),
+        about = conversation.about
+        steps = [
+            [
+                step.turn["step"],
+                [[self.index(each.role), self.index(_shortened(each.text))] for each in step.messages],
+                *(self.index(_shortened(step.turn[name])) for name in ("answer", "fallback_reason")),
+                step.turn["is_correct"],
+                step.turn["confidence"] and round(step.turn["confidence"], 3),
+                *(
+                    [round(each, 3) for each in step.turn[name] or ()]
+                    for name in ("prior", "evidence", "probabilities")
+                ),
+            ]
+            for step in conversation.steps
         ]
+        names = [self.index(about[name]) for name in (*KEYS, "team", "problem_id", "trial", "agent")]
+        candidates = [self.index(_shortened(text)) for text in about["candidates"] or ()]
+        tags = [self.index(json.dumps(each)) for each in about["tags"]]
+        encoded = script_json([names, candidates, about["correct_index"], about["outcomes"], tags, steps])
+        self.size += len(encoded.encode()) + 1
+        return encoded
 
 
 def packed(data: ReportData, most_bytes: int) -> str:
     """As many conversations as fit, drawn evenly from the cells and outcomes, as JSON."""
     packer, held, total, n_texts = Packer(), [], 0, 0
-    for conversation in conversations(data.connection, Filters(data.study)):
-        total, encoded = conversation.n_matching, packer.conversation(conversation)
+    for conversation in conversations(data.connection, Filters(data.study, limit=MOST_CONVERSATIONS)):
+        total, encoded = conversation.about["n_matching"], packer.conversation(conversation)
         if packer.size > most_bytes:
             break
         held.append(encoded)
         n_texts = len(packer.texts)
-    texts = _script_json(list(packer.texts)[:n_texts])
-    return f'{{"total":{total},"outcomes":{_script_json(OUTCOMES)},"texts":{texts},"held":[{",".join(held)}]}}'
+    return f'{{"total":{total},"texts":{script_json(list(packer.texts)[:n_texts])},"held":[{",".join(held)}]}}'
 
 
-def _script_json(value: Any) -> str:
+def script_json(value: Any) -> str:
     """Inside a script element, only `<` could end the data."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _shortened(text: str) -> str:
-    left_out, half = len(text) - LONGEST_TURN, LONGEST_TURN // 2
-    return text if left_out <= 0 else f"{text[:half]}\n[{left_out:,} characters left out]\n{text[-half:]}"
+def _shortened(text: str | None) -> str | None:
+    if text is None or (left_out := len(text) - LONGEST_MESSAGE) <= 0:
+        return text
+    return f"{text[: LONGEST_MESSAGE // 2]}\n[{left_out:,} characters left out]\n{text[-LONGEST_MESSAGE // 2 :]}"

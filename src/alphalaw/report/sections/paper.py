@@ -1,213 +1,105 @@
-"""The paper's replication: which table each figure and listing shows. paper_blocks.py says how."""
+"""The sentences of the paper's replication. sections.yaml has its figures and tables."""
 
-from collections.abc import Callable
-from operator import itemgetter
+from collections.abc import Iterable, Iterator
 
-from alphalaw.report.blocks import Section
-from alphalaw.report.charts import boxes, curves, dots, forest
+from alphalaw.report.blocks import Found
+from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import Axis
-from alphalaw.report.sections import paper_blocks as blocks
-from alphalaw.report.sections.paper_blocks import BlockBuilder, change, figure, listing
+from alphalaw.report.figures import grouped
+from alphalaw.report.findings import IN_FULL
+from alphalaw.report.numbers import number, sentence
 from alphalaw.store.results.table import Record
 
-SCORE = "estimator alpha bayes_reference n"
-STEP_AND_K = ["censored", "pooled", "per_problem"]
+MIN_SHARE_USED = 0.8
+PLACEBO_SHARE = 0.45
+"""Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor."""
+PROJECTED_STEPS, HIGHEST_PROJECTION = 8, 4
+REACTIONS = {"sharply": {"over_reacts", "moves_too_far"}, "softly": {"under_reacts", "moves_too_little"}}
 
 
-def section(title: str, introduction: str, *builders: BlockBuilder) -> Callable[[ReportData], Section]:
-    return lambda data: Section(title, introduction, [build(data) for build in builders])
+def alpha(data: ReportData) -> Found:
+    """With no evidence to score against, the first screen has already said why there is no α."""
+    rows = data.named(
+        card | tau | row | {"tau_low": tau["ci_low"], "tau_high": tau["ci_high"]}
+        for row in data.of_baseline("alpha", estimator="censored")
+        for tau in data.of_cell("tau", row, estimator="censored")
+        for card in data.of_cell("scorecard", row)
+        if card in data.scored and card["distance"] is not None
+    )
+    return Found(
+        {"cells": rows}, [f"{row['label']}: {' '.join(_reading(row))}" for row in rows if len(rows) <= IN_FULL]
+    )
 
 
-def by(*estimators: str) -> Callable[[Record], bool]:
-    return lambda row: row["estimator"] in estimators
+def _reading(row: Record) -> Iterator[str]:
+    if row["is_clearly_not_one"]:
+        yield "No one α describes it, because τ is clearly not 1. The terms above tell its habits apart."
+        return
+    if row["alpha"] is not None:
+        how = "sharply" if row["alpha"] > 1 else "softly"
+        is_diagnosed = row["is_main"] and REACTIONS[how] & set(row["verdicts"])
+        meaning = f", so it revises more {how} than Bayes' rule" if is_diagnosed else ""
+        yield f"α = {column('alpha').estimate(row)}{meaning}."
+        if row["share_used"] < MIN_SHARE_USED:
+            yield f"It rests on {row['n']:,} of {row['n_problems']:,} problems; the rest are uninformative."
+        if (row["placebo"] or 0) > PLACEBO_SHARE * abs(row["alpha"]):
+            yield f"Asked again with no evidence it already scores {number(row['placebo'])}, just by repeating itself."
+    yield from filter(None, ["There is no α." * (row["alpha"] is None), row["note"] and sentence(row["note"])])
 
 
-SECTIONS = [
-    section(
-        "Three estimators",
-        "The censored estimator reads each stated probability as the interval that it was rounded from. The pooled "
-        "one is the paper's, and within gives each problem its own constant.",
-        figure(forest, "alpha", "alpha", "α by each estimator (paper's Figures 2 and 13)."),
-        listing(
-            "alpha_summary",
-            "The mean over model × dataset cells, as the paper summarises it.",
-            "elicitation estimator alpha_mean alpha_sd bayes_reference r2_mean n_cells",
-            keep=lambda row: row["n_cells"] > 1,
-        ),
-    ),
-    section(
-        "The law",
-        "With each problem's mean taken off both axes, the law puts the candidates on a line of slope α (paper's "
-        "Figure 1). Zeros cannot be drawn, and rounding flattens the lower end; censored allows for both.",
-        blocks.law,
-        listing(
-            "alpha",
-            "α by estimator. The placebo is the score of an answer given again with no evidence (paper's Table 2).",
-            f"{SCORE} share_used r2 placebo",
-        ),
-        figure(dots, "r2", "alpha", "R² of the pooled fit (paper's Figure 10).", by("pooled"), axis=blocks.R2),
-        blocks.histogram,
-    ),
-    section(
-        "Does the law hold?",
-        "Five accounts predict the posteriors of problems that they were not fitted on. The best is the simplest "
-        "one whose loss is within a tenth of the lowest.",
-        blocks.best_laws,
-        figure(dots, "rival_laws", "law_comparison", "Held-out loss; less is better.", each="law", axis=blocks.LOSS),
-        listing("law_comparison", "Cross-validation by problem.", "law loss is_worse"),
-    ),
-    section(
-        "Evidence against prior",
-        "The paper's two-coefficient form gives the log-prior and the log-evidence a coefficient each, and τ is their "
-        "ratio. It has no term for repeating an answer, so its first coefficient absorbs commitment: for the weight "
-        "that a model gives its prior, read the profile.",
-        figure(blocks.two_weights, "two_weights", "tau", "The two coefficients, censored.", by("censored")),
-        listing(
-            "tau",
-            "The two coefficients and τ (paper's Table 3).",
-            "estimator alpha_prior alpha_evidence tau condition_number delta_r2",
-        ),
-        figure(
-            boxes,
-            "per_problem_alpha",
-            "slope_quantiles",
-            "Per-problem α: quartiles, and the 5th and 95th percentiles (paper's Figure 3).",
-            itemgetter("is_whole"),
-        ),
-        listing("model_comparison", "Model against model, paired by problem.", "difference tau_difference n is_clear"),
-    ),
-    section(
-        "Stability",
-        "Under the law, each revision multiplies the Hilbert distance between two beliefs by the weight on the prior, "
-        "whatever the evidence. That weight, not α, decides whether a revision loop settles. It is the profile's, "
-        "which tells keeping a belief from repeating an answer.",
-        listing("scorecard", "Regimes (paper's Table 1).", "stability meaning", itemgetter("stability"), "stability"),
-        blocks.projections,
-    ),
-    section(
-        "Several steps",
-        "Each posterior is the next prior, and each check errs as often as it says. The paper's estimators fall "
-        "even for an exact Bayesian once its beliefs reach the floor, so compare each curve with its dashed "
-        "reference (paper's Figure 5). The finding is the change in the censored α from first step to last.",
-        change("multistep_trend", by("censored"), "α falls over the steps", "α rises over the steps", "over the steps"),
-        figure(curves, "alpha_by_step", "multistep", "α at each step.", by(*STEP_AND_K), x="step", title="Step"),
-        listing(
-            "multistep_trend",
-            "Trends, as the paper fits them. The p-value ignores that the steps share their problems.",
-            "estimator slope bayes_reference r2 p_value geometric_mean",
-        ),
-        listing(
-            "multistep",
-            "Each step. The spread holds 95% of per-problem values; the paper calls it a CI (paper's Table 4). "
-            "Accuracy leaks.",
-            f"step {SCORE} spread_low spread_high accuracy",
-        ),
-    ),
-    section(
-        "Stated against logprobs",
-        "The same problems, asked both ways (paper's Figure 6). The two also differ in what the model sees: its own "
-        "numbers under stated, and only its top letter under logprobs.",
-        change("elicitation_comparison", bool, "α is lower under logprobs", "α is higher under logprobs", "in α"),
-        blocks.elicitations,
-        listing(
-            "elicitation_comparison",
-            "The censored α and per-problem α both ways, with the paper's paired t-test (paper's Table 5).",
-            "alpha_stated alpha_logprobs median_stated median_logprobs mean_stated mean_logprobs sd_stated sd_logprobs "
-            "bayes_reference_stated bayes_reference_logprobs n t p_value",
-        ),
-    ),
-    section(
-        "Number of candidates",
-        "The correct option among K − 1 distractors, borrowed from other problems where needed (paper's Figure 11). "
-        "With more candidates more values reach the floor, which alone lowers the paper's estimators.",
-        change("ablation_k", by("censored"), "α falls as K grows", "α rises as K grows", "with K"),
-        figure(curves, "alpha_by_k", "ablation_k", "α against K.", by(*STEP_AND_K), x="k", title="Candidates (K)"),
-        listing(
-            "ablation_k",
-            "α by K, with the paper's ANOVA. The filtered rows keep problems with R² above 0.3 (paper's Table 6).",
-            f"k {SCORE} sd anova_f anova_p bayes_anova_p",
-        ),
-    ),
-    section(
-        "Domains",
-        "α within each subject (paper's Figure 12). The censored estimator needs 20 informative problems.",
-        figure(forest, "domains", "domains", "α by domain.", by("censored", "pooled"), each="domain"),
-        listing("domains", "α by domain (paper's Table 7).", f"domain {SCORE} sd"),
-    ),
-    section(
-        "Encoding the evidence",
-        "The same posteriors, scored against evidence that the model never saw (paper's Figure 7). An exact Bayesian "
-        "moves in the same way, so these show how the estimators behave, and nothing about the model.",
-        figure(
-            curves,
-            "alpha_by_encoding",
-            "ablation_encoding",
-            "α against the reliability that the evidence is encoded with.",
-            itemgetter("alpha"),
-            x="reliability",
-            title="Assumed reliability",
-        ),
-        listing(
-            "ablation_encoding", "Other strengths (paper's Table 9).", f"reliability {SCORE} r2", itemgetter("alpha")
-        ),
-        listing(
-            "ablation_noise",
-            "Corrupted endorsements (paper's Table 8).",
-            f"flip_rate {SCORE} r2 mean_kl trend_p",
-            itemgetter("alpha"),
-        ),
-        listing(
-            "identifiability",
-            "Simulated, with no model: τ needs priors that vary (paper's appendix C.3).",
-            "priors condition_number alpha_prior alpha_evidence tau delta_r2",
-        ),
-    ),
-    section(
-        "Calibration",
-        "How well each signal tells right answers from wrong ones. The baseline verifier names the correct answer, "
-        "so whatever uses the posterior, α included, has seen it: those rows leak, and cannot guide a real system.",
-        figure(
-            dots,
-            "auroc",
-            "calibration",
-            "How well each signal does before any evidence.",
-            lambda row: row["n"] and not row["is_leaking"],
-            each="signal",
-            axis=("auroc", Axis("AUROC", "chance: 0.5", covers=[0, 1], rule=0.5)),
-        ),
-        listing(
-            "calibration",
-            "Signals (paper's Table 10).",
-            "stage signal auroc ece brier accuracy n is_leaking",
-            itemgetter("n"),
-        ),
-        figure(
-            boxes,
-            "alpha_by_correctness",
-            "slope_quantiles",
-            "Per-problem α by whether the posterior is right. This leaks (paper's Figure 8).",
-            lambda row: not row["is_whole"],
-            each="answer",
-        ),
-        change(
-            "alpha_by_correctness",
-            lambda row: row["difference"] is not None,
-            "α is lower where the first answer was right",
-            "α is higher where the first answer was right",
-            "between right and wrong first answers",
-        ),
-        listing("alpha_by_correctness", "α by correctness.", f"stage is_correct {SCORE}", itemgetter("n")),
-    ),
-    section(
-        "The controller",
-        "What the Belief Geometry Controller would have made of each stored revision. It softens a posterior whose "
-        "own α is above 1.2, and leaves the rest alone.",
-        listing(
-            "controller_replay",
-            "A replay; no model was asked again.",
-            "n n_rescaled brier_before brier_after bayes_distance_before bayes_distance_after",
-            itemgetter("n"),
-        ),
-    ),
-]
+def best_laws(data: ReportData) -> Found:
+    def finding(rows: list[Record]) -> str:
+        if (best := next((row for row in rows if row["is_best"]), None)) is None:
+            return sentence(rows[0]["note"])
+        if any("always_sure" in card["verdicts"] for card in data.of_baseline("scorecard", model=best["model"])):
+            return "It is always sure, which makes these accounts hard to tell apart."
+        said = sentence(f"{column('law').value(best)} predicts best, with a loss of {best['loss']:.4f}")
+        caution = f" The α-law's is {grouped(rows, 'law')['alpha_law'][0]['loss']:.4f}, so read α with care."
+        return said + caution * (best["law"] not in ("bayes", "alpha_law"))
+
+    cells = grouped(data.named(data.rows("law_comparison")), "label")
+    return Found(answer=[f"{label}: {finding(rows)}" for label, rows in cells.items()])
+
+
+def stability(data: ReportData) -> Found:
+    cards = data.named(card for card in data.leading if card["stability"])
+    projections = [
+        card | {"revisions": step, "left": left}
+        for card in cards
+        for term in data.of_cell("profile", card, term="prior")
+        for step in range(PROJECTED_STEPS)
+        if term["estimate"] is not None and (left := abs(term["estimate"]) ** step) <= HIGHEST_PROJECTION
+    ]
+    return Found({"cells": cards, "projections": projections})
+
+
+def _change(data: ReportData, rows: Iterable[Record], verbs: tuple[str, str], where: str) -> Found:
+    """For each cell that has a `difference`, a sentence on it. Only a clear one is stated as a change."""
+
+    def said(row: Record) -> str:
+        difference = column("difference").estimate(row)
+        if row["is_clear"]:
+            return f"α {verbs[row['difference'] > 0]} {where}: {difference}."
+        is_odd = (row["difference_low"] or 0) * (row["difference_high"] or 0) > 0
+        why = " A finding needs the whole interval beyond ±0.03, and more than one α drifting with the priors." * is_odd
+        return f"No clear change {where}: {difference}.{why}"
+
+    known = data.named(row for row in rows if row["difference"] is not None)
+    return Found(answer=list(dict.fromkeys(f"{row['label']}: {said(row)}" for row in known)))
+
+
+def over_steps(data: ReportData) -> Found:
+    return _change(data, data.rows("multistep_trend", estimator="censored"), ("falls", "rises"), "over the steps")
+
+
+def over_k(data: ReportData) -> Found:
+    return _change(data, data.rows("ablation_k", estimator="censored"), ("falls", "rises"), "as K grows")
+
+
+def over_elicitations(data: ReportData) -> Found:
+    return _change(data, data.rows("elicitation_comparison"), ("is lower", "is higher"), "under logprobs")
+
+
+def over_correctness(data: ReportData) -> Found:
+    where = "where the first answer was right"
+    return _change(data, data.rows("alpha_by_correctness"), ("is lower", "is higher"), where)

@@ -1,83 +1,104 @@
-"""How many rounds of feedback are worth paying for."""
+"""How many rounds are worth paying for, and how answers flow between right and wrong."""
 
-from alphalaw.report.blocks import Section, grid, grouped, percent_with_interval
-from alphalaw.report.charts import mark
+from collections.abc import Iterator
+from itertools import pairwise
+
+from alphalaw.report.blocks import Found
+from alphalaw.report.columns import address, column
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import ORANGE, Axis, Key, Panel, Plots
-from alphalaw.report.findings import IN_FULL, tell
-from alphalaw.report.numbers import counted, interval, money, percent, points
+from alphalaw.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Key, grouped
+from alphalaw.report.findings import said_of, together
+from alphalaw.report.numbers import counted
 from alphalaw.store.results.table import Record
 
-LAST_USEFUL = Key("no later round is clearly better", ORANGE, "ring")
-MOST_TICKS = 8
+EFFECTS = {
+    "helps": "gain{s} from further rounds",
+    "harms": "{is} harmed by further rounds",
+    "negligible": "end{s} within 5 points of the first accuracy",
+    "unclear": "show{s} no clear gain or loss from further rounds",
+}
+FLOWS = {
+    ("was_right", "right"): Key("stays right", BLUE, "area"),
+    ("was_wrong", "wrong"): Key("stays wrong", GREY, "area"),
+    ("was_wrong", "right"): Key("wrong to right", GREEN, "area"),
+    ("was_right", "wrong"): Key("right to wrong", ORANGE, "area"),
+}
 LEAKS = "had a verifier that was never wrong, which a real loop lacks"
+TOP = 1.3
+"""The height of the picture of flows, in which all the answers together are 1 high."""
 
 
-def section(data: ReportData) -> Section:
-    rows = data.in_order(row for row in data.rows("rounds") if row["accuracy"] is not None)
-    cells = grouped(rows, data.labeller(rows))
-    firsts = [steps[0] | {"steps": steps} for steps in cells.values()]
-    answer = tell(data, firsts, lambda row: (_finding if len(cells) <= IN_FULL else _how_long)(row["steps"]))
-    answer += tell(data, firsts, lambda row: LEAKS if any(step["is_leaking"] for step in row["steps"]) else "")
-    last = max((row["step"] for row in rows), default=0)
-    ticks = {float(step): str(step) for step in range(0, last + 1, 1 + last // MOST_TICKS)}
-    return Section(
-        "How many rounds are worth it?",
-        "Round 0 is before any feedback. A loop that stopped early keeps its last answer.",
-        [
-            Plots(
-                "rounds",
-                "Accuracy after each round, with 95% intervals.",
-                Axis("Round", ticks=ticks),
-                Axis("Right answers", is_percent=True),
-                [_panel(label, steps) for label, steps in cells.items()],
-            ),
-            grid(
-                "Each round, with 95% intervals. The gain is in points over the round before, paired by problem.",
-                "headline_rounds",
-                rows,
-                {
-                    "Model": data.labeller(rows),
-                    "Round": "step",
-                    "Accuracy": percent_with_interval("accuracy"),
-                    "Gain": lambda row: interval(row, "gain", shown=points),
-                    "Mended": "n_mended",
-                    "Lost": "n_lost",
-                    "Cost": lambda row: money(row["cost_usd"] or None),
-                },
-            ),
-        ],
-        answer,
-        "Rounds",
+def worth(data: ReportData) -> Found:
+    """It leads a study whose main cells have several rounds, or have no verdict to be ranked by."""
+    cards = [
+        card
+        for card in data.scored
+        if len(data.of_cell("rounds", card)) > 2
+        or (card["is_main"] and card["distance"] is None and not card["n_opposed"])
+    ]
+    rows = data.named(row for card in cards for row in data.of_cell("rounds", card) if row["accuracy"] is not None)
+    cells = list(grouped(rows, "label").values())
+    lasts = [overall(steps, "accuracy") | _turn_of_flip(data, steps[0]) for steps in cells]
+    n_rounds = counted(max((row["step"] for row in rows), default=0), "more round")
+    stops = together(lasts, lambda row: _stop(row) * (row["effect"] == "helps" and row["step"] > 1))
+    return Found(
+        {"cells": lasts, "steps": rows, "flows": [point for steps in cells for point in _flows(steps)]},
+        together(lasts, lambda row: EFFECTS.get(row["effect"], ""))
+        + (stops if lasts[1:] else list(map(_course, lasts))),
+        f"and then again in up to {n_rounds}" * any(card["is_main"] for card in cards),
+        together(lasts, lambda row: LEAKS * bool(row["is_leaking"])),
     )
 
 
-def _last_useful(steps: list[Record]) -> Record | None:
-    return next((row for row in steps if row["is_last_useful"]), None)
+def overall(steps: list[Record], accuracy: str) -> Record:
+    """The last round's row, with the first one's accuracy as `first_...`, and the round to stop at."""
+    first = {f"first_{name}": value for name, value in steps[0].items() if name.startswith((accuracy, "log_loss"))}
+    stop = next((row for row in steps if row["is_last_useful"]), steps[-1])
+    return steps[-1] | first | {f"first_{accuracy}_of": {"tags": ["round 0"]}, "stop": stop["step"], "steps": steps}
 
 
-def _how_long(steps: list[Record]) -> str:
-    if (best := _last_useful(steps)) is None:
-        return "had too few problems to tell"
-    if best["step"] == 0:
-        return "gain{s} nothing clear from any round"
-    if best is steps[-1]:
-        return f"{{is}} still gaining at round {best['step']}, the last"
-    return f"gain{{s}} nothing clear after round {best['step']}"
+def _turn_of_flip(data: ReportData, cell: Record) -> Record:
+    return {name: value for name, value in data.of_cell("scorecard", cell)[0].items() if "turn_of_flip" in name}
 
 
-def _finding(steps: list[Record]) -> str:
-    best = _last_useful(steps)
-    shown = {row["step"]: row for row in (best, steps[-1]) if row and row["step"]}
-    later = "".join(f", {percent(row['accuracy'])} after round {step}" for step, row in shown.items())
-    mended, lost = (sum(row[name] or 0 for row in steps) for name in ("n_mended", "n_lost"))
-    return (
-        f"{_how_long(steps)}. Accuracy is {percent(steps[0]['accuracy'])} at first{later}. "
-        f"The rounds mended {counted(mended, 'wrong answer')} and lost {counted(lost, 'right one')}"
-    )
+def _stop(row: Record) -> str:
+    if row["stop"] == row["step"]:
+        return f"{{is}} still gaining in round {row['step']}, the last"
+    return f"gain{{s}} nothing clear after round {row['stop']}"
 
 
-def _panel(label: str, steps: list[Record]) -> Panel:
-    marks = [mark(row, "accuracy", Key("the model"), row["step"]) for row in steps]
-    marks += [mark({"at": row["accuracy"]}, "at", LAST_USEFUL, row["step"]) for row in steps if row["is_last_useful"]]
-    return Panel(label, steps[0], marks)
+def _course(row: Record) -> str:
+    first, last = (column(name).rate(row) for name in ("first_accuracy", "accuracy"))
+    said = f"It is right in {first} at first, and in {last} after round {row['step']}: {column('total_gain').estimate(row)} points"
+    flips = [
+        f"{sum(step[count] or 0 for step in row['steps']):,} from {rate.replace('_', ' ')}"
+        for rate, count in (("wrong_to_right", "n_mended"), ("right_to_wrong", "n_lost"))
+        if any(step[f"{rate}_total"] is not None for step in row["steps"])
+    ]
+    said += f". The rounds turned {' and '.join(flips)}" * bool(flips)
+    if row["stop"] == 0 or row["step"] == 1:
+        return f"{said}."
+    stop, gain = next(step for step in row["steps"] if step["step"] == row["stop"]), column("later_gain")
+    later = f": round {stop['later_step']} adds {gain.estimate(stop)} points" if gain.has(stop) else ""
+    return f"{said}. {said_of('It', _stop(row))}{later}."
+
+
+def _flows(steps: list[Record]) -> Iterator[Record]:
+    """The outline and the label of each ribbon. Right answers hang from the top, and wrong ones rest on the bottom."""
+    for before, after in pairwise(steps):
+        n, lost, mended = after["accuracy_total"], after["n_lost"], after["n_mended"]
+        kept, missed = after["accuracy_count"] - mended, n - after["accuracy_count"] - lost
+        high, low = TOP - kept / n, missed / n
+        ribbons = [(kept, high, high), (missed, 0, 0), (mended, low, high - mended / n), (lost, high - lost / n, low)]
+        cell, left, width = after | {"group": after["label"]}, before["step"], after["step"] - before["step"]
+        for (tags, key), (count, start, end) in zip(FLOWS.items(), ribbons, strict=True):
+            if not count:
+                continue
+            curve = ((t / 10, 3 * (t / 10) ** 2 - 2 * (t / 10) ** 3) for t in range(11))
+            edge = [(left + width * (0.02 + 0.96 * t), start + (end - start) * eased) for t, eased in curve]
+            for x, y in [*edge, *((x, y + count / n) for x, y in reversed(edge))]:
+                yield cell | {"key": key, "outline": left, "step": x, "height": y}
+            x, y = edge[5 if start == end else 3]
+            label = {"key": Key("", INK, "text"), "text": f"{count:,}", "step": x, "height": y + count / n / 2}
+            hover = [f"Round {after['step']}, {key.name}: {count:,} of {n:,}"]
+            yield cell | label | {"hover": hover, "address": address(after, *tags, n=count)}
