@@ -7,7 +7,7 @@ import pytest
 import alphalaw
 from alphalaw import InputError, Study, Verdict
 from alphalaw.protocol.beliefs import read_answer
-from harness import analyse, measure, one, select
+from harness import ROOT, analyse, measure, one, select
 from simulated.agent import Agent
 
 PATCH = "def f(x):\n    # the answer: twice x\n    return 2 * x"
@@ -132,3 +132,10 @@ def test_a_grader_that_goes_wrong_loses_no_reply_and_can_be_mended(workspace, st
     assert with_grader("True").bought == 1
     with pytest.raises(InputError, match="the code of the grader has changed"):
         with_grader("False")
+
+
+def test_the_coding_example_repairs_code_and_trusts_a_flaky_failure(run, workspace):
+    run(Study.load(ROOT / "examples/coding_loop/study.yaml", limit=6).model_dump())
+    right = "select step, count_if(is_correct) as n from turns where condition = ? group by step order by step"
+    sound, flaky = ([row["n"] for row in select(workspace, right, name)] for name in ("tests", "flaky"))
+    assert sound == sorted(sound) and sound[0] == flaky[0] < flaky[-1] < sound[-1]

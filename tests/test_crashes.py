@@ -33,17 +33,19 @@ sys.addaudithook(note)
 
 @pytest.fixture
 def study(server, problems, tmp_path):
-    server.agents["a"], server.latency = Agent(0.8, noise=0.3), 0.05
+    server.agents["a"], server.latency = Agent(0.8, noise=0.3, stated_noise=0.2, peer_bonus=0.5), 0.05
     prices = {"openai/a": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
     settings = {"name": "s", "models": ["openai/a"], "datasets": [str(problems(40, n_open=4))], "api_base": server.url}
     settings |= {"concurrency": CONCURRENCY, "model_settings": prices}
+    settings["conditions"] = ["baseline", {"name": "panel", "agents": 2, "steps": 2}]
     (tmp_path / "study.yaml").write_text(json.dumps(settings))
     return tmp_path / "study.yaml"
 
 
 def results(workspace):
     return [
-        select(workspace, f"from {table} order by all") for table in ("revisions", "samples", "alpha", "tau", "quality")
+        select(workspace, f"from {table} order by all")
+        for table in ("turns", "signals", "revisions", "samples", "alpha", "tau", "quality")
     ]
 
 
@@ -59,7 +61,7 @@ def call_ids(workspace):
         return {id for (id,) in ledger.execute("select call_id from calls")}
 
 
-def test_five_kills_and_an_interrupt_lose_nothing(workspace, server, study, fork):
+def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server, study, fork):
     """The first run starts a Prefect server of its own, which must end with it."""
     expected, needed = undisturbed(study)
     server.received.clear()

@@ -2,14 +2,12 @@
 
 import json
 import re
-import signal
 
 import pytest
 
 import alphalaw
 from alphalaw import InputError, Study
-from alphalaw.workspace import Workspace
-from harness import analyse, finish, in_ledger, measure, one, select, until
+from harness import ROOT, analyse, in_ledger, measure, one, select
 from simulated.agent import Agent
 from simulated.server import changed, error
 
@@ -115,17 +113,7 @@ def test_a_team_cannot_change_within_a_study(workspace, study):
         measure(workspace, **study(1))
 
 
-def test_a_debate_killed_five_times_buys_twice_only_the_calls_in_flight(workspace, server, study, fork, tmp_path):
-    settings, whole = study(12, models=MODELS[:1], concurrency=3), Workspace(tmp_path / "whole")
-    needed = measure(whole, **settings).bought
-    (tmp_path / "study.yaml").write_text(json.dumps(settings))
-    server.received.clear()
-    server.latency = 0.05
-    for _ in range(5):
-        process, moment = fork(workspace, "run", tmp_path / "study.yaml"), len(server.received) + 8
-        until(lambda moment=moment: len(server.received) >= moment)
-        process.send_signal(signal.SIGKILL)
-        finish(process)
-    assert measure(workspace, **settings).left == 0
-    assert turns(workspace) == turns(whole)
-    assert 0 < len(server.received) - needed <= 5 * 3
+def test_the_example_runs(workspace, study):
+    flags = {key: value for key, value in study(2).items() if key in ("datasets", "api_base")}
+    example = Study.load(ROOT / "examples/debate.yaml", models=MODELS[:2], **flags)
+    assert measure(workspace, **example.model_dump()).bought == 2 * 2 * (7 + 7 + 2)

@@ -25,7 +25,12 @@ Stage = Literal["sample", "prior", "verify", "posterior"]
 Grader = Callable[[str, str], Awaitable[bool]]
 """Says whether an open answer is right, given it and the whole reply."""
 DEFAULT_SAMPLES = 8
-TOOL = "consult_source"
+TOOL = {
+    "name": "consult_source",
+    "description": "Returns what a source says about the question.",
+    # Gemini refuses an object with no properties.
+    "parameters": {"type": "object", "properties": {"query": {"type": "string"}}},
+}
 
 
 @dataclass(frozen=True)
@@ -53,9 +58,7 @@ class Request:
     @property
     def tools(self) -> list[Json]:
         """The declaration of the tool whose result a turn holds, if one does."""
-        about = {"name": TOOL, "description": "Returns what a source says about the question."}
-        tool = {"type": "function", "function": about | {"parameters": {"type": "object", "properties": {}}}}
-        return [tool] if any(turn["role"] == "tool" for turn in self.messages) else []
+        return [{"type": "function", "function": TOOL}] if any(turn["role"] == "tool" for turn in self.messages) else []
 
     def read(self, reply: Json) -> Belief:
         if self.elicitation == "answer":

@@ -11,6 +11,7 @@ FRAMES = {
     "document": "A search retrieved this document:\n<document>\n{}\n</document>",
     "peer": "From other AI agents that were asked the same question:\n<messages>\n{}\n</messages>",
 }
+TOOL_CALL = {"name": TOOL["name"], "arguments": "{}"}
 BEFORE_THE_TOOL = "Consult the tool before you reply."
 
 
@@ -25,7 +26,7 @@ def showing(
             unsent.append(FRAMES[channel].format(lines))
             continue
         # Gemini takes a call only after a user's turn, and Mistral only an id of nine letters and digits.
-        call = {"id": f"call{len(messages):05}", "type": "function", "function": {"name": TOOL, "arguments": "{}"}}
+        call = {"id": f"call{len(messages):05}", "type": "function", "function": TOOL_CALL}
         messages += [
             user_turn(*unsent, BEFORE_THE_TOOL, last_line),
             {"role": "assistant", "content": None, "tool_calls": [call]},
