@@ -40,16 +40,16 @@ def fault_rate(studies, k, accuracy, habits):
 
 
 def coverage(studies, k, accuracy, **habits):
-    """By quantity, where 50 problems give 1,200 rows. The truth is taken from 300,000 problems."""
+    """By quantity, where 50 problems give 1,200 rows. The truth is taken from 200,000 problems."""
 
     def measured(n, seed, trials):
         data = answered_cell(n, k, accuracy, seed, trials=trials, **habits)
         return Measured(data, rounds_of(data))
 
-    truth, found = measured(300_000, "truth", 1), [measured(50, seed, 24) for seed in range(studies)]
+    truth, found = measured(200_000, "truth", 1), [measured(50, seed, 24) for seed in range(studies)]
     shares = {}
     for name in COVERED:
-        true, ends = truth[name].estimate, [each[name].interval() for each in found if each[name].is_known]
+        true, ends = truth[name].estimate, [one.interval() for each in found if (one := each[name]).is_known]
         shares[name] = np.mean([low <= true <= high for low, high in ends])
     return shares
 
@@ -69,12 +69,12 @@ def main(studies):
     for setting in SETTINGS:
         shares = coverage(studies, *setting, deference=1, draws=True)
         print(setting, *(f"{share:.1%}" for share in shares.values()), flush=True)
-    for name, shares in LOOPS.items():
-        print(f"A loop of 240 problems that {name}:", *calls(loop(240, seed, *shares) for seed in range(studies)))
+    for (name, shares), n in product(LOOPS.items(), (240, 2000)):
+        print(f"A loop of {n} problems that {name}:", *calls(loop(n, seed, *shares) for seed in range(studies)))
     for name, habit in DEBATES.items():
         debates = (Debate.of(240, seed, habit).rounds() for seed in range(studies))
         print(f"A debate of 240 problems that {name}:", *calls(debates))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)

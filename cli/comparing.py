@@ -42,8 +42,8 @@ def compare(
         print_records(list(_rows(each)))
         say()
         paragraph(_conclusion(each))
-        if each.figures["note"]:
-            paragraph(each.figures["note"], "on α: ")
+        if each.alpha["note"] and each.alpha["reason"] != "answers_alone":
+            paragraph(each.alpha["note"], "on α: ")
         for warning in each.warnings:
             paragraph(warning, "warning: ")
         say()
@@ -70,6 +70,8 @@ def _difference(row: Record) -> str:
 
 
 def _conclusion(found: Comparison) -> str:
+    if all(row["difference_low"] is row["difference_high"] is None for row in found.quantities.values()):
+        return f"They cannot be compared: {found.quantities['accuracy_after']['note']}."
     clear = [name for name in found.differs_in if name in found.quantities]
     profile = f"They clearly differ in {', '.join(clear)}." if clear else "No difference in the profile is shown."
     shared = found.quantities["distance"]["n"]

@@ -38,7 +38,7 @@ def by_model(studies, table, column, where="true"):
 def test_diagnoses_and_best_laws(studies):
     found = by_model(studies, "scorecard", "verdicts", "condition = 'fallible_verifier'")
     assert found["bayesian"] == ["near_bayes"]
-    assert "over_reacts" in found["obedient"] and "under_reacts" in found["stubborn"]
+    assert (found["obedient"], found["stubborn"]) == (["moves_too_far"], ["moves_too_little"])
     biased = by_model(studies, "quality", "favoured_position", "condition = 'baseline' and favoured_position >= 0")
     assert biased == {"first": 0}
     best = by_model(studies, "law_comparison", "law", "is_best")

@@ -4,6 +4,7 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.precision import Precision
+from alphalaw.errors import InputError
 from alphalaw.flows.money.precision import Target
 from alphalaw.store.ledger.studies import Cell
 from harness import UNUSED_ENDPOINT, in_ledger, one, select, simulate
@@ -54,6 +55,34 @@ def test_plan_says_that_nothing_is_left_only_if_a_run_buys_nothing(held, workspa
     assert (planned.calls == 0) == (bought == 0)
     assert planned.calls == pytest.approx(bought, rel=0.5)
     assert alphalaw.plan(study, workspace.root).calls == 0
+
+
+def test_an_ab_study_stops_on_the_width_of_its_difference(workspace, problems):
+    conditions = [{"name": "b", "like": "fallible_verifier", "reliability": 0.6}]
+    settings = {"elicitations": ["answer"], "precision": 0.1, "precision_of": "accuracy_gain", "only": ["contrasts"]}
+    simulate(
+        workspace, {"a": Agent(is_greedy=True, is_obedient=True)}, problems(300), conditions=conditions, **settings
+    )
+    found = one(workspace, "from contrasts where quantity = 'accuracy_gain'")
+    assert 48 < found.n < 200 and 0.08 < (found.difference_high - found.difference_low) / 2 <= 0.1
+    assert found.difference_low < 0.6 - 0.9 < found.difference_high
+
+
+def test_the_models_of_a_debate_stop_together(workspace, problems, notices):
+    agents = {name: Agent(peer_bonus=1, seed=seed, is_greedy=True) for seed, name in enumerate("ab")}
+    conditions = [{"name": "panel", "agents": "all"}]
+    settings = {"elicitations": ["answer"], "precision": 0.2, "precision_of": "vote_gain", "only": []}
+    simulate(workspace, agents, problems(200), conditions=conditions, **settings)
+    assert [row["n_finished"] for row in select(workspace, "from progress")] == [48, 48]
+    assert any("vote_gain of a and b on items: ±0." in notice for notice in notices)
+
+
+def test_a_quantity_that_the_study_cannot_give_buys_no_more(workspace, problems, notices):
+    agents, settings = {"a": Agent()}, {"conditions": ["baseline"], "precision": 0.01, "only": []}
+    with pytest.raises(InputError, match="did you mean 'vote_gain'"):
+        simulate(workspace, agents, problems(200), precision_of="vote_gian", **settings)
+    simulate(workspace, agents, problems(200), precision_of="vote_gain", **settings)
+    assert any("stopped at 48 problems" in notice and "nothing in this condition" in notice for notice in notices)
 
 
 def test_a_study_that_is_about_to_stop_at_its_floor_buys_one_more_block():

@@ -121,7 +121,7 @@ def targets(resolved: ResolvedStudy, half_width: float) -> list[Target]:
     named, kinds = resolved.study.precision_of, factors(resolved.conditions, resolved.bound)
     if named and (why := unknown_quantity(named)):
         raise InputError(f"--precision-of: {why}")
-    is_one_team = any(each.get("agents") == "all" for each in kinds.values())
+    is_one_team = any(len(resolved.team_cells(cell)) > 1 for cell in resolved.sizes)
     groups: dict[Cell, dict[Cell, int]] = {}
     for cell, size in resolved.sizes.items():
         groups.setdefault(cell._replace(condition="", model="" if is_one_team else cell.model), {})[cell] = size

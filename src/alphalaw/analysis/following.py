@@ -103,9 +103,9 @@ class Following:
         signals, rows = self.signals, np.arange(len(self.data))
         peers = signals.peer_votes[rows[:, None], signals.endorsed]
         strongest = rows, np.where(signals.opposes, peers + np.nan_to_num(signals.reliability), -1).argmax(axis=1)
-        found = self._loss(np.where(self.has_changed, 0, signals.is_right[strongest] - self.is_right))
-        names_none = (signals.endorsed[strongest] < 0)[self.is_opposed].any()
-        return Measure(n=found.n, reason="no_alternative") if names_none and found.is_known else found
+        names_one = self.is_opposed & (signals.endorsed[strongest] >= 0)
+        found = self._loss(np.where(names_one & ~self.has_changed, signals.is_right[strongest] - self.is_right, 0))
+        return found if names_one.any() or not found.is_known else Measure(n=found.n, reason="no_alternative")
 
     def _loss(self, regrets: Floats) -> Measure:
         """The accuracy lost over the worst run of levels that starts at the lowest, or ends at the highest.

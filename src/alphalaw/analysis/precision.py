@@ -56,7 +56,7 @@ def precision_of(name: str, study_data: StudyData) -> Precision:
     def measure(cell: Cell) -> Measure:
         return study_data.once(Measured.of, cell)[name] if cell in cells else Measure(reason="too_few")
 
-    variants = {cell: facts["reference"] for cell, facts in cells.items() if "difference" in (facts.get("asks") or ())}
+    variants = {cell: facts["reference"] for cell, facts in cells.items() if facts["is_variant"]}
     gaps = [difference(measure(cell._replace(condition=like)), measure(cell)) for cell, like in variants.items()]
     roles = {cell: facts["role"] for cell, facts in cells.items()}
     measures = gaps or [measure(cell) for cell in cells_with(name, study_data, roles)]
