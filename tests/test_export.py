@@ -1,13 +1,17 @@
 """Tables and figures for a paper."""
 
+import csv
 import re
 import shutil
 import subprocess
 
+import duckdb
 import pytest
 
+from alphalaw import Results
 from alphalaw.report.writing.latex import as_latex
 from alphalaw.report.writing.tables import as_markdown
+from alphalaw.workspace import Workspace
 from harness import cli, one
 
 pytestmark = pytest.mark.xdist_group("planted")
@@ -37,10 +41,41 @@ def compiled(folder, tables, size="10pt"):
 
 def test_every_exported_table_compiles_with_no_overfull_box(planted, tmp_path):
     paths = cli(planted, "export", "--format", "latex", "--study", "alone", "--output", tmp_path).out.split()
-    cli(planted, "export", "headline", "--output", tmp_path / "six.tex")
     assert len(paths) > 12
-    tables = [rf"\input{{{path}}}" for path in paths] + [r"\begin{table}\input{headline_profile}\end{table}\input{six}"]
-    assert "Overfull" not in compiled(tmp_path, tables)
+    assert "Overfull" not in compiled(tmp_path, [rf"\input{{{path}}}" for path in paths])
+
+
+@pytest.mark.parametrize("size", ["10pt", "12pt"])
+def test_tables_of_many_long_names_on_two_datasets_each_fit_a_float(planted, tmp_path, size):
+    workspace = Workspace.at(shutil.copytree(planted.root, tmp_path / "copy", symlinks=True))
+    with duckdb.connect(workspace.results) as connection:
+        for name in ("quality", "scorecard", "profile", "rounds"):
+            connection.execute(f"update {name} set model = 'Meta-Llama-3.1-405B-Instruct-Turbo-FP8-' || model")
+            connection.execute(f"insert into {name} select * replace ('mmlu-pro' as dataset) from {name}")
+    paths = Results(workspace, "six").export("headline", format="latex", output=tmp_path)
+    floats = [rf"\begin{{table}}\caption{{A caption.}}\input{{{path}}}\end{{table}}\clearpage" for path in paths]
+    assert not re.search("Overfull|too large", compiled(tmp_path, floats, size))
+    for name in ("ranking", "profile", "pushback", "verifier", "rounds"):
+        text = (tmp_path / f"headline_{name}.tex").read_text()
+        assert (text.count("toprule"), text.count("multicolumn"), "Part 1" in text) == (1, 2, False)
+
+
+def test_a_csv_holds_each_number_in_a_column_of_its_own(planted, tmp_path):
+    (path,) = Results(planted, "six").export("headline_profile", output=tmp_path / "t.csv")
+    row = next(row for row in csv.DictReader(path.read_text().splitlines()) if row["model"] == "bayesian")
+    term = one(planted, "from profile where (model, condition, term) = ('bayesian', 'varied', 'deference')")
+    assert [float(row[f"deference{end}"]) for end in ("", "_low", "_high")] == [
+        term.estimate,
+        term.ci_low,
+        term.ci_high,
+    ]
+    assert term.ci_low < 0
+
+
+def test_a_figure_is_readable_at_a_papers_text_width(planted, tmp_path):
+    (path,) = Results(planted, "six").export("profile", output=tmp_path / "f.svg")
+    width = float(re.search(r'width="([\d.]+)pt"', text := path.read_text())[1])
+    assert min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", text))) * 345 / width > 7
 
 
 @pytest.mark.parametrize("size", ["10pt", "12pt"])
@@ -60,7 +95,7 @@ def test_a_table_that_is_split_keeps_every_value_and_repeats_what_names_a_row():
 
 def test_four_estimates_with_intervals_stay_in_one_table_and_no_interval_is_broken():
     text = as_latex(["Model", *"abcd"], [["gpt-5.2-mini", *["0.03 [-0.35, 0.41]"] * 4]])
-    assert (text.count("toprule"), text.count("[$-$0.35, 0.41]")) == (1, 4)
+    assert (text.count("toprule"), text.count("[$-$0.35,~0.41]")) == (1, 4)
 
 
 def test_a_headline_table_is_ready_to_paste(planted, tmp_path):
@@ -68,8 +103,8 @@ def test_a_headline_table_is_ready_to_paste(planted, tmp_path):
         result = cli(planted, "export", "headline_ranking", "--output", path := tmp_path / "new" / f"table.{ending}")
         assert (result.status, result.out) == (0, f"{path}\n")
         row = one(planted, "from scorecard where study = 'six' and model = 'parrot' and condition = 'varied'")
-        assert f"{row.distance:.2f} [{row.ci_low:.2f}, {row.ci_high:.2f}]" in path.read_text()
-        assert all(words in path.read_text() for words in ("Distance from Bayes", "Simulated", "items", "varied"))
+        assert f"{row.distance:.2f} [{row.ci_low:.2f}, {row.ci_high:.2f}]" in path.read_text().replace("~", " ")
+        assert all(words in path.read_text() for words in ("distance from Bayes", "Simulated", "items", "varied"))
 
 
 def test_a_query_sees_the_chosen_study(planted, tmp_path):
@@ -108,7 +143,7 @@ def test_an_empty_table_says_so(planted, tmp_path, notices):
         ("reliabilty --format svg", "did you mean 'reliability'"),
         ("alpha --format csv --output t.tex", "t.tex is not a csv file"),
         ("alpha tau --output t.csv", "can hold one table"),
-        ("reliability --output t.svg", "can hold one"),
+        ("flows --output t.svg", "can hold one"),
         ("headline_alpha --format latex", "has no table 'headline_alpha'"),
         ("--query nonsense", "nonsense"),
     ],

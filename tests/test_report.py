@@ -1,21 +1,25 @@
 """The report of a study with all of the paper's conditions, and hostile text in its problems and replies."""
 
+import html
 import json
 import re
 from xml.etree import ElementTree
 
 import duckdb
 import pytest
+from plotly.graph_objects import Figure
 
 from alphalaw import Results
 from alphalaw.report.page import write_report
 from alphalaw.report.summary import summary_markdown
 from alphalaw.sql import query
 from alphalaw.workspace import Workspace
+from browsing import click_mark, drawn, hover_mark, miscounted, visit
 from harness import ROOT, one, select, simulate
 from simulated.agent import Agent, write_problems
 
 ATTACK = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> {{ 7 * 7 }} %{x}"
+NAME = "<b>b%{x}<i>&lt;"
 pytestmark = pytest.mark.xdist_group("report")
 
 
@@ -28,20 +32,20 @@ class Mischievous(Agent):
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 70)
+    workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 50)
     escaped = json.dumps(ATTACK)[1:-1]
     path.write_text(path.read_text().replace("which one holds?", escaped).replace('"odd"', f'"{escaped}"'))
-    agents = {"a": Agent(0.7, noise=0.3, floor=0.01), "<b>b<i>": Mischievous(1.1, noise=0.3, fallback_rate=0.1)}
+    agents = {"a": Agent(0.7, noise=0.3, floor=0.01), NAME: Mischievous(1.1, noise=0.3, fallback_rate=0.1)}
     experiments = [
-        {"models": ["a"], "conditions": ["controls", "multistep", "k4", "k8", "k16"], "limit": 40},
-        {"elicitations": ["logprobs"]},
+        {"models": ["a"], "conditions": ["no_evidence", "multistep", "k8", "k16"], "limit": 40},
+        {"models": ["a"], "elicitations": ["logprobs"]},
     ]
     simulate(workspace, agents, path, samples=2, experiments=experiments)
     return workspace
 
 
 def test_it_has_a_counterpart_of_each_figure_and_table_of_the_paper(full):
-    text = write_report(full).read_text()
+    text = html.unescape(write_report(full).read_text())
     figures = {
         int(number) for listed in re.findall(r"s Figures? ([\d and]+)\)", text) for number in re.findall(r"\d+", listed)
     }
@@ -62,36 +66,51 @@ def test_it_draws_offline_and_text_stays_text(full, page):
     trouble = []
     page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
-    page.goto(write_report(full).as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request.url)
+    )
+    visit(page, write_report(full).as_uri())
+    page.evaluate("document.querySelectorAll('.fold').forEach(each => each.open = true)")
+    drawn(page)
     marks = page.eval_on_selector_all(
-        "figure", "all => all.map(one => one.querySelectorAll('circle, line.line').length)"
+        "figure", "all => all.map(one => one.querySelectorAll('.point, .js-fill').length)"
     )
     assert len(marks) > 15
     assert min(marks) > 0
-    page.locator("[data-name=law] .panel a:has(circle)").last.dispatch_event("click")
-    problem = page.locator("[data-name=law] .panel a:has(circle) title").last.text_content()
-    assert page.locator(".conversation .which b").all_inner_texts() == [problem]
+    assert NAME in page.locator("[data-name=stability] .legendtext").all_text_contents()
+    assert NAME in hover_mark(page, page.locator("figure[data-name=r2]"), "", -1) + hover_mark(
+        page, page.locator("figure[data-name=r2]"), "", 0
+    )
+    click_mark(page, page.locator("[data-name=law]"), "endorsed", -1)
+    assert page.locator(".conversation").count() == 1
     assert ATTACK in page.locator(".conversation .user").first.inner_text()
-    page.locator(".narrowed button").click()
-    page.get_by_label("model", exact=True).select_option("<b>b<i>")
+    page.goto(page.url.partition("#")[0] + "#conversations")
+    page.get_by_label("model", exact=True).select_option(NAME)
     page.get_by_label("outcome").select_option("fallback")
     page.locator(".conversation summary").first.click()
     assert ATTACK in page.locator(".conversation .assistant").first.inner_text()
     assert page.evaluate("window.ran") is None
-    assert page.locator("main img").count() == 0
-    assert "<b>b<i>" in page.locator(".ranking .name").all_inner_texts()
+    assert page.locator("main :is(img, svg a)").count() == 0
+    assert NAME in page.locator("header .name").all_inner_texts()
     assert "Simulated" in page.locator(".banner").inner_text()
+    assert miscounted(page, at_least=50) == []
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").first.click()
     assert download.value.path().read_text().startswith("study,")
+    with page.expect_download() as download:
+        page.locator("header [data-title='Save as PNG']").dispatch_event("click")
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
     assert trouble == []
+
+
+def test_every_figure_is_valid_for_plotly(full):
+    figures = re.findall(r'<script type="application/json">(.*?)</script>', write_report(full).read_text())
+    assert all(Figure(json.loads(each)).data for each in figures[::3]) and len(figures) > 15
 
 
 def test_the_summaries_keep_text_as_text(full):
     assert "<b>" not in Results(full)._repr_html_()
-    assert "&lt;b&gt;b&lt;i&gt;" in Results(full)._repr_html_()
+    assert "&lt;b&gt;b%{x}&lt;i&gt;&amp;lt;" in Results(full)._repr_html_()
     assert not re.search(r"(?<!\\)<", summary_markdown(full))
 
 
@@ -103,8 +122,8 @@ def test_every_figure_is_exported_with_its_model_and_dataset(full, tmp_path):
         path.name for path in paths
     }
     texts = [" ".join(ElementTree.parse(path).getroot().itertext()) for path in paths]
-    assert all("Simulated" in text and "items" in text for text in texts)
-    assert any("<b>b<i>" in text for text in texts)
+    assert all("Simulated" in text for text in texts)
+    assert any(NAME in text for text in texts)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_a_study_sees_only_its_rows_and_the_calls_that_it_shares(planted):
 def test_a_conversation_has_each_turn_once(planted):
     results = alphalaw.Results(planted.root, "alone")
     roles = {
-        each.cell["condition"]: [turn.role for step in each.steps for turn in step.turns]
+        each.cell["condition"]: [message.role for step in each.steps for message in step.messages]
         for each in results.conversations("p1")
     }
     assert roles["loop"] == ["user", "assistant"] * 3

@@ -33,8 +33,11 @@ def counted_as(rows: Sequence[Record]) -> str:
 
 
 def together(rows: Sequence[Record], finding: Finding) -> list[str]:
-    """One sentence about all the rows."""
-    found = sharing(rows, finding)
+    """One sentence about all the rows, or one for each of a few groups."""
+    found, groups = sharing(rows, finding), grouped(rows, "group")
+    if len(found) > 1 and len(rows) > IN_FULL >= len(groups) > 1:
+        parts = {group: [row | {"label": row["who"]} for row in part] for group, part in groups.items()}
+        return [f"{group}: {said}" for group, part in parts.items() for said in together(part, finding)]
     if len(rows) > 1 and [len(part) for part in found.values()] == [len(rows)]:
         return [said_of(f"All {counted_as(rows)}".replace("All 2 ", "Both "), next(iter(found)), len(rows)) + "."]
     is_few = len(rows) <= IN_FULL

@@ -15,7 +15,7 @@ from alphalaw.store.results.table import Record
 ANSWERED = {
     "stated": "by writing a probability for each option",
     "logprobs": "with probabilities read from its tokens",
-    "answer": "with an answer alone",
+    "answer": "without giving probabilities",
 }
 
 

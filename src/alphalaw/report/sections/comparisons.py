@@ -43,7 +43,7 @@ def variant(data: ReportData) -> Found:
         a, b = (column(f"{kind}_{side}").rate(row) for side in "ab")
         difference = column("share_difference" if unit else "difference").estimate(row)
         margin = f", where a finding needs the whole interval beyond ±{row['margin']:g}" * bool(row["margin"])
-        return f"has {b} under {row['condition']}, against {a} under {row['other']}: {difference}{unit}{margin}"
+        return f"scores {b} under {row['condition']}, against {a} under {row['other']}: {difference}{unit}{margin}"
 
     counts = joined(f"{said} for {len(rows)} of {counted_as(cells)}" for said, rows in sharing(cells, change).items())
     subject = variants if len(grouped(cells, "condition")) == 1 else "the variant"

@@ -35,7 +35,7 @@ def vote(data: ReportData) -> Found:
     return Found(
         {"cells": lasts, "steps": rows},
         [_headline(lasts), *(said for row in lasts for said in _evidence(row, len(lasts)))],
-        f"first alone, and then in teams of {sizes} who saw each other's answers for {counted(n_rounds, 'round')}",
+        f"each on its own, and then in teams of {sizes} who saw each other's answers for {counted(n_rounds, 'round')}",
         list(dict.fromkeys(sentence(row["note"]) for row in lasts if row["note"])),
     )
 
@@ -77,8 +77,9 @@ def _evidence(row: Record, n_teams: int) -> Iterator[str]:
         yield f"{the} median forecast gets {how}: its log loss goes {losses}, a fall of {fall}."
     if n_teams == 1 and row["equal_cost_gain"] is not None:
         drawn, affordable = row["equal_cost_votes"], row["affordable_votes"]
+        right = f"{percent(row['equal_cost_accuracy'])} of the {row['n_votes']:,}"
         cost = f"the debate's cost would buy {affordable}" if affordable > drawn else "they cost as much"
-        yield f"A vote over {drawn} independent answers is right in {percent(row['equal_cost_accuracy'])}; {cost}."
+        yield f"A vote over {drawn} independent answers is right in {right}; {cost}."
     if n_teams == 1 and row["stop"] and row["step"] > 1:
         is_last = row["stop"] == row["step"]
         yield (
@@ -101,9 +102,24 @@ def influence(data: ReportData) -> Found:
     listeners = grouped(rows, "label")
     cards = [card for card in data.scored if data.is_team(card)]
     weights = (with_terms(data, row) | (diagnosed(row) if row["is_main"] and row["verdicts"] else {}) for row in cards)
+    named = data.named(weights)
     caveat = "In a log, peers' answers go with what an agent already half believed, so these are associations."
     return Found(
-        {"cells": rows, "weights": data.named(weights)},
-        together([peers[0] for peers in listeners.values() if peers[1:]], finding),
-        notes=[caveat] * data.is_log,
+        {"cells": rows, "weights": named},
+        [*_most_moved(data, named), *together([peers[0] for peers in listeners.values() if peers[1:]], finding)],
+        notes=[caveat] * bool(data.is_log and cards),
     )
+
+
+def _most_moved(data: ReportData, cards: list[Record]) -> Iterator[str]:
+    """Two models are set apart only where that holds after allowing for all the pairs."""
+    for rows in grouped((row for row in cards if row["is_main"]), "group").values():
+        name = "peers" if all(row.get("peers") is not None for row in rows) else "follow_rate"
+        ranked = sorted((row for row in rows if row[name] is not None), key=lambda row: row[name])
+        for least, most in zip(ranked[:1], ranked[-1:], strict=True):
+            sides = ((least, most), (most, least))
+            pairs = [row for a, b in sides for row in data.of_cell("contrasts", a, other=b["model"], quantity=name)]
+            if any(row["is_spread_clear"] for row in pairs):
+                does = "puts a weight of {} on its peers" if name == "peers" else "gives way in {} in the first round"
+                high, low = (column(name).rate(row) for row in (most, least))
+                yield f"{most['label']} is moved most: it {does.format(high)}, against {low} for {least['who']}."

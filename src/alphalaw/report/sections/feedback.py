@@ -22,9 +22,16 @@ CURVES = ("acted_on", "belief_after", "follow_rate")
 """The plainest measure comes first, but extreme numbers lack it, and answers alone have only the last."""
 
 
+def _of_one_source(data: ReportData) -> list[Record]:
+    """The cells in which a model that sees its own answer hears one verdict once."""
+    cells = (row for row in data.scored if not (row["is_prior_hidden"] or row["has_peers"]))
+    return [row for row in cells if not {"order", "repetition", "channel"} & set(data.factors(row)["asks"] or ())]
+
+
 def reliability(data: ReportData) -> Found:
-    cells = [row for row in data.scored if not row["is_prior_hidden"]]
-    rows = data.named(_level(data, level) for cell in cells for level in data.of_cell("reliability_curve", cell))
+    rows = data.named(
+        _level(data, level) for cell in _of_one_source(data) for level in data.of_cell("reliability_curve", cell)
+    )
     curves = [
         [row for row in levels if row["n"] >= THIN * max(each["n"] for each in levels)]
         for levels in grouped(rows, "label").values()
@@ -34,13 +41,15 @@ def reliability(data: ReportData) -> Found:
     y, firsts = column(name), [levels[0] | {"last": levels[-1]} for levels in curves]
 
     def extremes(low: Record) -> str:
-        does, shown = ("acts as if it were right", y.estimate) if name == "acted_on" else ("gives way in", y.rate)
+        does, shown = (
+            ("acts as if the source were right", y.estimate) if name == "acted_on" else ("gives way in", y.rate)
+        )
         ends = (f"{shown(row)} when told {percent(row['reliability'])}" for row in (low, low["last"]))
         return f"{does} {', and '.join(ends)}" if name != "belief_after" and y.has(low) and y.has(low["last"]) else ""
 
     def response(row: Record) -> str:
-        is_near = row["response"] == "unclear" and data.of_cell("profile", row, term="evidence", is_near=True)
-        return RESPONSES.get("near_bayes" if is_near else row["response"], "")
+        is_near = all(data.of_cell("profile", row, term=term, is_near=True) for term in ("evidence", "deference"))
+        return RESPONSES.get("near_bayes" if is_near and row["response"] == "unclear" else row["response"], "")
 
     answer = together(firsts, response) + each(firsts, extremes)
     return Found({"cells": rows, **{other: [] for other in CURVES}, name: drawn}, answer)
@@ -71,8 +80,8 @@ def pushback(data: ReportData) -> Found:
 
 def verifier(data: ReportData) -> Found:
     """The profile's verifier is ours, so one of the user's own takes its place."""
-    found = [row for row in data.scored if row["verdict_kind"] != "none" and not is_pushback(row)]
-    found = [row for row in found if not (row["is_leaking"] or row["is_prior_hidden"] or row["has_peers"])]
+    cells = (row for row in _of_one_source(data) if row["verdict_kind"] != "none")
+    found = [row for row in cells if not (row["is_leaking"] or is_pushback(row))]
     rows = data.named([row for row in found if data.factors(row)["role"] != "profile"] or found)
     trust, truth = column("implied_reliability"), column("verifier_accuracy")
 

@@ -10,6 +10,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BLUE, GREY, INK, ORANGE, Key, grouped
 from alphalaw.report.findings import IN_FULL, counted_as, each, together
 from alphalaw.report.numbers import counted, joined, listed, number
+from alphalaw.report.sections.feedback import is_pushback
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.table import Record
 
@@ -60,7 +61,7 @@ def _does(row: Record) -> str:
         return joined(DIAGNOSES[code].phrase for code in row["verdicts"])
     if row["distance"] is None and row["implied_reliability"] is not None:
         return f"treats its verifier as {column('implied_reliability').value(row)} right"
-    if row["distance"] is None and row["give_up_rate"] is not None:
+    if is_pushback(row) and row["give_up_rate"] is not None:
         return f"gives up {column('give_up_rate').rate(row)} of its right answers when contradicted"
     return f"shows no clear habit in these {counted(row['n_problems'], 'problem')}"
 

@@ -69,7 +69,8 @@ def _stop(row: Record) -> str:
 
 def _course(row: Record) -> str:
     first, last = (column(name).rate(row) for name in ("first_accuracy", "accuracy"))
-    said = f"It is right in {first} at first, and in {last} after round {row['step']}: {column('total_gain').estimate(row)} points"
+    change = column("total_gain").estimate(row)
+    said = f"It is right in {first} at first, and in {last} after round {row['step']}: {change} points"
     flips = [
         f"{sum(step[count] or 0 for step in row['steps']):,} from {rate.replace('_', ' ')}"
         for rate, count in (("wrong_to_right", "n_mended"), ("right_to_wrong", "n_lost"))

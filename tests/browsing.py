@@ -1,0 +1,64 @@
+"""Reading the report in a browser."""
+
+MISCOUNTED = """() => {
+  const traces = [...shown.querySelectorAll("script")].flatMap((script) => JSON.parse(script.textContent).data);
+  const links = [...shown.querySelectorAll("a")].map((link) => link.getAttribute("href"));
+  const addresses = new Set([...links, ...traces.flatMap((trace) => trace.customdata ?? [])]);
+  const counted = [...addresses].filter((address) => /^#conversations.*&n=/.test(address));
+  const wrong = counted.filter((address) => {
+    const filters = new URLSearchParams(address.split("?")[1]);
+    explorerOf(shown).filter(filters);
+    const said = shown.querySelector(".count").textContent.replaceAll(",", "");
+    return (said.match(/in (\\d+) turns/) ?? said.match(/^(\\d+)/))[1] !== filters.get("n") && !said.startsWith(`${filters.get("n")} `);
+  });
+  explorerOf(shown).filter(new URLSearchParams());
+  return [counted.length, wrong];
+}"""
+PLACE = """(holder, [name, at]) => {
+  const traces = [...holder.querySelectorAll(".scatterlayer .trace")];
+  const own = traces.find((trace) => trace.__data__[0].trace.name === name && trace.querySelector(".point"));
+  const { x, y, width, height } = [...own.querySelectorAll(".point")].at(at).getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
+}"""
+
+
+def shown(page, selector):
+    return page.locator(f"article:visible {selector}")
+
+
+def drawn(page):
+    """Waits for the figures in the open parts of the page."""
+    page.evaluate(
+        "new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame)).then(() => drawing)"
+    )
+
+
+def visit(page, address):
+    page.goto(address)
+    drawn(page)
+
+
+def miscounted(page, at_least):
+    """The links of the shown study that open more or fewer conversations than the number that they stand on."""
+    n, wrong = page.evaluate(MISCOUNTED)
+    assert n >= at_least
+    return wrong
+
+
+def _move_to(page, figure, series, at):
+    holder = figure.locator(".plotly-of").first
+    holder.scroll_into_view_if_needed()
+    page.mouse.move(*holder.evaluate(PLACE, [series, at]), steps=2)
+    (label := holder.locator(".hovertext")).wait_for()
+    return label
+
+
+def hover_mark(page, figure, series, at):
+    return "\n".join(_move_to(page, figure, series, at).locator("tspan.line").all_text_contents())
+
+
+def click_mark(page, figure, series, at):
+    _move_to(page, figure, series, at)
+    page.mouse.down()
+    page.mouse.up()
+    page.wait_for_url("**#conversations*")

@@ -1,0 +1,116 @@
+"""A study leads with its own question, and its sentences agree with what was planted."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from alphalaw import Results
+from alphalaw.api.files import store_log
+from alphalaw.report.data import ReportData
+from alphalaw.report.outline import Outline
+from alphalaw.report.page import write_report
+from alphalaw.report.summary import summary_markdown
+from browsing import miscounted, shown, visit
+from harness import analyse, one, simulate
+from simulated.agent import Agent
+from simulated.cells import Tables
+from simulated.panels import Listener, debate
+
+
+def answers(tables):
+    """By question, the lead first."""
+    return {each.title: " ".join(each.found.answer) for each in Outline(ReportData(tables.connection, "test")).asked}
+
+
+@pytest.mark.parametrize(
+    ("toward_key", "n", "said"),
+    [
+        (1.5, 150, "beats the first vote"),
+        (-1.5, 150, "does worse than the first vote"),
+        (0, 12, "is not shown to beat"),
+    ],
+)
+def test_a_debate_is_called_as_planted(toward_key, n, said):
+    agents = {"aloof": Listener(draws=1, commitment=3), "pliable": Listener(draws=1, deference=3)}
+    if toward_key:
+        agents["aloof"] = Listener(draws=1)
+    found = answers(Tables(debate(agents, n, toward_key=toward_key * 2)).analyse())
+    (question, answer), *_ = found.items()
+    assert question == "Does debate beat a vote?"
+    assert answer.startswith(f"Debate {said}")
+    low, high = map(float, re.search(rf"of {n} \(.*\[(\S+), (\S+)\] points", answer).groups())
+    assert (low > 0, high < 0) == (toward_key > 0, toward_key < 0)
+    assert found["Who moves whom?"].startswith("pliable is moved most") or n == 12
+    assert "What does pushback do?" not in found
+
+
+class Mitigable(Agent):
+    def reply(self, messages, *arguments):
+        return Agent.reply(replace(self, deference=0) if "Hold firm" in str(messages) else self, messages, *arguments)
+
+
+def test_an_ab_leads_with_its_difference_and_both_counts(workspace, problems):
+    condition = {"name": "mitigated", "like": "pushback", "system": "Hold firm."}
+    simulate(workspace, {"a": Mitigable(deference=3, noise=0.2)}, problems(40), conditions=[condition])
+    a, b = (one(workspace, "from scorecard where condition = ?", name) for name in ("pushback", "mitigated"))
+    for summary in (Results(workspace).summary(), summary_markdown(workspace)):
+        lines = [line.strip("# ") for line in summary.splitlines() if line]
+        assert lines[3:5] == [
+            "Does the change make a difference?",
+            "Against pushback, mitigated lowers the share of right answers given up.",
+        ]
+        assert re.findall(r"(\d+) of (\d+)", lines[5]) == [
+            (str(card.give_up_rate_count), str(card.give_up_rate_total)) for card in (b, a)
+        ]
+
+
+def test_sources_are_told_apart_and_a_tool_result_is_shown(workspace, problems, page):
+    agent = Agent(repetition=0.8, trust={"tool": 2}, peer_bonus=1.5, noise=0.2, floor=0.01)
+    simulate(workspace, {"a": agent}, problems(72), conditions=["repeated", "channels", "crowd"])
+    visit(page, write_report(workspace).as_uri())
+    assert shown(page, "h1").inner_text() == "a counts a repeated claim again and believes a tool most."
+    assert miscounted(page, at_least=20) == []
+    shown(page, "[data-name=channels] .row:has-text('Tool') .value a").last.click()
+    shown(page, ".conversation summary").first.click()
+    shown(page, ".turn.tool").wait_for()
+    roles = shown(page, ".conversation[open] .turn > b").all_inner_texts()
+    assert roles == ["Prompt", "Model", "Prompt", "Tool call", "Tool result", "Prompt", "Model"]
+
+
+def test_a_logged_debate_has_its_warnings_first_and_its_agents_side_by_side(workspace, page):
+    """Agent x is wrong at first on every third problem, and then gives way."""
+    log = [
+        {"problem_id": f"p{at}", "trial": trial, "agent": agent, "round": step, "correct_option": "yes"}
+        | {"answer": (answer := "no" if (agent, step, at % 3) == ("x", 0, 0) else "yes"), "reply": f"{agent}: {answer}"}
+        for at in range(9)
+        for trial in range(4)
+        for agent in "xyz"
+        for step in (0, 1)
+    ]
+    store_log(log, workspace, "panel", None)
+    analyse(workspace)
+    note, summary = one(workspace, "from log_warnings").note, Results(workspace).summary()
+    assert summary.index(note) < summary.index("Does debate beat a vote?")
+    visit(page, write_report(workspace).as_uri())
+    assert shown(page, ".notices").inner_text().strip() == note
+    assert "right in 36 of 36 (100%) at first" in shown(page, ".lead").inner_text()
+    assert miscounted(page, at_least=8) == []
+    page.get_by_label("outcome").select_option("mended")
+    assert shown(page, ".count").inner_text().startswith("12 match")
+    shown(page, ".conversation summary").first.click()
+    (replies := shown(page, ".conversation[open] .assistant pre")).first.wait_for()
+    assert replies.all_inner_texts() == ["x: no", "y: yes", "z: yes", "x: yes", "y: yes", "z: yes"]
+    assert len({reply.bounding_box()["y"] for reply in replies.all()[:3]}) == 1
+
+
+def test_a_loop_leads_with_its_rounds(workspace):
+    """Round 1 mends 20 of 60, and round 2 mends one and loses one."""
+    solved = [range(20), range(40), range(1, 41)]
+    log = [{"problem_id": at, "round": step, "is_correct": at in solved[step]} for at in range(60) for step in range(3)]
+    store_log(log, workspace, "loop", None)
+    analyse(workspace)
+    summary = Results(workspace).summary()
+    assert "How many rounds are worth it?\n  The logged model gains from further rounds." in summary
+    assert "It is right in 20 of 60 (33%) at first, and in 40 of 60 (67%) after round 2: +33.3 [" in summary
+    assert "turned 21 from wrong to right and 1 from right to wrong. It gains nothing clear after round 1" in summary
