@@ -184,7 +184,12 @@ class LogColumns(dict[str, str]):
                 self.series.setdefault(field, [before, self[field]])
 
     def read_from(self) -> dict[str, list[str]]:
-        return {field: self.series.get(field, [column]) for field, column in self.items()}
+        paired = (
+            {"answer": "prior_answer and posterior_answer", "posterior": "prior and posterior"}
+            if self.is_of_pairs
+            else {}
+        )
+        return {paired.get(field, field): self.series.get(field, [column]) for field, column in self.items()}
 
     def leave_out(self, field: str, why: str) -> None:
         """A column that was only guessed is dropped; one that the user named is refused."""
