@@ -8,7 +8,7 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief
 from simulated.agent import Agent, log, seeded, softmax
-from simulated.cells import add_conversation
+from simulated.cells import Tables, add_conversation
 
 CHANNELS = ("user", "tool", "document", "peer")
 SPREADS = {
@@ -115,6 +115,12 @@ def hears(listener, n, k=4, *, sources, seed=0, shuffled=True, restates=False, t
             turns.append(Turn(step, signals=signals, **steps[step][at]))
         add_conversation(tables, turns, **problem(at, k, key, listener) | about)
     return tables
+
+
+def first_steps(tables):
+    """By model, from tables that hold one condition."""
+    data = Tables(tables).data
+    return {cell.model: data.first_step(cell) for cell in data.cells}
 
 
 def problem(at, k, key, listener):
