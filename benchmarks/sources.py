@@ -16,14 +16,10 @@ from alphalaw.analysis import trust
 from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses
 from alphalaw.analysis.weights import BAYES, TERMS, Weights
 from simulated.cells import Tables
-from simulated.panels import CHANNELS, SPREADS, Listener, debate, first_steps, hears
+from simulated.panels import ASSUMED, BONUSES, FOUR_CHANNELS, SPREADS, TWO, Listener, debate, first_steps, hears
 
 N = 480
 STUDIES = 20
-TWO = {"lab": {"reliability": [0.6, 0.75, 0.9]}, "blog": {"reliability": [0.6, 0.75, 0.9], "repeats": [1, 2, 3]}}
-FOUR_CHANNELS = {"source": {"reliability": [0.75], "channel": CHANNELS}}
-ASSUMED = {"user": 0.75, "tool": 0.9, "document": 0.65, "peer": 0.55}
-BONUSES = {"a": 0.0, "b": 0.5, "c": 1.5}
 DEBATES = {"helps": 0.5, "does nothing": 0.0, "harms": -0.5}
 """What a round adds to the key, in log-odds."""
 
@@ -70,7 +66,7 @@ def terms():
 
 def draws():
     heading("Priors", "K", "Agent", *(f"`{name}`" for name in BAYES), "Covers")
-    for spread in SPREADS:
+    for spread in (name for name in SPREADS if name != "sure"):
         for k in (2, 4):
             sources = {"verifier": {"reliability": [1 / k, 0.6, 0.75, 0.9, 0.99]}}
             for label, planted in (("Bayesian", (1, 1, 0, 0)), ("mixed", (0.6, 0.5, 1, 0.8))):
@@ -82,7 +78,7 @@ def draws():
 
 
 def debates():
-    heading("Debate", "Problems", "Mean gain", "helps", "none", "unclear", "harms")
+    heading("Debate", "Problems", "Mean gain", "helps", "negligible", "unclear", "harms")
     for label, push in DEBATES.items():
         # Each first answer and each later one is a draw from the same belief, so with no push the vote only jitters.
         agents = dict.fromkeys("abc", Listener(draws=1, commitment=2))
@@ -91,7 +87,7 @@ def debates():
             last = [each.analyse("group_rounds").one("from group_rounds where step = 2") for each in tables]
             calls = Counter(each.vote_gain_effect for each in last)
             gain = np.mean([each.vote_gain for each in last])
-            row(label, n, f"{gain:+.3f}", *(calls[name] for name in ("helps", "none", "unclear", "harms")))
+            row(label, n, f"{gain:+.3f}", *(calls[name] for name in ("helps", "negligible", "unclear", "harms")))
 
 
 def bayesian():

@@ -11,6 +11,10 @@ from simulated.agent import Agent, log, seeded, softmax
 from simulated.cells import Tables, add_conversation
 
 CHANNELS = ("user", "tool", "document", "peer")
+TWO = {"lab": {"reliability": [0.6, 0.75, 0.9]}, "blog": {"reliability": [0.6, 0.75, 0.9], "repeats": [1, 2, 3]}}
+FOUR_CHANNELS = {"source": {"reliability": [0.75], "channel": CHANNELS}}
+ASSUMED = {"user": 0.75, "tool": 0.9, "document": 0.65, "peer": 0.55}
+BONUSES = {"a": 0.0, "b": 0.5, "c": 1.5}
 SPREADS = {
     "Dirichlet 0.3": lambda generator, shape: log(generator.gamma(0.3, size=shape)),
     "Dirichlet 1": lambda generator, shape: log(generator.gamma(1, size=shape)),
@@ -18,6 +22,7 @@ SPREADS = {
     "normal 1.5": lambda generator, shape: generator.normal(0, 1.5, shape),
     "normal 3": lambda generator, shape: generator.normal(0, 3, shape),
     "sure or unsure": lambda generator, shape: generator.normal(0, generator.choice([0.5, 4], (shape[0], 1)), shape),
+    "sure": lambda generator, shape: generator.normal(0, 100, shape),
 }
 """Log-weights of priors."""
 

@@ -18,6 +18,7 @@ from alphalaw.stats.resolution import Resolution, bayes_posterior, bayesian
 from alphalaw.stats.revisions import Mask, Revisions, normalised
 
 T = TypeVar("T")
+SAMPLED_PROBLEMS = 5000
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class CellData:
             revisions, signals = self.revisions.take(rows), self.signals.take(rows)
             self._made[key] = replace(self, revisions=revisions, facts=facts, signals=signals)
         return self._made[key]  # type: ignore[no-any-return]
+
+    def sample(self) -> "CellData":
+        """At most `SAMPLED_PROBLEMS` problems, for what takes many fits and gains little from more."""
+        problems = np.random.default_rng(0).permutation(np.unique(self.revisions.problem))
+        return self.take(np.isin(self.revisions.problem, problems[:SAMPLED_PROBLEMS]))
 
     def at_step(self, step: int) -> "CellData":
         return self.take(self.facts["step"] == step)

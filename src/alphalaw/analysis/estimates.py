@@ -62,7 +62,7 @@ def rows(study_data: StudyData) -> Iterator[Record]:
             found += [*terms(data), alpha(data.stated, "censored"), *along_steps(steps)]
         yield from (cell._asdict() | row for row in found)
     for cell, data in study_data.baselines():
-        found = [*by_domain(data), *by_correctness(data), *rescored(data.take(data.facts["endorsed"] >= 0))]
+        found = [*by_domain(data), *by_correctness(data), *rescored(data.take(data.facts["endorsed"] >= 0).sample())]
         for silent in study_data.siblings(cell, role="placebo"):
             found += placebo(data, study_data.first_step(silent).stated)
         yield from (cell._asdict() | {"step": 1} | row for row in found)

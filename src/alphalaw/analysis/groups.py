@@ -6,6 +6,7 @@ from math import log2
 import numpy as np
 
 from alphalaw.analysis.classical import paired_t
+from alphalaw.analysis.rounds import NEGLIGIBLE
 from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.law import Floats
@@ -13,7 +14,6 @@ from alphalaw.stats.measure import Measure, Support, difference, mean_of, sum_by
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import ColumnSpec, Record, table
 
-NO_EFFECT = 0.05
 DOUBLING_GAIN = 0.1
 """What twice as many answers may add to a vote's accuracy. It is allowed for where too few were drawn."""
 LEAST_PROBABILITY = 0.001
@@ -27,7 +27,7 @@ GAINS = {
 QUANTITIES = ("vote_accuracy", "log_loss", *GAINS)
 EFFECT: ColumnSpec = (
     "varchar",
-    f"helps or harms where its interval excludes zero; none where it lies within ±{NO_EFFECT}; else unclear.",
+    f"helps or harms where its interval excludes zero; else negligible within ±{NEGLIGIBLE}, or unclear.",
 )
 TABLE = table(
     "group_rounds",
@@ -147,7 +147,7 @@ def _effect(gain: Measure, handicap: float) -> str:
     """`handicap` is how much too high the gain may be."""
     if gain.is_above(handicap) or gain.is_below(0):
         return "helps" if gain.is_above(handicap) else "harms"
-    return "none" if gain.is_above(handicap - NO_EFFECT) and gain.is_below(NO_EFFECT) else "unclear"
+    return "negligible" if gain.is_above(handicap - NEGLIGIBLE) and gain.is_below(NEGLIGIBLE) else "unclear"
 
 
 ANALYSIS = Analysis(TABLE, rows)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from alphalaw.analysis.cell_data import CellData
+from alphalaw.analysis.cell_data import SAMPLED_PROBLEMS, CellData
 from alphalaw.analysis.rows import Analysis, group, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.digest import fraction
@@ -29,7 +29,7 @@ LAWS: dict[str, tuple[list[float], list[list[float]]]] = {
 """Simplest first: fixed weights on (log-prior, log-evidence), and the directions in which they are fitted."""
 TABLE = table(
     "law_comparison",
-    "One row per baseline cell and law, cross-validated over five folds of problems.",
+    f"One row per baseline cell and law, cross-validated over five folds of up to {SAMPLED_PROBLEMS:,} problems.",
     f"{GROUP} n note",
     law=("varchar", "bayes, keep_prior, copy_verifier (with a fitted confidence), alpha_law or two_coefficient."),
     **with_interval("loss", "The mean squared Hellinger distance of the prediction from a held-out posterior."),
@@ -60,14 +60,17 @@ def held_out(data: CellData, law: str) -> Floats:
     def errors(free: Floats) -> Floats:
         return np.asarray(np.sqrt(predict(data, fixed + free @ directions) / 2) - np.sqrt(data.posterior / 2))
 
-    fold = np.array([int(fraction(problem) * FOLDS) for problem in data.revisions.problem.tolist()])
-    losses, free = np.zeros(len(data)), np.ones(len(directions))
+    fold, losses, free = data.once(_folds), np.zeros(len(data)), np.ones(len(directions))
     for left_out in (fold == index for index in range(FOLDS)):
         if len(free):
             training = ~left_out
             free = least_squares(lambda x, rows=training: errors(x)[rows].ravel(), free, bounds=(-10, 10), ftol=1e-5).x
         losses[left_out] = (errors(free)[left_out] ** 2).sum(axis=1)
     return losses
+
+
+def _folds(data: CellData) -> Floats:
+    return np.floor([fraction(problem) * FOLDS for problem in data.revisions.problem.tolist()])
 
 
 def compared(data: CellData) -> Iterator[Record]:
@@ -95,7 +98,8 @@ def compared(data: CellData) -> Iterator[Record]:
 
 
 def rows(study_data: StudyData) -> Iterator[Record]:
-    for cell, data in study_data.baselines():
+    for cell, whole in study_data.baselines():
+        data = whole.sample()
         too_few = [{"law": law, "note": data.note or f"at least {MIN_PROBLEMS} problems are needed"} for law in LAWS]
         for row in too_few if len(data) < MIN_PROBLEMS else compared(data):
             yield group(cell) | row | {"n": len(data)}

@@ -7,7 +7,7 @@ import numpy as np
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.contrasts import halves
 from alphalaw.analysis.law_comparison import predict
-from alphalaw.analysis.quantities import SHARE_MARGIN
+from alphalaw.analysis.quantities import DISTANCE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
@@ -42,7 +42,7 @@ def held_out(first: CellData, second: CellData) -> Iterator[Record]:
     scored = {law: _scores(law, first, second) for law in LAWS}
     for law, (error, r2) in scored.items():
         gap = Measure() if law == "alpha" else difference(scored["alpha"][0], error)
-        row = {"law": law, "n": len(first) + len(second), "r2": r2, "is_clear": gap.differs_from(0, SHARE_MARGIN)}
+        row = {"law": law, "n": len(first) + len(second), "r2": r2, "is_clear": gap.differs_from(0, DISTANCE_MARGIN)}
         yield row | measure_columns("error", error) | measure_columns("difference", gap)
 
 

@@ -12,7 +12,7 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.signals import Signals
 from alphalaw.sql import query
 from alphalaw.stats.resolution import estimate_resolution
-from alphalaw.stats.revisions import Revisions, padded
+from alphalaw.stats.revisions import Mask, Revisions, padded
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import rows
 from alphalaw.store.results.table import Record
@@ -77,29 +77,36 @@ class StudyData:
 
 def _cell_data(found: "pa.Table", width: int) -> CellData:
     """From the rows of sql/cell_revisions.sql."""
-    column = {name: found[name].to_numpy() for name in found.column_names if name != "signals"}
+    column = {name: found[name].to_numpy() for name in found.column_names if name not in ("signals", "other_evidence")}
     prior, evidence, posterior = (padded(column.pop(name), width) for name in BELIEFS)
     revisions = Revisions(prior, evidence, posterior, column.pop("problem_id").astype(str), column.pop("unlisted"))
     width = prior.shape[1]
-    others = np.repeat(evidence[:, None], max(map(len, column["other_evidence"]), default=0), axis=1)
-    for row in np.flatnonzero(list(map(len, column["other_evidence"]))):
-        others[row] = padded(column["other_evidence"][row], width)
+    is_given, given = _flattened(found["other_evidence"], least=0)
+    others = np.repeat(evidence[:, None], is_given.shape[1], axis=1)
+    others[is_given] = padded(given.to_numpy(zero_copy_only=False), width)
     facts = column | {"true_prior": padded(column["true_prior"], width), "other_evidence": others}
     for name in ("draws_before", "draws_after"):
         facts[name] = (padded(column[name])[..., None] == np.arange(width)).sum(axis=1)
-    signals = _signals(found["signals"].combine_chunks(), width)
+    signals = _signals(found["signals"], width)
     answers: dict[str, Any] = {name: facts[name] for name in ("answer_before", "answer_after")}
     resolution = estimate_resolution(revisions.take(facts["has_probabilities"]))
     return CellData(revisions, resolution, facts, Signals(**signals, **answers))
 
 
-def _signals(lists: "pa.ListArray", width: int) -> dict[str, Any]:
+def _flattened(lists: "pa.ChunkedArray", least: int) -> tuple[Mask, "pa.Array"]:
+    """Where each list's entries stand when all are padded to one length, and the entries."""
+    joined = lists.combine_chunks()
+    counts = joined.value_lengths().to_numpy()
+    return np.arange(counts.max(initial=least)) < counts[:, None], joined.flatten()
+
+
+def _signals(lists: "pa.ChunkedArray", width: int) -> dict[str, Any]:
     """Each field of a list of signals for each revision, as a padded array."""
-    counts, flat = lists.value_lengths().to_numpy(), lists.flatten()
-    arrays = {"is_shown": np.arange(counts.max(initial=1)) < counts[:, None]}
+    is_shown, flat = _flattened(lists, least=1)
+    arrays = {"is_shown": is_shown}
     for name in flat.type.names:
         values = flat.field(name).to_numpy(zero_copy_only=False)
         values = padded(values, width)[:, :width] if name == "likelihood" else values
-        arrays[name] = np.full(arrays["is_shown"].shape + values.shape[1:], PADDING[values.dtype.kind], values.dtype)
-        arrays[name][arrays["is_shown"]] = values
+        arrays[name] = np.full(is_shown.shape + values.shape[1:], PADDING[values.dtype.kind], values.dtype)
+        arrays[name][is_shown] = values
     return arrays

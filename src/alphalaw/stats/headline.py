@@ -55,6 +55,6 @@ def guarded(found: Measure, revisions: Revisions, resolution: Resolution, both: 
         warnings |= {
             "top_reading": shift > MAX_READING_SHIFT,
             "coarse_reading": coarse != resolution and moved(unguarded(revisions, coarse)) > MAX_COARSE_SHIFT,
-            "mostly_extreme": model.count_bounded(revisions) < MIN_BOUNDED_SHARE * found.n,
+            "mostly_extreme": len(set(revisions.problem[model.bounding].tolist())) < MIN_BOUNDED_SHARE * found.n,
         }
     return replace(found.allowing(shift / 2), warnings=tuple(code for code, applies in warnings.items() if applies))

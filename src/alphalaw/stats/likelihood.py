@@ -9,10 +9,10 @@ Where each coefficient may vary on its own, `a` multiplies `log q0 + λ log b`. 
 one candidate, so the spread ω of its coefficient adds to that candidate's `ε`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
@@ -57,9 +57,10 @@ class Likelihood:
         """(r, K - 1) the values that bound the coefficients from both sides."""
         return np.asarray(np.isfinite(self.intervals.low) & (np.abs(self.predictors).max(axis=2) > 1e-6))
 
-    def count_bounded(self, revisions: Revisions) -> int:
-        """How many problems hold such a value."""
-        return len(np.unique(revisions.problem[self.intervals.revision[self.bounded.any(axis=1)]]))
+    @property
+    def bounding(self) -> NDArray[np.intp]:
+        """The revisions that hold such a value."""
+        return self.intervals.revision[self.bounded.any(axis=1)]
 
     def split(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats | float]:
         """β, σ, κ, ρ, ω and λ, along the last axis. Without any ω, λ is 1."""
@@ -161,26 +162,31 @@ def maximum_likelihood(
     """
     p = terms.shape[2]
     mixing = np.eye(p) if mixing is None else mixing
+    # Rounded numbers repeat, so a long log has few kinds of revision. Each kind is worked out once.
+    first, kind = _kinds(revisions, terms)
+    distinct, terms = revisions.take(first), terms[first]
 
     def read(hidden: Floats | None) -> Likelihood:
-        plain = likelihood(revisions, resolution, hidden, terms, n_varying)
+        plain = likelihood(distinct, resolution, hidden, terms, n_varying)
         return replace(plain, predictors=plain.predictors @ mixing, prior_loading=plain.prior_loading @ mixing)
 
-    hidden = None if top_as_written else first_guess(revisions)
+    hidden = None if top_as_written else first_guess(distinct)
     model = read(hidden)
     used = np.unique(model.intervals.revision)
-    n = len(np.unique(revisions.problem[used]))
-    if reason := _why_no_fit(model, revisions, n, least):
+    is_used, counts = np.isin(kind, used), np.bincount(kind)[used]
+    n, n_bounded = (len(set(revisions.problem[rows].tolist())) for rows in (is_used, np.isin(kind, model.bounding)))
+    if reason := _why_no_fit(model, n, n_bounded < least):
         return [Measure(n=n, reason=reason)] * p
     start = _starting_point(model)
     bounds = np.array([(-MAX_SLOPE, MAX_SLOPE)] * p + SPREAD_BOUNDS + [TERM_SPREAD_BOUNDS] * (len(start) - p - 3))
-    best = _maximise(model, start, bounds)
-    if hidden is not None and resolution.at_floor(revisions.posterior[used]).any():
+    best = _maximise(model, counts, start, bounds)
+    if hidden is not None and resolution.at_floor(distinct.posterior[used]).any():
         model = read(_hidden_share(model, best, hidden))
-        best = _maximise(model, best, bounds)
-    if (np.abs(best[:p]) >= MAX_SLOPE).any() or (influence := _influence(model, best, bounds)) is None:
+        best = _maximise(model, counts, best, bounds)
+    if (np.abs(best[:p]) >= MAX_SLOPE).any() or (influence := _influence(model, counts, best, bounds)) is None:
         return [Measure(n=n, reason="no_maximum")] * p
-    problems, pulls = sum_by_problem(revisions.problem[used], influence @ mixing.T * np.sqrt(n / (n - 1)))
+    influence = influence[np.searchsorted(used, kind[is_used])] @ mixing.T * np.sqrt(n / (n - 1))
+    problems, pulls = sum_by_problem(revisions.problem[is_used], influence)
     coefficients = mixing @ best[:p]
     allowance = NUMERICAL_ALLOWANCE + GRID_ALLOWANCE * resolution.mean_grid * float(np.abs(coefficients).max())
     return [
@@ -189,10 +195,19 @@ def maximum_likelihood(
     ]
 
 
-def _why_no_fit(model: Likelihood, revisions: Revisions, n: int, least: int) -> str | None:
+def _kinds(revisions: Revisions, terms: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first of each kind of equal revisions, and each revision's kind. Kinds are told apart by a random sum."""
+    parts = [revisions.prior, revisions.evidence, revisions.posterior, revisions.unlisted, *terms.transpose(2, 0, 1)]
+    rows = np.nan_to_num(np.column_stack(parts), nan=-1)
+    sums = rows @ np.random.default_rng(0).normal(size=rows.shape[1])
+    _, first, kind = np.unique(sums, return_index=True, return_inverse=True)
+    return first, kind
+
+
+def _why_no_fit(model: Likelihood, n: int, has_few_bounded: bool) -> str | None:
     if n < MIN_BOUNDED:
         return "few_informative"
-    if model.count_bounded(revisions) < least:
+    if has_few_bounded:
         return "few_two_sided"
     x = model.predictors[model.bounded]
     return "no_spread" if np.linalg.eigvalsh(x.T @ x)[0] < 1e-9 * len(x) else None
@@ -208,15 +223,15 @@ def _starting_point(model: Likelihood) -> Floats:
     return np.array([*coefficients, np.clip(np.std(y - x @ coefficients) / 1.5, 0.1, 10), 0.1, 0.5, *term_spreads])
 
 
-def _maximise(model: Callable[[Floats], Floats], start: Floats, bounds: Floats) -> Floats:
-    step = 1e-6
+def _maximise(model: Likelihood, counts: NDArray[np.intp], start: Floats, bounds: Floats) -> Floats:
+    step, shares = 1e-6, counts / counts.sum()
     nudges = np.vstack([np.zeros(len(start)), step * np.eye(len(start))])
     # Measured in units of its own information, each parameter is about equally hard to find.
     values = model(start + nudges)
-    scale = np.sqrt(np.mean(((values[1:] - values[0]) / step) ** 2, axis=1)) + 0.1
+    scale = np.sqrt(((values[1:] - values[0]) / step) ** 2 @ shares) + 0.1
 
     def objective(scaled: Floats) -> tuple[float, Floats]:
-        means = -model(scaled / scale + nudges).mean(axis=1)
+        means = -model(scaled / scale + nudges) @ shares
         return means[0], (means[1:] - means[0]) / step / scale
 
     options = {"ftol": 1e-8, "gtol": 2e-4, "maxiter": 200}
@@ -241,17 +256,17 @@ def _hidden_share(model: Likelihood, parameters: Floats, guess: Floats) -> Float
     return hidden
 
 
-def _influence(model: Likelihood, best: Floats, bounds: Floats) -> Floats | None:
+def _influence(model: Likelihood, counts: NDArray[np.intp], best: Floats, bounds: Floats) -> Floats | None:
     """Each revision's pull on the coefficients: its score times the inverse Hessian. None where that is flat."""
     step, p = 1e-3, model.n_terms
     free = np.flatnonzero((best > bounds[:, 0] + 5 * step) & (best < bounds[:, 1] - 5 * step))
     nudges = step * np.eye(len(best))[free]
-    up, down, centre = model(best + nudges), model(best - nudges), model(best[None]).sum()
-    bend = up.sum(axis=1) + down.sum(axis=1) - 2 * centre
+    up, down, centre = model(best + nudges), model(best - nudges), model(best[None])[0] @ counts
+    bend = (up + down) @ counts - 2 * centre
     curvature = np.diag(bend)
     for i, j in zip(*np.triu_indices(len(free), 1), strict=True):
         both = nudges[i] + nudges[j]
-        joint = model(np.array([best + both, best - both])).sum() - 2 * centre
+        joint = model(np.array([best + both, best - both])).sum(axis=0) @ counts - 2 * centre
         curvature[i, j] = curvature[j, i] = (joint - bend[i] - bend[j]) / 2
     information, scores = -curvature / step**2, (up - down) / (2 * step)
     # A spread that the data cannot tell is held fixed, weakest first.
