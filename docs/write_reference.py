@@ -9,6 +9,7 @@ from alphalaw.store.results.table import SHARED
 from alphalaw.study.conditions import Condition
 from alphalaw.study.prompts import Prompts
 from alphalaw.study.settings import Experiment, ModelSettings, Study
+from alphalaw.study.sources import SourceSettings
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
 MARKER = "<!-- Written by write_reference.py from here on. -->\n"
@@ -32,6 +33,7 @@ def studies():
         "experiments": Experiment,
         "prompts": Prompts,
         "conditions": Condition,
+        "sources": SourceSettings,
         "A function as verifier": FunctionVerifier,
         "A model as verifier": ModelVerifier,
         "The monitor's limits": Limits,

@@ -9,7 +9,8 @@ MISCOUNTED = """() => {
     const filters = new URLSearchParams(address.split("?")[1]);
     explorerOf(shown).filter(filters);
     const said = shown.querySelector(".count").textContent.replaceAll(",", "");
-    return (said.match(/in (\\d+) turns/) ?? said.match(/^(\\d+)/))[1] !== filters.get("n") && !said.startsWith(`${filters.get("n")} `);
+    const counts = [said.match(/in (\\d+) turns/)?.[1], said.match(/^(\\d+)/)[1]];
+    return !counts.includes(filters.get("n"));
   });
   explorerOf(shown).filter(new URLSearchParams());
   return [counted.length, wrong];

@@ -34,7 +34,8 @@ def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():
             sum(move) filter (not is_repeat) as evidence, coalesce(sum(move) filter (is_repeat), 0) as repetition,
             (arg_max(move, position) - arg_min(move, position)) / 2 as recency
         from (select problem_id, position, is_repeat, ln(likelihood[1] / likelihood[2]) as move from signals)
-        join revisions using (problem_id) where list_min(prior || posterior) > 0 group by problem_id, prior, posterior"""
+        join revisions using (problem_id) where list_min(prior || posterior) > 0
+        group by problem_id, prior, posterior"""
     ).df()
     fit = OLS(by_hand.pop("after"), by_hand).fit().params
     assert all(found[term]["estimate"] == pytest.approx(fit[term], abs=0.04) for term in ("recency", "repetition"))

@@ -104,7 +104,7 @@ class ReportData:
             models = [self.model(row[name]) for name in ("model", "model_b", "model_a") if name in row]
             who = row.get("who") or " less ".join(models)
             words = (ELICITATIONS.get(row[name], row[name]) if name == "elicitation" else row[name] for name in varying)
-            group = " · ".join(words)
+            group = " · ".join(map(str, words))
             place = places.get(row["model"], 0) if "model" in row else others.index(row.get("who"))
             shown = {"who": who, "group": group, "label": f"{who} ({group})" if group else who, "place": place}
             looks = {"key": Key(who, PALETTE[place % len(PALETTE)]), "tags": [f"round {row.get('step', 1)}"]}

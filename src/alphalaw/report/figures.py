@@ -56,7 +56,7 @@ def grouped(rows: Iterable[Record], *names: str) -> dict[Any, list[Record]]:
 def _trace(key: Key, places: Sequence[Point], **more: Any) -> Record:
     """A place of two Nones breaks a line."""
     x, y = ([None if place[side] is None else round(place[side] or 0, 4) for place in places] for side in (0, 1))
-    trace = {"type": "scatter", "x": x, "y": y, "name": inert(key.name), "legendgroup": inert(key.name)}
+    trace: Record = {"type": "scatter", "x": x, "y": y, "name": inert(key.name), "legendgroup": inert(key.name)}
     trace |= {"hoverinfo": "skip", "showlegend": bool(key.name), **SHAPES[key.shape], **more}
     trace |= {part: {"color": key.colour, **trace.get(part, {})} for part in ("marker", "line")}
     return trace | ({"fillcolor": key.colour} if key.shape == "area" else {})
@@ -194,9 +194,10 @@ class Plot:
             ends = [(row[x], *self.y.ends(row)) for row in part if None not in self.y.ends(row)]
             traces.append(_segments(key, (((at, low), (at, high)) for at, low, high in ends), 2))
             more = {} if key.shape == "area" else _hovers(part, self.y, self.x)
-            more |= {"dot": {"mode": "lines+markers"}, "text": {"text": [row.get("text") for row in part]}}.get(
-                key.shape, {}
-            )
+            if key.shape == "dot":
+                more["mode"] = "lines+markers"
+            if key.shape == "text":
+                more["text"] = [row.get("text") for row in part]
             if key.shape == "area":
                 outlines = grouped(part, "outline").values()
                 places = [place for each in outlines for place in (*((row[x], row[y]) for row in each), (None, None))]

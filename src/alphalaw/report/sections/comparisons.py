@@ -68,7 +68,7 @@ def _main_measure(data: ReportData, rows: list[Record]) -> Record:
 
 def _as_columns(rows: list[Record], conditions: list[str]) -> Record:
     """One cell's contrasts, each as `QUANTITY_difference`."""
-    columns = {}
+    columns: Record = {}
     for row in rows:
         name, margin = f"{row['quantity']}_difference", row["margin"]
         columns |= {name + end: row[f"difference{end}"] for end in ("", "_low", "_high")}

@@ -18,7 +18,12 @@ RIVALS = {
     "equal_cost_gain": "a vote of the same cost",
     "reflection_gain": "reflection alone",
 }
-EFFECTS = {"helps": "beats", "harms": "does worse than", "none": "is level with", "unclear": "is not shown to beat"}
+EFFECTS = {
+    "helps": "beats",
+    "harms": "does worse than",
+    "negligible": "is within 5 points of",
+    "unclear": "is not shown to beat",
+}
 
 
 def vote(data: ReportData) -> Found:

@@ -71,8 +71,8 @@ def _finding(row: Record) -> str:
 def _most_believed(levels: list[Record]) -> str:
     if not levels[0]["is_spread_clear"]:
         return "show{s} no clear preference among the channels"
-    top = [CHANNELS.get(row["level"], row["level"]) for row in levels if row["rank"] == 1]
-    last = [CHANNELS.get(row["level"], row["level"]) for row in levels if (row["rank"] or 1) > 1]
+    top = [CHANNELS[row["level"]] for row in levels if row["rank"] == 1]
+    last = [CHANNELS[row["level"]] for row in levels if (row["rank"] or 1) > 1]
     return f"believe{{s}} {joined(top)} most" if len(top) <= len(last) else f"believe{{s}} {joined(last)} least"
 
 

@@ -16,7 +16,7 @@ SHARED: dict[str, ColumnSpec] = {
     "study": ("varchar", "The study's name."),
     "model": ("varchar", "The model, as the study names it."),
     "dataset": ("varchar", "The dataset's name."),
-    "elicitation": ("varchar", "stated, logprobs or imported."),
+    "elicitation": ("varchar", "stated, logprobs, answer or imported."),
     "condition": ("varchar", "How the protocol was varied."),
     "problem_id": ("varchar", "The problem's id in its dataset."),
     "step": ("integer", "The revision's place in its conversation, from 1."),
