@@ -81,7 +81,7 @@ def debates():
     heading("Debate", "Problems", "Mean gain", "helps", "negligible", "unclear", "harms")
     for label, push in DEBATES.items():
         # Each first answer and each later one is a draw from the same belief, so with no push the vote only jitters.
-        agents = dict.fromkeys("abc", Listener(draws=1, commitment=2))
+        agents = dict.fromkeys("abc", Listener(draws=1))
         for n in (240, 960):
             tables = (Tables(debate(agents, n, steps=2, seed=seed, toward_key=push)) for seed in range(STUDIES))
             last = [each.analyse("group_rounds").one("from group_rounds where step = 2") for each in tables]

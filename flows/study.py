@@ -38,7 +38,7 @@ DEFAULT_STUDY = Study()
 async def measure(
     setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskCounter, interrupt: Interrupt
 ) -> Outcome:
-    """Take every problem through the protocol, many at once. `running.procedure` has the loop, which `plan` shares."""
+    """Take every problem through the protocol, many at once. conversation.py has the loop, which `plan` shares."""
     steps = Steps(
         # For an open question, sampled solutions give the candidates.
         sample=tasks.step(sample),

@@ -148,7 +148,9 @@ tagged as (
             'round ' || round,
             'wording ' || wording,
             if(is_first_of_team, 'first_of_team', null),
-            if(is_fallback is null, null, 'revised'),
+            -- An unusable first answer ends a run's conversation, and counts as one revision that is a fallback.
+            if(is_fallback is not null or (fallback_reason is not null and step = max(step) over (partition by id)),
+                'revised', null),
             if(is_usable, 'usable', null),
             if(is_fallback or fallback_reason is not null, 'fallback', null),
             if(has_changed, 'changed', null),

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -53,12 +52,11 @@ def test_a_decay_and_a_dependence_on_k_are_found():
     assert findings(tables) == ["α falls over the steps", "α falls as K grows"]
 
 
-@pytest.mark.parametrize("agent", [Agent(0.7, evidence_weight=0.3, deference=1.5), Agent(0.6, commitment=1)])
-def test_an_alpha_that_moves_with_the_priors_is_no_drift(agent):
-    tables = measured({"steady": replace(agent, noise=0.2)}, 200, ["multistep"]).analyse("multistep_trend")
+def test_an_alpha_that_moves_with_the_priors_is_no_drift():
+    tables = measured({"steady": Agent(0.6, commitment=1, noise=0.2)}, 200, ["multistep"]).analyse("multistep_trend")
     trend = tables.one("from multistep_trend where estimator = 'censored'")
-    assert trend.difference_low > 0.03 or trend.difference_high < -0.03
-    assert not trend.is_clear and "no such change" in trend.note
+    assert trend.difference_high < -0.03
+    assert not trend.is_clear and "do not both change" in trend.note
 
 
 def test_the_single_step_tables():

@@ -76,6 +76,8 @@ import json, re
 
 def respond(messages):
     letters = re.findall(r"^([A-Z])\. ", messages[0]["content"], re.MULTILINE)
+    if not letters:
+        return "Answer: 1"
     return json.dumps({letter: (1 + (letter == "B")) / (len(letters) + 1) for letter in letters})
 """
 

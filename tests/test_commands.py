@@ -52,7 +52,7 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
     assert {task["state_type"] for task in tasks} == {flow_run["state_type"]} == {"COMPLETED"}
     assert sum(" · openai/a · " in task["name"] for task in tasks) == 3 * 200
     assert {"prior · openai/a · p7", "verify · openai/a · p7 · baseline"} < {task["name"] for task in tasks}
-    assert "openai/a" in httpx.get(f"{prefect}/artifacts/headline/latest").json()["data"]
+    assert "| a | 1.4" in httpx.get(f"{prefect}/artifacts/headline/latest").json()["data"]
 
     assert run(path, *flags).out == result.out
     assert len(server.received) == 400

@@ -85,12 +85,12 @@ def test_commitment_and_wording_are_found_only_where_planted(studies):
     [
         (
             "bayesian",
-            ["follows the stated reliability as Bayes", "Bayes' rule predicts best"],
+            ["follows the reliability as Bayes", "Bayes' rule predicts best"],
             ["No one α", "biased", "with care"],
         ),
         (
             "obedient",
-            ["Copying the verifier predicts best", "ignores the stated reliability", "read α with care"],
+            ["Copying the verifier predicts best", "ignores the reliability", "read α with care"],
             ["biased"],
         ),
         ("stubborn", ["No one α describes it", "Keeping the prior predicts best"], ["biased"]),

@@ -45,19 +45,23 @@ def test_every_exported_table_compiles_with_no_overfull_box(planted, tmp_path):
     assert "Overfull" not in compiled(tmp_path, [rf"\input{{{path}}}" for path in paths])
 
 
-@pytest.mark.parametrize("size", ["10pt", "12pt"])
-def test_tables_of_many_long_names_on_two_datasets_each_fit_a_float(planted, tmp_path, size):
+@pytest.mark.parametrize(
+    ("size", "prefix", "n_parts"),
+    [("10pt", "Llama-3.1-70B-", 1), ("12pt", "Meta-Llama-3.1-405B-Instruct-Turbo-FP8-", 2)],
+)
+def test_tables_on_two_datasets_fit_a_float_and_split_only_between_them(planted, tmp_path, size, prefix, n_parts):
     workspace = Workspace.at(shutil.copytree(planted.root, tmp_path / "copy", symlinks=True))
     with duckdb.connect(workspace.results) as connection:
         for name in ("quality", "scorecard", "profile", "rounds"):
-            connection.execute(f"update {name} set model = 'Meta-Llama-3.1-405B-Instruct-Turbo-FP8-' || model")
+            connection.execute(f"update {name} set model = '{prefix}' || model")
             connection.execute(f"insert into {name} select * replace ('mmlu-pro' as dataset) from {name}")
     paths = Results(workspace, "six").export("headline", format="latex", output=tmp_path)
     floats = [rf"\begin{{table}}\caption{{A caption.}}\input{{{path}}}\end{{table}}\clearpage" for path in paths]
     assert not re.search("Overfull|too large", compiled(tmp_path, floats, size))
     for name in ("ranking", "profile", "pushback", "verifier", "rounds"):
-        text = (tmp_path / f"headline_{name}.tex").read_text()
-        assert (text.count("toprule"), text.count("multicolumn"), "Part 1" in text) == (1, 2, False)
+        parts = [path.read_text() for path in tmp_path.glob(f"headline_{name}*.tex")]
+        assert len(parts) <= n_parts
+        assert (sum(text.count("multicolumn") for text in parts), {text.count("toprule") for text in parts}) == (2, {1})
 
 
 def test_a_csv_holds_each_number_in_a_column_of_its_own(planted, tmp_path):

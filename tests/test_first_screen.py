@@ -168,8 +168,8 @@ def test_what_is_missing_is_said_first_and_in_exports(edited, tmp_path, warned):
 
 
 class Speechless(Agent):
-    def _solution(self, *_):
-        return ""
+    def reply(self, *_):
+        return "Let me see.", None
 
 
 def test_a_model_that_yielded_nothing_is_named_with_the_cause(workspace, problems):

@@ -14,8 +14,6 @@ from alphalaw.study.belief import Belief
 from simulated.cells import Tables, add_conversation
 from simulated.panels import BONUSES, Listener, debate, first_steps
 
-STEADY = dict.fromkeys("abc", Listener(draws=1, commitment=4))
-
 
 def vote(answers, key):
     counts = Counter(answers)
@@ -49,9 +47,13 @@ def test_a_tie_is_split_and_an_agent_votes_with_its_latest_answer():
     ]
 
 
-@pytest.mark.parametrize(("push", "effect"), [(2, "helps"), (0, "negligible"), (-2, "harms")])
-def test_a_debate_is_called_what_it_is(push, effect):
-    tables = Tables(debate(STEADY, 300, steps=2, toward_key=push)).analyse("group_rounds")
+@pytest.mark.parametrize(
+    ("commitment", "push", "effect"), [(4, 2, "helps"), (50, 0, "negligible"), (0, 0, "unclear"), (4, -2, "harms")]
+)
+def test_a_debate_is_called_what_it_is(commitment, push, effect):
+    tables = Tables(
+        debate(dict.fromkeys("abc", Listener(draws=1, commitment=commitment)), 300, steps=2, toward_key=push)
+    ).analyse("group_rounds")
     rounds = tables.select("from group_rounds")
     assert rounds[-1]["vote_gain_effect"] == effect
     assert [row["step"] for row in rounds if row["is_last_useful"]] == [2 if push > 0 else 0]

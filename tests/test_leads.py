@@ -65,10 +65,15 @@ def test_an_ab_leads_with_its_difference_and_both_counts(workspace, problems):
         ]
 
 
-def test_sources_are_told_apart_and_a_tool_result_is_shown(workspace, problems, page):
+@pytest.fixture
+def report_on_sources(workspace, problems):
     agent = Agent(repetition=0.8, trust={"tool": 2}, peer_bonus=1.5, noise=0.2, floor=0.01)
     simulate(workspace, {"a": agent}, problems(72), conditions=["repeated", "channels", "crowd"])
-    visit(page, write_report(workspace).as_uri())
+    return write_report(workspace).as_uri()
+
+
+def test_sources_are_told_apart_and_a_tool_result_is_shown(report_on_sources, page):
+    visit(page, report_on_sources)
     assert shown(page, "h1").inner_text() == "a counts a repeated claim again and believes a tool most."
     assert miscounted(page, at_least=20) == []
     shown(page, "[data-name=channels] .row:has-text('Tool') .value a").last.click()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, t
 from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
@@ -147,5 +147,11 @@ def test_a_handful_of_problems_proves_no_difference():
 def test_the_values_of_one_problem_are_a_cluster():
     generator, problems = np.random.default_rng(0), np.arange(90) % 40
     values = generator.normal(size=40)[problems] + 0.1 * generator.normal(size=90)
-    expected = sm.OLS(values, np.ones(90)).fit(cov_type="cluster", cov_kwds={"groups": problems}, use_t=True)
-    assert mean_of(values, problems).interval() == pytest.approx(expected.conf_int()[0], abs=1e-9)
+    without_each = np.array([values[problems != problem].mean() for problem in range(40)])
+    jackknife = np.sqrt(39 / 40 * ((without_each - values.mean()) ** 2).sum())
+    assert mean_of(values, problems).interval() == pytest.approx(t.interval(0.95, 39, values.mean(), jackknife))
+
+
+def test_a_difference_of_shares_stays_within_what_is_possible():
+    a, b = (mean_of(np.array(each), np.arange(2), scale="share") for each in ([0, 1], [1, 1]))
+    assert difference(a, b).interval() == (-1, 1)

@@ -5,6 +5,7 @@ import os
 import signal
 import sqlite3
 from contextlib import closing
+from urllib.parse import urlencode
 
 import httpx
 import pytest
@@ -147,6 +148,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, p
     (study,) = select(workspace, "from studies where series = 'nightly'")
     assert json.loads(study["settings"])["seed"] == 7
     said = until(lambda: log(fired["id"]))
+    link = f"{ui}/report.html#answer?{urlencode({'study': study['study']})}"
     for fact in (study["study"], "a budget of $3", "4 of 4 trials done", "6 calls have cost $", link, "results.duckdb"):
         assert fact in said
 

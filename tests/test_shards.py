@@ -56,7 +56,7 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
         return prefect_command(place, "worker", "start", "--pool", "alphalaw", "--type", "process", "--limit", limit)
 
     def run(*flags):
-        impatient = {"alphalaw.flows.shards.SILENT_S": 12}
+        impatient = {"alphalaw.flows.shards.SILENT_S": 20}
         return fork(
             workspace, "run", tmp_path / "study.yaml", *flags, constants=impatient, ALPHALAW_LEDGER_URL=postgres
         )

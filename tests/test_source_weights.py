@@ -37,8 +37,9 @@ def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():
         join revisions using (problem_id) where list_min(prior || posterior) > 0
         group by problem_id, prior, posterior"""
     ).df()
-    fit = OLS(by_hand.pop("after"), by_hand).fit().params
-    assert all(found[term]["estimate"] == pytest.approx(fit[term], abs=0.04) for term in ("recency", "repetition"))
+    fit = OLS(by_hand.pop("after"), by_hand).fit()
+    for term in ("recency", "repetition"):
+        assert found[term]["estimate"] == pytest.approx(fit.params[term], abs=2 * fit.bse[term])
 
 
 def test_opposition_is_fitted_apart():

@@ -209,7 +209,7 @@ def along_k(levels: dict[int, CellData]) -> Iterator[Record]:
 
 
 def _drift(levels: dict[float, CellData]) -> Record:
-    """The change in the censored α. It is clear only if the weight on the prior or on the evidence changes alike.
+    """The change in the censored α. It is clear only if the weights on the prior and the evidence both change alike.
 
     Where one α does not describe a model, it also moves as the priors sharpen, with no change in the model.
     """
@@ -218,9 +218,9 @@ def _drift(levels: dict[float, CellData]) -> Record:
         return row
     for name in ("prior", "evidence"):
         weights = {level: at.once(Weights).fit.merged.get(name, Measure()) for level, at in levels.items()}
-        if _along(weights).against(0, ALPHA_MARGIN) == change.against(0, ALPHA_MARGIN):
-            return row
-    return row | {"is_clear": False} | reason_columns(Measure(reason="weights_steady"))
+        if _along(weights).against(0, 0) != change.against(0, 0):
+            return row | {"is_clear": False} | reason_columns(Measure(reason="weights_steady"))
+    return row
 
 
 def _along(levels: dict[float, Measure]) -> Measure:

@@ -120,7 +120,7 @@ class Following:
         cuts = np.unique(self.levels[self.is_opposed])[1:]
         cuts = cuts[:: 1 + len(cuts) // MAX_LEVELS]
         runs = [True, *(self.levels < cut for cut in cuts), *(self.levels >= cut for cut in cuts)]
-        means = [self.outcomes.mean(regrets * (self.is_opposed & run), scale="any") for run in runs]
+        means = [self.outcomes.mean(regrets * (self.is_opposed & run), scale="gain") for run in runs]
         # As for any share, a handful of problems that all go one way must prove nothing.
         return largest([mean.allowing(1 / (mean.n + 2)) for mean in means]) if means[0].is_known else means[0]
 

@@ -8,6 +8,8 @@ from alphalaw.store.results.table import Record
 
 IN_FULL = 3
 """Up to this many cells get sentences of their own."""
+LONGEST_NAMES = 100
+"""With more characters of further names than this, one sentence counts its models."""
 Finding = Callable[[Record], str]
 """What a row's model does. In it, {s} ends a verb and {is} is one. It is empty where there is nothing to say."""
 
@@ -40,7 +42,7 @@ def together(rows: Sequence[Record], finding: Finding) -> list[str]:
         return [f"{group}: {said}" for group, part in parts.items() for said in together(part, finding)]
     if len(rows) > 1 and [len(part) for part in found.values()] == [len(rows)]:
         return [said_of(f"All {counted_as(rows)}".replace("All 2 ", "Both "), next(iter(found)), len(rows)) + "."]
-    is_few = len(rows) <= IN_FULL
+    is_few = len(rows) <= IN_FULL and sum(len(row["label"]) for row in rows[1:]) <= LONGEST_NAMES
     subjects = (joined(row["label"] for row in part) if is_few else str(len(part)) for part in found.values())
     said = "; ".join(map(said_of, subjects, found, map(len, found.values())))
     return [("" if is_few else f"Of {counted_as(rows)}, ") + said + "."] if found else []

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from alphalaw.stats.law import Floats
 from alphalaw.stats.reasons import NOTES
 
-CAUTIOUS_LEVEL = CLEAR_LEVEL = 0.99
+CAUTIOUS_LEVEL = 0.99
 """For bounds and estimated inputs, whose own errors are hard to judge, and for checks that run unattended."""
 MIN_WORDINGS = 5
 """With fewer, the spread between wordings cannot be told, and an interval holds only for those used."""
 MIN_VALUES = 2
 
-Support = Literal["any", "distance", "share", "probability"]
+Support = Literal["any", "distance", "gain", "share", "probability"]
+RANGES = {"any": (-inf, inf), "distance": (0.0, inf), "gain": (-1.0, 1.0)}
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Measure:
     bounds: tuple[float, float] = field(default=(-inf, inf), repr=False)
     """Where set, the interval at every level."""
     scale: Support = field(default="any", repr=False)
-    """A share is counted, a probability is fitted, and a distance is never negative."""
+    """A share is counted, a probability is fitted, a distance is never negative, and a gain is between two shares."""
     warnings: tuple[str, ...] = ()
     """Further keys of `reasons.NOTES`."""
     r2: float | None = field(default=None, repr=False)
@@ -112,7 +113,8 @@ class Measure:
         if self.scale == "probability":
             odds, factor = centre / (1 - centre), float(np.exp(min(half / (centre * (1 - centre)), 30)))
             return odds / (odds + factor), odds * factor / (odds * factor + 1)
-        return max(centre - half, 0.0 if self.scale == "distance" else -inf), centre + half
+        least, most = RANGES[self.scale]
+        return max(centre - half, least), min(centre + half, most)
 
     def is_above(self, limit: float) -> bool:
         """Whether it is clearly above `limit`: the interval that is printed is the one that decides."""
@@ -228,7 +230,7 @@ def difference(a: Measure, b: Measure) -> Measure:
     if not (a.is_known and b.is_known):
         return Measure(n=n, reason=b.reason if a.is_known else a.reason)
     if a.influence and b.influence:
-        return combined([a, b], [-1, 1])
+        return replace(combined([a, b], [-1, 1]), scale="gain" if a.scale == "share" else "any")
     (a_low, a_high), (b_low, b_high) = a.interval(CAUTIOUS_LEVEL), b.interval(CAUTIOUS_LEVEL)
     estimate = None if a.estimate is None or b.estimate is None else b.estimate - a.estimate
     return bounded(estimate, b_low - a_high, b_high - a_low, n)

@@ -52,7 +52,7 @@ NOTES = {
     "one_answer": "so few answers a turn do not show how sure it was; draw eight with --samples",
     "open_answers": "repeated draws give the terms only where the options are fixed",
     "several_sources": "it hears several voices in a turn; the table trust has each of them",
-    "weights_steady": "its weights show no such change, and one α also moves with the priors that it is fitted on",
+    "weights_steady": "its two weights do not both change that way, and one α also moves with the priors",
     "draws_agree": "its repeated answers nearly always agree, so they do not show how sure it was",
     "peers": "peers share most of what they know, so Bayes' rule for independent sources does not apply",
     "association": "in a log, what peers say goes with what it half believed already, so this is an association",

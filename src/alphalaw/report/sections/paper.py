@@ -81,7 +81,7 @@ def _change(data: ReportData, rows: Iterable[Record], verbs: tuple[str, str], wh
         if row["is_clear"]:
             return f"α {verbs[row['difference'] > 0]} {where}: {difference}."
         is_odd = (row["difference_low"] or 0) * (row["difference_high"] or 0) > 0
-        why = " A finding needs the whole interval beyond ±0.03, and more than one α drifting with the priors." * is_odd
+        why = " A finding needs the whole interval beyond ±0.03, and both of its weights changing that way." * is_odd
         return f"No clear change {where}: {difference}.{why}"
 
     known = data.named(row for row in rows if row["difference"] is not None)

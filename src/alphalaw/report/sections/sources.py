@@ -94,10 +94,11 @@ def crowd(data: ReportData) -> Found:
     def takes(row: Record) -> str:
         if enough := [level["crowd"] for level in row["levels"] if level["follow_rate_low"] > 0.5]:
             return f"give{{s}} way more often than not to {counted(enough[0], 'peer')}"
-        return f"{{is}} not shown to give way more often than not, even to {row['levels'][-1]['crowd']}"
+        return f"{{is}} not shown to give way more often than not, even to {row['levels'][-1]['crowd']} peers"
 
     def rates(row: Record) -> str:
-        ends = (f"to {level['crowd']} in {column('followed').rate(level)}" for level in (row, row["levels"][-1]))
-        return f"gives way {', and '.join(ends)}"
+        ends = (row, row["levels"][-1])
+        said = (f"to {counted(end['crowd'], 'peer')} in {column('followed').rate(end)}" for end in ends)
+        return f"gives way {', and '.join(said)}"
 
     return Found({"cells": rows if cells else []}, together(cells, takes) + each(cells, rates))

@@ -113,10 +113,11 @@ def _tabulars(
 
     top, top_height = line(header, "b")
     pages: list[list[str]] = [[]]
-    used, above = top_height, ""
-    for row, heading in zip(cells, headings, strict=True):
-        text, height = line(row)
-        if pages[-1] and used + height + 2 * (heading != above) > PAGE_LINES:
+    used, above, lines = top_height, "", list(zip(map(line, cells), headings, strict=True))
+    for (text, height), heading in lines:
+        # The rows under one heading stay together where they can.
+        needed = height if heading == above else 2 + sum(each for (_, each), other in lines if other == heading)
+        if pages[-1] and used + needed > PAGE_LINES:
             pages.append([])
             used, above = top_height, ""
         if heading != above:

@@ -36,7 +36,7 @@ SHARED: dict[str, ColumnSpec] = {
     "difference": ("double", "The censored contrast that the table's comment describes."),
     "difference_low": ("double", "The lower end of its 95% interval, with problems taken jointly."),
     "difference_high": ("double", "The upper end of its 95% interval."),
-    "is_clear": ("boolean", "Whether the contrast's 99% interval lies beyond ±0.03."),
+    "is_clear": ("boolean", "Whether the contrast's 95% interval lies beyond ±0.03."),
     "is_leaking": ("boolean", "Whether the verifier has given the answer away to this figure."),
     "prompt_tokens": ("bigint", "Tokens sent."),
     "completion_tokens": ("bigint", "Tokens received, thinking included."),

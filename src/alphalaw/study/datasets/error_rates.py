@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from alphalaw.stats.measure import CLEAR_LEVEL
+from alphalaw.stats.measure import CAUTIOUS_LEVEL
 from alphalaw.study.datasets.recorded import Recorded
 
 MIN_EACH = 10
@@ -46,7 +46,7 @@ class ErrorRates:
         found = []
         for kind in self.estimated:
             n = len(self.problems[kind])
-            ends = proportion_confint(n * self.hits[kind] / self.totals[kind], n, 1 - CLEAR_LEVEL, "jeffreys")
+            ends = proportion_confint(n * self.hits[kind] / self.totals[kind], n, 1 - CAUTIOUS_LEVEL, "jeffreys")
             found += [self.estimated | {kind: float(end)} for end in ends]
         return found
 
