@@ -5,6 +5,7 @@ from pathlib import Path
 
 from alphalaw.analysis.check import Limits
 from alphalaw.analysis.refresh import EVERY_TABLE
+from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.table import SHARED
 from alphalaw.study.conditions import Condition
 from alphalaw.study.prompts import Prompts
@@ -47,6 +48,7 @@ def tables():
     def described(columns):
         return table(["Column", "Type", "Meaning"], [[f"`{name}`", *column] for name, column in columns.items()])
 
+    yield "## Reasons\n\n" + table(["`reason`", "`note`"], [[f"`{code}`", note] for code, note in NOTES.items()])
     yield "## Shared columns\n\nThese mean the same wherever they stand.\n\n" + described(SHARED)
     for each in EVERY_TABLE:
         own = {name: column for name, column in each.columns.items() if column != SHARED.get(name)}

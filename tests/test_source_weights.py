@@ -19,7 +19,9 @@ def weights_of(listener, n, **design):
 
 
 def covers(found, planted, within):
-    return found.ci_low < planted < found.ci_high and abs(found.estimate - planted) < within
+    """At 99%, since the tests make a dozen such checks."""
+    low, high = found.interval(0.99)
+    return low < planted < high and abs(found.estimate - planted) < within
 
 
 def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():

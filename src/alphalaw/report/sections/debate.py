@@ -66,7 +66,8 @@ def _headline(lasts: list[Record]) -> str:
     helped, harmed = (sum(row[f"{name}_effect"] == effect for row in lasts) for effect in ("helps", "harms"))
     worse = f", and does worse in {harmed}" if harmed else ""
     verb = "beats" if helped else "is not shown to beat"
-    return f"Debate {verb} {RIVALS[name]} in {helped or 'any'} of the {len(lasts)} teams{worse}."
+    kind = "teams" if len(grouped(lasts, "group")) == 1 else "cases"
+    return f"Debate {verb} {RIVALS[name]} in {helped or 'any'} of the {len(lasts)} {kind}{worse}."
 
 
 def _evidence(row: Record, n_teams: int) -> Iterator[str]:

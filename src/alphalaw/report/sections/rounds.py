@@ -24,6 +24,7 @@ FLOWS = {
     ("was_right", "wrong"): Key("right to wrong", ORANGE, "area"),
 }
 LEAKS = "had a verifier that was never wrong, which a real loop lacks"
+OF_AGENTS = "These figures count each agent's own answer, and not the vote."
 TOP = 1.3
 """The height of the picture of flows, in which all the answers together are 1 high."""
 
@@ -46,7 +47,7 @@ def worth(data: ReportData) -> Found:
         together(lasts, lambda row: EFFECTS.get(row["effect"], ""))
         + (stops if lasts[1:] else list(map(_course, lasts))),
         f"and then again in up to {n_rounds}" * any(card["is_main"] for card in cards),
-        together(lasts, lambda row: LEAKS * bool(row["is_leaking"])),
+        together(lasts, lambda row: LEAKS * bool(row["is_leaking"])) + [OF_AGENTS] * any(map(data.is_team, lasts)),
     )
 
 

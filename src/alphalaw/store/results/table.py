@@ -42,7 +42,7 @@ SHARED: dict[str, ColumnSpec] = {
     "completion_tokens": ("bigint", "Tokens received, thinking included."),
     "estimate": ("double", "The quantity's value. NULL where there is none, or only one bound."),
     "n_wordings": ("integer", "Wordings used. With five or more, intervals are clustered by them."),
-    "reason": ("varchar", "The code of the note, for programs; docs/profile.md lists them."),
+    "reason": ("varchar", "A short code for the note, for programs."),
     "note": ("varchar", "Why a number is missing, or a warning about it."),
 }
 GROUP = "study model dataset elicitation"
