@@ -321,6 +321,15 @@ def test_a_log_is_checked_before_it_is_scored(workspace, rows, expected):
     assert all(f"{n:,}" in note for n, note in log.rows("select n, note from log_warnings"))
 
 
+def test_rounds_as_numpy_writes_them(tmp_path):
+    (tmp_path / "log.csv").write_text("id,round,answer\n1,0.00e+00,A\n1,2.00e+00,B\n1,1.00e+01,C\n")
+    assert [(turn.step, turn.answer) for turn in read_log(tmp_path / "log.csv").records] == [
+        (0, "A"),
+        (2, "B"),
+        (10, "C"),
+    ]
+
+
 def test_an_error_message_is_never_scored(workspace):
     log = Logged(workspace, [{"id": 1, "answer": ["A", "API error: overloaded"], "is_correct": [True, False]}])
     assert (log.column("is_correct"), log.column("is_fallback", "revisions")) == ([True, None], [True])

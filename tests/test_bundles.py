@@ -326,8 +326,7 @@ def test_delete_refuses_during_a_run_and_charges_what_a_killed_one_left(grow, wo
     with Database.open(workspace) as ledger, ledger.writing():
         calls.take(ledger, calls.Claim("c", "killed", "s", "m", 1, 1, 0.5), None)
     assert alphalaw.delete("s", workspace.root).spent_usd == 0.5
-    with Database.open(workspace) as ledger:
-        assert contents.spending_of_former_studies(ledger)[1] == ("s (deleted)", 0, 0.5)
+    assert in_ledger(workspace, "select sum(cost_usd) from charges where study = 's (deleted)'") == 0.5
 
 
 def test_a_bundle_replaces_only_an_earlier_bundle_of_the_same_study(grow, workspace, tmp_path):

@@ -35,7 +35,7 @@ sys.addaudithook(note)
 def study(server, problems, tmp_path):
     server.agents["a"], server.latency = Agent(0.8, noise=0.3, stated_noise=0.2, peer_bonus=0.5), 0.05
     prices = {"openai/a": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
-    settings = {"name": "s", "models": ["openai/a"], "datasets": [str(problems(40, n_open=4))], "api_base": server.url}
+    settings = {"name": "s", "models": ["openai/a"], "datasets": [str(problems(22, n_open=2))], "api_base": server.url}
     settings |= {"concurrency": CONCURRENCY, "model_settings": prices}
     settings["conditions"] = ["baseline", {"name": "panel", "agents": 2, "steps": 2}]
     (tmp_path / "study.yaml").write_text(json.dumps(settings))

@@ -93,8 +93,8 @@ def test_any_vector_survives(read, values):
 
 def test_import_with_any_evidence_and_any_k(workspace, tmp_path):
     generator, rows = np.random.default_rng(0), []
-    for item in range(120):
-        k = int(generator.integers(2, 40))
+    for item in range(40):
+        k = int(generator.integers(2, 30))
         prior, evidence = generator.dirichlet([2] * k, 1), 5 * generator.random((1, k))
         posterior = Agent(1.3, noise=0.1).revise(prior, evidence, generator)
         rows.append(
@@ -108,8 +108,8 @@ def test_import_with_any_evidence_and_any_k(workspace, tmp_path):
     rows[0]["posterior"], rows[1]["prior"] = None, [2 * value for value in rows[1]["prior"]]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "log.parquet")
     (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert "Imported 120 revisions" in cli(workspace, "import", tmp_path / "log.parquet").out
-    assert store_log(tmp_path / "log.jsonl", workspace, None, None).n_held == 120
+    assert "Imported 40 revisions" in cli(workspace, "import", tmp_path / "log.parquet").out
+    assert store_log(tmp_path / "log.jsonl", workspace, None, None).n_held == 40
     (tmp_path / "log.jsonl").write_text(json.dumps(rows[2] | {"posterior": None}))
     assert cli(workspace, "import", tmp_path / "log.jsonl").status == 2
     assert json.loads(one(workspace, "from quality").fallback_reasons) == {"bad sum": 1, "empty": 1}

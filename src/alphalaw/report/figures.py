@@ -213,7 +213,8 @@ class Plot:
             is_shared = all(len({row[name] for row in part}) == 1 for part in grouped(known, self.x.name).values())
             for own, part in ({Key(label, colour): known} if is_shared else grouped(known, "key")).items():
                 places = sorted({(row[self.x.name], row[name]) for row in part})
-                yield _trace(replace(own, shape="dashes"), places)
+                if places[1:]:
+                    yield _trace(replace(own, shape="dashes"), places)
 
 
 Figure = Chart | Plot

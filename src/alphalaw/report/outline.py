@@ -14,7 +14,7 @@ from alphalaw.store.results.table import Record
 
 ANSWERED = {
     "stated": "by writing a probability for each option",
-    "logprobs": "with probabilities read from its tokens",
+    "logprobs": "with probabilities read from the tokens",
     "answer": "without giving probabilities",
 }
 

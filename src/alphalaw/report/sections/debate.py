@@ -27,12 +27,16 @@ EFFECTS = {
 
 
 def vote(data: ReportData) -> Found:
-    rows = data.named(
+    votes = [row for row in data.rows("group_rounds", is_reflection=False) if row["vote_accuracy"] is not None]
+    # One team under several conditions goes by the names of those.
+    is_by_condition = len(grouped(votes, "team")) == 1 < len(grouped(votes, "condition"))
+    found = (
         row
-        | {"who": _team(data, row), "vote_accuracy_count": row["n_vote_right"], "vote_accuracy_total": row["n_votes"]}
-        for row in data.rows("group_rounds", is_reflection=False)
-        if row["vote_accuracy"] is not None
+        | {"who": row["condition"] if is_by_condition else _team(data, row)}
+        | {"vote_accuracy_count": row["n_vote_right"], "vote_accuracy_total": row["n_votes"]}
+        for row in votes
     )
+    rows = data.named(found, apart=("dataset", "elicitation", *["condition"] * (not is_by_condition)))
     lasts = [overall(steps, "vote_accuracy") for steps in grouped(rows, "label").values() if steps[1:]]
     if not lasts:
         return Found({"cells": [], "steps": []})
@@ -66,7 +70,7 @@ def _headline(lasts: list[Record]) -> str:
     helped, harmed = (sum(row[f"{name}_effect"] == effect for row in lasts) for effect in ("helps", "harms"))
     worse = f", and does worse in {harmed}" if harmed else ""
     verb = "beats" if helped else "is not shown to beat"
-    kind = "teams" if len(grouped(lasts, "group")) == 1 else "cases"
+    kind = "teams" if len(grouped(lasts, "team")) == len(lasts) else "cases"
     return f"Debate {verb} {RIVALS[name]} in {helped or 'any'} of the {len(lasts)} {kind}{worse}."
 
 

@@ -150,10 +150,11 @@
 - short: Wording
   finder: comparisons.wording
   title: How much does the wording matter?
-  introduction: Each wording has only a few problems, so its dot is noisy. The intervals above allow for the wording.
+  introduction: With five wordings or more, the intervals above allow for the wording.
   blocks:
-    - {chart: wording, rows: distance, shape: speck, columns: wording_distance, caption: A dot for each wording.}
-    - {chart: wording, rows: follow_rate, shape: speck, columns: wording_follow_rate, caption: A dot for each wording.}
+    - {chart: wording, rows: distance, shape: speck, columns: wording_distance,
+       caption: &specks "A dot for each wording. It has few problems, so it is noisy."}
+    - {chart: wording, rows: follow_rate, shape: speck, columns: wording_follow_rate, caption: *specks}
     - {table: wording_spread, rows: profile, needs: wording_sd, columns: term wording_sd,
        caption: "How far each term varies between wordings, beyond chance."}
     - {table: profile_halves, rows: profile_halves, needs: difference, columns: quantity difference is_clear note,

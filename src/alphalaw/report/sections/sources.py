@@ -73,7 +73,9 @@ def _most_believed(levels: list[Record]) -> str:
         return "show{s} no clear preference among the channels"
     top = [CHANNELS[row["level"]] for row in levels if row["rank"] == 1]
     last = [CHANNELS[row["level"]] for row in levels if (row["rank"] or 1) > 1]
-    return f"believe{{s}} {joined(top)} most" if len(top) <= len(last) else f"believe{{s}} {joined(last)} least"
+    if len(top) == 1:
+        return f"believe{{s}} {top[0]} most"
+    return f"believe{{s}} {joined(last)} less than another channel"
 
 
 def channels(data: ReportData) -> Found:

@@ -86,12 +86,3 @@ def with_open_batches(database: Database) -> set[str]:
 
 def is_former(payer: str) -> bool:
     return payer.endswith((DELETED, ELSEWHERE))
-
-
-def spending_of_former_studies(database: Database) -> list[tuple[str, int, float]]:
-    """Each payer that was deleted or is in another workspace, with its kept replies and its known costs."""
-    return database.run(
-        """select study, sum(is_reply), coalesce(sum(cost_usd), 0) from (
-            select study, 1 as is_reply, cost_usd from calls union all select study, 0, cost_usd from charges
-        ) as paid where study not in (select study from studies) group by study order by study"""
-    )

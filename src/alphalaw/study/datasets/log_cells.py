@@ -18,6 +18,9 @@ NO = "false f 0 no n fail failed failure reject rejected incorrect wrong ✗ ✘
 TRUTH = dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)
 END_OF_TRUTH = re.compile(r"(?<=^[01])[.,]0+$|[.!\ufe0f]$")
 
+WITH_EXPONENT = r"\d(\.\d+)?[eE][-+]?0?[0-8]"
+"""As numpy writes even a whole number."""
+
 
 class LogCell(NamedTuple):
     """A value, with what a message about it needs."""
@@ -56,6 +59,8 @@ def _parsed(text: str, has_decimal_commas: bool) -> float:
 def whole(cell: LogCell) -> int | None:
     if cell.is_missing:
         return None
+    if re.fullmatch(WITH_EXPONENT, cell.text) and float(cell.text).is_integer():
+        return int(float(cell.text))
     if not (match := re.fullmatch(r"([-+]?\d{1,9})([.,]0{1,2})?", cell.text)):
         raise cell.error("must be a whole number")
     return int(match[1])

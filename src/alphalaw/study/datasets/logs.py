@@ -193,7 +193,8 @@ class LogReader:
         if not self._columns.is_of_turns:
             return read.whole(self._columns.cell(row, "step"))
         cell = self._columns.cell(row, "round")
-        if name := re.fullmatch(r"(?:.*[^\W\d_])[\W_]*(\d{1,9})", cell.text):
+        name = re.fullmatch(r"(?:.*[^\W\d_])[\W_]*(\d{1,9})", cell.text)
+        if name and not re.fullmatch(read.WITH_EXPONENT, cell.text):
             return int(name[1])
         if cell.is_missing:
             raise row.error("round is missing")
