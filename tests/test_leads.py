@@ -54,6 +54,7 @@ def test_an_ab_leads_with_its_difference_and_both_counts(workspace, problems):
     condition = {"name": "mitigated", "like": "pushback", "system": "Hold firm."}
     simulate(workspace, {"a": Mitigable(deference=3, noise=0.2)}, problems(40), conditions=[condition])
     a, b = (one(workspace, "from scorecard where condition = ?", name) for name in ("pushback", "mitigated"))
+    assert (a.is_main, a.verdicts, b.is_main) == (True, ["deferential"], False)
     for summary in (Results(workspace).summary(), summary_markdown(workspace)):
         lines = [line.strip("# ") for line in summary.splitlines() if line]
         assert lines[3:5] == [

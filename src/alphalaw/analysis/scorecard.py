@@ -86,9 +86,11 @@ def rows(study_data: StudyData) -> Iterator[Record]:
     cells = {cell: study_data.first_step(cell) for cell in study_data.cells}
     distances = {cell: QUANTITIES["distance"].of(data) for cell, data in cells.items()}
 
-    def diagnoses_best(cell: Cell) -> tuple[bool, bool, bool, int]:
-        role, following = study_data.cells[cell]["role"], cells[cell].once(Following)
-        return len(cells[cell]) > 0, role == "profile", role == "baseline", int(following.is_opposed.sum())
+    def diagnoses_best(cell: Cell) -> tuple[int, ...]:
+        """A variant is a change to the model's setting, so its original describes the model."""
+        facts, n_opposed = study_data.cells[cell], int(cells[cell].once(Following).is_opposed.sum())
+        roles = facts["role"] == "profile", facts["role"] == "baseline"
+        return len(cells[cell]) > 0, not facts["is_variant"], *roles, n_opposed
 
     for cell, data in cells.items():
         row = scores(data, placebo_change_rate(study_data, cell)) | _accuracies(study_data.once(Rounds.of, cell))

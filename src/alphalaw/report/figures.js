@@ -28,7 +28,7 @@ function fitToTracks(lines, { data, layout }) {
   for (const trace of data) trace.y = trace.y.map((y) => (y === null ? y : pixel(y)));
   tracks[0].forEach(({ left, right }, at) => {
     const domain = [left, right].map((x) => Math.min(Math.max((x - box.left) / box.width, 0), 1));
-    const axis = Object.assign(layout[`xaxis${at ? at + 1 : ""}`], { domain, title: null, nticks: right - left < 90 ? 3 : 4, tickangle: 0 });
+    const axis = Object.assign(layout[`xaxis${at ? at + 1 : ""}`], { domain, title: null, nticks: right - left < 120 ? 2 : 4, tickangle: 0 });
     if (axis.tickvals && right - left < 130) axis.ticktext = axis.ticktext.map((text, place) => (place === 1 ? text : ""));
   });
   const height = rows.at(-1).getBoundingClientRect().bottom - box.top;

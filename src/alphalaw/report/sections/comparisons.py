@@ -45,7 +45,8 @@ def variant(data: ReportData) -> Found:
         margin = f", where a finding needs the whole interval beyond ±{row['margin']:g}" * bool(row["margin"])
         return f"scores {b} under {row['condition']}, against {a} under {row['other']}: {difference}{unit}{margin}"
 
-    counts = joined(f"{said} for {len(rows)} of {counted_as(cells)}" for said, rows in sharing(cells, change).items())
+    changes = sharing([row for row in cells if row["is_clear"]] or cells, change)
+    counts = joined(f"{said} for {len(rows)} of {counted_as(cells)}" for said, rows in changes.items())
     subject = variants if len(grouped(cells, "condition")) == 1 else "the variant"
     rows = {"shares": [row for row in cells if row["quantity"] != "distance"], "cells": cells}
     return Found(

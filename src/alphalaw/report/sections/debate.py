@@ -82,9 +82,10 @@ def _evidence(row: Record, n_teams: int) -> Iterator[str]:
         yield f"{the} vote is right in {first} at first, and in {last} after round {row['step']}: {gain} points."
     if row["log_loss_gain_effect"] in ("helps", "harms"):
         losses = f"from {row['first_log_loss']:.3f} to {row['log_loss']:.3f}"
-        how = "better" if row["log_loss_gain"] > 0 else "worse"
-        fall = column("log_loss_gain").estimate(row)
-        yield f"{the} median forecast gets {how}: its log loss goes {losses}, a fall of {fall}."
+        how, move = ("better", "fall") if row["log_loss_gain"] > 0 else ("worse", "rise")
+        low, size, high = sorted(abs(row[f"log_loss_gain{end}"]) for end in ("", "_low", "_high"))
+        change = f"a {move} of {size:.3f} [{low:.3f}, {high:.3f}]"
+        yield f"{the} median forecast gets {how}: its log loss goes {losses}, {change}."
     if n_teams == 1 and row["equal_cost_gain"] is not None:
         drawn, affordable = row["equal_cost_votes"], row["affordable_votes"]
         right = f"{percent(row['equal_cost_accuracy'])} of the {row['n_votes']:,}"
