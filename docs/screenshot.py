@@ -16,6 +16,7 @@ with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": WIDTH, "height": 800}, device_scale_factor=1.5)
     page.goto(report.as_uri(), timeout=0)
+    page.evaluate("new Promise(requestAnimationFrame).then(() => drawing)")
     bottom = page.locator("article > main > header").first.evaluate("part => part.getBoundingClientRect().bottom")
     clip = {"x": 0, "y": 0, "width": WIDTH, "height": bottom}
     page.screenshot(path=Path(__file__).with_name("report.png"), full_page=True, clip=clip, timeout=0)
