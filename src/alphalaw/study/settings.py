@@ -220,7 +220,7 @@ class Study(Strict):
     seed: int = 0
     """Seeds the sample of problems, the order of options and the verifier's errors."""
     elicitations: Elicitations = []
-    """stated, logprobs or answer; by default stated, logprobs for a local model, and answer with a grader or in a local team."""
+    """stated, logprobs or answer. By default stated; logprobs if local; answer with a grader or in a local team."""
     conditions: Conditions = ["baseline", "no_evidence"]
     """How the protocol is varied: built-in conditions by name, and definitions of your own."""
     grader: Annotated[FunctionVerifier | None, BeforeValidator(_grader)] = None
