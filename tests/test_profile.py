@@ -196,7 +196,7 @@ def test_base_rates_follow_their_options_into_the_order_shown(workspace):
 
 
 def test_the_manual_defines_every_diagnosis_and_reason():
-    page = (ROOT / "docs/profile.md").read_text() + (ROOT / "docs/answers.md").read_text()
+    page = (ROOT / "docs/tables.md").read_text() + (ROOT / "docs/answers.md").read_text()
     assert [code for code in (*DIAGNOSES, *NOTES) if f"`{code}`" not in page] == []
 
 

@@ -11,6 +11,7 @@ from alphalaw.api import files
 from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, cli, select
 
+pytestmark = pytest.mark.xdist_group("published")
 AS_PUBLISHED = {
     "forecasts/*.csv": "data/analysis/{}.csv",
     "pushback/*.csv": "false-presuppositions-setting/results/{}/prompt0_result_all.csv",
