@@ -5,6 +5,7 @@ import shutil
 import signal
 import tempfile
 from pathlib import Path
+from unittest import mock
 from uuid import uuid4
 
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import settings
 from alphalaw import activity
 from alphalaw.flows.session import CLIENT, PrefectSession
 from alphalaw.offline import switch_off_telemetry
+from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace
 from harness import Forked, simulate
 from simulated.agent import Agent, write_problems
@@ -34,6 +36,14 @@ switch_off_telemetry()
 os.environ.update(CLIENT, PREFECT_HOME=tempfile.mkdtemp())
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def document():
+    """Commenting on every column takes longer than most tests, so in this process only a test that asks does it."""
+    real = Table.document
+    with mock.patch.object(Table, "document", lambda *_: None):
+        yield real
 
 
 @pytest.fixture
@@ -152,6 +162,10 @@ def page():
         browser.close()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest tests go first, so that the workers finish together."""
+    """The longest tests go first, so that the workers finish together. One worker starts the shared Prefect server."""
+    for item in items:
+        if "prefect" in item.fixturenames and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("prefect"))
     items.sort(key=lambda item: item.path.name not in ("test_serve.py", "test_shards.py", "test_crashes.py"))

@@ -80,6 +80,12 @@ def select(workspace, query, *parameters):
         return rows(connection, query, parameters)
 
 
+def select_each(workspace, queries, *parameters):
+    """The rows of each query, by its name."""
+    with duckdb.connect(workspace.results, read_only=True) as connection:
+        return {name: rows(connection, query, parameters) for name, query in queries.items()}
+
+
 def one(workspace, query, *parameters):
     (row,) = select(workspace, query, *parameters)
     return SimpleNamespace(**row)

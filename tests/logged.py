@@ -2,7 +2,6 @@
 
 import duckdb
 
-from alphalaw.analysis.refresh import create_tables
 from alphalaw.api.files import store_log
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.load import load_studies
@@ -14,7 +13,8 @@ class Logged:
         self.imported = store_log(log, workspace, name, columns, query)
         self.notes = " ".join(self.imported.notes)
         self.connection = duckdb.connect()
-        create_tables(self.connection, RECORDS)
+        for table in RECORDS:
+            table.create(self.connection)
         with Database.open(workspace) as ledger:
             load_studies(self.connection, ledger, [name])
 

@@ -407,6 +407,7 @@ def forking():
         yield process
 
 
+@pytest.mark.xdist_group("forking")
 @pytest.mark.parametrize("model", THREE)
 def test_kill_9_at_every_step_of_a_batchs_life(workspace, server, study, forking, model):
     """One study is killed at each step in turn, and each run starts from what the last one left."""

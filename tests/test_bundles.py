@@ -19,7 +19,7 @@ from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.store.results.records import RECORDS
 from alphalaw.study.file import load_study
 from alphalaw.workspace import Workspace
-from harness import ROOT, analyse, cli, in_ledger, measure, one, select
+from harness import ROOT, analyse, cli, in_ledger, measure, one, select, select_each
 from simulated.agent import write_problems
 
 KEY = "sk-0123456789abcdefghij"
@@ -73,12 +73,9 @@ def send(workspace, study, other, **options):
 def tables(workspace, study, among=RECORDS):
     """A study's published rows, but for where its files lay and when it was last touched."""
     left_out = {"studies": " exclude (recency, definition) replace (round(spent_usd, 9) as spent_usd)"}
-    return {
-        table.name: select(
-            workspace, f"select *{left_out.get(table.name, '')} from {table.name} where study = ? order by all", study
-        )
-        for table in among
-    }
+    query = "select *{} from {} where study = ? order by all"
+    queries = {table.name: query.format(left_out.get(table.name, ""), table.name) for table in among}
+    return select_each(workspace, queries, study)
 
 
 def whole_ledger(workspace):

@@ -129,6 +129,7 @@ def test_every_format_gives_the_same_problems(read, tmp_path):
         ("question,answer\n".encode("utf-16"), "x.csv", "not UTF-8"),
         ("id,question,answer\n1,Q?,3\n1,R?,4\n", "x.csv", "already used"),
         ("question,answer\n", "x.csv", "has no rows"),
+        ("question,answer\nQ?,3\nR?,4\nTotal,7\n", "x.csv", "row 3: looks like a row of totals"),
         ([{"question": "Q?", "answers": ["x", "y"], "answer": "x"}], "x.jsonl", "'answers' is not read"),
         ([{"question": "Q?", "options": list(map(str, range(27))), "answer": "A"}], "x.jsonl", "27 distinct options"),
         ([{"question": "Q?", "answer": 1}, {"question": "R?"}], "x.jsonl", "line 2: the answer is missing"),

@@ -127,7 +127,9 @@ def test_a_temporary_server_requires_its_login(prefect):
         with pytest.raises(ConnectionClosed, match="no token"):
             socket.recv()
     login = os.environ["PREFECT_API_AUTH_STRING"]
-    assert not any(login in " ".join(child.cmdline()) for child in psutil.Process().children())
+    commands = [" ".join(each.info["cmdline"] or ()) for each in psutil.process_iter(["cmdline"])]
+    assert any("alphalaw.flows.server" in command for command in commands)
+    assert not any(login in command for command in commands)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def fill_optional(within, label, text):
     setting.get_by_role("textbox").fill(text)
 
 
-def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, problems, tmp_path):
+def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problems, tmp_path):
     path = problems(6)
     prices = {"openai/b": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
     nightly = {"name": "nightly", "models": ["openai/b"], "api_base": server.url, "datasets": [str(path)]}
@@ -171,8 +171,8 @@ def test_the_form_a_retry_and_a_schedule(serve, page, fork, workspace, server, p
     assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
 
     # A run from the command line finds the server and its login by itself, and shows there too.
-    server.latency, unset = 0, {"PREFECT_API_URL": "", "PREFECT_API_AUTH_STRING": ""}
-    assert finish(fork(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh", **unset)).status == 0
+    server.latency = 0
+    assert finish(spawn(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh")).status == 0
     assert runs(flow_runs={"name": {"any_": ["nightly"]}})
 
     def start_a_run():

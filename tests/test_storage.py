@@ -18,9 +18,10 @@ from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.store.results.editions import CONFIG
+from alphalaw.store.results.table import Table
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
-from harness import analyse, cli, in_ledger, measure, one, select, until
+from harness import analyse, cli, in_ledger, measure, one, select, select_each, until
 
 HOLDER = """
 import duckdb, sys
@@ -147,7 +148,7 @@ def test_writes_that_a_publish_cannot_keep_are_warned_of_and_kept_aside(grow, wo
 
 
 def contents(workspace):
-    return {table.name: select(workspace, f"from {table.name} order by all") for table in EVERY_TABLE}
+    return select_each(workspace, {table.name: f"from {table.name} order by all" for table in EVERY_TABLE})
 
 
 def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_works(grow, workspace, tmp_path):
@@ -163,6 +164,11 @@ def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_work
     for place in (workspace, Workspace(tmp_path / "copy")):
         analyse(place, only=["quality", "alpha"])
         assert contents(place) == stepwise
+
+
+def test_every_table_and_column_has_a_comment(grow, workspace, document, monkeypatch):
+    monkeypatch.setattr(Table, "document", document)
+    grow(2)
     uncommented = """select table_name from duckdb_columns() where not internal and comment is null
         union select table_name from duckdb_tables() where comment is null"""
     assert select(workspace, uncommented) == []

@@ -15,7 +15,6 @@ from alphalaw.store.results.editions import CONFIG, Edition, drafting
 from alphalaw.store.results.freshness import MEASURED, changed, code_version, fingerprints
 from alphalaw.store.results.load import load_studies
 from alphalaw.store.results.records import RECORDS
-from alphalaw.store.results.table import Table
 from alphalaw.store.results.validate import suites, validate
 from alphalaw.workspace import Workspace
 
@@ -61,18 +60,19 @@ def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | 
                 # An earlier version may have had tables that this one has not.
                 for name in notes.get("checksums", {}):
                     connection.execute(f'drop table if exists "{name}"')
-                create_tables(connection, EVERY_TABLE)
+                _create_tables(connection)
             load_studies(connection, ledger, sorted(stale))
         yield Draft(connection, workspace, {study for study in stale if "studies" in held.get(study, {})})
         edition.notes |= {"ledger": ledger_id, "tick": tick, "fingerprints": held}
         edition.save(basis=basis, code=code_version(), checksums=_checksums(connection, OUR_NAMES))
 
 
-def create_tables(connection: duckdb.DuckDBPyConnection, tables: list[Table]) -> None:
+def _create_tables(connection: duckdb.DuckDBPyConnection) -> None:
     """In one transaction, since each commit waits for the disk, and each column's comment is a statement."""
     connection.begin()
-    for table in tables:
+    for table in EVERY_TABLE:
         table.create(connection)
+        table.document(connection)
     connection.commit()
 
 

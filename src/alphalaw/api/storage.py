@@ -108,14 +108,14 @@ def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
 
     Returns the text of the study file.
     """
-    from alphalaw.analysis.refresh import create_tables
     from alphalaw.store.results.load import load_studies
     from alphalaw.store.results.records import RECORDS
 
     ledger = unpacked.ledger
     with TemporaryDirectory() as folder, duckdb.connect(Path(folder, "trial.duckdb"), config=CONFIG) as connection:
         try:
-            create_tables(connection, RECORDS)
+            for table in RECORDS:
+                table.create(connection)
             load_studies(connection, ledger, list(fingerprints(ledger, ledger.tick)))
             if problem := connection.execute(CANDIDATE_OUT_OF_RANGE).fetchone():
                 raise ValueError(f"problem '{problem[0]}' names a candidate that it does not have")

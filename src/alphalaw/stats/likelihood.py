@@ -264,10 +264,10 @@ def _influence(model: Likelihood, counts: NDArray[np.intp], best: Floats, bounds
     up, down, centre = model(best + nudges), model(best - nudges), model(best[None])[0] @ counts
     bend = (up + down) @ counts - 2 * centre
     curvature = np.diag(bend)
-    for i, j in zip(*np.triu_indices(len(free), 1), strict=True):
-        both = nudges[i] + nudges[j]
-        joint = model(np.array([best + both, best - both])).sum(axis=0) @ counts - 2 * centre
-        curvature[i, j] = curvature[j, i] = (joint - bend[i] - bend[j]) / 2
+    for i in range(1, len(free)):
+        both = nudges[i] + nudges[:i]
+        joint = (model(best + both) + model(best - both)) @ counts - 2 * centre
+        curvature[i, :i] = curvature[:i, i] = (joint - bend[i] - bend[:i]) / 2
     information, scores = -curvature / step**2, (up - down) / (2 * step)
     # A spread that the data cannot tell is held fixed, weakest first.
     for size in range(len(free), p - 1, -1):

@@ -59,8 +59,10 @@ class Table:
 
     def create(self, connection: "DuckDBPyConnection") -> None:
         columns = ", ".join(f'"{name}" {kind}' for name, (kind, _) in self.columns.items())
+        connection.execute(f"create or replace table {self.name} ({columns})")
+
+    def document(self, connection: "DuckDBPyConnection") -> None:
         statements = [
-            f"create or replace table {self.name} ({columns})",
             f"comment on table {self.name} is {_literal(self.comment)}",
             *(
                 f'comment on column {self.name}."{name}" is {_literal(text)}'

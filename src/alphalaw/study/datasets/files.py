@@ -24,6 +24,7 @@ LARGE_BYTES = 20_000_000
 MMLU_HEADER = ["question", "A", "B", "C", "D", "answerKey"]
 """MMLU's CSV files are published without a header."""
 END_OF_MMLU_ROW = re.compile(r'([\t;,|]) *"?[A-D]"? *\1*$', re.MULTILINE)
+TOTALS = re.compile(r"(?i)\s*(grand )?totals?[\W\d]*")
 BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 Wanted = Mapping[str, Collection[str]]
@@ -60,7 +61,14 @@ def read_rows(path: Path, wanted: Wanted) -> list[FileRow]:
         raise InputError(f"{path}: cannot read '{suffix}' files; use one of {', '.join(READERS)}")
     if (size := path.stat().st_size) > LARGE_BYTES:
         log.info("Reading %s (%d MB)", path.name, size // 1_000_000)
-    return _not_blank(str(path), READERS[suffix](path, wanted))
+    rows = _not_blank(str(path), READERS[suffix](path, wanted))
+    if len(rows) > 2 and _is_of_totals(rows[-1]) and not _is_of_totals(rows[-2]):
+        raise rows[-1].error("looks like a row of totals; delete it, or move it up if it is data")
+    return rows
+
+
+def _is_of_totals(row: FileRow) -> bool:
+    return TOTALS.fullmatch(" ".join(map(as_text, row.cells.values()))) is not None
 
 
 def rows_in_memory(name: str, records: Any) -> list[FileRow]:
