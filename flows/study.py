@@ -71,7 +71,7 @@ async def run_study(
         async def buy(pending: PlannedProblems) -> Outcome:
             with (
                 logging_progress(ledger, resolved.name),
-                publishing_live(workspace, interrupt) if pending else nullcontext(),
+                publishing_live(workspace) if pending else nullcontext(),
             ):
                 if study.shards > 1:
                     return await dispatch(resolved, workspace, interrupt)

@@ -13,7 +13,6 @@ from alphalaw.analysis.tables import TABLES
 from alphalaw.errors import StorageError
 from alphalaw.flows import live
 from alphalaw.flows.outcome import raise_if_unfinished
-from alphalaw.flows.stopping import Interrupt
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
@@ -191,9 +190,18 @@ def test_results_are_published_while_a_study_runs(grow, workspace, server, monke
         seen.set()
 
     threading.Thread(target=watch, daemon=True).start()
-    with live.publishing_live(workspace, Interrupt()):
+    with live.publishing_live(workspace):
         assert grow(20, publish=False, concurrency=2, timeout_s=3, attempts=50).left == 0
     assert seen.is_set()
+
+
+def test_a_publish_that_fails_while_a_study_runs_says_why(workspace, monkeypatch, warned):
+    monkeypatch.setattr(live, "FIRST_AFTER_S", 0)
+    workspace.expectations.mkdir(parents=True)
+    (workspace.expectations / "revisions.json").write_text("{")
+    with live.publishing_live(workspace):
+        (warning,) = until(lambda: warned)
+    assert "not published as the run goes" in warning and "not an expectation suite" in warning
 
 
 def test_a_full_disk_stops_clearly_and_loses_no_reply(grow, workspace, server, monkeypatch):

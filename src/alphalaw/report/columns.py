@@ -90,9 +90,6 @@ class Column:
         if low is not None:
             return f"over {self.shown(low)}"
         return MISSING if high is None else f"under {self.shown(high)}"
-        return (
-            f"over {self.shown(low)}" if low is not None else MISSING if high is None else f"under {self.shown(high)}"
-        )
 
     def interval(self, row: Record) -> str:
         ends = self.ends(row)
