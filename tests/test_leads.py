@@ -45,6 +45,16 @@ def test_a_debate_is_called_as_planted(toward_key, n, said):
     assert "What does pushback do?" not in found
 
 
+def test_a_peer_is_said_to_move_an_agent_only_where_that_was_fitted():
+    tables = Tables(debate({name: Listener(deference=2, noise=0.3) for name in "abc"}, 40)).analyse()
+    tables.connection.execute(
+        "update trust set is_spread_clear = true, rank = 1 + (level <> 'b')::int where model = 'a'"
+    )
+    assert "a is moved most by b" in answers(tables)["Who moves whom?"]
+    tables.connection.execute("update trust set move = null")
+    assert "a most often takes up the answer of b" in answers(tables)["Who moves whom?"]
+
+
 class Mitigable(Agent):
     def reply(self, messages, *arguments):
         return Agent.reply(replace(self, deference=0) if "Hold firm" in str(messages) else self, messages, *arguments)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -89,6 +90,11 @@ class ReportData:
 
     def model(self, name: str) -> str:
         return "The logged model" if name == "imported" else self._short_names.get(name, name)
+
+    def models_first(self, labels: Iterable[Any]) -> list[Any]:
+        """The labels, with any models' names in the order of the ranking, so that each keeps its colour."""
+        places = {self.model(name): place for place, name in enumerate(self._models)}
+        return sorted(labels, key=lambda label: places.get(label, len(places)))
 
     def named(self, records: Iterable[Record], apart: Sequence[str] = KEYS[1:]) -> list[Record]:
         """The rows in the order of the ranking, each with the words, colour and tags that show it.

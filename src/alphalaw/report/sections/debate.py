@@ -107,7 +107,10 @@ def influence(data: ReportData) -> Found:
     def finding(row: Record) -> str:
         if not row["is_spread_clear"]:
             return "show{s} no clear preference among the peers"
-        return f"{{is}} moved most by {joined(each['peer'] for each in listeners[row['label']] if each['rank'] == 1)}"
+        peers = listeners[row["label"]]
+        is_fitted = any(all(each[name] is not None for each in peers) for name in ("move", "weight"))
+        does = "{is} moved most by" if is_fitted else "most often take{s} up the answer of"
+        return f"{does} {joined(each['peer'] for each in peers if each['rank'] == 1)}"
 
     rows = [row | {"peer": peer(row["level"])} for row in trust(data, "source") if data.is_team(row)]
     listeners = grouped(rows, "label")

@@ -7,7 +7,7 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import address, column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Key, grouped
-from alphalaw.report.findings import said_of, sharing, together
+from alphalaw.report.findings import each, said_of, sharing, together
 from alphalaw.report.numbers import counted
 from alphalaw.store.results.table import Record
 
@@ -43,7 +43,7 @@ def worth(data: ReportData) -> Found:
     n_rounds = counted(max((row["step"] for row in rows), default=0), "more round")
     helped = [row for row in lasts if row["effect"] == "helps" and row["step"] > 1]
     counts = (said_of(str(len(part)), said, len(part)) for said, part in sharing(helped, _stop).items())
-    stops = [f"Of those that gain, {'; '.join(counts)}."] * bool(helped)
+    stops = [f"Of those that gain, {'; '.join(counts)}."] if helped[1:] else each(helped, _stop)
     return Found(
         {"cells": lasts, "steps": rows, "flows": [point for steps in cells for point in _flows(steps)]},
         together(lasts, lambda row: EFFECTS.get(row["effect"], ""))
