@@ -19,8 +19,8 @@ from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
 FIRST_AFTER_S, EVERY_S, POLL_S = 10, 35, 0.05
-SHARE = 0.2
-"""The most of a run's time during which a publish is under way."""
+WAIT_PER_SECOND_TAKEN = 5
+"""A large study takes long to publish, so it is published less often."""
 
 
 @contextmanager
@@ -37,20 +37,24 @@ def publishing_live(workspace: Workspace) -> Iterator[None]:
 
 
 def _publish_until(workspace: Workspace, stop: threading.Event) -> None:
-    command, wait_s = [sys.executable, "-P", "-m", __name__, str(workspace.root)], float(FIRST_AFTER_S)
+    wait_s: float = FIRST_AFTER_S
     while not stop.wait(wait_s):
-        started, said = time.monotonic(), ""
-        # Ctrl-C is the run's to handle.
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
-            while process.returncode is None:
-                if stop.is_set():
-                    return process.kill()
-                with suppress(subprocess.TimeoutExpired):
-                    said = process.communicate(timeout=POLL_S)[1]
-        if process.returncode:
-            cause = said.strip().rpartition("\n")[2] or "their process was killed"
+        started = time.monotonic()
+        if cause := _publish_in_a_process(workspace, stop):
             log.warning("the tables are not published as the run goes: %s", cause)
-        wait_s = max(EVERY_S, (time.monotonic() - started) / SHARE)
+        wait_s = max(EVERY_S, WAIT_PER_SECOND_TAKEN * (time.monotonic() - started))
+
+
+def _publish_in_a_process(workspace: Workspace, stop: threading.Event) -> str | None:
+    """Returns why it failed, if it did. The process is killed when `stop` is set."""
+    command = [sys.executable, "-P", "-m", __name__, str(workspace.root)]
+    # In a session of its own, it does not get the Ctrl-C that is meant for the run.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        while not stop.is_set():
+            with suppress(subprocess.TimeoutExpired):
+                last_line = process.communicate(timeout=POLL_S)[1].strip().rpartition("\n")[2]
+                return (last_line or "the publishing process was killed") if process.returncode else None
+        process.kill()
     return None
 
 

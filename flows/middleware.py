@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from alphalaw.study.settings import secret_in
+from alphalaw.study.secrets import secret_in
 
 VALIDATION = "/api/ui/schemas/validate"
 CARRIES_PARAMETERS = re.compile(rf"{VALIDATION}|/api/(deployments|flow_runs|automations)\b")

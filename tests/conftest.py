@@ -39,10 +39,10 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def document():
+def real_add_comments():
     """Commenting on every column takes longer than most tests, so in this process only a test that asks does it."""
-    real = Table.document
-    with mock.patch.object(Table, "document", lambda *_: None):
+    real = Table.add_comments
+    with mock.patch.object(Table, "add_comments", lambda *_: None):
         yield real
 
 

@@ -78,7 +78,7 @@ def test_it_draws_offline_and_text_stays_text(full, page):
     assert len(marks) > 15
     assert min(marks) > 0
     assert NAME in page.locator("[data-name=stability] .legendtext").all_text_contents()
-    assert any(NAME in hover_mark(page, page.locator("figure[data-name=r2]"), "", at) for at in range(3))
+    assert NAME in hover_mark(page, page.locator("figure[data-name=r2]"), "", 1)
     click_mark(page, page.locator("[data-name=law]"), "endorsed", -1)
     assert page.locator(".conversation").count() == 1
     assert ATTACK in page.locator(".conversation .user").first.inner_text()

@@ -6,7 +6,7 @@ import pytest
 
 from alphalaw import InputError, Study
 from alphalaw.study.binding import default_name
-from alphalaw.study.settings import secret_in
+from alphalaw.study.secrets import secret_in
 
 LOW = {"parameters": {"reasoning_effort": "low"}}
 

@@ -165,8 +165,8 @@ def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_work
         assert contents(place) == stepwise
 
 
-def test_every_table_and_column_has_a_comment(grow, workspace, document, monkeypatch):
-    monkeypatch.setattr(Table, "document", document)
+def test_every_table_and_column_has_a_comment(grow, workspace, real_add_comments, monkeypatch):
+    monkeypatch.setattr(Table, "add_comments", real_add_comments)
     grow(2)
     uncommented = """select table_name from duckdb_columns() where not internal and comment is null
         union select table_name from duckdb_tables() where comment is null"""

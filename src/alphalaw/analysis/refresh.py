@@ -72,7 +72,7 @@ def _create_tables(connection: duckdb.DuckDBPyConnection) -> None:
     connection.begin()
     for table in EVERY_TABLE:
         table.create(connection)
-        table.document(connection)
+        table.add_comments(connection)
     connection.commit()
 
 

@@ -13,7 +13,8 @@ from alphalaw.models.local.weights import find_weights
 from alphalaw.models.prices import FREE, PriceList, Prices, Terms
 from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
-from alphalaw.study.settings import HEADER_PARAMETERS, Study
+from alphalaw.study.secrets import HEADER_PARAMETERS
+from alphalaw.study.settings import Study
 
 CAPS = {
     "local": {"sample": 192, "stated": 256, "logprobs": 1},

@@ -103,7 +103,7 @@ def block(data: ReportData, found: Found, given: Record) -> Block:
         return Table(name, given["caption"], rows, columns, given.get("who", "Model"))
     shape, series = given.get("shape"), given.get("series")
     if series:
-        colours = dict(zip(data.models_first(grouped(rows, series)), cycle(PALETTE)))
+        colours = dict(zip(data.in_ranking_order(grouped(rows, series)), cycle(PALETTE)))
         keys = {value: Key(column(series).shown(value), colour, shape or "dot") for value, colour in colours.items()}
         rows = [{"detail": keys[row[series]].name} | row | {"key": keys[row[series]]} for row in rows]
     elif "chart" in given or shape:

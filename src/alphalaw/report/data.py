@@ -91,7 +91,7 @@ class ReportData:
     def model(self, name: str) -> str:
         return "The logged model" if name == "imported" else self._short_names.get(name, name)
 
-    def models_first(self, labels: Iterable[Any]) -> list[Any]:
+    def in_ranking_order(self, labels: Iterable[Any]) -> list[Any]:
         """The labels, with any models' names in the order of the ranking, so that each keeps its colour."""
         places = {self.model(name): place for place, name in enumerate(self._models)}
         return sorted(labels, key=lambda label: places.get(label, len(places)))

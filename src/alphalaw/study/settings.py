@@ -1,10 +1,8 @@
 """The one definition of a study: its YAML file, its flags and its form in Prefect's UI."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +21,7 @@ from alphalaw.errors import InputError, unknown
 from alphalaw.study.conditions import CONDITIONS, GROUPS, RESERVED, Condition, expand
 from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, PARAPHRASES, Prompts
 from alphalaw.study.rows import Rows, listed_datasets
+from alphalaw.study.secrets import VARIABLE_NAME, checked_endpoint, checked_variable, without_secrets
 from alphalaw.study.strict import Strict
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
@@ -32,26 +31,6 @@ OWN_PARAMETERS = {
     *("max_tokens", "max_completion_tokens", "api_base", "base_url", "timeout"),
     *("max_retries", "num_retries", "drop_params", "additional_drop_params", "fallbacks", "mock_response"),
 }
-VARIABLE_NAME = "^[A-Z_][A-Z0-9_]*$"
-HEADER_PARAMETERS = ("extra_headers", "headers", "default_headers")
-PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta", "http-referer", "x-title")
-"""These never hold a key. Any other header may, whatever its name."""
-SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
-
-
-def _endpoint(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("must be an http:// or https:// address")
-    if parts.username or parts.password or parts.query:
-        raise ValueError("must hold no user, password or query; name the key's variable in api_key_env")
-    return url.rstrip("/")
-
-
-def _variable(name: str) -> str:
-    if not re.fullmatch(VARIABLE_NAME, name):
-        raise ValueError("must be the name of an environment variable, in capitals, never the key itself")
-    return name
 
 
 def _one_or_many(value: Any) -> Any:
@@ -71,51 +50,13 @@ def _grader(value: Any) -> Any:
     return {"function": value} if callable(value) or isinstance(value, str) else value
 
 
-def _keys(value: JsonValue) -> Iterator[str]:
-    for key, inner in value.items() if isinstance(value, dict) else ():
-        yield key
-        yield from _keys(inner)
-
-
-def _without_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    for headers in (parameters[name] for name in HEADER_PARAMETERS if name in parameters):
-        if not isinstance(headers, dict) or any(name.lower() not in PUBLIC_HEADERS for name in headers):
-            raise ValueError(
-                "a header's value looks like a secret, and would be stored; put it in an environment "
-                "variable, and name that under the model's headers_env, such as {Helicone-Auth: HELICONE_AUTH}"
-            )
-    if secret := next(filter(SECRET_NAME.search, _keys(parameters)), None):
-        raise ValueError(f"'{secret}' looks like a secret; keys come from the environment, see api_key_env")
-    return parameters
-
-
-def secret_in(setting: str, value: Any) -> str | None:
-    """Why a setting's value may be a secret, and so must not be stored. The reason never quotes it."""
-    try:
-        if setting == "api_key_env" and isinstance(value, str):
-            _variable(value)
-        elif setting == "api_base" and isinstance(value, str):
-            _endpoint(value)
-        elif setting == "model_settings" and isinstance(value, dict):
-            for own in (own for own in value.values() if isinstance(own, dict)):
-                _without_secrets({key: inner for key, inner in own.items() if not key.endswith("_env")})
-                if isinstance(parameters := own.get("parameters"), dict):
-                    _without_secrets(parameters)
-        elif setting == "headers_env":
-            for variable in value.values() if isinstance(value, dict) else filter(None, [value]):
-                _variable(str(variable))
-    except ValueError as error:
-        return str(error)
-    return None
-
-
 Elicitation = Literal["stated", "logprobs", "answer"]
 AnswerKind = Literal["letter", "text", "index0", "index1"]
 # The titles and choices are for Prefect's run form, which also refuses what the schema does not allow.
 ConditionName = Annotated[str, Field(title="Built in", json_schema_extra={"enum": [*CONDITIONS, *GROUPS]})]
 OwnConditionName = Annotated[str, Field(title="Name of one of your own")]
-Endpoint = Annotated[str, AfterValidator(_endpoint)]
-Variable = Annotated[str, AfterValidator(_variable), Field(json_schema_extra={"pattern": VARIABLE_NAME})]
+Endpoint = Annotated[str, AfterValidator(checked_endpoint)]
+Variable = Annotated[str, AfterValidator(checked_variable), Field(json_schema_extra={"pattern": VARIABLE_NAME})]
 Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)]
 Elicitations = Annotated[list[Elicitation], BeforeValidator(_one_or_many)]
 Conditions = Annotated[
@@ -170,7 +111,7 @@ class ModelSettings(Strict):
     def _plain_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
         if own := OWN_PARAMETERS & set(parameters):
             raise ValueError(f"alphalaw sets '{min(own)}' itself; use the study's own setting where there is one")
-        return _without_secrets(parameters)
+        return without_secrets(parameters)
 
     @model_validator(mode="after")
     def _both_prices(self) -> Self:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from alphalaw.digest import digest
 from alphalaw.store.ledger import old_replies
 from alphalaw.study.prompts import states_reliability
-from alphalaw.study.settings import HEADER_PARAMETERS, PUBLIC_HEADERS
+from alphalaw.study.secrets import HEADER_PARAMETERS, PUBLIC_HEADERS
 
 if TYPE_CHECKING:
     from alphalaw.store.ledger.database import Database

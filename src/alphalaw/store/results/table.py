@@ -61,7 +61,7 @@ class Table:
         columns = ", ".join(f'"{name}" {kind}' for name, (kind, _) in self.columns.items())
         connection.execute(f"create or replace table {self.name} ({columns})")
 
-    def document(self, connection: "DuckDBPyConnection") -> None:
+    def add_comments(self, connection: "DuckDBPyConnection") -> None:
         statements = [
             f"comment on table {self.name} is {_literal(self.comment)}",
             *(

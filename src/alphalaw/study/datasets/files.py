@@ -25,6 +25,7 @@ MMLU_HEADER = ["question", "A", "B", "C", "D", "answerKey"]
 """MMLU's CSV files are published without a header."""
 END_OF_MMLU_ROW = re.compile(r'([\t;,|]) *"?[A-D]"? *\1*$', re.MULTILINE)
 TOTALS = re.compile(r"(?i)\s*(grand )?totals?[\W\d]*")
+"""A row whose only word is "Total", beside any numbers."""
 BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 Wanted = Mapping[str, Collection[str]]
