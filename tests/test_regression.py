@@ -7,12 +7,14 @@ from scipy.stats import multivariate_normal, t
 from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
+from alphalaw.analysis.weights import Weights
 from alphalaw.stats.headline import unguarded
 from alphalaw.stats.intervals import EXACT_HALF_WIDTH
 from alphalaw.stats.likelihood import likelihood
 from alphalaw.stats.measure import difference, mean_of
 from alphalaw.stats.resolution import estimate_resolution
 from simulated.agent import Agent
+from simulated.cells import varied_cell
 
 
 def terms_of(revisions, facts):
@@ -111,6 +113,14 @@ def test_few_bounded_values_still_give_an_interval_around_the_truth(seed):
         assert each.reason in ("few_bounded", "one_sided")
         assert each.interval()[0] < truth < each.interval()[1]
     assert found["evidence"].ci_low > 1
+
+
+@pytest.mark.parametrize("seed", [0, 20, 26])
+def test_the_search_for_bounds_does_not_stop_short_of_the_maximum(seed):
+    """On these, a step gains almost nothing far from the top. A search that ended there gave bounds 4 times as wide."""
+    found = varied_cell(Agent(deference=4, noise=0.3, seed=seed), 60).once(Weights).terms["deference"]
+    assert found.reason == "few_bounded"
+    assert found.ci_low < 4 < found.ci_high < found.ci_low + 1
 
 
 def test_bad_input_is_named():

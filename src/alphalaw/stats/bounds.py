@@ -45,7 +45,8 @@ def profile_bounds(model: Likelihood, wordings: NDArray[Any]) -> tuple[Floats, F
         box = np.array([(-SEARCH_LIMIT, SEARCH_LIMIT)] * p + [NOISE_BOUNDS])
         if fixed is not None:
             box[fixed] = start[fixed]
-        found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=box, options={"ftol": 1e-6, "gtol": 0.01})
+        # Only a flat slope ends the search. Along a ridge, one step can gain almost nothing far from the top.
+        found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=box, options={"ftol": 0, "gtol": 0.03})
         return found.x, float(found.fun)
 
     best, lowest = cheapest(np.array([*np.zeros(p), 1.0]))

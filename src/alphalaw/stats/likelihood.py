@@ -10,11 +10,12 @@ one candidate, so the spread ω of its coefficient adds to that candidate's `ε`
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_ndtr
+from scipy.special import erfcx, log_ndtr
 
 from alphalaw.stats.fit import MIN_BOUNDED
 from alphalaw.stats.intervals import Intervals, read_intervals, usable
@@ -31,7 +32,9 @@ TERM_SPREAD_BOUNDS = (0.0, 20.0)
 NUMERICAL_ALLOWANCE = 0.002
 GRID_ALLOWANCE = 0.3
 """Per unit of grid and of α: the size of the error that simulations show however many problems there are."""
-LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+ROOT_HALF, PEAK = 0.5**0.5, (2 * np.pi) ** -0.5
+FARTHEST = 12.0
+"""In standard deviations. An end beyond this adds nothing to a chance."""
 
 
 @dataclass(frozen=True)
@@ -64,57 +67,72 @@ class Likelihood:
 
     def split(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats | float]:
         """β, σ, κ, ρ, ω and λ, along the last axis. Without any ω, λ is 1."""
-        beta, sigma, kappa, rho, rest = np.split(parameters, self.n_terms + np.arange(4), axis=-1)
-        return beta, sigma, kappa, rho, rest[..., :-1], rest[..., -1:] if rest.size else 1.0
+        beta, rest = parameters[..., : self.n_terms], parameters[..., self.n_terms :]
+        share = rest[..., -1:] if rest.shape[-1] > 3 else 1.0
+        return beta, rest[..., :1], rest[..., 1:2], rest[..., 2:3], rest[..., 3:-1], share
+
+    @cached_property
+    def _fullest_first(self) -> NDArray[np.intp]:
+        """In this order, the readings that have a given column are the first ones."""
+        return np.argsort(-self.intervals.present.sum(axis=1), kind="stable")
+
+    @cached_property
+    def _variances(self) -> Floats:
+        """(K, 2 + v, r) what σ², the prior's rounding and each ω² multiply in a candidate's variance."""
+        of_prior = self.intervals.prior_variance
+        return np.dstack([np.ones_like(of_prior), of_prior, self.term_squares])[self._fullest_first].transpose(1, 2, 0)
+
+    @cached_property
+    def _columns(self) -> list[list[Floats]]:
+        """For each column after the anchor: its predictors, logs, variances and bounds, with the readings last."""
+        data = self.intervals
+        x, logs, low, high = (
+            np.moveaxis(each[self._fullest_first], 0, -1) for each in (self.predictors, self.logs, data.low, data.high)
+        )
+        columns = zip(data.present.sum(axis=0), x, logs, self._variances[1:], low, high, strict=True)
+        return [[np.ascontiguousarray(each[..., :count]) for each in arrays] for count, *arrays in columns if count]
 
     def __call__(self, parameters: Floats) -> Floats:
         """(m, revisions) for m parameter vectors."""
-        data = self.intervals
+        data, order = self.intervals, self._fullest_first
         beta, sigma, kappa, rho, omega, evidence_share = self.split(parameters)
-        rounding = (rho * (beta @ self.prior_loading)[:, None]) ** 2
-        shape = (len(parameters), len(data.revision))
-        total = np.zeros(shape) + data.log_share
-        slope, level, joint_variance = np.zeros(shape), np.zeros(shape), np.zeros(shape)
-        slope_variance = np.zeros(shape) + kappa**2
-        level_variance = sigma**2 + data.anchor_variance + rounding * data.prior_variance[:, 0]
-        level_variance += omega**2 @ self.term_squares[:, 0].T
-        for column in np.flatnonzero(data.present.any(axis=0)):
-            present = data.present[:, column]
-            rows = slice(None) if present.all() else np.flatnonzero(present)
-            x = self.predictors[rows, column]
-            d = self.logs[rows, column, 0] + evidence_share * self.logs[rows, column, 1]
-            with_slope = slope_variance[:, rows] * d + joint_variance[:, rows]
-            with_level = joint_variance[:, rows] * d + level_variance[:, rows]
-            noise = sigma**2 + rounding * data.prior_variance[rows, column + 1]
-            noise += omega**2 @ self.term_squares[rows, column + 1].T
-            sd = np.sqrt(with_slope * d + with_level + noise)
-            mean = beta @ x.T + slope[:, rows] * d + level[:, rows]
-            log_chance, shift, shrink = truncated_normal(
-                (data.low[rows, column] - mean) / sd, (data.high[rows, column] - mean) / sd
-            )
-            with_slope, with_level = with_slope / sd, with_level / sd
-            total[:, rows] += log_chance
-            slope[:, rows] += with_slope * shift
-            level[:, rows] += with_level * shift
-            slope_variance[:, rows] -= with_slope**2 * shrink
-            joint_variance[:, rows] -= with_slope * with_level * shrink
-            level_variance[:, rows] -= with_level**2 * shrink
-        starts = np.flatnonzero(np.diff(data.revision, prepend=-1))
-        return total if len(starts) == shape[1] else np.asarray(np.logaddexp.reduceat(total, starts, axis=1))
+        spreads = np.hstack([sigma, rho * (beta @ self.prior_loading)[:, None], omega]) ** 2
+        level_variance = spreads @ self._variances[0] + data.anchor_variance[order]
+        total, slope, level, joint_variance = np.zeros((4, *level_variance.shape))
+        slope_variance = np.broadcast_to(kappa**2, total.shape)
+        for place, (x, logs, variances, low, high) in enumerate(self._columns, 1):
+            rows = np.s_[:, : len(low)]
+            d = logs[0] + evidence_share * logs[1]
+            with_slope = slope_variance[rows] * d + joint_variance[rows]
+            with_level = joint_variance[rows] * d + level_variance[rows]
+            sd = np.sqrt(with_slope * d + with_level + spreads @ variances)
+            mean = beta @ x + slope[rows] * d + level[rows]
+            log_chance, shift, shrink = truncated_normal((low - mean) / sd, (high - mean) / sd)
+            total[rows] += log_chance
+            if place < len(self._columns):
+                with_slope, with_level = with_slope / sd, with_level / sd
+                slope, level = slope[rows] + with_slope * shift, level[rows] + with_level * shift
+                slope_variance = slope_variance[rows] - with_slope**2 * shrink
+                joint_variance = joint_variance[rows] - with_slope * with_level * shrink
+                level_variance = level_variance[rows] - with_level**2 * shrink
+        total[:, order] = total + data.log_share[order]
+        is_first = np.concatenate([[True], data.revision[1:] != data.revision[:-1]])
+        return total if is_first.all() else np.asarray(np.logaddexp.reduceat(total, np.flatnonzero(is_first), axis=1))
 
 
 def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
     """A standard normal's log-chance of an interval, its mean there, and 1 less its variance there."""
-    # Work in the left tail, where the log of the distribution function keeps its precision.
-    flip = low + high > 0
-    low, high = np.where(flip, -high, np.maximum(low, np.minimum(high, 0) - 40)), np.where(flip, -low, high)
-    upper = log_ndtr(high)
-    log_chance = upper + np.log(np.maximum(-np.expm1(log_ndtr(low) - upper), 1e-300))
-    at_low = np.exp(-0.5 * low**2 - LOG_ROOT_TWO_PI - log_chance)
-    at_high = np.exp(-0.5 * high**2 - LOG_ROOT_TWO_PI - log_chance)
+    # Work in the left tail, where erfcx keeps its precision: a chance is erfcx(-z / √2) exp(-z² / 2) / 2.
+    side = np.copysign(1.0, -(low + high))
+    low, high = np.minimum(low, -high), np.minimum(np.minimum(high, -low), FARTHEST)
+    low = np.maximum(low, np.minimum(high, 0) - FARTHEST)
+    density_ratio = np.exp((high - low) * (high + low) / 2)
+    chance = np.maximum(erfcx(high * -ROOT_HALF) - density_ratio * erfcx(low * -ROOT_HALF), 1e-300) / 2
+    at_high = PEAK / chance
+    at_low = at_high * density_ratio
     mean = at_low - at_high
-    shrink = np.clip(mean**2 - low * at_low + high * at_high, 0, 1)
-    return log_chance, np.where(flip, -mean, mean), shrink
+    shrink = np.minimum(np.maximum(mean**2 - low * at_low + high * at_high, 0), 1)
+    return np.log(chance) - high**2 / 2, side * mean, shrink
 
 
 def likelihood(
