@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILE := --compile-bytecode
 FOLDERS := $(shell find src/alphalaw cli flows tasks sql expectations deployments -type d -not -name __pycache__)
 # uv reads none of pip's settings; pass on the ones that say where packages come from.
 SOURCES := --native-tls $(addprefix --find-links ,$(PIP_FIND_LINKS)) $(addprefix --index-url ,$(PIP_INDEX_URL))
+# Three workers keep two cores busy, because the longest tests spend much of their time waiting.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup
 
-.PHONY: run test lint bench install lock
+.PHONY: run test test-all lint bench install lock
 
 run: install
 	$(BIN)/alphalaw run profile $(ARGS)
 
-# Three workers keep two cores busy, because the longest tests spend much of their time waiting.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+	$(PYTEST) -m "not cold_start" $(ARGS)
+
+test-all: install
+	$(PYTEST) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -29,7 +34,7 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --constraint versions.lock uv
 
 .venv/installed: pyproject.toml versions.lock | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv $(SOURCES) --compile-bytecode \
+	$(BIN)/uv pip install --quiet --python .venv $(SOURCES) $(COMPILE) \
 		--constraint versions.lock --requirement pyproject.toml --all-extras
 	touch $@
 

@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 
 from alphalaw.errors import InputError
 
-Folder = Annotated[str | None, Parameter(help="By default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.")]
+WorkspaceFlag = Annotated[str | None, Parameter(help="By default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.")]
 Whole = Annotated[int | None, Parameter(converter=lambda _, tokens: int(tokens[-1].value))]
 """cyclopts would round a fraction."""
 COMMANDS = {

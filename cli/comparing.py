@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from alphalaw.api import comparing
 from alphalaw.api.comparing import Comparison, Record
-from alphalaw.cli.commands import Folder, pairs
+from alphalaw.cli.commands import WorkspaceFlag, pairs
 from alphalaw.cli.terminal import paragraph, print_records, say
 from alphalaw.errors import CheckError, InputError
 from alphalaw.report.numbers import MISSING, number
@@ -25,7 +25,7 @@ def compare(
     elicitation: str | None = None,
     condition: str | None = None,
     format: Literal["table", "json"] = "table",
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     """
     Args:
@@ -97,7 +97,7 @@ def check(
     dataset: str | None = None,
     condition: str | None = None,
     format: Literal["table", "json"] = "table",
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     """
     Args:

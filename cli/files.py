@@ -8,7 +8,7 @@ from typing import Literal
 
 import alphalaw
 from alphalaw.api import files as api
-from alphalaw.cli.commands import Folder, pairs
+from alphalaw.cli.commands import WorkspaceFlag, pairs
 from alphalaw.cli.terminal import paragraph, print_summary, print_table, printable, say
 from alphalaw.errors import InputError
 from alphalaw.report.writing.tables import as_csv
@@ -24,7 +24,7 @@ def problems(
     column: list[str] | None = None,
     answer_is: Literal["letter", "text", "index0", "index1"] | None = None,
     format: Literal["table", "csv", "json"] = "table",
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     """
     Args:
@@ -89,7 +89,7 @@ def import_file(
     name: str | None = None,
     column: list[str] | None = None,
     query: str | None = None,
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     """
     Args:

@@ -11,13 +11,13 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from alphalaw.api.results import Results
-from alphalaw.cli.commands import Folder
+from alphalaw.cli.commands import WorkspaceFlag
 from alphalaw.cli.terminal import print_table, say
 from alphalaw.report.writing.latex import as_latex
 from alphalaw.report.writing.tables import as_csv, as_markdown
 
 
-def report(*, study: str | None = None, workspace: Folder = None) -> None:
+def report(*, study: str | None = None, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         study: Write a report of this study alone.
@@ -34,7 +34,7 @@ def sql(
     /,
     *,
     format: Literal["table", "csv", "json", "latex", "markdown"] = "table",
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     names, rows = Results(workspace).rows(query)
     if format == "json":
@@ -64,7 +64,7 @@ def export(
     output: str | None = None,
     query: str | None = None,
     study: str | None = None,
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     """
     Args:

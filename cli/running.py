@@ -4,7 +4,7 @@ import sys
 
 import alphalaw
 from alphalaw.api import serving
-from alphalaw.cli.commands import Folder
+from alphalaw.cli.commands import WorkspaceFlag
 from alphalaw.cli.study_flags import NO_FLAGS, StudyFlags
 from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, print_summary, say
 from alphalaw.errors import InputError, UnfinishedError
@@ -15,7 +15,7 @@ from alphalaw.workspace import Workspace
 ASKED_ABOVE_USD = 20
 
 
-def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: Folder = None) -> None:
+def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
@@ -42,7 +42,7 @@ def _confirm_cost(study: Study, workspace: Workspace) -> None:
         raise InputError("nothing was bought; give --budget to cap the cost")
 
 
-def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: Folder = None) -> None:
+def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
@@ -62,11 +62,11 @@ def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace:
         paragraph(note)
 
 
-def analyze(*, workspace: Folder = None) -> None:
+def analyze(*, workspace: WorkspaceFlag = None) -> None:
     print_summary(workspace, *reversed(alphalaw.analyze(workspace).studies))
 
 
-def serve(*files: str, port: int = 4200, workspace: Folder = None) -> None:
+def serve(*files: str, port: int = 4200, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         files: Study files. Each becomes a deployment, ready to schedule.

@@ -6,7 +6,7 @@ import textwrap
 from typing import Any
 
 from alphalaw.api.results import Results
-from alphalaw.cli.commands import Folder
+from alphalaw.cli.commands import WorkspaceFlag
 from alphalaw.cli.terminal import say
 from alphalaw.errors import InputError
 from alphalaw.protocol.replies import choices
@@ -31,7 +31,7 @@ def show(
     mended: bool = False,
     fallback: bool = False,
     limit: int | None = None,
-    workspace: Folder = None,
+    workspace: WorkspaceFlag = None,
 ) -> None:
     """
     Args:

@@ -3,7 +3,7 @@
 import logging
 
 from alphalaw.api import storage
-from alphalaw.cli.commands import Folder
+from alphalaw.cli.commands import WorkspaceFlag
 from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, say
 from alphalaw.errors import InputError
 from alphalaw.report.numbers import money
@@ -16,7 +16,7 @@ MOST_CAUSES = 5
 COUNTS = ("study", "planned", "done", "failed", "fallback", "skipped", "calls")
 
 
-def status(*, workspace: Folder = None) -> None:
+def status(*, workspace: WorkspaceFlag = None) -> None:
     if not (place := Workspace.at(workspace)).has_ledger:
         return say(f"{place.root} holds no study yet.")
     with Database.open(place) as ledger:
@@ -42,7 +42,7 @@ def _spent(study: progress.Status) -> str:
     return f"{money(study.spent_usd)} + {study.unpriced_calls} calls of unknown cost" if study.spent_usd else "unknown"
 
 
-def abandon(batch: str, /, *, workspace: Folder = None) -> None:
+def abandon(batch: str, /, *, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         batch: Its id, as status gives it.
@@ -57,7 +57,7 @@ def abandon(batch: str, /, *, workspace: Folder = None) -> None:
         say("It may still run and be billed, so its reservation stays charged. Cancel it at the provider if you can.")
 
 
-def bundle(study: str, /, *, output: str, workspace: Folder = None) -> None:
+def bundle(study: str, /, *, output: str, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         output: A file that ends in .zip, which alphalaw import restores.
@@ -68,7 +68,7 @@ def bundle(study: str, /, *, output: str, workspace: Folder = None) -> None:
     paragraph("It holds the problems and their answers, so share it only as their licence allows.")
 
 
-def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, workspace: Folder = None) -> None:
+def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, workspace: WorkspaceFlag = None) -> None:
     """
     Args:
         yes: Do not ask.

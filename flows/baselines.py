@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from alphalaw.analysis.check import Limits, check
 from alphalaw.errors import InputError, unknown
+from alphalaw.sql import query
 from alphalaw.stats.fit import MIN_BOUNDED
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
@@ -51,15 +52,12 @@ def from_series(
     ledger: Database, tables: DuckDBPyConnection, study: str, cells: PlannedProblems, limits: Limits
 ) -> str | None:
     """Of the finished runs before this one that can be compared, the earliest that shares the most with it."""
-    earlier = """select other.study from studies as other, studies as own
-        where own.study = ? and other.series = own.series and other.created_at < own.created_at
-        and other.n_finished = other.n_planned order by other.created_at"""
 
     def shared(name: str) -> int:
         asked = _problems(ledger, name, usable_only=False)
         return sum(len(asked[cell.model, cell.condition].intersection(ids)) for cell, ids in cells.items())
 
-    names: list[str] = [name for (name,) in tables.execute(earlier, [study]).fetchall()]
+    names: list[str] = [name for (name,) in tables.execute(query("earlier_runs"), {"study": study}).fetchall()]
     for name in sorted(names, key=shared, reverse=True):
         if not _shortfall(_problems(ledger, name, usable_only=True), cells) and not lacks_alpha(tables, name, limits):
             return name

@@ -28,7 +28,7 @@ def batch_notes(study: Study, routes: Iterable[Route], ledger: Database | None) 
         names = ", ".join(route.model for route in hosted if route.is_batched)
         notes += [f"Batch prices apply to {names}. Each turn of a conversation is a round, which can take a day."]
         notes += [f"{route.model} is called live, at the full price." for route in hosted if not route.is_batched]
-    if waiting := [batch for batch in (batches.outstanding(ledger) if ledger else ()) if batch.study == study.name]:
+    if waiting := ledger and batches.outstanding(ledger, study.name):
         calls, reserved = sum(batch.n_calls for batch in waiting), sum(batch.reserved_usd for batch in waiting)
         cost = f" They can cost up to ${reserved:,.2f}." if reserved else ""
         notes += [f"{calls:,} calls wait in batches that are not collected yet, and are not counted above.{cost}"]
@@ -55,19 +55,15 @@ def rounds_note(reserved_usd: float, expected_usd: float, left_usd: float) -> st
     )
 
 
-def models_with_batches(ledger: Database, study: str) -> set[str]:
-    return {batch.model for batch in batches.outstanding(ledger) if batch.study == study}
-
-
 def gateway_for(route: Route, writer: LedgerWriter) -> Gateway:
     if route.study.batch and route.is_hosted and not route.is_batched:
         log.warning("%s: has no batch API that alphalaw can use, so it is called live, at the full price", route.model)
-    has_batches = route.model in models_with_batches(writer.reader, str(route.study.name))
+    has_batches = any(batch.model == route.model for batch in batches.outstanding(writer.reader, route.study.name))
     is_needed = route.is_batched or (has_batches and route.provider in BATCH_PROVIDERS)
     return (BatchGateway if is_needed else Gateway)(route, writer)
 
 
-class Rounds:
+class BatchRounds:
     """One run's batches. Each model goes through its own rounds, so a slow provider holds up no other."""
 
     def __init__(self, study: Study, gateways: Iterable[Gateway], ledger: Database) -> None:

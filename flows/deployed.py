@@ -6,15 +6,17 @@ from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import wraps
 from inspect import signature
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TextIO, TypeVar, cast
 
 from prefect import get_client
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.exceptions import TerminationSignal
+from prefect.logging.handlers import PrefectConsoleHandler
 from prefect.states import Cancelled, Failed
 
+from alphalaw.activity import Droppable
 from alphalaw.errors import AlphalawError
 from alphalaw.flows.form_words import in_the_forms_words, reword
 from alphalaw.flows.missed_runs import is_superseded, skipped
@@ -37,6 +39,7 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
         if is_deployed := bool(flow_run and flow_run.deployment_id):
             # Such a run has its process to itself.
             logging.getLogger("alphalaw").addFilter(reword)
+            outlive_the_console()
         if flow_run and is_deployed and is_scheduled():
             if await _was_missed(flow_run):
                 return skipped()
@@ -59,6 +62,16 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
             raise
 
     return run
+
+
+def outlive_the_console() -> None:
+    """Drop log lines once a killed worker has closed our output.
+
+    Prefect's console would otherwise end the process at its next line, and lose the replies in flight.
+    """
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, PrefectConsoleHandler):
+            handler.console.file = cast(TextIO, Droppable(handler.stream, OSError))
 
 
 def is_scheduled() -> bool:

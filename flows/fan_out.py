@@ -14,14 +14,14 @@ from tqdm import tqdm
 
 from alphalaw.activity import progress_bar
 from alphalaw.errors import StorageError
-from alphalaw.flows.batching import Rounds, gateway_for, models_with_batches
+from alphalaw.flows.batching import BatchRounds, gateway_for
 from alphalaw.flows.conversation import run_problem
 from alphalaw.flows.outcome import Outcome
 from alphalaw.flows.pending import Problems, by_model
 from alphalaw.flows.stopping import Interrupt
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
-from alphalaw.store.ledger import snapshots
+from alphalaw.store.ledger import batches, snapshots
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems
 from alphalaw.store.ledger.writer import LedgerWriter
@@ -50,7 +50,7 @@ class RunHooks:
 async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Workspace, hooks: RunHooks) -> Outcome:
     """Hosted models run side by side; local ones take turns, since they share this machine."""
     with Database.open(workspace) as ledger:
-        with_batches = models_with_batches(ledger, setup.name)
+        with_batches = {batch.model for batch in batches.outstanding(ledger, setup.name)}
     if not pending and not with_batches:
         return Outcome()
     problems = by_model(setup, pending)
@@ -90,7 +90,7 @@ class _Models:
         self, setup: StudySetup, gateways: dict[str, Gateway], writer: LedgerWriter, hooks: RunHooks, bar: "tqdm[Never]"
     ) -> None:
         self._setup, self._gateways, self._writer, self._hooks, self._bar = setup, gateways, writer, hooks, bar
-        self._rounds = Rounds(setup.study, gateways.values(), writer.reader)
+        self._rounds = BatchRounds(setup.study, gateways.values(), writer.reader)
         self._this_machine = asyncio.Lock()
         """Held for whole conversations and never by one agent, so agents that wait for each other cannot block."""
         self._trials = self._fallbacks = 0

@@ -49,7 +49,7 @@ class Outcome:
             for model, stage, cause, count in progress.failure_causes(ledger, study)
             if any(cell.model == model for cell in left) and cause != str(self.halts.get(model))
         ]
-        self.causes[:0] = [batch.described() for batch in batches.outstanding(ledger) if batch.study == study]
+        self.causes[:0] = [batch.described() for batch in batches.outstanding(ledger, study)]
 
 
 Buy = Callable[[PlannedProblems], Awaitable[Outcome]]

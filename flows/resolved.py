@@ -85,7 +85,7 @@ class ResolvedStudy(StudySetup):
             try:
                 read = load_dataset(source, columns, answer_is, needs_key)
             except InputError as refusal:
-                if ledger and not has_own_reading and (held := snapshots.of_file(ledger, self.name, source, refusal)):
+                if ledger and not has_own_reading and (held := snapshots.of_file(ledger, self.name, source)):
                     self._misread[held.name] = str(refusal)
                     return held
                 raise

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from alphalaw.errors import InputError
-from alphalaw.store.ledger import contents, progress
+from alphalaw.store.ledger import batches, progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.binding import default_name
 from alphalaw.study.settings import Study
@@ -34,13 +34,12 @@ def _to_continue(
         *(series, series),
     )
     unfinished = {each.study for each in progress.statuses(ledger) if each.done + each.skipped < each.planned}
-    with_batches = contents.with_open_batches(ledger)
     for place, (name, own_series, definition, created_at) in enumerate(runs):
         earlier = study.model_copy(update={"name": name, "replicate": json.loads(definition)["replicate"]})
         if name == series or name.endswith(suffix):
             return earlier, own_series
         is_recent = place == 0 and time.time() - created_at < CONTINUED_FOR_HOURS * 3600
-        is_due = name in with_batches or (name in unfinished and is_recent and not is_scheduled)
+        is_due = batches.outstanding(ledger, name) or (name in unfinished and is_recent and not is_scheduled)
         if is_due and earlier.replicate.startswith(study.replicate) and _has_same_settings(earlier, ledger):
             return earlier, own_series
     return None

@@ -26,10 +26,10 @@ from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems
 from alphalaw.study.settings import Study
-from alphalaw.tasks.protocol import elicit_posterior, elicit_prior, sample, verify
+from alphalaw.tasks.protocol import as_task
 from alphalaw.tasks.recording import TaskCounter
 from alphalaw.tasks.setup import StudySetup
-from alphalaw.tasks.steps import Steps
+from alphalaw.tasks.steps import Steps, elicit_posterior, elicit_prior, sample, verify
 from alphalaw.workspace import Workspace
 
 DEFAULT_STUDY = Study()
@@ -41,13 +41,13 @@ async def measure(
     """Take every problem through the protocol, many at once. conversation.py has the loop, which `plan` shares."""
     steps = Steps(
         # For an open question, sampled solutions give the candidates.
-        sample=tasks.step(sample),
+        sample=as_task(sample, "sample", tasks),
         # Each agent states its belief over the candidates.
-        elicit_prior=tasks.step(elicit_prior),
+        elicit_prior=as_task(elicit_prior, "prior", tasks),
         # Then, round by round, each source gives its verdict,
-        verify=tasks.step(verify),
+        verify=as_task(verify, "verify", tasks),
         # and each agent, shown the verdicts, states its belief again.
-        elicit_posterior=tasks.step(elicit_posterior),
+        elicit_posterior=as_task(elicit_posterior, "posterior", tasks),
     )
     return await fan_out(setup, pending, workspace, RunHooks(steps, tasks.keep_pace, str(flow_run.id), interrupt))
 

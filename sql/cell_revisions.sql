@@ -1,15 +1,15 @@
--- One row per clean revision of a cell under any of these conditions, with its signals, and with probabilities as the
+-- One row per clean revision of a model, dataset and elicitation, with its signals, and with probabilities as the
 -- model wrote them. An answer alone stands as probability 1 on that answer. Places count from 0, and -1 is none.
 with cell_turns as (
     select condition, problem_id, trial, agent, step, team, answer, is_correct, draws, draws_correct
     from turns
-    where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation) and condition in $condition
+    where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
 ),
 
 cell_signals as (
     select condition, problem_id, trial, agent, step, list(signals order by position) as shown
     from signals
-    where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation) and condition in $condition
+    where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
     group by condition, problem_id, trial, agent, step
 ),
 
@@ -27,10 +27,7 @@ joined as (
     left join (select * replace (step + 1 as step) from cell_turns) as earlier
         using (condition, problem_id, trial, agent, step)
     where
-        (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
-        and condition in $condition
-        and is_clean
-        and not is_fallback
+        (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation) and is_clean and not is_fallback
 ),
 
 -- An open answer's candidates are those named before the revision, its own first. One more stands for any other.
@@ -87,6 +84,7 @@ placed as (
 )
 
 select
+    condition,
     problem_id,
     trial,
     agent,

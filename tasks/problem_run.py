@@ -122,7 +122,7 @@ class ProblemRun:
     async def skip(self, cell: Cell, reason: str) -> None:
         await self._end(cell, dict.fromkeys(self.setup.team_cells(cell), ("skipped", {"reason": reason})))
 
-    async def _end(self, cell: Cell, endings: dict[Cell, tuple[progress.Outcome, Json]]) -> None:
+    async def _end(self, cell: Cell, endings: dict[Cell, tuple[progress.TrialEnd, Json]]) -> None:
         """Each model of a team has a cell of its own, and they end in one transaction."""
 
         def store(database: Database) -> None:

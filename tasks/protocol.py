@@ -1,14 +1,32 @@
 """The steps of the protocol as Prefect tasks: one task run per problem and step."""
 
+from collections.abc import Awaitable, Callable
+from functools import wraps
 from typing import Any
 
 from prefect import task
+from prefect.client.schemas.objects import State
+from prefect.states import Cancelled
 
-from alphalaw.tasks import steps
-from alphalaw.tasks.recording import PLAIN
+from alphalaw.protocol.asking import Stage
+from alphalaw.tasks.problem_run import StageError
+from alphalaw.tasks.recording import PLAIN, TaskCounter
+
+AnyStep = Callable[..., Awaitable[Any]]
 
 
-def _task(step: Any, stage: str) -> Any:
+def as_task(step: AnyStep, stage: Stage, tasks: TaskCounter) -> AnyStep:
+    """A step that waits for a batch, or for a higher budget, ends as Postponed, not Failed."""
+
+    @wraps(step)
+    async def postponable(*arguments: Any, **named: Any) -> Any:
+        try:
+            return await step(*arguments, **named)
+        except StageError as error:
+            if error.is_failure:
+                raise
+            return Cancelled(name="Postponed", message=str(error))
+
     def name(parameters: dict[str, Any]) -> str:
         agent = parameters["occasion"].agent if stage == "verify" else parameters.get("agent")
         parts = [stage, agent.name if agent else parameters["run"].model, parameters["run"].problem.id]
@@ -18,10 +36,11 @@ def _task(step: Any, stage: str) -> Any:
         return " · ".join(parts)
 
     options: dict[str, Any] = PLAIN | {"task_run_name": name}
-    return task(step, **options)
+    counted = tasks.counting(task(postponable, **options))
 
+    async def run(*arguments: Any) -> Any:
+        if isinstance(result := await counted(*arguments), State):
+            raise StageError(str(result.message), is_failure=False)
+        return result
 
-sample = _task(steps.sample, "sample")
-elicit_prior = _task(steps.elicit_prior, "prior")
-verify = _task(steps.verify, "verify")
-elicit_posterior = _task(steps.elicit_posterior, "posterior")
+    return run

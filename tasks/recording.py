@@ -1,24 +1,21 @@
-"""Declaring tasks, and keeping pace with the server that records them."""
+"""Counting task runs, and keeping pace with the server that records them."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import wraps
 from typing import Any, ParamSpec, Self, TypeVar
 
 import httpx
-from prefect import Task, get_client, task
+from prefect import get_client
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import TERMINAL_STATES, State
+from prefect.client.schemas.objects import TERMINAL_STATES
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
-from prefect.states import Cancelled
 from prefect.utilities.annotations import opaque
 
 from alphalaw.activity import doing
-from alphalaw.tasks.problem_run import StageError
 
 log = logging.getLogger("alphalaw")
 P = ParamSpec("P")
@@ -50,27 +47,6 @@ class TaskCounter:
                 self.ended += 1
 
         return counted
-
-    def step(self, declared: Task[..., Any]) -> Callable[..., Awaitable[Any]]:
-        """A step of the protocol. One that waits for a batch, or for a higher budget, ends as Postponed, not Failed."""
-
-        @wraps(declared.fn)
-        async def postponable(*arguments: Any, **named: Any) -> Any:
-            try:
-                return await declared.fn(*arguments, **named)
-            except StageError as error:
-                if error.is_failure:
-                    raise
-                return Cancelled(name="Postponed", message=str(error))
-
-        counted = self.counting(task(task_run_name=declared.task_run_name, **PLAIN)(postponable))
-
-        async def run(*arguments: Any) -> Any:
-            if isinstance(result := await counted(*arguments), State):
-                raise StageError(str(result.message), is_failure=False)
-            return result
-
-        return run
 
     async def keep_pace(self) -> None:
         """The server drops events when it falls too far behind."""

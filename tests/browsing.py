@@ -60,6 +60,8 @@ def hover_mark(page, figure, series, at):
 
 def click_mark(page, figure, series, at):
     _move_to(page, figure, series, at)
+    # plotly handles a move up to 50 ms late. If the button is down by then, it forgets the mark.
+    page.evaluate("new Promise((resolve) => setTimeout(resolve, 100))")
     page.mouse.down()
     page.mouse.up()
     page.wait_for_url("**#conversations*")

@@ -3,7 +3,9 @@ import logging
 import os
 import shutil
 import signal
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from unittest import mock
 from uuid import uuid4
@@ -12,11 +14,13 @@ import pytest
 from hypothesis import settings
 
 from alphalaw import activity
+from alphalaw.flows import live
 from alphalaw.flows.session import CLIENT, PrefectSession
 from alphalaw.offline import switch_off_telemetry
+from alphalaw.store.ledger import writer
 from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace
-from harness import Forked, simulate
+from harness import Forked, PatientClient, clean_environment, simulate
 from simulated.agent import Agent, write_problems
 from simulated.server import Server
 
@@ -31,7 +35,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # What a test reads on standard error must not depend on how fast the machine is.
 activity.QUIET_S = 3600
 # With litellm and Prefect loaded, frequent garbage collection slows every test.
-gc.set_threshold(50_000)
+gc.set_threshold(200_000)
+# A slow machine would start a process to publish each run as it goes. Tests of that set their own time.
+live.FIRST_AFTER_S = 3600
+# Each run would write 16 MB, to have room if the disk fills.
+writer.RESERVE_BYTES = 1000
 switch_off_telemetry()
 os.environ.update(CLIENT, PREFECT_HOME=tempfile.mkdtemp())
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -98,11 +106,38 @@ def warned():
 
 
 @pytest.fixture(scope="session")
-def prefect(tmp_path_factory):
-    """One server for the flows of all tests. Its address comes with the login, as httpx takes it."""
-    with PrefectSession(Workspace(tmp_path_factory.mktemp("prefect"))) as session, session.connected():
+def blank_database(tmp_path_factory, worker_id):
+    """Where the shared server leaves its new database for every worker."""
+    own = tmp_path_factory.getbasetemp()
+    return (own if worker_id == "master" else own.parent) / "prefect.db"
+
+
+@pytest.fixture
+def migrated_prefect(workspace, blank_database):
+    """Gives the workspace an empty Prefect database, if one is ready, so that its server starts without migrations."""
+    if blank_database.exists():
+        workspace.prefect.mkdir(parents=True)
+        shutil.copy(blank_database, workspace.prefect)
+
+
+@pytest.fixture(scope="session")
+def prefect(tmp_path_factory, blank_database):
+    """One server for the flows of all tests. This is a client of its API."""
+    place = Workspace(tmp_path_factory.mktemp("prefect"))
+    with PrefectSession(place) as session, session.connected():
+        with closing(sqlite3.connect(place.prefect / "prefect.db")) as blank:
+            blank.execute("vacuum into ?", [str(copy := place.root / "blank.db")])
+        copy.replace(blank_database)
         os.environ.update(PREFECT_API_URL=session.url, PREFECT_API_AUTH_STRING=session.login)
-        yield session.url.replace("//", f"//{session.login}@")
+        yield PatientClient(base_url=session.url, auth=tuple(session.login.split(":")), timeout=60)
+
+
+@pytest.fixture
+def no_shared_server(monkeypatch):
+    """A command in this process finds its workspace's `serve`, or else starts a server of its own."""
+    # The rest of the environment stays, because libraries add to it once, as they load.
+    for name in set(os.environ) - set(clean_environment(**CLIENT)):
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture
@@ -168,4 +203,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "prefect" in item.fixturenames and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group("prefect"))
+    # What has been imported by now stays, so garbage collection need not look at it again.
+    gc.freeze()
     items.sort(key=lambda item: item.path.name not in ("test_serve.py", "test_shards.py", "test_crashes.py"))

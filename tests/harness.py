@@ -8,24 +8,27 @@ import logging
 import multiprocessing
 import os
 import pkgutil
+import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import duckdb
+import httpx
 import psutil
 
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.analysis.tables import TABLES
 from alphalaw.cli.main import execute, main
-from alphalaw.flows.buying import buy_study
+from alphalaw.flows import buying
 from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.models.gateway import Gateway
@@ -37,7 +40,14 @@ from simulated.server import completion
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
 UNUSED_ENDPOINT = "http://127.0.0.1:1/v1"
-PRELOADED = ["alphalaw.flows.study", "alphalaw.flows.analyze", "litellm", "great_expectations"]
+PRELOADED = [
+    *("alphalaw.cli.running", "alphalaw.flows.analyze", "alphalaw.flows.study", "aiohttp.web", "fastapi", "psycopg"),
+    *("great_expectations", "litellm", "openai.resources", "prefect.flow_engine", "sklearn.metrics", "statsmodels.api"),
+]
+OWN_SERVER = {"PREFECT_API_URL": ""}
+"""The environment in which a forked command starts a Prefect server of its own."""
+# Every HTTP client would read all the certificates again, though the tests' servers use none.
+ssl.create_default_context = cache(ssl.create_default_context)
 
 
 def measure(workspace, hooks=None, **settings):
@@ -46,7 +56,7 @@ def measure(workspace, hooks=None, **settings):
         resolved, hooks = ResolvedStudy(Study(**settings), ledger), hooks or RunHooks()
         ledger.gives_up = hooks.interrupt.is_overdue
         buy = partial(fan_out, resolved, workspace=workspace, hooks=hooks)
-        return asyncio.run(buy_study(resolved, ledger, buy))
+        return asyncio.run(buying.buy_study(resolved, ledger, buy))
 
 
 def analyse(workspace, rebuild=False, only=None):
@@ -68,8 +78,12 @@ def simulate(workspace, agents, problems, only=None, **settings):
     ids = {name: {"id": f"openai/{name}"} for name in agents}
     defaults = {"name": "test", "models": list(agents), "model_settings": ids, "api_base": UNUSED_ENDPOINT}
     study = defaults | {"datasets": [str(problems)], "simulated": True} | settings
-    # An agent that mostly falls back is measured to the end.
-    with mock.patch.object(Gateway, "_send", send), mock.patch.object(Gateway, "note_trial"):
+    # An agent that mostly falls back is measured to the end, and the cost is estimated from a few problems.
+    with (
+        mock.patch.object(Gateway, "_send", send),
+        mock.patch.object(Gateway, "note_trial"),
+        mock.patch.object(buying, "SAMPLED_PROBLEMS", 3),
+    ):
         outcome = measure(workspace, **study)
     assert outcome.left == 0, outcome
     analyse(workspace, only=only)
@@ -131,6 +145,23 @@ def spawn(workspace, command, *arguments, **environment):
     )
 
 
+def installed_wheel(folder):
+    """Builds the package as a user would, and returns the folder that it is installed in."""
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "*-workspace", "tests", "docs")
+    source, site = shutil.copytree(ROOT, folder / "source", ignore=left_out), folder / "site"
+    install = [BIN / "uv", "pip", "install", "--native-tls", "--no-deps", "--python", sys.executable]
+    subprocess.run([*install, "--target", site, source], check=True)
+    return site
+
+
+class PatientClient(httpx.Client):
+    """Repeats a request for as long as Prefect's server answers 503, which it does while its database is busy."""
+
+    def request(self, *arguments, **named):
+        send = partial(super().request, *arguments, **named)
+        return until(lambda: (response := send()).status_code != 503 and response)
+
+
 def on_shared_server():
     """The environment with which a command reports to the `prefect` fixture's server."""
     return {name: os.environ[name] for name in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING")}
@@ -146,7 +177,8 @@ class Forked:
         line = [command, "--workspace", str(workspace.root), *map(str, arguments)]
         self._files = [output.with_suffix(".out"), output.with_suffix(".err")]
         environment = os.environ | {"TEST_MARK": str(workspace.root)} | environment
-        given = line, environment, constants or {}, None if is_unread else self._files
+        constants = {"alphalaw.flows.live.FIRST_AFTER_S": 3600} | (constants or {})
+        given = line, environment, constants, None if is_unread else self._files
         self._process = context.Process(target=_run_command, args=given)
         self._process.start()
 

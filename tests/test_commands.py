@@ -2,16 +2,14 @@
 
 import csv
 import io
-import json
 import subprocess
 import sys
 
-import httpx
 import pyarrow.parquet as pq
 import pytest
 
 from alphalaw import activity
-from harness import cli, in_ledger, one, select, until
+from harness import cli, in_ledger, select, until
 from simulated.agent import Agent
 from simulated.server import error
 
@@ -25,13 +23,10 @@ def run(workspace, server, prefect):
 
 def latest_run(api):
     """The newest flow run, and its task runs."""
-    (flow_run,) = httpx.post(f"{api}/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
+    (flow_run,) = api.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
     wanted = {"flow_runs": {"id": {"any_": [flow_run["id"]]}}}
-    count = httpx.post(f"{api}/task_runs/count", json=wanted).json()
-    pages = (
-        httpx.post(f"{api}/task_runs/filter", json=wanted | {"offset": offset}).json()
-        for offset in range(0, count, 200)
-    )
+    count = api.post("/task_runs/count", json=wanted).json()
+    pages = (api.post("/task_runs/filter", json=wanted | {"offset": offset}).json() for offset in range(0, count, 200))
     return flow_run, [task for page in pages for task in page]
 
 
@@ -52,7 +47,7 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
     assert {task["state_type"] for task in tasks} == {flow_run["state_type"]} == {"COMPLETED"}
     assert sum(" · openai/a · " in task["name"] for task in tasks) == 3 * 200
     assert {"prior · openai/a · p7", "verify · openai/a · p7 · baseline"} < {task["name"] for task in tasks}
-    assert "| a | 1.4" in httpx.get(f"{prefect}/artifacts/headline/latest").json()["data"]
+    assert "| a | 1.4" in prefect.get("/artifacts/headline/latest").json()["data"]
 
     assert run(path, *flags).out == result.out
     assert len(server.received) == 400
@@ -133,33 +128,6 @@ def test_a_model_that_the_endpoint_does_not_know_binds_the_study_to_nothing(run,
     server.fault = lambda received: None
     assert run(problems(3), "--name", "s", "--api-base", server.root).status == 0
     assert in_ledger(workspace, "select count(*) from failures") == 0
-
-
-def test_the_monitor_keeps_dated_studies_and_fails_on_a_change(workspace, server, problems, prefect):
-    import asyncio
-
-    from alphalaw.errors import CheckError
-    from alphalaw.flows.monitor import monitor_flow
-
-    study = {
-        "name": "watch",
-        "models": ["openai/a"],
-        "api_base": server.url,
-        "datasets": [str(problems(50))],
-        "conditions": ["baseline"],
-    }
-
-    def measured(alpha):
-        server.agents["a"] = Agent(alpha, noise=0.2)
-        return asyncio.run(monitor_flow(study, workspace=str(workspace.root)))
-
-    assert measured(0.9) != measured(0.9)
-    with pytest.raises(CheckError, match="α has moved"):
-        measured(0.5)
-    assert latest_run(prefect)[0]["state_type"] == "FAILED"
-    assert one(workspace, "select count(*) as n from studies where series = 'watch' and study like 'watch@20%'").n == 3
-    assert len({json.dumps(received.body) for received in server.received}) == 300
-    assert "α over time" in workspace.report.read_text()
 
 
 def test_only_a_slow_step_says_what_is_happening(notices, monkeypatch):

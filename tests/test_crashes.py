@@ -5,17 +5,19 @@ import random
 import signal
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+import alphalaw
 from alphalaw.offline import SWITCHES
 from alphalaw.workspace import Workspace
-from harness import analyse, finish, in_ledger, marked, measure, select, spawn, until
+from harness import OWN_SERVER, analyse, finish, in_ledger, installed_wheel, marked, measure, select, spawn, until
 from simulated.agent import Agent
 
 CONCURRENCY = 4
 SPY = """
-import os, socket, sys
+import importlib.util, os, pathlib, socket, sys
 
 def note(event, arguments):
     is_sending = event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple)
@@ -28,6 +30,7 @@ def note(event, arguments):
             raise socket.gaierror("the test allows only loopback")
 
 sys.addaudithook(note)
+pathlib.Path(os.environ["SPY_LOG"] + ".package").write_text(importlib.util.find_spec("alphalaw").origin)
 """
 
 
@@ -56,21 +59,23 @@ def undisturbed(study):
     return results(workspace), bought
 
 
+def files_in(package):
+    return {path.relative_to(package) for path in package.rglob("*.*") if path.suffix != ".pyc"}
+
+
 def call_ids(workspace):
     with closing(sqlite3.connect(workspace.ledger)) as ledger:
         return {id for (id,) in ledger.execute("select call_id from calls")}
 
 
-def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server, study, fork):
+def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server, study, fork, migrated_prefect):
     """The first run starts a Prefect server of its own, which must end with it."""
     expected, needed = undisturbed(study)
     server.received.clear()
     generator, kept = random.Random(0), set()
     for turn, number in enumerate([signal.SIGKILL] * 5 + [signal.SIGINT]):
-        process, moment = (
-            (fork if turn else spawn)(workspace, "run", study),
-            len(server.received) + generator.randint(3, 18),
-        )
+        moment = len(server.received) + generator.randint(3, 18)
+        process = fork(workspace, "run", study, **{} if turn else OWN_SERVER)
         until(lambda moment=moment: len(server.received) >= moment)
         process.send_signal(number)
         result = finish(process)
@@ -83,12 +88,16 @@ def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server,
     assert 0 < lost <= in_ledger(workspace, "select count(*) from charges where cost_usd > 0") <= 5 * CONCURRENCY
 
 
+@pytest.mark.cold_start
 def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, server, study, tmp_path):
+    """Each starts from an installed wheel, and starts a Prefect server on the workspace's new database."""
     expected, needed = undisturbed(study)
     server.received.clear()
-    server.latency = 3
-    (tmp_path / "sitecustomize.py").write_text(SPY)
-    spy = {"PYTHONPATH": str(tmp_path), "SPY_LOG": str(tmp_path / "hosts")}
+    server.latency, site = 3, installed_wheel(tmp_path)
+    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} - {"bin", ".lock"} == {"alphalaw"}
+    assert files_in(site / "alphalaw") == files_in(Path(alphalaw.__file__).parent)
+    (site / "sitecustomize.py").write_text(SPY)
+    spy = {"PYTHONPATH": str(site), "SPY_LOG": str(tmp_path / "hosts")}
     # As on a user's machine, nothing but the product switches telemetry off.
     with pytest.MonkeyPatch.context() as patch:
         for name in SWITCHES:
@@ -102,3 +111,4 @@ def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, 
     assert results(workspace) == expected
     hosts = {line.split()[1] for line in (tmp_path / "hosts").read_text().splitlines()}
     assert hosts - {"localhost", "::1", "None"} == {"127.0.0.1"}
+    assert (tmp_path / "hosts.package").read_text() == str(site / "alphalaw/__init__.py")

@@ -1,7 +1,9 @@
 """What stands between Prefect's UI and the flows, without a browser."""
 
 import asyncio
+import io
 import json
+import logging
 import os
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +12,7 @@ import psutil
 import pytest
 from prefect import get_client
 from prefect.flow_engine import run_flow
+from prefect.logging.handlers import PrefectConsoleHandler
 from prefect.settings import PREFECT_SERVER_API_AUTH_STRING, temporary_settings
 from prefect.utilities.schema_tools import validate
 from starlette.applications import Starlette
@@ -20,7 +23,7 @@ from websockets.sync.client import connect
 
 from alphalaw.errors import CheckError, InputError
 from alphalaw.flows import batching
-from alphalaw.flows.deployed import with_overrides
+from alphalaw.flows.deployed import outlive_the_console, with_overrides
 from alphalaw.flows.form_words import in_the_forms_words
 from alphalaw.flows.middleware import VALIDATION, Guard
 from alphalaw.flows.missed_runs import skip_missed
@@ -29,7 +32,7 @@ from alphalaw.flows.saved_settings import merged
 from alphalaw.flows.serve import register
 from alphalaw.flows.study import study_flow
 from alphalaw.study.settings import Study
-from harness import cli, until
+from harness import cli, one, until
 from simulated.agent import Agent
 from simulated.batch_server import BatchServer
 
@@ -121,7 +124,7 @@ def test_other_sites_are_refused_and_the_report_needs_the_login(guarded, tmp_pat
 
 def test_a_temporary_server_requires_its_login(prefect):
     api = os.environ["PREFECT_API_URL"]
-    assert [httpx.post(f"{url}/flows/filter").status_code for url in (api, prefect)] == [401, 200]
+    assert [client.post(f"{api}/flows/filter").status_code for client in (httpx, prefect)] == [401, 200]
     with connect(f"{api.replace('http', 'ws')}/events/in", subprotocols=["prefect"]) as socket:
         socket.send(json.dumps({"type": "auth", "token": None}))
         with pytest.raises(ConnectionClosed, match="no token"):
@@ -149,6 +152,17 @@ def test_a_setting_saved_in_the_ui_stays_until_the_file_changes_it(notices, file
     assert [told in notice for notice in notices] == ([True] if told else [])
 
 
+def test_a_line_for_a_worker_that_was_killed_does_not_end_the_run(monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with io.TextIOWrapper(io.FileIO(writing, "w"), write_through=True) as closed:
+        handler = PrefectConsoleHandler(closed)
+        monkeypatch.setattr(handler.console, "on_broken_pipe", lambda: pytest.fail("it would exit here"))
+        monkeypatch.setattr(logging.getLogger(), "handlers", [handler])
+        outlive_the_console()
+        logging.getLogger().error("a task has finished")
+
+
 def test_a_schedule_changes_only_what_it_names():
     file = {"study": {"budget": 5, "afresh": True, "models": ["a", "b"], "prompts": {"system": "s", "stated": "t"}}}
     dialog = {"study": {"budget": None, "afresh": False, "models": ["c"], "prompts": {"system": "u"}}}
@@ -164,26 +178,32 @@ def test_the_form_accepts_a_study_that_names_its_own_condition():
     assert validate({"study": {"api_key_env": KEY}}, schema) != []
 
 
+def last_run(prefect):
+    return prefect.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()[0]
+
+
 def last_log(prefect):
-    (run,) = httpx.post(f"{prefect}/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
+    run = last_run(prefect)
 
     def whole():
-        logs = httpx.post(f"{prefect}/logs/filter", json={"logs": {"flow_run_id": {"any_": [run["id"]]}}}).json()
+        logs = prefect.post("/logs/filter", json={"logs": {"flow_run_id": {"any_": [run["id"]]}}}).json()
         text = "\n".join(line["message"] for line in logs)
         return "Finished in state" in text and text
 
     return until(whole)
 
 
-def test_the_monitor_refuses_before_paying_and_passes_over_a_small_first_run(workspace, server, problems, prefect):
+def test_the_monitor_refuses_before_paying_keeps_dated_studies_and_fails_on_a_change(
+    workspace, server, problems, prefect
+):
     study = {"name": "watch", "models": ["openai/a"], "api_base": server.url, "conditions": ["baseline"]}
-    study |= {"datasets": [str(problems(40))], "afresh": True}
+    study |= {"datasets": [str(problems(40))]}
     server.agents["a"] = Agent(0.9, noise=0.2)
 
     def monitor(limits=None, **changes):
         return asyncio.run(monitor_flow(study | changes, limits or {}, str(workspace.root)))
 
-    small = asyncio.run(study_flow(study | {"limit": 5}, str(workspace.root)))
+    small = asyncio.run(study_flow(study | {"limit": 5, "afresh": True}, str(workspace.root)))
     before = len(server.received)
     for arguments, message in [
         ({"limit": 5}, "needs at least 20 problems"),
@@ -198,12 +218,16 @@ def test_the_monitor_refuses_before_paying_and_passes_over_a_small_first_run(wor
 
     first = monitor()
     assert "No earlier run can be compared" in last_log(prefect)
+    assert monitor() != first
     server.agents["a"] = Agent(0.5, noise=0.2)
     with pytest.raises(CheckError, match=r"(?s)prior = 0\.\d+ .* below 0\.8.*α has moved"):
         monitor({"quantities": {"prior": {"min": 0.8}}})
     log = last_log(prefect)
     assert f"with the baseline '{first}'" in log
-    assert (log.count("α has moved"), "Traceback" in log) == (1, False)
+    assert (log.count("α has moved"), "Traceback" in log, last_run(prefect)["state_type"]) == (1, False, "FAILED")
+    assert one(workspace, "select count(*) as n from studies where series = 'watch' and study like 'watch@20%'").n == 4
+    assert len({json.dumps(received.body) for received in server.received}) == 2 * (5 + 3 * 40)
+    assert "α over time" in workspace.report.read_text()
 
 
 def test_a_run_with_no_result_fails_with_the_cause(workspace, server, problems, prefect):
@@ -226,28 +250,26 @@ def test_a_batched_study_runs_its_steps_as_tasks(workspace, problems, prefect, m
         "task_runs": {"name": {"like_": "gpt"}},
     }
     ended = {
-        (task["name"].split()[0], task["state_name"])
-        for task in httpx.post(f"{prefect}/task_runs/filter", json=own).json()
+        (task["name"].split()[0], task["state_name"]) for task in prefect.post("/task_runs/filter", json=own).json()
     }
     completed = {(step, "Completed") for step in ("prior", "verify", "posterior")}
     assert (state.name, ended) == ("Completed", completed | {("prior", "Postponed"), ("posterior", "Postponed")})
 
 
 def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
-    api = httpx.Client(base_url=prefect, timeout=60)
-    flow_id = api.post("/flows/", json={"name": "missed"}).json()["id"]
-    deployment = api.post("/deployments/", json={"name": "missed", "flow_id": flow_id}).json()["id"]
+    flow_id = prefect.post("/flows/", json={"name": "missed"}).json()["id"]
+    deployment = prefect.post("/deployments/", json={"name": "missed", "flow_id": flow_id}).json()["id"]
     for _ in range(2):
-        api.post(f"/deployments/{deployment}/schedules", json=[{"schedule": {"interval": 3600}}]).raise_for_status()
+        prefect.post(f"/deployments/{deployment}/schedules", json=[{"schedule": {"interval": 3600}}]).raise_for_status()
     now = datetime.now(UTC)
     times = {"start_time": str(now - timedelta(hours=3)), "end_time": str(now + timedelta(hours=1))}
-    api.post(f"/deployments/{deployment}/schedule", json=times | {"min_runs": 9}).raise_for_status()
+    prefect.post(f"/deployments/{deployment}/schedule", json=times | {"min_runs": 9}).raise_for_status()
     late = {"type": "SCHEDULED", "state_details": {"scheduled_time": times["start_time"]}}
-    api.post(f"/deployments/{deployment}/create_flow_run", json={"state": late}).raise_for_status()
+    prefect.post(f"/deployments/{deployment}/create_flow_run", json={"state": late}).raise_for_status()
 
     def states():
         wanted = {"deployments": {"id": {"any_": [deployment]}}, "sort": "EXPECTED_START_TIME_ASC"}
-        runs = api.post("/flow_runs/filter", json=wanted).json()
+        runs = prefect.post("/flow_runs/filter", json=wanted).json()
         return [run["state_name"] for run in runs if run["auto_scheduled"]]
 
     async def after_a_sleep_and_a_restart():
@@ -264,13 +286,13 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
 def test_serve_says_when_a_schedules_study_file_is_missing(workspace, prefect, warned):
     workspace.prefect.mkdir(parents=True)
     asyncio.run(register({"weekly": Study(), "unscheduled": Study()}, workspace))
-    deployment = httpx.get(f"{prefect}/deployments/name/monitor/weekly").json()["id"]
+    deployment = prefect.get("/deployments/name/monitor/weekly").json()["id"]
     yearly = [{"schedule": {"cron": "0 0 1 1 *"}, "active": True}]
-    httpx.post(f"{prefect}/deployments/{deployment}/schedules", json=yearly).raise_for_status()
+    prefect.post(f"/deployments/{deployment}/schedules", json=yearly).raise_for_status()
     asyncio.run(register({}, workspace))
-    for each in httpx.post(f"{prefect}/deployments/filter").json():
+    for each in prefect.post("/deployments/filter").json():
         if not each["work_pool_name"]:
-            httpx.delete(f"{prefect}/deployments/{each['id']}").raise_for_status()
+            prefect.delete(f"/deployments/{each['id']}").raise_for_status()
     assert warned == [
         "'weekly' has a schedule that will not run, because its study file was not given. "
         "Start again with: alphalaw serve weekly.yaml"

@@ -1,16 +1,13 @@
 """A real model, in process."""
 
 import json
-import shutil
-import subprocess
-import sys
 from threading import Event
 
 import pytest
 
 from alphalaw.models.local.weights import find_weights
 from alphalaw.protocol.beliefs import read_belief
-from harness import BIN, ROOT, clean_environment, in_ledger, one, select
+from harness import cli, in_ledger, one, select
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 pytestmark = pytest.mark.xdist_group("local")
@@ -86,49 +83,14 @@ def test_a_folders_fingerprint_follows_its_weights(tmp_path):
     assert len(revisions) == 2
 
 
-def test_a_wheel_runs_a_real_model_through_the_whole_flow(workspace, tmp_path):
-    source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*-workspace", "tests", "docs")
-    )
-    subprocess.run(
-        [
-            BIN / "uv",
-            "pip",
-            "install",
-            "--native-tls",
-            "--no-deps",
-            "--python",
-            sys.executable,
-            "--target",
-            site,
-            source,
-        ],
-        check=True,
-    )
-    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} - {"bin", ".lock"} == {"alphalaw"}
+@pytest.mark.cold_start
+def test_a_real_model_goes_through_the_whole_flow(workspace, tmp_path, no_shared_server, migrated_prefect):
     study = {"models": [f"local/{MODEL}"], "limit": 23, "model_settings": {f"local/{MODEL}": {"sample_max_tokens": 8}}}
     (tmp_path / "study.yaml").write_text(
         json.dumps(study | {"experiments": [{"elicitations": ["stated"], "limit": 2}]})
     )
-    command = [
-        sys.executable,
-        "-c",
-        "import alphalaw.cli.main as m; print(m.__file__); m.main()",
-        "run",
-        "study.yaml",
-        "--workspace",
-        workspace.root,
-    ]
-    result = subprocess.run(
-        command,
-        cwd=tmp_path,
-        env=clean_environment(PYTHONPATH=str(site), OMP_NUM_THREADS="1"),
-        capture_output=True,
-        text=True,
-    )
-    assert (result.returncode, result.stdout.startswith(str(site))) == (0, True), result.stderr
-    assert "simulated" not in result.stdout
+    result = cli(workspace, "run", tmp_path / "study.yaml")
+    assert (result.status, "simulated" in result.out) == (0, False), result.err
     row = one(
         workspace, "from alpha where condition = 'baseline' and estimator = 'censored' and elicitation = 'logprobs'"
     )

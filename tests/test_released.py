@@ -11,7 +11,9 @@ import tarfile
 import zipfile
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -28,7 +30,7 @@ from alphalaw.study.file import load_study
 from alphalaw.study.prompts import Prompts
 from alphalaw.study.settings import Experiment, ModelSettings, Study
 from alphalaw.workspace import Workspace
-from harness import ROOT, analyse, in_ledger, measure, one, select
+from harness import ROOT, in_ledger, measure, one, select
 
 SURFACE = json.loads((ROOT / "tests/released/surface.json").read_text())
 STUDIES = {"format_1": ("plain", "wide"), "format_2": ("profiled", "paper", "own")}
@@ -43,18 +45,18 @@ PINNED = {
 """For each table, the column that tells a cell's rows apart, and its estimates."""
 
 
+def extracted(name, folder):
+    with tarfile.open(ROOT / f"tests/released/{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return Workspace(folder.resolve() / "workspace")
+
+
 @pytest.fixture
 def unpack(tmp_path, monkeypatch):
     """Gives the unpacked workspace, beside its study and problem files. No request can leave."""
-
-    def unpacked(name):
-        with tarfile.open(ROOT / f"tests/released/{name}.tar.xz") as archive:
-            archive.extractall(tmp_path, filter="data")
-        return Workspace(tmp_path.resolve() / "workspace")
-
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Gateway, "_send", lambda *_: pytest.fail("a reply was bought again"))
-    return unpacked
+    return lambda name: extracted(name, tmp_path)
 
 
 @pytest.fixture
@@ -87,16 +89,30 @@ def estimates(workspace, table):
     return {tuple(row.get(name) for name in (*Cell._fields, kind)): row for row in rows}
 
 
+@pytest.fixture(scope="module")
+def reopened(tmp_path_factory):
+    """Gives what a released workspace held, and the workspace once its report has been asked for."""
+
+    @cache
+    def reopen(format):
+        workspace = extracted(format, tmp_path_factory.mktemp(format))
+        columns = columns_by_table(workspace)
+        pinned = {table: estimates(workspace, table) for table in PINNED if table in columns}
+        held = SimpleNamespace(columns=columns, records=records(workspace, columns), estimates=pinned)
+        held.page = workspace.report.read_text() if workspace.report.exists() else ""
+        alphalaw.Results(workspace.root).report()
+        return held, workspace
+
+    return reopen
+
+
+@pytest.mark.xdist_group("reopened")
 @pytest.mark.parametrize("format", STUDIES)
-def test_the_workspace_opens_whole_with_the_released_values(unpack, format):
-    workspace = unpack(format)
-    columns = columns_by_table(workspace)
-    before = records(workspace, columns)
-    pinned = {table: estimates(workspace, table) for table in PINNED if table in columns}
-    analyse(workspace)
-    assert records(workspace, columns) == before
+def test_the_workspace_opens_whole_with_the_released_values(reopened, format):
+    held, workspace = reopened(format)
+    assert records(workspace, held.columns) == held.records
     assert one(workspace, "from mine").answer == 42
-    for table, rows in pinned.items():
+    for table, rows in held.estimates.items():
         found = estimates(workspace, table)
         assert rows
         for key, old in rows.items():
@@ -136,10 +152,13 @@ def test_a_study_whose_paraphrases_lacked_its_system_prompt_is_refused_new_calls
         run_again(released, "worded")
 
 
-def test_a_stored_header_leaves_the_ledger_the_tables_the_page_and_bundles(unpack, tmp_path, monkeypatch):
-    workspace = unpack("format_2")
-    assert "hunter2" in workspace.report.read_text()
-    pages = [alphalaw.Results(workspace.root).report(), alphalaw.Results(workspace.root, "gateway").report()]
+@pytest.mark.xdist_group("reopened")
+@pytest.mark.usefixtures("unpack")
+def test_a_stored_header_leaves_the_ledger_the_tables_the_page_and_bundles(reopened, tmp_path, monkeypatch):
+    held, workspace = reopened("format_2")
+    monkeypatch.chdir(workspace.root.parent)
+    assert "hunter2" in held.page
+    pages = [workspace.report, alphalaw.Results(workspace.root, "gateway").report()]
     bundle = alphalaw.bundle("gateway", "new.zip", workspace.root).path
     restored = alphalaw.restore("gateway.zip", tmp_path / "theirs")
     with zipfile.ZipFile(bundle) as archive:

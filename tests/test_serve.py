@@ -10,9 +10,10 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 
-from harness import finish, free_port, in_ledger, marked, select, spawn, until
+from harness import cli, finish, free_port, in_ledger, marked, select, spawn, until
 from simulated.server import error
 
+pytestmark = pytest.mark.cold_start
 KEY = "sk-proj-pasted-by-mistake"
 
 
@@ -42,7 +43,7 @@ def fill_optional(within, label, text):
     setting.get_by_role("textbox").fill(text)
 
 
-def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problems, tmp_path):
+def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problems, tmp_path, no_shared_server):
     path = problems(6)
     prices = {"openai/b": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
     nightly = {"name": "nightly", "models": ["openai/b"], "api_base": server.url, "datasets": [str(path)]}
@@ -172,7 +173,7 @@ def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problem
 
     # A run from the command line finds the server and its login by itself, and shows there too.
     server.latency = 0
-    assert finish(spawn(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh")).status == 0
+    assert cli(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh").status == 0
     assert runs(flow_runs={"name": {"any_": ["nightly"]}})
 
     def start_a_run():

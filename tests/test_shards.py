@@ -6,7 +6,6 @@ import subprocess
 from contextlib import suppress
 from subprocess import DEVNULL
 
-import httpx
 import psutil
 import pytest
 
@@ -14,6 +13,8 @@ from alphalaw.offline import SWITCHES
 from alphalaw.workspace import Workspace
 from harness import BIN, ROOT, analyse, clean_environment, finish, marked, measure, on_shared_server, select, until
 from simulated.agent import Agent
+
+pytestmark = pytest.mark.cold_start
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
         before = len(server.received)
         until(lambda: any(received.in_flight == 4 for received in server.received[before:]))
 
-    httpx.post(f"{prefect}/work_pools/", json={"name": "alphalaw", "type": "process"}).raise_for_status()
+    prefect.post("/work_pools/", json={"name": "alphalaw", "type": "process"}).raise_for_status()
     workers = list(map(start_worker, machines))
     deploy = ["--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"]
     deploying = prefect_command(Workspace(tmp_path / "laptop"), *deploy)
@@ -115,7 +116,7 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
     assert not any(place.ledger.exists() for place in [workspace, *machines])
 
     def shard_states():
-        runs = httpx.post(f"{prefect}/flow_runs/filter", json={"flows": {"name": {"any_": ["shard"]}}}, timeout=60)
+        runs = prefect.post("/flow_runs/filter", json={"flows": {"name": {"any_": ["shard"]}}})
         return sorted(run["state_type"] for run in runs.json())
 
     # Ctrl-C cancels the shards of a further study.

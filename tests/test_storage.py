@@ -40,7 +40,8 @@ def grow(workspace, server, problems):
             place, models=["openai/x"], datasets=[str(path)], api_base=server.url, limit=limit, **settings
         )
         if publish:
-            analyse(place, only=["quality", "alpha"])
+            with refreshed(place):
+                pass
         return outcome
 
     return to
@@ -151,8 +152,9 @@ def contents(workspace):
 
 
 def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_works(grow, workspace, tmp_path):
-    grow(10, samples=2)
-    grow(42, samples=2, steps=2)
+    for limit, more in ((10, {}), (42, {"steps": 2})):
+        grow(limit, publish=False, samples=2, **more)
+        analyse(workspace, only=["quality", "alpha"])
     stepwise = contents(workspace)
     shutil.copytree(workspace.root, tmp_path / "copy")
     workspace.results.unlink()

@@ -28,7 +28,7 @@ from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.store.results.freshness import code_version
 from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace
-from harness import ROOT, clean_environment, cli, measure, one, select
+from harness import ROOT, cli, measure, one, select
 
 ODD = 'what? #1 100%20 it\'s "α" [a]*'
 
@@ -91,8 +91,7 @@ def test_any_character_may_be_in_the_path(grow, tmp_path):
     assert len(list(place.editions.glob("*/results.duckdb"))) == 1
 
 
-def test_prefect_starts_beside_a_damaged_database_in_an_odd_folder(tmp_path, monkeypatch, warned):
-    monkeypatch.setattr(os, "environ", clean_environment())
+def test_prefect_starts_beside_a_damaged_database_in_an_odd_folder(tmp_path, no_shared_server, warned):
     place = Workspace(tmp_path / ODD)
     place.prefect.mkdir(parents=True)
     (place.prefect / "prefect.db").write_bytes(b"damaged" * 1000)

@@ -47,7 +47,7 @@ class Amount:
 
 
 @dataclass
-class Wanted:
+class Askings:
     """The first askings of one kind of request that are still to buy."""
 
     calls: int = 0
@@ -68,7 +68,7 @@ class Quote:
         """In tokens: the most that a made-up verdict, or a peer's made-up reply, can stand for."""
         self.made_up: set[str] = set()
         """The calls that the ledger lacks."""
-        self.wanted: dict[str, Wanted] = {}
+        self.wanted: dict[str, Askings] = {}
         self.habits: dict[str, Habit] = {}
         self.reserved_usd = 0.0
         """What batches would reserve for the first askings."""
@@ -125,7 +125,7 @@ class Quote:
         return call_id, _made_up(request, self.habits[kind])
 
     def _expect(self, request: Request, asked: Json) -> None:
-        wanted = self.wanted.setdefault(kind_of(request), Wanted())
+        wanted = self.wanted.setdefault(kind_of(request), Askings())
         wanted.calls += 1
         wanted.characters += characters(request.messages)
         wanted.replies += request.n

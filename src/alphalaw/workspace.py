@@ -10,6 +10,7 @@ from typing import Self
 
 from alphalaw.errors import InputError
 
+Folder = str | Path | None
 WRITTEN = ("ledger.sqlite*", "results.duckdb*", "editions", "report.html", "report-*.html", "prefect")
 """What alphalaw writes that holds replies, results or a password."""
 ALSO_OURS = ("studies", "expectations", ".ledger.lock", ".reserve-*", ".results.link", ".report*")
@@ -20,7 +21,7 @@ class Workspace:
     root: Path
 
     @classmethod
-    def at(cls, folder: str | Path | None = None) -> Self:
+    def at(cls, folder: Folder = None) -> Self:
         root = Path(folder or os.environ.get("ALPHALAW_WORKSPACE") or "alphalaw-workspace")
         return cls(root.expanduser().resolve())
 

@@ -61,7 +61,7 @@ TABLE = table(
 )
 
 
-class Round:
+class TeamVote:
     """One row of sql/group_votes.sql."""
 
     def __init__(self, row: Record, *, is_excluded: bool) -> None:
@@ -83,7 +83,7 @@ class Round:
             return Measure(reason="no_votes" if self.row["agreement"] is None else "no_key")
         return mean_of(values, self.problems, self.wordings, scale)
 
-    def measures(self, team: list["Round"], reflection: list["Round"]) -> dict[str, Measure]:
+    def measures(self, team: list["TeamVote"], reflection: list["TeamVote"]) -> dict[str, Measure]:
         step = self.row["step"]
         alone = next((each.vote for each in reflection if each.row["step"] == step), Measure(reason="not_in_design"))
         gains = {
@@ -95,20 +95,20 @@ class Round:
         levels = {"vote_accuracy": self.vote, "equal_cost_accuracy": self.equal_cost, "reflection_accuracy": alone}
         return levels | {"log_loss": self.log_loss} | (gains if step else {})
 
-    def p_value(self, first: "Round") -> float | None:
+    def p_value(self, first: "TeamVote") -> float | None:
         gaps = first.losses - self.losses
         known = ~np.isnan(gaps)
         _, sums = sum_by_problem(self.problems[known], np.column_stack([gaps, known])[known])
         return paired_t(sums[:, 0] / sums[:, 1])[1]
 
 
-def teams(study_data: StudyData) -> list[tuple[list[Round], list[Round]]]:
+def teams(study_data: StudyData) -> list[tuple[list[TeamVote], list[TeamVote]]]:
     """Each team's rounds under each condition, and the same team's rounds of reflection alone."""
-    found: dict[tuple[str, ...], list[Round]] = {}
+    found: dict[tuple[str, ...], list[TeamVote]] = {}
     for row in study_data.select("group_votes"):
         is_excluded = any(study_data.cells.get(cell, {}).get("exclusion") for cell in _cells(row))
         key = (row["dataset"], row["elicitation"], row["team"], row["condition"])
-        found.setdefault(key, []).append(Round(row, is_excluded=is_excluded))
+        found.setdefault(key, []).append(TeamVote(row, is_excluded=is_excluded))
     alone = {key[:3]: team for key, team in found.items() if team[0].row["is_reflection"]}
     return [(team, [] if team[0].row["is_reflection"] else alone.get(key[:3], [])) for key, team in found.items()]
 

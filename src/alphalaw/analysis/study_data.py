@@ -1,4 +1,4 @@
-"""A study's clean revisions, selected from DuckDB a cell at a time."""
+"""A study's clean revisions, selected from DuckDB as they are needed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -68,11 +68,17 @@ class StudyData:
 
     def pooled(self, cell: Cell, conditions: list[str] | None = None) -> CellData:
         """The cell's model, dataset and elicitation under all these conditions together; by default, its own."""
-        parameters = cell._asdict() | {"condition": conditions or [cell.condition]}
-        found = self.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table()
+        every = self.once(_under_every_condition, cell.model, cell.dataset, cell.elicitation)
+        found = every.filter(np.isin(every["condition"].to_numpy(), conditions or [cell.condition]))
         # The cells of one dataset are equally wide, so that their arrays line up.
         width = max(row["widest"] or 2 for other, row in self.cells.items() if other.dataset == cell.dataset)
         return _cell_data(found, width)
+
+
+def _under_every_condition(data: StudyData, model: str, dataset: str, elicitation: str) -> "pa.Table":
+    """The conditions share one query, since planning it takes longer than running it."""
+    parameters = {"study": data.study, "model": model, "dataset": dataset, "elicitation": elicitation}
+    return data.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table()
 
 
 def _cell_data(found: "pa.Table", width: int) -> CellData:

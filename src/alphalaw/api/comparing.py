@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from alphalaw.activity import doing
@@ -14,7 +13,7 @@ from alphalaw.errors import CheckError, InputError, unknown
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import require_study, study_names
 from alphalaw.store.results.table import Record as Record
-from alphalaw.workspace import Workspace
+from alphalaw.workspace import Folder, Workspace
 
 Side = str | Mapping[str, str]
 CELL_KEYS = Cell._fields
@@ -42,7 +41,7 @@ class Check:
         return {"study": self.study, "holds": self.holds, "findings": [each.to_dict() for each in self.findings]}
 
 
-def compare(a: Side, b: Side, *, workspace: str | Path | None = None, **shared: str) -> list[Comparison]:
+def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> list[Comparison]:
     """b less a, for each pair of cells that agree in what the two sides leave open.
 
     Args:
@@ -65,7 +64,7 @@ def check(
     study: str | None = None,
     limits: Mapping[str, Mapping[str, float]] | None = None,
     *,
-    workspace: str | Path | None = None,
+    workspace: Folder = None,
     **settings: Any,
 ) -> Check:
     """Put limits to a study. A quantity that could not be measured fails its limit.

@@ -15,7 +15,7 @@ from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
 from alphalaw.study.datasets.error_rates import error_rates
 from alphalaw.study.datasets.logs import log_from_query, log_from_rows, read_logs
 from alphalaw.study.datasets.problem import Problem
-from alphalaw.workspace import Workspace
+from alphalaw.workspace import Folder, Workspace
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -70,7 +70,7 @@ def problem_record(problem: Problem) -> dict[str, Any]:
 
 def import_log(
     log: Any = None,
-    workspace: str | Path | None = None,
+    workspace: Folder = None,
     *,
     name: str | None = None,
     columns: Columns = None,

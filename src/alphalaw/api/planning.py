@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from alphalaw.activity import doing
-from alphalaw.api.running import Folder, as_study, outside_any_loop
+from alphalaw.api.running import as_study, outside_any_loop
 from alphalaw.flows.batching import batch_notes, rounds_note
 from alphalaw.flows.buying import expected_quotation
 from alphalaw.flows.money.bill import ENOUGH_REPLIES, SAMPLED_PROBLEMS, Forecast, function_note
@@ -20,7 +20,7 @@ from alphalaw.protocol.asking import Message
 from alphalaw.report.numbers import money
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
-from alphalaw.workspace import Workspace
+from alphalaw.workspace import Folder, Workspace
 
 if TYPE_CHECKING:
     import pandas as pd

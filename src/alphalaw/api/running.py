@@ -14,13 +14,12 @@ from alphalaw.flows.stopping import Interrupt
 from alphalaw.imports import loading
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
-from alphalaw.workspace import Workspace
+from alphalaw.workspace import Folder, Workspace
 
 if TYPE_CHECKING:
     from alphalaw.api.results import Results
 
 T = TypeVar("T")
-Folder = str | Path | None
 
 
 def run(study: Study | str | Path, workspace: Folder = None) -> "Results":

@@ -15,7 +15,8 @@ from alphalaw.analysis.published import publish
 from alphalaw.api.results import Results
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, StorageError
-from alphalaw.store.ledger import bundles, contents, deletion
+from alphalaw.sql import query
+from alphalaw.store.ledger import batches, bundles, contents, deletion
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import Deletion as Deletion
 from alphalaw.store.ledger.merging import Merge
@@ -23,13 +24,9 @@ from alphalaw.store.ledger.portable import Scrubber, values_under
 from alphalaw.store.ledger.study_file import study_file
 from alphalaw.store.results.editions import CONFIG
 from alphalaw.store.results.freshness import fingerprints
-from alphalaw.workspace import Workspace
+from alphalaw.workspace import Folder, Workspace
 
 log = logging.getLogger("alphalaw")
-Folder = str | Path | None
-CANDIDATE_OUT_OF_RANGE = """select problem_id from revisions
-    where least(correct_index, endorsed_index, rejected_index) < 0
-    or greatest(correct_index, endorsed_index, rejected_index) >= len(candidates)"""
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
         scrubber = Scrubber(ledger, study, keys, [place.root, Path.cwd()])
         text = study_file(json.loads(scrubber.scrubbed("studies", about)["definition"]))
         n_rows = bundles.write(ledger, study, scrubber, text, path).n_rows
-        if study in contents.with_open_batches(ledger):
+        if batches.outstanding(ledger, study):
             log.warning("study '%s' has an open batch, whose replies are not in the bundle", study)
     for table in sorted(scrubber.left_in):
         what = "problems" if table == "problems" else "templates"
@@ -117,7 +114,7 @@ def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
             for table in RECORDS:
                 table.create(connection)
             load_studies(connection, ledger, list(fingerprints(ledger, ledger.tick)))
-            if problem := connection.execute(CANDIDATE_OUT_OF_RANGE).fetchone():
+            if problem := connection.execute(query("stray_candidates")).fetchone():
                 raise ValueError(f"problem '{problem[0]}' names a candidate that it does not have")
             for (ids,) in ledger.run("select problem_ids from cells"):
                 "".join(json.loads(ids))

@@ -21,7 +21,7 @@ MOST_TICKS = 12
 
 
 @dataclass(frozen=True)
-class Table:
+class ShownTable:
     """Rows from `ReportData.named` start with whom they are about, under a heading for each group."""
 
     kind: ClassVar[str] = "table"
@@ -73,7 +73,7 @@ class Table:
         return "data:text/csv;charset=utf-8," + quote(as_csv(*self.numbers()), safe=",")
 
 
-Block = Chart | Plot | Table
+Block = Chart | Plot | ShownTable
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def block(data: ReportData, found: Found, given: Record) -> Block:
     rows = [row for row in rows if "needs" not in given or column(given["needs"]).has(row)]
     columns = list(map(column, given["columns"].split()))
     if "table" in given:
-        return Table(name, given["caption"], rows, columns, given.get("who", "Model"))
+        return ShownTable(name, given["caption"], rows, columns, given.get("who", "Model"))
     shape, series = given.get("shape"), given.get("series")
     if series:
         colours = dict(zip(data.in_ranking_order(grouped(rows, series)), cycle(PALETTE)))

@@ -36,7 +36,7 @@ class Filters:
 
 
 @dataclass(frozen=True)
-class Message:
+class ShownMessage:
     role: str
     text: str
 
@@ -45,7 +45,7 @@ class Message:
 class Step:
     turn: Record
     """What was read from its reply, as in `turns`."""
-    messages: list[Message]
+    messages: list[ShownMessage]
     """All since the step before, unusable replies included."""
 
 
@@ -96,10 +96,10 @@ def conversations(connection: DuckDBPyConnection, filters: Filters) -> Iterator[
                 yield Conversation(row, list(map(Step, row["turns"], map(list, told))))
 
 
-def _bought(turn: Record, calls: dict[str, Record]) -> Iterator[Message]:
+def _bought(turn: Record, calls: dict[str, Record]) -> Iterator[ShownMessage]:
     """Of each request, the messages that follow the model's last reply. Further draws are left out."""
     own = [calls[id] for id in turn["call_ids"]]
-    yield from (Message("judge", call["said"]) for call in own if call["stage"] == "verify")
+    yield from (ShownMessage("judge", call["said"]) for call in own if call["stage"] == "verify")
     own = [call for call in own if call["stage"] != "verify"]
     if turn["draws"]:
         # The turn's own calls come last, and each has more messages than the one before.
@@ -109,30 +109,30 @@ def _bought(turn: Record, calls: dict[str, Record]) -> Iterator[Message]:
         sent = call["sent"]
         replies = [at for at, each in enumerate(sent) if each["role"] == "assistant" and not each.get("tool_calls")]
         if not replies and (turn["step"] or call is not own[0]):
-            yield Message("note", "a fresh conversation")
+            yield ShownMessage("note", "a fresh conversation")
         yield from _messages(sent[max(replies, default=-1) + 1 :])
-        yield Message("assistant", call["said"])
+        yield ShownMessage("assistant", call["said"])
     if turn["draws"]:
-        yield Message("note", f"all its draws: {', '.join(turn['draws'])}")
+        yield ShownMessage("note", f"all its draws: {', '.join(turn['draws'])}")
 
 
-def _logged(turn: Record, about: Record) -> Iterator[Message]:
+def _logged(turn: Record, about: Record) -> Iterator[ShownMessage]:
     """Where the log has only the reply, or not even that, what is known stands in for the prompt."""
     if len(messages := json.loads(turn["messages"] or "[]")) < 2:
         if about["question"] and turn is about["turns"][0]:
-            yield Message("question", about["question"])
+            yield ShownMessage("question", about["question"])
         signals = (each for each in turn["signals"] or () if each["endorsed"] or each["rejected"])
         if told := [f"{each['source']}: {each['endorsed'] or 'not ' + each['rejected']}" for each in signals]:
-            yield Message("told", "\n".join(told))
+            yield ShownMessage("told", "\n".join(told))
     yield from _messages(messages)
 
 
-def _messages(messages: list[Json]) -> Iterator[Message]:
+def _messages(messages: list[Json]) -> Iterator[ShownMessage]:
     for message in messages:
         if text := storable(message.get("content")):
-            yield Message(message["role"], text)
+            yield ShownMessage(message["role"], text)
         for call in message.get("tool_calls") or ():
-            yield Message("tool call", storable(f"{call['function']['name']}({call['function']['arguments']})"))
+            yield ShownMessage("tool call", storable(f"{call['function']['name']}({call['function']['arguments']})"))
 
 
 def said(choice: Choice) -> str:

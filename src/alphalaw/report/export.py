@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from alphalaw.analysis.tables import TABLES
 from alphalaw.errors import InputError, unknown
-from alphalaw.report.blocks import HEADLINE, Block, Table
+from alphalaw.report.blocks import HEADLINE, Block, ShownTable
 from alphalaw.report.data import KEYS, ReportData
 from alphalaw.report.figures import Chart, Figure, Plot, grouped
 from alphalaw.report.notices import unfinished
@@ -80,7 +80,7 @@ def export(
 
 def _tables(
     connection: DuckDBPyConnection, study: str | None, data: ReportData | None, name: str
-) -> dict[str, Table | DuckDBPyRelation]:
+) -> Mapping[str, ShownTable | DuckDBPyRelation]:
     if name in table_names(connection):
         relation = connection.table(identifier(name))
         if study is not None and "study" in relation.columns:
@@ -88,15 +88,20 @@ def _tables(
         return {name: relation}
     if data is None or not name.startswith(HEADLINE):
         raise InputError(unknown("table", name, [HEADLINE, *table_names(connection)]))
-    found = {block.name: block for block in _blocks(data) if isinstance(block, Table) and HEADLINE in block.name}
+    found = {block.name: block for block in _blocks(data) if isinstance(block, ShownTable) and HEADLINE in block.name}
     if name not in (HEADLINE, *found):
         raise InputError(f"study '{data.study}' has no table '{name}'; choose from {', '.join([HEADLINE, *found])}")
-    return {key: table for key, table in found.items() if name in (HEADLINE, key)} or {name: Table(name, "", [], [])}
+    chosen = {key: table for key, table in found.items() if name in (HEADLINE, key)}
+    return chosen or {name: ShownTable(name, "", [], [])}
 
 
-def _write_tables(tables: dict[str, Table | DuckDBPyRelation], to: Destination, data: ReportData | None) -> list[Path]:
+def _write_tables(
+    tables: Mapping[str, ShownTable | DuckDBPyRelation], to: Destination, data: ReportData | None
+) -> list[Path]:
     empty = [
-        name for name, each in tables.items() if not (each if isinstance(each, Table) else each.limit(1).fetchall())
+        name
+        for name, each in tables.items()
+        if not (each if isinstance(each, ShownTable) else each.limit(1).fetchall())
     ]
     if empty:
         log.warning("nothing is written for %s: no rows", ", ".join(empty))
@@ -107,7 +112,7 @@ def _write_tables(tables: dict[str, Table | DuckDBPyRelation], to: Destination, 
         raise InputError("write the headline tables as latex, markdown or csv")
     texts: dict[Path, list[str]] = {}
     for name, table in tables.items():
-        if isinstance(table, Table):
+        if isinstance(table, ShownTable):
             assert data is not None
             for place, text in enumerate(_headline(data, table, to.format), 1):
                 texts.setdefault(to.file(name if place == 1 else f"{name}_{place}"), []).append(text)
@@ -121,7 +126,7 @@ def _write_tables(tables: dict[str, Table | DuckDBPyRelation], to: Destination, 
     return list(texts) or list(map(to.file, tables))
 
 
-def _headline(data: ReportData, table: Table, format: str) -> list[str]:
+def _headline(data: ReportData, table: ShownTable, format: str) -> list[str]:
     """The text of each of its files. In LaTeX there are several where one float would not hold it."""
     if format == "csv":
         (names, rows), warnings = table.numbers(), list(filter(None, [_warning(data)]))

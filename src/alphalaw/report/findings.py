@@ -10,7 +10,7 @@ IN_FULL = 3
 """Up to this many cells get sentences of their own."""
 LONGEST_NAMES = 100
 """With more characters of further names than this, one sentence counts its models."""
-Finding = Callable[[Record], str]
+Phrasing = Callable[[Record], str]
 """What a row's model does. In it, {s} ends a verb and {is} is one. It is empty where there is nothing to say."""
 
 
@@ -18,12 +18,12 @@ def said_of(subject: str, finding: str, n: int = 1) -> str:
     return f"{subject} " + finding.replace("{s}", "s" * (n == 1)).replace("{is}", "is" if n == 1 else "are")
 
 
-def each(rows: Sequence[Record], finding: Finding) -> list[str]:
+def each(rows: Sequence[Record], finding: Phrasing) -> list[str]:
     """A sentence for each row, if there are few."""
     return [said_of(row["label"], said) + "." for row in rows if len(rows) <= IN_FULL and (said := finding(row))]
 
 
-def sharing(rows: Sequence[Record], finding: Finding) -> dict[str, list[Record]]:
+def sharing(rows: Sequence[Record], finding: Phrasing) -> dict[str, list[Record]]:
     """The rows with each finding, the commonest first."""
     found = grouped((row | {"finding": said} for row in rows if (said := finding(row))), "finding")
     return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
@@ -34,7 +34,7 @@ def counted_as(rows: Sequence[Record]) -> str:
     return f"{len(rows)} {'models' if len(grouped(rows, 'group')) == 1 else 'cases'}"
 
 
-def together(rows: Sequence[Record], finding: Finding) -> list[str]:
+def together(rows: Sequence[Record], finding: Phrasing) -> list[str]:
     """One sentence about all the rows, or one for each of a few groups."""
     found, groups = sharing(rows, finding), grouped(rows, "group")
     if len(found) > 1 and len(rows) > IN_FULL >= len(groups) > 1:

@@ -8,7 +8,7 @@ from html import escape
 from typing import Literal
 
 from alphalaw.analysis.published import reading
-from alphalaw.report.blocks import HEADLINE, Table
+from alphalaw.report.blocks import HEADLINE, ShownTable
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
 from alphalaw.report.findings import IN_FULL
@@ -34,7 +34,7 @@ def parts(data: ReportData) -> Iterator[Passage]:
     yield from map(Passage, filter(None, [outline.what_was_done]))
     for section in outline.asked:
         # Tables stand in for the figures of the lead, and of any section whose sentences leave the models unnamed.
-        tables = [each for each in section.blocks if isinstance(each, Table) and each.name.startswith(HEADLINE)]
+        tables = [each for each in section.blocks if isinstance(each, ShownTable) and each.name.startswith(HEADLINE)]
         is_needed = section is outline.asked[0] or section.short in ("Profile", "α")
         tables = [each for each in tables if is_needed or len(grouped(each.rows, "label")) > IN_FULL]
         if section.found.answer or tables:

@@ -65,8 +65,8 @@ class BatchGateway(Gateway):
         self.queue: dict[str, Request] = {}
         self.awaited = {
             batch.batch
-            for batch in batches.outstanding(writer.reader)
-            if (batch.study, batch.model, batch.address) == (self._study.name, route.model, route.address)
+            for batch in batches.outstanding(writer.reader, self._study.name)
+            if (batch.model, batch.address) == (route.model, route.address)
         }
         self.changes = 0
         """Goes up whenever a waiting trial may be able to go on."""

@@ -50,8 +50,10 @@ class Batch:
 COLUMNS = ", ".join(field.name for field in fields(Batch))
 
 
-def outstanding(database: Database) -> list[Batch]:
-    return [Batch(*row) for row in database.run(f"select {COLUMNS} from batches order by created_at")]
+def outstanding(database: Database, study: str | None = None) -> list[Batch]:
+    """Those that are not collected yet: one study's, or all."""
+    every = (Batch(*row) for row in database.run(f"select {COLUMNS} from batches order by created_at"))
+    return [batch for batch in every if study in (None, batch.study)]
 
 
 def current(database: Database, batch: str) -> Batch | None:

@@ -78,11 +78,5 @@ def purchase_id(call_id: str, created_at: float) -> str:
     return f"{call_id[:32]}-{digest(created_at)[:8]}"
 
 
-def with_open_batches(database: Database) -> set[str]:
-    """The studies that have paid for replies which a provider still holds."""
-    has_table = "batches" in database.tables()
-    return {study for (study,) in database.run("select study from batches")} if has_table else set()
-
-
 def is_former(payer: str) -> bool:
     return payer.endswith((DELETED, ELSEWHERE))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from alphalaw.errors import InputError
-from alphalaw.store.ledger import contents
+from alphalaw.store.ledger import batches, contents
 from alphalaw.store.ledger.calls import beat, retire
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.progress import statuses
@@ -36,7 +36,7 @@ def planned(database: Database, study: str, *, drop_replies: bool) -> tuple[Dele
         harmed = "need replies of" if drop_replies else "be working on"
         raise InputError(f"a run is under way, and may {harmed} '{study}'; let it end or stop it. Nothing was deleted")
     # Another study's batch may answer priors that this one paid for.
-    if waiting := [each for each in contents.with_open_batches(database) if drop_replies or each == study]:
+    if waiting := [each.study for each in batches.outstanding(database) if drop_replies]:
         raise InputError(f"study '{min(waiting)}' has an open batch; run it again to collect it. Nothing was deleted")
     ids = contents.used_calls(database, study) | contents.paid_calls(database, study)
     payers = dict(database.among("select call_id, study from calls where call_id in", sorted(ids)))

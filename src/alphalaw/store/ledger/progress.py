@@ -9,7 +9,7 @@ from alphalaw.store.ledger.contents import CALL_ID
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import ONE_CELL, Cell, PlannedProblems
 
-Outcome = Literal["done", "fallback", "skipped"]
+TrialEnd = Literal["done", "fallback", "skipped"]
 ONE_TRIAL = f"{ONE_CELL} and problem_id = ?"
 TRIAL_COLUMNS = "study, model, dataset, elicitation, condition, problem_id"
 
@@ -50,7 +50,7 @@ def calls_of(database: Database, planned: PlannedProblems) -> set[str]:
     return ids
 
 
-def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: Outcome, record: Json) -> None:
+def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: TrialEnd, record: Json) -> None:
     database.run(
         f"insert into trials ({TRIAL_COLUMNS}, outcome, record, tick) values (?, ?, ?, ?, ?, ?, ?, ?, ?) "
         "on conflict do nothing",

@@ -56,7 +56,7 @@ def superseded(database: Database, study: str, dataset: Dataset, has_own_reading
     return replace(dataset, problems=problems)
 
 
-def of_file(database: Database, study: str, source: str, refusal: InputError) -> Dataset | None:
+def of_file(database: Database, study: str, source: str) -> Dataset | None:
     """The study's snapshot of a file that is unchanged, but that this version of alphalaw refuses to read."""
     path = Path(source).expanduser()
     revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, path.stem)

@@ -15,7 +15,6 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.imports import imported
 from alphalaw.store.ledger.progress import TRIAL_COLUMNS, by_model, statuses
 from alphalaw.store.ledger.snapshots import read_problem
-from alphalaw.store.ledger.studies import ONE_CELL, Cell
 from alphalaw.store.results import records
 from alphalaw.store.results.imported import imported_tables, problem_rows
 from alphalaw.store.results.logged import grouped, settled
@@ -124,12 +123,3 @@ def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> No
         records.PROBLEMS.insert(connection, problem_rows(study, logged))
         records.LOG_WARNINGS.insert(connection, prompt_warnings(study, logged))
         connection.execute(query("log_warnings"), {"study": study, "error": ERROR})
-
-
-def cell_revisions(ledger: Database, cell: Cell, problem_ids: list[str]) -> list[Record]:
-    """Rows of `revisions` for some of a cell's problems, straight from the ledger."""
-    found = ledger.among(
-        f"select problem_id, record from trials where {ONE_CELL} and problem_id in", problem_ids, *cell
-    )
-    trials = [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found]
-    return read_trials(ledger, trials).revisions

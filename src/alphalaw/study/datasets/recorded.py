@@ -15,6 +15,7 @@ EVENT = ["it happens", "it does not"]
 UNREAD = Belief()
 RecordKey = tuple[str, str, str, str, int, str, str, str]
 Message = dict[str, Any]
+"""A turn in OpenAI's shape. One that only calls a tool has `tool_calls` and no content."""
 
 
 @dataclass(slots=True)
