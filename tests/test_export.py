@@ -23,6 +23,8 @@ AWKWARD = [
     "W" * 90,
     "m@" * 300,
     "a b " * 200,
+    "[., ]" * 60,
+    "%" * 40 + "W" * 40,
 ]
 
 
@@ -61,7 +63,7 @@ def test_tables_on_two_datasets_fit_a_float_and_split_only_between_them(planted,
     for name in ("ranking", "profile", "pushback", "verifier", "rounds"):
         parts = [path.read_text() for path in tmp_path.glob(f"headline_{name}*.tex")]
         assert len(parts) <= n_parts
-        assert (sum(text.count("multicolumn") for text in parts), {text.count("toprule") for text in parts}) == (2, {1})
+        assert (sum(text.count("itshape") for text in parts), {text.count("toprule") for text in parts}) == (2, {1})
 
 
 def test_a_csv_holds_each_number_in_a_column_of_its_own(planted, tmp_path):
@@ -84,10 +86,23 @@ def test_a_figure_is_readable_at_a_papers_text_width(planted, tmp_path):
 
 @pytest.mark.parametrize("size", ["10pt", "12pt"])
 def test_awkward_text_fits_too_and_nothing_is_raw(tmp_path, size):
-    wide = as_latex(AWKWARD * 2, [AWKWARD * 2, [None, 1e300, -0.5, 10**30, [0.25] * 16, True, ""] * 2], AWKWARD[4])
-    long = as_latex(["id", "text"], [[row, AWKWARD[row % 7]] for row in range(60)])
+    wide = as_latex(
+        AWKWARD * 2, [AWKWARD * 2, [None, 1e300, -0.5, 10**30, [0.25] * 16, True, "", "|", "-1"] * 2], AWKWARD[4]
+    )
+    long = as_latex(["id", "text"], [[row, AWKWARD[row % len(AWKWARD)]] for row in range(60)])
     assert re.fullmatch(r"[\n -~]+", wide + long)
     assert "Overfull" not in compiled(tmp_path, [wide, long], size)
+
+
+def test_every_character_compiles_as_itself_or_as_its_code(tmp_path):
+    every = "".join(map(chr, [*range(0x21, 0x500), *range(0x2010, 0x2300)]))
+    text = as_latex(["text"], [[every[at : at + 8]] for at in range(0, len(every), 8)])
+    assert "Overfull" not in compiled(tmp_path, [text])
+    assert all(each in text for each in (r"\"e", r"\alpha", "U+0416"))
+
+
+def test_a_query_with_no_rows_gives_its_header():
+    assert re.search(r"toprule\s+a & b \\\\\s+\\midrule\s+\\bottomrule", as_latex(["a", "b"], []))
 
 
 def test_a_table_that_is_split_keeps_every_value_and_repeats_what_names_a_row():
@@ -107,7 +122,8 @@ def test_a_headline_table_is_ready_to_paste(planted, tmp_path):
         result = cli(planted, "export", "headline_ranking", "--output", path := tmp_path / "new" / f"table.{ending}")
         assert (result.status, result.out) == (0, f"{path}\n")
         row = one(planted, "from scorecard where study = 'six' and model = 'parrot' and condition = 'varied'")
-        assert f"{row.distance:.2f} [{row.ci_low:.2f}, {row.ci_high:.2f}]" in path.read_text().replace("~", " ")
+        unwrapped = path.read_text().replace("~", " ").replace(r"}\hbox{\strut", "")
+        assert f"{row.distance:.2f} [{row.ci_low:.2f}, {row.ci_high:.2f}]" in unwrapped
         assert all(words in path.read_text() for words in ("distance from Bayes", "Simulated", "items", "varied"))
 
 
