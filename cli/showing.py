@@ -11,6 +11,7 @@ from alphalaw.cli.terminal import say
 from alphalaw.errors import InputError
 from alphalaw.protocol.replies import choices
 from alphalaw.report.conversations import said
+from alphalaw.sql import query
 from alphalaw.store.results.table import CELL, Record
 
 WITHOUT_AN_ID = 5
@@ -49,8 +50,9 @@ def show(
         problem_id, **cell, text=text, gave_up=gave_up, mended=mended, fallback=fallback, limit=limit
     )
 
-    def select(source: str) -> list[Record]:
-        names, rows = results.rows(f"from {source} where problem_id = ? order by all", [problem_id])
+    def select(table: str) -> list[Record]:
+        own = f"from {table} where problem_id = $problem_id order by all"
+        names, rows = results.rows(query("problem_samples") if table == "samples" else own, {"problem_id": problem_id})
         records = (dict(zip(names, row, strict=True)) for row in rows)
         return [row for row in records if all(cell[name] in (None, row[name]) for name in cell if name in row)]
 
@@ -62,7 +64,7 @@ def show(
             else f"nothing is recorded for problem '{problem_id}'; "
             "list the ids with: alphalaw sql 'select distinct dataset, problem_id from revisions'"
         )
-    samples = map(_sample, select("samples inner join (select call_id, reply from calls) using (call_id)"))
+    samples = map(_sample, select("samples"))
     failures = (f"== {_label(row)}\nfailed at {row['stage']}: {row['cause']}\n" for row in select("failures"))
     skips = (f"== {_label(row)}\nskipped: {row['reason']}\n" for row in select("skips"))
     for part in (*questions, *samples, *found, *failures, *skips):

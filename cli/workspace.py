@@ -23,11 +23,11 @@ def status(*, workspace: WorkspaceFlag = None) -> None:
         studies = progress.statuses(ledger)
         print_records([{name: getattr(each, name) for name in COUNTS} | {"spent": _spent(each)} for each in studies])
         say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
-        for study, model, planned, finished, _ in progress.by_model(ledger):
+        for study, model, planned, finished, _ in ledger.select("progress"):
             if finished < planned:
                 say(f"{study}: {model} is unfinished: {finished} of {planned} trials")
         for each in studies:
-            for model, stage, cause, count in progress.failure_causes(ledger, each.study)[:MOST_CAUSES]:
+            for model, stage, cause, count in ledger.select("failure_causes", study=each.study)[:MOST_CAUSES]:
                 say(f"{each.study}: {model}: {count} failed at {stage}: {cause}")
         for batch in batches.outstanding(ledger):
             say(f"{batch.study}: {batch.described()}")

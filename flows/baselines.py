@@ -71,11 +71,10 @@ def lacks_alpha(tables: DuckDBPyConnection, study: str, limits: Limits) -> str |
 
 
 def _problems(ledger: Database, study: str, *, usable_only: bool) -> ProblemIds:
-    columns, found = "model, condition, problem_id", defaultdict(set)
-    measured = f"select {columns} from trials where study = ?" + " and outcome = 'done'" * usable_only
-    imported = f"select {columns} from imports where study = ? and is_fallback = 0"
-    for model, condition, problem_id in ledger.run(f"{measured} union {imported}", study, study):
-        found[model, condition].add(problem_id)
+    found = defaultdict(set)
+    for model, condition, problem_id, is_usable in ledger.select("finished_problems", study=study):
+        if is_usable or not usable_only:
+            found[model, condition].add(problem_id)
     return found
 
 

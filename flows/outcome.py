@@ -46,7 +46,7 @@ class Outcome:
         self.left = sum(map(len, left.values()))
         self.causes = [
             f"{model}: {count} failed at {stage}: {cause}"
-            for model, stage, cause, count in progress.failure_causes(ledger, study)
+            for model, stage, cause, count in ledger.select("failure_causes", study=study)
             if any(cell.model == model for cell in left) and cause != str(self.halts.get(model))
         ]
         self.causes[:0] = [batch.described() for batch in batches.outstanding(ledger, study)]

@@ -28,11 +28,7 @@ def _to_continue(
     study: Study, series: str, ledger: Database, suffix: str, is_scheduled: bool
 ) -> tuple[Study, str] | None:
     """The run that is named or retried; else one that has paid for a batch, or that was cut short just now."""
-    runs = ledger.run(
-        """select study, series, definition, created_at from studies
-        where series = ? or (study = ? and series is not null) order by created_at desc""",
-        *(series, series),
-    )
+    runs = ledger.select("series_runs", series=series)
     unfinished = {each.study for each in progress.statuses(ledger) if each.done + each.skipped < each.planned}
     for place, (name, own_series, definition, created_at) in enumerate(runs):
         earlier = study.model_copy(update={"name": name, "replicate": json.loads(definition)["replicate"]})

@@ -1,6 +1,5 @@
 """The study flow."""
 
-import json
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -24,7 +23,7 @@ from alphalaw.flows.stopping import Interrupt
 from alphalaw.imports import loading
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.ledger.studies import Cell, PlannedProblems
+from alphalaw.store.ledger.studies import Cell, PlannedProblems, last_definition
 from alphalaw.study.settings import Study
 from alphalaw.tasks.protocol import as_task
 from alphalaw.tasks.recording import TaskCounter
@@ -124,7 +123,7 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
     """Measure one part of a study. All that it needs is in the shared ledger; the study flow starts it."""
     place, tasks = Workspace.at(workspace), await TaskCounter.start()
     with Database.open(place, create=True) as ledger:
-        study = Study.checked(json.loads(ledger.value("select definition from studies where study = ?", name)))
+        study = Study.checked(last_definition(ledger, name))
         # This refuses a worker with other weights, or another endpoint.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)

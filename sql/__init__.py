@@ -1,8 +1,10 @@
-"""The ledger's migrations, and the queries behind the result tables."""
+"""The queries of the result tables, those of the ledger in ledger/, and its migrations."""
 
+from functools import cache
 from importlib.resources import files
 
 
+@cache
 def query(name: str) -> str:
     return (files(__name__) / f"{name}.sql").read_text(encoding="utf-8")
 

@@ -78,15 +78,14 @@ class Bill:
 
     def __init__(self, resolved: ResolvedStudy, ledger: Database) -> None:
         self._resolved, self._ledger = resolved, ledger
-        self._tick, self._spent_before = ledger.value("select tick from ledger"), self._spent()
+        self._tick, self._spent_before = ledger.position()[1], self._spent()
 
     def _spent(self) -> float:
         return calls.commitments(self._ledger, self._resolved.name)[0]
 
     def _bought(self) -> tuple[int, int]:
         """How many replies the study has bought since, and how many of them have a price."""
-        counts = "select count(*), count(cost_usd) from calls where tick > ? and study = ?"
-        return self._ledger.run(counts, self._tick, self._resolved.name)[0]
+        return self._ledger.select("bought_since", tick=self._tick, study=self._resolved.name)[0]
 
     def announce(self, quotation: Quotation) -> None:
         if (forecast := Forecast.of(quotation)).calls:
@@ -120,9 +119,8 @@ class Bill:
     def settle(self) -> int:
         """Say what was bought and what was reused. Returns the number of replies bought."""
         name, (bought, priced) = self._resolved.name, self._bought()
-        used = sorted(progress.calls_of(self._ledger, self._resolved.planned()))
-        earlier = "select study from calls where (tick <= ? or study <> ?) and call_id in"
-        payers = Counter(payer for (payer,) in self._ledger.among(earlier, used, self._tick, name))
+        used = calls.payers(self._ledger, progress.calls_of(self._ledger, self._resolved.planned()))
+        payers = Counter(payer for payer, tick in used.values() if tick <= self._tick or payer != name)
         cost = money(self._spent() - self._spent_before)
         if priced < bought:
             cost = f"{cost} ({bought - priced:,} of them at an unknown price)" if priced else "an unknown price"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from alphalaw.models.route import Route
 from alphalaw.protocol.asking import Message, Request, text_of
 from alphalaw.protocol.replies import choices
-from alphalaw.store.ledger import calls
+from alphalaw.store.ledger import calls, snapshots
 from alphalaw.store.ledger.database import Database
 
 HISTORY = 400
@@ -41,17 +41,14 @@ def characters(messages: list[Message]) -> int:
 
 def like_studies(ledger: Database, route: Route, datasets: set[str]) -> list[str]:
     """The studies that called this model with the same settings, on one of these datasets."""
-    found = ledger.among("select distinct study from datasets where dataset in", sorted(datasets))
-    own = route.bound()
-    theirs = {study: calls.recorded_route(ledger, study, route.model) for (study,) in found}
+    own, names = route.bound(), snapshots.studies_of(ledger, datasets)
+    theirs = {study: calls.recorded_route(ledger, study, route.model) for study in names}
     return [study for study, bound in theirs.items() if all(bound.get(name) == own[name] for name in LIKE)]
 
 
 def learn(ledger: Database | None, studies: list[str], model: str, kind: str) -> Habit:
-    recent = f"""select request, reply, prompt_tokens, completion_tokens, attempt from calls
-        where model = ? and coalesce(elicitation, stage) = ? and prompt_tokens is not null
-        and study in ({", ".join("?" * len(studies))}) order by tick desc limit {HISTORY}"""
-    if not (ledger and (rows := ledger.run(recent, model, kind, *studies))):
+    rows = ledger and ledger.select("recent_like_calls", model=model, kind=kind, studies=studies, most=HISTORY)
+    if not rows:
         prose = Habit(GUESSED_PROSE_TOKENS, reply_characters=GUESSED_PROSE_TOKENS / Habit.tokens_per_character)
         return Habit(GUESSED_TOKENS[kind]) if kind in GUESSED_TOKENS else prose
     requests, replies, prompt_tokens, completion_tokens, attempts = zip(*rows, strict=True)

@@ -17,7 +17,7 @@ from alphalaw.flows.outcome import Buy, Outcome
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.store.ledger import progress, studies
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.ledger.studies import ONE_CELL, Cell
+from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import factors
 
 if TYPE_CHECKING:
@@ -180,20 +180,18 @@ def _precision(
     from alphalaw.analysis.precision import precision_so_far
     from alphalaw.store.results.reading import read_trials
 
-    trials, among = [], f"select problem_id, record from trials where {ONE_CELL} and problem_id in"
+    trials = []
     for cell in (each._replace(study=study) for each in target.limits):
         if target.quantity or cell.condition == target.headline.condition:
-            found = ledger.among(among, studies.planned_problems(ledger, cell)[:size], *cell)
-            trials += [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found]
+            found = progress.trial_records(ledger, cell, studies.planned_problems(ledger, cell)[:size])
+            trials += [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found.items()]
     assert ledger.workspace
     return precision_so_far(read_trials(ledger, trials), ledger.workspace, resolved.bound, target.quantity)
 
 
 def expect(resolved: ResolvedStudy, target: Target, ledger: Database | None) -> str:
     """Set the target to the size at which a run is expected to stop, and say what that rests on."""
-    best = """select study, count(*) as n from trials where model = ? and dataset = ? and elicitation = ?
-        and condition = ? and outcome <> 'skipped' group by study order by study = ? desc, n desc limit 1"""
-    for study, n in ledger.run(best, *target.headline[1:], resolved.name) if ledger else ():
+    for study, n in ledger.select("fullest_study", **target.headline._asdict()) if ledger else ():
         assert ledger
         # A run looks only at certain sizes, so its steps are retraced as far as there are replies.
         while target.size <= n:

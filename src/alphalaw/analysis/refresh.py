@@ -1,7 +1,7 @@
 """Bringing a draft of the results up to date with the ledger."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.editions import CONFIG, Edition, drafting
 from alphalaw.store.results.freshness import MEASURED, changed, code_version, fingerprints
 from alphalaw.store.results.load import load_studies
+from alphalaw.store.results.query import checksums, table_names
 from alphalaw.store.results.records import RECORDS
 from alphalaw.store.results.validate import suites, validate
 from alphalaw.workspace import Workspace
@@ -46,7 +47,7 @@ def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | 
     ):
         notes = original.notes if original else {}
         with ledger.snapshot():
-            ((ledger_id, tick),) = ledger.run("select id, tick from ledger")
+            ledger_id, tick = ledger.position()
             held = fingerprints(ledger, tick)
             is_reusable = original and _is_intact(connection, original) and notes.get("basis") == basis
             if original and "tick" in notes and not _continues(ledger, notes):
@@ -64,7 +65,7 @@ def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | 
             load_studies(connection, ledger, sorted(stale))
         yield Draft(connection, workspace, {study for study in stale if "studies" in held.get(study, {})})
         edition.notes |= {"ledger": ledger_id, "tick": tick, "fingerprints": held}
-        edition.save(basis=basis, code=code_version(), checksums=_checksums(connection, OUR_NAMES))
+        edition.save(basis=basis, code=code_version(), checksums=checksums(connection, OUR_NAMES))
 
 
 def _create_tables(connection: duckdb.DuckDBPyConnection) -> None:
@@ -86,7 +87,7 @@ def _delete_rows(connection: duckdb.DuckDBPyConnection, studies: set[str]) -> No
 
 def _continues(ledger: Database, notes: dict[str, Any]) -> bool:
     """Whether this is the ledger that an edition was made from, and not another or an older backup."""
-    ((ledger_id, tick),) = ledger.run("select id, tick from ledger")
+    ledger_id, tick = ledger.position()
     if notes.get("ledger", ledger_id) != ledger_id or notes["tick"] > tick:
         return False
     then = fingerprints(ledger, notes["tick"])
@@ -116,21 +117,13 @@ def _connect(edition: Edition, original: Edition | None) -> duckdb.DuckDBPyConne
 def _is_intact(connection: duckdb.DuckDBPyConnection, original: Edition) -> bool:
     """Whether our own tables are as we left them. If a user changed one, that edition is kept."""
     left = original.notes.get("checksums", {})
-    names = {name for (name,) in connection.execute("show tables").fetchall()}
+    names = set(table_names(connection))
     if left and (taken := [name for name in OUR_NAMES if name in names - set(left)]):
         original.save(kept_because=f"holds your own {', '.join(taken)}, a name that alphalaw now uses")
         return False
     if original.stamp() == original.notes.get("published"):
         return True
-    found = _checksums(connection, left)
+    found = checksums(connection, left)
     if edited := [name for name, checksum in found.items() if checksum != left[name]]:
         original.save(kept_because=f"holds your changes to {', '.join(edited)}, which every publish rebuilds")
     return bool(found == left)
-
-
-def _checksums(connection: duckdb.DuckDBPyConnection, tables: Iterable[str]) -> dict[str, str]:
-    sums = {}
-    for name in tables:
-        with suppress(duckdb.CatalogException):
-            sums[name] = str(connection.execute(f'select count(*), sum(hash(whole)) from "{name}" as whole').fetchall())
-    return sums

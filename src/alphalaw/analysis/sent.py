@@ -24,11 +24,9 @@ TABLE = table(
 
 
 def rows(data: StudyData) -> Iterator[Record]:
-    studies = data.connection.execute("select settings from studies where study = ?", [data.study]).fetchall()
-    for (settings,) in studies:
-        bound = json.loads(settings)
-        for row in data.select("sent"):
-            yield {"study": data.study, **row, "warning": _warning(row, bound)}
+    for row in data.select("sent"):
+        bound = json.loads(row.pop("settings"))
+        yield {"study": data.study, **row, "warning": _warning(row, bound)}
 
 
 def _warning(row: Record, bound: Record) -> str | None:

@@ -116,8 +116,8 @@ def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
             load_studies(connection, ledger, list(fingerprints(ledger, ledger.tick)))
             if problem := connection.execute(query("stray_candidates")).fetchone():
                 raise ValueError(f"problem '{problem[0]}' names a candidate that it does not have")
-            for (ids,) in ledger.run("select problem_ids from cells"):
-                "".join(json.loads(ids))
+            for cell in contents.rows(ledger, "cells", unpacked.study):
+                "".join(json.loads(cell["problem_ids"]))
             Scrubber(ledger, unpacked.study)
             definition = json.loads(contents.study_row(ledger, unpacked.study)["definition"])
             return study_file(definition and definition | {"name": name})

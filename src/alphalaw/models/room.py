@@ -68,12 +68,10 @@ def has_thought_past_its_cap(route: Route, ledger: Database) -> bool:
     """Whether any study has seen this model, with these parameters, need more room for its thinking."""
     if route.thinking_caps == route.caps:
         return False
-    recent = f"""select request, reply from calls where model = ? and (finish_reason = 'length' or attempt > 0)
-        order by tick desc limit {RECENT_REPLIES}"""
     alike = {"model": route.id, **route.settings.parameters}
     return any(
         alike.items() <= json.loads(request).items() and _shows_thinking(json.loads(reply))
-        for request, reply in ledger.run(recent, route.model)
+        for request, reply in ledger.select("recent_cut_calls", model=route.model, most=RECENT_REPLIES)
     )
 
 

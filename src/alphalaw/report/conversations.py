@@ -82,14 +82,13 @@ def conversations(connection: DuckDBPyConnection, filters: Filters) -> Iterator[
         names = [column[0] for column in cursor.execute(query("conversations"), asdict(filters)).description]
         while found := [dict(zip(names, row, strict=True)) for row in cursor.fetchmany(BATCH)]:
             ids = " ".join({id for row in found for turn in row["turns"] for id in turn["call_ids"] or ()})
-            wanted = "from calls where call_id in (select unnest(string_split(?, ' ')))"
             calls = {
                 call["call_id"]: {
                     "stage": call["stage"],
                     "sent": json.loads(call["request"])["messages"],
                     "said": said(choices(json.loads(call["reply"]))[0]),
                 }
-                for call in rows(connection, wanted, [ids])
+                for call in rows(connection, query("calls_by_id"), {"ids": ids})
             }
             for row in found:
                 told = (_bought(turn, calls) if turn["call_ids"] else _logged(turn, row) for turn in row["turns"])

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from uuid import uuid4
 
 from alphalaw.protocol.replies import Json
-from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.database import Database, filled
 
 DEAD_AFTER_S = 10
 CLAIM_COLUMNS = "call_id, runner, study, model, prompt_tokens, completion_tokens, cost_usd"
@@ -76,39 +76,32 @@ def recorded_route(database: Database, study: str, model: str) -> Json:
 
 def count_asked(database: Database, study: str, model: str) -> dict[str, int]:
     """For how many problems a model has finished a trial, by elicitation."""
-    asked = "study = ? and model = ? and outcome <> 'skipped'"
-    problems = f"select distinct elicitation, dataset, problem_id from trials where {asked}"
-    return dict(database.run(f"select elicitation, count(*) from ({problems}) as asked group by 1", study, model))
+    return dict(database.select("asked_problems", study=study, model=model))
 
 
 def count_rejected(database: Database, study: str, model: str) -> int:
     """How many problems stand failed because a request of their own was turned down."""
-    failed = database.run("select distinct problem_id, cause from failures where study = ? and model = ?", study, model)
-    return len(
-        {problem for problem, cause in failed if cause.startswith(("the request ", "the prompt ", "the function "))}
-    )
+    return int(database.select("rejected_problems", study=study, model=model)[0][0])
 
 
 def commitments(database: Database, study: str) -> tuple[float, float, float]:
     """The dollars that a study has spent, reserved for its batches, and reserved for its calls in flight."""
-    ((spent, batched, in_flight),) = database.run(
-        """select
-            spent_usd,
-            (select coalesce(sum(reserved_usd), 0) from batches where study = studies.study),
-            (select coalesce(sum(cost_usd), 0) from claims where study = studies.study)
-        from studies where study = ?""",
-        study,
-    )
-    return spent, batched, in_flight
+    return database.select("commitments", study=study)[0]
+
+
+def is_any_in_flight(database: Database) -> bool:
+    return bool(database.value("select 1 from claims limit 1"))
+
+
+def payers(database: Database, call_ids: set[str]) -> dict[str, tuple[str, int]]:
+    """For each of these calls that is stored, the study that paid and the tick at which it did."""
+    found = database.among("select call_id, study, tick from calls where call_id in", sorted(call_ids))
+    return {call_id: (study, tick) for call_id, study, tick in found}
 
 
 def take(database: Database, claim: Claim, budget: float | None) -> Json | Permit:
     """The stored reply if there is one by now; else try to claim the call."""
-    ((reply, is_claimed, is_batched),) = database.run(
-        """select (select reply from calls where call_id = ?), (select 1 from claims where call_id = ?),
-        (select 1 from batched_calls where call_id = ?)""",
-        *[claim.call_id] * 3,
-    )
+    ((reply, is_claimed, is_batched),) = database.select("call_state", call_id=claim.call_id)
     if reply is not None:
         return dict(json.loads(reply))
     if is_claimed or is_batched:
@@ -154,12 +147,12 @@ def beat(database: Database, runner: str) -> None:
     upsert = f"values (?, {now}) on conflict (runner) do update set seen_at = {now}"
     database.run(f"insert into runners (runner, seen_at) {upsert}", runner)
     database.run(f"delete from runners where seen_at < {now} - {DEAD_AFTER_S}")
-    _write_off(database, "runner not in (select runner from runners)")
+    _write_off(database)
 
 
 def retire(database: Database, runner: str) -> None:
     database.run("delete from runners where runner = ?", runner)
-    _write_off(database, "runner = ?", runner)
+    _write_off(database)
 
 
 def is_alive(database: Database, prefix: str) -> bool:
@@ -181,8 +174,8 @@ def price_backlog(database: Database, study: str, model: str, per_input: float, 
     _spend(database, study, sum(cost for (cost,) in rows))
 
 
-def _write_off(database: Database, condition: str, *parameters: object) -> None:
-    for row in database.run(f"delete from claims where {condition} returning {CLAIM_COLUMNS}", *parameters):
+def _write_off(database: Database) -> None:
+    for row in database.run(*filled("release_dead_claims")):
         charge(database, Claim(*row), "the run ended while it was in flight")
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +14,7 @@ from uuid import uuid4
 from filelock import FileLock
 
 from alphalaw.errors import AlphalawError, InputError, StorageError
-from alphalaw.sql import migrations
+from alphalaw.sql import migrations, query
 from alphalaw.store.ledger import format_3
 from alphalaw.store.ledger.diagnosis import check_file, postgres_fault, sqlite_fault
 from alphalaw.workspace import Workspace
@@ -22,6 +23,7 @@ log = logging.getLogger("alphalaw")
 CHUNK = 500
 REWRITES = {3: format_3.rewrite}
 """By format: what its migration does in Python, before its SQL."""
+PARAMETER = re.compile(r"\$(\w+)")
 RECONNECT_S = 0.3
 LOCK_WAIT_S = 60
 RUNNER_SILENCE_S = 10
@@ -264,6 +266,14 @@ class Database:
                 log.warning("waiting for the PostgreSQL ledger to come back")
                 self.reconnect(error)
 
+    def select(self, name: str, **parameters: object) -> list[tuple[Any, ...]]:
+        """Run one of the queries in sql/ledger/."""
+        return self.run(*filled(name, **parameters))
+
+    def position(self) -> tuple[str, int]:
+        """The ledger's id, and the number of its last write transaction."""
+        return self.run("select id, tick from ledger")[0]
+
     def run_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         with self._explained():
             self._connection.cursor().executemany(self._marked(statement), rows)
@@ -301,6 +311,18 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def filled(name: str, **parameters: object) -> tuple[Any, ...]:
+    """A statement from sql/ledger/, followed by a value for each `$name` in it. A list gives several, for `in`."""
+    values: list[object] = []
+
+    def marks(found: re.Match[str]) -> str:
+        value = parameters[found[1]]
+        values.extend(value if isinstance(value, list) else [value])
+        return f"({', '.join('?' * len(value))})" if isinstance(value, list) else "?"
+
+    return PARAMETER.sub(marks, query(f"ledger/{name}")), *values
 
 
 def _is_writable(path: Path) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from alphalaw.errors import InputError
 from alphalaw.store.ledger import batches, contents
-from alphalaw.store.ledger.calls import beat, retire
+from alphalaw.store.ledger.calls import beat, payers, retire
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.progress import statuses
 
@@ -39,14 +39,14 @@ def planned(database: Database, study: str, *, drop_replies: bool) -> tuple[Dele
     if waiting := [each.study for each in batches.outstanding(database) if drop_replies]:
         raise InputError(f"study '{min(waiting)}' has an open batch; run it again to collect it. Nothing was deleted")
     ids = contents.used_calls(database, study) | contents.paid_calls(database, study)
-    payers = dict(database.among("select call_id, study from calls where call_id in", sorted(ids)))
+    paid = payers(database, ids)
     dropped = set()
     if drop_replies:
         # A study that paid for a reply may need it for a trial that it has not finished.
-        dropped = {id for id, payer in payers.items() if payer == study or contents.is_former(payer)}
+        dropped = {id for id, (payer, _) in paid.items() if payer == study or contents.is_former(payer)}
         dropped -= contents.used_calls(database, study, by_others=True)
     trials = status.done + status.skipped
-    return Deletion(study, trials, len(payers) - len(dropped), len(dropped), status.spent_usd), dropped
+    return Deletion(study, trials, len(paid) - len(dropped), len(dropped), status.spent_usd), dropped
 
 
 def delete_study(database: Database, study: str, *, drop_replies: bool) -> Deletion:

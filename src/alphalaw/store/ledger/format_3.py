@@ -99,9 +99,8 @@ def _record_routes(database: "Database", study: str, bound: dict[str, Any]) -> N
 
 def _bind_functions(database: "Database", study: str, bound: dict[str, Any]) -> None:
     """Each verdict had its function's hash. A condition that mixes several is bound to one that no function has."""
-    hashes = "select condition, min(source_hash), max(source_hash) from verdicts where study = ? group by condition"
-    for condition, first, last in database.run(hashes, study):
-        bound[f"function of condition '{condition}'"] = first if first == last else "mixed"
+    for condition, source_hash in database.select("format_2_functions", study=study):
+        bound[f"function of condition '{condition}'"] = source_hash
 
 
 def _place_problems(database: "Database", study: str, bound: dict[str, Any]) -> None:

@@ -10,10 +10,9 @@ from alphalaw.errors import InputError
 from alphalaw.store.ledger import contents
 from alphalaw.store.ledger.bundles import Unpacked
 from alphalaw.store.ledger.contents import CALL_ID, Row
-from alphalaw.store.ledger.database import CHUNK, Database
+from alphalaw.store.ledger.database import CHUNK, Database, filled
 from alphalaw.store.ledger.deletion import REPLY_DROPPED
 from alphalaw.store.ledger.portable import Scrubber, renamed
-from alphalaw.store.ledger.progress import TRIAL_COLUMNS
 from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems
 from alphalaw.study.binding import extended
 
@@ -134,16 +133,13 @@ class Merge:
             ids = list(dict.fromkeys([*planned_problems(ledger, cell), *json.loads(row["problem_ids"])]))
             update = f"update cells set problem_ids = ?, n_planned = ? where {ONE_CELL}"
             ledger.run(update, json.dumps(ids), len(ids), *cell)
-        finished = f"select {TRIAL_COLUMNS} from trials where study = ?"
-        ledger.run(f"delete from failures where ({TRIAL_COLUMNS}) in ({finished})", self._name)
+        ledger.run(*filled("forget_stale_failures", study=self._name))
 
     def _count_spending(self) -> None:
         """A purchase counts once in a ledger, even if its study is there under two names."""
-        ledger, name = self._ledger, self._name
-        costs = (ledger.value(f"select sum(cost_usd) from {table} where study = ?", name) for table in contents.PAID)
-        spent = sum(cost or 0 for cost in costs)
-        if not math.isclose(spent, ledger.value("select spent_usd from studies where study = ?", name)):
-            ledger.run("update studies set spent_usd = ? where study = ?", spent, name)
+        ((paid, booked),) = self._ledger.select("paid_and_booked", study=self._name)
+        if not math.isclose(paid, booked):
+            self._ledger.run("update studies set spent_usd = ? where study = ?", paid, self._name)
 
 
 def _purchase_id(call: Row) -> str:

@@ -39,14 +39,20 @@ def unfinished(database: Database, planned: PlannedProblems) -> PlannedProblems:
     return left
 
 
+def trial_records(database: Database, cell: Cell, problem_ids: list[str]) -> dict[str, str]:
+    """By problem, for those that are finished."""
+    records = f"select problem_id, record from trials where {ONE_CELL} and problem_id in"
+    return dict(database.among(records, problem_ids, *cell))
+
+
 def calls_of(database: Database, planned: PlannedProblems) -> set[str]:
     """The ids of the calls that these problems' samples and finished trials were read from."""
     ids: set[str] = set()
     for cell, problems in planned.items():
         samplings = "select record from samplings where study = ? and model = ? and dataset = ? and problem_id in"
-        records = database.among(f"select record from trials where {ONE_CELL} and problem_id in", problems, *cell)
-        records += database.among(samplings, problems, *cell[:3])
-        ids.update(id for (record,) in records for id in CALL_ID.findall(record))
+        records = [record for (record,) in database.among(samplings, problems, *cell[:3])]
+        records += trial_records(database, cell, problems).values()
+        ids.update(id for record in records for id in CALL_ID.findall(record))
     return ids
 
 
@@ -84,45 +90,5 @@ def finish_sampling(database: Database, cell: Cell, problem_id: str, record: Jso
     return stored_sampling(database, cell, problem_id) or record
 
 
-def failure_causes(database: Database, study: str) -> list[tuple[str, str, str, int]]:
-    """Model, stage, cause and number of problems, commonest first."""
-    return database.run(
-        """select model, stage, cause, count(distinct problem_id) as n from failures where study = ?
-        group by model, stage, cause order by n desc, model, stage, cause""",
-        study,
-    )
-
-
-def by_model(database: Database) -> list[tuple[str, str, int, int, str | None]]:
-    """For each study and measured model: trials planned and finished, and the commonest cause of its failures."""
-    same = "study = cells.study and model = cells.model"
-    return database.run(
-        f"""select
-            study,
-            model,
-            sum(n_planned),
-            (select count(*) from trials where {same}),
-            (select cause from failures where {same} group by cause order by count(*) desc, cause limit 1)
-        from cells group by study, model order by study, model"""
-    )
-
-
 def statuses(database: Database) -> list[Status]:
-    def total(what: str, table: str, condition: str = "true") -> str:
-        return f"(select coalesce({what}, 0) from {table} where study = studies.study and {condition})"
-
-    imported = total("count(*)", "imports")
-    rows = database.run(
-        f"""select
-            study,
-            {total("sum(n_planned)", "cells")} + {imported},
-            {total("count(*)", "trials", "outcome <> 'skipped'")} + {imported},
-            {total("count(*)", "trials", "outcome = 'fallback'")} + {total("count(*)", "imports", "is_fallback = 1")},
-            {total("count(*)", "trials", "outcome = 'skipped'")},
-            {total("count(*)", "failures")},
-            {total("count(*)", "calls")},
-            spent_usd,
-            {total("count(*)", "calls", "cost_usd is null")}
-        from studies order by created_at"""
-    )
-    return [Status(*row) for row in rows]
+    return [Status(*row) for row in database.select("statuses")]

@@ -25,6 +25,12 @@ def _drawn(content: str, columns: str | None, place: int, spare: str | None) -> 
     return DrawnProblem(problem, place, json.loads(spare or "[]"))
 
 
+def studies_of(database: Database, datasets: set[str]) -> list[str]:
+    """Those that have taken problems from any of these datasets."""
+    found = database.among("select distinct study from datasets where dataset in", sorted(datasets))
+    return [name for (name,) in found]
+
+
 def drawn_problem(database: Database, study: str, dataset: str, id: str) -> DrawnProblem:
     return _drawn(*database.run(f"{HELD} and problem_id = ?", study, dataset, id)[0])
 

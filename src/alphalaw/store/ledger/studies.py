@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal, NamedTuple
 
-from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.database import Database, filled
 from alphalaw.study.binding import GRADER, condition_key, extended
 from alphalaw.study.settings import Elicitation
 
@@ -23,6 +23,7 @@ class Cell(NamedTuple):
 PlannedProblems = dict[Cell, list[str]]
 """For each cell, the problems that it is to cover."""
 ONE_CELL = "study = ? and model = ? and dataset = ? and elicitation = ? and condition = ?"
+HAS_FAILED = "select 1 from failures where study = ? limit 1"
 GRADED = "select 1 from verdicts where study = ? and substr(source, 1, 6) = 'grader' limit 1"
 
 
@@ -60,7 +61,7 @@ def binding(database: Database, study: str) -> dict[str, Any] | None:
         return None
     models, conditions = _unanswered(database, study)
     # A grader that has only raised may be mended.
-    if database.value("select 1 from failures where study = ? limit 1", study) and not database.value(GRADED, study):
+    if database.value(HAS_FAILED, study) and not database.value(GRADED, study):
         models.add(GRADER)
     endings = (*(f" of {model}" for model in models), *map(condition_key, conditions))
     return {key: value for key, value in json.loads(text).items() if not key.endswith(endings)}
@@ -74,21 +75,13 @@ def last_definition(database: Database, name: str) -> dict[str, Any]:
 
 def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:
     """The models, judges included, and the conditions for which a study with failures holds nothing."""
-
-    def distinct(column: str, table: str) -> set[str]:
-        return {value for (value,) in database.run(f"select distinct {column} from {table} where study = ?", study)}
-
-    if not database.value("select 1 from failures where study = ? limit 1", study):
+    if not database.value(HAS_FAILED, study):
         return set(), set()
     bound = json.loads(database.value("select bound from studies where study = ?", study))
-    measured = distinct("model", "cells")
-    judges = {key.removeprefix("id of ") for key in bound if key.startswith("id of ")} - measured
-    silent = {judge for judge in judges if not database.value("select 1 from calls where model = ? limit 1", judge)}
-    models = measured - distinct("model", "trials") - distinct("model", "samplings") - distinct("model", "calls")
-    conditions = distinct("condition", "cells") - distinct("condition", "trials") - distinct("condition", "verdicts")
-    if waiting := distinct("model", "batches"):
-        return (models | silent) - waiting, set()
-    return models | silent, conditions
+    named = (key.removeprefix("id of ") for key in bound if key.startswith("id of "))
+    models = {model for model in named if database.select("is_silent_judge", study=study, model=model)[0][0]}
+    models |= {model for (model,) in database.select("unanswered_models", study=study)}
+    return models, {condition for (condition,) in database.select("unanswered_conditions", study=study)}
 
 
 def forget_unanswered(database: Database, study: str) -> None:
@@ -96,13 +89,11 @@ def forget_unanswered(database: Database, study: str) -> None:
     if (bound := binding(database, study)) is None:
         return
     models, conditions = _unanswered(database, study)
-    has_failed = "condition in (select condition from failures where study = ?)"
     for model in models:
         database.run("delete from cells where study = ? and model = ?", study, model)
     for condition in conditions:
-        database.run(f"delete from cells where study = ? and condition = ? and {has_failed}", study, condition, study)
-    same_cell = " and ".join(f"cells.{column} = failures.{column}" for column in Cell._fields)
-    database.run(f"delete from failures where study = ? and not exists (select 1 from cells where {same_cell})", study)
+        database.run(*filled("forget_failed_condition", study=study, condition=condition))
+    database.run(*filled("forget_stale_failures", study=study))
     database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
 
 

@@ -29,10 +29,8 @@ def code_version(package: Path = Path(__file__).parents[2]) -> str:
 def fingerprints(ledger: Database, tick: int) -> Fingerprints:
     """What the ledger held at a tick. The calls that outlive a study count under the name that they are booked to."""
     found = {study: {"studies": str(created)} for study, created in ledger.run("select study, created_at from studies")}
-    for table in (*MEASURED, "problems", "calls"):
-        summary = f"select study, count(*), sum(tick) from {table} where tick <= ? group by study"
-        for study, count, total in ledger.run(summary, tick):
-            found.setdefault(study, {})[table] = f"{count} {total}"
+    for study, table, count, total in ledger.select("fingerprints", tick=tick):
+        found.setdefault(study, {})[table] = f"{count} {total}"
     return found
 
 
@@ -48,7 +46,7 @@ def lag(workspace: Workspace, notes: dict[str, Any]) -> str | None:
     try:
         # Reading the tables must not upgrade the ledger.
         with Database.as_it_is(workspace) as ledger:
-            tick = ledger.value("select tick from ledger") if ledger.format() else notes["tick"]
+            tick = ledger.position()[1] if ledger.format() else notes["tick"]
             behind = changed(notes["fingerprints"], fingerprints(ledger, tick)) if tick != notes["tick"] else set()
             is_running = ledger.is_in_use()
     except AlphalawError as error:

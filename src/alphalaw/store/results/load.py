@@ -11,9 +11,9 @@ from alphalaw.protocol.asking import Sampled
 from alphalaw.protocol.logged import ERROR
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
-from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.database import Database, filled
 from alphalaw.store.ledger.imports import imported
-from alphalaw.store.ledger.progress import TRIAL_COLUMNS, by_model, statuses
+from alphalaw.store.ledger.progress import TRIAL_COLUMNS, statuses
 from alphalaw.store.ledger.snapshots import read_problem
 from alphalaw.store.results import records
 from alphalaw.store.results.imported import imported_tables, problem_rows
@@ -34,7 +34,7 @@ def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list
             add(connection, ledger, study)
     connection.execute(query("vote_shares"))
     connection.execute(query("turn_costs"))
-    progress = [dict(zip(records.PROGRESS.columns, row, strict=True)) for row in by_model(ledger)]
+    progress = [dict(zip(records.PROGRESS.columns, row, strict=True)) for row in ledger.select("progress")]
     _replace(connection, records.PROGRESS, progress)
     for table in (records.DATASETS, records.CHARGES, records.FAILURES):
         rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
@@ -94,9 +94,7 @@ def _calls(connection: DuckDBPyConnection, ledger: Database, study: str) -> None
 
 
 def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
-    own = """select s.model, s.dataset, s.record, p.content from samplings as s
-        join problems as p using (study, dataset, problem_id) where s.study = ?"""
-    for chunk in ledger.chunks(own, study):
+    for chunk in ledger.chunks(*filled("sampled_problems", study=study)):
         samplings = [Sampled.from_record(json.loads(row[2])) for row in chunk]
         replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.sources])
         rows = []

@@ -1,11 +1,13 @@
 """Query results as plain records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from duckdb import DuckDBPyConnection
+from duckdb import CatalogException, DuckDBPyConnection
 
 from alphalaw.errors import InputError, unknown
+from alphalaw.sql import query
 from alphalaw.store.results.table import Record
 
 
@@ -28,11 +30,10 @@ def require_study(connection: DuckDBPyConnection, name: str) -> str:
 
 def require_cell(connection: DuckDBPyConnection, cell: Mapping[str, str | None]) -> None:
     """A mistyped model, dataset or condition is named, instead of matching nothing."""
+    cells = rows(connection, query("known_cells"))
     for column, value in cell.items():
-        if value is not None and column != "study":
-            sources = " union ".join(f"select {column} from {table}" for table in ("revisions", "failures", "skips"))
-            if value not in (known := [name for (name,) in connection.execute(f"{sources} order by 1").fetchall()]):
-                raise InputError(unknown(column, value, known))
+        if value is not None and column != "study" and value not in (known := sorted({row[column] for row in cells})):
+            raise InputError(unknown(column, value, known))
 
 
 def identifier(name: str) -> str:
@@ -47,15 +48,19 @@ def table_names(connection: DuckDBPyConnection) -> list[str]:
 def narrow_to_study(connection: DuckDBPyConnection, study: str) -> None:
     """Hide each table that has a `study` column behind a temporary view of one study's rows."""
     connection.execute("set variable only_study = ?", [study])
-    found = connection.execute(
-        "select database_name, table_name from duckdb_columns() "
-        "where column_name = 'study' and schema_name = 'main' and database_name = current_database()"
-    )
-    for database, table in found.fetchall():
+    for database, table in connection.execute(query("study_tables")).fetchall():
         where = "study = getvariable('only_study')"
         if table == "calls":
             # Studies share calls, and `calls.study` names only the one that paid.
-            asked = "select unnest(flatten([*columns('call_ids$')])) from revisions"
-            where += f" or call_id in ({asked} union select call_id from samples)"
+            where += f" or call_id in ({query('used_calls')})"
         source = f"{identifier(database)}.main.{identifier(table)}"
         connection.execute(f"create temp view {identifier(table)} as from {source} where {where}")
+
+
+def checksums(connection: DuckDBPyConnection, tables: Iterable[str]) -> dict[str, str]:
+    """Of those of the tables that exist. One changes whenever any of its rows does."""
+    sums = {}
+    for name in tables:
+        with suppress(CatalogException):
+            sums[name] = str(connection.execute(f'select count(*), sum(hash(whole)) from "{name}" as whole').fetchall())
+    return sums

@@ -1,0 +1,6 @@
+-- One row per cell in which any study has finished, failed or skipped a trial
+select model, dataset, elicitation, condition from revisions
+union
+select model, dataset, elicitation, condition from failures
+union
+select model, dataset, elicitation, condition from skips
