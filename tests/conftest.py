@@ -83,6 +83,15 @@ def postgres():
         connection.execute(f"drop database {name} with (force)")
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def empty(request, workspace, monkeypatch):
+    """A workspace with no ledger yet, once for each kind of database."""
+    if request.param == "postgres":
+        monkeypatch.setenv("ALPHALAW_LEDGER_URL", request.getfixturevalue("postgres"))
+    workspace.create()
+    return workspace
+
+
 def logged(level):
     import prefect.main  # noqa: F401 - its import sets up logging, and would drop our handler
 

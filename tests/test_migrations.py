@@ -21,14 +21,6 @@ REWRITTEN = [("studies", "bound"), ("trials", "record")]
 ADD_COLUMN = "-- 100% of them; any?\nalter table calls add column extra text default 'a;\nb';\n-- The end\n"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def empty(request, workspace, monkeypatch):
-    if request.param == "postgres":
-        monkeypatch.setenv("ALPHALAW_LEDGER_URL", request.getfixturevalue("postgres"))
-    workspace.create()
-    return workspace
-
-
 @pytest.fixture
 def released(empty, tmp_path):
     """A ledger of format 1, with every row of the one that the first release wrote."""
