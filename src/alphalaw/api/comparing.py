@@ -17,7 +17,6 @@ from alphalaw.workspace import Folder, Workspace
 
 Side = str | Mapping[str, str]
 CELL_KEYS = Cell._fields
-CHECK_SETTINGS = tuple(checking.Limits.model_fields)
 
 
 @dataclass(frozen=True)
