@@ -117,6 +117,17 @@ def test_four_estimates_with_intervals_stay_in_one_table_and_no_interval_is_brok
     assert (text.count("toprule"), text.count("[$-$0.35,~0.41]")) == (1, 4)
 
 
+def test_three_rates_and_a_gain_stay_in_one_table_beside_a_name_in_capitals():
+    rate = "22% [13%, 35%], 13 of 59"
+    row = ["SmolLM2-360M-Instruct", rate, rate, "+27.1 [+11.8, +42.4]", "65% [60%, 71%]"]
+    assert as_latex(["Model", "Right before", "Right afterwards", "Gain", "Trusts it as"], [row]).count("toprule") == 1
+
+
+def test_a_single_row_that_is_split_keeps_its_name():
+    text = as_latex(["model", *(f"column_{at}" for at in range(30))], [["mine", *range(30)]])
+    assert text.count("mine") == text.count("toprule") > 1
+
+
 def test_a_headline_table_is_ready_to_paste(planted, tmp_path):
     for ending in ("md", "tex"):
         result = cli(planted, "export", "headline_ranking", "--output", path := tmp_path / "new" / f"table.{ending}")

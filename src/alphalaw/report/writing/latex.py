@@ -4,6 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -11,6 +12,7 @@ from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, Unic
 
 from alphalaw.report.writing.tables import TableRows, cell_text, printable
 
+STYLE = r"\footnotesize\frenchspacing\setlength{\tabcolsep}{0.35em}\par\noindent"
 LINE_LENGTH, GAP = 76.5, 1.5
 """In digits: what fits across the article class at \\footnotesize and any size of type, and between columns."""
 PAGE_LINES = 40
@@ -18,7 +20,6 @@ PAGE_LINES = 40
 WRAPS = (60, 44, 32, 26, 22, 19, 16, 14)
 """A table's cells are wrapped at the first of these lengths at which it fits."""
 LONGEST_CELL, LONGEST_HEADING = 400, 100
-WIDE, NARROW = re.compile(r"[A-Zmw#%&+<=>@]|[^ -~\xa0]"), re.compile(r"[ \xa0.,\[\]]")
 NUMBER = re.compile(r"[\d.,+−%()\[\]\xa0]{,32}")
 WITHIN_A_NUMBER = re.compile(r"(?<=[\d%],) (?=[+−.\d%]+\])|(?<=\d) (?=of \d)|(?<=\d of) (?=\d)")
 NEEDS_A_PACKAGE = re.compile(r"[ÐðÞþĄąĐđĘęĦħĮįĿŀŉŊŋŦŧŰűŲų]|[^ -~À-žΑ-ΡΣ-Ωα-ω−–—’\u2018“”±≥≤·→²]")
@@ -41,16 +42,14 @@ def latex_parts(names: Sequence[str], rows: TableRows, note: str = "", headings:
         words = f"{note} Part {place} of {len(tabulars)}." if note and len(tabulars) > 1 else note
         lines = textwrap.wrap(_plain(words, 2 * LONGEST_CELL), WRAPS[2], break_on_hyphens=False)
         below = "\\par\\smallskip\\raggedright\n" + ENCODER.unicode_to_latex(" ".join(lines)) if note else ""
-        parts.append(
-            f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{0.35em}}\\par\\noindent\n{tabular}{below}\\par\\medskip}}\n"
-        )
+        parts.append(f"{{{STYLE}\n{tabular}{below}\\par\\medskip}}\n")
     return parts
 
 
 def _column_sets(columns: list[list[str]]) -> Iterator[list[list[Lines]]]:
     """The wrapped columns of each tabular. The first one that tells rows apart is repeated in all of them."""
     least = [_width(_wrapped(column, WRAPS[-1])) for column in columns]
-    naming = [at for at, column in enumerate(columns) if len(set(column[1:])) > 1][:1]
+    naming = [at for at, column in enumerate(columns) if len(set(column[1:])) > 1][:1] or [0]
     sets: list[list[int]] = [[]]
     for at in range(len(columns)):
         room = LINE_LENGTH - least[at]
@@ -79,9 +78,20 @@ def _lines(text: str, length: int) -> Lines:
 
 
 def _width(column: list[Lines]) -> float:
-    """In digits, erring on the long side, and with the gap after it."""
-    lines = set(chain(*column))
-    return GAP + max(len(line) + len(WIDE.findall(line)) - len(NARROW.findall(line)) / 3 for line in lines)
+    """In digits, with the gap after it."""
+    return GAP + max(sum(map(_character_width, line.replace("\xa0", " "))) for line in set(chain(*column)))
+
+
+@cache
+def _character_width(character: str) -> float:
+    """From matplotlib's copy of LaTeX's default font. What is set in another font is at most two digits wide."""
+    from matplotlib import ft2font, get_data_path
+
+    if not re.fullmatch(r"[A-Za-z\d ,.:;%()\[\]+/-]", character):
+        return 2
+    font = ft2font.FT2Font(f"{get_data_path()}/fonts/ttf/cmr10.ttf")
+    font.set_size(10, 72)
+    return font.load_char(ord(character)).linearHoriAdvance / font.load_char(ord("0")).linearHoriAdvance
 
 
 def _tabulars(columns: list[list[Lines]], headings: Sequence[str]) -> Iterator[str]:
