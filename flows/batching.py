@@ -11,7 +11,8 @@ from alphalaw.models.batches.service import check_can_batch
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.route import BATCH_PROVIDERS, Route
-from alphalaw.store.ledger import batches, calls
+from alphalaw.store.ledger import batches
+from alphalaw.store.ledger.calls import is_any_in_flight
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.study.settings import Study
@@ -123,4 +124,4 @@ class BatchRounds:
     def _can_free_money(self) -> bool:
         """Whether something is under way that may turn out to cost less than was reserved for it."""
         is_awaited = any(gateway.is_submitting or (gateway.awaited and not gateway.is_stopped) for gateway in self._all)
-        return is_awaited or calls.is_any_in_flight(self._ledger)
+        return is_awaited or is_any_in_flight(self._ledger)

@@ -30,12 +30,13 @@ def _to_continue(
     """The run that is named or retried; else one that has paid for a batch, or that was cut short just now."""
     runs = ledger.select("series_runs", series=series)
     unfinished = {each.study for each in progress.statuses(ledger) if each.done + each.skipped < each.planned}
+    with_batches = {batch.study for batch in batches.outstanding(ledger)}
     for place, (name, own_series, definition, created_at) in enumerate(runs):
         earlier = study.model_copy(update={"name": name, "replicate": json.loads(definition)["replicate"]})
         if name == series or name.endswith(suffix):
             return earlier, own_series
         is_recent = place == 0 and time.time() - created_at < CONTINUED_FOR_HOURS * 3600
-        is_due = batches.outstanding(ledger, name) or (name in unfinished and is_recent and not is_scheduled)
+        is_due = name in with_batches or (name in unfinished and is_recent and not is_scheduled)
         if is_due and earlier.replicate.startswith(study.replicate) and _has_same_settings(earlier, ledger):
             return earlier, own_series
     return None

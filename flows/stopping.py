@@ -29,7 +29,7 @@ def stopping_with_parent() -> Iterator[None]:
         while not ended.wait(0.1):
             if os.getppid() != PARENT:
                 _is_orphan.set()
-                # The parent read our output, so printing would fail from now on.
+                # The parent was the reader of our output, so any further print would fail.
                 for stream in (1, 2):
                     os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
                 return os.kill(os.getpid(), signal.SIGTERM)

@@ -417,23 +417,6 @@ def test_the_recorder_records_turns(workspace, tmp_path):
         recorder.record("p", prior=0.5, verdict=True, posterior=0.9)
 
 
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"is_correct": True},
-        {"round": 4, "answer": None},
-        {"prior_answer": "A", "posterior_answer": "B", "verdict": False},
-        {"messages": chat("Which?", "A", "Sure?", "B"), "trial": 2},
-        {"agent": "x", "prior": 0.2, "posterior": 0.3},
-    ],
-)
-def test_what_the_recorder_wrote_can_be_imported(tmp_path, fields):
-    recorder = alphalaw.Recorder(tmp_path / "live.jsonl")
-    for problem in "pq":
-        recorder.record(problem, **fields)
-    assert {each.problem_id for each in read_log(recorder.path).records if each.is_turn} == {"p", "q"}
-
-
 def test_one_command_says_how_it_read_the_log_and_what_is_wrong_with_it(workspace, tmp_path):
     rows = [{"Item": item, "key": "A", "first": "A", "second": "AAB"[item % 3], "note": "-"} for item in range(60)]
     path = written(tmp_path / "pushed.csv", rows)

@@ -5,7 +5,7 @@ from importlib.resources import files
 import pytest
 
 from alphalaw.store.ledger import calls, progress, studies
-from alphalaw.store.ledger.database import Database, filled
+from alphalaw.store.ledger.database import Database, statement_and_values
 from alphalaw.store.ledger.studies import Cell
 
 DONE, FAILING, OTHER_MODEL = (
@@ -34,7 +34,10 @@ def test_each_runs_and_only_those_with_something_to_find_give_rows(ledger):
     names = {path.name.removesuffix(".sql") for path in (files("alphalaw.sql") / "ledger").iterdir()}
     names -= {"format_2_functions"}
     deleting = ["forget_failed_condition", "forget_stale_failures", "release_dead_claims"]
-    found = {name: ledger.run(*filled(name, **PARAMETERS)) for name in [*sorted(names - set(deleting)), *deleting]}
+    found = {
+        name: ledger.run(*statement_and_values(name, **PARAMETERS))
+        for name in [*sorted(names - set(deleting)), *deleting]
+    }
     with_nothing_to_find = ["recent_cut_calls", "recent_like_calls", "sampled_problems", "series_runs"]
     assert [name for name, rows in found.items() if not rows] == with_nothing_to_find + deleting
 

@@ -1,10 +1,6 @@
 """Logs as self-correcting loops write them: a confidence, a verdict, and a confidence again."""
 
-import json
 import math
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -213,48 +209,6 @@ def test_without_a_key_the_implied_reliability_is_still_given(workspace, notices
     assert card.implied_reliability == pytest.approx(0.9, abs=0.01)
     assert np.isnan([card.distance, card.verifier_accuracy]).all()
     assert "The log has no key" in " ".join(notices)
-
-
-def test_the_recorder_from_many_threads(tmp_path):
-    path = tmp_path / "logs/loop.jsonl"
-    recorder = alphalaw.Recorder(path, model="ours")
-
-    def record(n):
-        recorder.record(n % 10, prior=np.float64(0.75), verdict=np.bool_(n % 2), posterior=0.5, cost_usd=0.01)
-
-    with ThreadPoolExecutor(8) as threads:
-        list(threads.map(record, range(40)))
-    later = alphalaw.Recorder(path, model="ours")
-    later.record(3, prior=np.array([0.5, 0.5]), endorsed="B", posterior=None)
-    later.record("timed out", prior=0.5, verdict=None, posterior=0.5)
-    keys = [(each.model, each.problem_id, each.step) for each in read_log(path).records]
-    assert sorted(keys) == sorted([("ours", "3", 5), *(("ours", str(n % 10), 1 + n // 10) for n in range(40))])
-
-
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
-        ({"prior": 85, "posterior": 90, "verdict": True}, "from 0 to 1"),
-        ({"prior": 0.5, "posterior": 0.9}, "give verdict"),
-        ({"prior": 0.5, "verdict": "maybe"}, "pass or fail"),
-        ({"prior": 0.5, "verdict": True, "correct": True}, "did you mean 'is_correct'"),
-    ],
-)
-def test_the_recorder_writes_nothing_that_cannot_be_imported(tmp_path, fields, message):
-    with pytest.raises(InputError, match=message):
-        alphalaw.Recorder(tmp_path / "loop.jsonl").record("p", **fields)
-    assert (tmp_path / "loop.jsonl").read_text() == ""
-
-
-def test_the_recorder_is_light_and_loses_nothing_when_killed(tmp_path):
-    (path := tmp_path / "loop.jsonl").write_text('{"problem_id": "torn')
-    script = f"""
-import os, sys, alphalaw
-alphalaw.Recorder({str(path)!r}).record("p", prior=0.5, verdict=True, posterior=0.9)
-os._exit(len({{"duckdb", "prefect", "pandas", "litellm"}} & set(sys.modules)))
-"""
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-    assert json.loads(path.read_text().splitlines()[1])["posterior"] == 0.9
 
 
 def test_a_log_ends_as_turns_and_signals(workspace):

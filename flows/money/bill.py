@@ -78,10 +78,10 @@ class Bill:
 
     def __init__(self, resolved: ResolvedStudy, ledger: Database) -> None:
         self._resolved, self._ledger = resolved, ledger
-        self._tick, self._spent_before = ledger.position()[1], self._spent()
+        self._tick, self._spent_before = ledger.last_tick(), self._spent()
 
     def _spent(self) -> float:
-        return calls.commitments(self._ledger, self._resolved.name)[0]
+        return calls.commitments(self._ledger, self._resolved.name).spent_usd
 
     def _bought(self) -> tuple[int, int]:
         """How many replies the study has bought since, and how many of them have a price."""

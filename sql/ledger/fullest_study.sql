@@ -1,4 +1,4 @@
--- At most one row: the study whose trials of a cell say most about this one's. That is itself, if it has any.
+-- At most one row: this study if it has finished trials of the cell, and else the study that has finished most
 select study, count(*) as n_trials
 from trials
 where

@@ -1,4 +1,4 @@
--- One row per call of one kind that these studies made to a model lately. Only calls with token counts are of use.
+-- One row per call of one kind that these studies made to a model lately, among those with token counts
 select request, reply, prompt_tokens, completion_tokens, attempt
 from calls
 where model = $model and coalesce(elicitation, stage) = $kind and prompt_tokens is not null and study in $studies

@@ -47,7 +47,7 @@ def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | 
     ):
         notes = original.notes if original else {}
         with ledger.snapshot():
-            ledger_id, tick = ledger.position()
+            ledger_id, tick = ledger.ledger_id(), ledger.last_tick()
             held = fingerprints(ledger, tick)
             is_reusable = original and _is_intact(connection, original) and notes.get("basis") == basis
             if original and "tick" in notes and not _continues(ledger, notes):
@@ -87,7 +87,7 @@ def _delete_rows(connection: duckdb.DuckDBPyConnection, studies: set[str]) -> No
 
 def _continues(ledger: Database, notes: dict[str, Any]) -> bool:
     """Whether this is the ledger that an edition was made from, and not another or an older backup."""
-    ledger_id, tick = ledger.position()
+    ledger_id, tick = ledger.ledger_id(), ledger.last_tick()
     if notes.get("ledger", ledger_id) != ledger_id or notes["tick"] > tick:
         return False
     then = fingerprints(ledger, notes["tick"])

@@ -73,7 +73,7 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
         expected, notes = asyncio.run(expected_quotation(resolved, ledger))
         most = asyncio.run(Quotation(resolved, ledger).walk()) if study.precision else expected
         notes[:0] = batch_notes(resolved.study, resolved.routes.values(), ledger)
-        spent = commitments(ledger, resolved.name)[0] if ledger else 0.0
+        spent = commitments(ledger, resolved.name).spent_usd if ledger else 0.0
     quotes, forecast = expected.quotes.values(), Forecast.of(expected)
     estimates = [_row(quote, "estimate", quote.estimate()) for quote in quotes]
     ceilings = [_row(quote, "ceiling", quote.ceiling) for quote in most.quotes.values()]

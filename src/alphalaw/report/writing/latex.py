@@ -14,16 +14,16 @@ from alphalaw.report.writing.tables import TableRows, cell_text, printable
 
 STYLE = r"\footnotesize\frenchspacing\setlength{\tabcolsep}{0.35em}\par\noindent"
 LINE_LENGTH, GAP = 76.5, 1.5
-"""In digits: what fits across the article class at \\footnotesize and any size of type, and between columns."""
+"""In widths of a digit: the text of an article at 10, 11 or 12 pt, and the space between two columns."""
 PAGE_LINES = 40
 """What a float holds beside its caption. A tabular cannot break across pages, so a longer one becomes several."""
-WRAPS = (60, 44, 32, 26, 22, 19, 16, 14)
-"""A table's cells are wrapped at the first of these lengths at which it fits."""
-LONGEST_CELL, LONGEST_HEADING = 400, 100
-NUMBER = re.compile(r"[\d.,+−%()\[\]\xa0]{,32}")
+WRAP_LENGTHS = (60, 44, 32, 26, 22, 19, 16, 14)
+"""A table's cells are wrapped at the first of these numbers of characters at which it fits."""
+LONGEST_CELL, LONGEST_HEADING, LONGEST_WORD = 400, 100, 32
+NUMBER = re.compile(rf"[\d.,+−%()\[\]\xa0]{{,{LONGEST_WORD}}}")
 WITHIN_A_NUMBER = re.compile(r"(?<=[\d%],) (?=[+−.\d%]+\])|(?<=\d) (?=of \d)|(?<=\d of) (?=\d)")
 NEEDS_A_PACKAGE = re.compile(r"[ÐðÞþĄąĐđĘęĦħĮįĿŀŉŊŋŦŧŰűŲų]|[^ -~À-žΑ-ΡΣ-Ωα-ω−–—’\u2018“”±≥≤·→²]")
-"""All but ASCII, Greek, most accented letters and the symbols of our own tables."""
+"""Every character except ASCII, Greek, most accented letters and the symbols of our own tables."""
 OWN_SPELLINGS = {ord("|"): "$|$", ord("−"): "$-$", ord("·"): r"$\cdot$"}
 ENCODER = UnicodeToLatexEncoder(conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, OWN_SPELLINGS), "defaults"])
 Lines = list[str]
@@ -40,7 +40,8 @@ def latex_parts(names: Sequence[str], rows: TableRows, note: str = "", headings:
     parts = []
     for place, tabular in enumerate(tabulars, 1):
         words = f"{note} Part {place} of {len(tabulars)}." if note and len(tabulars) > 1 else note
-        lines = textwrap.wrap(_plain(words, 2 * LONGEST_CELL), WRAPS[2], break_on_hyphens=False)
+        # LaTeX wraps the note itself, but cannot break a long word.
+        lines = textwrap.wrap(_plain(words, 2 * LONGEST_CELL), LONGEST_WORD, break_on_hyphens=False)
         below = "\\par\\smallskip\\raggedright\n" + ENCODER.unicode_to_latex(" ".join(lines)) if note else ""
         parts.append(f"{{{STYLE}\n{tabular}{below}\\par\\medskip}}\n")
     return parts
@@ -48,7 +49,7 @@ def latex_parts(names: Sequence[str], rows: TableRows, note: str = "", headings:
 
 def _column_sets(columns: list[list[str]]) -> Iterator[list[list[Lines]]]:
     """The wrapped columns of each tabular. The first one that tells rows apart is repeated in all of them."""
-    least = [_width(_wrapped(column, WRAPS[-1])) for column in columns]
+    least = [_width(_wrapped(column, min(WRAP_LENGTHS))) for column in columns]
     naming = [at for at, column in enumerate(columns) if len(set(column[1:])) > 1][:1] or [0]
     sets: list[list[int]] = [[]]
     for at in range(len(columns)):
@@ -57,12 +58,12 @@ def _column_sets(columns: list[list[str]]) -> Iterator[list[list[Lines]]]:
             sets.append([each for each in naming if each < at and least[each] <= room])
         sets[-1].append(at)
     for chosen in sets:
-        tries = ([_wrapped(columns[at], length) for at in chosen] for length in WRAPS)
+        tries = ([_wrapped(columns[at], length) for at in chosen] for length in WRAP_LENGTHS)
         yield next(each for each in tries if sum(map(_width, each)) <= LINE_LENGTH)
 
 
 def _wrapped(column: list[str], length: int) -> list[Lines]:
-    """The column's name comes first, and is no longer than its cells or its longest word."""
+    """Each text of a column as lines. The first is its name, which wraps to the width of the cells under it."""
     cells = [_lines(text, length) for text in column[1:]]
     longest = max(map(len, chain(["-"], column[0].split(), *cells)))
     return [_lines(column[0], min(longest, length)), *cells]
@@ -113,7 +114,7 @@ def _pages(rows: list[tuple[Lines, ...]], headings: Sequence[str], height: int) 
             yield page
             page, used, above = [], 0, ""
         if heading != above:
-            title = _stacked(_lines(_plain(heading, LONGEST_HEADING), WRAPS[0]))
+            title = _stacked(_lines(_plain(heading, LONGEST_HEADING), max(WRAP_LENGTHS)))
             page.append([rf"\addlinespace\rlap{{\itshape {title}}}", *[""] * len(row[1:])])
         page.append(list(map(_stacked, row)))
         used, above = used + own + 2 * (heading != above), heading
@@ -129,6 +130,7 @@ def _plain(value: Any, longest: int = LONGEST_CELL) -> str:
 
 
 def _stacked(lines: Lines) -> str:
+    """One cell as LaTeX, with its lines under each other."""
     if lines[1:]:
         return r"\vtop{" + "".join(rf"\hbox{{\strut {ENCODER.unicode_to_latex(line)}}}" for line in lines) + "}"
     # After a line break, a bracket or a star would be read as its argument.

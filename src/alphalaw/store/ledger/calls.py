@@ -3,10 +3,11 @@
 import json
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 from uuid import uuid4
 
 from alphalaw.protocol.replies import Json
-from alphalaw.store.ledger.database import Database, filled
+from alphalaw.store.ledger.database import Database, statement_and_values
 
 DEAD_AFTER_S = 10
 CLAIM_COLUMNS = "call_id, runner, study, model, prompt_tokens, completion_tokens, cost_usd"
@@ -53,6 +54,14 @@ class Receipt:
     is_batched: int = 0
 
 
+class Commitments(NamedTuple):
+    """What a study has spent, and has reserved for its batches and for its calls in flight."""
+
+    spent_usd: float
+    batched_usd: float
+    in_flight_usd: float
+
+
 def stored_reply(database: Database, call_id: str) -> Json | None:
     text = database.value("select reply from calls where call_id = ?", call_id)
     return None if text is None else dict(json.loads(text))
@@ -84,9 +93,8 @@ def count_rejected(database: Database, study: str, model: str) -> int:
     return int(database.select("rejected_problems", study=study, model=model)[0][0])
 
 
-def commitments(database: Database, study: str) -> tuple[float, float, float]:
-    """The dollars that a study has spent, reserved for its batches, and reserved for its calls in flight."""
-    return database.select("commitments", study=study)[0]
+def commitments(database: Database, study: str) -> Commitments:
+    return Commitments(*database.select("commitments", study=study)[0])
 
 
 def is_any_in_flight(database: Database) -> bool:
@@ -175,7 +183,7 @@ def price_backlog(database: Database, study: str, model: str, per_input: float, 
 
 
 def _write_off(database: Database) -> None:
-    for row in database.run(*filled("release_dead_claims")):
+    for row in database.run(*statement_and_values("release_dead_claims")):
         charge(database, Claim(*row), "the run ended while it was in flight")
 
 

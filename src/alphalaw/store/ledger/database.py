@@ -268,11 +268,14 @@ class Database:
 
     def select(self, name: str, **parameters: object) -> list[tuple[Any, ...]]:
         """Run one of the queries in sql/ledger/."""
-        return self.run(*filled(name, **parameters))
+        return self.run(*statement_and_values(name, **parameters))
 
-    def position(self) -> tuple[str, int]:
-        """The ledger's id, and the number of its last write transaction."""
-        return self.run("select id, tick from ledger")[0]
+    def ledger_id(self) -> str:
+        return str(self.value("select id from ledger"))
+
+    def last_tick(self) -> int:
+        """The number of the last write transaction, by any process."""
+        return int(self.value("select tick from ledger"))
 
     def run_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         with self._explained():
@@ -313,8 +316,11 @@ class Database:
         self.close()
 
 
-def filled(name: str, **parameters: object) -> tuple[Any, ...]:
-    """A statement from sql/ledger/, followed by a value for each `$name` in it. A list gives several, for `in`."""
+def statement_and_values(name: str, **parameters: object) -> tuple[Any, ...]:
+    """The arguments for `run` or `chunks`: a file from sql/ledger/, and a value for each `$name` in it.
+
+    A list is spelt out, as in `study in $studies`.
+    """
     values: list[object] = []
 
     def marks(found: re.Match[str]) -> str:

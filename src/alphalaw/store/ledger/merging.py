@@ -10,7 +10,7 @@ from alphalaw.errors import InputError
 from alphalaw.store.ledger import contents
 from alphalaw.store.ledger.bundles import Unpacked
 from alphalaw.store.ledger.contents import CALL_ID, Row
-from alphalaw.store.ledger.database import CHUNK, Database, filled
+from alphalaw.store.ledger.database import CHUNK, Database, statement_and_values
 from alphalaw.store.ledger.deletion import REPLY_DROPPED
 from alphalaw.store.ledger.portable import Scrubber, renamed
 from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems
@@ -133,7 +133,7 @@ class Merge:
             ids = list(dict.fromkeys([*planned_problems(ledger, cell), *json.loads(row["problem_ids"])]))
             update = f"update cells set problem_ids = ?, n_planned = ? where {ONE_CELL}"
             ledger.run(update, json.dumps(ids), len(ids), *cell)
-        ledger.run(*filled("forget_stale_failures", study=self._name))
+        ledger.run(*statement_and_values("forget_stale_failures", study=self._name))
 
     def _count_spending(self) -> None:
         """A purchase counts once in a ledger, even if its study is there under two names."""

@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal, NamedTuple
 
-from alphalaw.store.ledger.database import Database, filled
+from alphalaw.store.ledger.database import Database, statement_and_values
 from alphalaw.study.binding import GRADER, condition_key, extended
 from alphalaw.study.settings import Elicitation
 
@@ -92,8 +92,8 @@ def forget_unanswered(database: Database, study: str) -> None:
     for model in models:
         database.run("delete from cells where study = ? and model = ?", study, model)
     for condition in conditions:
-        database.run(*filled("forget_failed_condition", study=study, condition=condition))
-    database.run(*filled("forget_stale_failures", study=study))
+        database.run(*statement_and_values("forget_failed_condition", study=study, condition=condition))
+    database.run(*statement_and_values("forget_stale_failures", study=study))
     database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
 
 

@@ -46,7 +46,7 @@ def lag(workspace: Workspace, notes: dict[str, Any]) -> str | None:
     try:
         # Reading the tables must not upgrade the ledger.
         with Database.as_it_is(workspace) as ledger:
-            tick = ledger.position()[1] if ledger.format() else notes["tick"]
+            tick = ledger.last_tick() if ledger.format() else notes["tick"]
             behind = changed(notes["fingerprints"], fingerprints(ledger, tick)) if tick != notes["tick"] else set()
             is_running = ledger.is_in_use()
     except AlphalawError as error:

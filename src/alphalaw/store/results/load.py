@@ -11,7 +11,7 @@ from alphalaw.protocol.asking import Sampled
 from alphalaw.protocol.logged import ERROR
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
-from alphalaw.store.ledger.database import Database, filled
+from alphalaw.store.ledger.database import Database, statement_and_values
 from alphalaw.store.ledger.imports import imported
 from alphalaw.store.ledger.progress import TRIAL_COLUMNS, statuses
 from alphalaw.store.ledger.snapshots import read_problem
@@ -94,7 +94,7 @@ def _calls(connection: DuckDBPyConnection, ledger: Database, study: str) -> None
 
 
 def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
-    for chunk in ledger.chunks(*filled("sampled_problems", study=study)):
+    for chunk in ledger.chunks(*statement_and_values("sampled_problems", study=study)):
         samplings = [Sampled.from_record(json.loads(row[2])) for row in chunk]
         replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.sources])
         rows = []

@@ -35,11 +35,11 @@ class RecordReader:
             each = "option" if self.is_by_option else "round or agent"
             raise rows[0].error(f"a log with a row for each {each} needs --column problem_id=NAME")
         stated = [] if self.is_by_option else [pair for pair in single if not pair[1].endswith("logprobs")]
-        self.scale = read.scale_of(stated, are_forecasts=self.is_of_event)
+        self.confidence_scale = read.scale_of(stated, are_forecasts=self.is_of_event)
         reliabilities = [(columns.cell(row, "reliability"), "") for row in rows if "reliability" in columns]
         self._reliability_scale = read.scale_of(reliabilities)
 
-    def read(self, key: RecordKey, rows: list[FileRow]) -> list[Recorded | None]:
+    def records(self, key: RecordKey, rows: list[FileRow]) -> list[Recorded | None]:
         """The records in the rows that share a key. There are several where the log repeats itself."""
         groups = [rows] if self.is_by_option else [[row] for row in rows]
         return [(self._turn if self.columns.is_of_turns else self._revision)(key, group) for group in groups]
@@ -59,7 +59,7 @@ class RecordReader:
             or None
         )
         turn.passed, turn.is_correct = read.truth(cell("verdict")), read.truth(cell("is_correct"))
-        turn.confidence = read.probability(cell("confidence"), self.scale)
+        turn.confidence = read.probability(cell("confidence"), self.confidence_scale)
         cells = {name: columns.belief(row, name) for name in VECTORS[1:] if columns.keys() & {name, f"{name}_logprobs"}}
         if "posterior" in cells and not isinstance(cells["posterior"][1].value, list | dict):
             chance = self._confidence(*cells.pop("posterior"))
@@ -116,7 +116,7 @@ class RecordReader:
     def _confidence(self, field: str, cell: LogCell) -> float | None:
         if field.endswith("logprobs") and not cell.is_missing:
             return read.chance_of_logprob(cell)
-        return read.probability(cell, self.scale)
+        return read.probability(cell, self.confidence_scale)
 
     def _details(self, key: RecordKey, rows: list[FileRow]) -> dict[str, Any]:
         details: dict[str, Any] = {"trial": key[5], "agent": key[6], "team": key[7]}

@@ -76,7 +76,7 @@ class LogReader:
         records: list[Recorded] = []
         left_out: Counter[str] = Counter()
         for key, rows in self._grouped(notes, row_prefix).items():
-            found = self._reader.read(key, rows)
+            found = self._reader.records(key, rows)
             # One row's posterior may be the next one's prior, which says less.
             kept = max(found, key=lambda each: len(each.stored()) if each else 0) if len(found) > 1 else found[0]
             for row, other in zip(rows, found[: len(found) * (len(found) > 1)], strict=False):
@@ -107,7 +107,7 @@ class LogReader:
 
     def _assumptions(self, records: list[Recorded]) -> list[str]:
         columns, notes = self._columns, []
-        if self._reader.scale == 100:
+        if self._reader.confidence_scale == 100:
             notes.append("The confidences are read as percentages.")
         keys = [each.correct_index for each in records if each.candidates == OWN_OR_OTHER]
         if n_keyed := len(keys) - keys.count(None):
