@@ -21,7 +21,7 @@ from alphalaw.analysis.finding import overall_status, problems_needed
 from simulated.agent import Agent
 from simulated.cells import cell_of, varied_cell
 from simulated.nights import check_sides, compare_sides, cut_off, loop_answers, side_of_answers, side_of_beliefs
-from test_controller import brier_over_seven_steps
+from stats.test_controller import brier_over_seven_steps
 
 RUNS_PER_SEED = 1000
 

@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from alphalaw.analysis.quantities import QUANTITIES
 from alphalaw.analysis.scorecard import ranking
 from alphalaw.store.ledger.studies import Cell
-from test_estimated_rates import VERIFIERS, cells, covers, is_faulted
+from analysis.test_estimated_rates import VERIFIERS, cells, covers, is_faulted
 
 COPIES = 10
 
