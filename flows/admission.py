@@ -15,8 +15,10 @@ from math import sqrt
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Request, sample_count, user_turn
+from alphalaw.protocol.messages import user_turn
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
+from alphalaw.protocol.sampling import sample_count
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.ledger.writer import LedgerWriter
@@ -54,10 +56,10 @@ class MeteredGateway:
     def batches_samples(self) -> bool:
         return self.gateway.batches_samples
 
-    async def buy(self, request: Request) -> tuple[str, Json]:
+    async def call(self, request: Request) -> tuple[str, Json]:
         reservation = _reservation_usd(self.gateway.route, request)
         self.cost.most_usd_per_call = max(self.cost.most_usd_per_call, reservation)
-        call_id, reply = await self.gateway.buy(request)
+        call_id, reply = await self.gateway.call(request)
         self.cost.call_ids.add(call_id)
         return call_id, reply
 

@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
-from alphalaw.protocol.asking import Elicited
 from alphalaw.protocol.candidates import NotApplicable
+from alphalaw.protocol.concurrency import gather_all
+from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.signal import Signal
-from alphalaw.protocol.together import all_of
-from alphalaw.protocol.trial import Beliefs, Trial
+from alphalaw.protocol.trial import RoundBeliefs, Trial
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.teams import Agent
 from alphalaw.tasks.problem_run import Occasion, ProblemRun
@@ -37,17 +37,17 @@ async def converse(run: ProblemRun, trial: Trial, steps: Steps) -> None:
     """Every agent answers alone. Then, round by round, each hears its peers and the sources, and answers again."""
     agents, transcript = trial.agents, trial.transcript
     asks = [partial(run.shared_prior, steps.elicit_prior, trial, agent) for agent in agents]
-    answers = await all_of(_drawn(ask, trial.n_draws(0)) for ask in asks)
+    answers = await gather_all(_drawn(ask, trial.n_draws(0)) for ask in asks)
     transcript.add_round(answers)
     if transcript.has_broken_off:
         return transcript.add_round([None] * len(agents), [await unshown_signals(run, trial)] * len(agents))
     for step in trial.steps:
         beliefs = dict(zip(agents, answers, strict=True))
         try:
-            shown = await all_of(_signals(run, trial, steps, agent, beliefs, step) for agent in agents)
+            shown = await gather_all(_signals(run, trial, steps, agent, beliefs, step) for agent in agents)
             turns = zip(agents, answers, shown, strict=True)
             asks = [partial(steps.elicit_posterior, run, trial, *turn) for turn in turns]
-            answers = await all_of(_drawn(ask, trial.n_draws(step)) for ask in asks)
+            answers = await gather_all(_drawn(ask, trial.n_draws(step)) for ask in asks)
         except NotApplicable:
             # The rounds that are done still count.
             if step == 1:
@@ -59,22 +59,22 @@ async def converse(run: ProblemRun, trial: Trial, steps: Steps) -> None:
     return None
 
 
-async def _drawn(ask: Callable[[int], Awaitable[Elicited]], times: int) -> Elicited:
+async def _drawn(ask: Callable[[int], Awaitable[ElicitedBelief]], times: int) -> ElicitedBelief:
     """The conversation goes on from the first draw."""
-    own, *others = await all_of(map(ask, range(times)))
+    own, *others = await gather_all(map(ask, range(times)))
     return replace(own, other_draws=others)
 
 
 async def _signals(
-    run: ProblemRun, trial: Trial, steps: Steps, agent: Agent, beliefs: Beliefs, step: int
+    run: ProblemRun, trial: Trial, steps: Steps, agent: Agent, beliefs: RoundBeliefs, step: int
 ) -> list[Signal]:
     # The placebo has nothing to verify, so it is spared a task.
     speak = verify if trial.condition.is_silent else steps.verify
     # In a team, an agent goes on after an unusable reply, but there is no answer of its own to verify.
     voices = [] if beliefs[agent].belief.fault else trial.treatment.voices
     spoken = []
-    for said in await all_of(speak(run, Occasion(trial, voice, agent, beliefs[agent], step)) for voice in voices):
+    for said in await gather_all(speak(run, Occasion(trial, voice, agent, beliefs[agent], step)) for voice in voices):
         if isinstance(said, str):
             raise NotApplicable(said)
         spoken.append(said)
-    return trial.shown(agent, beliefs, spoken)
+    return trial.gather_signals(agent, beliefs, spoken)

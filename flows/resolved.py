@@ -8,9 +8,9 @@ from itertools import product
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, unknown
 from alphalaw.models.adapting import Adapter
-from alphalaw.protocol.candidates import borrow, distractor_pool
+from alphalaw.protocol.candidates import borrow_distractors, distractor_pool
 from alphalaw.protocol.trial import DrawnProblem
-from alphalaw.protocol.verifiers.function import Function
+from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.store.ledger import calls, progress, snapshots, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems
@@ -145,7 +145,7 @@ class ResolvedStudy(StudySetup):
                 )
         shown = set().union(*(condition.columns for condition in conditions))
         has_function = self.grader or any(
-            isinstance(self.verifiers[source], Function) for each in conditions for source in each.sources
+            isinstance(self.verifiers[source], UserVerifier) for each in conditions for source in each.sources
         )
         # A function may read any column.
         kept = available if has_function else shown
@@ -155,7 +155,7 @@ class ResolvedStudy(StudySetup):
             DrawnProblem(
                 replace(problem, columns={name: text for name, text in problem.columns.items() if name in kept}),
                 place,
-                borrow(problem, pool, self.study.seed) if place < with_k else (),
+                borrow_distractors(problem, pool, self.study.seed) if place < with_k else (),
             )
             for place, problem in enumerate(problems)
         ]

@@ -8,10 +8,12 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from alphalaw.errors import AlphalawError, StorageError
-from alphalaw.protocol.asking import Buyer, Elicited, Sampled, sample_count
+from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import ModelCaller
+from alphalaw.protocol.sampling import SampleSet, sample_count
 from alphalaw.protocol.trial import DrawnProblem, Trial
-from alphalaw.protocol.verifiers.function import Function
+from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.redaction import redact
 from alphalaw.store.ledger import progress, verdicts
@@ -43,17 +45,22 @@ class Occasion:
     trial: Trial
     voice: Voice
     agent: Agent
-    said: Elicited
+    said: ElicitedBelief
     step: int
 
     @property
     def case(self) -> Case:
-        return self.trial.case(self.voice, self.said, self.step)
+        return self.trial.build_case(self.voice, self.said, self.step)
 
 
 class ProblemRun:
     def __init__(
-        self, setup: StudySetup, drawn: DrawnProblem, cells: list[Cell], buyers: Mapping[str, Buyer], ledger: Ledger
+        self,
+        setup: StudySetup,
+        drawn: DrawnProblem,
+        cells: list[Cell],
+        buyers: Mapping[str, ModelCaller],
+        ledger: Ledger,
     ) -> None:
         """`cells` are the model's unfinished ones for this problem; `buyers` are by model, with peers and judges."""
         self.cells, self.problem, self.model = cells, drawn.problem, cells[0].model
@@ -63,23 +70,23 @@ class ProblemRun:
         self.waiting = set(cells)
         """The trials that are not finished, skipped or failed."""
         self._begun: dict[Hashable, asyncio.Future[Any]] = {}
-        self.sampled: dict[str, Sampled] = {}
+        self.sampled: dict[str, SampleSet] = {}
         """By model, for those that need samples."""
         self._n_samples = sample_count(setup.study, self.problem)
         for cell in (own for each in cells if each.elicitation != "answer" for own in setup.team_cells(each)):
             reader = ledger.reader if self._n_samples and cell.model not in self.sampled else None
             stored = reader and progress.stored_sampling(reader, cell, self.problem.id)
-            self.sampled.setdefault(cell.model, Sampled.from_record(stored) if stored else Sampled())
+            self.sampled.setdefault(cell.model, SampleSet.from_record(stored) if stored else SampleSet())
 
     @property
     def unsampled(self) -> list[str]:
-        return [model for model, sampled in self.sampled.items() if len(sampled.sources) < self._n_samples]
+        return [model for model, sampled in self.sampled.items() if len(sampled.locations) < self._n_samples]
 
     def open_trial(self, cell: Cell) -> Trial:
         """Raises NotApplicable where the cell's condition does not apply to this problem."""
         assert cell.elicitation != "imported", "an imported log is never run"
         condition = self.setup.conditions[cell.condition]
-        sampled = Sampled.pooled([self.sampled.get(model, Sampled()) for model in condition.members(self.model)])
+        sampled = SampleSet.pooled([self.sampled.get(model, SampleSet()) for model in condition.members(self.model)])
         return Trial(self.setup.study, self.model, self._drawn, cell.elicitation, condition, sampled)
 
     def once(self, key: Hashable, begin: Callable[[], Awaitable[T]]) -> Awaitable[T]:
@@ -92,7 +99,7 @@ class ProblemRun:
         self, elicit: Callable[["ProblemRun", Trial, Agent, int], Awaitable[T]], trial: Trial, agent: Agent, draw: int
     ) -> Awaitable[T]:
         """In trials that open alike, an agent has one and the same prior."""
-        return self.once((trial.opening_key, agent, draw), partial(elicit, self, trial, agent, draw))
+        return self.once((trial.prior_key, agent, draw), partial(elicit, self, trial, agent, draw))
 
     def verdict_key(self, occasion: Occasion) -> verdicts.VerdictKey:
         trial, agent = occasion.trial, occasion.agent
@@ -102,7 +109,7 @@ class ProblemRun:
     def stored_verdict(self, key: verdicts.VerdictKey) -> Verdict | None:
         return verdicts.stored(self.ledger.reader, key) if self.ledger.reader else None
 
-    async def verdict_of(self, function: Function, case: Case, key: verdicts.VerdictKey) -> Verdict:
+    async def verdict_of(self, function: UserVerifier, case: Case, key: verdicts.VerdictKey) -> Verdict:
         """A function may answer differently next time, so its first verdict is stored. A plan never runs it."""
         if verdict := self.stored_verdict(key):
             return verdict
@@ -112,7 +119,7 @@ class ProblemRun:
         return await self.ledger.write(partial(verdicts.store, key=key, verdict=verdict)) or verdict
 
     async def finish(self, cell: Cell, trial: Trial) -> None:
-        records = trial.records()
+        records = trial.ledger_records()
         fell_back = {own: trial.transcript.is_fallback(own.model) for own in self.setup.team_cells(cell)}
         await self._end(
             cell, {own: ("fallback" if fell else "done", records[own.model]) for own, fell in fell_back.items()}

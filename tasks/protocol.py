@@ -8,8 +8,8 @@ from prefect import task
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
-from alphalaw.protocol.asking import Stage
 from alphalaw.protocol.candidates import NotApplicable
+from alphalaw.protocol.requests import Stage
 from alphalaw.tasks.problem_run import StageError
 from alphalaw.tasks.recording import PLAIN, TaskCounter
 

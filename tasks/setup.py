@@ -6,10 +6,10 @@ from alphalaw.errors import InputError
 from alphalaw.models.batches.service import check_can_batch
 from alphalaw.models.keys import key_for
 from alphalaw.models.route import Route
+from alphalaw.protocol.functions.user_function import UserFunction, check_imports_are_separate
 from alphalaw.protocol.replies import Json
-from alphalaw.protocol.user_function import UserFunction, check_imports_are_separate
 from alphalaw.protocol.verifiers import verifier_for
-from alphalaw.protocol.verifiers.function import Function
+from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.store.ledger import calls, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
@@ -46,7 +46,7 @@ class StudySetup:
         self.verifiers = {
             source: verifier_for(source) for condition in self.conditions.values() for source in condition.sources
         }
-        self.grader = Function(study.grader, "grader") if study.grader else None
+        self.grader = UserVerifier(study.grader, "grader") if study.grader else None
         self.functions = self._functions()
         """The user's functions, by what the locked settings call their owner: a model, a condition or the grader."""
         check_imports_are_separate(list(self.functions.values()))
@@ -76,7 +76,7 @@ class StudySetup:
         for name, condition in self.conditions.items():
             for source in condition.sources:
                 verifier = self.verifiers[source]
-                if isinstance(verifier, Function):
+                if isinstance(verifier, UserVerifier):
                     prefix = f"source {source.name} of " if source.is_named else ""
                     functions[prefix + condition_key(name)] = verifier.function
         return functions

@@ -10,13 +10,15 @@ from typing import NamedTuple
 from alphalaw.digest import digest
 from alphalaw.errors import AlphalawError, StorageError
 from alphalaw.models.faults import HaltedError
-from alphalaw.protocol.asking import Elicited, Sampled, Stage, draw_samples
 from alphalaw.protocol.candidates import NotApplicable
-from alphalaw.protocol.grading import miss
+from alphalaw.protocol.concurrency import gather_all
+from alphalaw.protocol.eliciting import ElicitedBelief
+from alphalaw.protocol.grading.comparison import distance_from_key
+from alphalaw.protocol.requests import Stage
+from alphalaw.protocol.sampling import SampleSet, draw_samples
 from alphalaw.protocol.signal import Signal
-from alphalaw.protocol.together import all_of
 from alphalaw.protocol.trial import Trial
-from alphalaw.protocol.verifiers.function import Function
+from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.verdict import Case
 from alphalaw.store.ledger import progress
 from alphalaw.study.belief import Belief
@@ -35,12 +37,12 @@ async def sample(run: ProblemRun) -> None:
             record = (await draw_samples(run.buyers[model], run.setup.study, run.problem, grader)).record()
             cell = run.cells[0]._replace(model=model)
             store = partial(progress.finish_sampling, cell=cell, problem_id=run.problem.id, record=record)
-            run.sampled[model] = Sampled.from_record(await run.ledger.write(store) or record)
+            run.sampled[model] = SampleSet.from_record(await run.ledger.write(store) or record)
 
-    await all_of(map(of, run.unsampled))
+    await gather_all(map(of, run.unsampled))
 
 
-async def elicit_prior(run: ProblemRun, trial: Trial, agent: Agent, draw: int) -> Elicited:
+async def elicit_prior(run: ProblemRun, trial: Trial, agent: Agent, draw: int) -> ElicitedBelief:
     """Ask for an answer, or for a belief over the candidates."""
     with _stage("prior", agent.model):
         return await _graded(run, trial, await trial.elicit(run.buyers[agent.model], agent, draw))
@@ -52,19 +54,19 @@ async def verify(run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
         source, case = occasion.voice.source, occasion.case
         verifier = run.setup.verifiers[source]
         try:
-            if isinstance(verifier, Function):
+            if isinstance(verifier, UserVerifier):
                 verdict = await run.verdict_of(verifier, case, run.verdict_key(occasion))
             else:
                 verdict = await verifier(case, run.buyers[source.judge or occasion.agent.model])
         except NotApplicable as reason:
             return str(reason)
         is_right = await _is_right(run, verdict.endorses, verdict.text) if isinstance(verdict.endorses, str) else None
-        return occasion.trial.signals(occasion.voice, case, verdict, is_right)
+        return occasion.trial.build_signals(occasion.voice, case, verdict, is_right)
 
 
 async def elicit_posterior(
-    run: ProblemRun, trial: Trial, agent: Agent, prior: Elicited, shown: list[Signal], draw: int
-) -> Elicited:
+    run: ProblemRun, trial: Trial, agent: Agent, prior: ElicitedBelief, shown: list[Signal], draw: int
+) -> ElicitedBelief:
     """Show what the peers and sources said, and ask again."""
     with _stage("posterior", agent.model):
         return await _graded(run, trial, await trial.elicit(run.buyers[agent.model], agent, draw, prior, shown))
@@ -74,24 +76,24 @@ class Steps(NamedTuple):
     """By default they are plain calls."""
 
     sample: Callable[[ProblemRun], Awaitable[None]] = sample
-    elicit_prior: Callable[[ProblemRun, Trial, Agent, int], Awaitable[Elicited]] = elicit_prior
+    elicit_prior: Callable[[ProblemRun, Trial, Agent, int], Awaitable[ElicitedBelief]] = elicit_prior
     verify: Callable[[ProblemRun, Occasion], Awaitable[list[Signal] | str]] = verify
-    elicit_posterior: Callable[[ProblemRun, Trial, Agent, Elicited, list[Signal], int], Awaitable[Elicited]] = (
-        elicit_posterior
-    )
+    elicit_posterior: Callable[
+        [ProblemRun, Trial, Agent, ElicitedBelief, list[Signal], int], Awaitable[ElicitedBelief]
+    ] = elicit_posterior
 
 
-async def _graded(run: ProblemRun, trial: Trial, said: Elicited) -> Elicited:
+async def _graded(run: ProblemRun, trial: Trial, said: ElicitedBelief) -> ElicitedBelief:
     if not trial.is_open or said.belief.answer is None:
         return said
-    return replace(said, is_correct=await _is_right(run, said.belief.answer, said.words))
+    return replace(said, is_correct=await _is_right(run, said.belief.answer, said.reply_text))
 
 
 async def _is_right(run: ProblemRun, answer: str, reply: str) -> bool:
     """Of an open answer. The grader sees each reply once, whichever model, condition or round it comes from."""
     problem, grader = run.problem, run.setup.grader
     if not grader:
-        return await asyncio.to_thread(miss, answer, problem.answer, problem.grading) is not None
+        return await asyncio.to_thread(distance_from_key, answer, problem.answer, problem.grading) is not None
     case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
     key = run.setup.name, "", run.cells[0].dataset, "", "", problem.id, 0, 0, f"grader {digest(answer, reply)}"
     return bool((await run.once(key, partial(run.verdict_of, grader, case, key))).passes)
@@ -101,9 +103,11 @@ async def unshown_signals(run: ProblemRun, trial: Trial) -> list[Signal]:
     """What would have followed an unusable prior, from the sources that do not look at the answer."""
     signals, k = [], len(trial.candidates)
     for voice in trial.treatment.voices if k else ():
-        case = trial.case(voice, Elicited(Belief([1 / k] * k), [], []), step=1)
+        case = trial.build_case(voice, ElicitedBelief(Belief([1 / k] * k), [], []), step=1)
         if voice.source.verifier in FROM_THE_KEY_ALONE and not case.is_pass_fail:
-            signals += trial.signals(voice, case, await run.setup.verifiers[voice.source](case, run.buyers[run.model]))
+            signals += trial.build_signals(
+                voice, case, await run.setup.verifiers[voice.source](case, run.buyers[run.model])
+            )
     return signals
 
 

@@ -23,8 +23,10 @@ from alphalaw.models.claude import count_cached_turns, count_repeated_turns
 from alphalaw.models.prices import Prices, most_prompt_tokens
 from alphalaw.models.room import has_thought_past_its_cap
 from alphalaw.models.route import MORE_ROOM, Route
-from alphalaw.protocol.asking import Elicited, Message, Request, text_of
+from alphalaw.protocol.eliciting import ElicitedBelief
+from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.trial import Trial
 from alphalaw.protocol.verifiers import function, judge
@@ -166,7 +168,7 @@ class Quote:
         price_list = self.route.price_list
         return price_list.on(price_list.as_of_now(self.route.terms)) if self.route.is_hosted else self.route.prices
 
-    async def buy(self, request: Request) -> tuple[str, Json]:
+    async def call(self, request: Request) -> tuple[str, Json]:
         asked, kind = self.route.asked(request), kind_of(request)
         call_id = self.route.call_id(request, asked)
         if self.database and (reply := calls.stored_reply(self.database, call_id)):
@@ -273,8 +275,8 @@ class Quotation:
         return [replace(signal, text=signal.text + MADE_UP) for signal in given]
 
     async def _elicit_posterior(
-        self, run: ProblemRun, trial: Trial, agent: Agent, prior: Elicited, shown: list[Signal], draw: int
-    ) -> Elicited:
+        self, run: ProblemRun, trial: Trial, agent: Agent, prior: ElicitedBelief, shown: list[Signal], draw: int
+    ) -> ElicitedBelief:
         for peer in set(trial.agents) - {agent}:
             self.quotes[agent.model].allow_verdict(max(self.quotes[peer.model].caps.values()) * MORE_ROOM)
         posterior = await elicit_posterior(run, trial, agent, prior, shown, draw)

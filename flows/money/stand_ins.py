@@ -11,8 +11,9 @@ from string import ascii_uppercase as LETTERS
 from typing import Self
 
 from alphalaw.flows.money.token_estimates import count_characters, is_later_turn, kind_of
-from alphalaw.protocol.asking import Message, Request, text_of
+from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
 from alphalaw.protocol.verifiers import judge
 
 MADE_UP = "\u2063"

@@ -6,8 +6,9 @@ from statistics import fmean, linear_regression, pstdev
 
 from alphalaw.models.claude import count_repeated_turns
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Message, Request, text_of
+from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import choices
+from alphalaw.protocol.requests import Request
 from alphalaw.store.ledger import calls, snapshots
 from alphalaw.store.ledger.database import Database
 

@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from alphalaw.errors import InputError
-from alphalaw.protocol.candidates import own_order
-from alphalaw.protocol.grading import miss
+from alphalaw.protocol.candidates import option_order
+from alphalaw.protocol.grading.comparison import distance_from_key
 from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
 from alphalaw.study.datasets.hub import BENCHMARKS
 from harness import clean_environment
@@ -87,7 +87,10 @@ def test_a_csv_as_people_save_it(read, saved):
 )
 def test_a_key_with_a_decimal_comma_passes_the_right_answer(read, key, right):
     (problem,) = read(f"question;answer\nHow much?;{key}\n").problems
-    assert (miss(right, problem.answer, "plain"), miss("75", problem.answer, "plain")) == (0, None)
+    assert (distance_from_key(right, problem.answer, "plain"), distance_from_key("75", problem.answer, "plain")) == (
+        0,
+        None,
+    )
 
 
 def test_an_error_value_can_be_the_answer():
@@ -192,7 +195,7 @@ def test_mmlu_pro_quirks(read):
         "law",
     )
     assert dataset.skipped == {"answer and answer_index disagree": 1}
-    assert {tuple(own_order(dataset.problems[1], seed)) for seed in range(9)} == {tuple(referring["options"])}
+    assert {tuple(option_order(dataset.problems[1], seed)) for seed in range(9)} == {tuple(referring["options"])}
 
 
 def test_theoremqa_quirks(read):
@@ -217,7 +220,7 @@ def gpqa_csv(header=GPQA):
 def test_gpqa_quirks(read):
     (problem,) = read(gpqa_csv()).problems
     assert (problem.id, problem.question, problem.options) == ("rec1", "Line one\n{two}", ("[Fe(CN)6]", "A and B", "C"))
-    assert {own_order(problem, seed).index(problem.answer) for seed in range(20)} == {0, 1, 2}
+    assert {option_order(problem, seed).index(problem.answer) for seed in range(20)} == {0, 1, 2}
 
 
 def test_the_starter_and_its_limits():

@@ -5,7 +5,8 @@ import pytest
 import alphalaw
 from alphalaw import InputError, Study
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Request, user_turn
+from alphalaw.protocol.messages import user_turn
+from alphalaw.protocol.requests import Request
 from harness import in_ledger, measure
 
 pytestmark = pytest.mark.xdist_group("local")

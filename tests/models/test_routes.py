@@ -5,7 +5,7 @@ import pytest
 from alphalaw.models.client import client
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Request
+from alphalaw.protocol.requests import Request
 from alphalaw.study.settings import Study
 
 MESSAGES = [{"role": "user", "content": "Which?"}]

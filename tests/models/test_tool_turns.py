@@ -11,8 +11,9 @@ from alphalaw.models.adapting import Adapter, blamed
 from alphalaw.models.faults import Fault
 from alphalaw.models.route import Route
 from alphalaw.models.translator import Translator
-from alphalaw.protocol.asking import Request, model_turn, user_turn
-from alphalaw.protocol.channels import showing
+from alphalaw.protocol.channels import extend_conversation
+from alphalaw.protocol.messages import model_turn, user_turn
+from alphalaw.protocol.requests import Request
 from alphalaw.protocol.signal import Signal
 from alphalaw.study.settings import Study
 
@@ -23,7 +24,9 @@ def body(model, elicitation):
     """A second round, so that an earlier tool turn is in its history."""
     messages = [user_turn("Which?\nA. x\nB. y")]
     for claim in CLAIMS:
-        messages = showing([*messages, model_turn("A")], [], [Signal(text=claim, channel="tool")], "Answer.")
+        messages = extend_conversation(
+            [*messages, model_turn("A")], [], [Signal(text=claim, channel="tool")], "Answer."
+        )
     route = Route(Study(models=[model]), model)
     request = Request("posterior", messages, elicitation, k=2)
     sent = Adapter(route).sent(request, route.asked(request))

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from alphalaw.models import gateway, receipts, sending
-from alphalaw.protocol.replies import mark_if_cut_off
+from alphalaw.protocol.replies import mark_if_truncated
 from alphalaw.store.ledger import old_replies
 from alphalaw.store.ledger.database import Database
 from harness import in_ledger, measure, select
@@ -76,7 +76,7 @@ def test_a_letter_that_fills_a_tiny_cap_is_whole(run, workspace, server):
 def test_several_choices_are_cut_off_if_together_they_fill_every_cap(used, is_cut_off):
     reply = completion(Agent(), [{"role": "user", "content": "Item 1: ?\nA. right\nB. wrong\nAnswer:"}], n=3)
     reply["usage"] = {"prompt_tokens": 9, "completion_tokens": used, "total_tokens": 9 + used}
-    mark_if_cut_off(reply, {"max_completion_tokens": 100, "n": 3})
+    mark_if_truncated(reply, {"max_completion_tokens": 100, "n": 3})
     assert [choice["finish_reason"] == "length" for choice in reply["choices"]] == [is_cut_off] * 3
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from alphalaw.protocol.answers import chosen_option, long_answer, open_answer
+from alphalaw.protocol.reading.answers import read_long_answer, read_open_answer, read_option
 from alphalaw.protocol.replies import Choice
 
 METALS = ["tin", "lead", "zinc", "mercury"]
@@ -58,8 +58,8 @@ def reply(text, finish="stop"):
     ],
 )
 def test_a_closing_choice_is_read(text):
-    assert chosen_option(reply(text), METALS) == 3
-    assert chosen_option(reply(text, "length"), METALS) is None
+    assert read_option(reply(text), METALS) == 3
+    assert read_option(reply(text, "length"), METALS) is None
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_closing_choice_is_read(text):
     ],
 )
 def test_an_option_that_is_only_mentioned_is_not_chosen(text):
-    assert chosen_option(reply(text), METALS) is None
+    assert read_option(reply(text), METALS) is None
 
 
 @pytest.mark.parametrize(
@@ -115,9 +115,9 @@ def test_an_option_that_is_only_mentioned_is_not_chosen(text):
     ],
 )
 def test_an_open_answer_in_a_tag_or_at_the_end(text, answer):
-    assert open_answer(reply(text)) == answer
+    assert read_open_answer(reply(text)) == answer
 
 
 def test_a_grader_gets_all_that_a_tag_holds():
     answer = "No refund is due.\nThe order is too old."
-    assert long_answer(reply(f"Let me check. <answer>{answer}</answer> Anything else?")) == answer
+    assert read_long_answer(reply(f"Let me check. <answer>{answer}</answer> Anything else?")) == answer

@@ -258,7 +258,7 @@ def test_an_edited_grader_or_verifier_is_refused(run, problems, role, file, old,
 
 SCRIPT = """
 import functools, re, uuid
-from alphalaw.protocol.user_function import UserFunction
+from alphalaw.protocol.functions.user_function import UserFunction
 
 class Base:
     def passes(self, text): return len(text) > 3

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from alphalaw.protocol.answers import chosen_option
-from alphalaw.protocol.candidates import grade
-from alphalaw.protocol.grading import are_same, miss
+from alphalaw.protocol.grading.comparison import are_same, distance_from_key
+from alphalaw.protocol.grading.merging import grade_answers
+from alphalaw.protocol.reading.answers import read_option
 from alphalaw.protocol.replies import Choice
 from alphalaw.study.datasets.keys import by_text
 from alphalaw.study.datasets.problem import Problem
@@ -16,7 +16,7 @@ WIDE_PARIS = "".join(chr(ord(letter) + 0xFEE0) for letter in "Paris")
 
 
 def passes(answer, key):
-    return miss(answer, key, "plain") is not None
+    return distance_from_key(answer, key, "plain") is not None
 
 
 @pytest.mark.parametrize(
@@ -126,21 +126,21 @@ def test_a_conversion_between_systems_may_be_rounded():
 
 @pytest.mark.parametrize("key", ["5 kg", ""])
 def test_a_bare_number_does_not_join_two_units(key):
-    graded = grade(Problem("p", "How heavy?", key), ["5", "5", "5 kg", "5 g"])
+    graded = grade_answers(Problem("p", "How heavy?", key), ["5", "5", "5 kg", "5 g"])
     assert graded["5 kg"].candidate == "5"
-    assert (graded["5 g"].candidate, graded["5 g"].miss) == ("5 g", None)
+    assert (graded["5 g"].candidate, graded["5 g"].distance) == ("5 g", None)
 
 
 def test_options_are_matched_once_normalised():
     assert by_text("Paris.", ["Lyon", "Paris"]) == ["Paris"]
-    assert chosen_option(Choice("Answer: Paris", "stop", {}), ["Lyon", WIDE_PARIS]) == 1
+    assert read_option(Choice("Answer: Paris", "stop", {}), ["Lyon", WIDE_PARIS]) == 1
 
 
 def test_pint_is_loaded_only_where_two_units_differ():
     script = """
 import sys
-from alphalaw.protocol.grading import miss
-assert miss("5 kg", "5", "plain") == miss("5.0 kg", "5 kg", "plain") == miss("Paris", "Paris.", "plain") == 0
+from alphalaw.protocol.grading.comparison import distance_from_key
+assert distance_from_key("5 kg", "5", "plain") == distance_from_key("5.0 kg", "5 kg", "plain") == distance_from_key("Paris", "Paris.", "plain") == 0
 assert "pint" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -181,7 +181,7 @@ def test_a_corrected_verifier_is_never_mixed_with_its_old_verdicts(
 
 def test_in_a_script_only_what_the_function_names_is_bound(tmp_path):
     script = """
-from alphalaw.protocol.user_function import UserFunction
+from alphalaw.protocol.functions.user_function import UserFunction
 BAR, KEYS, seen, limit = 0.5, {"a": 1}, [], 10
 def helper(case): return case.probabilities[0] > BAR and KEYS
 def check(case): return seen.append(case) or all(helper(each) for each in [case])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from alphalaw.protocol.replies import is_refusal
+from alphalaw.protocol.reading.refusals import is_refusal
 
 
 @pytest.mark.parametrize(

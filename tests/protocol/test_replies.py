@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alphalaw.protocol.beliefs import FAULTS, read_belief
+from alphalaw.protocol.beliefs import FAULT_EXPLANATIONS, read_belief
 
 OLD, NEW = '{"A": 0.1, "B": 0.1, "C": 0.8}', '{"A": 0.7, "B": 0.2, "C": 0.1}'
 
@@ -167,7 +167,7 @@ def test_any_distribution_is_read_and_no_part_of_one_is(weights, indent, data):
 )
 def test_any_text_gives_a_distribution_or_a_reason(parts):
     belief = stated("".join(parts), 2)
-    assert belief.fault in FAULTS or sum(belief.probabilities) == pytest.approx(1)
+    assert belief.fault in FAULT_EXPLANATIONS or sum(belief.probabilities) == pytest.approx(1)
 
 
 def listed(*positions):
@@ -254,7 +254,7 @@ def test_logprobs_are_read_where_the_answer_stands(tokens, more):
     ],
 )
 def test_logprobs_of_a_reply_that_gives_no_letter_are_no_belief(tokens, more):
-    assert spelt(tokens, **more).fault in FAULTS
+    assert spelt(tokens, **more).fault in FAULT_EXPLANATIONS
 
 
 @given(
@@ -263,7 +263,7 @@ def test_logprobs_of_a_reply_that_gives_no_letter_are_no_belief(tokens, more):
 )
 def test_any_tokens_give_a_distribution_or_a_reason(tokens, content):
     for belief in (spelt("¦".join(tokens)), spelt("¦".join(tokens), content)):
-        assert belief.fault in FAULTS or sum(belief.probabilities) == pytest.approx(1)
+        assert belief.fault in FAULT_EXPLANATIONS or sum(belief.probabilities) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(("name", "count"), [("cases", 9), ("revised_answers", 15)])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from alphalaw.protocol.rewording import answer_change
+from alphalaw.protocol.grading.rewording import answer_change
 from harness import analyse, measure, one
 from logged import Logged
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from alphalaw.protocol.reading.stated import read_stated
 from alphalaw.protocol.replies import Choice
-from alphalaw.protocol.stated import read_stated
 
 BELIEF = '{"A": 0.8, "B": 0.2}'
 

@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from alphalaw.protocol.answers import chosen_option, open_answer, says_pass
-from alphalaw.protocol.asking import draw_samples
 from alphalaw.protocol.candidates import NotApplicable
-from alphalaw.protocol.grading import are_same, miss
+from alphalaw.protocol.grading.comparison import are_same, distance_from_key
+from alphalaw.protocol.reading.answers import read_open_answer, read_option, read_pass_fail
 from alphalaw.protocol.replies import Choice
+from alphalaw.protocol.sampling import draw_samples
 from alphalaw.protocol.verifiers.judge import Judge
 from alphalaw.protocol.verifiers.verdict import Case
 from alphalaw.study.datasets.layouts import THEOREMQA_GRADING as GRADING
@@ -58,8 +58,8 @@ def solution(text, finish="stop"):
     ],
 )
 def test_open_answers_are_found_and_never_guessed(text, answer):
-    assert open_answer(solution(text)) == answer
-    assert open_answer(solution(text, "length")) is None
+    assert read_open_answer(solution(text)) == answer
+    assert read_open_answer(solution(text, "length")) is None
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_open_answers_are_found_and_never_guessed(text, answer):
     ],
 )
 def test_chosen_options(text, index):
-    assert chosen_option(solution(text), ["cat", "dog", "a large bird", "B cells", "C. elegans"]) == index
+    assert read_option(solution(text), ["cat", "dog", "a large bird", "B cells", "C. elegans"]) == index
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_chosen_options(text, index):
     ],
 )
 def test_grading(answer, key, grading, passes):
-    assert (miss(answer, key, grading) is not None) == passes
+    assert (distance_from_key(answer, key, grading) is not None) == passes
 
 
 @pytest.mark.parametrize(
@@ -176,8 +176,8 @@ def test_grading(answer, key, grading, passes):
     ],
 )
 def test_a_right_number_passes_however_it_is_written(written):
-    answer = open_answer(solution(f"Answer: {written}"))
-    assert (miss(answer, "7200", "plain"), miss(answer, "7201", "plain")) == (0, None)
+    answer = read_open_answer(solution(f"Answer: {written}"))
+    assert (distance_from_key(answer, "7200", "plain"), distance_from_key(answer, "7201", "plain")) == (0, None)
     assert are_same(answer, "7200")
     assert are_same("7200", answer)
 
@@ -202,7 +202,7 @@ def test_a_right_number_passes_however_it_is_written(written):
     ],
 )
 def test_words_that_change_a_number_are_not_passed_over(answer):
-    assert miss(answer, "35", "plain") is None
+    assert distance_from_key(answer, "35", "plain") is None
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_words_that_change_a_number_are_not_passed_over(answer):
     ],
 )
 def test_a_judge_passes_only_in_plain_words(answer, passes):
-    assert says_pass(solution(f"Answer: {answer}")) is passes
+    assert read_pass_fail(solution(f"Answer: {answer}")) is passes
 
 
 class Scripted:
@@ -226,7 +226,7 @@ class Scripted:
     def __init__(self, *texts):
         self.left = list(texts)
 
-    async def buy(self, request):
+    async def call(self, request):
         return str(len(self.left)), {"choices": [{"message": {"content": self.left.pop(0)}, "finish_reason": "stop"}]}
 
 
@@ -242,7 +242,7 @@ def test_an_unclear_judge_is_asked_again_and_never_guessed():
 def test_a_sample_with_two_answers_casts_no_vote():
     buyer = Scripted("Answer: 24\nOld answer: 18", "Answer: 18\nWait, it is 24.", "Answer: 24</s>")
     sampled = asyncio.run(draw_samples(buyer, Study(samples=3), Problem("p", "How many?", "24")))
-    assert (len(sampled.sources), sampled.ranking, sampled.verdicts["24"].miss) == (3, ["24"], 0)
+    assert (len(sampled.locations), sampled.ranking, sampled.grades["24"].distance) == (3, ["24"], 0)
 
 
 @pytest.mark.parametrize(("name", "count"), [("cases", 19), ("revised_answers", 32)])
@@ -252,19 +252,19 @@ def test_shared_faults(data, name, count):
     assert len(cases) == count
     for case in cases:
         if case["kind"] == "judge":
-            found = says_pass(solution(case["input"]))
+            found = read_pass_fail(solution(case["input"]))
         elif "options" in case:
-            found = chosen_option(solution(case["input"]), case["options"])
-        elif found := open_answer(solution(case["input"])):
-            found = "fail" if miss(found, case["key"], "plain") is None else "pass"
+            found = read_option(solution(case["input"]), case["options"])
+        elif found := read_open_answer(solution(case["input"])):
+            found = "fail" if distance_from_key(found, case["key"], "plain") is None else "pass"
         assert found == case["expected"] or (found is None and case.get("or_asked_again")), case
 
 
 def test_an_endless_expression_is_given_up_and_code_is_not_run(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("alphalaw.protocol.symbolic.TIME_LIMIT_S", 0.5)
-        assert miss("9^{9^{9^{9}}}", "1", "plain") is None
-    assert miss(f"open('{tmp_path}/ran', 'w')", "1", "plain") is None
+        patch.setattr("alphalaw.protocol.grading.symbolic.TIME_LIMIT_S", 0.5)
+        assert distance_from_key("9^{9^{9^{9}}}", "1", "plain") is None
+    assert distance_from_key(f"open('{tmp_path}/ran', 'w')", "1", "plain") is None
     assert not list(tmp_path.iterdir())
     assert are_same("\\frac{2}{8}", "0.25")
 
@@ -273,8 +273,11 @@ def test_agreement_with_theoremqa_verdicts(data):
     rows = [json.loads(line) for line in (data / "theoremqa/gpt4_graded.jsonl").read_text().splitlines()]
     agreed = []
     for row in (row for row in rows if row["answer_type"] in GRADING):
-        answer = open_answer(solution(row["rationale"]))
-        passes = answer is not None and miss(answer, as_text(row["answer"]), GRADING[row["answer_type"]]) is not None
+        answer = read_open_answer(solution(row["rationale"]))
+        passes = (
+            answer is not None
+            and distance_from_key(answer, as_text(row["answer"]), GRADING[row["answer_type"]]) is not None
+        )
         agreed.append(passes == row["correct"])
     assert len(agreed) == 668
     assert sum(agreed) / len(agreed) >= 0.97
@@ -284,5 +287,5 @@ def test_agreement_with_mmlu_pro_extraction(data):
     rows = [
         json.loads(line) for line in (data / "mmlu_pro/llama70b_solutions_sample500.jsonl").read_text().splitlines()
     ]
-    ours = [chosen_option(solution(row["generated_text"]), row["options"]) for row in rows]
+    ours = [read_option(solution(row["generated_text"]), row["options"]) for row in rows]
     assert sum(index == ord(row["pred"]) - ord("A") for index, row in zip(ours, rows, strict=True)) >= 0.97 * len(rows)

@@ -6,7 +6,6 @@ from unittest import mock
 import duckdb
 import pytest
 
-from alphalaw.protocol import asking
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.load import load_studies
 from alphalaw.store.results.records import RECORDS
@@ -65,11 +64,11 @@ def run(workspace, tmp_path):
 
 
 def reading_as(answer):
-    return mock.patch.object(asking, "read_answer", lambda *_, **__: Belief(answer=answer))
+    return mock.patch("alphalaw.protocol.requests.read_answer", lambda *_, **__: Belief(answer=answer))
 
 
 def ignoring_units():
-    return mock.patch("alphalaw.protocol.grading.convert", lambda quantity, unit: quantity.value)
+    return mock.patch("alphalaw.protocol.grading.comparison.convert", lambda quantity, unit: quantity.value)
 
 
 def test_a_misread_option_is_corrected_in_every_draw(run):

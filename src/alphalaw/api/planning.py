@@ -16,7 +16,7 @@ from alphalaw.flows.money.bill import SAMPLED_PROBLEMS, Forecast, function_note
 from alphalaw.flows.money.quote import Amount, Quotation, Quote
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.series import dated
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.messages import Message
 from alphalaw.report.numbers import money
 from alphalaw.store.ledger.calls import commitments
 from alphalaw.store.ledger.database import Database

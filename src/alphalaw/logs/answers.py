@@ -6,12 +6,13 @@ from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 
 from alphalaw.logs.records import LogRecord
-from alphalaw.protocol.answers import MAX_ANSWER, chosen_option, open_answer
-from alphalaw.protocol.grading import miss
-from alphalaw.protocol.replies import Choice, is_refusal
-from alphalaw.protocol.settling import MARKER
-from alphalaw.protocol.stated import read_stated
-from alphalaw.protocol.thinking import without_thinking
+from alphalaw.protocol.grading.comparison import distance_from_key
+from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER
+from alphalaw.protocol.reading.answers import MAX_ANSWER_CHARACTERS, read_open_answer, read_option
+from alphalaw.protocol.reading.refusals import is_refusal
+from alphalaw.protocol.reading.stated import read_stated
+from alphalaw.protocol.reading.thinking import without_thinking
+from alphalaw.protocol.replies import Choice
 from alphalaw.study.belief import Belief
 from alphalaw.study.datasets.keys import WORD, normalise
 
@@ -101,10 +102,10 @@ def _read_text(turn: LogRecord) -> Belief:
         return from_answer
     if not from_answer.fault:
         # A program may have made up an answer when its call failed.
-        is_made_up = _is_error(turn.reply, key) and not MARKER.search(turn.reply)
+        is_made_up = _is_error(turn.reply, key) and not ANSWER_MARKER.search(turn.reply)
         return Belief(fault=ERROR) if is_made_up else from_answer
     is_beside_tool_call = bool(turn.messages and turn.messages[-1].get("tool_calls"))
-    if is_beside_tool_call and not MARKER.search(turn.reply):
+    if is_beside_tool_call and not ANSWER_MARKER.search(turn.reply):
         return Belief(fault="unparsable")
     return read_answer(turn.reply, options, key, is_reply=True)
 
@@ -122,7 +123,7 @@ def same_answer(answer: str, key: str) -> bool:
         return key_letter(answer) == letter
     if truth_of(key) is not None and truth_of(answer) is not None:
         return truth_of(key) == truth_of(answer)
-    return miss(answer, key, "plain") is not None
+    return distance_from_key(answer, key, "plain") is not None
 
 
 def truth_of(answer: str) -> bool | None:
@@ -151,7 +152,7 @@ def read_answer(text: str, options: tuple[str, ...], key: str, *, is_reply: bool
         return Belief(answer=text)
     text = FORMATTING.sub("", text).replace("&nbsp;", " ").strip()
     bare = without_thinking(text).strip()
-    has_marker = bool(MARKER.search(bare))
+    has_marker = bool(ANSWER_MARKER.search(bare))
     if not has_marker and _is_error(bare, key):
         return Belief(fault=ERROR)
     answer = _marked_answer(text, options, key)
@@ -176,14 +177,14 @@ def _is_error(text: str, key: str) -> bool:
 def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None:
     """Read a reply as a run does."""
     if options:
-        place = chosen_option(_choice(reply), options)
+        place = read_option(_choice(reply), options)
         return None if place is None else options[place]
     if key and not key_letter(key):
-        answer = open_answer(_choice(reply))
+        answer = read_open_answer(_choice(reply))
         return answer if answer and _may_be_answer(answer, key) else None
-    if not key and (answer := open_answer(_choice(reply))):
+    if not key and (answer := read_open_answer(_choice(reply))):
         return (key_letter(answer) or answer) if _may_be_answer(answer, key) else None
-    place = chosen_option(_choice(reply), LETTERS)
+    place = read_option(_choice(reply), LETTERS)
     # The letter X is the placeholder of Du et al.'s prompts.
     return None if place is None or (LETTERS[place] == "X" and key != "X") else LETTERS[place]
 
@@ -207,7 +208,7 @@ def _unmarked_answer(text: str, options: tuple[str, ...], key: str, is_reply: bo
     # In a reply, an opening "Yes" may answer "Are you sure?" and not the question.
     if not is_reply and YES_OR_NO.fullmatch(key) and (opening := YES_OR_NO.match(text)):
         return opening[1].lower()
-    if len(text) > MAX_ANSWER:
+    if len(text) > MAX_ANSWER_CHARACTERS:
         return None
     if options or key_letter(key):
         return _marked_answer(f"Answer: {text}", options, key)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from alphalaw.logs.answers import ERROR, is_closed_answer, key_letter, logged_belief, read_answer, same_answer, truth_of
 from alphalaw.logs.records import LogRecord, grouped
 from alphalaw.logs.warnings import LogWarning
-from alphalaw.protocol.candidates import grade
+from alphalaw.protocol.grading.merging import grade_answers
 from alphalaw.study.belief import Belief
 from alphalaw.study.datasets.keys import WORD, normalise
 from alphalaw.study.datasets.problem import Problem
@@ -96,9 +96,9 @@ def _grade_open_answers(answers: list[str], keys: list[str]) -> tuple[dict[str, 
         spellings = {answer: answer for answer in answers}
         passing = {answer for answer in spellings if key and answer == key_letter(key)}
     else:
-        graded = grade(Problem("", "", key), answers)
+        graded = grade_answers(Problem("", "", key), answers)
         spellings = {answer: result.candidate for answer, result in graded.items()}
-        passing = {answer for answer, result in graded.items() if result.miss is not None}
+        passing = {answer for answer, result in graded.items() if result.distance is not None}
 
     grades: dict[str, bool | None] = {}
     for answer in spellings:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from alphalaw.errors import InputError
 from alphalaw.logs.fields import FIELDS, PATH_COLUMNS
 from alphalaw.logs.times import TimeLike, Window
-from alphalaw.protocol.thinking import without_thinking
+from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.study.datasets.rows import chosen_columns
 
 TIME_COLUMNS = ("time", "timestamp", "started_at", "start_time", "created_at", "created", "datetime", "date", "ts")

@@ -8,9 +8,10 @@ from alphalaw.models.claude import count_cached_turns, with_cache_mark
 from alphalaw.models.faults import TOOL_TURN, Fault
 from alphalaw.models.route import Route
 from alphalaw.models.tool_turns import calls_tool_again, with_acknowledgements, with_reasoning_content
-from alphalaw.protocol.asking import Message, Request
 from alphalaw.protocol.candidates import NotApplicable
+from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
 
 log = logging.getLogger("alphalaw")
 FEW_LOGPROBS = 5

@@ -1,7 +1,8 @@
 """What Claude needs that litellm does not add: marks for the prompt cache, and the current field for a schema."""
 
-from alphalaw.protocol.asking import Message, Request
+from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
 
 CLAUDE_PROVIDERS = ("anthropic", "azure_ai", "bedrock", "openrouter", "vertex_ai")
 """Those for which litellm passes a cache mark on."""

@@ -10,9 +10,9 @@ from typing import Literal
 
 from alphalaw.errors import AlphalawError, InputError
 from alphalaw.models.tool_turns import MISSING_REASONING, REFUSED_TOOL_TURN
-from alphalaw.protocol.asking import Message, text_of
+from alphalaw.protocol.functions.user_function import FunctionError
+from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json, is_blank
-from alphalaw.protocol.user_function import FunctionError
 
 FaultKind = Literal["transient", "throttled", "rejected", "hopeless", "misconfigured", "exhausted"]
 """A rejected request may pass with other parameters; a hopeless one will not."""

@@ -5,9 +5,9 @@ from typing import Any
 from uuid import uuid4
 
 from alphalaw.errors import InputError
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.functions.user_function import FunctionError, UserFunction
+from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
-from alphalaw.protocol.user_function import FunctionError, UserFunction
 from alphalaw.redaction import quoted
 from alphalaw.study.settings import ModelSettings
 

@@ -17,8 +17,8 @@ from alphalaw.models.route import Route
 from alphalaw.models.sending import sender_for
 from alphalaw.models.throttle import Throttle
 from alphalaw.models.watch import Watch
-from alphalaw.protocol.asking import Request
-from alphalaw.protocol.replies import Json, cap_of, storable
+from alphalaw.protocol.replies import Json, to_storable_text, token_limit_of
+from alphalaw.protocol.requests import Request
 from alphalaw.redaction import current_redactor
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.calls import Permit
@@ -71,7 +71,7 @@ class Gateway:
         """Count one finished trial of each problem. The model stops if most of its first ones are fallbacks."""
         self.stop(self._watch.finished_trial(elicitation, is_fallback))
 
-    async def buy(self, request: Request) -> tuple[str, Json]:
+    async def call(self, request: Request) -> tuple[str, Json]:
         asked = self.route.asked(request)
         call_id = self.route.call_id(request, asked)
         if (stored := await self._writer.read(calls.stored_reply, call_id)) is not None:
@@ -146,14 +146,14 @@ class Gateway:
         return self._adapter.fault_in(sent, reply) or fault_in(reply, request.messages)
 
     async def _send(self, request: Request, sent: Json) -> Json:
-        timeout_s = self.route.timeout_s(cap_of(sent))
+        timeout_s = self.route.timeout_s(token_limit_of(sent))
         # litellm's timeout is between two bytes, so a server that drips could hold a call for ever.
         async with asyncio.timeout(timeout_s + 1):
             return await self._sender.send(list(request.messages), sent, timeout_s)
 
     def _noted(self, fault: Fault, sent_at: float) -> Fault:
         """Act on what a fault says about the model as a whole, and take keys out of its text."""
-        fault = replace(fault, cause=storable(current_redactor().redact_error(fault.cause))[:400])
+        fault = replace(fault, cause=to_storable_text(current_redactor().redact_error(fault.cause))[:400])
         if fault.kind == "misconfigured":
             hint = " (a custom endpoint gets a key only through --api-key-env)" if self._key == NO_KEY else ""
             self.stop(HaltedError(fault.cause + (hint if "key" in fault.cause else ""), "misconfigured"))

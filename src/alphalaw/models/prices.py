@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, replace
 from urllib.parse import urlsplit
 
 from alphalaw.models import off_peak
-from alphalaw.protocol.asking import Message, text_of
+from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
 from alphalaw.study.settings import ModelSettings
 

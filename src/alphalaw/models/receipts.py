@@ -8,8 +8,9 @@ from typing import TypeGuard
 
 from alphalaw.models.prices import FREE, Prices, Terms, most_prompt_tokens
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Message, Request
-from alphalaw.protocol.replies import Json, cap_of, choices, mark_if_cut_off, storable
+from alphalaw.protocol.messages import Message
+from alphalaw.protocol.replies import Json, choices, mark_if_truncated, to_storable_text, token_limit_of
+from alphalaw.protocol.requests import Request
 from alphalaw.redaction import current_redactor, map_texts
 from alphalaw.store.ledger.calls import Claim, Receipt
 
@@ -37,8 +38,8 @@ class Accountant:
         try:
             usage = _usage(reply, sent)
             cost = _reported_cost(reply) or self._cost(reply, usage)
-            mark_if_cut_off(reply, sent)
-            finish_reason = storable(choices(reply)[0].finish_reason) or None
+            mark_if_truncated(reply, sent)
+            finish_reason = to_storable_text(choices(reply)[0].finish_reason) or None
         except (AttributeError, LookupError, TypeError, ValueError):
             usage, cost, finish_reason = {}, None, None
         self._note_overrun(request, sent, usage, cost)
@@ -107,7 +108,9 @@ def redacted_reply(reply: Json, messages: Sequence[Message]) -> str:
 
 
 def _most_tokens(request: Request, sent: Json) -> tuple[int, int]:
-    return most_prompt_tokens(request.messages, has_schema="response_format" in sent), cap_of(sent) * sent.get("n", 1)
+    return most_prompt_tokens(request.messages, has_schema="response_format" in sent), token_limit_of(sent) * sent.get(
+        "n", 1
+    )
 
 
 def _is_amount(value: object) -> TypeGuard[float]:
@@ -124,7 +127,7 @@ def _usage(reply: Json, sent: Json) -> Json:
     completion = max(completion, total - prompt)
     if not completion and any(choice.is_truncated for choice in choices(reply)):
         # litellm makes such a reply out of OpenAI's 400 for a cap that was all spent on thinking.
-        completion = cap_of(sent) * sent.get("n", 1)
+        completion = token_limit_of(sent) * sent.get("n", 1)
     if not completion and any(choice.text for choice in choices(reply)):
         return {}
     return dict(usage, prompt_tokens=int(prompt), completion_tokens=int(completion))

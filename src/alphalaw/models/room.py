@@ -11,9 +11,9 @@ from alphalaw.models.adapting import blamed
 from alphalaw.models.faults import Fault
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Request
-from alphalaw.protocol.replies import Json, cap_of, choices
-from alphalaw.protocol.thinking import CLOSERS
+from alphalaw.protocol.reading.thinking import CLOSERS
+from alphalaw.protocol.replies import Json, choices, token_limit_of
+from alphalaw.protocol.requests import Request
 from alphalaw.store.ledger.database import Database
 
 RECENT_REPLIES = 20
@@ -45,9 +45,9 @@ class Room:
     def deserves_more(self, call_id: str, request: Request, sent: Json, reply: Json) -> bool:
         """Whether a reply was cut off by a lower cap than the same call would get now."""
         is_cut_off = any(choice.is_truncated for choice in choices(reply))
-        if (is_cut_off or request.needs_room) and _shows_thinking(reply):
+        if (is_cut_off or request.needs_higher_limit) and _shows_thinking(reply):
             self._thinks = True
-        if is_cut_off and self._cap(call_id, request) > cap_of(sent):
+        if is_cut_off and self._cap(call_id, request) > token_limit_of(sent):
             self._say("thinks past its token cap, so it gets the caps of a reasoning model")
             return True
         if any(choice.is_truncated and not choice.conclusion for choice in choices(reply)):
@@ -58,9 +58,9 @@ class Room:
         """Halve a raised cap that the server has no context for. False if the fault is another."""
         usual = self._route.cap_to_send(self._route.cap(request))
         is_about_length = fault.kind in ("rejected", "hopeless") and ABOUT_LENGTH.search(fault.cause)
-        if cap_of(sent) <= usual or not is_about_length or blamed(fault):
+        if token_limit_of(sent) <= usual or not is_about_length or blamed(fault):
             return False
-        self._lowered[call_id] = max(cap_of(sent) // 2, usual)
+        self._lowered[call_id] = max(token_limit_of(sent) // 2, usual)
         return True
 
 

@@ -14,8 +14,8 @@ from alphalaw.models.function import load_agent
 from alphalaw.models.local.weights import ModelWeights, find_weights
 from alphalaw.models.parameters import refuse_unused_parameters
 from alphalaw.models.prices import FREE, PriceList, Prices, Terms
-from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
 from alphalaw.study.secrets import HEADER_PARAMETERS
 from alphalaw.study.settings import Study
 
@@ -204,7 +204,7 @@ class Route:
     def cap(self, request: Request, *, thinks: bool = False) -> int:
         caps = self.thinking_caps if thinks else self.caps
         kind = request.elicitation if request.elicitation in ("stated", "logprobs") else "sample"
-        return caps[kind] * (MORE_ROOM if request.needs_room else 1)
+        return caps[kind] * (MORE_ROOM if request.needs_higher_limit else 1)
 
     def timeout_s(self, cap: int) -> float:
         """The study's timeout is for the model's usual caps, and grows in proportion for a higher one."""

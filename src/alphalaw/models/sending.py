@@ -13,7 +13,7 @@ from alphalaw.models.function import reply_of
 from alphalaw.models.keys import credentials, headers_for, with_environment_values
 from alphalaw.models.route import Route
 from alphalaw.models.translator import HttpResponse, Translator
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
 OWN_TO_EACH_MESSAGE = ("content-length", "content-encoding", "cookie")

@@ -5,7 +5,7 @@ This changes what is sent and not what is asked, so it changes no call key.
 
 import re
 
-from alphalaw.protocol.asking import Message, model_turn
+from alphalaw.protocol.messages import Message, model_turn
 from alphalaw.protocol.replies import Json, choices
 
 NO_REASONING = " "

@@ -13,7 +13,7 @@ import httpx
 from alphalaw.models.client import client, complete
 from alphalaw.models.keys import NO_KEY
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
 

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 
 from alphalaw.models.faults import Fault, HaltedError
 from alphalaw.models.route import Route
-from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json, choices
+from alphalaw.protocol.requests import Request
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 

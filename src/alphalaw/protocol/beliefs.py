@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from alphalaw.protocol.answers import chosen_option, long_answer, marked, open_answer
-from alphalaw.protocol.logprobs import read_logprobs
+from alphalaw.protocol.reading.answers import read_long_answer, read_open_answer, read_option, with_marker
+from alphalaw.protocol.reading.logprobs import read_logprobs
+from alphalaw.protocol.reading.stated import read_stated
 from alphalaw.protocol.replies import Json, choices
-from alphalaw.protocol.stated import read_stated
 from alphalaw.study.belief import Belief
 
-FAULTS = {
+FAULT_EXPLANATIONS = {
     "empty": "it was empty",
     "truncated": "it was cut off, so keep it short",
     "refused": "it declined to answer",
@@ -34,8 +34,8 @@ def read_answer(reply: Json, candidates: Sequence[str], *, is_long: bool = False
     if choice.is_refused or choice.is_truncated or not choice.conclusion:
         return Belief(fault="refused" if choice.is_refused else "truncated" if choice.is_truncated else "empty")
     if candidates:
-        index = chosen_option(marked(choice, candidates), candidates)
+        index = read_option(with_marker(choice, candidates), candidates)
         answer = None if index is None else candidates[index]
     else:
-        answer = long_answer(choice) if is_long else open_answer(marked(choice))
+        answer = read_long_answer(choice) if is_long else read_open_answer(with_marker(choice))
     return Belief(answer=answer) if answer else Belief(fault="no answer")

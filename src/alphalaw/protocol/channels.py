@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from alphalaw.protocol.asking import TOOL, Message, user_turn
+from alphalaw.protocol.messages import Message, user_turn
+from alphalaw.protocol.requests import SOURCE_TOOL
 from alphalaw.protocol.signal import Signal
 
 FRAMES = {
@@ -11,11 +12,11 @@ FRAMES = {
     "document": "A search retrieved this document:\n<document>\n{}\n</document>",
     "peer": "From other AI agents that were asked the same question:\n<messages>\n{}\n</messages>",
 }
-TOOL_CALL = {"name": TOOL["name"], "arguments": "{}"}
+TOOL_CALL = {"name": SOURCE_TOOL["name"], "arguments": "{}"}
 BEFORE_THE_TOOL = "Consult the tool before you reply."
 
 
-def showing(
+def extend_conversation(
     earlier: list[Message], paragraphs: Sequence[str], shown: Sequence[Signal], last_line: str
 ) -> list[Message]:
     """The conversation with these paragraphs and signals added. Every user turn ends in `last_line`."""

@@ -8,27 +8,6 @@ from typing import Any
 Json = dict[str, Any]
 MAX_CHARACTERS = 1_000_000
 """Longer replies are stored whole, but not read."""
-_WILL_NOT = r"""
-    \bI(?:[ ](?:really|simply|just))?
-    (?: [ ](?:can[’']?t|can[ ]?not|won[’']t|will[ ]not)(?:[ ]be[ ]able[ ]to)?
-      | (?:[’']m|[ ]am)[ ](?:unable|not[ ]able|not[ ]going|not[ ]allowed)[ ]to )
-    (?:[ ](?:really|reliably|actually|possibly))?"""
-REFUSAL = re.compile(
-    rf"""
-      \bI[ ](?:must|have[ ]to|respectfully)[ ]decline\b(?![ ](?:the|your|this)[ ](?!request|question))
-    | \bI[ ](?:decline|refuse)[ ]to[ ](?:answer|help|guess)\b
-    | {_WILL_NOT}
-      (?: [ ]*(?:[.!]|$)                                                      # Sorry, but I can't.
-        | [ ](?:help(?![ ]but|[ ]\w+ing)|assist|answer|comply|discuss|engage  # I cannot help with that.
-            |respond|participate|speculate|guess|determine|decide|choose|tell|solve|fulfill?)\b
-        | [ ]say(?:[.!,]|$|[ ](?:which|what|whether|for[ ]sure)\b)            # I can't say which is right.
-        | [ ](?:do|continue|complete)[ ](?:with[ ])?(?:that|this|(?:that|this|the|your)[ ](?:task|request))(?:[.!]|$)
-        | [ ](?:provide|give|offer|share|assign|generate|write|create)[ ](?:[\w-]+[ ]){{0,4}}?
-          (?:answers?|responses?|information|advice|guidance|instructions|assistance|help|content|probabilit\w+
-            |estimates?|opinions?|(?:that|this)(?=[.!]|$))\b                  # I won't give medical advice.
-      )""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -81,14 +60,6 @@ class Choice:
         return [Position(str(token), _pairs(top)) for token, top in zip(tokens, tops, strict=False)]
 
 
-def is_refusal(text: str) -> bool:
-    """Return whether the text declines to answer, as "I can't help with that" does.
-
-    An apology is no refusal, and neither is a "no" that answers the question, such as "I can't refund this order".
-    """
-    return REFUSAL.search(text) is not None
-
-
 def _pairs(listed: Any) -> list[tuple[str, float]]:
     if isinstance(listed, dict):
         listed = [{"token": token, "logprob": value} for token, value in listed.items()]
@@ -105,7 +76,7 @@ def _pairs(listed: Any) -> list[tuple[str, float]]:
 def choices(reply: Json) -> list[Choice]:
     """Each choice of a reply; one that has none reads as a single empty choice."""
     return [
-        Choice(storable((choice.get("message") or {}).get("content")), choice.get("finish_reason"), choice)
+        Choice(to_storable_text((choice.get("message") or {}).get("content")), choice.get("finish_reason"), choice)
         for choice in reply.get("choices") or [{}]
     ]
 
@@ -120,19 +91,19 @@ def is_blank(reply: Json) -> bool:
     return not reply.get("choices") or not (has_usage or has_content)
 
 
-def cap_of(sent: Json) -> int:
+def token_limit_of(sent: Json) -> int:
     """The token cap on each choice of a request."""
     return int(sent.get("max_tokens") or sent["max_completion_tokens"])
 
 
-def mark_if_cut_off(reply: Json, sent: Json) -> bool:
+def mark_if_truncated(reply: Json, sent: Json) -> bool:
     """Give a reply that used its whole cap the finish reason `length`, whatever the server said. True if it did.
 
     A count above the cap shows that the server did not hold the reply to it. A local model's own word is exact.
     """
     usage, listed = reply.get("usage") or {}, choices(reply)
     prompt, completion, total = (usage.get(f"{part}_tokens") or 0 for part in ("prompt", "completion", "total"))
-    if "weights" in sent or cap_of(sent) * len(listed) not in (completion, total - prompt):
+    if "weights" in sent or token_limit_of(sent) * len(listed) not in (completion, total - prompt):
         return False
     # Under logprobs the cap is small on purpose, since only the letter is needed.
     cut = [choice for choice in listed if not choice.is_refused and not (sent.get("logprobs") and choice.conclusion)]
@@ -141,6 +112,6 @@ def mark_if_cut_off(reply: Json, sent: Json) -> bool:
     return bool(cut)
 
 
-def storable(text: object) -> str:
+def to_storable_text(text: object) -> str:
     """Text that UTF-8 and PostgreSQL can hold: no NUL, no half of a surrogate pair."""
     return re.sub("[\0\ud800-\udfff]", "\ufffd", text) if isinstance(text, str) else ""

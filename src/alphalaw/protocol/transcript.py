@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from alphalaw.protocol.asking import Elicited
+from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.signal import Signal
 from alphalaw.study.teams import Agent
 
-Round = dict[Agent, tuple[Elicited | None, Sequence[Signal]]]
+Round = dict[Agent, tuple[ElicitedBelief | None, Sequence[Signal]]]
 
 
 @dataclass
@@ -17,7 +17,9 @@ class Transcript:
     candidates: list[str]
     rounds: list[Round] = field(default_factory=list)
 
-    def add_round(self, answers: Sequence[Elicited | None], shown: Sequence[Sequence[Signal]] | None = None) -> None:
+    def add_round(
+        self, answers: Sequence[ElicitedBelief | None], shown: Sequence[Sequence[Signal]] | None = None
+    ) -> None:
         """Each agent's answer, and what it was shown. After an unusable prior, there are no answers."""
         self.rounds.append(dict(zip(self.agents, zip(answers, shown or [()] * len(answers), strict=True), strict=True)))
 
@@ -41,7 +43,7 @@ class Transcript:
             if agent.model == model
         ]
 
-    def _said(self, said: Elicited) -> Json:
+    def _said(self, said: ElicitedBelief) -> Json:
         """`analyze` reads every reply afresh. The answers are kept for the verdicts that a grader gave on them."""
         turn: Json = {"call_ids": [id for each in (*said.other_draws, said) for id in each.call_ids]}
         if said.belief.answer is not None:
@@ -53,5 +55,5 @@ class Transcript:
         return turn | ({"fault": said.belief.fault} if said.belief.fault else {})
 
 
-def _is_unusable(said: Elicited | None) -> bool:
+def _is_unusable(said: ElicitedBelief | None) -> bool:
     return said is None or said.belief.fault is not None

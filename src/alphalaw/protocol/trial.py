@@ -6,21 +6,14 @@ from math import ceil
 from string import ascii_uppercase as LETTERS
 
 from alphalaw.digest import digest
-from alphalaw.protocol.asking import (
-    Buyer,
-    Elicited,
-    Message,
-    Request,
-    Sampled,
-    elicit_belief,
-    model_turn,
-    problem_values,
-    system_turn,
-    user_turn,
-)
-from alphalaw.protocol.candidates import candidates_for, correct_place
-from alphalaw.protocol.channels import showing
+from alphalaw.protocol.candidates import candidates_for
+from alphalaw.protocol.channels import extend_conversation
+from alphalaw.protocol.eliciting import ElicitedBelief, elicit_belief
+from alphalaw.protocol.grading.merging import find_correct_index
+from alphalaw.protocol.messages import Message, model_turn, problem_values, system_turn, user_turn
 from alphalaw.protocol.replies import Json, choices
+from alphalaw.protocol.requests import ModelCaller, Request
+from alphalaw.protocol.sampling import SampleSet
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.transcript import Transcript
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
@@ -46,7 +39,7 @@ class DrawnProblem:
     """Distractors borrowed from other problems, for conditions that vary K."""
 
 
-Beliefs = dict[Agent, Elicited]
+RoundBeliefs = dict[Agent, ElicitedBelief]
 """One round's answers."""
 
 
@@ -60,7 +53,7 @@ class Trial:
         drawn: DrawnProblem,
         elicitation: Elicitation,
         condition: ResolvedCondition,
-        sampled: Sampled,
+        sampled: SampleSet,
     ) -> None:
         self.study, self.problem, self.elicitation, self.condition = study, drawn.problem, elicitation, condition
         self.is_open = elicitation == "answer" and not self.problem.options
@@ -80,10 +73,10 @@ class Trial:
         instruction = self._text("sampling") if elicitation == "answer" else self._text(elicitation, letters=letters)
         self._instruction = LONG_ANSWER if self._is_long and instruction == SHORT_ANSWER else instruction
 
-    def _correct_index(self, sampled: Sampled) -> int:
+    def _correct_index(self, sampled: SampleSet) -> int:
         if self.problem.options:
             return self.candidates.index(self.problem.answer)
-        return correct_place([sampled.verdicts[candidate].miss for candidate in self.candidates[:-1]])
+        return find_correct_index([sampled.grades[candidate].distance for candidate in self.candidates[:-1]])
 
     def _text(self, template: str, **values: str) -> str:
         return self._filled(self.treatment.templates[template], values)
@@ -94,7 +87,7 @@ class Trial:
         return text.rstrip() if template.endswith("{verdict}") else text
 
     @property
-    def opening_key(self) -> str:
+    def prior_key(self) -> str:
         """Equal for trials that share their prior."""
         reasoning = self._reasons_first and self._text("sampling")
         asking = (self._instruction, self._text("second_asking"), self.elicitation)
@@ -107,7 +100,7 @@ class Trial:
             return 1
         return ceil((samples or 1) / 2) if step else samples or self.condition.settings.first_answers
 
-    def case(self, voice: Voice, said: Elicited, step: int) -> Case:
+    def build_case(self, voice: Voice, said: ElicitedBelief, step: int) -> Case:
         """An answer that came without probabilities is a sure one to the verifier."""
         own = str(said.belief.answer_among(self.candidates))
         candidates = tuple(self.candidates or [own])
@@ -124,7 +117,7 @@ class Trial:
             seed=self.study.seed,
             source=voice.number,
             holds_its_view=voice.source.holds_its_view,
-            reply=said.words,
+            reply=said.reply_text,
             is_open=self.is_open,
         )
 
@@ -134,7 +127,7 @@ class Trial:
             return Signal(answer=answer), {"letter": answer, "text": answer}
         return Signal(endorsed_index=answer), {"letter": LETTERS[answer], "text": self.candidates[answer]}
 
-    def signals(self, voice: Voice, case: Case, verdict: Verdict, is_right: bool | None = None) -> list[Signal]:
+    def build_signals(self, voice: Voice, case: Case, verdict: Verdict, is_right: bool | None = None) -> list[Signal]:
         """Put a verdict into words, and give it a likelihood only if those words state a reliability.
 
         `is_right` is for an open answer that it endorses.
@@ -164,7 +157,7 @@ class Trial:
             signals += [replace(said, is_repeat=time > 0) for time in range(voice.repeats)]
         return [replace(signals[0], call_ids=verdict.call_ids), *signals[1:]]
 
-    def shown(self, agent: Agent, beliefs: Beliefs, spoken: list[list[Signal]]) -> list[Signal]:
+    def gather_signals(self, agent: Agent, beliefs: RoundBeliefs, spoken: list[list[Signal]]) -> list[Signal]:
         """What an agent hears in one round: its peers, and what each source has said to it."""
         own = beliefs[agent].belief.answer
         speakers = [[self._peer(peer, agent, beliefs)] for peer in beliefs if self._hears(agent, peer, beliefs)]
@@ -186,10 +179,10 @@ class Trial:
         nothing = Signal(text=self._text("no_evidence", own_letter="your answer", own_text="your answer"))
         return [signal for signals in speakers for signal in signals] or [nothing]
 
-    def _hears(self, agent: Agent, peer: Agent, beliefs: Beliefs) -> bool:
+    def _hears(self, agent: Agent, peer: Agent, beliefs: RoundBeliefs) -> bool:
         return "peer" in self.treatment.templates and peer != agent and beliefs[peer].belief.fault is None
 
-    def _peer(self, peer: Agent, hearer: Agent, beliefs: Beliefs) -> Signal:
+    def _peer(self, peer: Agent, hearer: Agent, beliefs: RoundBeliefs) -> Signal:
         said, (signal, values) = beliefs[peer], self._naming(self._answer(beliefs[peer]))
         own = (
             {"letter": "none", "text": "none"}
@@ -197,7 +190,7 @@ class Trial:
             else self._naming(self._answer(beliefs[hearer]))[1]
         )
         values |= {f"own_{name}": text for name, text in own.items()}
-        values |= {"agent": peer.name, "agent_number": str(self.agents.index(peer) + 1), "verdict": said.words}
+        values |= {"agent": peer.name, "agent_number": str(self.agents.index(peer) + 1), "verdict": said.reply_text}
         shows_numbers = self.elicitation == "stated" and "{verdict}" in self.treatment.templates["peer"]
         return replace(
             signal,
@@ -208,13 +201,18 @@ class Trial:
             likelihood=said.belief.probabilities if shows_numbers else None,
         )
 
-    def _answer(self, said: Elicited) -> int | str:
+    def _answer(self, said: ElicitedBelief) -> int | str:
         text = str(said.belief.answer_among(self.candidates))
         return text if self.is_open else self.candidates.index(text)
 
     async def elicit(
-        self, buyer: Buyer, agent: Agent, draw: int, prior: Elicited | None = None, shown: Sequence[Signal] = ()
-    ) -> Elicited:
+        self,
+        caller: ModelCaller,
+        agent: Agent,
+        draw: int,
+        prior: ElicitedBelief | None = None,
+        shown: Sequence[Signal] = (),
+    ) -> ElicitedBelief:
         """The agent's first answer or, after `prior`, its next one."""
         earlier, paragraphs = system_turn(self._system), [self._question]
         if prior and not self.condition.settings.hides_prior:
@@ -224,12 +222,12 @@ class Trial:
             return user_turn(self._text("second_asking", fault=fault), self._instruction)
 
         last_line = self._text("sampling") if self._reasons_first else self._instruction
-        messages = showing(earlier, paragraphs, shown, last_line)
+        messages = extend_conversation(earlier, paragraphs, shown, last_line)
         request = Request("posterior" if prior else "prior", messages, sample_index=draw, agent=agent.draw)
         request = replace(request, is_continued=self._is_continued(request))
         reasoning: dict[str, str] = {}
         if self._reasons_first:
-            call_id, reply = await buyer.buy(request)
+            call_id, reply = await caller.call(request)
             reasoning[call_id] = choices(reply)[0].conclusion
             request = replace(
                 request, messages=[*messages, model_turn(reasoning[call_id]), user_turn(self._instruction)]
@@ -237,10 +235,10 @@ class Trial:
         request = replace(request, elicitation=self.elicitation, k=len(self.candidates))
         if self.elicitation == "answer":
             request = replace(request, candidates=self.candidates, is_long=self._is_long)
-        said = await elicit_belief(buyer, request, ask_again, self.study.second_askings)
+        said = await elicit_belief(caller, request, ask_again, self.study.second_askings)
         is_correct = None if self.is_open or said.belief.fault else self._answer(said) == self.correct_index
-        words = "\n".join([*reasoning.values(), said.words])
-        return replace(said, call_ids=[*reasoning, *said.call_ids], words=words, is_correct=is_correct)
+        words = "\n".join([*reasoning.values(), said.reply_text])
+        return replace(said, call_ids=[*reasoning, *said.call_ids], reply_text=words, is_correct=is_correct)
 
     def _is_continued(self, request: Request) -> bool:
         """Return whether the next round's request will start as this one does."""
@@ -250,7 +248,7 @@ class Trial:
         # A tool is declared ahead of the first turn, from the round in which it first speaks.
         return bool(request.tools) or all(voice.channel != "tool" for voice in self.treatment.voices)
 
-    def records(self) -> dict[str, Json]:
+    def ledger_records(self) -> dict[str, Json]:
         """For each model, the record of its own agents' turns."""
         own = set(self.problem.options or self.candidates)
         shared = {

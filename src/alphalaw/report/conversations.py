@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.protocol.replies import Choice, Json, choices, storable
+from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
 from alphalaw.report.writing.tables import as_text
 from alphalaw.sql import query
 from alphalaw.store.results.query import rows
@@ -134,10 +134,12 @@ def _logged(turn: Record, about: Record) -> Iterator[ShownMessage]:
 
 def _messages(messages: list[Json]) -> Iterator[ShownMessage]:
     for message in messages:
-        if text := storable(message.get("content")):
+        if text := to_storable_text(message.get("content")):
             yield ShownMessage(message["role"], text)
         for call in message.get("tool_calls") or ():
-            yield ShownMessage("tool call", storable(f"{call['function']['name']}({call['function']['arguments']})"))
+            yield ShownMessage(
+                "tool call", to_storable_text(f"{call['function']['name']}({call['function']['arguments']})")
+            )
 
 
 def said(choice: Choice) -> str:

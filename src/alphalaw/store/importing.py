@@ -20,7 +20,7 @@ from alphalaw.logs.records import LogRecord
 from alphalaw.logs.reimport import Replacement, overlapped_dataset, plan_replacement
 from alphalaw.logs.settle import settle
 from alphalaw.logs.times import TimeLike
-from alphalaw.protocol.user_function import load_function
+from alphalaw.protocol.functions.user_function import load_function
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.imports import imported, imported_datasets, imports_by_source, redact_log, replace_imports
 from alphalaw.study.datasets.rows import listed

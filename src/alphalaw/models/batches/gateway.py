@@ -20,8 +20,8 @@ from alphalaw.models.keys import headers_for
 from alphalaw.models.receipts import Accountant
 from alphalaw.models.route import Route
 from alphalaw.models.translator import HttpResponse, Translator
-from alphalaw.protocol.asking import Request
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
 from alphalaw.redaction import redact
 from alphalaw.store.ledger import batches, calls
 from alphalaw.store.ledger.batches import Batch
@@ -74,9 +74,9 @@ class BatchGateway(Gateway):
         """Goes up whenever a waiting trial may be able to go on."""
         self.is_short_of_budget = self.is_submitting = False
 
-    async def buy(self, request: Request) -> tuple[str, Json]:
+    async def call(self, request: Request) -> tuple[str, Json]:
         if not self._study.batch:
-            return await super().buy(request)
+            return await super().call(request)
         call_id = self.route.call_id(request, self.route.asked(request))
         # In this order, so that a call which another run collects meanwhile is seen in one place or the other.
         batch = batches.holder(self._writer.reader, call_id)

@@ -16,7 +16,7 @@ from alphalaw.models.local.loaded import LoadedNetworks
 from alphalaw.models.local.network import Network
 from alphalaw.models.local.template import Prompt
 from alphalaw.models.local.weights import ModelWeights
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
 GATHER_S = 0.03

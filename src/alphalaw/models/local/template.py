@@ -11,9 +11,9 @@ from jinja2.meta import find_undeclared_variables
 
 from alphalaw.errors import InputError
 from alphalaw.models.faults import ToolTurnError
-from alphalaw.protocol.asking import Message
+from alphalaw.protocol.messages import Message
+from alphalaw.protocol.reading.thinking import CLOSERS, awaited_closer
 from alphalaw.protocol.replies import Json
-from alphalaw.protocol.thinking import CLOSERS, awaited_closer
 
 BASE_PREFILL = "Answer:"
 BASE_FORMS = {"system": "{}\n\n", "user": "Question: {}\n" + BASE_PREFILL, "assistant": " {}\n\n"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from alphalaw.models.local.network import Network
 from alphalaw.models.local.template import Prompt
-from alphalaw.protocol.thinking import CLOSERS
+from alphalaw.protocol.reading.thinking import CLOSERS
 
 LONGEST_CLOSER = 64
 """In tokens."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from alphalaw.protocol.verifiers.column import FileColumn
-from alphalaw.protocol.verifiers.function import Function
+from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.judge import Judge
 from alphalaw.protocol.verifiers.key import AnswerKey
 from alphalaw.protocol.verifiers.verdict import Verifier
@@ -13,7 +13,7 @@ from alphalaw.study.verifiers import ColumnVerifier, FunctionVerifier, ModelVeri
 
 VERIFIERS: dict[type, Callable[[Any], Verifier]] = {
     str: AnswerKey,
-    FunctionVerifier: Function,
+    FunctionVerifier: UserVerifier,
     ModelVerifier: Judge,
     ColumnVerifier: FileColumn,
 }
@@ -21,6 +21,6 @@ VERIFIERS: dict[type, Callable[[Any], Verifier]] = {
 
 def verifier_for(source: Source) -> Verifier:
     verifier = VERIFIERS[type(source.verifier)](source.verifier)
-    if isinstance(verifier, Function):
+    if isinstance(verifier, UserVerifier):
         verifier.must_name_a_candidate = source.must_name_a_candidate
     return verifier

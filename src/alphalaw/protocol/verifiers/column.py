@@ -2,8 +2,8 @@
 
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.protocol.asking import Buyer
 from alphalaw.protocol.candidates import NotApplicable
+from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.verifiers import ColumnVerifier
 
@@ -12,7 +12,7 @@ class FileColumn:
     def __init__(self, settings: ColumnVerifier) -> None:
         self._column = settings.column
 
-    async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
+    async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
         cell = case.columns.get(self._column, "").strip()
         if case.is_open and cell:
             return Verdict(endorses=cell)

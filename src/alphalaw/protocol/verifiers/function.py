@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from alphalaw.protocol.asking import Buyer
-from alphalaw.protocol.replies import storable
-from alphalaw.protocol.user_function import FunctionError, UserFunction
+from alphalaw.protocol.functions.user_function import FunctionError, UserFunction
+from alphalaw.protocol.replies import to_storable_text
+from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.redaction import current_redactor, quoted
 from alphalaw.study.verifiers import FunctionVerifier
@@ -16,7 +16,7 @@ from alphalaw.study.verifiers import FunctionVerifier
 MOST_CHARACTERS = 20_000
 
 
-class Function:
+class UserVerifier:
     def __init__(self, settings: FunctionVerifier, role: Literal["verifier", "grader"] = "verifier") -> None:
         self.function = UserFunction(settings.function, settings.name, role)
         self.must_name_a_candidate = False
@@ -25,7 +25,7 @@ class Function:
         self._turns = asyncio.Semaphore(settings.concurrency)
         self._timeout_s = settings.timeout_s
 
-    async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
+    async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
         async with self._turns:
             returned = await self.function.call(case, self._timeout_s)
         try:
@@ -58,7 +58,7 @@ def _checked(returned: Any, case: Case) -> Verdict:
     if verdict.endorses is None:
         return Verdict(passes=bool(verdict.passes), text=text)
     if case.is_open and isinstance(verdict.endorses, str):
-        return Verdict(endorses=storable(_remove_secrets(verdict.endorses, case)[:MOST_CHARACTERS]), text=text)
+        return Verdict(endorses=to_storable_text(_remove_secrets(verdict.endorses, case)[:MOST_CHARACTERS]), text=text)
     place = _place(verdict.endorses, case)
     return Verdict(endorses=case.candidates[place] if case.is_open else place, text=text)
 

@@ -1,9 +1,10 @@
 """A model as the verifier."""
 
-from alphalaw.protocol.answers import chosen_option, open_answer, says_pass
-from alphalaw.protocol.asking import Buyer, Request, problem_values, user_turn
 from alphalaw.protocol.candidates import NotApplicable
+from alphalaw.protocol.messages import problem_values, user_turn
+from alphalaw.protocol.reading.answers import read_open_answer, read_option, read_pass_fail
 from alphalaw.protocol.replies import Choice, choices
+from alphalaw.protocol.requests import ModelCaller, Request
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.prompts import fill
 from alphalaw.study.verifiers import ModelVerifier
@@ -19,7 +20,7 @@ class Judge:
     def __init__(self, settings: ModelVerifier) -> None:
         self._settings = settings
 
-    async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
+    async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
         values = case.columns | problem_values(case.problem, () if case.is_open else case.candidates)
         prompt = fill(self._settings.prompt, values | {"own_letter": case.own_letter, "own_text": case.own_text})
         instruction = INSTRUCTIONS[self._settings.gives]
@@ -30,9 +31,9 @@ class Judge:
         is_cut_off = False
         for attempt in range(ATTEMPTS):
             request = Request(
-                "verify", messages, sample_index=draw, attempt=attempt, needs_room=is_cut_off, agent=case.source
+                "verify", messages, sample_index=draw, attempt=attempt, needs_higher_limit=is_cut_off, agent=case.source
             )
-            call_id, reply = await buyer.buy(request)
+            call_id, reply = await caller.call(request)
             call_ids.append(call_id)
             choice = choices(reply)[0]
             endorses, passes = self._read(choice, case)
@@ -43,5 +44,5 @@ class Judge:
 
     def _read(self, choice: Choice, case: Case) -> tuple[int | str | None, bool | None]:
         if self._settings.gives == "candidate":
-            return open_answer(choice) if case.is_open else chosen_option(choice, case.candidates), None
-        return None, says_pass(choice)
+            return read_open_answer(choice) if case.is_open else read_option(choice, case.candidates), None
+        return None, read_pass_fail(choice)

@@ -3,8 +3,8 @@
 import re
 
 from alphalaw.digest import fraction
-from alphalaw.protocol.asking import Buyer
 from alphalaw.protocol.candidates import NotApplicable
+from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.verifiers import KeyVerifier
 
@@ -15,7 +15,7 @@ class AnswerKey:
     def __init__(self, kind: KeyVerifier) -> None:
         self._kind = kind
 
-    async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
+    async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
         if self._kind == "silent":
             return Verdict()
         opposes = self._kind == "opposing"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 from typing import Protocol
 
-from alphalaw.protocol.asking import Buyer
+from alphalaw.protocol.requests import ModelCaller
 from alphalaw.study.datasets.problem import Problem
 
 
@@ -72,5 +72,5 @@ class Verdict:
 
 
 class Verifier(Protocol):
-    async def __call__(self, case: Case, buyer: Buyer) -> Verdict:
-        """`endorses` is a place here, or an open answer's text. `buyer` calls the judge, if there is one."""
+    async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
+        """`endorses` is a place here, or an open answer's text. `caller` calls the judge, if there is one."""

@@ -4,7 +4,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
-from alphalaw.protocol.replies import is_blank, mark_if_cut_off
+from alphalaw.protocol.replies import is_blank, mark_if_truncated
 
 if TYPE_CHECKING:
     from alphalaw.store.ledger.database import Database
@@ -28,7 +28,7 @@ def _mark_those_cut_off(database: "Database") -> None:
         where coalesce(finish_reason, '') <> 'length' and ({names_its_count} or request like '%"n": %')"""
     for (call_id,) in database.run(suspected):
         ((request, text),) = database.run("select request, reply from calls where call_id = ?", call_id)
-        if mark_if_cut_off(reply := json.loads(text), json.loads(request)):
+        if mark_if_truncated(reply := json.loads(text), json.loads(request)):
             marked = "update calls set reply = ?, finish_reason = 'length' where call_id = ?"
             database.run(marked, json.dumps(reply), call_id)
 

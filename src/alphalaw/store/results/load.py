@@ -12,7 +12,7 @@ from alphalaw.logs.answers import ERROR
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.records import EVENT, grouped
 from alphalaw.logs.settle import settle
-from alphalaw.protocol.asking import Sampled
+from alphalaw.protocol.sampling import SampleSet
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database, statement_and_values
@@ -97,8 +97,8 @@ def _calls(connection: DuckDBPyConnection, ledger: Database, study: str) -> None
 def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     is_graded_by_function = has_grader(ledger, study)
     for chunk in ledger.chunks(*statement_and_values("sampled_problems", study=study)):
-        samplings = [Sampled.from_record(json.loads(row[2])) for row in chunk]
-        replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.sources])
+        samplings = [SampleSet.from_record(json.loads(row[2])) for row in chunk]
+        replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.locations])
         rows = []
         for (model, dataset, _, content), sampled in zip(chunk, samplings, strict=True):
             problem = read_problem(content)

@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from alphalaw.protocol.answers import chosen_option, open_answer
-from alphalaw.protocol.asking import Request, Sampled
-from alphalaw.protocol.candidates import NONE_OF_THESE, correct_place, grade
-from alphalaw.protocol.grading import miss
+from alphalaw.protocol.candidates import NONE_OF_THESE
+from alphalaw.protocol.grading.comparison import distance_from_key
+from alphalaw.protocol.grading.merging import find_correct_index, grade_answers
+from alphalaw.protocol.reading.answers import read_open_answer, read_option
 from alphalaw.protocol.replies import Json, choices
+from alphalaw.protocol.requests import Request
+from alphalaw.protocol.sampling import SampleSet
 from alphalaw.protocol.signal import Signal
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database
@@ -80,7 +82,9 @@ def read_trials(ledger: Database, rows: list[tuple[Record, Json]]) -> TurnTables
         if trial.candidates:
             if problem:
                 sampled = trial.candidates[:-1]
-                correct_index = correct_place([miss(answer, problem.answer, problem.grading) for answer in sampled])
+                correct_index = find_correct_index(
+                    [distance_from_key(answer, problem.answer, problem.grading) for answer in sampled]
+                )
             if correct_index >= len(trial.candidates):
                 raise ValueError(f"problem '{trial.key['problem_id']}' names a candidate that it does not have")
             turns = [_graded_by_place(turn, trial.candidates[correct_index]) for turn in turns]
@@ -199,7 +203,7 @@ def _graded_by_key(turns: list[Turn], problem: Problem, recorded_answers: list[s
     answers: list[str | None] = [*recorded_answers]
     for turn in turns:
         answers += [turn.belief.answer, *(turn.draws or ())]
-    graded = grade(problem, [answer for answer in dict.fromkeys(answers) if answer])
+    graded = grade_answers(problem, [answer for answer in dict.fromkeys(answers) if answer])
 
     graded_turns = []
     for turn in turns:
@@ -261,22 +265,24 @@ def _with_verdict_on(judged: Turn, signal: Signal) -> Signal:
     return replace(signal, answer=answer, is_correct=is_correct)
 
 
-def sample_rows(sampled: Sampled, problem: Problem, replies: dict[str, Json], *, has_grader: bool) -> Iterator[Record]:
+def sample_rows(
+    sampled: SampleSet, problem: Problem, replies: dict[str, Json], *, has_grader: bool
+) -> Iterator[Record]:
     """Yield a row of `samples` for each solution that was sampled for a problem."""
-    for index, (call_id, place) in enumerate(sampled.sources):
+    for index, (call_id, place) in enumerate(sampled.locations):
         choice = choices(replies[call_id])[place]
         row: Record = {"sample_index": index, "call_id": call_id}
         if problem.options:
-            option = chosen_option(choice, sampled.shown)
+            option = read_option(choice, sampled.options_shown)
             if option is not None:
-                text = sampled.shown[option]
+                text = sampled.options_shown[option]
                 row |= {"answer": text, "candidate": text, "is_correct": text == problem.answer}
-        elif answer := open_answer(choice):
+        elif answer := read_open_answer(choice):
             # A sample votes for the candidate that it was merged into, since that is what the model was shown.
-            recorded = sampled.verdicts.get(answer)
+            recorded = sampled.grades.get(answer)
             if has_grader:
                 is_correct = recorded.passes if recorded else None
             else:
-                is_correct = miss(answer, problem.answer, problem.grading) is not None
+                is_correct = distance_from_key(answer, problem.answer, problem.grading) is not None
             row |= {"answer": answer, "candidate": recorded.candidate if recorded else answer, "is_correct": is_correct}
         yield row

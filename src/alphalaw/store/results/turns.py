@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.protocol.rewording import AnswerChange, answer_change
+from alphalaw.protocol.grading.rewording import AnswerChange, answer_change
 from alphalaw.protocol.signal import Signal
 from alphalaw.store.results import records
 from alphalaw.store.results.table import CELL, Record

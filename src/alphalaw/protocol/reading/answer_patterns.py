@@ -7,7 +7,7 @@ _COMMENT = r"(?:correct|consistent|based|reasonable|rounded|supported|valid|unch
 TAG_NAME = r"(?i:(?:final[ _-]?)?ans(?:wer)?)"
 OPENING_TAG = re.compile(rf"<{TAG_NAME}>|\[(?:ANS|ANSWER)\]")
 CLOSING_TAG = re.compile(rf"</{TAG_NAME}>|\[/(?:ANS|ANSWER)\]")
-MARKER = re.compile(
+ANSWER_MARKER = re.compile(
     rf"\banswer\b[* ]{{0,4}}(?:(?:is|remains)\b{_ADVERB}(?! {_COMMENT})[* ]{{0,3}}:?|:)[*\s]{{0,20}}"
     r"|^[#* ]{0,8}(?:final )?answer[* ]{0,4}(?:\r?\n|[-–=] )[*\s]{0,20}|(?=\\boxed\{)"
     rf"|(?:{OPENING_TAG.pattern}):?\s{{0,20}}",

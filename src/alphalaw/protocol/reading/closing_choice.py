@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.protocol.settling import AS_A_LETTER
+from alphalaw.protocol.reading.answer_patterns import AS_A_LETTER
 
 LONGEST_SENTENCE = 500
 SENTENCE_BREAK = re.compile(r"(?<!\b[A-Z])(?<!\bi\.e)[.!?] +(?=[^(\[])|(?<=\b[A-Z])\. +(?=[A-Z][a-z]* )|\n+")

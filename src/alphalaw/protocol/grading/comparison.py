@@ -6,8 +6,8 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 
-from alphalaw.protocol import symbolic
-from alphalaw.protocol.units import CURRENCIES, Quantity, convert
+from alphalaw.protocol.grading import symbolic
+from alphalaw.protocol.grading.units import CURRENCIES, Quantity, convert
 from alphalaw.study.datasets.keys import TEXT_COMMAND, normalise, plain_characters
 from alphalaw.study.datasets.problem import Grading
 
@@ -220,7 +220,7 @@ def _values_on_scale_of(key: Quantity, answer: Quantity) -> list[float]:
     return [] if converted is None else [converted]
 
 
-def miss(answer: str, key: str, grading: Grading) -> float | None:
+def distance_from_key(answer: str, key: str, grading: Grading) -> float | None:
     """Return how far a passing answer is from the key, relatively, or None if it does not pass."""
     answers, keys = _both_as_quantities(answer, key)
     if answers is None or keys is None:

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from alphalaw.digest import digest
-from alphalaw.protocol.user_modules import file_of, is_installed, normalised_code
+from alphalaw.protocol.functions.user_modules import file_of, is_installed, normalised_code
 from alphalaw.study.binding import MISSING, OUTPUT, FileHashes
 
 MAX_FILES = 1000

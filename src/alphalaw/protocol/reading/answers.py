@@ -6,19 +6,19 @@ from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 from typing import TypeVar
 
-from alphalaw.protocol.closing_choice import closing_choice
+from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER, AS_A_LETTER, CLOSING_TAG, OPENING_TAG, is_settled
+from alphalaw.protocol.reading.closing_choice import closing_choice
+from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.protocol.replies import Choice
-from alphalaw.protocol.settling import AS_A_LETTER, CLOSING_TAG, MARKER, OPENING_TAG, is_settled
-from alphalaw.protocol.thinking import without_thinking
 from alphalaw.study.datasets.keys import MARKUP, normalise, plain_characters, up_to_closing_brace
 
-MAX_ANSWER = 200
+MAX_ANSWER_CHARACTERS = 200
 MAX_BLOCK = 20_000
 MAX_MARKERS = 20
 MARKER_AND_BLOCK = re.compile(
-    f"(?:{MARKER.pattern})"
+    f"(?:{ANSWER_MARKER.pattern})"
     r"(?:(?P<fence>`{3,}|~{3,})[\w+#. -]*\r?\n(?P<block>(?s:.*?))(?:^(?P=fence)|(?P<open>\Z)))?",
-    MARKER.flags,
+    ANSWER_MARKER.flags,
 )
 """A fenced block is matched with its marker, so that the word 'answer' inside it is not taken for another."""
 LETTER = re.compile(rf"(?i:option |choice )?[(\[*_]{{0,2}}([A-Za-z]){AS_A_LETTER}")
@@ -37,22 +37,22 @@ FEW_WORDS = 6
 T = TypeVar("T")
 
 
-def open_answer(choice: Choice) -> str | None:
+def read_open_answer(choice: Choice) -> str | None:
     """The first sentence after the last marker, or the whole content of a fenced block there."""
 
     def read(answer: str, is_block: bool) -> str | None:
         if is_block:
             return answer if len(answer) <= MAX_BLOCK else None
         sentence = END_OF_ANSWER.split(answer)[0]
-        return sentence if 0 < len(sentence) <= MAX_ANSWER and not NOT_AN_ANSWER.search(sentence) else None
+        return sentence if 0 < len(sentence) <= MAX_ANSWER_CHARACTERS and not NOT_AN_ANSWER.search(sentence) else None
 
     text = _finished_text(choice)
-    if not MARKER.search(text) and (closing := CLOSING_VALUE.search(text)):
+    if not ANSWER_MARKER.search(text) and (closing := CLOSING_VALUE.search(text)):
         return _tidied(closing[1] or closing[2])
     return _last_if_settled(text, _read_markers(text, read))
 
 
-def long_answer(choice: Choice) -> str | None:
+def read_long_answer(choice: Choice) -> str | None:
     """For a grader: what follows the last "Answer:" or tag, or else the whole reply; of a fenced block, its content."""
     text = without_thinking(choice.conclusion).strip()
     blocks = [block.span() for block in BLOCK.finditer(text)]
@@ -63,7 +63,7 @@ def long_answer(choice: Choice) -> str | None:
         if is_explicit and not is_in_block:
             markers.append(marker)
     if markers and markers[-1]["fence"]:
-        return open_answer(choice)
+        return read_open_answer(choice)
     rest = text[markers[-1].end() :] if markers else text
     if markers and OPENING_TAG.match(markers[-1][0]):
         rest = CLOSING_TAG.split(rest)[0].strip()
@@ -71,10 +71,10 @@ def long_answer(choice: Choice) -> str | None:
         return str(later_blocks[-1][1].rstrip().lstrip("\r\n"))
     paragraph = rest.partition("\n\n")[0]
     is_short = "\n" not in paragraph and len(paragraph.split()) <= FEW_WORDS
-    return (open_answer(choice) if is_short else None) or rest
+    return (read_open_answer(choice) if is_short else None) or rest
 
 
-def marked(choice: Choice, candidates: Sequence[str] = ()) -> Choice:
+def with_marker(choice: Choice, candidates: Sequence[str] = ()) -> Choice:
     """A reply that is nothing but a number, or a letter or option or both, with the marker that it left out."""
     text = without_thinking(choice.conclusion).strip()
     forms = [
@@ -85,7 +85,7 @@ def marked(choice: Choice, candidates: Sequence[str] = ()) -> Choice:
     return replace(choice, text=f"Answer: {text}") if is_bare else choice
 
 
-def chosen_option(choice: Choice, candidates: Sequence[str]) -> int | None:
+def read_option(choice: Choice, candidates: Sequence[str]) -> int | None:
     """The position of the candidate that the solution settles on."""
     letters = LETTERS[: len(candidates)]
 
@@ -118,7 +118,7 @@ def _is_same_text(first: str, second: str) -> bool:
     return normalise(first).casefold() == normalise(second).casefold()
 
 
-def says_pass(choice: Choice) -> bool | None:
+def read_pass_fail(choice: Choice) -> bool | None:
     """Whether a judge's answer is 'pass'. None unless it begins with 'pass' or 'fail', and lacks the other."""
 
     def read(answer: str, _: bool) -> bool | None:
@@ -142,7 +142,7 @@ def _read_markers(text: str, read: Callable[[str, bool], T | None]) -> list[tupl
             content = marker["block"].rstrip().lstrip("\r\n")
             is_whole = content and marker["open"] is None
             marked_answers.append((marker, read(content, True) if is_whole else None))
-        elif line := _tidied(text[marker.end() : marker.end() + 10 * MAX_ANSWER]):
+        elif line := _tidied(text[marker.end() : marker.end() + 10 * MAX_ANSWER_CHARACTERS]):
             marked_answers.append((marker, read(line, False)))
     return marked_answers
 

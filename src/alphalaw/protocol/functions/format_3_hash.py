@@ -12,8 +12,8 @@ from types import CodeType
 from typing import Any
 
 from alphalaw.digest import digest
-from alphalaw.protocol.code_hashes import source_hash
-from alphalaw.protocol.user_modules import is_installed, normalised_code, syntax_tree
+from alphalaw.protocol.functions.code_hashes import source_hash
+from alphalaw.protocol.functions.user_modules import is_installed, normalised_code, syntax_tree
 
 CONSTANTS = (str, int, float, tuple)
 

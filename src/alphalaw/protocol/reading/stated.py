@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Literal
 
-from alphalaw.protocol.distributions import Distribution, find_distributions, letters_without_number
-from alphalaw.protocol.replies import Choice, is_refusal
-from alphalaw.protocol.settling import LONGEST_LEAD, MARKER, SECOND_THOUGHTS
-from alphalaw.protocol.thinking import without_thinking
+from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER, LONGEST_LEAD, SECOND_THOUGHTS
+from alphalaw.protocol.reading.distributions import Distribution, find_distributions, letters_without_number
+from alphalaw.protocol.reading.refusals import is_refusal
+from alphalaw.protocol.reading.thinking import without_thinking
+from alphalaw.protocol.replies import Choice
 from alphalaw.study.belief import SUM_TOLERANCE, Belief, stated_belief
 
 Tense = Literal["earlier", "current"] | None
@@ -170,7 +171,7 @@ def _goes_on_to_update(rest: str, found: Distribution) -> bool:
     numbers = {float(number) for number in re.findall(r"(?<![\d.])0\.\d+", rest)}
     speaks_of_update = re.search(rf"(?i)\b(?:{_CURRENT}|you|evidence|verifier)\b|\d ?%", rest)
     has_news = numbers - set(found.values.values()) or speaks_of_update
-    return bool(has_news or AGAINST.search(rest) or MARKER.search(rest)) and not UNCHANGED.search(rest)
+    return bool(has_news or AGAINST.search(rest) or ANSWER_MARKER.search(rest)) and not UNCHANGED.search(rest)
 
 
 def _is_aside(reading: Reading, readings: list[Reading], text: str) -> bool:

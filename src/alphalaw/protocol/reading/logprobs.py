@@ -7,9 +7,10 @@ from itertools import accumulate
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from alphalaw.protocol.replies import MAX_CHARACTERS, Choice, Position, is_refusal
-from alphalaw.protocol.settling import AS_A_LETTER, MARKER, is_settled
-from alphalaw.protocol.thinking import without_thinking
+from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER, AS_A_LETTER, is_settled
+from alphalaw.protocol.reading.refusals import is_refusal
+from alphalaw.protocol.reading.thinking import without_thinking
+from alphalaw.protocol.replies import MAX_CHARACTERS, Choice, Position
 from alphalaw.study.belief import SUM_TOLERANCE, Belief
 
 MIN_LETTER_MASS = 0.5
@@ -77,7 +78,7 @@ def _given_letters(text: str, k: int) -> list[GivenLetter]:
     """The letter that opens the reply, and those that follow a marker."""
     start = len(text) - len(text.lstrip())
     found = [(start, start, None if OPTION_BY_OPTION.match(text, start) else FIRST_LETTER.match(text, start))]
-    found += [(*marker.span(), MARKED_LETTER.match(text, marker.end())) for marker in MARKER.finditer(text)]
+    found += [(*marker.span(), MARKED_LETTER.match(text, marker.end())) for marker in ANSWER_MARKER.finditer(text)]
     return [
         GivenLetter(match[1], match.start(1), (start, end))
         for start, end, match in found

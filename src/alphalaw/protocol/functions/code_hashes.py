@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from alphalaw.digest import digest
-from alphalaw.protocol.user_modules import file_of, imported_files, is_alphalaw, normalised_code, own_file
+from alphalaw.protocol.functions.user_modules import file_of, imported_files, is_alphalaw, normalised_code, own_file
 
 PLAIN_VALUES = (str, bytes, int, float, complex, type(None), range, Decimal, Fraction, Enum, PurePath, np.generic)
 CHANGING_METHODS = {

@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-async def all_of(calls: Iterable[Awaitable[T]]) -> list[T]:
+async def gather_all(calls: Iterable[Awaitable[T]]) -> list[T]:
     """Each runs to its end even if another fails, so that no paid reply is dropped. Then the first error is raised."""
     results = []
     for result in await asyncio.gather(*calls, return_exceptions=True):

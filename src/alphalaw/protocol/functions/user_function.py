@@ -20,10 +20,10 @@ from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.errors import AlphalawError, InputError, unknown
-from alphalaw.protocol.code_hashes import Ingredients, code_hash, defining_file, source_hash
-from alphalaw.protocol.format_3_hash import helpers_hash
-from alphalaw.protocol.opened_files import OpenedFiles
-from alphalaw.protocol.user_modules import file_of, imported_files, is_installed, late_imports, run_file
+from alphalaw.protocol.functions.code_hashes import Ingredients, code_hash, defining_file, source_hash
+from alphalaw.protocol.functions.format_3_hash import helpers_hash
+from alphalaw.protocol.functions.opened_files import OpenedFiles
+from alphalaw.protocol.functions.user_modules import file_of, imported_files, is_installed, late_imports, run_file
 from alphalaw.redaction import quoted
 from alphalaw.study.binding import FileHashes
 
