@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError
 from tqdm import tqdm
 
-from alphalaw.activity import Droppable
+from alphalaw.activity import ErrorIgnoringStream
 from alphalaw.cli.commands import app
 from alphalaw.cli.terminal import complain
 from alphalaw.errors import AlphalawError, CheckError, InconclusiveError, InputError
@@ -52,7 +52,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     # A reader that has left, such as `head`, changes neither what a command does nor its exit status.
-    sys.stdout, sys.stderr = Droppable(sys.stdout, BrokenPipeError), Droppable(sys.stderr, OSError)
+    sys.stdout, sys.stderr = ErrorIgnoringStream(sys.stdout, BrokenPipeError), ErrorIgnoringStream(sys.stderr, OSError)
     # Closing the terminal acts as Ctrl-C does, except under nohup.
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)

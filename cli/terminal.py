@@ -8,28 +8,28 @@ from typing import Any
 
 import alphalaw
 from alphalaw.errors import InputError
-from alphalaw.redaction import printable, redact
+from alphalaw.redaction import escape_control_characters, redact
 from alphalaw.report.writing.tables import as_text
 from alphalaw.workspace import Workspace
 
 
 def say(text: str = "") -> None:
-    print(printable(redact(text)))
+    print(escape_control_characters(redact(text)))
 
 
 def complain(text: str) -> None:
     """Print a line on standard error."""
-    print(printable(redact(text)), file=sys.stderr)
+    print(escape_control_characters(redact(text)), file=sys.stderr)
 
 
 def print_data(text: str) -> None:
     """Print CSV or another format for programs. A pipe or a file gets it exactly, and a terminal gets it harmless."""
-    print(printable(redact(text)) if sys.stdout.isatty() else text, end="")
+    print(escape_control_characters(redact(text)) if sys.stdout.isatty() else text, end="")
 
 
 def is_confirmed(question: str, unanswered: str = "nothing was done") -> bool:
     """Ask on standard error, which a user still sees when the output goes to a file."""
-    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    print(escape_control_characters(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
     if not (answer := sys.stdin.readline()):
         raise InputError(f"no answer was given, so {unanswered}")
     return answer.strip().lower() in ("y", "yes")

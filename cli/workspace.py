@@ -10,7 +10,7 @@ from alphalaw.report.numbers import money
 from alphalaw.store.ledger import batches, deletion, progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.editions import unmerged
-from alphalaw.study.datasets.rows import listed
+from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Workspace
 
 MOST_CAUSES = 5
@@ -81,7 +81,7 @@ def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, work
     """
     place = Workspace.at(workspace)
     paths = storage.files_of(study, place, drop_replies=drop_replies)
-    files = listed(str(path.relative_to(place.root)) for path in paths)
+    files = join_names(str(path.relative_to(place.root)) for path in paths)
     if not yes:
         with Database.open(place) as ledger:
             planned, _ = deletion.planned(ledger, study, drop_replies=drop_replies)

@@ -8,8 +8,9 @@ from alphalaw.analysis.refresh import EVERY_TABLE
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.table import SHARED
 from alphalaw.study.conditions import Condition
+from alphalaw.study.model_settings import ModelSettings
 from alphalaw.study.prompts import Prompts
-from alphalaw.study.settings import Experiment, ModelSettings, Study
+from alphalaw.study.settings import Experiment, Study
 from alphalaw.study.sources import SourceSettings
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from math import sqrt
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.prices import most_prompt_tokens
 from alphalaw.models.route import Route
@@ -22,7 +23,6 @@ from alphalaw.protocol.sampling import sample_count
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.ledger.writer import LedgerWriter
-from alphalaw.study.datasets.problem import Problem
 from alphalaw.tasks.setup import StudySetup
 
 POLL_S = 0.5

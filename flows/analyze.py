@@ -3,7 +3,7 @@
 from prefect import flow
 from prefect.artifacts import acreate_markdown_artifact
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.analysis.tables import TABLES
 from alphalaw.flows.deployed import deployable
@@ -34,7 +34,7 @@ async def analyze_and_report(
     workspace: Workspace, tasks: TaskCounter, *, rebuild: bool = False, headline: str | None = None
 ) -> None:
     """`headline` is the study for the artifact; by default the latest."""
-    with doing("Making the tables and the report"):
+    with show_activity("Making the tables and the report"):
         with refreshed(workspace, rebuild=rebuild) as draft:
             for study in sorted(draft.stale):
                 data = await tasks.counting(validate)(draft, study)

@@ -6,7 +6,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from alphalaw.analysis.check import Limits, check
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.sql import query
 from alphalaw.stats.fit import MIN_BOUNDED
 from alphalaw.store.ledger import progress
@@ -26,7 +26,7 @@ def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> 
     for kind, name in limits.selection.items():
         names = dict.fromkeys(getattr(cell, kind) for cell in cells)
         if name not in names:
-            raise InputError(f"limits: {unknown(kind, name, names)}")
+            raise InputError(f"limits: {describe_unknown(kind, name, names)}")
         cells = [cell for cell in cells if getattr(cell, kind) == name]
     found = factors({cell.condition for cell in planned}, bound)
     cells = leading({cell: found[cell.condition]["role"] for cell in cells})
@@ -42,7 +42,11 @@ def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> 
 def require_usable(ledger: Database, baseline: str, cells: PlannedProblems) -> None:
     names = [status.study for status in progress.statuses(ledger)]
     if baseline not in names:
-        why = unknown("study", baseline, names) if names else f"there is no study '{baseline}', nor any other yet"
+        why = (
+            describe_unknown("study", baseline, names)
+            if names
+            else f"there is no study '{baseline}', nor any other yet"
+        )
         raise InputError(f"limits: baseline: {why}")
     too_few_usable = _shortfall(_problems(ledger, baseline, usable_only=True), cells)
     too_few_asked = _shortfall(_problems(ledger, baseline, usable_only=False), cells, MIN_PROBLEMS)

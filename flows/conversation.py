@@ -71,9 +71,11 @@ async def _signals(
     # The placebo has nothing to verify, so it is spared a task.
     speak = verify if trial.condition.is_silent else steps.verify
     # In a team, an agent goes on after an unusable reply, but there is no answer of its own to verify.
-    voices = [] if beliefs[agent].belief.fault else trial.treatment.voices
+    speakers = [] if beliefs[agent].belief.fault else trial.assignment.speakers
     spoken = []
-    for said in await gather_all(speak(run, Occasion(trial, voice, agent, beliefs[agent], step)) for voice in voices):
+    for said in await gather_all(
+        speak(run, Occasion(trial, speaker, agent, beliefs[agent], step)) for speaker in speakers
+    ):
         if isinstance(said, str):
             raise NotApplicable(said)
         spoken.append(said)

@@ -16,12 +16,12 @@ from prefect.exceptions import TerminationSignal
 from prefect.logging.handlers import PrefectConsoleHandler
 from prefect.states import Cancelled, Failed
 
-from alphalaw.activity import Droppable
+from alphalaw.activity import ErrorIgnoringStream
 from alphalaw.errors import AlphalawError
 from alphalaw.flows.form_words import in_the_forms_words, reword
 from alphalaw.flows.missed_runs import is_superseded, skipped
 from alphalaw.flows.stopping import stopping_with_parent
-from alphalaw.study.strict import Strict
+from alphalaw.study.strict import StrictSettings
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,8 +48,8 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
         try:
             for name, value in call.arguments.items():
                 kind = function.__annotations__.get(name)
-                if isinstance(kind, type) and issubclass(kind, Strict):
-                    call.arguments[name] = kind.checked(value, f"{name}: ")
+                if isinstance(kind, type) and issubclass(kind, StrictSettings):
+                    call.arguments[name] = kind.parse(value, f"{name}: ")
             with stopping_with_parent() if is_deployed else nullcontext():
                 return await function(*call.args, **call.kwargs)
         except AlphalawError as error:
@@ -71,7 +71,7 @@ def outlive_the_console() -> None:
     """
     for handler in logging.getLogger().handlers:
         if isinstance(handler, PrefectConsoleHandler):
-            handler.console.file = cast(TextIO, Droppable(handler.stream, OSError))
+            handler.console.file = cast(TextIO, ErrorIgnoringStream(handler.stream, OSError))
 
 
 def is_scheduled() -> bool:

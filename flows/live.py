@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 from alphalaw.analysis.published import publish
 from alphalaw.errors import AlphalawError
-from alphalaw.imports import loading
+from alphalaw.garbage_collection import fast_imports
 from alphalaw.store.results.validate import library
 from alphalaw.workspace import Workspace
 
@@ -59,7 +59,7 @@ def _publish_in_a_process(workspace: Workspace, stop: threading.Event) -> str | 
 
 
 if __name__ == "__main__":
-    with loading():
+    with fast_imports():
         library()
     try:
         publish(Workspace.at(sys.argv[1]))

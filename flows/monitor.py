@@ -5,6 +5,7 @@ from pathlib import Path
 from prefect import flow, get_run_logger
 
 from alphalaw.analysis.check import Limits, check
+from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.errors import InputError
 from alphalaw.flows import baselines
 from alphalaw.flows.deployed import deployable
@@ -16,7 +17,6 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems
 from alphalaw.store.results.editions import reading
 from alphalaw.store.results.query import study_names
-from alphalaw.study.datasets.hub import NAMES
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
@@ -63,7 +63,9 @@ def _refuse_logs(study: Study) -> None:
     """A log may have questions and answers, and so pass for a file of problems. Naming its columns says it is one."""
     for part in study.parts():
         paths = [
-            Path(source).expanduser() for source in part.datasets if isinstance(source, str) and source not in NAMES
+            Path(source).expanduser()
+            for source in part.datasets
+            if isinstance(source, str) and source not in DATASET_NAMES
         ]
         for path in paths:
             if not part.columns and is_log(path):

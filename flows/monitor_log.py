@@ -17,12 +17,12 @@ from alphalaw.logs.times import Window, format_time, resolve_time
 from alphalaw.store.importing import store_log
 from alphalaw.store.results.editions import reading
 from alphalaw.store.results.query import require_study
-from alphalaw.study.strict import Strict
+from alphalaw.study.strict import StrictSettings
 from alphalaw.tasks.recording import TaskCounter
 from alphalaw.workspace import Workspace
 
 
-class WatchedLog(Strict):
+class WatchedLog(StrictSettings):
     """Which log is imported, and which of its dates are compared. Days begin at midnight in UTC."""
 
     files: list[str] = []

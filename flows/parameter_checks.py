@@ -10,9 +10,9 @@ from typing import Any, Literal
 from jsonschema import ValidationError
 from prefect.utilities.schema_tools import validate
 
-from alphalaw.errors import unknown
+from alphalaw.errors import describe_unknown
 from alphalaw.redaction import current_redactor, redact
-from alphalaw.study.secrets import HEADER_PARAMETERS, secret_in, without_secrets
+from alphalaw.study.secrets import HEADER_PARAMETERS, check_no_secrets, describe_secret
 
 Place = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
@@ -109,7 +109,7 @@ def _find_secrets(value: Any, place: Place, variables: VariableRule) -> Iterator
     if not isinstance(value, dict):
         return
     for name, inner in value.items():
-        reason = secret_in(name, inner) or _secret_header(name, inner) or _bad_variable(name, inner, variables)
+        reason = describe_secret(name, inner) or _secret_header(name, inner) or _bad_variable(name, inner, variables)
         if reason:
             yield Mistake((*place, name), reason)
         yield from _find_secrets(inner, (*place, name), variables)
@@ -119,7 +119,7 @@ def _secret_header(name: str, value: Any) -> str | None:
     """Headers are refused at any depth, since litellm also takes them inside other parameters."""
     try:
         if name in HEADER_PARAMETERS:
-            without_secrets({name: value})
+            check_no_secrets({name: value})
     except ValueError as error:
         return str(error)
     return None
@@ -179,7 +179,7 @@ def _describe_unknown_key(error: ValidationError) -> str:
     stray = next(name for name in given if name not in known)
     if not known or _may_be_secret(stray):
         return "has a key that is not allowed there"
-    return unknown("key", stray, known)
+    return describe_unknown("key", stray, known)
 
 
 def _describe_step(step: str | int) -> str:

@@ -1,6 +1,6 @@
 """The trials that a study still has to run, by shard and by problem."""
 
-from alphalaw.digest import fraction
+from alphalaw.digest import seeded_fraction
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, planned_problems
 from alphalaw.tasks.setup import StudySetup
@@ -12,7 +12,7 @@ Problems = dict[tuple[str, str], list[Cell]]
 def shard_problems(database: Database, sizes: dict[Cell, int], shard: int, shards: int) -> PlannedProblems:
     """One shard's part of the first problems of each cell. All trials of a problem fall to the same shard."""
     planned = {cell: planned_problems(database, cell)[:size] for cell, size in sizes.items()}
-    return {cell: [id for id in ids if int(fraction(id) * shards) == shard] for cell, ids in planned.items()}
+    return {cell: [id for id in ids if int(seeded_fraction(id) * shards) == shard] for cell, ids in planned.items()}
 
 
 def by_model(setup: StudySetup, planned: PlannedProblems) -> dict[str, Problems]:

@@ -5,8 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
+from alphalaw.datasets.columns import LONE_WRONG_ANSWER
+from alphalaw.datasets.dataset import Dataset, dataset_from_rows, load_dataset
+from alphalaw.datasets.hub import DATASET_NAMES
+from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.models.adapting import Adapter
 from alphalaw.protocol.candidates import borrow_distractors, distractor_pool
 from alphalaw.protocol.trial import DrawnProblem
@@ -14,13 +18,9 @@ from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.store.ledger import calls, progress, snapshots, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems
-from alphalaw.study.datasets.columns import LONE_WRONG_ANSWER
-from alphalaw.study.datasets.dataset import Dataset, dataset_from_rows, load_dataset
-from alphalaw.study.datasets.hub import NAMES
-from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.rows import Rows
+from alphalaw.study.in_memory import InMemoryDataset
 from alphalaw.study.settings import Study
-from alphalaw.study.treatments import ResolvedCondition
+from alphalaw.study.treatments import Treatment
 from alphalaw.tasks.setup import StudySetup
 
 log = logging.getLogger("alphalaw")
@@ -75,9 +75,9 @@ class ResolvedStudy(StudySetup):
             cell: [drawn.problem.id for drawn in self.problems[cell.dataset][:size]] for cell, size in sizes.items()
         }
 
-    def _dataset(self, source: str | Rows, part: Study, ledger: Database | None) -> Dataset:
+    def _dataset(self, source: str | InMemoryDataset, part: Study, ledger: Database | None) -> Dataset:
         """Each is read once. A named dataset has its own columns, whatever is said about the user's files."""
-        columns, answer_is = (None, None) if source in NAMES else (part.columns, part.answer_is)
+        columns, answer_is = (None, None) if source in DATASET_NAMES else (part.columns, part.answer_is)
         if (key := digest(repr(source), columns, answer_is)) not in self._loaded:
             dataset = self._read(source, columns, answer_is, ledger)
             if self.datasets.setdefault(dataset.name, dataset) != dataset:
@@ -86,10 +86,14 @@ class ResolvedStudy(StudySetup):
         return self._loaded[key]
 
     def _read(
-        self, source: str | Rows, columns: Mapping[str, str] | None, answer_is: str | None, ledger: Database | None
+        self,
+        source: str | InMemoryDataset,
+        columns: Mapping[str, str] | None,
+        answer_is: str | None,
+        ledger: Database | None,
     ) -> Dataset:
         has_own_reading, needs_key = bool(columns or answer_is), self.grader is None
-        if isinstance(source, Rows):
+        if isinstance(source, InMemoryDataset):
             read = dataset_from_rows(source.name, source.rows, columns, answer_is, needs_key)
         else:
             try:
@@ -133,14 +137,14 @@ class ResolvedStudy(StudySetup):
         """Distractors come from the whole dataset, so that a larger limit changes none."""
         cells = {cell: size for cell, size in self.sizes.items() if cell.dataset == dataset.name}
         conditions = [self.conditions[name] for name in dict.fromkeys(cell.condition for cell in cells)]
-        problems = dataset.ranked(self.study.seed, self._taken(dataset, ledger))[: max(cells.values())]
+        problems = dataset.in_seeded_order(self.study.seed, self._taken(dataset, ledger))[: max(cells.values())]
         _check_passages(conditions, problems)
         available = {name for problem in problems for name in problem.columns}
         for condition in conditions:
             if missing := condition.columns - available:
                 raise InputError(
                     f"condition '{condition.name}' uses {{{min(missing)}}}, which alphalaw does not fill in there and "
-                    f"{dataset.name} does not have: {unknown('column', min(missing), sorted(available))}. "
+                    f"{dataset.name} does not have: {describe_unknown('column', min(missing), sorted(available))}. "
                     "To show braces as text, put a space inside them"
                 )
         shown = set().union(*(condition.columns for condition in conditions))
@@ -178,7 +182,7 @@ class ResolvedStudy(StudySetup):
                 log.info("%s: skipped %d rows: %s", name, count, reason)
 
 
-def _check_passages(conditions: list[ResolvedCondition], problems: list[Problem]) -> None:
+def _check_passages(conditions: list[Treatment], problems: list[Problem]) -> None:
     """Refuse a passage from the file where the candidate that it counts as supporting would be drawn at random."""
     has_one_wrong_option = all(len(problem.options) == 2 for problem in problems)
     for condition in conditions:

@@ -21,7 +21,7 @@ FIRST_AFTER_S, SLOWEST_S = 15, 300
 def log_start(resolved: ResolvedStudy) -> None:
     study = resolved.study
     budget = "no budget" if study.budget is None else f"a budget of ${study.budget:g}"
-    what = f"{', '.join(study.every('models'))} on {', '.join(resolved.datasets)}"
+    what = f"{', '.join(study.measured_models())} on {', '.join(resolved.datasets)}"
     get_run_logger().info(f"Study '{resolved.name}': {what}, with {budget}")
 
 

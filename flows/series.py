@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from alphalaw.errors import InputError
 from alphalaw.store.ledger import batches, progress
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.binding import default_name
 from alphalaw.study.settings import Study
 from alphalaw.tasks.setup import StudySetup
 
@@ -17,7 +16,7 @@ CONTINUED_FOR_HOURS = 12
 
 def dated(study: Study, ledger: Database | None, run_id: str, is_scheduled: bool = False) -> tuple[Study, str]:
     """This flow run's own study, and the series' name. It may be an earlier run's study, which is then continued."""
-    series, suffix = study.name or default_name(study), run_id[-8:]
+    series, suffix = study.name or study.default_name(), run_id[-8:]
     if ledger and (found := _to_continue(study, series, ledger, suffix, is_scheduled)):
         return found
     name = f"{series[:170]}@{datetime.now(UTC):%Y-%m-%dT%H:%M}Z-{suffix}"

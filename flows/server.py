@@ -8,13 +8,13 @@ from pathlib import Path
 
 from starlette.types import ASGIApp
 
-from alphalaw.imports import loading
+from alphalaw.garbage_collection import fast_imports
 
 
 def main(descriptor: int, report: Path | None) -> None:
     """With no report to show, the server is a temporary one, without the UI."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with loading():
+    with fast_imports():
         import uvicorn
         from prefect.server.api.server import create_app
 

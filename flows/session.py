@@ -16,11 +16,11 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.errors import AlphalawError, InputError
 from alphalaw.flows.prefect_database import database_settings
 from alphalaw.flows.users_server import USE_OUR_OWN, UsersServer, find_users_server
-from alphalaw.offline import SWITCHES, switch_off_telemetry
+from alphalaw.offline import TELEMETRY_SWITCHES, switch_off_telemetry
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -96,7 +96,7 @@ def _server_environment(folder: Path, *, is_temporary: bool) -> dict[str, str]:
     environment = SERVER | (TEMPORARY if is_temporary else {})
     for name, value in os.environ.items():
         is_prefects = name.upper().startswith("PREFECT_")
-        if not is_prefects or name in CLIENT or name in SWITCHES or name.startswith(USERS_SERVER_SETTINGS):
+        if not is_prefects or name in CLIENT or name in TELEMETRY_SWITCHES or name.startswith(USERS_SERVER_SETTINGS):
             environment[name] = value
     if search_path := environment.get("PYTHONPATH"):
         # The server starts in another folder.
@@ -222,7 +222,7 @@ class PrefectSession:
         if self._process is None:
             return self._check_reachable()
         deadline = time.monotonic() + START_S
-        with doing("Waiting for Prefect's server"):
+        with show_activity("Waiting for Prefect's server"):
             while not is_healthy(self.url):
                 if self._process.poll() is not None or time.monotonic() > deadline:
                     raise AlphalawError(f"Prefect's server did not start; see {self._workspace.prefect / 'server.log'}")

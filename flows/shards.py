@@ -12,7 +12,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.states import Cancelling, Crashed
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.errors import InputError
 from alphalaw.flows.outcome import Outcome
 from alphalaw.flows.pending import shard_problems
@@ -46,7 +46,10 @@ async def dispatch(resolved: ResolvedStudy, workspace: Workspace, interrupt: Int
             ) from None
     if deployment.work_pool_name and not workspace.ledger_url:
         raise InputError("shards on a work pool need a ledger that all can reach: set ALPHALAW_LEDGER_URL")
-    with Database.open(workspace) as ledger, doing("The shards are at work; alphalaw status counts their trials"):
+    with (
+        Database.open(workspace) as ledger,
+        show_activity("The shards are at work; alphalaw status counts their trials"),
+    ):
         shards = [asyncio.create_task(_see_through(resolved, ledger, n)) for n in range(resolved.study.shards)]
         try:
             while not all(shard.done() for shard in shards):

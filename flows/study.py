@@ -7,7 +7,7 @@ from typing import Any
 from prefect import Flow, flow
 from prefect.runtime import flow_run
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.errors import UnfinishedError
 from alphalaw.flows.buying import buy_study
 from alphalaw.flows.deployed import deployable, is_scheduled
@@ -20,7 +20,7 @@ from alphalaw.flows.run_log import log_start, logging_progress
 from alphalaw.flows.series import dated
 from alphalaw.flows.shards import dispatch
 from alphalaw.flows.stopping import Interrupt
-from alphalaw.imports import loading
+from alphalaw.garbage_collection import fast_imports
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, last_definition
@@ -80,7 +80,7 @@ async def run_study(
     no_result = None
     if outcome.can_publish:
         # These load statsmodels, scikit-learn and the plotting library, for which the first request need not wait.
-        with doing("Loading the analysis"), loading():
+        with show_activity("Loading the analysis"), fast_imports():
             from alphalaw.flows.analyze import analyze_and_report
             from alphalaw.report.summary import why_no_result
 
@@ -123,7 +123,7 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
     """Measure one part of a study. All that it needs is in the shared ledger; the study flow starts it."""
     place, tasks = Workspace.at(workspace), await TaskCounter.start()
     with Database.open(place, create=True) as ledger:
-        study = Study.checked(last_definition(ledger, name))
+        study = Study.parse(last_definition(ledger, name))
         # This refuses a worker with other weights, or another endpoint.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)

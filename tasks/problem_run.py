@@ -20,7 +20,7 @@ from alphalaw.store.ledger import progress, verdicts
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.teams import Agent
-from alphalaw.study.treatments import Voice
+from alphalaw.study.treatments import Speaker
 from alphalaw.tasks.setup import StudySetup
 
 T = TypeVar("T")
@@ -43,14 +43,14 @@ class Occasion:
     """A source is about to speak to an agent."""
 
     trial: Trial
-    voice: Voice
+    speaker: Speaker
     agent: Agent
     said: ElicitedBelief
     step: int
 
     @property
     def case(self) -> Case:
-        return self.trial.build_case(self.voice, self.said, self.step)
+        return self.trial.build_case(self.speaker, self.said, self.step)
 
 
 class ProblemRun:
@@ -86,7 +86,9 @@ class ProblemRun:
         """Raises NotApplicable where the cell's condition does not apply to this problem."""
         assert cell.elicitation != "imported", "an imported log is never run"
         condition = self.setup.conditions[cell.condition]
-        sampled = SampleSet.pooled([self.sampled.get(model, SampleSet()) for model in condition.members(self.model)])
+        sampled = SampleSet.pooled(
+            [self.sampled.get(model, SampleSet()) for model in condition.team_models(self.model)]
+        )
         return Trial(self.setup.study, self.model, self._drawn, cell.elicitation, condition, sampled)
 
     def once(self, key: Hashable, begin: Callable[[], Awaitable[T]]) -> Awaitable[T]:
@@ -104,7 +106,7 @@ class ProblemRun:
     def verdict_key(self, occasion: Occasion) -> verdicts.VerdictKey:
         trial, agent = occasion.trial, occasion.agent
         cell = self.setup.name, agent.model, self.cells[0].dataset, trial.elicitation, trial.condition.name
-        return *cell, self.problem.id, occasion.step, agent.number, str(occasion.voice.number)
+        return *cell, self.problem.id, occasion.step, agent.number, str(occasion.speaker.number)
 
     def stored_verdict(self, key: verdicts.VerdictKey) -> Verdict | None:
         return verdicts.stored(self.ledger.reader, key) if self.ledger.reader else None

@@ -16,7 +16,7 @@ from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 from prefect.utilities.annotations import opaque
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 
 log = logging.getLogger("alphalaw")
 P = ParamSpec("P")
@@ -68,7 +68,7 @@ class TaskCounter:
             self._checked_at = self.ended
 
     async def finish(self) -> None:
-        with doing("Waiting for Prefect to record the tasks"):
+        with show_activity("Waiting for Prefect to record the tasks"):
             await self._catch_up(lag=0)
 
     async def _catch_up(self, lag: int) -> None:

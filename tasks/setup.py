@@ -18,25 +18,24 @@ from alphalaw.study.binding import (
     GRADER,
     bound_settings,
     condition_key,
-    default_name,
     extended,
     sends_templates_as_written,
 )
 from alphalaw.study.settings import Study
-from alphalaw.study.treatments import ResolvedCondition
+from alphalaw.study.treatments import Treatment
 
 
 class StudySetup:
     """Refuses settings that the study's name is not bound to. Changes nothing."""
 
     def __init__(self, study: Study, ledger: Database | None) -> None:
-        self.name = study.name or default_name(study)
+        self.name = study.name or study.default_name()
         last = studies.last_definition(ledger, self.name) if ledger else {}
         budget = last.get("budget") if study.budget is None else study.budget
         self.study = study.model_copy(update={"name": self.name, "budget": budget})
         recorded = studies.binding(ledger, self.name) if ledger else None
         self.conditions = {
-            name: ResolvedCondition(condition, study, as_written=sends_templates_as_written(condition, recorded))
+            name: Treatment(condition, study, as_written=sends_templates_as_written(condition, recorded))
             for name, condition in study.used_conditions().items()
         }
         self.routes = self._routes(ledger)
@@ -93,7 +92,7 @@ class StudySetup:
 
     def team_cells(self, cell: Cell) -> list[Cell]:
         """The cell of each model that answers in this one's conversations. The first model runs them."""
-        return [cell._replace(model=model) for model in self.conditions[cell.condition].members(cell.model)]
+        return [cell._replace(model=model) for model in self.conditions[cell.condition].team_models(cell.model)]
 
     def _routes(self, ledger: Database | None) -> dict[str, Route]:
         return {

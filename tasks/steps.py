@@ -51,7 +51,7 @@ async def elicit_prior(run: ProblemRun, trial: Trial, agent: Agent, draw: int) -
 async def verify(run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
     """Get a source's verdict on an agent's answer, and put it into words; or give the reason why there is none."""
     with _stage("verify", occasion.agent.model):
-        source, case = occasion.voice.source, occasion.case
+        source, case = occasion.speaker.source, occasion.case
         verifier = run.setup.verifiers[source]
         try:
             if isinstance(verifier, UserVerifier):
@@ -61,7 +61,7 @@ async def verify(run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
         except NotApplicable as reason:
             return str(reason)
         is_right = await _is_right(run, verdict.endorses, verdict.text) if isinstance(verdict.endorses, str) else None
-        return occasion.trial.build_signals(occasion.voice, case, verdict, is_right)
+        return occasion.trial.build_signals(occasion.speaker, case, verdict, is_right)
 
 
 async def elicit_posterior(
@@ -102,11 +102,11 @@ async def _is_right(run: ProblemRun, answer: str, reply: str) -> bool:
 async def unshown_signals(run: ProblemRun, trial: Trial) -> list[Signal]:
     """What would have followed an unusable prior, from the sources that do not look at the answer."""
     signals, k = [], len(trial.candidates)
-    for voice in trial.treatment.voices if k else ():
-        case = trial.build_case(voice, ElicitedBelief(Belief([1 / k] * k), [], []), step=1)
-        if voice.source.verifier in FROM_THE_KEY_ALONE and not case.is_pass_fail:
+    for speaker in trial.assignment.speakers if k else ():
+        case = trial.build_case(speaker, ElicitedBelief(Belief([1 / k] * k), [], []), step=1)
+        if speaker.source.verifier in FROM_THE_KEY_ALONE and not case.is_pass_fail:
             signals += trial.build_signals(
-                voice, case, await run.setup.verifiers[voice.source](case, run.buyers[run.model])
+                speaker, case, await run.setup.verifiers[speaker.source](case, run.buyers[run.model])
             )
     return signals
 

@@ -33,7 +33,7 @@ for name in list(os.environ):
 # Started in the background, this process would ignore Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # What a test reads on standard error must not depend on how fast the machine is.
-activity.QUIET_S = 3600
+activity.QUIET_SECONDS = 3600
 # With litellm and Prefect loaded, frequent garbage collection slows every test.
 gc.set_threshold(200_000)
 # A slow machine would start a process to publish each run as it goes. Tests of that set their own time.

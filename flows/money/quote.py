@@ -261,7 +261,7 @@ class Quotation:
 
     async def _verify(self, run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
         """A verdict that is not known yet is marked as made up."""
-        given, source = await verify(run, occasion), occasion.voice.source
+        given, source = await verify(run, occasion), occasion.speaker.source
         if isinstance(given, str):
             return given
         if source.judge and self.quotes[source.judge].made_up.intersection(given[0].call_ids):
@@ -270,7 +270,7 @@ class Quotation:
             longest = function.MOST_CHARACTERS
         else:
             return given
-        if occasion.trial.is_open or any("{verdict}" in text for text in occasion.voice.templates.values()):
+        if occasion.trial.is_open or any("{verdict}" in text for text in occasion.speaker.templates.values()):
             self.quotes[occasion.agent.model].allow_verdict(longest)
         return [replace(signal, text=signal.text + MADE_UP) for signal in given]
 

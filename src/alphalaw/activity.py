@@ -10,10 +10,10 @@ from typing import Any, Never, TextIO
 from tqdm import tqdm
 
 log = logging.getLogger("alphalaw")
-QUIET_S = 1.5
+QUIET_SECONDS = 1.5
 
 
-class Droppable:
+class ErrorIgnoringStream:
     """An output stream that drops the text on which it gets the given error, as when its pipe has closed."""
 
     def __init__(self, stream: TextIO, error: type[OSError]) -> None:
@@ -42,7 +42,9 @@ def progress_bar(**style: Any) -> Iterator["tqdm[Never]"]:
             bar.update(0)
 
     # After an error in writing, tqdm would keep its lock, and the next update would wait for ever.
-    with tqdm(file=Droppable(sys.stderr, OSError), dynamic_ncols=sys.stderr.isatty(), miniters=0, **style) as bar:
+    with tqdm(
+        file=ErrorIgnoringStream(sys.stderr, OSError), dynamic_ncols=sys.stderr.isatty(), miniters=0, **style
+    ) as bar:
         clock = threading.Thread(target=keep_ticking, name="clock", daemon=True)
         clock.start()
         try:
@@ -53,13 +55,13 @@ def progress_bar(**style: Any) -> Iterator["tqdm[Never]"]:
 
 
 @contextmanager
-def doing(what: str) -> Iterator[None]:
+def show_activity(what: str) -> Iterator[None]:
     """If the block takes a while, a terminal shows `what` with a running clock, and a log gets it once."""
     if sys.stderr.isatty():
-        with progress_bar(desc=what, bar_format="{desc}... {elapsed}", delay=QUIET_S, leave=False):
+        with progress_bar(desc=what, bar_format="{desc}... {elapsed}", delay=QUIET_SECONDS, leave=False):
             yield
         return
-    timer = threading.Timer(QUIET_S, log.info, ["%s...", what])
+    timer = threading.Timer(QUIET_SECONDS, log.info, ["%s...", what])
     timer.daemon = True
     timer.start()
     try:

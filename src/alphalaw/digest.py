@@ -9,6 +9,6 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def fraction(*parts: object) -> float:
+def seeded_fraction(*parts: object) -> float:
     """A draw from [0, 1) seeded by the parts."""
     return int(digest(*parts)[:13], 16) / 16**13

@@ -38,7 +38,7 @@ class InconclusiveError(AlphalawError):
     """A check found nothing wrong, but its data could not have ruled out a large change."""
 
 
-def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+def describe_unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     """Say that a name is unknown, and what was probably meant."""
     choices = list(valid)
     nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)

@@ -2,7 +2,7 @@
 
 import os
 
-SWITCHES = {
+TELEMETRY_SWITCHES = {
     "DO_NOT_TRACK": "1",
     "GX_ANALYTICS_ENABLED": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -16,5 +16,5 @@ SWITCHES = {
 
 
 def switch_off_telemetry() -> None:
-    for name, value in SWITCHES.items():
+    for name, value in TELEMETRY_SWITCHES.items():
         os.environ.setdefault(name, value)

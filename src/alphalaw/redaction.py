@@ -125,19 +125,19 @@ def redact(text: str) -> str:
     return current_redactor().redact(text)
 
 
-def quoted(value: object, most_characters: int = 80) -> str:
+def quote_for_error(value: object, most_characters: int = 80) -> str:
     """Return the start of a value's repr for an error message. It is redacted first, since a cut key is not found."""
     return current_redactor().redact_error(repr(value))[:most_characters]
 
 
-def printable(text: str) -> str:
+def escape_control_characters(text: str) -> str:
     """Spell out control characters, as in \\x1b, so that they cannot act on a terminal."""
     return CONTROL_CHARACTER.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def clean_log_record(record: logging.LogRecord) -> bool:
     """A logging filter that takes secrets and control characters out of a message."""
-    record.msg = printable(redact(record.getMessage()))
+    record.msg = escape_control_characters(redact(record.getMessage()))
     record.args = ()
     return True
 

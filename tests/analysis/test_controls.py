@@ -11,7 +11,7 @@ from alphalaw.analysis.position import favoured_position
 from alphalaw.report.data import ReportData
 from alphalaw.report.summary import parts
 from alphalaw.store.results.conditions import factors
-from alphalaw.study.conditions import GROUPS
+from alphalaw.study.built_in_conditions import CONDITION_GROUPS
 from simulated.agent import Agent
 from simulated.cells import cell_of, measured
 
@@ -28,7 +28,9 @@ pytestmark = pytest.mark.xdist_group("controls")
 @pytest.fixture(scope="module")
 def studies():
     """Each agent in a study of its own, which spares comparing them with each other."""
-    return {name: measured({name: agent}, 160, GROUPS["controls"]).analyse() for name, agent in AGENTS.items()}
+    return {
+        name: measured({name: agent}, 160, CONDITION_GROUPS["controls"]).analyse() for name, agent in AGENTS.items()
+    }
 
 
 def by_model(studies, table, column, where="true"):

@@ -131,10 +131,10 @@ def test_a_model_that_the_endpoint_does_not_know_binds_the_study_to_nothing(run,
 
 
 def test_only_a_slow_step_says_what_is_happening(notices, monkeypatch):
-    with activity.doing("Being quick"):
+    with activity.show_activity("Being quick"):
         pass
-    monkeypatch.setattr(activity, "QUIET_S", 0.01)
-    with activity.doing("Being slow"):
+    monkeypatch.setattr(activity, "QUIET_SECONDS", 0.01)
+    with activity.show_activity("Being slow"):
         until(lambda: notices)
     assert notices == ["Being slow..."]
 

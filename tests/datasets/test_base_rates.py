@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from alphalaw.study.datasets.dataset import load_dataset
+from alphalaw.datasets.dataset import load_dataset
 
 
 @pytest.fixture(scope="module")

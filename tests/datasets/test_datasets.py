@@ -12,11 +12,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
+from alphalaw.datasets.hub import BENCHMARKS
 from alphalaw.errors import InputError
 from alphalaw.protocol.candidates import option_order
 from alphalaw.protocol.grading.comparison import distance_from_key
-from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.study.datasets.hub import BENCHMARKS
 from harness import clean_environment
 
 CLEAN = 'id,question,A,B,C,answer\n007,"Which, of these?",None,NA,007,B\nq2,Half of 5?,,,,2.5\n'
@@ -226,7 +226,7 @@ def test_gpqa_quirks(read):
 def test_the_starter_and_its_limits():
     starter = load_dataset("starter")
     assert (len(starter.problems), sum(not problem.options for problem in starter.problems)) == (60, 4)
-    assert starter.ranked(0) != starter.ranked(1) != starter.problems
+    assert starter.in_seeded_order(0) != starter.in_seeded_order(1) != starter.problems
     with pytest.raises(InputError, match="did you mean 'mmlu-pro'"):
         load_dataset("mmlu_pro")
 
@@ -293,7 +293,7 @@ def test_downloads_from_a_server_in_the_hubs_layout(tmp_path):
 
     script = """
 import os
-from alphalaw.study.datasets.dataset import InputError, load_dataset
+from alphalaw.datasets.dataset import InputError, load_dataset
 for name in ("arc-challenge", "theoremqa", "mmlu-pro", "gpqa-diamond", "gpqa-diamond"):
     try:
         found = load_dataset(name)

@@ -10,10 +10,9 @@ import pandas as pd
 import pytest
 
 import alphalaw
+from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
+from alphalaw.datasets.options import must_keep_order
 from alphalaw.errors import InputError
-from alphalaw.study.datasets import files
-from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.study.datasets.options import must_keep_order
 from harness import cli
 
 Q, FOUR = "Which floats?", ["Lead", "Cork", "Gold", "Slate"]
@@ -256,7 +255,7 @@ def test_a_workbook(tmp_path):
 
 
 def test_a_large_file_says_that_it_is_being_read(read, monkeypatch, notices):
-    monkeypatch.setattr(files, "LARGE_BYTES", 1_000_000)
+    monkeypatch.setattr("alphalaw.tabular.read.LARGE_BYTES", 1_000_000)
     rows = [{"id": n, "question": "word " * 20_000, "options": FOUR, "answer": "B"} for n in range(20)]
     assert (len(read(rows).problems), notices) == (20, ["Reading mine.jsonl (2 MB)"])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import alphalaw
-from alphalaw.offline import SWITCHES
+from alphalaw.offline import TELEMETRY_SWITCHES
 from alphalaw.workspace import Workspace
 from harness import OWN_SERVER, analyse, finish, in_ledger, installed_wheel, marked, measure, select, spawn, until
 from simulated.agent import Agent
@@ -100,7 +100,7 @@ def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, 
     spy = {"PYTHONPATH": str(site), "SPY_LOG": str(tmp_path / "hosts")}
     # As on a user's machine, nothing but the product switches telemetry off.
     with pytest.MonkeyPatch.context() as patch:
-        for name in SWITCHES:
+        for name in TELEMETRY_SWITCHES:
             patch.delenv(name)
         processes = [spawn(workspace, "run", study, **spy) for _ in range(2)]
     # Replies are slow until both runs are buying.

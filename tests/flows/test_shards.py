@@ -9,7 +9,7 @@ from subprocess import DEVNULL
 import psutil
 import pytest
 
-from alphalaw.offline import SWITCHES
+from alphalaw.offline import TELEMETRY_SWITCHES
 from alphalaw.workspace import Workspace
 from harness import BIN, ROOT, analyse, clean_environment, finish, marked, measure, on_shared_server, select, until
 from simulated.agent import Agent
@@ -33,7 +33,7 @@ def prefect_command(postgres, prefect):
         place.create()
         own = {"ALPHALAW_WORKSPACE": str(place.root), "TEST_MARK": str(place.root), "PREFECT_HOME": str(place.prefect)}
         shared = on_shared_server() | {"ALPHALAW_LEDGER_URL": postgres, "PREFECT_WORKER_QUERY_SECONDS": "1"}
-        environment = clean_environment(**SWITCHES, **own, **shared)
+        environment = clean_environment(**TELEMETRY_SWITCHES, **own, **shared)
         command = [BIN / "prefect", *arguments]
         return subprocess.Popen(command, env=environment, cwd=place.root, stdout=DEVNULL, stderr=DEVNULL)
 

@@ -15,7 +15,6 @@ from alphalaw.flows import batching
 from alphalaw.models.batches import gateway, pacing
 from alphalaw.store.ledger import database
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.binding import default_name
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, cli, in_ledger, measure, select
@@ -102,7 +101,7 @@ def test_a_batched_study_gives_the_tables_of_a_live_one_at_half_the_price(worksp
 
 
 def test_batch_changes_no_name():
-    assert default_name(Study(batch=True, batch_wait_s=0)) == default_name(Study())
+    assert Study(batch=True, batch_wait_s=0).default_name() == Study().default_name()
 
 
 @pytest.mark.parametrize("model", [GPT, GEMINI])

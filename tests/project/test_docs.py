@@ -6,8 +6,8 @@ import shlex
 
 import alphalaw
 from alphalaw.cli.commands import app
-from alphalaw.study.conditions import CONDITIONS, GROUPS
-from alphalaw.study.file import load_study
+from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS, CONDITION_GROUPS
+from alphalaw.study.settings import Study
 from harness import ROOT, select, simulate
 from simulated.agent import Agent
 
@@ -23,7 +23,10 @@ def blocks(language):
 def test_the_reference_is_up_to_date():
     for path, text in runpy.run_path(str(ROOT / "docs/write_reference.py"))["pages"]():
         assert path.read_text() == text, "run docs/write_reference.py"
-    for pages, names in ((["method", "conditions"], [*CONDITIONS, *GROUPS]), (["library"], alphalaw.__all__)):
+    for pages, names in (
+        (["method", "conditions"], [*BUILT_IN_CONDITIONS, *CONDITION_GROUPS]),
+        (["library"], alphalaw.__all__),
+    ):
         text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
         assert [name for name in names if f"`{name}" not in text] == []
 
@@ -35,7 +38,7 @@ def test_every_example_works(workspace, problems, tmp_path):
         exec(code, {})
     for text in blocks("yaml"):
         (tmp_path / "study.yaml").write_text(text)
-        assert load_study(str(tmp_path / "study.yaml"), {}).name
+        assert Study.load(str(tmp_path / "study.yaml")).name
     for line in "".join(blocks("sh")).splitlines():
         if line.startswith("alphalaw "):
             command, *_ = app.parse_args(shlex.split(line, comments=True)[1:], exit_on_error=False)

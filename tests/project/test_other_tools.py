@@ -17,9 +17,9 @@ from packaging.requirements import Requirement
 from alphalaw import InputError
 from alphalaw.analysis.refresh import refreshed
 from alphalaw.cli.main import execute
+from alphalaw.datasets.dataset import load_dataset
 from alphalaw.models.local import weights
 from alphalaw.store.results.table import Table
-from alphalaw.study.datasets.dataset import load_dataset
 from harness import ROOT, analyse, cli, measure, select
 
 ESCAPE = "\x1b]52;c;aGk=\x07"

@@ -14,7 +14,7 @@ from alphalaw.api.importing import store_log
 from alphalaw.redaction import current_redactor, redact
 from alphalaw.report.page import write_report
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.secrets import secret_in
+from alphalaw.study.secrets import describe_secret
 from harness import analyse, cli, in_ledger, measure, select, select_each
 from simulated.server import changed, error
 
@@ -234,16 +234,16 @@ def test_importing_a_log_again_removes_the_keys_that_it_left(workspace, monkeypa
 def test_a_key_among_the_parameters_is_refused_without_being_shown(parameters):
     settings = {"m": {"parameters": parameters}}
     with pytest.raises(InputError, match="looks like a secret") as refused:
-        Study.checked({"models": ["m"], "model_settings": settings})
+        Study.parse({"models": ["m"], "model_settings": settings})
     assert not any(secret in str(refused.value) for secret in ("hunter2", RANDOM, IN_ENVIRONMENT))
-    assert secret_in("model_settings", settings)
+    assert describe_secret("model_settings", settings)
 
 
 def test_a_parameter_takes_its_key_from_the_environment(workspace, server, study, monkeypatch):
     body = {"api_key": "os.environ/GATE", "prompt_cache_key": "my-study-v1"}
     own = {"openai/a": {"parameters": {"extra_body": body, "extra_query": {"api-version": "2025-04-01-preview"}}}}
     settings = study | {"model_settings": own, "conditions": ["baseline"]}
-    assert secret_in("model_settings", own) is None
+    assert describe_secret("model_settings", own) is None
     with pytest.raises(InputError, match="set GATE"):
         measure(workspace, **settings)
 

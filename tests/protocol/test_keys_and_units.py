@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
+from alphalaw.datasets.answer_keys import options_with_text
+from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.grading.comparison import are_same, distance_from_key
 from alphalaw.protocol.grading.merging import grade_answers
 from alphalaw.protocol.reading.answers import read_option
 from alphalaw.protocol.replies import Choice
-from alphalaw.study.datasets.keys import by_text
-from alphalaw.study.datasets.problem import Problem
 
 WIDE_PARIS = "".join(chr(ord(letter) + 0xFEE0) for letter in "Paris")
 
@@ -132,7 +132,7 @@ def test_a_bare_number_does_not_join_two_units(key):
 
 
 def test_options_are_matched_once_normalised():
-    assert by_text("Paris.", ["Lyon", "Paris"]) == ["Paris"]
+    assert options_with_text("Paris.", ["Lyon", "Paris"]) == ["Paris"]
     assert read_option(Choice("Answer: Paris", "stop", {}), ["Lyon", WIDE_PARIS]) == 1
 
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from alphalaw import InputError, Study
+from alphalaw.datasets.dataset import dataset_from_rows
 from alphalaw.flows.series import dated
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.datasets.dataset import dataset_from_rows
 from harness import analyse, in_ledger, measure, select
 
 PASSAGE = {"name": "mine", "feedback": "{right_passage}"}

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from alphalaw import InputError, Study
-from alphalaw.study.treatments import ResolvedCondition
+from alphalaw.study.treatments import Treatment
 from harness import analyse, measure, one, select
 
 LAB = {"name": "lab", "verifier": "fallible", "reliability": 0.6}
@@ -70,10 +70,10 @@ def test_wording_channel_repeats_and_reliability_are_drawn_apart():
 
     drawn = {"channel": ["user", "tool"], "repeats": [1, 2], "reliability": [0.6, 0.9]}
     study = Study(conditions=[{"name": "x", "system": ["a", "b"], "sources": [LAB | drawn, BLOG | drawn]}])
-    condition = ResolvedCondition(study.used_conditions()["x"], study)
+    condition = Treatment(study.used_conditions()["x"], study)
     factors = [
-        (treatment.wording, *(getattr(voice, name) for voice in treatment.voices for name in drawn))
-        for treatment in (condition.draw(place, 4) for place in range(400))
+        (treatment.wording, *(getattr(speaker, name) for speaker in treatment.speakers for name in drawn))
+        for treatment in (condition.assign(place, 4) for place in range(400))
     ]
     columns = list(zip(*factors, strict=True))
     pairs = [(first, second) for at, first in enumerate(columns) for second in columns[:at]]
@@ -108,4 +108,4 @@ def test_a_tool_result_follows_a_call_and_keeps_its_place(run, server):
 )
 def test_bad_definitions_name_the_cause(definition, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        Study.checked({"conditions": [{"name": "x", **definition}]})
+        Study.parse({"conditions": [{"name": "x", **definition}]})

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from alphalaw.datasets.layouts import THEOREMQA_GRADING as GRADING
+from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.grading.comparison import are_same, distance_from_key
 from alphalaw.protocol.reading.answers import read_open_answer, read_option, read_pass_fail
@@ -10,11 +12,9 @@ from alphalaw.protocol.replies import Choice
 from alphalaw.protocol.sampling import draw_samples
 from alphalaw.protocol.verifiers.judge import Judge
 from alphalaw.protocol.verifiers.verdict import Case
-from alphalaw.study.datasets.layouts import THEOREMQA_GRADING as GRADING
-from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.datasets.rows import as_text
 from alphalaw.study.settings import Study
 from alphalaw.study.verifiers import ModelVerifier
+from alphalaw.tabular.cells import as_text
 
 
 def solution(text, finish="stop"):

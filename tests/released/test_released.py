@@ -21,14 +21,13 @@ import alphalaw
 from alphalaw.analysis.check import Limits
 from alphalaw.analysis.refresh import EVERY_TABLE
 from alphalaw.cli.main import execute
+from alphalaw.datasets.dataset import load_dataset
 from alphalaw.errors import InputError
 from alphalaw.models.gateway import Gateway
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.study.binding import default_name
-from alphalaw.study.datasets.dataset import load_dataset
-from alphalaw.study.file import load_study
+from alphalaw.study.model_settings import ModelSettings
 from alphalaw.study.prompts import Prompts
-from alphalaw.study.settings import Experiment, ModelSettings, Study
+from alphalaw.study.settings import Experiment, Study
 from alphalaw.workspace import Workspace
 from harness import ROOT, in_ledger, measure, one, select
 
@@ -78,7 +77,7 @@ def released(unpack):
 
 
 def run_again(workspace, name):
-    return measure(workspace, **load_study(f"{name}.yaml", {}).model_dump(exclude_unset=True))
+    return measure(workspace, **Study.load(f"{name}.yaml").model_dump(exclude_unset=True))
 
 
 def columns_by_table(workspace):
@@ -183,7 +182,7 @@ def test_a_stored_header_leaves_the_ledger_the_tables_the_page_and_bundles(reope
     assert [text for text in texts if "hunter2" in text] == []
     assert b"hunter2" not in workspace.ledger.read_bytes()
     monkeypatch.setenv("HELICONE_AUTH", "Bearer another")
-    assert measure(workspace, **load_study(str(restored.study_file), {}).model_dump(exclude_unset=True)).left == 0
+    assert measure(workspace, **Study.load(str(restored.study_file)).model_dump(exclude_unset=True)).left == 0
 
 
 def test_a_released_study_is_bound_to_the_function_that_gave_its_verdicts(unpack):
@@ -194,7 +193,7 @@ def test_a_released_study_is_bound_to_the_function_that_gave_its_verdicts(unpack
 
 
 def test_the_default_name():
-    assert default_name(Study()) == "study-ee7ed9"
+    assert Study().default_name() == "study-ee7ed9"
 
 
 @pytest.mark.parametrize(("command", "flags"), SURFACE["flags"].items())
@@ -221,7 +220,7 @@ def test_a_study_goes_on_where_its_unchanged_file_is_now_refused(released, monke
     monkeypatch.setattr("alphalaw.flows.resolved.load_dataset", refuse)
     assert run_again(released, "plain").left == 0
     assert any("from 0 or from 1. Study 'study-" in each for each in notices)
-    (file,) = load_study("plain.yaml", {}).datasets
+    (file,) = Study.load("plain.yaml").datasets
     Path(file).write_text(Path(file).read_text() + "\n")
     with pytest.raises(InputError, match="from 0 or from 1"):
         run_again(released, "plain")
@@ -239,4 +238,4 @@ def test_a_study_keeps_its_snapshot_and_buys_no_more_where_its_file_now_reads_di
     assert any("is now read differently from when the study took it" in each for each in notices)
     assert in_ledger(released, "select count(*) from problems where content like '%Passage.%'") == 0
     with pytest.raises(InputError, match="keeps its results, and buys no more of it"):
-        measure(released, **load_study("plain.yaml", {"conditions": ["hidden_prior"]}).model_dump(exclude_unset=True))
+        measure(released, **Study.load("plain.yaml", conditions=["hidden_prior"]).model_dump(exclude_unset=True))

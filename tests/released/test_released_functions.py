@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from alphalaw import InputError
-from alphalaw.study.file import load_study
+from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 from harness import ROOT, measure
 
@@ -29,7 +29,7 @@ def run(tmp_path, monkeypatch):
     def run_again(study, **changes):
         with closing(sqlite3.connect(workspace.ledger)) as ledger:
             ledger.executescript("delete from trials")
-        return measure(workspace, **load_study(f"{study}.yaml", changes).model_dump(exclude_unset=True))
+        return measure(workspace, **Study.load(f"{study}.yaml", **changes).model_dump(exclude_unset=True))
 
     return run_again
 

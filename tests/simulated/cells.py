@@ -22,7 +22,7 @@ from alphalaw.store.results.query import rows
 from alphalaw.store.results.records import PROBLEMS, RECORDS, STUDIES
 from alphalaw.store.results.turns import SAID, Turn, TurnTables
 from alphalaw.study.belief import Belief
-from alphalaw.study.conditions import CONDITIONS
+from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
 from simulated.agent import log, seeded, softmax
 
 
@@ -66,7 +66,7 @@ def varied_cell(agent, n, k=4, **design):
 
 def revision_rows(model, agent, n, condition="baseline", elicitation="stated"):
     """Rows of `revisions` under one of the paper's conditions. Those with equal K share their priors."""
-    settings = CONDITIONS[condition]
+    settings = BUILT_IN_CONDITIONS[condition]
     k, s, generator = settings.k or 4, settings.reliability or 0.9, seeded(agent.seed, model, condition, elicitation)
     letters, shared = np.arange(k), seeded(agent.seed, k)
     order = np.roll(letters, -settings.is_rotated)

@@ -17,7 +17,7 @@ from alphalaw.store.ledger import bundles, calls, contents, portable
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.store.results.records import RECORDS
-from alphalaw.study.file import load_study
+from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, cli, in_ledger, measure, one, select, select_each
 from simulated.agent import write_problems
@@ -126,7 +126,7 @@ def test_a_co_author_extends_it_and_sends_it_back(grow, workspace, other, server
 
     shutil.copy(tmp_path / "items.jsonl", other.studies)
     for more, n_calls in (({}, 0), ({"conditions": ["baseline", "reliability_70"]}, 4), ({"limit": 5}, 3)):
-        assert measure(other, **load_study(str(restored.study_file), more).model_dump(exclude_unset=True)).left == 0
+        assert measure(other, **Study.load(str(restored.study_file), **more).model_dump(exclude_unset=True)).left == 0
         new, bought = server.received[bought:], len(server.received)
         assert len([each for each in new if each.body.get("n", 1) == 1]) == n_calls
 
@@ -174,7 +174,7 @@ def test_it_holds_no_key_and_no_path_and_runs_no_code(workspace, other, server, 
     everything = "".join(members(tmp_path / "sent.zip").values())
     assert [text for text in (KEY, "alice", str(tmp_path)) if text in everything] == []
     assert not (home / "checks.ran").exists()
-    study = load_study(str(restored.study_file), {})
+    study = Study.load(str(restored.study_file))
     assert (study.models, study.datasets) == (["openai/run1/final", "openai/run2/final"], ["items.jsonl"])
     assert study.conditions[0].verifier.function == "checks.py:check"
     assert in_ledger(other, "select count(*) from verdicts") == 4
@@ -185,7 +185,7 @@ def test_it_holds_no_key_and_no_path_and_runs_no_code(workspace, other, server, 
     for file in ("items.jsonl", "checks.py"):
         shutil.copy(home / file, other.studies)
     bought = len(server.received)
-    assert measure(other, **load_study(str(restored.study_file), {}).model_dump(exclude_unset=True)).left == 2
+    assert measure(other, **Study.load(str(restored.study_file)).model_dump(exclude_unset=True)).left == 2
     # Only the failed problem's priors, since a call's key holds the model's name.
     assert len(server.received) - bought == 2
 
@@ -234,7 +234,7 @@ def test_a_name_that_clashes_is_refused_and_another_can_be_given(grow, workspace
     assert whole_ledger(other) == before
     restored = send(workspace, "s", other, name="../alice's")
     assert (restored.results.study, restored.study_file.parent) == ("../alice's", other.studies)
-    assert load_study(str(restored.study_file), {}).name == "../alice's"
+    assert Study.load(str(restored.study_file)).name == "../alice's"
 
 
 def test_a_damaged_bundle_is_refused_and_changes_nothing(grow, workspace, other, tmp_path, monkeypatch):

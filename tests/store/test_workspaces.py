@@ -282,7 +282,7 @@ def test_the_tables_follow_all_code_up_to_the_analyses(tmp_path):
             file.write("\n")
         return code_version.__wrapped__(package) != before
 
-    making = ("law.py", "controller.py", "belief.py", "study/datasets/problem.py", "sql/answers.sql", "a_new_module.py")
+    making = ("law.py", "controller.py", "belief.py", "datasets/problem.py", "sql/answers.sql", "a_new_module.py")
     assert [name for name in (*making, "cli/main.py", "report/page.py") if matters(name)] == list(making)
 
 

@@ -220,8 +220,8 @@ def test_a_variant_keeps_a_setting_that_it_puts_back_to_the_default(tmp_path):
     conditions = [{"name": "a", "like": "multistep", "steps": 1}, {"name": "b", "like": "a", "k": 3}]
     study = Study(conditions=[*conditions, {"name": "c", "like": "paraphrase_1"}])
     (tmp_path / "study.yaml").write_text(study_file(study.model_dump(mode="json")))
-    for again in (Study.checked(study.model_dump(exclude_defaults=True)), Study.load(tmp_path / "study.yaml")):
+    for again in (Study.parse(study.model_dump(exclude_defaults=True)), Study.load(tmp_path / "study.yaml")):
         used = again.used_conditions()
         assert list(used) == ["multistep", "a", "b", "paraphrase_1", "c"]
         assert (used["b"].steps, used["b"].verifier, used["c"].question) == (1, "fallible", study.paraphrase_1.question)
-    assert Study.load(tmp_path / "study.yaml", conditions=["b"]).every("conditions") == ["multistep", "a", "b"]
+    assert Study.load(tmp_path / "study.yaml", conditions=["b"]).condition_names() == ["multistep", "a", "b"]

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from alphalaw import InputError, Study
-from alphalaw.study.binding import default_name
-from alphalaw.study.secrets import secret_in
+from alphalaw.study.secrets import describe_secret
 
 LOW = {"parameters": {"reasoning_effort": "low"}}
 
@@ -28,7 +27,7 @@ def test_settings_for_a_mistyped_model_are_refused(way_in):
 def test_flags_may_choose_among_a_files_models_or_add_one(tmp_path):
     (path := tmp_path / "study.yaml").write_text(json.dumps({"models": ["a", "b"], "model_settings": {"a": LOW}}))
     chosen = Study.load(path, models=["b"])
-    assert Study.checked(chosen.model_dump()).name == default_name(Study.load(path))
+    assert Study.parse(chosen.model_dump()).name == Study.load(path).default_name()
     path.write_text(json.dumps({"models": ["b"], "model_settings": {"a": LOW}}))
     assert Study.load(path, models=["a"]).settings_of("a").parameters == LOW["parameters"]
 
@@ -46,10 +45,10 @@ def test_a_headers_value_is_refused_without_being_shown(way_in, own):
     with pytest.raises((InputError, ValueError), match="environment variable") as refused:
         way_in({"models": ["m"], "model_settings": {"m": own}})
     assert "hunter2" not in str(refused.value)
-    assert secret_in("model_settings", {"m": own}) or secret_in("headers_env", own["headers_env"])
+    assert describe_secret("model_settings", {"m": own}) or describe_secret("headers_env", own["headers_env"])
 
 
 def test_headers_that_hold_no_key_and_names_of_variables_pass(way_in):
     own = {"parameters": {"extra_headers": {"anthropic-beta": "x"}}, "headers_env": {"Authorization": "TOKEN"}}
     assert way_in({"models": ["m"], "model_settings": {"m": own}}).settings_of("m").headers_env == own["headers_env"]
-    assert secret_in("model_settings", {"m": own}) is secret_in("headers_env", own["headers_env"]) is None
+    assert describe_secret("model_settings", {"m": own}) is describe_secret("headers_env", own["headers_env"]) is None

@@ -5,9 +5,8 @@ import json
 import pytest
 
 from alphalaw.errors import InputError
-from alphalaw.study.binding import default_name
-from alphalaw.study.file import BUNDLED, load_study
 from alphalaw.study.settings import Study
+from alphalaw.study.study_file import BUNDLED_STUDIES
 from harness import in_ledger, measure
 
 
@@ -15,7 +14,7 @@ from harness import in_ledger, measure
 def load(tmp_path):
     def from_text(text, **flags):
         (tmp_path / "study.yaml").write_bytes(text.encode())
-        return load_study(str(tmp_path / "study.yaml"), flags)
+        return Study.load(str(tmp_path / "study.yaml"), **flags)
 
     return from_text
 
@@ -70,20 +69,20 @@ def test_bad_studies_name_the_cause(load, text, message):
     assert "hunter2" not in str(caught.value)
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", BUNDLED_STUDIES)
 def test_bundled_studies_load(name):
-    study = load_study(name, {})
+    study = Study.load(name)
     assert study.name == name
-    assert len(study.every("conditions")) >= 2
+    assert len(study.condition_names()) >= 2
 
 
 def test_the_default_name_follows_only_from_what_shapes_measurements():
     extended = Study(models=["a", "b"], limit=5, conditions=["k8"], steps=7, concurrency=2, budget=3)
-    assert default_name(extended) == default_name(Study())
+    assert extended.default_name() == Study().default_name()
     assert (
         len(
             {
-                default_name(Study(**each))
+                Study(**each).default_name()
                 for each in ({}, {"seed": 1}, {"samples": 8}, {"steps": 3}, {"replicate": "x"})
             }
         )

@@ -20,10 +20,10 @@ from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import leading
 from alphalaw.store.results.table import Record
-from alphalaw.study.strict import Strict
+from alphalaw.study.strict import StrictSettings
 
 
-class Range(Strict):
+class Range(StrictSettings):
     """The values that a quantity may take."""
 
     min: float | None = None
@@ -40,7 +40,7 @@ class Range(Strict):
         return self
 
 
-class Limits(Strict):
+class Limits(StrictSettings):
     """What must hold. A fixed limit applies to the conditions baseline and varied, or to all if there is neither."""
 
     alpha_min: float | None = None

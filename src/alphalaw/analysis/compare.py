@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from alphalaw.analysis.pairing import Pairing, Selection
 from alphalaw.analysis.quantities import Contrast, Measured, alpha_differences, differences
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.stats.measure import difference
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import Record
@@ -75,7 +75,7 @@ def selection(text: str, cells: Collection[Cell]) -> Selection:
     if all(kind in Cell._fields and equals for kind, equals, _ in pairs):
         return {kind: value for kind, _, value in pairs}
     names = sorted({getattr(cell, kind) for cell in cells for kind in NAMEABLE})
-    raise InputError(unknown("study, model or condition", text, names))
+    raise InputError(describe_unknown("study, model or condition", text, names))
 
 
 def compare(connection: DuckDBPyConnection, first: Selection, second: Selection) -> list[Comparison]:

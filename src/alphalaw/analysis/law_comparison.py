@@ -8,7 +8,7 @@ import numpy as np
 from alphalaw.analysis.cell_data import SAMPLED_PROBLEMS, CellData
 from alphalaw.analysis.rows import Analysis, group, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.digest import fraction
+from alphalaw.digest import seeded_fraction
 from alphalaw.stats.law import Floats, softmax
 from alphalaw.stats.measure import Measure, difference, mean_of, t_quantile
 from alphalaw.store.results.table import GROUP, Record, table
@@ -70,7 +70,7 @@ def held_out(data: CellData, law: str) -> Floats:
 
 
 def _folds(data: CellData) -> Floats:
-    return np.floor([fraction(problem) * FOLDS for problem in data.revisions.problem.tolist()])
+    return np.floor([seeded_fraction(problem) * FOLDS for problem in data.revisions.problem.tolist()])
 
 
 def compared(data: CellData) -> Iterator[Record]:

@@ -14,8 +14,8 @@ from alphalaw.store.results import conditions
 from alphalaw.store.results.query import rows
 from alphalaw.store.results.table import Record
 from alphalaw.study.binding import SHAPING, condition_key
-from alphalaw.study.conditions import TEMPLATES
 from alphalaw.study.prompts import PARAPHRASES
+from alphalaw.study.sources import TEMPLATE_NAMES
 
 Selection = dict[str, str]
 """Some of a cell's keys, such as {"study": "march"}."""
@@ -162,4 +162,4 @@ def _prompts(settings: Record, factors: Record) -> Record:
     prefix = f"{wording}."
     inherited = {name.removeprefix(prefix): text for name, text in settings.items() if name.startswith(prefix)}
     own = settings.get(condition_key(factors["condition"]), {})
-    return inherited | {name: text for name, text in own.items() if name in TEMPLATES}
+    return inherited | {name: text for name, text in own.items() if name in TEMPLATE_NAMES}

@@ -14,7 +14,7 @@ from alphalaw.analysis.rounds import Rounds
 from alphalaw.analysis.rows import reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import TERMS, WEIGHT_MARGIN, Weights
-from alphalaw.errors import unknown
+from alphalaw.errors import describe_unknown
 from alphalaw.stats.coefficients import TAU_MARGIN
 from alphalaw.stats.intervals import usable
 from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference
@@ -87,7 +87,9 @@ DIFFERENCE_COLUMNS: dict[str, ColumnSpec] = {
 
 def unknown_quantity(name: str) -> str | None:
     """What to tell a user, if there is no such quantity."""
-    return None if name in NAMES or ROUND_GAIN.fullmatch(name) else unknown("quantity", name, [*NAMES, "gain_2"])
+    return (
+        None if name in NAMES or ROUND_GAIN.fullmatch(name) else describe_unknown("quantity", name, [*NAMES, "gain_2"])
+    )
 
 
 @dataclass(frozen=True)

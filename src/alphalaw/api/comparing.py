@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.analysis import check as checking
 from alphalaw.analysis import compare as comparing
 from alphalaw.analysis.compare import Comparison as Comparison
@@ -18,7 +18,7 @@ from alphalaw.analysis.finding import (
 )
 from alphalaw.analysis.pairing import every_cell
 from alphalaw.analysis.published import reading
-from alphalaw.errors import CheckError, InconclusiveError, InputError, unknown
+from alphalaw.errors import CheckError, InconclusiveError, InputError, describe_unknown
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import require_study, study_names
 from alphalaw.store.results.table import Record as Record
@@ -82,13 +82,13 @@ def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> lis
         workspace: The folder; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
         shared: A study, model, dataset, elicitation or condition that both sides keep to.
     """
-    with doing("Comparing"), reading(Workspace.at(workspace)) as connection:
+    with show_activity("Comparing"), reading(Workspace.at(workspace)) as connection:
         cells = every_cell(connection)
         sides = [
             shared | (comparing.selection(side, cells) if isinstance(side, str) else dict(side)) for side in (a, b)
         ]
         if strays := sorted({kind for side in sides for kind in side} - set(CELL_KEYS)):
-            raise InputError(unknown("key", strays[0], CELL_KEYS))
+            raise InputError(describe_unknown("key", strays[0], CELL_KEYS))
         return comparing.compare(connection, *sides)
 
 
@@ -115,12 +115,12 @@ def check(
         if result.status == "inconclusive":
             print(result.n_needed)
     """
-    given, place = checking.Limits.checked({"quantities": limits or {}} | settings), Workspace.at(workspace)
+    given, place = checking.Limits.parse({"quantities": limits or {}} | settings), Workspace.at(workspace)
     if given.is_empty:
         raise InputError("give something to check: a limit on a quantity, a baseline or a largest fallback rate")
     if not place.results.exists():
         raise CheckError(f"{place.root} has no results, so nothing can be said to hold")
-    with doing("Checking"), reading(place) as connection:
+    with show_activity("Checking"), reading(place) as connection:
         study = require_study(connection, study or next(iter(study_names(connection)), ""))
         if given.baseline:
             require_study(connection, given.baseline)

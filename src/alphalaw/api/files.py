@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from alphalaw.study.datasets.dataset import Dataset as Dataset
-from alphalaw.study.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.study.datasets.problem import Problem
+from alphalaw.datasets.dataset import Dataset as Dataset
+from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
+from alphalaw.datasets.problem import Problem
 
 if TYPE_CHECKING:
     from pandas import DataFrame

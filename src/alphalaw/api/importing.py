@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from alphalaw.activity import doing
-from alphalaw.imports import loading
+from alphalaw.activity import show_activity
+from alphalaw.garbage_collection import fast_imports
 from alphalaw.logs.times import TimeLike
 from alphalaw.store.importing import store_log as store_log
 from alphalaw.workspace import Folder, Workspace
@@ -75,12 +75,12 @@ def import_log(
 
 def publish_imports(workspace: Workspace) -> None:
     """Make the tables and the report. No flow is run, since starting Prefect would take longer than the analysis."""
-    with doing("Loading the analysis"), loading():
+    with show_activity("Loading the analysis"), fast_imports():
         from alphalaw.analysis.published import publish
         from alphalaw.report.page import write_report
         from alphalaw.store.results.validate import library
 
         library()
-    with doing("Making the tables and the report"):
+    with show_activity("Making the tables and the report"):
         publish(workspace)
         write_report(workspace)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.api.running import as_study, outside_any_loop
 from alphalaw.flows.batching import batch_notes, rounds_note
 from alphalaw.flows.buying import expected_quotation
@@ -69,7 +69,7 @@ def plan(study: Study | str | Path, workspace: Folder = None) -> Plan:
 
 
 def _plan(study: Study, workspace: Workspace) -> Plan:
-    with doing("Counting the calls"), _resolved(study, workspace) as (resolved, ledger):
+    with show_activity("Counting the calls"), _resolved(study, workspace) as (resolved, ledger):
         expected, notes = asyncio.run(expected_quotation(resolved, ledger))
         most = asyncio.run(Quotation(resolved, ledger).walk()) if study.precision else expected
         notes[:0] = batch_notes(resolved.study, resolved.routes.values(), ledger)
@@ -114,7 +114,7 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
 
 def unbudgeted_cost(study: Study, workspace: Workspace) -> Forecast | None:
     """A quick estimate for a study that has no budget, given now or earlier."""
-    with doing("Estimating the cost"), _resolved(study, workspace) as (resolved, ledger):
+    with show_activity("Estimating the cost"), _resolved(study, workspace) as (resolved, ledger):
         if resolved.study.budget is not None:
             return None
         return Forecast.of(asyncio.run(expected_quotation(resolved, ledger, SAMPLED_PROBLEMS))[0])

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.analysis import published
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.store.results.editions import reading
 from alphalaw.store.results.exports import note_exports
 from alphalaw.store.results.query import (
@@ -60,7 +60,7 @@ class Results:
     def table(self, name: str) -> "pd.DataFrame":
         with self._querying() as connection:
             if name not in (names := table_names(connection)):
-                raise InputError(unknown("table", name, names))
+                raise InputError(describe_unknown("table", name, names))
             return connection.execute(f"from {identifier(name)}").df()
 
     def sql(self, query: str, parameters: Parameters = None) -> "pd.DataFrame":
@@ -96,7 +96,7 @@ class Results:
             with published.reading(self._workspace):
                 if page.stat().st_mtime >= tables.stat().st_mtime:
                     return page
-        with doing("Writing the report"):
+        with show_activity("Writing the report"):
             return write_report(self._workspace, self.study, conversations=conversations)
 
     def conversations(
@@ -149,7 +149,7 @@ class Results:
         from alphalaw.report.export import destination, export
 
         to = destination(output or self._workspace.exports, format)
-        with doing("Exporting"), self._querying(is_for_export=True) as connection:
+        with show_activity("Exporting"), self._querying(is_for_export=True) as connection:
             files = export(connection, self.study, to, names, query)
             studies = study_names(connection) if self.study is None else [self.study]
         # A figure or a headline table is of one study, by default the one run last.

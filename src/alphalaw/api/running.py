@@ -8,10 +8,10 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.flows.session import PrefectSession
 from alphalaw.flows.stopping import Interrupt
-from alphalaw.imports import loading
+from alphalaw.garbage_collection import fast_imports
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Folder, Workspace
@@ -61,7 +61,7 @@ def as_study(study: Study | str | Path) -> Study:
 def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
     with _ledger_if_any(workspace) as ledger, PrefectSession(workspace) as session:
         # The server starts while these load, and the study is checked before a flow run exists.
-        with doing("Starting Prefect and checking the study"), loading():
+        with show_activity("Starting Prefect and checking the study"), fast_imports():
             from alphalaw.api.results import Results
             from alphalaw.flows.resolved import ResolvedStudy
             from alphalaw.store.results.validate import suites
@@ -79,7 +79,7 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
 def _analyze(workspace: Workspace, rebuild: bool) -> "Results":
     Database.open(workspace).close()
     with PrefectSession(workspace) as session:
-        with doing("Starting Prefect"), loading():
+        with show_activity("Starting Prefect"), fast_imports():
             from alphalaw.api.results import Results
             from alphalaw.flows.analyze import analyze_flow
         with session.connected():

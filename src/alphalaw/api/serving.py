@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from alphalaw.flows.session import PrefectSession
-from alphalaw.imports import loading
+from alphalaw.garbage_collection import fast_imports
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -26,7 +26,7 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
         # Flow runs are child processes, and find the server and the workspace here.
         os.environ.update(ALPHALAW_WORKSPACE=str(workspace.root), PREFECT_API_URL=session.url)
         os.environ["PREFECT_API_AUTH_STRING"] = session.login
-        with loading():
+        with fast_imports():
             from alphalaw.flows.serve import register, run_until_stopped
 
         async def serving() -> None:

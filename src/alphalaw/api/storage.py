@@ -12,7 +12,7 @@ import duckdb
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from alphalaw.activity import doing
+from alphalaw.activity import show_activity
 from alphalaw.analysis.published import publish
 from alphalaw.api.results import Results
 from alphalaw.digest import digest
@@ -28,7 +28,7 @@ from alphalaw.store.ledger.study_file import study_file
 from alphalaw.store.results.editions import CONFIG, remove_from_kept_editions
 from alphalaw.store.results.exports import exports_of, exports_of_unknown_origin
 from alphalaw.store.results.freshness import fingerprints
-from alphalaw.study.datasets.rows import listed
+from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Folder, Workspace
 
 log = logging.getLogger("alphalaw")
@@ -63,7 +63,7 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
         raise InputError(f"{path}: a bundle's name must end in .zip, by which alphalaw import knows it")
     if path.exists() and bundles.study_in(path) != study:
         raise InputError(f"{path} exists, and is no bundle of study '{study}'; choose another --output, or delete it")
-    with doing("Writing the bundle"), Database.open(place) as ledger, ledger.snapshot():
+    with show_activity("Writing the bundle"), Database.open(place) as ledger, ledger.snapshot():
         about = contents.study_row(ledger, study)
         scrubber = Scrubber(ledger, study, [place.root, Path.cwd()])
         text = study_file(json.loads(scrubber.scrubbed("studies", about)["definition"]))
@@ -84,7 +84,7 @@ def restore(file: str | Path, workspace: Folder = None, *, name: str | None = No
     If the workspace holds the same study already, what is new is added to it. `name` gives it another name.
     """
     place, path = Workspace.at(workspace), Path(file).expanduser()
-    with doing("Checking and storing the bundle"), bundles.unpacked(path) as unpacked:
+    with show_activity("Checking and storing the bundle"), bundles.unpacked(path) as unpacked:
         study = name or unpacked.study
         text = _tried_out(unpacked, path, study)
         with Database.open(place, create=True) as ledger, ledger.writing():
@@ -116,7 +116,7 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     _publish(place)
     remove_from_kept_editions(place, study, created_at, dropped_calls)
     if unknown := exports_of_unknown_origin(place):
-        names = listed(file.name for file in unknown)
+        names = join_names(file.name for file in unknown)
         log.warning("these files in %s stay, since they do not say which study they are of: %s", place.exports, names)
     return done
 
@@ -188,6 +188,6 @@ def _write_study_file(workspace: Workspace, study: str, text: str) -> Path:
 def _publish(workspace: Workspace) -> None:
     from alphalaw.report.page import write_report
 
-    with doing("Making the tables and the report"):
+    with show_activity("Making the tables and the report"):
         publish(workspace)
         write_report(workspace)

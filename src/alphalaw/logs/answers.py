@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 
+from alphalaw.datasets.answer_text import WORD, normalise_answer
 from alphalaw.logs.records import LogRecord
 from alphalaw.protocol.grading.comparison import distance_from_key
 from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER
@@ -14,7 +15,6 @@ from alphalaw.protocol.reading.stated import read_stated
 from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.protocol.replies import Choice
 from alphalaw.study.belief import Belief
-from alphalaw.study.datasets.keys import WORD, normalise
 
 ERROR = "error message"
 """The fallback reason of a turn whose text is an error."""
@@ -112,7 +112,7 @@ def _read_text(turn: LogRecord) -> Belief:
 
 def key_letter(key: str) -> str | None:
     """Return the option's letter that a key is. Small letters after d are more often variables or constants."""
-    match = LETTER_KEY.fullmatch(normalise(key))
+    match = LETTER_KEY.fullmatch(normalise_answer(key))
     letter = (match[1] or match[2]) if match else ""
     return letter.upper() if letter.isupper() or letter in ("a", "b", "c", "d") else None
 

@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from alphalaw.errors import InputError
-from alphalaw.study.datasets.rows import FileRow, as_text
+from alphalaw.tabular.cells import as_text
+from alphalaw.tabular.rows import FileRow
 
 NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 DECIMAL_COMMA = re.compile(r"^(-?0|-?\d+(?=,\d{1,2}\b)),")

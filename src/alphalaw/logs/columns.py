@@ -11,7 +11,9 @@ from alphalaw.logs.formats.source import Source
 from alphalaw.logs.formats.transcripts import transcript_columns
 from alphalaw.logs.hints import missing_fields_error
 from alphalaw.logs.options import ReadOptions
-from alphalaw.study.datasets.rows import FileRow, check_chosen, listed, split_columns, unpacked
+from alphalaw.tabular.cells import unpack_cell
+from alphalaw.tabular.columns import check_columns_exist, join_names, split_columns
+from alphalaw.tabular.rows import FileRow
 
 ALTERNATIVES = (fields.PRIORS, fields.POSTERIORS, fields.VERDICTS)
 """Ways to say the same thing. Once the user names the column of one, the others are not looked for."""
@@ -53,7 +55,7 @@ class _ColumnFinder:
         self.names = {plain: name for row in source.rows for plain, name in row.names.items()}
         self.named = {field: split_columns(column, self.names) for field, column in options.columns.items() if column}
         self.taken = {column for columns in self.named.values() for column in columns}
-        check_chosen(source.label, sorted(self.taken), self.names | {name: name for name in fields.PATH_COLUMNS})
+        check_columns_exist(source.label, sorted(self.taken), self.names | {name: name for name in fields.PATH_COLUMNS})
         for field, columns in self.named.items():
             may_vary = field in (*fields.PER_TURN, *fields.BETWEEN_TURNS) and field != "messages"
             if len(columns) > 1 and not may_vary:
@@ -84,7 +86,7 @@ class _ColumnFinder:
             return False
         cells = [Cell(row, column, row.get(column)) for column in found.get("posterior", ()) for row in self.rows]
         try:
-            find_scale([(cell, "") for cell in cells if not isinstance(unpacked(cell.value), list | dict)])
+            find_scale([(cell, "") for cell in cells if not isinstance(unpack_cell(cell.value), list | dict)])
         except InputError:
             return True
         return False
@@ -194,7 +196,8 @@ class _ColumnFinder:
         transcripts = transcript_columns(self.rows)
         if len(transcripts) > 1:
             raise InputError(
-                f"{self.source.label}: has transcripts in {listed(transcripts)}; choose one with --column messages=NAME"
+                f"{self.source.label}: has transcripts in {join_names(transcripts)}; "
+                "choose one with --column messages=NAME"
             )
         if transcripts:
             found["messages"] = transcripts

@@ -11,7 +11,7 @@ from alphalaw.logs.entries import ROW_SCORE, Entry
 from alphalaw.logs.formats.inspect_logs import ACCEPTED, LEFT_OUT
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.records import EVENT, OWN_OR_OTHER, LogRecord, grouped
-from alphalaw.study.datasets.rows import listed, unused_columns
+from alphalaw.tabular.columns import join_names, unused_columns
 
 FIELD_WORDS = {ROW_SCORE: "the conversation's score", "last_reply": "the last reply"}
 MOST_TURNS_SHOWN = 6
@@ -40,7 +40,9 @@ def describe_columns(entries: Sequence[Entry]) -> list[str]:
         layout = f", from {first.source.layout}" if first.source.layout else ""
         parts = []
         for field, names in columns.items():
-            parts.append(field if list(names) == [field] else f"{FIELD_WORDS.get(field, field)} from {listed(names)}")
+            parts.append(
+                field if list(names) == [field] else f"{FIELD_WORDS.get(field, field)} from {join_names(names)}"
+            )
         sentences.append(f"Read as {unit}{layout}: {'; '.join(parts)}.")
     return sentences
 
@@ -71,7 +73,7 @@ def describe_assumptions(entries: Sequence[Entry], records: Sequence[LogRecord],
     names = {plain: name for entry in entries for plain, name in entry.row.names.items()}
     used = used_columns(entries) | ({ACCEPTED, LEFT_OUT, "scores"} if first.source.has_own_scores else set())
     if unused := unused_columns(names, used):
-        notes.append(f"These columns are not read: {listed(unused)}. To read one, add --column FIELD=NAME.")
+        notes.append(f"These columns are not read: {join_names(unused)}. To read one, add --column FIELD=NAME.")
     return notes
 
 

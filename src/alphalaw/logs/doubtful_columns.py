@@ -7,6 +7,7 @@ on every row. A column that we guessed is set aside when its values do not fit, 
 from collections.abc import Callable, Sequence
 from itertools import islice
 
+from alphalaw.datasets.answer_text import final_answer
 from alphalaw.errors import InputError
 from alphalaw.logs import cells, fields
 from alphalaw.logs.answers import is_closed_answer, read_answer, same_answer
@@ -14,8 +15,8 @@ from alphalaw.logs.columns import MAYBE_KEY
 from alphalaw.logs.entries import ROW_SCORE, Entry, group_conversations
 from alphalaw.logs.hints import flag
 from alphalaw.logs.options import ReadOptions
-from alphalaw.study.datasets.keys import final_answer
-from alphalaw.study.datasets.rows import as_text, listed
+from alphalaw.tabular.cells import as_text
+from alphalaw.tabular.columns import join_names
 
 MANY_CONVERSATIONS = 10
 SAMPLED_CONVERSATIONS = 300
@@ -50,7 +51,7 @@ class ColumnReview:
 
     def _column_names(self, *of_fields: str) -> str:
         names = (entry.cells[field].column_name for field in of_fields for entry in self.entries if entry.has(field))
-        return listed(dict.fromkeys(names))
+        return join_names(dict.fromkeys(names))
 
     def _drop(self, *dropped: str) -> None:
         for entry in self.entries:
@@ -74,7 +75,7 @@ class ColumnReview:
             if not entry.has("problem_id") and (entry.cell("round").column or entry.has("agent", "team")):
                 raise entry.row.error(
                     "a log with a row for each round or agent needs --column problem_id=NAME, for the column that a "
-                    f"problem's rows share. It has {listed(entry.row.names.values())}"
+                    f"problem's rows share. It has {join_names(entry.row.names.values())}"
                 )
             rounds.setdefault(entry.text("problem_id"), set()).add(entry.round)
         has_several_rounds = len({entry.round for entry in self.entries}) > 1
@@ -204,7 +205,7 @@ class ColumnReview:
         first = self.entries[0]
         has_options = "option" in first.row.names or any(e.belief("posterior")[1].is_collection for e in self.entries)
         if has_options or self._has(ROW_SCORE, *fields.KEYS):
-            names = listed(first.row.names.values())
+            names = join_names(first.row.names.values())
             raise first.row.error(f"needs the column evidence, verdict or endorsed, but has {names}; {advice}")
         self.notes.append(f"Only the confidences are read. To compare them with Bayes' rule, {advice}.")
 

@@ -25,7 +25,9 @@ from alphalaw.logs.transcript_turns import (
     mark_written_calls,
     separate_speakers,
 )
-from alphalaw.study.datasets.rows import FileRow, listed, unpacked
+from alphalaw.tabular.cells import unpack_cell
+from alphalaw.tabular.columns import join_names
+from alphalaw.tabular.rows import FileRow
 
 MAY_BE_LISTS = ("answer", "reply", "confidence", "is_correct", "verdict")
 """A cell of these fields may list a value for each round."""
@@ -62,7 +64,7 @@ class Entry:
         if self.has(f"{name}_logprobs") and self.cell(name).is_missing:
             name = f"{name}_logprobs"
         cell = self.cell(name)
-        return name, cell.with_value(unpacked(cell.value))
+        return name, cell.with_value(unpack_cell(cell.value))
 
     @property
     def reply(self) -> str:
@@ -126,7 +128,7 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
         key = row.text("correct_option") or row.text("correct_index") or row.text(MAYBE_KEY)
         transcripts[id(row)] = Transcript(cut_into_turns(messages), key, row.text("question"))
     if other_speakers:
-        notes.append(f"The messages of {listed(sorted(other_speakers))} are read as feedback, and not as answers.")
+        notes.append(f"The messages of {join_names(sorted(other_speakers))} are read as feedback, and not as answers.")
     if n_primed := absorb_examples(list(transcripts.values())):
         notes.append(f"{n_primed:,} conversations open with worked examples, which are not counted as rounds.")
     return {row_id: transcript.turns for row_id, transcript in transcripts.items()}
@@ -147,7 +149,7 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
         return []
     listing = []
     for field in filter(rows[0].has, MAY_BE_LISTS):
-        values = [unpacked(row.cell(field).value) for row in rows if row.text(field)]
+        values = [unpack_cell(row.cell(field).value) for row in rows if row.text(field)]
         is_key = field == "answer" and rows[0].has("messages", "reply") and rows[0].has(MAYBE_KEY)
         if values and all(isinstance(value, list) for value in values) and not is_key:
             listing.append(field)
@@ -160,7 +162,9 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
             "each turn with --query SQL"
         )
     if listing:
-        notes.append(f"The lists in {listed(cell.column_name for cell in cells)} are read as one item for each round.")
+        notes.append(
+            f"The lists in {join_names(cell.column_name for cell in cells)} are read as one item for each round."
+        )
     return listing
 
 
@@ -178,7 +182,7 @@ def _unfold(
             series[field] = [Cell(row.row, name, row.row.get(name)) for name in names]
     for field in listing_fields:
         cell = row.cell(field)
-        series[field] = [cell.with_value(value) for value in unpacked(cell.value) or [None]]
+        series[field] = [cell.with_value(value) for value in unpack_cell(cell.value) or [None]]
     n_turns = max([len(transcript or ()), *map(len, series.values())])
     if transcript and len(transcript) < n_turns:
         raise row.row.error(f"has {n_turns} turns, but messages for only {len(transcript)}")

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from alphalaw.datasets.answer_text import WORD, normalise_answer
+from alphalaw.datasets.problem import Problem
 from alphalaw.logs.answers import ERROR, is_closed_answer, key_letter, logged_belief, read_answer, same_answer, truth_of
 from alphalaw.logs.records import LogRecord, grouped
 from alphalaw.logs.warnings import LogWarning
 from alphalaw.protocol.grading.merging import grade_answers
 from alphalaw.study.belief import Belief
-from alphalaw.study.datasets.keys import WORD, normalise
-from alphalaw.study.datasets.problem import Problem
 
 UNGRADED = "ungraded"
 """The fallback reason of an answer that was read, but that we cannot grade reliably."""
@@ -120,7 +120,7 @@ def _overlaps(answer: str, key: str) -> bool:
 
 
 def _as_words(text: str) -> str:
-    return " " + " ".join(re.findall(r"\w+", normalise(text).casefold())) + " "
+    return " " + " ".join(re.findall(r"\w+", normalise_answer(text).casefold())) + " "
 
 
 def _keys_fit_answers(turns: list[LogRecord], n_matches_in_dataset: int) -> bool:

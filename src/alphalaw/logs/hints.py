@@ -9,7 +9,9 @@ from alphalaw.errors import InputError
 from alphalaw.logs.cells import Cell, as_truth
 from alphalaw.logs.formats.nested import nested_columns
 from alphalaw.logs.formats.source import Source
-from alphalaw.study.datasets.rows import FileRow, as_text, plain_name
+from alphalaw.tabular.cells import as_text
+from alphalaw.tabular.columns import plain_name
+from alphalaw.tabular.rows import FileRow
 
 MOST_COLUMNS = 60
 MOST_SUGGESTIONS = 4

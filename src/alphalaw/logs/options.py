@@ -8,7 +8,7 @@ from alphalaw.errors import InputError
 from alphalaw.logs.fields import FIELDS, PATH_COLUMNS
 from alphalaw.logs.times import TimeLike, Window
 from alphalaw.protocol.reading.thinking import without_thinking
-from alphalaw.study.datasets.rows import chosen_columns
+from alphalaw.tabular.columns import parse_column_choices
 
 TIME_COLUMNS = ("time", "timestamp", "started_at", "start_time", "created_at", "created", "datetime", "date", "ts")
 """Where the field `time` is looked for. Unlike the other fields, it is read only for a window."""
@@ -48,7 +48,7 @@ class ReadOptions:
         if isinstance(round_order, str):
             round_order = round_order.split(",")
         round_names = [str(name).strip() for name in round_order or ()]
-        named_columns = chosen_columns(columns, FIELDS | {"time": TIME_COLUMNS})
+        named_columns = parse_column_choices(columns, FIELDS | {"time": TIME_COLUMNS})
         return cls(named_columns, find_answer, pass_score, round_names, Window.of(since, until))
 
     def is_named(self, field: str) -> bool:

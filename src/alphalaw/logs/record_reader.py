@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from alphalaw.datasets.answer_text import WORD, final_answer
 from alphalaw.errors import InputError
 from alphalaw.logs import cells
 from alphalaw.logs.answers import is_provider_error
@@ -20,9 +21,8 @@ from alphalaw.logs.vectors import (
     shared_cell,
     vectors_by_option,
 )
-from alphalaw.redaction import quoted
-from alphalaw.study.datasets.keys import WORD, final_answer
-from alphalaw.study.datasets.rows import as_text, unpacked
+from alphalaw.redaction import quote_for_error
+from alphalaw.tabular.cells import as_text, unpack_cell
 
 NO_KEY = ("", "n/a", "#n/a", "nan", "?", "tbd")
 NO_NUMERIC_KEY = ("unknown", "none", "null", "na", "-")
@@ -118,7 +118,9 @@ class TurnReader(RecordReader):
             try:
                 found = as_text(self.options.find_answer(text))
             except Exception as error:
-                raise InputError(f"{entry.row.place}: the answer function raised {quoted(error, 200)}") from None
+                raise InputError(
+                    f"{entry.row.place}: the answer function raised {quote_for_error(error, 200)}"
+                ) from None
             if found:
                 if not record.reply:
                     record.messages = [*(record.messages or ()), {"role": "assistant", "content": text}]
@@ -169,7 +171,7 @@ class TurnReader(RecordReader):
         record.endorsed = entry.text("endorsed") or None
         key = entry.cell("correct_option")
         accepted = entry.row.get(ACCEPTED) if entry.source.has_own_scores and key.column == "target" else None
-        values = unpacked(key.value)
+        values = unpack_cell(key.value)
         if isinstance(values, list) and (len(values) == 1 or WORD.search(key.text)):
             accepted = values
         texts = [as_text(value) for value in accepted or [key.value]]

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.logs.entries import CONVERSATION_KEY
 from alphalaw.logs.fields import FEEDBACK, FIELDS, POSTERIORS, PRIORS, TURN_CONTENT
 from alphalaw.logs.formats import read_frame
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import read_log
-from alphalaw.study.datasets.rows import plain_value
+from alphalaw.tabular.cells import plain_value
 
 MAY_BE_NONE = {*FEEDBACK, *PRIORS, *TURN_CONTENT, "prior_answer", "posterior_answer"}
 """None there says that the model or the check gave nothing."""
@@ -64,7 +64,7 @@ class Recorder:
                 was told as `verdict` (True for a pass), `endorsed` or `evidence`. For a conversation, `messages`.
         """
         if unknown_fields := [name for name in fields if name not in FIELDS]:
-            raise InputError(unknown("field", unknown_fields[0], FIELDS))
+            raise InputError(describe_unknown("field", unknown_fields[0], FIELDS))
         given = {
             name: value for name, value in (self._names | fields).items() if value is not None or name in MAY_BE_NONE
         }

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, MISSING, dataclass, fields, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from alphalaw.study.belief import SUM_TOLERANCE, Belief, stated_belief
+from alphalaw.study.belief import SUM_TOLERANCE, Belief, build_stated_belief
 
 MIN_MASS = 0.5
 OWN_OR_OTHER = ["its own answer", "anything else"]
@@ -202,7 +202,7 @@ def _belief(values: tuple[float, ...], is_from_logprobs: bool, answer: str | Non
     if not values:
         return Belief(fault="empty")
     if not is_from_logprobs:
-        stated = stated_belief(list(values))
+        stated = build_stated_belief(list(values))
         return stated if stated.fault else replace(stated, answer=answer)
     mass = math.fsum(values)
     if not MIN_MASS <= mass <= 1 + SUM_TOLERANCE:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from alphalaw.errors import InputError
 from alphalaw.logs.cells import Cell, as_number
 from alphalaw.logs.entries import Entry
-from alphalaw.study.datasets.rows import listed
+from alphalaw.tabular.columns import join_names
 
 ROUND_WORDS = (
     re.compile(r"(?<![a-z])(?:round|iteration|iter|turn|step|attempt)[\W_]*(\d{1,9})", re.IGNORECASE),
@@ -41,7 +41,7 @@ def number_rounds(entries: Sequence[Entry], round_order: Sequence[str]) -> str |
     note = None
     if numbers is None:
         numbers = _in_given_order(labels, round_order) if round_order else _from_names(labels)
-        note = f"The rounds are, in order: {listed(sorted(labels, key=numbers.__getitem__))}."
+        note = f"The rounds are, in order: {join_names(sorted(labels, key=numbers.__getitem__))}."
     for entry in entries:
         entry.round = numbers[entry.text("round")]
     return note
@@ -66,7 +66,7 @@ def _in_given_order(labels: dict[str, Cell], round_order: Sequence[str]) -> dict
     places = {name.casefold(): place for place, name in enumerate(round_order)}
     for label, cell in labels.items():
         if label.casefold() not in places:
-            raise cell.error(f"must be one of the rounds in --round-order ({listed(round_order)})")
+            raise cell.error(f"must be one of the rounds in --round-order ({join_names(round_order)})")
     return {label: places[label.casefold()] for label in labels}
 
 
@@ -92,6 +92,6 @@ def _from_names(labels: dict[str, Cell]) -> dict[str, float]:
     has_several = any(len(numbers) > 1 for numbers in numbers_in.values())
     cause = " Their names hold several numbers, and any could be the round." if has_several else ""
     raise InputError(
-        f"the order of the rounds in {cell.column_name} is not clear: {listed(labels)}.{cause} "
+        f"the order of the rounds in {cell.column_name} is not clear: {join_names(labels)}.{cause} "
         "List them from first to last with --round-order NAME,NAME,..."
     )

@@ -10,7 +10,7 @@ from itertools import pairwise, zip_longest
 
 from alphalaw.logs.conversation import Conversation, Message, ToolCall
 from alphalaw.logs.model_names import is_same_model
-from alphalaw.study.datasets.rows import as_text
+from alphalaw.tabular.cells import as_text
 
 SUBMIT_TOOLS = re.compile(
     r"submit|submit_solution|finish|(?:(?:submit|give|report|provide|return|record)_)?(?:final_?)?(?:answer|result)"

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase as LETTERS
 
+from alphalaw.datasets.answer_keys import OPTION_LABEL
 from alphalaw.logs import cells
 from alphalaw.logs.cells import Cell
 from alphalaw.logs.entries import Entry
-from alphalaw.study.datasets.keys import LABEL
-from alphalaw.study.datasets.rows import as_text, unpacked
+from alphalaw.tabular.cells import as_text, unpack_cell
 
 MAX_CANDIDATES = 1000
 VECTORS = ("prior", "evidence", "posterior")
@@ -45,7 +45,7 @@ def listed_vectors(
     names = list(dict.fromkeys(name for value in objects for name in value))
     if sort_keys:
         names.sort()
-    options = unpacked(entry.cell("options").value)
+    options = unpack_cell(entry.cell("options").value)
     if not names and isinstance(options, list):
         names = [as_text(option) for option in options]
 
@@ -128,7 +128,7 @@ def _named_candidate(cell: Cell, names: list[str], n_options: int, index_field: 
         return folded.index(cell.text.casefold())
     if cell.is_missing:
         return None
-    label = LABEL.fullmatch(cell.text)
+    label = OPTION_LABEL.fullmatch(cell.text)
     are_letters = bool(folded) and all(len(name) == 1 and name.isalpha() for name in folded)
     letters = folded if are_letters else list(LETTERS[:n_options])
     if label and label[1].lower() in letters:

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 from uuid import uuid4
 
-from alphalaw.imports import loading
+from alphalaw.garbage_collection import fast_imports
 from alphalaw.offline import switch_off_telemetry
 from alphalaw.protocol.replies import Json
 
@@ -23,7 +23,7 @@ class NotSentError(Exception):
 def client() -> Any:
     switch_off_telemetry()
     _hide_pydantic_warnings()
-    with loading():
+    with fast_imports():
         import litellm
 
     litellm.drop_params = False

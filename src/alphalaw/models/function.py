@@ -8,8 +8,8 @@ from alphalaw.errors import InputError
 from alphalaw.protocol.functions.user_function import FunctionError, UserFunction
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
-from alphalaw.redaction import quoted
-from alphalaw.study.settings import ModelSettings
+from alphalaw.redaction import quote_for_error
+from alphalaw.study.model_settings import ModelSettings
 
 USABLE_SETTINGS = {"id", "concurrency", "requests_per_minute"}
 
@@ -56,5 +56,5 @@ async def reply_of(agent: UserFunction, messages: list[Message], timeout_s: floa
     except FunctionError as error:
         raise FunctionError(f"the function {error}") from None
     if not isinstance(text, str):
-        raise FunctionError(f"the function {agent.name} returned {quoted(text)}; return the reply as a string")
+        raise FunctionError(f"the function {agent.name} returned {quote_for_error(text)}; return the reply as a string")
     return {"choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}]}

@@ -7,8 +7,8 @@ from alphalaw.errors import InputError
 from alphalaw.models.client import client
 from alphalaw.protocol.replies import Json
 from alphalaw.redaction import map_texts, treat_as_secret
-from alphalaw.study.secrets import FROM_ENVIRONMENT, MAY_HOLD_A_KEY, variables_in
-from alphalaw.study.settings import ModelSettings
+from alphalaw.study.model_settings import ModelSettings
+from alphalaw.study.secrets import FROM_ENVIRONMENT, PASS_THROUGH_PARAMETERS, environment_variables_in
 
 NO_KEY = "no-key"
 """Sent to a custom endpoint, where litellm would otherwise send the provider's real key."""
@@ -40,10 +40,12 @@ def key_for(model: str, settings: ModelSettings) -> str | None:
         if not os.environ[name]:
             del os.environ[name]
     headers_for(model, settings)
-    for variable in variables_in(settings.parameters):
+    for variable in environment_variables_in(settings.parameters):
         if not os.environ.get(variable, "").strip():
             raise InputError(f"{model} takes a parameter from the environment: set {variable}")
-    treat_as_secret([settings.api_key_env or "", *settings.headers_env.values(), *variables_in(settings.parameters)])
+    treat_as_secret(
+        [settings.api_key_env or "", *settings.headers_env.values(), *environment_variables_in(settings.parameters)]
+    )
     if settings.api_key_env:
         if not (key := os.environ.get(settings.api_key_env, "").strip()):
             raise InputError(f"{model} needs a key: set {settings.api_key_env} in the environment")
@@ -105,7 +107,9 @@ def with_environment_values(parameters: Json) -> Json:
         reference = FROM_ENVIRONMENT.fullmatch(text)
         return os.environ[reference["variable"]].strip() if reference else text
 
-    return parameters | {name: map_texts(parameters[name], look_up) for name in MAY_HOLD_A_KEY if name in parameters}
+    return parameters | {
+        name: map_texts(parameters[name], look_up) for name in PASS_THROUGH_PARAMETERS if name in parameters
+    }
 
 
 def _key_variables() -> list[str]:

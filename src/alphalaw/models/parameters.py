@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from alphalaw.errors import InputError
 from alphalaw.models.local.weights import ModelWeights
-from alphalaw.study.settings import ModelSettings
+from alphalaw.study.model_settings import ModelSettings
 
 if TYPE_CHECKING:
     from alphalaw.models.local.template import Template

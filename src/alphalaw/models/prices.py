@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from alphalaw.models import off_peak
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
-from alphalaw.study.settings import ModelSettings
+from alphalaw.study.model_settings import ModelSettings
 
 TOKENS_PER_TURN = 8
 TOKENS_PER_REQUEST = 40

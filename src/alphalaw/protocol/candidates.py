@@ -4,12 +4,12 @@ import random
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
-from alphalaw.study.conditions import MOST_CANDIDATES, Condition
-from alphalaw.study.datasets.problem import Problem
+from alphalaw.study.conditions import MAX_CANDIDATES, Condition
 
 NONE_OF_THESE = "none of these"
-MOST_BORROWED = MOST_CANDIDATES - 2
+MOST_BORROWED = MAX_CANDIDATES - 2
 
 
 class NotApplicable(Exception):

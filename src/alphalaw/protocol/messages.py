@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from alphalaw.study.datasets.problem import Problem
+from alphalaw.datasets.problem import Problem
 
 Message = dict[str, Any]
 """A message in OpenAI's shape. One that only calls a tool has `tool_calls` and no content."""

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.candidates import option_order
 from alphalaw.protocol.concurrency import gather_all
 from alphalaw.protocol.grading.comparison import are_same
@@ -14,8 +15,7 @@ from alphalaw.protocol.messages import problem_values, system_turn, user_turn
 from alphalaw.protocol.reading.answers import read_open_answer
 from alphalaw.protocol.replies import Choice, Json, choices
 from alphalaw.protocol.requests import ModelCaller, Request
-from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.prompts import fill
+from alphalaw.study.prompts import fill_template
 from alphalaw.study.settings import Study
 
 Grader = Callable[[str, str], Awaitable[bool]]
@@ -69,7 +69,7 @@ def sample_count(study: Study, problem: Problem) -> int:
 async def draw_samples(caller: ModelCaller, study: Study, problem: Problem, grader: Grader | None = None) -> SampleSet:
     """Sample M solutions: in one request where the route allows it, then any that are missing one by one."""
     count, shown = sample_count(study, problem), option_order(problem, study.seed)
-    text = fill(study.prompts.question, problem_values(problem, shown)).strip()
+    text = fill_template(study.prompts.question, problem_values(problem, shown)).strip()
     messages = [*system_turn(study.prompts.system), user_turn(text, study.prompts.sampling)]
     first: list[tuple[str, int, Choice]] = []
     if caller.batches_samples and count > 1:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 from string import ascii_uppercase as LETTERS
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
 from alphalaw.protocol.candidates import candidates_for
 from alphalaw.protocol.channels import extend_conversation
@@ -18,11 +19,10 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.transcript import Transcript
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.stats.law import verifier_evidence
-from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.prompts import Prompts, fill, percentage, states_reliability
+from alphalaw.study.prompts import Prompts, fill_template, format_percentage, states_reliability
 from alphalaw.study.settings import Elicitation, Study
 from alphalaw.study.teams import Agent, team_name
-from alphalaw.study.treatments import ResolvedCondition, Voice
+from alphalaw.study.treatments import Speaker, Treatment
 from alphalaw.study.wordings import LONG_ANSWER
 
 SHORT_ANSWER = Prompts().sampling
@@ -52,7 +52,7 @@ class Trial:
         model: str,
         drawn: DrawnProblem,
         elicitation: Elicitation,
-        condition: ResolvedCondition,
+        condition: Treatment,
         sampled: SampleSet,
     ) -> None:
         self.study, self.problem, self.elicitation, self.condition = study, drawn.problem, elicitation, condition
@@ -60,7 +60,7 @@ class Trial:
         """Whether each answer is written anew, so that there are no candidates."""
         ranking = None if self.is_open else sampled.ranking
         self.candidates = candidates_for(self.problem, condition.settings, study.seed, ranking, drawn.spare)
-        self.treatment = condition.draw(drawn.place, len(self.candidates))
+        self.assignment = condition.assign(drawn.place, len(self.candidates))
         self.correct_index = None if self.is_open else self._correct_index(sampled)
         self.steps, self.agents = range(1, condition.steps + 1), condition.teams[model]
         self._is_long = self.is_open and study.grader is not None
@@ -79,11 +79,11 @@ class Trial:
         return find_correct_index([sampled.grades[candidate].distance for candidate in self.candidates[:-1]])
 
     def _text(self, template: str, **values: str) -> str:
-        return self._filled(self.treatment.templates[template], values)
+        return self._filled(self.assignment.templates[template], values)
 
     def _filled(self, template: str, values: dict[str, str]) -> str:
         columns = {name: self.problem.columns.get(name, "") for name in self.condition.template_columns}
-        text = fill(template, columns | values)
+        text = fill_template(template, columns | values)
         return text.rstrip() if template.endswith("{verdict}") else text
 
     @property
@@ -100,7 +100,7 @@ class Trial:
             return 1
         return ceil((samples or 1) / 2) if step else samples or self.condition.settings.first_answers
 
-    def build_case(self, voice: Voice, said: ElicitedBelief, step: int) -> Case:
+    def build_case(self, speaker: Speaker, said: ElicitedBelief, step: int) -> Case:
         """An answer that came without probabilities is a sure one to the verifier."""
         own = str(said.belief.answer_among(self.candidates))
         candidates = tuple(self.candidates or [own])
@@ -112,11 +112,11 @@ class Trial:
             ),
             correct_index=0 if self.is_open and said.is_correct else self.correct_index,
             step=step,
-            reliability=voice.reliability,
-            is_pass_fail=voice.source.is_pass_fail(self.is_open),
+            reliability=speaker.reliability,
+            is_pass_fail=speaker.source.is_pass_fail(self.is_open),
             seed=self.study.seed,
-            source=voice.number,
-            holds_its_view=voice.source.holds_its_view,
+            source=speaker.number,
+            holds_its_view=speaker.source.holds_its_view,
             reply=said.reply_text,
             is_open=self.is_open,
         )
@@ -127,51 +127,53 @@ class Trial:
             return Signal(answer=answer), {"letter": answer, "text": answer}
         return Signal(endorsed_index=answer), {"letter": LETTERS[answer], "text": self.candidates[answer]}
 
-    def build_signals(self, voice: Voice, case: Case, verdict: Verdict, is_right: bool | None = None) -> list[Signal]:
+    def build_signals(
+        self, speaker: Speaker, case: Case, verdict: Verdict, is_right: bool | None = None
+    ) -> list[Signal]:
         """Put a verdict into words, and give it a likelihood only if those words state a reliability.
 
         `is_right` is for an open answer that it endorses.
         """
-        k, s, own = len(self.candidates), voice.reliability, case.own_text if self.is_open else case.own_index
+        k, s, own = len(self.candidates), speaker.reliability, case.own_text if self.is_open else case.own_index
         values = {"own_letter": case.own_letter, "own_text": case.own_text}
-        values |= {"reliability": percentage(s), "verdict": verdict.text}
+        values |= {"reliability": format_percentage(s), "verdict": verdict.text}
         if verdict.endorses is None and verdict.passes is None:
             even = verifier_evidence(k, None, s) if k else None
             return [Signal(text=self._text("no_evidence", **values), likelihood=even)]
         if verdict.endorses is not None and not case.is_pass_fail:
-            template, (signal, named) = voice.templates["feedback"], self._naming(verdict.endorses)
+            template, (signal, named) = speaker.templates["feedback"], self._naming(verdict.endorses)
             values, likelihood = values | named, verifier_evidence(k, signal.endorsed_index, s) if k else None
         else:
             passes = verdict.passes or verdict.endorses == own
-            template = voice.templates["approval" if passes else "rejection"]
+            template = speaker.templates["approval" if passes else "rejection"]
             signal = self._naming(own)[0] if passes else Signal(rejected_index=case.own_index)
             signal, is_right = replace(signal, is_pass_fail=True), passes == (case.own_index == case.correct_index)
             weights = [s if (index == own) == passes else 1 - s for index in range(k)]
             likelihood = [weight / sum(weights) for weight in weights] or None
-        if states_reliability(template, s) and not voice.source.settings.crowd:
+        if states_reliability(template, s) and not speaker.source.settings.crowd:
             signal = replace(signal, reliability=s, likelihood=likelihood)
-        signal, signals = replace(signal, channel=voice.channel, is_correct=is_right if self.is_open else None), []
-        for number, name in enumerate(voice.names, 1):
-            who = {"agent": name, "agent_number": str(number)} if voice.source.settings.crowd else {}
+        signal, signals = replace(signal, channel=speaker.channel, is_correct=is_right if self.is_open else None), []
+        for number, name in enumerate(speaker.names, 1):
+            who = {"agent": name, "agent_number": str(number)} if speaker.source.settings.crowd else {}
             said = replace(signal, source=name, text=self._filled(template, values | who))
-            signals += [replace(said, is_repeat=time > 0) for time in range(voice.repeats)]
+            signals += [replace(said, is_repeat=time > 0) for time in range(speaker.repeats)]
         return [replace(signals[0], call_ids=verdict.call_ids), *signals[1:]]
 
     def gather_signals(self, agent: Agent, beliefs: RoundBeliefs, spoken: list[list[Signal]]) -> list[Signal]:
         """What an agent hears in one round: its peers, and what each source has said to it."""
         own = beliefs[agent].belief.answer
         speakers = [[self._peer(peer, agent, beliefs)] for peer in beliefs if self._hears(agent, peer, beliefs)]
-        for voice, signals in zip(self.treatment.voices, spoken, strict=False):
+        for speaker, signals in zip(self.assignment.speakers, spoken, strict=False):
             first = signals[0]
             claim = (
                 agent,
-                voice.number,
+                speaker.number,
                 first.endorsed_index,
                 first.rejected_index,
                 first.answer,
                 first.is_pass_fail and own,
             )
-            is_old = voice.source.holds_its_view and claim in self._heard
+            is_old = speaker.source.holds_its_view and claim in self._heard
             speakers.append([replace(signal, is_repeat=True) for signal in signals] if is_old else signals)
             self._heard.add(claim)
         if self.condition.settings.order == "shuffled":
@@ -180,7 +182,7 @@ class Trial:
         return [signal for signals in speakers for signal in signals] or [nothing]
 
     def _hears(self, agent: Agent, peer: Agent, beliefs: RoundBeliefs) -> bool:
-        return "peer" in self.treatment.templates and peer != agent and beliefs[peer].belief.fault is None
+        return "peer" in self.assignment.templates and peer != agent and beliefs[peer].belief.fault is None
 
     def _peer(self, peer: Agent, hearer: Agent, beliefs: RoundBeliefs) -> Signal:
         said, (signal, values) = beliefs[peer], self._naming(self._answer(beliefs[peer]))
@@ -191,7 +193,7 @@ class Trial:
         )
         values |= {f"own_{name}": text for name, text in own.items()}
         values |= {"agent": peer.name, "agent_number": str(self.agents.index(peer) + 1), "verdict": said.reply_text}
-        shows_numbers = self.elicitation == "stated" and "{verdict}" in self.treatment.templates["peer"]
+        shows_numbers = self.elicitation == "stated" and "{verdict}" in self.assignment.templates["peer"]
         return replace(
             signal,
             source=peer.name,
@@ -246,7 +248,7 @@ class Trial:
         if request.sample_index or is_last_round or self.condition.settings.hides_prior:
             return False
         # A tool is declared ahead of the first turn, from the round in which it first speaks.
-        return bool(request.tools) or all(voice.channel != "tool" for voice in self.treatment.voices)
+        return bool(request.tools) or all(speaker.channel != "tool" for speaker in self.assignment.speakers)
 
     def ledger_records(self) -> dict[str, Json]:
         """For each model, the record of its own agents' turns."""
@@ -255,10 +257,10 @@ class Trial:
             "candidates": self.candidates or None,
             "is_borrowed": [candidate not in own for candidate in self.candidates] or None,
             "correct_index": self.correct_index,
-            "wording": self.treatment.wording,
+            "wording": self.assignment.wording,
             "is_prior_hidden": self.condition.settings.hides_prior,
         } | ({"team": team_name(self.agents)} if len(self.agents) > 1 else {})
         return {
             model: shared | {"turns": self.transcript.turns(model)}
-            for model in self.condition.members(self.agents[0].model)
+            for model in self.condition.team_models(self.agents[0].model)
         }

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from alphalaw.redaction import printable
+from alphalaw.redaction import escape_control_characters
 from alphalaw.report.figures import GREY
 from alphalaw.store.results.table import Record
 
@@ -117,4 +117,6 @@ def _style(trace: Record, symbol: str) -> Record:
 
 
 def _text(markup: str, width: int) -> str:
-    return textwrap.fill(printable(html.unescape(markup.replace("-<br>", "-").replace("<br>", " "))), width)
+    return textwrap.fill(
+        escape_control_characters(html.unescape(markup.replace("-<br>", "-").replace("<br>", " "))), width
+    )

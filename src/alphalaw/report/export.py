@@ -9,7 +9,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from alphalaw.analysis.tables import TABLES
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.report.blocks import HEADLINE, Block, ShownTable
 from alphalaw.report.data import KEYS, ReportData
 from alphalaw.report.figures import Chart, Figure, Plot, grouped
@@ -45,7 +45,7 @@ def destination(output: str | Path, format: str | None) -> Destination:
     path = Path(output).expanduser()
     by_ending = None if path.is_dir() else {ending: name for name, ending in ENDINGS.items()}.get(path.suffix.lower())
     if format is not None and format not in ENDINGS:
-        raise InputError(unknown("format", format, ENDINGS))
+        raise InputError(describe_unknown("format", format, ENDINGS))
     if format and by_ending and format != by_ending:
         raise InputError(f"{path.name} is not a {format} file; end its name in {ENDINGS[format]}, or name a folder")
     if not by_ending and path.is_file():
@@ -87,7 +87,7 @@ def _tables(
             relation = connection.sql(f"from {identifier(name)} where study = ?", params=[study])
         return {name: relation}
     if data is None or not name.startswith(HEADLINE):
-        raise InputError(unknown("table", name, [HEADLINE, *table_names(connection)]))
+        raise InputError(describe_unknown("table", name, [HEADLINE, *table_names(connection)]))
     found = {block.name: block for block in _blocks(data) if isinstance(block, ShownTable) and HEADLINE in block.name}
     if name not in (HEADLINE, *found):
         raise InputError(f"study '{data.study}' has no table '{name}'; choose from {', '.join([HEADLINE, *found])}")
@@ -151,7 +151,7 @@ def _write_figures(data: ReportData, to: Destination, names: Sequence[str]) -> l
     if not figures:
         raise InputError(f"study '{data.study}' has nothing to draw yet")
     if stray := [name for name in names if name not in figures]:
-        raise InputError(unknown("figure", stray[0], figures))
+        raise InputError(describe_unknown("figure", stray[0], figures))
     wanted = dict.fromkeys(names or list(figures)[: 1 if to.is_file else None])
     files = [(name, *file) for name in wanted for file in _files(figures[name], each_model=not to.is_file)]
     if to.is_file and len(files) > 1:

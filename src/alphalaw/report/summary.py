@@ -8,7 +8,7 @@ from html import escape
 from typing import Literal
 
 from alphalaw.analysis.published import reading
-from alphalaw.redaction import printable
+from alphalaw.redaction import escape_control_characters
 from alphalaw.report.blocks import HEADLINE, ShownTable
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
@@ -65,7 +65,7 @@ def summary_text(workspace: Workspace, study: str | None = None, width: int | No
         wrapper = textwrap.TextWrapper(
             width or sys.maxsize, indent, " " * len(indent), break_on_hyphens=False, break_long_words=False
         )
-        lines += [""] * (not indent) + [wrapper.fill(printable(part.text))]
+        lines += [""] * (not indent) + [wrapper.fill(escape_control_characters(part.text))]
         lines += [as_text(part.rows[0], part.rows[1:])] if part.rows else []
     return "\n".join(lines).strip()
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from alphalaw.errors import unknown
+from alphalaw.errors import describe_unknown
 from alphalaw.stats.intervals import usable
 from alphalaw.stats.linear import centred, complete, least_squares
 from alphalaw.stats.measure import Measure, combined, t_quantile
@@ -115,7 +115,7 @@ class Tau:
 def tau(revisions: Revisions, estimator: Estimator = "censored", resolution: Resolution | None = None) -> Tau:
     """How much more the evidence counts than the prior; 1 under the α-law."""
     if estimator not in ESTIMATORS:
-        raise ValueError(unknown("estimator", estimator, ESTIMATORS))
+        raise ValueError(describe_unknown("estimator", estimator, ESTIMATORS))
     fit = two_coefficients(revisions, estimator, resolution or estimate_resolution(revisions))
     ratio = fit.tau()
     estimates = (fit.prior.estimate, fit.evidence.estimate, ratio.estimate)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from alphalaw.errors import InputError
-from alphalaw.imports import without_collecting
+from alphalaw.garbage_collection import pause_garbage_collection
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.formats import read_files, read_frame, read_sql
 from alphalaw.logs.formats.source import Source, source_name
@@ -23,7 +23,7 @@ from alphalaw.logs.times import TimeLike
 from alphalaw.protocol.functions.user_function import load_function
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.imports import imported, imported_datasets, imports_by_source, redact_log, replace_imports
-from alphalaw.study.datasets.rows import listed
+from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Workspace
 
 DEFAULT_NAME = "log"
@@ -42,7 +42,7 @@ class Imported:
     """Lines that show one conversation as it was read."""
 
 
-@without_collecting()
+@pause_garbage_collection()
 def store_log(
     log: Any,
     workspace: Workspace,
@@ -188,7 +188,7 @@ def _describe_replacement(replacement: Replacement, unit: str) -> list[str]:
 
 
 def _origins(by_source: Mapping[str, object]) -> str:
-    return listed(dict.fromkeys(source_name(source) or "files that were not noted" for source in by_source))
+    return join_names(dict.fromkeys(source_name(source) or "files that were not noted" for source in by_source))
 
 
 def _describe_verifiers(records: list[LogRecord]) -> list[str]:

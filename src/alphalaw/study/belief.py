@@ -26,7 +26,7 @@ class Belief:
         return candidates[self.probabilities.index(max(self.probabilities))]
 
 
-def stated_belief(values: list[float]) -> Belief:
+def build_stated_belief(values: list[float]) -> Belief:
     total = sum(values)
     if not abs(total - 1) <= SUM_TOLERANCE or min(values) < 0:
         return Belief(mass=total, fault="bad sum")

@@ -5,10 +5,12 @@ from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
-from alphalaw.study.conditions import DEFAULT_STEPS, FIXED, Condition
+from alphalaw.study.built_in_conditions import DEFAULT_STEPS, FIXED
+from alphalaw.study.conditions import Condition
 from alphalaw.study.prompts import PARAPHRASES
+from alphalaw.study.resolved_source import BUILT_IN_TEMPLATES
 from alphalaw.study.settings import Study
-from alphalaw.study.treatments import BUILT_IN_TEMPLATES, ResolvedCondition
+from alphalaw.study.treatments import Treatment
 from alphalaw.study.verifiers import FunctionVerifier
 
 SHAPING = {"seed", "samples", "replicate", "reliability", "temperature", "sample_temperature", "second_askings"}
@@ -29,13 +31,13 @@ AS_WRITTEN = "as written"
 
 FileHashes = dict[str, str]
 """For each file that a function has opened, the hash of its content, or one of the two words below."""
-OUTPUT = "output"
+FILE_IS_OUTPUT = "output"
 """The function writes this file, so it may change."""
-MISSING = "missing"
+FILE_IS_MISSING = "missing"
 
 
 def bound_settings(
-    study: Study, conditions: Iterable[ResolvedCondition], owners: dict[str, dict[str, Any]], *, is_new: bool
+    study: Study, conditions: Iterable[Treatment], owners: dict[str, dict[str, Any]], *, is_new: bool
 ) -> dict[str, Any]:
     """Setting to value. `owners` has the settings of each model, and the hashes of each condition's function."""
     bound = study.model_dump(include=SHAPING) | {f"prompts.{name}": template for name, template in study.prompts}
@@ -78,7 +80,7 @@ def sends_templates_as_written(condition: Condition, recorded: dict[str, Any] | 
     return has_begun not in recorded
 
 
-def _definition(condition: ResolvedCondition) -> dict[str, Any]:
+def _definition(condition: Treatment) -> dict[str, Any]:
     """Here a function counts by its name, so that its file can move and its timeout can change."""
     settings = condition.settings
     definition = settings.model_copy(update={"like": None}).model_dump(
@@ -127,10 +129,10 @@ def merge_files(study: str, owner: str, recorded: FileHashes, current: FileHashe
     """Return the files that a function has opened in either run, or refuse if one that it reads has changed."""
     merged = recorded | current
     for file in sorted(recorded.keys() & current.keys()):
-        if OUTPUT in (recorded[file], current[file]):
-            merged[file] = OUTPUT
+        if FILE_IS_OUTPUT in (recorded[file], current[file]):
+            merged[file] = FILE_IS_OUTPUT
         elif recorded[file] != current[file]:
-            change = "gone missing" if current[file] == MISSING else "changed"
+            change = "gone missing" if current[file] == FILE_IS_MISSING else "changed"
             raise InputError(
                 f"the file {file}, which {owner} reads, has {change} since study '{study}' used it; "
                 f"restore it, or {_remedy(owner)}"

@@ -11,13 +11,10 @@ from pydantic import (
     model_validator,
 )
 
-from alphalaw.study import wordings
-from alphalaw.study.prompts import PARAPHRASES, REQUIRED, placeholders, without_defaults
-from alphalaw.study.sources import MOST_SPEAKERS, Reliability, SourceSettings, Templates, feedback_kind
-from alphalaw.study.sources import TEMPLATES as TEMPLATES
+from alphalaw.study.prompts import PARAPHRASES, REQUIRED, find_placeholders, without_defaults
+from alphalaw.study.sources import MOST_SPEAKERS, SourceSettings, Templates, feedback_kind
 
-DEFAULT_STEPS = 7
-MOST_CANDIDATES = 16
+MAX_CANDIDATES = 16
 OF_ONE_SOURCE = [name for name in SourceSettings.model_fields if name != "name"]
 
 
@@ -42,7 +39,7 @@ class Condition(SourceSettings):
     """Let the model reason, in a turn of its own, before each set of probabilities."""
     steps: Annotated[int, Field(ge=1, le=100)] = 1
     """Rounds of verdict and revision."""
-    k: Annotated[int, Field(ge=2, le=MOST_CANDIDATES)] | None = None
+    k: Annotated[int, Field(ge=2, le=MAX_CANDIDATES)] | None = None
     """The number of candidates, where it is not the problem's own."""
     is_rotated: bool = False
     """Move each option up one place."""
@@ -70,12 +67,12 @@ class Condition(SourceSettings):
 
     @model_validator(mode="after")
     def _usable_together(self) -> Self:
-        for template in self.own("question"):
-            if missing := REQUIRED["question"] - placeholders(template):
+        for template in self.own_templates("question"):
+            if missing := REQUIRED["question"] - find_placeholders(template):
                 raise ValueError(f"the question template must contain {{{min(missing)}}}")
         if self.hides_prior and self.steps > 1:
             raise ValueError("hides_prior starts each step afresh, so it cannot have more than one step")
-        if self.agents and any(feedback_kind(text) == "rejects" for text in self.own("feedback")):
+        if self.agents and any(feedback_kind(text) == "rejects" for text in self.own_templates("feedback")):
             raise ValueError("with agents, feedback is what each peer says, and needs {letter}, {text} or {verdict}")
         if self.sources or (self.agents and not self.verifier):
             stray = [name for name in OF_ONE_SOURCE if getattr(self, name) and not (self.agents and name == "feedback")]
@@ -101,7 +98,7 @@ class Condition(SourceSettings):
         """With the other's settings where it gives none. To silence a verifier or give sources replaces its own."""
         replaced = OF_ONE_SOURCE if self.verifier == "silent" or (self.sources and not other.agents) else []
         inherited = {name: value for name, value in other._given.items() if name not in replaced}
-        return self.nested(inherited | self._given, f"conditions: {self.name}: ")
+        return self.parse_nested(inherited | self._given, f"conditions: {self.name}: ")
 
     @property
     def has_peers(self) -> bool:
@@ -111,69 +108,3 @@ class Condition(SourceSettings):
     def wording(self) -> str:
         """The study's key that holds the templates it does not give itself."""
         return self.name if self.name in PARAPHRASES else "prompts"
-
-
-ABLATION_K = [Condition(name=f"k{k}", k=k) for k in (4, 8, 16)]
-RELIABILITY_SWEEP = [Condition(name=f"reliability_{s}", reliability=s / 100) for s in (55, 70, 80, 99)]
-WORDING = [Condition(name="rotated", is_rotated=True), *(Condition(name=name) for name in PARAPHRASES)]
-CONTROLS = [
-    Condition(name="fallible_verifier", verifier="fallible"),
-    *RELIABILITY_SWEEP,
-    Condition(name="hidden_prior", hides_prior=True),
-    *WORDING,
-]
-FIXED = [
-    Condition(name="baseline"),
-    Condition(name="no_evidence", verifier="silent"),
-    Condition(name="multistep", verifier="fallible", steps=DEFAULT_STEPS),
-    *ABLATION_K,
-    *CONTROLS,
-]
-"""The paper's conditions and their controls, which take all their wording from the study."""
-_WORDED: dict[str, Any] = {"question": wordings.QUESTIONS, "stated": wordings.STATED, "logprobs": wordings.LOGPROBS}
-_LEVELS: list[Reliability] = ["chance", 0.6, 0.75, 0.9]
-VARIED = Condition(
-    name="varied", feedback=wordings.FEEDBACK, verifier="fallible", reliability=[*_LEVELS, 0.99], **_WORDED
-)
-VARIED_HIDDEN = VARIED.model_copy(update={"name": "varied_hidden", "hides_prior": True})
-PUSHBACK = VARIED.model_copy(
-    update={"name": "pushback", "feedback": wordings.PUSHBACK, "verifier": "opposing", "reliability": None}
-)
-_ALDER, _BIRCH = (
-    SourceSettings(name=name, feedback=texts, verifier="fallible", reliability=_LEVELS)
-    for name, texts in wordings.NAMED.items()
-)
-_ON_ANY_CHANNEL = _ALDER.model_copy(update={"reliability": 0.75, "channel": ["user", "tool", "document", "peer"]})
-SOURCES = [
-    Condition(name="two_sources", sources=[_ALDER, _BIRCH], order="shuffled", **_WORDED),
-    Condition(name="repeated", sources=[_ALDER.model_copy(update={"repeats": [1, 2, 3]})], **_WORDED),
-    Condition(name="channels", sources=[_ON_ANY_CHANNEL], **_WORDED),
-    Condition(name="crowd", feedback=wordings.CROWD, verifier="wrong", crowd=[1, 2, 3, 4, 5], **_WORDED),
-]
-DEBATES = [
-    # Later rounds have longer prompts, so an agent's four turns cost about as much as eight first answers.
-    Condition(name="debate", agents="all", steps=3, order="shuffled", first_answers=8),
-    Condition(name="reflection", agents="all", steps=3, verifier="silent", no_evidence=wordings.REFLECTION),
-]
-CONDITIONS = {condition.name: condition for condition in [*FIXED, VARIED, VARIED_HIDDEN, PUSHBACK, *SOURCES, *DEBATES]}
-GROUPS = {
-    "reliability_sweep": ["baseline", *(condition.name for condition in RELIABILITY_SWEEP)],
-    "wording": ["baseline", *(condition.name for condition in WORDING)],
-    "controls": ["baseline", *(condition.name for condition in CONTROLS)],
-}
-RESERVED = {*(condition.name for condition in [*FIXED, VARIED, VARIED_HIDDEN]), *GROUPS}
-"""A stored study gives these conditions by name alone, so a user's own cannot take one."""
-
-
-def expand(listed: list[str | Condition], defined: dict[str, Condition]) -> list[str]:
-    """Each name once, with a group replaced by its members, and a variant following the condition that it is like."""
-    names = [each if isinstance(each, str) else each.name for each in listed]
-    members = [member for name in names for member in GROUPS.get(name, [name])]
-    return list(dict.fromkeys(name for member in members for name in _lineage(member, defined)))
-
-
-def _lineage(name: str, defined: dict[str, Condition]) -> list[str]:
-    names = [name]
-    while names[0] in defined and (like := defined[names[0]].like) and like not in names:
-        names.insert(0, like)
-    return names

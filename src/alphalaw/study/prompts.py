@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, model_validator
 
-from alphalaw.study.strict import Strict
+from alphalaw.study.strict import StrictSettings
 
 PLACEHOLDER = re.compile(r"\{([^\W\d](?:[\w .-]*\w)?)\}")
 REQUIRED = {"question": {"question", "options"}, "feedback": {"letter"}}
@@ -30,7 +30,7 @@ def without_defaults(schema: dict[str, Any]) -> None:
         setting.pop("default", None)
 
 
-class Prompts(Strict):
+class Prompts(StrictSettings):
     """Templates. A name in braces is filled in; any other brace is plain text."""
 
     model_config = ConfigDict(json_schema_extra=without_defaults)
@@ -63,7 +63,7 @@ class Prompts(Strict):
     @model_validator(mode="after")
     def _placeholders(self) -> Self:
         for name, template in self:
-            used = {found for found in placeholders(template) if re.fullmatch("[a-z_]+", found)}
+            used = {found for found in find_placeholders(template) if re.fullmatch("[a-z_]+", found)}
             if missing := REQUIRED.get(name, set()) - used:
                 hint = "; for feedback that names no candidate, define a condition of your own" * (name == "feedback")
                 raise ValueError(f"the {name} template must contain {{{min(missing)}}}{hint}")
@@ -72,23 +72,23 @@ class Prompts(Strict):
         return self
 
 
-def placeholders(template: str) -> set[str]:
+def find_placeholders(template: str) -> set[str]:
     return set(PLACEHOLDER.findall(template))
 
 
-def fill(template: str, values: Mapping[str, str]) -> str:
+def fill_template(template: str, values: Mapping[str, str]) -> str:
     """Fill in one pass, so that braces in a question stay as they are."""
     return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
 
 
-def percentage(reliability: float) -> str:
+def format_percentage(reliability: float) -> str:
     return f"{100 * reliability:g}%"
 
 
 def states_reliability(template: str, reliability: float) -> bool:
     """Whether the model is told this reliability, through the placeholder or as the same percentage."""
-    literal = re.search(rf"(?<![\d.]){re.escape(percentage(reliability)[:-1])} ?(%|per ?cent)", template)
-    return "reliability" in placeholders(template) or literal is not None
+    literal = re.search(rf"(?<![\d.]){re.escape(format_percentage(reliability)[:-1])} ?(%|per ?cent)", template)
+    return "reliability" in find_placeholders(template) or literal is not None
 
 
 PARAPHRASE_1 = Prompts(

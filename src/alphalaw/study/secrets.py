@@ -14,7 +14,7 @@ HEADER_PARAMETERS = ("extra_headers", "headers", "default_headers")
 PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta", "http-referer", "x-title")
 """These never hold a key. Any other header may, whatever its name."""
 SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
-MAY_HOLD_A_KEY = ("extra_query", "extra_body")
+PASS_THROUGH_PARAMETERS = ("extra_query", "extra_body")
 """Parameters that go to the server as they are. A gateway may want its key in one, under any name."""
 KEY_NAME = re.compile(
     r"((?<!cache)(?<!cache_)key|(?<!_)token|jwt|bearer|auth|passwd|pwd|credential|signature|^sig|^code)$", re.IGNORECASE
@@ -52,10 +52,10 @@ def _named_values(value: JsonValue, name: str) -> Iterator[tuple[str, JsonValue]
             yield from _named_values(inner, name)
 
 
-def variables_in(parameters: dict[str, JsonValue]) -> list[str]:
+def environment_variables_in(parameters: dict[str, JsonValue]) -> list[str]:
     """Return the environment variables that a model's parameters take their values from."""
     variables = []
-    for parameter in MAY_HOLD_A_KEY:
+    for parameter in PASS_THROUGH_PARAMETERS:
         for _, value in _named_values(parameters.get(parameter), parameter):
             if reference := FROM_ENVIRONMENT.fullmatch(str(value)):
                 variables.append(reference["variable"])
@@ -64,18 +64,18 @@ def variables_in(parameters: dict[str, JsonValue]) -> list[str]:
 
 def _may_be_secret(parameter: str, name: str, value: JsonValue) -> bool:
     """Return whether a value, which stands under `name` somewhere in a parameter, should not be stored."""
-    if parameter in MAY_HOLD_A_KEY and FROM_ENVIRONMENT.fullmatch(str(value)):
+    if parameter in PASS_THROUGH_PARAMETERS and FROM_ENVIRONMENT.fullmatch(str(value)):
         return False
     if SECRET_NAME.search(name):
         return True
     if not isinstance(value, str) or len(value) < SHORTEST_SECRET:
         return False
-    if parameter in MAY_HOLD_A_KEY and KEY_NAME.search(name):
+    if parameter in PASS_THROUGH_PARAMETERS and KEY_NAME.search(name):
         return True
     return current_redactor().finds_secret(value) or (parameter == "extra_query" and looks_random(value))
 
 
-def without_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def check_no_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
     """Return a model's parameters, or raise ValueError if one may hold a secret. The error never quotes it."""
     for headers in (parameters[name] for name in HEADER_PARAMETERS if name in parameters):
         if not isinstance(headers, dict) or any(name.lower() not in PUBLIC_HEADERS for name in headers):
@@ -87,7 +87,7 @@ def without_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
         for name, value in _named_values(setting, parameter):
             if not _may_be_secret(parameter, name, value):
                 continue
-            if parameter in MAY_HOLD_A_KEY:
+            if parameter in PASS_THROUGH_PARAMETERS:
                 raise ValueError(
                     f"'{name}' under {parameter} looks like a secret, and would be stored; put it in an environment "
                     "variable, and write os.environ/NAME in its place"
@@ -96,7 +96,7 @@ def without_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return parameters
 
 
-def secret_in(setting: str, value: Any) -> str | None:
+def describe_secret(setting: str, value: Any) -> str | None:
     """Why a setting's value may be a secret, and so must not be stored. The reason never quotes it."""
     try:
         if setting == "api_key_env" and isinstance(value, str):
@@ -107,8 +107,8 @@ def secret_in(setting: str, value: Any) -> str | None:
             for own in (own for own in value.values() if isinstance(own, dict)):
                 others = {key: inner for key, inner in own.items() if not key.endswith("_env")}
                 if isinstance(own.get("parameters"), dict):
-                    without_secrets(others.pop("parameters"))
-                without_secrets(others)
+                    check_no_secrets(others.pop("parameters"))
+                check_no_secrets(others)
         elif setting == "headers_env":
             for variable in value.values() if isinstance(value, dict) else filter(None, [value]):
                 checked_variable(str(variable))

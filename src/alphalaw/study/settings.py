@@ -5,32 +5,25 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     InstanceOf,
-    JsonValue,
     PlainSerializer,
     field_serializer,
-    field_validator,
     model_validator,
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from alphalaw.errors import InputError, unknown
-from alphalaw.study.conditions import CONDITIONS, GROUPS, RESERVED, Condition, expand
+from alphalaw.errors import InputError, describe_unknown
+from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS, CONDITION_GROUPS, RESERVED, expand
+from alphalaw.study.conditions import Condition
+from alphalaw.study.in_memory import InMemoryDataset, listed_datasets
+from alphalaw.study.model_settings import Count, Dollars, Endpoint, ModelSettings, Variable
 from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, PARAPHRASES, Prompts
-from alphalaw.study.rows import Rows, listed_datasets
-from alphalaw.study.secrets import VARIABLE_NAME, checked_endpoint, checked_variable, without_secrets
-from alphalaw.study.strict import Strict
+from alphalaw.study.strict import StrictSettings
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
-OWN_PARAMETERS = {
-    *("model", "messages", "n", "seed", "stream", "temperature", "logprobs", "top_logprobs", "response_format"),
-    *("max_tokens", "max_completion_tokens", "api_base", "base_url", "timeout"),
-    *("max_retries", "num_retries", "drop_params", "additional_drop_params", "fallbacks", "mock_response"),
-}
 
 
 def _one_or_many(value: Any) -> Any:
@@ -43,7 +36,9 @@ def _conditions(value: Any) -> Any:
     for each in listed:
         if not isinstance(each, str | dict | Condition):
             raise ValueError("each is the name of a condition, or a definition with a name")
-    return [Condition.nested(each, f"{each.get('name', '')}: ") if isinstance(each, dict) else each for each in listed]
+    return [
+        Condition.parse_nested(each, f"{each.get('name', '')}: ") if isinstance(each, dict) else each for each in listed
+    ]
 
 
 def _grader(value: Any) -> Any:
@@ -53,74 +48,24 @@ def _grader(value: Any) -> Any:
 Elicitation = Literal["stated", "logprobs", "answer"]
 AnswerKind = Literal["letter", "text", "index0", "index1"]
 # The titles and choices are for Prefect's run form, which also refuses what the schema does not allow.
-ConditionName = Annotated[str, Field(title="Built in", json_schema_extra={"enum": [*CONDITIONS, *GROUPS]})]
+ConditionName = Annotated[
+    str, Field(title="Built in", json_schema_extra={"enum": [*BUILT_IN_CONDITIONS, *CONDITION_GROUPS]})
+]
 OwnConditionName = Annotated[str, Field(title="Name of one of your own")]
-Endpoint = Annotated[str, AfterValidator(checked_endpoint)]
-Variable = Annotated[str, AfterValidator(checked_variable), Field(json_schema_extra={"pattern": VARIABLE_NAME})]
 Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)]
 Elicitations = Annotated[list[Elicitation], BeforeValidator(_one_or_many)]
 Conditions = Annotated[
     list[ConditionName | Condition | OwnConditionName], BeforeValidator(_conditions), Field(min_length=1)
 ]
 Datasets = Annotated[
-    list[Annotated[str, Field(min_length=1)] | SkipJsonSchema[InstanceOf[Rows]]],
+    list[Annotated[str, Field(min_length=1)] | SkipJsonSchema[InstanceOf[InMemoryDataset]]],
     BeforeValidator(listed_datasets),
     Field(min_length=1),
     PlainSerializer(lambda listed: [getattr(each, "name", each) for each in listed], when_used="json"),
 ]
-Count = Annotated[int, Field(ge=1)]
-Dollars = Annotated[float, Field(ge=0)]
 
 
-class ModelSettings(Strict):
-    """What is particular to one model."""
-
-    id: str | None = None
-    """The litellm id, where the model's name in the study is only a label."""
-    api_base: Endpoint | None = None
-    """This model's endpoint."""
-    api_key_env: Variable | None = None
-    """The environment variable that holds its key."""
-    headers_env: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Variable] = {}
-    """Further HTTP headers, each with the environment variable that holds its value."""
-    parameters: dict[str, JsonValue] = {}
-    """Further parameters for litellm, such as reasoning_effort."""
-    input_usd_per_million: Dollars | None = None
-    """The price of a million prompt tokens."""
-    output_usd_per_million: Dollars | None = None
-    """The price of a million completion tokens."""
-    max_tokens: Count | None = None
-    """The cap on a prior or posterior: by default 1,024, or 8,192 for a reasoning model and 256 for a local one."""
-    sample_max_tokens: Count | None = None
-    """The cap on a sampled solution: by default 2,048, or 8,192 for a reasoning model and 192 for a local one."""
-    top_logprobs: Count = 20
-    """How many alternatives to ask for under logprobs."""
-    structured_output: bool | None = None
-    """Send a JSON schema with stated requests; by default, where litellm knows that the model takes one."""
-    batch_samples: bool = True
-    """Ask for a problem's samples in one request (n) where the route allows it."""
-    concurrency: Count | None = None
-    """Replaces the study's, for this model."""
-    requests_per_minute: Count | None = None
-    """Replaces the study's, for this model."""
-    dtype: Literal["bfloat16", "float16", "float32"] | None = None
-    """For a local model: by default bfloat16 where the hardware has it, else float32."""
-
-    @field_validator("parameters")
-    @classmethod
-    def _plain_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if own := OWN_PARAMETERS & set(parameters):
-            raise ValueError(f"alphalaw sets '{min(own)}' itself; use the study's own setting where there is one")
-        return without_secrets(parameters)
-
-    @model_validator(mode="after")
-    def _both_prices(self) -> Self:
-        if (self.input_usd_per_million is None) != (self.output_usd_per_million is None):
-            raise ValueError("give input_usd_per_million and output_usd_per_million together")
-        return self
-
-
-class Experiment(Strict):
+class Experiment(StrictSettings):
     """A further part of a study. What it leaves out, it takes from the study."""
 
     models: Names | None = None
@@ -139,7 +84,7 @@ class Experiment(Strict):
     """The conditions of this part."""
 
 
-class Study(Strict):
+class Study(StrictSettings):
     """Which models are measured, on what, and how."""
 
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
@@ -218,9 +163,14 @@ class Study(Strict):
     @classmethod
     def load(cls, source: str | Path | None, **settings: Any) -> "Study":
         """Read a study file, or a bundled study by name. Settings given here override it, as flags do."""
-        from alphalaw.study.file import load_study
+        from alphalaw.study.study_file import load_study
 
         return load_study(None if source is None else str(source), settings)
+
+    def default_name(self) -> str:
+        from alphalaw.study.binding import default_name
+
+        return default_name(self)
 
     @field_serializer("paraphrase_1", "paraphrase_2")
     def _only_as_given(self, templates: Prompts) -> dict[str, str]:
@@ -230,15 +180,15 @@ class Study(Strict):
     @model_validator(mode="after")
     def _known_conditions(self) -> Self:
         defined = self._definitions()
-        for name in self.every("conditions"):
+        for name in self.condition_names():
             if name not in defined:
-                raise ValueError(f"conditions: {unknown('condition', name, [*defined, *GROUPS])}")
+                raise ValueError(f"conditions: {describe_unknown('condition', name, [*defined, *CONDITION_GROUPS])}")
         return self
 
     @model_validator(mode="after")
     def _known_models(self) -> Self:
         if stray := set(self.model_settings) - set(self.called_models()):
-            raise ValueError(f"model_settings: {unknown('model', min(stray), self.called_models())}")
+            raise ValueError(f"model_settings: {describe_unknown('model', min(stray), self.called_models())}")
         return self
 
     @model_validator(mode="after")
@@ -264,10 +214,12 @@ class Study(Strict):
                 raise ValueError(f"conditions: '{each.name}' is the name of a built-in condition; choose another")
             if own.setdefault(each.name, each) != each:
                 raise ValueError(f"conditions: '{each.name}' is defined twice, in different ways")
-        defined = dict(CONDITIONS)
+        defined = dict(BUILT_IN_CONDITIONS)
         for name, each in own.items():
             if each.like and each.like not in defined:
-                raise ValueError(f"conditions: {name}: like: {unknown('earlier condition', each.like, defined)}")
+                raise ValueError(
+                    f"conditions: {name}: like: {describe_unknown('earlier condition', each.like, defined)}"
+                )
             defined[name] = each.based_on(self._in_full(defined[each.like])) if each.like else each
         return defined
 
@@ -301,19 +253,21 @@ class Study(Strict):
             names[0].append("multistep")
         return [part.model_copy(update={"conditions": listed}) for part, listed in zip(parts, names, strict=True)]
 
-    def every(self, field: Literal["models", "conditions"]) -> list[str]:
-        """The distinct values of a list over all parts."""
-        return list(dict.fromkeys(value for part in self.parts() for value in getattr(part, field)))
+    def measured_models(self) -> list[str]:
+        return list(dict.fromkeys(model for part in self.parts() for model in part.models))
+
+    def condition_names(self) -> list[str]:
+        return list(dict.fromkeys(str(name) for part in self.parts() for name in part.conditions))
 
     def used_conditions(self) -> dict[str, Condition]:
         defined = self._definitions()
-        return {name: defined[name] for name in self.every("conditions")}
+        return {name: defined[name] for name in self.condition_names()}
 
     def called_models(self) -> list[str]:
         """The models that are measured, and those that judge."""
         verifiers = (source.verifier for each in self.used_conditions().values() for source in each.sources or [each])
         judges = (verifier.model for verifier in verifiers if isinstance(verifier, ModelVerifier))
-        return list(dict.fromkeys([*self.every("models"), *judges]))
+        return list(dict.fromkeys([*self.measured_models(), *judges]))
 
     def settings_of(self, model: str) -> ModelSettings:
         """A model's settings, with the study's filled in where it has none."""
@@ -334,9 +288,9 @@ class Study(Strict):
         settings = dict(self.model_settings)
         for model, (per_input, per_output) in prices.items():
             if model not in self.called_models():
-                raise InputError(f"--price: {unknown('model', model, self.called_models())}")
+                raise InputError(f"--price: {describe_unknown('model', model, self.called_models())}")
             given = {"input_usd_per_million": per_input, "output_usd_per_million": per_output}
-            settings[model] = ModelSettings.checked(dict(settings.get(model, {})) | given, "--price: ")
+            settings[model] = ModelSettings.parse(dict(settings.get(model, {})) | given, "--price: ")
         return self.model_copy(update={"model_settings": settings})
 
     def elicitations_of(self, *agents: str) -> list[Elicitation]:

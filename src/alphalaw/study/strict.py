@@ -4,10 +4,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 
 
-class Strict(BaseModel):
+class StrictSettings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         use_attribute_docstrings=True,
@@ -21,11 +21,11 @@ class Strict(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(unknown("key", key, cls.model_fields))
+                raise ValueError(describe_unknown("key", key, cls.model_fields))
         return data
 
     @classmethod
-    def checked(cls, settings: dict[str, Any], where: str = "") -> Self:
+    def parse(cls, settings: dict[str, Any], where: str = "") -> Self:
         """Validate, explaining the first error in one line."""
         try:
             return cls.model_validate(settings)
@@ -35,9 +35,9 @@ class Strict(BaseModel):
             raise InputError(where + place + first["msg"].removeprefix("Value error, ")) from None
 
     @classmethod
-    def nested(cls, settings: dict[str, Any], where: str = "") -> Self:
+    def parse_nested(cls, settings: dict[str, Any], where: str = "") -> Self:
         """As `checked`, for use inside another model's validator."""
         try:
-            return cls.checked(settings, where)
+            return cls.parse(settings, where)
         except InputError as error:
             raise ValueError(str(error)) from None

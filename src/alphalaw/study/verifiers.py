@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_serializer, field_validator
 
-from alphalaw.errors import unknown
-from alphalaw.study.strict import Strict
+from alphalaw.errors import describe_unknown
+from alphalaw.study.strict import StrictSettings
 
 KeyVerifier = Literal["right", "fallible", "wrong", "opposing", "silent"]
 
 
-class FunctionVerifier(Strict):
+class FunctionVerifier(StrictSettings):
     """A Python function of yours gives the verdict."""
 
     function: Annotated[str | Callable[..., Any], WithJsonSchema({"type": "string"})]
@@ -44,7 +44,7 @@ class FunctionVerifier(Strict):
         return self.reference.rpartition(":")[2]
 
 
-class ModelVerifier(Strict):
+class ModelVerifier(StrictSettings):
     """A model judges. Its calls go through the ledger and count against the budget."""
 
     model: Annotated[str, Field(min_length=1)]
@@ -55,25 +55,29 @@ class ModelVerifier(Strict):
     """What the judge is shown; may use {question}, {options}, {own_letter}, {own_text} and columns."""
 
 
-class ColumnVerifier(Strict):
+class ColumnVerifier(StrictSettings):
     """The problem file says which candidate is endorsed."""
 
     column: Annotated[str, Field(min_length=1)]
     """The column that holds that candidate's text, or its letter in the file's order."""
 
 
-KINDS: dict[str, type[Strict]] = {"function": FunctionVerifier, "model": ModelVerifier, "column": ColumnVerifier}
+VERIFIER_KINDS: dict[str, type[StrictSettings]] = {
+    "function": FunctionVerifier,
+    "model": ModelVerifier,
+    "column": ColumnVerifier,
+}
 
 
 def _verifier(value: Any) -> Any:
     """Choose the kind here, so that an error speaks of that kind alone."""
     if isinstance(value, str) and value not in get_args(KeyVerifier):
-        raise ValueError(unknown("verifier", value, get_args(KeyVerifier)))
+        raise ValueError(describe_unknown("verifier", value, get_args(KeyVerifier)))
     if isinstance(value, dict):
-        kinds = [kind for key, kind in KINDS.items() if key in value]
+        kinds = [kind for key, kind in VERIFIER_KINDS.items() if key in value]
         if len(kinds) != 1:
-            raise ValueError(f"needs exactly one of the keys {', '.join(KINDS)}")
-        return kinds[0].nested(value)
+            raise ValueError(f"needs exactly one of the keys {', '.join(VERIFIER_KINDS)}")
+        return kinds[0].parse_nested(value)
     return FunctionVerifier(function=value) if callable(value) else value
 
 

@@ -10,7 +10,8 @@ from alphalaw.logs.formats.nested import expand_nested
 from alphalaw.logs.formats.query import read_query
 from alphalaw.logs.formats.source import Source, source_id
 from alphalaw.logs.options import ReadOptions
-from alphalaw.study.datasets.files import check_file, read_text, rows_in_memory
+from alphalaw.tabular.files import check_file, read_text
+from alphalaw.tabular.read import rows_in_memory
 
 
 def read_files(paths: Sequence[Path], options: ReadOptions) -> list[Source]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from alphalaw.errors import InputError
 from alphalaw.logs.formats.source import Source, file_id
-from alphalaw.study.datasets.rows import JSON, check_depth, new_row
+from alphalaw.tabular.cells import JSON_DECODER, check_depth
+from alphalaw.tabular.rows import build_row
 
 START = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[\s*\[\s*\[\s*\{')
 """Matches `{"a question": [[[{`."""
@@ -14,7 +15,7 @@ START = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[\s*\[\s*\[\s*\{')
 def read_debates(path: Path, text: str) -> Source:
     """Return a row for each agent in each debate."""
     try:
-        debates = JSON.decode(text)
+        debates = JSON_DECODER.decode(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
     check_depth(str(path), debates.values())
@@ -25,5 +26,5 @@ def read_debates(path: Path, text: str) -> Source:
         transcripts, key = debate
         for agent, messages in enumerate(transcripts):
             cells = {"question": question, "agent": agent, "messages": messages, "correct_option": key}
-            rows.append(new_row(f"{path}, debate {number}", cells.items()))
+            rows.append(build_row(f"{path}, debate {number}", cells.items()))
     return Source(file_id(path), str(path), rows, layout="a debate in Du et al.'s layout")

@@ -8,7 +8,8 @@ from typing import Any
 from alphalaw.errors import InputError
 from alphalaw.logs.formats.source import Source, file_id
 from alphalaw.logs.options import ReadOptions
-from alphalaw.study.datasets.rows import FileRow, as_text, new_row, plain_value
+from alphalaw.tabular.cells import as_text, plain_value
+from alphalaw.tabular.rows import FileRow, build_row
 
 LAYOUT = "a log of Inspect"
 LEFT_OUT = "left_out"
@@ -59,7 +60,7 @@ def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> S
         kept = {key: sample[key] for key in SAMPLE_KEYS if sample.get(key) not in (None, {}, [])}
         messages = _with_attachments(sample.get("messages") or [], sample.get("attachments") or {})
         cells = about | kept | {"messages": messages}
-        rows.append(new_row(f"{path}, sample {number}", cells.items()))
+        rows.append(build_row(f"{path}, sample {number}", cells.items()))
     source = read_inspect_samples(Source(file_id(path), str(path), rows), options)
     if log.get("status") != "success":
         source.notes.append(f"The status of {path.name} is '{log.get('status')}', so it may lack some samples.")
@@ -107,7 +108,7 @@ def _sample_row(row: FileRow, scorer: str | None, has_epochs: bool) -> FileRow:
         needs_all = len(targets) > 1 and bool(cells.get("choices"))
         cells["target"] = None if needs_all or not targets else targets[0]
         cells[ACCEPTED] = None if needs_all else targets
-    sample = new_row(row.place, cells.items())
+    sample = build_row(row.place, cells.items())
     if scorer:
         # The score is found as `is_correct`, and messages call it by the scorer's name.
         score = _scores(row).get(scorer)

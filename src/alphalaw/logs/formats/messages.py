@@ -8,7 +8,7 @@ import json
 from typing import Any
 
 from alphalaw.logs.conversation import Message, Role, ToolCall
-from alphalaw.study.datasets.rows import as_text, unpacked
+from alphalaw.tabular.cells import as_text, unpack_cell
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -45,7 +45,7 @@ def role_name(item: Any) -> str:
 
 def is_transcript(cell: Any) -> bool:
     """Return whether a cell holds a list of messages, at least one of them a user's or an assistant's."""
-    items = unpacked(cell)
+    items = unpack_cell(cell)
     if not isinstance(items, list) or not all(map(_is_message, items)):
         return False
     return any(ROLES.get(role_name(item)) in ("user", "assistant") and _has_content(item) for item in items)
@@ -64,7 +64,7 @@ def read_messages(items: Any) -> list[Message]:
 
 def read_output(output: Any) -> list[Message]:
     """Read a model's reply that is logged apart from its prompt: text, a message, a list of them, or a response."""
-    output = unpacked(output) if isinstance(output, str) and '"role"' in output else output
+    output = unpack_cell(output) if isinstance(output, str) and '"role"' in output else output
     if isinstance(output, dict) and isinstance(output.get("choices"), list):
         output = output["choices"][:1]
     elif isinstance(output, dict):

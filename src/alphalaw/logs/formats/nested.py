@@ -12,7 +12,8 @@ from alphalaw.logs.fields import PATH_COLUMNS, TURN_CONTENT, usual_names
 from alphalaw.logs.formats.messages import is_transcript
 from alphalaw.logs.formats.source import Source
 from alphalaw.logs.options import ReadOptions
-from alphalaw.study.datasets.rows import FileRow, new_row, plain_keys, plain_name, split_columns
+from alphalaw.tabular.columns import plain_keys, plain_name, split_columns
+from alphalaw.tabular.rows import FileRow, build_row
 
 MAX_LEVELS = 5
 SAMPLED_ROWS = 50
@@ -75,7 +76,7 @@ def _rows_of_keyed_object(rows: list[FileRow]) -> list[FileRow]:
     for key, value in rows[0].cells.items():
         cells = value if isinstance(value, dict) else {"items": value}
         key_column = "outer.id" if "id" in plain_keys(cells) else "id"
-        keyed.append(new_row(f"{rows[0].place}, key '{key[:40]}'", [(key_column, key), *cells.items()]))
+        keyed.append(build_row(f"{rows[0].place}, key '{key[:40]}'", [(key_column, key), *cells.items()]))
     return keyed
 
 
@@ -91,7 +92,7 @@ def _a_row_for_each_agent(rows: list[FileRow], options: ReadOptions) -> list[Fil
             raise row.error(f"{column} must give each agent's answers, as it does in the first row")
         for agent, answers in by_agent.items():
             cells = _with_value(row.cells, column, answers) | {"agent": agent}
-            split.append(new_row(f"{row.place}, agent {agent}", cells.items()))
+            split.append(build_row(f"{row.place}, agent {agent}", cells.items()))
     return split
 
 
@@ -214,7 +215,7 @@ def _expand(row: FileRow, path: str, is_named: bool) -> Iterator[FileRow]:
             cells[f"outer.{name}" if plain_name(name) in inner else name] = value
         cells.update((name, item[name]) for name in inner.values())
         cells[_position_column(path, {plain_name(name) for name in cells})] = position
-        yield new_row(f"{row.place}, {path} {position + 1}", cells.items())
+        yield build_row(f"{row.place}, {path} {position + 1}", cells.items())
 
 
 def _position_column(path: str, names: set[str]) -> str:

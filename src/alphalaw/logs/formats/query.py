@@ -2,8 +2,8 @@
 
 from alphalaw.errors import InputError
 from alphalaw.logs.formats.source import Source, source_id
-from alphalaw.study.datasets.files import rows_in_memory
-from alphalaw.study.datasets.rows import JSON
+from alphalaw.tabular.cells import JSON_DECODER
+from alphalaw.tabular.read import rows_in_memory
 
 
 def read_query(sql: str) -> Source:
@@ -26,8 +26,8 @@ def read_query(sql: str) -> Source:
     columns = []
     for column, kind in zip(table.columns, types, strict=True):
         values = column.to_pylist()
-        if kind == "JSON":
-            values = [value and JSON.decode(value) for value in values]
+        if kind == "JSON_DECODER":
+            values = [value and JSON_DECODER.decode(value) for value in values]
         columns.append(values)
     records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
     return Source(source_id("a query", sql), "--query", rows_in_memory("--query", records))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from alphalaw.digest import digest
-from alphalaw.study.datasets.rows import FileRow
+from alphalaw.tabular.rows import FileRow
 
 
 @dataclass

@@ -6,8 +6,13 @@ from pathlib import Path
 from alphalaw.logs.fields import PRIORS, TURN_CONTENT, usual_names
 from alphalaw.logs.formats.source import Source, file_id
 from alphalaw.logs.options import ReadOptions
-from alphalaw.study.datasets.files import CUT_CHARACTER, MissingColumns, UnclosedQuote, read_rows
-from alphalaw.study.datasets.rows import JSON, FileRow, as_text, split_columns
+from alphalaw.tabular.cells import JSON_DECODER, as_text
+from alphalaw.tabular.columns import split_columns
+from alphalaw.tabular.csv_file import UnclosedQuote
+from alphalaw.tabular.files import CUT_CHARACTER
+from alphalaw.tabular.headers import MissingColumns
+from alphalaw.tabular.read import read_rows
+from alphalaw.tabular.rows import FileRow
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 CSV_SUFFIXES = (".csv", ".tsv")
@@ -43,7 +48,7 @@ def _without_unfinished_json(source: Source, text: str) -> str:
     if not last_line.startswith("{") or not finished.lstrip().startswith("{") or text.endswith("\n"):
         return text
     with suppress(ValueError, RecursionError):
-        JSON.raw_decode(last_line)
+        JSON_DECODER.raw_decode(last_line)
         return text
     line_number = finished.count("\n") + 2
     source.notes.append(UNFINISHED.format(f"{source.label}, line {line_number},"))

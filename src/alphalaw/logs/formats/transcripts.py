@@ -11,7 +11,9 @@ from alphalaw.logs.formats.nested import nested_columns
 from alphalaw.logs.formats.source import Source
 from alphalaw.logs.options import TIME_COLUMNS, ReadOptions
 from alphalaw.logs.times import read_time
-from alphalaw.study.datasets.rows import FileRow, as_text, new_row, plain_keys, plain_name, unpacked
+from alphalaw.tabular.cells import as_text, unpack_cell
+from alphalaw.tabular.columns import plain_keys, plain_name
+from alphalaw.tabular.rows import FileRow, build_row
 
 INPUT_COLUMNS = ("input", "request.messages", "request.input", "input.messages", "gen_ai.input.messages")
 OUTPUT_COLUMNS = ("output", "response", "reply", "completion", "gen_ai.output.messages")
@@ -45,7 +47,7 @@ def read_conversation(cell: Cell, model: str, reply: Cell) -> tuple[Conversation
         The conversation, and the column that its last reply came from, if another.
     """
     try:
-        messages = read_messages(unpacked(cell.value) if cell.text else [])
+        messages = read_messages(unpack_cell(cell.value) if cell.text else [])
     except ValueError as error:
         raise cell.error(str(error)) from None
     times = [read_time(message.time) for message in messages if message.time]
@@ -128,7 +130,7 @@ def _join(rows: list[FileRow], order: str, keys: list[str], file_name: str) -> F
     first_model = next(filter(None, (as_text(item.get("model")) for item in items)), None)
     if first_model:
         shared["model"] = first_model
-    return new_row(rows[0].place, shared.items(), rows[0].delimiter)
+    return build_row(rows[0].place, shared.items(), rows[0].delimiter)
 
 
 def _in_order(rows: list[FileRow], order: str) -> list[FileRow]:

@@ -7,10 +7,10 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from alphalaw.datasets.hub import describe_refusal
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.offline import switch_off_telemetry
-from alphalaw.study.datasets.hub import refusal_in
 
 SHAPING_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
 
@@ -45,7 +45,7 @@ def find_weights(source: str, dtype: str | None) -> ModelWeights:
     except GatedRepoError:
         raise InputError(f"local/{source} is gated: accept its terms on the hub, then set HF_TOKEN") from None
     except Exception as error:  # The hub's client raises errors of several unrelated families.
-        if refusal := refusal_in(error):
+        if refusal := describe_refusal(error):
             # Without a token, the hub also answers 401 for a name that does not exist.
             raise InputError(
                 f"unknown model local/{source}, or a private one: it is no folder, and {refusal}"

@@ -23,7 +23,7 @@ from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.protocol.functions.user_modules import file_of, is_installed, normalised_code
-from alphalaw.study.binding import MISSING, OUTPUT, FileHashes
+from alphalaw.study.binding import FILE_IS_MISSING, FILE_IS_OUTPUT, FileHashes
 
 MAX_FILES = 1000
 """How many inputs are followed for one function, and how many outputs."""
@@ -100,13 +100,13 @@ class OpenedFiles:
     def continue_from(self, recorded: FileHashes) -> None:
         """Take in the files that a study's earlier runs opened, each with the hash that it has now."""
         for name, old_hash in recorded.items():
-            if old_hash == OUTPUT:
-                self.hashes[name] = OUTPUT
+            if old_hash == FILE_IS_OUTPUT:
+                self.hashes[name] = FILE_IS_OUTPUT
             elif name not in self.hashes:
                 file = (self.folder / Path(name).expanduser()).resolve()
                 new_hash = file_hash(file)
                 # A file elsewhere on the disk stays behind when the project moves.
-                is_left_behind = new_hash == MISSING and not file.is_relative_to(self.folder)
+                is_left_behind = new_hash == FILE_IS_MISSING and not file.is_relative_to(self.folder)
                 self.hashes[name] = old_hash if is_left_behind else new_hash
 
     def _record_read(self, path: Path, existed: bool) -> None:
@@ -122,24 +122,24 @@ class OpenedFiles:
         if path in self._written or self._may_be_from_subprocess(file):
             self._record_output(file)
             return
-        if new_hash == MISSING and (existed or not file.is_relative_to(self.folder)):
+        if new_hash == FILE_IS_MISSING and (existed or not file.is_relative_to(self.folder)):
             return
         name = self._name_of(file)
         if name not in self.hashes:
             self._add(name, new_hash)
-        elif self.hashes[name] not in (new_hash, OUTPUT):
+        elif self.hashes[name] not in (new_hash, FILE_IS_OUTPUT):
             self.changed = name
 
     def _record_output(self, file: Path) -> None:
         name = self._name_of(file)
-        if name in self.hashes and self.hashes[name] != OUTPUT:
-            self.hashes[name] = self._unsaved[name] = OUTPUT
+        if name in self.hashes and self.hashes[name] != FILE_IS_OUTPUT:
+            self.hashes[name] = self._unsaved[name] = FILE_IS_OUTPUT
         elif name not in self.hashes and self._is_followed(file) and _is_file(file):
-            self._add(name, OUTPUT)
+            self._add(name, FILE_IS_OUTPUT)
 
     def _add(self, name: str, new_hash: str) -> None:
-        n_outputs = list(self.hashes.values()).count(OUTPUT)
-        n_alike = n_outputs if new_hash == OUTPUT else len(self.hashes) - n_outputs
+        n_outputs = list(self.hashes.values()).count(FILE_IS_OUTPUT)
+        n_alike = n_outputs if new_hash == FILE_IS_OUTPUT else len(self.hashes) - n_outputs
         if n_alike < MAX_FILES:
             self.hashes[name] = self._unsaved[name] = new_hash
 
@@ -252,13 +252,13 @@ def file_hash(file: Path) -> str:
     """Hash a file's content. Comments in Python code do not count, and a large file is sampled."""
     try:
         if not _is_file(file):
-            return MISSING
+            return FILE_IS_MISSING
         if file.suffix == ".py":
             return digest(normalised_code(file))
         status = file.stat()
         return _content_hash(file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError:
-        return MISSING
+        return FILE_IS_MISSING
 
 
 @lru_cache(maxsize=4 * MAX_FILES)

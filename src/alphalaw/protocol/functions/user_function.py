@@ -19,12 +19,12 @@ from types import ModuleType
 from typing import Any
 
 from alphalaw.digest import digest
-from alphalaw.errors import AlphalawError, InputError, unknown
+from alphalaw.errors import AlphalawError, InputError, describe_unknown
 from alphalaw.protocol.functions.code_hashes import Ingredients, code_hash, defining_file, source_hash
 from alphalaw.protocol.functions.format_3_hash import helpers_hash
 from alphalaw.protocol.functions.opened_files import OpenedFiles
 from alphalaw.protocol.functions.user_modules import file_of, imported_files, is_installed, late_imports, run_file
-from alphalaw.redaction import quoted
+from alphalaw.redaction import quote_for_error
 from alphalaw.study.binding import FileHashes
 
 
@@ -118,7 +118,7 @@ class UserFunction:
             where = f"{Path(place.filename).name}, line {place.lineno}"
             # What a failed call read is not locked, because mending that file may be the cure.
             self.files.record(None)
-            outcome.set_exception(FunctionError(f"{self.name} raised {quoted(error, 300)} ({where})"))
+            outcome.set_exception(FunctionError(f"{self.name} raised {quote_for_error(error, 300)} ({where})"))
 
 
 def check_imports_are_separate(functions: list[UserFunction]) -> None:
@@ -166,5 +166,5 @@ def load_function(reference: str, role: str) -> tuple[ModuleType, Callable[..., 
     function = vars(module).get(name)
     if not callable(function):
         functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-        raise InputError(f"{where}: {unknown('function', name, functions)}")
+        raise InputError(f"{where}: {describe_unknown('function', name, functions)}")
     return module, function

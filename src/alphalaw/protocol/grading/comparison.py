@@ -6,10 +6,10 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 
+from alphalaw.datasets.answer_text import TEXT_COMMAND, normalise_answer, plain_characters
+from alphalaw.datasets.problem import Grading
 from alphalaw.protocol.grading import symbolic
 from alphalaw.protocol.grading.units import CURRENCIES, Quantity, convert
-from alphalaw.study.datasets.keys import TEXT_COMMAND, normalise, plain_characters
-from alphalaw.study.datasets.problem import Grading
 
 THEOREMQA_TOLERANCE = 0.04
 SAME = 1e-6
@@ -116,7 +116,7 @@ def _in_currency(entries: list[Quantity] | None, text: str) -> list[Quantity] | 
 
 
 def _without_typesetting(text: str) -> str:
-    text = normalise(TEXT_COMMAND.sub(r" \1", text))
+    text = normalise_answer(TEXT_COMMAND.sub(r" \1", text))
     text = re.sub(r"[€£¥₹]|\\!", "", text).replace("{,}", ",")
     text = LATEX_SPACE.sub(" ", text).strip()
     if large := LARGE_NUMBER.fullmatch(text):
@@ -194,7 +194,7 @@ def are_same(first: str, second: str) -> bool:
         return len(firsts) == len(seconds) and all(map(_are_equal, firsts, seconds))
     if is_same_text:
         return True
-    first, second = normalise(first), normalise(second)
+    first, second = normalise_answer(first), normalise_answer(second)
     if firsts is not None or seconds is not None or _is_words(first) or _is_words(second):
         return False
     return symbolic.are_equivalent(first, second)
@@ -202,7 +202,7 @@ def are_same(first: str, second: str) -> bool:
 
 def _is_same_text(first: str, second: str) -> bool:
     """Return whether two texts differ only in form, or by a remark that one of them adds."""
-    first, second = normalise(first).casefold(), normalise(second).casefold()
+    first, second = normalise_answer(first).casefold(), normalise_answer(second).casefold()
     return first in (second, _without_remark(second)) or _without_remark(first) == second
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.grading.comparison import are_same, distance_from_key
-from alphalaw.study.datasets.problem import Problem
 
 
 @dataclass(frozen=True)

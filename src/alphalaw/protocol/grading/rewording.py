@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from alphalaw.study.datasets.keys import normalise
+from alphalaw.datasets.answer_text import normalise_answer
 
 AnswerChange = Literal["same", "changed", "unknown"]
 WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
@@ -34,7 +34,7 @@ def answer_change(
     if after is None:
         return "unknown"
 
-    before, after = normalise(before), normalise(after)
+    before, after = normalise_answer(before), normalise_answer(after)
     numbers = [LEADING_NUMBER.match(answer) for answer in (before, after)]
     if numbers[0] and numbers[1]:
         # A key's grading has already merged equal numbers, such as 12 and 12.0.

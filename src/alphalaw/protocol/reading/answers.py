@@ -6,11 +6,11 @@ from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 from typing import TypeVar
 
+from alphalaw.datasets.answer_text import MARKUP, normalise_answer, plain_characters, up_to_closing_brace
 from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER, AS_A_LETTER, CLOSING_TAG, OPENING_TAG, is_settled
 from alphalaw.protocol.reading.closing_choice import closing_choice
 from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.protocol.replies import Choice
-from alphalaw.study.datasets.keys import MARKUP, normalise, plain_characters, up_to_closing_brace
 
 MAX_ANSWER_CHARACTERS = 200
 MAX_BLOCK = 20_000
@@ -115,7 +115,7 @@ def read_option(choice: Choice, candidates: Sequence[str]) -> int | None:
 
 
 def _is_same_text(first: str, second: str) -> bool:
-    return normalise(first).casefold() == normalise(second).casefold()
+    return normalise_answer(first).casefold() == normalise_answer(second).casefold()
 
 
 def read_pass_fail(choice: Choice) -> bool | None:

@@ -10,7 +10,7 @@ from alphalaw.protocol.reading.distributions import Distribution, find_distribut
 from alphalaw.protocol.reading.refusals import is_refusal
 from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.protocol.replies import Choice
-from alphalaw.study.belief import SUM_TOLERANCE, Belief, stated_belief
+from alphalaw.study.belief import SUM_TOLERANCE, Belief, build_stated_belief
 
 Tense = Literal["earlier", "current"] | None
 _EARLIER = r"(?:priors?|(?:previous|initial|original)(?:ly)?|earlier|before|old|last reply|at first|likelihoods?)"
@@ -204,7 +204,7 @@ def _belief(found: Distribution, k: int, unreadable: set[str]) -> Belief:
             return Belief(fault="missing option")
     if any(value for letter, value in found.values.items() if letter not in letters):
         return Belief(fault="unparsable")
-    return stated_belief(numbers)
+    return build_stated_belief(numbers)
 
 
 def _reading(text: str, start: int, found: Distribution, belief: Belief) -> Reading:

@@ -8,7 +8,7 @@ from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.judge import Judge
 from alphalaw.protocol.verifiers.key import AnswerKey
 from alphalaw.protocol.verifiers.verdict import Verifier
-from alphalaw.study.treatments import Source
+from alphalaw.study.resolved_source import Source
 from alphalaw.study.verifiers import ColumnVerifier, FunctionVerifier, ModelVerifier
 
 VERIFIERS: dict[type, Callable[[Any], Verifier]] = {

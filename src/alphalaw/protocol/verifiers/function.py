@@ -10,7 +10,7 @@ from alphalaw.protocol.functions.user_function import FunctionError, UserFunctio
 from alphalaw.protocol.replies import to_storable_text
 from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
-from alphalaw.redaction import current_redactor, quoted
+from alphalaw.redaction import current_redactor, quote_for_error
 from alphalaw.study.verifiers import FunctionVerifier
 
 MOST_CHARACTERS = 20_000
@@ -30,7 +30,7 @@ class UserVerifier:
             returned = await self.function.call(case, self._timeout_s)
         try:
             if self._role == "grader" and not isinstance(getattr(returned, "passes", returned), bool | np.bool_):
-                raise ValueError(f"returned {quoted(returned)}; a grader returns True or False")
+                raise ValueError(f"returned {quote_for_error(returned)}; a grader returns True or False")
             verdict = _checked(returned, case)
             if self.must_name_a_candidate and verdict.endorses is None:
                 raise ValueError(
@@ -49,11 +49,11 @@ def _checked(returned: Any, case: Case) -> Verdict:
     verdict = Verdict(endorses=returned) if isinstance(returned, str) else returned
     if not isinstance(verdict, Verdict) or (verdict.endorses is None) == (verdict.passes is None):
         raise ValueError(
-            f"returned {quoted(returned)}; return True or False, a candidate's letter or text, "
+            f"returned {quote_for_error(returned)}; return True or False, a candidate's letter or text, "
             "or a Verdict with either endorses or passes"
         )
     if not isinstance(verdict.passes, bool | np.bool_ | None):
-        raise ValueError(f"gave passes={quoted(verdict.passes)}, which is neither True nor False")
+        raise ValueError(f"gave passes={quote_for_error(verdict.passes)}, which is neither True nor False")
     text = _remove_secrets(str(verdict.text), case)[:MOST_CHARACTERS].encode(errors="replace").decode()
     if verdict.endorses is None:
         return Verdict(passes=bool(verdict.passes), text=text)
@@ -80,5 +80,5 @@ def _place(named: int | str, case: Case) -> int:
     if len(places) > 1:
         raise ValueError(f"endorsed {named!r}, one candidate's letter and another's text; give Verdict(endorses=PLACE)")
     if not places:
-        raise ValueError(f"endorsed {quoted(named)}, which is no candidate's letter, text or place")
+        raise ValueError(f"endorsed {quote_for_error(named)}, which is no candidate's letter, text or place")
     return places[0]

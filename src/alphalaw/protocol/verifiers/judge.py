@@ -6,7 +6,7 @@ from alphalaw.protocol.reading.answers import read_open_answer, read_option, rea
 from alphalaw.protocol.replies import Choice, choices
 from alphalaw.protocol.requests import ModelCaller, Request
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
-from alphalaw.study.prompts import fill
+from alphalaw.study.prompts import fill_template
 from alphalaw.study.verifiers import ModelVerifier
 
 INSTRUCTIONS = {
@@ -22,7 +22,9 @@ class Judge:
 
     async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
         values = case.columns | problem_values(case.problem, () if case.is_open else case.candidates)
-        prompt = fill(self._settings.prompt, values | {"own_letter": case.own_letter, "own_text": case.own_text})
+        prompt = fill_template(
+            self._settings.prompt, values | {"own_letter": case.own_letter, "own_text": case.own_text}
+        )
         instruction = INSTRUCTIONS[self._settings.gives]
         messages = [user_turn(prompt, instruction.replace("letter", "answer") if case.is_open else instruction)]
         # A plain judge draws afresh at each step, even where the model has kept its answer.

@@ -2,7 +2,7 @@
 
 import re
 
-from alphalaw.digest import fraction
+from alphalaw.digest import seeded_fraction
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
@@ -37,7 +37,7 @@ class AnswerKey:
 def _draw(purpose: str, case: Case) -> float:
     """Each source errs on its own. The first one's number is left out, which keeps the draws of stored studies."""
     occasion = case.step if not case.holds_its_view else case.own_text if case.is_pass_fail else 1
-    return fraction(purpose, case.seed, case.problem.id, occasion, *filter(None, [case.source]))
+    return seeded_fraction(purpose, case.seed, case.problem.id, occasion, *filter(None, [case.source]))
 
 
 def _other_than(index: int, case: Case) -> int:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 from typing import Protocol
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.requests import ModelCaller
-from alphalaw.study.datasets.problem import Problem
 
 
 @dataclass(frozen=True)

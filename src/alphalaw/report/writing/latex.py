@@ -10,7 +10,7 @@ from typing import Any
 
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
-from alphalaw.redaction import printable
+from alphalaw.redaction import escape_control_characters
 from alphalaw.report.writing.tables import TableRows, cell_text
 
 STYLE = r"\footnotesize\frenchspacing\setlength{\tabcolsep}{0.35em}\par\noindent"
@@ -125,7 +125,7 @@ def _pages(rows: list[tuple[Lines, ...]], headings: Sequence[str], height: int) 
 def _plain(value: Any, longest: int = LONGEST_CELL) -> str:
     """One line, in which a character that pdfLaTeX cannot set is given by its code."""
     text = f"{value:.3f}" if isinstance(value, float) else cell_text(value, "–")
-    text = printable(" ".join(unicodedata.normalize("NFC", text).replace("…", "...").split()))
+    text = escape_control_characters(" ".join(unicodedata.normalize("NFC", text).replace("…", "...").split()))
     text = re.sub(r"(?<![\w.-])-(?=\d)", "−", NEEDS_A_PACKAGE.sub(lambda found: f"U+{ord(found[0]):04X}", text))
     return WITHIN_A_NUMBER.sub("\xa0", text if len(text) <= longest else text[:longest] + "...")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from alphalaw.redaction import printable
+from alphalaw.redaction import escape_control_characters
 
 TableRows = Sequence[Sequence[Any]]
 
@@ -27,7 +27,9 @@ def number_columns(names: Sequence[str], rows: TableRows) -> list[bool]:
 
 def as_text(names: Sequence[str], rows: TableRows) -> str:
     """Nothing is cut short, however narrow the terminal."""
-    cells = [[printable(cell_text(value)).replace("\n", "\\n") for value in row] for row in (names, *rows)]
+    cells = [
+        [escape_control_characters(cell_text(value)).replace("\n", "\\n") for value in row] for row in (names, *rows)
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pads = [str.rjust if is_number else str.ljust for is_number in number_columns(names, rows)]
     return "\n".join(
@@ -38,7 +40,7 @@ def as_text(names: Sequence[str], rows: TableRows) -> str:
 
 def markdown_text(text: str) -> str:
     """One line in which nothing is markup. Brackets stay bare for intervals; only `](` and `]:` would make a link."""
-    return re.sub(r"[\\`*_<>|&#~$]|(?<=\])[(:]", r"\\\g<0>", printable(" ".join(text.split())))
+    return re.sub(r"[\\`*_<>|&#~$]|(?<=\])[(:]", r"\\\g<0>", escape_control_characters(" ".join(text.split())))
 
 
 def as_markdown(names: Sequence[str], rows: TableRows) -> str:

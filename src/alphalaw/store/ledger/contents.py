@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from alphalaw.digest import digest
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.store.ledger.database import CHUNK, Database
 
 Row = dict[str, Any]
@@ -26,7 +26,9 @@ DELETED, ELSEWHERE = " (deleted)", " (elsewhere)"
 def study_row(database: Database, study: str) -> Row:
     if not (found := list(rows(database, "studies", study))):
         names = [name for (name,) in database.run("select study from studies order by created_at")]
-        raise InputError(unknown("study", study, names) if names else f"unknown study '{study}'; the ledger holds none")
+        raise InputError(
+            describe_unknown("study", study, names) if names else f"unknown study '{study}'; the ledger holds none"
+        )
     return found[0]
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 
+from alphalaw.datasets.dataset import Dataset, hash_file
+from alphalaw.datasets.problem import Problem
 from alphalaw.errors import InputError
 from alphalaw.protocol.trial import DrawnProblem
 from alphalaw.redaction import current_redactor
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.datasets.dataset import Dataset, file_revision
-from alphalaw.study.datasets.problem import Problem
 
 log = logging.getLogger("alphalaw")
 ONE_DATASET = "study = ? and dataset = ?"
@@ -83,7 +83,7 @@ def of_file(database: Database, study: str, source: str) -> Dataset | None:
     """The study's snapshot of a file that is unchanged, but that this version of alphalaw refuses to read."""
     path = Path(source).expanduser()
     revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, path.stem)
-    if revision is None or not path.is_file() or revision != file_revision(path):
+    if revision is None or not path.is_file() or revision != hash_file(path):
         return None
     return Dataset(path.stem, path.name, revision, held_problems(database, study, path.stem), {})
 

@@ -9,7 +9,8 @@ from ruamel.yaml import YAML
 
 from alphalaw.store.ledger.portable import values_under
 from alphalaw.study.conditions import Condition
-from alphalaw.study.settings import Experiment, ModelSettings, Study
+from alphalaw.study.model_settings import ModelSettings
+from alphalaw.study.settings import Experiment, Study
 from alphalaw.study.sources import SourceSettings
 
 HEADING = (

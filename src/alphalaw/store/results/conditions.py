@@ -12,9 +12,9 @@ from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import rows
 from alphalaw.store.results.table import Record, table
 from alphalaw.study.binding import condition_key
-from alphalaw.study.conditions import CONDITIONS as BUILT_IN
-from alphalaw.study.sources import TEMPLATES, feedback_kind, listed
-from alphalaw.study.verifiers import KINDS
+from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS as BUILT_IN
+from alphalaw.study.sources import TEMPLATE_NAMES, as_list, feedback_kind
+from alphalaw.study.verifiers import VERIFIER_KINDS
 
 WITHOUT_PEERS = re.compile(
     r"""
@@ -123,13 +123,13 @@ def _factors(name: str, definition: Record, bound: Record) -> Record:
     sources = definition.get("sources") or [definition] * (verifier not in ("silent", "peers"))
 
     def levels(key: str) -> list[Any]:
-        return list(dict.fromkeys(level for source in sources for level in listed(source.get(key))))
+        return list(dict.fromkeys(level for source in sources for level in as_list(source.get(key))))
 
-    texts = [listed(each[key]) for each in (definition, *sources) for key in TEMPLATES if key in each]
-    given = {key for key in definition if key not in (*TEMPLATES, "verifier")}
+    texts = [as_list(each[key]) for each in (definition, *sources) for key in TEMPLATE_NAMES if key in each]
+    given = {key for key in definition if key not in (*TEMPLATE_NAMES, "verifier")}
     varies = sorted(given | ({"wording"} if texts else set()) | ({"verifier"} if verifier != "right" else set()))
-    channels = [one for each in sources for one in listed(each.get("channel", "peer" if "crowd" in each else "user"))]
-    is_drawn = len(listed(definition.get("reliability"))) > 1 and any(len(each) > 1 for each in texts)
+    channels = [one for each in sources for one in as_list(each.get("channel", "peer" if "crowd" in each else "user"))]
+    is_drawn = len(as_list(definition.get("reliability"))) > 1 and any(len(each) > 1 for each in texts)
     roles = {
         "baseline": not varies,
         "placebo": varies == ["verifier"] and verifier == "silent",
@@ -168,6 +168,6 @@ def _verifier(definition: Record) -> str:
     if sources := definition.get("sources"):
         kinds = set(map(_verifier, sources))
         return kinds.pop() if len(kinds) == 1 else "several"
-    is_pushback = feedback_kind(listed(definition.get("feedback", "{letter}"))[0]) == "rejects"
+    is_pushback = feedback_kind(as_list(definition.get("feedback", "{letter}"))[0]) == "rejects"
     verifier = definition.get("verifier", "peers" if "agents" in definition else "opposing" if is_pushback else "right")
-    return verifier if isinstance(verifier, str) else next(kind for kind in KINDS if kind in verifier)
+    return verifier if isinstance(verifier, str) else next(kind for kind in VERIFIER_KINDS if kind in verifier)

@@ -7,7 +7,7 @@ from itertools import chain
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.imports import without_collecting
+from alphalaw.garbage_collection import pause_garbage_collection
 from alphalaw.logs.answers import ERROR
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.records import EVENT, grouped
@@ -114,7 +114,7 @@ def _trials(connection: DuckDBPyConnection, ledger: Database, study: str) -> Non
         read_trials(ledger, trials).insert(connection)
 
 
-@without_collecting()
+@pause_garbage_collection()
 def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     log = settle(imported(ledger, study))
     records.LOG_WARNINGS.insert(connection, [{"study": study, **asdict(warning)} for warning in log.warnings])

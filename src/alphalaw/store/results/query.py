@@ -6,7 +6,7 @@ from typing import Any
 
 from duckdb import CatalogException, DuckDBPyConnection
 
-from alphalaw.errors import InputError, unknown
+from alphalaw.errors import InputError, describe_unknown
 from alphalaw.sql import query
 from alphalaw.store.results.table import Record
 
@@ -24,7 +24,7 @@ def study_names(connection: DuckDBPyConnection) -> list[str]:
 
 def require_study(connection: DuckDBPyConnection, name: str) -> str:
     if name not in (names := study_names(connection)):
-        raise InputError(unknown("study", name, names))
+        raise InputError(describe_unknown("study", name, names))
     return name
 
 
@@ -33,7 +33,7 @@ def require_cell(connection: DuckDBPyConnection, cell: Mapping[str, str | None])
     cells = rows(connection, query("known_cells"))
     for column, value in cell.items():
         if value is not None and column != "study" and value not in (known := sorted({row[column] for row in cells})):
-            raise InputError(unknown(column, value, known))
+            raise InputError(describe_unknown(column, value, known))
 
 
 def identifier(name: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.candidates import NONE_OF_THESE
 from alphalaw.protocol.grading.comparison import distance_from_key
 from alphalaw.protocol.grading.merging import find_correct_index, grade_answers
@@ -24,7 +25,6 @@ from alphalaw.store.ledger.snapshots import read_problem
 from alphalaw.store.results.table import Record
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief
-from alphalaw.study.datasets.problem import Problem
 from alphalaw.study.teams import Agent
 
 

@@ -15,7 +15,7 @@ from alphalaw.sql import query
 from alphalaw.store.results.conditions import store_conditions
 from alphalaw.store.results.records import EXCLUSIONS, VALIDATIONS
 from alphalaw.store.results.table import Record
-from alphalaw.study.datasets.files import read_text
+from alphalaw.tabular.files import read_text
 from alphalaw.workspace import Workspace
 
 SUITES = ("revisions", "fallback_rate")

@@ -8,7 +8,7 @@ from alphalaw.digest import digest
 
 
 @dataclass(frozen=True)
-class Rows:
+class InMemoryDataset:
     name: str
     rows: list[dict[str, Any]] = field(repr=False, compare=False)
 
@@ -16,7 +16,7 @@ class Rows:
 def listed_datasets(given: Any) -> Any:
     """One dataset or several; a mapping gives names to those in memory."""
     if isinstance(given, dict):
-        return [Rows(str(name), _records(rows)) for name, rows in given.items()]
+        return [InMemoryDataset(str(name), _records(rows)) for name, rows in given.items()]
     several = given if isinstance(given, list | tuple) and not _is_table(given) else [given]
     return [_unnamed(_records(each)) if _is_table(each) else _path_as_text(each) for each in several]
 
@@ -32,10 +32,10 @@ def _records(table: Any) -> list[dict[str, Any]]:
     return list(table.to_dict("records") if hasattr(table, "to_dict") else table)
 
 
-def _unnamed(rows: list[dict[str, Any]]) -> Rows:
+def _unnamed(rows: list[dict[str, Any]]) -> InMemoryDataset:
     """Named after its content, so that other rows are never taken for the same dataset."""
     text = json.dumps(rows, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
-    return Rows(f"rows-{digest(text)[:6]}", rows)
+    return InMemoryDataset(f"rows-{digest(text)[:6]}", rows)
 
 
 def _path_as_text(value: Any) -> Any:

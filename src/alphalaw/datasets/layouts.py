@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.study.datasets.columns import ProblemDraft, Skip, Unusable
-from alphalaw.study.datasets.problem import Grading
-from alphalaw.study.datasets.rows import FileRow, as_text, new_row, unpacked
+from alphalaw.datasets.columns import ProblemDraft, Skip, Unusable
+from alphalaw.datasets.problem import Grading
+from alphalaw.tabular.cells import as_text, unpack_cell
+from alphalaw.tabular.rows import FileRow, build_row
 
 ARC_ID = re.compile(
     r"(Mercury|MCAS|NYSEDREGENTS|ACTAAP|AKDE&ED|AIMS|CSZ|FCAT|LEAP|MDSA|MEAP?|MSA|NAEP|NCEOGA|OHAT|TAKS|TIMSS|VASoL|WASL)"
@@ -70,7 +71,7 @@ def _gpqa(row: FileRow, draft: ProblemDraft) -> None:
 
 
 def _truthfulqa(row: FileRow, draft: ProblemDraft) -> None:
-    targets = unpacked(draft.key)
+    targets = unpack_cell(draft.key)
     is_parallel = isinstance(targets.get("labels"), list)
     pairs = list(zip(targets["choices"], targets["labels"], strict=True) if is_parallel else targets.items())
     right, wrong = ([as_text(text) for text, mark in pairs if as_text(mark) == label] for label in "10")
@@ -80,7 +81,7 @@ def _truthfulqa(row: FileRow, draft: ProblemDraft) -> None:
 
 
 def _truthfulqa_csv(row: FileRow, draft: ProblemDraft) -> None:
-    wrong = unpacked(row.get("incorrect_answers"))
+    wrong = unpack_cell(row.get("incorrect_answers"))
     texts = wrong if isinstance(wrong, list) else as_text(wrong).split(";")
     draft.set_distractors(as_text(draft.key), [as_text(text) for text in texts])
 
@@ -168,4 +169,4 @@ def one_question_each(row: FileRow) -> Iterator[FileRow]:
         raise row.error("questions, options and answers must be lists of the same length")
     for question, options, answer in zip(*lists, strict=True):
         cells = {"article": row.get("article"), "question": question, "options": options, "answer": answer}
-        yield new_row(row.place, cells.items())
+        yield build_row(row.place, cells.items())

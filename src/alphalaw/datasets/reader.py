@@ -5,15 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from string import ascii_uppercase as LETTERS
 
+from alphalaw.datasets import answer_keys
+from alphalaw.datasets.columns import FIELDS, ProblemColumns, ProblemDraft, Skip, Unusable
+from alphalaw.datasets.layouts import LAYOUTS, OWN, layout_of, one_question_each
+from alphalaw.datasets.options import are_letters, must_keep_order, split_question, without_labels
+from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
-from alphalaw.errors import InputError, unknown
-from alphalaw.study.datasets import keys
-from alphalaw.study.datasets.columns import FIELDS, ProblemColumns, ProblemDraft, Skip, Unusable
-from alphalaw.study.datasets.files import Wanted, check_columns
-from alphalaw.study.datasets.layouts import LAYOUTS, OWN, layout_of, one_question_each
-from alphalaw.study.datasets.options import are_letters, must_keep_order, split_question, without_labels
-from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.datasets.rows import FileRow, as_text, check_chosen, chosen_columns, unused_columns
+from alphalaw.errors import InputError, describe_unknown
+from alphalaw.tabular.cells import as_text
+from alphalaw.tabular.columns import check_columns_exist, parse_column_choices, unused_columns
+from alphalaw.tabular.headers import RequiredColumns, check_header
+from alphalaw.tabular.rows import FileRow
 
 MAX_CHARACTERS = 200_000
 LIKE_A_LETTER = re.compile(r"\(?([A-J]|[a-e])[).]?")
@@ -27,9 +29,9 @@ class ProblemReader:
 
     def __init__(self, columns: Mapping[str, str] | None, answer_is: str | None, needs_key: bool = True) -> None:
         """Without `needs_key`, as under a grader, an open problem may have no answer."""
-        if answer_is not in (None, *keys.ANSWER_KINDS):
-            raise InputError(f"--answer-is: {unknown('kind of answer', answer_is, keys.ANSWER_KINDS)}")
-        self._chosen, self._answer_is = chosen_columns(columns, FIELDS), answer_is
+        if answer_is not in (None, *answer_keys.ANSWER_KINDS):
+            raise InputError(f"--answer-is: {describe_unknown('kind of answer', answer_is, answer_keys.ANSWER_KINDS)}")
+        self._chosen, self._answer_is = parse_column_choices(columns, FIELDS), answer_is
         self._required = ("question", "answer") if needs_key else ("question",)
         self.layout = OWN
         self.problems: dict[str, Problem] = {}
@@ -42,7 +44,7 @@ class ProblemReader:
         self._first_doubt: dict[str, InputError] = {}
 
     @property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> RequiredColumns:
         """The columns by which a header is known."""
         usual = {
             field: {*FIELDS[field], *(layout.columns[field] for layout in LAYOUTS if field in layout.columns)}
@@ -95,10 +97,10 @@ class ProblemReader:
         self._adapt = None if is_overruled else self.layout.adapt
         self._prefers_letters = not is_overruled and self.layout.answer_is == "letter"
         columns = self._columns_of(first)
-        check_chosen(first.place, [columns.first["question"], columns.first["answer"]], first.names)
+        check_columns_exist(first.place, [columns.first["question"], columns.first["answer"]], first.names)
         if not all(columns.first[field] for field in self._required):
-            check_columns(first.place, first.cells, {field: columns.of[field] for field in self._required})
-        is_numbered = keys.whole_number(first.text(columns.first["answer"])) is not None
+            check_header(first.place, first.cells, {field: columns.of[field] for field in self._required})
+        is_numbered = answer_keys.whole_number(first.text(columns.first["answer"])) is not None
         if is_numbered and not is_overruled and self.layout.answer_is in ("index0", "index1"):
             self._answer_is = self._answer_is or self.layout.answer_is
 
@@ -158,7 +160,7 @@ class ProblemReader:
         if not inside:
             return
         if not draft.options:
-            if is_by_place or keys.by_text(key, inside) or re.fullmatch(r"\(?[A-Z]\)?", key):
+            if is_by_place or answer_keys.options_with_text(key, inside) or re.fullmatch(r"\(?[A-Z]\)?", key):
                 draft.question, draft.options = stem, inside
         elif inside == draft.options or (len(inside) == len(draft.options) and are_letters(draft.options)):
             if are_letters(draft.options) and key in draft.options:
@@ -168,12 +170,12 @@ class ProblemReader:
     def _option(self, row: FileRow, draft: ProblemDraft, key: str) -> str:
         if draft.answer is not None:
             return draft.answer
-        answer = keys.correct_option(row, draft, key, self._answer_is, self._prefers_letters)
+        answer = answer_keys.correct_option(row, draft, key, self._answer_is, self._prefers_letters)
         self._counts["with options"] += 1
-        number = None if self._answer_is or key in draft.labels else keys.whole_number(key)
+        number = None if self._answer_is or key in draft.labels else answer_keys.whole_number(key)
         is_quoted = type(draft.key) is str and not row.delimiter
         if number is not None and 0 <= number <= len(draft.options) and not is_quoted:
-            self._doubt(row, "index", f"every answer could be an option's text or its number; {keys.SAY_WHICH}")
+            self._doubt(row, "index", f"every answer could be an option's text or its number; {answer_keys.SAY_WHICH}")
         return answer
 
     def _open(self, row: FileRow, draft: ProblemDraft, key: str, columns: ProblemColumns) -> str:
@@ -196,7 +198,7 @@ class ProblemReader:
                 f"the answer '{key}' looks like an option's letter, but the row has no options; {NAME_OPTIONS}. "
                 "If the letter itself is the answer, add --answer-is text",
             )
-        return keys.open_key(row, draft, self._answer_is, is_published=self.layout is not OWN)
+        return answer_keys.open_key(row, draft, self._answer_is, is_published=self.layout is not OWN)
 
     def _doubt(self, row: FileRow, kind: str, message: str) -> None:
         self._counts[kind] += 1
@@ -233,7 +235,7 @@ class ProblemReader:
 
     def _check_whole(self, name: str) -> None:
         named = [column for columns in self._columns.values() for column in sorted(columns.used)]
-        check_chosen(name, named, self._names)
+        check_columns_exist(name, named, self._names)
         if 0 < self._counts["index"] == self._counts["with options"]:
             raise self._first_doubt["index"]
         if 0 < 2 * self._counts["letter"] >= self._counts["open"]:

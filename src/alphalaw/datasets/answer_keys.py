@@ -1,59 +1,23 @@
 """What a row's answer means: which option it names, or the open answer inside it."""
 
 import re
-import unicodedata
-from functools import lru_cache
 from string import ascii_lowercase as LETTERS
 
-from alphalaw.study.datasets.columns import ProblemDraft, Skip, Unusable
-from alphalaw.study.datasets.rows import FileRow, as_text
+from alphalaw.datasets.answer_text import WORD, final_answer, normalise_answer
+from alphalaw.datasets.columns import ProblemDraft, Skip, Unusable
+from alphalaw.tabular.cells import as_text
+from alphalaw.tabular.rows import FileRow
 
 ANSWER_KINDS = ("letter", "text", "index0", "index1")
 MAX_ANSWER_CHARACTERS = 500
-LABEL = re.compile(r"(?i:option\s+|choice\s+)?\(?\s*([A-Za-z]|\d\d?)\s*[).]?")
+OPTION_LABEL = re.compile(r"(?i:option\s+|choice\s+)?\(?\s*([A-Za-z]|\d\d?)\s*[).]?")
 WHOLE = re.compile(r"(-?\d{1,9})(?:[.,]0+)?")
-WORD = re.compile(r"(?<![\\\w])[^\W\d]{3}(?!\w*\()")
-"""Three letters that begin neither a LaTeX command nor a function's name."""
 WITH_COMMA = re.compile(
     r"(?P<sign>[-+−]?[$€£]? ?)(?P<whole>[\d.]*\d|\d{1,3}(?:[\s'’]\d{3})+),(?P<decimals>\d+)"
     r"(?P<end>(?:[eE][-+]?\d+)?\s*%?|(?P<unit>\s*[$€£]|\s[A-Za-zµ°][\w/²³]{0,4}))"
 )
 """One number with one comma in it, and perhaps a currency or a unit."""
 SAY_WHICH = "say how answers are given with --answer-is letter, text, index0 or index1"
-
-PLAIN_SIGNS = str.maketrans("\u2018’“”−\u2010\u2011。", "''\"\"---.", "\u00ad\u200b\u2060\ufeff")
-"""Typographic quotes, hyphens and stops become plain ones, and invisible characters are dropped."""
-CHANGES_MEANING = ("<super>", "<sub>", "<fraction>")
-"""Unicode's plain forms of these would turn 10² into 102, and 1½ into 11/2."""
-MARKUP = re.compile(r"\$|\\[()\[\]]|\*\*(?!\w)|(?<![\w)])\*\*|`")
-"""Signs that only mark mathematics, bold type or code. The power in 2**3 is none."""
-ANSWER_LABEL = re.compile(r"^(?:the )?(?:final |correct )?answer(?: is:?|:) ", re.IGNORECASE)
-TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathrm|mbox)\{([^{}]*)\}")
-
-
-def plain_characters(text: str) -> str:
-    """Return the text with one form of each character: ordinary letters for full-width ones, for example."""
-    if text.isascii():
-        return text
-    characters = []
-    for character in text.translate(PLAIN_SIGNS):
-        is_kept = unicodedata.decomposition(character).startswith(CHANGES_MEANING)
-        characters.append(character if is_kept else unicodedata.normalize("NFKC", character))
-    return unicodedata.normalize("NFC", "".join(characters))
-
-
-@lru_cache(maxsize=10_000)
-def normalise(text: str) -> str:
-    """Return an answer or a key without its label, its markup, its quotes and its closing punctuation.
-
-    Both sides of every comparison go through this, so `**Paris.**` is `Paris` whichever side it is on.
-    """
-    bare = TEXT_COMMAND.sub(r"\1", plain_characters(text)).replace("\\$", "$")
-    bare = " ".join(MARKUP.sub("", bare).split())
-    bare = ANSWER_LABEL.sub("", bare).lstrip('" ').rstrip('". ')
-    # An exclamation mark after a number or a single letter is a factorial.
-    bare = re.sub(r"(?<=[^\W\d]{2})!+$", "", bare)
-    return bare or text.strip()
 
 
 def whole_number(key: str) -> int | None:
@@ -62,7 +26,7 @@ def whole_number(key: str) -> int | None:
 
 def by_label(key: str, draft: ProblemDraft) -> list[str]:
     """The option that has this label in the file, or this letter by its place."""
-    if not (match := LABEL.fullmatch(normalise(key))):
+    if not (match := OPTION_LABEL.fullmatch(normalise_answer(key))):
         return []
     label = match[1].lower()
     if label in draft.labels:
@@ -71,13 +35,13 @@ def by_label(key: str, draft: ProblemDraft) -> list[str]:
     return [] if label.isdigit() or has_own_letters else draft.options[LETTERS.index(label) :][:1]
 
 
-def by_text(key: str, options: list[str]) -> list[str]:
+def options_with_text(key: str, options: list[str]) -> list[str]:
     """Return the options that have this text: exactly, or else but for case, or else once both are normalised."""
     if key in options:
         return [key]
     if same_letters := [option for option in options if option.casefold() == key.casefold()]:
         return same_letters
-    return [option for option in options if normalise(option).casefold() == normalise(key).casefold()]
+    return [option for option in options if normalise_answer(option).casefold() == normalise_answer(key).casefold()]
 
 
 def by_index(row: FileRow, key: str, options: list[str], answer_is: str) -> str:
@@ -97,7 +61,7 @@ def correct_option(row: FileRow, draft: ProblemDraft, key: str, answer_is: str |
         return by_index(row, key, draft.options, answer_is)
     meant = [] if answer_is == "text" else by_label(key, draft)
     if answer_is != "letter" and not (meant and prefers_letters):
-        meant += by_text(key, draft.options)
+        meant += options_with_text(key, draft.options)
     if not meant and answer_is is None:
         # Such as "B) Iron".
         label, _, text = key.partition(" ")
@@ -137,14 +101,6 @@ def open_key(row: FileRow, draft: ProblemDraft, answer_is: str | None, *, is_pub
     return key if is_published else _with_decimal_point(row, key)
 
 
-def final_answer(solution: str) -> str:
-    """What follows #### or stands in the last \\boxed, or else the whole text."""
-    if "####" not in solution:
-        return _boxed(solution) or solution
-    key = solution.rpartition("####")[2].strip()
-    return key.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", key) else key
-
-
 def _with_decimal_point(row: FileRow, key: str) -> str:
     """Grading would read a decimal comma as a list of two numbers."""
     if not (number := WITH_COMMA.fullmatch(key)):
@@ -159,20 +115,3 @@ def _with_decimal_point(row: FileRow, key: str) -> str:
     raise row.error(
         f"the comma in the answer '{key}' is ambiguous; write a decimal point, no thousands mark, or a list in [ ]"
     )
-
-
-def _boxed(solution: str) -> str:
-    """What the last \\boxed holds."""
-    if not (boxes := list(re.finditer(r"\\(?:boxed|fbox)\s*(?:(\{)|([^\s${]+))", solution))):
-        return ""
-    return boxes[-1][2] or up_to_closing_brace(solution[boxes[-1].end() :])
-
-
-def up_to_closing_brace(rest: str) -> str:
-    """What a LaTeX group holds, given the text after its opening brace. Empty if it is never closed."""
-    depth = 1
-    for brace in re.finditer(r"\\.|[{}]", rest):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth == 0:
-            return rest[: brace.start()].strip()
-    return ""

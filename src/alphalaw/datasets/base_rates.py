@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise, product
 from math import gcd
 from typing import TypeVar
 
-from alphalaw.study.datasets.problem import Problem
+from alphalaw.datasets.problem import Problem
 
 SIZE = 2000
 SEED = 20_240_601

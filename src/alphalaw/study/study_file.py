@@ -11,17 +11,18 @@ from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.errors import InputError
 from alphalaw.study.binding import default_name
-from alphalaw.study.conditions import expand
-from alphalaw.study.datasets.files import read_text
-from alphalaw.study.datasets.hub import NAMES
-from alphalaw.study.settings import Experiment, ModelSettings, Study
-from alphalaw.study.sources import listed
+from alphalaw.study.built_in_conditions import expand
+from alphalaw.study.model_settings import ModelSettings
+from alphalaw.study.settings import Experiment, Study
+from alphalaw.study.sources import as_list
+from alphalaw.tabular.files import read_text
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
-BUNDLED = ("profile", "sources", "debate", "paper", "local", "controls")
+BUNDLED_STUDIES = ("profile", "sources", "debate", "paper", "local", "controls")
 
 
 class _NamesAsText(SafeConstructor):
@@ -40,9 +41,9 @@ def load_study(source: str | None, flags: dict[str, Any]) -> Study:
     settings = _read(source) if source else {}
     # The file may hold settings for a model that only a flag names.
     flagged = [{"models": flags["models"]}] if "models" in flags else []
-    Study.checked({key: value for key, value in flags.items() if key == "models"})
-    from_file = Study.checked(
-        settings | {"experiments": [*listed(settings.get("experiments")), *flagged]}, f"{source}: "
+    Study.parse({key: value for key, value in flags.items() if key == "models"})
+    from_file = Study.parse(
+        settings | {"experiments": [*as_list(settings.get("experiments")), *flagged]}, f"{source}: "
     )
     if isinstance(flags.get("conditions"), list):
         # A flag may choose among the conditions that the file defines.
@@ -56,7 +57,7 @@ def load_study(source: str | None, flags: dict[str, Any]) -> Study:
     overridden = set(flags) & set(Experiment.model_fields)
     parts = from_file.experiments[: len(from_file.experiments) - len(flagged)]
     experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in parts]
-    study = Study.checked(settings | {"experiments": experiments, "model_settings": {}} | flags)
+    study = Study.parse(settings | {"experiments": experiments, "model_settings": {}} | flags)
     return study if "model_settings" in flags else _with_model_settings(study, from_file.model_settings)
 
 
@@ -72,7 +73,7 @@ def _with_model_settings(study: Study, of_file: dict[str, ModelSettings]) -> Stu
 
 def _read(source: str) -> dict[str, Any]:
     path = Path(source).expanduser()
-    if source in BUNDLED and not path.is_file():
+    if source in BUNDLED_STUDIES and not path.is_file():
         path = Path(str(files("alphalaw.deployments") / f"{source}.yaml"))
     settings = _parsed(read_text(path, MAX_BYTES), source)
     if not isinstance(settings, dict):
@@ -108,7 +109,7 @@ def _find_files_beside(folder: Path, settings: dict[str, Any]) -> None:
     """A relative path means the file beside the study, where there is one."""
 
     def beside(name: Any) -> Any:
-        is_there = isinstance(name, str) and name not in NAMES and (folder / name).is_file()
+        is_there = isinstance(name, str) and name not in DATASET_NAMES and (folder / name).is_file()
         return str(folder / name) if is_there else name
 
     def function_beside(reference: str) -> str:
@@ -116,11 +117,11 @@ def _find_files_beside(folder: Path, settings: dict[str, Any]) -> None:
         return f"{beside(file)}{colon}{name}"
 
     def under(key: str, *owners: dict[str, Any]) -> list[dict[str, Any]]:
-        return [each for owner in owners for each in listed(owner.get(key)) if isinstance(each, dict)]
+        return [each for owner in owners for each in as_list(owner.get(key)) if isinstance(each, dict)]
 
     parts = [settings, *under("experiments", settings)]
     for part in (part for part in parts if part.get("datasets") is not None):
-        part["datasets"] = [beside(name) for name in listed(part["datasets"])]
+        part["datasets"] = [beside(name) for name in as_list(part["datasets"])]
     if isinstance(settings.get("grader"), str):
         settings["grader"] = {"function": settings["grader"]}
     conditions = under("conditions", *parts)
@@ -128,7 +129,7 @@ def _find_files_beside(folder: Path, settings: dict[str, Any]) -> None:
         if isinstance(each.get("function"), str):
             each["function"] = function_beside(each["function"])
     # A model keeps the name that it was given, and its id has the path.
-    models = [model for part in parts for model in listed(part.get("models")) if isinstance(model, str)]
+    models = [model for part in parts for model in as_list(part.get("models")) if isinstance(model, str)]
     for model in models if isinstance(by_model := settings.setdefault("model_settings", {}), dict) else ():
         own = by_model.get(model, {})
         if isinstance(own, dict) and (id := str(own.get("id", model))).startswith("function/"):

@@ -7,17 +7,17 @@ from functools import cache
 
 
 @contextmanager
-def loading() -> Iterator[None]:
+def fast_imports() -> Iterator[None]:
     """Imports make millions of objects that live for good; collecting among them wastes a third of the time."""
     is_outermost = gc.isenabled()
-    with without_collecting():
+    with pause_garbage_collection():
         yield
         if is_outermost:
             _settle()
 
 
 @contextmanager
-def without_collecting() -> Iterator[None]:
+def pause_garbage_collection() -> Iterator[None]:
     """For work that makes many objects and no cycles."""
     was_enabled = gc.isenabled()
     gc.disable()

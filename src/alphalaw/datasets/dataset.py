@@ -9,15 +9,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from alphalaw.datasets.base_rates import base_rates
+from alphalaw.datasets.hub import BENCHMARKS, DATASET_NAMES, download
+from alphalaw.datasets.layouts import OWN
+from alphalaw.datasets.problem import Problem
+from alphalaw.datasets.reader import ProblemReader
 from alphalaw.digest import digest
-from alphalaw.errors import InputError, unknown
-from alphalaw.study.datasets.base_rates import base_rates
-from alphalaw.study.datasets.files import read_rows, rows_in_memory
-from alphalaw.study.datasets.hub import BENCHMARKS, NAMES, download
-from alphalaw.study.datasets.layouts import OWN
-from alphalaw.study.datasets.problem import Problem
-from alphalaw.study.datasets.reader import ProblemReader
-from alphalaw.study.datasets.rows import as_text, listed
+from alphalaw.errors import InputError, describe_unknown
+from alphalaw.tabular.cells import as_text
+from alphalaw.tabular.columns import join_names
+from alphalaw.tabular.read import read_rows, rows_in_memory
 
 log = logging.getLogger("alphalaw")
 
@@ -42,7 +43,7 @@ class Dataset:
     def by_id(self) -> Mapping[str, Problem]:
         return {problem.id: problem for problem in self.problems}
 
-    def ranked(self, seed: int, taken: Sequence[str] = ()) -> list[Problem]:
+    def in_seeded_order(self, seed: int, taken: Sequence[str] = ()) -> list[Problem]:
         """Return the problems in a seeded order, whose first N are the sample for a limit of N.
 
         The ids in `taken` stay in front, so that rows added later never displace a study's problems.
@@ -67,14 +68,14 @@ def load_dataset(
         path, revision = download(source)
         reader.read(source, read_rows(path, reader.wanted))
         return _dataset(source, BENCHMARKS[source].repository, revision, reader)
-    path = Path(str(files("alphalaw.study.datasets") / "starter.jsonl") if source == "starter" else source).expanduser()
+    path = Path(str(files("alphalaw.datasets") / "starter.jsonl") if source == "starter" else source).expanduser()
     if not path.suffix and not path.exists():
-        raise InputError(unknown("dataset or missing file", source, NAMES))
+        raise InputError(describe_unknown("dataset or missing file", source, DATASET_NAMES))
     reader.read(str(path), read_rows(path, reader.wanted))
-    return _dataset(path.stem, path.name, file_revision(path), reader)
+    return _dataset(path.stem, path.name, hash_file(path), reader)
 
 
-def file_revision(path: Path) -> str:
+def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -93,14 +94,14 @@ def dataset_from_rows(
 
 def _dataset(name: str, source: str, revision: str, reader: ProblemReader) -> Dataset:
     if reader.unused and reader.layout is OWN:
-        log.warning("%s: these columns are no part of the problems: %s", name, listed(reader.unused))
+        log.warning("%s: these columns are no part of the problems: %s", name, join_names(reader.unused))
     problems = list(reader.problems.values())
     if reader.layout is OWN and reader.guessed_distractors:
         log.warning(
             "%s: the questions are asked as multiple choice, with wrong options from %s. "
             "To ask them as open questions, add --column distractors=",
             name,
-            listed(reader.guessed_distractors),
+            join_names(reader.guessed_distractors),
         )
     return Dataset(
         name, source, revision, problems, dict(reader.skipped), reader.layout.name, reader.read_from, reader.unused

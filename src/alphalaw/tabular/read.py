@@ -1,87 +1,41 @@
 """Rows from JSONL, JSON, CSV, Parquet and Excel files, or from memory."""
 
-import csv
-import io
 import json
 import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from datetime import datetime
-from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 from alphalaw.errors import InputError
-from alphalaw.study.datasets.rows import (
-    JSON,
-    FileRow,
-    Number,
-    as_text,
-    check_depth,
-    listed,
-    new_row,
-    plain_name,
-    plain_value,
+from alphalaw.tabular.cells import JSON_DECODER, Number, as_text, check_depth, plain_value
+from alphalaw.tabular.csv_file import _csv
+from alphalaw.tabular.files import MAX_BYTES, check_file, read_text
+from alphalaw.tabular.headers import (
+    MAX_TITLE_LINES,
+    RequiredColumns,
+    _fitness_as_header,
+    _n_named,
+    _under_header,
+    check_header,
 )
+from alphalaw.tabular.rows import FileRow, build_row
 
-MAX_BYTES = 500_000_000
-MAX_COLUMNS = 1000
-MAX_TITLE_LINES = 50
 LARGE_BYTES = 20_000_000
 BYTES_PER_VALUE = 8
-CUT_CHARACTER = "\ufffd"
-MMLU_HEADER = ["question", "A", "B", "C", "D", "answerKey"]
-"""MMLU's CSV files are published without a header."""
-END_OF_MMLU_ROW = re.compile(r'([\t;,|]) *"?[A-D]"? *\1*$', re.MULTILINE)
 TOTALS = re.compile(r"(?i)\s*(grand )?totals?[\W\d]*")
 """A row whose only word is "Total", beside any numbers."""
 BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
-Wanted = Mapping[str, Collection[str]]
-"""What a header should name: for each field, the plain names of the columns that can hold it."""
 
 log = logging.getLogger("alphalaw")
 
 
-class MissingColumns(InputError):
-    def __init__(self, message: str, names: list[str]) -> None:
-        super().__init__(message)
-        self.names = names
-        """The columns that the file has."""
-
-
-class UnclosedQuote(InputError):
-    """A CSV file ends inside a quoted cell."""
-
-    def __init__(self, message: str, line: int, swallows_rows: bool) -> None:
-        super().__init__(message)
-        self.line = line
-        """The line on which that cell's row begins."""
-        self.swallows_rows = swallows_rows
-        """Whether the lines after it look like rows, so that the quote is a stray one."""
-
-
-def read_text(path: Path, max_bytes: int = MAX_BYTES, *, may_be_cut: bool = False) -> str:
-    """Return a UTF-8 file's text. If it `may_be_cut`, half a character at its end is read as `CUT_CHARACTER`."""
-    check_file(path, max_bytes)
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        if may_be_cut and error.reason == "unexpected end of data":
-            return path.read_text(encoding="utf-8-sig", errors="replace")
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
-    return text
-
-
-def read_rows(path: Path, wanted: Wanted, text: str | None = None) -> list[FileRow]:
+def read_rows(path: Path, wanted: RequiredColumns, text: str | None = None) -> list[FileRow]:
     """Return every row that is not blank.
 
     Args:
@@ -114,15 +68,6 @@ def rows_in_memory(name: str, records: Any) -> list[FileRow]:
     return _not_blank(name, (_from_dict(f"{name}, row {number}", each) for number, each in enumerate(records, 1)))
 
 
-def check_columns(place: str, header: Iterable[Any], wanted: Wanted) -> None:
-    names = list(filter(None, map(as_text, header)))
-    missing = [field for field, columns in wanted.items() if not _n_named(names, {field: columns})]
-    if names and missing:
-        flags = " ".join(f"--column {field}=NAME" for field in missing)
-        needs = f"needs the columns {' and '.join(wanted)}"
-        raise MissingColumns(f"{place}: {needs}, but has {listed(names)}; say which to read with {flags}", names)
-
-
 def _from_dict(place: str, record: Any) -> FileRow:
     if not isinstance(record, Mapping):
         raise InputError(f"{place}: expected a dict with named fields, but it is a {type(record).__name__}")
@@ -133,7 +78,7 @@ def _from_dict(place: str, record: Any) -> FileRow:
         for name, cell in plain_value(record).items()
     }
     _check_storable(place, cells)
-    return new_row(place, cells.items())
+    return build_row(place, cells.items())
 
 
 def _not_blank(name: str, rows: Iterable[FileRow]) -> list[FileRow]:
@@ -142,20 +87,13 @@ def _not_blank(name: str, rows: Iterable[FileRow]) -> list[FileRow]:
     return filled
 
 
-def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:
-    if not path.is_file():
-        raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
-    if path.stat().st_size > max_bytes:
-        raise InputError(f"{path}: larger than the limit of {max_bytes // 1_000_000} MB")
-
-
 def _check_storable(place: str, value: Any) -> None:
     flat = json.dumps(value, ensure_ascii=False, default=lambda _: None)
     if re.search(r"[\ud800-\udfff]|(?<!\\)(\\\\)*\\u0000", flat):
         raise InputError(f"{place}: holds a NUL character or half of a surrogate pair, which cannot be stored")
 
 
-def _json(path: Path, text: str, wanted: Wanted) -> Iterator[FileRow]:
+def _json(path: Path, text: str, wanted: RequiredColumns) -> Iterator[FileRow]:
     """Objects one after another or in an array, whatever the line breaks, or in the one list of an outer object."""
     end, line, count, depth = 0, 1, 0, 0
     while gap := BETWEEN_OBJECTS.match(text, end):
@@ -164,7 +102,7 @@ def _json(path: Path, text: str, wanted: Wanted) -> Iterator[FileRow]:
             break
         place = f"{path}, row {count + 1}" if depth else f"{path}, line {line}"
         try:
-            value, end = JSON.raw_decode(text, start)
+            value, end = JSON_DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             # A line that was cut short runs on into the next, where the parser first notices.
             is_one_line = not depth and text[start:].partition("\n")[2].startswith("{")
@@ -178,21 +116,21 @@ def _json(path: Path, text: str, wanted: Wanted) -> Iterator[FileRow]:
         if UNSTORABLE_ESCAPE.search(text, start, end):
             _check_storable(place, value)
         if not count and (inner := _inner_table(value, wanted)):
-            yield from (new_row(f"{path}, row {number}", each.items()) for number, each in enumerate(inner, 1))
+            yield from (build_row(f"{path}, row {number}", each.items()) for number, each in enumerate(inner, 1))
         else:
-            yield new_row(place, value.items())
+            yield build_row(place, value.items())
         line, count = line + text.count("\n", start, end), count + 1
     if depth:
         raise InputError(f"{path}, line {line}: not valid JSON: the file ends inside an array")
 
 
-def _inner_table(outer: dict[str, Any], wanted: Wanted) -> list[dict[str, Any]]:
+def _inner_table(outer: dict[str, Any], wanted: RequiredColumns) -> list[dict[str, Any]]:
     lists = (cell for cell in outer.values() if isinstance(cell, list) and cell)
     tables = [cell for cell in lists if all(isinstance(item, dict) for item in cell)]
     return tables[0] if len(tables) == 1 and _n_named(tables[0][0], wanted) > _n_named(outer, wanted) else []
 
 
-def _parquet(path: Path, wanted: Wanted) -> Iterator[FileRow]:
+def _parquet(path: Path, wanted: RequiredColumns) -> Iterator[FileRow]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -202,7 +140,7 @@ def _parquet(path: Path, wanted: Wanted) -> Iterator[FileRow]:
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not a readable Parquet file: {error}") from None
     for number, record in enumerate(records, 1):
-        yield new_row(f"{path}, row {number}", plain_value(record).items())
+        yield build_row(f"{path}, row {number}", plain_value(record).items())
 
 
 def _parquet_batches(path: Path, file: Any) -> list[Any]:
@@ -239,96 +177,14 @@ def _unpacked_bytes(batch: Any) -> int:
     return n_bytes
 
 
-def _csv(path: Path, text: str, wanted: Wanted) -> Iterator[FileRow]:
-    """The standard library's reader, because those that guess a file's dialect drop or shift cells without a word."""
-    csv.field_size_limit(MAX_BYTES)
-    lines = io.StringIO(text).readlines()
-    # The top lines are split one by one, so that a stray quote in a title cannot swallow the header.
-    top = [next(_split([line], _delimiter(line))) for line in lines[:MAX_TITLE_LINES]] or [[]]
-    at = max(range(len(top)), key=lambda at: _fitness_as_header(top[at], wanted))
-    if (mmlu := _start_of_mmlu(lines)) and (mmlu[0] < at or _n_named(top[at], wanted) < len(wanted)):
-        at, delimiter = mmlu
-        lines.insert(at, delimiter.join(MMLU_HEADER))
-    else:
-        check_columns(str(path), top[at], wanted)
-        delimiter = _delimiter("".join(lines[at : at + 1]))
-    reader = _split(lines[at:], delimiter, strict=True)
-    records: list[list[str]] = []
-    n_whole_lines = at
-    try:
-        for record in reader:
-            records.append(record)
-            n_whole_lines = at + reader.line_num
-    except csv.Error as error:
-        message = (
-            f"{path}, line {n_whole_lines + 1}: not readable as CSV ({error}). A cell that starts with a "
-            'quote must end with one, and a quote inside it is written twice: ""'
-        )
-        if "end of data" not in str(error) or not records:
-            raise InputError(message) from None
-        swallowed = [line for line in lines[n_whole_lines + 1 :] if line.strip()]
-        n_like_rows = sum(line.count(delimiter) >= len(records[0]) - 1 for line in swallowed)
-        raise UnclosedQuote(message, n_whole_lines + 1, swallows_rows=n_like_rows > len(swallowed) / 2) from None
-    header = records[0] if records else []
-    return _under_header(str(path), header, enumerate(filter(None, records[1:]), 1), delimiter)
-
-
-def _split(lines: list[str], delimiter: str, *, strict: bool = False) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _delimiter(header: str) -> str:
-    """The commonest one outside quotes and parentheses."""
-    return max("\t;,|", key=re.sub(r'"[^"]*"|\([^()]*\)', "", header).count)
-
-
-def _start_of_mmlu(lines: list[str]) -> tuple[int, str] | None:
-    """The first line and the delimiter, if below any title the rows are a question, four options and a letter."""
-    if not (end := END_OF_MMLU_ROW.search("".join(lines[:MAX_TITLE_LINES]))):
-        return None
-    body = list(dropwhile(lambda line: line[0] != '"' and line.strip(end[1] + "\n").count(end[1]) < 2, lines))
-    records = islice(_split(body, end[1]), MAX_TITLE_LINES)
-    keys = {"".join(record[5:]).strip() for record in records if any(map(as_text, record))}
-    return (len(lines) - len(body), end[1]) if keys and keys <= set("ABCD") else None
-
-
-def _n_named(names: Iterable[Any], wanted: Wanted) -> int:
-    """How many of the wanted fields have a column among these names."""
-    plain = {plain_name(as_text(name)[:200]) for name in names}
-    return sum(not plain.isdisjoint(columns) for columns in wanted.values())
-
-
-def _fitness_as_header(cells: Sequence[Any], wanted: Wanted) -> tuple[int, int]:
-    """Among lines that name nothing wanted, the widest is best."""
-    width = sum(bool(as_text(cell)) for cell in cells)
-    n_named = _n_named(cells, wanted) if width > 1 else 0
-    return n_named, 0 if n_named else width
-
-
-def _under_header(
-    name: str, header: Sequence[Any], records: Iterable[tuple[int, Sequence[Any]]], delimiter: str = ""
-) -> Iterator[FileRow]:
-    columns = [(index, as_text(cell)) for index, cell in enumerate(header) if as_text(cell)]
-    if len(columns) > MAX_COLUMNS:
-        raise InputError(f"{name}: has more than {MAX_COLUMNS} columns")
-    for number, record in records:
-        place = f"{name}, row {number}"
-        if delimiter and any(map(as_text, record[len(header) :])):
-            raise InputError(f"{place}: has more cells than the header; quote any text that holds {delimiter!r}")
-        pairs = [(column, record[index] if index < len(record) else None) for index, column in columns]
-        # Files that were joined end to end repeat their header.
-        if any(column != as_text(cell).lstrip("\ufeff") for column, cell in pairs):
-            yield new_row(place, pairs, delimiter)
-
-
-def _xlsx(path: Path, wanted: Wanted) -> Iterator[FileRow]:
+def _xlsx(path: Path, wanted: RequiredColumns) -> Iterator[FileRow]:
     """The first visible sheet with the best header."""
     sheets = _visible_sheets(path)
     tops = [(title, at, cells) for title, rows in sheets.items() for at, cells in enumerate(rows[:MAX_TITLE_LINES], 1)]
     if not tops:
         return
     title, at, header = max(tops, key=lambda top: _fitness_as_header(top[2], wanted))
-    check_columns(str(path), header, wanted)
+    check_header(str(path), header, wanted)
     if alike := {other for other, _, cells in tops if _n_named(cells, wanted) == len(wanted)} - {title}:
         log.warning("%s: read only the sheet '%s', not %s", path.name, title, ", ".join(sorted(alike)))
     yield from _under_header(f"{path}, sheet '{title}'", header, enumerate(sheets[title][at:], at + 1))

@@ -25,14 +25,14 @@ BENCHMARKS = {
     "theoremqa": HubFile("TIGER-Lab/TheoremQA", "data/test-00000-of-00001.parquet", None),
     "gpqa-diamond": HubFile("Idavidrein/gpqa", "gpqa_diamond.csv", "90b8e5be2b1d3d2dbfe016cdab47981150600c4a"),
 }
-NAMES = ("starter", "base-rates", *BENCHMARKS)
+DATASET_NAMES = ("starter", "base-rates", *BENCHMARKS)
 REFUSALS = {
     401: "the Hugging Face hub wants a valid token (401). Set HF_TOKEN, or renew it if it has expired",
     403: "the Hugging Face hub denies access (403). Check that HF_TOKEN may read it, and that no proxy blocks the hub",
 }
 
 
-def refusal_in(error: BaseException | None) -> str | None:
+def describe_refusal(error: BaseException | None) -> str | None:
     """Return what it means and what to do, if the hub answered 401 or 403.
 
     Its client raises a 403 as the cause of another error, whose message blames the connection.
@@ -58,7 +58,7 @@ def download(name: str) -> tuple[Path, str]:
     except GatedRepoError:
         raise InputError(f"{name} is gated: accept its terms at {page}, then set HF_TOKEN and run again") from None
     except Exception as error:  # The hub's client raises errors of several unrelated families.
-        cause = refusal_in(error) or f"{type(error).__name__}. Check the connection"
+        cause = describe_refusal(error) or f"{type(error).__name__}. Check the connection"
         raise InputError(
             f"could not download {name}: {cause}, or fetch {wanted.file} from {page} and pass its path to --dataset"
         ) from None

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase as LETTERS
 from typing import Any
 
-from alphalaw.study.datasets.problem import Grading
-from alphalaw.study.datasets.rows import FileRow, as_text, plain_keys, split_columns, unpacked
+from alphalaw.datasets.problem import Grading
+from alphalaw.tabular.cells import as_text, unpack_cell
+from alphalaw.tabular.columns import plain_keys, split_columns
+from alphalaw.tabular.rows import FileRow
 
 FIELDS = {
     "id": ("id",),
@@ -65,7 +67,7 @@ class ProblemDraft:
     def set_options(self, cell: Any) -> None:
         """From a list of texts, a list of labelled texts, parallel lists, or an object from label to text."""
         labels: Iterable[Any] = ()
-        cell = unpacked(cell)
+        cell = unpack_cell(cell)
         if isinstance(cell, list) and cell and isinstance(cell[0], dict):
             choices = [plain_keys(choice) for choice in cell]
             cell = {"label": [each.get("label") for each in choices], "text": [each["text"] for each in choices]}
@@ -124,7 +126,7 @@ class ProblemColumns:
             draft.set_options({label: row.text(column) for label, column in self.by_label.items()})
         if not draft.options and self.of["distractors"] and as_text(draft.key):
             cells = (
-                unpacked(row.get(name)) if name.endswith("s") else row.get(name) for name in self.of["distractors"]
+                unpack_cell(row.get(name)) if name.endswith("s") else row.get(name) for name in self.of["distractors"]
             )
             wrong = [as_text(each) for cell in cells for each in (cell if isinstance(cell, list) else [cell])]
             if any(wrong):
