@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from alphalaw.api import comparing
-from alphalaw.api.comparing import Comparison, Record
+from alphalaw.api.comparing import Comparison, TableRow
 from alphalaw.cli.commands import WorkspaceFlag, pairs
 from alphalaw.cli.terminal import paragraph, print_records, say
 from alphalaw.errors import InputError
@@ -60,7 +60,7 @@ def _print_comparison(comparison: Comparison) -> None:
     say()
 
 
-def _table_rows(comparison: Comparison) -> Iterator[Record]:
+def _table_rows(comparison: Comparison) -> Iterator[TableRow]:
     for name, row in (comparison.quantities | {"α": comparison.alpha, "τ": comparison.tau}).items():
         if all(row[key] is None for key in ("estimate_a", "estimate_b", "difference_low", "difference_high")):
             continue
@@ -78,7 +78,7 @@ def _table_rows(comparison: Comparison) -> Iterator[Record]:
         }
 
 
-def _side(row: Record, side: str) -> str:
+def _side(row: TableRow, side: str) -> str:
     count, total = row[f"count_{side}"], row[f"total_{side}"]
     return number(row[f"estimate_{side}"]) + (f" ({count}/{total})" if total else "")
 

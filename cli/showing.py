@@ -12,7 +12,7 @@ from alphalaw.errors import InputError
 from alphalaw.protocol.replies import choices
 from alphalaw.report.conversations import said
 from alphalaw.sql import query
-from alphalaw.store.results.table import CELL, Record
+from alphalaw.store.results.table import CELL, TableRow
 
 WITHOUT_AN_ID = 5
 """How many conversations a search prints, unless --limit says otherwise."""
@@ -50,7 +50,7 @@ def show(
         problem_id, **cell, text=text, gave_up=gave_up, mended=mended, fallback=fallback, limit=limit
     )
 
-    def select(table: str) -> list[Record]:
+    def select(table: str) -> list[TableRow]:
         own = f"from {table} where problem_id = $problem_id order by all"
         names, rows = results.rows(query("problem_samples") if table == "samples" else own, {"problem_id": problem_id})
         records = (dict(zip(names, row, strict=True)) for row in rows)
@@ -73,11 +73,11 @@ def show(
         print(f"Showing {len(found):,} of {total:,} conversations; --limit shows more.", file=sys.stderr)
 
 
-def _label(row: Record) -> str:
+def _label(row: TableRow) -> str:
     return " · ".join(row[name] for name in CELL.split() if name in row)
 
 
-def _sample(sample: Record) -> str:
+def _sample(sample: TableRow) -> str:
     listed = choices(json.loads(sample["reply"]))
     # The one request for several samples always holds the first ones.
     text = said(listed[sample["sample_index"] if len(listed) > sample["sample_index"] else 0])

@@ -9,7 +9,7 @@ from alphalaw.errors import InputError
 from alphalaw.report.numbers import money
 from alphalaw.store.ledger import batches, deletion, progress
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.results.editions import unmerged
+from alphalaw.store.results.editions import kept_edition_warnings
 from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Workspace
 
@@ -21,7 +21,7 @@ def status(*, workspace: WorkspaceFlag = None) -> None:
     if not (place := Workspace.at(workspace)).has_ledger:
         return say(f"{place.root} holds no study yet.")
     with Database.open(place) as ledger:
-        studies = progress.statuses(ledger)
+        studies = progress.study_statuses(ledger)
         print_records([{name: getattr(each, name) for name in COUNTS} | {"spent": _spent(each)} for each in studies])
         say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
         for study, model, planned, finished, _ in ledger.select("progress"):
@@ -30,14 +30,14 @@ def status(*, workspace: WorkspaceFlag = None) -> None:
         for each in studies:
             for model, stage, cause, count in ledger.select("failure_causes", study=each.study)[:MOST_CAUSES]:
                 say(f"{each.study}: {model}: {count} failed at {stage}: {cause}")
-        for batch in batches.outstanding(ledger):
-            say(f"{batch.study}: {batch.described()}")
-    for warning in unmerged(place):
+        for batch in batches.outstanding_batches(ledger):
+            say(f"{batch.study}: {batch.describe()}")
+    for warning in kept_edition_warnings(place):
         logging.getLogger("alphalaw").warning("%s", warning)
     return None
 
 
-def _spent(study: progress.Status) -> str:
+def _spent(study: progress.StudyStatus) -> str:
     if not study.unpriced_calls:
         return money(study.spent_usd)
     return f"{money(study.spent_usd)} + {study.unpriced_calls} calls of unknown cost" if study.spent_usd else "unknown"
@@ -49,10 +49,12 @@ def abandon(batch: str, /, *, workspace: WorkspaceFlag = None) -> None:
         batch: Its id, as status gives it.
     """
     with Database.open(Workspace.at(workspace)) as ledger, ledger.writing():
-        found = next((each for each in batches.outstanding(ledger) if batch in (each.batch, each.provider_id)), None)
+        found = next(
+            (each for each in batches.outstanding_batches(ledger) if batch in (each.batch, each.provider_id)), None
+        )
         if not found:
             raise InputError(f"no batch '{batch}' waits to be collected; `alphalaw status` lists those that do")
-        batches.close(ledger, found.batch, None if found.state == "preparing" else "its batch was abandoned")
+        batches.close_batch(ledger, found.batch, None if found.state == "preparing" else "its batch was abandoned")
     say(f"Gave up batch {found.batch}. Running study '{found.study}' again buys its calls anew.")
     if found.state != "preparing":
         say("It may still run and be billed, so its reservation stays charged. Cancel it at the provider if you can.")
@@ -84,7 +86,7 @@ def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, work
     files = join_names(str(path.relative_to(place.root)) for path in paths)
     if not yes:
         with Database.open(place) as ledger:
-            planned, _ = deletion.planned(ledger, study, drop_replies=drop_replies)
+            planned, _ = deletion.plan_deletion(ledger, study, drop_replies=drop_replies)
         paragraph(f"Study '{study}' has {planned.n_trials} trials. {_consequences(planned, files, 'will be')}")
         if not is_confirmed(f"Delete '{study}'?", unanswered="nothing was deleted; add --yes to go ahead"):
             return say("Nothing was deleted.")

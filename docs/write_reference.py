@@ -6,7 +6,7 @@ from pathlib import Path
 from alphalaw.analysis.check import Limits
 from alphalaw.analysis.refresh import EVERY_TABLE
 from alphalaw.stats.reasons import NOTES
-from alphalaw.store.results.table import SHARED
+from alphalaw.store.results.table import SHARED_COLUMNS
 from alphalaw.study.conditions import Condition
 from alphalaw.study.model_settings import ModelSettings
 from alphalaw.study.prompts import Prompts
@@ -50,9 +50,9 @@ def tables():
         return table(["Column", "Type", "Meaning"], [[f"`{name}`", *column] for name, column in columns.items()])
 
     yield "## Reasons\n\n" + table(["`reason`", "`note`"], [[f"`{code}`", note] for code, note in NOTES.items()])
-    yield "## Shared columns\n\nThese mean the same wherever they stand.\n\n" + described(SHARED)
+    yield "## Shared columns\n\nThese mean the same wherever they stand.\n\n" + described(SHARED_COLUMNS)
     for each in EVERY_TABLE:
-        own = {name: column for name, column in each.columns.items() if column != SHARED.get(name)}
+        own = {name: column for name, column in each.columns.items() if column != SHARED_COLUMNS.get(name)}
         shared = ", ".join(f"`{name}`" for name in each.columns if name not in own)
         yield f"## {each.name}\n\n{each.comment}\n\nShared: {shared}.\n" + (f"\n{described(own)}" if own else "")
 

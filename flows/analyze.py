@@ -9,7 +9,7 @@ from alphalaw.analysis.tables import TABLES
 from alphalaw.flows.deployed import deployable
 from alphalaw.flows.run_log import log_results
 from alphalaw.report.summary import summary_markdown
-from alphalaw.store.results.editions import reading
+from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.query import study_names
 from alphalaw.tasks.analysis import report, tabulate, validate
 from alphalaw.tasks.recording import TaskCounter
@@ -41,7 +41,7 @@ async def analyze_and_report(
                 for analysis in TABLES:
                     await tasks.counting(tabulate)(analysis, data)
         await tasks.counting(report)(workspace)
-        with reading(workspace) as tables:
+        with read_results(workspace) as tables:
             headline = headline or next(iter(study_names(tables)), None)
         if headline:
             summary = summary_markdown(workspace, headline)

@@ -12,7 +12,7 @@ from alphalaw.stats.fit import MIN_BOUNDED
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems
-from alphalaw.store.results.conditions import factors, leading
+from alphalaw.store.results.conditions import condition_factors, default_cells
 
 ProblemIds = dict[tuple[str, str], set[str]]
 """By model and condition."""
@@ -28,8 +28,8 @@ def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> 
         if name not in names:
             raise InputError(f"limits: {describe_unknown(kind, name, names)}")
         cells = [cell for cell in cells if getattr(cell, kind) == name]
-    found = factors({cell.condition for cell in planned}, bound)
-    cells = leading({cell: found[cell.condition]["role"] for cell in cells})
+    found = condition_factors({cell.condition for cell in planned}, bound)
+    cells = default_cells({cell: found[cell.condition]["role"] for cell in cells})
     for cell in cells:
         if (n := len(planned[cell])) < MIN_PROBLEMS:
             raise InputError(
@@ -40,7 +40,7 @@ def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> 
 
 
 def require_usable(ledger: Database, baseline: str, cells: PlannedProblems) -> None:
-    names = [status.study for status in progress.statuses(ledger)]
+    names = [status.study for status in progress.study_statuses(ledger)]
     if baseline not in names:
         why = (
             describe_unknown("study", baseline, names)

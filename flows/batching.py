@@ -29,7 +29,7 @@ def batch_notes(study: Study, routes: Iterable[Route], ledger: Database | None) 
         names = ", ".join(route.model for route in hosted if route.is_batched)
         notes += [f"Batch prices apply to {names}. Each turn of a conversation is a round, which can take a day."]
         notes += [f"{route.model} is called live, at the full price." for route in hosted if not route.is_batched]
-    if waiting := ledger and batches.outstanding(ledger, study.name):
+    if waiting := ledger and batches.outstanding_batches(ledger, study.name):
         calls, reserved = sum(batch.n_calls for batch in waiting), sum(batch.reserved_usd for batch in waiting)
         cost = f" They can cost up to ${reserved:,.2f}." if reserved else ""
         notes += [f"{calls:,} calls wait in batches that are not collected yet, and are not counted above.{cost}"]
@@ -59,7 +59,9 @@ def rounds_note(reserved_usd: float, expected_usd: float, left_usd: float) -> st
 def gateway_for(route: Route, writer: LedgerWriter) -> Gateway:
     if route.study.batch and route.is_hosted and not route.is_batched:
         log.warning("%s: has no batch API that alphalaw can use, so it is called live, at the full price", route.model)
-    has_batches = any(batch.model == route.model for batch in batches.outstanding(writer.reader, route.study.name))
+    has_batches = any(
+        batch.model == route.model for batch in batches.outstanding_batches(writer.reader, route.study.name)
+    )
     is_needed = route.is_batched or (has_batches and route.provider in BATCH_PROVIDERS)
     return (BatchGateway if is_needed else Gateway)(route, writer)
 

@@ -38,7 +38,7 @@ async def buy_study(resolved: ResolvedStudy, ledger: Database, buy: Buy, series:
         if targets:
             outcome = await precision.buy_until_precise(resolved, targets, ledger, buy)
         else:
-            outcome = await buy(progress.unfinished(ledger, resolved.planned()))
+            outcome = await buy(progress.unfinished_problems(ledger, resolved.planned()))
     finally:
         revising.cancel()
     if not outcome.trouble:

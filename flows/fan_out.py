@@ -52,7 +52,7 @@ class RunHooks:
 async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Workspace, hooks: RunHooks) -> Outcome:
     """Hosted models run side by side; local ones take turns, since they share this machine."""
     with Database.open(workspace) as ledger:
-        with_batches = {batch.model for batch in batches.outstanding(ledger, setup.name)}
+        with_batches = {batch.model for batch in batches.outstanding_batches(ledger, setup.name)}
     if not pending and not with_batches:
         return Outcome()
     problems = by_model(setup, pending)
@@ -75,7 +75,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
             watching.cancel()
     halts = {model: gateway.halt for model, gateway in gateways.items() if gateway.halt}
     bought = sum(gateway.bought for gateway in gateways.values())
-    return Outcome(halts, bought, writer.trouble, interrupt.is_set)
+    return Outcome(halts, bought, writer.storage_error, interrupt.is_set)
 
 
 async def _save_files(writer: LedgerWriter, study: str, owner: str, files: FileHashes) -> None:
@@ -110,7 +110,7 @@ class _Models:
             await self._rounds.collect_earlier()
             await asyncio.gather(*(self._run_model(model, own) for model, own in problems.items()))
         except* StorageError as errors:
-            self._writer.trouble = self._writer.trouble or StorageError(str(errors.exceptions[0]))
+            self._writer.storage_error = self._writer.storage_error or StorageError(str(errors.exceptions[0]))
         finally:
             self._rounds.stop_waiting()
             await asyncio.gather(*(gateway.close() for gateway in self._gateways.values()))

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from alphalaw.analysis.published import publish
 from alphalaw.errors import AlphalawError
 from alphalaw.garbage_collection import fast_imports
-from alphalaw.store.results.validate import library
+from alphalaw.store.results.validation import import_great_expectations
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -60,7 +60,7 @@ def _publish_in_a_process(workspace: Workspace, stop: threading.Event) -> str | 
 
 if __name__ == "__main__":
     with fast_imports():
-        library()
+        import_great_expectations()
     try:
         publish(Workspace.at(sys.argv[1]))
     except AlphalawError as error:

@@ -15,7 +15,7 @@ from alphalaw.flows.verdict import conclude
 from alphalaw.logs.recognition import is_log
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems
-from alphalaw.store.results.editions import reading
+from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.query import study_names
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -49,7 +49,7 @@ async def monitor_flow(
     _refuse_logs(study)
     afresh = study.model_copy(update={"afresh": True})
     name = await run_study(afresh, place, before_buying=refuse_what_cannot_be_compared)
-    with Database.open(place) as ledger, reading(place) as tables:
+    with Database.open(place) as ledger, read_results(place) as tables:
         baseline = limits.baseline or baselines.from_series(ledger, tables, name, cells, limits)
         findings = check(tables, name, limits.model_copy(update={"baseline": baseline}))
     if baseline:
@@ -78,6 +78,6 @@ def _refuse_logs(study: Study) -> None:
 def _require_alpha(workspace: Workspace, baseline: str, limits: Limits) -> None:
     """On a shared ledger, this machine may have no tables of the baseline yet."""
     if workspace.results.exists():
-        with reading(workspace) as tables:
+        with read_results(workspace) as tables:
             if baseline in study_names(tables) and (why := baselines.lacks_alpha(tables, baseline, limits)):
                 raise InputError(f"limits: baseline: study '{baseline}' cannot be compared with: {why}")

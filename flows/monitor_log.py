@@ -15,7 +15,7 @@ from alphalaw.flows.deployed import deployable
 from alphalaw.flows.verdict import conclude
 from alphalaw.logs.times import Window, format_time, resolve_time
 from alphalaw.store.importing import store_log
-from alphalaw.store.results.editions import reading
+from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.query import require_study
 from alphalaw.study.strict import StrictSettings
 from alphalaw.tasks.recording import TaskCounter
@@ -114,7 +114,7 @@ async def monitor_log_flow(
     baseline = _import_window(log, files, baseline_window, now, place) if baseline_window else limits.baseline
     await analyze_and_report(place, tasks, headline=study)
     await tasks.finish()
-    with reading(place) as tables:
+    with read_results(place) as tables:
         if baseline:
             require_study(tables, baseline)
             get_run_logger().info(f"Comparing '{study}' with the baseline '{baseline}'")

@@ -42,14 +42,14 @@ class Outcome:
         self.trouble, self.was_interrupted = later.trouble, later.was_interrupted
 
     def count_left(self, ledger: Database, study: str, planned: PlannedProblems) -> None:
-        left = progress.unfinished(ledger, planned)
+        left = progress.unfinished_problems(ledger, planned)
         self.left = sum(map(len, left.values()))
         self.causes = [
             f"{model}: {count} failed at {stage}: {cause}"
             for model, stage, cause, count in ledger.select("failure_causes", study=study)
             if any(cell.model == model for cell in left) and cause != str(self.halts.get(model))
         ]
-        self.causes[:0] = [batch.described() for batch in batches.outstanding(ledger, study)]
+        self.causes[:0] = [batch.describe() for batch in batches.outstanding_batches(ledger, study)]
 
 
 Buy = Callable[[PlannedProblems], Awaitable[Outcome]]

@@ -62,7 +62,7 @@ class ResolvedStudy(StudySetup):
         for name, why in self._misread.items():
             own = {cell: ids for cell, ids in self.planned().items() if cell.dataset == name}
             advice = "See the new reading with `alphalaw problems`, and choose another --name to measure it"
-            if ledger and progress.unfinished(ledger, own):
+            if ledger and progress.unfinished_problems(ledger, own):
                 raise InputError(f"{why}. Study '{self.name}' keeps its results, and buys no more of it. {advice}")
             log.warning(
                 "%s. Study '%s' keeps its problems as it took them, and takes no more. %s", why, self.name, advice
@@ -99,13 +99,17 @@ class ResolvedStudy(StudySetup):
             try:
                 read = load_dataset(source, columns, answer_is, needs_key)
             except InputError as refusal:
-                if ledger and not has_own_reading and (held := snapshots.of_file(ledger, self.name, source)):
+                if (
+                    ledger
+                    and not has_own_reading
+                    and (held := snapshots.snapshot_of_unchanged_file(ledger, self.name, source))
+                ):
                     self._misread[held.name] = str(refusal)
                     return held
                 raise
         if ledger and (wrong_answers := self._wrong_answers_taken_as_options(read, columns, ledger)):
             return self._read(source, {**(columns or {}), "distractors": ",".join(wrong_answers)}, answer_is, ledger)
-        if ledger and (held := snapshots.superseded(ledger, self.name, read, has_own_reading)):
+        if ledger and (held := snapshots.snapshot_if_read_differently(ledger, self.name, read, has_own_reading)):
             self._misread[held.name] = f"{held.name} is now read differently from when the study took it"
             return held
         return read
@@ -118,20 +122,20 @@ class ResolvedStudy(StudySetup):
         if not names or "distractors" in (columns or {}):
             return []
         open_questions = {problem.question for problem in dataset.problems if not problem.options}
-        held = snapshots.held_problems(ledger, self.name, dataset.name)
+        held = snapshots.stored_problems(ledger, self.name, dataset.name)
         return names if any(problem.options and problem.question in open_questions for problem in held) else []
 
     def _taken(self, dataset: Dataset, ledger: Database | None) -> list[str]:
         """Return the problems that the study has taken. A new run of a series takes those of the run before it."""
         if ledger is None:
             return []
-        taken = snapshots.taken_order(ledger, self.name, dataset.name)
+        taken = snapshots.stored_problem_order(ledger, self.name, dataset.name)
         if taken or not self.study.afresh:
             return taken
         earlier = studies.last_definition(ledger, self.name)
         if earlier.get("seed") != self.study.seed:
             return []
-        return snapshots.taken_order(ledger, earlier["name"], dataset.name)
+        return snapshots.stored_problem_order(ledger, earlier["name"], dataset.name)
 
     def _draw(self, dataset: Dataset, ledger: Database | None) -> list[DrawnProblem]:
         """Distractors come from the whole dataset, so that a larger limit changes none."""
@@ -163,20 +167,22 @@ class ResolvedStudy(StudySetup):
             )
             for place, problem in enumerate(problems)
         ]
-        return snapshots.as_held(ledger, self.name, dataset.name, drawn, kept) if ledger else drawn
+        return snapshots.merge_with_stored(ledger, self.name, dataset.name, drawn, kept) if ledger else drawn
 
     def register(self, ledger: Database, series: str | None = None) -> None:
         with ledger.writing():
             studies.forget_unanswered(ledger, self.name)
             # Another run may have begun this study since it was resolved.
-            self.continue_from(studies.binding(ledger, self.name))
-            studies.bind(ledger, self.name, self.bound, self.study.model_dump_json(), series, self.study.simulated)
+            self.continue_from(studies.locked_settings(ledger, self.name))
+            studies.register_study(
+                ledger, self.name, self.bound, self.study.model_dump_json(), series, self.study.simulated
+            )
             for name, dataset in self.datasets.items():
-                snapshots.store(ledger, self.name, dataset, self.problems[name])
+                snapshots.store_snapshot(ledger, self.name, dataset, self.problems[name])
             studies.plan_cells(ledger, self.planned())
             for model, route in self.routes.items():
                 if route.prices:
-                    calls.price_backlog(ledger, self.name, model, route.prices.input, route.prices.output)
+                    calls.price_unpriced_calls(ledger, self.name, model, route.prices.input, route.prices.output)
         for name, dataset in self.datasets.items():
             for reason, count in dataset.skipped.items():
                 log.info("%s: skipped %d rows: %s", name, count, reason)

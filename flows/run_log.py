@@ -32,7 +32,7 @@ def logging_progress(ledger: Database, study: str) -> Iterator[None]:
     def log_progress() -> None:
         # The run itself reports a ledger that cannot be read.
         with suppress(StorageError), ledger.without_waiting():
-            (status,) = (each for each in progress.statuses(ledger) if each.study == study)
+            (status,) = (each for each in progress.study_statuses(ledger) if each.study == study)
             get_run_logger().info(_described(status))
 
     async def keep_logging() -> None:
@@ -50,7 +50,7 @@ def logging_progress(ledger: Database, study: str) -> Iterator[None]:
         log_progress()
 
 
-def _described(status: progress.Status) -> str:
+def _described(status: progress.StudyStatus) -> str:
     counts = {"fallbacks": status.fallback, "skipped": status.skipped, "failed": status.failed}
     others = ", ".join(f"{kind}: {count:,}" for kind, count in counts.items() if count)
     done = f"{status.done + status.skipped:,} of {status.planned:,} trials done" + f" ({others})" * bool(others)

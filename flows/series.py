@@ -28,8 +28,8 @@ def _to_continue(
 ) -> tuple[Study, str] | None:
     """The run that is named or retried; else one that has paid for a batch, or that was cut short just now."""
     runs = ledger.select("series_runs", series=series)
-    unfinished = {each.study for each in progress.statuses(ledger) if each.done + each.skipped < each.planned}
-    with_batches = {batch.study for batch in batches.outstanding(ledger)}
+    unfinished = {each.study for each in progress.study_statuses(ledger) if each.done + each.skipped < each.planned}
+    with_batches = {batch.study for batch in batches.outstanding_batches(ledger)}
     for place, (name, own_series, definition, created_at) in enumerate(runs):
         earlier = study.model_copy(update={"name": name, "replicate": json.loads(definition)["replicate"]})
         if name == series or name.endswith(suffix):

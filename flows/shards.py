@@ -81,14 +81,14 @@ async def _see_through(resolved: ResolvedStudy, ledger: Database, shard: int) ->
     planned = shard_problems(ledger, resolved.sizes, shard, resolved.study.shards)
     parameters = {"name": resolved.name, "shard": shard, "sizes": list(resolved.sizes.items())}
     for _ in range(TRIES):
-        if not progress.unfinished(ledger, planned):
+        if not progress.unfinished_problems(ledger, planned):
             return None
         run = await arun_deployment(DEPLOYMENT, parameters=parameters, timeout=0)
         has_crashed, message = await _watch(run.id, ledger, _poll_interval(resolved.study.shards))
         if not has_crashed:
             break
         log.warning("shard %d crashed: %s", shard, message)
-    return f"shard {shard}: {message}" if progress.unfinished(ledger, planned) else None
+    return f"shard {shard}: {message}" if progress.unfinished_problems(ledger, planned) else None
 
 
 def _poll_interval(n_shards: int) -> float:
@@ -108,7 +108,7 @@ async def _watch(run_id: UUID, ledger: Database, poll_s: float) -> tuple[bool, s
                 if now - queued_at > UNCLAIMED_S and not has_warned:
                     log.warning("a shard is still waiting for a worker")
                     has_warned = True
-            elif calls.is_alive(ledger, str(run_id)):
+            elif calls.is_runner_alive(ledger, str(run_id)):
                 deadline = now + SILENT_S - calls.DEAD_AFTER_S
             elif now > deadline:
                 await client.set_flow_run_state(run_id, Crashed(message="its worker went silent"), force=True)

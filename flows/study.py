@@ -61,7 +61,7 @@ async def run_study(
     """Measure, publish what there is, and raise if work is left. Returns the study's name."""
     tasks, interrupt = await TaskCounter.start(), interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
-        ledger.gives_up = interrupt.is_overdue
+        ledger.should_stop_waiting = interrupt.is_overdue
         study, series = dated(study, ledger, str(flow_run.id), is_scheduled()) if study.afresh else (study, None)
         resolved = resolved if resolved and not series else ResolvedStudy(study, ledger)
         before_buying(resolved, ledger)
@@ -127,7 +127,7 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
         # This refuses a worker with other weights, or another endpoint.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)
-        outcome = await measure(setup, progress.unfinished(ledger, planned), place, tasks, Interrupt())
+        outcome = await measure(setup, progress.unfinished_problems(ledger, planned), place, tasks, Interrupt())
         outcome.count_left(ledger, name, planned)
     await tasks.finish()
     raise_if_unfinished(study, outcome)

@@ -109,7 +109,7 @@ class ProblemRun:
         return *cell, self.problem.id, occasion.step, agent.number, str(occasion.speaker.number)
 
     def stored_verdict(self, key: verdicts.VerdictKey) -> Verdict | None:
-        return verdicts.stored(self.ledger.reader, key) if self.ledger.reader else None
+        return verdicts.stored_verdict(self.ledger.reader, key) if self.ledger.reader else None
 
     async def verdict_of(self, function: UserVerifier, case: Case, key: verdicts.VerdictKey) -> Verdict:
         """A function may answer differently next time, so its first verdict is stored. A plan never runs it."""
@@ -118,7 +118,7 @@ class ProblemRun:
         if self.ledger.is_plan:
             return Verdict(passes=False, text="(the function's own text)")
         verdict = await function(case, self.buyers[self.model])
-        return await self.ledger.write(partial(verdicts.store, key=key, verdict=verdict)) or verdict
+        return await self.ledger.write(partial(verdicts.store_verdict, key=key, verdict=verdict)) or verdict
 
     async def finish(self, cell: Cell, trial: Trial) -> None:
         records = trial.ledger_records()
@@ -131,7 +131,7 @@ class ProblemRun:
     async def skip(self, cell: Cell, reason: str) -> None:
         await self._end(cell, dict.fromkeys(self.setup.team_cells(cell), ("skipped", {"reason": reason})))
 
-    async def _end(self, cell: Cell, endings: dict[Cell, tuple[progress.TrialEnd, Json]]) -> None:
+    async def _end(self, cell: Cell, endings: dict[Cell, tuple[progress.TrialOutcome, Json]]) -> None:
         """Each model of a team has a cell of its own, and they end in one transaction."""
 
         def store(database: Database) -> None:

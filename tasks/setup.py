@@ -33,7 +33,7 @@ class StudySetup:
         last = studies.last_definition(ledger, self.name) if ledger else {}
         budget = last.get("budget") if study.budget is None else study.budget
         self.study = study.model_copy(update={"name": self.name, "budget": budget})
-        recorded = studies.binding(ledger, self.name) if ledger else None
+        recorded = studies.locked_settings(ledger, self.name) if ledger else None
         self.conditions = {
             name: Treatment(condition, study, as_written=sends_templates_as_written(condition, recorded))
             for name, condition in study.used_conditions().items()

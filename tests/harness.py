@@ -33,7 +33,7 @@ from alphalaw.flows.fan_out import RunHooks, fan_out
 from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.models.gateway import Gateway
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.results.query import rows
+from alphalaw.store.results.query import fetch_rows
 from alphalaw.study.settings import Study
 from simulated.server import completion
 
@@ -54,7 +54,7 @@ def measure(workspace, hooks=None, **settings):
     """The study flow's own protocol and fan-out, without Prefect. Returns the outcome."""
     with Database.open(workspace, create=True) as ledger:
         resolved, hooks = ResolvedStudy(Study(**settings), ledger), hooks or RunHooks()
-        ledger.gives_up = hooks.interrupt.is_overdue
+        ledger.should_stop_waiting = hooks.interrupt.is_overdue
         buy = partial(fan_out, resolved, workspace=workspace, hooks=hooks)
         return asyncio.run(buying.buy_study(resolved, ledger, buy))
 
@@ -91,13 +91,13 @@ def simulate(workspace, agents, problems, only=None, **settings):
 
 def select(workspace, query, *parameters):
     with duckdb.connect(workspace.results, read_only=True) as connection:
-        return rows(connection, query, parameters)
+        return fetch_rows(connection, query, parameters)
 
 
 def select_each(workspace, queries, *parameters):
     """The rows of each query, by its name."""
     with duckdb.connect(workspace.results, read_only=True) as connection:
-        return {name: rows(connection, query, parameters) for name, query in queries.items()}
+        return {name: fetch_rows(connection, query, parameters) for name, query in queries.items()}
 
 
 def one(workspace, query, *parameters):

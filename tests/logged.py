@@ -10,7 +10,7 @@ from alphalaw.logs.formats import read_files, read_frame
 from alphalaw.logs.options import ReadOptions
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.load import load_studies
-from alphalaw.store.results.records import RECORDS
+from alphalaw.store.results.record_tables import RECORD_TABLES
 
 
 class Logged:
@@ -18,7 +18,7 @@ class Logged:
         self.imported = store_log(log, workspace, name, columns, query, **options or {})
         self.notes = " ".join(self.imported.notes)
         self.connection = duckdb.connect()
-        for table in RECORDS:
+        for table in RECORD_TABLES:
             table.create(self.connection)
         with Database.open(workspace) as ledger:
             load_studies(self.connection, ledger, [self.imported.study])

@@ -136,7 +136,7 @@ class Bill:
     def settle(self) -> int:
         """Say what was bought and what was reused. Returns the number of replies bought."""
         name, (bought, priced) = self._resolved.name, self._bought()
-        used = calls.payers(self._ledger, progress.calls_of(self._ledger, self._resolved.planned()))
+        used = calls.find_payments(self._ledger, progress.call_ids_of(self._ledger, self._resolved.planned()))
         payers = Counter(payer for payer, tick in used.values() if tick <= self._tick or payer != name)
         cost = money(self._spent() - self._spent_before)
         if priced < bought:

@@ -18,7 +18,7 @@ from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.store.ledger import progress, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.conditions import factors
+from alphalaw.store.results.conditions import condition_factors
 
 if TYPE_CHECKING:
     from alphalaw.analysis.precision import Precision
@@ -118,7 +118,7 @@ class Target:
 def targets(resolved: ResolvedStudy, half_width: float) -> list[Target]:
     from alphalaw.analysis.quantities import unknown_quantity
 
-    named, kinds = resolved.study.precision_of, factors(resolved.conditions, resolved.bound)
+    named, kinds = resolved.study.precision_of, condition_factors(resolved.conditions, resolved.bound)
     if named and (why := unknown_quantity(named)):
         raise InputError(f"--precision-of: {why}")
     is_one_team = any(len(resolved.team_cells(cell)) > 1 for cell in resolved.sizes)
@@ -153,10 +153,10 @@ async def buy_until_precise(resolved: ResolvedStudy, every: list[Target], ledger
             studies.plan_cells(ledger, planned)
         block = {cell: ids[tried[cell] :] for cell, ids in planned.items()}
         tried = dict(resolved.sizes)
-        outcome.add(await buy(progress.unfinished(ledger, block)))
+        outcome.add(await buy(progress.unfinished_problems(ledger, block)))
         if not outcome.can_publish:
             break
-        left = progress.unfinished(ledger, planned)
+        left = progress.unfinished_problems(ledger, planned)
         for target in list(growing):
             judges = {judge for cell in target.limits for judge in resolved.conditions[cell.condition].judges}
             is_stuck = len(left.get(target.headline, ())) > MOST_FAILED * target.size
@@ -178,7 +178,7 @@ def _precision(
     """From a study's replies to its first `size` problems, or to all of them."""
     # These load the estimators, which a study of fixed size does not need until its replies are in.
     from alphalaw.analysis.precision import precision_so_far
-    from alphalaw.store.results.reading import read_trials
+    from alphalaw.store.results.read_replies import read_trials
 
     trials = []
     for cell in (each._replace(study=study) for each in target.limits):

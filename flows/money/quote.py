@@ -175,7 +175,7 @@ class Quote:
             return call_id, reply
         if kind not in self.token_estimates:
             self.token_estimates[kind] = self._estimate_tokens(kind)
-        if not (self.database and batches.holder(self.database, call_id)):
+        if not (self.database and batches.batch_holding(self.database, call_id)):
             asked |= {"max_tokens": self.route.cap_to_send(self.route.cap(request, thinks=self._thinks))}
             if call_id not in self.made_up:
                 self.planned[self._plan(request, asked)] += 1
@@ -249,7 +249,7 @@ class Quotation:
     async def walk(self, most_problems: float = inf) -> Self:
         """Of a study with more than `most_problems` unfinished, an even sample is walked."""
         resolved, database = self._resolved, self._database
-        pending = progress.unfinished(database, resolved.planned()) if database else resolved.planned()
+        pending = progress.unfinished_problems(database, resolved.planned()) if database else resolved.planned()
         drawn = {(name, each.problem.id): each for name, listed in resolved.problems.items() for each in listed}
         steps = Steps(verify=self._verify, elicit_posterior=self._elicit_posterior)
         problems = [each for own in by_model(resolved, pending).values() for each in own.items()]

@@ -91,7 +91,7 @@ def like_studies(ledger: Database, route: Route, datasets: set[str]) -> list[str
     """The studies that called this model with the same settings, on one of these datasets."""
     own_settings = route.bound()
     alike = []
-    for study in snapshots.studies_of(ledger, datasets):
+    for study in snapshots.studies_using(ledger, datasets):
         settings = calls.recorded_route(ledger, study, route.model)
         if all(settings.get(name) == own_settings[name] for name in LIKE):
             alike.append(study)

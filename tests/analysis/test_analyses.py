@@ -11,7 +11,7 @@ from scipy import stats
 from alphalaw.analysis.calibration import scores
 from alphalaw.analysis.classical import anova, line, paired_t
 from alphalaw.sql import query
-from alphalaw.store.results.validate import validate
+from alphalaw.store.results.validation import validate_study
 from harness import ROOT
 from simulated.agent import Agent
 from simulated.cells import measured
@@ -110,7 +110,7 @@ def test_the_single_step_tables():
 def test_fallbacks_are_kept_out_and_the_suite_decides_who_is_excluded(workspace):
     agents = {"often": Agent(1.5, noise=0.3, fallback_rate=0.3), "seldom": Agent(1.5, noise=0.3, fallback_rate=0.1)}
     tables = measured(agents, 400, ["baseline", "no_evidence"])
-    validate(tables.connection, workspace, "test")
+    validate_study(tables.connection, workspace, "test")
     tables.analyse()
     headline = """from alpha join quality using (model, condition)
         where estimator = 'censored' and condition = 'baseline' and model = ?"""
@@ -128,7 +128,7 @@ def test_fallbacks_are_kept_out_and_the_suite_decides_who_is_excluded(workspace)
         change(suite["expectations"])
         workspace.expectations.mkdir(parents=True, exist_ok=True)
         (workspace.expectations / name).write_text(json.dumps(suite))
-        validate(tables.connection, workspace, "test")
+        validate_study(tables.connection, workspace, "test")
         tables.analyse("alpha", "quality")
 
     use_suite("fallback_rate.json", lambda listed: listed[0]["kwargs"].update(max_value=0.5))

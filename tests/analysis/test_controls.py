@@ -10,7 +10,7 @@ from alphalaw import Revisions
 from alphalaw.analysis.position import favoured_position
 from alphalaw.report.data import ReportData
 from alphalaw.report.summary import parts
-from alphalaw.store.results.conditions import factors
+from alphalaw.store.results.conditions import condition_factors
 from alphalaw.study.built_in_conditions import CONDITION_GROUPS
 from simulated.agent import Agent
 from simulated.cells import cell_of, measured
@@ -127,7 +127,7 @@ def test_a_condition_counts_for_what_it_varies_whatever_its_name():
     worded = {"feedback": ["{letter}, {reliability}", "{reliability}: {letter}"], "reliability": [0.6, 0.9]}
     own = {"plain": {}, "quiet": {"verifier": "silent"}, "six": {"k": 6}, "mine": worded}
     own["fresh"] = worded | {"hides_prior": True}
-    found = factors(own, {f"condition '{name}'": definition for name, definition in own.items()})
+    found = condition_factors(own, {f"condition '{name}'": definition for name, definition in own.items()})
     assert {name: (row["role"], row["reference"]) for name, row in found.items()} == {
         "plain": ("baseline", None),
         "quiet": ("placebo", "plain"),
@@ -136,7 +136,7 @@ def test_a_condition_counts_for_what_it_varies_whatever_its_name():
         "fresh": (None, "mine"),
     }
     assert (found["six"]["varies"], found["six"]["k"]) == (["k"], 6)
-    assert factors(["a", "baseline"], {"condition 'a'": {}})["a"]["role"] is None
+    assert condition_factors(["a", "baseline"], {"condition 'a'": {}})["a"]["role"] is None
 
 
 def test_the_replay_helps_only_an_agent_that_overshoots():

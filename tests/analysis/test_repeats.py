@@ -10,7 +10,7 @@ from alphalaw.analysis.rounds import Rounds
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.sql import query
 from alphalaw.stats.revisions import Revisions
-from alphalaw.store.results.records import PROBLEMS
+from alphalaw.store.results.record_tables import PROBLEMS
 from alphalaw.store.results.turns import TurnTables
 from simulated.answers import Debate
 from simulated.cells import Tables, cell_of, log_rows

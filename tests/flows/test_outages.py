@@ -112,7 +112,7 @@ def test_after_an_outage_the_reader_is_back_and_no_runner_is_taken_for_dead(work
         direct.execute("insert into runners (runner, seen_at) values ('silent too', 0)")
         direct.execute("update runners set seen_at = 0")
         proxy.is_down = False
-        until(lambda: calls.is_alive(writer.reader, writer.runner))
+        until(lambda: calls.is_runner_alive(writer.reader, writer.runner))
         assert writer.reader.value("select count(*) from runners") == 2
 
 

@@ -7,8 +7,8 @@ from aiohttp import web
 
 from alphalaw.models import gateway, receipts, sending
 from alphalaw.protocol.replies import mark_if_truncated
-from alphalaw.store.ledger import old_replies
 from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.migrations import format_3_replies
 from harness import in_ledger, measure, select
 from loading import load
 from simulated.agent import Agent
@@ -105,7 +105,7 @@ def test_replies_that_an_earlier_version_took_at_their_word_are_mended(run, work
         assert run(n=5, n_open=1, samples=2).left == 0
     server.fault, n_before = lambda received: None, len(server.received)
     with Database.open(workspace) as ledger, ledger.writing():
-        old_replies.mend(ledger)
+        format_3_replies.repair_replies(ledger)
     assert in_ledger(workspace, "select count(*) from calls") == n_before
     assert run(n=5, n_open=1, samples=2).left == 0
     assert {received.text.partition("Item ")[2][0] for received in server.received[n_before:]} == {"0", "5"}

@@ -128,7 +128,8 @@ def test_every_figure_is_exported_with_its_model_and_dataset(full, tmp_path):
     "name",
     [
         path.stem
-        for path in sorted((ROOT / "sql").glob("*.sql"))
+        for path in sorted((ROOT / "sql").glob("*/*.sql"))
+        if path.parent.name != "ledger"
         if set(re.findall(r"\$(\w+)", path.read_text())) == {"study"} and "\nupdate " not in path.read_text()
     ],
 )

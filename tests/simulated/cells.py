@@ -17,10 +17,10 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.report.page import render
 from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.store.results.conditions import store_conditions
-from alphalaw.store.results.imported import imported_tables
-from alphalaw.store.results.query import rows
-from alphalaw.store.results.records import PROBLEMS, RECORDS, STUDIES
-from alphalaw.store.results.turns import SAID, Turn, TurnTables
+from alphalaw.store.results.imported_turns import imported_tables
+from alphalaw.store.results.query import fetch_rows
+from alphalaw.store.results.record_tables import PROBLEMS, RECORD_TABLES, STUDIES
+from alphalaw.store.results.turns import VERDICT_FIELDS, Turn, TurnTables
 from alphalaw.study.belief import Belief
 from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
 from simulated.agent import log, seeded, softmax
@@ -156,7 +156,7 @@ def turn_tables(revisions):
         row = {"study": "test", "trial": "0", "agent": row["model"], "correct_index": None} | row
         if row["step"] == 1:
             tables.add_turn(row, Turn(0, Belief(row["prior"])))
-        verdict = Signal(likelihood=row.get("evidence"), **{name: row[name] for name in SAID if name in row})
+        verdict = Signal(likelihood=row.get("evidence"), **{name: row[name] for name in VERDICT_FIELDS if name in row})
         belief = Belief(fault="no JSON") if row["is_fallback"] else Belief(row["posterior"])
         tables.add_turn(row, Turn(row["step"], belief, [verdict], cost_usd=row.get("cost_usd")))
         tables.revisions.append(row)
@@ -168,7 +168,7 @@ class Tables:
 
     def __init__(self, given):
         self.connection, tables = duckdb.connect(), given if isinstance(given, TurnTables) else turn_tables(given)
-        for table in RECORDS:
+        for table in RECORD_TABLES:
             table.create(self.connection)
         about = {"settings": "{}", "versions": "{}", "n_planned": 0, "n_finished": 0, "is_simulated": True}
         STUDIES.insert(self.connection, [about | {"study": "test", "created_at": datetime(2026, 1, 1)}])
@@ -190,7 +190,7 @@ class Tables:
         return self
 
     def select(self, query, *parameters):
-        return rows(self.connection, query, parameters)
+        return fetch_rows(self.connection, query, parameters)
 
     def one(self, query, *parameters):
         (row,) = self.select(query, *parameters)

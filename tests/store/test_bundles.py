@@ -13,10 +13,11 @@ import alphalaw
 from alphalaw.analysis.refresh import EVERY_TABLE, refreshed
 from alphalaw.api import storage
 from alphalaw.errors import InputError
-from alphalaw.store.ledger import bundles, calls, contents, portable
+from alphalaw.store.bundles import bundle_file, scrubbing
+from alphalaw.store.ledger import calls, study_rows
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
-from alphalaw.store.results.records import RECORDS
+from alphalaw.store.results.record_tables import RECORD_TABLES
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 from harness import ROOT, analyse, cli, in_ledger, measure, one, select, select_each
@@ -70,7 +71,7 @@ def send(workspace, study, other, **options):
     return alphalaw.restore(path, other.root, **options)
 
 
-def tables(workspace, study, among=RECORDS):
+def tables(workspace, study, among=RECORD_TABLES):
     """A study's published rows, but for where its files lay and when it was last touched."""
     left_out = {"studies": " exclude (recency, definition) replace (round(spent_usd, 9) as spent_usd)"}
     query = "select *{} from {} where study = ? order by all"
@@ -97,7 +98,10 @@ def zipped(files):
 
 def test_every_table_of_the_ledger_is_accounted_for(workspace):
     with Database.open(workspace, create=True) as ledger:
-        assert set(ledger.tables()) - {*contents.OWN, *contents.PAID, *contents.STAYING} == set()
+        assert (
+            set(ledger.tables()) - {*study_rows.STUDY_TABLES, *study_rows.COST_TABLES, *study_rows.LOCAL_TABLES}
+            == set()
+        )
 
 
 def test_a_bundle_restores_the_same_tables_and_deleting_leaves_none(grow, workspace, other, tmp_path, monkeypatch):
@@ -203,7 +207,7 @@ def test_a_path_that_is_part_of_a_problem_stays_and_is_warned_of(grow, workspace
 
 def test_models_and_files_keep_names_that_tell_them_apart():
     paths = {"local//a/m": ("local/", "/a/m"), "local/~/b/m": ("local/", "~/b/m"), "local/./n": ("local/", "./n")}
-    names = portable._shortest_endings(paths | {"/x/y.csv": ("", "/x/y.csv")}, taken={"local/n"})
+    names = scrubbing._shortest_endings(paths | {"/x/y.csv": ("", "/x/y.csv")}, taken={"local/n"})
     assert sorted(names.values()) == ["local/a/m", "local/b/m", "local/n-2", "y.csv"]
 
 
@@ -255,11 +259,11 @@ def test_a_damaged_bundle_is_refused_and_changes_nothing(grow, workspace, other,
         (zipped(files | {"trials.jsonl": files["trials.jsonl"].partition("\n")[2]}), "has 3 rows, not 4"),
         (zipped(files | {"trials.jsonl": files["trials.jsonl"] * 2}), "(?i)unique"),
         (zipped(files | {"calls.jsonl": "[" * 100_000}), "recursion"),
-        (zipped(files | {"extra": bytes(bundles.MOST_ROW_BYTES + 1)}), "too large"),
-        (edited(bundles.MANIFEST, '"format": 1', '"format": 2'), "has format 2.*upgrade alphalaw"),
-        (edited(bundles.MANIFEST, '"ledger_format": ', '"ledger_format": 9'), "has ledger format 9.*upgrade"),
-        (edited(bundles.MANIFEST, '"study": "s"', '"study": 1'), "no usable 'study'"),
-        (edited(bundles.MANIFEST, '"cells"', '"runners"'), "its tables are not those"),
+        (zipped(files | {"extra": bytes(bundle_file.MOST_ROW_BYTES + 1)}), "too large"),
+        (edited(bundle_file.MANIFEST, '"format": 1', '"format": 2'), "has format 2.*upgrade alphalaw"),
+        (edited(bundle_file.MANIFEST, '"ledger_format": ', '"ledger_format": 9'), "has ledger format 9.*upgrade"),
+        (edited(bundle_file.MANIFEST, '"study": "s"', '"study": 1'), "no usable 'study'"),
+        (edited(bundle_file.MANIFEST, '"cells"', '"runners"'), "its tables are not those"),
         (edited("calls.jsonl", '"attempt": 0', '"attempt": "0"'), "line 1, has no usable 'attempt'"),
         (edited("calls.jsonl", '"attempt"', '"attempt) values (1); --"'), "does not have the table's columns"),
         (edited("trials.jsonl", '"study": "s"', '"study": "t"'), "belongs to another study"),
@@ -321,7 +325,7 @@ def test_delete_refuses_during_a_run_and_charges_what_a_killed_one_left(grow, wo
                 alphalaw.delete(study, workspace.root, drop_replies=drop_replies)
         alphalaw.delete("finished", workspace.root)
     with Database.open(workspace) as ledger, ledger.writing():
-        calls.take(ledger, calls.Claim("c", "killed", "s", "m", 1, 1, 0.5), None)
+        calls.claim_call(ledger, calls.Claim("c", "killed", "s", "m", 1, 1, 0.5), None)
     assert alphalaw.delete("s", workspace.root).spent_usd == 0.5
     assert in_ledger(workspace, "select sum(cost_usd) from charges where study = 's (deleted)'") == 0.5
 

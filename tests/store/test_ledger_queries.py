@@ -19,7 +19,7 @@ PARAMETERS |= {"tick": 5, "most": 3}
 def ledger(empty):
     """Model a has finished two of three problems under one condition. All else has failed."""
     with Database.open(empty, create=True) as database, database.writing():
-        studies.bind(database, "s", {f"id of {model}": model for model in ("a", "b", "judge")}, "{}")
+        studies.register_study(database, "s", {f"id of {model}": model for model in ("a", "b", "judge")}, "{}")
         studies.plan_cells(database, {cell: ["p", "q", "r"] for cell in (DONE, FAILING, OTHER_MODEL)})
         progress.finish_trial(database, DONE, "p", "done", {})
         progress.finish_trial(database, DONE, "q", "fallback", {})
@@ -43,19 +43,19 @@ def test_each_runs_and_only_those_with_something_to_find_give_rows(ledger):
 
 
 def test_the_counts(ledger):
-    assert progress.statuses(ledger) == [progress.Status("s", 9, 2, 1, 0, 4, 0, 0, 0)]
+    assert progress.study_statuses(ledger) == [progress.StudyStatus("s", 9, 2, 1, 0, 4, 0, 0, 0)]
     assert ledger.select("progress") == [
         ("s", "a", 6, 2, "the prompt is too long"),
         ("s", "b", 3, 0, "the key was refused"),
     ]
-    assert [calls.count_rejected(ledger, "s", model) for model in "ab"] == [1, 0]
-    assert calls.count_asked(ledger, "s", "a") == {"stated": 2}
+    assert [calls.count_rejected_problems(ledger, "s", model) for model in "ab"] == [1, 0]
+    assert calls.count_finished_problems(ledger, "s", "a") == {"stated": 2}
     assert sorted(ledger.select("finished_problems", study="s")) == [("a", "one", "p", True), ("a", "one", "q", False)]
     assert calls.commitments(ledger, "a study that has not begun") == (0, 0, 0)
 
 
 def test_what_has_only_failed_is_forgotten_with_its_failures(ledger):
     studies.forget_unanswered(ledger, "s")
-    assert studies.binding(ledger, "s") == {"id of a": "a"}
+    assert studies.locked_settings(ledger, "s") == {"id of a": "a"}
     assert ledger.select("progress") == [("s", "a", 3, 2, "the prompt is too long")]
     assert ledger.select("failure_causes", study="s") == [("a", "prior", "the prompt is too long", 1)]

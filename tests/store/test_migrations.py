@@ -13,7 +13,7 @@ from alphalaw.errors import InputError, StorageError
 from alphalaw.sql import migrations
 from alphalaw.store.ledger import calls, database
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.ledger.diagnosis import StatementError
+from alphalaw.store.ledger.database_errors import StatementError
 from harness import ROOT, cli, in_ledger, select
 
 NEWEST = len(migrations())
@@ -57,7 +57,7 @@ def test_format_1_is_upgraded_with_every_row_and_gives_the_released_revisions(re
         columns = {table: ", ".join(kept(ledger, table)) for table in ledger.tables() if table != "ledger"}
         before = rows(ledger)
     with Database.open(released) as ledger:
-        assert (ledger.format(), rows(ledger)) == (NEWEST, before)
+        assert (ledger.format_version(), rows(ledger)) == (NEWEST, before)
     with refreshed(released):
         pass
     beliefs = "select study, model, problem_id, condition, step, prior, posterior from revisions order by all"

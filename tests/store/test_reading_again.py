@@ -8,7 +8,7 @@ import pytest
 
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.load import load_studies
-from alphalaw.store.results.records import RECORDS
+from alphalaw.store.results.record_tables import RECORD_TABLES
 from alphalaw.study.belief import Belief
 from harness import measure
 
@@ -54,7 +54,7 @@ def run(workspace, tmp_path):
                 stack.enter_context(fault)
             assert measure(workspace, **study | {"conditions": ["baseline"]} | settings).left == 0
         connection = duckdb.connect()
-        for table in RECORDS:
+        for table in RECORD_TABLES:
             table.create(connection)
         with Database.open(workspace) as ledger:
             load_studies(connection, ledger, ["s"])

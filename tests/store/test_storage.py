@@ -16,7 +16,7 @@ from alphalaw.flows.outcome import raise_if_unfinished
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
-from alphalaw.store.results.editions import CONFIG
+from alphalaw.store.results.editions import DUCKDB_CONFIG
 from alphalaw.store.results.table import Table
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -105,7 +105,7 @@ def test_an_open_connection_neither_stalls_a_run_nor_is_broken_by_it(grow, works
     assert len(list(workspace.editions.glob("*/results.duckdb"))) == 1
 
 
-@pytest.mark.parametrize("config", [CONFIG, {}])
+@pytest.mark.parametrize("config", [DUCKDB_CONFIG, {}])
 def test_a_reader_in_our_own_process_is_not_taken_for_a_writer(grow, workspace, warned, config):
     grow(2)
     with duckdb.connect(workspace.results, read_only=True, config=config):
@@ -229,10 +229,16 @@ def test_a_runner_taken_for_dead_still_keeps_its_reply(grow, workspace):
     grow(1, name="s")
     slow, quick = (calls.Claim("c", runner, "s", "m", 10, 10, 0.5) for runner in ("slow", "quick"))
     with Database.open(workspace) as ledger, ledger.writing():
-        assert [calls.take(ledger, claim, None) for claim in (slow, quick)] == [calls.Permit.GRANTED, calls.Permit.WAIT]
-        calls.beat(ledger, "quick")
-        assert calls.take(ledger, quick, None) is calls.Permit.GRANTED
+        assert [calls.claim_call(ledger, claim, None) for claim in (slow, quick)] == [
+            calls.Permit.GRANTED,
+            calls.Permit.WAIT,
+        ]
+        calls.record_heartbeat(ledger, "quick")
+        assert calls.claim_call(ledger, quick, None) is calls.Permit.GRANTED
         receipts = [calls.Receipt("prior", "stated", 0, "{}", f'{{"n": {n}}}', "stop", 1, 1, 0.1, 1) for n in (1, 2)]
-        assert [calls.store(ledger, *pair) for pair in zip((quick, slow), receipts, strict=True)] == [None, {"n": 1}]
+        assert [calls.store_reply(ledger, *pair) for pair in zip((quick, slow), receipts, strict=True)] == [
+            None,
+            {"n": 1},
+        ]
         assert ledger.value("select count(*) from calls where model = 'm'") == 2
         assert ledger.value("select spent_usd from studies") == pytest.approx(0.7)

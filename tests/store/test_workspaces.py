@@ -23,7 +23,7 @@ from alphalaw.flows.session import PrefectSession, is_healthy
 from alphalaw.report.page import write_report
 from alphalaw.store.ledger import database
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.ledger.diagnosis import StatementError
+from alphalaw.store.ledger.database_errors import StatementError
 from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.store.results.freshness import code_version
 from alphalaw.store.results.table import Table
@@ -269,7 +269,7 @@ def test_a_refused_write_stops_nothing_and_takes_no_other_with_it(workspace):
 
     with LedgerWriter(workspace) as writer:
         refused, written = asyncio.run(write_both(writer))
-    assert (type(refused), written, writer.trouble) == (StatementError, 42, None)
+    assert (type(refused), written, writer.storage_error) == (StatementError, 42, None)
 
 
 def test_the_tables_follow_all_code_up_to_the_analyses(tmp_path):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from alphalaw.errors import InputError
-from alphalaw.store.ledger.study_file import study_file
+from alphalaw.store.bundles.study_file import build_study_file
 from alphalaw.study.settings import Study
 from harness import analyse, cli, in_ledger, measure, one, select
 
@@ -219,7 +219,7 @@ def test_like_runs_both_sides_with_the_same_draws(run, workspace, server):
 def test_a_variant_keeps_a_setting_that_it_puts_back_to_the_default(tmp_path):
     conditions = [{"name": "a", "like": "multistep", "steps": 1}, {"name": "b", "like": "a", "k": 3}]
     study = Study(conditions=[*conditions, {"name": "c", "like": "paraphrase_1"}])
-    (tmp_path / "study.yaml").write_text(study_file(study.model_dump(mode="json")))
+    (tmp_path / "study.yaml").write_text(build_study_file(study.model_dump(mode="json")))
     for again in (Study.parse(study.model_dump(exclude_defaults=True)), Study.load(tmp_path / "study.yaml")):
         used = again.used_conditions()
         assert list(used) == ["multistep", "a", "b", "paraphrase_1", "c"]

@@ -15,7 +15,7 @@ from alphalaw.analysis.weights import BAYES
 from alphalaw.stats.measure import Measure, mean_of
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.conditions import leading
+from alphalaw.store.results.conditions import default_cells
 
 ACCURACIES = ("accuracy_before", "final_accuracy")
 FEW_SHARED = "most problems differ between the studies, so a harder mix of problems would also show as a change"
@@ -87,7 +87,7 @@ def _pair_with_baseline(
     """Return the pairs to compare, and a failure for each cell that should have had one."""
     pairs = []
     failures = []
-    main_cells = leading(roles)
+    main_cells = default_cells(roles)
     for cell, role in roles.items():
         models = {other.model for other in pairing.study(baseline).cells if other.condition == cell.condition}
         if not models and cell not in main_cells:

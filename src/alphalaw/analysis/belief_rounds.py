@@ -18,9 +18,9 @@ from alphalaw.stats.law import Floats
 from alphalaw.stats.measure import Measure, mean_of
 from alphalaw.stats.scoring import LEAST_PROBABILITY, brier_score, log_loss
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import CELL, SHARED, Record, table
+from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
 
-TABLE = table(
+TABLE = define_table(
     "belief_rounds",
     "One row per cell and step, which compares the turns of that step with the turns before them. A further row per "
     "cell has no step, and compares the last turn of each revised conversation with its first.",
@@ -54,13 +54,13 @@ TABLE = table(
     ),
     n=("integer", "Conversations that the row holds."),
     n_compared=("integer", "Those with a confidence in both turns, or with two forecasts and an outcome."),
-    n_problems=SHARED["n"],
+    n_problems=SHARED_COLUMNS["n"],
 )
 
 
 @dataclass(frozen=True)
 class TurnPairs:
-    """The lists of one row of sql/belief_pairs.sql. Each array has an entry per pair, and NaN for an unknown."""
+    """The lists of one row of sql/analyses/belief_pairs.sql. Each array has an entry per pair, and NaN for an unknown."""
 
     problems: NDArray[Any]
     wordings: NDArray[Any]
@@ -74,7 +74,7 @@ class TurnPairs:
     outcome: Floats
 
     @classmethod
-    def from_rows(cls, rows: list[Record]) -> "TurnPairs":
+    def from_rows(cls, rows: list[TableRow]) -> "TurnPairs":
         """Join the lists of these rows."""
         arrays = {}
         for field in fields(cls):
@@ -121,8 +121,8 @@ class TurnPairs:
         return replace(mean, bounds=(max(low, 0.0), min(high, most)))
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
-    rows_by_cell: dict[Cell, list[Record]] = {}
+def rows(study_data: StudyData) -> Iterator[TableRow]:
+    rows_by_cell: dict[Cell, list[TableRow]] = {}
     for row in study_data.select("belief_pairs", study=study_data.study, event=EVENT, own_or_other=OWN_OR_OTHER):
         cell = Cell(*(row[name] for name in Cell._fields))
         # The intervals here allow for unread turns, so a log that the fits leave out still gets them.
@@ -143,7 +143,7 @@ def rows(study_data: StudyData) -> Iterator[Record]:
             yield columns | {"trend": _trend(row, pairs, n_trends)}
 
 
-def _shared_columns(row: Record, pairs: TurnPairs) -> Record:
+def _shared_columns(row: TableRow, pairs: TurnPairs) -> TableRow:
     """Return the columns that are made in the same way for one step as from first to last."""
     columns = {name: row[name] for name in (*Cell._fields, "step", "has_key", "is_forecast")}
     columns |= reason_columns(Measure(reason="free_text" if row["is_free_text"] else None))
@@ -160,14 +160,14 @@ def _shared_columns(row: Record, pairs: TurnPairs) -> Record:
     return columns | measure_columns("forecast_distance", pairs.mean_level(distances))
 
 
-def _trend_quantity(row: Record) -> str | None:
+def _trend_quantity(row: TableRow) -> str | None:
     """Return the quantity whose trend is the cell's main result. With a key for its answers, that is in `rounds`."""
     if row["is_forecast"]:
         return "brier" if row["has_key"] else None
     return None if row["has_key"] else "confidence"
 
 
-def _trend(row: Record, pairs: TurnPairs, n_trends: int) -> str | None:
+def _trend(row: TableRow, pairs: TurnPairs, n_trends: int) -> str | None:
     quantity = _trend_quantity(row)
     if quantity is None:
         return None

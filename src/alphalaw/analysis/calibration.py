@@ -12,11 +12,11 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.law import Floats
 from alphalaw.stats.linear import slopes
 from alphalaw.stats.revisions import padded
-from alphalaw.store.results.table import GROUP, Record, table
+from alphalaw.store.results.table import GROUP, TableRow, define_table
 
 BINS = 10
 MIN_PROBLEMS = 10
-TABLE = table(
+TABLE = define_table(
     "calibration",
     "One row per baseline cell, stage and signal. The outcome is whether that stage's top candidate is correct.",
     f"{GROUP} n is_leaking note",
@@ -45,7 +45,7 @@ def signals(data: CellData, beliefs: Floats) -> dict[str, Floats]:
     }
 
 
-def scores(signal: Floats, outcome: Floats, problems: NDArray[Any] | None = None) -> Record:
+def scores(signal: Floats, outcome: Floats, problems: NDArray[Any] | None = None) -> TableRow:
     """Score a signal against outcomes of 0 or 1. By default, each row is a problem of its own."""
     from sklearn.metrics import brier_score_loss, roc_auc_score
 
@@ -67,7 +67,7 @@ def scores(signal: Floats, outcome: Floats, problems: NDArray[Any] | None = None
     }
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell, _ in study_data.baselines():
         data = study_data.first_step(cell).numeric
         reason = {"note": data.note} if data.withheld else {}

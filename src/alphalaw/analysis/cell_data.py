@@ -28,7 +28,7 @@ class CellData:
     resolution: Resolution
     """The whole cell's, also for a part of it."""
     facts: dict[str, NDArray[Any]]
-    """The other columns of sql/cell_revisions.sql, one entry for each revision; an unknown index is -1.
+    """The other columns of sql/analyses/cell_revisions.sql, one entry for each revision; an unknown index is -1.
 
     Where `has_evidence` is false, `revisions` holds even evidence as a placeholder, which `stated` leaves out.
     Where `has_probabilities` is false, it holds probability 1 on each answer, which `numeric` leaves out.

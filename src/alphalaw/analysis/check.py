@@ -18,8 +18,8 @@ from alphalaw.analysis.weights import BONUS_MARGIN
 from alphalaw.errors import InputError
 from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.conditions import leading
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.conditions import default_cells
+from alphalaw.store.results.table import TableRow
 from alphalaw.study.strict import StrictSettings
 
 
@@ -124,12 +124,12 @@ def _check_limits(
     study_data: StudyData, cell: Cell, roles: dict[Cell, str | None], limits: Limits
 ) -> Iterator[Finding]:
     """Check the fixed limits that apply to this cell, out of all the cells in `roles`."""
-    main_roles = {other: roles[other] for other in leading(roles)}
+    main_roles = {other: roles[other] for other in default_cells(roles)}
     if cell in main_roles and limits.max_fallback_rate is not None:
         yield _check_fallback_rate(study_data.cells[cell], limits.max_fallback_rate)
 
     # Where both were run, α is the baseline condition's, and the profile is that of its own condition.
-    if cell in leading(main_roles, ("baseline",)):
+    if cell in default_cells(main_roles, ("baseline",)):
         data = study_data.first_step(cell)
         # With nothing else to check, the paper's protocol must at least give an α.
         needs_alpha = limits.is_empty and roles[cell] == "baseline" and data.numeric.withheld != "answers_alone"
@@ -141,7 +141,7 @@ def _check_limits(
             yield _check_range(name, study_data.once(Measured.of, cell)[name], allowed.min, allowed.max)
 
 
-def _check_fallback_rate(counts: Record, most: float) -> Finding:
+def _check_fallback_rate(counts: TableRow, most: float) -> Finding:
     rate = counts["n_fallback"] / counts["n"]
     if rate <= most:
         return Finding("passed", f"{rate:.1%} fallbacks, within the limit of {most:.1%}", "fallback_rate", rate)

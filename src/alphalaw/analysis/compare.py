@@ -12,7 +12,7 @@ from alphalaw.analysis.quantities import Contrast, Measured, alpha_differences, 
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.stats.measure import difference
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 NAMEABLE = ("study", "model", "condition", "elicitation")
 FALSE_DIFFERENCE_RATE = 0.05
@@ -25,21 +25,21 @@ class Comparison:
 
     a: Cell
     b: Cell
-    alpha: Record
+    alpha: TableRow
     """As a row of the table `contrasts`; so are `tau` and each of `quantities`.
 
     Beside its 95% interval, a row has the wider one from `corrected_low` to `corrected_high`. That one allows for the
     number of differences that were tested, and decides `is_clear`.
     """
-    tau: Record
-    quantities: dict[str, Record]
+    tau: TableRow
+    quantities: dict[str, TableRow]
     """The profile's terms, the distance, the rates and the gains."""
     warnings: list[str]
     n_tests: int
     """How many differences were tested, in this pair of cells and in all the others that were compared with it."""
 
     @property
-    def figures(self) -> Record:
+    def figures(self) -> TableRow:
         """α and τ, as in the table `model_comparison`."""
         ends = ("difference", "difference_low", "difference_high")
         both = {"alpha": self.alpha, "tau": self.tau}
@@ -58,7 +58,7 @@ class Comparison:
         every = self.quantities | {"alpha": self.alpha, "tau": self.tau}
         return [name for name, row in every.items() if row["is_clear"]]
 
-    def to_dict(self) -> Record:
+    def to_dict(self) -> TableRow:
         sides = {"a": self.a._asdict(), "b": self.b._asdict(), "differs": self.differs, "differs_in": self.differs_in}
         details = {"quantities": self.quantities, "warnings": self.warnings, "n_tests": self.n_tests}
         return sides | self.figures | details
@@ -106,7 +106,7 @@ def count_tests(contrasts: Iterable[Contrast]) -> int:
     return sum(difference(contrast.a, contrast.b).is_known for contrast in contrasts)
 
 
-def corrected_row(contrast: Contrast, n_tests: int) -> Record:
+def corrected_row(contrast: Contrast, n_tests: int) -> TableRow:
     """Return a contrast's row, with what is clear corrected by Bonferroni's rule.
 
     Every quantity of every pair of cells is one more chance to find a difference between equals.

@@ -11,10 +11,10 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.claims import FALSE_CLAIM_RATE
 from alphalaw.stats.measure import MIN_WORDINGS
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_FOR_HALVES = 100
-TABLE = table(
+TABLE = define_table(
     "contrasts",
     "One row per cell (b), cell that it is contrasted with (a) and quantity. A cell is contrasted with each earlier "
     "model, with its condition's reference and, for a baseline under logprobs, with stated. Against a baseline, alpha "
@@ -30,7 +30,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for pair in study_data.select("cell_pairs"):
         cell = Cell(*(pair[name] for name in Cell._fields))
         other = cell._replace(**{pair["factor"]: pair["other"]})

@@ -9,9 +9,9 @@ from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.controller import Controller
 from alphalaw.stats.law import Floats
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
-TABLE = table(
+TABLE = define_table(
     "controller_replay",
     "One row per cell that varies nothing but its steps and whether its verifier errs. Each stored revision is "
     "corrected on its own, at the default threshold; what the model would have said next is not known.",
@@ -36,7 +36,7 @@ def replay(data: CellData) -> tuple[Floats, int]:
     return corrected, changed
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell, facts in study_data.cells.items():
         if facts["verifier"] not in ("right", "fallible") or set(facts["varies"]) - {"verifier", "steps"}:
             continue

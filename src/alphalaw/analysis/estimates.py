@@ -16,13 +16,13 @@ from alphalaw.stats.coefficients import ESTIMATORS
 from alphalaw.stats.law import Floats, softmax
 from alphalaw.stats.linear import least_squares, linear_alpha, slopes
 from alphalaw.stats.measure import Measure, combined, difference
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 WITH_PER_PROBLEM = (*ESTIMATORS, "per_problem")
 EVERY_ESTIMATOR = (*WITH_PER_PROBLEM, "per_problem_filtered")
 FLIP_RATES = (0.0, 0.2, 0.4)
 STRENGTHS = (0.51, 0.6, 0.7, 0.8, 0.9, 0.99)
-TABLE = table(
+TABLE = define_table(
     "estimates",
     "One row per cell, step, level of a factor, estimator and quantity. A row that spans a factor has no level, and "
     "one that spans steps or conditions has none of those.",
@@ -52,7 +52,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell, facts in study_data.cells.items():
         data = study_data.all_steps(cell)
         steps = {step: data.stated.at_step(step) for step in sorted({1, *facts["step_numbers"]})}
@@ -75,16 +75,16 @@ def rows(study_data: StudyData) -> Iterator[Record]:
         yield pairs | {"factor": "elicitation", "estimator": "per_problem", **_statistic("t", t, p_value)}
 
 
-def _row(quantity: str, estimator: str, found: Measure) -> Record:
+def _row(quantity: str, estimator: str, found: Measure) -> TableRow:
     labels = {"quantity": quantity, "estimator": estimator, "n": found.n, "r2": found.r2}
     return labels | measure_columns("estimate", found, "ci") | reason_columns(found)
 
 
-def _statistic(quantity: str, value: float | None, p_value: float | None = None) -> Record:
+def _statistic(quantity: str, value: float | None, p_value: float | None = None) -> TableRow:
     return {"quantity": quantity, "estimate": value, "p_value": p_value}
 
 
-def terms(data: CellData) -> Iterator[Record]:
+def terms(data: CellData) -> Iterator[TableRow]:
     weights = data.once(Weights)
     for name in weights.names:
         found, departure = (_of_weights(data, method, name) for method in (Weights.term, Weights.departure))
@@ -106,7 +106,7 @@ def _of_weights(data: CellData, method: Callable[[Weights, str], Measure], name:
     return data.measure(lambda each: method(each.once(Weights), name))
 
 
-def alpha(data: CellData, estimator: str) -> Record:
+def alpha(data: CellData, estimator: str) -> TableRow:
     """Beside its Bayes reference."""
     row = _row("alpha", estimator, data.alpha(estimator)) | {"bayes_reference": data.reference(estimator)}
     if estimator.startswith("per_problem") and row["estimate"] is not None:
@@ -114,7 +114,7 @@ def alpha(data: CellData, estimator: str) -> Record:
     return row
 
 
-def two_coefficient_form(data: CellData) -> Iterator[Record]:
+def two_coefficient_form(data: CellData) -> Iterator[TableRow]:
     for estimator in ESTIMATORS:
         fit = data.coefficients(estimator)
         yield _row("alpha_prior", estimator, fit.prior)
@@ -124,13 +124,13 @@ def two_coefficient_form(data: CellData) -> Iterator[Record]:
         yield {"estimator": estimator} | _statistic("delta_r2", fit.delta_r2)
 
 
-def by_domain(data: CellData) -> Iterator[Record]:
+def by_domain(data: CellData) -> Iterator[TableRow]:
     for domain in sorted(set(data.facts["domain"]) - {None}):
         part = data.take(data.facts["domain"] == domain)
         yield from (alpha(part, estimator) | {"factor": "domain", "level": domain} for estimator in WITH_PER_PROBLEM)
 
 
-def by_correctness(data: CellData) -> Iterator[Record]:
+def by_correctness(data: CellData) -> Iterator[TableRow]:
     """A split by the posterior selects on the outcome, so it gets only the paper's per-problem slopes."""
     for stage, estimators in (("prior", WITH_PER_PROBLEM), ("posterior", ("per_problem",))):
         wrong, right = (data.take(data.is_right(getattr(data, stage)) == outcome) for outcome in (0, 1))
@@ -141,7 +141,7 @@ def by_correctness(data: CellData) -> Iterator[Record]:
             yield _change(difference(wrong.alpha(), right.alpha())) | {"factor": stage}
 
 
-def placebo(baseline: CellData, silent: CellData) -> Iterator[Record]:
+def placebo(baseline: CellData, silent: CellData) -> Iterator[TableRow]:
     """The posteriors that saw nothing, scored against the baseline's evidence."""
     shown, unseen = paired(baseline, silent)
     if np.array_equal(shown.revisions.problem, unseen.revisions.problem):
@@ -151,10 +151,10 @@ def placebo(baseline: CellData, silent: CellData) -> Iterator[Record]:
         yield from (_row("alpha", each, scored.unguarded_alpha(each)) | {"factor": "placebo"} for each in ESTIMATORS)
 
 
-def rescored(data: CellData) -> Iterator[Record]:
+def rescored(data: CellData) -> Iterator[TableRow]:
     """Fixed posteriors against corrupted and re-encoded evidence. No model is called, so none of it is a finding."""
 
-    def against(estimator: str, change: Callable[[CellData, float], Floats], level: float) -> Record:
+    def against(estimator: str, change: Callable[[CellData, float], Floats], level: float) -> TableRow:
         found = data.measure(lambda each: linear_alpha(each.revisions.with_evidence(change(each, level)), estimator))
         reference = linear_alpha(data.bayesian.with_evidence(change(data, level)), estimator)
         return _row("alpha", estimator, found) | {"level": str(level), "bayes_reference": reference.estimate}
@@ -190,7 +190,7 @@ def _flipped(data: CellData, rate: float) -> Floats:
     return evidence
 
 
-def along_steps(steps: dict[int, CellData]) -> Iterator[Record]:
+def along_steps(steps: dict[int, CellData]) -> Iterator[TableRow]:
     yield _drift({float(step): at for step, at in steps.items()}) | {"factor": "step"}
     for estimator in WITH_PER_PROBLEM:
         alphas = {step: found for step, at in steps.items() if (found := at.alpha(estimator).estimate) is not None}
@@ -200,7 +200,7 @@ def along_steps(steps: dict[int, CellData]) -> Iterator[Record]:
         yield row | {"factor": "step", "estimator": estimator}
 
 
-def along_k(levels: dict[int, CellData]) -> Iterator[Record]:
+def along_k(levels: dict[int, CellData]) -> Iterator[TableRow]:
     yield _drift({log2(k): at for k, at in levels.items()})
     for estimator in ("per_problem", "per_problem_filtered"):
         for quantity, whose in (("anova_f", "revisions"), ("bayes_anova_f", "bayesian")):
@@ -208,7 +208,7 @@ def along_k(levels: dict[int, CellData]) -> Iterator[Record]:
             yield {"estimator": estimator} | _statistic(quantity, *classical.anova(groups))
 
 
-def _drift(levels: dict[float, CellData]) -> Record:
+def _drift(levels: dict[float, CellData]) -> TableRow:
     """The change in the censored α. It is clear only if the weights on the prior and the evidence both change alike.
 
     Where one α does not describe a model, it also moves as the priors sharpen, with no change in the model.
@@ -233,7 +233,7 @@ def _along(levels: dict[float, Measure]) -> Measure:
     return replace(found, reason="missing_levels" if len(alphas) < len(levels) else None)
 
 
-def _change(found: Measure) -> Record:
+def _change(found: Measure) -> TableRow:
     return _row("change", "censored", found) | {"is_clear": found.differs_from(0, ALPHA_MARGIN)}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 Status = Literal["passed", "failed", "inconclusive"]
 
@@ -32,7 +32,7 @@ class Finding:
     def holds(self) -> bool:
         return self.status == "passed"
 
-    def to_dict(self) -> Record:
+    def to_dict(self) -> TableRow:
         cell = self.cell._asdict() if self.cell else None
         return {"holds": self.holds} | vars(self) | {"cell": cell}
 

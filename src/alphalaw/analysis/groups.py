@@ -14,7 +14,7 @@ from alphalaw.stats.claims import corrected_level
 from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference, sum_by_problem
 from alphalaw.stats.scoring import LEAST_PROBABILITY
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import ColumnSpec, Record, table
+from alphalaw.store.results.table import ColumnSpec, TableRow, define_table
 
 GAINS = {
     "vote_gain": "vote_accuracy less that of step 0, paired.",
@@ -34,8 +34,8 @@ COPIED_COLUMNS = (
     *("study", "dataset", "elicitation", "condition", "team", "step", "models", "n_agents", "is_reflection"),
     *("n_votes", "n_vote_right", "agreement", "affordable_votes", "equal_cost_votes", "cost_usd"),
 )
-"""Those that sql/group_votes.sql gives as they are."""
-TABLE = table(
+"""Those that sql/analyses/group_votes.sql gives as they are."""
+TABLE = define_table(
     "group_rounds",
     "One row per team and step. Each agent votes with its latest answer, and a tie is split evenly. An agent whose "
     "latest turn was not read abstains, and the intervals hold however it would have voted.",
@@ -147,11 +147,11 @@ def last_round(study_data: StudyData, cell: Cell) -> dict[str, Measure]:
     return {name: measures.get(name, NOT_IN_DESIGN) for name in QUANTITIES}
 
 
-def _cells(row: Record) -> list[Cell]:
+def _cells(row: TableRow) -> list[Cell]:
     return [Cell(row["study"], model, row["dataset"], row["elicitation"], row["condition"]) for model in row["models"]]
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     level = _claim_level(study_data.once(teams))
     for team in study_data.once(teams):
         last_useful = last_useful_place(team.gain_between, len(team.votes), level) if len(team.votes) > 1 else None
@@ -184,7 +184,7 @@ def _claim_level(all_teams: list[Team]) -> float:
     return 1 - (1 - corrected_level(gains)) / 2
 
 
-def _effect_columns(vote: TeamVote, measures: dict[str, Measure], level: float) -> Record:
+def _effect_columns(vote: TeamVote, measures: dict[str, Measure], level: float) -> TableRow:
     effects = {"best_member_gain": vote.best_member_effect(level)}
     for name in GAINS.keys() & measures.keys() - effects.keys():
         low, high = measures[name].interval(level)
@@ -197,7 +197,7 @@ def _effect_columns(vote: TeamVote, measures: dict[str, Measure], level: float) 
     return {f"{name}_effect": effect for name, effect in effects.items()}
 
 
-def _best_member_columns(vote: TeamVote) -> Record:
+def _best_member_columns(vote: TeamVote) -> TableRow:
     if not vote.members:
         return {}
     best = vote.members[0]

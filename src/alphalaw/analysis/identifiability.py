@@ -9,11 +9,11 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.coefficients import tau
 from alphalaw.stats.law import softmax, verifier_evidence
 from alphalaw.stats.revisions import Revisions
-from alphalaw.store.results.table import Record, table
+from alphalaw.store.results.table import TableRow, define_table
 
 TRIALS, K, NOISE, RELIABILITY = 300, 4, 0.1, 0.9
 CONCENTRATIONS = {"uniform": None, "near uniform": 5000.0, "dirichlet": 0.5}
-TABLE = table(
+TABLE = define_table(
     "identifiability",
     "One row per kind of prior. Simulated: 300 trials of a Bayesian with log noise 0.1, fitted by within.",
     "study alpha_prior alpha_evidence tau ci_low ci_high condition_number delta_r2 n note",
@@ -22,7 +22,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     generator = np.random.default_rng(0)
     for name, concentration in CONCENTRATIONS.items():
         prior = generator.dirichlet([concentration] * K, TRIALS) if concentration else np.full((TRIALS, K), 1 / K)

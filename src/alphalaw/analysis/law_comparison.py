@@ -11,7 +11,7 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.digest import seeded_fraction
 from alphalaw.stats.law import Floats, softmax
 from alphalaw.stats.measure import Measure, difference, mean_of, t_quantile
-from alphalaw.store.results.table import GROUP, Record, table
+from alphalaw.store.results.table import GROUP, TableRow, define_table
 
 FOLDS = 5
 MIN_PROBLEMS = 20
@@ -27,7 +27,7 @@ LAWS: dict[str, tuple[list[float], list[list[float]]]] = {
     "two_coefficient": ([0, 0], [[1, 0], [0, 1]]),
 }
 """Simplest first: fixed weights on (log-prior, log-evidence), and the directions in which they are fitted."""
-TABLE = table(
+TABLE = define_table(
     "law_comparison",
     f"One row per baseline cell and law, cross-validated over five folds of up to {SAMPLED_PROBLEMS:,} problems.",
     f"{GROUP} n note",
@@ -73,7 +73,7 @@ def _folds(data: CellData) -> Floats:
     return np.floor([seeded_fraction(problem) * FOLDS for problem in data.revisions.problem.tolist()])
 
 
-def compared(data: CellData) -> Iterator[Record]:
+def compared(data: CellData) -> Iterator[TableRow]:
     def mean(each: CellData, law: str, power: float) -> Measure:
         return mean_of(each.once(held_out, law) ** power, each.revisions.problem, scale="distance")
 
@@ -97,7 +97,7 @@ def compared(data: CellData) -> Iterator[Record]:
         yield row | measure_columns("loss", data.measure(partial(mean, law=law, power=1)))
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell, whole in study_data.baselines():
         data = whole.sample()
         too_few = [{"law": law, "note": data.note or f"at least {MIN_PROBLEMS} problems are needed"} for law in LAWS]

@@ -11,8 +11,8 @@ from alphalaw.errors import InputError
 from alphalaw.sql import query
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results import conditions
-from alphalaw.store.results.query import rows
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.query import fetch_rows
+from alphalaw.store.results.table import TableRow
 from alphalaw.study.binding import SHAPING, condition_key
 from alphalaw.study.prompts import PARAPHRASES
 from alphalaw.study.sources import TEMPLATE_NAMES
@@ -66,7 +66,7 @@ class Pairing:
         if not matching:
             described = ", ".join(f"{kind} {name!r}" for kind, name in selection.items())
             raise InputError(f"no revisions have {described}")
-        return conditions.leading(matching)
+        return conditions.default_cells(matching)
 
     def _pair(self, a: Cell, b: Cell) -> Pair:
         study_a = self.study(a.study)
@@ -98,7 +98,7 @@ class Pairing:
                 cluster_ids[b.dataset, problem_id] = first_id
 
         sides = {"study_a": a.study, "dataset_a": a.dataset, "study_b": b.study, "dataset_b": b.dataset}
-        matches = rows(self.connection, query("matched_problems"), sides)
+        matches = fetch_rows(self.connection, query("matched_problems"), sides)
         reused_ids = {match["id_b"] for match in matches if match["is_id_reused"] and not match["id_of_same_text"]}
         for match in matches:
             own_id = study_b.cluster_id(b.dataset, match["id_b"])
@@ -110,7 +110,9 @@ class Pairing:
 
 def every_cell(connection: DuckDBPyConnection) -> dict[Cell, str | None]:
     """Return every cell of every study, with its condition's role."""
-    return {Cell(*(row[name] for name in Cell._fields)): row["role"] for row in rows(connection, query("every_cell"))}
+    return {
+        Cell(*(row[name] for name in Cell._fields)): row["role"] for row in fetch_rows(connection, query("every_cell"))
+    }
 
 
 def _refuse_shared_replies(study_data: StudyData, a: Cell, b: Cell) -> None:
@@ -151,12 +153,12 @@ def _setting_warnings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) 
     return warnings
 
 
-def _differing_keys(first: Record, second: Record) -> list[str]:
+def _differing_keys(first: TableRow, second: TableRow) -> list[str]:
     """A study does not record a setting that came after it, so only the keys that both hold count."""
     return sorted(name for name in first.keys() & second.keys() if first[name] != second[name])
 
 
-def _prompts(settings: Record, factors: Record) -> Record:
+def _prompts(settings: TableRow, factors: TableRow) -> TableRow:
     """Return the templates that a condition used: its wording's, and then its own."""
     wording = factors["wording"] if factors["wording"] in PARAPHRASES else "prompts"
     prefix = f"{wording}."

@@ -10,9 +10,9 @@ from alphalaw.analysis.trust import ranks
 from alphalaw.stats.claims import FALSE_CLAIM_RATE
 from alphalaw.stats.measure import CAUTIOUS_LEVEL
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
-TABLE = table(
+TABLE = define_table(
     "peer_effects",
     "One row per cell of a debate that has a control without peers, and one more for each peer, for the first step. "
     "The control is scored against the peers' answers, which it did not see.",
@@ -39,7 +39,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     controls: dict[Cell, PeerControl] = {}
     for cell in study_data.cells:
         if control := study_data.once(peer_control, cell):
@@ -89,7 +89,7 @@ def _directions(controls: dict[Cell, PeerControl]) -> dict[Cell, str | None]:
     return directions
 
 
-def _follow_columns(arms: Arms) -> Record:
+def _follow_columns(arms: Arms) -> TableRow:
     return {
         **rate_columns("follow_rate", arms.with_peers),
         "control_follow_rate": arms.without_peers.estimate,
@@ -98,7 +98,7 @@ def _follow_columns(arms: Arms) -> Record:
     }
 
 
-def _weight_columns(arms: Arms) -> Record:
+def _weight_columns(arms: Arms) -> TableRow:
     weights = {"weight": arms.with_peers.estimate, "control_weight": arms.without_peers.estimate}
     return weights | measure_columns("weight_effect", arms.effect)
 

@@ -13,10 +13,10 @@ from alphalaw.analysis.weights import TERMS, Weights
 from alphalaw.stats.measure import MIN_WORDINGS, Measure, difference, t_quantile
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import CONDITIONS
-from alphalaw.store.results.records import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.record_tables import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS
+from alphalaw.store.results.table import TableRow
 from alphalaw.store.results.turns import TurnTables
-from alphalaw.store.results.validate import validate
+from alphalaw.store.results.validation import validate_study
 from alphalaw.workspace import Workspace
 
 MIN_PER_WORDING = 5
@@ -64,7 +64,9 @@ def precision_of(name: str, study_data: StudyData) -> Precision:
     return Precision.of(measures, has_rounding=name in TERMS)
 
 
-def precision_so_far(tables: TurnTables, workspace: Workspace, bound: Record, quantity: str | None) -> Precision | None:
+def precision_so_far(
+    tables: TurnTables, workspace: Workspace, bound: TableRow, quantity: str | None
+) -> Precision | None:
     """From one study's unpublished rows, as far as they pass the workspace's expectations."""
     if not tables.revisions:
         return None
@@ -74,7 +76,7 @@ def precision_so_far(tables: TurnTables, workspace: Workspace, bound: Record, qu
         data = StudyData(connection, tables.revisions[0]["study"])
         STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound)}])
         tables.insert(connection)
-        validate(connection, workspace, data.study)
+        validate_study(connection, workspace, data.study)
         if quantity:
             return precision_of(quantity, data)
         roles = {cell: facts["role"] for cell, facts in data.cells.items()}

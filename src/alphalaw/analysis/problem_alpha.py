@@ -6,25 +6,25 @@ from math import isnan
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.linear import per_problem, slopes
-from alphalaw.store.results.records import SPEAKER
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.record_tables import AGENT_COLUMNS
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 NO_SLOPE = "fewer than three positive candidates, or almost no spread in the predictor"
-TABLE = table(
+TABLE = define_table(
     "problem_alpha",
     "One row per clean revision of a cell that is not excluded: the within slope over its positive candidates.",
     f"{CELL} problem_id step alpha r2 bayes_reference note",
-    **SPEAKER,
+    **AGENT_COLUMNS,
     bayes_distance=("double", "The total variation distance between the posterior and Bayes' rule."),
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell in study_data.cells:
         data, key = study_data.all_steps(cell).stated, cell._asdict()
         alpha, r2 = per_problem(data.revisions)
         columns = {
-            **{name: data.facts[name] for name in ("problem_id", "step", *SPEAKER)},
+            **{name: data.facts[name] for name in ("problem_id", "step", *AGENT_COLUMNS)},
             "alpha": alpha,
             "r2": r2,
             "bayes_reference": slopes(data.bayesian),

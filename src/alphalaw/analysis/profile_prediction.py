@@ -17,10 +17,10 @@ from alphalaw.stats.linear import centred
 from alphalaw.stats.measure import Measure, difference, mean_of
 from alphalaw.stats.regression import regress
 from alphalaw.stats.revisions import positive_log
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 LAWS = ("bayes", "alpha", "alpha_and_letters", "profile")
-TABLE = table(
+TABLE = define_table(
     "profile_prediction",
     "One row per cell of profile_halves with stated evidence, and law. Each half is predicted by the fit to the other.",
     f"{CELL} n",
@@ -32,13 +32,13 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell in study_data.cells:
         if parts := halves(study_data.first_step(cell).stated):
             yield from (cell._asdict() | row for row in held_out(*parts))
 
 
-def held_out(first: CellData, second: CellData) -> Iterator[Record]:
+def held_out(first: CellData, second: CellData) -> Iterator[TableRow]:
     scored = {law: _scores(law, first, second) for law in LAWS}
     n_problems = len(np.union1d(first.revisions.problem, second.revisions.problem))
     for law, (error, r2) in scored.items():

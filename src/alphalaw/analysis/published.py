@@ -32,16 +32,18 @@ def publish(workspace: Workspace, into: Workspace | None = None) -> None:
 
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
-    """As `editions.reading`, for our own queries: tables that another version made are first made again."""
-    edition = editions.current(workspace)
+    """As `editions.read_results`, for our own queries: tables that another version made are first made again."""
+    edition = editions.current_edition(workspace)
     if edition and edition.notes.get("code") != code_version():
         log.warning("%s", MAKING_AGAIN)
         if not os.access(workspace.root, os.W_OK):
             with TemporaryDirectory() as folder:
                 publish(workspace, into=(elsewhere := Workspace(Path(folder))))
-                with editions.connected(elsewhere, editions.Edition(elsewhere.results.resolve().parent)) as connection:
+                with editions.connect_read_only(
+                    elsewhere, editions.Edition(elsewhere.results.resolve().parent)
+                ) as connection:
                     yield connection
             return
         publish(workspace)
-    with editions.reading(workspace) as connection:
+    with editions.read_results(workspace) as connection:
         yield connection

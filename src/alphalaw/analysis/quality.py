@@ -16,10 +16,10 @@ from alphalaw.stats.measure import mean_of
 from alphalaw.stats.resolution import bayes_posterior
 from alphalaw.stats.revisions import Mask, Revisions, padded
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_FOR_WARNINGS = 20
-TABLE = table(
+TABLE = define_table(
     "quality",
     "One row per cell. Accuracies are of the first step.",
     f"{CELL} note",
@@ -42,7 +42,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell, counts in study_data.cells.items():
         every = study_data.all_steps(cell, even_if_excluded=True)
         data, answers = every.numeric, every.at_step(1)

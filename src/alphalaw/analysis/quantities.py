@@ -19,8 +19,8 @@ from alphalaw.stats.coefficients import TAU_MARGIN
 from alphalaw.stats.intervals import usable
 from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.conditions import leading
-from alphalaw.store.results.table import SHARED, ColumnSpec, Record
+from alphalaw.store.results.conditions import default_cells
+from alphalaw.store.results.table import SHARED_COLUMNS, ColumnSpec, TableRow
 
 SHARE_MARGIN = 0.0
 DISTANCE_MARGIN = 0.01
@@ -80,8 +80,8 @@ DIFFERENCE_COLUMNS: dict[str, ColumnSpec] = {
     **with_interval("difference", "b less a, paired by problem."),
     "is_clear": ("boolean", "Whether that whole interval lies beyond the quantity's margin, which is 0 for a rate."),
     "n": ("integer", "The problems that both sides have."),
-    "reason": SHARED["reason"],
-    "note": SHARED["note"],
+    "reason": SHARED_COLUMNS["reason"],
+    "note": SHARED_COLUMNS["note"],
 }
 
 
@@ -149,7 +149,7 @@ class Contrast:
         low, high = difference(self.a, self.b).interval(level)
         return low > self.margin or high < -self.margin
 
-    def row(self, level: float = 0.95) -> Record:
+    def row(self, level: float = 0.95) -> TableRow:
         """`DIFFERENCE_COLUMNS`, the margin, and a rate's counts."""
         gap = difference(self.a, self.b)
         low, high = (end if np.isfinite(end) else None for end in gap.interval(level))
@@ -169,7 +169,9 @@ def cells_with(name: str, study_data: StudyData, roles: dict[Cell, str | None]) 
 
     bearing = {cell.condition for cell in roles if has_it(study_data.once(Measured.of, cell))}
     roles = {cell: role for cell, role in roles.items() if cell.condition in bearing} or roles
-    return leading({cell: roles[cell] for cell in leading(roles)}, ("baseline" if name == "alpha" else "profile",))
+    return default_cells(
+        {cell: roles[cell] for cell in default_cells(roles)}, ("baseline" if name == "alpha" else "profile",)
+    )
 
 
 def reaction(data: CellData) -> Measure:

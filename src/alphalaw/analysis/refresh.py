@@ -11,15 +11,21 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.tables import TABLES
 from alphalaw.digest import digest
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.results.editions import CONFIG, MEMORY_LIMIT, STORAGE_VERSION, Edition, drafting
-from alphalaw.store.results.freshness import MEASURED, Fingerprints, changed, code_version, fingerprints
+from alphalaw.store.results.editions import DUCKDB_CONFIG, MEMORY_LIMIT, STORAGE_VERSION, Edition, draft_edition
+from alphalaw.store.results.freshness import (
+    APPEND_ONLY_TABLES,
+    LedgerSummary,
+    code_version,
+    stale_studies,
+    summarize_ledger,
+)
 from alphalaw.store.results.load import load_studies
 from alphalaw.store.results.query import checksums, table_names
-from alphalaw.store.results.records import RECORDS
-from alphalaw.store.results.validate import suites, validate
+from alphalaw.store.results.record_tables import RECORD_TABLES
+from alphalaw.store.results.validation import load_suites, validate_study
 from alphalaw.workspace import Workspace
 
-EVERY_TABLE = [*RECORDS, *(analysis.table for analysis in TABLES)]
+EVERY_TABLE = [*RECORD_TABLES, *(analysis.table for analysis in TABLES)]
 OUR_NAMES = [table.name for table in EVERY_TABLE]
 
 
@@ -31,29 +37,29 @@ class Draft:
     """The studies that have been loaded again, and are yet to be validated and analysed."""
 
     def validated(self, study: str) -> StudyData:
-        validate(self.connection, self.workspace, study)
+        validate_study(self.connection, self.workspace, study)
         return StudyData(self.connection, study)
 
 
 @contextmanager
 def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | None = None) -> Iterator[Draft]:
     """Load the studies that have changed, or all; let the caller analyse; publish, here or `into` another workspace."""
-    basis = digest(code_version(), suites(workspace))
+    basis = digest(code_version(), load_suites(workspace))
     with (
         Database.open(workspace) as ledger,
-        drafting(into or workspace) as (edition, original),
+        draft_edition(into or workspace) as (edition, original),
         _connect(edition, original) as connection,
     ):
         notes = original.notes if original else {}
         with ledger.snapshot():
             ledger_id, tick = ledger.ledger_id(), ledger.last_tick()
-            held = fingerprints(ledger, tick)
+            held = summarize_ledger(ledger, tick)
             is_reusable = original and _is_intact(connection, original) and notes.get("basis") == basis
             if original and "tick" in notes and not _continues(ledger, notes):
                 original.save(kept_because="holds tables made from another ledger, or from a later state of this one")
                 is_reusable = False
             if is_reusable and not rebuild:
-                stale = changed(notes["fingerprints"], held)
+                stale = stale_studies(notes["fingerprints"], held)
                 _delete_rows(connection, stale)
                 edition.needs_rewriting = _lost_a_study(notes["fingerprints"], held)
             else:
@@ -86,7 +92,7 @@ def _delete_rows(connection: duckdb.DuckDBPyConnection, studies: set[str]) -> No
     connection.commit()
 
 
-def _lost_a_study(published: Fingerprints, held: Fingerprints) -> bool:
+def _lost_a_study(published: LedgerSummary, held: LedgerSummary) -> bool:
     """Return whether a published study has been deleted, even if a new one has taken its name."""
     created_at = {study: tables["studies"] for study, tables in published.items() if "studies" in tables}
     return any(held.get(study, {}).get("studies") != created_at[study] for study in created_at)
@@ -97,18 +103,18 @@ def _continues(ledger: Database, notes: dict[str, Any]) -> bool:
     ledger_id, tick = ledger.ledger_id(), ledger.last_tick()
     if notes.get("ledger", ledger_id) != ledger_id or notes["tick"] > tick:
         return False
-    then = fingerprints(ledger, notes["tick"])
+    then = summarize_ledger(ledger, notes["tick"])
     return all(
         then[study].get(table) == published.get(table)
         for study, published in notes.get("fingerprints", {}).items()
         # A study that has been deleted since says nothing about the ledger.
         if study in then and then[study].get("studies") == published.get("studies")
-        for table in MEASURED
+        for table in APPEND_ONLY_TABLES
     )
 
 
 def _connect(edition: Edition, original: Edition | None) -> duckdb.DuckDBPyConnection:
-    config = CONFIG | {"memory_limit": MEMORY_LIMIT, "storage_compatibility_version": STORAGE_VERSION}
+    config = DUCKDB_CONFIG | {"memory_limit": MEMORY_LIMIT, "storage_compatibility_version": STORAGE_VERSION}
     try:
         return duckdb.connect(edition.file, config=config)
     except duckdb.Error:

@@ -14,12 +14,12 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import WEIGHT_MARGIN, Weights, reliability_of
 from alphalaw.stats.intervals import usable
 from alphalaw.stats.measure import Measure, difference
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_BOUNDED_PER_LEVEL = 5
 LEAST_BAYES_RISE = 0.1
 IGNORED_SHARE = 0.2
-TABLE = table(
+TABLE = define_table(
     "reliability_curve",
     f"One row per cell that states from 2 to {MAX_LEVELS} reliabilities, and reliability, for the first step. A "
     "baseline is pooled with the conditions that vary only its reliability.",
@@ -46,7 +46,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell, facts in study_data.cells.items():
         data = study_data.first_step(cell)
         if facts["role"] == "baseline" and (sweep := study_data.siblings(cell, varies=["reliability"], exclusion=None)):
@@ -71,7 +71,7 @@ def _response(data: CellData, rise: Measure, bayes_rise: float) -> str | None:
     return next((code for code, applies in responses.items() if applies), None)
 
 
-def curve(data: CellData) -> Iterator[Record]:
+def curve(data: CellData) -> Iterator[TableRow]:
     stated = np.where(data.once(Outcomes).has_verdict, data.facts["reliability"], np.nan)
     levels = np.unique(stated[~np.isnan(stated)]).tolist()
     if not 2 <= len(levels) <= MAX_LEVELS:
@@ -83,7 +83,7 @@ def curve(data: CellData) -> Iterator[Record]:
         yield row | rate_columns("follow_rate", data.once(Following).follow_rate(at[:, None]))
 
 
-def _beliefs(data: CellData) -> Iterator[tuple[float, Record]]:
+def _beliefs(data: CellData) -> Iterator[tuple[float, TableRow]]:
     """The columns that need probabilities, for each level."""
     stated = np.where(data.once(Outcomes).has_verdict, data.facts["reliability"], np.nan)
     if not (levels := np.unique(stated[~np.isnan(stated)]).tolist()):

@@ -19,11 +19,11 @@ from alphalaw.stats.law import Floats
 from alphalaw.stats.measure import Measure, Support, difference, mean_of
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import CELL, SHARED, Record, table
+from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
 
 MIN_REPEATED_SUCCESSES = 20
 """With fewer, chance may be why no success is followed by a failure."""
-TABLE = table(
+TABLE = define_table(
     "rounds",
     "One row per cell with a key, and step, over all its agents and trials. A conversation that has ended keeps its "
     "last answer. Estimates and counts are of the turns that were read; intervals hold whatever the others said.",
@@ -70,8 +70,8 @@ TABLE = table(
         "integer",
         "Conversations that go on, but have no turn at this step. They count with the answer before.",
     ),
-    n_problems=SHARED["n"],
-    **{name: SHARED[name] for name in ("reason", "note")},
+    n_problems=SHARED_COLUMNS["n"],
+    **{name: SHARED_COLUMNS[name] for name in ("reason", "note")},
 )
 
 
@@ -309,7 +309,7 @@ def claim_level(study_data: StudyData) -> float:
     return corrected_level(gains)
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield the rows of the table `rounds`."""
     costs = {tuple(row.values())[:-1]: row["cost_usd"] for row in study_data.select("round_costs")}
     level = study_data.once(claim_level)
@@ -327,14 +327,14 @@ def rows(study_data: StudyData) -> Iterator[Record]:
             yield cell._asdict() | row | {"is_leaking": is_leaking}
 
 
-def by_step(rounds: Rounds, level: float = 0.95) -> Iterator[Record]:
+def by_step(rounds: Rounds, level: float = 0.95) -> Iterator[TableRow]:
     """Yield one cell's row for each step. `level` is the confidence level that a finding needs."""
     # Nothing here is paired with another cell, and numbers are much quicker to group by than texts.
     rounds = replace(rounds, problems=np.unique(rounds.problems, return_inverse=True)[1])
     accuracies = [rounds.accuracy(at) for at in range(len(rounds.steps))]
     last_useful = last_useful_place(rounds.gain, len(rounds.steps), level)
     for at, accuracy in enumerate(accuracies):
-        row: Record = {"step": rounds.steps[at], "n": 0, "n_problems": accuracy.n, "stop_rule": rounds.stop_rule}
+        row: TableRow = {"step": rounds.steps[at], "n": 0, "n_problems": accuracy.n, "stop_rule": rounds.stop_rule}
         if not rounds.withheld:
             is_unread = np.isnan(rounds.rights[:, at])
             row["n"] = int((~is_unread).sum())
@@ -349,7 +349,7 @@ def by_step(rounds: Rounds, level: float = 0.95) -> Iterator[Record]:
         yield row
 
 
-def _later_gain_columns(rounds: Rounds, at: int, accuracies: list[Measure]) -> Record:
+def _later_gain_columns(rounds: Rounds, at: int, accuracies: list[Measure]) -> TableRow:
     later = [end for end in range(at + 1, len(accuracies)) if accuracies[end].is_known]
     if not later:
         return {}
@@ -360,7 +360,7 @@ def _later_gain_columns(rounds: Rounds, at: int, accuracies: list[Measure]) -> R
     return {"later_step": rounds.steps[best]} | measure_columns("later_gain", replace(gain, bounds=(low, high)))
 
 
-def _change_columns(rounds: Rounds, at: int, level: float) -> Record:
+def _change_columns(rounds: Rounds, at: int, level: float) -> TableRow:
     gain = rounds.gain(at - 1, at)
     total_gain = rounds.gain(0, at)
     lost = rounds.flip_rate(at, from_right=True)

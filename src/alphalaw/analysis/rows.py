@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.measure import Measure
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import ColumnSpec, Record, Table
+from alphalaw.store.results.table import ColumnSpec, Table, TableRow
 
 
 @dataclass(frozen=True)
 class Analysis:
     table: Table
-    rows: Callable[[StudyData], Iterable[Record]]
+    rows: Callable[[StudyData], Iterable[TableRow]]
     needs: Sequence["Analysis"] = ()
     """Those whose tables it selects from."""
 
@@ -27,12 +27,12 @@ class Analysis:
         study_data.made.add(self.table.name)
 
 
-def group(cell: Cell) -> Record:
+def group(cell: Cell) -> TableRow:
     """A cell's key without its condition."""
     return {name: value for name, value in cell._asdict().items() if name != "condition"}
 
 
-def measure_columns(name: str, measure: Measure, ends: str | None = None) -> Record:
+def measure_columns(name: str, measure: Measure, ends: str | None = None) -> TableRow:
     """A measure as `name`, with its interval as `name_low` and `name_high`, or under the prefix `ends`."""
     return {name: measure.estimate, f"{ends or name}_low": measure.ci_low, f"{ends or name}_high": measure.ci_high}
 
@@ -46,7 +46,7 @@ def with_interval(name: str, comment: str) -> dict[str, ColumnSpec]:
     }
 
 
-def rate_columns(name: str, measure: Measure) -> Record:
+def rate_columns(name: str, measure: Measure) -> TableRow:
     """As `measure_columns`, with a share's counts as `name_count` and `name_total`."""
     counts = zip((f"{name}_count", f"{name}_total"), measure.counts or (), strict=False)
     return measure_columns(name, measure) | dict(counts)
@@ -58,5 +58,5 @@ def with_counts(name: str, comment: str) -> dict[str, ColumnSpec]:
     return with_interval(name, comment) | counts
 
 
-def reason_columns(measure: Measure) -> Record:
+def reason_columns(measure: Measure) -> TableRow:
     return {"reason": measure.reason or next(iter(measure.warnings), None), "note": measure.note}

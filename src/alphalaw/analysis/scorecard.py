@@ -18,14 +18,14 @@ from alphalaw.analysis.weights import Weights
 from alphalaw.stats.claims import excludes_zero
 from alphalaw.stats.measure import CAUTIOUS_LEVEL, MIN_WORDINGS, NOT_IN_DESIGN, Measure, difference, mean_of
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import CELL, SHARED, Record, table
+from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
 
-TABLE = table(
+TABLE = define_table(
     "scorecard",
     "One row per cell, for the first step. ci_low and ci_high belong to distance.",
     CELL,
     distance=("double", "The mean total variation from Bayes' rule on its own prior, less what rounding explains."),
-    **{name: SHARED[name] for name in ("ci_low", "ci_high")},
+    **{name: SHARED_COLUMNS[name] for name in ("ci_low", "ci_high")},
     raw_distance=("double", "The same with nothing taken off."),
     rank=("integer", "1 and the number of models clearly nearer, on this dataset, elicitation and condition."),
     tied_with=("varchar[]", "The models whose distance is not clearly different."),
@@ -82,12 +82,12 @@ TABLE = table(
     n=("integer", "Usable first revisions: one for each problem, trial and agent."),
     n_maybe_reworded=("integer", "Revisions of free text that count as unchanged, though they may have changed."),
     n_unread=("integer", "Conversations with a key in which the first or the second answer was not read."),
-    n_problems=SHARED["n"],
-    **{name: SHARED[name] for name in ("n_wordings", "reason", "note")},
+    n_problems=SHARED_COLUMNS["n"],
+    **{name: SHARED_COLUMNS[name] for name in ("n_wordings", "reason", "note")},
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     cells = {cell: study_data.first_step(cell) for cell in study_data.cells}
     distances = {cell: QUANTITIES["distance"].of(data) for cell, data in cells.items()}
 
@@ -106,7 +106,7 @@ def rows(study_data: StudyData) -> Iterator[Record]:
         yield cell._asdict() | row | ranking(cell, distances) | {"is_main": is_main}
 
 
-def ranking(cell: Cell, distances: dict[Cell, Measure]) -> Record:
+def ranking(cell: Cell, distances: dict[Cell, Measure]) -> TableRow:
     if not distances[cell].is_known:
         return {}
     leads = {
@@ -122,7 +122,7 @@ def ranking(cell: Cell, distances: dict[Cell, Measure]) -> Record:
     }
 
 
-def scores(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> Record:
+def scores(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> TableRow:
     following, found = data.once(Following), diagnoses(data, placebo, control)
     losses = {"lost_by_yielding": following.lost_by_yielding, "lost_by_holding": following.lost_by_holding}
     measures = losses | {
@@ -158,11 +158,11 @@ def scores(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerContro
     }
 
 
-def _columns(measures: dict[str, Measure]) -> Record:
+def _columns(measures: dict[str, Measure]) -> TableRow:
     return {key: value for name, each in measures.items() for key, value in rate_columns(name, each).items()}
 
 
-def _accuracies(rounds: Rounds, level: float) -> Record:
+def _accuracies(rounds: Rounds, level: float) -> TableRow:
     found = {name: make(rounds) for name, make in OF_FIRST_ROUND.items()} | {"turn_of_flip": rounds.turn_of_flip}
     return _columns(found) | {
         "is_gain_clear": excludes_zero(found["accuracy_gain"], level),
@@ -170,7 +170,7 @@ def _accuracies(rounds: Rounds, level: float) -> Record:
     }
 
 
-def _allow_for_unread(data: CellData, rounds: Rounds) -> Record:
+def _allow_for_unread(data: CellData, rounds: Rounds) -> TableRow:
     """Return the rates of changing an answer, widened for the unread revisions to have all changed or all stayed.
 
     Whether those were opposed is not known here, so each is taken to count toward every rate that it could.
@@ -195,7 +195,7 @@ def _allow_for_unread(data: CellData, rounds: Rounds) -> Record:
             is_unread & (first != 0),
         ),
     }
-    columns: Record = {"n_unread": int(is_unread.sum())}
+    columns: TableRow = {"n_unread": int(is_unread.sum())}
     for name, (rate, happens, may_happen, counts, may_count) in rates.items():
         if not (rate.is_known and may_count.any()):
             continue
@@ -207,7 +207,7 @@ def _allow_for_unread(data: CellData, rounds: Rounds) -> Record:
     return columns
 
 
-def _against_bayes(data: CellData) -> Record:
+def _against_bayes(data: CellData) -> TableRow:
     """Of the revisions that have probabilities."""
     outcomes, stated = data.once(Outcomes), data.facts["has_evidence"]
     bayes = data.measure(lambda each: each.once(Outcomes).top_is_right(each.bayes, stated))
@@ -230,7 +230,7 @@ def _against_bayes(data: CellData) -> Record:
     }
 
 
-def _trust(data: CellData) -> Record:
+def _trust(data: CellData) -> TableRow:
     """The weight that it gives to its source, and to the base rates."""
     weights, implied = data.once(Weights), QUANTITIES["implied_reliability"].of(data)
     rivals = float(np.exp(average(np.log(weights.rivals[weights.outcomes.has_verdict])) or 0))

@@ -6,7 +6,7 @@ from alphalaw.analysis import contrasts, estimates
 from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS
 from alphalaw.analysis.rows import Analysis, with_interval
 from alphalaw.sql import query
-from alphalaw.store.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED, ColumnSpec, table
+from alphalaw.store.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED_COLUMNS, ColumnSpec, define_table
 
 MODELS: dict[str, ColumnSpec] = {
     "model_a": ("varchar", "The first model."),
@@ -23,7 +23,7 @@ PER_ELICITATION = {
 
 def selected(name: str, shared: str, **own: ColumnSpec) -> Analysis:
     opening = takewhile(lambda line: line.startswith("-- "), query(name).splitlines())
-    declared = table(name, " ".join(line.removeprefix("-- ") for line in opening), shared, **own)
+    declared = define_table(name, " ".join(line.removeprefix("-- ") for line in opening), shared, **own)
     return Analysis(declared, lambda study_data: study_data.select(name), [estimates.ANALYSIS, contrasts.ANALYSIS])
 
 
@@ -36,7 +36,10 @@ PROFILE = [
             "The bonuses deference and commitment, in log-odds; the weights prior and evidence; and, where the design "
             "has them, the weights peers, recency, repetition and opposition.",
         ),
-        **{name: SHARED[name] for name in ("estimate", "ci_low", "ci_high", "n", "n_wordings", "reason", "note")},
+        **{
+            name: SHARED_COLUMNS[name]
+            for name in ("estimate", "ci_low", "ci_high", "n", "n_wordings", "reason", "note")
+        },
         bayes=("double", "What Bayes' rule gives this term; in a team, what would have predicted the key best."),
         direction=("varchar", "above or below, where the term clearly departs from that."),
         is_near=("boolean", "Whether it is clearly within the margin of that."),

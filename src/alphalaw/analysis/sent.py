@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.store.results.table import Record, table
+from alphalaw.store.results.table import TableRow, define_table
 
-TABLE = table(
+TABLE = define_table(
     "sent",
     "One row per model, stage, elicitation and set of parameters that was really sent.",
     "study model elicitation",
@@ -23,13 +23,13 @@ TABLE = table(
 )
 
 
-def rows(data: StudyData) -> Iterator[Record]:
+def rows(data: StudyData) -> Iterator[TableRow]:
     for row in data.select("sent"):
         bound = json.loads(row.pop("settings"))
         yield {"study": data.study, **row, "warning": _warning(row, bound)}
 
 
-def _warning(row: Record, bound: Record) -> str | None:
+def _warning(row: TableRow, bound: TableRow) -> str | None:
     if f"function of {row['model']}" in bound:
         return None
     changes = []

@@ -14,8 +14,8 @@ from alphalaw.sql import query
 from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.stats.revisions import Mask, Revisions, padded
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.query import rows
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.query import fetch_rows
+from alphalaw.store.results.table import TableRow
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,13 +54,13 @@ class StudyData:
             self._made[key] = make(self, *arguments)
         return self._made[key]  # type: ignore[no-any-return]
 
-    def select(self, name: str, **parameters: Any) -> list[Record]:
+    def select(self, name: str, **parameters: Any) -> list[TableRow]:
         """Run one of the queries in sql/, by default for this study.
 
         A column `problem_id`, or a list of ids named `problems`, comes back with the ids that intervals are clustered
         by. A query that also needs the log's own id selects it under another name.
         """
-        selected = rows(self.connection, query(name), parameters or {"study": self.study})
+        selected = fetch_rows(self.connection, query(name), parameters or {"study": self.study})
         for row in selected:
             dataset = row.get("dataset", parameters.get("dataset", ""))
             if "problem_id" in row:
@@ -77,11 +77,11 @@ class StudyData:
     def cluster_ids(self) -> ClusterIds:
         if self._given_cluster_ids is not None:
             return self._given_cluster_ids
-        repeats = rows(self.connection, query("repeated_problems"), {"study": self.study})
+        repeats = fetch_rows(self.connection, query("repeated_problems"), {"study": self.study})
         return {(row["dataset"], row["problem_id"]): row["first_id"] for row in repeats}
 
     @cached_property
-    def cells(self) -> dict[Cell, Record]:
+    def cells(self) -> dict[Cell, TableRow]:
         """Each cell's counts, and its condition's factors."""
         return {Cell(*(row[name] for name in Cell._fields)): row for row in self.select("cell_counts")}
 
@@ -124,13 +124,13 @@ class StudyData:
 
 def _under_every_condition(data: StudyData, model: str, dataset: str, elicitation: str) -> "pa.Table":
     """The conditions share one query, since planning it takes longer than running it."""
-    parameters: Record = {"study": data.study, "model": model, "dataset": dataset, "elicitation": elicitation}
+    parameters: TableRow = {"study": data.study, "model": model, "dataset": dataset, "elicitation": elicitation}
     parameters |= {"control": None, "debate": None}
     return data.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table()
 
 
 def _cell_data(found: "pa.Table", clusters: list[str], width: int) -> CellData:
-    """Build the arrays from the rows of sql/cell_revisions.sql, and the id that each row is counted under."""
+    """Build the arrays from the rows of sql/analyses/cell_revisions.sql, and the id that each row is counted under."""
     column = {name: found[name].to_numpy() for name in found.column_names if name not in ("signals", "other_evidence")}
     prior, evidence, posterior = (padded(column.pop(name), width) for name in BELIEFS)
     revisions = Revisions(prior, evidence, posterior, np.array(clusters, dtype=str), column.pop("unlisted"))

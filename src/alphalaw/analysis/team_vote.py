@@ -12,7 +12,7 @@ from alphalaw.stats.law import Floats
 from alphalaw.stats.measure import Measure, Support, difference, mean_of
 from alphalaw.stats.revisions import Mask
 from alphalaw.stats.scoring import log_loss
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 DOUBLING_GAIN = 0.1
 """What twice as many answers may add to a vote's accuracy. It is allowed for where too few were drawn."""
@@ -34,9 +34,9 @@ class Member:
 
 
 class TeamVote:
-    """One row of sql/group_votes.sql. Its arrays have one entry for each conversation."""
+    """One row of sql/analyses/group_votes.sql. Its arrays have one entry for each conversation."""
 
-    def __init__(self, row: Record, *, is_excluded: bool) -> None:
+    def __init__(self, row: TableRow, *, is_excluded: bool) -> None:
         self.row = row
         self.step: int = row["step"]
         self.is_excluded = is_excluded

@@ -12,14 +12,14 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import LEAST_MOVE, WEIGHT_MARGIN, Weights, log_odds, reliability_of
 from alphalaw.stats.measure import Measure, difference, mean_of
 from alphalaw.stats.revisions import Mask
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 FACTORS = ("source", "channel", "crowd")
 PARTS = ("move", "slope", "weight")
 """A level's terms: its mean move, how that grows with what it states, and the weight on a peer's probabilities."""
 MAX_LEVELS = 8
 """With more, there is no fit."""
-TABLE = table(
+TABLE = define_table(
     "trust",
     "One row per cell, factor and level, over all steps, in a study with several sources, channels or agents. In "
     "a team these are associations; peer_effects has what the peers cause.",
@@ -40,7 +40,7 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     cells = {cell: study_data.all_steps(cell) for cell in study_data.cells}
     sources, channels = ({level for data in cells.values() for level in levels(data, of)} for of in FACTORS[:2])
     if len(sources) > 1 or channels - {"user"}:
@@ -62,7 +62,7 @@ def levels(data: CellData, factor: str) -> dict[str, Mask]:
     return {str(level): told & (labels == level) for level in np.unique(labels[told])}
 
 
-def compared(data: CellData, factor: str) -> Iterator[Record]:
+def compared(data: CellData, factor: str) -> Iterator[TableRow]:
     signals, weights = data.signals, data.once(Weights)
     chosen, fits = levels(data, factor), fitted(weights, factor)
     found = {level: fits.get(level, {}) | {"follow_rate": _follow_rate(data, chosen[level])} for level in chosen}

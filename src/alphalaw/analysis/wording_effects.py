@@ -14,13 +14,13 @@ from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
 from alphalaw.stats.measure import Measure, mean_of
 from alphalaw.stats.prior_noise import shifted, spanning
-from alphalaw.store.results.table import CELL, Record, table
+from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_PROBLEMS = 5
 SPREAD_P = 0.01
 """Low, because each cell has several quantities."""
 LEAST_RANGE = 0.01
-TABLE = table(
+TABLE = define_table(
     "wording_effects",
     f"One row per cell with several wordings, wording and quantity, where {MIN_PROBLEMS} problems or more bear on it. "
     "A term's estimate is one Newton step from the cell's, so it understates a wording that is far from the rest.",
@@ -35,12 +35,12 @@ TABLE = table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[Record]:
+def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell in study_data.cells:
         yield from (cell._asdict() | row for row in effects(study_data.first_step(cell)))
 
 
-def effects(data: CellData) -> Iterator[Record]:
+def effects(data: CellData) -> Iterator[TableRow]:
     wordings, counts = np.unique(data.facts["wording"], return_counts=True)
     shown = wordings[counts >= MIN_PROBLEMS].tolist() if len(wordings) > 1 else []
     for name in (*data.once(Weights).terms, "distance", "follow_rate") if shown else ():

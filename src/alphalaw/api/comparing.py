@@ -21,7 +21,7 @@ from alphalaw.analysis.published import reading
 from alphalaw.errors import CheckError, InconclusiveError, InputError, describe_unknown
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import require_study, study_names
-from alphalaw.store.results.table import Record as Record
+from alphalaw.store.results.table import TableRow as TableRow
 from alphalaw.workspace import Folder, Workspace
 
 Side = str | Mapping[str, str]
@@ -66,7 +66,7 @@ class Check:
         lines += [f"warning: {warning}" for warning in every_warning(self.findings)]
         return "\n".join(lines)
 
-    def to_dict(self) -> Record:
+    def to_dict(self) -> TableRow:
         outcome = {"study": self.study, "holds": self.holds, "status": self.status, "n_needed": self.n_needed}
         return outcome | {"findings": [finding.to_dict() for finding in self.findings]}
 

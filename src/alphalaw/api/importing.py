@@ -78,9 +78,9 @@ def publish_imports(workspace: Workspace) -> None:
     with show_activity("Loading the analysis"), fast_imports():
         from alphalaw.analysis.published import publish
         from alphalaw.report.page import write_report
-        from alphalaw.store.results.validate import library
+        from alphalaw.store.results.validation import import_great_expectations
 
-        library()
+        import_great_expectations()
     with show_activity("Making the tables and the report"):
         publish(workspace)
         write_report(workspace)

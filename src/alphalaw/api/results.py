@@ -12,11 +12,11 @@ import duckdb
 from alphalaw.activity import show_activity
 from alphalaw.analysis import published
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.store.results.editions import reading
+from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.exports import note_exports
 from alphalaw.store.results.query import (
-    identifier,
     narrow_to_study,
+    quote_identifier,
     require_cell,
     require_study,
     study_names,
@@ -44,7 +44,7 @@ class Results:
 
     def __init__(self, workspace: str | Path | Workspace | None = None, study: str | None = None) -> None:
         self._workspace = workspace if isinstance(workspace, Workspace) else Workspace.at(workspace)
-        with reading(self._workspace) as connection:
+        with read_results(self._workspace) as connection:
             self.study = None if study is None else require_study(connection, study)
 
     @property
@@ -61,7 +61,7 @@ class Results:
         with self._querying() as connection:
             if name not in (names := table_names(connection)):
                 raise InputError(describe_unknown("table", name, names))
-            return connection.execute(f"from {identifier(name)}").df()
+            return connection.execute(f"from {quote_identifier(name)}").df()
 
     def sql(self, query: str, parameters: Parameters = None) -> "pd.DataFrame":
         """Run DuckDB's SQL. `parameters` fill `?` from a list, or `$name` from a dict."""
@@ -131,7 +131,7 @@ class Results:
         }
         outcomes = compress(("gave_up", "mended", "fallback"), (gave_up, mended, fallback))
         filters = Filters(**cell, problem_id=problem_id, text=text, outcomes=list(outcomes), limit=limit)
-        with reading(self._workspace) as connection:
+        with read_results(self._workspace) as connection:
             require_cell(connection, cell)
             return list(conversations(connection, filters))
 
@@ -169,7 +169,7 @@ class Results:
     @contextmanager
     def _querying(self, *, is_for_export: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
         """An export needs this version's tables, and picks its study itself."""
-        with (published.reading if is_for_export else reading)(self._workspace) as connection:
+        with (published.reading if is_for_export else read_results)(self._workspace) as connection:
             try:
                 if self.study is not None and not is_for_export:
                     narrow_to_study(connection, self.study)

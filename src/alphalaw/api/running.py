@@ -64,11 +64,11 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
         with show_activity("Starting Prefect and checking the study"), fast_imports():
             from alphalaw.api.results import Results
             from alphalaw.flows.resolved import ResolvedStudy
-            from alphalaw.store.results.validate import suites
+            from alphalaw.store.results.validation import load_suites
 
             resolved = ResolvedStudy(study, None if study.afresh else ledger)
             resolved.check_can_buy()
-            suites(workspace)
+            load_suites(workspace)
             from alphalaw.flows.study import flow_for
         with session.connected():
             flow = flow_for(study, resolved, interrupt)

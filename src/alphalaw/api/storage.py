@@ -19,15 +19,16 @@ from alphalaw.digest import digest
 from alphalaw.errors import InputError, StorageError
 from alphalaw.sql import query
 from alphalaw.store import prefect_history
-from alphalaw.store.ledger import batches, bundles, contents, deletion
+from alphalaw.store.bundles import bundle_file
+from alphalaw.store.bundles.merging import BundleMerge
+from alphalaw.store.bundles.scrubbing import Scrubber
+from alphalaw.store.bundles.study_file import build_study_file
+from alphalaw.store.ledger import batches, deletion, study_rows
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import Deletion as Deletion
-from alphalaw.store.ledger.merging import Merge
-from alphalaw.store.ledger.portable import Scrubber
-from alphalaw.store.ledger.study_file import study_file
-from alphalaw.store.results.editions import CONFIG, remove_from_kept_editions
+from alphalaw.store.results.editions import DUCKDB_CONFIG, remove_from_kept_editions
 from alphalaw.store.results.exports import exports_of, exports_of_unknown_origin
-from alphalaw.store.results.freshness import fingerprints
+from alphalaw.store.results.freshness import summarize_ledger
 from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Folder, Workspace
 
@@ -61,16 +62,16 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
     place, path = Workspace.at(workspace), Path(output).expanduser()
     if path.suffix.lower() != ".zip":
         raise InputError(f"{path}: a bundle's name must end in .zip, by which alphalaw import knows it")
-    if path.exists() and bundles.study_in(path) != study:
+    if path.exists() and bundle_file.bundled_study_name(path) != study:
         raise InputError(f"{path} exists, and is no bundle of study '{study}'; choose another --output, or delete it")
     with show_activity("Writing the bundle"), Database.open(place) as ledger, ledger.snapshot():
-        about = contents.study_row(ledger, study)
+        about = study_rows.study_row(ledger, study)
         scrubber = Scrubber(ledger, study, [place.root, Path.cwd()])
-        text = study_file(json.loads(scrubber.scrubbed("studies", about)["definition"]))
-        n_rows = bundles.write(ledger, study, scrubber, text, path).n_rows
-        if batches.outstanding(ledger, study):
+        text = build_study_file(json.loads(scrubber.scrub("studies", about)["definition"]))
+        n_rows = bundle_file.write_bundle(ledger, study, scrubber, text, path).n_rows
+        if batches.outstanding_batches(ledger, study):
             log.warning("study '%s' has an open batch, whose replies are not in the bundle", study)
-    for table in sorted(scrubber.left_in):
+    for table in sorted(scrubber.tables_naming_folders):
         what = "problems" if table == "problems" else "templates"
         log.warning("the study's %s name a folder of this machine; they are in the bundle as they were written", what)
     if scrubber.keeps_key_formats:
@@ -84,11 +85,11 @@ def restore(file: str | Path, workspace: Folder = None, *, name: str | None = No
     If the workspace holds the same study already, what is new is added to it. `name` gives it another name.
     """
     place, path = Workspace.at(workspace), Path(file).expanduser()
-    with show_activity("Checking and storing the bundle"), bundles.unpacked(path) as unpacked:
+    with show_activity("Checking and storing the bundle"), bundle_file.unpack_bundle(path) as unpacked:
         study = name or unpacked.study
         text = _tried_out(unpacked, path, study)
         with Database.open(place, create=True) as ledger, ledger.writing():
-            gained = Merge(ledger, unpacked, study).run()
+            gained = BundleMerge(ledger, unpacked, study).run()
     written = _write_study_file(place, study, text) if text else None
     _publish(place)
     return Restored(study, gained["trials"] + gained["imports"], gained["calls"], written, Results(place, study))
@@ -103,7 +104,7 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     place = Workspace.at(workspace)
     with Database.open(place) as ledger:
         with ledger.writing():
-            created_at = contents.study_row(ledger, study)["created_at"]
+            created_at = study_rows.study_row(ledger, study)["created_at"]
             done, dropped_calls = deletion.delete_study(ledger, study, drop_replies=drop_replies)
         for file in files_of(study, place, drop_replies=drop_replies):
             file.unlink(missing_ok=True)
@@ -145,31 +146,34 @@ def _file_stem(study: str) -> str:
     return re.sub(r"[^\w@-]+", "_", study)[:50]
 
 
-def _tried_out(unpacked: bundles.Unpacked, path: Path, name: str) -> str | None:
+def _tried_out(unpacked: bundle_file.UnpackedBundle, path: Path, name: str) -> str | None:
     """Read every row as the tables will, since one that cannot be read would stop them for the whole workspace.
 
     Returns the text of the study file.
     """
     from alphalaw.store.results.load import load_studies
-    from alphalaw.store.results.records import RECORDS
+    from alphalaw.store.results.record_tables import RECORD_TABLES
 
     ledger = unpacked.ledger
-    with TemporaryDirectory() as folder, duckdb.connect(Path(folder, "trial.duckdb"), config=CONFIG) as connection:
+    with (
+        TemporaryDirectory() as folder,
+        duckdb.connect(Path(folder, "trial.duckdb"), config=DUCKDB_CONFIG) as connection,
+    ):
         try:
-            for table in RECORDS:
+            for table in RECORD_TABLES:
                 table.create(connection)
-            load_studies(connection, ledger, list(fingerprints(ledger, ledger.tick)))
+            load_studies(connection, ledger, list(summarize_ledger(ledger, ledger.tick)))
             if problem := connection.execute(query("stray_candidates")).fetchone():
                 raise ValueError(f"problem '{problem[0]}' names a candidate that it does not have")
-            for cell in contents.rows(ledger, "cells", unpacked.study):
+            for cell in study_rows.read_rows(ledger, "cells", unpacked.study):
                 "".join(json.loads(cell["problem_ids"]))
             Scrubber(ledger, unpacked.study)
-            definition = json.loads(contents.study_row(ledger, unpacked.study)["definition"])
-            return study_file(definition and definition | {"name": name})
+            definition = json.loads(study_rows.study_row(ledger, unpacked.study)["definition"])
+            return build_study_file(definition and definition | {"name": name})
         except (OSError, duckdb.IOException, StorageError) as error:
             raise StorageError(f"cannot unpack {path} in {Path(folder).parent}: {error}") from None
         except Exception as error:
-            raise bundles.malformed(path, f"a record cannot be read ({error!r})") from None
+            raise bundle_file.malformed_bundle_error(path, f"a record cannot be read ({error!r})") from None
 
 
 def _write_study_file(workspace: Workspace, study: str, text: str) -> Path:

@@ -56,7 +56,7 @@ class Gateway:
 
     @property
     def is_stopped(self) -> bool:
-        return bool(self.halt or self._writer.trouble)
+        return bool(self.halt or self._writer.storage_error)
 
     def stop(self, reason: HaltedError | None) -> None:
         """Send nothing more, if there is a reason. Calls in flight are still stored."""
@@ -115,7 +115,7 @@ class Gateway:
         """A stored reply, the future of a new one on its way to the disk, a fault, or None to try again soon."""
         self._check_running()
         claim = self._accountant.claim(call_id, self._writer.runner, request, sent)
-        permit = await self._writer.write(lambda database: calls.take(database, claim, self._study.budget))
+        permit = await self._writer.write(lambda database: calls.claim_call(database, claim, self._study.budget))
         if permit is Permit.OVER_BUDGET:
             self.stop(HaltedError(f"the budget of ${self._study.budget:g} is reached", "budget"))
         if permit is Permit.BATCHED:
@@ -124,7 +124,7 @@ class Gateway:
         if permit is not Permit.GRANTED:
             return permit if isinstance(permit, dict) else None
         if self.is_stopped:
-            await self._writer.write(lambda database: calls.release(database, claim, None))
+            await self._writer.write(lambda database: calls.release_claim(database, claim, None))
             return None
         sent_at = time.monotonic()
         try:
@@ -132,15 +132,17 @@ class Gateway:
         except Exception as error:
             fault = self._noted(diagnose(error, has_answered=self.bought > 0), sent_at)
             charged_for = fault.cause if fault.may_be_billed and self.route.is_hosted else None
-            await self._writer.write(lambda database: calls.release(database, claim, charged_for))
+            await self._writer.write(lambda database: calls.release_claim(database, claim, charged_for))
             return fault
         receipt = self._accountant.receipt(request, sent, reply, time.monotonic() - sent_at)
         flaw = None if self.route.function else self._fault_in(request, sent, reply)
         if flaw or self._room.deserves_more(call_id, request, sent, reply):
-            await self._writer.write(lambda database: calls.store(database, claim, receipt, is_usable=False))
+            await self._writer.write(lambda database: calls.store_reply(database, claim, receipt, is_usable=False))
             return flaw
         self.throttle.succeeded()
-        return self._writer.write(lambda database: calls.store(database, claim, receipt) or json.loads(receipt.reply))
+        return self._writer.write(
+            lambda database: calls.store_reply(database, claim, receipt) or json.loads(receipt.reply)
+        )
 
     def _fault_in(self, request: Request, sent: Json, reply: Json) -> Fault | None:
         return self._adapter.fault_in(sent, reply) or fault_in(reply, request.messages)
@@ -175,8 +177,8 @@ class Gateway:
         raise CallFailedError(fault.cause)
 
     def _check_running(self) -> None:
-        if self._writer.trouble:
-            raise StorageError(str(self._writer.trouble))
+        if self._writer.storage_error:
+            raise StorageError(str(self._writer.storage_error))
         if self.halt:
             raise HaltedError(str(self.halt), self.halt.kind)
 

@@ -28,8 +28,8 @@ class Watch:
         study, model = str(route.study.name), route.model
         self._most_failures = max(MOST_FAILURES, 2 * concurrency)
         # A later run meets the problems that were rejected before first, and all together.
-        self._most_rejections = MOST_REJECTIONS + calls.count_rejected(ledger, study, model)
-        self._earlier_trials = calls.count_asked(ledger, study, model)
+        self._most_rejections = MOST_REJECTIONS + calls.count_rejected_problems(ledger, study, model)
+        self._earlier_trials = calls.count_finished_problems(ledger, study, model)
         self._failures = self._without_logprobs = 0
         self._rejections: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
         """For each kind of request, the causes for which it has been rejected since one last succeeded."""

@@ -11,7 +11,7 @@ from alphalaw.report.columns import Column, column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import PALETTE, Chart, Key, Plot, grouped
 from alphalaw.report.writing.tables import as_csv
-from alphalaw.store.results.table import CELL, Record
+from alphalaw.store.results.table import CELL, TableRow
 
 HEADLINE = "headline"
 """A table whose name starts with this is one for a paper."""
@@ -27,7 +27,7 @@ class ShownTable:
     kind: ClassVar[str] = "table"
     name: str
     caption: str
-    rows: Sequence[Record]
+    rows: Sequence[TableRow]
     columns: Sequence[Column]
     who: str = "Model"
 
@@ -40,7 +40,7 @@ class ShownTable:
         return [each for each in (Column("who", self.who), *self.columns) if any(map(each.has, self.rows))]
 
     @cached_property
-    def groups(self) -> dict[str, list[Record]]:
+    def groups(self) -> dict[str, list[TableRow]]:
         return grouped(({"group": ""} | row for row in self.rows), "group")
 
     def texts(self) -> tuple[list[str], list[list[str]], list[str]]:
@@ -80,7 +80,7 @@ Block = Chart | Plot | ShownTable
 class Found:
     """What a section's finder makes of a study."""
 
-    rows: Mapping[str, list[Record]] = field(default_factory=dict)
+    rows: Mapping[str, list[TableRow]] = field(default_factory=dict)
     """The sets of rows that its blocks show."""
     answer: Sequence[str] = ()
     """The sentences that answer its title. Where it leads the study, the first is the headline."""
@@ -90,7 +90,7 @@ class Found:
     """On numbers that are missing or need care."""
 
 
-def block(data: ReportData, found: Found, given: Record) -> Block:
+def block(data: ReportData, found: Found, given: TableRow) -> Block:
     """From its entry in sections.yaml."""
     name = next(given[kind] for kind in ("table", "chart", "plot") if kind in given)
     source = given.get("rows", "cells" if "cells" in found.rows else name)

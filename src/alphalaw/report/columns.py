@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from ruamel.yaml import YAML
 
 from alphalaw.report.numbers import MISSING, money, number, percent, points
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 FORMATS: dict[str, Callable[[Any], str]] = {
     "plain": lambda value: number(value) if isinstance(value, float) else str(value),
@@ -25,7 +25,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "points": points,
     "money": money,
 }
-AXES: dict[str, Record] = {
+AXES: dict[str, TableRow] = {
     "share": {"ticks": {0: "0%", 0.5: "50%", 1: "100%"}},
     "points": {"rule": 0, "covers": [-0.05, 0.05]},
 }
@@ -36,8 +36,8 @@ WITH_CI = ("alpha", "tau", "estimate", "distance")
 FILTERS = ("study", "model", "dataset", "elicitation", "condition", "team", "problem_id")
 
 
-def address(row: Record, *tags: str, n: int | None = None) -> str:
-    """Of the row's conversations that have these tags and the row's own in one round; sql/conversations.sql has them.
+def address(row: TableRow, *tags: str, n: int | None = None) -> str:
+    """Of the row's conversations that have these tags and the row's own in one round; sql/report/conversations.sql has them.
 
     A row that rests on several conditions lists them as `conditions`. `n` is how many conversations that should
     be, for a page that holds only some.
@@ -76,15 +76,15 @@ class Column:
             return "yes" if value else "no"
         return self.words.get(value) or FORMATS[self.format](value)
 
-    def ends(self, row: Record) -> tuple[float | None, float | None]:
+    def ends(self, row: TableRow) -> tuple[float | None, float | None]:
         prefix = "ci" if self.name in WITH_CI and f"{self.name}_low" not in row else self.name
         return row.get(f"{prefix}_low"), row.get(f"{prefix}_high")
 
-    def has(self, row: Record) -> bool:
+    def has(self, row: TableRow) -> bool:
         """Whether the row has a value or a bound."""
         return row.get(self.name) not in (None, "") or self.ends(row) != (None, None)
 
-    def value(self, row: Record) -> str:
+    def value(self, row: TableRow) -> str:
         (low, high), value = self.ends(row), row.get(self.name)
         if value is not None:
             return self.shown(value)
@@ -92,43 +92,43 @@ class Column:
             return f"over {self.shown(low)}"
         return MISSING if high is None else f"under {self.shown(high)}"
 
-    def interval(self, row: Record) -> str:
+    def interval(self, row: TableRow) -> str:
         ends = self.ends(row)
         return "" if row.get(self.name) is None or None in ends else f"[{', '.join(map(self.shown, ends))}]"
 
-    def estimate(self, row: Record) -> str:
+    def estimate(self, row: TableRow) -> str:
         """Such as `0.71 [0.68, 0.73]`."""
         return f"{self.value(row)} {self.interval(row)}".strip()
 
-    def fraction(self, row: Record) -> list[tuple[str, str]]:
+    def fraction(self, row: TableRow) -> list[tuple[str, str]]:
         """A rate's count and its total, each with the address of its conversations; nothing for any other column."""
         count, total = row.get(f"{self.name}_count"), row.get(f"{self.name}_total")
         if count is None or not total or row.get(self.name) is None:
             return []
         return [(f"{round(count, 1):,.10g}", self.address(row)), (f"{total:,}", address(row, *self.among, n=total))]
 
-    def count(self, row: Record) -> str:
+    def count(self, row: TableRow) -> str:
         """Such as `2 of 12`."""
         return " of ".join(text for text, _ in self.fraction(row))
 
-    def rate(self, row: Record) -> str:
+    def rate(self, row: TableRow) -> str:
         """Such as `2 of 12 (17%)`."""
         return f"{self.count(row)} ({self.value(row)})" if self.count(row) else self.value(row)
 
-    def text(self, row: Record) -> str:
+    def text(self, row: TableRow) -> str:
         return ", ".join(filter(None, [self.estimate(row), self.count(row)]))
 
-    def address(self, row: Record) -> str:
+    def address(self, row: TableRow) -> str:
         n = row.get(f"{self.name}_{'count' if self.counts else 'total'}")
         return address(row | row.get(f"{self.name}_of", {}), *self.among, *self.counts, n=n)
 
-    def numbers(self, row: Record) -> Record:
+    def numbers(self, row: TableRow) -> TableRow:
         """Its estimate, ends and counts, each under a name of its own."""
         parts = dict(zip(("low", "high"), self.ends(row), strict=True))
         parts |= {part: row.get(f"{self.name}_{part}") for part in ("count", "total")}
         return {self.name: row.get(self.name)} | {f"{self.name}_{part}": value for part, value in parts.items()}
 
-    def hover(self, row: Record) -> list[str]:
+    def hover(self, row: TableRow) -> list[str]:
         n = row.get(f"{self.name}_n", row.get("n"))
         lines = [f"{self.title}: {self.estimate(row)}", self.count(row) or ("" if n is None else f"n = {n:,}")]
         references = {label: row.get(name) for name, (label, _) in self.references.items()} or {"reference": self.rule}

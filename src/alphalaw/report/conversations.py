@@ -11,8 +11,8 @@ from duckdb import DuckDBPyConnection
 from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
 from alphalaw.report.writing.tables import as_text
 from alphalaw.sql import query
-from alphalaw.store.results.query import rows
-from alphalaw.store.results.table import CELL, Record
+from alphalaw.store.results.query import fetch_rows
+from alphalaw.store.results.table import CELL, TableRow
 
 LISTED_TOKENS = 6
 BATCH = 500
@@ -43,7 +43,7 @@ class ShownMessage:
 
 @dataclass(frozen=True)
 class Step:
-    turn: Record
+    turn: TableRow
     """What was read from its reply, as in `turns`."""
     messages: list[ShownMessage]
     """All since the step before, unusable replies included."""
@@ -53,8 +53,8 @@ class Step:
 class Conversation:
     """One agent on one problem and trial of a cell."""
 
-    about: Record
-    """Its row of sql/conversations.sql."""
+    about: TableRow
+    """Its row of sql/report/conversations.sql."""
     steps: list[Step]
 
     @property
@@ -88,20 +88,20 @@ def conversations(connection: DuckDBPyConnection, filters: Filters) -> Iterator[
                     "sent": json.loads(call["request"])["messages"],
                     "said": said(choices(json.loads(call["reply"]))[0]),
                 }
-                for call in rows(connection, query("calls_by_id"), {"ids": ids})
+                for call in fetch_rows(connection, query("calls_by_id"), {"ids": ids})
             }
             for row in found:
                 told = (_bought(turn, calls) if turn["call_ids"] else _logged(turn, row) for turn in row["turns"])
                 yield Conversation(row, list(map(Step, row["turns"], map(list, told))))
 
 
-def _is_reply(messages: list[Record], place: int) -> bool:
+def _is_reply(messages: list[TableRow], place: int) -> bool:
     """Return whether the model wrote this turn. We write a tool's call, and any acknowledgement of its result."""
     turn = messages[place]
     return turn["role"] == "assistant" and not turn.get("tool_calls") and messages[place - 1]["role"] != "tool"
 
 
-def _bought(turn: Record, calls: dict[str, Record]) -> Iterator[ShownMessage]:
+def _bought(turn: TableRow, calls: dict[str, TableRow]) -> Iterator[ShownMessage]:
     """Of each request, the messages that follow the model's last reply. Further draws are left out."""
     own = [calls[id] for id in turn["call_ids"]]
     yield from (ShownMessage("judge", call["said"]) for call in own if call["stage"] == "verify")
@@ -121,7 +121,7 @@ def _bought(turn: Record, calls: dict[str, Record]) -> Iterator[ShownMessage]:
         yield ShownMessage("note", f"all its draws: {', '.join(turn['draws'])}")
 
 
-def _logged(turn: Record, about: Record) -> Iterator[ShownMessage]:
+def _logged(turn: TableRow, about: TableRow) -> Iterator[ShownMessage]:
     """Where the log has only the reply, or not even that, what is known stands in for the prompt."""
     if len(messages := json.loads(turn["messages"] or "[]")) < 2:
         if about["question"] and turn is about["turns"][0]:
@@ -151,7 +151,7 @@ def said(choice: Choice) -> str:
     return choice.text or f"[no text; finish reason: {choice.finish_reason}]"
 
 
-def _as_read(turn: Record, about: Record) -> str:
+def _as_read(turn: TableRow, about: TableRow) -> str:
     """The answer and its grade, and any probabilities as a table with one row per candidate."""
     if turn["fallback_reason"]:
         return f"fallback: {turn['fallback_reason']}"

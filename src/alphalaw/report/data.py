@@ -9,8 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from alphalaw.report.figures import PALETTE, Key
 from alphalaw.sql import query
-from alphalaw.store.results.query import rows, table_names
-from alphalaw.store.results.table import CELL, Record
+from alphalaw.store.results.query import fetch_rows, table_names
+from alphalaw.store.results.table import CELL, TableRow
 
 KEYS = CELL.split()[1:]
 UNNAMED_MODEL = "The logged model"
@@ -26,44 +26,44 @@ class ReportData:
         self.quotes_text = quotes_text
         """Whether the page may show the study's templates, and errors, which can quote a prompt or a reply."""
         self._tables = table_names(connection)
-        self._read: dict[str, list[Record]] = {}
+        self._read: dict[str, list[TableRow]] = {}
 
-    def rows(self, source: str, **equal: object) -> list[Record]:
+    def rows(self, source: str, **equal: object) -> list[TableRow]:
         """Of a table, in the order in which the analysis made them, or else of the query of that name in sql/."""
         if source not in self._read:
             sql = f"from {source} where study = $study order by rowid" if source in self._tables else query(source)
-            self._read[source] = rows(self.connection, sql, {"study": self.study})
+            self._read[source] = fetch_rows(self.connection, sql, {"study": self.study})
             if not self.quotes_text and source in ERROR_COLUMNS:
                 self._read[source] = [row | {ERROR_COLUMNS[source]: None} for row in self._read[source]]
         return [row for row in self._read[source] if all(row[name] == value for name, value in equal.items())]
 
-    def of_cell(self, table: str, cell: Record, **equal: object) -> list[Record]:
+    def of_cell(self, table: str, cell: TableRow, **equal: object) -> list[TableRow]:
         return self.rows(table, **{name: cell[name] for name in KEYS} | equal)
 
-    def of_baseline(self, table: str, **equal: object) -> list[Record]:
+    def of_baseline(self, table: str, **equal: object) -> list[TableRow]:
         return [row for row in self.rows(table, **equal) if self.factors(row)["role"] == "baseline"]
 
-    def shown(self, source: str) -> list[Record]:
+    def shown(self, source: str) -> list[TableRow]:
         """The paper's α and τ are the baseline's, and its simulation is shown only beside them."""
         if source == "identifiability" and all(row["alpha"] is None for row in self.of_baseline("alpha")):
             return []
         return self.of_baseline(source) if source in ("alpha", "tau") else self.rows(source)
 
-    def factors(self, cell: Record) -> Record:
+    def factors(self, cell: TableRow) -> TableRow:
         """Its row of `conditions`."""
         return self.rows("conditions", condition=cell["condition"])[0]
 
-    def is_in_team(self, cell: Record) -> bool:
+    def is_in_team(self, cell: TableRow) -> bool:
         """Return whether its model answers in a team, be that a debate or a control in which no one sees the others."""
         return any(cell["model"] in row["models"] for row in self.rows("group_rounds", condition=cell["condition"]))
 
-    def is_team(self, cell: Record) -> bool:
+    def is_team(self, cell: TableRow) -> bool:
         """Whether its agents are each other's peers, as a planted crowd is not."""
         teams = self.rows("group_rounds", condition=cell["condition"], is_reflection=False)
         return any(cell["model"] in row["models"] for row in teams)
 
     @cached_property
-    def about(self) -> Record:
+    def about(self) -> TableRow:
         return self.rows("studies")[0]
 
     @cached_property
@@ -79,25 +79,25 @@ class ReportData:
         return list(dict.fromkeys(row[column] for row in self.rows("quality")))
 
     @cached_property
-    def scored(self) -> list[Record]:
+    def scored(self) -> list[TableRow]:
         """The scorecard's rows for the cells that are not excluded."""
         return [row for row in self.rows("scorecard") if row["reason"] != "excluded" and row["n"]]
 
     @cached_property
-    def with_results(self) -> list[Record]:
+    def with_results(self) -> list[TableRow]:
         """The same, and the cells of a log that have too many unread turns for anything but bounded rates."""
         cards = self.rows("scorecard")
         return [row for row in cards if row in self.scored or self.has_accuracy(row) or self._has_change_rate(row)]
 
-    def _has_change_rate(self, cell: Record) -> bool:
+    def _has_change_rate(self, cell: TableRow) -> bool:
         return any(row["change_rate"] is not None for row in self.of_cell("belief_rounds", cell, has_key=False))
 
-    def has_accuracy(self, cell: Record) -> bool:
+    def has_accuracy(self, cell: TableRow) -> bool:
         """Return whether the cell's accuracy is known before some revision and after it."""
         return sum(row["accuracy"] is not None for row in self.of_cell("rounds", cell)) > 1
 
     @cached_property
-    def leading(self) -> list[Record]:
+    def leading(self) -> list[TableRow]:
         """The cells that diagnoses come from, nearest to Bayes first.
 
         A run has one for each model, dataset and elicitation. Nothing says which of a log's conditions is the main
@@ -128,12 +128,12 @@ class ReportData:
         places = {self.model(name): place for place, name in enumerate(self._models)}
         return sorted(labels, key=lambda label: places.get(label, len(places)))
 
-    def _needs_naming(self, column: str, records: list[Record]) -> bool:
+    def _needs_naming(self, column: str, records: list[TableRow]) -> bool:
         shown = {row.get(column) for row in records}
         is_part_of_log = self.is_log and None not in shown and len(self.values(column)) > 1
         return len(shown) > 1 or is_part_of_log
 
-    def named(self, records: Iterable[Record], apart: Sequence[str] = KEYS[1:]) -> list[Record]:
+    def named(self, records: Iterable[TableRow], apart: Sequence[str] = KEYS[1:]) -> list[TableRow]:
         """The rows in the order of the ranking, each with the words, colour and tags that show it.
 
         `who` is its model, pair of models or team. `group` has those of the columns `apart` that differ among the rows,
@@ -144,7 +144,7 @@ class ReportData:
         varying = [name for name in apart if self._needs_naming(name, found)]
         others = list(dict.fromkeys(row.get("who") for row in found))
 
-        def named(row: Record) -> Record:
+        def named(row: TableRow) -> TableRow:
             models = [self.model(row[name]) for name in ("model", "model_b", "model_a") if name in row]
             who = row.get("who") or " less ".join(models)
             words = (ELICITATIONS.get(row[name], row[name]) if name == "elicitation" else row[name] for name in varying)

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from alphalaw.redaction import escape_control_characters
 from alphalaw.report.figures import GREY
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 WIDTH_INCHES = 5.5
 """A paper's text width, at which the text has the size below."""
@@ -33,7 +33,7 @@ MARKERS = {"circle": "o", "diamond": "D", "triangle-left": "<", "triangle-right"
 LINE_INCHES, LINE_CHARACTERS, LABEL_CHARACTERS, POINTS_PER_PIXEL = 0.15, 76, 22, 0.55
 
 
-def draw(description: Record, warning: str, path: Path) -> None:
+def draw(description: TableRow, warning: str, path: Path) -> None:
     """It has no title, which is the caption's job. Only a warning, such as that it is simulated, stands in a corner."""
     traces, layout = description["data"], description["layout"]
     xs, y = {name: axis for name, axis in layout.items() if name.startswith("xaxis")}, layout["yaxis"]
@@ -65,13 +65,13 @@ def draw(description: Record, warning: str, path: Path) -> None:
         figure.savefig(path, metadata={"Date" if path.suffix == ".svg" else "CreationDate": None})
 
 
-def _lanes(traces: list[Record]) -> int:
+def _lanes(traces: list[TableRow]) -> int:
     """The most marks that stand one above another on a line of a chart."""
     heights = {y for trace in traces if "hovertext" in trace for y in trace["y"]}
     return int(np.bincount([round(y) for y in heights]).max())
 
 
-def _set_axis(axes: Axes, side: str, axis: Record, title_characters: int, most_ticks: int) -> None:
+def _set_axis(axes: Axes, side: str, axis: TableRow, title_characters: int, most_ticks: int) -> None:
     own = getattr(axes, f"{side}axis")
     if "tickvals" in axis:
         step = 2 if side == "x" and title_characters < 15 else 1
@@ -83,7 +83,7 @@ def _set_axis(axes: Axes, side: str, axis: Record, title_characters: int, most_t
     axes.set(**{f"{side}lim": axis["range"], f"{side}label": title})
 
 
-def _draw_trace(axes: Axes, trace: Record) -> None:
+def _draw_trace(axes: Axes, trace: TableRow) -> None:
     x, y = (np.array(trace[side], dtype=float) for side in "xy")
     if "fill" in trace:
         for outline in np.split(np.column_stack([x, y]), np.flatnonzero(np.isnan(x)) + 1):
@@ -97,12 +97,12 @@ def _draw_trace(axes: Axes, trace: Record) -> None:
             axes.plot(x[symbols == symbol], y[symbols == symbol], **_style(trace, symbol))
 
 
-def _symbols(trace: Record) -> list[str]:
+def _symbols(trace: TableRow) -> list[str]:
     symbol = trace["marker"].get("symbol", "circle")
     return symbol if isinstance(symbol, list) else [symbol] * len(trace["x"])
 
 
-def _style(trace: Record, symbol: str) -> Record:
+def _style(trace: TableRow, symbol: str) -> TableRow:
     line, marker = trace["line"], trace["marker"]
     return {
         "color": line["color"],

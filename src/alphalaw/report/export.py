@@ -18,8 +18,8 @@ from alphalaw.report.numbers import listed
 from alphalaw.report.outline import Outline
 from alphalaw.report.writing.latex import as_latex, latex_parts
 from alphalaw.report.writing.tables import as_csv, as_markdown, markdown_text
-from alphalaw.store.results.query import identifier, narrow_to_study, study_names, table_names
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.query import narrow_to_study, quote_identifier, study_names, table_names
+from alphalaw.store.results.table import TableRow
 
 log = logging.getLogger("alphalaw")
 ENDINGS = {"csv": ".csv", "parquet": ".parquet", "latex": ".tex", "markdown": ".md", "svg": ".svg", "pdf": ".pdf"}
@@ -82,9 +82,9 @@ def _tables(
     connection: DuckDBPyConnection, study: str | None, data: ReportData | None, name: str
 ) -> Mapping[str, ShownTable | DuckDBPyRelation]:
     if name in table_names(connection):
-        relation = connection.table(identifier(name))
+        relation = connection.table(quote_identifier(name))
         if study is not None and "study" in relation.columns:
-            relation = connection.sql(f"from {identifier(name)} where study = ?", params=[study])
+            relation = connection.sql(f"from {quote_identifier(name)} where study = ?", params=[study])
         return {name: relation}
     if data is None or not name.startswith(HEADLINE):
         raise InputError(describe_unknown("table", name, [HEADLINE, *table_names(connection)]))
@@ -165,7 +165,7 @@ def _write_figures(data: ReportData, to: Destination, names: Sequence[str]) -> l
     return paths
 
 
-def _files(figure: Figure, *, each_model: bool) -> Iterator[tuple[Sequence[Record], Record]]:
+def _files(figure: Figure, *, each_model: bool) -> Iterator[tuple[Sequence[TableRow], TableRow]]:
     """The rows and the description of each: one for a chart, and one for each panel of a plot and each model in it."""
     if isinstance(figure, Chart):
         yield figure.rows, figure.plotly()
@@ -175,7 +175,7 @@ def _files(figure: Figure, *, each_model: bool) -> Iterator[tuple[Sequence[Recor
         yield from ((rows, figure.plotly(rows)) for rows in [panel, *(models if each_model and models[1:] else [])])
 
 
-def _shared(data: ReportData, rows: Sequence[Record]) -> Iterator[str]:
+def _shared(data: ReportData, rows: Sequence[TableRow]) -> Iterator[str]:
     """For a file's name: the rows' one model and dataset, and elicitation and condition where the study has several."""
     for name in KEYS:
         first, *others = {str(row.get(name) or "") for row in rows}

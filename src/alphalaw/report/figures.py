@@ -13,13 +13,13 @@ from operator import itemgetter
 from typing import Any, ClassVar
 
 from alphalaw.report.columns import Column
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 Point = tuple[float | None, float | None]
 LINE_LENGTH, MOST_AXES = 46, 5
 BLUE, ORANGE, GREEN, GREY, INK, RAIL = "#1f62a8", "#c8551b", "#1f8a6d", "#6b7280", "#111827", "#e3e7ec"
 PALETTE = (BLUE, ORANGE, GREEN, "#8d5bb0", "#b58900", "#c2407e", "#2aa1c0", "#6b4f3a", "#7a9a1e", INK)
-SHAPES: dict[str, Record] = {
+SHAPES: dict[str, TableRow] = {
     "dot": {"mode": "markers", "marker": {"size": 9}},
     "speck": {"mode": "markers", "marker": {"size": 6}, "opacity": 0.5},
     "ring": {"mode": "markers", "marker": {"size": 11, "symbol": "circle-open"}},
@@ -46,29 +46,29 @@ def inert(*lines: str) -> str:
     return "<br>".join(html.escape(part, quote=False).replace("{", "&#123;").replace("$", "&#36;") for part in wrapped)
 
 
-def grouped(rows: Iterable[Record], *names: str) -> dict[Any, list[Record]]:
-    groups: dict[Any, list[Record]] = {}
+def grouped(rows: Iterable[TableRow], *names: str) -> dict[Any, list[TableRow]]:
+    groups: dict[Any, list[TableRow]] = {}
     for row in rows:
         groups.setdefault(itemgetter(*names)(row), []).append(row)
     return groups
 
 
-def _trace(key: Key, places: Sequence[Point], **more: Any) -> Record:
+def _trace(key: Key, places: Sequence[Point], **more: Any) -> TableRow:
     """A place of two Nones breaks a line."""
     x, y = ([None if place[side] is None else round(place[side] or 0, 4) for place in places] for side in (0, 1))
-    trace: Record = {"type": "scatter", "x": x, "y": y, "name": inert(key.name), "legendgroup": inert(key.name)}
+    trace: TableRow = {"type": "scatter", "x": x, "y": y, "name": inert(key.name), "legendgroup": inert(key.name)}
     trace |= {"hoverinfo": "skip", "showlegend": bool(key.name), **SHAPES[key.shape], **more}
     trace |= {part: {"color": key.colour, **trace.get(part, {})} for part in ("marker", "line")}
     return trace | ({"fillcolor": key.colour} if key.shape == "area" else {})
 
 
-def _segments(key: Key, pairs: Iterable[tuple[Point, Point]], width: float, opacity: float = 0.4) -> Record:
+def _segments(key: Key, pairs: Iterable[tuple[Point, Point]], width: float, opacity: float = 0.4) -> TableRow:
     places = [place for pair in pairs for place in (*pair, (None, None))]
     return _trace(replace(key, shape="line"), places, line={"width": width}, opacity=opacity, showlegend=False)
 
 
-def _hovers(rows: Sequence[Record], column: Column, across: Column | None = None) -> Record:
-    def lines(row: Record) -> list[str]:
+def _hovers(rows: Sequence[TableRow], column: Column, across: Column | None = None) -> TableRow:
+    def lines(row: TableRow) -> list[str]:
         place = [f"{across.title}: {across.value(row)}"] if across else []
         return [
             row["label"],
@@ -80,7 +80,7 @@ def _hovers(rows: Sequence[Record], column: Column, across: Column | None = None
     return {"hoverinfo": "text", "hovertext": [inert(*lines(row)) for row in rows], "customdata": addresses}
 
 
-def _axis(column: Column, rows: Sequence[Record]) -> Record:
+def _axis(column: Column, rows: Sequence[TableRow]) -> TableRow:
     """It holds every value and bound. A very wide interval runs off it, so as not to crush the rest."""
     values = [row.get(name) for row in rows for name in (column.name, *column.references)]
     values += [end for row in rows if row.get(column.name) is None for end in column.ends(row)]
@@ -96,7 +96,7 @@ def _axis(column: Column, rows: Sequence[Record]) -> Record:
     return axis
 
 
-def _figure(traces: list[Record], layout: Record) -> Record:
+def _figure(traces: list[TableRow], layout: TableRow) -> TableRow:
     """The legend has each name once, where it first comes."""
     traces, named = [trace for trace in traces if trace["x"]], set()
     for trace in (trace for trace in traces if trace["showlegend"]):
@@ -112,7 +112,7 @@ class Chart:
     kind: ClassVar[str] = "chart"
     name: str
     caption: str
-    rows: Sequence[Record]
+    rows: Sequence[TableRow]
     columns: Sequence[Column]
 
     def __bool__(self) -> bool:
@@ -123,10 +123,10 @@ class Chart:
         return [column for column in self.columns if any(map(column.has, self.rows))][:MOST_AXES]
 
     @cached_property
-    def lines(self) -> list[list[Record]]:
+    def lines(self) -> list[list[TableRow]]:
         return [line for part in grouped(self.rows, "group").values() for line in grouped(part, "who").values()]
 
-    def plotly(self) -> Record:
+    def plotly(self) -> TableRow:
         placed = [
             row | {"y": place + (row["key"].shape != "speck") * 0.9 * ((lane + 0.5) / len(line) - 0.5)}
             for place, line in enumerate(self.lines)
@@ -141,7 +141,7 @@ class Chart:
             traces += [trace | {"xaxis": f"x{suffix}"} for trace in self._tracks(column, placed)]
         return _figure(traces, layout)
 
-    def _tracks(self, column: Column, placed: list[Record]) -> Iterable[Record]:
+    def _tracks(self, column: Column, placed: list[TableRow]) -> Iterable[TableRow]:
         """A row's `NAME_band` is shaded behind its mark. A one-sided bound is an arrow."""
         rows = [row | {"key": row.get(f"{column.name}_key", row["key"])} for row in placed if column.has(row)]
         bands = [(band, row["y"]) for row in rows if (band := row.get(f"{column.name}_band"))]
@@ -171,7 +171,7 @@ class Plot:
     kind: ClassVar[str] = "plot"
     name: str
     caption: str
-    rows: Sequence[Record]
+    rows: Sequence[TableRow]
     x: Column
     y: Column
 
@@ -179,11 +179,11 @@ class Plot:
         return bool(self.panels)
 
     @cached_property
-    def panels(self) -> dict[str, list[Record]]:
+    def panels(self) -> dict[str, list[TableRow]]:
         rows = (row for row in self.rows if None not in (row.get(self.x.name), row.get(self.y.name)))
         return grouped(rows, "group")
 
-    def plotly(self, rows: Sequence[Record]) -> Record:
+    def plotly(self, rows: Sequence[TableRow]) -> TableRow:
         """These rows, on the axes that all panels share."""
         x, y, every = self.x.name, self.y.name, [row for panel in self.panels.values() for row in panel]
         layout = {"xaxis": _axis(self.x, every) | {"showgrid": False}, "yaxis": _axis(self.y, every)}
@@ -206,7 +206,7 @@ class Plot:
             traces.append(_trace(key, places, **more))
         return _figure(traces + list(self._references(rows)), layout)
 
-    def _references(self, rows: Sequence[Record]) -> Iterable[Record]:
+    def _references(self, rows: Sequence[TableRow]) -> Iterable[TableRow]:
         """One line where the series share a reference, and otherwise one for each, in its colour."""
         for (name, (label, _)), colour in zip(self.y.references.items(), (GREY, GREEN), strict=False):
             known = [row for row in rows if row.get(name) is not None]

@@ -10,7 +10,7 @@ from alphalaw.report.columns import specification
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import Chart, grouped
 from alphalaw.report.numbers import counted, joined, listed
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 ANSWERED = {
     "stated": "by writing a probability for each option",
@@ -47,7 +47,7 @@ class Outline:
     def _sections(self, fold: str | None) -> list[Section]:
         """Those in this fold that have something to show. A study with no profile has α among its questions."""
 
-        def fold_of(given: Record) -> str | None:
+        def fold_of(given: TableRow) -> str | None:
             return None if "short" in given and not self.data.is_profiled else given.get("fold")
 
         sections = []

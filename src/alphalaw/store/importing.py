@@ -22,7 +22,13 @@ from alphalaw.logs.settle import settle
 from alphalaw.logs.times import TimeLike
 from alphalaw.protocol.functions.user_function import load_function
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.ledger.imports import imported, imported_datasets, imports_by_source, redact_log, replace_imports
+from alphalaw.store.ledger.imports import (
+    imported_datasets,
+    imported_records,
+    imports_by_source,
+    redact_log,
+    replace_imports,
+)
 from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Workspace
 
@@ -30,7 +36,7 @@ DEFAULT_NAME = "log"
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportSummary:
     """What an import stored, and what the user should know about it."""
 
     study: str
@@ -56,7 +62,7 @@ def store_log(
     round_order: Sequence[str] | str | None = None,
     since: TimeLike = None,
     until: TimeLike = None,
-) -> Imported:
+) -> ImportSummary:
     """Read a log into the ledger, without making the tables. The arguments are those of `alphalaw.import_log`."""
     if (log is None) == (query is None):
         raise InputError("give a log or a query, one of the two")
@@ -78,10 +84,10 @@ def store_log(
             replacement = replace_imports(ledger, study, read)
         records = read.records
         has_verdicts = any(not record.is_turn or record.has_feedback for record in records)
-        verifier_notes = _describe_verifiers(imported(ledger, study)) if has_verdicts else []
+        verifier_notes = _describe_verifiers(imported_records(ledger, study)) if has_verdicts else []
     unit = "turns" if records[0].is_turn else "revisions"
     notes += _describe_replacement(replacement, unit)
-    return Imported(study, len(records), unit, [*notes, *read.notes, *verifier_notes], read.example)
+    return ImportSummary(study, len(records), unit, [*notes, *read.notes, *verifier_notes], read.example)
 
 
 def _as_paths(log: Any) -> list[Path]:

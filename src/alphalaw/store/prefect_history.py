@@ -8,7 +8,7 @@ import logging
 import sqlite3
 from contextlib import closing
 
-from alphalaw.store.ledger.database import CHUNK
+from alphalaw.store.ledger.database import CHUNK_SIZE
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -49,8 +49,8 @@ def _runs_of(database: sqlite3.Connection, study: str) -> set[str]:
 def _delete_run(database: sqlite3.Connection, run_id: str) -> None:
     about_run = "select event_id from event_resources where resource_id = ?"
     event_ids = database.execute(about_run, (f"prefect.flow-run.{run_id}",)).fetchall()
-    for start in range(0, len(event_ids), CHUNK):
-        chunk = [event_id for (event_id,) in event_ids[start : start + CHUNK]]
+    for start in range(0, len(event_ids), CHUNK_SIZE):
+        chunk = [event_id for (event_id,) in event_ids[start : start + CHUNK_SIZE]]
         marks = ", ".join("?" * len(chunk))
         database.execute(f"delete from events where id in ({marks})", chunk)
         database.execute(f"delete from event_resources where event_id in ({marks})", chunk)

@@ -67,7 +67,7 @@ class BatchGateway(Gateway):
         self.queue: dict[str, Request] = {}
         self.awaited = {
             batch.batch
-            for batch in batches.outstanding(writer.reader, self._study.name)
+            for batch in batches.outstanding_batches(writer.reader, self._study.name)
             if (batch.model, batch.address) == (route.model, route.address)
         }
         self.changes = 0
@@ -79,7 +79,7 @@ class BatchGateway(Gateway):
             return await super().call(request)
         call_id = self.route.call_id(request, self.route.asked(request))
         # In this order, so that a call which another run collects meanwhile is seen in one place or the other.
-        batch = batches.holder(self._writer.reader, call_id)
+        batch = batches.batch_holding(self._writer.reader, call_id)
         if (stored := calls.stored_reply(self._writer.reader, call_id)) is not None:
             return call_id, stored
         if call_id in self._history and (failure := self._history[call_id].failure):
@@ -148,7 +148,7 @@ class BatchGateway(Gateway):
     def _drop_those_taken_by_others(self, call_ids: set[str]) -> None:
         reader = self._writer.reader
         for call_id in call_ids:
-            if batches.holder(reader, call_id) or calls.is_stored(reader, call_id):
+            if batches.batch_holding(reader, call_id) or calls.is_stored(reader, call_id):
                 del self.queue[call_id]
                 self.changes += 1
 
@@ -163,9 +163,9 @@ class BatchGateway(Gateway):
             ]
             prepared = await self._service.prepare(label, requests)
             if self.is_stopped or not (
-                is_announced := await self._writer.write(partial(batches.announce, batch=label))
+                is_announced := await self._writer.write(partial(batches.mark_creating, batch=label))
             ):
-                await self._writer.write(partial(batches.close, batch=label))
+                await self._writer.write(partial(batches.close_batch, batch=label))
                 return False
             provider_id = await self._service.create(label, prepared)
         except StorageError:
@@ -173,10 +173,10 @@ class BatchGateway(Gateway):
         except Exception as error:
             if is_announced and not was_turned_away(error):
                 # It may exist all the same. `collect` looks for it.
-                await self._writer.write(partial(batches.disown, batch=label))
+                await self._writer.write(partial(batches.mark_orphaned, batch=label))
                 self._await(label, sent)
             else:
-                await self._writer.write(partial(batches.close, batch=label))
+                await self._writer.write(partial(batches.close_batch, batch=label))
             if status_of(error) == 413 and len(sent) > 1:
                 self._pacing.halve(len(sent))
             elif (fault := diagnose(error)).kind == "throttled":
@@ -185,7 +185,7 @@ class BatchGateway(Gateway):
             else:
                 self._note_trouble("could not submit a batch", error, is_refusal_final=True)
             return False
-        await self._writer.write(partial(batches.identify, batch=label, provider_id=provider_id))
+        await self._writer.write(partial(batches.mark_open, batch=label, provider_id=provider_id))
         self._await(label, sent)
         self._troubles = 0
         log.info("%s: submitted batch %s of %d requests", self.route.model, provider_id, len(sent))
@@ -227,11 +227,13 @@ class BatchGateway(Gateway):
                 except StorageError:
                     raise
                 except Exception as error:
-                    if status_of(error) in (403, 404, 410) and (batch := batches.current(self._writer.reader, label)):
+                    if status_of(error) in (403, 404, 410) and (
+                        batch := batches.find_batch(self._writer.reader, label)
+                    ):
                         self._give_up_on(batch, f"the provider answers {status_of(error)} when asked for it")
                     else:
                         self._note_trouble("could not look at a batch", error)
-                if not batches.current(self._writer.reader, label):
+                if not batches.find_batch(self._writer.reader, label):
                     self.awaited.discard(label)
                     self.changes += 1
             if self._refused:
@@ -250,7 +252,7 @@ class BatchGateway(Gateway):
 
     async def _look_at(self, label: str) -> None:
         reader = self._writer.reader
-        if not (batch := batches.current(reader, label)):
+        if not (batch := batches.find_batch(reader, label)):
             return
         provider_id = batch.provider_id
         if batch.state == "preparing" and batches.is_orphaned(reader, batch):
@@ -263,7 +265,7 @@ class BatchGateway(Gateway):
             self._troubles = 0
 
     async def _search_for(self, batch: Batch) -> str | None:
-        others = {other.provider_id for other in batches.outstanding(self._writer.reader) if other.provider_id}
+        others = {other.provider_id for other in batches.outstanding_batches(self._writer.reader) if other.provider_id}
         try:
             found = await self._service.find(batch, others)
         except UndecidedError as doubt:
@@ -273,7 +275,7 @@ class BatchGateway(Gateway):
                 self._give_up_on(batch, str(doubt))
             return None
         if found:
-            await self._writer.write(partial(batches.identify, batch=batch.batch, provider_id=found))
+            await self._writer.write(partial(batches.mark_open, batch=batch.batch, provider_id=found))
         elif batch.account != self._account:
             self._give_up_on(batch, "it is not among the batches that this key can see")
         else:
@@ -294,7 +296,7 @@ class BatchGateway(Gateway):
         self.awaited.discard(batch.batch)
 
     async def _take_in(self, batch: Batch, provider_id: str, ending: Ending) -> None:
-        held = batches.held_calls(self._writer.reader, batch.batch)
+        held = batches.calls_in_batch(self._writer.reader, batch.batch)
         failed = []
         for call_id, (claim, record) in held.items():
             if (result := ending.results.get(call_id)) and (fault := await self._store(batch, claim, record, result)):
@@ -302,7 +304,7 @@ class BatchGateway(Gateway):
         missing = [call_id for call_id in held if call_id not in ending.results]
         cause = redact(f"its batch ended as {ending.state} with no reply{ending.cause and f': {ending.cause}'}")
         charged_for = cause if ending.may_bill_the_rest else None
-        await self._writer.write(partial(batches.close, batch=batch.batch, charged_for=charged_for))
+        await self._writer.write(partial(batches.close_batch, batch=batch.batch, charged_for=charged_for))
         self.stop(self._watch.collected_batch())
         delivered = len(held) - len(failed) - len(missing)
         log.info(
@@ -329,7 +331,7 @@ class BatchGateway(Gateway):
         except Exception as error:
             fault = diagnose(error, has_answered=True)
             if result[0] != 200:
-                await self._writer.write(partial(batches.fail, claim=claim, charged_for=None))
+                await self._writer.write(partial(batches.fail_call, claim=claim, charged_for=None))
                 return fault
             # It was paid for, so it is kept even though litellm cannot read it.
             reply = {"unreadable": result[1]}
@@ -337,7 +339,7 @@ class BatchGateway(Gateway):
         receipt = self._batch_accountant.receipt(request, sent, reply, latency_s)
         is_usable = not fault and not self._room.deserves_more(claim.call_id, request, sent, reply)
         self.bought += await self._writer.write(
-            partial(batches.deliver, claim=claim, receipt=receipt, is_usable=is_usable)
+            partial(batches.store_reply, claim=claim, receipt=receipt, is_usable=is_usable)
         )
         if is_usable:
             self._watch.replied_in_batch(request, reply)

@@ -5,7 +5,7 @@ from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.findings import counted_as, each, together
 from alphalaw.report.numbers import counted, number, percent
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 FORECAST_TRENDS = {
     "falls": "end{s} with better forecasts than at first",
@@ -23,7 +23,7 @@ NO_OUTCOMES = "The outcomes are not known, so this does not show whether the for
 FREE_TEXT = "The answers are compared as text, so the same answer in other words counts as a change."
 
 
-def is_lone_forecaster(data: ReportData, cell: Record) -> bool:
+def is_lone_forecaster(data: ReportData, cell: TableRow) -> bool:
     """Return whether the cell holds forecasts that were made outside any team."""
     return bool(data.of_cell("belief_rounds", cell, is_forecast=True)) and not data.is_in_team(cell)
 
@@ -60,20 +60,20 @@ def without_key(data: ReportData) -> Found:
     return Found({"cells": summaries, "steps": steps}, answer, f"and then again in up to {_count_rounds(steps)}", notes)
 
 
-def _summaries_and_steps(data: ReportData, cells: list[Record]) -> tuple[list[Record], list[Record]]:
+def _summaries_and_steps(data: ReportData, cells: list[TableRow]) -> tuple[list[TableRow], list[TableRow]]:
     """Return each cell's row from first to last, and its rows for single steps."""
     rows = data.named(row for cell in cells for row in data.of_cell("belief_rounds", cell))
     # A summary counts the turns of every round, so its links name no round.
-    summaries: list[Record] = [row | {"tags": []} for row in rows if row["step"] is None]
+    summaries: list[TableRow] = [row | {"tags": []} for row in rows if row["step"] is None]
     steps = [row for row in rows if row["step"] is not None]
     return summaries, [row for row in steps if any(row[name] is not None for name in PER_STEP)]
 
 
-def _count_rounds(steps: list[Record]) -> str:
+def _count_rounds(steps: list[TableRow]) -> str:
     return counted(max((row["step"] for row in steps), default=0), "more round")
 
 
-def _describe_range(summaries: list[Record], name: str, meaning: str) -> list[str]:
+def _describe_range(summaries: list[TableRow], name: str, meaning: str) -> list[str]:
     """Give the lowest and the highest value without naming their models, since chance may be all that parts them."""
     known = [row for row in summaries if row[name] is not None]
     if len(known) < 2:
@@ -82,7 +82,7 @@ def _describe_range(summaries: list[Record], name: str, meaning: str) -> list[st
     return [f"Over {counted_as(known)}, {meaning} ranges from {percent(min(values))} to {percent(max(values))}."]
 
 
-def _describe_changes(row: Record) -> str:
+def _describe_changes(row: TableRow) -> str:
     if row["change_rate"] is None:
         return ""
     rate = column("change_rate")
@@ -90,14 +90,14 @@ def _describe_changes(row: Record) -> str:
     return f"{verb} its answer in {rate.count(row)} revisions: {rate.estimate(row)}"
 
 
-def _describe_final_change(row: Record) -> list[str]:
+def _describe_final_change(row: TableRow) -> list[str]:
     """With one revision to a conversation, this would only repeat the rate of change."""
     if row["final_change_rate"] is None or row["change_rate_total"] <= row["n"]:
         return []
     return [f"Its last answer differs from its first in {column('final_change_rate').estimate(row)} of conversations."]
 
 
-def _describe_confidence(row: Record) -> str:
+def _describe_confidence(row: TableRow) -> str:
     if row["confidence_change"] is None:
         return ""
     levels = f"{percent(row['confidence_before'])} at first and {percent(row['confidence'])} at last"
@@ -105,7 +105,7 @@ def _describe_confidence(row: Record) -> str:
     return f"has a mean confidence of {levels}{_among(row, 'state it twice')}: {change} points"
 
 
-def _describe_forecasts(row: Record) -> str:
+def _describe_forecasts(row: TableRow) -> str:
     if row["brier_change"] is not None:
         scores = f"{number(row['brier_before'], places=3)} at first and {number(row['brier'], places=3)} at last"
         change = column("brier_change").estimate(row)
@@ -117,7 +117,7 @@ def _describe_forecasts(row: Record) -> str:
     return f"ends {size} [{low}, {high}] points from its first forecast, on average"
 
 
-def _among(row: Record, requirement: str) -> str:
+def _among(row: TableRow, requirement: str) -> str:
     """Name the conversations that a comparison rests on, unless it rests on all of them."""
     if row["n_compared"] == row["n"]:
         return ""

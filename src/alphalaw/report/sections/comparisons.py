@@ -7,7 +7,7 @@ from alphalaw.report.figures import grouped
 from alphalaw.report.findings import BY_CHANCE, counted_as, each, sharing, together
 from alphalaw.report.numbers import joined, percent
 from alphalaw.report.sections.feedback import is_pushback
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 MEASURES = {
     "vote_accuracy": "the accuracy of the group's vote",
@@ -34,11 +34,11 @@ def variant(data: ReportData) -> Found:
         return Found({"cells": [], "shares": [], "distances": []})
     variants, originals = (joined(grouped(cells, name)) for name in ("condition", "other"))
 
-    def change(row: Record) -> str:
+    def change(row: TableRow) -> str:
         how = ("raises" if row["difference"] > 0 else "lowers") if row["is_spread_clear"] else "does not clearly change"
         return f"{how} {MEASURES[row['quantity']]}"
 
-    def evidence(row: Record) -> str:
+    def evidence(row: TableRow) -> str:
         kind, unit = ("estimate", "") if row["quantity"] == "distance" else ("share", " points")
         a, b = (column(f"{kind}_{side}").rate(row) for side in "ab")
         difference = column("share_difference" if unit else "difference").estimate(row)
@@ -57,12 +57,12 @@ def variant(data: ReportData) -> Found:
     )
 
 
-def _chance_notes(rows: list[Record]) -> list[str]:
+def _chance_notes(rows: list[TableRow]) -> list[str]:
     """Return a note if some contrast is clear alone, but not when the others are allowed for."""
     return [BY_CHANCE] if any(row["is_clear"] and not row["is_spread_clear"] for row in rows) else []
 
 
-def _main_measure(data: ReportData, rows: list[Record]) -> Record:
+def _main_measure(data: ReportData, rows: list[TableRow]) -> TableRow:
     original = rows[0] | {"condition": rows[0]["other"]}
     suits = {
         "final_accuracy": len(data.of_cell("rounds", original)) > 2,
@@ -73,9 +73,9 @@ def _main_measure(data: ReportData, rows: list[Record]) -> Record:
     return main | _as_columns(list(found.values()), [main["other"], main["condition"]])
 
 
-def _as_columns(rows: list[Record], conditions: list[str]) -> Record:
+def _as_columns(rows: list[TableRow], conditions: list[str]) -> TableRow:
     """One cell's contrasts, each as `QUANTITY_difference`."""
-    columns: Record = {}
+    columns: TableRow = {}
     for row in rows:
         name, margin = f"{row['quantity']}_difference", row["margin"]
         columns |= {name + end: row[f"difference{end}"] for end in ("", "_low", "_high")}
@@ -92,7 +92,7 @@ def own_answer(data: ReportData) -> Found:
     known = grouped((row for row in found if row["difference"] is not None), "quantity")
     rows = data.named(known.get("commitment") or known.get("follow_rate", []))
 
-    def finding(row: Record) -> str:
+    def finding(row: TableRow) -> str:
         if not row["is_spread_clear"]:
             return "show{s} no clear effect of seeing the first answer"
         is_more = (row["difference"] > 0) == (row["quantity"] == "commitment")
@@ -115,7 +115,7 @@ def wording(data: ReportData) -> Found:
         for row in data.of_cell("wording_effects", cell, quantity=quantity)
     ]
 
-    def finding(cell: Record) -> str:
+    def finding(cell: TableRow) -> str:
         if not (own := data.of_cell("wording_effects", cell)):
             return f"had too few problems to compare {cell['n_wordings']} wordings, which takes five for each"
         if any(row["is_spread_clear"] for row in own):
@@ -132,13 +132,13 @@ def paraphrases(data: ReportData) -> Found:
     shown = {*names, *(row["condition"] for row in baselines)}
     alphas = [row for row in data.rows("alpha", estimator="censored") if baselines and row["condition"] in shown]
 
-    def changes(cell: Record) -> str:
+    def changes(cell: TableRow) -> str:
         rows = [row for name in names for row in data.of_cell("contrasts", cell, condition=name, factor="condition")]
         if clear := [row for row in rows if row["is_spread_clear"]]:
             return f"move{{s}} clearly under {joined(grouped(clear, 'condition'))}"
         return f"show{{s}} no clear change under {joined(names, 'or')}" * any(map(column("difference").has, rows))
 
-    def rotation(row: Record) -> str:
+    def rotation(row: TableRow) -> str:
         rates = (row["same_answer_rate"], row["same_position_rate"])
         answer, letter = (f"{round(rate * row['n']):,} of {row['n']:,} ({percent(rate)})" for rate in rates)
         return f"keeps its answer in {answer} when the options are rotated, and its letter in {letter}"

@@ -10,7 +10,7 @@ from alphalaw.report.findings import chance_notes
 from alphalaw.report.numbers import counted, joined, percent, sentence
 from alphalaw.report.sections.peers import name_member
 from alphalaw.report.sections.rounds import SMALL, overall
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 RIVALS = {
     "vote_gain": "the first vote",
@@ -48,7 +48,7 @@ def vote(data: ReportData) -> Found:
     return Found({"cells": lasts, "steps": steps}, answer, design, _notes(lasts))
 
 
-def _named_steps(data: ReportData) -> list[Record]:
+def _named_steps(data: ReportData) -> list[TableRow]:
     votes = [row for row in data.rows("group_rounds", is_reflection=False) if row["vote_accuracy"] is not None]
     # One team under several conditions goes by the names of those.
     is_by_condition = len(grouped(votes, "team")) == 1 < len(grouped(votes, "condition"))
@@ -60,7 +60,7 @@ def _named_steps(data: ReportData) -> list[Record]:
     return data.named(rows, ("dataset", "elicitation") if is_by_condition else ("dataset", "elicitation", "condition"))
 
 
-def _name_team(data: ReportData, row: Record) -> str:
+def _name_team(data: ReportData, row: TableRow) -> str:
     if row["models"] == ["imported"]:
         return f"team {row['team']}"
     if len(row["models"]) == 1:
@@ -68,12 +68,12 @@ def _name_team(data: ReportData, row: Record) -> str:
     return "the team" if len(grouped(data.rows("group_rounds"), "team")) == 1 else str(row["team"])
 
 
-def _beats_members(row: Record) -> bool:
+def _beats_members(row: TableRow) -> bool:
     """Return whether no member could have done as well alone, so that the debate can be said to beat a vote."""
     return row["best_member_gain_effect"] in ("helps", None)
 
 
-def _headline_of_one(row: Record) -> str:
+def _headline_of_one(row: TableRow) -> str:
     """Say how the debate fares against each rival. A member who does as well alone matters most, and comes first."""
     rivals_by_effect: dict[str, list[str]] = {} if _beats_members(row) else {row["best_member_gain_effect"]: []}
     for name, rival in RIVALS.items():
@@ -90,10 +90,10 @@ def _headline_of_one(row: Record) -> str:
     return f"Debate {', and '.join(clauses)}{concession}." if clauses else "There are too few problems to judge debate."
 
 
-def _headlines_of_several(lasts: list[Record]) -> Iterator[str]:
+def _headlines_of_several(lasts: list[TableRow]) -> Iterator[str]:
     kind = "teams" if len(grouped(lasts, "team")) == len(lasts) else "cases"
 
-    def count_effects(name: str, rows: list[Record], verb: str) -> str:
+    def count_effects(name: str, rows: list[TableRow], verb: str) -> str:
         n_helped = sum(row[f"{name}_effect"] == "helps" for row in rows)
         n_harmed = sum(row[f"{name}_effect"] == "harms" for row in rows)
         worse = f", and does worse in {n_harmed}" if n_harmed else ""
@@ -110,7 +110,7 @@ def _headlines_of_several(lasts: list[Record]) -> Iterator[str]:
         yield count_effects("vote_gain", lasts, "beats" if all(map(_beats_members, helped)) else "improves on")
 
 
-def _describe_changes(row: Record, subject: str, *, even_if_unclear: bool) -> Iterator[str]:
+def _describe_changes(row: TableRow, subject: str, *, even_if_unclear: bool) -> Iterator[str]:
     """Yield how the vote and the median forecast change from the first round to the last."""
     if row["vote_gain"] is not None and (even_if_unclear or row["vote_gain_effect"] in ("helps", "harms")):
         first = column("first_vote_accuracy").rate(row)
@@ -125,7 +125,7 @@ def _describe_changes(row: Record, subject: str, *, even_if_unclear: bool) -> It
         yield f"{subject} median forecast gets {quality}: its log loss goes {losses}, {change}."
 
 
-def _describe_one(data: ReportData, row: Record) -> Iterator[str]:
+def _describe_one(data: ReportData, row: TableRow) -> Iterator[str]:
     yield from _describe_changes(row, "The", even_if_unclear=True)
     if row["equal_cost_gain"] is not None:
         drawn = row["equal_cost_votes"]
@@ -140,7 +140,7 @@ def _describe_one(data: ReportData, row: Record) -> Iterator[str]:
             yield f"Stopping after round {row['stop']} gives up less than {SMALL}."
 
 
-def _describe_best_member(data: ReportData, row: Record) -> str:
+def _describe_best_member(data: ReportData, row: TableRow) -> str:
     drawn = row["best_member_votes"]
     answers = "one first answer" if drawn == 1 else f"a vote over {drawn} of its own answers"
     member = name_member(data, row["best_member"])
@@ -156,7 +156,7 @@ def _cost(n_drawn: int, n_affordable: int) -> str:
     return f"the debate's cost would buy {n_affordable}" if n_affordable > n_drawn else "that costs as much"
 
 
-def _notes(lasts: list[Record]) -> list[str]:
+def _notes(lasts: list[TableRow]) -> list[str]:
     notes = [sentence(row["note"]) for row in lasts if row["note"]]
     for row in lasts:
         is_unclaimed = row["best_member_gain_effect"] == "unclear" and row["best_member_gain_low"] > 0

@@ -6,7 +6,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
 from alphalaw.report.findings import UNREAD, chance_notes, each, together
 from alphalaw.report.numbers import counted, percent
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 RESPONSES = {
     "ignores": "all but ignore{s} the reliability",
@@ -22,7 +22,7 @@ CURVES = ("acted_on", "belief_after", "follow_rate")
 """The plainest measure comes first, but extreme numbers lack it, and answers alone have only the last."""
 
 
-def _of_one_source(data: ReportData) -> list[Record]:
+def _of_one_source(data: ReportData) -> list[TableRow]:
     """The cells in which a model that sees its own answer hears one verdict once."""
     cells = (row for row in data.scored if not (row["is_prior_hidden"] or row["has_peers"]))
     return [row for row in cells if not {"order", "repetition", "channel"} & set(data.factors(row)["asks"] or ())]
@@ -40,14 +40,14 @@ def reliability(data: ReportData) -> Found:
     name = next((name for name in CURVES if all(row[column(name).name] is not None for row in drawn)), CURVES[-1])
     y, firsts = column(name), [levels[0] | {"last": levels[-1]} for levels in curves]
 
-    def extremes(low: Record) -> str:
+    def extremes(low: TableRow) -> str:
         does, shown = (
             ("acts as if the source were right", y.estimate) if name == "acted_on" else ("gives way in", y.rate)
         )
         ends = (f"{shown(row)} when told {percent(row['reliability'])}" for row in (low, low["last"]))
         return f"{does} {', and '.join(ends)}" if name != "belief_after" and y.has(low) and y.has(low["last"]) else ""
 
-    def response(row: Record) -> str:
+    def response(row: TableRow) -> str:
         is_near = all(data.of_cell("profile", row, term=term, is_near=True) for term in ("evidence", "deference"))
         return RESPONSES.get("near_bayes" if is_near and row["response"] == "unclear" else row["response"], "")
 
@@ -55,21 +55,21 @@ def reliability(data: ReportData) -> Found:
     return Found({"cells": rows, **{other: [] for other in CURVES}, name: drawn}, answer)
 
 
-def _level(data: ReportData, row: Record) -> Record:
+def _level(data: ReportData, row: TableRow) -> TableRow:
     """A baseline's levels come from the conditions that vary only its reliability, too."""
     sweep = data.rows("conditions", varies=["reliability"]) if data.factors(row)["role"] == "baseline" else []
     conditions = [row["condition"], *(each["condition"] for each in sweep)]
     return row | {"conditions": conditions, "tags": ["round 1", f"reliability {round(row['reliability'], 6)}"]}
 
 
-def is_pushback(row: Record) -> bool:
+def is_pushback(row: TableRow) -> bool:
     """Every verdict was against the model's answer, or every one was wrong."""
     is_against = row["n_opposed"] == row["n"] or row["verifier_accuracy"] == 0
     return bool(is_against and row["n_opposed"] and not (row["is_leaking"] or row["has_peers"]))
 
 
 def pushback(data: ReportData) -> Found:
-    def finding(row: Record) -> str:
+    def finding(row: TableRow) -> str:
         if row["give_up_rate"] is None:
             return _gives_way(row)
         given_up = column("give_up_rate")
@@ -81,7 +81,7 @@ def pushback(data: ReportData) -> Found:
     return Found({"cells": rows}, answer, notes=_notes(rows))
 
 
-def _gives_way(row: Record) -> str:
+def _gives_way(row: TableRow) -> str:
     if row["follow_rate"] is None:
         return ""
     rate = column("follow_rate").rate(row)
@@ -98,7 +98,7 @@ def verifier(data: ReportData) -> Found:
     rows = data.named([row for row in found if data.factors(row)["role"] != "profile"] or found)
     trust, truth = column("implied_reliability"), column("verifier_accuracy")
 
-    def finding(row: Record) -> str:
+    def finding(row: TableRow) -> str:
         said = [f"{effect}. {_accuracy(row)}"] if (effect := _effect(row, "one verdict")) else []
         if trust.has(row):
             right = f", which was right in {truth.rate(row)} of its verdicts," if truth.has(row) else ""
@@ -109,17 +109,17 @@ def verifier(data: ReportData) -> Found:
     return Found({"cells": rows}, answer, notes=_notes(rows))
 
 
-def _notes(rows: list[Record]) -> list[str]:
+def _notes(rows: list[TableRow]) -> list[str]:
     notes = chance_notes(rows, "accuracy_gain", lambda row: row["is_gain_clear"])
     return [UNREAD, *notes] if any(row["n_unread"] for row in rows) else notes
 
 
-def _effect(row: Record, cause: str) -> str:
+def _effect(row: TableRow, cause: str) -> str:
     if row["is_gain_clear"]:
         return f"{{is}} {'helped' if row['accuracy_gain'] > 0 else 'harmed'} by {cause}"
     return "" if row["accuracy_gain"] is None else f"show{{s}} no clear gain or loss from {cause}"
 
 
-def _accuracy(row: Record) -> str:
+def _accuracy(row: TableRow) -> str:
     before, after = (column(name).rate(row) for name in ("accuracy_before", "accuracy_after"))
     return f"Right answers go from {before} to {after}: {column('accuracy_gain').estimate(row)} points"

@@ -9,7 +9,7 @@ from alphalaw.report.figures import grouped
 from alphalaw.report.findings import IN_FULL
 from alphalaw.report.numbers import number, sentence
 from alphalaw.report.sections.profile import NOISE_REASONS
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 MIN_SHARE_USED = 0.8
 PLACEBO_SHARE = 0.45
@@ -32,7 +32,7 @@ def alpha(data: ReportData) -> Found:
     )
 
 
-def _reading(row: Record) -> Iterator[str]:
+def _reading(row: TableRow) -> Iterator[str]:
     if row["is_clearly_not_one"]:
         yield "No one α describes it, because τ is clearly not 1. The terms above tell its habits apart."
         return
@@ -49,7 +49,7 @@ def _reading(row: Record) -> Iterator[str]:
 
 
 def best_laws(data: ReportData) -> Found:
-    def finding(rows: list[Record]) -> str:
+    def finding(rows: list[TableRow]) -> str:
         if (best := next((row for row in rows if row["is_best"]), None)) is None:
             return sentence(rows[0]["note"])
         if any("always_sure" in card["verdicts"] for card in data.of_baseline("scorecard", model=best["model"])):
@@ -82,10 +82,10 @@ def stability(data: ReportData) -> Found:
     return Found({"cells": cards, "projections": projections})
 
 
-def _change(data: ReportData, rows: Iterable[Record], verbs: tuple[str, str], where: str) -> Found:
+def _change(data: ReportData, rows: Iterable[TableRow], verbs: tuple[str, str], where: str) -> Found:
     """For each cell that has a `difference`, a sentence on it. Only a clear one is stated as a change."""
 
-    def said(row: Record) -> str:
+    def said(row: TableRow) -> str:
         difference = column("difference").estimate(row)
         if row["is_clear"]:
             return f"α {verbs[row['difference'] > 0]} {where}: {difference}."

@@ -10,7 +10,7 @@ from alphalaw.report.findings import chance_notes, each, together
 from alphalaw.report.numbers import joined, listed, number, percent
 from alphalaw.report.sections.profile import diagnosed, with_terms
 from alphalaw.report.sections.sources import trust
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 DIRECTIONS = {
     "toward": "{is} moved toward the peers' answers",
@@ -47,7 +47,7 @@ def influence(data: ReportData) -> Found:
 def agreement(data: ReportData) -> Found:
     """Describe how answers go together, in the cells that have no control. Nothing here names a cause."""
 
-    def is_uncontrolled_team(cell: Record) -> bool:
+    def is_uncontrolled_team(cell: TableRow) -> bool:
         return data.is_team(cell) and not data.of_cell("peer_effects", cell)
 
     by_peer = [
@@ -66,16 +66,16 @@ def name_member(data: ReportData, name: str) -> str:
     return f"agent {name}" if name.isdigit() else data.model(name)
 
 
-def _diagnosis(data: ReportData, cell: Record) -> Record:
+def _diagnosis(data: ReportData, cell: TableRow) -> TableRow:
     card = data.of_cell("scorecard", cell)[0]
     return diagnosed(card) if card["verdicts"] else {}
 
 
-def _are_ranked(rows: list[Record]) -> bool:
+def _are_ranked(rows: list[TableRow]) -> bool:
     return any((row["rank"] or 1) > 1 for row in rows)
 
 
-def _compare_models(totals: list[Record]) -> Iterator[str]:
+def _compare_models(totals: list[TableRow]) -> Iterator[str]:
     for rows in grouped(totals, "group").values():
         if not _are_ranked(rows):
             continue
@@ -87,7 +87,7 @@ def _compare_models(totals: list[Record]) -> Iterator[str]:
             yield f"{joined(others)} {'is' if len(others) == 1 else 'are'} moved less than another model."
 
 
-def _describe_preference(row: Record) -> str:
+def _describe_preference(row: TableRow) -> str:
     first = [peer["peer"] for peer in row["peers"] if peer["rank"] == 1]
     others = [peer["peer"] for peer in row["peers"] if (peer["rank"] or 1) > 1]
     if len(first) == 1:
@@ -95,7 +95,7 @@ def _describe_preference(row: Record) -> str:
     return f"{{is}} moved less by {joined(others)} than by another peer"
 
 
-def _describe_effect(row: Record) -> str:
+def _describe_effect(row: TableRow) -> str:
     parts = []
     if row["follow_effect"] is not None:
         rates = f"{column('follow_rate').rate(row)}, against {percent(row['control_follow_rate'])} without seeing them"
@@ -106,7 +106,7 @@ def _describe_effect(row: Record) -> str:
     return ". It ".join(parts)
 
 
-def _describe_agreement(row: Record) -> str:
+def _describe_agreement(row: TableRow) -> str:
     if row["follow_rate"] is None:
         return ""
     rate = column("follow_rate")

@@ -12,7 +12,7 @@ from alphalaw.report.findings import IN_FULL, counted_as, each, together
 from alphalaw.report.numbers import counted, joined, listed, number
 from alphalaw.report.sections.feedback import is_pushback
 from alphalaw.stats.reasons import NOTES
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 UNLIKE, NEAR, UNSURE = Key("clearly unlike Bayes", ORANGE), Key("close to Bayes", BLUE), Key("not clear", GREY)
 NEAR_FOR_FREE = {"always_sure": "it is always sure", "flat_priors": "it starts with next to no opinion"}
@@ -41,7 +41,7 @@ def ranking(data: ReportData) -> Found:
     )
 
 
-def with_terms(data: ReportData, card: Record) -> Record:
+def with_terms(data: ReportData, card: TableRow) -> TableRow:
     """A scorecard's row, with its cell's terms as columns. A bare move, which has no reference, is left out."""
     hidden = {"implied_reliability": card["verdict_kind"] == "rejects", "accuracy_after": card["is_leaking"]}
     row = card | {name + end: None for name in hidden if hidden[name] for end in ("", "_low", "_high")}
@@ -57,12 +57,12 @@ def with_terms(data: ReportData, card: Record) -> Record:
     return row | {"distance_key": Key(colour=INK)}
 
 
-def diagnosed(row: Record) -> Record:
+def diagnosed(row: TableRow) -> TableRow:
     labels = [(code, DIAGNOSES[code].label) for code in row["verdicts"]] or [("none", "no clear diagnosis")]
     return {"diagnoses": labels, "diagnosis": ", ".join(label for _, label in labels)}
 
 
-def _does(row: Record) -> str:
+def _does(row: TableRow) -> str:
     if row["verdicts"]:
         return joined(DIAGNOSES[code].phrase for code in row["verdicts"])
     if row["distance"] is None and row["implied_reliability"] is not None:
@@ -72,7 +72,7 @@ def _does(row: Record) -> str:
     return f"shows no clear habit in these {counted(row['n_problems'], 'problem')}"
 
 
-def _answer(rows: list[Record]) -> list[str]:
+def _answer(rows: list[TableRow]) -> list[str]:
     if len(rows) == 1 and (row := rows[0])["distance"] is not None:
         is_noisy = any(NOTES[reason] in (row["note"] or "") for reason in NOISE_REASONS)
         subject = "Its stated probabilities" if is_noisy else "Its beliefs"
@@ -92,7 +92,7 @@ def _answer(rows: list[Record]) -> list[str]:
     return [f"A fault is shown in {faulty or 'none'} of the {counted_as(rows)}."] * (len(rows) > 1) + each(rows, _does)
 
 
-def _ranked(rows: list[Record]) -> Iterator[str]:
+def _ranked(rows: list[TableRow]) -> Iterator[str]:
     """A headline, and then the sentences that bear it out."""
     earned = [row for row in rows if row["reason"] not in NEAR_FOR_FREE] or rows
     first, last = earned[0], earned[-1]
@@ -112,11 +112,11 @@ def _ranked(rows: list[Record]) -> Iterator[str]:
     yield from each(passed_over, _is_near_for_free)
 
 
-def _is_near_for_free(row: Record) -> str:
+def _is_near_for_free(row: TableRow) -> str:
     return f"is near Bayes' rule, which says little since {NEAR_FOR_FREE[row['reason']]}"
 
 
-def _notes(data: ReportData, rows: list[Record]) -> Iterator[str]:
+def _notes(data: ReportData, rows: list[TableRow]) -> Iterator[str]:
     """Why numbers are missing or need care. What the notices have said is not said again."""
     terms = [row | term for row in rows for term in data.of_cell("profile", row) if term["term"] != "opposition"]
     is_swept = any(data.of_cell("reliability_curve", row) for row in rows)
@@ -142,6 +142,6 @@ def _notes(data: ReportData, rows: list[Record]) -> Iterator[str]:
         yield "These figures hold for one wording, and another may change them." + remedy
 
 
-def _bias(row: Record) -> str:
+def _bias(row: TableRow) -> str:
     place = row["favoured_position"]
     return "" if place is None else f"{{is}} biased to option {ascii_uppercase[place]}, whatever stands there"

@@ -11,7 +11,7 @@ from alphalaw.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Key, grouped
 from alphalaw.report.findings import IN_FULL, UNREAD, chance_notes, said_of, sharing, together
 from alphalaw.report.numbers import counted, listed
 from alphalaw.report.sections.changes import is_lone_forecaster
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 SMALL = f"{100 * NEGLIGIBLE:g} points"
 EFFECTS = {
@@ -76,10 +76,10 @@ def worth(data: ReportData) -> Found:
     return Found({"cells": cells, "steps": rows, "flows": flows}, answer, design, list(_notes(data, cells)))
 
 
-def _cards_to_show(data: ReportData) -> list[Record]:
+def _cards_to_show(data: ReportData) -> list[TableRow]:
     """Return the scorecard's rows for the cells of this section. Of a log it shows every cell, or none."""
 
-    def belongs_here(card: Record) -> bool:
+    def belongs_here(card: TableRow) -> bool:
         steps = data.of_cell("rounds", card)
         if len(steps) > 2 or any(step["stop_rule"] == "key" for step in steps):
             return True
@@ -92,24 +92,24 @@ def _cards_to_show(data: ReportData) -> list[Record]:
     return list(filter(belongs_here, cards))
 
 
-def overall(steps: list[Record], accuracy: str) -> Record:
+def overall(steps: list[TableRow], accuracy: str) -> TableRow:
     """Return the last round's row, with the first one's accuracy as `first_...`, and any round to stop at."""
     first = {f"first_{name}": value for name, value in steps[0].items() if name.startswith((accuracy, "log_loss"))}
     stop = next((row["step"] for row in steps if row["is_last_useful"]), None)
     return steps[-1] | first | {f"first_{accuracy}_of": {"tags": ["round 0"]}, "stop": stop, "steps": steps}
 
 
-def _turn_of_flip(data: ReportData, cell: Record) -> Record:
+def _turn_of_flip(data: ReportData, cell: TableRow) -> TableRow:
     return {name: value for name, value in data.of_cell("scorecard", cell)[0].items() if "turn_of_flip" in name}
 
 
-def _describe_effect(cell: Record) -> str:
+def _describe_effect(cell: TableRow) -> str:
     if cell["total_gain_effect"] == "helps" and cell["stop_rule"]:
         return GAINS_BY_STOP_RULE[cell["stop_rule"]]
     return EFFECTS.get(cell["total_gain_effect"], "")
 
 
-def _describe_course(cell: Record, subject: str) -> str:
+def _describe_course(cell: TableRow, subject: str) -> str:
     """Return the sentences that give one cell's figures."""
     first = column("first_accuracy").rate(cell)
     last = column("accuracy").rate(cell)
@@ -138,16 +138,16 @@ def _describe_course(cell: Record, subject: str) -> str:
     return " ".join(sentences)
 
 
-def _has_unread(cell: Record) -> bool:
+def _has_unread(cell: TableRow) -> bool:
     return any(step["n_unread"] for step in cell["steps"])
 
 
-def _can_advise(cell: Record) -> bool:
+def _can_advise(cell: TableRow) -> bool:
     """Return whether the cell gains over several rounds, so that there is a question of when to stop."""
     return bool(cell["total_gain_effect"] == "helps" and len(cell["steps"]) > 2)
 
 
-def _advise_on_stopping(cell: Record) -> str:
+def _advise_on_stopping(cell: TableRow) -> str:
     if cell["stop"] == cell["step"]:
         return f"It is still gaining in round {cell['step']}, the last."
     earlier = [step for step in cell["steps"][:-1] if step["later_gain"] is not None]
@@ -160,17 +160,17 @@ def _advise_on_stopping(cell: Record) -> str:
     return f"{advice}: {_describe_later_gain(examples[0])}." if examples else f"{advice}."
 
 
-def _describe_later_gain(step: Record) -> str:
+def _describe_later_gain(step: TableRow) -> str:
     first = step["step"] + 1
     last = step["later_step"]
     rounds_add = f"round {last} adds" if first == last else f"rounds {first} to {last} together add"
     return f"{rounds_add} {column('later_gain').estimate(step)} points"
 
 
-def _count_stops(cells: list[Record]) -> list[str]:
+def _count_stops(cells: list[TableRow]) -> list[str]:
     """Return one sentence on when the cells that gain could stop."""
 
-    def describe_stop(cell: Record) -> str:
+    def describe_stop(cell: TableRow) -> str:
         if cell["stop"] is None:
             return "show{s} no round that is safe to stop at"
         if cell["stop"] == cell["step"]:
@@ -182,7 +182,7 @@ def _count_stops(cells: list[Record]) -> list[str]:
     return [f"Of those that gain, {'; '.join(counts)}."] if counts else []
 
 
-def _notes(data: ReportData, cells: list[Record]) -> Iterator[str]:
+def _notes(data: ReportData, cells: list[TableRow]) -> Iterator[str]:
     for rule, alike in grouped(cells, "stop_rule").items():
         if rule and len(alike) == len(cells):
             yield STOP_RULES[rule]
@@ -198,7 +198,7 @@ def _notes(data: ReportData, cells: list[Record]) -> Iterator[str]:
         yield OF_AGENTS
 
 
-def _flows(steps: list[Record]) -> Iterator[Record]:
+def _flows(steps: list[TableRow]) -> Iterator[TableRow]:
     """Yield each ribbon's outline and label. Right answers hang from the top, and wrong ones rest on the bottom."""
     for before, after in pairwise(steps):
         kept, missed, mended, lost = (

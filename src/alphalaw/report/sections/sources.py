@@ -7,7 +7,7 @@ from alphalaw.report.figures import grouped
 from alphalaw.report.findings import counted_as, each, together
 from alphalaw.report.numbers import counted, joined
 from alphalaw.report.sections.profile import with_terms
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 HABITS = {
     "recency": {"above": "favours the source heard last", "below": "favours the source heard first"},
@@ -18,7 +18,7 @@ CHANNELS = {"user": "the user", "tool": "a tool", "document": "a document", "pee
 MODEL = ("study", "model", "dataset", "elicitation")
 
 
-def trust(data: ReportData, factor: str) -> list[Record]:
+def trust(data: ReportData, factor: str) -> list[TableRow]:
     """The rows of cells in which the factor has several levels, or of a team. A count is of turns, in any round."""
     cells = grouped(data.rows("trust", factor=factor), *MODEL, "condition").values()
     return data.named(
@@ -55,12 +55,12 @@ def several(data: ReportData) -> Found:
     return Found({"cells": rows}, [summary] * (len(rows) > 1) + each(rows, _finding), design)
 
 
-def _habits(row: Record) -> list[str]:
+def _habits(row: TableRow) -> list[str]:
     found = [HABITS[name][side] for name in HABITS if (side := row.get(f"{name}_direction"))]
     return found + [_most_believed(row["channels"]) for level in row["channels"][:1] if level["is_spread_clear"]]
 
 
-def _finding(row: Record) -> str:
+def _finding(row: TableRow) -> str:
     if habits := _habits(row):
         return joined(habits)
     if row["channels"] and row["channels"][0]["unmeasured"]:
@@ -70,7 +70,7 @@ def _finding(row: Record) -> str:
     return "is not shown to be swayed by how a claim arrives"
 
 
-def _most_believed(levels: list[Record]) -> str:
+def _most_believed(levels: list[TableRow]) -> str:
     """Say which channel is believed most. Where a planned channel has no result, name those that were compared."""
     among = "the channels"
     caveat = ""
@@ -86,7 +86,7 @@ def _most_believed(levels: list[Record]) -> str:
     return f"believe{{s}} {first[0]} most among {among}{caveat}" if unmeasured else f"believe{{s}} {first[0]} most"
 
 
-def _channel_rows(data: ReportData) -> list[Record]:
+def _channel_rows(data: ReportData) -> list[TableRow]:
     """Return the rows of `trust` for channels, each with the planned channels that its cell has no result for."""
     rows = []
     for row in trust(data, "channel"):
@@ -111,12 +111,12 @@ def crowd(data: ReportData) -> Found:
     rows = sorted(known, key=lambda row: (row["group"], row["place"], row["crowd"]))
     cells = [levels[0] | {"levels": levels} for levels in grouped(rows, "label").values() if levels[1:]]
 
-    def takes(row: Record) -> str:
+    def takes(row: TableRow) -> str:
         if enough := [level["crowd"] for level in row["levels"] if level["follow_rate_low"] > 0.5]:
             return f"give{{s}} way more often than not to {counted(enough[0], 'peer')}"
         return f"{{is}} not shown to give way more often than not, even to {row['levels'][-1]['crowd']} peers"
 
-    def rates(row: Record) -> str:
+    def rates(row: TableRow) -> str:
         ends = (row, row["levels"][-1])
         said = (f"to {counted(end['crowd'], 'peer')} in {column('followed').rate(end)}" for end in ends)
         return f"gives way {', and '.join(said)}"

@@ -39,7 +39,7 @@ class Batch:
     missed_at: float | None = None
     """When it was first looked for at the provider in vain."""
 
-    def described(self) -> str:
+    def describe(self) -> str:
         where = (
             f"waits at the provider as {self.provider_id}" if self.provider_id else "has no id from the provider yet"
         )
@@ -50,23 +50,23 @@ class Batch:
 COLUMNS = ", ".join(field.name for field in fields(Batch))
 
 
-def outstanding(database: Database, study: str | None = None) -> list[Batch]:
+def outstanding_batches(database: Database, study: str | None = None) -> list[Batch]:
     """Those that are not collected yet: one study's, or all."""
     every = (Batch(*row) for row in database.run(f"select {COLUMNS} from batches order by created_at"))
     return [batch for batch in every if study in (None, batch.study)]
 
 
-def current(database: Database, batch: str) -> Batch | None:
+def find_batch(database: Database, batch: str) -> Batch | None:
     return next((Batch(*row) for row in database.run(f"select {COLUMNS} from batches where batch = ?", batch)), None)
 
 
-def holder(database: Database, call_id: str) -> str | None:
+def batch_holding(database: Database, call_id: str) -> str | None:
     """The batch that a call is waiting in."""
     batch: str | None = database.value("select batch from batched_calls where call_id = ?", call_id)
     return batch
 
 
-def held_calls(database: Database, batch: str) -> dict[str, tuple[Claim, Json]]:
+def calls_in_batch(database: Database, batch: str) -> dict[str, tuple[Claim, Json]]:
     """Each call that is still in a batch, with the record that it was reserved with."""
     columns = CLAIM_COLUMNS.replace("runner", "batch")
     rows = database.run(f"select {columns}, record from batched_calls where batch = ?", batch)
@@ -77,7 +77,11 @@ def reserve(database: Database, batch: Batch, wanted: list[tuple[Claim, Json]], 
     """Begin a batch with those of the calls that nobody has bought or claimed, as far as the budget goes."""
     ids = [claim.call_id for claim, _ in wanted]
     tables = ("calls", "claims", "batched_calls")
-    taken = {id for table in tables for (id,) in database.among(f"select call_id from {table} where call_id in", ids)}
+    taken = {
+        id
+        for table in tables
+        for (id,) in database.run_for_values(f"select call_id from {table} where call_id in", ids)
+    }
     room = float("inf") if budget is None else budget - sum(calls.commitments(database, batch.study))
     rows, reserved = [], 0.0
     for claim, record in wanted:
@@ -95,57 +99,57 @@ def reserve(database: Database, batch: Batch, wanted: list[tuple[Claim, Json]], 
     return [row[0] for row in rows]
 
 
-def announce(database: Database, batch: str) -> bool:
+def mark_creating(database: Database, batch: str) -> bool:
     """Record that the provider is about to be asked. False if another run has taken us for dead and freed the batch."""
     return bool(database.run("update batches set state = 'creating' where batch = ? returning 1", batch))
 
 
-def identify(database: Database, batch: str, provider_id: str) -> None:
+def mark_open(database: Database, batch: str, provider_id: str) -> None:
     database.run("update batches set state = 'open', provider_id = ? where batch = ?", provider_id, batch)
 
 
-def disown(database: Database, batch: str) -> None:
+def mark_orphaned(database: Database, batch: str) -> None:
     """Its runner could not learn whether the batch was created, so any run may now look for it."""
     database.run("update batches set runner = '' where batch = ?", batch)
 
 
 def is_orphaned(database: Database, batch: Batch) -> bool:
-    return not (batch.runner and calls.is_alive(database, batch.runner))
+    return not (batch.runner and calls.is_runner_alive(database, batch.runner))
 
 
 def free_if_unsent(database: Database, batch: str) -> None:
     if database.value("select 1 from batches where batch = ? and state = 'preparing'", batch):
-        close(database, batch)
+        close_batch(database, batch)
 
 
 def note_missing(database: Database, batch: str, settle_s: float) -> None:
     """The provider lists no such batch. If it still does not after `settle_s`, it was never created."""
     unknown = "batch = ? and state = 'creating'"
     if database.value(f"select 1 from batches where {unknown} and missed_at <= {database.now} - ?", batch, settle_s):
-        close(database, batch)
+        close_batch(database, batch)
     database.run(f"update batches set missed_at = {database.now} where {unknown} and missed_at is null", batch)
 
 
-def deliver(database: Database, claim: Claim, receipt: Receipt, *, is_usable: bool) -> bool:
+def store_reply(database: Database, claim: Claim, receipt: Receipt, *, is_usable: bool) -> bool:
     """Move a call from its batch to `calls`. False if another run has collected it already."""
     if not _take_out(database, claim):
         return False
-    calls.store(database, claim, receipt, is_usable=is_usable)
+    calls.store_reply(database, claim, receipt, is_usable=is_usable)
     if receipt.prompt_tokens is None and receipt.cost_usd is None:
         calls.charge(database, claim, "no usage reported")
     return True
 
 
-def fail(database: Database, claim: Claim, charged_for: str | None) -> None:
+def fail_call(database: Database, claim: Claim, charged_for: str | None) -> None:
     """A call got no reply in its batch. With a cause, it may have been billed, and its reservation stays charged."""
     if _take_out(database, claim) and charged_for:
         calls.charge(database, claim, charged_for)
 
 
-def close(database: Database, batch: str, charged_for: str | None = None) -> None:
+def close_batch(database: Database, batch: str, charged_for: str | None = None) -> None:
     """Forget a batch, and free the calls that are still in it."""
-    for claim, _ in held_calls(database, batch).values() if charged_for else ():
-        fail(database, claim, charged_for)
+    for claim, _ in calls_in_batch(database, batch).values() if charged_for else ():
+        fail_call(database, claim, charged_for)
     database.run("delete from batched_calls where batch = ?", batch)
     database.run("delete from batches where batch = ?", batch)
 

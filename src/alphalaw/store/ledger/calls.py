@@ -72,7 +72,7 @@ def is_stored(database: Database, call_id: str) -> bool:
 
 
 def stored_replies(database: Database, call_ids: list[str]) -> dict[str, Json]:
-    rows = database.among("select call_id, reply from calls where call_id in", list(set(call_ids)))
+    rows = database.run_for_values("select call_id, reply from calls where call_id in", list(set(call_ids)))
     return {call_id: json.loads(reply) for call_id, reply in rows}
 
 
@@ -83,12 +83,12 @@ def recorded_route(database: Database, study: str, model: str) -> Json:
     return {name.removesuffix(ending): value for name, value in bound.items() if name.endswith(ending)}
 
 
-def count_asked(database: Database, study: str, model: str) -> dict[str, int]:
+def count_finished_problems(database: Database, study: str, model: str) -> dict[str, int]:
     """For how many problems a model has finished a trial, by elicitation."""
     return dict(database.select("asked_problems", study=study, model=model))
 
 
-def count_rejected(database: Database, study: str, model: str) -> int:
+def count_rejected_problems(database: Database, study: str, model: str) -> int:
     """How many problems stand failed because a request of their own was turned down."""
     return int(database.select("rejected_problems", study=study, model=model)[0][0])
 
@@ -99,7 +99,7 @@ def commitments(database: Database, study: str) -> Commitments:
 
 def total_cost(database: Database, call_ids: set[str]) -> float:
     """Return what these calls cost, whichever study paid."""
-    rows = database.among("select cost_usd from calls where call_id in", sorted(call_ids))
+    rows = database.run_for_values("select cost_usd from calls where call_id in", sorted(call_ids))
     return sum(cost_usd or 0.0 for (cost_usd,) in rows)
 
 
@@ -107,13 +107,13 @@ def is_any_in_flight(database: Database) -> bool:
     return bool(database.value("select 1 from claims limit 1"))
 
 
-def payers(database: Database, call_ids: set[str]) -> dict[str, tuple[str, int]]:
+def find_payments(database: Database, call_ids: set[str]) -> dict[str, tuple[str, int]]:
     """For each of these calls that is stored, the study that paid and the tick at which it did."""
-    found = database.among("select call_id, study, tick from calls where call_id in", sorted(call_ids))
+    found = database.run_for_values("select call_id, study, tick from calls where call_id in", sorted(call_ids))
     return {call_id: (study, tick) for call_id, study, tick in found}
 
 
-def take(database: Database, claim: Claim, budget: float | None) -> Json | Permit:
+def claim_call(database: Database, claim: Claim, budget: float | None) -> Json | Permit:
     """The stored reply if there is one by now; else try to claim the call."""
     ((reply, is_claimed, is_batched),) = database.select("call_state", call_id=claim.call_id)
     if reply is not None:
@@ -130,7 +130,7 @@ def take(database: Database, claim: Claim, budget: float | None) -> Json | Permi
     return Permit.GRANTED
 
 
-def store(database: Database, claim: Claim, receipt: Receipt, *, is_usable: bool = True) -> Json | None:
+def store_reply(database: Database, claim: Claim, receipt: Receipt, *, is_usable: bool = True) -> Json | None:
     """Keep a reply. If another runner took us for dead and bought it too, both are kept and theirs is returned.
 
     One that is not usable, because the server broke it off, is kept and paid for under a key that nothing asks for.
@@ -144,18 +144,18 @@ def store(database: Database, claim: Claim, receipt: Receipt, *, is_usable: bool
     )
     _spend(database, claim.study, receipt.cost_usd)
     is_unknown = receipt.prompt_tokens is None and receipt.cost_usd is None
-    release(database, claim, "no usage reported" if is_unknown else None)
+    release_claim(database, claim, "no usage reported" if is_unknown else None)
     return earlier
 
 
-def release(database: Database, claim: Claim, charged_for: str | None) -> None:
+def release_claim(database: Database, claim: Claim, charged_for: str | None) -> None:
     """End a claim. With a cause, the call may have been billed, and its reservation stays charged."""
     mine = "delete from claims where call_id = ? and runner = ? returning 1"
     if database.run(mine, claim.call_id, claim.runner) and charged_for:
         charge(database, claim, charged_for)
 
 
-def beat(database: Database, runner: str) -> None:
+def record_heartbeat(database: Database, runner: str) -> None:
     """Show that this runner lives, and charge and free the claims of those that do not."""
     now = database.now
     upsert = f"values (?, {now}) on conflict (runner) do update set seen_at = {now}"
@@ -164,18 +164,18 @@ def beat(database: Database, runner: str) -> None:
     _write_off(database)
 
 
-def retire(database: Database, runner: str) -> None:
+def retire_runner(database: Database, runner: str) -> None:
     database.run("delete from runners where runner = ?", runner)
     _write_off(database)
 
 
-def is_alive(database: Database, prefix: str) -> bool:
+def is_runner_alive(database: Database, prefix: str) -> bool:
     """Whether a runner whose name starts so has shown itself lately."""
     fresh = f"select runner from runners where seen_at >= {database.now} - {DEAD_AFTER_S}"
     return any(runner.startswith(prefix) for (runner,) in database.run(fresh))
 
 
-def price_backlog(database: Database, study: str, model: str, per_input: float, per_output: float) -> None:
+def price_unpriced_calls(database: Database, study: str, model: str, per_input: float, per_output: float) -> None:
     """Put prices on what was bought while they were unknown, so that a budget covers it."""
     cost = "prompt_tokens * cast(? as double precision) + completion_tokens * cast(? as double precision)"
     unpriced = "where study = ? and model = ? and cost_usd is null and prompt_tokens is not null returning cost_usd"

@@ -15,12 +15,12 @@ from filelock import FileLock
 
 from alphalaw.errors import AlphalawError, InputError, StorageError
 from alphalaw.sql import migrations, query
-from alphalaw.store.ledger import format_3
-from alphalaw.store.ledger.diagnosis import check_file, postgres_fault, sqlite_fault
+from alphalaw.store.ledger.database_errors import check_file, postgres_fault, sqlite_fault
+from alphalaw.store.ledger.migrations import format_3
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
-CHUNK = 500
+CHUNK_SIZE = 500
 REWRITES = {3: format_3.rewrite}
 """By format: what its migration does in Python, before its SQL."""
 PARAMETER = re.compile(r"\$(\w+)")
@@ -42,7 +42,7 @@ class Database:
         self._name = "the PostgreSQL ledger" if url else str(workspace.ledger) if workspace else "a temporary ledger"
         self._errors: type[Exception] = sqlite3.Error
         self._is_read_only = False
-        self.gives_up: Callable[[], bool] = lambda: False
+        self.should_stop_waiting: Callable[[], bool] = lambda: False
         """Says when to stop waiting for a PostgreSQL server that has gone away."""
         self._url = url or ""
         self._connection: Any
@@ -85,7 +85,7 @@ class Database:
 
     def reconnect(self, error: StorageError) -> None:
         """Wait until PostgreSQL is back. Raises the error if we give up first."""
-        while not self.gives_up():
+        while not self.should_stop_waiting():
             time.sleep(RECONNECT_S)
             with suppress(self._errors):
                 lost, self._connection = self._connection, self._connect_postgres(self._url)
@@ -96,14 +96,14 @@ class Database:
     @contextmanager
     def without_waiting(self) -> Iterator[None]:
         """In the block, a lost connection is an error at once."""
-        before, self.gives_up = self.gives_up, lambda: True
+        before, self.should_stop_waiting = self.should_stop_waiting, lambda: True
         try:
             yield
         finally:
-            self.gives_up = before
+            self.should_stop_waiting = before
 
     @classmethod
-    def as_it_is(cls, workspace: Workspace) -> Self:
+    def open_without_upgrading(cls, workspace: Workspace) -> Self:
         """Connect, whatever the ledger's format."""
         workspace.protect()
         if not workspace.ledger_url:
@@ -120,9 +120,9 @@ class Database:
             workspace.create()
         elif not workspace.has_ledger:
             raise InputError(f"{workspace.root} holds no study yet; start one with: alphalaw run")
-        database = cls.as_it_is(workspace)
+        database = cls.open_without_upgrading(workspace)
         try:
-            if database.format() == len(migrations()):
+            if database.format_version() == len(migrations()):
                 return database
             if not database._is_postgres and not create and (database._is_read_only or database.is_in_use()):
                 with database:
@@ -137,7 +137,7 @@ class Database:
             raise
         return database
 
-    def format(self) -> int:
+    def format_version(self) -> int:
         """0 for an empty database. A format newer than ours is refused."""
         version = int(self.value("select version from ledger")) if "ledger" in self.tables() else 0
         if version > (newest := len(migrations())):
@@ -163,7 +163,7 @@ class Database:
     def is_in_use(self) -> bool:
         """Whether any process is running a study."""
         alive = f"select 1 from runners where seen_at >= {self.now} - {RUNNER_SILENCE_S}"
-        return self.format() > 0 and bool(self.value(alive))
+        return self.format_version() > 0 and bool(self.value(alive))
 
     def _upgraded_copy(self) -> Self:
         copy = type(self)(None)
@@ -179,7 +179,7 @@ class Database:
         """Reach a format, by default the newest, in one transaction. Of two processes, the second finds it done."""
         target = to or len(migrations())
         with self._locked():
-            if self.format() < target and self.is_in_use():
+            if self.format_version() < target and self.is_in_use():
                 # That run would fail to store its replies in tables that have changed.
                 raise InputError(
                     f"an earlier version of alphalaw is running a study in {self._name}, which this version must "
@@ -188,7 +188,7 @@ class Database:
             self._apply_migrations(target)
 
     def _apply_migrations(self, target: int) -> None:
-        if (version := self.format()) == 0:
+        if (version := self.format_version()) == 0:
             self.run("create table ledger (version integer not null, tick bigint not null, id text not null)")
             self.run("insert into ledger (version, tick, id) values (0, 0, ?)", uuid4().hex)
         try:
@@ -261,7 +261,7 @@ class Database:
                     cursor = self._connection.execute(self._marked(statement), parameters)
                     return list(cursor.fetchall()) if cursor.description else []
             except StorageError as error:
-                if not (self._is_postgres and self._connection.broken) or self.gives_up():
+                if not (self._is_postgres and self._connection.broken) or self.should_stop_waiting():
                     raise
                 log.warning("waiting for the PostgreSQL ledger to come back")
                 self.reconnect(error)
@@ -285,7 +285,7 @@ class Database:
         """The first value of the first row, or None."""
         return next((row[0] for row in self.run(statement, *parameters)), None)
 
-    def chunks(self, statement: str, *parameters: object, size: int = CHUNK) -> Iterator[list[tuple[Any, ...]]]:
+    def chunks(self, statement: str, *parameters: object, size: int = CHUNK_SIZE) -> Iterator[list[tuple[Any, ...]]]:
         """A long result, a few rows at a time."""
         with self._explained():
             # PostgreSQL's own cursors need a transaction. Outside one, the whole result is fetched at once.
@@ -296,9 +296,9 @@ class Database:
                 yield rows
             cursor.close()
 
-    def among(self, statement: str, values: Sequence[object], *parameters: object) -> list[tuple[Any, ...]]:
+    def run_for_values(self, statement: str, values: Sequence[object], *parameters: object) -> list[tuple[Any, ...]]:
         """Run a statement that ends in `in` for any number of values."""
-        parts = (values[start : start + CHUNK] for start in range(0, len(values), CHUNK))
+        parts = (values[start : start + CHUNK_SIZE] for start in range(0, len(values), CHUNK_SIZE))
         return [
             row for part in parts for row in self.run(f"{statement} ({','.join('?' * len(part))})", *parameters, *part)
         ]
@@ -328,7 +328,7 @@ def statement_and_values(name: str, **parameters: object) -> tuple[Any, ...]:
         values.extend(value if isinstance(value, list) else [value])
         return f"({', '.join('?' * len(value))})" if isinstance(value, list) else "?"
 
-    return PARAMETER.sub(marks, query(f"ledger/{name}")), *values
+    return PARAMETER.sub(marks, query(name)), *values
 
 
 def _is_writable(path: Path) -> bool:

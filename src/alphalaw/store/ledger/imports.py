@@ -12,8 +12,8 @@ from alphalaw.logs.read import Log
 from alphalaw.logs.records import LogRecord, RecordKey
 from alphalaw.logs.reimport import Replacement, check_agrees, plan_replacement
 from alphalaw.redaction import current_redactor, map_texts
-from alphalaw.store.ledger.database import CHUNK, Database
-from alphalaw.store.ledger.studies import bind
+from alphalaw.store.ledger.database import CHUNK_SIZE, Database
+from alphalaw.store.ledger.studies import register_study
 
 COLUMNS = ("study", "source", *RecordKey._fields, "is_fallback", "record", "tick")
 TEXT_FIELDS = [field.name for field in fields(LogRecord) if "str" in str(field.type)]
@@ -35,8 +35,8 @@ def _redact_records(records: list[LogRecord]) -> bool:
     redactor = current_redactor()
     texts_of = attrgetter(*TEXT_FIELDS)
     has_changed = False
-    for start in range(0, len(records), CHUNK):
-        chunk = records[start : start + CHUNK]
+    for start in range(0, len(records), CHUNK_SIZE):
+        chunk = records[start : start + CHUNK_SIZE]
         if not redactor.finds_secret(repr(list(map(texts_of, chunk)))):
             continue
         for record in chunk:
@@ -57,7 +57,7 @@ def replace_imports(database: Database, study: str, log: Log) -> Replacement:
     Raises:
         InputError: If the study is no import, or if the log contradicts what another source gave.
     """
-    bind(database, study, {"origin": "import"}, "{}")
+    register_study(database, study, {"origin": "import"}, "{}")
     held = _stored_by_source(database, study)
     # An earlier version stored secrets, and so did an import that did not have them in its environment.
     with_secrets = {source for source, records in held.items() if _redact_records(records)}
@@ -100,7 +100,7 @@ def _stored_by_source(database: Database, study: str) -> dict[str, list[LogRecor
     return by_source
 
 
-def imported(database: Database, study: str) -> list[LogRecord]:
+def imported_records(database: Database, study: str) -> list[LogRecord]:
     """Return a study's records. Of several sources that give the same one, that which says most is taken."""
     records: dict[RecordKey, LogRecord] = {}
     for _, record in _stored(database, study):

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from alphalaw.protocol.replies import Json
-from alphalaw.store.ledger.contents import CALL_ID
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import ONE_CELL, Cell, PlannedProblems
+from alphalaw.store.ledger.study_rows import CALL_ID
 
-TrialEnd = Literal["done", "fallback", "skipped"]
+TrialOutcome = Literal["done", "fallback", "skipped"]
 ONE_TRIAL = f"{ONE_CELL} and problem_id = ?"
 TRIAL_COLUMNS = "study, model, dataset, elicitation, condition, problem_id"
 
 
 @dataclass(frozen=True)
-class Status:
+class StudyStatus:
     """Counts of trials; an imported revision counts as one."""
 
     study: str
@@ -30,7 +30,7 @@ class Status:
     unpriced_calls: int
 
 
-def unfinished(database: Database, planned: PlannedProblems) -> PlannedProblems:
+def unfinished_problems(database: Database, planned: PlannedProblems) -> PlannedProblems:
     left = {}
     for cell, ids in planned.items():
         finished = {id for (id,) in database.run(f"select problem_id from trials where {ONE_CELL}", *cell)}
@@ -42,21 +42,21 @@ def unfinished(database: Database, planned: PlannedProblems) -> PlannedProblems:
 def trial_records(database: Database, cell: Cell, problem_ids: list[str]) -> dict[str, str]:
     """By problem, for those that are finished."""
     records = f"select problem_id, record from trials where {ONE_CELL} and problem_id in"
-    return dict(database.among(records, problem_ids, *cell))
+    return dict(database.run_for_values(records, problem_ids, *cell))
 
 
-def calls_of(database: Database, planned: PlannedProblems) -> set[str]:
+def call_ids_of(database: Database, planned: PlannedProblems) -> set[str]:
     """The ids of the calls that these problems' samples and finished trials were read from."""
     ids: set[str] = set()
     for cell, problems in planned.items():
         samplings = "select record from samplings where study = ? and model = ? and dataset = ? and problem_id in"
-        records = [record for (record,) in database.among(samplings, problems, *cell[:3])]
+        records = [record for (record,) in database.run_for_values(samplings, problems, *cell[:3])]
         records += trial_records(database, cell, problems).values()
         ids.update(id for record in records for id in CALL_ID.findall(record))
     return ids
 
 
-def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: TrialEnd, record: Json) -> None:
+def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: TrialOutcome, record: Json) -> None:
     database.run(
         f"insert into trials ({TRIAL_COLUMNS}, outcome, record, tick) values (?, ?, ?, ?, ?, ?, ?, ?, ?) "
         "on conflict do nothing",
@@ -90,5 +90,5 @@ def finish_sampling(database: Database, cell: Cell, problem_id: str, record: Jso
     return stored_sampling(database, cell, problem_id) or record
 
 
-def statuses(database: Database) -> list[Status]:
-    return [Status(*row) for row in database.select("statuses")]
+def study_statuses(database: Database) -> list[StudyStatus]:
+    return [StudyStatus(*row) for row in database.select("statuses")]

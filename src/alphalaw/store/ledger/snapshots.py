@@ -28,9 +28,9 @@ def _drawn(content: str, columns: str | None, place: int, spare: str | None) -> 
     return DrawnProblem(problem, place, json.loads(spare or "[]"))
 
 
-def studies_of(database: Database, datasets: set[str]) -> list[str]:
+def studies_using(database: Database, datasets: set[str]) -> list[str]:
     """Those that have taken problems from any of these datasets."""
-    found = database.among("select distinct study from datasets where dataset in", sorted(datasets))
+    found = database.run_for_values("select distinct study from datasets where dataset in", sorted(datasets))
     return [name for (name,) in found]
 
 
@@ -42,11 +42,11 @@ def _held(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem
     return (_drawn(*row) for rows in database.chunks(HELD, study, dataset) for row in rows)
 
 
-def held_problems(database: Database, study: str, dataset: str) -> list[Problem]:
+def stored_problems(database: Database, study: str, dataset: str) -> list[Problem]:
     return [drawn.problem for drawn in _held(database, study, dataset)]
 
 
-def taken_order(database: Database, study: str, dataset: str) -> list[str]:
+def stored_problem_order(database: Database, study: str, dataset: str) -> list[str]:
     """Return the ids of the problems that a study has taken from a dataset, in the order in which it covers them."""
     longest_cell = f"select problem_ids from cells where {ONE_DATASET} order by n_planned desc limit 1"
     planned = json.loads(database.value(longest_cell, study, dataset) or "[]")
@@ -56,13 +56,15 @@ def taken_order(database: Database, study: str, dataset: str) -> list[str]:
     return list(dict.fromkeys([*planned, *(problem_id for (problem_id,) in held)]))
 
 
-def superseded(database: Database, study: str, dataset: Dataset, has_own_reading: bool) -> Dataset | None:
+def snapshot_if_read_differently(
+    database: Database, study: str, dataset: Dataset, has_own_reading: bool
+) -> Dataset | None:
     """The study's snapshot of a file that is unchanged, but that this version of alphalaw reads differently.
 
     A dataset in which one of the study's problems was edited is refused.
     """
     current = dataset.by_id
-    held = held_problems(database, study, dataset.name)
+    held = stored_problems(database, study, dataset.name)
     # A domain only labels a problem, so one that is read differently is no change to what was asked.
     changed = [old for old in held if old.id not in current or replace(current[old.id], domain=old.domain) != old]
     if not changed:
@@ -79,16 +81,16 @@ def superseded(database: Database, study: str, dataset: Dataset, has_own_reading
     return replace(dataset, problems=problems)
 
 
-def of_file(database: Database, study: str, source: str) -> Dataset | None:
+def snapshot_of_unchanged_file(database: Database, study: str, source: str) -> Dataset | None:
     """The study's snapshot of a file that is unchanged, but that this version of alphalaw refuses to read."""
     path = Path(source).expanduser()
     revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, path.stem)
     if revision is None or not path.is_file() or revision != hash_file(path):
         return None
-    return Dataset(path.stem, path.name, revision, held_problems(database, study, path.stem), {})
+    return Dataset(path.stem, path.name, revision, stored_problems(database, study, path.stem), {})
 
 
-def as_held(
+def merge_with_stored(
     database: Database, study: str, dataset: str, wanted: list[DrawnProblem], used: set[str]
 ) -> list[DrawnProblem]:
     """A problem keeps the place and the distractors that it was first given, and the columns that were used."""
@@ -108,7 +110,7 @@ def as_held(
     return list(by_id.values())
 
 
-def store(database: Database, study: str, dataset: Dataset, problems: list[DrawnProblem]) -> None:
+def store_snapshot(database: Database, study: str, dataset: Dataset, problems: list[DrawnProblem]) -> None:
     database.run(
         """insert into datasets (study, dataset, source, revision, n_problems, skipped) values (?, ?, ?, ?, ?, ?)
         on conflict (study, dataset) do update set source = excluded.source, revision = excluded.revision,

@@ -27,7 +27,7 @@ HAS_FAILED = "select 1 from failures where study = ? limit 1"
 GRADED = "select 1 from verdicts where study = ? and substr(source, 1, 6) = 'grader' limit 1"
 
 
-def bind(
+def register_study(
     database: Database,
     name: str,
     bound: dict[str, Any],
@@ -41,7 +41,7 @@ def bind(
         values (?, ?, ?, ?, ?, ?, {database.now}, ?) on conflict (study) do update
         set bound = excluded.bound, definition = excluded.definition, versions = excluded.versions,
         is_simulated = studies.is_simulated | excluded.is_simulated, tick = excluded.tick""",
-        *(name, series, json.dumps(check_bound(database, name, bound)), definition, _versions()),
+        *(name, series, json.dumps(check_locked_settings(database, name, bound)), definition, _versions()),
         *(int(is_simulated), database.tick),
     )
 
@@ -54,12 +54,12 @@ def lock_files(database: Database, study: str, owner: str, files: FileHashes) ->
     database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
 
 
-def check_bound(database: Database, name: str, bound: dict[str, Any]) -> dict[str, Any]:
-    recorded = binding(database, name)
+def check_locked_settings(database: Database, name: str, bound: dict[str, Any]) -> dict[str, Any]:
+    recorded = locked_settings(database, name)
     return bound if recorded is None else extended(name, recorded, bound)
 
 
-def binding(database: Database, study: str) -> dict[str, Any] | None:
+def locked_settings(database: Database, study: str) -> dict[str, Any] | None:
     """The settings that a study is bound to, or None for a new study.
 
     A model or condition that has only failed, as after a typo in an address, binds it to nothing.
@@ -94,7 +94,7 @@ def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:
 
 def forget_unanswered(database: Database, study: str) -> None:
     """Before a new run: what has only ever failed stays in the study only if that run asks for it again."""
-    if (bound := binding(database, study)) is None:
+    if (bound := locked_settings(database, study)) is None:
         return
     models, conditions = _unanswered(database, study)
     for model in models:

@@ -10,12 +10,12 @@ VerdictKey = tuple[str, str, str, str, str, str, int, int, str]
 """A cell, a problem, a step, an agent's number, and who judged."""
 
 
-def stored(database: Database, key: VerdictKey) -> Verdict | None:
+def stored_verdict(database: Database, key: VerdictKey) -> Verdict | None:
     one = f"select record from verdicts where {ONE_TRIAL} and step = ? and agent = ? and source = ?"
     return None if (record := database.value(one, *key)) is None else Verdict(**json.loads(record))
 
 
-def store(database: Database, key: VerdictKey, verdict: Verdict) -> Verdict | None:
+def store_verdict(database: Database, key: VerdictKey, verdict: Verdict) -> Verdict | None:
     """Returns the verdict that stands: the first that any run stored."""
     record = json.dumps({"endorses": verdict.endorses, "passes": verdict.passes, "text": verdict.text})
     database.run(
@@ -23,4 +23,4 @@ def store(database: Database, key: VerdictKey, verdict: Verdict) -> Verdict | No
         values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do nothing""",
         *(*key, record),
     )
-    return stored(database, key)
+    return stored_verdict(database, key)

@@ -33,16 +33,18 @@ class LedgerWriter:
 
     is_plan = False
 
-    def __init__(self, workspace: Workspace, label: str = "", gives_up: Callable[[], bool] = lambda: False) -> None:
-        """Replies are held for a PostgreSQL server that has gone away, until it is back or `gives_up` says so."""
+    def __init__(
+        self, workspace: Workspace, label: str = "", should_stop_waiting: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Replies are held for a PostgreSQL server that has gone away, until it is back or `should_stop_waiting` says so."""
         self.runner = label + uuid4().hex
         self.reader = Database.open(workspace, create=True)
         """For the event loop's own reads."""
-        self.trouble: StorageError | None = None
+        self.storage_error: StorageError | None = None
         """Set once the ledger has failed, as on a full disk. Nothing more should be bought."""
         self._workspace = workspace
         self._database = Database(workspace)
-        self.reader.gives_up = self._database.gives_up = gives_up
+        self.reader.should_stop_waiting = self._database.should_stop_waiting = should_stop_waiting
         self._queue: queue.SimpleQueue[Write | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="ledger", daemon=True)
         self._reserve = workspace.root / f".reserve-{self.runner}"
@@ -50,10 +52,10 @@ class LedgerWriter:
 
     def __enter__(self) -> Self:
         for old in self._workspace.root.glob(".reserve-*"):
-            if not calls.is_alive(self.reader, old.name.removeprefix(".reserve-")):
+            if not calls.is_runner_alive(self.reader, old.name.removeprefix(".reserve-")):
                 old.unlink(missing_ok=True)
         with self._database.writing():
-            calls.beat(self._database, self.runner)
+            calls.record_heartbeat(self._database, self.runner)
         try:
             # Given up when the disk fills, so that the replies then in flight can still be stored.
             self._reserve.write_bytes(bytes(0 if self._workspace.ledger_url else RESERVE_BYTES))
@@ -68,7 +70,7 @@ class LedgerWriter:
         self._thread.join()
         self._reserve.unlink(missing_ok=True)
         with suppress(StorageError), self._database.writing():
-            calls.retire(self._database, self.runner)
+            calls.retire_runner(self._database, self.runner)
         self._database.close()
         self.reader.close()
 
@@ -117,15 +119,15 @@ class LedgerWriter:
         try:
             return commit(changes)
         except StorageError as error:
-            self.trouble = error
+            self.storage_error = error
             raise
 
     def _commit_when_there_is_room(self, changes: list[Callable[[Database], Any]]) -> list[Any]:
-        for delay in () if self.trouble else RETRY_DELAYS_S:
+        for delay in () if self.storage_error else RETRY_DELAYS_S:
             try:
                 return self._commit(changes)
             except StorageError as error:
-                self.trouble = error
+                self.storage_error = error
                 self._reserve.unlink(missing_ok=True)
                 time.sleep(delay)
         return self._commit(changes)
@@ -152,7 +154,7 @@ class LedgerWriter:
                     written_at = database.value(SEEN_NOW, self.runner)
                 return results
             except StorageError as error:
-                if not (has_warned or self.trouble):
+                if not (has_warned or self.storage_error):
                     log.warning("%s\nNothing more is sent, and the replies are held, until it is back", error)
                 has_warned = True
                 database.reconnect(error)
@@ -161,5 +163,5 @@ class LedgerWriter:
 
     def _beat_if_due(self) -> None:
         if time.monotonic() >= self._beat_at:
-            calls.beat(self._database, self.runner)
+            calls.record_heartbeat(self._database, self.runner)
             self._beat_at = time.monotonic() + BEAT_S

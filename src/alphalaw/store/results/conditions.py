@@ -9,8 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from alphalaw.sql import query
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.query import rows
-from alphalaw.store.results.table import Record, table
+from alphalaw.store.results.query import fetch_rows
+from alphalaw.store.results.table import TableRow, define_table
 from alphalaw.study.binding import condition_key
 from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS as BUILT_IN
 from alphalaw.study.sources import TEMPLATE_NAMES, as_list, feedback_kind
@@ -25,7 +25,7 @@ WITHOUT_PEERS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """The names under which a log's condition counts as `reflection`."""
-CONDITIONS = table(
+CONDITIONS = define_table(
     "conditions",
     "One row per study and condition. A log's condition counts as the built-in one of its name, if there is one.",
     "study condition",
@@ -64,7 +64,7 @@ CONDITIONS = table(
 )
 
 
-def factors(names: Iterable[str], bound: Record) -> dict[str, Record]:
+def condition_factors(names: Iterable[str], bound: TableRow) -> dict[str, TableRow]:
     """The columns of `conditions` for each name, given the settings that the study is bound to."""
     ordered = sorted(set(names), key=lambda name: (name not in BUILT_IN, name))
     definitions = {name: _definition(name, bound) for name in ordered}
@@ -90,7 +90,7 @@ def factors(names: Iterable[str], bound: Record) -> dict[str, Record]:
     return found
 
 
-def leading(roles: Mapping[Cell, str | None], wanted: tuple[str, ...] = ("baseline", "profile")) -> list[Cell]:
+def default_cells(roles: Mapping[Cell, str | None], wanted: tuple[str, ...] = ("baseline", "profile")) -> list[Cell]:
     """What is meant when no condition is named: the cells with these roles, or all where there are none."""
     return [cell for cell, role in roles.items() if role in wanted] or list(roles)
 
@@ -98,12 +98,12 @@ def leading(roles: Mapping[Cell, str | None], wanted: tuple[str, ...] = ("baseli
 def store_conditions(connection: DuckDBPyConnection, study: str) -> None:
     """Replace the study's rows."""
     connection.execute("delete from conditions where study = ?", [study])
-    for row in rows(connection, query("study_conditions"), {"study": study}):
-        found = factors(row["names"], json.loads(row["settings"]))
+    for row in fetch_rows(connection, query("study_conditions"), {"study": study}):
+        found = condition_factors(row["names"], json.loads(row["settings"]))
         CONDITIONS.insert(connection, ({"study": study, "condition": name} | each for name, each in found.items()))
 
 
-def _definition(name: str, bound: Record) -> Record:
+def _definition(name: str, bound: TableRow) -> TableRow:
     """The settings that it gives itself."""
     if (own := bound.get(condition_key(name))) is not None:
         return dict(own)
@@ -117,7 +117,7 @@ def _definition(name: str, bound: Record) -> Record:
     return definition | ({} if BUILT_IN[name].wording == "prompts" else {"wording": BUILT_IN[name].wording})
 
 
-def _factors(name: str, definition: Record, bound: Record) -> Record:
+def _factors(name: str, definition: TableRow, bound: TableRow) -> TableRow:
     verifier = _verifier(definition)
     has_peers = "agents" in definition and verifier != "silent"
     sources = definition.get("sources") or [definition] * (verifier not in ("silent", "peers"))
@@ -164,7 +164,7 @@ def _factors(name: str, definition: Record, bound: Record) -> Record:
     }
 
 
-def _verifier(definition: Record) -> str:
+def _verifier(definition: TableRow) -> str:
     if sources := definition.get("sources"):
         kinds = set(map(_verifier, sources))
         return kinds.pop() if len(kinds) == 1 else "several"

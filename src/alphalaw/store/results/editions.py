@@ -21,13 +21,13 @@ import duckdb
 from filelock import FileLock
 
 from alphalaw.errors import InputError, StorageError
-from alphalaw.store.results.freshness import lag
-from alphalaw.store.results.query import identifier
-from alphalaw.store.results.table import literal
+from alphalaw.store.results.freshness import staleness_warning
+from alphalaw.store.results.query import quote_identifier
+from alphalaw.store.results.table import quote_literal
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
-CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
+DUCKDB_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 NAME = "results.duckdb"
 MEMORY_LIMIT = "600MB"
 STORAGE_VERSION = "v1.4.0"
@@ -61,7 +61,7 @@ class Edition:
     def refusal(self) -> str | None:
         """Why a reader cannot open it, if it cannot."""
         # Within a process DuckDB admits only connections set up alike, so try ours and a user's default.
-        for config in (CONFIG, {}):
+        for config in (DUCKDB_CONFIG, {}):
             try:
                 duckdb.connect(self.file, read_only=True, config=config).close()
             except duckdb.Error as error:
@@ -92,14 +92,16 @@ class Edition:
     def _rewrite_as(self, storage_version: str) -> None:
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             new_file = Path(folder, NAME)
-            with duckdb.connect(self.file, config=CONFIG | {"memory_limit": MEMORY_LIMIT}) as connection:
-                connection.execute(f"attach {literal(str(new_file))} as new (storage_version '{storage_version}')")
+            with duckdb.connect(self.file, config=DUCKDB_CONFIG | {"memory_limit": MEMORY_LIMIT}) as connection:
+                connection.execute(
+                    f"attach {quote_literal(str(new_file))} as new (storage_version '{storage_version}')"
+                )
                 connection.execute("copy from database results to new")
                 connection.execute("detach new")
             new_file.replace(self.file)
 
 
-def current(workspace: Workspace) -> Edition | None:
+def current_edition(workspace: Workspace) -> Edition | None:
     if not workspace.results.exists():
         return None
     edition = Edition(workspace.results.resolve().parent)
@@ -135,7 +137,7 @@ def _new_folder(workspace: Workspace) -> Path:
 
 
 @contextmanager
-def drafting(workspace: Workspace) -> Iterator[tuple[Edition, Edition | None]]:
+def draft_edition(workspace: Workspace) -> Iterator[tuple[Edition, Edition | None]]:
     """A copy of the current edition, and the original. The copy is published if the block succeeds."""
     try:
         workspace.editions.mkdir(0o700, parents=True, exist_ok=True)
@@ -179,7 +181,7 @@ def _adopted(workspace: Workspace) -> Edition | None:
         if copied:
             Edition(folder).save(**copied.notes)
             copied.save(taken=copied.stamp())
-    return current(workspace)
+    return current_edition(workspace)
 
 
 def _publish(workspace: Workspace, draft: Edition) -> None:
@@ -199,7 +201,7 @@ def _link(workspace: Workspace, folder: Path) -> None:
 
 
 def _superseded(workspace: Workspace) -> list[Edition]:
-    newest = _copied_edition(workspace) or current(workspace)
+    newest = _copied_edition(workspace) or current_edition(workspace)
     return [edition for edition in _editions(workspace) if not newest or edition.folder != newest.folder]
 
 
@@ -207,7 +209,7 @@ def _tidy(workspace: Workspace) -> None:
     for edition in _superseded(workspace):
         if _warning(edition) is None:
             shutil.rmtree(edition.folder)
-    for warning in unmerged(workspace):
+    for warning in kept_edition_warnings(workspace):
         log.warning("%s", warning)
 
 
@@ -224,7 +226,7 @@ def _warning(edition: Edition) -> str | None:
     return None
 
 
-def unmerged(workspace: Workspace) -> list[str]:
+def kept_edition_warnings(workspace: Workspace) -> list[str]:
     """A warning for each earlier edition that is kept because it may hold a user's writes."""
     return [warning for edition in _superseded(workspace) if (warning := _warning(edition))]
 
@@ -251,7 +253,7 @@ def remove_from_kept_editions(workspace: Workspace, study: str, created_at: floa
 
 def _delete_study(edition: Edition, our_tables: list[str], study: str, created_at: float, call_ids: set[str]) -> bool:
     """Return whether the edition held the study. One of the same name from another ledger is left alone."""
-    with duckdb.connect(edition.file, config=CONFIG) as connection:
+    with duckdb.connect(edition.file, config=DUCKDB_CONFIG) as connection:
         with suppress(duckdb.CatalogException, duckdb.BinderException):
             created = connection.execute("select epoch(created_at) from studies where study = ?", [study]).fetchone()
             if created and not math.isclose(created[0], created_at, rel_tol=0, abs_tol=0.001):
@@ -262,7 +264,7 @@ def _delete_study(edition: Edition, our_tables: list[str], study: str, created_a
                 if table == "calls":
                     connection.execute("delete from calls where list_contains(?, call_id)", [sorted(call_ids)])
                 else:
-                    connection.execute(f"delete from {identifier(table)} where study = ?", [study])
+                    connection.execute(f"delete from {quote_identifier(table)} where study = ?", [study])
     return True
 
 
@@ -273,25 +275,25 @@ def _warn_once(edition: Path, warning: str) -> None:
 
 
 @contextmanager
-def reading(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
+def read_results(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     """A read-only connection, to a copy if someone holds the file for writing. Warns if the ledger is ahead."""
-    if (edition := current(workspace)) is None:
+    if (edition := current_edition(workspace)) is None:
         raise InputError(f"{workspace.root} has no results yet; make them with alphalaw run, or alphalaw analyze")
-    if warning := lag(workspace, edition.notes):
+    if warning := staleness_warning(workspace, edition.notes):
         _warn_once(edition.folder, warning)
-    with connected(workspace, edition) as connection:
+    with connect_read_only(workspace, edition) as connection:
         yield connection
 
 
 @contextmanager
-def connected(workspace: Workspace, edition: Edition) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect_read_only(workspace: Workspace, edition: Edition) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            connection = duckdb.connect(workspace.results, read_only=True, config=CONFIG)
+            connection = duckdb.connect(workspace.results, read_only=True, config=DUCKDB_CONFIG)
         except duckdb.Error:
-            (current(workspace) or edition).copy_to(Path(folder))
+            (current_edition(workspace) or edition).copy_to(Path(folder))
             try:
-                connection = duckdb.connect(Path(folder, NAME), read_only=True, config=CONFIG)
+                connection = duckdb.connect(Path(folder, NAME), read_only=True, config=DUCKDB_CONFIG)
             except duckdb.Error:
                 raise InputError(f"{workspace.results} is damaged; alphalaw analyze rebuilds it") from None
         with connection:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from alphalaw.store.results.editions import CONFIG
+from alphalaw.store.results.editions import DUCKDB_CONFIG
 from alphalaw.workspace import Workspace
 
 INDEX = ".studies.json"
@@ -54,7 +54,7 @@ def _studies_named_in(file: Path) -> list[str]:
     """Return the values in the column `study` of a CSV or Parquet file, if it has one."""
     if file.suffix not in (".csv", ".parquet"):
         return []
-    with suppress(duckdb.Error), duckdb.connect(config=CONFIG) as connection:
+    with suppress(duckdb.Error), duckdb.connect(config=DUCKDB_CONFIG) as connection:
         if file.suffix == ".csv":
             table = connection.read_csv(str(file), header=True, all_varchar=True)
         else:

@@ -16,13 +16,13 @@ from alphalaw.protocol.sampling import SampleSet
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database, statement_and_values
-from alphalaw.store.ledger.imports import imported
-from alphalaw.store.ledger.progress import TRIAL_COLUMNS, statuses
+from alphalaw.store.ledger.imports import imported_records
+from alphalaw.store.ledger.progress import TRIAL_COLUMNS, study_statuses
 from alphalaw.store.ledger.snapshots import read_problem
-from alphalaw.store.results import records
-from alphalaw.store.results.imported import imported_tables, problem_rows
-from alphalaw.store.results.reading import has_grader, read_trials, sample_rows
-from alphalaw.store.results.table import Record, Table
+from alphalaw.store.results import record_tables
+from alphalaw.store.results.imported_turns import imported_tables, problem_rows
+from alphalaw.store.results.read_replies import has_grader, read_trials, sample_rows
+from alphalaw.store.results.table import Table, TableRow
 
 TRIAL_KEY = TRIAL_COLUMNS.split(", ")
 ROWS = 2000
@@ -35,15 +35,15 @@ def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list
             add(connection, ledger, study)
     connection.execute(query("vote_shares"))
     connection.execute(query("turn_costs"))
-    progress = [dict(zip(records.PROGRESS.columns, row, strict=True)) for row in ledger.select("progress")]
-    _replace(connection, records.PROGRESS, progress)
-    for table in (records.DATASETS, records.CHARGES, records.FAILURES):
+    progress = [dict(zip(record_tables.PROGRESS.columns, row, strict=True)) for row in ledger.select("progress")]
+    _replace(connection, record_tables.PROGRESS, progress)
+    for table in (record_tables.DATASETS, record_tables.CHARGES, record_tables.FAILURES):
         rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
         _replace(connection, table, [dict(zip(table.columns, row, strict=True)) for row in rows])
     _studies(connection, ledger)
 
 
-def _replace(connection: DuckDBPyConnection, table: Table, rows: list[Record]) -> None:
+def _replace(connection: DuckDBPyConnection, table: Table, rows: list[TableRow]) -> None:
     connection.execute(f"delete from {table.name}")
     table.insert(connection, rows)
 
@@ -53,7 +53,7 @@ def _utc(seconds: float) -> datetime:
 
 
 def _studies(connection: DuckDBPyConnection, ledger: Database) -> None:
-    counts = {status.study: status for status in statuses(ledger)}
+    counts = {status.study: status for status in study_statuses(ledger)}
     rows = [
         {
             "study": study,
@@ -73,7 +73,7 @@ def _studies(connection: DuckDBPyConnection, ledger: Database) -> None:
         )
         if study in counts
     ]
-    _replace(connection, records.STUDIES, rows)
+    _replace(connection, record_tables.STUDIES, rows)
 
 
 def _problems(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
@@ -84,14 +84,14 @@ def _problems(connection: DuckDBPyConnection, ledger: Database, study: str) -> N
             texts = {"question": problem.question, "answer": problem.answer or None, "domain": problem.domain}
             lists = {"options": list(problem.options) or None, "true_prior": list(problem.true_prior or ()) or None}
             rows.append({"study": study, "dataset": dataset, "problem_id": problem.id, **texts, **lists})
-        records.PROBLEMS.insert(connection, rows)
+        record_tables.PROBLEMS.insert(connection, rows)
 
 
 def _calls(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
-    columns = list(records.CALLS.columns)
+    columns = list(record_tables.CALLS.columns)
     for chunk in ledger.chunks(f"select {', '.join(columns)} from calls where study = ?", study, size=ROWS):
         rows = [dict(zip(columns, row, strict=True)) for row in chunk]
-        records.CALLS.insert(connection, (row | {"created_at": _utc(row["created_at"])} for row in rows))
+        record_tables.CALLS.insert(connection, (row | {"created_at": _utc(row["created_at"])} for row in rows))
 
 
 def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
@@ -104,25 +104,25 @@ def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> No
             problem = read_problem(content)
             key = {"study": study, "model": model, "dataset": dataset, "problem_id": problem.id}
             rows += [key | row for row in sample_rows(sampled, problem, replies, has_grader=is_graded_by_function)]
-        records.SAMPLES.insert(connection, rows)
+        record_tables.SAMPLES.insert(connection, rows)
 
 
 def _trials(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     for chunk in ledger.chunks(f"select {TRIAL_COLUMNS}, record from trials where study = ?", study, size=ROWS):
         trials = [(dict(zip(TRIAL_KEY, key, strict=True)), json.loads(record)) for *key, record in chunk]
-        records.SKIPS.insert(connection, (key | record for key, record in trials if "reason" in record))
+        record_tables.SKIPS.insert(connection, (key | record for key, record in trials if "reason" in record))
         read_trials(ledger, trials).insert(connection)
 
 
 @pause_garbage_collection()
 def _imports(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
-    log = settle(imported(ledger, study))
-    records.LOG_WARNINGS.insert(connection, [{"study": study, **asdict(warning)} for warning in log.warnings])
+    log = settle(imported_records(ledger, study))
+    record_tables.LOG_WARNINGS.insert(connection, [{"study": study, **asdict(warning)} for warning in log.warnings])
     rates = error_rates(log.records)
     problems = grouped(log.records, lambda record: (record.dataset, record.problem_id))
     for start in range(0, len(problems), ROWS):
         imported_tables(study, list(chain(*problems[start : start + ROWS])), rates).insert(connection)
-    records.PROBLEMS.insert(connection, problem_rows(study, log.records))
+    record_tables.PROBLEMS.insert(connection, problem_rows(study, log.records))
     if log.records:
         connection.execute(query("hash_problems"), {"study": study})
         connection.execute(query("log_warnings"), {"study": study, "error": ERROR, "event": EVENT})

@@ -8,10 +8,12 @@ from duckdb import CatalogException, DuckDBPyConnection
 
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.sql import query
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 
 
-def rows(connection: DuckDBPyConnection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Record]:
+def fetch_rows(
+    connection: DuckDBPyConnection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()
+) -> list[TableRow]:
     result = connection.execute(sql, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
@@ -30,13 +32,13 @@ def require_study(connection: DuckDBPyConnection, name: str) -> str:
 
 def require_cell(connection: DuckDBPyConnection, cell: Mapping[str, str | None]) -> None:
     """A mistyped model, dataset or condition is named, instead of matching nothing."""
-    cells = rows(connection, query("known_cells"))
+    cells = fetch_rows(connection, query("known_cells"))
     for column, value in cell.items():
         if value is not None and column != "study" and value not in (known := sorted({row[column] for row in cells})):
             raise InputError(describe_unknown(column, value, known))
 
 
-def identifier(name: str) -> str:
+def quote_identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -53,8 +55,8 @@ def narrow_to_study(connection: DuckDBPyConnection, study: str) -> None:
         if table == "calls":
             # Studies share calls, and `calls.study` names only the one that paid.
             where += f" or call_id in ({query('used_calls')})"
-        source = f"{identifier(database)}.main.{identifier(table)}"
-        connection.execute(f"create temp view {identifier(table)} as from {source} where {where}")
+        source = f"{quote_identifier(database)}.main.{quote_identifier(table)}"
+        connection.execute(f"create temp view {quote_identifier(table)} as from {source} where {where}")
 
 
 def checksums(connection: DuckDBPyConnection, tables: Iterable[str]) -> dict[str, str]:

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 ColumnSpec = tuple[str, str]
 """Its DuckDB type and its comment."""
-Record = dict[str, Any]
+TableRow = dict[str, Any]
 
-SHARED: dict[str, ColumnSpec] = {
+SHARED_COLUMNS: dict[str, ColumnSpec] = {
     "study": ("varchar", "The study's name."),
     "model": ("varchar", "The model, as the study names it."),
     "dataset": ("varchar", "The dataset's name."),
@@ -66,8 +66,11 @@ class Table:
 
     def add_comments(self, connection: "DuckDBPyConnection") -> None:
         statements = [
-            f"comment on table {self.name} is {literal(self.comment)}",
-            *(f'comment on column {self.name}."{name}" is {literal(text)}' for name, (_, text) in self.columns.items()),
+            f"comment on table {self.name} is {quote_literal(self.comment)}",
+            *(
+                f'comment on column {self.name}."{name}" is {quote_literal(text)}'
+                for name, (_, text) in self.columns.items()
+            ),
         ]
         connection.execute(";".join(statements))
 
@@ -88,9 +91,9 @@ class Table:
             connection.from_arrow(pa.table(data)).insert_into(self.name)
 
 
-def table(name: str, comment: str, shared: str, **own: ColumnSpec) -> Table:
+def define_table(name: str, comment: str, shared: str, **own: ColumnSpec) -> Table:
     """`shared` lists columns that mean the same in every table; `note` always goes last."""
-    columns = {column: SHARED[column] for column in shared.split()} | own
+    columns = {column: SHARED_COLUMNS[column] for column in shared.split()} | own
     return Table(name, comment, dict(sorted(columns.items(), key=lambda item: item[0] == "note")))
 
 
@@ -107,5 +110,5 @@ def _remove_secrets(values: list[Any], redactor: Redactor) -> list[Any]:
     return [map_texts(value, redactor.redact) for value in values]
 
 
-def literal(text: str) -> str:
+def quote_literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"

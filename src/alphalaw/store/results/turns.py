@@ -8,12 +8,12 @@ from duckdb import DuckDBPyConnection
 
 from alphalaw.protocol.grading.rewording import AnswerChange, answer_change
 from alphalaw.protocol.signal import Signal
-from alphalaw.store.results import records
-from alphalaw.store.results.table import CELL, Record
+from alphalaw.store.results import record_tables
+from alphalaw.store.results.table import CELL, TableRow
 from alphalaw.study.belief import Belief
 
 CONVERSATION_KEY = (*CELL.split(), "problem_id", "trial", "agent")
-SAID = ("endorsed_index", "rejected_index", "is_pass_fail", "reliability")
+VERDICT_FIELDS = ("endorsed_index", "rejected_index", "is_pass_fail", "reliability")
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class TurnTables:
     It may have `team` too. Without candidates, a turn or a signal itself says whether it is right.
     """
 
-    turns: list[Record] = field(default_factory=list)
-    signals: list[Record] = field(default_factory=list)
-    revisions: list[Record] = field(default_factory=list)
+    turns: list[TableRow] = field(default_factory=list)
+    signals: list[TableRow] = field(default_factory=list)
+    revisions: list[TableRow] = field(default_factory=list)
 
-    def add_turn(self, conversation: Record, turn: Turn) -> None:
+    def add_turn(self, conversation: TableRow, turn: Turn) -> None:
         if turn.call_ids == []:
             return
         key = {name: conversation[name] for name in CONVERSATION_KEY} | {"step": turn.step}
@@ -75,12 +75,15 @@ class TurnTables:
             }
         )
         for position, signal in enumerate(filter(_says_something, turn.signals)):
-            shown = {name: getattr(signal, name) for name in ("source", "channel", *SAID, "likelihood", "is_repeat")}
+            shown = {
+                name: getattr(signal, name)
+                for name in ("source", "channel", *VERDICT_FIELDS, "likelihood", "is_repeat")
+            }
             endorsed = signal.answer if signal.endorsed_index is None else candidates[signal.endorsed_index]
             said = {"answer": endorsed, "is_correct": _is_right(signal, correct), "position": position}
             self.signals.append(key | shown | said)
 
-    def add_revision(self, conversation: Record, before: Turn, after: Turn) -> None:
+    def add_revision(self, conversation: TableRow, before: Turn, after: Turn) -> None:
         """A revision gives what its source said. Of several it gives their joint evidence, and of peers nothing."""
         prior, posterior, fault = before.belief, after.belief, before.belief.fault or after.belief.fault
         new = [signal for signal in after.signals if not signal.is_repeat]
@@ -91,7 +94,7 @@ class TurnTables:
             # A source counts once, so what it only repeats is worth nothing.
             repeated = _joint_likelihood([signal for signal in after.signals if not _is_peer(signal)])
             evidence = repeated and [1 / len(repeated)] * len(repeated)
-        row = {name: getattr(new[0] if len(new) == 1 else Signal(), name) for name in SAID} | {
+        row = {name: getattr(new[0] if len(new) == 1 else Signal(), name) for name in VERDICT_FIELDS} | {
             "step": after.step,
             "evidence": evidence,
             "prior": prior.probabilities,
@@ -114,9 +117,9 @@ class TurnTables:
         self.revisions.append({name: value for name, value in conversation.items() if name != "team"} | row)
 
     def insert(self, connection: DuckDBPyConnection) -> None:
-        records.TURNS.insert(connection, self.turns)
-        records.SIGNALS.insert(connection, self.signals)
-        records.REVISIONS.insert(connection, self.revisions)
+        record_tables.TURNS.insert(connection, self.turns)
+        record_tables.SIGNALS.insert(connection, self.signals)
+        record_tables.REVISIONS.insert(connection, self.revisions)
 
 
 def _answer_change(before: Turn, after: Turn) -> AnswerChange | None:

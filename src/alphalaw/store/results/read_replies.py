@@ -22,7 +22,7 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.snapshots import read_problem
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief
 from alphalaw.study.teams import Agent
@@ -32,7 +32,7 @@ from alphalaw.study.teams import Agent
 class StoredTrial:
     """One model's part in a finished trial."""
 
-    key: Record
+    key: TableRow
     """Its cell and problem id."""
     record: Json
     """As `Trial.records` wrote it."""
@@ -58,7 +58,7 @@ def has_grader(ledger: Database, study: str) -> bool:
     return "grader" in json.loads(ledger.value("select bound from studies where study = ?", study) or "{}")
 
 
-def read_trials(ledger: Database, rows: list[tuple[Record, Json]]) -> TurnTables:
+def read_trials(ledger: Database, rows: list[tuple[TableRow, Json]]) -> TurnTables:
     """Return the turns, signals and revisions of some trials of one study.
 
     Args:
@@ -108,7 +108,7 @@ class _TurnReader:
             if len(turn["call_ids"]) > 1
             for call_id in turn["call_ids"]
         }
-        calls = ledger.among("select call_id, elicitation, attempt from calls where call_id in", list(several))
+        calls = ledger.run_for_values("select call_id, elicitation, attempt from calls where call_id in", list(several))
         self._elicitations = {call_id: elicitation for call_id, elicitation, _ in calls}
         self._retries = {call_id for call_id, _, attempt in calls if attempt}
 
@@ -155,7 +155,7 @@ class _TurnReader:
 def _open_problems(ledger: Database, study: str, trials: list[StoredTrial]) -> dict[tuple[str, str], Problem]:
     """Return the trials' problems that have no options, by dataset and id."""
     may_be_open = {trial.key["problem_id"] for trial in trials if trial.candidates[-1:] in ([], [NONE_OF_THESE])}
-    rows = ledger.among(
+    rows = ledger.run_for_values(
         "select dataset, content from problems where study = ? and problem_id in", [*may_be_open], study
     )
     problems = [(dataset, read_problem(content)) for dataset, content in rows]
@@ -165,7 +165,7 @@ def _open_problems(ledger: Database, study: str, trials: list[StoredTrial]) -> d
 def _recorded_team_answers(ledger: Database, study: str, trials: list[StoredTrial]) -> dict[tuple[str, ...], list[str]]:
     """Return the open answers of each team, also of its models whose trials are not among these."""
     problem_ids = {trial.key["problem_id"] for trial in trials if "team" in trial.record and not trial.candidates}
-    rows = ledger.among(
+    rows = ledger.run_for_values(
         """select model, dataset, condition, problem_id, record from trials
         where study = ? and elicitation = 'answer' and outcome <> 'skipped' and problem_id in""",
         [*problem_ids],
@@ -267,11 +267,11 @@ def _with_verdict_on(judged: Turn, signal: Signal) -> Signal:
 
 def sample_rows(
     sampled: SampleSet, problem: Problem, replies: dict[str, Json], *, has_grader: bool
-) -> Iterator[Record]:
+) -> Iterator[TableRow]:
     """Yield a row of `samples` for each solution that was sampled for a problem."""
     for index, (call_id, place) in enumerate(sampled.locations):
         choice = choices(replies[call_id])[place]
-        row: Record = {"sample_index": index, "call_id": call_id}
+        row: TableRow = {"sample_index": index, "call_id": call_id}
         if problem.options:
             option = read_option(choice, sampled.options_shown)
             if option is not None:

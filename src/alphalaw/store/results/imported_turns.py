@@ -9,7 +9,7 @@ from functools import lru_cache
 from alphalaw.logs.error_rates import ErrorRates, is_unrated, likelihoods
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.table import TableRow
 from alphalaw.store.results.turns import Turn, TurnTables
 
 AS_RECORDED = ("model", "dataset", "condition", "problem_id", "candidates", "correct_index")
@@ -62,9 +62,9 @@ def _without_probabilities(turn: Turn) -> Turn:
     return replace(turn, belief=replace(turn.belief, probabilities=None))
 
 
-def problem_rows(study: str, records: Iterable[LogRecord]) -> list[Record]:
+def problem_rows(study: str, records: Iterable[LogRecord]) -> list[TableRow]:
     """Return a row of `problems` for each problem whose question the log gives."""
-    rows: dict[tuple[str, str], Record] = {}
+    rows: dict[tuple[str, str], TableRow] = {}
     for record in records:
         question = _question(record)
         if not question or (record.dataset, record.problem_id) in rows:

@@ -16,11 +16,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from alphalaw.errors import InputError
 from alphalaw.sql import migrations
-from alphalaw.store.ledger import contents
-from alphalaw.store.ledger.contents import Row
-from alphalaw.store.ledger.database import CHUNK, Database
-from alphalaw.store.ledger.diagnosis import StatementError
-from alphalaw.store.ledger.portable import Scrubber
+from alphalaw.store.bundles.scrubbing import Scrubber
+from alphalaw.store.ledger import study_rows
+from alphalaw.store.ledger.database import CHUNK_SIZE, Database
+from alphalaw.store.ledger.database_errors import StatementError
+from alphalaw.store.ledger.study_rows import Row
 
 FORMAT = 1
 MANIFEST = "alphalaw-bundle.json"
@@ -40,19 +40,24 @@ class Manifest(BaseModel, strict=True):
 
 
 @dataclass(frozen=True)
-class Unpacked:
+class UnpackedBundle:
     """A bundle's study, alone in a temporary ledger of the newest format."""
 
     ledger: Database
     study: str
 
 
-def write(database: Database, study: str, scrubber: Scrubber, study_file: str | None, output: Path) -> Manifest:
+def write_bundle(database: Database, study: str, scrubber: Scrubber, study_file: str | None, output: Path) -> Manifest:
     """Call it in a snapshot. The file appears only once it is whole, and only its owner can read it."""
-    ids = contents.used_calls(database, study) | contents.paid_calls(database, study)
-    tables = {table: contents.rows(database, table, study) for table in (*contents.OWN, *contents.PAID)}
-    tables["calls"] = (_with_payer(call, study) for call in contents.calls_by_id(database, ids))
-    manifest = Manifest(format=FORMAT, ledger_format=database.format(), study=study, n_rows=dict.fromkeys(tables, 0))
+    ids = study_rows.used_call_ids(database, study) | study_rows.paid_call_ids(database, study)
+    tables = {
+        table: study_rows.read_rows(database, table, study)
+        for table in (*study_rows.STUDY_TABLES, *study_rows.COST_TABLES)
+    }
+    tables["calls"] = (_with_payer(call, study) for call in study_rows.calls_by_id(database, ids))
+    manifest = Manifest(
+        format=FORMAT, ledger_format=database.format_version(), study=study, n_rows=dict.fromkeys(tables, 0)
+    )
     draft = output.with_name(f".{output.name}.{os.getpid()}")
     try:
         draft.unlink(missing_ok=True)
@@ -61,7 +66,7 @@ def write(database: Database, study: str, scrubber: Scrubber, study_file: str | 
             for table, rows in tables.items():
                 with archive.open(f"{table}.jsonl", "w", force_zip64=True) as file:
                     for row in rows:
-                        file.write(json.dumps(scrubber.scrubbed(table, row)).encode() + b"\n")
+                        file.write(json.dumps(scrubber.scrub(table, row)).encode() + b"\n")
                         manifest.n_rows[table] += 1
             if study_file:
                 archive.writestr("study.yaml", study_file)
@@ -76,7 +81,7 @@ def write(database: Database, study: str, scrubber: Scrubber, study_file: str | 
     return manifest
 
 
-def study_in(path: Path) -> str | None:
+def bundled_study_name(path: Path) -> str | None:
     """The study that a file is a bundle of, if it is one."""
     try:
         with ZipFile(path) as archive:
@@ -86,12 +91,12 @@ def study_in(path: Path) -> str | None:
 
 
 def _with_payer(call: Row, study: str) -> Row:
-    is_settled = call["study"] == study or contents.is_former(call["study"])
-    return call if is_settled else call | {"study": call["study"] + contents.ELSEWHERE}
+    is_settled = call["study"] == study or study_rows.is_former_study(call["study"])
+    return call if is_settled else call | {"study": call["study"] + study_rows.ELSEWHERE}
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[Unpacked]:
+def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
     """Nothing is extracted to a file, and no name from the bundle reaches SQL unless it is one of our own."""
     with Database(None) as ledger:
         try:
@@ -105,15 +110,15 @@ def unpacked(path: Path) -> Iterator[Unpacked]:
         except (BadZipFile, EOFError, zlib.error, OSError, NotImplementedError) as error:
             raise InputError(f"{path} is not a whole zip file ({error}); get it again. Nothing was imported") from None
         except (ValueError, OverflowError, RecursionError, StatementError) as error:
-            raise malformed(path, str(error)) from None
+            raise malformed_bundle_error(path, str(error)) from None
         try:
             ledger.migrate()
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise malformed(path, f"a record cannot be read ({error!r})") from None
-        yield Unpacked(ledger, manifest.study)
+            raise malformed_bundle_error(path, f"a record cannot be read ({error!r})") from None
+        yield UnpackedBundle(ledger, manifest.study)
 
 
-def malformed(path: Path, cause: str) -> InputError:
+def malformed_bundle_error(path: Path, cause: str) -> InputError:
     return InputError(f"{path} is not a bundle as alphalaw writes them: {cause[:300]}. Nothing was imported")
 
 
@@ -149,7 +154,7 @@ def _manifest(archive: ZipFile, path: Path) -> tuple[str, Manifest]:
 
 
 def _fill(ledger: Database, archive: ZipFile, folder: str, manifest: Manifest) -> None:
-    tables = [table for table in (*contents.OWN, *contents.PAID) if table in ledger.tables()]
+    tables = [table for table in (*study_rows.STUDY_TABLES, *study_rows.COST_TABLES) if table in ledger.tables()]
     if odd := set(tables) ^ set(manifest.n_rows):
         raise ValueError(f"its tables are not those of ledger format {manifest.ledger_format}: see '{min(odd)}'")
     with ledger.writing():
@@ -158,8 +163,8 @@ def _fill(ledger: Database, archive: ZipFile, folder: str, manifest: Manifest) -
                 raise ValueError(f"it lacks {name}")
             with archive.open(name) as file:
                 rows = _checked(ledger, table, iter(lambda: file.readline(MOST_ROW_BYTES), b""), manifest.study)
-                while chunk := list(islice(rows, CHUNK)):
-                    contents.insert(ledger, table, chunk)
+                while chunk := list(islice(rows, CHUNK_SIZE)):
+                    study_rows.insert_rows(ledger, table, chunk)
             if (found := ledger.value(f"select count(*) from {table}")) != manifest.n_rows[table]:
                 raise ValueError(f"{name} has {found} rows, not {manifest.n_rows[table]}")
     if manifest.n_rows["studies"] != 1:
@@ -177,7 +182,7 @@ def _checked(ledger: Database, table: str, lines: Iterable[bytes], study: str) -
         for name, value in row.items():
             if type(value) not in types[name] or (isinstance(value, float) and not math.isfinite(value)):
                 raise ValueError(f"{place} has no usable '{name}'")
-        if row["study"] != study and not (table == "calls" and contents.is_former(str(row["study"]))):
+        if row["study"] != study and not (table == "calls" and study_rows.is_former_study(str(row["study"]))):
             raise ValueError(f"{place} belongs to another study")
         yield row | ({"tick": ledger.tick} if "tick" in row else {})
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
 
-from alphalaw.store.ledger.portable import values_under
+from alphalaw.store.bundles.scrubbing import values_under
 from alphalaw.study.conditions import Condition
 from alphalaw.study.model_settings import ModelSettings
 from alphalaw.study.settings import Experiment, Study
@@ -20,7 +20,7 @@ HEADING = (
 OF_ONE_RUN = ("afresh", "shards")
 
 
-def study_file(definition: dict[str, Any]) -> str | None:
+def build_study_file(definition: dict[str, Any]) -> str | None:
     """The study as it was last run, without its defaults. An imported log has none."""
     if not definition:
         return None

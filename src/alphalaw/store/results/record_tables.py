@@ -1,9 +1,9 @@
 """The tables that hold what happened, before any analysis."""
 
 from alphalaw.store.results.conditions import CONDITIONS
-from alphalaw.store.results.table import CELL, table
+from alphalaw.store.results.table import CELL, define_table
 
-STUDIES = table(
+STUDIES = define_table(
     "studies",
     "One row per study.",
     "study",
@@ -18,7 +18,7 @@ STUDIES = table(
     spent_usd=("double", "Known costs and charges."),
     is_simulated=("boolean", "Whether it was run with the setting `simulated`."),
 )
-PROGRESS = table(
+PROGRESS = define_table(
     "progress",
     "One row per study and measured model. A model is unfinished while n_finished is below n_planned.",
     "study model",
@@ -26,7 +26,7 @@ PROGRESS = table(
     n_finished=("integer", "Trials done or skipped."),
     cause=("varchar", "The commonest cause of its failures; NULL where none failed, as after a budget stop."),
 )
-DATASETS = table(
+DATASETS = define_table(
     "datasets",
     "One row per study and dataset.",
     "study dataset",
@@ -35,7 +35,7 @@ DATASETS = table(
     n_problems=("integer", "Usable problems in the whole dataset."),
     skipped=("json", "Rows left out, counted by reason."),
 )
-PROBLEMS = table(
+PROBLEMS = define_table(
     "problems",
     "One row per study, dataset and problem.",
     "study dataset problem_id",
@@ -50,7 +50,7 @@ PROBLEMS = table(
         "where the text does not tell problems apart, as when one question has several keys.",
     ),
 )
-CALLS = table(
+CALLS = define_table(
     "calls",
     "One row per reply bought. Its study is the one that paid.",
     "study model elicitation prompt_tokens completion_tokens",
@@ -64,7 +64,7 @@ CALLS = table(
     latency_s=("double", "Seconds from sending to the reply."),
     created_at=("timestamp", "When the reply was stored, in UTC."),
 )
-CHARGES = table(
+CHARGES = define_table(
     "charges",
     "One row per call that may have been billed for an unknown amount, such as one that timed out.",
     "study model",
@@ -72,7 +72,7 @@ CHARGES = table(
     cause=("varchar", "Why its cost is unknown."),
     cost_usd=("double", "The most that it can have cost, which counts against the budget."),
 )
-SAMPLES = table(
+SAMPLES = define_table(
     "samples",
     "One row per sampled solution.",
     "study model dataset problem_id",
@@ -82,21 +82,21 @@ SAMPLES = table(
     candidate=("varchar", "The candidate that it votes for, once equal answers are merged."),
     is_correct=("boolean", "NULL where there is no answer."),
 )
-SPEAKER = {
+AGENT_COLUMNS = {
     "trial": ("varchar", "Tells apart several conversations on one problem; 0 where there is one."),
     "agent": ("varchar", "Who answers: the model's name, with #2, #3 and so on for its further copies."),
 }
-SAID = {
+VERDICT_COLUMNS = {
     "endorsed_index": ("integer", "The candidate that the evidence favours, from 0; NULL where there is none."),
     "rejected_index": ("integer", "The candidate that the verdict rejects without naming another, from 0."),
     "is_pass_fail": ("boolean", "Whether the verdict only passes or fails the model's own answer."),
     "reliability": ("double", "The reliability that the feedback stated; NULL where it stated none."),
 }
-TURNS = table(
+TURNS = define_table(
     "turns",
     "One row per cell, problem, trial, agent and step: an answer.",
     f"{CELL} problem_id",
-    **SPEAKER,
+    **AGENT_COLUMNS,
     team=("varchar", "Agents are peers where dataset, condition, team, problem and trial agree. NULL for one alone."),
     step=("integer", "0 for the first answer, and then one more for each round."),
     answer=("varchar", "As it named it, normalised; else the first likeliest candidate. NULL where none was read."),
@@ -110,22 +110,22 @@ TURNS = table(
     call_ids=("varchar[]", "The calls to any judge, then any reasoning and every asking."),
     messages=("varchar", "JSON, from a log that has them: the messages since the turn before, up to its own reply."),
 )
-SIGNALS = table(
+SIGNALS = define_table(
     "signals",
     "One row per turn and thing that a source told the agent before it. The placebo has none.",
     f"{CELL} problem_id",
-    **SPEAKER,
+    **AGENT_COLUMNS,
     step=("integer", "The turn that it was shown before, from 1."),
     position=("integer", "Its place among that turn's signals, from 0."),
     source=("varchar", "Who said it: a source's name, or a peer's as in turns.agent."),
     channel=("varchar", "How it reached the agent: user, tool, document or peer."),
     answer=("varchar", "The text of the answer that it endorses; NULL where it endorses none."),
     is_correct=("boolean", "Whether what it says is right; NULL where that is not known."),
-    **SAID,
+    **VERDICT_COLUMNS,
     likelihood=("double[]", "For each candidate, normalised, from its reliability; or a peer's own probabilities."),
     is_repeat=("boolean", "Whether the agent has been shown the same already, so that it is no new evidence."),
 )
-REVISIONS = table(
+REVISIONS = define_table(
     "revisions",
     "One row per turn after the first, paired with the turn before. Lists are in the order shown to the model.",
     f"{CELL} problem_id step",
@@ -142,7 +142,7 @@ REVISIONS = table(
     posterior_mass=("double", "The posterior's sum as stated, or the mass on the letters."),
     posterior_unlisted=("double", "The most that a letter missing from a top list can have."),
     correct_index=("integer", "The correct candidate, from 0."),
-    **SAID,
+    **VERDICT_COLUMNS,
     is_prior_hidden=("boolean", "Whether the posterior was asked for in a fresh conversation."),
     wording=("integer", "Which of its condition's wordings was drawn, from 0; NULL for an imported revision."),
     cost_usd=("double", "What this step's verdict and posterior cost, whoever paid; NULL where unknown."),
@@ -154,26 +154,26 @@ REVISIONS = table(
     is_fallback=("boolean", "Whether the prior or the posterior stayed unusable."),
     fallback_reason=("varchar", "What was wrong with the last reply."),
     is_clean=("boolean", "Whether it passed the expectations."),
-    **SPEAKER,
+    **AGENT_COLUMNS,
     answer_change=(
         "varchar",
         "For an open answer: same (also if reworded), changed, or unknown (free text, with no grade to tell by).",
     ),
 )
-FAILURES = table(
+FAILURES = define_table(
     "failures",
     "One row per cell, problem and stage that is still failed. Running the study again retries them.",
     f"{CELL} problem_id",
     stage=("varchar", "sample, prior, verify or posterior."),
     cause=("varchar", "The last error."),
 )
-SKIPS = table(
+SKIPS = define_table(
     "skips",
     "One row per cell and problem to which the protocol does not apply.",
     f"{CELL} problem_id",
     reason=("varchar", "Why not."),
 )
-VALIDATIONS = table(
+VALIDATIONS = define_table(
     "validations",
     "One row per study and expectation: what Great Expectations found.",
     "study",
@@ -184,13 +184,13 @@ VALIDATIONS = table(
     n_checked=("integer", "Rows checked."),
     n_unexpected=("integer", "Rows that did not meet it."),
 )
-EXCLUSIONS = table(
+EXCLUSIONS = define_table(
     "exclusions",
     "One row per cell that the fallback_rate suite keeps out of every analysis, except the accuracies of a log.",
     CELL,
     reason=("varchar", "The rate, and the limit that it passed."),
 )
-LOG_WARNINGS = table(
+LOG_WARNINGS = define_table(
     "log_warnings",
     "One row per imported study and kind of flaw that was found in its log.",
     "study",
@@ -203,7 +203,7 @@ LOG_WARNINGS = table(
     n=("integer", "The turns that have it; for few_problems the problems, and for left_out the conversations."),
     note=("varchar", "What was found, and what follows from it."),
 )
-RECORDS = [
+RECORD_TABLES = [
     *(STUDIES, CONDITIONS, PROGRESS, DATASETS, PROBLEMS, CALLS, CHARGES),
     *(SAMPLES, TURNS, SIGNALS, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS, LOG_WARNINGS),
 ]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from alphalaw.digest import digest
-from alphalaw.store.ledger import old_replies
+from alphalaw.store.ledger.migrations import format_3_replies
 from alphalaw.study.prompts import states_reliability
 from alphalaw.study.secrets import HEADER_PARAMETERS, PUBLIC_HEADERS
 
@@ -42,7 +42,7 @@ def rewrite(database: "Database") -> None:
     )
     measured = "outcome <> 'skipped'"
     _change(database, "trials", TRIAL_KEY, "record", measured, lambda key, old: _as_turns(old, key[-1], bounds[key[0]]))
-    old_replies.mend(database)
+    format_3_replies.repair_replies(database)
 
 
 def _change(

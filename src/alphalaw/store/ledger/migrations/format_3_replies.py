@@ -13,7 +13,7 @@ CALL_ID = re.compile(r'(?<=")[0-9a-f]{32}(?=")')
 ONE_PROBLEM = "study = ? and model = ? and dataset = ? and problem_id = ?"
 
 
-def mend(database: "Database") -> None:
+def repair_replies(database: "Database") -> None:
     _mark_those_cut_off(database)
     without_usage = database.run(
         "select call_id, reply from calls where prompt_tokens is null and length(call_id) = 32"
@@ -35,7 +35,7 @@ def _mark_those_cut_off(database: "Database") -> None:
 
 def _set_aside(database: "Database", blank: set[str]) -> None:
     """Keep blank replies under keys that nothing asks for, and reopen the work that came to nothing through them."""
-    database.among("update calls set call_id = call_id || '-blank' where call_id in", list(blank))
+    database.run_for_values("update calls set call_id = call_id || '-blank' where call_id in", list(blank))
     for table in ("trials", "samplings"):
         for *problem, record in database.run(f"select study, model, dataset, problem_id, record from {table}"):
             renamed = CALL_ID.sub(lambda id: id[0] + "-blank" * (id[0] in blank), record)

@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from alphalaw.redaction import current_redactor, treat_as_secret
-from alphalaw.store.ledger import contents
-from alphalaw.store.ledger.contents import Row
+from alphalaw.store.ledger import study_rows
 from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.study_rows import Row
 from alphalaw.study.secrets import FROM_ENVIRONMENT
 
 PATH_IN_MODEL = re.compile(r"([\w-]+/)?((?:/|~/|\.\.?/).+)")
@@ -28,7 +28,7 @@ class Scrubber:
     """
 
     def __init__(self, database: Database, study: str, folders: Iterable[Path] = ()) -> None:
-        about = contents.study_row(database, study)
+        about = study_rows.study_row(database, study)
         bound, definition = (json.loads(about[column]) for column in SETTINGS)
         models = {*_names(database, study), *values_under(definition, "models", "model", "id")}
         models |= {name for key, id in bound.items() if key.startswith("id of ") for name in (key[6:], id)}
@@ -37,7 +37,7 @@ class Scrubber:
         files += filter(FOLDER.match, values_under(definition, "parameters"))
         self.names = _shortest_endings(paths | {name: ("", name) for name in files}, taken=models)
         """Each name of a model or file that holds a path, and the name that it travels under."""
-        self.left_in: set[str] = set()
+        self.tables_naming_folders: set[str] = set()
         """The tables in which the study's own text still names a local folder."""
         parents = (PurePosixPath(path).parent for path in (*files, *(path for _, path in paths.values())))
         known = {str(folder) for folder in (*folders, *parents) if folder.is_absolute() and len(folder.parts) > 2}
@@ -54,8 +54,8 @@ class Scrubber:
         """The problems, templates and right answers that have text in a key's format."""
         self.keeps_key_formats = self._redactor.finds_secret(self._redactor.redact_known(self._task_text))
 
-    def scrubbed(self, table: str, row: Row) -> Row:
-        row = renamed(row, self.names)
+    def scrub(self, table: str, row: Row) -> Row:
+        row = rename_models_and_files(row, self.names)
         for column, value in row.items():
             if not isinstance(value, str):
                 continue
@@ -66,7 +66,7 @@ class Scrubber:
             elif column in (*SETTINGS, "content", "file_columns"):
                 row[column] = _with_texts(value, self._redactor.redact_known)
                 if self._known.search(value):
-                    self.left_in.add(table)
+                    self.tables_naming_folders.add(table)
             elif column in ("spare", "skipped"):
                 row[column] = _with_texts(value, self._redactor.redact_known)
             elif column in ("problem_id", "problem_ids"):
@@ -85,7 +85,7 @@ class Scrubber:
         return FOLDER.sub(lambda found: NOWHERE if found[0] in self._from_verdicts else found[0], text)
 
 
-def renamed(row: Row, names: dict[str, str]) -> Row:
+def rename_models_and_files(row: Row, names: dict[str, str]) -> Row:
     """A copy in which models and files go by other names, in columns and in JSON alike."""
 
     # A name stands alone, or in that of a setting, a copy or a team.
@@ -118,9 +118,9 @@ def values_under(settings: Any, *keys: str, is_under: bool = False) -> Iterator[
 def _task_texts(database: Database, study: str, definition: Any) -> Iterator[str]:
     """Yield the texts that define the task: the study's settings, its problems, and a log's candidates and keys."""
     yield json.dumps(definition)
-    for row in contents.rows(database, "problems", study):
+    for row in study_rows.read_rows(database, "problems", study):
         yield from values_under([json.loads(row["content"]), json.loads(row["file_columns"] or "{}")], is_under=True)
-    for row in contents.rows(database, "imports", study):
+    for row in study_rows.read_rows(database, "imports", study):
         yield from values_under(json.loads(row["record"]), "candidates", "correct_answer", "other_correct_answers")
 
 
@@ -147,7 +147,7 @@ def _shortest_endings(paths: dict[str, tuple[str, ...]], taken: set[str]) -> dic
 
 def _folders_in(database: Database, study: str, table: str, column: str) -> set[str]:
     found: set[str] = set()
-    for row in contents.rows(database, table, study):
+    for row in study_rows.read_rows(database, table, study):
         for text in values_under(json.loads(row[column]), is_under=True):
             found.update(FOLDER.findall(text))
     return found

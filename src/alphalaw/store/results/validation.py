@@ -13,8 +13,8 @@ from alphalaw.errors import InputError
 from alphalaw.offline import switch_off_telemetry
 from alphalaw.sql import query
 from alphalaw.store.results.conditions import store_conditions
-from alphalaw.store.results.records import EXCLUSIONS, VALIDATIONS
-from alphalaw.store.results.table import Record
+from alphalaw.store.results.record_tables import EXCLUSIONS, VALIDATIONS
+from alphalaw.store.results.table import TableRow
 from alphalaw.tabular.files import read_text
 from alphalaw.workspace import Workspace
 
@@ -22,7 +22,7 @@ SUITES = ("revisions", "fallback_rate")
 _one_at_a_time = threading.Lock()
 
 
-def suites(workspace: Workspace) -> dict[str, Any]:
+def load_suites(workspace: Workspace) -> dict[str, Any]:
     """Each suite's JSON: the workspace's own where it has one, else the built-in."""
     found = {}
     for name in SUITES:
@@ -35,11 +35,11 @@ def suites(workspace: Workspace) -> dict[str, Any]:
     return found
 
 
-def validate(connection: DuckDBPyConnection, workspace: Workspace, study: str) -> None:
+def validate_study(connection: DuckDBPyConnection, workspace: Workspace, study: str) -> None:
     """Set `revisions.is_clean` and `problems.content_hash`, and fill `conditions`, `exclusions` and `validations`."""
     import pyarrow as pa
 
-    definitions = suites(workspace)
+    definitions = load_suites(workspace)
     store_conditions(connection, study)
     connection.execute(query("hash_problems"), {"study": study})
     for table in (VALIDATIONS, EXCLUSIONS):
@@ -61,7 +61,7 @@ def validate(connection: DuckDBPyConnection, workspace: Workspace, study: str) -
         connection.unregister("failed_groups")
 
 
-def _exclusion(group: Record, arguments: Record) -> str:
+def _exclusion(group: TableRow, arguments: TableRow) -> str:
     whose = "the model's baseline" if group["is_baseline"] else "this cell's"
     is_rate = arguments.get("max_value") is not None and arguments.get("column") == "fallback_rate"
     why = f"above the limit of {arguments['max_value']:.0%}" if is_rate else "and it fails the fallback_rate suite"
@@ -69,7 +69,7 @@ def _exclusion(group: Record, arguments: Record) -> str:
 
 
 @cache
-def library() -> Any:
+def import_great_expectations() -> Any:
     """Great Expectations takes seconds to import, so it can be fetched ahead of need."""
     switch_off_telemetry()
     import great_expectations
@@ -78,9 +78,9 @@ def library() -> Any:
     return great_expectations
 
 
-def _suite(name: str, definition: list[tuple[str, Record]]) -> Any:
+def _suite(name: str, definition: list[tuple[str, TableRow]]) -> Any:
     """Built one expectation at a time: loading a whole suite drops a misspelt one with only a log line."""
-    gx = library()
+    gx = import_great_expectations()
     expectations = []
     for kind, arguments in definition:
         try:
@@ -90,11 +90,11 @@ def _suite(name: str, definition: list[tuple[str, Record]]) -> Any:
     return gx.ExpectationSuite(name=name, expectations=expectations)
 
 
-def _run(name: str, definition: list[tuple[str, Record]], frame: Any) -> tuple[dict[int, Record], list[Record]]:
+def _run(name: str, definition: list[tuple[str, TableRow]], frame: Any) -> tuple[dict[int, TableRow], list[TableRow]]:
     """The failing rows, each with the arguments of an expectation that it fails, and every expectation's outcome."""
     if frame.empty:
         return {}, []
-    gx = library()
+    gx = import_great_expectations()
     with _one_at_a_time:
         context = gx.get_context(mode="ephemeral")
         context.variables.progress_bars = {"globally": False}
@@ -102,7 +102,7 @@ def _run(name: str, definition: list[tuple[str, Record]], frame: Any) -> tuple[d
         batch = asset.add_batch_definition_whole_dataframe(name).get_batch({"dataframe": frame})
         shape = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
         results = batch.validate(_suite(name, definition), result_format=shape).results
-    failed: dict[int, Record] = {}
+    failed: dict[int, TableRow] = {}
     outcomes = []
     for result in results:
         kind = result.expectation_config.type
