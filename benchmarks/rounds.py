@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw.analysis.rounds import effect_of
 from alphalaw.analysis.stopping import NEGLIGIBLE, last_useful_place
-from alphalaw.stats.claims import corrected_level
+from alphalaw.stats.multiple_testing import corrected_level
 from simulated.loops import flipping, following_curve, guessing, is_changed, with_unread
 
 STOP_RULES = (

@@ -14,7 +14,7 @@ from math import sqrt
 
 from alphalaw.datasets.problem import Problem
 from alphalaw.models.gateway import Gateway
-from alphalaw.models.prices import most_prompt_tokens
+from alphalaw.models.pricing.prices import max_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.messages import user_turn
 from alphalaw.protocol.replies import Json
@@ -218,5 +218,5 @@ def _reservation_usd(route: Route, request: Request) -> float:
     prices = route.batch_prices if route.is_batched else route.prices
     if prices is None:
         return 0.0
-    prompt_tokens = most_prompt_tokens(request.messages, has_schema=request.elicitation == "stated")
-    return prices.most(prompt_tokens, route.cap_to_send(route.cap(request)) * request.n)
+    prompt_tokens = max_prompt_tokens(request.messages, has_schema=request.elicitation == "stated")
+    return prices.max_cost(prompt_tokens, route.limit_to_send(route.token_limit(request)) * request.n)

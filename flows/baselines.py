@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from alphalaw.analysis.check import Limits, check
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.sql import query
-from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.stats.estimate import MIN_BOUNDED
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems

@@ -91,10 +91,12 @@ class BatchRounds:
         """`replay` takes one model's trials as far as the ledger allows, and says whether any still waits."""
         gateways = [gateway for gateway in self._all if gateway in used]
         while True:
-            seen = sum(gateway.changes for gateway in gateways)
+            seen = sum(gateway.progress_count for gateway in gateways)
             if not await replay():
                 return
-            if not any(gateway.is_waiting for gateway in gateways) and seen == sum(each.changes for each in gateways):
+            if not any(gateway.is_waiting for gateway in gateways) and seen == sum(
+                each.progress_count for each in gateways
+            ):
                 return
             if not await self._wait_for_change(gateways, seen):
                 return
@@ -102,14 +104,14 @@ class BatchRounds:
     async def _wait_for_change(self, gateways: list[BatchGateway], seen: int) -> bool:
         """False when the time to wait is up."""
         delay = FIRST_POLL_S
-        while sum(gateway.changes for gateway in gateways) == seen:
+        while sum(gateway.progress_count for gateway in gateways) == seen:
             for gateway in gateways:
                 await self._submit(gateway)
             if not any(gateway.is_waiting for gateway in gateways):
                 break
             if (left := self._deadline - time.monotonic()) <= 0:
                 return False
-            await next(gateway for gateway in gateways if gateway.is_waiting).rest(min(delay, left))
+            await next(gateway for gateway in gateways if gateway.is_waiting).sleep_unless_stopped(min(delay, left))
             delay = min(delay * POLL_GROWTH, LONGEST_POLL_S)
             for gateway in gateways:
                 if not gateway.is_stopped:
@@ -125,5 +127,7 @@ class BatchRounds:
 
     def _can_free_money(self) -> bool:
         """Whether something is under way that may turn out to cost less than was reserved for it."""
-        is_awaited = any(gateway.is_submitting or (gateway.awaited and not gateway.is_stopped) for gateway in self._all)
+        is_awaited = any(
+            gateway.is_submitting or (gateway.awaited_batches and not gateway.is_stopped) for gateway in self._all
+        )
         return is_awaited or is_any_in_flight(self._ledger)

@@ -74,7 +74,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
         finally:
             watching.cancel()
     halts = {model: gateway.halt for model, gateway in gateways.items() if gateway.halt}
-    bought = sum(gateway.bought for gateway in gateways.values())
+    bought = sum(gateway.n_new_replies for gateway in gateways.values())
     return Outcome(halts, bought, writer.storage_error, interrupt.is_set)
 
 
@@ -125,7 +125,7 @@ class _Models:
     async def _run_problems(self, model: str, problems: Problems, *, is_round: bool) -> bool:
         """Leaves in `problems` the trials that still wait, and says whether there are any."""
         setup, gateways, gateway = self._setup, self._gateways, self._gateways[model]
-        room = asyncio.Semaphore(WINDOW * gateway.throttle.most)
+        room = asyncio.Semaphore(WINDOW * gateway.throttle.max_concurrency)
         started: deque[tuple[ProblemRun, asyncio.Task[None]]] = deque()
 
         async def run_one(run: ProblemRun, cost: ProblemCost | None) -> None:
@@ -150,7 +150,7 @@ class _Models:
                 await room.acquire()
                 if not is_round:
                     # Behind a long line of samples, all problems would reach each later step at the same moment.
-                    await gateway.throttle.until_line_is_short()
+                    await gateway.throttle.wait_for_short_queue()
                     _note_fallbacks(gateways, started)
                     # A prior is not bought for a trial whose peer or judge has stopped.
                     cells = [cell for cell in cells if not any(used.is_stopped for used in self._gateways_of([cell]))]
@@ -188,7 +188,7 @@ def _note_fallbacks(gateways: dict[str, Gateway], started: deque[tuple[ProblemRu
         run = started.popleft()[0]
         ended = [own for cell in reversed(run.cells) for own in run.setup.team_cells(cell) if own in run.is_fallback]
         for cell in {(own.model, own.elicitation): own for own in ended}.values():
-            gateways[cell.model].note_trial(cell.elicitation, run.is_fallback[cell])
+            gateways[cell.model].record_trial(cell.elicitation, run.is_fallback[cell])
 
 
 async def _stop_when_interrupted(interrupt: Interrupt, gateways: list[Gateway], running: asyncio.Future[None]) -> None:

@@ -11,7 +11,7 @@ from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.models.adapting import Adapter
+from alphalaw.models.quirks.adapter import RequestAdapter
 from alphalaw.protocol.candidates import borrow_distractors, distractor_pool
 from alphalaw.protocol.trial import DrawnProblem
 from alphalaw.protocol.verifiers.function import UserVerifier
@@ -44,7 +44,7 @@ class ResolvedStudy(StudySetup):
                     cell = Cell(self.name, model, dataset.name, elicitation, str(condition))
                     self.sizes[cell] = max(size, self.sizes.get(cell, 0))
         for model in {cell.model for cell in self.sizes if cell.elicitation == "logprobs"}:
-            Adapter(self.routes[model]).require_logprobs()
+            RequestAdapter(self.routes[model]).require_logprobs()
         if any(
             cell.elicitation == "logprobs" and self.conditions[cell.condition].teams[cell.model][-1].number
             for cell in self.sizes

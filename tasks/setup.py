@@ -4,8 +4,8 @@ from itertools import combinations
 
 from alphalaw.errors import InputError
 from alphalaw.models.batches.service import check_can_batch
-from alphalaw.models.keys import key_for
 from alphalaw.models.route import Route
+from alphalaw.models.transport.api_keys import resolve_api_key
 from alphalaw.protocol.functions.user_function import UserFunction, check_imports_are_separate
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.verifiers import verifier_for
@@ -60,7 +60,7 @@ class StudySetup:
             keys = {name: f"{name} of {owner}" for name in FUNCTION_SETTINGS}
             function.continue_from({name: earlier[key] for name, key in keys.items() if key in earlier})
             owners[owner] = function.bound
-        owners |= {model: route.bound() for model, route in self.routes.items()}
+        owners |= {model: route.locked_settings() for model, route in self.routes.items()}
         self.bound = bound_settings(self.study, self.conditions.values(), owners, is_new=recorded is None)
         if recorded is not None:
             extended(self.name, recorded, self.bound)
@@ -115,7 +115,7 @@ class StudySetup:
         for model, route in self.routes.items():
             # Shards are called by workers, whose environment holds the keys.
             if route.is_hosted and self.study.shards == 1:
-                key_for(model, route.settings)
+                resolve_api_key(model, route.settings)
             if self.study.budget is not None and route.prices is None:
                 raise InputError(
                     f"a budget needs the price of {model}, which is not known, and study '{self.name}' has a budget "

@@ -109,7 +109,7 @@ def notices():
 
 
 @pytest.fixture
-def warned():
+def with_reason():
     """Only its warnings."""
     yield from logged(logging.WARNING)
 

@@ -81,7 +81,7 @@ def simulate(workspace, agents, problems, only=None, **settings):
     # An agent that mostly falls back is measured to the end, and the cost is estimated from a few problems.
     with (
         mock.patch.object(Gateway, "_send", send),
-        mock.patch.object(Gateway, "note_trial"),
+        mock.patch.object(Gateway, "record_trial"),
         mock.patch.object(buying, "SAMPLED_PROBLEMS", 3),
     ):
         outcome = measure(workspace, **study)

@@ -19,10 +19,10 @@ from alphalaw.flows.money.token_estimates import (
 )
 from alphalaw.flows.pending import by_model
 from alphalaw.flows.resolved import ResolvedStudy
-from alphalaw.models.claude import count_cached_turns, count_repeated_turns
-from alphalaw.models.prices import Prices, most_prompt_tokens
-from alphalaw.models.room import has_thought_past_its_cap
-from alphalaw.models.route import MORE_ROOM, Route
+from alphalaw.models.pricing.prices import Prices, max_prompt_tokens
+from alphalaw.models.quirks.claude import count_cached_turns, count_repeated_turns
+from alphalaw.models.route import RETRY_LIMIT_FACTOR, Route
+from alphalaw.models.token_limits import needs_thinking_limits
 from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
@@ -74,7 +74,7 @@ class PlannedCall:
     """The start of the prompt that the conversation's previous call has already sent."""
     marked: PromptSize
     """The start of the prompt that we ask the provider to cache."""
-    most_prompt_tokens: int
+    max_prompt_tokens: int
 
 
 class Quote:
@@ -92,8 +92,8 @@ class Quote:
         self.planned: Counter[PlannedCall] = Counter()
         self.token_estimates: dict[str, TokenEstimate] = {}
         """By kind of request."""
-        self._thinks = not route.listed or bool(database and has_thought_past_its_cap(route, database))
-        self.caps = route.thinking_caps if self._thinks else route.caps
+        self._thinks = not route.litellm_entry or bool(database and needs_thinking_limits(route, database))
+        self.caps = route.thinking_token_limits if self._thinks else route.token_limits
         """The token caps that it may come to be sent."""
         self._like_studies = [str(route.study.name), *(like_studies(database, route, datasets) if database else ())]
 
@@ -118,7 +118,7 @@ class Quote:
         total = 0.0
         for call in self.planned.elements():
             unwritten = call.prompt.with_real_replies(extra_characters) - call.prompt.n_characters
-            total += prices.most(call.most_prompt_tokens + unwritten, call.cap * call.n_replies)
+            total += prices.max_cost(call.max_prompt_tokens + unwritten, call.cap * call.n_replies)
         return total
 
     def allow_verdict(self, tokens: int) -> None:
@@ -159,24 +159,26 @@ class Quote:
         if not prices:
             return None if amount.calls else 0.0
         if is_ceiling:
-            return prices.most(amount.prompt_tokens, amount.completion_tokens)
-        return prices.of(
+            return prices.max_cost(amount.prompt_tokens, amount.completion_tokens)
+        return prices.cost_of_tokens(
             amount.prompt_tokens, amount.completion_tokens, amount.cache_read_tokens, amount.cache_write_tokens
         )
 
     def _prices_now(self) -> Prices | None:
         price_list = self.route.price_list
-        return price_list.on(price_list.as_of_now(self.route.terms)) if self.route.is_hosted else self.route.prices
+        return (
+            price_list.prices_for(price_list.as_of_now(self.route.terms)) if self.route.is_hosted else self.route.prices
+        )
 
     async def call(self, request: Request) -> tuple[str, Json]:
-        asked, kind = self.route.asked(request), kind_of(request)
+        asked, kind = self.route.requested_parameters(request), kind_of(request)
         call_id = self.route.call_id(request, asked)
         if self.database and (reply := calls.stored_reply(self.database, call_id)):
             return call_id, reply
         if kind not in self.token_estimates:
             self.token_estimates[kind] = self._estimate_tokens(kind)
         if not (self.database and batches.batch_holding(self.database, call_id)):
-            asked |= {"max_tokens": self.route.cap_to_send(self.route.cap(request, thinks=self._thinks))}
+            asked |= {"max_tokens": self.route.limit_to_send(self.route.token_limit(request, thinks=self._thinks))}
             if call_id not in self.made_up:
                 self.planned[self._plan(request, asked)] += 1
             # Two later turns that look alike after made-up replies may differ after the real ones.
@@ -196,14 +198,14 @@ class Quote:
             prompt=PromptSize.of(messages),
             repeated=PromptSize.of(messages[: count_repeated_turns(messages)]),
             marked=PromptSize.of(messages[:n_marked]),
-            most_prompt_tokens=most_prompt_tokens(messages, has_schema="response_format" in asked),
+            max_prompt_tokens=max_prompt_tokens(messages, has_schema="response_format" in asked),
         )
 
     def _allow_for(self, request: Request, asked: Json) -> None:
-        cap, most = asked["max_tokens"], most_prompt_tokens(request.messages, has_schema="response_format" in asked)
+        cap, most = asked["max_tokens"], max_prompt_tokens(request.messages, has_schema="response_format" in asked)
         for turn in request.messages:
             is_reasoning = "Answer:" in text_of(turn) and request.elicitation != "answer"
-            longest = max(self.caps.values()) if is_reasoning else cap * MORE_ROOM
+            longest = max(self.caps.values()) if is_reasoning else cap * RETRY_LIMIT_FACTOR
             most += text_of(turn).count(MADE_UP) * (longest if turn["role"] == "assistant" else self.longest_verdict)
         self.ceiling.add(1, most, cap * request.n)
         # A route that ignores n is asked for the other samples one by one.
@@ -211,7 +213,9 @@ class Quote:
         repeats = judge.ATTEMPTS - 1 if request.stage == "verify" else self.route.study.second_askings
         for again in range(1, repeats + 1):
             self.ceiling.add(
-                request.n, most + again * (cap * MORE_ROOM + 400) * bool(request.elicitation), cap * MORE_ROOM
+                request.n,
+                most + again * (cap * RETRY_LIMIT_FACTOR + 400) * bool(request.elicitation),
+                cap * RETRY_LIMIT_FACTOR,
             )
 
 
@@ -265,7 +269,7 @@ class Quotation:
         if isinstance(given, str):
             return given
         if source.judge and self.quotes[source.judge].made_up.intersection(given[0].call_ids):
-            longest = self.quotes[source.judge].caps["sample"] * MORE_ROOM
+            longest = self.quotes[source.judge].caps["sample"] * RETRY_LIMIT_FACTOR
         elif isinstance(source.verifier, FunctionVerifier) and not run.stored_verdict(run.verdict_key(occasion)):
             longest = function.MOST_CHARACTERS
         else:
@@ -278,7 +282,7 @@ class Quotation:
         self, run: ProblemRun, trial: Trial, agent: Agent, prior: ElicitedBelief, shown: list[Signal], draw: int
     ) -> ElicitedBelief:
         for peer in set(trial.agents) - {agent}:
-            self.quotes[agent.model].allow_verdict(max(self.quotes[peer.model].caps.values()) * MORE_ROOM)
+            self.quotes[agent.model].allow_verdict(max(self.quotes[peer.model].caps.values()) * RETRY_LIMIT_FACTOR)
         posterior = await elicit_posterior(run, trial, agent, prior, shown, draw)
         if trial.condition.name not in self.examples:
             asked = posterior.conversation[:-1]

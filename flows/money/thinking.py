@@ -3,8 +3,8 @@
 import json
 import re
 
-from alphalaw.models.client import client
 from alphalaw.models.route import Route
+from alphalaw.models.transport.litellm_client import load_litellm
 
 GUESSED_THINKING_TOKENS = {"none": 0, "minimal": 0, "unknown": 0, "low": 500, "medium": 1500}
 GUESSED_LONG_THINKING_TOKENS = 4000
@@ -41,13 +41,13 @@ def _effort(route: Route) -> str:
 
 
 def _default_effort(route: Route) -> str:
-    if not route.listed:
+    if not route.litellm_entry:
         return "unknown"
-    if not route.listed.get("supports_reasoning") or OFF_BY_DEFAULT.search(route.provider_model):
+    if not route.litellm_entry.get("supports_reasoning") or OFF_BY_DEFAULT.search(route.provider_model):
         return "none"
     # The entry for a reseller such as Azure often lacks what the maker's own entry says.
     makers_name = route.provider_model.rpartition("/")[2]
-    listed = client().model_cost.get(makers_name, {}) | route.listed
+    listed = load_litellm().model_cost.get(makers_name, {}) | route.litellm_entry
     if "default_reasoning_effort" in listed:
         return str(listed["default_reasoning_effort"])
     if route.is_claude and not (listed.get("thinking_on_by_default") or listed.get("thinking_always_on")):

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from statistics import fmean, linear_regression, pstdev
 
-from alphalaw.models.claude import count_repeated_turns
+from alphalaw.models.quirks.claude import count_repeated_turns
 from alphalaw.models.route import Route
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import choices
@@ -84,12 +84,12 @@ def count_characters(messages: list[Message]) -> int:
 def cacheable(route: Route, n_tokens: float) -> float:
     """Return this number of tokens, or 0 if the provider caches no prompt that short."""
     usual = 0 if route.provider == "deepseek" else FEWEST_CACHED_TOKENS
-    return n_tokens if n_tokens >= route.listed.get("prompt_cache_min_tokens", usual) else 0
+    return n_tokens if n_tokens >= route.litellm_entry.get("prompt_cache_min_tokens", usual) else 0
 
 
 def like_studies(ledger: Database, route: Route, datasets: set[str]) -> list[str]:
     """The studies that called this model with the same settings, on one of these datasets."""
-    own_settings = route.bound()
+    own_settings = route.locked_settings()
     alike = []
     for study in snapshots.studies_using(ledger, datasets):
         settings = calls.recorded_route(ledger, study, route.model)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from alphalaw.errors import AlphalawError, InputError, UnfinishedError
 from alphalaw.redaction import clean_log_record
-from alphalaw.stats.coefficients import Tau, tau
+from alphalaw.stats.censored import censored
 from alphalaw.stats.controller import Controller, Correction
-from alphalaw.stats.fit import Estimate
-from alphalaw.stats.headline import censored
+from alphalaw.stats.estimate import Estimate
 from alphalaw.stats.law import fixed_point, hilbert_distance, kl_divergence, regime, update
-from alphalaw.stats.linear import pooled, within
+from alphalaw.stats.least_squares import pooled, within
 from alphalaw.stats.regression import regress
 from alphalaw.stats.revisions import Revisions
+from alphalaw.stats.two_coefficients import Tau, tau
 
 if TYPE_CHECKING:
     from alphalaw.api.comparing import check, compare

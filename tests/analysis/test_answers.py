@@ -17,7 +17,7 @@ from alphalaw.analysis.wording_effects import effects
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
-from alphalaw.stats.measure import mean_of
+from alphalaw.stats.means import mean_of
 from alphalaw.store.results.imported_turns import imported_tables
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief

@@ -11,7 +11,8 @@ import alphalaw
 from alphalaw.analysis.changes import Change, alarm_level, judge
 from alphalaw.analysis.finding import overall_status, problems_needed
 from alphalaw.api.importing import store_log
-from alphalaw.stats.measure import Measure, bounded, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure, measure_from_bounds
 from alphalaw.workspace import Workspace
 from harness import analyse, cli
 from simulated.agent import Agent
@@ -99,8 +100,8 @@ def alpha_near(value):
         (alpha_near(0.7), alpha_near(1), "passed"),
         (alpha_near(0.7), alpha_near(1.2), "passed"),
         (alpha_near(0.9), alpha_near(1.4), "failed"),
-        (alpha_near(1), bounded(None, 2, np.inf, 200), "failed"),
-        (bounded(None, 2, np.inf, 200), alpha_near(1), "passed"),
+        (alpha_near(1), measure_from_bounds(None, 2, np.inf, 200), "failed"),
+        (measure_from_bounds(None, 2, np.inf, 200), alpha_near(1), "passed"),
         (alpha_near(1), Measure(reason="few_informative"), "inconclusive"),
     ],
 )

@@ -40,7 +40,7 @@ def test_open_answers_get_the_candidates_that_were_named_before():
     )
     found = {name: data.facts[name].tolist() for name in ("answer_before", "answer_after", "endorsed", "correct")}
     assert found == {"answer_before": [0, 0], "answer_after": [1, 1], "endorsed": [1, -1], "correct": [1, 0]}
-    assert data.revisions.shown.sum(axis=1).tolist() == [3, 2]
+    assert data.revisions.is_candidate.sum(axis=1).tolist() == [3, 2]
     assert (data.signals.opposes & data.signals.is_followed).all()
 
 

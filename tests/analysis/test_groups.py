@@ -123,7 +123,10 @@ def test_peers_are_held_to_the_weights_that_predict_the_key():
     tables = debate(agents, 400, 2, shows="probabilities", elicitation="imported")
     wise, deaf, _ = map(Weights, first_steps(tables).values())
     assert wise.reference("peers").ci_low < 2 < wise.reference("peers").ci_high
-    assert (wise.departure("peers").against(0, 0.1), deaf.departure("peers").against(0, 0.1)) == ("unclear", "below")
+    assert (wise.departure("peers").compare_with(0, 0.1), deaf.departure("peers").compare_with(0, 0.1)) == (
+        "unclear",
+        "below",
+    )
     assert (deaf.term("peers").estimate, deaf.term("peers").reason) == (pytest.approx(0.3, abs=0.05), "association")
 
 

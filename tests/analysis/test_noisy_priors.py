@@ -12,7 +12,7 @@ from alphalaw.analysis.quantities import QUANTITIES
 from alphalaw.analysis.scorecard import ranking
 from alphalaw.analysis.weights import Weights
 from alphalaw.analysis.wording_effects import effects
-from alphalaw.stats.linear import centred
+from alphalaw.stats.least_squares import centre_terms
 from alphalaw.stats.prior_noise import at_noise_limit
 from alphalaw.stats.regression import regress
 from alphalaw.store.ledger.studies import Cell
@@ -77,7 +77,7 @@ def test_the_limit_is_the_reverse_regression():
     fit = regress(revisions, terms, noisy_prior=True)
 
     logs = np.dstack([revisions.log_prior, revisions.log_posterior, revisions.log_evidence])
-    deviations = centred(logs, revisions.shown, by_row=True).reshape(-1, 3)
+    deviations = centre_terms(logs, revisions.is_candidate, by_row=True).reshape(-1, 3)
     on_posterior, on_evidence = np.linalg.lstsq(deviations[:, 1:], deviations[:, 0])[0]
     limits = [at_noise_limit(fit[name]).estimate for name in terms]
     assert limits == pytest.approx([1 / on_posterior, -on_evidence / on_posterior], abs=0.02)

@@ -15,8 +15,8 @@ from alphalaw.api.importing import store_log
 from alphalaw.protocol.signal import Signal
 from alphalaw.report.data import ReportData
 from alphalaw.report.summary import parts
-from alphalaw.stats.claims import corrected_level, excludes_zero
-from alphalaw.stats.measure import difference
+from alphalaw.stats.combining import difference
+from alphalaw.stats.multiple_testing import corrected_level, excludes_zero
 from alphalaw.store.results.turns import TurnTables
 from browsing import miscounted, visit
 from harness import analyse

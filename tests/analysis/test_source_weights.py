@@ -7,7 +7,7 @@ from statsmodels.api import GLM, OLS, families
 from alphalaw.analysis import trust
 from alphalaw.analysis.diagnoses import diagnoses
 from alphalaw.analysis.weights import BAYES, Weights
-from alphalaw.stats.choices import regress_choices
+from alphalaw.stats.choice_regression import regress_choices
 from simulated.cells import Tables
 from simulated.panels import ASSUMED, FOUR_CHANNELS, TWO, Listener, first_steps, hears
 
@@ -65,7 +65,7 @@ def test_a_term_needs_its_design():
 def test_an_exact_bayesian_has_no_fault_with_two_sources():
     weights = weights_of(Listener(), 120, sources=TWO)
     assert diagnoses(weights.data) == ["near_bayes"]
-    assert {weights.departure(name).against(0, 0.25) for name in weights.names} == {"near"}
+    assert {weights.departure(name).compare_with(0, 0.25) for name in weights.names} == {"near"}
 
 
 def test_trust_by_channel():

@@ -46,7 +46,7 @@ def test_replies_that_were_made_without_the_parameters_serve_only_their_own_stud
     request = Request("prior", [user_turn("Why?")])
 
     def key(route):
-        return route.call_id(request, route.asked(request))
+        return route.call_id(request, route.requested_parameters(request))
 
     new = Route(study, "tiny")
     recorded = {name: value for name, value in new.bound().items() if name != "applies_parameters"}

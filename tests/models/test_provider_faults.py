@@ -6,11 +6,12 @@ import warnings
 import pytest
 
 from alphalaw.errors import InputError
-from alphalaw.models import gateway, sending
-from alphalaw.models.adapting import blamed
+from alphalaw.models import gateway
 from alphalaw.models.faults import Fault
-from alphalaw.models.receipts import redacted_reply
+from alphalaw.models.pricing.accountant import redact_reply
+from alphalaw.models.quirks.rejections import blamed_parameters
 from alphalaw.models.route import Route
+from alphalaw.models.transport import senders
 from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.study.settings import Study
 from harness import in_ledger, measure, one, select
@@ -59,7 +60,7 @@ def test_a_request_that_never_left_is_not_charged(run, workspace, server):
 
 
 def test_an_error_of_our_own_before_sending_is_not_charged(run, workspace, monkeypatch):
-    monkeypatch.setattr(sending, "complete", lambda **_: 1 / 0)
+    monkeypatch.setattr(senders, "complete", lambda **_: 1 / 0)
     assert run(own=PRICES, budget=10).left == 2
     assert spent(workspace) == 0
 
@@ -80,7 +81,7 @@ def test_an_echoed_key_is_still_removed(monkeypatch):
     monkeypatch.setenv("ONE_API_KEY", 'sk-a"b12345')
     monkeypatch.setenv("OTHER_API_KEY", "00000000")
     reply = {"id": "for 00000000", "choices": [{"message": {"content": 'sk-a"b12345 and 0.100000000'}}]}
-    assert json.loads(redacted_reply(reply, [])) == {
+    assert json.loads(redact_reply(reply, [])) == {
         "id": "for [key]",
         "choices": [{"message": {"content": "[key] and 0.100000000"}}],
     }
@@ -105,7 +106,7 @@ def test_an_echoed_key_is_still_removed(monkeypatch):
     ],
 )
 def test_only_a_parameter_that_is_objected_to_is_blamed(complaint, names):
-    assert blamed(Fault("rejected", f"the request was rejected: {complaint}")) == names
+    assert blamed_parameters(Fault("rejected", f"the request was rejected: {complaint}")) == names
 
 
 @pytest.mark.parametrize(
@@ -323,7 +324,7 @@ def test_a_clear_majority_of_early_fallbacks_stops_a_model(workspace, outcomes, 
     with LedgerWriter(workspace) as writer:
         model = gateway.Gateway(Route(Study(models=["openai/x"], api_base="http://127.0.0.1:1"), "openai/x"), writer)
         for is_fallback in outcomes * 100:
-            model.note_trial("stated", is_fallback)
+            model.record_trial("stated", is_fallback)
     assert f"of its first {stops_at} problems" in str(model.halt) if stops_at else model.halt is None
 
 

@@ -9,10 +9,10 @@ from aiohttp import web
 
 import alphalaw
 from alphalaw.errors import InputError
-from alphalaw.models.client import client
-from alphalaw.models.keys import key_for
-from alphalaw.models.prices import Terms
+from alphalaw.models.pricing.prices import ServiceTerms
 from alphalaw.models.route import Route
+from alphalaw.models.transport.api_keys import resolve_api_key
+from alphalaw.models.transport.litellm_client import load_litellm
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from harness import analyse, cli, in_ledger, measure
@@ -188,10 +188,10 @@ def test_the_price_at_every_hour_of_the_week_is_litellms(model, monkeypatch):
     costs = set()
     for hour in range(7 * 24):
         moment = MONDAY + timedelta(hours=hour)
-        monkeypatch.setattr("alphalaw.models.off_peak.now", lambda moment=moment: moment)
-        cost = route.price_list.on(route.price_list.as_of_now(Terms())).cost(usage)
+        monkeypatch.setattr("alphalaw.models.pricing.off_peak.now", lambda moment=moment: moment)
+        cost = route.price_list.prices_for(route.price_list.as_of_now(ServiceTerms())).cost(usage)
         expected = generic_cost_per_token(
-            route.provider_model, client().Usage(**usage), route.provider, current_time=moment
+            route.provider_model, load_litellm().Usage(**usage), route.provider, current_time=moment
         )
         assert cost == pytest.approx(sum(expected))
         costs.add(cost)
@@ -200,7 +200,7 @@ def test_the_price_at_every_hour_of_the_week_is_litellms(model, monkeypatch):
 
 @pytest.mark.parametrize(("hour", "share"), [(2, 1), (12, 0.5)])
 def test_deepseek_is_booked_and_estimated_at_the_hours_price(workspace, server, study, monkeypatch, hour, share):
-    monkeypatch.setattr("alphalaw.models.off_peak.now", lambda: MONDAY + timedelta(hours=hour))
+    monkeypatch.setattr("alphalaw.models.pricing.off_peak.now", lambda: MONDAY + timedelta(hours=hour))
     settings = study(DEEPSEEK, conditions=["baseline"])
     plan = alphalaw.plan(Study(**settings), workspace.root)
     estimate, ceiling = ((1.32e-6 * row["prompt_tokens"] + 3.96e-6 * row["completion_tokens"]) for row in plan.rows)
@@ -254,11 +254,11 @@ def test_azures_token_goes_to_a_custom_endpoint_only_when_asked(workspace, serve
     ],
 )
 def test_a_login_that_litellm_takes_is_not_refused(monkeypatch, model, variables):
-    monkeypatch.setattr("alphalaw.models.keys.find_spec", lambda name: True)
+    monkeypatch.setattr("alphalaw.models.transport.api_keys.find_spec", lambda name: True)
     settings = Study(models=[model]).settings_of(model)
     for variable in variables.split():
         monkeypatch.delenv(variable, raising=False)
         with pytest.raises(InputError, match="needs a key"):
-            key_for(model, settings)
+            resolve_api_key(model, settings)
         monkeypatch.setenv(variable, "some-secret")
-    assert key_for(model, settings) is None
+    assert resolve_api_key(model, settings) is None

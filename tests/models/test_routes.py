@@ -2,9 +2,9 @@
 
 import pytest
 
-from alphalaw.models.client import client
-from alphalaw.models.prices import most_prompt_tokens
+from alphalaw.models.pricing.prices import max_prompt_tokens
 from alphalaw.models.route import Route
+from alphalaw.models.transport.litellm_client import load_litellm
 from alphalaw.protocol.requests import Request
 from alphalaw.study.settings import Study
 
@@ -17,12 +17,12 @@ def keys(route):
         Request("prior", MESSAGES, "stated", 4),
         Request("prior", MESSAGES, "logprobs", 4),
     ]
-    return [route.call_id(request, route.asked(request)) for request in requests]
+    return [route.call_id(request, route.requested_parameters(request)) for request in requests]
 
 
 @pytest.mark.parametrize("model", ["gpt-5.2", "gpt-4", "claude-sonnet-4-6"])
 def test_a_changed_entry_changes_no_key(monkeypatch, model):
-    study, table = Study(models=[model]), client().model_cost
+    study, table = Study(models=[model]), load_litellm().model_cost
     before = Route(study, model)
     flipped = {name: not table[model].get(name) for name in ("supports_reasoning", "supports_response_schema")}
     monkeypatch.setitem(table, model, table[model] | flipped)
@@ -32,7 +32,7 @@ def test_a_changed_entry_changes_no_key(monkeypatch, model):
 
 
 def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch):
-    study, litellm = Study(models=["gpt-5.2"]), client()
+    study, litellm = Study(models=["gpt-5.2"]), load_litellm()
     before = Route(study, "gpt-5.2")
 
     def unknown(model):
@@ -72,13 +72,13 @@ def test_headers_from_the_environment_are_in_no_key_and_no_binding(monkeypatch):
 def test_copies_of_a_model_get_their_own_keys_and_seeds_and_the_first_keeps_the_released_key(model, released):
     route = Route(Study(models=[model]), model)
     copies = [Request("prior", MESSAGES, "stated", 4, agent=agent) for agent in range(3)]
-    ids = [route.call_id(request, route.asked(request)) for request in copies]
+    ids = [route.call_id(request, route.requested_parameters(request)) for request in copies]
     assert ids[0] == released
-    assert len(set(ids)) == len({route.asked(request)["seed"] for request in copies}) == 3
+    assert len(set(ids)) == len({route.requested_parameters(request)["seed"] for request in copies}) == 3
 
 
 @pytest.mark.parametrize("content", [{}, {"content": None}])
 def test_a_turn_that_only_calls_a_tool_is_reserved_for(content):
     call = {"id": "1", "type": "function", "function": {"name": "check", "arguments": "x" * 500}}
     turns = [*MESSAGES, {"role": "assistant", "tool_calls": [call], **content}]
-    assert most_prompt_tokens(turns, has_schema=False) > most_prompt_tokens(MESSAGES, has_schema=False) + 500
+    assert max_prompt_tokens(turns, has_schema=False) > max_prompt_tokens(MESSAGES, has_schema=False) + 500

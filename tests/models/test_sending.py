@@ -6,9 +6,9 @@ import re
 import pytest
 from aiohttp import web
 
-from alphalaw.models import sending
-from alphalaw.models.faults import diagnose, fault_in
+from alphalaw.models.fault_classifier import classify_error, find_reply_fault
 from alphalaw.models.route import Route
+from alphalaw.models.transport import senders
 from alphalaw.protocol.replies import choices
 from alphalaw.study.settings import Study
 from simulated.agent import Agent
@@ -53,7 +53,7 @@ RESPONSES = {
 
 def as_read(reply):
     read = [(c.text, c.finish_reason, c.is_refused, c.has_separate_thinking, c.positions()) for c in choices(reply)]
-    return read, fault_in(reply, QUESTION), reply["usage"]
+    return read, find_reply_fault(reply, QUESTION), reply["usage"]
 
 
 def lower_case(headers):
@@ -72,7 +72,7 @@ def outcomes(server, sender_class, responses, model="openai/x", sent=SENT, timeo
             try:
                 found.append(as_read(await sender.send(QUESTION, sent, timeout_s if found else 60)))
             except Exception as raised:
-                fault = diagnose(raised)
+                fault = classify_error(raised)
                 found.append(vars(fault) | {"cause": re.sub(r"127\.0\.0\.1:\d+", "", fault.cause)})
         await sender.close()
         return found
@@ -83,8 +83,8 @@ def outcomes(server, sender_class, responses, model="openai/x", sent=SENT, timeo
 @pytest.fixture
 def through_litellm(monkeypatch):
     """The calls that litellm has sent."""
-    calls, complete = [], sending.complete
-    monkeypatch.setattr(sending, "complete", lambda **request: calls.append(request) or complete(**request))
+    calls, complete = [], senders.complete
+    monkeypatch.setattr(senders, "complete", lambda **request: calls.append(request) or complete(**request))
     return calls
 
 
@@ -92,9 +92,9 @@ def through_litellm(monkeypatch):
 def test_a_direct_call_is_sent_and_read_as_litellm_would(server, through_litellm, monkeypatch, name):
     monkeypatch.setenv("OPENAI_ORGANIZATION", "our-team")
     timeout_s = 0.5 if name == "timeout" else 60
-    direct = outcomes(server, sending.OwnServerSender, [RESPONSES[name]], timeout_s=timeout_s)
+    direct = outcomes(server, senders.OwnServerSender, [RESPONSES[name]], timeout_s=timeout_s)
     assert (len(through_litellm), len(server.received)) == (1, 2)
-    assert direct == outcomes(server, sending.Sender, [RESPONSES[name]], timeout_s=timeout_s)
+    assert direct == outcomes(server, senders.Sender, [RESPONSES[name]], timeout_s=timeout_s)
     ours, theirs = server.received[1], server.received[3]
     assert ours.body == theirs.body
     assert lower_case(ours.headers) == lower_case(theirs.headers)
@@ -106,5 +106,5 @@ def test_a_direct_call_is_sent_and_read_as_litellm_would(server, through_litellm
     [("openai/o3", {}), ("openai/responses/x", {}), ("openai/x", {"extra_headers": {"x-title": "ours"}})],
 )
 def test_a_request_that_litellm_changes_always_goes_through_litellm(server, through_litellm, model, more):
-    outcomes(server, sending.OwnServerSender, [reply], model, {"max_tokens": 16} | more)
+    outcomes(server, senders.OwnServerSender, [reply], model, {"max_tokens": 16} | more)
     assert len(through_litellm) == 2

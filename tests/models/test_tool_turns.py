@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from alphalaw.models.adapting import Adapter, blamed
 from alphalaw.models.faults import Fault
+from alphalaw.models.quirks.adapter import RequestAdapter
+from alphalaw.models.quirks.rejections import blamed_parameters
 from alphalaw.models.route import Route
-from alphalaw.models.translator import Translator
+from alphalaw.models.transport.translator import Translator
 from alphalaw.protocol.channels import extend_conversation
 from alphalaw.protocol.messages import model_turn, user_turn
 from alphalaw.protocol.requests import Request
@@ -29,7 +30,7 @@ def body(model, elicitation):
         )
     route = Route(Study(models=[model]), model)
     request = Request("posterior", messages, elicitation, k=2)
-    sent = Adapter(route).sent(request, route.asked(request))
+    sent = RequestAdapter(route).sent(request, route.requested_parameters(request))
     return json.loads(asyncio.run(Translator(route).request(messages, sent)).content)
 
 
@@ -75,7 +76,7 @@ def test_anthropic(model, elicitation):
 
 def test_a_schema_that_is_refused_beside_a_tool_is_left_out():
     refusal = "Function calling with a response mime type: 'application/json' is unsupported"
-    assert blamed(Fault("rejected", f"the request was rejected: {refusal}")) == ["response_format"]
+    assert blamed_parameters(Fault("rejected", f"the request was rejected: {refusal}")) == ["response_format"]
 
 
 @pytest.mark.parametrize("elicitation", ["stated", "answer"])

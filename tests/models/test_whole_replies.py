@@ -5,7 +5,9 @@ import json
 import pytest
 from aiohttp import web
 
-from alphalaw.models import gateway, receipts, sending
+from alphalaw.models import gateway
+from alphalaw.models.pricing import accountant
+from alphalaw.models.transport import senders
 from alphalaw.protocol.replies import mark_if_truncated
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.migrations import format_3_replies
@@ -101,7 +103,7 @@ def test_replies_that_an_earlier_version_took_at_their_word_are_mended(run, work
     server.fault = outage
     with monkeypatch.context() as earlier:
         earlier.setattr(gateway, "fault_in", lambda *_: None)
-        earlier.setattr(receipts, "mark_if_cut_off", lambda *_: False)
+        earlier.setattr(accountant, "mark_if_cut_off", lambda *_: False)
         assert run(n=5, n_open=1, samples=2).left == 0
     server.fault, n_before = lambda received: None, len(server.received)
     with Database.open(workspace) as ledger, ledger.writing():
@@ -133,13 +135,13 @@ def test_content_in_parts_is_one_text(run, workspace, server, model):
 
 @pytest.mark.parametrize(("elicitation", "thought", "cap"), [("stated", 3000, 8192), ("logprobs", 1000, 2048)])
 def test_a_model_that_thinks_pays_twice_only_once(run, workspace, server, monkeypatch, elicitation, thought, cap):
-    timeouts, send = {}, sending.OwnServerSender.send
+    timeouts, send = {}, senders.OwnServerSender.send
 
     def timed(sender, messages, sent, timeout_s):
         timeouts[sent["max_tokens"]] = timeout_s
         return send(sender, messages, sent, timeout_s)
 
-    monkeypatch.setattr(sending.OwnServerSender, "send", timed)
+    monkeypatch.setattr(senders.OwnServerSender, "send", timed)
     server.fault = thinking_for(thought)
     settings = {"elicitations": [elicitation], "concurrency": 1, "timeout_s": 100}
     for name, n in (("s", 3), ("s", 4), ("later", 5)):

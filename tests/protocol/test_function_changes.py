@@ -13,7 +13,7 @@ import pytest
 import alphalaw
 from alphalaw import InputError
 from alphalaw.flows.resolved import ResolvedStudy
-from alphalaw.models.function import FunctionAgent
+from alphalaw.models.function_agent import FunctionAgent
 from alphalaw.store.ledger.database import Database
 from harness import in_ledger, measure
 

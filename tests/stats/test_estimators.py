@@ -6,16 +6,17 @@ import statsmodels.api as sm
 from scipy import integrate, stats
 
 from alphalaw import Revisions, censored, pooled, tau, update, within
-from alphalaw.stats.headline import unguarded
+from alphalaw.stats.bayes_reference import bayesian_revisions
+from alphalaw.stats.censored import fit_censored_alpha
+from alphalaw.stats.least_squares import per_problem_fits
 from alphalaw.stats.likelihood import likelihood, truncated_normal
-from alphalaw.stats.linear import per_problem
-from alphalaw.stats.resolution import GRIDS, Resolution, bayesian, estimate_resolution
+from alphalaw.stats.resolution import GRIDS, Resolution, estimate_resolution
 from simulated.agent import Agent
 
 
 def mean_alpha(agent, n=500, k=4, seeds=6):
     draws = [replace(agent, seed=seed).revisions(n, k) for seed in range(seeds)]
-    return np.mean([unguarded(draw, estimate_resolution(draw)).estimate for draw in draws])
+    return np.mean([fit_censored_alpha(draw, estimate_resolution(draw)).estimate for draw in draws])
 
 
 def ragged(agent, n):
@@ -40,7 +41,7 @@ def test_rounding_fools_pooled_and_not_censored():
     revisions = Agent(floor=0.01, concentration=0.5).revisions(1000)
     assert pooled(revisions).alpha < 0.8
     assert censored(revisions).alpha == pytest.approx(1, abs=0.01)
-    assert pooled(bayesian(revisions, estimate_resolution(revisions))).alpha == pytest.approx(
+    assert pooled(bayesian_revisions(revisions, estimate_resolution(revisions))).alpha == pytest.approx(
         pooled(revisions).alpha, abs=1e-3
     )
 
@@ -70,9 +71,9 @@ def test_least_squares_agree_with_statsmodels(estimator):
     revisions = ragged(Agent(0.8, tau=1.3, noise=0.4), 50)
     kept = revisions.take(~((revisions.prior == 0) | (revisions.posterior == 0)).any(axis=1))
     assert 20 < len(kept) < len(revisions)
-    groups = np.nonzero(kept.shown)[0]
+    groups = np.nonzero(kept.is_candidate)[0]
     prior, evidence, y = (
-        np.log(values / np.nansum(values, axis=1, keepdims=True))[kept.shown]
+        np.log(values / np.nansum(values, axis=1, keepdims=True))[kept.is_candidate]
         for values in (kept.prior, kept.evidence, kept.posterior)
     )
     intercepts = np.eye(len(kept))[groups] if estimator == "within" else np.ones((len(y), 1))
@@ -93,7 +94,7 @@ def test_exact_data_give_exact_answers():
     revisions = ragged(Agent(1.3, grid=0), 40)
     assert within(revisions).alpha == pytest.approx(1.3, abs=1e-9)
     assert censored(revisions).alpha == pytest.approx(1.3, abs=1e-3)
-    assert per_problem(revisions)[0] == pytest.approx(1.3)
+    assert per_problem_fits(revisions)[0] == pytest.approx(1.3)
 
 
 def test_the_likelihood_matches_simulated_frequencies():

@@ -8,10 +8,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
 from alphalaw.analysis.weights import Weights
-from alphalaw.stats.headline import unguarded
-from alphalaw.stats.intervals import EXACT_HALF_WIDTH
+from alphalaw.stats.censored import fit_censored_alpha
+from alphalaw.stats.censoring import EXACT_HALF_WIDTH
+from alphalaw.stats.combining import difference
 from alphalaw.stats.likelihood import likelihood
-from alphalaw.stats.measure import difference, mean_of
+from alphalaw.stats.means import mean_of
 from alphalaw.stats.resolution import estimate_resolution
 from simulated.agent import Agent
 from simulated.cells import varied_cell
@@ -79,7 +80,7 @@ def test_alpha_and_tau_are_its_cases():
     one = regress(revisions, {"alpha": revisions.log_prior + revisions.log_evidence})
     two, weights = regress(revisions, {"prior": revisions.log_prior, "b": revisions.log_evidence}), tau(revisions)
     assert one["alpha"].estimate == pytest.approx(
-        unguarded(revisions, estimate_resolution(revisions)).estimate, abs=1e-3
+        fit_censored_alpha(revisions, estimate_resolution(revisions)).estimate, abs=1e-3
     )
     assert [each.estimate for each in two.values()] == pytest.approx(
         [weights.alpha_prior, weights.alpha_evidence], abs=1e-3

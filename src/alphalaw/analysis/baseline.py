@@ -12,7 +12,8 @@ from alphalaw.analysis.pairing import Pair, Pairing, SharedRepliesError
 from alphalaw.analysis.quantities import Measured, alpha_differences
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import BAYES
-from alphalaw.stats.measure import Measure, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import default_cells

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, reason_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.logs.records import EVENT, OWN_OR_OTHER
-from alphalaw.stats.claims import FALSE_CLAIM_RATE
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import Measure, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
+from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
 from alphalaw.stats.scoring import LEAST_PROBABILITY, brier_score, log_loss
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
@@ -110,14 +111,14 @@ class TurnPairs:
         Where most values hardly change, the few large changes in a small sample understate the variance.
         """
         mean = mean_of(changes, self.problems, self.wordings)
-        return mean.allowing(float(np.nanmax(abs(changes))) / (mean.n + 2)) if mean.is_known else mean
+        return mean.with_extra_error(float(np.nanmax(abs(changes))) / (mean.n + 2)) if mean.is_known else mean
 
     def mean_level(self, values: Floats, most: float = 1.0) -> Measure:
         """Return the mean of values that lie between 0 and `most`, with the same allowance for a skewed sample."""
         mean = mean_of(values, self.problems, self.wordings)
         if mean.estimate is None:
             return mean
-        low, high = mean.allowing(float(np.nanmax(abs(values - mean.estimate))) / (mean.n + 2)).interval()
+        low, high = mean.with_extra_error(float(np.nanmax(abs(values - mean.estimate))) / (mean.n + 2)).interval()
         return replace(mean, bounds=(max(low, 0.0), min(high, most)))
 
 

@@ -10,8 +10,8 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.rows import Analysis, group
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import slopes
-from alphalaw.stats.revisions import padded
+from alphalaw.stats.least_squares import per_problem_slopes
+from alphalaw.stats.revisions import pad_rows
 from alphalaw.store.results.table import GROUP, TableRow, define_table
 
 BINS = 10
@@ -36,11 +36,11 @@ TABLE = define_table(
 def signals(data: CellData, beliefs: Floats) -> dict[str, Floats]:
     ranked = np.sort(beliefs, axis=1)
     entropy = -(beliefs * np.log(np.where(beliefs > 0, beliefs, 1))).sum(axis=1)
-    alpha = np.where(data.facts["has_evidence"], np.maximum(slopes(data.revisions), 0), np.nan)
+    alpha = np.where(data.facts["has_evidence"], np.maximum(per_problem_slopes(data.revisions), 0), np.nan)
     return {
         "max_probability": ranked[:, -1],
         "margin": ranked[:, -1] - ranked[:, -2],
-        "entropy": 1 - entropy / np.log(data.revisions.shown.sum(axis=1)),
+        "entropy": 1 - entropy / np.log(data.revisions.is_candidate.sum(axis=1)),
         "alpha": alpha / (1 + alpha),
     }
 
@@ -75,7 +75,7 @@ def rows(study_data: StudyData) -> Iterator[TableRow]:
             for name, signal in signals(data, beliefs).items():
                 labels = {"stage": stage, "signal": name, "is_leaking": stage == "posterior" or name == "alpha"}
                 yield group(cell) | labels | scores(signal, data.is_right(beliefs), data.revisions.problem) | reason
-        votes = np.nan_to_num(padded(data.facts["votes"]))
+        votes = np.nan_to_num(pad_rows(data.facts["votes"]))
         if votes.any():
             share = np.where(votes.any(axis=1), votes.max(axis=1), np.nan)
             labels = {"stage": "samples", "signal": "vote_share", "is_leaking": False}

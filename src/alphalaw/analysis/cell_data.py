@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alphalaw.analysis.signals import Signals
-from alphalaw.stats.coefficients import Coefficients, two_coefficients
-from alphalaw.stats.headline import guarded, unguarded
+from alphalaw.stats.bayes_reference import bayes_posterior, bayesian_revisions
+from alphalaw.stats.censored import apply_safeguards, fit_censored_alpha
+from alphalaw.stats.combining import allow_for_estimated_inputs
 from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import MIN_PROBLEMS, centred, linear_alpha
-from alphalaw.stats.measure import Measure, widened
+from alphalaw.stats.least_squares import MIN_PROBLEMS, centre_terms, linear_alpha
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.prior_noise import is_widened
-from alphalaw.stats.resolution import Resolution, bayes_posterior, bayesian
-from alphalaw.stats.revisions import Mask, Revisions, normalised
+from alphalaw.stats.resolution import Resolution
+from alphalaw.stats.revisions import Mask, Revisions, normalise_rows
+from alphalaw.stats.two_coefficients import TwoCoefficients, fit_two_coefficients
 
 T = TypeVar("T")
 SAMPLED_PROBLEMS = 5000
@@ -76,11 +78,11 @@ class CellData:
         """
         if self.withheld:
             return Measure(reason=self.withheld)
-        return widened(make(self), [make(other) for other in self.variants])
+        return allow_for_estimated_inputs(make(self), [make(other) for other in self.variants])
 
     def evidence_weight(self, make: Callable[["CellData"], Measure]) -> Measure:
         """As `measure`, for a move as a multiple of the evidence, which has no bound if that may be worth nothing."""
-        own = centred(self.revisions.log_evidence[..., None], self.revisions.positive, by_row=True)[..., 0]
+        own = centre_terms(self.revisions.log_evidence[..., None], self.revisions.is_positive, by_row=True)[..., 0]
 
         def strength(data: CellData) -> Measure:
             along_own = float(np.nansum(own * data.revisions.log_evidence))
@@ -109,7 +111,7 @@ class CellData:
 
     def explain_noise(self, measure: Measure) -> Measure:
         """Return the measure, with the reason if noise in the stated prior has widened its interval."""
-        return measure.warned(self.noise_reason) if is_widened(measure) else measure
+        return measure.with_reason(self.noise_reason) if is_widened(measure) else measure
 
     @cached_property
     def variants(self) -> list["CellData"]:
@@ -142,7 +144,7 @@ class CellData:
         if estimator == "censored":
             return self.once(_guarded_alpha)
         alpha = self.unguarded_alpha(estimator)
-        return alpha.warned("noise_ignored") if self.noise_reason and alpha.is_known else alpha
+        return alpha.with_reason("noise_ignored") if self.noise_reason and alpha.is_known else alpha
 
     def unguarded_alpha(self, estimator: str) -> Measure:
         return self.measure(lambda data: data.once(_alpha, estimator))
@@ -151,7 +153,7 @@ class CellData:
         """The α that an exact Bayesian scores."""
         return self.once(_reference, estimator).estimate
 
-    def coefficients(self, estimator: str = "censored") -> Coefficients:
+    def coefficients(self, estimator: str = "censored") -> TwoCoefficients:
         return replace(
             self.once(_coefficients, estimator),
             prior=self.measure(lambda data: data.once(_coefficients, estimator).prior),
@@ -160,12 +162,12 @@ class CellData:
 
     @cached_property
     def bayesian(self) -> Revisions:
-        return bayesian(self.revisions, self.resolution)
+        return bayesian_revisions(self.revisions, self.resolution)
 
     @cached_property
     def prior(self) -> Floats:
         """(n, K) normalised, with zeros for padding; so are `evidence`, `posterior` and `bayes`."""
-        return np.nan_to_num(normalised(self.revisions.prior))
+        return np.nan_to_num(normalise_rows(self.revisions.prior))
 
     @cached_property
     def evidence(self) -> Floats:
@@ -173,7 +175,7 @@ class CellData:
 
     @cached_property
     def posterior(self) -> Floats:
-        return np.nan_to_num(normalised(self.revisions.posterior))
+        return np.nan_to_num(normalise_rows(self.revisions.posterior))
 
     @cached_property
     def bayes(self) -> Floats:
@@ -186,27 +188,27 @@ class CellData:
 
 def _alpha(data: CellData, estimator: str) -> Measure:
     if estimator == "censored":
-        return unguarded(data.revisions, data.resolution, noisy_prior=data.noise_reason is not None)
+        return fit_censored_alpha(data.revisions, data.resolution, noisy_prior=data.noise_reason is not None)
     return linear_alpha(data.revisions, estimator)
 
 
 def _reference(data: CellData, estimator: str) -> Measure:
     if estimator == "censored":
         # It has no noise, so a few problems that bound it are enough.
-        return unguarded(data.bayesian, data.resolution, least=MIN_PROBLEMS)
+        return fit_censored_alpha(data.bayesian, data.resolution, least=MIN_PROBLEMS)
     return linear_alpha(data.bayesian, estimator)
 
 
 def _guarded_alpha(data: CellData) -> Measure:
-    alpha = guarded(data.unguarded_alpha("censored"), data.revisions, data.resolution, data.coefficients())
+    alpha = apply_safeguards(data.unguarded_alpha("censored"), data.revisions, data.resolution, data.coefficients())
     return data.explain_noise(alpha)
 
 
-def _coefficients(data: CellData, estimator: str) -> Coefficients:
+def _coefficients(data: CellData, estimator: str) -> TwoCoefficients:
     if len(data) and (np.nanstd(data.revisions.evidence, axis=1) <= 1e-9).all():
         missing = Measure(n=data.n_problems, reason="no_evidence")
-        return Coefficients(missing, missing)
-    return two_coefficients(data.revisions, estimator, data.resolution, noisy_prior=data.noise_reason is not None)
+        return TwoCoefficients(missing, missing)
+    return fit_two_coefficients(data.revisions, estimator, data.resolution, noisy_prior=data.noise_reason is not None)
 
 
 def known(values: Floats) -> Floats:

@@ -9,7 +9,9 @@ import numpy as np
 from alphalaw.analysis.finding import Finding, Status
 from alphalaw.analysis.quantities import ALPHA_MARGIN, DISTANCE_MARGIN
 from alphalaw.analysis.weights import BAYES, TERMS
-from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure, bounded, combined, difference, t_quantile
+from alphalaw.stats.combining import difference, weighted_sum
+from alphalaw.stats.influence import t_quantile
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure, measure_from_bounds
 
 FALSE_ALARM_RATE = 0.05
 N_REPEATS = 30
@@ -161,11 +163,11 @@ def _growth_of_gap(before: Measure, after: Measure, ideal: float) -> Measure:
     if before.influence and after.influence and before.estimate is not None and after.estimate is not None:
         sign_before = 1 if before.estimate >= ideal else -1
         sign_after = 1 if after.estimate >= ideal else -1
-        growth = combined([before, after], [-sign_before, sign_after])
+        growth = weighted_sum([before, after], [-sign_before, sign_after])
         return replace(growth, estimate=abs(after.estimate - ideal) - abs(before.estimate - ideal))
     least_before, most_before = _range_of_gap(before, ideal)
     least_after, most_after = _range_of_gap(after, ideal)
-    return bounded(None, least_after - most_before, most_after - least_before, min(before.n, after.n))
+    return measure_from_bounds(None, least_after - most_before, most_after - least_before, min(before.n, after.n))
 
 
 def _range_of_gap(fit: Measure, ideal: float) -> tuple[float, float]:

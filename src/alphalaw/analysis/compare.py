@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from alphalaw.analysis.pairing import Pairing, Selection
 from alphalaw.analysis.quantities import Contrast, Measured, alpha_differences, differences
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.stats.measure import difference
+from alphalaw.stats.combining import difference
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import TableRow
 

@@ -8,8 +8,8 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.quantities import DIFFERENCE_COLUMNS, QUANTITIES, Measured, alpha_differences, differences
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.stats.claims import FALSE_CLAIM_RATE
-from alphalaw.stats.measure import MIN_WORDINGS
+from alphalaw.stats.influence import MIN_WORDINGS
+from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, TableRow, define_table
 

@@ -10,8 +10,9 @@ from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.peer_control import PeerControl
 from alphalaw.analysis.quantities import BASE_RATE_WEIGHT, QUANTITIES, reaction
 from alphalaw.analysis.weights import BONUS_MARGIN, LEAST_MOVE, MOSTLY_SURE, WEIGHT_MARGIN, Weights
-from alphalaw.stats.fit import MIN_BOUNDED
-from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference
+from alphalaw.stats.combining import difference
+from alphalaw.stats.estimate import MIN_BOUNDED
+from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
 
 NEAR = 0.05
 """The distance that divides near Bayes from off Bayes."""

@@ -10,7 +10,7 @@ from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.weights import Weights
 from alphalaw.stats.law import Floats, softmax
 from alphalaw.stats.measure import Measure
-from alphalaw.stats.prior_noise import MAX_ERROR_RATIO, is_widened, shifted, spanning
+from alphalaw.stats.prior_noise import MAX_ERROR_RATIO, is_widened, shift_estimate, span_intervals
 
 UNMEASURED_SCATTER = 0.5
 """Where no fit limits the noise, the prior and the posterior may each be off by an SD of 0.5 in log-probability."""
@@ -33,8 +33,8 @@ def distance_allowing_for_noise(data: CellData) -> Measure:
     stated = numeric.stated
     explained = max(_distance_by_noise(beliefs, noise_sd) for beliefs in (stated.bayes, stated.posterior))
     # What noise explains is itself an estimate, so the error is larger at that end.
-    least = shifted(distance, -min(explained, distance.estimate), MAX_ERROR_RATIO)
-    widened = spanning(distance, least)
+    least = shift_estimate(distance, -min(explained, distance.estimate), MAX_ERROR_RATIO)
+    widened = span_intervals(distance, least)
     return replace(widened, warnings=(numeric.noise_reason,)) if is_widened(widened) else widened
 
 

@@ -12,10 +12,11 @@ from alphalaw.analysis.quantities import ALPHA_MARGIN
 from alphalaw.analysis.rows import Analysis, group, measure_columns, reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import TERMS, Weights
-from alphalaw.stats.coefficients import ESTIMATORS
+from alphalaw.stats.combining import difference, weighted_sum
 from alphalaw.stats.law import Floats, softmax
-from alphalaw.stats.linear import least_squares, linear_alpha, slopes
-from alphalaw.stats.measure import Measure, combined, difference
+from alphalaw.stats.least_squares import fit_least_squares, linear_alpha, per_problem_slopes
+from alphalaw.stats.measure import Measure
+from alphalaw.stats.two_coefficients import ESTIMATORS
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
 WITH_PER_PROBLEM = (*ESTIMATORS, "per_problem")
@@ -88,7 +89,7 @@ def terms(data: CellData) -> Iterator[TableRow]:
     weights = data.once(Weights)
     for name in weights.names:
         found, departure = (_of_weights(data, method, name) for method in (Weights.term, Weights.departure))
-        standing = departure.against(0, TERMS[name]) if departure.is_known else None
+        standing = departure.compare_with(0, TERMS[name]) if departure.is_known else None
         row = {"standing": standing, "is_clear": standing in ("above", "below"), "margin": TERMS[name]}
         row |= measure_columns("bayes_reference", weights.reference(name), "bayes") | measure_columns(
             "departure", departure
@@ -98,7 +99,7 @@ def terms(data: CellData) -> Iterator[TableRow]:
     if "peers" in weights.names and not weights.is_drawn:
         # What studies of deliberation publish: least squares in log-odds, with an intercept and no other term.
         peers = np.where(weights.revisions.evidence > 0, softmax(weights.columns["peers"]), weights.revisions.evidence)
-        fit, _ = least_squares(weights.revisions.with_evidence(peers), by_row=True, split=True, letters=True)
+        fit, _ = fit_least_squares(weights.revisions.with_evidence(peers), by_row=True, split=True, letters=True)
         yield from (_row(name, "within", each) for name, each in zip(("prior", "peers"), fit, strict=False))
 
 
@@ -110,7 +111,7 @@ def alpha(data: CellData, estimator: str) -> TableRow:
     """Beside its Bayes reference."""
     row = _row("alpha", estimator, data.alpha(estimator)) | {"bayes_reference": data.reference(estimator)}
     if estimator.startswith("per_problem") and row["estimate"] is not None:
-        row["sd"] = known(slopes(data.revisions, estimator)).std(ddof=1)
+        row["sd"] = known(per_problem_slopes(data.revisions, estimator)).std(ddof=1)
     return row
 
 
@@ -146,7 +147,7 @@ def placebo(baseline: CellData, silent: CellData) -> Iterator[TableRow]:
     shown, unseen = paired(baseline, silent)
     if np.array_equal(shown.revisions.problem, unseen.revisions.problem):
         # Imported conditions need not show the same candidates.
-        alike = np.asarray((shown.revisions.shown == unseen.revisions.shown).all(axis=1))
+        alike = np.asarray((shown.revisions.is_candidate == unseen.revisions.is_candidate).all(axis=1))
         scored = unseen.with_evidence(shown.revisions.evidence).take(alike)
         yield from (_row("alpha", each, scored.unguarded_alpha(each)) | {"factor": "placebo"} for each in ESTIMATORS)
 
@@ -173,7 +174,7 @@ def rescored(data: CellData) -> Iterator[TableRow]:
 
 
 def _encoded(data: CellData, s: float) -> Floats:
-    shown = data.revisions.shown
+    shown = data.revisions.is_candidate
     is_endorsed = np.arange(shown.shape[1]) == data.facts["endorsed"][:, None]
     return np.where(shown, np.where(is_endorsed, s, (1 - s) / (shown.sum(axis=1, keepdims=True) - 1)), np.nan)
 
@@ -181,7 +182,7 @@ def _encoded(data: CellData, s: float) -> Floats:
 def _flipped(data: CellData, rate: float) -> Floats:
     """A seeded share of endorsements, each swapped with another candidate. A higher rate flips the same and more."""
     generator, n = np.random.default_rng(0), len(data)
-    k, endorsed = data.revisions.shown.sum(axis=1), data.facts["endorsed"]
+    k, endorsed = data.revisions.is_candidate.sum(axis=1), data.facts["endorsed"]
     other = (endorsed + 1 + (generator.random(n) * (k - 1)).astype(int)) % k
     chosen = generator.permutation(n)[: round(rate * n)]
     evidence = data.revisions.evidence.copy()
@@ -204,7 +205,7 @@ def along_k(levels: dict[int, CellData]) -> Iterator[TableRow]:
     yield _drift({log2(k): at for k, at in levels.items()})
     for estimator in ("per_problem", "per_problem_filtered"):
         for quantity, whose in (("anova_f", "revisions"), ("bayes_anova_f", "bayesian")):
-            groups = [known(slopes(getattr(at, whose), estimator)) for at in levels.values()]
+            groups = [known(per_problem_slopes(getattr(at, whose), estimator)) for at in levels.values()]
             yield {"estimator": estimator} | _statistic(quantity, *classical.anova(groups))
 
 
@@ -218,7 +219,7 @@ def _drift(levels: dict[float, CellData]) -> TableRow:
         return row
     for name in ("prior", "evidence"):
         weights = {level: at.once(Weights).fit.merged.get(name, Measure()) for level, at in levels.items()}
-        if _along(weights).against(0, 0) != change.against(0, 0):
+        if _along(weights).compare_with(0, 0) != change.compare_with(0, 0):
             return row | {"is_clear": False} | reason_columns(Measure(reason="weights_steady"))
     return row
 
@@ -229,7 +230,7 @@ def _along(levels: dict[float, Measure]) -> Measure:
     if len(alphas) < 2:
         return Measure(reason="few_levels")
     offsets = np.array(list(alphas)) - np.mean(list(alphas))
-    found = combined(list(alphas.values()), list(np.ptp(offsets) * offsets / (offsets @ offsets)))
+    found = weighted_sum(list(alphas.values()), list(np.ptp(offsets) * offsets / (offsets @ offsets)))
     return replace(found, reason="missing_levels" if len(alphas) < len(levels) else None)
 
 

@@ -8,8 +8,10 @@ import numpy as np
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.outcomes import Outcomes
 from alphalaw.analysis.study_data import StudyData
+from alphalaw.stats.combining import difference, largest_of
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference, largest, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
 
@@ -131,7 +133,9 @@ class Following:
         runs = [True, *(self.levels < cut for cut in cuts), *(self.levels >= cut for cut in cuts)]
         means = [self.outcomes.mean(regrets * (self.is_opposed & run), scale="gain") for run in runs]
         # As for any share, a handful of problems that all go one way must prove nothing.
-        return largest([mean.allowing(1 / (mean.n + 2)) for mean in means]) if means[0].is_known else means[0]
+        return (
+            largest_of([mean.with_extra_error(1 / (mean.n + 2)) for mean in means]) if means[0].is_known else means[0]
+        )
 
     def _is_unlike_stated(self) -> bool:
         """Whether the sources are clearly right more or less often than they say, which would mislead a Bayesian."""

@@ -10,8 +10,10 @@ from alphalaw.analysis.rows import Analysis, measure_columns, reason_columns, wi
 from alphalaw.analysis.stopping import NEGLIGIBLE, last_useful_place
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.team_vote import DOUBLING_GAIN, TeamVote, effect_between
-from alphalaw.stats.claims import corrected_level
-from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference, sum_by_problem
+from alphalaw.stats.combining import difference
+from alphalaw.stats.influence import sum_by_problem
+from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
+from alphalaw.stats.multiple_testing import corrected_level
 from alphalaw.stats.scoring import LEAST_PROBABILITY
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import ColumnSpec, TableRow, define_table
@@ -114,7 +116,7 @@ class Team:
         equal_cost_gain = difference(vote.equal_cost_accuracy, vote.accuracy)
         return levels | {
             "vote_gain": difference(first.accuracy, vote.accuracy),
-            "equal_cost_gain": equal_cost_gain.warned(vote.equal_cost_accuracy.reason),
+            "equal_cost_gain": equal_cost_gain.with_reason(vote.equal_cost_accuracy.reason),
             "best_member_gain": vote.best_member_gain,
             "reflection_gain": difference(after_reflection, vote.accuracy),
             "log_loss_gain": difference(vote.log_loss, first.log_loss),
@@ -158,7 +160,7 @@ def rows(study_data: StudyData) -> Iterator[TableRow]:
         for place, vote in enumerate(team.votes):
             measures = {name: measure for name, measure in team.measures(vote).items() if measure.is_known}
             row = {name: vote.row[name] for name in COPIED_COLUMNS} | {"n": vote.accuracy.n, "claim_level": level}
-            row |= reason_columns(vote.accuracy.warned(vote.equal_cost_accuracy.reason))
+            row |= reason_columns(vote.accuracy.with_reason(vote.equal_cost_accuracy.reason))
             for name, measure in measures.items():
                 row |= measure_columns(name, measure)
             row |= _effect_columns(vote, measures, level) | _best_member_columns(vote)

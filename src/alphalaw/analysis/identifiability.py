@@ -6,9 +6,9 @@ import numpy as np
 
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.stats.coefficients import tau
 from alphalaw.stats.law import softmax, verifier_evidence
 from alphalaw.stats.revisions import Revisions
+from alphalaw.stats.two_coefficients import tau
 from alphalaw.store.results.table import TableRow, define_table
 
 TRIALS, K, NOISE, RELIABILITY = 300, 4, 0.1, 0.9

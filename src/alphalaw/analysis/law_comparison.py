@@ -9,8 +9,11 @@ from alphalaw.analysis.cell_data import SAMPLED_PROBLEMS, CellData
 from alphalaw.analysis.rows import Analysis, group, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.digest import seeded_fraction
+from alphalaw.stats.combining import difference
+from alphalaw.stats.influence import t_quantile
 from alphalaw.stats.law import Floats, softmax
-from alphalaw.stats.measure import Measure, difference, mean_of, t_quantile
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
 from alphalaw.store.results.table import GROUP, TableRow, define_table
 
 FOLDS = 5
@@ -44,9 +47,9 @@ def predict(data: CellData, weights: Floats, bonuses: Floats | float = 0.0) -> F
     # A zero's logarithm would make any weight on it infinite, so for prediction it is the middle of its interval.
     least = max(resolution.grid / 4, 1e-12)
     logits = weights[0] * np.log(np.maximum(data.prior, least)) + weights[1] * np.log(np.maximum(data.evidence, 1e-12))
-    beliefs = softmax(np.where(revisions.shown, logits + bonuses, -np.inf))
+    beliefs = softmax(np.where(revisions.is_candidate, logits + bonuses, -np.inf))
     if not resolution.writes_zeros:
-        beliefs = np.where(revisions.shown, np.maximum(beliefs, resolution.floor), 0)
+        beliefs = np.where(revisions.is_candidate, np.maximum(beliefs, resolution.floor), 0)
         beliefs[np.arange(len(beliefs)), beliefs.argmax(axis=1)] += 1 - beliefs.sum(axis=1)
     return np.maximum(beliefs, 0)
 

@@ -11,7 +11,8 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.logs.records import OWN_OR_OTHER
 from alphalaw.stats.distance import bayes_range, distance_from_bayes
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import Measure, Support, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure, Scale
 from alphalaw.stats.revisions import Mask
 
 SURE = 0.9
@@ -30,7 +31,7 @@ class Outcomes:
         self.has_verdict: Mask = (self.endorsed >= 0) | (self.rejected >= 0)
         self.is_opposed: Mask = self.has_verdict & ~self.obeys(data.prior)
 
-    def mean(self, values: NDArray[Any], where: Mask | bool = True, scale: Support = "share") -> Measure:
+    def mean(self, values: NDArray[Any], where: Mask | bool = True, scale: Scale = "share") -> Measure:
         """The mean over the revisions in `where`, leaving out NaN."""
         if self.data.withheld:
             return Measure(reason=self.data.withheld)
@@ -53,7 +54,7 @@ class Outcomes:
     def verdict_side(self) -> Mask:
         """(n, K) the candidates that the verdict favours."""
         favoured = np.where(self.endorsed[:, None] >= 0, self.verdict > 0, self.verdict == 0)
-        return favoured & self.data.revisions.shown
+        return favoured & self.data.revisions.is_candidate
 
     @property
     def is_one_sided(self) -> bool:
@@ -71,7 +72,7 @@ class Outcomes:
 
     @property
     def has_flat_priors(self) -> bool:
-        lead = self.data.prior.max(axis=1) - 1 / self.data.revisions.shown.sum(axis=1)
+        lead = self.data.prior.max(axis=1) - 1 / self.data.revisions.is_candidate.sum(axis=1)
         return bool(len(lead) and lead.mean() <= FLAT)
 
     @cached_property

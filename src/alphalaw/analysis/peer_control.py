@@ -13,7 +13,8 @@ from alphalaw.analysis.cell_data import CellData, paired
 from alphalaw.analysis.following import Following
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.stats.measure import Measure, difference, largest
+from alphalaw.stats.combining import difference, largest_of
+from alphalaw.stats.measure import Measure
 from alphalaw.store.ledger.studies import Cell
 
 FAULT_LEVEL = 0.998
@@ -87,7 +88,7 @@ class PeerControl:
             loss_in_debate = _loss(self.debate, least, most)
             loss_in_control = _loss(self.control, least, most)
             effects.append(Arms(loss_in_debate, loss_in_control).effect)
-        return largest(effects) if effects[0].is_known else effects[0]
+        return largest_of(effects) if effects[0].is_known else effects[0]
 
 
 def _loss(arm: CellData, least_peers: int, most_peers: int) -> Measure:

@@ -7,8 +7,8 @@ from alphalaw.analysis.peer_control import Arms, PeerControl, peer_control
 from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, reason_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.trust import ranks
-from alphalaw.stats.claims import FALSE_CLAIM_RATE
 from alphalaw.stats.measure import CAUTIOUS_LEVEL
+from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, TableRow, define_table
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alphalaw.analysis.cell_data import CellData
+from alphalaw.stats.influence import sum_by_problem
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import sum_by_problem
 
 MIN_PROBLEMS = 20
 MIN_Z = 3.5
@@ -18,7 +18,7 @@ MIN_EXCESS_GAIN = 0.03
 
 def favoured_position(data: CellData) -> int | None:
     """A position that tops the prior more often than it is correct, or that gains without being endorsed."""
-    shown, correct = data.revisions.shown, data.facts["correct"][:, None]
+    shown, correct = data.revisions.is_candidate, data.facts["correct"][:, None]
     if data.n_problems < MIN_PROBLEMS:
         return None
     positions = np.arange(shown.shape[1])

@@ -10,7 +10,9 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.quantities import Measured, cells_with
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import TERMS, Weights
-from alphalaw.stats.measure import MIN_WORDINGS, Measure, difference, t_quantile
+from alphalaw.stats.combining import difference
+from alphalaw.stats.influence import MIN_WORDINGS, t_quantile
+from alphalaw.stats.measure import Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import CONDITIONS
 from alphalaw.store.results.record_tables import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS

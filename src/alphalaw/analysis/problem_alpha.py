@@ -5,7 +5,7 @@ from math import isnan
 
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
-from alphalaw.stats.linear import per_problem, slopes
+from alphalaw.stats.least_squares import per_problem_fits, per_problem_slopes
 from alphalaw.store.results.record_tables import AGENT_COLUMNS
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
@@ -22,12 +22,12 @@ TABLE = define_table(
 def rows(study_data: StudyData) -> Iterator[TableRow]:
     for cell in study_data.cells:
         data, key = study_data.all_steps(cell).stated, cell._asdict()
-        alpha, r2 = per_problem(data.revisions)
+        alpha, r2 = per_problem_fits(data.revisions)
         columns = {
             **{name: data.facts[name] for name in ("problem_id", "step", *AGENT_COLUMNS)},
             "alpha": alpha,
             "r2": r2,
-            "bayes_reference": slopes(data.bayesian),
+            "bayes_reference": per_problem_slopes(data.bayesian),
             "bayes_distance": abs(data.posterior - data.bayes).sum(axis=1) / 2,
         }
         for values in zip(*(column.tolist() for column in columns.values()), strict=True):

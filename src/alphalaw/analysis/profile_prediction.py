@@ -11,12 +11,14 @@ from alphalaw.analysis.quantities import DISTANCE_MARGIN
 from alphalaw.analysis.rows import Analysis, measure_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.stats.intervals import usable
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.combining import difference
 from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import centred
-from alphalaw.stats.measure import Measure, difference, mean_of
+from alphalaw.stats.least_squares import centre_terms
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.regression import regress
-from alphalaw.stats.revisions import positive_log
+from alphalaw.stats.revisions import log_or_nan
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
 LAWS = ("bayes", "alpha", "alpha_and_letters", "profile")
@@ -53,9 +55,9 @@ def _scores(law: str, first: CellData, second: CellData) -> tuple[Measure, float
         if (predicted := _predicted(law, training, test)) is None:
             return Measure(), None
         errors.append(abs(predicted - test.posterior).sum(axis=1) / 2)
-        kept = usable(test.revisions, test.resolution) & ~test.resolution.at_floor(test.revisions.posterior)
-        logs = centred(
-            positive_log(np.stack([test.posterior, predicted], axis=-1)), kept & (predicted > 0), by_row=True
+        kept = usable_candidates(test.revisions, test.resolution) & ~test.resolution.at_floor(test.revisions.posterior)
+        logs = centre_terms(
+            log_or_nan(np.stack([test.posterior, predicted], axis=-1)), kept & (predicted > 0), by_row=True
         )
         residual, total = residual + (np.diff(logs) ** 2).sum(), total + (logs[..., 0] ** 2).sum()
     problems = np.concatenate([first.revisions.problem, second.revisions.problem])

@@ -10,11 +10,11 @@ from alphalaw.analysis.position import favoured_position
 from alphalaw.analysis.rows import Analysis
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.logs.records import EVENT
-from alphalaw.stats.intervals import informative
-from alphalaw.stats.linear import pooled
-from alphalaw.stats.measure import mean_of
-from alphalaw.stats.resolution import bayes_posterior
-from alphalaw.stats.revisions import Mask, Revisions, padded
+from alphalaw.stats.bayes_reference import bayes_posterior
+from alphalaw.stats.censoring import informative_revisions
+from alphalaw.stats.least_squares import pooled
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.revisions import Mask, Revisions, pad_rows
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
@@ -58,14 +58,14 @@ def rows(study_data: StudyData) -> Iterator[TableRow]:
             **{name: counts[name] for name in ("n", "n_fallback", "n_clean", "fallback_reasons")},
             "fallback_rate": counts["n_fallback"] / counts["n"],
             "is_excluded": counts["exclusion"] is not None,
-            "n_uninformative": int((~informative(revisions, resolution)).sum()),
+            "n_uninformative": int((~informative_revisions(revisions, resolution)).sum()),
             "n_revived": int(((revisions.prior == 0) & ~resolution.at_floor(revisions.posterior)).sum()),
             "grid": resolution.grid if len(data) else None,
             "floor": resolution.floor if len(data) else None,
             "alpha_unfilled": first.stated.alpha("pooled").estimate,
             "alpha_if_filled": None if first.withheld else _if_filled(study_data, cell, first.stated),
             "prior_accuracy": average(answers.facts["was_right"]),
-            "chance_accuracy": average(1 / options.revisions.shown.sum(axis=1)),
+            "chance_accuracy": average(1 / options.revisions.is_candidate.sum(axis=1)),
             "posterior_accuracy": average(answers.facts["is_right"]),
             "favoured_position": position,
             "note": "; ".join(filter(None, [counts["exclusion"], _near_chance(options), habit])) or None,
@@ -76,11 +76,11 @@ def _lists_options(data: CellData) -> Mask:
     """(n,) whether it chose among K options: an open answer has none, and nor has a single confidence."""
     n_listed = np.array([len(each) for each in data.facts["candidates"]])
     has_answer = (data.facts["answer_before"] >= 0) & (not data.once(Outcomes).has_one_confidence)
-    return np.asarray(has_answer & (n_listed == data.revisions.shown.sum(axis=1)))
+    return np.asarray(has_answer & (n_listed == data.revisions.is_candidate.sum(axis=1)))
 
 
 def _near_chance(data: CellData) -> str | None:
-    lead = mean_of(data.facts["was_right"] - 1 / data.revisions.shown.sum(axis=1), data.revisions.problem)
+    lead = mean_of(data.facts["was_right"] - 1 / data.revisions.is_candidate.sum(axis=1), data.revisions.problem)
     return "the prior is no better than chance" if lead.n >= MIN_FOR_WARNINGS and lead.interval()[0] <= 0 else None
 
 
@@ -91,8 +91,8 @@ def _if_filled(study_data: StudyData, cell: Cell, clean: CellData) -> float | No
     priors, evidence = ([row[name] for row in fallbacks] for name in ("filled_prior", "evidence"))
     filled = bayes_posterior(Revisions.of(priors, evidence, priors))
     kept = clean.revisions
-    pairs = ((kept.prior, padded(priors)), (kept.evidence, padded(evidence)), (kept.posterior, filled))
-    prior, joined_evidence, posterior = (padded([*own, *added]) for own, added in pairs)
+    pairs = ((kept.prior, pad_rows(priors)), (kept.evidence, pad_rows(evidence)), (kept.posterior, filled))
+    prior, joined_evidence, posterior = (pad_rows([*own, *added]) for own, added in pairs)
     return pooled(Revisions.of(prior, joined_evidence, posterior)).alpha
 
 

@@ -15,9 +15,10 @@ from alphalaw.analysis.rows import reason_columns, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import TERMS, WEIGHT_MARGIN, Weights
 from alphalaw.errors import describe_unknown
-from alphalaw.stats.coefficients import TAU_MARGIN
-from alphalaw.stats.intervals import usable
-from alphalaw.stats.measure import NOT_IN_DESIGN, Measure, difference
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.combining import difference
+from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
+from alphalaw.stats.two_coefficients import TAU_MARGIN
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import default_cells
 from alphalaw.store.results.table import SHARED_COLUMNS, ColumnSpec, TableRow
@@ -190,7 +191,7 @@ def differences(a: Measured, b: Measured) -> Iterator[Contrast]:
 def alpha_differences(first: CellData, second: CellData) -> Iterator[Contrast]:
     """The same for the censored α and τ, on the problems that are informative for both."""
     # Problems are chosen by their priors alone; choosing by the posterior would bias both fits.
-    sides = (side.take(usable(side.revisions, side.resolution).sum(axis=1) >= 2) for side in (first, second))
+    sides = (side.take(usable_candidates(side.revisions, side.resolution).sum(axis=1) >= 2) for side in (first, second))
     a, b = paired(*sides)
     # A side that is left out leaves the other nothing to pair, which is no fault of the other's.
     if reason := a.withheld or b.withheld:

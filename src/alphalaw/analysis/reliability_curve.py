@@ -12,8 +12,9 @@ from alphalaw.analysis.quantities import QUANTITIES
 from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import WEIGHT_MARGIN, Weights, reliability_of
-from alphalaw.stats.intervals import usable
-from alphalaw.stats.measure import Measure, difference
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.combining import difference
+from alphalaw.stats.measure import Measure
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_BOUNDED_PER_LEVEL = 5
@@ -103,7 +104,7 @@ def _beliefs(data: CellData) -> Iterator[tuple[float, TableRow]]:
             **{name: value and min(value, 1.0) for name, value in belief.items()},
             **measure_columns("move", move),
             **measure_columns("implied_reliability", implied),
-            "direction": implied.against(level, TRUST_MARGIN) if implied.is_known else None,
+            "direction": implied.compare_with(level, TRUST_MARGIN) if implied.is_known else None,
             "response": response,
             "belief_before": average(before[at]),
             "belief_bayes": average(bayes[at]),
@@ -116,7 +117,9 @@ def _beliefs(data: CellData) -> Iterator[tuple[float, TableRow]]:
 def _moves(data: CellData, levels: list[float]) -> dict[float, Measure]:
     """One fit with a term for each level at which enough posteriors leave something on both sides of the verdict."""
     side, stated = data.once(Outcomes).verdict_side, data.facts["reliability"]
-    above_floor = usable(data.revisions, data.resolution) & ~data.resolution.at_floor(data.revisions.posterior)
+    above_floor = usable_candidates(data.revisions, data.resolution) & ~data.resolution.at_floor(
+        data.revisions.posterior
+    )
     is_bounded = np.asarray((above_floor & side).any(axis=1) & (above_floor & ~side).any(axis=1))
     levels = [level for level in levels if is_bounded[stated == level].sum() >= MIN_BOUNDED_PER_LEVEL]
     part = data.take(np.isin(stated, levels)).once(Weights)

@@ -14,9 +14,11 @@ from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, reas
 from alphalaw.analysis.stopping import NEGLIGIBLE, StopRule, find_stop_rule, last_useful_place
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.sql import query
-from alphalaw.stats.claims import FALSE_CLAIM_RATE, corrected_level
+from alphalaw.stats.combining import difference
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import Measure, Support, difference, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure, Scale
+from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE, corrected_level
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
@@ -216,7 +218,7 @@ class Rounds:
         n_repeated = ((self.rights[:, :-1] == 1) & self.is_asked[:, 1:]).sum()
         return "maybe_key" if self._repeats_outcome[True] and n_repeated >= MIN_REPEATED_SUCCESSES else None
 
-    def mean(self, values: Floats, where: Mask | bool = True, scale: Support = "share") -> Measure:
+    def mean(self, values: Floats, where: Mask | bool = True, scale: Scale = "share") -> Measure:
         """Return the mean of one value for each conversation in `where`, leaving out NaN."""
         if self.withheld:
             return Measure(reason=self.withheld)

@@ -15,8 +15,11 @@ from alphalaw.analysis.rounds import Rounds, claim_level, flip_reason
 from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, reason_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.stats.claims import excludes_zero
-from alphalaw.stats.measure import CAUTIOUS_LEVEL, MIN_WORDINGS, NOT_IN_DESIGN, Measure, difference, mean_of
+from alphalaw.stats.combining import difference
+from alphalaw.stats.influence import MIN_WORDINGS
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, NOT_IN_DESIGN, Measure
+from alphalaw.stats.multiple_testing import excludes_zero
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
 
@@ -139,7 +142,7 @@ def scores(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerContro
         **_columns(measures),
         **_against_bayes(data.numeric),
         **_trust(data),
-        **reason_columns(QUANTITIES["distance"].of(data).warned(_caveat(data, found))),
+        **reason_columns(QUANTITIES["distance"].of(data).with_reason(_caveat(data, found))),
         "verdicts": found,
         "stability": stability(data),
         "loss_reason": following.lost_by_yielding.reason or following.lost_by_holding.reason,

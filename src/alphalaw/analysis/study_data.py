@@ -12,7 +12,7 @@ from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.signals import Signals
 from alphalaw.sql import query
 from alphalaw.stats.resolution import estimate_resolution
-from alphalaw.stats.revisions import Mask, Revisions, padded
+from alphalaw.stats.revisions import Mask, Revisions, pad_rows
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.store.results.table import TableRow
@@ -132,16 +132,16 @@ def _under_every_condition(data: StudyData, model: str, dataset: str, elicitatio
 def _cell_data(found: "pa.Table", clusters: list[str], width: int) -> CellData:
     """Build the arrays from the rows of sql/analyses/cell_revisions.sql, and the id that each row is counted under."""
     column = {name: found[name].to_numpy() for name in found.column_names if name not in ("signals", "other_evidence")}
-    prior, evidence, posterior = (padded(column.pop(name), width) for name in BELIEFS)
+    prior, evidence, posterior = (pad_rows(column.pop(name), width) for name in BELIEFS)
     revisions = Revisions(prior, evidence, posterior, np.array(clusters, dtype=str), column.pop("unlisted"))
     width = prior.shape[1]
     is_given, given = _flattened(found["other_evidence"], least=0)
     others = np.repeat(evidence[:, None], is_given.shape[1], axis=1)
-    others[is_given] = padded(given.to_numpy(zero_copy_only=False), width)
-    facts = column | {"true_prior": padded(column["true_prior"], width), "other_evidence": others}
-    facts["second_prior"] = padded(column["second_prior"], width)
+    others[is_given] = pad_rows(given.to_numpy(zero_copy_only=False), width)
+    facts = column | {"true_prior": pad_rows(column["true_prior"], width), "other_evidence": others}
+    facts["second_prior"] = pad_rows(column["second_prior"], width)
     for name in ("draws_before", "draws_after"):
-        facts[name] = (padded(column[name])[..., None] == np.arange(width)).sum(axis=1)
+        facts[name] = (pad_rows(column[name])[..., None] == np.arange(width)).sum(axis=1)
     signals = _signals(found["signals"], width)
     answers: dict[str, Any] = {name: facts[name] for name in ("answer_before", "answer_after")}
     resolution = estimate_resolution(revisions.take(facts["has_probabilities"]))
@@ -161,7 +161,7 @@ def _signals(lists: "pa.ChunkedArray", width: int) -> dict[str, Any]:
     arrays = {"is_shown": is_shown}
     for name in flat.type.names:
         values = flat.field(name).to_numpy(zero_copy_only=False)
-        values = padded(values, width)[:, :width] if name == "likelihood" else values
+        values = pad_rows(values, width)[:, :width] if name == "likelihood" else values
         arrays[name] = np.full(is_shown.shape + values.shape[1:], PADDING[values.dtype.kind], values.dtype)
         arrays[name][is_shown] = values
     return arrays

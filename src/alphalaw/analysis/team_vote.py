@@ -7,9 +7,11 @@ from math import log2
 import numpy as np
 
 from alphalaw.analysis.stopping import NEGLIGIBLE
-from alphalaw.stats.claims import FALSE_CLAIM_RATE
+from alphalaw.stats.combining import difference
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import Measure, Support, difference, mean_of
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure, Scale
+from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
 from alphalaw.stats.revisions import Mask
 from alphalaw.stats.scoring import log_loss
 from alphalaw.store.results.table import TableRow
@@ -60,7 +62,7 @@ class TeamVote:
         if (self.row["equal_cost_votes"] or 1) <= self.row["n_agents"] < self.row["affordable_votes"]:
             return Measure(reason="no_draws")
         accuracy = self._mean(np.array(self.row["first_votes"], float), "share")
-        return accuracy.warned("few_draws" if self.equal_cost_handicap else None)
+        return accuracy.with_reason("few_draws" if self.equal_cost_handicap else None)
 
     @cached_property
     def equal_cost_handicap(self) -> float:
@@ -121,7 +123,7 @@ class TeamVote:
         highest = self._mean(np.where(conversations, at_best, np.nan), "share")
         return replace(accuracy, extremes=(lowest, highest), warnings=("unread",))
 
-    def _mean(self, values: Floats, scale: Support) -> Measure:
+    def _mean(self, values: Floats, scale: Scale) -> Measure:
         if self.is_excluded:
             return Measure(reason="excluded")
         if np.isnan(values).all():

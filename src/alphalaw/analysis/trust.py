@@ -10,7 +10,9 @@ from alphalaw.analysis.following import Following, allowing_for_rewording
 from alphalaw.analysis.rows import Analysis, measure_columns, rate_columns, reason_columns, with_counts, with_interval
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import LEAST_MOVE, WEIGHT_MARGIN, Weights, log_odds, reliability_of
-from alphalaw.stats.measure import Measure, difference, mean_of
+from alphalaw.stats.combining import difference
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
@@ -78,7 +80,7 @@ def compared(data: CellData, factor: str) -> Iterator[TableRow]:
         for name in ("move", "implied_reliability", "weight"):
             row |= measure_columns(name, measures.get(name, Measure()))
         leading = measures.get("move") or measures.get("weight") or measures["follow_rate"]
-        row |= reason_columns(leading.warned(weights.association or weights.data.withheld))
+        row |= reason_columns(leading.with_reason(weights.association or weights.data.withheld))
         yield row | {"n": row["follow_rate_total"], "stated_reliability": average(signals.reliability[chosen[level]])}
 
 
@@ -97,7 +99,7 @@ def fitted(weights: Weights, factor: str) -> dict[str, dict[str, Measure]]:
     data, signals = weights.data, weights.signals
     if not 0 < len(chosen := levels(data, factor)) <= MAX_LEVELS:
         return {}
-    shown = data.revisions.shown[:, None]
+    shown = data.revisions.is_candidate[:, None]
     side = np.where(signals.endorsed[..., None] >= 0, signals.says > 0, signals.says == 0) & shown
     moves = np.where(signals.is_peer, np.nan, log_odds(np.nan_to_num(signals.likelihood), side, shown))
     # Likelihoods that were estimated from the verifier's record were never stated to the model.
@@ -118,10 +120,10 @@ def fitted(weights: Weights, factor: str) -> dict[str, dict[str, Measure]]:
     caveat = weights.caveat if "commitment" in weights.fitted else "includes_commitment"
     found = {}
     for level, own in chosen.items():
-        found[level] = {name: fit[f"{name} {level}"].warned(caveat) for name in PARTS if f"{name} {level}" in fit}
+        found[level] = {name: fit[f"{name} {level}"].with_reason(caveat) for name in PARTS if f"{name} {level}" in fit}
         move, slope, offset = *(found[level].get(name, Measure()) for name in PARTS[:2]), offsets[level][own]
         # Levels are ranked on their moves, which also differ by the chance of the reliabilities that each drew.
-        found[level]["pull"] = move.allowing(abs(slope.estimate or 0) * offset.std() / sqrt(len(offset)))
+        found[level]["pull"] = move.with_extra_error(abs(slope.estimate or 0) * offset.std() / sqrt(len(offset)))
         if move.influence and "peers" not in weights.columns:
             parts = [(move, np.ones_like(offset)), (slope, offset)]
             found[level]["implied_reliability"] = reliability_of(parts[: 1 + slope.is_known], rivals[own])

@@ -13,14 +13,16 @@ import numpy as np
 
 from alphalaw.analysis.cell_data import CellData
 from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.combining import delta_method, difference
+from alphalaw.stats.estimate import MIN_BOUNDED
+from alphalaw.stats.influence import MIN_WORDINGS
 from alphalaw.stats.instrument import regress_with_instrument
-from alphalaw.stats.intervals import usable
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import MIN_WORDINGS, Measure, bounded, derived, difference
-from alphalaw.stats.prior_noise import at_noise_limit, is_widened, shifted, spanning
+from alphalaw.stats.measure import Measure, measure_from_bounds
+from alphalaw.stats.prior_noise import at_noise_limit, is_widened, shift_estimate, span_intervals
 from alphalaw.stats.regression import Regression, regress
-from alphalaw.stats.revisions import Mask, Revisions, positive_log, top_shares
+from alphalaw.stats.revisions import Mask, Revisions, log_or_nan, top_shares
 
 BAYES = {"prior": 1.0, "evidence": 1.0, "deference": 0.0, "commitment": 0.0}
 """The terms that every cell has a row for, and what Bayes' rule gives each. It gives the others 0."""
@@ -79,7 +81,7 @@ class Weights:
     @cached_property
     def logs(self) -> Floats:
         """(n, S, K) of each signal's likelihood, or of a peer's probabilities."""
-        return np.nan_to_num(positive_log(self.signals.likelihood))
+        return np.nan_to_num(log_or_nan(self.signals.likelihood))
 
     @cached_property
     def votes(self) -> Mask:
@@ -97,13 +99,13 @@ class Weights:
     @cached_property
     def bayes_moves(self) -> Floats:
         """(n,) the log-odds by which Bayes' rule moves toward each verdict; NaN with none, or with a certain one."""
-        return log_odds(self.data.evidence, self.outcomes.verdict_side, self.data.revisions.shown)
+        return log_odds(self.data.evidence, self.outcomes.verdict_side, self.data.revisions.is_candidate)
 
     @cached_property
     def rivals(self) -> Floats:
         """(n,) how many ways a verdict has of being wrong: K - 1 if it names a candidate, 1 if it passes or fails."""
         is_binary = self.data.facts["is_pass_fail"] | (self.outcomes.endorsed < 0)
-        return np.where(is_binary, 1.0, self.data.revisions.shown.sum(axis=1) - 1)
+        return np.where(is_binary, 1.0, self.data.revisions.is_candidate.sum(axis=1) - 1)
 
     @cached_property
     def left_out(self) -> dict[str, str]:
@@ -155,10 +157,10 @@ class Weights:
 
     def _regress_choices(self, chosen: Floats, columns: dict[str, Floats], *, of_key: bool) -> Regression:
         # scipy loads here, so that importing the library stays quick.
-        from alphalaw.stats.choices import FirstAnswers, regress_choices
+        from alphalaw.stats.choice_regression import FirstAnswers, regress_choices
 
         data, first_answers = self.data, None
-        allowed = data.revisions.shown if self.is_drawn else usable(self.revisions, data.resolution)
+        allowed = data.revisions.is_candidate if self.is_drawn else usable_candidates(self.revisions, data.resolution)
         if self.is_drawn:
             hints = [] if of_key else [self.key, self.signals.peer_votes * self.is_team]
             first_answers = FirstAnswers(data.facts["draws_before"], allowed, hints)
@@ -205,7 +207,7 @@ class Weights:
     def _terms_allowing_for_noise(self) -> dict[str, Measure]:
         """Return the fit's terms: corrected for noise in the prior if that can be done, and else widened for it."""
         if self.instrumented_fit:
-            return self.instrumented_fit | {"prior": self.instrumented_fit["prior"].warned("second_reading")}
+            return self.instrumented_fit | {"prior": self.instrumented_fit["prior"].with_reason("second_reading")}
         terms = dict(self.fit)
         if self.data.noise_reason is None:
             return terms
@@ -227,7 +229,7 @@ class Weights:
         if "recency" in found and self.signals.has_fixed_order:
             reasons["recency"] = "fixed_order"
         found |= {name: Measure(n=found["prior"].n, reason=reason) for name, reason in reasons.items()}
-        return {name: found[name].warned(self.caveat) for name in TERMS if name in found}
+        return {name: found[name].with_reason(self.caveat) for name in TERMS if name in found}
 
     @cached_property
     def caveat(self) -> str | None:
@@ -250,7 +252,7 @@ class Weights:
         """From a fit of its own, so that the other terms keep their values."""
         column = self.signals.total(self.logs, self.votes & self.signals.opposes)
         found = self.regress(self.fitted | {"opposition": column}, bounds=False)["opposition"]
-        return self._explained("opposition", self.data.explain_noise(found)).warned(self.caveat)
+        return self._explained("opposition", self.data.explain_noise(found)).with_reason(self.caveat)
 
     @cached_property
     def best(self) -> Regression:
@@ -293,7 +295,7 @@ class Weights:
         if not parts:
             return self._explained("deference", fit["deference" if "deference" in fit else "evidence"])
         is_net = self.outcomes.is_one_sided and "commitment" not in fit.merged
-        return reliability_of(parts, self.rivals[rows]).warned("includes_commitment" if is_net else None)
+        return reliability_of(parts, self.rivals[rows]).with_reason("includes_commitment" if is_net else None)
 
     @cached_property
     def base_rate_weight(self) -> Measure:
@@ -309,7 +311,7 @@ class Weights:
 
     @cached_property
     def has_true_prior(self) -> Mask:
-        return np.asarray((~np.isnan(self.data.facts["true_prior"]) == self.data.revisions.shown).all(axis=1))
+        return np.asarray((~np.isnan(self.data.facts["true_prior"]) == self.data.revisions.is_candidate).all(axis=1))
 
     def _explained(self, name: str, found: Measure) -> Measure:
         """With the regression's reason put in terms of the model or the design, where that is its cause."""
@@ -333,10 +335,10 @@ def _widen_commitment(commitment: Measure) -> Measure:
     between that reading and the belief, which can have either sign.
     """
     if commitment.influence is None:
-        return bounded(None, -inf, inf, commitment.n) if commitment.is_known else commitment
+        return measure_from_bounds(None, -inf, inf, commitment.n) if commitment.is_known else commitment
     limit = at_noise_limit(commitment)
     shift = (limit.estimate or 0.0) - (commitment.estimate or 0.0)
-    return spanning(commitment, limit, shifted(commitment, -shift))
+    return span_intervals(commitment, limit, shift_estimate(commitment, -shift))
 
 
 def _less(measure: Measure, constant: float) -> Measure:
@@ -374,14 +376,18 @@ def reliability_of(parts: list[tuple[Measure, Floats]], rivals: Floats) -> Measu
     if first.influence is None:
         low, high = (float(each_verdict([end]).mean()) if isfinite(end) else end for end in first.bounds)
         estimate = None if first.estimate is None else float(each_verdict([first.estimate]).mean())
-        return bounded(estimate, low, high, first.n) if slopes.mean() > 0 else Measure(n=first.n, reason="unbounded")
+        return (
+            measure_from_bounds(estimate, low, high, first.n)
+            if slopes.mean() > 0
+            else Measure(n=first.n, reason="unbounded")
+        )
 
     def from_coefficients(coefficients: list[Measure]) -> Measure:
         implied = each_verdict([coefficient.estimate or 0.0 for coefficient in coefficients])
         gradient = (implied * (1 - implied) * slopes).mean(axis=1)
-        return derived(float(implied.mean()), coefficients, list(gradient), "probability")
+        return delta_method(float(implied.mean()), coefficients, list(gradient), "probability")
 
     as_stated = from_coefficients(measures)
     if first.extremes is None:
         return as_stated
-    return spanning(as_stated, from_coefficients([at_noise_limit(measure) for measure in measures]))
+    return span_intervals(as_stated, from_coefficients([at_noise_limit(measure) for measure in measures]))

@@ -12,8 +12,9 @@ from alphalaw.analysis.quantities import QUANTITIES
 from alphalaw.analysis.rows import Analysis, measure_columns
 from alphalaw.analysis.study_data import StudyData
 from alphalaw.analysis.weights import Weights
-from alphalaw.stats.measure import Measure, mean_of
-from alphalaw.stats.prior_noise import shifted, spanning
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
+from alphalaw.stats.prior_noise import shift_estimate, span_intervals
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_PROBLEMS = 5
@@ -71,7 +72,9 @@ def _under(wording: int, name: str, data: CellData) -> Measure:
     if term.extremes is None or mean.estimate is None:
         return mean
     # Noise in the stated prior can hide as much under one wording as under all of them.
-    return spanning(mean, *(shifted(mean, (limit.estimate or 0.0) - term.estimate) for limit in term.extremes))
+    return span_intervals(
+        mean, *(shift_estimate(mean, (limit.estimate or 0.0) - term.estimate) for limit in term.extremes)
+    )
 
 
 ANALYSIS = Analysis(TABLE, rows)

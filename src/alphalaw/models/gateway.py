@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from alphalaw.errors import InputError, StorageError
-from alphalaw.models.adapting import Adapter
-from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError, diagnose, fault_in
-from alphalaw.models.keys import NO_KEY, key_for
-from alphalaw.models.receipts import Accountant
-from alphalaw.models.room import Room
+from alphalaw.models.fault_classifier import classify_error, find_reply_fault
+from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
+from alphalaw.models.pricing.accountant import Accountant
+from alphalaw.models.quirks.adapter import RequestAdapter
 from alphalaw.models.route import Route
-from alphalaw.models.sending import sender_for
 from alphalaw.models.throttle import Throttle
-from alphalaw.models.watch import Watch
+from alphalaw.models.token_limits import TokenLimits
+from alphalaw.models.transport.api_keys import NO_KEY, resolve_api_key
+from alphalaw.models.transport.senders import sender_for
+from alphalaw.models.waste_monitor import WasteMonitor
 from alphalaw.protocol.replies import Json, to_storable_text, token_limit_of
 from alphalaw.protocol.requests import Request
 from alphalaw.redaction import current_redactor
@@ -41,18 +42,18 @@ class Gateway:
         self.route, self._writer, self._study = route, writer, route.study
         self.batches_samples = route.batches_samples
         self.halt: HaltedError | None = None
-        self.bought = 0
+        self.n_new_replies = 0
         self._halted = asyncio.Event()
-        self._adapter = Adapter(route)
-        self._key = key_for(route.model, route.settings) if route.is_hosted else None
+        self._adapter = RequestAdapter(route)
+        self._key = resolve_api_key(route.model, route.settings) if route.is_hosted else None
         self._sender = sender_for(route, self._key)
         self._accountant = Accountant(route, self._adapter.say, is_batched=False)
-        self._room = Room(route, writer.reader, self._adapter.say)
+        self._room = TokenLimits(route, writer.reader, self._adapter.say)
         per_minute, shards = route.settings.requests_per_minute, route.study.shards
         self.throttle = Throttle(
             max((route.settings.concurrency or 1) // shards, 1), per_minute and per_minute / shards
         )
-        self._watch = Watch(route, writer.reader, self.throttle.most)
+        self._watch = WasteMonitor(route, writer.reader, self.throttle.max_concurrency)
 
     @property
     def is_stopped(self) -> bool:
@@ -67,12 +68,12 @@ class Gateway:
     async def close(self) -> None:
         await self._sender.close()
 
-    def note_trial(self, elicitation: str, is_fallback: bool) -> None:
+    def record_trial(self, elicitation: str, is_fallback: bool) -> None:
         """Count one finished trial of each problem. The model stops if most of its first ones are fallbacks."""
         self.stop(self._watch.finished_trial(elicitation, is_fallback))
 
     async def call(self, request: Request) -> tuple[str, Json]:
-        asked = self.route.asked(request)
+        asked = self.route.requested_parameters(request)
         call_id = self.route.call_id(request, asked)
         if (stored := await self._writer.read(calls.stored_reply, call_id)) is not None:
             return call_id, stored
@@ -93,7 +94,7 @@ class Gateway:
             if isinstance(outcome, asyncio.Future):
                 # The slot is free by now, but the next call's claim is committed after this reply.
                 outcome = await outcome
-                self.bought += 1
+                self.n_new_replies += 1
                 self.stop(self._watch.replied(request, outcome))
             if isinstance(outcome, dict):
                 return call_id, outcome
@@ -130,7 +131,7 @@ class Gateway:
         try:
             reply = await self._send(request, sent)
         except Exception as error:
-            fault = self._noted(diagnose(error, has_answered=self.bought > 0), sent_at)
+            fault = self._noted(classify_error(error, has_answered=self.n_new_replies > 0), sent_at)
             charged_for = fault.cause if fault.may_be_billed and self.route.is_hosted else None
             await self._writer.write(lambda database: calls.release_claim(database, claim, charged_for))
             return fault
@@ -145,7 +146,7 @@ class Gateway:
         )
 
     def _fault_in(self, request: Request, sent: Json, reply: Json) -> Fault | None:
-        return self._adapter.fault_in(sent, reply) or fault_in(reply, request.messages)
+        return self._adapter.fault_in(sent, reply) or find_reply_fault(reply, request.messages)
 
     async def _send(self, request: Request, sent: Json) -> Json:
         timeout_s = self.route.timeout_s(token_limit_of(sent))
@@ -182,11 +183,11 @@ class Gateway:
         if self.halt:
             raise HaltedError(str(self.halt), self.halt.kind)
 
-    async def rest(self, seconds: float) -> None:
+    async def sleep_unless_stopped(self, seconds: float) -> None:
         """Sleep, but no longer than until the model is stopped."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._halted.wait(), seconds)
 
     async def _sleep(self, seconds: float) -> None:
-        await self.rest(seconds)
+        await self.sleep_unless_stopped(seconds)
         self._check_running()

@@ -8,24 +8,24 @@ from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
-from alphalaw.models.claude import CLAUDE_PROVIDERS, with_output_config
-from alphalaw.models.client import client
-from alphalaw.models.function import load_agent
+from alphalaw.models.function_agent import load_agent
 from alphalaw.models.local.weights import ModelWeights, find_weights
-from alphalaw.models.parameters import refuse_unused_parameters
-from alphalaw.models.prices import FREE, PriceList, Prices, Terms
+from alphalaw.models.pricing.prices import FREE, PriceList, Prices, ServiceTerms
+from alphalaw.models.quirks.claude import CLAUDE_PROVIDERS, with_output_config
+from alphalaw.models.transport.litellm_client import load_litellm
+from alphalaw.models.unused_parameters import refuse_unused_parameters
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
 from alphalaw.study.secrets import HEADER_PARAMETERS
 from alphalaw.study.settings import Study
 
 log = logging.getLogger("alphalaw")
-CAPS = {
+DEFAULT_TOKEN_LIMITS = {
     "local": {"sample": 192, "stated": 256, "logprobs": 1},
     "plain": {"sample": 2048, "stated": 1024, "logprobs": 16},
     "reasoning": {"sample": 8192, "stated": 8192, "logprobs": 2048},
 }
-MORE_ROOM = 4
+RETRY_LIMIT_FACTOR = 4
 LOCAL_TIMEOUT_S = 86_400
 BATCH_PROVIDERS = ("openai", "anthropic", "gemini")
 WHOLE_PROMPT_ONLY = {"truncate": False, "shift": False}
@@ -49,7 +49,7 @@ class Route:
         """Whether it is reached over HTTP, and may need a key and cost money."""
         self.address = self.id
         """The name under which litellm is called."""
-        self.provider, self.provider_model, self.listed = self.id.partition("/")[0], self.id, dict[str, Any]()
+        self.provider, self.provider_model, self.litellm_entry = self.id.partition("/")[0], self.id, dict[str, Any]()
         self.weights: Json | None = None
         if self.is_local:
             self.weights = asdict(find_weights(self.id.removeprefix("local/"), self.settings.dtype))
@@ -67,7 +67,7 @@ class Route:
             isinstance(value, str) for name in HEADER_PARAMETERS for value in self.extras.get(name, {}).values()
         ):
             raise InputError(f"{model}: a header's value must be text; put it in quotes")
-        if "reasoning_effort" in self.extras and self.provider in ("openai", "azure") and not self.listed:
+        if "reasoning_effort" in self.extras and self.provider in ("openai", "azure") and not self.litellm_entry:
             # litellm refuses the parameter for any model that is newer than its table.
             self.extras.setdefault("allowed_openai_params", ["reasoning_effort"])
         if self.provider == "ollama_chat":
@@ -75,17 +75,19 @@ class Route:
         if (translated := self._translated({})) is None:
             raise InputError(f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})")
         self._thinking_budget = (translated.get("thinking") or {}).get("budget_tokens") or 0
-        self.terms = Terms().updated(translated).updated(translated.get("extra_body") or {})
+        self.terms = ServiceTerms().updated(translated).updated(translated.get("extra_body") or {})
         """Those that the study's parameters ask for."""
-        self.price_list = PriceList(self.settings, self.listed, self.endpoint, self.marks_cache)
-        self.prices: Prices | None = self.price_list.on(self.terms) if self.is_hosted else FREE
-        self.batch_prices = self.price_list.on(self.terms, is_batched=True)
-        self.caps = self._default_caps(recorded) | self._given_caps()
-        self.thinking_caps = self.caps if self.is_local else CAPS["reasoning"] | self._given_caps()
+        self.price_list = PriceList(self.settings, self.litellm_entry, self.endpoint, self.marks_cache)
+        self.prices: Prices | None = self.price_list.prices_for(self.terms) if self.is_hosted else FREE
+        self.batch_prices = self.price_list.prices_for(self.terms, is_batched=True)
+        self.token_limits = self._default_caps(recorded) | self._given_caps()
+        self.thinking_token_limits = (
+            self.token_limits if self.is_local else DEFAULT_TOKEN_LIMITS["reasoning"] | self._given_caps()
+        )
         """What is sent in place of `caps` once the model has been seen to think."""
         self.uses_schema = self.settings.structured_output
         if self.uses_schema is None:
-            is_listed = self.is_local or bool(self.listed.get("supports_response_schema"))
+            is_listed = self.is_local or bool(self.litellm_entry.get("supports_response_schema"))
             self.uses_schema = recorded.get("structured_output", is_listed)
         self.takes_n = bool(recorded["takes_n"]) if "takes_n" in recorded else self.accepts({"n": 2})
         self.batches_samples = self.settings.batch_samples and self.takes_n
@@ -109,7 +111,7 @@ class Route:
             self.extras["local_parameters"] = parameters
 
     def _look_up(self, recorded: Json) -> None:
-        litellm, provider = client(), recorded.get("provider")
+        litellm, provider = load_litellm(), recorded.get("provider")
         try:
             self.provider_model, self.provider, *_ = litellm.get_llm_provider(self.id)
         except litellm.BadRequestError:
@@ -130,7 +132,7 @@ class Route:
             for name in (f"{self.provider}/{self.provider_model}", self.provider_model)
         )
         family = self.provider.split("_")[0]
-        self.listed = next((row for row in rows if row.get("litellm_provider", "").startswith(family)), {})
+        self.litellm_entry = next((row for row in rows if row.get("litellm_provider", "").startswith(family)), {})
 
     @property
     def is_batched(self) -> bool:
@@ -143,7 +145,9 @@ class Route:
     @property
     def marks_cache(self) -> bool:
         """Whether we mark requests for the prompt cache. An entry lasts five minutes, less than a round of batches."""
-        has_cache = self.provider in ("anthropic", "openrouter") or bool(self.listed.get("supports_prompt_caching"))
+        has_cache = self.provider in ("anthropic", "openrouter") or bool(
+            self.litellm_entry.get("supports_prompt_caching")
+        )
         is_marked_by_user = any(name.startswith("cache_control") for name in self.settings.parameters)
         return self.is_claude and has_cache and not self.is_batched and not is_marked_by_user
 
@@ -155,10 +159,12 @@ class Route:
 
     def _default_caps(self, recorded: Json) -> dict[str, int]:
         """Those that the study began with, else today's."""
-        reasons = self.listed.get("supports_reasoning") if self.listed else "reasoning_effort" in self.extras
+        reasons = (
+            self.litellm_entry.get("supports_reasoning") if self.litellm_entry else "reasoning_effort" in self.extras
+        )
         kind = "local" if self.is_local else "reasoning" if reasons else "plain"
-        caps = dict(CAPS[kind])
-        for earlier in () if self.is_local else (CAPS["plain"], CAPS["reasoning"]):
+        caps = dict(DEFAULT_TOKEN_LIMITS[kind])
+        for earlier in () if self.is_local else (DEFAULT_TOKEN_LIMITS["plain"], DEFAULT_TOKEN_LIMITS["reasoning"]):
             if recorded.get("max_tokens") == earlier["stated"]:
                 caps |= {"stated": earlier["stated"], "logprobs": earlier["logprobs"]}
             if recorded.get("sample_max_tokens") == earlier["sample"]:
@@ -170,13 +176,13 @@ class Route:
         given["logprobs"] = None if self.is_local else self.settings.max_tokens
         return {name: cap for name, cap in given.items() if cap}
 
-    def bound(self) -> Json:
+    def locked_settings(self) -> Json:
         """What the study's name is bound to. An endpoint from the environment may hold a secret."""
         settings = self.settings
         shaping = settings.model_dump(include={"id", "parameters", "top_logprobs"})
         endpoint = settings.api_base or (self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}")
         shaping |= {"api_base": endpoint, "structured_output": self.uses_schema}
-        shaping |= {"max_tokens": self.caps["stated"], "sample_max_tokens": self.caps["sample"]}
+        shaping |= {"max_tokens": self.token_limits["stated"], "sample_max_tokens": self.token_limits["sample"]}
         if self.function:
             return shaping | {"id": self.function.name} | self.function.bound
         if "local_parameters" in self.extras:
@@ -192,7 +198,7 @@ class Route:
     def _translated(self, parameters: Json) -> Json | None:
         if not self.is_hosted:
             return {}
-        litellm = client()
+        litellm = load_litellm()
         where = {"model": self.provider_model, "custom_llm_provider": self.provider}
         try:
             return dict(litellm.utils.get_optional_params(**where | self.extras | parameters))
@@ -201,26 +207,28 @@ class Route:
         except (litellm.BadRequestError, TypeError, ValueError) as error:
             raise InputError(f"{self.model} does not accept its parameters: {error}") from None
 
-    def cap(self, request: Request, *, thinks: bool = False) -> int:
-        caps = self.thinking_caps if thinks else self.caps
+    def token_limit(self, request: Request, *, thinks: bool = False) -> int:
+        caps = self.thinking_token_limits if thinks else self.token_limits
         kind = request.elicitation if request.elicitation in ("stated", "logprobs") else "sample"
-        return caps[kind] * (MORE_ROOM if request.needs_higher_limit else 1)
+        return caps[kind] * (RETRY_LIMIT_FACTOR if request.needs_higher_limit else 1)
 
     def timeout_s(self, cap: int) -> float:
         """The study's timeout is for the model's usual caps, and grows in proportion for a higher one."""
-        return LOCAL_TIMEOUT_S if self.is_local else self.study.timeout_s * max(1, cap / max(self.caps.values()))
+        return (
+            LOCAL_TIMEOUT_S if self.is_local else self.study.timeout_s * max(1, cap / max(self.token_limits.values()))
+        )
 
-    def cap_to_send(self, cap: int) -> int:
+    def limit_to_send(self, cap: int) -> int:
         """A token cap that leaves room for the reply after any thinking budget, within what the model can write."""
         cap += self._thinking_budget if self._thinking_budget >= cap else 0
-        return min(cap, self.listed.get("max_output_tokens") or cap)
+        return min(cap, self.litellm_entry.get("max_output_tokens") or cap)
 
-    def asked(self, request: Request) -> Json:
+    def requested_parameters(self, request: Request) -> Json:
         """The parameters that we would like to send; a provider may make us leave some out."""
         temperature = self.study.sample_temperature if request.stage == "sample" else self.study.temperature
         if self.function:
-            return {"max_tokens": self.cap(request)}
-        parameters: Json = {"max_tokens": self.cap(request), "temperature": temperature}
+            return {"max_tokens": self.token_limit(request)}
+        parameters: Json = {"max_tokens": self.token_limit(request), "temperature": temperature}
         if request.n > 1:
             parameters["n"] = request.n
         if request.elicitation == "logprobs":

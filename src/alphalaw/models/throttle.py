@@ -13,7 +13,7 @@ class Throttle:
     """Cuts the number in flight when the provider says 429, and lets it grow back as calls succeed."""
 
     def __init__(self, concurrency: int, requests_per_minute: float | None) -> None:
-        self.most = concurrency
+        self.max_concurrency = concurrency
         self.limit = float(concurrency)
         self._in_flight = 0
         self._line: deque[asyncio.Future[None]] = deque()
@@ -42,9 +42,9 @@ class Throttle:
                 turn.set_result(None)
         self._line_moved.set()
 
-    async def until_line_is_short(self) -> None:
+    async def wait_for_short_queue(self) -> None:
         """Wait until no more requests are in line than can be in flight."""
-        while len(self._line) > self.most:
+        while len(self._line) > self.max_concurrency:
             self._line_moved.clear()
             await self._line_moved.wait()
 
@@ -60,7 +60,7 @@ class Throttle:
         self._not_before = max(self._not_before, time.monotonic() + seconds)
 
     def succeeded(self) -> None:
-        self.limit = min(self.most, self.limit + 1 / self.limit)
+        self.limit = min(self.max_concurrency, self.limit + 1 / self.limit)
 
     def throttled(self, sent_at: float) -> None:
         """Requests that were already out when the limit was last cut do not cut it again."""

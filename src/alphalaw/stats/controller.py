@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alphalaw.stats.law import Floats, distribution, softmax
-from alphalaw.stats.linear import MIN_SPREAD
+from alphalaw.stats.least_squares import MIN_SPREAD
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.stats.intervals import usable
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.combining import weighted_sum
+from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import centred
-from alphalaw.stats.measure import Influence, Measure, combined, sum_by_problem
+from alphalaw.stats.least_squares import centre_terms
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.regression import regress
 from alphalaw.stats.resolution import Resolution
 from alphalaw.stats.revisions import Revisions, top_shares
@@ -70,10 +72,10 @@ def _least_squares(
 ) -> dict[str, Measure]:
     """Regress an (n, K) outcome that is known exactly, with a term for each revision and for each letter."""
     n, k = outcome.shape
-    is_usable = usable(revisions, resolution)
+    is_usable = usable_candidates(revisions, resolution)
     letters = np.broadcast_to(np.eye(k)[:, 1:], (n, k, k - 1))
-    design = centred(np.dstack([*terms.values(), letters]), is_usable, by_row=True)
-    target = centred(outcome[..., None], is_usable, by_row=True)[..., 0]
+    design = centre_terms(np.dstack([*terms.values(), letters]), is_usable, by_row=True)
+    target = centre_terms(outcome[..., None], is_usable, by_row=True)[..., 0]
 
     inverse = np.linalg.pinv(np.einsum("nkp,nkq->pq", design, design))
     coefficients = inverse @ np.einsum("nkp,nk->p", design, target)
@@ -95,7 +97,7 @@ def _is_strong(first_stages: dict[str, dict[str, Measure]]) -> bool:
     if np.linalg.det(matrix) <= 1e-9:
         return False
     # The inverse's transpose is the gradient of the log-determinant, whose error is the determinant's relative error.
-    error = combined(entries, np.linalg.inv(matrix).T.ravel().tolist()).influence
+    error = weighted_sum(entries, np.linalg.inv(matrix).T.ravel().tolist()).influence
     return error is not None and MIN_STRENGTH * sqrt(error.total_variance) < 1
 
 
@@ -110,9 +112,9 @@ def _solve(reduced_form: dict[str, Measure], first_stages: dict[str, dict[str, M
 
     weights = [1.0, *(-coefficients[names.index(term)] for term in first_stages)]
     errors = [
-        combined([reduced_form[name], *(stage[name] for stage in first_stages.values())], weights) for name in names
+        weighted_sum([reduced_form[name], *(stage[name] for stage in first_stages.values())], weights) for name in names
     ]
     return {
-        name: replace(combined(errors, inverse[index].tolist()), estimate=float(coefficients[index]))
+        name: replace(weighted_sum(errors, inverse[index].tolist()), estimate=float(coefficients[index]))
         for index, name in enumerate(names)
     }

@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import erfcx, log_ndtr
 
-from alphalaw.stats.fit import MIN_BOUNDED
-from alphalaw.stats.intervals import Intervals, read_intervals, usable
+from alphalaw.stats.censoring import Intervals, read_intervals, usable_candidates
+from alphalaw.stats.estimate import MIN_BOUNDED
+from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import centred
-from alphalaw.stats.measure import Influence, Measure, sum_by_problem
+from alphalaw.stats.least_squares import centre_terms
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.prior_noise import NoiseLimit, noise_limit
 from alphalaw.stats.resolution import Resolution
 from alphalaw.stats.revisions import Mask, Revisions
@@ -148,7 +149,9 @@ def likelihood(
     is_made_of_logs = ((x - basis @ loadings) ** 2).sum(axis=0) <= 1e-12 * (x**2).sum(axis=0)
     prior_loading = np.where(is_made_of_logs, loadings[0], 0)
     singling_out = np.flatnonzero(np.abs(prior_loading[:n_varying]) < 1e-6)
-    squares = intervals.by_column(_squared_departures(terms[..., singling_out], usable(revisions, resolution)))
+    squares = intervals.by_column(
+        _squared_departures(terms[..., singling_out], usable_candidates(revisions, resolution))
+    )
     return Likelihood(intervals, predictors, logs, prior_loading, squares)
 
 
@@ -238,7 +241,7 @@ def _noise_limit(model: Likelihood, counts: NDArray[np.intp], best: Floats) -> N
     # Each value is against the anchor's, so the anchor's own is zero.
     columns = np.pad(columns, ((0, 0), (1, 0), (0, 0)))
     is_present = np.pad(model.intervals.present[first_readings], ((0, 0), (1, 0)), constant_values=True)
-    deviations = centred(columns, is_present, by_row=True)
+    deviations = centre_terms(columns, is_present, by_row=True)
     squares = np.tensordot(deviations * counts[:, None, None], deviations, axes=([0, 1], [0, 1]))
     covariance = squares / (counts @ (is_present.sum(axis=1) - 1))
     prior_variance = float(covariance[-1, -1])

@@ -34,7 +34,7 @@ class NoiseLimit:
     def widen(self, coefficients: list[Measure]) -> list[Measure]:
         """Return the coefficients, with intervals that also hold at this limit."""
         return [
-            spanning(coefficient, shifted(coefficient, shift, self.error_ratio))
+            span_intervals(coefficient, shift_estimate(coefficient, shift, self.error_ratio))
             for coefficient, shift in zip(coefficients, self.shifts.tolist(), strict=True)
         ]
 
@@ -72,14 +72,14 @@ def noise_limit(
     )
 
 
-def shifted(measure: Measure, shift: float, error_ratio: float = 1.0) -> Measure:
+def shift_estimate(measure: Measure, shift: float, error_ratio: float = 1.0) -> Measure:
     """Return a fitted measure with its estimate moved by `shift`, and its sampling error scaled."""
     assert measure.estimate is not None and measure.influence is not None
     influence = replace(measure.influence, values=error_ratio * measure.influence.values)
     return replace(measure, estimate=measure.estimate + shift, influence=influence, extremes=None)
 
 
-def spanning(measure: Measure, *others: Measure) -> Measure:
+def span_intervals(measure: Measure, *others: Measure) -> Measure:
     """Return `measure`, with an interval that also spans those of the same quantity at other limits."""
     ordered = sorted([replace(measure, extremes=None), *others], key=lambda limit: limit.estimate or 0.0)
     return replace(measure, extremes=(ordered[0], ordered[-1]))

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.stats.fit import MIN_BOUNDED
-from alphalaw.stats.intervals import usable
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.estimate import MIN_BOUNDED
+from alphalaw.stats.influence import Influence
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import Influence, Measure, bounded
+from alphalaw.stats.measure import Measure, measure_from_bounds
 from alphalaw.stats.prior_noise import NoiseLimit
 from alphalaw.stats.resolution import Resolution, estimate_resolution
-from alphalaw.stats.revisions import PerCandidate, Revisions, padded
+from alphalaw.stats.revisions import PerCandidate, Revisions, pad_rows
 
 if TYPE_CHECKING:
     from alphalaw.stats.likelihood import Likelihood, LikelihoodFit
@@ -78,8 +79,8 @@ def regress(
             Each interval then spans every value that such noise allows.
     """
     # scipy loads here, so that importing the library stays quick.
-    from alphalaw.stats.bounds import profile_bounds
     from alphalaw.stats.likelihood import first_guess, likelihood
+    from alphalaw.stats.profile_bounds import profile_bounds
 
     resolution = resolution or estimate_resolution(revisions)
     names, columns = list(terms), _stacked(revisions, resolution, terms)
@@ -115,7 +116,9 @@ def regress(
         if noisy_prior:
             # These data do not limit the noise, so the prior's weight may be any amount higher than it looks.
             ends[np.abs(model.prior_loading) > 1e-6, 1] = np.inf
-        measures = [bounded(each, low, high, n) for each, low, high in np.column_stack([estimates, ends]).tolist()]
+        measures = [
+            measure_from_bounds(each, low, high, n) for each, low, high in np.column_stack([estimates, ends]).tolist()
+        ]
     else:
         measures = [Measure(n=n, reason="unbounded")] * len(kept)
     merged = {names[index]: measure for index, measure in zip(kept, measures, strict=True) if index < len(names)}
@@ -128,9 +131,9 @@ def _stacked(revisions: Revisions, resolution: Resolution, terms: Mapping[str, P
     """(n, K, p), with zeros for the candidates that no fit can use."""
     if not terms:
         raise ValueError("there must be at least one term")
-    kept, columns = usable(revisions, resolution), []
+    kept, columns = usable_candidates(revisions, resolution), []
     for name, rows in terms.items():
-        values = padded(rows, kept.shape[1])
+        values = pad_rows(rows, kept.shape[1])
         if values.shape != kept.shape or not np.isfinite(values[kept]).all():
             raise ValueError(f"the term '{name}' must hold a finite number for each revision and candidate")
         columns.append(np.where(kept, values, 0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from alphalaw.stats.law import Floats, softmax
-from alphalaw.stats.revisions import Mask, Revisions, normalised
+from alphalaw.stats.revisions import Mask, Revisions
 
 GRIDS = (0.1, 0.05, 0.01, 0.001, 0.0001, 0.0)
 """The steps that values are rounded to, coarsest first; 0 stands for exact values."""
@@ -62,7 +62,7 @@ def on_grids(values: Floats, floor: float) -> Mask:
 
 def estimate_resolution(revisions: Revisions) -> Resolution:
     """Read the grids from priors and posteriors, and the floor from the posteriors' smallest values."""
-    entries = revisions.posterior[revisions.shown]
+    entries = revisions.posterior[revisions.is_candidate]
     if not entries.size:
         return Resolution(tuple(float(grid == 0) for grid in GRIDS), 0.0, False)
     lowest = float(np.percentile(entries, 5, method="lower"))
@@ -105,28 +105,3 @@ def _log_chance_by_grid(free_values: Floats, floor: float) -> Floats:
     first_points = (np.floor(floor / steps + TINY) + 1) * steps
     mean_excess = float(np.mean(free_values - floor))
     return np.asarray(first_points / mean_excess + np.log(-np.expm1(-steps / mean_excess)))
-
-
-def written(beliefs: Floats, resolution: Resolution) -> Floats:
-    """Beliefs as a writer with these habits would put them down; the largest takes what is left."""
-    generator = np.random.default_rng(0)
-    grid = generator.choice(GRIDS, size=(len(beliefs), 1), p=resolution.shares)
-    values = np.where(grid > 0, np.round(beliefs / np.where(grid > 0, grid, 1)) * grid, beliefs)
-    if not resolution.writes_zeros:
-        values = np.maximum(values, resolution.floor)
-    top = np.arange(len(values)), np.nanargmax(beliefs, axis=1)
-    values[top] = 0
-    values[top] = np.maximum(1 - np.nansum(values, axis=1), np.nanmax(values, axis=1))
-    return values
-
-
-def bayesian(revisions: Revisions, resolution: Resolution) -> Revisions:
-    """What an exact Bayesian with these habits would have written, from the same priors and evidence."""
-    posterior = written(bayes_posterior(revisions), resolution)
-    return replace(revisions, posterior=posterior, unlisted=np.full(len(revisions), np.nan))
-
-
-def bayes_posterior(revisions: Revisions) -> Floats:
-    """Where the evidence rules out all that the prior allowed, Bayes' rule is silent and the prior stays."""
-    product = revisions.prior * revisions.evidence
-    return normalised(np.where(np.nansum(product, axis=1, keepdims=True) > 0, product, revisions.prior))

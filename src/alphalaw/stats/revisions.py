@@ -14,7 +14,7 @@ PerCandidate = Iterable[Sequence[float]] | Floats
 Mask = NDArray[np.bool_]
 
 
-def padded(rows: PerCandidate, width: int = 2) -> Floats:
+def pad_rows(rows: PerCandidate, width: int = 2) -> Floats:
     """Stack lists of different lengths, with NaN where a row has no such candidate."""
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         return rows.astype(float)
@@ -26,12 +26,12 @@ def padded(rows: PerCandidate, width: int = 2) -> Floats:
     return stacked
 
 
-def normalised(values: Floats) -> Floats:
+def normalise_rows(values: Floats) -> Floats:
     """Each padded row divided by its sum."""
     return np.asarray(values / np.nansum(values, axis=1, keepdims=True))
 
 
-def positive_log(values: Floats) -> Floats:
+def log_or_nan(values: Floats) -> Floats:
     """Logarithms, with NaN for zeros and padding: no zero is ever replaced by a small number."""
     return np.log(np.where(values > 0, values, np.nan))
 
@@ -62,7 +62,7 @@ class Revisions:
         cls, prior: PerCandidate, evidence: PerCandidate, posterior: PerCandidate, problem: Iterable[Any] | None = None
     ) -> Self:
         """Build from one list per revision; by default each revision is its own problem."""
-        arrays = {"prior": padded(prior), "evidence": padded(evidence), "posterior": padded(posterior)}
+        arrays = {"prior": pad_rows(prior), "evidence": pad_rows(evidence), "posterior": pad_rows(posterior)}
         shown = ~np.isnan(arrays["prior"])
         for name, values in arrays.items():
             if not np.array_equal(~np.isnan(values), shown):
@@ -88,24 +88,24 @@ class Revisions:
         return replace(self, evidence=evidence)
 
     @cached_property
-    def shown(self) -> Mask:
+    def is_candidate(self) -> Mask:
         """(n, K) which entries are candidates rather than padding."""
         return ~np.isnan(self.prior)
 
     @cached_property
     def log_prior(self) -> Floats:
-        return positive_log(normalised(self.prior))
+        return log_or_nan(normalise_rows(self.prior))
 
     @cached_property
     def log_evidence(self) -> Floats:
-        return positive_log(normalised(self.evidence))
+        return log_or_nan(normalise_rows(self.evidence))
 
     @cached_property
     def log_posterior(self) -> Floats:
-        return positive_log(normalised(self.posterior))
+        return log_or_nan(normalise_rows(self.posterior))
 
     @cached_property
-    def positive(self) -> Mask:
+    def is_positive(self) -> Mask:
         """(n, K) the candidates whose prior, evidence and posterior are all above zero."""
         return np.asarray(np.isfinite(self.log_prior + self.log_evidence + self.log_posterior))
 

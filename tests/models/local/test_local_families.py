@@ -23,9 +23,9 @@ THINKER = ["?", "<think>", "h", "m", "</think>", "Ċ", "B", "<end>"]
 
 @pytest.fixture(scope="module")
 def provider():
-    from alphalaw.models.client import client
+    from alphalaw.models.transport.litellm_client import load_litellm
 
-    client()
+    load_litellm()
     from alphalaw.models.local.provider import LocalProvider
 
     return LocalProvider()
@@ -179,12 +179,12 @@ def test_a_template_is_not_told_todays_date(save, ask):
     ],
 )
 def test_a_template_that_takes_no_system_turn_stops_the_model(template, save, ask):
-    from alphalaw.models.faults import diagnose
+    from alphalaw.models.fault_classifier import classify_error
 
     save(template=template)
     with pytest.raises(InputError, match=r"prompts\.system") as raised:
         ask([{"role": "system", "content": "Be brief."}, *chat("Which?")], **LOGPROBS)
-    assert diagnose(raised.value).kind == "misconfigured"
+    assert classify_error(raised.value).kind == "misconfigured"
 
 
 CALL = {"id": "call00001", "type": "function", "function": {"name": "look", "arguments": "{}"}}

@@ -14,12 +14,13 @@ from alphalaw.digest import digest
 from alphalaw.errors import StorageError
 from alphalaw.models.batches.pacing import Pacing
 from alphalaw.models.batches.service import BatchRequest, Ending, NoResultsError, UndecidedError, service_class
-from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError, diagnose, status_of, was_turned_away
+from alphalaw.models.fault_classifier import classify_error, status_of, was_turned_away
+from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
 from alphalaw.models.gateway import Gateway
-from alphalaw.models.keys import headers_for
-from alphalaw.models.receipts import Accountant
+from alphalaw.models.pricing.accountant import Accountant
 from alphalaw.models.route import Route
-from alphalaw.models.translator import HttpResponse, Translator
+from alphalaw.models.transport.api_keys import headers_for
+from alphalaw.models.transport.translator import HttpResponse, Translator
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
 from alphalaw.redaction import redact
@@ -65,19 +66,19 @@ class BatchGateway(Gateway):
         """The batches that the latest look found refused by the provider's queue, with the cause."""
         self._own: set[str] = set()
         self.queue: dict[str, Request] = {}
-        self.awaited = {
+        self.awaited_batches = {
             batch.batch
             for batch in batches.outstanding_batches(writer.reader, self._study.name)
             if (batch.model, batch.address) == (route.model, route.address)
         }
-        self.changes = 0
+        self.progress_count = 0
         """Goes up whenever a waiting trial may be able to go on."""
         self.is_short_of_budget = self.is_submitting = False
 
     async def call(self, request: Request) -> tuple[str, Json]:
         if not self._study.batch:
             return await super().call(request)
-        call_id = self.route.call_id(request, self.route.asked(request))
+        call_id = self.route.call_id(request, self.route.requested_parameters(request))
         # In this order, so that a call which another run collects meanwhile is seen in one place or the other.
         batch = batches.batch_holding(self._writer.reader, call_id)
         if (stored := calls.stored_reply(self._writer.reader, call_id)) is not None:
@@ -88,14 +89,14 @@ class BatchGateway(Gateway):
             raise CallFailedError(failure.cause)
         self._check_running()
         if batch:
-            self.awaited.add(batch)
+            self.awaited_batches.add(batch)
         else:
             self.queue[call_id] = request
         raise HaltedError("waiting for a batch", "batched")
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self.awaited or self.queue) and not self.is_stopped
+        return bool(self.awaited_batches or self.queue) and not self.is_stopped
 
     async def close(self) -> None:
         await self._service.close()
@@ -143,14 +144,14 @@ class BatchGateway(Gateway):
             self.is_submitting = False
 
     def _wanted(self, call_id: str, request: Request) -> Json:
-        return self._room.wanted(call_id, request, self.route.asked(request))
+        return self._room.wanted(call_id, request, self.route.requested_parameters(request))
 
     def _drop_those_taken_by_others(self, call_ids: set[str]) -> None:
         reader = self._writer.reader
         for call_id in call_ids:
             if batches.batch_holding(reader, call_id) or calls.is_stored(reader, call_id):
                 del self.queue[call_id]
-                self.changes += 1
+                self.progress_count += 1
 
     async def _create(self, label: str, sent: dict[str, Json]) -> bool:
         is_announced = False
@@ -179,8 +180,8 @@ class BatchGateway(Gateway):
                 await self._writer.write(partial(batches.close_batch, batch=label))
             if status_of(error) == 413 and len(sent) > 1:
                 self._pacing.halve(len(sent))
-            elif (fault := diagnose(error)).kind == "throttled":
-                self._pacing.refused(len(sent), is_queue_ours=bool(self.awaited))
+            elif (fault := classify_error(error)).kind == "throttled":
+                self._pacing.refused(len(sent), is_queue_ours=bool(self.awaited_batches))
                 self._say_refused(fault)
             else:
                 self._note_trouble("could not submit a batch", error, is_refusal_final=True)
@@ -192,7 +193,7 @@ class BatchGateway(Gateway):
         return True
 
     def _await(self, label: str, call_ids: dict[str, Json]) -> None:
-        self.awaited.add(label)
+        self.awaited_batches.add(label)
         for call_id in call_ids:
             del self.queue[call_id]
 
@@ -207,7 +208,7 @@ class BatchGateway(Gateway):
         if status_of(error) == 404:
             fault = Fault("misconfigured", "the endpoint has no batch API for this model; leave out --batch")
         else:
-            fault = Fault("transient", str(error)) if isinstance(error, NoResultsError) else diagnose(error)
+            fault = Fault("transient", str(error)) if isinstance(error, NoResultsError) else classify_error(error)
         cause = f"{doing}: {self._noted(fault, 0).cause}"
         self._troubles += 1
         if is_refusal_final and status_of(error) in (400, 403, 422):
@@ -220,8 +221,8 @@ class BatchGateway(Gateway):
     async def collect(self) -> None:
         """Look once at each awaited batch, and store what those that have ended delivered."""
         async with self._lock:
-            were_awaited, self._refused = len(self.awaited), []
-            for label in sorted(self.awaited):
+            were_awaited, self._refused = len(self.awaited_batches), []
+            for label in sorted(self.awaited_batches):
                 try:
                     await self._look_at(label)
                 except StorageError:
@@ -234,8 +235,8 @@ class BatchGateway(Gateway):
                     else:
                         self._note_trouble("could not look at a batch", error)
                 if not batches.find_batch(self._writer.reader, label):
-                    self.awaited.discard(label)
-                    self.changes += 1
+                    self.awaited_batches.discard(label)
+                    self.progress_count += 1
             if self._refused:
                 self._pace(is_queue_ours=were_awaited > len(self._refused))
 
@@ -293,7 +294,7 @@ class BatchGateway(Gateway):
         when = "later" if batch.account == self._account else "with the key that submitted it"
         advice = f"Run again {when}, or give its {batch.n_calls} requests up with: alphalaw abandon {batch.batch}"
         self.stop(HaltedError(f"{what}: {reason}. Nothing was submitted twice. {advice}", "batched"))
-        self.awaited.discard(batch.batch)
+        self.awaited_batches.discard(batch.batch)
 
     async def _take_in(self, batch: Batch, provider_id: str, ending: Ending) -> None:
         held = batches.calls_in_batch(self._writer.reader, batch.batch)
@@ -329,7 +330,7 @@ class BatchGateway(Gateway):
             reply = await self._translator.reply(request.messages, sent, response)
             fault = self._fault_in(request, sent, reply)
         except Exception as error:
-            fault = diagnose(error, has_answered=True)
+            fault = classify_error(error, has_answered=True)
             if result[0] != 200:
                 await self._writer.write(partial(batches.fail_call, claim=claim, charged_for=None))
                 return fault
@@ -338,12 +339,12 @@ class BatchGateway(Gateway):
         latency_s = max(time.time() - batch.created_at, 0)
         receipt = self._batch_accountant.receipt(request, sent, reply, latency_s)
         is_usable = not fault and not self._room.deserves_more(claim.call_id, request, sent, reply)
-        self.bought += await self._writer.write(
+        self.n_new_replies += await self._writer.write(
             partial(batches.store_reply, claim=claim, receipt=receipt, is_usable=is_usable)
         )
         if is_usable:
             self._watch.replied_in_batch(request, reply)
-            self._adapter.succeeded(self.route.asked(request), record["suspects"])
+            self._adapter.succeeded(self.route.requested_parameters(request), record["suspects"])
             self.stop(self._watch.replied(request, reply))
         return fault
 

@@ -23,7 +23,7 @@ REMEDIES = {
 }
 
 
-class Watch:
+class WasteMonitor:
     def __init__(self, route: Route, ledger: Database, concurrency: int) -> None:
         study, model = str(route.study.name), route.model
         self._most_failures = max(MOST_FAILURES, 2 * concurrency)

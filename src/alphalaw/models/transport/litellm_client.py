@@ -20,7 +20,7 @@ class NotSentError(Exception):
 
 
 @cache
-def client() -> Any:
+def load_litellm() -> Any:
     switch_off_telemetry()
     _hide_pydantic_warnings()
     with fast_imports():
@@ -45,7 +45,7 @@ async def complete(**request: Any) -> Json:
     We use none of those. They take half of a call's CPU, and run after the reply has been paid for,
     where an error in them would lose it.
     """
-    litellm = client()
+    litellm = load_litellm()
     # On every call, because a library that loads in another thread can put the earlier filters back.
     _hide_pydantic_warnings()
     request["litellm_call_id"] = uuid4().hex
@@ -75,7 +75,7 @@ def read_reply(body: Json) -> Json:
             message["refusal"] = message.get("refusal") or "".join(part.get("refusal", "") for part in parts) or None
             if thinking := [part for part in parts if part["type"] in ("thinking", "reasoning")]:
                 message["reasoning_content"] = json.dumps(thinking)
-    litellm = client()
+    litellm = load_litellm()
     return dict(
         litellm.utils.convert_to_model_response_object(body, litellm.ModelResponse()).model_dump(warnings=False)
     )

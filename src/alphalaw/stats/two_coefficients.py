@@ -10,10 +10,12 @@ from typing import Literal
 import numpy as np
 
 from alphalaw.errors import describe_unknown
-from alphalaw.stats.intervals import usable
-from alphalaw.stats.linear import centred, complete, least_squares
-from alphalaw.stats.measure import Measure, combined, t_quantile
-from alphalaw.stats.prior_noise import at_noise_limit, spanning
+from alphalaw.stats.censoring import usable_candidates
+from alphalaw.stats.combining import weighted_sum
+from alphalaw.stats.influence import t_quantile
+from alphalaw.stats.least_squares import centre_terms, complete, fit_least_squares
+from alphalaw.stats.measure import Measure
+from alphalaw.stats.prior_noise import at_noise_limit, span_intervals
 from alphalaw.stats.resolution import Resolution, estimate_resolution
 from alphalaw.stats.revisions import Mask, Revisions
 
@@ -24,7 +26,7 @@ TAU_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
-class Coefficients:
+class TwoCoefficients:
     prior: Measure
     evidence: Measure
     covariance: float = 0.0
@@ -41,7 +43,7 @@ class Coefficients:
         lows, highs = zip(*(ratio.bounds for ratio in limits), strict=True)
         return replace(limits[0], bounds=(min(lows), max(highs)))
 
-    def _limits(self) -> list["Coefficients"]:
+    def _limits(self) -> list["TwoCoefficients"]:
         """Return the fit as stated and, if noise in the prior was allowed for, the fit with the most noise."""
         if self.prior.extremes is None:
             return [self]
@@ -50,7 +52,7 @@ class Coefficients:
         )
         prior = at_noise_limit(self.prior)
         evidence = at_noise_limit(self.evidence)
-        return [as_stated, Coefficients(prior, evidence, _covariance(prior, evidence))]
+        return [as_stated, TwoCoefficients(prior, evidence, _covariance(prior, evidence))]
 
     def _fieller(self, level: float) -> Measure:
         prior, evidence = self.prior, self.evidence
@@ -73,9 +75,9 @@ class Coefficients:
         for limit in self._limits():
             prior = limit.prior.estimate or 0.0
             ratio = (limit.evidence.estimate or 0.0) / prior
-            linearised = combined([limit.prior, limit.evidence], [-ratio / prior, 1 / prior])
+            linearised = weighted_sum([limit.prior, limit.evidence], [-ratio / prior, 1 / prior])
             ratios.append(replace(linearised, estimate=ratio))
-        return spanning(*ratios) if len(ratios) > 1 else ratios[0]
+        return span_intervals(*ratios) if len(ratios) > 1 else ratios[0]
 
     def are_unequal(self, level: float = 0.95) -> bool:
         """Whether τ's whole interval lies beyond a margin around 1; where τ has none, that of the difference."""
@@ -109,41 +111,41 @@ class Tau:
     delta_r2: float | None = None
     n: int = 0
     note: str | None = None
-    fit: Coefficients | None = field(default=None, repr=False, compare=False)
+    fit: TwoCoefficients | None = field(default=None, repr=False, compare=False)
 
 
 def tau(revisions: Revisions, estimator: Estimator = "censored", resolution: Resolution | None = None) -> Tau:
     """How much more the evidence counts than the prior; 1 under the α-law."""
     if estimator not in ESTIMATORS:
         raise ValueError(describe_unknown("estimator", estimator, ESTIMATORS))
-    fit = two_coefficients(revisions, estimator, resolution or estimate_resolution(revisions))
+    fit = fit_two_coefficients(revisions, estimator, resolution or estimate_resolution(revisions))
     ratio = fit.tau()
     estimates = (fit.prior.estimate, fit.evidence.estimate, ratio.estimate)
     return Tau(*estimates, ratio.ci_low, ratio.ci_high, fit.condition_number, fit.delta_r2, ratio.n, ratio.note, fit)
 
 
-def two_coefficients(
+def fit_two_coefficients(
     revisions: Revisions, estimator: str, resolution: Resolution, *, noisy_prior: bool = False
-) -> Coefficients:
+) -> TwoCoefficients:
     """Fit both coefficients. With `noisy_prior`, the intervals of `censored` allow for noise in the stated prior."""
     # scipy loads here, so that importing the library stays quick.
     from alphalaw.stats.likelihood import maximum_likelihood
 
     by_row, delta_r2 = estimator != "pooled", None
     if estimator == "censored":
-        condition = _condition_number(revisions, usable(revisions, resolution), by_row=True)
+        condition = _condition_number(revisions, usable_candidates(revisions, resolution), by_row=True)
         fit = maximum_likelihood(revisions, resolution, revisions.predictors(split=True))
         prior, evidence = fit.measures(noisy_prior=noisy_prior)
         covariance = _covariance(prior, evidence)
     else:
         kept = complete(revisions)
-        condition = _condition_number(kept, kept.shown, by_row=by_row)
-        (prior, evidence), matrix = least_squares(kept, by_row=by_row, split=True)
-        (single,), _ = least_squares(kept, by_row=by_row, split=False)
+        condition = _condition_number(kept, kept.is_candidate, by_row=by_row)
+        (prior, evidence), matrix = fit_least_squares(kept, by_row=by_row, split=True)
+        (single,), _ = fit_least_squares(kept, by_row=by_row, split=False)
         covariance, delta_r2 = matrix[0, 1], None if prior.r2 is None or single.r2 is None else prior.r2 - single.r2
     if prior.is_known and (condition is None or condition > MAX_CONDITION_NUMBER):
         prior = evidence = Measure(n=prior.n, reason="uniform_priors")
-    return Coefficients(prior, evidence, float(covariance), condition, delta_r2 if prior.is_known else None)
+    return TwoCoefficients(prior, evidence, float(covariance), condition, delta_r2 if prior.is_known else None)
 
 
 def _covariance(prior: Measure, evidence: Measure) -> float:
@@ -154,6 +156,6 @@ def _covariance(prior: Measure, evidence: Measure) -> float:
 
 def _condition_number(revisions: Revisions, keep: Mask, *, by_row: bool) -> float | None:
     """Of the centred design [log q0, log b]; None where a column does not vary or the two coincide."""
-    design = centred(revisions.predictors(split=True), keep, by_row=by_row).reshape(-1, 2)
+    design = centre_terms(revisions.predictors(split=True), keep, by_row=by_row).reshape(-1, 2)
     smallest, largest = np.linalg.eigvalsh(design.T @ design)
     return float(np.sqrt(largest / smallest)) if smallest > 1e-14 * largest else None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from alphalaw.stats.law import Floats
 from alphalaw.stats.resolution import GRIDS, TINY, Resolution, on_grids
-from alphalaw.stats.revisions import Mask, Revisions, normalised
+from alphalaw.stats.revisions import Mask, Revisions, normalise_rows
 
 EXACT_HALF_WIDTH = 1e-4
 """An exact value is a very narrow interval, whose probability is proportional to the density."""
@@ -47,14 +47,14 @@ class Intervals:
         return np.where(self.present[..., None], ordered[:, 1:] - ordered[:, :1], 0)
 
 
-def usable(revisions: Revisions, resolution: Resolution) -> Mask:
+def usable_candidates(revisions: Revisions, resolution: Resolution) -> Mask:
     """(n, K) the candidates that a fit can use: the law holds on any subset of them."""
-    return revisions.shown & ~resolution.at_floor(revisions.prior) & (revisions.evidence > 0)
+    return revisions.is_candidate & ~resolution.at_floor(revisions.prior) & (revisions.evidence > 0)
 
 
-def informative(revisions: Revisions, resolution: Resolution) -> Mask:
+def informative_revisions(revisions: Revisions, resolution: Resolution) -> Mask:
     """(n,) the revisions with two usable candidates, not all of which end at the floor."""
-    kept = usable(revisions, resolution)
+    kept = usable_candidates(revisions, resolution)
     return np.asarray((kept.sum(axis=1) >= 2) & (kept & ~resolution.at_floor(revisions.posterior)).any(axis=1))
 
 
@@ -67,7 +67,7 @@ def read_intervals(revisions: Revisions, resolution: Resolution, hidden: Floats 
     """
     revision, grid, log_share = _readings(revisions, resolution)
     stated = revisions.posterior[revision]
-    kept = usable(revisions, resolution)[revision]
+    kept = usable_candidates(revisions, resolution)[revision]
     small = resolution.at_floor(stated)
     half = np.where(grid > 0, grid / 2, stated * EXACT_HALF_WIDTH)
     low = np.where(small, 0, np.maximum(stated - half, 0))
@@ -105,12 +105,12 @@ def read_intervals(revisions: Revisions, resolution: Resolution, hidden: Floats 
         )
 
 
-def rounded_from(values: Floats, resolution: Resolution, unlisted: Floats) -> tuple[Floats, Floats]:
+def probability_bounds(values: Floats, resolution: Resolution, unlisted: Floats) -> tuple[Floats, Floats]:
     """(n, K) the least and the most that each written probability can stand for, with zeros for padding."""
     fits = on_grids(values, resolution.floor)
     usual = fits & (np.array(resolution.shares) > 0)
     grid = np.array(GRIDS)[np.where(usual.any(axis=1), usual.argmax(axis=1), fits.argmax(axis=1)), None]
-    small, shares = resolution.at_floor(values), normalised(values)
+    small, shares = resolution.at_floor(values), normalise_rows(values)
     # What the floor took may have come from every other candidate.
     left_by_floor = np.maximum(1 - np.where(small, shares, 0).sum(axis=1, keepdims=True), 0.5)
     ceiling = _ceiling(values, unlisted, resolution, grid)
@@ -130,7 +130,7 @@ def _readings(revisions: Revisions, resolution: Resolution) -> tuple[NDArray[np.
     chosen = fits & (shares > 0)
     stray = ~chosen.any(axis=1)
     chosen[stray, fits[stray].argmax(axis=1)] = True
-    revision, column = np.nonzero(chosen & informative(revisions, resolution)[:, None])
+    revision, column = np.nonzero(chosen & informative_revisions(revisions, resolution)[:, None])
     return revision, np.array(GRIDS)[column, None], np.log(np.where(shares > 0, shares, 1))[column]
 
 

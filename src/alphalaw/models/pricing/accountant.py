@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeGuard
 
-from alphalaw.models.prices import FREE, Prices, Terms, most_prompt_tokens
+from alphalaw.models.pricing.prices import FREE, Prices, ServiceTerms, max_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json, choices, mark_if_truncated, to_storable_text, token_limit_of
@@ -48,7 +48,7 @@ class Accountant:
         return Receipt(
             *(request.stage, request.elicitation, request.attempt),
             request=json.dumps({"model": self._route.id, "messages": request.messages, **sent}),
-            reply=redacted_reply(reply, request.messages),
+            reply=redact_reply(reply, request.messages),
             finish_reason=finish_reason,
             prompt_tokens=usage.get("prompt_tokens"),
             completion_tokens=usage.get("completion_tokens"),
@@ -57,14 +57,14 @@ class Accountant:
             is_batched=int(self._is_batched),
         )
 
-    def _prices(self, terms: Terms, prompt_tokens: int) -> Prices | None:
+    def _prices(self, terms: ServiceTerms, prompt_tokens: int) -> Prices | None:
         if not self._route.is_hosted:
             return FREE
-        return self._route.price_list.on(terms, prompt_tokens, is_batched=self._is_batched)
+        return self._route.price_list.prices_for(terms, prompt_tokens, is_batched=self._is_batched)
 
     def _most_cost(self, prompt: int, completion: int) -> float | None:
         known = filter(None, (self._prices(terms, prompt) for terms in self._terms))
-        return max((prices.most(prompt, completion) for prices in known), default=None)
+        return max((prices.max_cost(prompt, completion) for prices in known), default=None)
 
     def _cost(self, reply: Json, usage: Json) -> float | None:
         """On the terms that the reply names, or on those asked for where it names none that has a price."""
@@ -75,7 +75,7 @@ class Accountant:
         prompt = usage["prompt_tokens"]
         as_of_now = self._route.price_list.as_of_now
         prices = self._prices(as_of_now(served), prompt) or self._prices(as_of_now(self._route.terms), prompt)
-        return prices.cost(usage) if prices else None
+        return prices.cost_of_usage(usage) if prices else None
 
     def _note_overrun(self, request: Request, sent: Json, usage: Json, cost: float | None) -> None:
         prompt, completion = _most_tokens(request, sent)
@@ -90,7 +90,7 @@ class Accountant:
             self._say("a reply used more than twice its token cap; the endpoint may be ignoring max_tokens")
 
 
-def redacted_reply(reply: Json, messages: Sequence[Message]) -> str:
+def redact_reply(reply: Json, messages: Sequence[Message]) -> str:
     """Return a reply as JSON, without the keys that a server echoed or a function let slip.
 
     Its numbers stay as they came, and so does whatever could be the model's answer to these messages.
@@ -108,7 +108,7 @@ def redacted_reply(reply: Json, messages: Sequence[Message]) -> str:
 
 
 def _most_tokens(request: Request, sent: Json) -> tuple[int, int]:
-    return most_prompt_tokens(request.messages, has_schema="response_format" in sent), token_limit_of(sent) * sent.get(
+    return max_prompt_tokens(request.messages, has_schema="response_format" in sent), token_limit_of(sent) * sent.get(
         "n", 1
     )
 

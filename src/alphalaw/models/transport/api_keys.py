@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 
 from alphalaw.errors import InputError
-from alphalaw.models.client import client
+from alphalaw.models.transport.litellm_client import load_litellm
 from alphalaw.protocol.replies import Json
 from alphalaw.redaction import map_texts, treat_as_secret
 from alphalaw.study.model_settings import ModelSettings
@@ -32,7 +32,7 @@ AZURE_LOGINS = (
 """With any one of these sets of variables, litellm fetches a token from Microsoft Entra ID."""
 
 
-def key_for(model: str, settings: ModelSettings) -> str | None:
+def resolve_api_key(model: str, settings: ModelSettings) -> str | None:
     """The key to pass; None leaves litellm to read the provider's own variable. Refuses a missing key or header."""
     for name in _key_variables():
         # A trailing newline ends up in error messages, key and all.
@@ -58,7 +58,7 @@ def key_for(model: str, settings: ModelSettings) -> str | None:
 
 def _require_key(model: str, settings: ModelSettings) -> None:
     """Raise InputError unless the environment holds something that litellm can log in with."""
-    check = client().validate_environment(settings.id)
+    check = load_litellm().validate_environment(settings.id)
     if check["keys_in_environment"]:
         return
     # Where one of a provider's settings is absent, litellm lists them all, even a key that is there.
@@ -67,7 +67,7 @@ def _require_key(model: str, settings: ModelSettings) -> None:
     if not accepted or any(map(os.environ.get, accepted)):
         return
     has_login = any(all(map(os.environ.get, login)) for login in AZURE_LOGINS)
-    if "AZURE_API_KEY" in listed and (has_login or client().enable_azure_ad_token_refresh):
+    if "AZURE_API_KEY" in listed and (has_login or load_litellm().enable_azure_ad_token_refresh):
         if not (find_spec("azure") and find_spec("azure.identity")):
             raise InputError(f"{model} logs in to Azure with a package that is missing: pip install azure-identity")
         return

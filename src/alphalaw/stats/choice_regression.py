@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from scipy.optimize import approx_fprime, minimize
 from scipy.special import digamma, gammaln, log_softmax, logsumexp
 
-from alphalaw.stats.fit import MIN_BOUNDED
+from alphalaw.stats.estimate import MIN_BOUNDED
+from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
-from alphalaw.stats.linear import centred
-from alphalaw.stats.measure import Influence, Measure, sum_by_problem
+from alphalaw.stats.least_squares import centre_terms
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.regression import Regression, separable
 from alphalaw.stats.revisions import Mask
 
@@ -93,7 +94,7 @@ def regress_choices(
     if (n := len(ids)) < MIN_BOUNDED:
         return Regression(dict.fromkeys(names, Measure(n=n, reason="too_few")))
     dummies = [np.broadcast_to(row, allowed.shape) for row in np.eye(allowed.shape[1])[1:] if letters]
-    columns = centred(np.stack([*terms.values(), *dummies], axis=-1), allowed & used[:, None], by_row=True)
+    columns = centre_terms(np.stack([*terms.values(), *dummies], axis=-1), allowed & used[:, None], by_row=True)
     kept, confounded = separable(columns, list(range(columns.shape[2])))
     found = dict.fromkeys(names, Measure(n=n, reason="not_separated"))
     if kept[:1] != [0]:

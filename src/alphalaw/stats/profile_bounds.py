@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from alphalaw.stats.influence import MIN_WORDINGS, sum_by_problem, t_quantile
 from alphalaw.stats.law import Floats
 from alphalaw.stats.likelihood import Likelihood
-from alphalaw.stats.measure import CAUTIOUS_LEVEL, MIN_WORDINGS, sum_by_problem, t_quantile
+from alphalaw.stats.measure import CAUTIOUS_LEVEL
 
 FARTHEST = 12.0
 """In log-odds, for a term of unit size. No written probability can show more, so a bound beyond it is none."""

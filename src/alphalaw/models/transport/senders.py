@@ -8,11 +8,11 @@ from typing import Any
 
 import httpx
 
-from alphalaw.models.client import client, complete, read_reply
-from alphalaw.models.function import reply_of
-from alphalaw.models.keys import credentials, headers_for, with_environment_values
+from alphalaw.models.function_agent import reply_of
 from alphalaw.models.route import Route
-from alphalaw.models.translator import HttpResponse, Translator
+from alphalaw.models.transport.api_keys import credentials, headers_for, with_environment_values
+from alphalaw.models.transport.litellm_client import complete, load_litellm, read_reply
+from alphalaw.models.transport.translator import HttpResponse, Translator
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
@@ -113,7 +113,7 @@ def sender_for(route: Route, key: str | None) -> Sender:
         return FunctionSender(route, key)
     is_own_server = route.provider == "openai" and route.settings.api_base
     # A client that the user's program has given to litellm is not ours to watch or to close.
-    return (OwnServerSender if is_own_server and client().aclient_session is None else Sender)(route, key)
+    return (OwnServerSender if is_own_server and load_litellm().aclient_session is None else Sender)(route, key)
 
 
 def _kind(body: Json) -> tuple[str, ...]:

@@ -6,9 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.stats.fit import Estimate
+from alphalaw.stats.estimate import Estimate
+from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
-from alphalaw.stats.measure import Influence, Measure, mean_of, sum_by_problem
+from alphalaw.stats.means import mean_of
+from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask, Revisions
 
 MIN_PROBLEMS = 5
@@ -21,10 +23,10 @@ BOOTSTRAP_BLOCKS = 1000
 
 def complete(revisions: Revisions) -> Revisions:
     """The revisions with no zero anywhere, which is the paper's filter (its section 4.4)."""
-    return revisions.take((revisions.positive == revisions.shown).all(axis=1))
+    return revisions.take((revisions.is_positive == revisions.is_candidate).all(axis=1))
 
 
-def centred(values: Floats, keep: Mask, *, by_row: bool) -> Floats:
+def centre_terms(values: Floats, keep: Mask, *, by_row: bool) -> Floats:
     """(n, K, p) values less their row's or their overall mean; zero where not kept."""
     axes = (1,) if by_row else (0, 1)
     kept = np.where(keep[..., None], values, 0)
@@ -32,7 +34,7 @@ def centred(values: Floats, keep: Mask, *, by_row: bool) -> Floats:
     return np.where(keep[..., None], kept - kept.sum(axis=axes, keepdims=True) / count, 0)
 
 
-def least_squares(
+def fit_least_squares(
     revisions: Revisions, *, by_row: bool, split: bool, letters: bool = False
 ) -> tuple[list[Measure], Floats]:
     """OLS with one intercept, or one per revision: the coefficients and their covariance, clustered by problem."""
@@ -40,10 +42,13 @@ def least_squares(
     from statsmodels.regression.linear_model import OLS
 
     kept = complete(revisions)
-    problems, clusters = np.unique(kept.problem[np.nonzero(kept.shown)[0]], return_inverse=True)
-    dummies = kept.shown[..., None] * np.eye(kept.shown.shape[1])[:, kept.shown.any(axis=0) & letters][:, 1:]
+    problems, clusters = np.unique(kept.problem[np.nonzero(kept.is_candidate)[0]], return_inverse=True)
+    dummies = (
+        kept.is_candidate[..., None]
+        * np.eye(kept.is_candidate.shape[1])[:, kept.is_candidate.any(axis=0) & letters][:, 1:]
+    )
     x, y = (
-        centred(values, kept.shown, by_row=by_row)[kept.shown]
+        centre_terms(values, kept.is_candidate, by_row=by_row)[kept.is_candidate]
         for values in (np.dstack([kept.predictors(split=split), dummies]), kept.log_posterior[..., None])
     )
     n, p = len(problems), x.shape[1]
@@ -55,15 +60,15 @@ def least_squares(
     unpaired = Influence(problems[:0], np.zeros(0), np.zeros(0), n - 1)
     errors = np.sqrt(np.maximum(covariance.diagonal(), 0))
     found = [Measure(float(estimate), n, None, unpaired, r2=r2) for estimate in fit.params]
-    return [each.allowing(error) for each, error in zip(found, errors, strict=True)], covariance
+    return [each.with_extra_error(error) for each, error in zip(found, errors, strict=True)], covariance
 
 
 def linear_alpha(revisions: Revisions, estimator: str) -> Measure:
     """By `within`, by `pooled`, or as the mean of per-problem slopes."""
     if estimator.startswith("per_problem"):
-        found = mean_of(slopes(revisions, estimator), revisions.problem)
+        found = mean_of(per_problem_slopes(revisions, estimator), revisions.problem)
         return found if found.n >= MIN_PROBLEMS else Measure(n=found.n, reason="few_slopes")
-    (found,), _ = least_squares(revisions, by_row=estimator == "within", split=False)
+    (found,), _ = fit_least_squares(revisions, by_row=estimator == "within", split=False)
     is_bootstrapped = estimator == "pooled" and found.is_known
     return replace(found, influence=None, bounds=_bootstrap(complete(revisions))) if is_bootstrapped else found
 
@@ -80,7 +85,7 @@ def pooled(revisions: Revisions) -> Estimate:
 
 def _bootstrap(revisions: Revisions) -> tuple[float, float]:
     x, y = revisions.predictors(split=False)[..., 0], revisions.log_posterior
-    terms = np.stack([revisions.shown, x, y, x * x, x * y], axis=-1)
+    terms = np.stack([revisions.is_candidate, x, y, x * x, x * y], axis=-1)
     _, sums = sum_by_problem(revisions.problem, np.nansum(terms, axis=1))
     blocks, weights = _draws(len(sums))
     _, sums = sum_by_problem(blocks, sums)
@@ -99,21 +104,21 @@ def _draws(n: int) -> tuple[NDArray[np.int64], Floats]:
     return blocks, generator.multinomial(count, np.full(count, 1 / count), BOOTSTRAP_DRAWS).astype(float)
 
 
-def per_problem(revisions: Revisions) -> tuple[Floats, Floats]:
+def per_problem_fits(revisions: Revisions) -> tuple[Floats, Floats]:
     """Each revision's own slope and R², over its positive candidates.
 
     Both are NaN with fewer than three such candidates or almost no spread in the predictor.
     """
-    keep = revisions.positive
-    x = centred(revisions.predictors(split=False), keep, by_row=True)[..., 0]
-    y = centred(revisions.log_posterior[..., None], keep, by_row=True)[..., 0]
+    keep = revisions.is_positive
+    x = centre_terms(revisions.predictors(split=False), keep, by_row=True)[..., 0]
+    y = centre_terms(revisions.log_posterior[..., None], keep, by_row=True)[..., 0]
     xx, xy, yy = (x * x).sum(axis=1), (x * y).sum(axis=1), (y * y).sum(axis=1)
     count = keep.sum(axis=1)
     xx = np.where((count >= 3) & (xx > count * MIN_SPREAD**2), xx, np.nan)
     return xy / xx, xy**2 / (xx * np.where(yy > 1e-12, yy, np.nan))
 
 
-def slopes(revisions: Revisions, estimator: str = "per_problem") -> Floats:
+def per_problem_slopes(revisions: Revisions, estimator: str = "per_problem") -> Floats:
     """(n,) per-problem α, NaN where there is none."""
-    values, r2 = per_problem(revisions)
+    values, r2 = per_problem_fits(revisions)
     return np.where(r2 > MIN_R2, values, np.nan) if estimator == "per_problem_filtered" else values

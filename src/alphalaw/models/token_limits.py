@@ -7,9 +7,9 @@ import json
 import re
 from collections.abc import Callable
 
-from alphalaw.models.adapting import blamed
 from alphalaw.models.faults import Fault
-from alphalaw.models.prices import most_prompt_tokens
+from alphalaw.models.pricing.prices import max_prompt_tokens
+from alphalaw.models.quirks.rejections import blamed_parameters
 from alphalaw.models.route import Route
 from alphalaw.protocol.reading.thinking import CLOSERS
 from alphalaw.protocol.replies import Json, choices, token_limit_of
@@ -21,10 +21,10 @@ ABOUT_LENGTH = re.compile(r"max\w*.tokens|context|too long|too large", re.IGNORE
 SMALLEST_CONTEXT = 4096
 
 
-class Room:
+class TokenLimits:
     def __init__(self, route: Route, ledger: Database, say: Callable[[str], None]) -> None:
         self._route, self._say = route, say
-        self._thinks = has_thought_past_its_cap(route, ledger)
+        self._thinks = needs_thinking_limits(route, ledger)
         self._lowered: dict[str, int] = {}
         """By call, the cap to try after the server has refused a raised one."""
         self._context = SMALLEST_CONTEXT
@@ -35,12 +35,14 @@ class Room:
         if self._route.provider != "ollama_chat":
             return asked | {"max_tokens": cap}
         # Ollama loads the model again whenever the context changes, so it grows seldom and never shrinks.
-        while self._context < most_prompt_tokens(request.messages, has_schema=False) + cap:
+        while self._context < max_prompt_tokens(request.messages, has_schema=False) + cap:
             self._context *= 2
         return asked | {"max_tokens": cap, "num_ctx": self._context}
 
     def _cap(self, call_id: str, request: Request) -> int:
-        return self._lowered.get(call_id) or self._route.cap_to_send(self._route.cap(request, thinks=self._thinks))
+        return self._lowered.get(call_id) or self._route.limit_to_send(
+            self._route.token_limit(request, thinks=self._thinks)
+        )
 
     def deserves_more(self, call_id: str, request: Request, sent: Json, reply: Json) -> bool:
         """Whether a reply was cut off by a lower cap than the same call would get now."""
@@ -56,17 +58,17 @@ class Room:
 
     def lowers_cap(self, call_id: str, request: Request, sent: Json, fault: Fault) -> bool:
         """Halve a raised cap that the server has no context for. False if the fault is another."""
-        usual = self._route.cap_to_send(self._route.cap(request))
+        usual = self._route.limit_to_send(self._route.token_limit(request))
         is_about_length = fault.kind in ("rejected", "hopeless") and ABOUT_LENGTH.search(fault.cause)
-        if token_limit_of(sent) <= usual or not is_about_length or blamed(fault):
+        if token_limit_of(sent) <= usual or not is_about_length or blamed_parameters(fault):
             return False
         self._lowered[call_id] = max(token_limit_of(sent) // 2, usual)
         return True
 
 
-def has_thought_past_its_cap(route: Route, ledger: Database) -> bool:
+def needs_thinking_limits(route: Route, ledger: Database) -> bool:
     """Whether any study has seen this model, with these parameters, need more room for its thinking."""
-    if route.thinking_caps == route.caps:
+    if route.thinking_token_limits == route.token_limits:
         return False
     alike = {"model": route.id, **route.settings.parameters}
     return any(

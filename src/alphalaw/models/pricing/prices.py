@@ -4,7 +4,7 @@ import re
 from dataclasses import astuple, dataclass, replace
 from urllib.parse import urlsplit
 
-from alphalaw.models import off_peak
+from alphalaw.models.pricing import off_peak
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
 from alphalaw.study.model_settings import ModelSettings
@@ -30,7 +30,7 @@ class Prices:
     long_cache_write: float
     """For a cache entry that is kept for an hour or more."""
 
-    def cost(self, usage: Json) -> float:
+    def cost_of_usage(self, usage: Json) -> float:
         """Cached tokens are part of the prompt's count, and reasoning tokens of the completion's."""
         details = usage.get("prompt_tokens_details") or {}
         read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
@@ -42,12 +42,14 @@ class Prices:
         prompt += written * (self.long_cache_write if is_long_lived else self.cache_write)
         return float(prompt + usage["completion_tokens"] * self.output)
 
-    def of(self, prompt_tokens: float, completion_tokens: float, read: float = 0, written: float = 0) -> float:
+    def cost_of_tokens(
+        self, prompt_tokens: float, completion_tokens: float, read: float = 0, written: float = 0
+    ) -> float:
         """Return the cost, where `read` and `written` of the prompt's tokens come from the cache and go to it."""
         prompt = (prompt_tokens - read - written) * self.input + read * self.cache_read + written * self.cache_write
         return prompt + completion_tokens * self.output
 
-    def most(self, prompt_tokens: float, completion_tokens: float) -> float:
+    def max_cost(self, prompt_tokens: float, completion_tokens: float) -> float:
         """If the whole prompt is written to the cache."""
         return (
             prompt_tokens * max(self.input, self.cache_write, self.long_cache_write) + completion_tokens * self.output
@@ -61,7 +63,7 @@ FREE = Prices(0, 0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
-class Terms:
+class ServiceTerms:
     """How a call is served, as far as that changes its price."""
 
     service_tier: str | None = None
@@ -69,7 +71,7 @@ class Terms:
     inference_geo: str | None = None
     is_off_peak: bool = False
 
-    def updated(self, source: Json) -> "Terms":
+    def updated(self, source: Json) -> "ServiceTerms":
         """With those that a request, a reply or its usage names."""
         names = ("service_tier", "speed", "inference_geo")
         return replace(self, **{name: source[name] for name in names if isinstance(source.get(name), str)})
@@ -85,7 +87,7 @@ class PriceList:
     marks_cache: bool = False
     """Whether we ask for Claude's prompt cache. The study's own prices then get its surcharge and its discount."""
 
-    def as_of_now(self, terms: Terms) -> Terms:
+    def as_of_now(self, terms: ServiceTerms) -> ServiceTerms:
         """Return these terms with the discount for the time of day, where the model has one now."""
         return replace(terms, is_off_peak=off_peak.is_off_peak(self._off_peak, off_peak.now()))
 
@@ -93,7 +95,7 @@ class PriceList:
     def _off_peak(self) -> Json:
         return self.listed.get("off_peak_pricing") or {}
 
-    def on(self, terms: Terms, prompt_tokens: float = 0, *, is_batched: bool = False) -> Prices | None:
+    def prices_for(self, terms: ServiceTerms, prompt_tokens: float = 0, *, is_batched: bool = False) -> Prices | None:
         settings = self.settings
         if settings.input_usd_per_million is not None and settings.output_usd_per_million is not None:
             per_input, per_output = settings.input_usd_per_million / 1e6, settings.output_usd_per_million / 1e6
@@ -130,7 +132,7 @@ class PriceList:
         long_write = max(write, *(price(f"cache_creation_input_token_cost_above_{hours}hr") for hours in (1, 12)))
         return Prices(per_input, per_output, read, write, long_write)
 
-    def _factor(self, terms: Terms) -> float | None:
+    def _factor(self, terms: ServiceTerms) -> float | None:
         """What Anthropic's speed and either maker's region multiply every price by. None if that is not known."""
         factors = self.listed.get("provider_specific_entry") or {}
         region = (urlsplit(self.endpoint or "").hostname or "").removesuffix(".api.openai.com")
@@ -142,7 +144,7 @@ class PriceList:
         return float(factor)
 
 
-def most_prompt_tokens(messages: list[Message], *, has_schema: bool) -> int:
+def max_prompt_tokens(messages: list[Message], *, has_schema: bool) -> int:
     """An upper bound for any tokenizer: a token is at least a byte."""
     turns = sum(len(text_of(turn).encode()) + TOKENS_PER_TURN for turn in messages)
     has_tool = any(turn["role"] == "tool" for turn in messages)

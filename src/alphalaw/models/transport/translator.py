@@ -10,9 +10,9 @@ from typing import Any
 
 import httpx
 
-from alphalaw.models.client import client, complete
-from alphalaw.models.keys import NO_KEY
 from alphalaw.models.route import Route
+from alphalaw.models.transport.api_keys import NO_KEY
+from alphalaw.models.transport.litellm_client import complete, load_litellm
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
@@ -43,7 +43,7 @@ class Translator:
         if route.provider == "openai":
             self._client = AsyncOpenAI(api_key=NO_KEY, base_url=route.endpoint, http_client=offline, max_retries=0)
         else:
-            self._client = client().llms.custom_httpx.http_handler.AsyncHTTPHandler(client=offline)
+            self._client = load_litellm().llms.custom_httpx.http_handler.AsyncHTTPHandler(client=offline)
 
     def _answer(self, request: Any) -> Any:
         if self._outcome is None:
@@ -74,19 +74,19 @@ class Translator:
             return await complete(**request, client=self._client)
         # For that API, only litellm's synchronous call uses the client that it is given.
         with httpx.Client(transport=httpx.MockTransport(self._answer), trust_env=False) as offline:
-            response = client().completion(**request, client=client().HTTPHandler(client=offline))
+            response = load_litellm().completion(**request, client=load_litellm().HTTPHandler(client=offline))
         return dict(response.model_dump(warnings=False))
 
     def goes_to_responses_api(self, sent: Json) -> bool:
         """Return whether litellm uses OpenAI's Responses API, as it does for a tool beside reasoning on some models."""
         effort, route = sent.get("reasoning_effort"), self._route
         summary = effort.get("summary") if isinstance(effort, dict) else None
-        about, _ = client().main.responses_api_bridge_check(
+        about, _ = load_litellm().main.responses_api_bridge_check(
             route.provider_model,
             route.provider,
             tools=sent.get("tools"),
             reasoning_effort=effort,
-            reasoning_summary=summary or client().main.peek_reasoning_summary_aliases(sent),
+            reasoning_summary=summary or load_litellm().main.peek_reasoning_summary_aliases(sent),
             api_base=route.endpoint,
         )
         return bool(about.get("mode") == "responses")

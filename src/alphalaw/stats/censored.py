@@ -5,11 +5,11 @@ from math import hypot
 
 import numpy as np
 
-from alphalaw.stats.coefficients import Coefficients, Tau, two_coefficients
-from alphalaw.stats.fit import MIN_BOUNDED, Estimate
+from alphalaw.stats.estimate import MIN_BOUNDED, Estimate
 from alphalaw.stats.measure import Measure
 from alphalaw.stats.resolution import Resolution, estimate_resolution
 from alphalaw.stats.revisions import Revisions
+from alphalaw.stats.two_coefficients import Tau, TwoCoefficients, fit_two_coefficients
 
 COARSE_STEP = 0.05
 MAX_COARSE_SHIFT = 0.1
@@ -27,11 +27,11 @@ def censored(revisions: Revisions, resolution: Resolution | None = None, coeffic
     `resolution` and `coefficients` are estimated from the revisions unless they are given.
     """
     resolution = resolution or estimate_resolution(revisions)
-    both = (coefficients and coefficients.fit) or two_coefficients(revisions, "censored", resolution)
-    return Estimate.of(guarded(unguarded(revisions, resolution), revisions, resolution, both))
+    both = (coefficients and coefficients.fit) or fit_two_coefficients(revisions, "censored", resolution)
+    return Estimate.of(apply_safeguards(fit_censored_alpha(revisions, resolution), revisions, resolution, both))
 
 
-def unguarded(
+def fit_censored_alpha(
     revisions: Revisions,
     resolution: Resolution,
     *,
@@ -48,7 +48,7 @@ def unguarded(
     return fit.measures(noisy_prior=noisy_prior)[0]
 
 
-def guarded(fit: Measure, revisions: Revisions, resolution: Resolution, both: Coefficients) -> Measure:
+def apply_safeguards(fit: Measure, revisions: Revisions, resolution: Resolution, both: TwoCoefficients) -> Measure:
     """Withhold α where no single value fits. Otherwise widen it for the errors that rounding leaves, and warn of them.
 
     Args:
@@ -70,12 +70,12 @@ def guarded(fit: Measure, revisions: Revisions, resolution: Resolution, both: Co
     if not (resolution.grid or resolution.floor):
         return replace(fit, warnings=tuple(warnings))
 
-    reading_shift = _shift(alpha, unguarded(revisions, resolution, top_as_written=True))
+    reading_shift = _shift(alpha, fit_censored_alpha(revisions, resolution, top_as_written=True))
     if reading_shift > MAX_READING_SHIFT:
         warnings.append("top_reading")
 
     coarse = resolution.coarsened(COARSE_STEP)
-    if coarse != resolution and _shift(alpha, unguarded(revisions, coarse)) > MAX_COARSE_SHIFT:
+    if coarse != resolution and _shift(alpha, fit_censored_alpha(revisions, coarse)) > MAX_COARSE_SHIFT:
         warnings.append("coarse_reading")
 
     model = likelihood(revisions, resolution, None, revisions.predictors(split=False))
@@ -88,7 +88,7 @@ def guarded(fit: Measure, revisions: Revisions, resolution: Resolution, both: Co
     floor_error = FLOOR_ALLOWANCE * abs(alpha) * floor_mass
     # Where most posteriors are extreme, α rests on values one step above the floor, which rounding distorts most.
     extreme_error = EXTREME_ALLOWANCE * abs(alpha) * resolution.mean_grid * (1 - bounded_share)
-    widened_fit = fit.allowing(hypot(reading_shift / 2, floor_error, extreme_error))
+    widened_fit = fit.with_extra_error(hypot(reading_shift / 2, floor_error, extreme_error))
     return replace(widened_fit, warnings=tuple(warnings))
 
 
