@@ -12,9 +12,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.diagnoses import diagnoses
-from alphalaw.analysis.quantities import Measured
-from alphalaw.analysis.rounds import by_step
+from alphalaw.analysis.comparing.quantities import Measured
+from alphalaw.analysis.diagnosis.diagnoses import diagnoses
+from alphalaw.analysis.rounds.accuracy import by_step
 from simulated.answers import OBEDIENT, UNMOVED, Debate, answered_cell, loop, rounds_of
 
 SETTINGS = list(product((2, 4, 10), (0.6, 0.8, 0.95)))

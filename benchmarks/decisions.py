@@ -15,9 +15,9 @@ from statistics import median
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw import Controller, update
-from alphalaw.analysis.changes import N_REPEATS
-from alphalaw.analysis.diagnoses import diagnoses
-from alphalaw.analysis.finding import overall_status, problems_needed
+from alphalaw.analysis.comparing.changes import N_REPEATS
+from alphalaw.analysis.comparing.finding import overall_status, problems_needed
+from alphalaw.analysis.diagnosis.diagnoses import diagnoses
 from simulated.agent import Agent
 from simulated.cells import cell_of, varied_cell
 from simulated.nights import check_sides, compare_sides, cut_off, loop_answers, side_of_answers, side_of_beliefs

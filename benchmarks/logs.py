@@ -16,8 +16,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.quantities import QUANTITIES
-from alphalaw.analysis.scorecard import ranking
+from alphalaw.analysis.comparing.quantities import QUANTITIES
+from alphalaw.analysis.diagnosis.scorecard import ranking
 from alphalaw.store.ledger.studies import Cell
 from analysis.test_estimated_rates import VERIFIERS, cells, covers, is_faulted
 

@@ -11,7 +11,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.quantities import QUANTITIES
+from alphalaw.analysis.comparing.quantities import QUANTITIES
 from simulated.noisy_priors import NOISY_BAYESIAN, NoisyLog, departures, holds
 
 

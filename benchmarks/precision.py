@@ -11,8 +11,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.precision import precision
-from alphalaw.analysis.weights import Weights
+from alphalaw.analysis.comparing.precision import precision
+from alphalaw.analysis.profile.weights import Weights
 from alphalaw.flows.money.precision import BLOCK, Target
 from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent

@@ -12,10 +12,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.scorecard import ranking
-from alphalaw.analysis.weights import BAYES, Weights
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
+from alphalaw.analysis.diagnosis.scorecard import ranking
+from alphalaw.analysis.profile.outcomes import Outcomes
+from alphalaw.analysis.profile.weights import BAYES, Weights
 from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell

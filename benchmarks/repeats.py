@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.rounds import Rounds
+from alphalaw.analysis.rounds.accuracy import Rounds
 from simulated.repeats import SHAPES, imported_study, repeated_runs
 
 REAL_GAIN = 0.3

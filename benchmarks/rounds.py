@@ -11,8 +11,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.rounds import effect_of
-from alphalaw.analysis.stopping import NEGLIGIBLE, last_useful_place
+from alphalaw.analysis.rounds.accuracy import effect_of
+from alphalaw.analysis.rounds.gains import NEGLIGIBLE_GAIN, last_useful_place
 from alphalaw.stats.multiple_testing import corrected_level
 from simulated.loops import flipping, following_curve, guessing, is_changed, with_unread
 
@@ -68,7 +68,7 @@ def stopping_advice(generator, n, n_useful, gain):
     return {
         "advises a stop": is_advised,
         "before the last gain": is_advised and stop < n_useful,
-        "gives up 5 points or more": is_advised and accuracies[-1] - accuracies[stop] >= NEGLIGIBLE,
+        "gives up 5 points or more": is_advised and accuracies[-1] - accuracies[stop] >= NEGLIGIBLE_GAIN,
     }
 
 

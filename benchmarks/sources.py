@@ -12,9 +12,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis import trust
-from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses
-from alphalaw.analysis.weights import BAYES, TERMS, Weights
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses
+from alphalaw.analysis.profile import trust
+from alphalaw.analysis.profile.weights import BAYES, TERMS, Weights
 from simulated.cells import Tables
 from simulated.panels import ASSUMED, BONUSES, FOUR_CHANNELS, SPREADS, TWO, Listener, debate, first_steps, hears
 

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from alphalaw.analysis.check import Limits
-from alphalaw.analysis.refresh import EVERY_TABLE
+from alphalaw.analysis.comparing.check import Limits
+from alphalaw.analysis.refresh import ALL_TABLES
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.table import SHARED_COLUMNS
 from alphalaw.study.conditions import Condition
@@ -51,7 +51,7 @@ def tables():
 
     yield "## Reasons\n\n" + table(["`reason`", "`note`"], [[f"`{code}`", note] for code, note in NOTES.items()])
     yield "## Shared columns\n\nThese mean the same wherever they stand.\n\n" + described(SHARED_COLUMNS)
-    for each in EVERY_TABLE:
+    for each in ALL_TABLES:
         own = {name: column for name, column in each.columns.items() if column != SHARED_COLUMNS.get(name)}
         shared = ", ".join(f"`{name}`" for name in each.columns if name not in own)
         yield f"## {each.name}\n\n{each.comment}\n\nShared: {shared}.\n" + (f"\n{described(own)}" if own else "")

@@ -4,8 +4,8 @@ from prefect import flow
 from prefect.artifacts import acreate_markdown_artifact
 
 from alphalaw.activity import show_activity
-from alphalaw.analysis.refresh import refreshed
-from alphalaw.analysis.tables import TABLES
+from alphalaw.analysis.refresh import refreshed_draft
+from alphalaw.analysis.tables import ANALYSES
 from alphalaw.flows.deployed import deployable
 from alphalaw.flows.run_log import log_results
 from alphalaw.report.summary import summary_markdown
@@ -35,10 +35,10 @@ async def analyze_and_report(
 ) -> None:
     """`headline` is the study for the artifact; by default the latest."""
     with show_activity("Making the tables and the report"):
-        with refreshed(workspace, rebuild=rebuild) as draft:
+        with refreshed_draft(workspace, rebuild=rebuild) as draft:
             for study in sorted(draft.stale):
                 data = await tasks.counting(validate)(draft, study)
-                for analysis in TABLES:
+                for analysis in ANALYSES:
                     await tasks.counting(tabulate)(analysis, data)
         await tasks.counting(report)(workspace)
         with read_results(workspace) as tables:

@@ -5,7 +5,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.analysis.check import Limits, check
+from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.sql import query
 from alphalaw.stats.estimate import MIN_BOUNDED

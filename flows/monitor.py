@@ -4,7 +4,7 @@ from pathlib import Path
 
 from prefect import flow, get_run_logger
 
-from alphalaw.analysis.check import Limits, check
+from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.errors import InputError
 from alphalaw.flows import baselines

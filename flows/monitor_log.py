@@ -7,7 +7,7 @@ from pathlib import Path
 from prefect import flow, get_run_logger
 from prefect.runtime import flow_run
 
-from alphalaw.analysis.check import Limits, check
+from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.flows.analyze import analyze_and_report

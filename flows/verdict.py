@@ -5,7 +5,7 @@ from typing import cast
 from prefect import get_run_logger
 from prefect.states import Completed
 
-from alphalaw.analysis.finding import Finding, describe_inconclusive, every_warning, overall_status
+from alphalaw.analysis.comparing.finding import Finding, describe_inconclusive, distinct_warnings, overall_status
 from alphalaw.errors import CheckError
 
 INCONCLUSIVE = "Inconclusive"
@@ -24,7 +24,7 @@ def conclude(study: str, findings: list[Finding]) -> str:
     status = overall_status(findings)
     if status == "failed":
         failures = [finding.text for finding in findings if finding.status == "failed"]
-        warnings = [f"warning: {warning}" for warning in every_warning(findings)]
+        warnings = [f"warning: {warning}" for warning in distinct_warnings(findings)]
         raise CheckError("\n".join(failures + warnings))
     if status == "inconclusive":
         # A state of its own, so that an alert on Failed still means that the model is worse. A caller gets the name.

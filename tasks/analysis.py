@@ -5,9 +5,9 @@ The tasks are async so that they share the flow's client. Prefect would make a n
 
 from prefect import task
 
+from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.refresh import Draft
-from alphalaw.analysis.rows import Analysis
-from alphalaw.analysis.study_data import StudyData
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.report.page import write_report
 from alphalaw.tasks.recording import PLAIN
 from alphalaw.workspace import Workspace
@@ -16,7 +16,7 @@ from alphalaw.workspace import Workspace
 @task(task_run_name="validate · {study}", **PLAIN)
 async def validate(draft: Draft, study: str) -> StudyData:
     """Run the Great Expectations suites, which mark clean revisions and exclude cells."""
-    return draft.validated(study)
+    return draft.validate_study(study)
 
 
 @task(task_run_name="{analysis.table.name} · {data.study}", **PLAIN)

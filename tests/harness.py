@@ -25,8 +25,8 @@ import duckdb
 import httpx
 import psutil
 
-from alphalaw.analysis.refresh import refreshed
-from alphalaw.analysis.tables import TABLES
+from alphalaw.analysis.refresh import refreshed_draft
+from alphalaw.analysis.tables import ANALYSES
 from alphalaw.cli.main import execute, main
 from alphalaw.flows import buying
 from alphalaw.flows.fan_out import RunHooks, fan_out
@@ -60,10 +60,10 @@ def measure(workspace, hooks=None, **settings):
 
 
 def analyse(workspace, rebuild=False, only=None):
-    with refreshed(workspace, rebuild=rebuild) as draft:
+    with refreshed_draft(workspace, rebuild=rebuild) as draft:
         for study in draft.stale:
-            data = draft.validated(study)
-            for analysis in TABLES:
+            data = draft.validate_study(study)
+            for analysis in ANALYSES:
                 if only is None or analysis.table.name in only:
                     analysis.run(data)
 

@@ -21,7 +21,7 @@ from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import condition_factors
 
 if TYPE_CHECKING:
-    from alphalaw.analysis.precision import Precision
+    from alphalaw.analysis.comparing.precision import Precision
 
 log = logging.getLogger("alphalaw")
 BLOCK = 24
@@ -116,10 +116,10 @@ class Target:
 
 
 def targets(resolved: ResolvedStudy, half_width: float) -> list[Target]:
-    from alphalaw.analysis.quantities import unknown_quantity
+    from alphalaw.analysis.comparing.quantities import describe_unknown_quantity
 
     named, kinds = resolved.study.precision_of, condition_factors(resolved.conditions, resolved.bound)
-    if named and (why := unknown_quantity(named)):
+    if named and (why := describe_unknown_quantity(named)):
         raise InputError(f"--precision-of: {why}")
     is_one_team = any(len(resolved.team_cells(cell)) > 1 for cell in resolved.sizes)
     groups: dict[Cell, dict[Cell, int]] = {}
@@ -177,7 +177,7 @@ def _precision(
 ) -> Precision | None:
     """From a study's replies to its first `size` problems, or to all of them."""
     # These load the estimators, which a study of fixed size does not need until its replies are in.
-    from alphalaw.analysis.precision import precision_so_far
+    from alphalaw.analysis.comparing.precision import precision_so_far
     from alphalaw.store.results.read_replies import read_trials
 
     trials = []

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from alphalaw.analysis.calibration import scores
-from alphalaw.analysis.classical import anova, line, paired_t
+from alphalaw.analysis.classical_tests import anova, line, paired_t
+from alphalaw.analysis.paper.calibration import scores
 from alphalaw.sql import query
 from alphalaw.store.results.validation import validate_study
 from harness import ROOT

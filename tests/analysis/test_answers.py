@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from statsmodels.regression.linear_model import OLS
 
-from alphalaw.analysis.check import Limits, check
-from alphalaw.analysis.compare import compare
-from alphalaw.analysis.diagnoses import diagnoses
-from alphalaw.analysis.following import Following
-from alphalaw.analysis.quantities import Measured
-from alphalaw.analysis.rounds import by_step
-from alphalaw.analysis.scorecard import scores
-from alphalaw.analysis.wording_effects import effects
+from alphalaw.analysis.comparing.check import Limits, check
+from alphalaw.analysis.comparing.compare import compare
+from alphalaw.analysis.comparing.quantities import Measured
+from alphalaw.analysis.diagnosis.diagnoses import diagnoses
+from alphalaw.analysis.diagnosis.scorecard import scores
+from alphalaw.analysis.profile.following import Following
+from alphalaw.analysis.profile.wording_effects import effects
+from alphalaw.analysis.rounds.accuracy import by_step
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal

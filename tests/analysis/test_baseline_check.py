@@ -8,8 +8,8 @@ import pytest
 from statsmodels.stats.weightstats import DescrStatsW
 
 import alphalaw
-from alphalaw.analysis.changes import Change, alarm_level, judge
-from alphalaw.analysis.finding import overall_status, problems_needed
+from alphalaw.analysis.comparing.changes import Change, alarm_level, judge
+from alphalaw.analysis.comparing.finding import overall_status, problems_needed
 from alphalaw.api.importing import store_log
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import Measure, measure_from_bounds

@@ -2,7 +2,7 @@
 
 import pytest
 
-from alphalaw.analysis.quantities import alpha_differences
+from alphalaw.analysis.comparing.quantities import alpha_differences
 from alphalaw.workspace import Workspace
 from harness import cli, one, simulate
 from simulated.agent import Agent, write_problems

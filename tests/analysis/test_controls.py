@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from alphalaw import Revisions
-from alphalaw.analysis.position import favoured_position
+from alphalaw.analysis.data_quality.position import favoured_position
 from alphalaw.report.data import ReportData
 from alphalaw.report.summary import parts
 from alphalaw.store.results.conditions import condition_factors

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from alphalaw.analysis.check import Limits, check
-from alphalaw.analysis.compare import compare
-from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses
-from alphalaw.analysis.quantities import QUANTITIES, reaction
+from alphalaw.analysis.comparing.check import Limits, check
+from alphalaw.analysis.comparing.compare import compare
+from alphalaw.analysis.comparing.quantities import QUANTITIES, reaction
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses
 from simulated.cells import Tables, log_rows
 
 VERIFIERS = {"pass or fail": (0.8, 0.3), "names one of four": (0.7,)}

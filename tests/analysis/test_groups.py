@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from alphalaw.analysis.groups import last_round
-from alphalaw.analysis.weights import Weights
+from alphalaw.analysis.groups.group_rounds import last_round
+from alphalaw.analysis.profile.weights import Weights
 from alphalaw.protocol.signal import Signal
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alphalaw.analysis.diagnoses import NEAR, diagnoses, stability
-from alphalaw.analysis.precision import precision
-from alphalaw.analysis.quantities import QUANTITIES
-from alphalaw.analysis.scorecard import ranking
-from alphalaw.analysis.weights import Weights
-from alphalaw.analysis.wording_effects import effects
+from alphalaw.analysis.comparing.precision import precision
+from alphalaw.analysis.comparing.quantities import QUANTITIES
+from alphalaw.analysis.diagnosis.diagnoses import NEAR, diagnoses, stability
+from alphalaw.analysis.diagnosis.scorecard import ranking
+from alphalaw.analysis.profile.weights import Weights
+from alphalaw.analysis.profile.wording_effects import effects
 from alphalaw.stats.least_squares import centre_terms
 from alphalaw.stats.prior_noise import at_noise_limit
 from alphalaw.stats.regression import regress

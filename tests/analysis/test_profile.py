@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 import alphalaw
-from alphalaw.analysis.contrasts import halves
-from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.outcomes import Outcomes
-from alphalaw.analysis.precision import precision, precision_so_far
-from alphalaw.analysis.profile_prediction import held_out
-from alphalaw.analysis.reliability_curve import curve
-from alphalaw.analysis.scorecard import scores
-from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.weights import Weights
-from alphalaw.analysis.wording_effects import effects
+from alphalaw.analysis.comparing.contrasts import halves
+from alphalaw.analysis.comparing.precision import precision, precision_so_far
+from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
+from alphalaw.analysis.diagnosis.reliability_curve import curve
+from alphalaw.analysis.diagnosis.scorecard import scores
+from alphalaw.analysis.profile.outcomes import Outcomes
+from alphalaw.analysis.profile.prediction import held_out
+from alphalaw.analysis.profile.weights import Weights
+from alphalaw.analysis.profile.wording_effects import effects
 from alphalaw.errors import InputError
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.turns import TurnTables

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import alphalaw
-from alphalaw.analysis.position import favoured_position
-from alphalaw.analysis.rounds import Rounds
-from alphalaw.analysis.study_data import StudyData
+from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.data_quality.position import favoured_position
+from alphalaw.analysis.rounds.accuracy import Rounds
 from alphalaw.sql import query
 from alphalaw.stats.revisions import Revisions
 from alphalaw.store.results.record_tables import PROBLEMS

@@ -9,8 +9,8 @@ from scipy.stats import t as student
 from statsmodels.stats.multitest import multipletests
 
 from alphalaw import Results
-from alphalaw.analysis.rounds import by_step, effect_of
-from alphalaw.analysis.stopping import last_useful_place
+from alphalaw.analysis.rounds.accuracy import by_step, effect_of
+from alphalaw.analysis.rounds.gains import last_useful_place
 from alphalaw.api.importing import store_log
 from alphalaw.protocol.signal import Signal
 from alphalaw.report.data import ReportData

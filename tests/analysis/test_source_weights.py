@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from statsmodels.api import GLM, OLS, families
 
-from alphalaw.analysis import trust
-from alphalaw.analysis.diagnoses import diagnoses
-from alphalaw.analysis.weights import BAYES, Weights
+from alphalaw.analysis.diagnosis.diagnoses import diagnoses
+from alphalaw.analysis.profile import trust
+from alphalaw.analysis.profile.weights import BAYES, Weights
 from alphalaw.stats.choice_regression import regress_choices
 from simulated.cells import Tables
 from simulated.panels import ASSUMED, FOUR_CHANNELS, TWO, Listener, first_steps, hears

@@ -3,7 +3,7 @@
 import pytest
 
 import alphalaw
-from alphalaw.analysis.precision import Precision
+from alphalaw.analysis.comparing.precision import Precision
 from alphalaw.errors import InputError
 from alphalaw.flows.money.precision import Target
 from alphalaw.store.ledger.studies import Cell

@@ -15,7 +15,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from alphalaw import InputError
-from alphalaw.analysis.refresh import refreshed
+from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.cli.main import execute
 from alphalaw.datasets.dataset import load_dataset
 from alphalaw.models.local import weights
@@ -59,12 +59,12 @@ def test_duckdb_1_4_reads_every_table(workspace, server, problems, old_duckdb, r
 
 def with_table_in_duckdb_2_format(workspace, value):
     """Replace the results by a file as earlier versions wrote them, in which a user has made a table."""
-    with refreshed(workspace):
+    with refreshed_draft(workspace):
         pass
     workspace.results.resolve().unlink()
     with duckdb.connect(workspace.results.resolve()) as connection:
         connection.execute(f"create table mine as select {value} as answer")
-    with refreshed(workspace):
+    with refreshed_draft(workspace):
         pass
 
 

@@ -18,8 +18,8 @@ from types import SimpleNamespace
 import pytest
 
 import alphalaw
-from alphalaw.analysis.check import Limits
-from alphalaw.analysis.refresh import EVERY_TABLE
+from alphalaw.analysis.comparing.check import Limits
+from alphalaw.analysis.refresh import ALL_TABLES
 from alphalaw.cli.main import execute
 from alphalaw.datasets.dataset import load_dataset
 from alphalaw.errors import InputError
@@ -208,7 +208,7 @@ def test_library_names_study_keys_and_columns():
     for model in (Study, ModelSettings, Experiment, Prompts, Limits):
         assert set(SURFACE["keys"][model.__name__]) <= set(model.model_fields)
     assert Study(conditions=SURFACE["conditions"]["names"])
-    tables = {table.name: table for table in EVERY_TABLE}
+    tables = {table.name: table for table in ALL_TABLES}
     for name, columns in SURFACE["columns"].items():
         assert set(columns) <= {f"{column} {kind.upper()}" for column, (kind, _) in tables[name].columns.items()}
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.optimize import brentq
 
-from alphalaw.analysis.rounds import Rounds
+from alphalaw.analysis.rounds.accuracy import Rounds
 from alphalaw.protocol.signal import Signal
 from alphalaw.stats.revisions import Revisions
 from alphalaw.store.results.turns import Turn, TurnTables

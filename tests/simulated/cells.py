@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import duckdb
 import numpy as np
 
-from alphalaw.analysis.cell_data import CellData
-from alphalaw.analysis.signals import Signals
-from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.tables import TABLES
+from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.signals import Signals
+from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.tables import ANALYSES
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
@@ -182,9 +182,9 @@ class Tables:
 
     def analyse(self, *only):
         self.data = StudyData(self.connection, "test")
-        for analysis in TABLES:
+        for analysis in ANALYSES:
             analysis.table.create(self.connection)
-        for analysis in TABLES:
+        for analysis in ANALYSES:
             if not only or analysis.table.name in only:
                 analysis.run(self.data)
         return self

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from alphalaw.analysis.rounds import Rounds
+from alphalaw.analysis.rounds.accuracy import Rounds
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief
 from simulated.cells import add_conversation

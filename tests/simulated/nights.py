@@ -5,12 +5,12 @@ from itertools import chain
 
 import numpy as np
 
-from alphalaw.analysis.baseline import Side, main_changes
-from alphalaw.analysis.changes import alarm_level, judge
-from alphalaw.analysis.check import Limits
-from alphalaw.analysis.compare import corrected_row, count_tests, every_contrast
-from alphalaw.analysis.quantities import Measured
-from alphalaw.analysis.rounds import Rounds
+from alphalaw.analysis.comparing.baseline import Side, main_changes
+from alphalaw.analysis.comparing.changes import alarm_level, judge
+from alphalaw.analysis.comparing.check import Limits
+from alphalaw.analysis.comparing.compare import corrected_row, count_tests, every_contrast
+from alphalaw.analysis.comparing.quantities import Measured
+from alphalaw.analysis.rounds.accuracy import Rounds
 from alphalaw.stats.revisions import Revisions
 from simulated.answers import rounds_of
 from simulated.cells import cell_of

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from alphalaw.analysis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.quantities import QUANTITIES
-from alphalaw.analysis.weights import BAYES, WEIGHT_MARGIN
+from alphalaw.analysis.comparing.quantities import QUANTITIES
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
+from alphalaw.analysis.profile.weights import BAYES, WEIGHT_MARGIN
 from alphalaw.stats.revisions import Revisions, top_shares
 from simulated.agent import Agent, softmax
 from simulated.cells import cell_of

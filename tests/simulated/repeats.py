@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from alphalaw.analysis.study_data import StudyData
+from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.sql import query
 from alphalaw.store.results.conditions import store_conditions
 from alphalaw.workspace import Workspace

@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal, t
 from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
-from alphalaw.analysis.weights import Weights
+from alphalaw.analysis.profile.weights import Weights
 from alphalaw.stats.censored import fit_censored_alpha
 from alphalaw.stats.censoring import EXACT_HALF_WIDTH
 from alphalaw.stats.combining import difference

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import alphalaw
-from alphalaw.analysis.refresh import EVERY_TABLE, refreshed
+from alphalaw.analysis.refresh import ALL_TABLES, refreshed_draft
 from alphalaw.api import storage
 from alphalaw.errors import InputError
 from alphalaw.store.bundles import bundle_file, scrubbing
@@ -40,7 +40,7 @@ whole_publish = storage._publish
 
 
 def load_only(workspace):
-    with refreshed(workspace) as draft:
+    with refreshed_draft(workspace) as draft:
         draft.stale.clear()
 
 
@@ -111,12 +111,12 @@ def test_a_bundle_restores_the_same_tables_and_deleting_leaves_none(grow, worksp
     assert "with 20 trials and 40 replies" in cli(workspace, "bundle", "s", "--output", tmp_path / "s.zip").out
     restored = cli(other, "import", tmp_path / "s.zip")
     assert (restored.status, "20 trials and 40 replies are new" in restored.out) == (0, True), restored.err
-    assert tables(other, "s", EVERY_TABLE) == tables(workspace, "s", EVERY_TABLE)
+    assert tables(other, "s", ALL_TABLES) == tables(workspace, "s", ALL_TABLES)
     assert select(other, "from alpha") != []
 
     assert "openai/x" in other.report.read_text()
     assert cli(other, "delete", "s", "--yes").status == 0
-    assert not any(tables(other, "s", EVERY_TABLE).values())
+    assert not any(tables(other, "s", ALL_TABLES).values())
     assert "openai/x" not in other.report.read_text()
 
 
@@ -291,7 +291,7 @@ def test_deleting_the_study_that_paid_leaves_whole_another(grow, workspace, serv
     assert (done.n_replies_kept, done.n_replies_dropped) == ((8, 8) if drop_replies else (16, 0))
     assert not any(tables(workspace, "payer").values())
     stepwise = (tables(workspace, "s"), tables(workspace, "payer (deleted)"))
-    with refreshed(workspace, rebuild=True):
+    with refreshed_draft(workspace, rebuild=True):
         pass
     assert stepwise == (tables(workspace, "s"), tables(workspace, "payer (deleted)"))
     warnings = [each for each in notices if not each.startswith(("Study '", "This run bought", "Going by"))]

@@ -10,7 +10,7 @@ import pytest
 
 import alphalaw
 from alphalaw import Results, Study
-from alphalaw.analysis.refresh import refreshed
+from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.api import storage
 from alphalaw.api.importing import store_log
 from alphalaw.report.page import write_report
@@ -34,7 +34,7 @@ def import_log(workspace, name, text):
 
 
 def load_only(workspace):
-    with refreshed(workspace) as draft:
+    with refreshed_draft(workspace) as draft:
         draft.stale.clear()
 
 

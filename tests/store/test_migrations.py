@@ -8,7 +8,7 @@ from threading import Barrier
 
 import pytest
 
-from alphalaw.analysis.refresh import refreshed
+from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.errors import InputError, StorageError
 from alphalaw.sql import migrations
 from alphalaw.store.ledger import calls, database
@@ -58,7 +58,7 @@ def test_format_1_is_upgraded_with_every_row_and_gives_the_released_revisions(re
         before = rows(ledger)
     with Database.open(released) as ledger:
         assert (ledger.format_version(), rows(ledger)) == (NEWEST, before)
-    with refreshed(released):
+    with refreshed_draft(released):
         pass
     beliefs = "select study, model, problem_id, condition, step, prior, posterior from revisions order by all"
     assert select(released, beliefs) == select(type(released)(tmp_path / "released/workspace"), beliefs) != []

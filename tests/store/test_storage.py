@@ -8,8 +8,8 @@ import threading
 import duckdb
 import pytest
 
-from alphalaw.analysis.refresh import EVERY_TABLE, refreshed
-from alphalaw.analysis.tables import TABLES
+from alphalaw.analysis.refresh import ALL_TABLES, refreshed_draft
+from alphalaw.analysis.tables import ANALYSES
 from alphalaw.errors import StorageError
 from alphalaw.flows import live
 from alphalaw.flows.outcome import raise_if_unfinished
@@ -40,7 +40,7 @@ def grow(workspace, server, problems):
             place, models=["openai/x"], datasets=[str(path)], api_base=server.url, limit=limit, **settings
         )
         if publish:
-            with refreshed(place):
+            with refreshed_draft(place):
                 pass
         return outcome
 
@@ -50,12 +50,12 @@ def grow(workspace, server, problems):
 def test_only_a_study_with_new_revisions_is_analysed_again(workspace, grow):
     def stale_after(limit, name):
         grow(limit, name=name, publish=False)
-        with refreshed(workspace) as draft:
+        with refreshed_draft(workspace) as draft:
             for study in draft.stale:
-                quality.run(draft.validated(study))
+                quality.run(draft.validate_study(study))
         return draft.stale
 
-    (quality,) = (analysis for analysis in TABLES if analysis.table.name == "quality")
+    (quality,) = (analysis for analysis in ANALYSES if analysis.table.name == "quality")
 
     assert [stale_after(*run) for run in ((3, "a"), (3, "b"), (3, "a"), (2, "b"), (4, "a"))] == [
         {"a"},
@@ -148,7 +148,7 @@ def test_writes_that_a_publish_cannot_keep_are_warned_of_and_kept_aside(grow, wo
 
 
 def contents(workspace):
-    return select_each(workspace, {table.name: f"from {table.name} order by all" for table in EVERY_TABLE})
+    return select_each(workspace, {table.name: f"from {table.name} order by all" for table in ALL_TABLES})
 
 
 def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_works(grow, workspace, tmp_path):

@@ -16,7 +16,7 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis import published, refresh
-from alphalaw.analysis.refresh import refreshed
+from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.errors import StorageError
 from alphalaw.flows.prefect_database import database_settings
 from alphalaw.flows.session import PrefectSession, is_healthy
@@ -46,7 +46,7 @@ def grow(workspace, server, problems):
 
 
 def publish_tables(workspace, into=None):
-    with refreshed(workspace, into=into):
+    with refreshed_draft(workspace, into=into):
         pass
 
 
@@ -165,7 +165,7 @@ def test_a_copy_gets_no_warning_and_is_not_analysed_again(grow, workspace, tmp_p
     assert (cli(copy, "status").status, n_problems(copy)) == (0, 2)
     with duckdb.connect(copy.results) as connection:
         connection.execute("create table mine as select 42 as answer")
-    with refreshed(copy) as draft:
+    with refreshed_draft(copy) as draft:
         assert draft.stale == set()
     assert (warned, one(copy, "from mine").answer) == ([], 42)
     assert len(list(copy.editions.glob("*/results.duckdb"))) == 1
@@ -182,7 +182,7 @@ def test_a_users_table_with_a_name_that_we_come_to_use_is_kept_aside(grow, works
 def test_a_table_that_is_ours_no_longer_is_dropped(grow, workspace, warned, monkeypatch):
     former = Table("former", "An earlier version made it.", {"study": ("varchar", "The study.")})
     with monkeypatch.context() as earlier_version:
-        earlier_version.setattr(refresh, "EVERY_TABLE", [*refresh.EVERY_TABLE, former])
+        earlier_version.setattr(refresh, "ALL_TABLES", [*refresh.ALL_TABLES, former])
         earlier_version.setattr(refresh, "OUR_NAMES", [*refresh.OUR_NAMES, "former"])
         earlier_version.setattr(refresh, "code_version", lambda: "earlier")
         grow(2)
@@ -198,7 +198,7 @@ def test_readers_are_told_when_the_tables_are_behind(grow, workspace, warned):
     grow(4, publish=False)
     assert n_problems(workspace) == 2
     assert "behind the ledger for 's'. alphalaw analyze brings them up to date" in warned.pop()
-    with refreshed(workspace), LedgerWriter(workspace):
+    with refreshed_draft(workspace), LedgerWriter(workspace):
         alphalaw.Results(workspace.root)
         assert "A run is under way" in warned.pop()
     assert (n_problems(workspace), warned) == (4, [])
@@ -248,7 +248,7 @@ def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_pa
     before = place.results.resolve()
     monkeypatch.setattr(published, "publish", publish_tables)
     monkeypatch.setattr(published, "os", SimpleNamespace(access=lambda *_: is_writable, W_OK=os.W_OK))
-    with published.reading(place) as connection:
+    with published.open_results(place) as connection:
         assert connection.execute("select count(reliability) from revisions").fetchone()[0] > 0
     assert (warned, place.results.resolve() != before) == ([published.MAKING_AGAIN], is_writable)
 
@@ -291,6 +291,6 @@ def test_other_code_makes_the_tables_again(grow, workspace, warned):
     notes = workspace.results.resolve().with_name("edition.json")
     notes.write_text(notes.read_text().replace('"basis": "', '"basis": "0').replace('"code": "', '"code": "0'))
     assert (n_problems(workspace), "another version of alphalaw" in warned.pop()) == (2, True)
-    with refreshed(workspace) as draft:
+    with refreshed_draft(workspace) as draft:
         assert draft.stale == {"s"}
     assert len(select(workspace, "from revisions")) == 4

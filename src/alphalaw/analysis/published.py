@@ -20,18 +20,18 @@ MAKING_AGAIN = "the tables are from another version of alphalaw; making them aga
 def publish(workspace: Workspace, into: Workspace | None = None) -> None:
     """Bring every table up to date with the ledger."""
     # These load statsmodels and scikit-learn.
-    from alphalaw.analysis.refresh import refreshed
-    from alphalaw.analysis.tables import TABLES
+    from alphalaw.analysis.refresh import refreshed_draft
+    from alphalaw.analysis.tables import ANALYSES
 
-    with refreshed(workspace, into=into) as draft:
+    with refreshed_draft(workspace, into=into) as draft:
         for study in sorted(draft.stale):
-            data = draft.validated(study)
-            for analysis in TABLES:
+            data = draft.validate_study(study)
+            for analysis in ANALYSES:
                 analysis.run(data)
 
 
 @contextmanager
-def reading(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
+def open_results(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
     """As `editions.read_results`, for our own queries: tables that another version made are first made again."""
     edition = editions.current_edition(workspace)
     if edition and edition.notes.get("code") != code_version():

@@ -7,8 +7,8 @@ from typing import Any
 
 import duckdb
 
-from alphalaw.analysis.study_data import StudyData
-from alphalaw.analysis.tables import TABLES
+from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.tables import ANALYSES
 from alphalaw.digest import digest
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.editions import DUCKDB_CONFIG, MEMORY_LIMIT, STORAGE_VERSION, Edition, draft_edition
@@ -25,8 +25,8 @@ from alphalaw.store.results.record_tables import RECORD_TABLES
 from alphalaw.store.results.validation import load_suites, validate_study
 from alphalaw.workspace import Workspace
 
-EVERY_TABLE = [*RECORD_TABLES, *(analysis.table for analysis in TABLES)]
-OUR_NAMES = [table.name for table in EVERY_TABLE]
+ALL_TABLES = [*RECORD_TABLES, *(analysis.table for analysis in ANALYSES)]
+OUR_NAMES = [table.name for table in ALL_TABLES]
 
 
 @dataclass
@@ -36,13 +36,13 @@ class Draft:
     stale: set[str]
     """The studies that have been loaded again, and are yet to be validated and analysed."""
 
-    def validated(self, study: str) -> StudyData:
+    def validate_study(self, study: str) -> StudyData:
         validate_study(self.connection, self.workspace, study)
         return StudyData(self.connection, study)
 
 
 @contextmanager
-def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | None = None) -> Iterator[Draft]:
+def refreshed_draft(workspace: Workspace, *, rebuild: bool = False, into: Workspace | None = None) -> Iterator[Draft]:
     """Load the studies that have changed, or all; let the caller analyse; publish, here or `into` another workspace."""
     basis = digest(code_version(), load_suites(workspace))
     with (
@@ -78,7 +78,7 @@ def refreshed(workspace: Workspace, *, rebuild: bool = False, into: Workspace | 
 def _create_tables(connection: duckdb.DuckDBPyConnection) -> None:
     """In one transaction, since each commit waits for the disk, and each column's comment is a statement."""
     connection.begin()
-    for table in EVERY_TABLE:
+    for table in ALL_TABLES:
         table.create(connection)
         table.add_comments(connection)
     connection.commit()
@@ -86,7 +86,7 @@ def _create_tables(connection: duckdb.DuckDBPyConnection) -> None:
 
 def _delete_rows(connection: duckdb.DuckDBPyConnection, studies: set[str]) -> None:
     connection.begin()
-    for table in EVERY_TABLE:
+    for table in ALL_TABLES:
         if "study" in table.columns:
             connection.execute(f"delete from {table.name} where list_contains(?, study)", [list(studies)])
     connection.commit()

@@ -1,44 +1,38 @@
 """Every analysis table, in the order in which they are made: a later one may select from an earlier one."""
 
-from alphalaw.analysis import (
-    belief_rounds,
+from alphalaw.analysis import sql_tables
+from alphalaw.analysis.comparing import contrasts
+from alphalaw.analysis.data_quality import quality, sent
+from alphalaw.analysis.diagnosis import reliability_curve, scorecard
+from alphalaw.analysis.groups import group_rounds, peer_effects
+from alphalaw.analysis.paper import (
     calibration,
-    contrasts,
     controller_replay,
     estimates,
-    groups,
     identifiability,
     law_comparison,
-    peer_effects,
     problem_alpha,
-    profile_prediction,
-    quality,
-    reliability_curve,
-    rounds,
-    scorecard,
-    selected,
-    sent,
-    trust,
-    wording_effects,
 )
+from alphalaw.analysis.profile import prediction, trust, wording_effects
+from alphalaw.analysis.rounds import accuracy, belief_rounds
 
-TABLES = [
+ANALYSES = [
     quality.ANALYSIS,
     sent.ANALYSIS,
     problem_alpha.ANALYSIS,
     estimates.ANALYSIS,
     contrasts.ANALYSIS,
     scorecard.ANALYSIS,
-    *selected.PROFILE,
-    rounds.ANALYSIS,
+    *sql_tables.PROFILE,
+    accuracy.ANALYSIS,
     belief_rounds.ANALYSIS,
-    groups.ANALYSIS,
+    group_rounds.ANALYSIS,
     trust.ANALYSIS,
     peer_effects.ANALYSIS,
     reliability_curve.ANALYSIS,
     wording_effects.ANALYSIS,
-    profile_prediction.ANALYSIS,
-    *selected.PAPER,
+    prediction.ANALYSIS,
+    *sql_tables.PAPER,
     identifiability.ANALYSIS,
     calibration.ANALYSIS,
     law_comparison.ANALYSIS,

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from alphalaw.activity import show_activity
-from alphalaw.analysis import check as checking
-from alphalaw.analysis import compare as comparing
-from alphalaw.analysis.compare import Comparison as Comparison
-from alphalaw.analysis.finding import (
+from alphalaw.analysis.comparing import check as checking
+from alphalaw.analysis.comparing import compare as comparing
+from alphalaw.analysis.comparing.compare import Comparison as Comparison
+from alphalaw.analysis.comparing.finding import (
     Finding,
     Status,
     describe_inconclusive,
-    every_warning,
+    distinct_warnings,
     overall_status,
     problems_needed,
 )
-from alphalaw.analysis.pairing import every_cell
-from alphalaw.analysis.published import reading
+from alphalaw.analysis.comparing.pairing import read_cell_roles
+from alphalaw.analysis.published import open_results
 from alphalaw.errors import CheckError, InconclusiveError, InputError, describe_unknown
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import require_study, study_names
@@ -63,7 +63,7 @@ class Check:
 
     def __repr__(self) -> str:
         lines = [f"{LABELS[finding.status]:6} {finding.text}" for finding in self.findings]
-        lines += [f"warning: {warning}" for warning in every_warning(self.findings)]
+        lines += [f"warning: {warning}" for warning in distinct_warnings(self.findings)]
         return "\n".join(lines)
 
     def to_dict(self) -> TableRow:
@@ -82,10 +82,11 @@ def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> lis
         workspace: The folder; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
         shared: A study, model, dataset, elicitation or condition that both sides keep to.
     """
-    with show_activity("Comparing"), reading(Workspace.at(workspace)) as connection:
-        cells = every_cell(connection)
+    with show_activity("Comparing"), open_results(Workspace.at(workspace)) as connection:
+        cells = read_cell_roles(connection)
         sides = [
-            shared | (comparing.selection(side, cells) if isinstance(side, str) else dict(side)) for side in (a, b)
+            shared | (comparing.parse_selection(side, cells) if isinstance(side, str) else dict(side))
+            for side in (a, b)
         ]
         if strays := sorted({kind for side in sides for kind in side} - set(CELL_KEYS)):
             raise InputError(describe_unknown("key", strays[0], CELL_KEYS))
@@ -120,7 +121,7 @@ def check(
         raise InputError("give something to check: a limit on a quantity, a baseline or a largest fallback rate")
     if not place.results.exists():
         raise CheckError(f"{place.root} has no results, so nothing can be said to hold")
-    with show_activity("Checking"), reading(place) as connection:
+    with show_activity("Checking"), open_results(place) as connection:
         study = require_study(connection, study or next(iter(study_names(connection)), ""))
         if given.baseline:
             require_study(connection, given.baseline)

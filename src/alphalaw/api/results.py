@@ -93,7 +93,7 @@ class Results:
             if not os.access(self.workspace, os.W_OK):
                 return page
             # An earlier version's tables are made again here, and the page that it wrote is then out of date.
-            with published.reading(self._workspace):
+            with published.open_results(self._workspace):
                 if page.stat().st_mtime >= tables.stat().st_mtime:
                     return page
         with show_activity("Writing the report"):
@@ -169,7 +169,7 @@ class Results:
     @contextmanager
     def _querying(self, *, is_for_export: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
         """An export needs this version's tables, and picks its study itself."""
-        with (published.reading if is_for_export else read_results)(self._workspace) as connection:
+        with (published.open_results if is_for_export else read_results)(self._workspace) as connection:
             try:
                 if self.study is not None and not is_for_export:
                     narrow_to_study(connection, self.study)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from alphalaw.analysis.tables import TABLES
+from alphalaw.analysis.tables import ANALYSES
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.report.blocks import HEADLINE, Block, ShownTable
 from alphalaw.report.data import KEYS, ReportData
@@ -70,7 +70,7 @@ def export(
             raise InputError("the query gives no table")
         return _write_tables({"query": relation}, to, None)
     if not names:
-        raw = [] if to.is_file else [each.table.name for each in TABLES if each.table.name in table_names(connection)]
+        raw = [] if to.is_file else [each.table.name for each in ANALYSES if each.table.name in table_names(connection)]
         names = [HEADLINE, *raw] if to.is_file or to.format in FOR_READERS else raw
     is_raw = all(name in table_names(connection) or not name.startswith(HEADLINE) for name in names)
     data = None if is_raw else _data(connection, study)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
 
-from alphalaw.analysis.diagnoses import DIAGNOSES
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.report.blocks import Block, Found, block
 from alphalaw.report.columns import specification
 from alphalaw.report.data import ReportData

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
-from alphalaw.analysis.published import reading
+from alphalaw.analysis.published import open_results
 from alphalaw.errors import StorageError
 from alphalaw.report.data import ReportData
 from alphalaw.report.notices import SIMULATED, notices
@@ -28,7 +28,7 @@ LEAST_FOR_CONVERSATIONS = 1_000_000
 
 def write_report(workspace: Workspace, study: str | None = None, *, conversations: bool = True) -> Path:
     """Write the workspace's report, or one of a single study beside it, and return the file."""
-    with reading(workspace) as connection:
+    with open_results(workspace) as connection:
         names = [require_study(connection, study)] if study else study_names(connection)
         page = render(connection, names, conversations=conversations)
     path = workspace.report_file(study, conversations=conversations)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
-from alphalaw.analysis.published import reading
+from alphalaw.analysis.published import open_results
 from alphalaw.redaction import escape_control_characters
 from alphalaw.report.blocks import HEADLINE, ShownTable
 from alphalaw.report.data import ReportData
@@ -46,14 +46,14 @@ def parts(data: ReportData) -> Iterator[Passage]:
 
 
 def _summary(workspace: Workspace, study: str | None) -> list[Passage]:
-    with reading(workspace) as connection:
+    with open_results(workspace) as connection:
         studies = [require_study(connection, study)] if study else study_names(connection)[::-1]
         return [part for name in studies for part in parts(ReportData(connection, name))]
 
 
 def why_no_result(workspace: Workspace, study: str) -> str | None:
     """None if the study's published tables hold a result for any model; otherwise the causes, as sentences."""
-    with reading(workspace) as connection:
+    with open_results(workspace) as connection:
         data = ReportData(connection, require_study(connection, study))
         return None if data.with_results else " ".join(map(str, notices(data))) or "It has no revisions."
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from alphalaw.analysis.diagnoses import DIAGNOSES
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from alphalaw.analysis.stopping import NEGLIGIBLE
+from alphalaw.analysis.rounds.gains import NEGLIGIBLE_GAIN
 from alphalaw.report.blocks import Found
 from alphalaw.report.columns import address, column
 from alphalaw.report.data import ReportData
@@ -13,7 +13,7 @@ from alphalaw.report.numbers import counted, listed
 from alphalaw.report.sections.changes import is_lone_forecaster
 from alphalaw.store.results.table import TableRow
 
-SMALL = f"{100 * NEGLIGIBLE:g} points"
+SMALL = f"{100 * NEGLIGIBLE_GAIN:g} points"
 EFFECTS = {
     "helps": "gain{s} from further rounds",
     "harms": "{is} harmed by further rounds",

@@ -1,0 +1,213 @@
+"""Deciding whether a quantity has changed for the worse since a baseline, on measures alone."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil, inf, isfinite, sqrt
+
+import numpy as np
+
+from alphalaw.analysis.comparing.finding import Finding, Status
+from alphalaw.analysis.comparing.quantities import ALPHA_MARGIN, DISTANCE_MARGIN
+from alphalaw.analysis.profile.weights import BAYES, TERMS
+from alphalaw.stats.combining import difference, weighted_sum
+from alphalaw.stats.influence import t_quantile
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure, measure_from_bounds
+
+FALSE_ALARM_RATE = 0.05
+N_REPEATS = 30
+"""An unchanged model that is checked this often fails at least once with a chance of at most `FALSE_ALARM_RATE`."""
+LARGE_CHANGE = 0.15
+"""A check passes only if it could have detected a change of this size."""
+LARGE_BEYOND_SHIFT = 0.10
+"""Where a larger shift is let pass, the change to detect is this much beyond it."""
+UNUSABLE_SHARE_OF_SHIFT = 0.2
+"""Unusable replies are normally rare, so a much smaller rise in them is already a fault."""
+MIN_FOR_VARIANCE = 20
+"""Fewer problems say too little about the variance of a change to plan a study by."""
+LARGEST_VARIANCE = 0.5
+"""Of the difference between two independent outcomes of 0 or 1."""
+SMALLEST_PLANNED_CHANGE = 0.03
+"""To detect less would take over ten thousand problems, which is no useful advice."""
+MARGINS = {"alpha": ALPHA_MARGIN, "distance": DISTANCE_MARGIN, **TERMS}
+BAYES_VALUES = {"alpha": 1.0, **BAYES}
+"""The fitted quantities, which are worse the further they are from these values."""
+LOWER_IS_BETTER = ("unusable_rate", "distance")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One quantity in the baseline and in the study that is checked."""
+
+    quantity: str
+    before: Measure
+    after: Measure
+
+    @cached_property
+    def shift(self) -> Measure:
+        """After less before, paired by problem."""
+        return self._as_tested(difference(self.before, self.after))
+
+    @cached_property
+    def worsening(self) -> Measure:
+        """How much worse it has become. For a fitted quantity, that is how much further it is from Bayes' rule."""
+        if self.quantity in BAYES_VALUES:
+            return self._as_tested(_growth_of_gap(self.before, self.after, BAYES_VALUES[self.quantity]))
+        if self.quantity in LOWER_IS_BETTER:
+            return self.shift
+        return self._as_tested(difference(self.after, self.before))
+
+    def _as_tested(self, measure: Measure) -> Measure:
+        # Probabilities are compared as the model stated them. Noisier numbers are a change for the worse too.
+        if self.quantity in (*BAYES_VALUES, "distance"):
+            measure = replace(measure, extremes=None)
+        return _ignore_wordings(measure)
+
+
+def alarm_level(n_tests: int) -> float:
+    """Return the confidence level of the intervals that decide a failure.
+
+    By Bonferroni's rule, the false alarms are shared out between the tests and the repeats of the check. Only one end
+    of an interval can raise an alarm, so the other end leaves out as much again.
+    """
+    return 1 - 2 * FALSE_ALARM_RATE / (N_REPEATS * max(n_tests, 1))
+
+
+def judge(change: Change, baseline: str, level: float, max_shift: float) -> Finding:
+    """Say whether a quantity is worse than in the baseline, is not, or cannot be told.
+
+    Args:
+        change: The quantity on both sides.
+        baseline: The baseline's name, for the text.
+        level: From `alarm_level`.
+        max_shift: A change for the worse that is no larger than this never fails.
+    """
+    name = "α" if change.quantity == "alpha" else change.quantity
+    worsening = change.worsening
+    if not (change.before.is_known and change.after.is_known):
+        why = change.after.note if change.before.is_known else change.before.note
+        return Finding("inconclusive", f"{name} cannot be compared with '{baseline}' ({why})", change.quantity)
+
+    large_change = max(LARGE_CHANGE, max_shift + LARGE_BEYOND_SHIFT)
+    figures = f"{_describe_figures(change, level)} at {100 * level:.5g}% confidence"
+    status: Status
+    n_needed = None
+    if _is_clearly_worse(change, level, max_shift):
+        status = "failed"
+        text = f"{name} is worse than in '{baseline}': {figures}"
+    # A fitted quantity has no scale of points, so the others decide whether the study is large enough.
+    elif change.quantity in BAYES_VALUES or _rules_out(worsening, large_change, level):
+        status = "passed"
+        text = f"{name} is not clearly worse than in '{baseline}': {figures}"
+        if worsening.interval(level)[0] > 0:
+            text = f"{name} is worse than in '{baseline}', but within the tolerance: {figures}"
+    else:
+        status = "inconclusive"
+        n_needed = _problems_to_detect(worsening, large_change, level)
+        text = f"{name} may be {100 * large_change:.0f} points worse than in '{baseline}': {figures}"
+        if n_needed:
+            text += f"; about {n_needed:,} problems are needed to tell, and there are {_worst_case(worsening).n:,}"
+        elif worsening.extremes:
+            text += "; too many replies are unusable to tell"
+
+    low, high = (end if isfinite(end) else None for end in change.shift.interval(level))
+    return Finding(status, text, change.quantity, change.shift.estimate, low, high, n_needed=n_needed)
+
+
+def _is_clearly_worse(change: Change, level: float, max_shift: float) -> bool:
+    worsening = change.worsening
+    least, _ = worsening.interval(level)
+    size = least if worsening.estimate is None else worsening.estimate
+    tolerance = max_shift * UNUSABLE_SHARE_OF_SHIFT if change.quantity == "unusable_rate" else max_shift
+    return least > MARGINS.get(change.quantity, 0) and size > tolerance
+
+
+def _rules_out(worsening: Measure, large_change: float, level: float) -> bool:
+    """Return whether the 95% interval excludes a large change, and the study was big enough to have failed on one."""
+    if worsening.estimate is None:
+        return worsening.is_below(large_change)
+    _, most = worsening.interval(level)
+    margin_of_error = most - worsening.estimate
+    # An improvement may be plain even in a small study.
+    return worsening.is_below(large_change) and min(margin_of_error, most) < large_change
+
+
+def _problems_to_detect(worsening: Measure, large_change: float, level: float) -> int | None:
+    """Return the number of problems with which any result either fails or rules out a large change.
+
+    That is so once the half-widths of the two intervals add up to less than the change. The squared standard error
+    with N problems is variance / N + (allowance / N)², which makes this a quadratic equation in N.
+    """
+    worst_case = _worst_case(worsening)
+    if worst_case.influence is None:
+        return None
+    # More problems do not narrow the part of the interval that allows for unusable replies.
+    large_change -= (worst_case.estimate or 0) - (worsening.estimate or 0)
+    if large_change < SMALLEST_PLANNED_CHANGE:
+        return None
+
+    n = worst_case.n
+    variance = n * worst_case.influence.variance if n >= MIN_FOR_VARIANCE else LARGEST_VARIANCE
+    allowance = n * worst_case.influence.allowance
+    standard_error = large_change / (t_quantile(level, inf) + t_quantile(0.95, inf))
+    needed = (variance + sqrt(variance**2 + (2 * allowance * standard_error) ** 2)) / (2 * standard_error**2)
+    return 10 * ceil(max(needed, n + 1) / 10)
+
+
+def _worst_case(worsening: Measure) -> Measure:
+    """Return the worsening with the unusable replies scored so as to make it largest."""
+    return worsening.extremes[1] if worsening.extremes else worsening
+
+
+def _growth_of_gap(before: Measure, after: Measure, ideal: float) -> Measure:
+    """Return |after - ideal| - |before - ideal|."""
+    if before.influence and after.influence and before.estimate is not None and after.estimate is not None:
+        sign_before = 1 if before.estimate >= ideal else -1
+        sign_after = 1 if after.estimate >= ideal else -1
+        growth = weighted_sum([before, after], [-sign_before, sign_after])
+        return replace(growth, estimate=abs(after.estimate - ideal) - abs(before.estimate - ideal))
+    least_before, most_before = _range_of_gap(before, ideal)
+    least_after, most_after = _range_of_gap(after, ideal)
+    return measure_from_bounds(None, least_after - most_before, most_after - least_before, min(before.n, after.n))
+
+
+def _range_of_gap(fit: Measure, ideal: float) -> tuple[float, float]:
+    low, high = fit.interval(CAUTIOUS_LEVEL)
+    return max(low - ideal, ideal - high, 0), max(ideal - low, high - ideal)
+
+
+def _ignore_wordings(measure: Measure) -> Measure:
+    """Cluster by problem alone: a check asks about the wordings that the study uses, not about all that it might."""
+    if measure.influence is None:
+        return measure
+    one_wording = np.zeros(len(measure.influence.problems))
+    measure = replace(measure, influence=replace(measure.influence, wordings=one_wording))
+    if measure.extremes:
+        lowest, highest = measure.extremes
+        measure = replace(measure, extremes=(_ignore_wordings(lowest), _ignore_wordings(highest)))
+    return measure
+
+
+def _describe_figures(change: Change, level: float) -> str:
+    """Give both values and the change, as in "from 78.0% to 39.0%, -39.0 points [-50.2, -27.8]"."""
+    if change.quantity in BAYES_VALUES:
+        values = f"from {_describe_fit(change.before)} to {_describe_fit(change.after)}"
+        growth = change.worsening
+        size = "" if growth.estimate is None else f"{growth.estimate:+z.2f} "
+        ends = [f"{end:+z.2f}" if isfinite(end) else "?" for end in growth.interval(level)]
+        return f"{values}, so its gap from {BAYES_VALUES[change.quantity]:g} changed by {size}[{', '.join(ends)}]"
+
+    before, after, shift = change.before.estimate, change.after.estimate, change.shift
+    ends = [f"{100 * end:+z.1f}" if isfinite(end) else "?" for end in shift.interval(level)]
+    if before is None or after is None:
+        return f"a change of [{', '.join(ends)}] points"
+    return f"from {before:.1%} to {after:.1%}, {100 * (after - before):+z.1f} points [{', '.join(ends)}]"
+
+
+def _describe_fit(fit: Measure) -> str:
+    if fit.estimate is not None:
+        return f"{fit.estimate:z.2f}"
+    if fit.ci_low is None:
+        return f"at most {fit.ci_high:.2f}"
+    if fit.ci_high is None:
+        return f"at least {fit.ci_low:.2f}"
+    return f"between {fit.ci_low:.2f} and {fit.ci_high:.2f}"
