@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw.analysis.comparing.precision import precision
 from alphalaw.analysis.profile.weights import Weights
-from alphalaw.flows.money.precision import BLOCK, Target
+from alphalaw.cost.precision import BLOCK, PrecisionTarget
 from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell
@@ -32,7 +32,7 @@ AGENTS = {
 def stopped(agent):
     """The problems bought, whether the aim was reached, and whether each weight's interval covers the planted one."""
     whole, cell = varied_cell(agent, ARC_PROBLEMS, 4), Cell("", "", "", "stated", "varied")
-    target = Target(cell, {cell: ARC_PROBLEMS}, HALF_WIDTH, BLOCK)
+    target = PrecisionTarget(cell, {cell: ARC_PROBLEMS}, HALF_WIDTH, BLOCK)
     while True:
         data = whole.take(np.arange(len(whole)) < target.size)
         if target.reason_to_stop(found := precision(data)):

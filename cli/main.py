@@ -15,7 +15,7 @@ from alphalaw.activity import ErrorIgnoringStream
 from alphalaw.cli.commands import app
 from alphalaw.cli.terminal import complain
 from alphalaw.errors import AlphalawError, CheckError, InconclusiveError, InputError
-from alphalaw.flows.users_server import may_be_configured
+from alphalaw.server.users_server import may_be_configured
 from alphalaw.workspace import Workspace
 
 EXIT_STATUSES = {InputError: 2, CheckError: 3, InconclusiveError: 4}

@@ -6,13 +6,13 @@ from prefect.artifacts import acreate_markdown_artifact
 from alphalaw.activity import show_activity
 from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.analysis.tables import ANALYSES
-from alphalaw.flows.deployed import deployable
-from alphalaw.flows.run_log import log_results
+from alphalaw.orchestration.deployed import deployable
+from alphalaw.orchestration.run_log import log_results
+from alphalaw.orchestration.task_runs import TaskCounter
 from alphalaw.report.summary import summary_markdown
 from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.query import study_names
 from alphalaw.tasks.analysis import report, tabulate, validate
-from alphalaw.tasks.recording import TaskCounter
 from alphalaw.workspace import Workspace
 
 

@@ -7,12 +7,12 @@ from prefect import flow, get_run_logger
 from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.errors import InputError
-from alphalaw.flows import baselines
-from alphalaw.flows.deployed import deployable
-from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.flows.study import DEFAULT_STUDY, run_study
-from alphalaw.flows.verdict import conclude
 from alphalaw.logs.recognition import is_log
+from alphalaw.monitoring import baselines
+from alphalaw.monitoring.conclusion import conclude
+from alphalaw.orchestration.deployed import deployable
+from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems
 from alphalaw.store.results.editions import read_results
@@ -41,7 +41,7 @@ async def monitor_flow(
     cells: PlannedProblems = {}
 
     def refuse_what_cannot_be_compared(resolved: ResolvedStudy, ledger: Database) -> None:
-        cells.update(baselines.watched(resolved.planned(), resolved.bound, limits))
+        cells.update(baselines.watched(resolved.planned(), resolved.locked_settings, limits))
         if limits.baseline:
             baselines.require_usable(ledger, limits.baseline, cells)
             _require_alpha(place, limits.baseline, limits)

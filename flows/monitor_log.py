@@ -11,14 +11,14 @@ from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.flows.analyze import analyze_and_report
-from alphalaw.flows.deployed import deployable
-from alphalaw.flows.verdict import conclude
 from alphalaw.logs.times import Window, format_time, resolve_time
+from alphalaw.monitoring.conclusion import conclude
+from alphalaw.orchestration.deployed import deployable
+from alphalaw.orchestration.task_runs import TaskCounter
 from alphalaw.store.importing import store_log
 from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.query import require_study
 from alphalaw.study.strict import StrictSettings
-from alphalaw.tasks.recording import TaskCounter
 from alphalaw.workspace import Workspace
 
 

@@ -8,27 +8,27 @@ from prefect import Flow, flow
 from prefect.runtime import flow_run
 
 from alphalaw.activity import show_activity
+from alphalaw.cost.spending import run_with_cost_report
 from alphalaw.errors import UnfinishedError
-from alphalaw.flows.buying import buy_study
-from alphalaw.flows.deployed import deployable, is_scheduled
-from alphalaw.flows.fan_out import RunHooks, fan_out
-from alphalaw.flows.live import publishing_live
-from alphalaw.flows.outcome import Outcome, raise_if_unfinished
-from alphalaw.flows.pending import shard_problems
-from alphalaw.flows.resolved import ResolvedStudy
-from alphalaw.flows.run_log import log_start, logging_progress
-from alphalaw.flows.series import dated
-from alphalaw.flows.shards import dispatch
-from alphalaw.flows.stopping import Interrupt
 from alphalaw.garbage_collection import fast_imports
+from alphalaw.orchestration.deployed import deployable, is_scheduled
+from alphalaw.orchestration.run_log import log_start, logging_progress
+from alphalaw.orchestration.shards import dispatch
+from alphalaw.orchestration.task_runs import TaskCounter
+from alphalaw.runner.fan_out import RunHooks, fan_out
+from alphalaw.runner.interrupts import Interrupt
+from alphalaw.runner.live_publishing import publishing_live
+from alphalaw.runner.outcome import Outcome, raise_if_unfinished
+from alphalaw.runner.pending import shard_problems
+from alphalaw.runner.resolved_study import ResolvedStudy
+from alphalaw.runner.series import resolve_series_run
+from alphalaw.runner.steps import Steps, elicit_posterior, elicit_prior, sample, verify
+from alphalaw.runner.study_setup import StudySetup
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, last_definition
 from alphalaw.study.settings import Study
 from alphalaw.tasks.protocol import as_task
-from alphalaw.tasks.recording import TaskCounter
-from alphalaw.tasks.setup import StudySetup
-from alphalaw.tasks.steps import Steps, elicit_posterior, elicit_prior, sample, verify
 from alphalaw.workspace import Workspace
 
 DEFAULT_STUDY = Study()
@@ -62,7 +62,9 @@ async def run_study(
     tasks, interrupt = await TaskCounter.start(), interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
         ledger.should_stop_waiting = interrupt.is_overdue
-        study, series = dated(study, ledger, str(flow_run.id), is_scheduled()) if study.afresh else (study, None)
+        study, series = (
+            resolve_series_run(study, ledger, str(flow_run.id), is_scheduled()) if study.afresh else (study, None)
+        )
         resolved = resolved if resolved and not series else ResolvedStudy(study, ledger)
         before_buying(resolved, ledger)
         log_start(resolved)
@@ -76,7 +78,7 @@ async def run_study(
                     return await dispatch(resolved, workspace, interrupt)
                 return await measure(resolved, pending, workspace, tasks, interrupt)
 
-        outcome = await buy_study(resolved, ledger, buy, series)
+        outcome = await run_with_cost_report(resolved, ledger, buy, series)
     no_result = None
     if outcome.can_publish:
         # These load statsmodels, scikit-learn and the plotting library, for which the first request need not wait.
@@ -106,7 +108,7 @@ async def study_flow(study: Study = DEFAULT_STUDY, workspace: str | None = None)
     return await run_study(study, Workspace.at(workspace))
 
 
-def flow_for(given: Study, resolved: ResolvedStudy, interrupt: Interrupt) -> Flow[..., Any]:
+def build_in_process_flow(given: Study, resolved: ResolvedStudy, interrupt: Interrupt) -> Flow[..., Any]:
     """The study flow for a caller in this process, whose study may hold functions and data frames."""
 
     @flow(name="study", flow_run_name=lambda: resolved.name, description=study_flow.description)

@@ -8,8 +8,8 @@ from prefect import task
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.refresh import Draft
 from alphalaw.analysis.table_builder import Analysis
+from alphalaw.orchestration.task_runs import PLAIN
 from alphalaw.report.page import write_report
-from alphalaw.tasks.recording import PLAIN
 from alphalaw.workspace import Workspace
 
 

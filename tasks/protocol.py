@@ -8,10 +8,10 @@ from prefect import task
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
+from alphalaw.orchestration.task_runs import PLAIN, TaskCounter
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.requests import Stage
-from alphalaw.tasks.problem_run import StageError
-from alphalaw.tasks.recording import PLAIN, TaskCounter
+from alphalaw.runner.problem_run import StageError
 
 AnyStep = Callable[..., Awaitable[Any]]
 

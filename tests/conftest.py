@@ -14,9 +14,9 @@ import pytest
 from hypothesis import settings
 
 from alphalaw import activity
-from alphalaw.flows import live
-from alphalaw.flows.session import CLIENT, PrefectSession
 from alphalaw.offline import switch_off_telemetry
+from alphalaw.runner import live_publishing
+from alphalaw.server.session import CLIENT_SETTINGS, PrefectSession
 from alphalaw.store.ledger import writer
 from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace
@@ -37,11 +37,11 @@ activity.QUIET_SECONDS = 3600
 # With litellm and Prefect loaded, frequent garbage collection slows every test.
 gc.set_threshold(200_000)
 # A slow machine would start a process to publish each run as it goes. Tests of that set their own time.
-live.FIRST_AFTER_S = 3600
+live_publishing.FIRST_AFTER_S = 3600
 # Each run would write 16 MB, to have room if the disk fills.
 writer.RESERVE_BYTES = 1000
 switch_off_telemetry()
-os.environ.update(CLIENT, PREFECT_HOME=tempfile.mkdtemp())
+os.environ.update(CLIENT_SETTINGS, PREFECT_HOME=tempfile.mkdtemp())
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
@@ -145,7 +145,7 @@ def prefect(tmp_path_factory, blank_database):
 def no_shared_server(monkeypatch):
     """A command in this process finds its workspace's `serve`, or else starts a server of its own."""
     # The rest of the environment stays, because libraries add to it once, as they load.
-    for name in set(os.environ) - set(clean_environment(**CLIENT)):
+    for name in set(os.environ) - set(clean_environment(**CLIENT_SETTINGS)):
         monkeypatch.delenv(name)
 
 

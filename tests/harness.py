@@ -28,10 +28,10 @@ import psutil
 from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.analysis.tables import ANALYSES
 from alphalaw.cli.main import execute, main
-from alphalaw.flows import buying
-from alphalaw.flows.fan_out import RunHooks, fan_out
-from alphalaw.flows.resolved import ResolvedStudy
+from alphalaw.cost import spending
 from alphalaw.models.gateway import Gateway
+from alphalaw.runner.fan_out import RunHooks, fan_out
+from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.study.settings import Study
@@ -56,7 +56,7 @@ def measure(workspace, hooks=None, **settings):
         resolved, hooks = ResolvedStudy(Study(**settings), ledger), hooks or RunHooks()
         ledger.should_stop_waiting = hooks.interrupt.is_overdue
         buy = partial(fan_out, resolved, workspace=workspace, hooks=hooks)
-        return asyncio.run(buying.buy_study(resolved, ledger, buy))
+        return asyncio.run(spending.run_with_cost_report(resolved, ledger, buy))
 
 
 def analyse(workspace, rebuild=False, only=None):
@@ -82,7 +82,7 @@ def simulate(workspace, agents, problems, only=None, **settings):
     with (
         mock.patch.object(Gateway, "_send", send),
         mock.patch.object(Gateway, "record_trial"),
-        mock.patch.object(buying, "SAMPLED_PROBLEMS", 3),
+        mock.patch.object(spending, "QUICK_ESTIMATE_PROBLEMS", 3),
     ):
         outcome = measure(workspace, **study)
     assert outcome.left == 0, outcome
@@ -177,7 +177,7 @@ class Forked:
         line = [command, "--workspace", str(workspace.root), *map(str, arguments)]
         self._files = [output.with_suffix(".out"), output.with_suffix(".err")]
         environment = os.environ | {"TEST_MARK": str(workspace.root)} | environment
-        constants = {"alphalaw.flows.live.FIRST_AFTER_S": 3600} | (constants or {})
+        constants = {"alphalaw.runner.live_publishing.FIRST_AFTER_S": 3600} | (constants or {})
         given = line, environment, constants, None if is_unread else self._files
         self._process = context.Process(target=_run_command, args=given)
         self._process.start()

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from alphalaw.flows import batching
 from alphalaw.models.batches import gateway, pacing
+from alphalaw.runner import batch_rounds
 from alphalaw.store.ledger.database import Database
 from harness import in_ledger, measure
 from simulated.agent import Agent
@@ -52,7 +52,7 @@ def test_a_budget_that_is_far_off_holds_no_problem_back(workspace, server, probl
 
 
 def test_batches_begin_only_the_problems_that_the_budget_can_finish(workspace, problems, monkeypatch):
-    monkeypatch.setattr(batching, "FIRST_POLL_S", 0.001)
+    monkeypatch.setattr(batch_rounds, "FIRST_POLL_S", 0.001)
     monkeypatch.setattr(pacing, "FIRST_WAIT_S", 0)
     monkeypatch.setattr(gateway, "SETTLE_S", 0)
     study = {"models": ["gpt-5.2"], "datasets": [str(problems(60))], "conditions": ["multistep"], "steps": 3}

@@ -63,7 +63,7 @@ def wordy(received, n_words):
 def test_a_debates_revised_estimate_is_within_a_fifth_of_its_bill(
     workspace, server, problems, notices, monkeypatch, n_words
 ):
-    monkeypatch.setattr("alphalaw.flows.money.bill.POLL_S", 0.001)
+    monkeypatch.setattr("alphalaw.cost.bill.POLL_S", 0.001)
     server.fault = partial(wordy, n_words=n_words)
     prices = {"input_usd_per_million": 100, "output_usd_per_million": 300}
     panel = {"name": "panel", "agents": "all", "steps": 3, "first_answers": 8}

@@ -8,8 +8,8 @@ from aiohttp import web
 
 import alphalaw
 from alphalaw.errors import InputError
-from alphalaw.flows.series import dated
 from alphalaw.report.numbers import money
+from alphalaw.runner.series import resolve_series_run
 from alphalaw.store.ledger.database import Database
 from harness import cli, in_ledger, measure
 from simulated.agent import Agent
@@ -64,7 +64,7 @@ def test_an_unknown_price_is_unknown_until_the_study_gives_it(workspace, server,
     measure(workspace, **unpriced, limit=10)
     assert in_ledger(workspace, "select count(cost_usd) from calls") == 0
     assert "unknown" in cli(workspace, "status").out
-    assert measure(workspace, **study, budget=billed(server)).bought == 0
+    assert measure(workspace, **study, budget=billed(server)).n_new_replies == 0
     assert spent(workspace) == pytest.approx(billed(server))
 
 
@@ -167,7 +167,7 @@ def test_an_estimate_learns_from_like_calls_only_and_is_revised_aloud(
             "model_settings": own,
         }
 
-    monkeypatch.setattr("alphalaw.flows.money.bill.POLL_S", 0.001)
+    monkeypatch.setattr("alphalaw.cost.bill.POLL_S", 0.001)
     server.fault, path = thinking, str(problems(40))
     measure(workspace, **settings("none"))
     planned = alphalaw.plan(alphalaw.Study(**settings("high")), workspace.root)
@@ -186,7 +186,9 @@ def test_an_estimate_learns_from_like_calls_only_and_is_revised_aloud(
 def test_under_afresh_running_again_continues_an_unfinished_run(workspace, server, study):
     def next_run(run_id, is_scheduled=False, **changes):
         with Database.open(workspace, create=True) as ledger:
-            return dated(alphalaw.Study(**study | changes, limit=6, afresh=True), ledger, run_id, is_scheduled)
+            return resolve_series_run(
+                alphalaw.Study(**study | changes, limit=6, afresh=True), ledger, run_id, is_scheduled
+            )
 
     def change(statement, *parameters):
         with Database.open(workspace) as ledger:

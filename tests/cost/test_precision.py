@@ -4,8 +4,8 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.comparing.precision import Precision
+from alphalaw.cost.precision import PrecisionTarget
 from alphalaw.errors import InputError
-from alphalaw.flows.money.precision import Target
 from alphalaw.store.ledger.studies import Cell
 from harness import UNUSED_ENDPOINT, in_ledger, one, select, simulate
 from simulated.agent import Agent
@@ -87,7 +87,7 @@ def test_a_quantity_that_the_study_cannot_give_buys_no_more(workspace, problems,
 
 def test_a_study_that_is_about_to_stop_at_its_floor_buys_one_more_block():
     cell = Cell("s", "m", "d", "stated", "varied")
-    target, found = Target(cell, {cell: 1172}, half_width=0.1, block=24), Precision(0.237, irreducible=0.181)
+    target, found = PrecisionTarget(cell, {cell: 1172}, half_width=0.1, block=24), Precision(0.237, irreducible=0.181)
     target.size = 384
     assert target.reason_to_stop(found) is None
     target.grow(found)
@@ -113,7 +113,7 @@ def test_a_study_stops_as_soon_as_its_aim_is_out_of_reach(workspace, problems, n
 )
 def test_only_a_floor_that_sets_most_of_the_width_stops_a_study(width, floor, size, said):
     cell = Cell("s", "m", "d", "stated", "varied")
-    target = Target(cell, {cell: 480}, half_width=0.1, block=24)
+    target = PrecisionTarget(cell, {cell: 480}, half_width=0.1, block=24)
     target.size = size
     reason = target.reason_to_stop(Precision(width, floor))
     assert reason is None if said is None else said in reason

@@ -54,7 +54,7 @@ def results(workspace):
 
 def undisturbed(study):
     workspace = Workspace(study.parent / "undisturbed")
-    bought = measure(workspace, **json.loads(study.read_text())).bought
+    bought = measure(workspace, **json.loads(study.read_text())).n_new_replies
     analyse(workspace)
     return results(workspace), bought
 

@@ -33,7 +33,7 @@ def turns(workspace):
 def test_each_agent_hears_what_its_peers_said_in_the_round_before(workspace, server, study, elicitation):
     server.agents = {name: Agent(seed=seed, peer_bonus=1) for seed, name in enumerate("abc")}
     panel = PANEL | {"feedback": "{agent} says option {letter}: {verdict}"}
-    assert measure(workspace, **study(3, panel, elicitations=[elicitation])).bought == 3 * 3 * 3
+    assert measure(workspace, **study(3, panel, elicitations=[elicitation])).n_new_replies == 3 * 3 * 3
     said = {(row["problem_id"], row["agent"], row["step"]): row for row in turns(workspace)}
     assert {(row["model"], row["team"]) for row in said.values()} == {(each, " + ".join(MODELS)) for each in MODELS}
     signals = select(
@@ -54,7 +54,10 @@ def test_each_agent_hears_what_its_peers_said_in_the_round_before(workspace, ser
 @pytest.mark.parametrize("labels", [["openai/a"], ["x", "y", "z"]])
 def test_copies_of_one_model_give_different_draws(workspace, study, labels):
     ids = {label: {"id": "openai/a"} for label in labels}
-    assert measure(workspace, **study(6, PANEL | {"steps": 1}, models=labels, model_settings=ids)).bought == 6 * 3 * 2
+    assert (
+        measure(workspace, **study(6, PANEL | {"steps": 1}, models=labels, model_settings=ids)).n_new_replies
+        == 6 * 3 * 2
+    )
     first = [(row["problem_id"], row["answer"]) for row in turns(workspace) if row["step"] == 0]
     assert len(first) == 18 > len(set(first)) > 6
 
@@ -64,7 +67,7 @@ def test_plan_counts_the_bundled_debate_exactly(workspace, server, study, elicit
     server.agents = {name: Agent(seed=seed, stated_noise=0.3) for seed, name in enumerate("ab")}
     settings = study(1, "debate", "reflection", models=MODELS[:2], elicitations=[elicitation])
     planned = alphalaw.plan(Study(**settings), workspace.root)
-    assert planned.calls == measure(workspace, **settings).bought == len(server.received) == 2 * calls
+    assert planned.calls == measure(workspace, **settings).n_new_replies == len(server.received) == 2 * calls
     for model in MODELS[:2]:
         (ceiling,) = (row for row in planned.rows if (row["model"], row["kind"]) == (model, "ceiling"))
         assert sum(each.usage[0] for each in server.received if each.model == model[-1]) < ceiling["prompt_tokens"]
@@ -78,9 +81,9 @@ def test_plan_counts_the_bundled_debate_exactly(workspace, server, study, elicit
 def test_one_agent_that_fails_loses_no_reply_of_the_others(workspace, server, study):
     server.fault = lambda received: error(400) if received.model == "b" and received.messages[1:] else None
     outcome = measure(workspace, **study(1))
-    assert (outcome.bought, outcome.causes[0][:31]) == (3 + 2, "openai/b: 1 failed at posterior")
+    assert (outcome.n_new_replies, outcome.causes[0][:31]) == (3 + 2, "openai/b: 1 failed at posterior")
     server.fault = lambda received: None
-    assert measure(workspace, **study(1)).bought == 1 + 3
+    assert measure(workspace, **study(1)).n_new_replies == 1 + 3
     assert in_ledger(workspace, "select count(*) from failures") == 0
 
 
@@ -116,4 +119,4 @@ def test_a_team_cannot_change_within_a_study(workspace, study):
 def test_the_example_runs(workspace, study):
     flags = {key: value for key, value in study(2).items() if key in ("datasets", "api_base")}
     example = Study.load(ROOT / "examples/debate.yaml", models=MODELS[:2], **flags)
-    assert measure(workspace, **example.model_dump()).bought == 2 * 2 * (7 + 7 + 2)
+    assert measure(workspace, **example.model_dump()).n_new_replies == 2 * 2 * (7 + 7 + 2)

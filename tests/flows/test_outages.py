@@ -10,8 +10,8 @@ from contextlib import suppress
 import pytest
 
 from alphalaw.errors import StorageError
-from alphalaw.flows import stopping
-from alphalaw.flows.fan_out import RunHooks
+from alphalaw.runner import interrupts
+from alphalaw.runner.fan_out import RunHooks
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
@@ -142,7 +142,7 @@ def test_the_address_keeps_its_own_options_and_gets_none_of_ours(workspace, post
 
 @pytest.mark.parametrize("is_nohup", [False, True])
 def test_a_closed_terminal_waits_for_slow_replies_and_nohup_goes_on(workspace, server, study, monkeypatch, is_nohup):
-    monkeypatch.setattr(stopping, "GRACE_S", 0)
+    monkeypatch.setattr(interrupts, "GRACE_S", 0)
     at_request(server, 10, lambda: os.kill(os.getpid(), signal.SIGHUP))
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN if is_nohup else lambda *_: None)
     try:

@@ -57,7 +57,7 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
         return prefect_command(place, "worker", "start", "--pool", "alphalaw", "--type", "process", "--limit", limit)
 
     def run(*flags):
-        impatient = {"alphalaw.flows.shards.SILENT_S": 20}
+        impatient = {"alphalaw.orchestration.shards.SILENT_S": 20}
         return fork(
             workspace, "run", tmp_path / "study.yaml", *flags, constants=impatient, ALPHALAW_LEDGER_URL=postgres
         )
@@ -88,7 +88,7 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
     }
     settings |= {"conditions": ["baseline", "k8"], "concurrency": 4}
     alone = Workspace(tmp_path / "alone")
-    needed = measure(alone, **settings).bought
+    needed = measure(alone, **settings).n_new_replies
     analyse(alone)
     server.received.clear()
     server.latency = 0.4

@@ -10,9 +10,10 @@ import time
 import pytest
 
 import alphalaw
+from alphalaw.cost.batch_notes import describe_budget_rounds
 from alphalaw.errors import InputError
-from alphalaw.flows import batching
 from alphalaw.models.batches import gateway, pacing
+from alphalaw.runner import batch_rounds
 from alphalaw.store.ledger import database
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
@@ -33,8 +34,8 @@ def server():
 
 @pytest.fixture
 def study(server, problems, monkeypatch):
-    monkeypatch.setattr(batching, "FIRST_POLL_S", 0.001)
-    monkeypatch.setattr(batching, "LONGEST_POLL_S", 0.01)
+    monkeypatch.setattr(batch_rounds, "FIRST_POLL_S", 0.001)
+    monkeypatch.setattr(batch_rounds, "LONGEST_POLL_S", 0.01)
     monkeypatch.setattr(pacing, "FIRST_WAIT_S", 0)
     monkeypatch.setattr(gateway, "SETTLE_S", 0)
 
@@ -50,7 +51,11 @@ def study(server, problems, monkeypatch):
 def test_a_debate_of_answers_beside_a_tool_goes_a_round_at_a_time(workspace, server, study, model):
     panel = {"name": "panel", "agents": 2, "steps": 2, "first_answers": 2, "verifier": "right", "channel": "tool"}
     settings = study(model, 2, conditions=[panel], elicitations=["answer"])
-    assert alphalaw.plan(Study(**settings), workspace.root).calls == measure(workspace, **settings).bought == 2 * 2 * 4
+    assert (
+        alphalaw.plan(Study(**settings), workspace.root).calls
+        == measure(workspace, **settings).n_new_replies
+        == 2 * 2 * 4
+    )
     assert in_ledger(workspace, "select sum(is_batched) from calls") == 16
     assert [turn["role"] for turn in server.received[-1].messages[-4:]] == ["user", "assistant", "tool", "user"]
     assert in_ledger(workspace, "select count(*) from trials where outcome = 'done'") == 2
@@ -97,7 +102,7 @@ def test_a_batched_study_gives_the_tables_of_a_live_one_at_half_the_price(worksp
     calls = f"(select call_id, {request}, finish_reason, prompt_tokens, completion_tokens from calls)"
     for table in ("(select * exclude cost_usd from revisions)", "samples", "quality", "sent", calls):
         assert select(workspace, f"from {table} order by all") == select(live, f"from {table} order by all") != []
-    assert measure(workspace, **settings | {"batch": False, "name": "sharing"}).bought == 0
+    assert measure(workspace, **settings | {"batch": False, "name": "sharing"}).n_new_replies == 0
 
 
 def test_batch_changes_no_name():
@@ -306,9 +311,9 @@ def test_a_plan_counts_the_rounds_that_a_budget_forces(reserved, expected, room)
     rounds, left, to_send = 0, room, reserved
     while to_send > 0:
         rounds, left, to_send = rounds + 1, left * (1 - expected / reserved), to_send - left
-    assert f"at least {rounds} rounds" in batching.rounds_note(reserved, expected, room)
-    assert batching.rounds_note(room, expected, room) is None
-    assert "until the budget is spent" in batching.rounds_note(reserved, room, room)
+    assert f"at least {rounds} rounds" in describe_budget_rounds(reserved, expected, room)
+    assert describe_budget_rounds(room, expected, room) is None
+    assert "until the budget is spent" in describe_budget_rounds(reserved, room, room)
 
 
 @pytest.mark.parametrize("model", THREE)
@@ -390,10 +395,10 @@ FORKING = """
 import json, os, signal, sys
 import harness
 from alphalaw.store.ledger import batches
-from alphalaw.flows import batching
+from alphalaw.runner import batch_rounds
 from alphalaw.workspace import Workspace
 
-batching.FIRST_POLL_S = 0.001
+batch_rounds.FIRST_POLL_S = 0.001
 for line in sys.stdin:
     root, study, dying_in, at_call = json.loads(line)
     if not dying_in:

@@ -37,7 +37,7 @@ def test_a_function_is_measured_and_each_reply_is_asked_for_once(workspace, stud
     assert select(workspace, "select distinct cost_usd from turns") == [{"cost_usd": None}]
     assert select(workspace, "select distinct max_tokens, warning from sent") == [{"max_tokens": None, "warning": None}]
     assert set(json.loads(in_ledger(workspace, "select request from calls"))) == {"model", "messages"}
-    assert measure(workspace, **study(name, n=72)).bought == 0
+    assert measure(workspace, **study(name, n=72)).n_new_replies == 0
     assert in_ledger(workspace, "select count(*) from calls") == 2 * 72
 
 

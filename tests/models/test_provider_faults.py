@@ -128,7 +128,7 @@ def test_a_dropped_setting_is_warned_of_in_every_study_that_uses_the_replies(run
 
     server.fault = picky
     run(samples=2, own={"structured_output": True})
-    assert run(samples=2, own={"structured_output": True}, name="sharing").bought == 0
+    assert run(samples=2, own={"structured_output": True}, name="sharing").n_new_replies == 0
     for study in ("s", "sharing"):
         found = warnings_in_results(workspace, study)
         assert found["sample"] == "temperature 0.7 was refused, so the provider's own default applied"

@@ -62,7 +62,7 @@ def test_a_tools_result_reaches_every_model_that_can_take_one(workspace, server,
     assert measure(workspace, **settings).left == 0
     assert outcomes(workspace) == {"done": 3}
     assert sum(turn["role"] == "tool" for turn in server.received[-1].messages) == 2
-    assert measure(workspace, **settings | {"name": "again"}).bought == 0
+    assert measure(workspace, **settings | {"name": "again"}).n_new_replies == 0
 
 
 def test_the_turn_that_mistral_needs_does_not_hide_the_tools_result(workspace, study):

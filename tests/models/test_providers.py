@@ -76,7 +76,7 @@ def test_logprobs_are_refused_before_buying_where_there_are_none(run, server):
 
 
 def test_a_parameter_that_litellm_refuses_is_left_out_and_said_once(run, workspace, server, notices):
-    assert run("claude-sonnet-5", samples=3).bought == 2 * (3 + 2)
+    assert run("claude-sonnet-5", samples=3).n_new_replies == 2 * (3 + 2)
     assert sorted(about("claude-sonnet-5", notices)) == [
         f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")
     ]
@@ -96,7 +96,7 @@ def test_a_parameter_that_the_server_refuses_is_adapted(run, server, notices):
 
     server.fault = picky
     outcome = run("openai/x", 4, samples=2, elicitations=["logprobs"])
-    assert (outcome.left, outcome.bought) == (0, 4 * (2 + 2))
+    assert (outcome.left, outcome.n_new_replies) == (0, 4 * (2 + 2))
     assert sorted(notice.split(",")[0] for notice in about("openai/x", notices)) == [
         f"openai/x: refused {name}" for name in ("n", "temperature 0.7", "temperature 1.0", "top_logprobs")
     ]
@@ -110,7 +110,7 @@ def test_a_rejected_request_is_not_repeated_and_does_not_stop_the_rest(run, work
     failure = one(workspace, "from failures")
     assert (failure.problem_id, failure.stage, failure.cause) == ("p1", "prior", "the request was rejected: flagged")
     server.fault = lambda received: None
-    assert run("openai/x", 4).bought == 2
+    assert run("openai/x", 4).n_new_replies == 2
     load(workspace)
     assert not select(workspace, "from failures")
 
@@ -150,7 +150,7 @@ def test_a_dead_endpoint_stops_its_model_and_not_the_other(workspace, server, pr
         "conditions": ["baseline"],
     }
     outcome = measure(workspace, models=["openai/gone", "openai/here"], model_settings=own, **study)
-    assert (outcome.left, outcome.bought, list(outcome.halts)) == (60, 120, ["openai/gone"])
+    assert (outcome.left, outcome.n_new_replies, list(outcome.halts)) == (60, 120, ["openai/gone"])
     assert in_ledger(workspace, "select count(*) from charges") == 0
 
 

@@ -255,7 +255,7 @@ def test_a_parameter_takes_its_key_from_the_environment(workspace, server, study
 
     monkeypatch.setenv("GATE", "second-gate-key")
     server.fault = lambda _: None
-    assert measure(workspace, **settings).bought == 2
+    assert measure(workspace, **settings).n_new_replies == 2
 
 
 def test_our_log_lines_and_errors_hold_no_key_and_no_escape(notices):

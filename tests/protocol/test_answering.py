@@ -28,7 +28,7 @@ def run(workspace):
         outcome = measure(workspace, **settings)
         assert outcome.left == 0, outcome
         analyse(workspace, only=[])
-        return outcome.bought
+        return outcome.n_new_replies
 
     return with_settings
 
@@ -129,7 +129,7 @@ def test_a_grader_that_goes_wrong_loses_no_reply_and_can_be_mended(workspace, st
         return measure(workspace, **Study.load(tmp_path / "study.yaml").model_dump())
 
     assert "returned 'fine'; a grader returns True or False" in with_grader("'fine'").causes[0]
-    assert with_grader("True").bought == 1
+    assert with_grader("True").n_new_replies == 1
     with pytest.raises(InputError, match="the code of the grader has changed"):
         with_grader("False")
 

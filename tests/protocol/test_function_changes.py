@@ -12,8 +12,8 @@ import pytest
 
 import alphalaw
 from alphalaw import InputError
-from alphalaw.flows.resolved import ResolvedStudy
 from alphalaw.models.function_agent import FunctionAgent
+from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.store.ledger.database import Database
 from harness import in_ledger, measure
 
@@ -100,7 +100,7 @@ def test_an_edited_argument_is_refused_and_a_new_study_asks_again(workspace, run
     write("mylib.py", LIBRARY)
     write("agent.py", f"import mylib\n{code}")
     run()
-    assert run().bought == 0
+    assert run().n_new_replies == 0
     edit("agent.py", "'A'", "'B'")
     with pytest.raises(InputError, match="has changed"):
         run()
@@ -127,10 +127,10 @@ def test_replies_are_never_reused_by_another_study(workspace, run, monkeypatch):
     write("agent.py", "import os\ndef respond(messages): return os.environ['REPLY']")
     for name, reply in [("first", "Answer: A"), ("second", "Answer: B")]:
         monkeypatch.setenv("REPLY", reply)
-        assert run(name=name).bought == 4
+        assert run(name=name).n_new_replies == 4
         assert replies(workspace, name) == [{reply}]
     alphalaw.delete("first", workspace.root)
-    assert run(name="first").bought == 4
+    assert run(name="first").n_new_replies == 4
 
 
 def test_an_unfinished_study_reuses_its_own_replies_after_its_project_moves(workspace, run):
@@ -141,7 +141,7 @@ def test_an_unfinished_study_reuses_its_own_replies_after_its_project_moves(work
     with closing(sqlite3.connect(workspace.ledger)) as ledger:
         ledger.executescript("delete from trials")
     outcome = run(model_settings={"function/agent.py:respond": {"id": "function/new/agent.py:respond"}})
-    assert (outcome.left, outcome.bought) == (0, 0)
+    assert (outcome.left, outcome.n_new_replies) == (0, 0)
 
 
 def test_two_runs_that_begin_one_study_together_share_its_replies(workspace, problems):
@@ -151,7 +151,7 @@ def test_two_runs_that_begin_one_study_together_share_its_replies(workspace, pro
         runs = [ResolvedStudy(study, ledger), ResolvedStudy(study, ledger)]
         for resolved in runs:
             resolved.register(ledger)
-    assert runs[0].bound == runs[1].bound
+    assert runs[0].locked_settings == runs[1].locked_settings
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_an_edited_file_that_the_agent_reads_is_refused(run, reader):
     with pytest.raises(InputError, match=r"letter\.txt, which function/agent\.py:respond reads, has changed"):
         run(limit=3)
     write("letter.txt", "Answer: A")
-    assert run(limit=3).bought == 2
+    assert run(limit=3).n_new_replies == 2
 
 
 def test_a_file_that_is_edited_during_a_run_stops_the_agent(workspace, run, monkeypatch):

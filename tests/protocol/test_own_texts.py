@@ -6,7 +6,7 @@ import pytest
 
 from alphalaw import InputError, Study
 from alphalaw.datasets.dataset import dataset_from_rows
-from alphalaw.flows.series import dated
+from alphalaw.runner.series import resolve_series_run
 from alphalaw.store.ledger.database import Database
 from harness import analyse, in_ledger, measure, select
 
@@ -103,7 +103,7 @@ def planned(workspace, study="s"):
 def test_a_study_keeps_its_problems_when_the_dataset_grows(run, workspace):
     run(n=6, limit=4)
     first = planned(workspace)
-    assert run(n=40, limit=4).bought == 0
+    assert run(n=40, limit=4).n_new_replies == 0
     assert planned(workspace) == first
     run(n=40, limit=7)
     assert (planned(workspace)[:4], len(planned(workspace))) == (first, 7)
@@ -114,7 +114,9 @@ def test_each_run_of_a_series_keeps_its_problems_when_the_dataset_grows(run, wor
     taken = []
     for n in (6, 40):
         with Database.open(workspace, create=True) as ledger:
-            study, series = dated(Study(name="nightly", afresh=True), ledger, f"run-{n}", is_scheduled=True)
+            study, series = resolve_series_run(
+                Study(name="nightly", afresh=True), ledger, f"run-{n}", is_scheduled=True
+            )
         run(n=n, limit=4, name=study.name, replicate=study.replicate, afresh=True)
         with Database.open(workspace) as ledger, ledger.writing():
             ledger.run("update studies set series = ?", series)

@@ -212,7 +212,7 @@ def test_a_function_that_cannot_be_found_is_refused_before_any_call(tmp_path, wo
 def test_a_judge_that_is_right_70_percent_of_the_time_is_measured_as_such(workspace, server, study):
     server.fault, settings = judge_right_in(0.7), study(200, {"model": "openai/judge"})
     planned = alphalaw.plan(Study(**settings), workspace.root)
-    assert measure(workspace, **settings).bought == planned.calls == len(server.received) == 600
+    assert measure(workspace, **settings).n_new_replies == planned.calls == len(server.received) == 600
     analyse(workspace, only=["scorecard"])
     card = one(workspace, "from scorecard")
     assert card.verifier_accuracy_low < 0.7 < card.verifier_accuracy_high < card.verifier_accuracy_low + 0.14
@@ -250,7 +250,7 @@ def test_a_judge_with_no_verdict_skips_and_a_refused_one_stops_the_buying(worksp
     assert [row["reason"] for row in select(workspace, "from skips")] == ["the judge gave no verdict"] * 2
     server.fault = lambda received: error(404) if received.model == "typo" else None
     outcome = measure(workspace, **study(200, {"model": "openai/typo"}), concurrency=2)
-    assert (outcome.left, outcome.bought < 20) == (200, True)
+    assert (outcome.left, outcome.n_new_replies < 20) == (200, True)
     server.fault = judge_right_in(1)
     assert measure(workspace, **study(200, {"model": "openai/judge"}), limit=2).left == 0
     assert in_ledger(workspace, "select max(n_planned) from cells") == 2

@@ -46,7 +46,7 @@ def test_the_default_prompts_keep_to_their_contract(run, server):
 
 
 def test_conditions_share_their_prior_and_the_key_does_not_order_options(run, workspace):
-    assert run(40, conditions=["baseline", "no_evidence", "k4"]).bought == 3 * 40
+    assert run(40, conditions=["baseline", "no_evidence", "k4"]).n_new_replies == 3 * 40
     assert one(workspace, "select count(distinct prior_call_id) as n from revisions").n == 40
     rows = select(workspace, "from revisions where condition = 'baseline'")
     assert {row["correct_index"] for row in rows} == {0, 1, 2, 3}
@@ -86,7 +86,7 @@ def test_open_answers_become_candidates(run, workspace, server):
 @pytest.mark.parametrize(("ignores_n", "requests"), [(False, 1), (True, 8)])
 def test_samples_come_in_one_request_or_are_topped_up(run, workspace, server, ignores_n, requests):
     server.ignores_n = ignores_n
-    assert run(3, samples=8, conditions=["baseline"]).bought == 3 * (requests + 2)
+    assert run(3, samples=8, conditions=["baseline"]).n_new_replies == 3 * (requests + 2)
     assert one(workspace, "select count(answer) as n from samples").n == 24
     assert len({received.body["seed"] for received in server.received}) == len(server.received)
 

@@ -48,7 +48,7 @@ def test_each_source_errs_on_its_own_and_counts_once(run, workspace):
 
 
 def test_the_bundled_study_takes_five_calls_and_keeps_to_the_built_in_form(run, workspace, server):
-    assert run(20, *Study.load("sources").conditions).bought == 20 * 5
+    assert run(20, *Study.load("sources").conditions).n_new_replies == 20 * 5
     for messages in (each.messages for each in server.received):
         assert all("JSON" in turn["content"].splitlines()[-1] for turn in messages if turn["role"] == "user")
         for line in (line for turn in messages[2:] for line in (turn["content"] or "").splitlines()):

@@ -217,7 +217,7 @@ def test_a_study_goes_on_where_its_unchanged_file_is_now_refused(released, monke
     def refuse(*_):
         raise InputError("the answers may count from 0 or from 1")
 
-    monkeypatch.setattr("alphalaw.flows.resolved.load_dataset", refuse)
+    monkeypatch.setattr("alphalaw.runner.resolved_study.load_dataset", refuse)
     assert run_again(released, "plain").left == 0
     assert any("from 0 or from 1. Study 'study-" in each for each in notices)
     (file,) = Study.load("plain.yaml").datasets
@@ -233,7 +233,7 @@ def test_a_study_keeps_its_snapshot_and_buys_no_more_where_its_file_now_reads_di
         read = load_dataset(*arguments)
         return replace(read, problems=[replace(each, question=f"Passage. {each.question}") for each in read.problems])
 
-    monkeypatch.setattr("alphalaw.flows.resolved.load_dataset", with_a_passage)
+    monkeypatch.setattr("alphalaw.runner.resolved_study.load_dataset", with_a_passage)
     assert run_again(released, "plain").left == 0
     assert any("is now read differently from when the study took it" in each for each in notices)
     assert in_ledger(released, "select count(*) from problems where content like '%Passage.%'") == 0

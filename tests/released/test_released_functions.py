@@ -38,12 +38,12 @@ def run(tmp_path, monkeypatch):
 def test_a_stored_study_goes_on_without_buying_again(run, notices, study):
     for _ in range(2):
         outcome = run(study)
-        assert (outcome.left, outcome.bought) == (0, 0)
+        assert (outcome.left, outcome.n_new_replies) == (0, 0)
     assert any("in place of its feedback" in notice for notice in notices) == (study == "passage")
 
 
 def test_a_new_study_takes_none_of_a_stored_agents_replies(run):
-    assert run("agent", name="new").bought == 12
+    assert run("agent", name="new").n_new_replies == 12
 
 
 def test_a_stored_study_notices_an_edit_to_its_agent(run):

@@ -23,16 +23,17 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from alphalaw.errors import CheckError, InputError
-from alphalaw.flows import batching, submissions
-from alphalaw.flows.deployed import outlive_the_console, with_overrides
-from alphalaw.flows.form_words import in_the_forms_words
-from alphalaw.flows.middleware import Guard
-from alphalaw.flows.missed_runs import skip_missed
 from alphalaw.flows.monitor import monitor_flow
-from alphalaw.flows.saved_settings import READY_STUDIES, StudyFiles, merged
-from alphalaw.flows.serve import FLOWS, register
 from alphalaw.flows.study import study_flow
-from alphalaw.flows.submissions import VALIDATION
+from alphalaw.orchestration.deployed import outlive_the_console, with_overrides
+from alphalaw.orchestration.form_words import replace_flags_with_fields
+from alphalaw.runner import batch_rounds
+from alphalaw.server import submissions
+from alphalaw.server.deployments import FLOWS, register_deployments
+from alphalaw.server.middleware import Guard
+from alphalaw.server.saved_settings import READY_STUDIES, StudyFiles, merge_saved_settings
+from alphalaw.server.schedules import skip_missed
+from alphalaw.server.submissions import VALIDATION_PATH
 from alphalaw.study.settings import Study
 from harness import ROOT, cli, one, until
 from simulated.agent import Agent
@@ -102,11 +103,11 @@ def test_a_key_is_neither_passed_on_nor_quoted(guarded, study):
         response = guarded(method, path, json=body, headers=OWN)
         assert (response.status_code, "zk3q9" in response.text.lower()) == (422, False)
     form = {"schema": SCHEMA, "values": {"study": study}}
-    in_dialog = guarded("POST", VALIDATION, json=form, headers=OWN)
+    in_dialog = guarded("POST", VALIDATION_PATH, json=form, headers=OWN)
     assert (in_dialog.json()["valid"], "zk3q9" in in_dialog.text.lower()) == (False, False)
     # An error here would make this page ignore the next press of Submit.
     run_page = {"referer": f"{OWN['origin']}/v2/deployments/deployment/1/run"}
-    assert guarded("POST", VALIDATION, json=form, headers=OWN | run_page).json() == {"errors": [], "valid": True}
+    assert guarded("POST", VALIDATION_PATH, json=form, headers=OWN | run_page).json() == {"errors": [], "valid": True}
     assert guarded.stored == []
 
 
@@ -216,7 +217,7 @@ def test_a_temporary_server_requires_its_login(prefect):
             socket.recv()
     login = os.environ["PREFECT_API_AUTH_STRING"]
     commands = [" ".join(each.info["cmdline"] or ()) for each in psutil.process_iter(["cmdline"])]
-    assert any("alphalaw.flows.server" in command for command in commands)
+    assert any("alphalaw.server.process" in command for command in commands)
     assert not any(login in command for command in commands)
 
 
@@ -232,7 +233,7 @@ def test_a_temporary_server_requires_its_login(prefect):
 )
 def test_a_setting_saved_in_the_ui_stays_until_the_file_changes_it(notices, file, earlier_file, saved, expected, told):
     file, earlier_file = (each and Study(**each).model_dump(mode="json") for each in (file, earlier_file))
-    study = merged("study/nightly", file, earlier_file, saved)
+    study = merge_saved_settings("study/nightly", file, earlier_file, saved)
     assert (study["budget"], study["seed"]) == expected
     assert [told in notice for notice in notices] == ([True] if told else [])
 
@@ -333,7 +334,7 @@ def test_a_run_with_no_result_fails_with_the_cause(workspace, server, problems, 
 
 
 def test_a_batched_study_runs_its_steps_as_tasks(workspace, problems, prefect, monkeypatch):
-    monkeypatch.setattr(batching, "FIRST_POLL_S", 0.001)
+    monkeypatch.setattr(batch_rounds, "FIRST_POLL_S", 0.001)
     with BatchServer() as server:
         study = {"name": "batched", "models": ["gpt-5.2"], "api_base": server.url, "datasets": [str(problems(1))]}
         state = asyncio.run(
@@ -379,11 +380,11 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
 
 def test_serve_says_when_a_schedules_study_file_is_missing(workspace, prefect, warned):
     workspace.prefect.mkdir(parents=True)
-    asyncio.run(register({"weekly": Study(), "unscheduled": Study()}, workspace))
+    asyncio.run(register_deployments({"weekly": Study(), "unscheduled": Study()}, workspace))
     deployment = prefect.get("/deployments/name/monitor/weekly").json()["id"]
     yearly = [{"schedule": {"cron": "0 0 1 1 *"}, "active": True}]
     prefect.post(f"/deployments/{deployment}/schedules", json=yearly).raise_for_status()
-    asyncio.run(register({}, workspace))
+    asyncio.run(register_deployments({}, workspace))
     for each in prefect.post("/deployments/filter").json():
         if not each["work_pool_name"]:
             prefect.delete(f"/deployments/{each['id']}").raise_for_status()
@@ -404,4 +405,4 @@ def test_serve_says_when_a_schedules_study_file_is_missing(workspace, prefect, w
     ],
 )
 def test_messages_name_the_forms_fields(said, meant):
-    assert in_the_forms_words(said) == meant
+    assert replace_flags_with_fields(said) == meant

@@ -7,8 +7,8 @@ import pytest
 from prefect import Task
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_KEY, PREFECT_CLOUD_API_URL, temporary_settings
 
-from alphalaw.flows.session import PrefectSession
 from alphalaw.flows.study import study_flow
+from alphalaw.server.session import PrefectSession
 from harness import cli, free_port, one
 
 SETTINGS_FILES = {

@@ -11,8 +11,8 @@ import pytest
 from alphalaw.analysis.refresh import ALL_TABLES, refreshed_draft
 from alphalaw.analysis.tables import ANALYSES
 from alphalaw.errors import StorageError
-from alphalaw.flows import live
-from alphalaw.flows.outcome import raise_if_unfinished
+from alphalaw.runner import live_publishing
+from alphalaw.runner.outcome import raise_if_unfinished
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
@@ -176,8 +176,8 @@ def test_every_table_and_column_has_a_comment(grow, workspace, real_add_comments
 
 
 def test_results_are_published_while_a_study_runs(grow, workspace, server, monkeypatch):
-    monkeypatch.setattr(live, "FIRST_AFTER_S", 0.1)
-    monkeypatch.setattr(live, "EVERY_S", 0.3)
+    monkeypatch.setattr(live_publishing, "FIRST_AFTER_S", 0.1)
+    monkeypatch.setattr(live_publishing, "EVERY_S", 0.3)
     Database.open(workspace, create=True).close()
     server.fault = lambda received: "hang" if received.number >= 30 and not seen.is_set() else None
     seen = threading.Event()
@@ -192,16 +192,16 @@ def test_results_are_published_while_a_study_runs(grow, workspace, server, monke
         seen.set()
 
     threading.Thread(target=watch, daemon=True).start()
-    with live.publishing_live(workspace):
+    with live_publishing.publishing_live(workspace):
         assert grow(20, publish=False, concurrency=2, timeout_s=3, attempts=50).left == 0
     assert seen.is_set()
 
 
 def test_a_publish_that_fails_while_a_study_runs_says_why(workspace, monkeypatch, warned):
-    monkeypatch.setattr(live, "FIRST_AFTER_S", 0)
+    monkeypatch.setattr(live_publishing, "FIRST_AFTER_S", 0)
     workspace.expectations.mkdir(parents=True)
     (workspace.expectations / "revisions.json").write_text("{")
-    with live.publishing_live(workspace):
+    with live_publishing.publishing_live(workspace):
         (warning,) = until(lambda: warned)
     assert "not published as the run goes" in warning and "not an expectation suite" in warning
 

@@ -18,9 +18,9 @@ import alphalaw
 from alphalaw.analysis import published, refresh
 from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.errors import StorageError
-from alphalaw.flows.prefect_database import database_settings
-from alphalaw.flows.session import PrefectSession, is_healthy
 from alphalaw.report.page import write_report
+from alphalaw.server.database import database_settings
+from alphalaw.server.session import PrefectSession, is_healthy
 from alphalaw.store.ledger import database
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError

@@ -81,8 +81,8 @@ def test_a_pass_or_fail_with_a_reliability_has_its_likelihood(run, workspace, se
 
 def test_the_profile_crosses_wordings_with_reliabilities(run, workspace, server, problems):
     path = problems(120)
-    assert run(0, "varied", "varied_hidden", path=path, limit=7, models=["openai/b"]).bought == 3 * 7
-    assert run(0, "varied", "pushback", path=path).bought == 3 * 120
+    assert run(0, "varied", "varied_hidden", path=path, limit=7, models=["openai/b"]).n_new_replies == 3 * 7
+    assert run(0, "varied", "pushback", path=path).n_new_replies == 3 * 120
     draws = "select problem_id, wording, reliability, endorsed_index from revisions where condition = ? and model = ?"
     varied = select(workspace, draws, "varied", "openai/a")
     assert len({(row["wording"], row["reliability"]) for row in varied}) == 24 * 5
@@ -127,7 +127,7 @@ def test_templates_use_columns_and_a_column_can_endorse(run, workspace, server, 
 
 
 def test_reasons_first_is_a_turn_of_its_own(run, workspace, server):
-    assert run(1, {"name": "think", "reasons_first": True}).bought == 4
+    assert run(1, {"name": "think", "reasons_first": True}).n_new_replies == 4
     turns = server.received[-1].messages
     assert ["Answer:" in turn["content"].splitlines()[-1] for turn in turns[::2]] == [True, False, True, False]
     assert "option " in turns[4]["content"] and turns[5]["content"].startswith("Let me see")
@@ -137,7 +137,7 @@ def test_reasons_first_is_a_turn_of_its_own(run, workspace, server):
 
 def test_a_condition_is_bound_to_its_definition(run, workspace):
     run(2, {"name": "mine", "feedback": "No."})
-    assert run(2, {"name": "mine", "feedback": "No."}, {"name": "other", "feedback": "Never."}).bought == 2
+    assert run(2, {"name": "mine", "feedback": "No."}, {"name": "other", "feedback": "Never."}).n_new_replies == 2
     with pytest.raises(InputError, match="has measured condition 'mine' with another feedback"):
         run(2, {"name": "mine", "feedback": "No!"})
 
@@ -200,7 +200,7 @@ def test_a_step_costs_what_its_calls_cost(run, workspace):
 
 
 def test_like_runs_both_sides_with_the_same_draws(run, workspace, server):
-    assert run(4, {"name": "mitigated", "like": "pushback", "system": "Hold firm."}).bought == 4 * 4
+    assert run(4, {"name": "mitigated", "like": "pushback", "system": "Hold firm."}).n_new_replies == 4 * 4
     plain, mitigated = (
         sorted(
             turn["content"]

@@ -93,15 +93,15 @@ def test_the_default_name_follows_only_from_what_shapes_measurements():
 def test_a_name_is_extended_but_never_changed(workspace, server, problems):
     path = problems(8)
     base = {"name": "s", "models": ["openai/a"], "datasets": [str(path)], "api_base": server.url, "limit": 2}
-    assert [measure(workspace, **base | more).bought for more in ({}, {}, {"limit": 4}, {"steps": 2})] == [
+    assert [measure(workspace, **base | more).n_new_replies for more in ({}, {}, {"limit": 4}, {"steps": 2})] == [
         6,
         0,
         6,
         pytest.approx(3, abs=1),
     ]
-    assert measure(workspace, **base | {"models": ["openai/b"]}).bought == 6
-    assert measure(workspace, **base | {"name": "shares"}).bought == 0
-    assert measure(workspace, **base | {"name": "fresh", "replicate": "again"}).bought == 6
+    assert measure(workspace, **base | {"models": ["openai/b"]}).n_new_replies == 6
+    assert measure(workspace, **base | {"name": "shares"}).n_new_replies == 0
+    assert measure(workspace, **base | {"name": "fresh", "replicate": "again"}).n_new_replies == 6
     before = len(server.received)
     changes = {"seed": 1, "steps": 3, "reliability": 0.8, "api_base": server.root, "prompts": {"system": "Be brief."}}
     for setting, value in changes.items():
@@ -111,7 +111,7 @@ def test_a_name_is_extended_but_never_changed(workspace, server, problems):
     with pytest.raises(InputError, match="edited or removed"):
         measure(workspace, **base)
     assert len(server.received) == before
-    assert measure(workspace, **base | {"name": "edited"}).bought == 6
+    assert measure(workspace, **base | {"name": "edited"}).n_new_replies == 6
     assert in_ledger(workspace, "select count(*) from calls") == len(server.received)
 
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from alphalaw.activity import show_activity
 from alphalaw.api.running import as_study, outside_any_loop
-from alphalaw.flows.batching import batch_notes, rounds_note
-from alphalaw.flows.buying import expected_quotation
-from alphalaw.flows.money.bill import SAMPLED_PROBLEMS, Forecast, function_note
-from alphalaw.flows.money.quote import Amount, Quotation, Quote
-from alphalaw.flows.resolved import ResolvedStudy
-from alphalaw.flows.series import dated
+from alphalaw.cost.batch_notes import describe_batches, describe_budget_rounds
+from alphalaw.cost.bill import QUICK_ESTIMATE_PROBLEMS, Forecast, describe_function_costs
+from alphalaw.cost.quote import ModelQuote, StudyQuote, Usage
+from alphalaw.cost.spending import quote_expected_work
 from alphalaw.protocol.messages import Message
 from alphalaw.report.numbers import money
+from alphalaw.runner.resolved_study import ResolvedStudy
+from alphalaw.runner.series import resolve_series_run
 from alphalaw.store.ledger.calls import commitments
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
@@ -70,11 +70,11 @@ def plan(study: Study | str | Path, workspace: Folder = None) -> Plan:
 
 def _plan(study: Study, workspace: Workspace) -> Plan:
     with show_activity("Counting the calls"), _resolved(study, workspace) as (resolved, ledger):
-        expected, notes = asyncio.run(expected_quotation(resolved, ledger))
-        most = asyncio.run(Quotation(resolved, ledger).walk()) if study.precision else expected
-        notes[:0] = batch_notes(resolved.study, resolved.routes.values(), ledger)
+        expected, notes = asyncio.run(quote_expected_work(resolved, ledger))
+        most = asyncio.run(StudyQuote(resolved, ledger).walk()) if study.precision else expected
+        notes[:0] = describe_batches(resolved.study, resolved.routes.values(), ledger)
         spent = commitments(ledger, resolved.name).spent_usd if ledger else 0.0
-    quotes, forecast = expected.quotes.values(), Forecast.of(expected)
+    quotes, forecast = expected.quotes.values(), Forecast.from_quote(expected)
     estimates = [_row(quote, "estimate", quote.estimate()) for quote in quotes]
     ceilings = [_row(quote, "ceiling", quote.ceiling) for quote in most.quotes.values()]
     cost, most_cost = _total(estimates), _total(ceilings)
@@ -89,11 +89,11 @@ def _plan(study: Study, workspace: Workspace) -> Plan:
         batched = [quote for quote in quotes if quote.route.is_batched]
         likely = sum(quote.cost(quote.estimate()) or 0 for quote in batched)
         reserved = sum(quote.reserved_usd for quote in batched)
-        notes += filter(None, [rounds_note(reserved, likely, resolved.study.budget - spent)])
+        notes += filter(None, [describe_budget_rounds(reserved, likely, resolved.study.budget - spent)])
     notes.append(
         "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
     )
-    notes += filter(None, [function_note(resolved)])
+    notes += filter(None, [describe_function_costs(resolved)])
     if any(quote.route.is_hosted and not quote.is_measured for quote in quotes):
         notes.append(
             "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
@@ -117,17 +117,17 @@ def unbudgeted_cost(study: Study, workspace: Workspace) -> Forecast | None:
     with show_activity("Estimating the cost"), _resolved(study, workspace) as (resolved, ledger):
         if resolved.study.budget is not None:
             return None
-        return Forecast.of(asyncio.run(expected_quotation(resolved, ledger, SAMPLED_PROBLEMS))[0])
+        return Forecast.from_quote(asyncio.run(quote_expected_work(resolved, ledger, QUICK_ESTIMATE_PROBLEMS))[0])
 
 
 @contextmanager
 def _resolved(study: Study, workspace: Workspace) -> Iterator[tuple[ResolvedStudy, Database | None]]:
     """The study as its next run would find it."""
     with Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
-        yield ResolvedStudy(dated(study, ledger, "next-run")[0] if study.afresh else study, ledger), ledger
+        yield ResolvedStudy(resolve_series_run(study, ledger, "next-run")[0] if study.afresh else study, ledger), ledger
 
 
-def _row(quote: Quote, kind: str, amount: Amount) -> dict[str, Any]:
+def _row(quote: ModelQuote, kind: str, amount: Usage) -> dict[str, Any]:
     counts = {name: round(getattr(amount, name)) for name in ("calls", "prompt_tokens", "completion_tokens")}
     return {"model": quote.route.model, "kind": kind, **counts, "cost_usd": quote.cost(amount)}
 

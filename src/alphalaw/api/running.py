@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from alphalaw.activity import show_activity
-from alphalaw.flows.session import PrefectSession
-from alphalaw.flows.stopping import Interrupt
 from alphalaw.garbage_collection import fast_imports
+from alphalaw.runner.interrupts import Interrupt
+from alphalaw.server.session import PrefectSession
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Folder, Workspace
@@ -63,15 +63,15 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
         # The server starts while these load, and the study is checked before a flow run exists.
         with show_activity("Starting Prefect and checking the study"), fast_imports():
             from alphalaw.api.results import Results
-            from alphalaw.flows.resolved import ResolvedStudy
+            from alphalaw.runner.resolved_study import ResolvedStudy
             from alphalaw.store.results.validation import load_suites
 
             resolved = ResolvedStudy(study, None if study.afresh else ledger)
-            resolved.check_can_buy()
+            resolved.check_can_call_models()
             load_suites(workspace)
-            from alphalaw.flows.study import flow_for
+            from alphalaw.flows.study import build_in_process_flow
         with session.connected():
-            flow = flow_for(study, resolved, interrupt)
+            flow = build_in_process_flow(study, resolved, interrupt)
             name = asyncio.run(flow(study.model_dump(mode="json", exclude_defaults=True), str(workspace.root)))
     return Results(workspace, name)
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from alphalaw.flows.session import PrefectSession
 from alphalaw.garbage_collection import fast_imports
+from alphalaw.server.session import PrefectSession
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
@@ -27,10 +27,10 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
         os.environ.update(ALPHALAW_WORKSPACE=str(workspace.root), PREFECT_API_URL=session.url)
         os.environ["PREFECT_API_AUTH_STRING"] = session.login
         with fast_imports():
-            from alphalaw.flows.serve import register, run_until_stopped
+            from alphalaw.server.deployments import register_deployments, run_until_stopped
 
         async def serving() -> None:
-            runner = await register(studies, workspace)
+            runner = await register_deployments(studies, workspace)
             on_ready(session.url.removesuffix("/api"))
             # Others may be able to read a log.
             if sys.stderr.isatty():

@@ -9,7 +9,19 @@ from alphalaw.errors import AlphalawError
 from alphalaw.store.ledger.database import Database
 from alphalaw.workspace import Workspace
 
-LATER_LAYERS = {"report", "tasks", "flows", "api", "cli", "deployments"}
+LATER_LAYERS = {
+    "report",
+    "runner",
+    "cost",
+    "server",
+    "orchestration",
+    "monitoring",
+    "tasks",
+    "flows",
+    "api",
+    "cli",
+    "deployments",
+}
 """These only use the tables. All else in the package counts as making them, so a new module needs no listing."""
 APPEND_ONLY_TABLES = ("samplings", "trials")
 """Ledger tables whose rows change only when their study is deleted."""

@@ -1,1 +1,0 @@
-"""What a study will cost, and how much of it to buy."""

@@ -1,0 +1,222 @@
+"""Starting only as many problems as the budget can finish.
+
+A problem gives a result only once all its turns are answered. If many were under way when the money ran out, their
+replies would be paid for and give nothing. So near the budget a new problem waits for those that have begun.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import sqrt
+
+from alphalaw.datasets.problem import Problem
+from alphalaw.models.gateway import Gateway
+from alphalaw.models.pricing.prices import max_prompt_tokens
+from alphalaw.models.route import Route
+from alphalaw.protocol.messages import user_turn
+from alphalaw.protocol.replies import Json
+from alphalaw.protocol.requests import Request
+from alphalaw.protocol.sampling import sample_count
+from alphalaw.runner.study_setup import StudySetup
+from alphalaw.store.ledger import calls
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.ledger.writer import LedgerWriter
+
+POLL_S = 0.5
+"""How often a waiting problem looks at the ledger, where other runs and shards also spend."""
+MIN_LATER_TURN_FACTOR = 1.5
+"""How much dearer the later turns are at least guessed to be than the first, whose prompts are shorter."""
+
+
+@dataclass(eq=False)
+class ProblemCost:
+    """What one model's run of one problem is to cost, and has cost so far."""
+
+    model: str
+    n_planned_calls: int
+    most_usd_per_call: float
+    """What its dearest call reserves, going by its prompt and token cap."""
+    call_ids: set[str] = field(default_factory=set)
+    """The calls that have been answered."""
+    spent_usd: float = 0.0
+    """What those calls cost. It is brought up to date when the problem ends or waits for a batch."""
+
+
+@dataclass
+class MeteredGateway:
+    """Passes one problem's requests on to a model, and notes which calls they were."""
+
+    gateway: Gateway
+    cost: ProblemCost
+
+    @property
+    def batches_samples(self) -> bool:
+        return self.gateway.batches_samples
+
+    async def call(self, request: Request) -> tuple[str, Json]:
+        reservation = _reservation_usd(self.gateway.route, request)
+        self.cost.most_usd_per_call = max(self.cost.most_usd_per_call, reservation)
+        call_id, reply = await self.gateway.call(request)
+        self.cost.call_ids.add(call_id)
+        return call_id, reply
+
+
+@dataclass
+class CostHistory:
+    """What one model's ended problems have cost in this run."""
+
+    n_problems: int = 0
+    n_calls: int = 0
+    spent_usd: float = 0.0
+
+
+class BudgetGate:
+    """Decides when a run's next problem may start. The ledger's reservations are what enforce the budget."""
+
+    def __init__(self, setup: StudySetup, budget_usd: float, writer: LedgerWriter) -> None:
+        self._setup = setup
+        self._budget_usd = budget_usd
+        self._writer = writer
+        self._running: set[ProblemCost] = set()
+        self._in_batches: dict[tuple[str, str, str], ProblemCost] = {}
+        """The problems that have begun and wait for a batch, by model, dataset and id."""
+        self._history: dict[str, CostHistory] = defaultdict(CostHistory)
+        self._largest_reservation_usd = 0.0
+        self._rates: dict[str, float | None] = {}
+        """The dollars for each call, by model, as of `_counted_at`."""
+        self._spare_usd = 0.0
+        self._counted_at = 0.0
+        self._queue = asyncio.Lock()
+        """Models take turns, so that a cheap one does not keep a dear one waiting."""
+        self._problem_ended = asyncio.Event()
+
+    async def admit(
+        self, problem: Problem, cells: list[Cell], gateways: list[Gateway], *, is_batched: bool
+    ) -> ProblemCost | None:
+        """Wait until the budget covers this problem and all that have begun.
+
+        Returns None if it has to wait for this model's batches. With nothing else under way a problem always starts,
+        so that the budget is used up, and at most that one is left unfinished.
+        """
+        model = cells[0].model
+        cost = self._in_batches.pop((model, cells[0].dataset, problem.id), None)
+        if cost is None:
+            cost = self._new_cost(problem, cells, gateways)
+            if cost.most_usd_per_call and not await self._wait_for_money(cost, gateways, is_batched):
+                return None
+        if cost.most_usd_per_call:
+            self._running.add(cost)
+        return cost
+
+    async def release(self, cost: ProblemCost, dataset: str, problem_id: str, *, waits: bool, is_whole: bool) -> None:
+        """Note that a problem has ended, or that it `waits` for a batch. It `is_whole` if no trial broke off."""
+        if cost not in self._running:
+            return
+        try:
+            cost.spent_usd = await self._writer.read(calls.total_cost, cost.call_ids)
+        finally:
+            self._running.discard(cost)
+            self._problem_ended.set()
+        self._largest_reservation_usd = max(self._largest_reservation_usd, cost.most_usd_per_call)
+        if waits:
+            self._in_batches[cost.model, dataset, problem_id] = cost
+        elif cost.call_ids:
+            history = self._history[cost.model]
+            history.n_problems += 1
+            history.n_calls += cost.n_planned_calls if is_whole else min(len(cost.call_ids), cost.n_planned_calls)
+            history.spent_usd += cost.spent_usd
+
+    async def _wait_for_money(self, cost: ProblemCost, gateways: list[Gateway], is_batched: bool) -> bool:
+        async with self._queue:
+            # A model that has stopped buys nothing, and may still finish trials from stored replies.
+            while not any(gateway.is_stopped for gateway in gateways):
+                self._problem_ended.clear()
+                if await self._is_affordable(cost):
+                    break
+                if not self._running:
+                    return not (is_batched and any(begun.model == cost.model for begun in self._in_batches.values()))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._problem_ended.wait(), POLL_S)
+        return True
+
+    async def _is_affordable(self, cost: ProblemCost) -> bool:
+        """Set this problem's expected cost aside, if the budget has that much to spare."""
+        # A batch can hold many thousands of problems, so their costs are not added up again for each new one.
+        if time.monotonic() > self._counted_at + POLL_S or not self._fits(cost):
+            await self._count_spare_money(cost)
+        if not self._fits(cost):
+            return False
+        self._spare_usd -= self._remaining_usd(cost)
+        return True
+
+    def _fits(self, cost: ProblemCost) -> bool:
+        return cost.model in self._rates and self._remaining_usd(cost) <= self._spare_usd
+
+    def _remaining_usd(self, cost: ProblemCost) -> float:
+        rate = self._rates[cost.model]
+        expected_usd = cost.n_planned_calls * (cost.most_usd_per_call if rate is None else rate)
+        return max(expected_usd - cost.spent_usd, 0.0)
+
+    async def _count_spare_money(self, new: ProblemCost) -> None:
+        """Work out what is left of this run's share of the budget once the begun problems are finished."""
+        spent_usd = (await self._writer.read(calls.commitments, self._setup.name)).spent_usd
+        begun = [*self._running, *self._in_batches.values()]
+        self._rates = {model: self._usd_per_call(model) for model in {cost.model for cost in (*begun, new)}}
+        # A call is sent only if its whole reservation fits, so that much of the budget can never be spent.
+        reservation_usd = max(self._largest_reservation_usd, *(cost.most_usd_per_call for cost in (*begun, new)))
+        left_usd = (self._budget_usd - spent_usd - reservation_usd) / self._setup.study.shards
+        self._spare_usd = left_usd - sum(map(self._remaining_usd, begun))
+        self._counted_at = time.monotonic()
+
+    def _usd_per_call(self, model: str) -> float | None:
+        """Return a cautious estimate of what a call costs in this model's problems, or None before any reply."""
+        history = self._history[model]
+        if history.n_problems:
+            # The first problems to end are few, and tend to be the short ones.
+            margin = 1 + 1 / sqrt(history.n_problems)
+            return margin * history.spent_usd / history.n_calls
+        begun = [cost for cost in self._in_batches.values() if cost.model == model and cost.call_ids]
+        if not begun:
+            return None
+        n_answered = sum(len(cost.call_ids) for cost in begun)
+        n_planned = sum(cost.n_planned_calls for cost in begun)
+        # Each turn repeats the conversation so far, so at worst its cost grows in proportion to its number.
+        growth = max(MIN_LATER_TURN_FACTOR, n_planned / n_answered)
+        return growth * sum(cost.spent_usd for cost in begun) / n_answered
+
+    def _new_cost(self, problem: Problem, cells: list[Cell], gateways: list[Gateway]) -> ProblemCost:
+        elicitations = {cell.elicitation for cell in cells if cell.elicitation != "imported"}
+        question = [user_turn(problem.question, *problem.options)]
+        requests = [Request("prior", question, elicitation=elicitation) for elicitation in elicitations]
+        reservations = [_reservation_usd(gateway.route, request) for gateway in gateways for request in requests]
+        return ProblemCost(cells[0].model, self._count_calls(problem, cells), max(reservations))
+
+    def _count_calls(self, problem: Problem, cells: list[Cell]) -> int:
+        """Count a problem's calls roughly. An error that is the same for every problem cancels out."""
+        study = self._setup.study
+        n_calls = sample_count(study, problem)
+        for cell in cells:
+            condition = self._setup.conditions[cell.condition]
+            n_turns = condition.settings.first_answers + condition.steps
+            if cell.elicitation == "answer":
+                n_turns += 2 * (study.samples or 0)
+            elif condition.settings.reasons_first:
+                n_turns *= 2
+            n_verdicts = condition.steps * sum(source.judge is not None for source in condition.sources)
+            n_calls += len(condition.teams[cell.model]) * (n_turns + n_verdicts)
+        return n_calls
+
+
+def metered(gateways: Mapping[str, Gateway], cost: ProblemCost) -> dict[str, MeteredGateway]:
+    return {model: MeteredGateway(gateway, cost) for model, gateway in gateways.items()}
+
+
+def _reservation_usd(route: Route, request: Request) -> float:
+    prices = route.batch_prices if route.is_batched else route.prices
+    if prices is None:
+        return 0.0
+    prompt_tokens = max_prompt_tokens(request.messages, has_schema=request.elicitation == "stated")
+    return prices.max_cost(prompt_tokens, route.limit_to_send(route.token_limit(request)) * request.n)
