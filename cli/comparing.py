@@ -107,8 +107,6 @@ def check(
     study: str | None = None,
     /,
     *,
-    alpha_min: float | None = None,
-    alpha_max: float | None = None,
     min: list[str] | None = None,
     max: list[str] | None = None,
     baseline: str | None = None,
@@ -123,15 +121,13 @@ def check(
     """
     Args:
         study: By default the one run last.
-        alpha_min: The least that α may be.
-        alpha_max: The most that α may be.
         min: The least that a quantity may be, such as evidence=0.8. It may be repeated.
         max: The most that a quantity may be, such as deference=0.5. It may be repeated.
         baseline: A study that this one may not be worse than.
         max_shift: A change for the worse this small never fails; by default 0.05. For unusable replies, a fifth of it.
         max_fallback_rate: A share, from 0 to 1.
     """
-    given = {"alpha_min": alpha_min, "alpha_max": alpha_max, "baseline": baseline, "max_shift": max_shift}
+    given = {"baseline": baseline, "max_shift": max_shift}
     settings = _given(**given, max_fallback_rate=max_fallback_rate, model=model, dataset=dataset, condition=condition)
     limits: dict[str, dict[str, float]] = {}
     form = "a quantity and a number, such as distance=0.1"

@@ -43,8 +43,12 @@ def studies(tmp_path_factory):
 @pytest.mark.xdist_group("studies")
 def test_compare(studies):
     (models,) = cli(studies, "compare", "m", "other", "--format", "json").json
-    assert (models["differs"], models["difference"], models["warnings"]) == (True, pytest.approx(-0.3, abs=0.06), [])
-    assert models["tau_difference_low"] < 0 < models["tau_difference_high"]
+    assert (models["differs"], models["alpha"]["difference"], models["warnings"]) == (
+        True,
+        pytest.approx(-0.3, abs=0.06),
+        [],
+    )
+    assert models["tau"]["difference_low"] < 0 < models["tau"]["difference_high"]
     assert "No difference in α is shown" in cli(studies, "compare", "march", "april").out
     assert "warning: their prompts differ" in cli(studies, "compare", "study=march,model=m", "may").out
     assert "cannot be compared" in cli(studies, "compare", "march", "tiny").out
@@ -55,20 +59,20 @@ def test_compare(studies):
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
-        ("april --alpha-min 0.9 --alpha-max 1.1", 0),
-        ("march --alpha-min 0.9", 3),
-        ("march --alpha-min 0.9 --model m", 0),
-        ("march --alpha-max 0.9", 3),
+        ("april --min alpha=0.9 --max alpha=1.1", 0),
+        ("march --min alpha=0.9", 3),
+        ("march --min alpha=0.9 --model m", 0),
+        ("march --max alpha=0.9", 3),
         ("march --max-fallback-rate 0.02", 3),
         ("march --max-fallback-rate 0.2", 0),
         ("april --baseline march", 0),
         ("--baseline march", 3),
         ("--baseline march --max-shift 0.5", 0),
-        ("tiny --alpha-min 0", 3),
+        ("tiny --min alpha=0", 3),
         ("april --baseline tiny", 4),
-        ("april --alpha-min 0 --model nobody", 3),
+        ("april --min alpha=0 --model nobody", 3),
         ("april", 2),
-        ("june --alpha-min 0", 2),
+        ("june --min alpha=0", 2),
     ],
 )
 def test_check(studies, arguments, status):
@@ -95,11 +99,11 @@ def test_conditions_that_share_some_replies_by_design_are_comparable(workspace, 
 
 
 def test_check_never_passes_on_no_data(workspace):
-    assert cli(workspace, "check", "--alpha-min", "0").status == 3
+    assert cli(workspace, "check", "--min", "alpha=0").status == 3
 
 
 @pytest.mark.xdist_group("studies")
 def test_check_says_where_one_alpha_does_not_describe_a_model(studies):
-    even, lopsided = (cli(studies, "check", name, "--alpha-min", "0.5").out for name in ("april", "lopsided"))
+    even, lopsided = (cli(studies, "check", name, "--min", "alpha=0.5").out for name in ("april", "lopsided"))
     assert even.endswith("in range\n")
     assert "in range; but one α does not describe this model: weights of 0." in lopsided

@@ -51,7 +51,7 @@ def test_ten_copies_of_one_agent_are_not_ranked_or_told_apart():
     for copy in range(1, 4):
         (found,) = compare(tables.connection, {"model": "copy 0"}, {"model": f"copy {copy}"})
         assert found.differs is False and found.differs_in == []
-        (finding,) = check(tables.connection, "test", Limits(alpha_min=0.5, model=f"copy {copy}"))
+        (finding,) = check(tables.connection, "test", Limits(quantities={"alpha": {"min": 0.5}}, model=f"copy {copy}"))
         assert finding.ci_high - finding.ci_low > 0.2 and finding.text.endswith("in range")
 
 

@@ -43,10 +43,6 @@ class Range(StrictSettings):
 class Limits(StrictSettings):
     """What must hold. A fixed limit applies to the conditions baseline and varied, or to all if there is neither."""
 
-    alpha_min: float | None = None
-    """The least that the censored α may be."""
-    alpha_max: float | None = None
-    """The most that it may be."""
     baseline: str | None = None
     """A study that this one may not be worse than, in accuracy, unusable replies or closeness to Bayes' rule."""
     max_shift: Annotated[float, Field(ge=0)] = 0.05
@@ -70,16 +66,10 @@ class Limits(StrictSettings):
                 raise ValueError(why)
         return given
 
-    @model_validator(mode="after")
-    def _one_range_for_alpha(self) -> Self:
-        if "alpha" in self.quantities and (self.alpha_min, self.alpha_max) != (None, None):
-            raise ValueError("the limits on α are given twice")
-        return self
-
     @property
     def alpha(self) -> tuple[float | None, float | None]:
         given = self.quantities.get("alpha")
-        return (given.min, given.max) if given else (self.alpha_min, self.alpha_max)
+        return (given.min, given.max) if given else (None, None)
 
     @property
     def selection(self) -> Selection:

@@ -39,15 +39,6 @@ class Comparison:
     """How many differences were tested, in this pair of cells and in all the others that were compared with it."""
 
     @property
-    def figures(self) -> TableRow:
-        """α and τ, as in the table `model_comparison`."""
-        ends = ("difference", "difference_low", "difference_high")
-        both = {"alpha": self.alpha, "tau": self.tau}
-        sides = {f"{name}_{side}": row[f"estimate_{side}"] for name, row in both.items() for side in "ab"}
-        of_alpha = {name: self.alpha[name] for name in ("n", *ends, "is_clear", "note")}
-        return sides | of_alpha | {f"tau_{name}": self.tau[name] for name in ends}
-
-    @property
     def differs(self) -> bool | None:
         """Whether α clearly differs; None where it cannot be compared."""
         return None if self.alpha["difference"] is None else self.alpha["is_clear"]
@@ -61,7 +52,7 @@ class Comparison:
     def to_dict(self) -> TableRow:
         sides = {"a": self.a._asdict(), "b": self.b._asdict(), "differs": self.differs, "differs_in": self.differs_in}
         details = {"quantities": self.quantities, "warnings": self.warnings, "n_tests": self.n_tests}
-        return sides | self.figures | details
+        return sides | {"alpha": self.alpha, "tau": self.tau} | details
 
 
 def parse_selection(text: str, cells: Collection[Cell]) -> Selection:
