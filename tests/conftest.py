@@ -109,7 +109,7 @@ def notices():
 
 
 @pytest.fixture
-def with_reason():
+def warned():
     """Only its warnings."""
     yield from logged(logging.WARNING)
 

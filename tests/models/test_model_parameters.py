@@ -49,10 +49,10 @@ def test_replies_that_were_made_without_the_parameters_serve_only_their_own_stud
         return route.call_id(request, route.requested_parameters(request))
 
     new = Route(study, "tiny")
-    recorded = {name: value for name, value in new.bound().items() if name != "applies_parameters"}
+    recorded = {name: value for name, value in new.locked_settings().items() if name != "applies_parameters"}
     stored = Route(study, "tiny", recorded)
-    assert key(Route(study, "tiny", new.bound())) == key(new) != key(stored)
-    assert stored.bound() == recorded
+    assert key(Route(study, "tiny", new.locked_settings())) == key(new) != key(stored)
+    assert stored.locked_settings() == recorded
     assert "made without its parameters" in notices[-1]
 
 

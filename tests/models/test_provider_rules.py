@@ -189,7 +189,7 @@ def test_the_price_at_every_hour_of_the_week_is_litellms(model, monkeypatch):
     for hour in range(7 * 24):
         moment = MONDAY + timedelta(hours=hour)
         monkeypatch.setattr("alphalaw.models.pricing.off_peak.now", lambda moment=moment: moment)
-        cost = route.price_list.prices_for(route.price_list.as_of_now(ServiceTerms())).cost(usage)
+        cost = route.price_list.prices_for(route.price_list.as_of_now(ServiceTerms())).cost_of_usage(usage)
         expected = generic_cost_per_token(
             route.provider_model, load_litellm().Usage(**usage), route.provider, current_time=moment
         )

@@ -276,9 +276,9 @@ def test_prices():
 
     usage = {"prompt_tokens": 2000, "completion_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 1500}}
     written = {"cached_tokens": 1500, "cache_write_tokens": 1000}
-    assert prices("openai/gpt-5.2").cost(usage) == pytest.approx(0.0151375)
-    assert prices(GEMINI).cost(usage) == pytest.approx(0.002695)
-    assert prices(CLAUDE).cost(usage | {"prompt_tokens": 3000, "prompt_tokens_details": written}) == pytest.approx(
+    assert prices("openai/gpt-5.2").cost_of_usage(usage) == pytest.approx(0.0151375)
+    assert prices(GEMINI).cost_of_usage(usage) == pytest.approx(0.002695)
+    assert prices(CLAUDE).cost_of_usage(usage | {"prompt_tokens": 3000, "prompt_tokens_details": written}) == pytest.approx(
         0.0207
     )
     assert [

@@ -27,8 +27,8 @@ def test_a_changed_entry_changes_no_key(monkeypatch, model):
     flipped = {name: not table[model].get(name) for name in ("supports_reasoning", "supports_response_schema")}
     monkeypatch.setitem(table, model, table[model] | flipped)
     assert not set(keys(Route(study, model))) & set(keys(before))
-    resumed = Route(study, model, before.bound())
-    assert (keys(resumed), resumed.bound()) == (keys(before), before.bound())
+    resumed = Route(study, model, before.locked_settings())
+    assert (keys(resumed), resumed.locked_settings()) == (keys(before), before.locked_settings())
 
 
 def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch):
@@ -40,13 +40,13 @@ def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch):
 
     monkeypatch.delitem(litellm.model_cost, "gpt-5.2")
     monkeypatch.setattr(litellm, "get_llm_provider", unknown)
-    resumed = Route(study, "gpt-5.2", before.bound())
+    resumed = Route(study, "gpt-5.2", before.locked_settings())
     assert (keys(resumed), resumed.address) == (keys(before), "openai/gpt-5.2")
 
 
 def test_a_cap_that_the_user_chose_and_then_removed_is_a_change():
     capped = Study(models=["gpt-4"], model_settings={"gpt-4": {"max_tokens": 64}})
-    assert Route(Study(models=["gpt-4"]), "gpt-4", Route(capped, "gpt-4").bound()).bound()["max_tokens"] == 1024
+    assert Route(Study(models=["gpt-4"]), "gpt-4", Route(capped, "gpt-4").locked_settings()).locked_settings()["max_tokens"] == 1024
 
 
 @pytest.mark.parametrize("took_n", [True, False])
@@ -62,7 +62,7 @@ def test_headers_from_the_environment_are_in_no_key_and_no_binding(monkeypatch):
     own = {"parameters": {"extra_headers": {"x-title": "ours"}}}
     plain = Route(Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own}), "gpt-5.2")
     study = Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own | {"headers_env": {"helicone-auth": "GATE"}}})
-    assert (keys(Route(study, "gpt-5.2")), Route(study, "gpt-5.2").bound()) == (keys(plain), plain.bound())
+    assert (keys(Route(study, "gpt-5.2")), Route(study, "gpt-5.2").locked_settings()) == (keys(plain), plain.locked_settings())
 
 
 @pytest.mark.parametrize(

@@ -102,8 +102,8 @@ def test_replies_that_an_earlier_version_took_at_their_word_are_mended(run, work
 
     server.fault = outage
     with monkeypatch.context() as earlier:
-        earlier.setattr(gateway, "fault_in", lambda *_: None)
-        earlier.setattr(accountant, "mark_if_cut_off", lambda *_: False)
+        earlier.setattr(gateway, "find_reply_fault", lambda *_: None)
+        earlier.setattr(accountant, "mark_if_truncated", lambda *_: False)
         assert run(n=5, n_open=1, samples=2).left == 0
     server.fault, n_before = lambda received: None, len(server.received)
     with Database.open(workspace) as ledger, ledger.writing():
