@@ -62,8 +62,8 @@ def covers(row, name: str, truth: float) -> bool:
 
 def team_that_ignores_peers(make_team, control: str | None, seed: int) -> Outcomes:
     tables = Tables(make_team(200, seed=seed, control=control)).analyse(*TEAM_TABLES)
-    about_peers = sentences(tables, peers.influence, peers.agreement)
-    about_accuracy = sentences(tables, debate.vote, rounds.worth)
+    about_peers = sentences(tables, peers.build_influence_section, peers.build_agreement_section)
+    about_accuracy = sentences(tables, debate.build_debate_section, rounds.build_rounds_section)
     blames_peers = bool(MOVED.search(about_peers) or tables.select("from scorecard where len(verdicts) > 0"))
     claims_change = bool(VOTE_CHANGES.search(about_accuracy) or ROUNDS_MATTER.search(about_accuracy))
     outcomes = {"false claim about peers": [blames_peers], "any false claim": [blames_peers or claims_change]}
@@ -129,7 +129,7 @@ def debate_among(accuracies: dict[str, float], n_draws: int, final_accuracy: flo
     best = max(accuracies.values())
     truth = (final_accuracy or best) - true_vote_accuracy(best, n_draws)
     return {
-        "is said to beat something": [bool(BEATS.search(sentences(tables, debate.vote)))],
+        "is said to beat something": [bool(BEATS.search(sentences(tables, debate.build_debate_section)))],
         "is said to do worse than its best member": [last["best_member_gain_effect"] == "harms"],
         "`best_member_gain` covered": [covers(last, "best_member_gain", truth)],
     }
@@ -150,7 +150,9 @@ def log_without_key(models: str, drift: float, seed: int, **design) -> Outcomes:
         add_unkeyed_log(turn_tables, 40, seed=seed, model=model, drift=drift, change_rate=0.3, **design)
     tables = Tables(turn_tables).analyse("quality", "scorecard", "belief_rounds")
     outcomes = {
-        "confidence is said to change": [bool(CONFIDENCE_CHANGES.search(sentences(tables, changes.without_key)))]
+        "confidence is said to change": [
+            bool(CONFIDENCE_CHANGES.search(sentences(tables, changes.build_changes_section)))
+        ]
     }
     rows = tables.select("from belief_rounds where step is null")
     truths = {"change_rate": 0.3, "confidence_before": FIRST_CONFIDENCE, "confidence_change": 2 * drift}
@@ -174,7 +176,9 @@ def lone_forecaster(n: int, noises: tuple[float, ...], truths: dict[str, float],
     turn_tables = add_forecasts(TurnTables(), *draw_forecasts(seeded(seed, n), n, noises))
     tables = Tables(turn_tables).analyse("quality", "scorecard", "belief_rounds")
     row = tables.select("from belief_rounds where step is null")[0]
-    outcomes = {"quality is said to change": [bool(FORECASTS_CHANGE.search(sentences(tables, changes.forecasts)))]}
+    outcomes = {
+        "quality is said to change": [bool(FORECASTS_CHANGE.search(sentences(tables, changes.build_forecasts_section)))]
+    }
     return outcomes | {f"`{name}` covered": [covers(row, name, truth)] for name, truth in truths.items()}
 
 

@@ -13,8 +13,8 @@ from cyclopts import Parameter
 from alphalaw.api.results import Results
 from alphalaw.cli.commands import WorkspaceFlag
 from alphalaw.cli.terminal import print_data, print_table, say
-from alphalaw.report.writing.latex import as_latex
-from alphalaw.report.writing.tables import as_csv, as_markdown
+from alphalaw.report.table_formats.latex import as_latex
+from alphalaw.report.table_formats.text import as_csv, as_markdown
 
 
 def report(*, study: str | None = None, no_conversations: bool = False, workspace: WorkspaceFlag = None) -> None:

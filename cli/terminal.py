@@ -9,7 +9,7 @@ from typing import Any
 import alphalaw
 from alphalaw.errors import InputError
 from alphalaw.redaction import escape_control_characters, redact
-from alphalaw.report.writing.tables import as_text
+from alphalaw.report.table_formats.text import as_text
 from alphalaw.workspace import Workspace
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.workspace import Workspace
 
 WIDTH = 1280

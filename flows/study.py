@@ -84,10 +84,10 @@ async def run_study(
         # These load statsmodels, scikit-learn and the plotting library, for which the first request need not wait.
         with show_activity("Loading the analysis"), fast_imports():
             from alphalaw.flows.analyze import analyze_and_report
-            from alphalaw.report.summary import why_no_result
+            from alphalaw.report.summary import explain_missing_result
 
         await analyze_and_report(workspace, tasks, headline=resolved.name)
-        no_result = why_no_result(workspace, resolved.name)
+        no_result = explain_missing_result(workspace, resolved.name)
     if not outcome.was_interrupted:
         await tasks.finish()
     raise_if_unfinished(resolved.study, outcome)

@@ -9,7 +9,7 @@ from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.refresh import Draft
 from alphalaw.analysis.table_builder import Analysis
 from alphalaw.orchestration.task_runs import PLAIN
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.workspace import Workspace
 
 

@@ -17,7 +17,7 @@ from alphalaw.stats.two_coefficients import Tau, tau
 
 if TYPE_CHECKING:
     from alphalaw.api.comparing import check, compare
-    from alphalaw.api.files import problems
+    from alphalaw.api.datasets import problems
     from alphalaw.api.importing import import_log
     from alphalaw.api.planning import Plan, plan
     from alphalaw.api.results import Results
@@ -44,7 +44,7 @@ _LAZY = {
     "run_async": "alphalaw.api.running",
     "import_log": "alphalaw.api.importing",
     "Recorder": "alphalaw.logs.recorder",
-    "problems": "alphalaw.api.files",
+    "problems": "alphalaw.api.datasets",
     "Results": "alphalaw.api.results",
     "bundle": "alphalaw.api.storage",
     "delete": "alphalaw.api.storage",

@@ -41,7 +41,7 @@ def test_a_log_without_a_key_leads_with_its_changes_and_its_confidence():
     tables = Tables(logged(*[steady, returning, stopping] * 10)).analyse()
     by_step = tables.select("select n, change_rate_count, round(confidence, 2) from belief_rounds order by step")
     assert [tuple(row.values()) for row in by_step] == [(30, 0, 0.8), (30, 20, 0.7), (20, 10, 0.55), (30, 30, 0.6)]
-    answer = " ".join(Outline(ReportData(tables.connection, "test")).asked[0].found.answer)
+    answer = " ".join(Outline(ReportData(tables.connection, "test")).questions[0].content.answer)
     assert "changes its answer in 30 of 50 revisions: 60%" in answer
     assert "last answer differs from its first in 33%" in answer
     assert "ends less confident" in answer
@@ -51,7 +51,7 @@ def test_a_log_without_a_key_leads_with_its_changes_and_its_confidence():
 def test_answers_alone_and_confidences_alone_each_give_their_own_result():
     turn_tables = add_unkeyed_log(TurnTables(), 40, model="answers", drift=None)
     add_unkeyed_log(turn_tables, 40, model="confidences", change_rate=None, drift=0.05)
-    answer = sentences(changes.without_key, analysed(turn_tables))
+    answer = sentences(changes.build_changes_section, analysed(turn_tables))
     assert "answers changes its answer" in answer
     assert "confidences ends more confident" in answer
     assert "confidences changes" not in answer
@@ -67,7 +67,7 @@ def test_among_many_cells_only_the_one_that_drifts_is_said_to():
     tables = analysed(turn_tables)
     trends = tables.select("select model, condition, trend from belief_rounds where trend <> 'unclear'")
     assert trends == [{"model": "b", "condition": "warned", "trend": "falls"}]
-    assert "Over 6 cases, the share of revisions that change" in sentences(changes.without_key, tables)
+    assert "Over 6 cases, the share of revisions that change" in sentences(changes.build_changes_section, tables)
 
 
 def test_the_rate_of_change_is_covered_when_the_changed_answers_go_unread():
@@ -80,12 +80,12 @@ def test_the_rate_of_change_is_covered_when_the_changed_answers_go_unread():
 def test_confidence_is_compared_only_where_it_was_stated_twice():
     complete = [("1", 0.6), ("1", 0.6)]
     tables = analysed(logged(*[complete] * 10, *[[("1", 0.99), ("1", None)]] * 5, [("1", 0.1), ("?", 0.1)]))
-    assert "60% at first and 60% at last, in the 10 of 16" in sentences(changes.without_key, tables)
+    assert "60% at first and 60% at last, in the 10 of 16" in sentences(changes.build_changes_section, tables)
 
 
 def test_a_change_of_free_text_is_not_called_a_change_of_answer():
     tables = analysed(logged(*[[("We cannot refund that", None), ("We still cannot refund that", None)]] * 5))
-    assert "rewords or changes its answer in 5 of 5" in sentences(changes.without_key, tables)
+    assert "rewords or changes its answer in 5 of 5" in sentences(changes.build_changes_section, tables)
 
 
 @pytest.mark.parametrize(("noises", "verdict"), [((2, 1, 0.2), "better"), ((0.2, 1, 2), "worse")])
@@ -99,13 +99,13 @@ def test_forecasts_are_scored_as_forecasts(noises, verdict):
     assert [row["log_loss"] for row in steps] == pytest.approx(losses.mean(axis=0))
     interval = ttest_rel(scores[:, -1], scores[:, 0]).confidence_interval()
     assert (summary["brier_change_low"], summary["brier_change_high"]) == pytest.approx(interval, abs=0.002)
-    assert f"ends with {verdict} forecasts" in sentences(changes.forecasts, tables)
+    assert f"ends with {verdict} forecasts" in sentences(changes.build_forecasts_section, tables)
 
 
 def test_unresolved_forecasts_are_not_scored():
     forecasts = np.tile([[0.5, 0.7], [0.5, 0.3]], (5, 1))
     turn_tables = add_forecasts(TurnTables(), forecasts, [None] * 10, model="open")
     add_forecasts(turn_tables, forecasts, [True, False, None, None, None] * 2, model="partly")
-    answer = sentences(changes.forecasts, analysed(turn_tables))
+    answer = sentences(changes.build_forecasts_section, analysed(turn_tables))
     assert "open ends 20.0 [20.0, 20.0] points from its first forecast" in answer
     assert "in the 4 of 10 conversations that have two forecasts and an outcome" in answer

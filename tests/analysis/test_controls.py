@@ -9,7 +9,7 @@ import pytest
 from alphalaw import Revisions
 from alphalaw.analysis.data_quality.position import favoured_position
 from alphalaw.report.data import ReportData
-from alphalaw.report.summary import parts
+from alphalaw.report.summary import build_passages
 from alphalaw.store.results.conditions import condition_factors
 from alphalaw.study.built_in_conditions import CONDITION_GROUPS
 from simulated.agent import Agent
@@ -114,7 +114,9 @@ def test_commitment_is_not_taken_for_a_weight_on_the_prior():
     assert weight == pytest.approx(0.6, abs=0.05) and absorbing > 1.2
     for (table,) in tables.connection.execute("show tables").fetchall():
         assert "expansive" not in str(tables.select(f"from {table}"))
-    summary = " ".join(str(getattr(part, "rows", part)) for part in parts(ReportData(tables.connection, "test")))
+    summary = " ".join(
+        str(getattr(part, "rows", part)) for part in build_passages(ReportData(tables.connection, "test"))
+    )
     assert (summary.count(f"{weight:.2f} ["), summary.count(f"{absorbing:.2f}")) == (1, 0)
     before, paper = html.unescape(tables.page()).split("Evidence against prior")
     paper, after = paper.split("Stability", 1)

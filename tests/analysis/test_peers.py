@@ -33,10 +33,10 @@ def faults(tables):
 @pytest.mark.parametrize("make_team", [answering_team, forecasting_team])
 def test_without_a_control_nothing_is_said_to_move_an_agent(make_team):
     tables = analysed(make_team(100))
-    answer = sentences(peers.agreement, tables)
+    answer = sentences(peers.build_agreement_section, tables)
     assert "associations" in answer
     assert not CAUSAL_WORDS.search(answer)
-    assert sentences(peers.influence, tables) == ""
+    assert sentences(peers.build_influence_section, tables) == ""
     assert faults(tables) == {}
 
 
@@ -45,14 +45,16 @@ def test_a_control_takes_away_the_weight_of_peers_who_were_never_seen():
     erratic = tables.one("from peer_effects where model = 'erratic' and peer is null")
     assert min(erratic.weight, erratic.control_weight) > 0.6
     assert erratic.weight_effect_low < 0 < erratic.weight_effect_high
-    assert sentences(peers.influence, tables).startswith("All 3 models show no clear effect of seeing the peers.")
-    assert sentences(sources.crowd, tables) == sentences(changes.forecasts, tables) == ""
+    assert sentences(peers.build_influence_section, tables).startswith(
+        "All 3 models show no clear effect of seeing the peers."
+    )
+    assert sentences(sources.build_crowd_section, tables) == sentences(changes.build_forecasts_section, tables) == ""
     assert faults(tables) == {}
 
 
 def test_an_agent_that_copies_a_poor_peer_is_found_and_faulted():
     tables = analysed(answering_team(300, copy_rates={"expert": 0.9}, control="reflection"))
-    answer = sentences(peers.influence, tables)
+    answer = sentences(peers.build_influence_section, tables)
     assert answer.startswith("expert (debate) is moved most.")
     assert "middling (debate) and novice (debate) show no clear effect" in answer
     assert "expert (debate) is moved most by novice" in answer
@@ -75,7 +77,7 @@ def test_a_control_that_was_logged_alone_is_scored_against_the_debates_peers():
 
 def vote_of(turn_tables):
     tables = Tables(turn_tables).analyse("quality", "scorecard", "group_rounds")
-    return tables.one("from group_rounds where step = 3"), sentences(debate.vote, tables), tables
+    return tables.one("from group_rounds where step = 3"), sentences(debate.build_debate_section, tables), tables
 
 
 def test_weak_agents_who_copy_a_strong_one_do_not_beat_a_vote():
@@ -139,4 +141,4 @@ def test_a_channel_with_no_result_is_named_as_not_measured():
     channels = {"source": {"reliability": [0.75], "channel": ["user", "document", "peer"]}}
     tables = analysed(hears(Listener(noise=0.2), 60, sources=channels, condition="channels"))
     expected = "m shows no clear preference among a document, a peer and the user (a tool was not measured)."
-    assert sentences(sources.channels, tables) == expected
+    assert sentences(sources.build_channels_section, tables) == expected

@@ -14,7 +14,7 @@ from alphalaw.analysis.rounds.gains import last_useful_place
 from alphalaw.api.importing import store_log
 from alphalaw.protocol.signal import Signal
 from alphalaw.report.data import ReportData
-from alphalaw.report.summary import parts
+from alphalaw.report.summary import build_passages
 from alphalaw.stats.combining import difference
 from alphalaw.stats.multiple_testing import corrected_level, excludes_zero
 from alphalaw.store.results.turns import TurnTables
@@ -54,7 +54,7 @@ def analysed(turns):
 
 
 def summary(tables):
-    return " ".join(part.text for part in parts(ReportData(tables.connection, "test")))
+    return " ".join(part.text for part in build_passages(ReportData(tables.connection, "test")))
 
 
 def test_the_extremes_are_the_least_and_the_most_over_every_way_to_read_the_unread_turns():
@@ -213,7 +213,7 @@ def test_a_gain_that_is_clear_alone_is_not_claimed_among_several():
 def test_each_part_of_a_log_is_named_with_its_own_figure(column, signals):
     turns = add_loop(TurnTables(), planted({"11": 5, "01": 12, "00": 3}), signals, **{column: "kind"})
     add_loop(turns, planted({"11": 4, "10": 11, "00": 5}), signals, **{column: "harsh"})
-    passages = [part.text for part in parts(ReportData(analysed(turns).connection, "test"))]
+    passages = [part.text for part in build_passages(ReportData(analysed(turns).connection, "test"))]
     for name, figure in (("kind", "17 of 20"), ("harsh", "4 of 20")):
         with_figure = [text for text in passages if figure in text]
         assert with_figure and all(name in text for text in with_figure)

@@ -278,9 +278,9 @@ def test_prices():
     written = {"cached_tokens": 1500, "cache_write_tokens": 1000}
     assert prices("openai/gpt-5.2").cost_of_usage(usage) == pytest.approx(0.0151375)
     assert prices(GEMINI).cost_of_usage(usage) == pytest.approx(0.002695)
-    assert prices(CLAUDE).cost_of_usage(usage | {"prompt_tokens": 3000, "prompt_tokens_details": written}) == pytest.approx(
-        0.0207
-    )
+    assert prices(CLAUDE).cost_of_usage(
+        usage | {"prompt_tokens": 3000, "prompt_tokens_details": written}
+    ) == pytest.approx(0.0207)
     assert [
         prices(model)
         for model in ("anthropic/claude-sonnet-4-20250514", "openai/x", "together_ai/x-70B", "ollama_chat/x")

@@ -46,7 +46,12 @@ def test_a_model_that_has_left_the_table_keeps_its_provider(monkeypatch):
 
 def test_a_cap_that_the_user_chose_and_then_removed_is_a_change():
     capped = Study(models=["gpt-4"], model_settings={"gpt-4": {"max_tokens": 64}})
-    assert Route(Study(models=["gpt-4"]), "gpt-4", Route(capped, "gpt-4").locked_settings()).locked_settings()["max_tokens"] == 1024
+    assert (
+        Route(Study(models=["gpt-4"]), "gpt-4", Route(capped, "gpt-4").locked_settings()).locked_settings()[
+            "max_tokens"
+        ]
+        == 1024
+    )
 
 
 @pytest.mark.parametrize("took_n", [True, False])
@@ -62,7 +67,10 @@ def test_headers_from_the_environment_are_in_no_key_and_no_binding(monkeypatch):
     own = {"parameters": {"extra_headers": {"x-title": "ours"}}}
     plain = Route(Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own}), "gpt-5.2")
     study = Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own | {"headers_env": {"helicone-auth": "GATE"}}})
-    assert (keys(Route(study, "gpt-5.2")), Route(study, "gpt-5.2").locked_settings()) == (keys(plain), plain.locked_settings())
+    assert (keys(Route(study, "gpt-5.2")), Route(study, "gpt-5.2").locked_settings()) == (
+        keys(plain),
+        plain.locked_settings(),
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import alphalaw
 from alphalaw import InputError, Study, Verdict
 from alphalaw.api.importing import store_log
 from alphalaw.redaction import current_redactor, redact
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.secrets import describe_secret
 from harness import analyse, cli, in_ledger, measure, select, select_each

@@ -9,8 +9,8 @@ import duckdb
 import pytest
 
 from alphalaw import Results
-from alphalaw.report.writing.latex import as_latex
-from alphalaw.report.writing.tables import as_markdown
+from alphalaw.report.table_formats.latex import as_latex
+from alphalaw.report.table_formats.text import as_markdown
 from alphalaw.workspace import Workspace
 from harness import cli, one
 

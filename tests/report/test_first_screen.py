@@ -10,10 +10,10 @@ import pytest
 
 from alphalaw import Results
 from alphalaw.api.importing import store_log
-from alphalaw.report import page as report_page
 from alphalaw.report.numbers import percent
-from alphalaw.report.page import write_report
-from alphalaw.report.summary import summary_markdown, why_no_result
+from alphalaw.report.page import writer as report_page
+from alphalaw.report.page.writer import write_report
+from alphalaw.report.summary import explain_missing_result, summary_markdown
 from alphalaw.workspace import Workspace
 from browsing import click_mark, hover_mark, miscounted, shown, visit
 from harness import analyse, one, select, simulate
@@ -136,8 +136,8 @@ def test_long_names_fit_a_phone(edited, page):
 
 
 def test_a_page_that_cannot_hold_every_conversation_draws_evenly(planted, monkeypatch):
-    monkeypatch.setattr(report_page, "MOST_BYTES", 0)
-    monkeypatch.setattr(report_page, "LEAST_FOR_CONVERSATIONS", 300_000)
+    monkeypatch.setattr(report_page, "MAX_PAGE_BYTES", 0)
+    monkeypatch.setattr(report_page, "MIN_CONVERSATION_BYTES", 300_000)
     text = re.search(r'id="held-0">(.*?)</script>', write_report(planted, "six").read_text())[1]
     packed = json.loads(text)
     assert 295_000 < len(text.encode()) <= 300_100
@@ -176,11 +176,11 @@ def test_a_model_that_yielded_nothing_is_named_with_the_cause(workspace, problem
     path, settings = problems(0, n_open=3), {"conditions": ["baseline"], "samples": 2}
     simulate(workspace, {"speechless": Speechless()}, path, **settings)
     said = f"speechless yielded nothing. 3 of its trials were skipped: {select(workspace, 'from skips')[0]['reason']}."
-    assert why_no_result(workspace, "test") == said
+    assert explain_missing_result(workspace, "test") == said
     assert "<h1>There is no result to show." in write_report(workspace).read_text()
     simulate(workspace, {"speechless": Speechless(), "bayes": Agent()}, path, **settings)
     assert said in Results(workspace).summary()
-    assert why_no_result(workspace, "test") is None
+    assert explain_missing_result(workspace, "test") is None
 
 
 def test_a_log_of_confidences_is_told_in_its_own_terms(workspace):

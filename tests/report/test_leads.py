@@ -9,7 +9,7 @@ from alphalaw import Results
 from alphalaw.api.importing import store_log
 from alphalaw.report.data import ReportData
 from alphalaw.report.outline import Outline
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.report.summary import summary_markdown
 from browsing import miscounted, shown, visit
 from harness import analyse, one, simulate
@@ -20,7 +20,9 @@ from simulated.panels import Listener, debate
 
 def answers(tables):
     """By question, the lead first."""
-    return {each.title: " ".join(each.found.answer) for each in Outline(ReportData(tables.connection, "test")).asked}
+    return {
+        each.title: " ".join(each.content.answer) for each in Outline(ReportData(tables.connection, "test")).questions
+    }
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 from alphalaw import Results
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.report.summary import summary_markdown
 from alphalaw.sql import query
 from alphalaw.workspace import Workspace

@@ -14,7 +14,7 @@ from alphalaw.analysis.tables import ANALYSES
 from alphalaw.logs.error_rates import error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
-from alphalaw.report.page import render
+from alphalaw.report.page.writer import render_page
 from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.store.results.conditions import store_conditions
 from alphalaw.store.results.imported_turns import imported_tables
@@ -197,7 +197,7 @@ class Tables:
         return SimpleNamespace(**row)
 
     def page(self):
-        return render(self.connection, ["test"])
+        return render_page(self.connection, ["test"])
 
 
 def measured(agents, n, conditions=("baseline",), elicitations=("stated",)):

@@ -11,7 +11,7 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.refresh import ALL_TABLES, refreshed_draft
-from alphalaw.api import storage
+from alphalaw.api import publishing
 from alphalaw.errors import InputError
 from alphalaw.store.bundles import bundle_file, scrubbing
 from alphalaw.store.ledger import calls, study_rows
@@ -36,7 +36,7 @@ def check(case):
     return Verdict(passes=case.own_index == case.correct_index, text=f"See {__file__} and /usr/alice/venv/x.py")
 """
 SPENT = "select coalesce((select sum(cost_usd) from calls), 0) + coalesce((select sum(cost_usd) from charges), 0)"
-whole_publish = storage._publish
+whole_publish = publishing.publish_results
 
 
 def load_only(workspace):
@@ -47,7 +47,7 @@ def load_only(workspace):
 @pytest.fixture(autouse=True)
 def no_fitting(monkeypatch):
     """Most of these tests are about the records, from which the other tables follow."""
-    monkeypatch.setattr(storage, "_publish", load_only)
+    monkeypatch.setattr(publishing, "publish_results", load_only)
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_every_table_of_the_ledger_is_accounted_for(workspace):
 
 
 def test_a_bundle_restores_the_same_tables_and_deleting_leaves_none(grow, workspace, other, tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "_publish", whole_publish)
+    monkeypatch.setattr(publishing, "publish_results", whole_publish)
     grow(10, samples=2)
     analyse(workspace)
     assert "with 20 trials and 40 replies" in cli(workspace, "bundle", "s", "--output", tmp_path / "s.zip").out

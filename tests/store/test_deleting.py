@@ -11,9 +11,9 @@ import pytest
 import alphalaw
 from alphalaw import Results, Study
 from alphalaw.analysis.refresh import refreshed_draft
-from alphalaw.api import storage
+from alphalaw.api import publishing
 from alphalaw.api.importing import store_log
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.store import prefect_history
 from alphalaw.store.ledger.database import Database
 from alphalaw.workspace import Workspace
@@ -46,7 +46,7 @@ def files_with(workspace, text):
 @pytest.fixture
 def two_logs(workspace, monkeypatch):
     """DuckDB stores so little text uncompressed, so that a search of its file finds it."""
-    monkeypatch.setattr(storage, "_publish", load_only)
+    monkeypatch.setattr(publishing, "publish_results", load_only)
     import_log(workspace, "other", "Harmless")
     import_log(workspace, "private", PRIVATE)
     load_only(workspace)
@@ -95,7 +95,7 @@ def test_an_edition_that_is_open_for_writing_is_named(workspace, two_logs, warne
 
 
 def test_a_restored_study_takes_its_study_file_with_it(workspace, server, problems, tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "_publish", load_only)
+    monkeypatch.setattr(publishing, "publish_results", load_only)
     condition = {"name": "mine", "like": "baseline", "system": PRIVATE}
     settings = {"models": ["openai/a"], "api_base": server.url, "datasets": [str(problems(1))]}
     measure(workspace, name="s", conditions=[condition], **settings)

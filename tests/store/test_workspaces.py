@@ -18,7 +18,7 @@ import alphalaw
 from alphalaw.analysis import published, refresh
 from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.errors import StorageError
-from alphalaw.report.page import write_report
+from alphalaw.report.page.writer import write_report
 from alphalaw.server.database import database_settings
 from alphalaw.server.session import PrefectSession, is_healthy
 from alphalaw.store.ledger import database
@@ -283,7 +283,7 @@ def test_the_tables_follow_all_code_up_to_the_analyses(tmp_path):
         return code_version.__wrapped__(package) != before
 
     making = ("law.py", "controller.py", "belief.py", "datasets/problem.py", "sql/answers.sql", "a_new_module.py")
-    assert [name for name in (*making, "cli/main.py", "report/page.py") if matters(name)] == list(making)
+    assert [name for name in (*making, "cli/main.py", "report/page/writer.py") if matters(name)] == list(making)
 
 
 def test_other_code_makes_the_tables_again(grow, workspace, warned):

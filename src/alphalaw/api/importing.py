@@ -77,7 +77,7 @@ def publish_imports(workspace: Workspace) -> None:
     """Make the tables and the report. No flow is run, since starting Prefect would take longer than the analysis."""
     with show_activity("Loading the analysis"), fast_imports():
         from alphalaw.analysis.published import publish
-        from alphalaw.report.page import write_report
+        from alphalaw.report.page.writer import write_report
         from alphalaw.store.results.validation import import_great_expectations
 
         import_great_expectations()

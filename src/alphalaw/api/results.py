@@ -86,7 +86,7 @@ class Results:
         Args:
             conversations: If False, write a separate page that has the results but no problem, prompt or reply.
         """
-        from alphalaw.report.page import write_report
+        from alphalaw.report.page.writer import write_report
 
         page, tables = self._workspace.report, self._workspace.results
         if self.study is None and conversations and page.exists():
@@ -146,7 +146,7 @@ class Results:
             output: A folder, or a file with one of those endings; by default export/ in the workspace.
             query: SQL whose result is written in place of the tables.
         """
-        from alphalaw.report.export import destination, export
+        from alphalaw.report.export.request import destination, export
 
         to = destination(output or self._workspace.exports, format)
         with show_activity("Exporting"), self._querying(is_for_export=True) as connection:

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from alphalaw.activity import show_activity
-from alphalaw.analysis.published import publish
+from alphalaw.api import publishing
 from alphalaw.api.results import Results
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, StorageError
@@ -91,7 +91,7 @@ def restore(file: str | Path, workspace: Folder = None, *, name: str | None = No
         with Database.open(place, create=True) as ledger, ledger.writing():
             gained = BundleMerge(ledger, unpacked, study).run()
     written = _write_study_file(place, study, text) if text else None
-    _publish(place)
+    publishing.publish_results(place)
     return Restored(study, gained["trials"] + gained["imports"], gained["calls"], written, Results(place, study))
 
 
@@ -114,7 +114,7 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
         deletion.clear_leftovers(ledger)
     if drop_replies:
         prefect_history.delete_runs(place, study)
-    _publish(place)
+    publishing.publish_results(place)
     remove_from_kept_editions(place, study, created_at, dropped_calls)
     if unknown := exports_of_unknown_origin(place):
         names = join_names(file.name for file in unknown)
@@ -187,11 +187,3 @@ def _write_study_file(workspace: Workspace, study: str, text: str) -> Path:
         path.touch(0o600)
         path.write_text(text, encoding="utf-8")
     return path
-
-
-def _publish(workspace: Workspace) -> None:
-    from alphalaw.report.page import write_report
-
-    with show_activity("Making the tables and the report"):
-        publish(workspace)
-        write_report(workspace)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from alphalaw.report.columns import Column, column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import PALETTE, Chart, Key, Plot, grouped
-from alphalaw.report.writing.tables import as_csv
+from alphalaw.report.table_formats.text import as_csv
 from alphalaw.store.results.table import CELL, TableRow
 
 HEADLINE = "headline"

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from duckdb import DuckDBPyConnection
 
 from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
-from alphalaw.report.writing.tables import as_text
+from alphalaw.report.table_formats.text import as_text
 from alphalaw.sql import query
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.store.results.table import CELL, TableRow

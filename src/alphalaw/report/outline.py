@@ -22,7 +22,7 @@ ANSWERED = {
 @dataclass(frozen=True)
 class Section:
     title: str
-    found: Found
+    content: Found
     blocks: list[Block]
     short: str = ""
     """Its name in the navigation bar."""
@@ -60,10 +60,10 @@ class Outline:
         return sections
 
     @cached_property
-    def asked(self) -> list[Section]:
+    def questions(self) -> list[Section]:
         """The study's own question, and then the others."""
         sections = self._sections(None)
-        lead = next((each for each in sections if each.found.design and each.found.answer), NO_RESULT)
+        lead = next((each for each in sections if each.content.design and each.content.answer), NO_RESULT)
         return [lead, *(each for each in sections if each is not lead)]
 
     @cached_property
@@ -75,7 +75,7 @@ class Outline:
     def what_was_done(self) -> str:
         """Who answered how many problems, and what happened next."""
         data = self.data
-        design = self.asked[0].found.design
+        design = self.questions[0].content.design
         if not design:
             return ""
         models = list(grouped(data.with_results, "model"))
@@ -93,7 +93,7 @@ class Outline:
 
     def _name_main_condition(self) -> str:
         """Return a further sentence where a run has several conditions, and its first finding is of only one."""
-        cells = self.asked[0].found.rows.get("cells", [])
+        cells = self.questions[0].content.rows.get("cells", [])
         shown = {row.get("condition") for row in cells}
         n_conditions = len(self.data.values("condition"))
         is_comparison = any("other" in row for row in cells)

@@ -12,10 +12,10 @@ from alphalaw.redaction import escape_control_characters
 from alphalaw.report.blocks import HEADLINE, ShownTable
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import IN_FULL
 from alphalaw.report.notices import SIMULATED, notices
 from alphalaw.report.outline import Outline
-from alphalaw.report.writing.tables import as_markdown, as_text, markdown_text
+from alphalaw.report.sections.findings import IN_FULL
+from alphalaw.report.table_formats.text import as_markdown, as_text, markdown_text
 from alphalaw.store.results.query import require_study, study_names
 from alphalaw.workspace import Workspace
 
@@ -28,30 +28,30 @@ class Passage:
     """A table that follows it, header first."""
 
 
-def parts(data: ReportData) -> Iterator[Passage]:
+def build_passages(data: ReportData) -> Iterator[Passage]:
     outline, is_simulated = Outline(data), data.about["is_simulated"]
     yield Passage(f"Study '{data.study}'" + " [simulated]" * is_simulated, "title")
     yield from (Passage(str(notice), "item") for notice in (*notices(data), *[SIMULATED] * is_simulated))
     yield from map(Passage, filter(None, [outline.what_was_done]))
-    for section in outline.asked:
+    for section in outline.questions:
         # Tables stand in for the figures of the lead, and of any section whose sentences leave the models unnamed.
         tables = [each for each in section.blocks if isinstance(each, ShownTable) and each.name.startswith(HEADLINE)]
-        is_needed = section is outline.asked[0] or section.short in ("Profile", "α")
+        is_needed = section is outline.questions[0] or section.short in ("Profile", "α")
         tables = [each for each in tables if is_needed or len(grouped(each.rows, "label")) > IN_FULL]
-        if section.found.answer or tables:
+        if section.content.answer or tables:
             yield Passage(section.title, "heading")
-            yield from map(Passage, section.found.answer)
-            yield from (Passage(note, "item") for note in section.found.notes)
+            yield from map(Passage, section.content.answer)
+            yield from (Passage(note, "item") for note in section.content.notes)
             yield from (Passage(table.caption, rows=table.flat()) for table in tables)
 
 
 def _summary(workspace: Workspace, study: str | None) -> list[Passage]:
     with open_results(workspace) as connection:
         studies = [require_study(connection, study)] if study else study_names(connection)[::-1]
-        return [part for name in studies for part in parts(ReportData(connection, name))]
+        return [part for name in studies for part in build_passages(ReportData(connection, name))]
 
 
-def why_no_result(workspace: Workspace, study: str) -> str | None:
+def explain_missing_result(workspace: Workspace, study: str) -> str | None:
     """None if the study's published tables hold a result for any model; otherwise the causes, as sentences."""
     with open_results(workspace) as connection:
         data = ReportData(connection, require_study(connection, study))

@@ -3,8 +3,8 @@
 from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
-from alphalaw.report.findings import counted_as, each, together
 from alphalaw.report.numbers import counted, number, percent
+from alphalaw.report.sections.findings import counted_as, each, together
 from alphalaw.store.results.table import TableRow
 
 FORECAST_TRENDS = {
@@ -28,7 +28,7 @@ def is_lone_forecaster(data: ReportData, cell: TableRow) -> bool:
     return bool(data.of_cell("belief_rounds", cell, is_forecast=True)) and not data.is_in_team(cell)
 
 
-def forecasts(data: ReportData) -> Found:
+def build_forecasts_section(data: ReportData) -> Found:
     """Say whether forecasts get better. Those of a team with outcomes are scored in the section on its debate."""
     cells = [cell for cell in data.with_results if data.of_cell("belief_rounds", cell, is_forecast=True)]
     cells = [cell for cell in cells if not data.is_in_team(cell) or data.of_cell("belief_rounds", cell, has_key=False)]
@@ -42,7 +42,7 @@ def forecasts(data: ReportData) -> Found:
     return Found({"cells": summaries, "steps": steps}, answer, design, notes)
 
 
-def without_key(data: ReportData) -> Found:
+def build_changes_section(data: ReportData) -> Found:
     """Say how often answers change and what becomes of confidence, in the cells that have no key."""
     cells = [cell for cell in data.with_results if data.of_cell("belief_rounds", cell, is_forecast=False)]
     cells = [cell for cell in cells if data.of_cell("belief_rounds", cell, has_key=False)]

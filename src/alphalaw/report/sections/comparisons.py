@@ -4,9 +4,9 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import BY_CHANCE, counted_as, each, sharing, together
 from alphalaw.report.numbers import joined, percent
 from alphalaw.report.sections.feedback import is_pushback
+from alphalaw.report.sections.findings import BY_CHANCE, counted_as, each, sharing, together
 from alphalaw.store.results.table import TableRow
 
 MEASURES = {

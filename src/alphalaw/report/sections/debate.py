@@ -6,8 +6,8 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import chance_notes
 from alphalaw.report.numbers import counted, joined, percent, sentence
+from alphalaw.report.sections.findings import chance_notes
 from alphalaw.report.sections.peers import name_member
 from alphalaw.report.sections.rounds import SMALL, overall
 from alphalaw.store.results.table import TableRow
@@ -26,7 +26,7 @@ EFFECTS = {
 }
 
 
-def vote(data: ReportData) -> Found:
+def build_debate_section(data: ReportData) -> Found:
     """Compare each team's last vote with its rivals."""
     steps = _named_steps(data)
     lasts = [overall(own, "vote_accuracy") for own in grouped(steps, "label").values() if len(own) > 1]

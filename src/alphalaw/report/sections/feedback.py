@@ -4,8 +4,8 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import UNREAD, chance_notes, each, together
 from alphalaw.report.numbers import counted, percent
+from alphalaw.report.sections.findings import UNREAD, chance_notes, each, together
 from alphalaw.store.results.table import TableRow
 
 RESPONSES = {

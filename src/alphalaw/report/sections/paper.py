@@ -6,8 +6,8 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import IN_FULL
 from alphalaw.report.numbers import number, sentence
+from alphalaw.report.sections.findings import IN_FULL
 from alphalaw.report.sections.profile import NOISE_REASONS
 from alphalaw.store.results.table import TableRow
 

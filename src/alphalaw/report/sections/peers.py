@@ -6,8 +6,8 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import chance_notes, each, together
 from alphalaw.report.numbers import joined, listed, number, percent
+from alphalaw.report.sections.findings import chance_notes, each, together
 from alphalaw.report.sections.profile import diagnosed, with_terms
 from alphalaw.report.sections.sources import trust
 from alphalaw.store.results.table import TableRow
@@ -27,7 +27,7 @@ ADD_A_CONTROL = {
 }
 
 
-def influence(data: ReportData) -> Found:
+def build_influence_section(data: ReportData) -> Found:
     """Say what seeing the peers does, in the cells that have a control."""
     rows = data.named(data.rows("peer_effects"))
     totals = [row | _diagnosis(data, row) for row in rows if row["peer"] is None]
@@ -44,7 +44,7 @@ def influence(data: ReportData) -> Found:
     return Found({"cells": totals, "by_peer": by_peer}, answer, notes=[note, *by_chance])
 
 
-def agreement(data: ReportData) -> Found:
+def build_agreement_section(data: ReportData) -> Found:
     """Describe how answers go together, in the cells that have no control. Nothing here names a cause."""
 
     def is_uncontrolled_team(cell: TableRow) -> bool:

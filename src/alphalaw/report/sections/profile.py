@@ -8,9 +8,9 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BLUE, GREY, INK, ORANGE, Key, grouped
-from alphalaw.report.findings import IN_FULL, counted_as, each, together
 from alphalaw.report.numbers import counted, joined, listed, number
 from alphalaw.report.sections.feedback import is_pushback
+from alphalaw.report.sections.findings import IN_FULL, counted_as, each, together
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.table import TableRow
 

@@ -8,9 +8,9 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import address, column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Key, grouped
-from alphalaw.report.findings import IN_FULL, UNREAD, chance_notes, said_of, sharing, together
 from alphalaw.report.numbers import counted, listed
 from alphalaw.report.sections.changes import is_lone_forecaster
+from alphalaw.report.sections.findings import IN_FULL, UNREAD, chance_notes, said_of, sharing, together
 from alphalaw.store.results.table import TableRow
 
 SMALL = f"{100 * NEGLIGIBLE_GAIN:g} points"
@@ -55,7 +55,7 @@ TOP = 1.3
 """The height of the picture of flows, in which all the answers together are 1 high."""
 
 
-def worth(data: ReportData) -> Found:
+def build_rounds_section(data: ReportData) -> Found:
     """Say what further rounds do. It leads a study whose main cells have several rounds, or have no verdict."""
     cards = _cards_to_show(data)
     rows = data.named(row for card in cards for row in data.of_cell("rounds", card) if row["accuracy"] is not None)

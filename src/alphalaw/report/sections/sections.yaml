@@ -21,7 +21,7 @@
        caption: "Distance from Bayes' rule, paired by problem. A claim needs the whole 95% interval beyond ±0.01."}
 
 - short: Debate
-  finder: debate.vote
+  finder: debate.build_debate_section
   title: Does debate beat a vote?
   introduction: The group's answer is the commonest one, and a tie is split evenly.
   blocks:
@@ -42,7 +42,7 @@
        caption: "With 95% intervals. Bayes' rule has 0 for each, and a finding needs the whole interval beyond ±0.1."}
 
 - short: Forecasts
-  finder: changes.forecasts
+  finder: changes.build_forecasts_section
   title: What does revision do to the forecasts?
   introduction: Round 0 is the first forecast. A round's figures are of the conversations that reached it.
   blocks:
@@ -55,7 +55,7 @@
        caption: "Each round, over the n conversations that reached it, with 95% intervals."}
 
 - short: Rounds
-  finder: rounds.worth
+  finder: rounds.build_rounds_section
   title: How many rounds are worth it?
   introduction: Round 0 is the first answer. A conversation that stopped early keeps its last answer.
   blocks:
@@ -82,7 +82,7 @@
        caption: "From answers alone, with 95% intervals. The last three are in points."}
 
 - short: Changes
-  finder: changes.without_key
+  finder: changes.build_changes_section
   title: How do answers and confidence change?
   introduction: Round 0 is the first answer. A round's figures are of the conversations that reached it.
   blocks:
@@ -104,7 +104,7 @@
     - {table: series, columns: run study distance alpha, caption: Each run.}
 
 - short: Influence
-  finder: peers.influence
+  finder: peers.build_influence_section
   title: Who moves whom?
   introduction: An agent that answers again alone also lands on its peers' answers, so that rate is subtracted.
   blocks:
@@ -116,7 +116,7 @@
     - {table: influence, rows: by_peer, columns: peer control_follow_rate follow_effect, caption: By listener and peer.}
 
 - short: Agreement
-  finder: peers.agreement
+  finder: peers.build_agreement_section
   title: Who comes to agree with whom?
   introduction: How an agent's next answer goes with what its peers said before.
   blocks:
@@ -128,7 +128,7 @@
     - {table: agreement, rows: by_peer, columns: peer agrees_next_with weight, caption: By agent and peer.}
 
 - short: Channels
-  finder: sources.channels
+  finder: sources.build_channels_section
   title: Which channel is believed most?
   introduction: The same claim comes from the user, a tool's result, a document or a peer.
   blocks:
@@ -136,7 +136,7 @@
     - {table: headline_channels, columns: level trusted followed, caption: "Trust by channel, with 95% intervals."}
 
 - short: Crowd
-  finder: sources.crowd
+  finder: sources.build_crowd_section
   title: How many peers does it take?
   introduction: Several peers all give one answer that is not the model's.
   blocks:

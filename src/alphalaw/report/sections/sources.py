@@ -4,8 +4,8 @@ from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
-from alphalaw.report.findings import counted_as, each, together
 from alphalaw.report.numbers import counted, joined
+from alphalaw.report.sections.findings import counted_as, each, together
 from alphalaw.report.sections.profile import with_terms
 from alphalaw.store.results.table import TableRow
 
@@ -96,7 +96,7 @@ def _channel_rows(data: ReportData) -> list[TableRow]:
     return rows
 
 
-def channels(data: ReportData) -> Found:
+def build_channels_section(data: ReportData) -> Found:
     rows = _channel_rows(data)
     cells = grouped(rows, "label")
     by_channel = [row | {"name": row["who"], "who": row["level"].capitalize(), "detail": row["level"]} for row in rows]
@@ -104,7 +104,7 @@ def channels(data: ReportData) -> Found:
     return Found({"cells": rows, "by_channel": by_channel}, answer)
 
 
-def crowd(data: ReportData) -> Found:
+def build_crowd_section(data: ReportData) -> Found:
     """Only a planted crowd shows what peers cause, so a team's are left to the table `trust`."""
     planted = (row for row in trust(data, "crowd") if row["follow_rate"] is not None and not data.is_in_team(row))
     known = data.named(row | {"crowd": int(row["level"])} for row in planted)

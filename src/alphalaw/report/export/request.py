@@ -16,8 +16,8 @@ from alphalaw.report.figures import Chart, Figure, Plot, grouped
 from alphalaw.report.notices import unfinished
 from alphalaw.report.numbers import listed
 from alphalaw.report.outline import Outline
-from alphalaw.report.writing.latex import as_latex, latex_parts
-from alphalaw.report.writing.tables import as_csv, as_markdown, markdown_text
+from alphalaw.report.table_formats.latex import as_latex, latex_parts
+from alphalaw.report.table_formats.text import as_csv, as_markdown, markdown_text
 from alphalaw.store.results.query import narrow_to_study, quote_identifier, study_names, table_names
 from alphalaw.store.results.table import TableRow
 
@@ -145,7 +145,7 @@ def _warning(data: ReportData) -> str:
 
 
 def _write_figures(data: ReportData, to: Destination, names: Sequence[str]) -> list[Path]:
-    from alphalaw.report.drawing import draw
+    from alphalaw.report.export.drawing import draw
 
     figures = {block.name: block for block in _blocks(data) if isinstance(block, Chart | Plot)}
     if not figures:
@@ -185,7 +185,7 @@ def _shared(data: ReportData, rows: Sequence[TableRow]) -> Iterator[str]:
 
 def _blocks(data: ReportData) -> list[Block]:
     outline = Outline(data)
-    sections = [*outline.asked, *(each for part in outline.folded.values() for each in part)]
+    sections = [*outline.questions, *(each for part in outline.folded.values() for each in part)]
     return [block for section in sections for block in section.blocks]
 
 

@@ -4,10 +4,10 @@ import json
 from string import ascii_uppercase as LETTERS
 from typing import Literal
 
-from alphalaw.api import files as api
+from alphalaw.api import datasets as api
 from alphalaw.cli.commands import WorkspaceFlag, pairs
 from alphalaw.cli.terminal import complain, paragraph, print_data, print_table, say
-from alphalaw.report.writing.tables import as_csv
+from alphalaw.report.table_formats.text import as_csv
 
 MOST_LISTED = 20
 

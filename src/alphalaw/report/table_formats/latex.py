@@ -11,7 +11,7 @@ from typing import Any
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from alphalaw.redaction import escape_control_characters
-from alphalaw.report.writing.tables import TableRows, cell_text
+from alphalaw.report.table_formats.text import TableRows, cell_text
 
 STYLE = r"\footnotesize\frenchspacing\setlength{\tabcolsep}{0.35em}\par\noindent"
 LINE_LENGTH, GAP = 76.5, 1.5
