@@ -24,11 +24,11 @@ def status(*, workspace: WorkspaceFlag = None) -> None:
         studies = progress.study_statuses(ledger)
         print_records([{name: getattr(each, name) for name in COUNTS} | {"spent": _spent(each)} for each in studies])
         say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
-        for study, model, planned, finished, _ in ledger.select("progress"):
+        for study, model, planned, finished, _ in ledger.run_query("progress"):
             if finished < planned:
                 say(f"{study}: {model} is unfinished: {finished} of {planned} trials")
         for each in studies:
-            for model, stage, cause, count in ledger.select("failure_causes", study=each.study)[:MOST_CAUSES]:
+            for model, stage, cause, count in ledger.run_query("failure_causes", study=each.study)[:MOST_CAUSES]:
                 say(f"{each.study}: {model}: {count} failed at {stage}: {cause}")
         for batch in batches.outstanding_batches(ledger):
             say(f"{batch.study}: {batch.describe()}")

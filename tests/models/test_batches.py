@@ -438,9 +438,9 @@ def test_kill_9_at_every_step_of_a_batchs_life(workspace, server, study, forking
     assert forking.stdout.readline() == "0\n"
     server.jobs.clear()
     settings = study(model)
-    in_the_ledger = {"reserve": 1, "announce": 1, "identify": 1, "deliver": 2, "close": 1}
-    steps = ["reserve", "after upload", "announce", "create", "after create", "after list", "identify", "look"]
-    for step in [*steps, "after download", "deliver", "close"]:
+    in_the_ledger = {"reserve": 1, "mark_creating": 1, "mark_open": 1, "store_reply": 2, "close_batch": 1}
+    steps = ["reserve", "after upload", "mark_creating", "create", "after create", "after list", "mark_open", "look"]
+    for step in [*steps, "after download", "store_reply", "close_batch"]:
         if step == "after upload" and model == CLAUDE:
             continue
         victim = []
@@ -451,7 +451,7 @@ def test_kill_9_at_every_step_of_a_batchs_life(workspace, server, study, forking
             return os.kill(victim[0], signal.SIGKILL) or "reset" if now == step else None
 
         server.at = kill
-        dying = [step, in_the_ledger[step]] if step in in_the_ledger else ["close", 0]
+        dying = [step, in_the_ledger[step]] if step in in_the_ledger else ["close_batch", 0]
         print(json.dumps([str(workspace.root), settings, *dying]), file=forking.stdin, flush=True)
         victim.append(int(forking.stdout.readline()))
         assert int(forking.stdout.readline()) == -signal.SIGKILL, step

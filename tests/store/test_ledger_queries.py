@@ -5,7 +5,7 @@ from importlib.resources import files
 import pytest
 
 from alphalaw.store.ledger import calls, progress, studies
-from alphalaw.store.ledger.database import Database, statement_and_values
+from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
 
 DONE, FAILING, OTHER_MODEL = (
@@ -34,28 +34,28 @@ def test_each_runs_and_only_those_with_something_to_find_give_rows(ledger):
     names = {path.name.removesuffix(".sql") for path in (files("alphalaw.sql") / "ledger").iterdir()}
     names -= {"format_2_functions"}
     deleting = ["forget_failed_condition", "forget_stale_failures", "release_dead_claims"]
-    found = {
-        name: ledger.run(*statement_and_values(name, **PARAMETERS))
-        for name in [*sorted(names - set(deleting)), *deleting]
-    }
+    found = {name: ledger.run_query(name, **PARAMETERS) for name in [*sorted(names - set(deleting)), *deleting]}
     with_nothing_to_find = ["recent_cut_calls", "recent_like_calls", "sampled_problems", "series_runs"]
     assert [name for name, rows in found.items() if not rows] == with_nothing_to_find + deleting
 
 
 def test_the_counts(ledger):
     assert progress.study_statuses(ledger) == [progress.StudyStatus("s", 9, 2, 1, 0, 4, 0, 0, 0)]
-    assert ledger.select("progress") == [
+    assert ledger.run_query("progress") == [
         ("s", "a", 6, 2, "the prompt is too long"),
         ("s", "b", 3, 0, "the key was refused"),
     ]
     assert [calls.count_rejected_problems(ledger, "s", model) for model in "ab"] == [1, 0]
     assert calls.count_finished_problems(ledger, "s", "a") == {"stated": 2}
-    assert sorted(ledger.select("finished_problems", study="s")) == [("a", "one", "p", True), ("a", "one", "q", False)]
+    assert sorted(ledger.run_query("finished_problems", study="s")) == [
+        ("a", "one", "p", True),
+        ("a", "one", "q", False),
+    ]
     assert calls.commitments(ledger, "a study that has not begun") == (0, 0, 0)
 
 
 def test_what_has_only_failed_is_forgotten_with_its_failures(ledger):
     studies.forget_unanswered(ledger, "s")
     assert studies.locked_settings(ledger, "s") == {"id of a": "a"}
-    assert ledger.select("progress") == [("s", "a", 3, 2, "the prompt is too long")]
-    assert ledger.select("failure_causes", study="s") == [("a", "prior", "the prompt is too long", 1)]
+    assert ledger.run_query("progress") == [("s", "a", 3, 2, "the prompt is too long")]
+    assert ledger.run_query("failure_causes", study="s") == [("a", "prior", "the prompt is too long", 1)]

@@ -21,7 +21,6 @@ from alphalaw.errors import StorageError
 from alphalaw.report.page.writer import write_report
 from alphalaw.server.database import database_settings
 from alphalaw.server.session import PrefectSession, is_healthy
-from alphalaw.store.ledger import database
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError
 from alphalaw.store.ledger.writer import LedgerWriter
@@ -254,7 +253,7 @@ def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_pa
 
 
 def test_a_locked_ledger_is_not_called_a_full_disk(workspace, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_S", 0)
+    monkeypatch.setattr("alphalaw.store.ledger.connection.LOCK_WAIT_S", 0)
     with Database.open(workspace, create=True) as first, Database.open(workspace) as second, first.writing():
         with pytest.raises(StorageError, match="another program has kept it locked") as refused, second.writing():
             pass

@@ -103,7 +103,7 @@ class Bill:
 
     def _bought(self) -> tuple[int, int]:
         """How many replies the study has bought since, and how many of them have a price."""
-        return self._ledger.select("bought_since", tick=self._tick, study=self._resolved.name)[0]
+        return self._ledger.run_query("bought_since", tick=self._tick, study=self._resolved.name)[0]
 
     def announce(self, quotation: StudyQuote) -> None:
         if (forecast := Forecast.from_quote(quotation)).calls:

@@ -193,7 +193,7 @@ def _precision(
 
 def expect(resolved: ResolvedStudy, target: PrecisionTarget, ledger: Database | None) -> str:
     """Set the target to the size at which a run is expected to stop, and say what that rests on."""
-    for study, n in ledger.select("fullest_study", **target.headline._asdict()) if ledger else ():
+    for study, n in ledger.run_query("fullest_study", **target.headline._asdict()) if ledger else ():
         assert ledger
         # A run looks only at certain sizes, so its steps are retraced as far as there are replies.
         while target.size <= n:

@@ -122,7 +122,7 @@ def estimate_tokens(ledger: Database | None, studies: list[str], route: Route, k
 
 def _read_past_calls(ledger: Database, studies: list[str], model: str, kind: str) -> list[PastCall]:
     past = []
-    for row in ledger.select("recent_like_calls", model=model, kind=kind, studies=studies, most=HISTORY):
+    for row in ledger.run_query("recent_like_calls", model=model, kind=kind, studies=studies, most=HISTORY):
         request, reply_text, prompt_tokens, completion_tokens, attempt = row
         reply = json.loads(reply_text)
         details = (reply.get("usage") or {}).get("prompt_tokens_details") or {}

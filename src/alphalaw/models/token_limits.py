@@ -73,7 +73,7 @@ def needs_thinking_limits(route: Route, ledger: Database) -> bool:
     alike = {"model": route.id, **route.settings.parameters}
     return any(
         alike.items() <= json.loads(request).items() and _shows_thinking(json.loads(reply))
-        for request, reply in ledger.select("recent_cut_calls", model=route.model, most=RECENT_REPLIES)
+        for request, reply in ledger.run_query("recent_cut_calls", model=route.model, most=RECENT_REPLIES)
     )
 
 

@@ -46,7 +46,7 @@ class Outcome:
         self.left = sum(map(len, left.values()))
         self.causes = [
             f"{model}: {count} failed at {stage}: {cause}"
-            for model, stage, cause, count in ledger.select("failure_causes", study=study)
+            for model, stage, cause, count in ledger.run_query("failure_causes", study=study)
             if any(cell.model == model for cell in left) and cause != str(self.halts.get(model))
         ]
         self.causes[:0] = [batch.describe() for batch in batches.outstanding_batches(ledger, study)]

@@ -29,7 +29,7 @@ def _to_continue(
     study: Study, series: str, ledger: Database, suffix: str, is_scheduled: bool
 ) -> tuple[Study, str] | None:
     """The run that is named or retried; else one that has paid for a batch, or that was cut short just now."""
-    runs = ledger.select("series_runs", series=series)
+    runs = ledger.run_query("series_runs", series=series)
     unfinished = {each.study for each in progress.study_statuses(ledger) if each.done + each.skipped < each.planned}
     with_batches = {batch.study for batch in batches.outstanding_batches(ledger)}
     for place, (name, own_series, definition, created_at) in enumerate(runs):

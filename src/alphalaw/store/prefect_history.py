@@ -8,7 +8,7 @@ import logging
 import sqlite3
 from contextlib import closing
 
-from alphalaw.store.ledger.database import CHUNK_SIZE
+from alphalaw.store.ledger.connection import CHUNK_SIZE
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")

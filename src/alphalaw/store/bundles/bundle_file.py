@@ -18,7 +18,8 @@ from alphalaw.errors import InputError
 from alphalaw.sql import migrations
 from alphalaw.store.bundles.scrubbing import Scrubber
 from alphalaw.store.ledger import study_rows
-from alphalaw.store.ledger.database import CHUNK_SIZE, Database
+from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError
 from alphalaw.store.ledger.study_rows import Row
 

@@ -11,7 +11,8 @@ from alphalaw.logs.records import RecordKey
 from alphalaw.store.bundles.bundle_file import UnpackedBundle
 from alphalaw.store.bundles.scrubbing import Scrubber, rename_models_and_files
 from alphalaw.store.ledger import study_rows
-from alphalaw.store.ledger.database import CHUNK_SIZE, Database, statement_and_values
+from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import REPLY_DROPPED
 from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems
 from alphalaw.store.ledger.study_rows import CALL_ID, Row
@@ -149,11 +150,11 @@ class BundleMerge:
             ids = list(dict.fromkeys([*planned_problems(ledger, cell), *json.loads(row["problem_ids"])]))
             update = f"update cells set problem_ids = ?, n_planned = ? where {ONE_CELL}"
             ledger.run(update, json.dumps(ids), len(ids), *cell)
-        ledger.run(*statement_and_values("forget_stale_failures", study=self._name))
+        ledger.run_query("forget_stale_failures", study=self._name)
 
     def _count_spending(self) -> None:
         """A purchase counts once in a ledger, even if its study is there under two names."""
-        ((paid, booked),) = self._ledger.select("paid_and_booked", study=self._name)
+        ((paid, booked),) = self._ledger.run_query("paid_and_booked", study=self._name)
         if not math.isclose(paid, booked):
             self._ledger.run("update studies set spent_usd = ? where study = ?", paid, self._name)
 

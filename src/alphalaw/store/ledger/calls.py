@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from alphalaw.protocol.replies import Json
-from alphalaw.store.ledger.database import Database, statement_and_values
+from alphalaw.store.ledger.database import Database
 
 DEAD_AFTER_S = 10
 CLAIM_COLUMNS = "call_id, runner, study, model, prompt_tokens, completion_tokens, cost_usd"
@@ -85,16 +85,16 @@ def recorded_route(database: Database, study: str, model: str) -> Json:
 
 def count_finished_problems(database: Database, study: str, model: str) -> dict[str, int]:
     """For how many problems a model has finished a trial, by elicitation."""
-    return dict(database.select("asked_problems", study=study, model=model))
+    return dict(database.run_query("asked_problems", study=study, model=model))
 
 
 def count_rejected_problems(database: Database, study: str, model: str) -> int:
     """How many problems stand failed because a request of their own was turned down."""
-    return int(database.select("rejected_problems", study=study, model=model)[0][0])
+    return int(database.run_query("rejected_problems", study=study, model=model)[0][0])
 
 
 def commitments(database: Database, study: str) -> Commitments:
-    return Commitments(*database.select("commitments", study=study)[0])
+    return Commitments(*database.run_query("commitments", study=study)[0])
 
 
 def total_cost(database: Database, call_ids: set[str]) -> float:
@@ -115,7 +115,7 @@ def find_payments(database: Database, call_ids: set[str]) -> dict[str, tuple[str
 
 def claim_call(database: Database, claim: Claim, budget: float | None) -> Json | Permit:
     """The stored reply if there is one by now; else try to claim the call."""
-    ((reply, is_claimed, is_batched),) = database.select("call_state", call_id=claim.call_id)
+    ((reply, is_claimed, is_batched),) = database.run_query("call_state", call_id=claim.call_id)
     if reply is not None:
         return dict(json.loads(reply))
     if is_claimed or is_batched:
@@ -189,7 +189,7 @@ def price_unpriced_calls(database: Database, study: str, model: str, per_input: 
 
 
 def _write_off(database: Database) -> None:
-    for row in database.run(*statement_and_values("release_dead_claims")):
+    for row in database.run_query("release_dead_claims"):
         charge(database, Claim(*row), "the run ended while it was in flight")
 
 

@@ -28,14 +28,14 @@ class StatementError(AlphalawError):
     """The ledger refused one statement. It is otherwise sound, so other writes can go on."""
 
 
-def sqlite_fault(name: str, error: Exception) -> AlphalawError:
+def explain_sqlite_error(name: str, error: Exception) -> AlphalawError:
     # The low byte of an extended code is its primary code.
     if cause := SQLITE_CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
         return StorageError(f"cannot use {name} ({error}): {cause}")
     return StatementError(f"{name} refused a statement: {error}")
 
 
-def postgres_fault(name: str, error: Exception) -> AlphalawError:
+def explain_postgres_error(name: str, error: Exception) -> AlphalawError:
     import psycopg
 
     if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError | psycopg.InternalError):
@@ -43,7 +43,7 @@ def postgres_fault(name: str, error: Exception) -> AlphalawError:
     return StatementError(f"{name} refused a statement: {str(error).strip()}")
 
 
-def check_file(workspace: Workspace) -> None:
+def check_ledger_file(workspace: Workspace) -> None:
     """Refuse a file that SQLite would accept as a new ledger, or as a whole one, when it is neither."""
     size = workspace.ledger.stat().st_size if workspace.ledger.exists() else 0
     if not size and workspace.results.exists():

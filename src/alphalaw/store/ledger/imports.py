@@ -12,7 +12,8 @@ from alphalaw.logs.read import Log
 from alphalaw.logs.records import LogRecord, RecordKey
 from alphalaw.logs.reimport import Replacement, check_agrees, plan_replacement
 from alphalaw.redaction import current_redactor, map_texts
-from alphalaw.store.ledger.database import CHUNK_SIZE, Database
+from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import register_study
 
 COLUMNS = ("study", "source", *RecordKey._fields, "is_fallback", "record", "tick")

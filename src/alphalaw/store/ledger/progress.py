@@ -91,4 +91,4 @@ def finish_sampling(database: Database, cell: Cell, problem_id: str, record: Jso
 
 
 def study_statuses(database: Database) -> list[StudyStatus]:
-    return [StudyStatus(*row) for row in database.select("statuses")]
+    return [StudyStatus(*row) for row in database.run_query("statuses")]

@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal, NamedTuple
 
-from alphalaw.store.ledger.database import Database, statement_and_values
+from alphalaw.store.ledger.database import Database
 from alphalaw.study.binding import GRADER, FileHashes, condition_key, extended, merge_files
 from alphalaw.study.settings import Elicitation
 
@@ -87,9 +87,9 @@ def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:
         return set(), set()
     bound = json.loads(database.value("select bound from studies where study = ?", study))
     named = (key.removeprefix("id of ") for key in bound if key.startswith("id of "))
-    models = {model for model in named if database.select("is_silent_judge", study=study, model=model)[0][0]}
-    models |= {model for (model,) in database.select("unanswered_models", study=study)}
-    return models, {condition for (condition,) in database.select("unanswered_conditions", study=study)}
+    models = {model for model in named if database.run_query("is_silent_judge", study=study, model=model)[0][0]}
+    models |= {model for (model,) in database.run_query("unanswered_models", study=study)}
+    return models, {condition for (condition,) in database.run_query("unanswered_conditions", study=study)}
 
 
 def forget_unanswered(database: Database, study: str) -> None:
@@ -100,8 +100,8 @@ def forget_unanswered(database: Database, study: str) -> None:
     for model in models:
         database.run("delete from cells where study = ? and model = ?", study, model)
     for condition in conditions:
-        database.run(*statement_and_values("forget_failed_condition", study=study, condition=condition))
-    database.run(*statement_and_values("forget_stale_failures", study=study))
+        database.run_query("forget_failed_condition", study=study, condition=condition)
+    database.run_query("forget_stale_failures", study=study)
     database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.store.ledger.database import CHUNK_SIZE, Database
+from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.database import Database
 
 Row = dict[str, Any]
 

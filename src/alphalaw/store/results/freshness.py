@@ -41,7 +41,7 @@ def code_version(package: Path = Path(__file__).parents[2]) -> str:
 def summarize_ledger(ledger: Database, tick: int) -> LedgerSummary:
     """What the ledger held at a tick. The calls that outlive a study count under the name that they are booked to."""
     found = {study: {"studies": str(created)} for study, created in ledger.run("select study, created_at from studies")}
-    for study, table, count, total in ledger.select("fingerprints", tick=tick):
+    for study, table, count, total in ledger.run_query("fingerprints", tick=tick):
         found.setdefault(study, {})[table] = f"{count} {total}"
     return found
 

@@ -15,7 +15,8 @@ from alphalaw.logs.settle import settle
 from alphalaw.protocol.sampling import SampleSet
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
-from alphalaw.store.ledger.database import Database, statement_and_values
+from alphalaw.store.ledger.connection import prepare_query
+from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.imports import imported_records
 from alphalaw.store.ledger.progress import TRIAL_COLUMNS, study_statuses
 from alphalaw.store.ledger.snapshots import read_problem
@@ -35,7 +36,7 @@ def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list
             add(connection, ledger, study)
     connection.execute(query("vote_shares"))
     connection.execute(query("turn_costs"))
-    progress = [dict(zip(record_tables.PROGRESS.columns, row, strict=True)) for row in ledger.select("progress")]
+    progress = [dict(zip(record_tables.PROGRESS.columns, row, strict=True)) for row in ledger.run_query("progress")]
     _replace(connection, record_tables.PROGRESS, progress)
     for table in (record_tables.DATASETS, record_tables.CHARGES, record_tables.FAILURES):
         rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
@@ -96,7 +97,8 @@ def _calls(connection: DuckDBPyConnection, ledger: Database, study: str) -> None
 
 def _samples(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     is_graded_by_function = has_grader(ledger, study)
-    for chunk in ledger.chunks(*statement_and_values("sampled_problems", study=study)):
+    statement, values = prepare_query("sampled_problems", study=study)
+    for chunk in ledger.chunks(statement, *values):
         samplings = [SampleSet.from_record(json.loads(row[2])) for row in chunk]
         replies = stored_replies(ledger, [id for sampled in samplings for id, _ in sampled.locations])
         rows = []

@@ -1,137 +1,195 @@
-"""The part of the migration to ledger format 3 that rewrites JSON. All that is known of formats 1 and 2 is here."""
+"""The part of the migration to ledger format 3 that rewrites JSON.
+
+Everything that the code knows about formats 1 and 2 is here, so that no other module has to read them. In these
+formats, the column `studies.bound` holds a study's locked settings under phrases such as "id of MODEL".
+"""
 
 import json
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alphalaw.digest import digest
-from alphalaw.store.ledger.migrations import format_3_replies
+from alphalaw.store.ledger.connection import Connection
+from alphalaw.store.ledger.migrations.format_3_replies import repair_replies
 from alphalaw.study.prompts import states_reliability
 from alphalaw.study.secrets import HEADER_PARAMETERS, PUBLIC_HEADERS
 
-if TYPE_CHECKING:
-    from alphalaw.store.ledger.database import Database
+Json = dict[str, Any]
 
-TRIAL_KEY = ("study", "model", "dataset", "problem_id", "elicitation", "condition")
-PROVIDERS = {
+PROVIDER_PATTERNS = {
     "ollama": "ollama/",
     "openai": r"(ft:|chat)?gpt-|o\d",
     "anthropic": "claude-|anthropic/",
     "vertex_ai": "gemini-",
 }
-"""Format 1 recorded no provider, and these ids may have left litellm's table since."""
+"""How each provider's model ids begin. Format 1 recorded no provider, and litellm may no longer list these ids."""
+MENTIONS_HEADERS = """like '%headers"%'"""
 
 
-def rewrite(database: "Database") -> None:
-    """Run it on the tables of format 2."""
-    bounds = {}
-    for study, *settings in database.run("select study, bound, definition from studies"):
-        bound, definition = map(json.loads, settings)
-        _record_routes(database, study, bound)
-        _bind_functions(database, study, bound)
-        _place_problems(database, study, bound)
-        if _move_headers(bound, definition):
+def rewrite(database: Connection) -> None:
+    """Rewrite the JSON in the tables of format 2 as format 3 expects it."""
+    locked_by_study = {}
+    for study, locked_text, definition_text in database.run("select study, bound, definition from studies"):
+        locked = json.loads(locked_text)
+        definition = json.loads(definition_text)
+        _lock_routes(database, study, locked)
+        _lock_functions(database, study, locked)
+        _number_problems(database, study, locked)
+        if _move_headers_to_environment(locked, definition):
             database.run("update studies set definition = ? where study = ?", json.dumps(definition), study)
-        database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
-        bounds[study] = bound
-    with_headers = "{0} like '%headers\"%'"
-    _change(database, "calls", ("call_id",), "request", with_headers, lambda _, request: _take_headers(request))
-    _change(
-        database, "batched_calls", ("call_id",), "record", with_headers, lambda _, call: _take_headers(call["sent"])
-    )
-    measured = "outcome <> 'skipped'"
-    _change(database, "trials", TRIAL_KEY, "record", measured, lambda key, old: _as_turns(old, key[-1], bounds[key[0]]))
-    format_3_replies.repair_replies(database)
+        database.run("update studies set bound = ? where study = ?", json.dumps(locked), study)
+        locked_by_study[study] = locked
+    _remove_headers_from_calls(database)
+    _rewrite_trials(database, locked_by_study)
+    repair_replies(database)
 
 
-def _change(
-    database: "Database",
-    table: str,
-    key: tuple[str, ...],
-    column: str,
-    where: str,
-    change: Callable[[Any, Any], object],
-) -> None:
-    """`change` is given each row's key, and alters its parsed JSON in place."""
-    changed = []
-    for *own_key, text in database.run(f"select {', '.join(key)}, {column} from {table} where {where.format(column)}"):
-        change(own_key, parsed := json.loads(text))
-        changed.append((json.dumps(parsed), *own_key))
-    database.run_many(f"update {table} set {column} = ? where {' and '.join(f'{name} = ?' for name in key)}", changed)
+def _lock_routes(database: Connection, study: str, locked: Json) -> None:
+    """Lock each model's provider, and whether it takes `n` to return several samples from one request.
 
-
-def _as_turns(record: dict[str, Any], condition: str, bound: dict[str, Any]) -> None:
-    """A trial was a list of revisions, each with one verdict."""
-    revisions, is_format_1 = record.pop("revisions"), "wording" not in record
-    turns = [{"agent": 0, "step": 0, "call_ids": revisions[0]["prior_calls"], "signals": []}]
-    for step, old in enumerate(revisions, 1):
-        signal = {name: old.get(name) for name in ("endorsed_index", "rejected_index", "reliability")}
-        signal |= {"is_pass_fail": old.get("is_pass_fail", False), "likelihood": old["evidence"]}
-        if is_format_1:
-            # It gave a reliability and a likelihood even where the feedback stated none.
-            feedback = bound[f"{condition if condition.startswith('paraphrase_') else 'prompts'}.feedback"]
-            if old["endorsed_index"] is None:
-                signal["reliability"] = None
-            elif not states_reliability(feedback, old["reliability"]):
-                signal |= {"reliability": None, "likelihood": None}
-        signals = [signal | {"call_ids": old.get("verifier_calls", [])}]
-        turns.append({"agent": 0, "step": step, "call_ids": old["posterior_calls"], "signals": signals})
-    if is_format_1:
-        record |= {"wording": 0, "is_prior_hidden": condition == "hidden_prior"}
-    record |= {"correct_index": revisions[0]["correct_index"], "turns": turns}
-
-
-def _record_routes(database: "Database", study: str, bound: dict[str, Any]) -> None:
-    """Format 1 left to litellm's table which provider a model has, and whether samples are asked for together."""
-    for model in [key.removeprefix("id of ") for key in bound if key.startswith("id of ")]:
-        if f"takes_n of {model}" in bound or f"weights of {model}" in bound:
+    Format 1 left both to litellm's table of models, which changes between its versions.
+    """
+    models = [key.removeprefix("id of ") for key in locked if key.startswith("id of ")]
+    for model in models:
+        is_recorded = f"takes_n of {model}" in locked
+        is_local = f"weights of {model}" in locked
+        if is_recorded or is_local:
             continue
-        provider = next((name for name, ids in PROVIDERS.items() if re.match(ids, bound[f"id of {model}"])), None)
+        provider = _provider_of(locked[f"id of {model}"])
         if provider:
-            bound[f"provider of {model}"] = provider
-        samples = "select request from calls where study = ? and model = ? and stage = 'sample' order by tick limit 1"
-        if (request := database.value(samples, study, model)) and "n" in json.loads(request):
-            bound[f"takes_n of {model}"] = True
-        elif request and provider in ("anthropic", "ollama"):
-            bound[f"takes_n of {model}"] = False
+            locked[f"provider of {model}"] = provider
+
+        first_sample_request = database.value(
+            "select request from calls where study = ? and model = ? and stage = 'sample' order by tick limit 1",
+            study,
+            model,
+        )
+        if not first_sample_request:
+            continue
+        if "n" in json.loads(first_sample_request):
+            locked[f"takes_n of {model}"] = True
+        elif provider in ("anthropic", "ollama"):
+            locked[f"takes_n of {model}"] = False
 
 
-def _bind_functions(database: "Database", study: str, bound: dict[str, Any]) -> None:
-    """Each verdict had its function's hash. A condition that mixes several is bound to one that no function has."""
-    for condition, source_hash in database.select("format_2_functions", study=study):
-        bound[f"function of condition '{condition}'"] = source_hash
+def _provider_of(model_id: str) -> str | None:
+    for provider, pattern in PROVIDER_PATTERNS.items():
+        if re.match(pattern, model_id):
+            return provider
+    return None
 
 
-def _place_problems(database: "Database", study: str, bound: dict[str, Any]) -> None:
-    """Format 1 stored no places. A study holds the first problems of the seeded order."""
+def _lock_functions(database: Connection, study: str, locked: Json) -> None:
+    """Lock each condition's verifier function by the hash that format 2 stored with each verdict.
+
+    A condition whose verdicts came from several versions gets the hash "mixed", which no function has.
+    """
+    for condition, source_hash in database.run_query("format_2_functions", study=study):
+        locked[f"function of condition '{condition}'"] = source_hash
+
+
+def _number_problems(database: Connection, study: str, locked: Json) -> None:
+    """Fill in each problem's place in the seeded order, which format 1 did not store.
+
+    A study holds the first problems of that order, so sorting its own problems gives their places.
+    """
+    one_dataset = "study = ? and dataset = ?"
     for (dataset,) in database.run("select distinct dataset from problems where study = ? and place is null", study):
-        own = "study = ? and dataset = ?"
-        ids = [id for (id,) in database.run(f"select problem_id from problems where {own}", study, dataset)]
-        ids.sort(key=lambda id: digest(bound["seed"], "sample", id))
-        rows = [(place, study, dataset, id) for place, id in enumerate(ids)]
-        database.run_many(f"update problems set place = ? where {own} and problem_id = ? and place is null", rows)
+        rows = database.run(f"select problem_id from problems where {one_dataset}", study, dataset)
+        problem_ids = [problem_id for (problem_id,) in rows]
+        problem_ids.sort(key=lambda problem_id: digest(locked["seed"], "sample", problem_id))
+        database.run_many(
+            f"update problems set place = ? where {one_dataset} and problem_id = ? and place is null",
+            [(place, study, dataset, problem_id) for place, problem_id in enumerate(problem_ids)],
+        )
 
 
-def _move_headers(bound: dict[str, Any], definition: dict[str, Any]) -> bool:
-    """A header's value may be a key, so the study now names a variable for it. Says whether there was one."""
-    for key, value in bound.items():
+def _move_headers_to_environment(locked: Json, definition: Json) -> bool:
+    """Replace each stored HTTP header, which may hold an API key, by the name of an environment variable.
+
+    Returns:
+        Whether the definition now names such a variable, and so must be stored again.
+    """
+    for key, parameters in locked.items():
         if key.startswith("parameters of "):
-            _take_headers(value)
-    models = definition.get("model_settings", {}).values()
-    for own in models:
-        if names := _take_headers(own.get("parameters", {})):
-            own["headers_env"] = {name: re.sub(r"\W", "_", name).upper() for name in names}
-    return any("headers_env" in own for own in models)
+            _remove_secret_headers(parameters)
+    all_model_settings = definition.get("model_settings", {}).values()
+    for model_settings in all_model_settings:
+        header_names = _remove_secret_headers(model_settings.get("parameters", {}))
+        if header_names:
+            model_settings["headers_env"] = {name: re.sub(r"\W", "_", name).upper() for name in header_names}
+    return any("headers_env" in model_settings for model_settings in all_model_settings)
 
 
-def _take_headers(parameters: dict[str, Any]) -> list[str]:
-    """Remove the headers that may hold a secret, and return their names."""
-    taken = []
+def _remove_headers_from_calls(database: Connection) -> None:
+    for call_id, text in database.run(f"select call_id, request from calls where request {MENTIONS_HEADERS}"):
+        request = json.loads(text)
+        _remove_secret_headers(request)
+        database.run("update calls set request = ? where call_id = ?", json.dumps(request), call_id)
+    for call_id, text in database.run(f"select call_id, record from batched_calls where record {MENTIONS_HEADERS}"):
+        record = json.loads(text)
+        _remove_secret_headers(record["sent"])
+        database.run("update batched_calls set record = ? where call_id = ?", json.dumps(record), call_id)
+
+
+def _remove_secret_headers(parameters: Json) -> list[str]:
+    """Remove the headers that may hold a secret from a request's parameters, and return their names."""
+    removed_names = []
     for parameter in set(HEADER_PARAMETERS) & set(parameters):
         headers = parameters.pop(parameter)
-        headers = headers if isinstance(headers, dict) else {}
-        if public := {name: value for name, value in headers.items() if name.lower() in PUBLIC_HEADERS}:
-            parameters[parameter] = public
-        taken += [name for name in headers if name not in public]
-    return taken
+        if not isinstance(headers, dict):
+            continue
+        public_headers = {name: value for name, value in headers.items() if name.lower() in PUBLIC_HEADERS}
+        if public_headers:
+            parameters[parameter] = public_headers
+        removed_names += [name for name in headers if name not in public_headers]
+    return removed_names
+
+
+def _rewrite_trials(database: Connection, locked_by_study: dict[str, Json]) -> None:
+    rows = database.run(
+        """select study, model, dataset, problem_id, elicitation, condition, record from trials
+        where outcome <> 'skipped'"""
+    )
+    updates = []
+    for study, model, dataset, problem_id, elicitation, condition, text in rows:
+        record = json.loads(text)
+        _convert_revisions_to_turns(record, condition, locked_by_study[study])
+        updates.append((json.dumps(record), study, model, dataset, problem_id, elicitation, condition))
+    database.run_many(
+        """update trials set record = ?
+        where study = ? and model = ? and dataset = ? and problem_id = ? and elicitation = ? and condition = ?""",
+        updates,
+    )
+
+
+def _convert_revisions_to_turns(record: Json, condition: str, locked: Json) -> None:
+    """Change a trial's record from a list of revisions, each with one verdict, to a list of turns with signals."""
+    revisions = record.pop("revisions")
+    is_format_1 = "wording" not in record
+    turns = [{"agent": 0, "step": 0, "call_ids": revisions[0]["prior_calls"], "signals": []}]
+    for step, revision in enumerate(revisions, start=1):
+        signal = {
+            "endorsed_index": revision.get("endorsed_index"),
+            "rejected_index": revision.get("rejected_index"),
+            "reliability": revision.get("reliability"),
+            "is_pass_fail": revision.get("is_pass_fail", False),
+            "likelihood": revision["evidence"],
+            "call_ids": revision.get("verifier_calls", []),
+        }
+        if is_format_1:
+            # Format 1 stored a reliability and a likelihood even where the feedback stated none.
+            wording = condition if condition.startswith("paraphrase_") else "prompts"
+            feedback = locked[f"{wording}.feedback"]
+            if revision["endorsed_index"] is None:
+                signal["reliability"] = None
+            elif not states_reliability(feedback, revision["reliability"]):
+                signal["reliability"] = None
+                signal["likelihood"] = None
+        turns.append({"agent": 0, "step": step, "call_ids": revision["posterior_calls"], "signals": [signal]})
+
+    if is_format_1:
+        record["wording"] = 0
+        record["is_prior_hidden"] = condition == "hidden_prior"
+    record["correct_index"] = revisions[0]["correct_index"]
+    record["turns"] = turns
