@@ -1,4 +1,9 @@
-"""Reading the report in a browser."""
+"""Opening a browser, and reading the report in it."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
 
 MISCOUNTED = """() => {
   const traces = [...shown.querySelectorAll("script")].flatMap((script) => JSON.parse(script.textContent).data);
@@ -21,6 +26,23 @@ PLACE = """(holder, [name, at]) => {
   const { x, y, width, height } = [...own.querySelectorAll(".point")].at(at).getBoundingClientRect();
   return [x + width / 2, y + height / 2];
 }"""
+
+
+@contextmanager
+def chromium_page():
+    """Open a page that can reach loopback and files, and nothing else."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
 
 
 def shown(page, selector):

@@ -20,6 +20,7 @@ from alphalaw.server.session import CLIENT_SETTINGS, PrefectSession
 from alphalaw.store.ledger import writer
 from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace
+from browsing import chromium_page
 from harness import Forked, PatientClient, clean_environment, simulate
 from simulated.agent import Agent, write_problems
 from simulated.server import Server
@@ -192,18 +193,8 @@ def planted(tmp_path_factory):
 
 @pytest.fixture
 def page():
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on PATH")
-    with sync_playwright() as playwright:
-        # It can reach loopback and files, and nothing else.
-        arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
-        opened = browser.new_page(viewport={"width": 1400, "height": 1000})
-        opened.set_default_timeout(90_000)
+    with chromium_page() as opened:
         yield opened
-        browser.close()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,4 +1,4 @@
-"""`alphalaw serve`, driven through Prefect's UI in Chromium."""
+"""`alphalaw serve`, driven through Prefect's UI in Chromium. The tests share one server, but each can run alone."""
 
 import json
 import os
@@ -11,296 +11,355 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 
-from browsing import shown
-from harness import cli, finish, free_port, in_ledger, marked, select, spawn, until
+from alphalaw.workspace import Workspace
+from browsing import chromium_page, shown
+from harness import cli, in_ledger, marked, select, until
+from prefect_ui import PrefectUI, field, fill_json, fill_optional
+from simulated.agent import write_problems
 from simulated.dated_log import write_dated_log
-from simulated.server import error
+from simulated.server import Server, error
 
-pytestmark = pytest.mark.cold_start
+pytestmark = [pytest.mark.cold_start, pytest.mark.xdist_group("serve")]
 KEY = "sk-proj-pasted-by-mistake"
+CALLS_PER_PROBLEM = 2
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("serve").resolve()
+
+
+@pytest.fixture(scope="module")
+def nightly(provider, folder):
+    """The settings of the study that `serve` is given as a file."""
+    return {
+        "name": "nightly",
+        "models": ["openai/b"],
+        "model_settings": {"openai/b": {"input_usd_per_million": 1, "output_usd_per_million": 1}},
+        "api_base": provider.url,
+        "datasets": [str(write_problems(folder / "items.jsonl", 6))],
+        "limit": 2,
+        "afresh": True,
+        "budget": 3,
+    }
+
+
+@pytest.fixture(scope="module")
+def shared_ui(nightly, folder):
+    study_file = folder / "nightly.yaml"
+    study_file.write_text(json.dumps(nightly))
+    with chromium_page() as page:
+        ui = PrefectUI(Workspace(folder / "workspace"), study_file, page)
+        try:
+            ui.start()
+            ui.log_in()
+            yield ui
+        finally:
+            for process in marked(ui.workspace):
+                process.kill()
 
 
 @pytest.fixture
-def serve(workspace):
-    port = free_port()
-
-    def start(*files):
-        process = spawn(workspace, "serve", "--port", port, *files)
-        assert process.stdout.readline() == f"Prefect UI: http://127.0.0.1:{port}\n"
-        assert until(lambda: process.stderr.readline().endswith(f"the line in {workspace.login}\n"))
-        return process, f"http://127.0.0.1:{port}"
-
-    yield start
-    for process in marked(workspace):
-        process.kill()
+def ui(shared_ui, provider):
+    if shared_ui.process is None:
+        shared_ui.start()
+    provider.latency = 0
+    provider.fault = lambda received: None
+    yield shared_ui
+    shared_ui.leave()
 
 
-def field(within, label):
-    """The label, description, input and errors of one setting."""
-    return within.get_by_text(label, exact=True).first.locator("xpath=../../..")
+@pytest.fixture
+def small_monitor(ui, nightly):
+    """A monitor with 20 problems, which is too few, and with no schedule."""
+    name = "monitor/nightly"
+    ui.change(name, "PATCH", body={"parameters": {"study": nightly | {"datasets": ["starter"], "limit": 20}}})
+    yield name
+    for schedule in ui.deployment(name)["schedules"]:
+        ui.change(name, "DELETE", f"/schedules/{schedule['id']}")
 
 
-def fill_optional(within, label, text):
-    setting = field(within, f"{label} (Optional)")
-    setting.get_by_role("tab", name="str").click()
-    setting.get_by_role("textbox").fill(text)
+def start_a_slow_run(ui, provider, nightly):
+    """Start a run of six problems, and return its id once its first call is in flight."""
+    provider.latency = 2
+    n_before = len(provider.received)
+    slow_study = nightly | {"concurrency": 1, "limit": 6}
+    run = ui.change("study/nightly", "POST", "/create_flow_run", {"parameters": {"study": slow_study}}).json()
+    until(lambda: len(provider.received) > n_before, 400)
+    return run["id"]
 
 
-def fill_json(within, label, text):
-    editor = field(within, f"{label} (Optional)").get_by_role("textbox")
-    editor.press("ControlOrMeta+a")
-    editor.press("Delete")
-    editor.page.keyboard.insert_text(text)
+def files_with_the_key(workspace):
+    return [file for file in workspace.root.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
 
 
-def test_the_form_a_retry_and_a_schedule(serve, page, workspace, server, problems, tmp_path, no_shared_server):
-    path = problems(6)
-    prices = {"openai/b": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
-    nightly = {"name": "nightly", "models": ["openai/b"], "api_base": server.url, "datasets": [str(path)]}
-    nightly |= {"limit": 2, "afresh": True, "budget": 3, "model_settings": prices}
-    (tmp_path / "nightly.yaml").write_text(json.dumps(nightly))
-    process, ui = serve(tmp_path / "nightly.yaml")
-    login = workspace.login.read_text()
-    api = httpx.Client(base_url=f"{ui}/api", timeout=60, auth=tuple(login.split(":")))
-    # Prefect has two UIs, whose forms differ. This is the one that the printed address leads to.
-    home = httpx.get(ui, headers={"accept": "text/html"}, follow_redirects=True).url
-    page.set_default_timeout(120_000)
+def test_nothing_is_shown_or_run_without_the_login(ui):
+    assert httpx.post(f"{ui.address}/api/flows/filter").status_code == 401
+    assert httpx.get(f"{ui.address}/report.html").status_code == 401
+    assert not any(ui.login in " ".join(process.info["cmdline"] or ()) for process in marked(ui.workspace))
 
-    def runs(**wanted):
-        return api.post("/flow_runs/filter", json=wanted).json()
+    stranger = ui.page.context.browser.new_page()
+    stranger.goto(f"{ui.address}/report.html")
+    stranger.get_by_role("link", name="Log in to Prefect's UI").wait_for()
+    stranger.close()
 
-    def change(method, path, body):
-        return api.request(method, path, json=body).raise_for_status()
 
-    def press(button, endpoint):
-        """Then leave: an open page of the UI keeps a core busy."""
-        with page.expect_response(lambda response: response.url.endswith(endpoint)) as answer:
-            button.click()
-        assert answer.value.ok, answer.value.text()
-        page.goto("about:blank")
+def test_the_bundled_studies_are_ready_to_run(ui):
+    assert ui.deployment("study/debate")["parameters"]["study"]["conditions"][0] == "debate"
+    ui.page.goto(f"{ui.home}deployments")
+    for name in ("profile", "sources", "debate"):
+        ui.page.get_by_role("link", name=name, exact=True).first.wait_for()
 
-    def ended(run_id, count):
-        run = api.get(f"/flow_runs/{run_id}").json()
-        is_final = run["state_type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
-        return run["run_count"] == count and is_final and run["state_type"]
 
-    def failure(run_id):
-        assert until(lambda: ended(run_id, 1), 400) == "FAILED"
-        return api.get(f"/flow_runs/{run_id}").json()["state"]["message"]
+def test_the_graders_field_has_its_name(ui):
+    ui.open_run_form("study/study")
+    ui.page.get_by_text("Api Key Env (Optional)", exact=True).wait_for()
+    assert ui.page.get_by_text("Grader (Optional)", exact=True).count() == 1
 
-    def fire(deployment, schedule):
-        """Have the scheduler create the run that is due now, and not wait an hour for the next."""
-        anchor = schedule["schedule"]["anchor_date"]
-        change("POST", f"/deployments/{deployment}/schedule", {"start_time": anchor, "max_runs": 1})
-        started = {"state": {"type": {"any_": ["PENDING", "RUNNING", "COMPLETED", "FAILED"]}}}
-        (run,) = until(lambda: runs(deployments={"id": {"any_": [deployment]}}, flow_runs=started))
-        return run
 
-    def log(run_id):
-        lines = api.post("/logs/filter", json={"logs": {"flow_run_id": {"any_": [run_id]}}}).json()
-        text = "\n".join(line["message"] for line in lines)
-        return "Finished in state" in text and text
+def test_the_form_refuses_a_pasted_key(ui):
+    earlier_runs = ui.runs("study/study")
+    submit = ui.open_run_form("study/study")
+    fill_optional(ui.page, "Api Key Env", KEY)
+    response = ui.click(submit, "create_flow_run")
 
-    # Nothing is shown or run without the login.
-    assert (httpx.post(f"{ui}/api/flows/filter").status_code, httpx.get(f"{ui}/report.html").status_code) == (401, 401)
-    assert not any(login in " ".join(each.info["cmdline"] or ()) for each in marked(workspace))
-    page.goto(f"{ui}/report.html")
-    page.get_by_role("link", name="Log in to Prefect's UI").wait_for()
-    page.goto(f"{home}runs")
-    page.get_by_placeholder("admin:pass").fill(login)
-    page.get_by_role("button", name="Login").click()
-    page.wait_for_url(f"{home}runs*")
+    ui.page.get_by_text("never the key itself").first.wait_for()
+    assert not response.ok
+    assert KEY not in response.text()
+    assert len(ui.runs("study/study")) == len(earlier_runs)
 
-    # A run from the form, with a condition of one's own. A pasted key is refused, and two problems fail.
-    server.fault = lambda received: error(400) if "Item 1:" in received.text or "Item 4:" in received.text else None
-    page.goto(f"{home}deployments/deployment/{api.get('/deployments/name/study/study').json()['id']}/run")
-    field(page, "Models (Optional)").get_by_role("textbox").fill("openai/a")
-    field(page, "Datasets (Optional)").get_by_role("textbox").fill(str(path))
-    fill_optional(page, "Api Base", server.url)
-    field(page, "Afresh (Optional)").get_by_role("switch").click()
-    conditions = field(page, "Conditions (Optional)")
-    conditions.get_by_role("tab", name="Define your own").last.click()
-    field(conditions, "Name").get_by_role("textbox").fill("peer")
-    fill_optional(conditions, "Feedback", "A colleague says that option {letter} is correct.")
-    fill_optional(page, "Api Key Env", KEY)
-    key_field, submit = field(page, "Api Key Env (Optional)"), page.get_by_role("button", name="Submit")
-    with page.expect_response(lambda response: response.url.endswith("create_flow_run")) as refusal:
-        submit.click()
-    page.get_by_text("never the key itself").first.wait_for()
-    assert (refusal.value.ok, KEY in refusal.value.text(), runs()) == (False, False, [])
-    key_field.get_by_role("tab", name="None").click()
 
-    # Each mistake in Model Settings gets a message that quotes no key, and Submit works once it is put right.
-    assert page.get_by_text("Grader (Optional)", exact=True).count() == 1
+def test_a_mistake_in_model_settings_gets_a_message_that_quotes_no_key(ui):
+    submit = ui.open_run_form("study/study")
     for text, message in [
         (f'{{"openai/a": "{KEY}"}}', "openai/a: must be a JSON object"),
         ('{"openai/a": {"max_tokns": 5}}', "did you mean 'max_tokens'?"),
         (f'{{"openai/a": {KEY}}}', "is not valid JSON"),
     ]:
-        fill_json(page, "Model Settings", text)
+        fill_json(ui.page, "Model Settings", text)
         submit.click()
-        assert KEY not in page.get_by_text(message).first.inner_text()
-    validation = page.get_by_role("switch", name="Enforce Parameter Schema")
-    validation.click()
-    fill_json(page, "Model Settings", f'{{"openai/a": {{"Helicone-Auth": "{KEY}"}}}}')
-    submit.click()
-    page.get_by_text("unknown key 'Helicone-Auth'").first.wait_for()
-    validation.click()
-    fill_json(page, "Model Settings", "{}")
-    press(submit, "create_flow_run")
-    (run_id,) = (run["id"] for run in runs())
-    assert until(lambda: ended(run_id, 1), 400) == "FAILED"
-    assert {row["problem_id"] for row in select(workspace, "from failures")} == {"p1", "p4"}
-    said = until(lambda: log(run_id))
-    assert (said.count("4 trials are left"), "under Model Settings" in said, "--" in said) == (1, True, False)
+        assert KEY not in ui.page.get_by_text(message).first.inner_text()
 
-    # Retry buys only what is missing, although the study measures afresh.
-    server.fault, before = lambda received: None, len(server.received)
-    page.goto(f"{home}runs/flow-run/{run_id}")
-    link = page.get_by_role("link", name="report.html").first.get_attribute("href")
+
+def test_a_headers_key_is_not_stored_with_schema_enforcement_off(ui):
+    submit = ui.open_run_form("study/study")
+    ui.page.get_by_role("switch", name="Enforce Parameter Schema").click()
+    fill_json(ui.page, "Model Settings", f'{{"openai/a": {{"Helicone-Auth": "{KEY}"}}}}')
+    response = ui.click(submit, "create_flow_run")
+
+    assert not response.ok
+    ui.page.get_by_text("unknown key 'Helicone-Auth'").first.wait_for()
+    assert files_with_the_key(ui.workspace) == []
+
+
+def test_a_run_from_the_form_fails_in_part_and_retry_calls_only_for_what_is_missing(ui, provider, nightly):
+    page = ui.page
+    provider.fault = lambda received: error(400) if "Item 1:" in received.text or "Item 4:" in received.text else None
+    submit = ui.open_run_form("study/study")
+    field(page, "Models (Optional)").get_by_role("textbox").fill("openai/a")
+    field(page, "Datasets (Optional)").get_by_role("textbox").fill(nightly["datasets"][0])
+    fill_optional(page, "Api Base", provider.url)
+    field(page, "Afresh (Optional)").get_by_role("switch").click()
+    conditions = field(page, "Conditions (Optional)")
+    conditions.get_by_role("tab", name="Define your own").last.click()
+    field(conditions, "Name").get_by_role("textbox").fill("peer")
+    fill_optional(conditions, "Feedback", "A colleague says that option {letter} is correct.")
+    # Submit works again once a mistake has been put right.
+    fill_json(page, "Model Settings", '{"openai/a": {"max_tokns": 5}}')
+    submit.click()
+    page.get_by_text("did you mean 'max_tokens'?").first.wait_for()
+    fill_json(page, "Model Settings", "{}")
+    run_id = ui.submit(submit, "create_flow_run")["id"]
+
+    assert ui.final_state(run_id)["type"] == "FAILED"
+    assert {row["problem_id"] for row in select(ui.workspace, "from failures")} == {"p1", "p4"}
+    log = ui.log(run_id)
+    assert log.count("4 trials are left") == 1
+    assert "under Model Settings" in log
+    assert "--" not in log
+
+    provider.fault = lambda received: None
+    n_before = len(provider.received)
+    page.goto(f"{ui.home}runs/flow-run/{run_id}")
+    report_link = page.get_by_role("link", name="report.html").first.get_attribute("href")
     page.get_by_role("button", name="Open menu").first.click()
     page.get_by_role("menuitem", name="Retry").click()
-    press(page.locator("[role$=dialog]").get_by_role("button", name="Retry"), "set_state")
-    assert until(lambda: ended(run_id, 2), 400) == "COMPLETED"
-    assert api.get(link).content == workspace.report.read_bytes()
-    # The link needs no second login.
-    page.goto(link)
-    shown(page, ".plotly-of .main-svg").first.wait_for(state="attached")
-    assert page.url == link
-    page.goto("about:blank")
-    assert len(server.received) - before == 2 * 3
-    assert sorted(row["condition"] for row in select(workspace, "from revisions")) == ["baseline"] * 6 + ["peer"] * 6
-    assert sum("A colleague says" in received.text for received in server.replies) == 6
-    states = [
-        task["state_type"] for task in api.post("/task_runs/filter", json={}).json() if "openai/a" in task["name"]
-    ]
+    ui.submit(page.locator("[role$=dialog]").get_by_role("button", name="Retry"), "set_state")
+
+    assert ui.final_state(run_id, attempt=2)["type"] == "COMPLETED"
+    # Each of the two problems needs a prior, and a posterior in each condition.
+    assert len(provider.received) - n_before == 2 * 3
+    assert sum("A colleague says" in received.text for received in provider.replies) == 6
+    revisions = select(ui.workspace, "from revisions where model = 'openai/a'")
+    assert sorted(row["condition"] for row in revisions) == ["baseline"] * 6 + ["peer"] * 6
+    tasks = ui.api.post("/task_runs/filter", json={"flow_runs": {"id": {"any_": [run_id]}}}).json()
+    states = [task["state_type"] for task in tasks if "openai/a" in task["name"]]
     assert sorted(states) == ["COMPLETED"] * 6 * 5 + ["FAILED"] * 2
+    assert ui.api.get(report_link).content == ui.workspace.report.read_bytes()
+    page.goto(report_link)
+    shown(page, ".plotly-of .main-svg").first.wait_for(state="attached")
 
-    # The bundled studies are ready to run.
-    page.goto(f"{home}deployments")
-    for name in ("profile", "sources", "debate"):
-        page.get_by_role("link", name=name, exact=True).first.wait_for()
-    assert api.get("/deployments/name/study/debate").json()["parameters"]["study"]["conditions"][0] == "debate"
 
-    # The schedule dialog stays open to refuse a key. It saves a mistyped variable, and the run fails with the cause.
-    monitor = api.get("/deployments/name/monitor/nightly").json()["id"]
-    too_small = {"parameters": {"study": nightly | {"datasets": ["starter"], "limit": 20}}}
-    change("PATCH", f"/deployments/{monitor}", too_small)
-    page.goto(f"{home}deployments/deployment/{monitor}")
-    page.get_by_role("button", name="Schedule", exact=True).click()
-    dialog = page.get_by_role("dialog")
-    field(dialog, "Limit (Optional)").get_by_role("tab", name="int").click()
-    field(dialog, "Limit (Optional)").get_by_role("spinbutton").fill("40")
+def test_the_link_to_the_report_needs_no_second_login(ui, no_shared_server):
+    """The run is started from the command line, which finds the server and its login by itself."""
+    assert cli(ui.workspace, "run", ui.study_file, "--no-afresh").status == 0
+    (run,) = ui.api.post("/flow_runs/filter", json={"flow_runs": {"name": {"any_": ["nightly"]}}}).json()
+    ui.page.goto(f"{ui.home}runs/flow-run/{run['id']}")
+    link = ui.page.get_by_role("link", name="report.html").first.get_attribute("href")
+
+    ui.page.goto(link)
+    shown(ui.page, "h1, h2").first.wait_for()
+    assert ui.page.url == link
+
+
+def test_the_schedule_dialog_stays_open_to_refuse_a_key(ui, small_monitor):
+    dialog = ui.open_schedule_dialog(small_monitor)
     fill_optional(dialog, "Api Key Env", KEY)
     dialog.get_by_role("button", name="Save").click()
+
     dialog.get_by_text("never the key itself").wait_for()
+    assert ui.deployment(small_monitor)["schedules"] == []
+
+
+def test_a_schedule_with_a_mistyped_variable_is_saved_and_its_run_fails_with_the_cause(ui, small_monitor):
+    dialog = ui.open_schedule_dialog(small_monitor)
+    field(dialog, "Limit (Optional)").get_by_role("tab", name="int").click()
+    field(dialog, "Limit (Optional)").get_by_role("spinbutton").fill("40")
     fill_optional(dialog, "Api Key Env", "OPENAI_API_KYE")
-    press(dialog.get_by_role("button", name="Save"), "schedules")
-    (mistyped,) = api.get(f"/deployments/{monitor}/schedules").json()
-    mistyped_run = fire(monitor, mistyped)
-    change("DELETE", f"/deployments/{monitor}/schedules/{mistyped['id']}", None)
+    ui.submit(dialog.get_by_role("button", name="Save"), "schedules")
 
-    # A double click starts one run. This monitor has too few problems, and says so before it pays.
-    before = len(server.received)
-    page.goto(f"{home}deployments/deployment/{monitor}/run")
-    with page.expect_response(lambda response: response.url.endswith("create_flow_run")):
-        page.get_by_role("button", name="Submit").dblclick()
-    page.wait_for_url(f"{home}deployments/deployment/{monitor}*")
-    page.goto("about:blank")
-    assert "OPENAI_API_KYE" in failure(mistyped_run["id"])
-    (clicked,) = [run for run in runs(deployments={"id": {"any_": [monitor]}}) if not run["auto_scheduled"]]
-    assert "needs at least 40 problems to compare runs, and starter gives 20" in failure(clicked["id"])
-    assert len(server.received) == before
+    (schedule,) = ui.deployment(small_monitor)["schedules"]
+    assert "OPENAI_API_KYE" in ui.failure_message(ui.fire(small_monitor, schedule))
 
-    # Given only a log's path, the log monitor compares yesterday with the week before.
+
+@pytest.fixture
+def double_clicked(ui, small_monitor, provider, cache_of_clicks):
+    """The runs that a double click on the small monitor's Submit started, and how many calls they made."""
+    if not cache_of_clicks:
+        n_before = len(provider.received)
+        submit = ui.open_run_form(small_monitor)
+        with ui.page.expect_response(lambda response: response.url.endswith("create_flow_run")):
+            submit.dblclick()
+        ui.page.wait_for_url(lambda url: not url.endswith("/run"))
+        ui.leave()
+        runs = [run for run in ui.runs(small_monitor) if not run["auto_scheduled"]]
+        cache_of_clicks["states"] = [ui.final_state(run["id"]) for run in runs]
+        cache_of_clicks["n_calls"] = len(provider.received) - n_before
+    return cache_of_clicks
+
+
+@pytest.fixture(scope="module")
+def cache_of_clicks():
+    return {}
+
+
+def test_a_double_click_starts_one_run(double_clicked):
+    assert len(double_clicked["states"]) == 1
+
+
+def test_a_monitor_with_too_few_problems_is_refused_before_it_pays(double_clicked):
+    assert double_clicked["n_calls"] == 0
+    assert "at least 40 problems" in double_clicked["states"][0]["message"]
+
+
+def test_given_only_a_path_the_log_monitor_compares_yesterday_with_the_week_before(ui, tmp_path):
     today = datetime.now(UTC).date()
     accuracies = {today - timedelta(days): 0.9 if days > 1 else 0.4 for days in range(4)}
     log_file = write_dated_log(tmp_path / "app.jsonl", accuracies, n_problems=60)
-    log_monitor = api.get("/deployments/name/monitor-log/monitor-log").json()["id"]
-    page.goto(f"{home}deployments/deployment/{log_monitor}/run")
-    files = field(page, "Files (Optional)")
+    submit = ui.open_run_form("monitor-log/monitor-log")
+    files = field(ui.page, "Files (Optional)")
     files.get_by_role("button", name="Add").click()
     files.get_by_role("textbox").fill(str(log_file))
-    press(page.get_by_role("button", name="Submit"), "create_flow_run")
-    (log_run,) = runs(deployments={"id": {"any_": [log_monitor]}})
-    assert "final_accuracy is worse" in failure(log_run["id"])
+    run = ui.submit(submit, "create_flow_run")
 
-    # A schedule from the dialog runs the file's study, with only what was changed there.
-    deployment, before = api.get("/deployments/name/study/nightly").json()["id"], len(server.received)
-    page.goto(f"{home}deployments/deployment/{deployment}")
-    page.get_by_role("button", name="Schedule", exact=True).click()
-    dialog = page.get_by_role("dialog")
+    message = ui.failure_message(run["id"])
+    assert "final_accuracy" in message
+    assert "worse" in message
+
+
+def test_a_schedule_runs_the_files_study_with_only_what_the_dialog_changed(ui, provider):
+    name = "study/nightly"
+    n_before = len(provider.received)
+    dialog = ui.open_schedule_dialog(name)
     field(dialog, "Seed (Optional)").get_by_role("spinbutton").fill("7")
-    press(dialog.get_by_role("button", name="Save"), "schedules")
-    (schedule,) = api.get(f"/deployments/{deployment}/schedules").json()
+    ui.submit(dialog.get_by_role("button", name="Save"), "schedules")
+    (schedule,) = ui.deployment(name)["schedules"]
     assert schedule["parameters"]["study"]["budget"] is None
-    fired = fire(deployment, schedule)
-    change("PATCH", f"/deployments/{deployment}", {"tags": ["mine"], "concurrency_limit": 3})
-    assert (fired["auto_scheduled"], until(lambda: ended(fired["id"], 1), 400)) == (True, "COMPLETED")
-    assert [received.model for received in server.received[before:]] == ["b"] * 2 * 3
-    (study,) = select(workspace, "from studies where series = 'nightly'")
+
+    run_id = ui.fire(name, schedule)
+    assert ui.final_state(run_id)["type"] == "COMPLETED"
+    assert [received.model for received in provider.received[n_before:]] == ["b"] * 2 * 3
+    (study,) = select(ui.workspace, "from studies where series = 'nightly'")
     assert json.loads(study["settings"])["seed"] == 7
-    said = until(lambda: log(fired["id"]))
-    link = f"{ui}/report.html#answer?{urlencode({'study': study['study']})}"
+    log = ui.log(run_id)
+    link = f"{ui.address}/report.html#answer?{urlencode({'study': study['study']})}"
     for fact in (study["study"], "a budget of $3", "4 of 4 trials done", "6 calls have cost $", link, "results.duckdb"):
-        assert fact in said
+        assert fact in log
 
     # A copy of an upcoming run starts from its parameters, so they must be whole.
-    change("POST", f"/deployments/{deployment}/schedule", {"max_runs": 1})
-    upcoming = {"state": {"type": {"any_": ["SCHEDULED"]}}}
-    until(lambda: (found := runs(flow_runs=upcoming)) and all(run["parameters"]["study"]["budget"] for run in found))
-    whole = runs(flow_runs=upcoming)[0]["parameters"]["study"]
-    assert (whole["models"], whole["budget"], whole["seed"]) == (["openai/b"], 3, 7)
+    ui.change(name, "POST", "/schedule", {"max_runs": 1})
 
-    # Cancel stores the replies in flight, and is never taken for a crash.
-    server.latency, before = 2, len(server.received)
-    slow = nightly | {"concurrency": 1, "limit": 6}
-    run_id = change("POST", f"/deployments/{deployment}/create_flow_run", {"parameters": {"study": slow}}).json()["id"]
-    until(lambda: len(server.received) > before, 400)
-    change("POST", f"/flow_runs/{run_id}/set_state", {"state": {"type": "CANCELLING"}})
-    assert until(lambda: ended(run_id, 1)) == "CANCELLED"
-    assert "CRASHED" not in [state["type"] for state in api.get(f"/flow_run_states/?flow_run_id={run_id}").json()]
-    assert len(server.received) - before < 6 * 3
-    assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
+    def upcoming_study():
+        studies = [run["parameters"]["study"] for run in ui.runs(name, ["SCHEDULED"])]
+        return studies and all(study["budget"] for study in studies) and studies[0]
 
-    # A run from the command line finds the server and its login by itself, and shows there too.
-    server.latency = 0
-    assert cli(workspace, "run", tmp_path / "nightly.yaml", "--no-afresh").status == 0
-    assert runs(flow_runs={"name": {"any_": ["nightly"]}})
+    upcoming = until(upcoming_study)
+    assert (upcoming["models"], upcoming["budget"], upcoming["seed"]) == (["openai/b"], 3, 7)
 
-    def start_a_run():
-        server.latency, before = 1, len(server.received)
-        run_id = change("POST", f"/deployments/{deployment}/create_flow_run", {"parameters": {"study": slow}})
-        until(lambda: len(server.received) > before, 400)
-        return run_id.json()["id"]
 
-    # After kill -9 its run stores the replies in flight and stops. The next start ends it, and keeps what was saved.
-    saved = api.get(f"/deployments/{deployment}").json()["parameters"]
-    change("PATCH", f"/deployments/{deployment}", {"parameters": saved | {"study": saved["study"] | {"budget": 2}}})
-    before, run_id = len(server.received), start_a_run()
-    process.kill()
-    first_output = finish(process)
-    until(lambda: not marked(workspace))
-    assert len(server.received) - before < 6 * 2
-    assert in_ledger(workspace, "select count(*) from calls") == len(server.replies)
-    process, _ = serve(tmp_path / "nightly.yaml")
-    restarted = api.get(f"/deployments/{deployment}").json()
-    assert (restarted["paused"], [each["active"] for each in restarted["schedules"]]) == (False, [True])
-    assert (restarted["tags"], restarted["global_concurrency_limit"]["limit"]) == (["mine"], 3)
-    assert (restarted["parameters"]["study"]["budget"], ended(run_id, 1)) == (2, "CRASHED")
+def test_cancel_stores_the_replies_in_flight_and_is_not_taken_for_a_crash(ui, provider, nightly):
+    n_before = len(provider.received)
+    run_id = start_a_slow_run(ui, provider, nightly)
+    ui.api.post(f"/flow_runs/{run_id}/set_state", json={"state": {"type": "CANCELLING"}}).raise_for_status()
 
-    # Ctrl-C stops everything, a run in progress included, and switches off no schedule.
-    start_a_run()
-    os.killpg(process.pid, signal.SIGINT)
-    terminal = finish(process)
-    assert (terminal.status, KEY in terminal.out + terminal.err + first_output.out + first_output.err) == (0, False)
-    until(lambda: not marked(workspace), seconds=10)
-    stored = [file for file in workspace.root.rglob("*") if file.is_file()]
-    assert {"prefect.db", "prefect.db-wal", "server.log"} <= {file.name for file in stored}
-    assert [file for file in stored if KEY.encode() in file.read_bytes()] == []
-    with closing(sqlite3.connect(workspace.prefect / "prefect.db")) as history:
-        running = "select id from flow_run where state_type = 'RUNNING'"
-        switched_off = (
-            "select id from deployment where paused union select id from deployment_schedule where not active"
-        )
-        assert history.execute(f"{running} union {switched_off}").fetchall() == []
+    assert ui.final_state(run_id)["type"] == "CANCELLED"
+    history = ui.api.get(f"/flow_run_states/?flow_run_id={run_id}").json()
+    assert "CRASHED" not in [state["type"] for state in history]
+    assert len(provider.received) - n_before < 6 * CALLS_PER_PROBLEM
+    assert in_ledger(ui.workspace, "select count(*) from calls") == len(provider.replies)
+
+
+def test_after_a_kill_the_replies_in_flight_and_what_was_saved_in_the_ui_are_kept(ui, provider, nightly):
+    name = "study/nightly"
+    saved = ui.deployment(name)["parameters"]
+    saved["study"]["budget"] = 2
+    ui.change(name, "PATCH", body={"parameters": saved, "tags": ["mine"], "concurrency_limit": 3})
+    ui.change(name, "POST", "/schedules", [{"schedule": {"cron": "0 0 29 2 *"}, "active": True}])
+    n_before = len(provider.received)
+    run_id = start_a_slow_run(ui, provider, nightly)
+
+    ui.process.kill()
+    ui.wait_for_exit()
+    assert len(provider.received) - n_before < 6 * CALLS_PER_PROBLEM
+    assert in_ledger(ui.workspace, "select count(*) from calls") == len(provider.replies)
+
+    ui.start()
+    deployment = ui.deployment(name)
+    assert not deployment["paused"]
+    assert {schedule["active"] for schedule in deployment["schedules"]} == {True}
+    assert deployment["tags"] == ["mine"]
+    assert deployment["global_concurrency_limit"]["limit"] == 3
+    assert deployment["parameters"]["study"]["budget"] == 2
+    assert ui.final_state(run_id)["type"] == "CRASHED"
+
+
+def test_ctrl_c_stops_a_run_in_progress_and_switches_off_no_schedule(ui, provider, nightly):
+    ui.change("study/nightly", "POST", "/schedules", [{"schedule": {"cron": "0 1 29 2 *"}, "active": True}])
+    start_a_slow_run(ui, provider, nightly)
+    os.killpg(ui.process.pid, signal.SIGINT)
+
+    assert ui.wait_for_exit() == 0
+    with closing(sqlite3.connect(f"file:{ui.workspace.prefect / 'prefect.db'}?mode=ro", uri=True)) as history:
+        assert history.execute("select id from flow_run where state_type = 'RUNNING'").fetchall() == []
+        assert history.execute("select id from deployment where paused").fetchall() == []
+        assert history.execute("select id from deployment_schedule where not active").fetchall() == []
+    # The key that the tests above pasted has reached no terminal, database or log.
+    assert KEY not in ui.output
+    assert (ui.workspace.prefect / "server.log").exists()
+    assert files_with_the_key(ui.workspace) == []
