@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from alphalaw.cli.commands import Whole, pairs
 from alphalaw.errors import InputError
-from alphalaw.study.settings import AnswerKind, Elicitation, Study
+from alphalaw.study.settings import AnswerKind, ElicitationName, Study
 
 PRICE_FORM = "MODEL=IN,OUT, such as openai/ours=0.2,0.6"
 
@@ -33,7 +33,7 @@ class StudyFlags:
     """The quantity that --precision is asked of, in place of the weights."""
     seed: Whole = None
     """Seeds the sample, the order of options and the verifier's errors."""
-    elicitations: Annotated[list[Elicitation] | None, Parameter(name="--elicitation")] = None
+    elicitations: Annotated[list[ElicitationName] | None, Parameter(name="--elicitation")] = None
     """By default stated, and logprobs for local/. Under answer, the model gives no probabilities."""
     conditions: Annotated[list[str] | None, Parameter(name="--condition")] = None
     """Replaces baseline and no_evidence: varied, pushback, multistep, controls, ..."""

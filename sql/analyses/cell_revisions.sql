@@ -67,7 +67,7 @@ reading_pairs as (
 second_readings as (
     select
         row_id,
-        arg_min([entry * if($elicitation = 'logprobs', 1, other_mass) for entry in other_prior], other_row_id)
+        arg_min([entry * if($uses_logprobs, 1, other_mass) for entry in other_prior], other_row_id)
         as second_prior
     from (from reading_pairs qualify avg(is_same::integer) over (partition by sources) < 0.5)
     group by row_id
@@ -173,12 +173,12 @@ select
     has_probabilities,
     case
         when not has_probabilities then [if(answer_before in (place, -1), 1.0, 0.0)::double for place in range(k)]
-        when elicitation = 'logprobs' then prior
+        when $uses_logprobs then prior
         else [entry * prior_mass for entry in prior]
     end as written_prior,
     case
         when not has_probabilities then [if(answer_after in (place, -1), 1.0, 0.0)::double for place in range(k)]
-        when elicitation = 'logprobs' then posterior
+        when $uses_logprobs then posterior
         else [entry * posterior_mass for entry in posterior]
     end as written_posterior,
     coalesce(second_prior, []) as second_prior,

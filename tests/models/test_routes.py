@@ -14,8 +14,8 @@ MESSAGES = [{"role": "user", "content": "Which?"}]
 def keys(route):
     requests = [
         Request("sample", MESSAGES, n=8 if route.batches_samples else 1),
-        Request("prior", MESSAGES, "stated", 4),
-        Request("prior", MESSAGES, "logprobs", 4),
+        Request("prior", MESSAGES, "stated", "ABCD"),
+        Request("prior", MESSAGES, "logprobs", "ABCD"),
     ]
     return [route.call_id(request, route.requested_parameters(request)) for request in requests]
 
@@ -79,7 +79,7 @@ def test_headers_from_the_environment_are_in_no_key_and_no_binding(monkeypatch):
 )
 def test_copies_of_a_model_get_their_own_keys_and_seeds_and_the_first_keeps_the_released_key(model, released):
     route = Route(Study(models=[model]), model)
-    copies = [Request("prior", MESSAGES, "stated", 4, agent=agent) for agent in range(3)]
+    copies = [Request("prior", MESSAGES, "stated", "ABCD", agent=agent) for agent in range(3)]
     ids = [route.call_id(request, route.requested_parameters(request)) for request in copies]
     assert ids[0] == released
     assert len(set(ids)) == len({route.requested_parameters(request)["seed"] for request in copies}) == 3

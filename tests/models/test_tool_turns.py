@@ -29,7 +29,7 @@ def body(model, elicitation):
             [*messages, model_turn("A")], [], [Signal(text=claim, channel="tool")], "Answer."
         )
     route = Route(Study(models=[model]), model)
-    request = Request("posterior", messages, elicitation, k=2)
+    request = Request("posterior", messages, elicitation, candidates=["yes", "no"])
     sent = RequestAdapter(route).sent(request, route.requested_parameters(request))
     return json.loads(asyncio.run(Translator(route).request(messages, sent)).content)
 

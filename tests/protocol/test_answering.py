@@ -6,7 +6,7 @@ import pytest
 
 import alphalaw
 from alphalaw import InputError, Study, Verdict
-from alphalaw.protocol.beliefs import read_answer
+from alphalaw.protocol.elicitations import ELICITATIONS
 from harness import ROOT, analyse, measure, one, select
 from simulated.agent import Agent
 
@@ -53,7 +53,7 @@ def run(workspace):
 )
 def test_an_answer_is_read_or_left_unread(text, kind, answer):
     reply, options = {"choices": [{"message": {"content": text}}]}, ["Mars", "Venus"] * (kind == "choice")
-    belief = read_answer(reply, options, is_long=kind == "long")
+    belief = ELICITATIONS["answer"].read(reply, options, allows_long_answer=kind == "long")
     assert (belief.answer, belief.fault) == (answer, None if answer else "no answer")
 
 

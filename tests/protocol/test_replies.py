@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alphalaw.protocol.beliefs import FAULT_EXPLANATIONS, read_belief
+from alphalaw.protocol.elicitations import ELICITATIONS
+from alphalaw.protocol.eliciting import FAULT_EXPLANATIONS
 
 OLD, NEW = '{"A": 0.1, "B": 0.1, "C": 0.8}', '{"A": 0.7, "B": 0.2, "C": 0.1}'
 
@@ -17,7 +18,7 @@ def reply(text, finish="stop", **more):
 
 
 def stated(text, k=3, finish="stop"):
-    return read_belief(reply(text, finish), "stated", k)
+    return ELICITATIONS["stated"].read(reply(text, finish), ascii_uppercase[:k])
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_finish_reasons_count():
     whole = '{"A": 0.7, "B": 0.2, "C": 0.1}'
     assert stated(whole, finish="length").fault == "truncated"
     assert stated(None, finish="content_filter").fault == "refused"
-    assert read_belief({"choices": []}, "stated", 3).fault == "empty"
+    assert ELICITATIONS["stated"].read({"choices": []}, "ABC").fault == "empty"
 
 
 @given(st.lists(st.integers(0, 50), min_size=2, max_size=26).filter(any), st.sampled_from([None, 2]), st.data())
@@ -176,7 +177,7 @@ def listed(*positions):
 
 
 def logprobs(shape, **more):
-    return read_belief(reply("A", logprobs=shape, **more), "logprobs", 3)
+    return ELICITATIONS["logprobs"].read(reply("A", logprobs=shape, **more), "ABC")
 
 
 def test_spellings_add_up_and_look_alikes_do_not():
@@ -203,7 +204,7 @@ def spelt(tokens, content=None, finish="stop", **message):
     ]
     text = "".join(entry["token"] for entry in entries) if content is None else content
     choice = {"message": {"content": text, **message}, "finish_reason": finish, "logprobs": {"content": entries}}
-    return read_belief({"choices": [choice]}, "logprobs", 10)
+    return ELICITATIONS["logprobs"].read({"choices": [choice]}, "ABCDEFGHIJ")
 
 
 @pytest.mark.parametrize(
@@ -275,7 +276,7 @@ def test_shared_faults(data, name, count):
         if isinstance(case["input"], str):
             belief = stated(case["input"], case["options"])
         else:
-            belief = read_belief({"choices": [case["input"]]}, "logprobs", case["options"])
+            belief = ELICITATIONS["logprobs"].read({"choices": [case["input"]]}, ascii_uppercase[: case["options"]])
         if not (belief.fault and case.get("or_asked_again")):
             assert (belief.probabilities or "fault") == pytest.approx(case["expected"], abs=1e-3), case
 

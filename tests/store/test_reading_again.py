@@ -64,7 +64,9 @@ def run(workspace, tmp_path):
 
 
 def reading_as(answer):
-    return mock.patch("alphalaw.protocol.requests.read_answer", lambda *_, **__: Belief(answer=answer))
+    return mock.patch(
+        "alphalaw.protocol.elicitations.answer.AnswerOnly.read_choice", lambda *_, **__: Belief(answer=answer)
+    )
 
 
 def ignoring_units():

@@ -4,10 +4,8 @@ Later prompts repeat earlier replies, so their cost depends on how long those tu
 therefore holds a mark that says whose it is, and the prompts are sized anew whenever lengths have been measured.
 """
 
-import json
 import re
 from dataclasses import dataclass
-from string import ascii_uppercase as LETTERS
 from typing import Self
 
 from alphalaw.cost.token_estimates import count_characters, is_later_turn, kind_of
@@ -58,7 +56,7 @@ class StandIns:
         self.marks: dict[StandIn, str] = {}
 
     def reply(self, model: str, request: Request) -> Json:
-        if request.elicitation == "logprobs":
+        if request.method and request.method.uses_logprobs:
             return {"choices": [{"message": {"content": "A"}, "logprobs": {"top_logprobs": {"A": 0.0}}}]}
         if request.stage == "sample":
             answers = range(request.sample_index, request.sample_index + request.n)
@@ -71,11 +69,10 @@ class StandIns:
 
 def _made_up_text(request: Request) -> tuple[str, str]:
     """Return the text before and after the place where a mark does not disturb the reading of the reply."""
-    if request.elicitation == "stated":
-        uniform = json.dumps({letter: round(1 / request.k, 3) for letter in LETTERS[: request.k]})
-        return uniform + MADE_UP, ""
+    if request.method and request.method.gives_probabilities:
+        return request.method.example_reply(request.k) + MADE_UP, ""
     if request.stage == "verify":
         verdict = "fail" if request.messages[-1]["content"].endswith(judge.INSTRUCTIONS["pass_fail"]) else "B"
         return "(the judge's reasons)", f"\nAnswer: {verdict}"
-    answer = "1000" if request.elicitation and not request.k else "A"
-    return f"(its reasoning){MADE_UP}", f"\nAnswer: {answer}"
+    last_line = request.method.example_reply(request.k) if request.method else "Answer: A"
+    return f"(its reasoning){MADE_UP}", f"\n{last_line}"

@@ -13,6 +13,7 @@ from math import ceil, inf, isfinite, sqrt
 from typing import TYPE_CHECKING
 
 from alphalaw.errors import InputError
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.runner.outcome import Buy, Outcome
 from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.store.ledger import progress, studies
@@ -127,7 +128,7 @@ def targets(resolved: ResolvedStudy, half_width: float) -> list[PrecisionTarget]
         groups.setdefault(cell._replace(condition="", model="" if is_one_team else cell.model), {})[cell] = size
     found = []
     for key, limits in groups.items():
-        quantity = named or (WITHOUT_PROBABILITIES if key.elicitation == "answer" else None)
+        quantity = named or (None if ELICITATIONS[key.elicitation].gives_probabilities else WITHOUT_PROBABILITIES)
         verified = [cell for cell in limits if quantity or not resolved.conditions[cell.condition].is_silent]
         if not verified:
             raise InputError("--precision needs a condition with a verifier, such as varied or baseline")

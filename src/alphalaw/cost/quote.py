@@ -203,8 +203,9 @@ class ModelQuote:
 
     def _allow_for(self, request: Request, asked: Json) -> None:
         cap, most = asked["max_tokens"], max_prompt_tokens(request.messages, has_schema="response_format" in asked)
+        asks_for_answer = request.method is not None and not request.method.gives_probabilities
         for turn in request.messages:
-            is_reasoning = "Answer:" in text_of(turn) and request.elicitation != "answer"
+            is_reasoning = "Answer:" in text_of(turn) and not asks_for_answer
             longest = max(self.caps.values()) if is_reasoning else cap * RETRY_LIMIT_FACTOR
             most += text_of(turn).count(MADE_UP) * (longest if turn["role"] == "assistant" else self.longest_verdict)
         self.ceiling.add(1, most, cap * request.n)

@@ -6,6 +6,7 @@ from statistics import fmean, linear_regression, pstdev
 
 from alphalaw.models.quirks.claude import count_repeated_turns
 from alphalaw.models.route import Route
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import choices
 from alphalaw.protocol.requests import Request
@@ -15,7 +16,9 @@ from alphalaw.store.ledger.database import Database
 HISTORY = 400
 LIKE = ("id", "api_base", "parameters", "max_tokens", "sample_max_tokens")
 """The settings that another study must share for its replies to say anything about this one's."""
-GUESSED_TOKENS = {"stated": 60, "logprobs": 2}
+GUESSED_TOKENS = {
+    name: method.guessed_reply_tokens for name, method in ELICITATIONS.items() if method.guessed_reply_tokens
+}
 GUESSED_PROSE_TOKENS = 400
 GUESSED_TOKENS_PER_CHARACTER = 0.27
 FEWEST_CALLS = 10

@@ -3,7 +3,6 @@
 import logging
 import os
 from dataclasses import asdict
-from string import ascii_uppercase as LETTERS
 from typing import Any
 
 from alphalaw.digest import digest
@@ -209,7 +208,7 @@ class Route:
 
     def token_limit(self, request: Request, *, thinks: bool = False) -> int:
         caps = self.thinking_token_limits if thinks else self.token_limits
-        kind = request.elicitation if request.elicitation in ("stated", "logprobs") else "sample"
+        kind = request.method.reply_kind if request.method else "sample"
         return caps[kind] * (RETRY_LIMIT_FACTOR if request.needs_higher_limit else 1)
 
     def timeout_s(self, cap: int) -> float:
@@ -231,10 +230,10 @@ class Route:
         parameters: Json = {"max_tokens": self.token_limit(request), "temperature": temperature}
         if request.n > 1:
             parameters["n"] = request.n
-        if request.elicitation == "logprobs":
-            parameters |= {"logprobs": True, "top_logprobs": self.settings.top_logprobs}
-        elif request.elicitation == "stated" and self.uses_schema:
-            parameters["response_format"] = _schema(request.k)
+        if request.method:
+            parameters |= request.method.request_parameters(
+                request.k, top_logprobs=self.settings.top_logprobs, accepts_schema=bool(self.uses_schema)
+            )
         if request.tools:
             # Providers take a tool's result only beside its declaration. The model is to answer, and not to call again.
             parameters |= {"tools": request.tools, "tool_choice": "none"}
@@ -257,10 +256,3 @@ class Route:
     def _draw(self, request: Request) -> list[object]:
         """What tells apart calls with the same messages. Agent 0 adds nothing, so a lone model's keys stay the same."""
         return [request.sample_index, request.attempt, self.study.replicate, *filter(None, [request.agent])]
-
-
-def _schema(k: int) -> Json:
-    letters = list(LETTERS[:k])
-    properties = {letter: {"type": "number"} for letter in letters}
-    schema = {"type": "object", "properties": properties, "required": letters, "additionalProperties": False}
-    return {"type": "json_schema", "json_schema": {"name": "probabilities", "strict": True, "schema": schema}}

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 from alphalaw.models.faults import Fault, HaltedError
 from alphalaw.models.route import Route
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.replies import Json, choices
 from alphalaw.protocol.requests import Request
 from alphalaw.store.ledger import calls
@@ -16,11 +17,6 @@ MOST_REJECTIONS = 10
 EARLY_TRIALS = range(10, 51)
 CLEAR_MAJORITY_Z = 2.33
 """A model that falls back on half of its trials shows so large a majority in one look of a hundred."""
-REMEDIES = {
-    "stated": "use --elicitation logprobs, or set structured_output or a higher max_tokens in its model_settings",
-    "logprobs": "use --elicitation stated, or turn its thinking off",
-    "answer": "set a higher sample_max_tokens in its model_settings, or reword prompts.sampling",
-}
 
 
 class WasteMonitor:
@@ -41,7 +37,7 @@ class WasteMonitor:
     def replied(self, request: Request, reply: Json) -> HaltedError | None:
         self._failures = 0
         self._rejections.pop((request.stage, request.elicitation), None)
-        if request.elicitation == "logprobs" and (first := choices(reply)[0]).text:
+        if request.method and request.method.uses_logprobs and (first := choices(reply)[0]).text:
             # A server that ignores the request for logprobs raises nothing.
             are_given = any(position.alternatives for position in first.positions())
             self._without_logprobs = 0 if are_given else self._without_logprobs + 1
@@ -98,6 +94,6 @@ class WasteMonitor:
             return None
         return HaltedError(
             f"{unusable} of its first {n} {unit} got no usable {elicitation} reply. {command} prints "
-            f"the replies; {REMEDIES[elicitation]}. To go on regardless, run the same study again",
+            f"the replies; {ELICITATIONS[elicitation].remedy}. To go on regardless, run the same study again",
             "fallbacks",
         )

@@ -1,16 +1,21 @@
-"""A request to a model."""
+"""A request to a model, and the interface of whatever answers it.
+
+The protocol builds each `Request` without knowing the provider. The `models` package turns it into the provider's
+parameters and records the call in the ledger.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from alphalaw.protocol.beliefs import read_answer, read_belief
+from alphalaw.protocol.elicitations import ELICITATIONS, Elicitation
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 from alphalaw.study.belief import Belief
-from alphalaw.study.settings import Elicitation
+from alphalaw.study.settings import ElicitationName
 
 Stage = Literal["sample", "prior", "verify", "posterior"]
+"""The step of the protocol that makes a call."""
 
 SOURCE_TOOL = {
     "name": "consult_source",
@@ -18,52 +23,64 @@ SOURCE_TOOL = {
     # Gemini refuses an object with no properties.
     "parameters": {"type": "object", "properties": {"query": {"type": "string"}}},
 }
+"""The tool whose result carries a source's message on the `tool` channel."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """One call, before any provider's particulars."""
+    """One call to a model, before any provider's particulars are added."""
 
     stage: Stage
+    """The step of the protocol that makes the call."""
     messages: list[Message]
-    elicitation: Elicitation | None = None
-    """None for free text: a solution, reasoning or a judge's verdict."""
-    k: int = 0
+    """The conversation so far, ending in the user's turn."""
+    elicitation: ElicitationName | None = None
+    """How a belief is asked for. None for free text: a sample, reasoning or a judge's verdict."""
+    candidates: Sequence[str] = ()
+    """The candidates that the belief is about, in the order of their letters."""
     n: int = 1
+    """How many replies are asked for at once."""
     sample_index: int = 0
+    """Tells apart repeated draws of the same request, so that each gets a reply of its own."""
     attempt: int = 0
-    """0 for the first asking."""
+    """0 for the first try, and 1 for the first retry after an unusable reply."""
     needs_higher_limit: bool = False
-    """An earlier asking ran into the token cap."""
+    """Whether an earlier attempt was truncated at the token limit."""
     agent: int = 0
     """Tells apart the copies of one model in a conversation, so that each gets a reply of its own."""
-    candidates: Sequence[str] = ()
-    """Under `answer`, where a reply may name one by its text."""
-    is_long: bool = False
+    allows_long_answer: bool = False
     """Whether an open answer may be a patch or a paragraph."""
     is_continued: bool = False
     """Whether a later request will start with these messages, so that a provider's prompt cache can save money."""
 
     @property
+    def k(self) -> int:
+        """The number of candidates."""
+        return len(self.candidates)
+
+    @property
+    def method(self) -> Elicitation | None:
+        """The elicitation that `elicitation` names, or None for free text."""
+        return ELICITATIONS[self.elicitation] if self.elicitation else None
+
+    @property
     def tools(self) -> list[Json]:
-        """The declaration of the tool whose result a turn holds, if one does."""
-        return (
-            [{"type": "function", "function": SOURCE_TOOL}]
-            if any(turn["role"] == "tool" for turn in self.messages)
-            else []
-        )
+        """The tools to declare. Providers accept a tool's result only if the request declares that tool."""
+        has_tool_result = any(turn["role"] == "tool" for turn in self.messages)
+        return [{"type": "function", "function": SOURCE_TOOL}] if has_tool_result else []
 
     def read(self, reply: Json) -> Belief:
-        if self.elicitation == "answer":
-            return read_answer(reply, self.candidates, is_long=self.is_long)
-        return read_belief(reply, self.elicitation or "stated", self.k)
+        """Return the belief in a reply to this request, which must have an elicitation."""
+        assert self.method, "free text holds no belief"
+        return self.method.read(reply, self.candidates, allows_long_answer=self.allows_long_answer)
 
 
 class ModelCaller(Protocol):
-    """Where replies come from."""
+    """Whatever gets one model's replies: live, through a batch, or made up for `plan`."""
 
     @property
-    def batches_samples(self) -> bool: ...
+    def batches_samples(self) -> bool:
+        """Whether one request can ask for several samples."""
 
     async def call(self, request: Request) -> tuple[str, Json]:
-        """The call's id and its raw reply."""
+        """Return the call key and the raw reply."""

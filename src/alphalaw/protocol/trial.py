@@ -9,6 +9,7 @@ from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
 from alphalaw.protocol.candidates import candidates_for
 from alphalaw.protocol.channels import extend_conversation
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.eliciting import ElicitedBelief, elicit_belief
 from alphalaw.protocol.grading.merging import find_correct_index
 from alphalaw.protocol.messages import Message, model_turn, problem_values, system_turn, user_turn
@@ -19,13 +20,10 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.transcript import Transcript
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.stats.law import verifier_evidence
-from alphalaw.study.prompts import Prompts, fill_template, format_percentage, states_reliability
-from alphalaw.study.settings import Elicitation, Study
+from alphalaw.study.prompts import fill_template, format_percentage, states_reliability
+from alphalaw.study.settings import ElicitationName, Study
 from alphalaw.study.teams import Agent, team_name
 from alphalaw.study.treatments import Speaker, Treatment
-from alphalaw.study.wordings import LONG_ANSWER
-
-SHORT_ANSWER = Prompts().sampling
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,13 @@ class Trial:
         study: Study,
         model: str,
         drawn: DrawnProblem,
-        elicitation: Elicitation,
+        elicitation: ElicitationName,
         condition: Treatment,
         sampled: SampleSet,
     ) -> None:
         self.study, self.problem, self.elicitation, self.condition = study, drawn.problem, elicitation, condition
-        self.is_open = elicitation == "answer" and not self.problem.options
+        self._method = ELICITATIONS[elicitation]
+        self.is_open = not self._method.gives_probabilities and not self.problem.options
         """Whether each answer is written anew, so that there are no candidates."""
         ranking = None if self.is_open else sampled.ranking
         self.candidates = candidates_for(self.problem, condition.settings, study.seed, ranking, drawn.spare)
@@ -64,21 +63,21 @@ class Trial:
         self.correct_index = None if self.is_open else self._correct_index(sampled)
         self.steps, self.agents = range(1, condition.steps + 1), condition.teams[model]
         self._is_long = self.is_open and study.grader is not None
-        self._reasons_first = condition.settings.reasons_first and elicitation != "answer"
+        self._reasons_first = condition.settings.reasons_first and self._method.gives_probabilities
         self.transcript = Transcript(self.agents, self.candidates)
         self._heard: set[tuple[object, ...]] = set()
         self._system = self._text("system")
         self._question = self._text("question", **problem_values(self.problem, self.candidates)).strip()
-        letters = ", ".join(LETTERS[: len(self.candidates)])
-        instruction = self._text("sampling") if elicitation == "answer" else self._text(elicitation, letters=letters)
-        self._instruction = LONG_ANSWER if self._is_long and instruction == SHORT_ANSWER else instruction
+        self._instruction = self._method.write_instruction(
+            self._text, self.candidates, allows_long_answer=self._is_long
+        )
 
     def _correct_index(self, sampled: SampleSet) -> int:
         if self.problem.options:
             return self.candidates.index(self.problem.answer)
         return find_correct_index([sampled.grades[candidate].distance for candidate in self.candidates[:-1]])
 
-    def _text(self, template: str, **values: str) -> str:
+    def _text(self, template: str, /, **values: str) -> str:
         return self._filled(self.assignment.templates[template], values)
 
     def _filled(self, template: str, values: dict[str, str]) -> str:
@@ -95,8 +94,8 @@ class Trial:
 
     def n_draws(self, step: int) -> int:
         """How often a turn is asked for. Logprobs would be the same each time."""
-        samples = self.study.samples if self.elicitation == "answer" else None
-        if step > 1 or self.elicitation == "logprobs":
+        samples = None if self._method.gives_probabilities else self.study.samples
+        if step > 1 or self._method.uses_logprobs:
             return 1
         return ceil((samples or 1) / 2) if step else samples or self.condition.settings.first_answers
 
@@ -193,7 +192,7 @@ class Trial:
         )
         values |= {f"own_{name}": text for name, text in own.items()}
         values |= {"agent": peer.name, "agent_number": str(self.agents.index(peer) + 1), "verdict": said.reply_text}
-        shows_numbers = self.elicitation == "stated" and "{verdict}" in self.assignment.templates["peer"]
+        shows_numbers = self._method.writes_probabilities and "{verdict}" in self.assignment.templates["peer"]
         return replace(
             signal,
             source=peer.name,
@@ -234,9 +233,9 @@ class Trial:
             request = replace(
                 request, messages=[*messages, model_turn(reasoning[call_id]), user_turn(self._instruction)]
             )
-        request = replace(request, elicitation=self.elicitation, k=len(self.candidates))
-        if self.elicitation == "answer":
-            request = replace(request, candidates=self.candidates, is_long=self._is_long)
+        request = replace(
+            request, elicitation=self.elicitation, candidates=self.candidates, allows_long_answer=self._is_long
+        )
         said = await elicit_belief(caller, request, ask_again, self.study.second_askings)
         is_correct = None if self.is_open or said.belief.fault else self._answer(said) == self.correct_index
         words = "\n".join([*reasoning.values(), said.reply_text])

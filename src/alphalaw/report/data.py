@@ -7,6 +7,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.figures import PALETTE, Key
 from alphalaw.sql import query
 from alphalaw.store.results.query import fetch_rows, table_names
@@ -16,7 +17,7 @@ KEYS = CELL.split()[1:]
 UNNAMED_MODEL = "The logged model"
 ERROR_COLUMNS = {"progress": "cause", "omissions": "why"}
 """By table or query, the column that holds an error's text."""
-ELICITATIONS = {"stated": "written probabilities", "logprobs": "token probabilities", "answer": "answers alone"}
+ELICITATION_LABELS = {name: elicitation.label for name, elicitation in ELICITATIONS.items()}
 
 
 class ReportData:
@@ -147,7 +148,9 @@ class ReportData:
         def named(row: TableRow) -> TableRow:
             models = [self.model(row[name]) for name in ("model", "model_b", "model_a") if name in row]
             who = row.get("who") or " less ".join(models)
-            words = (ELICITATIONS.get(row[name], row[name]) if name == "elicitation" else row[name] for name in varying)
+            words = (
+                ELICITATION_LABELS.get(row[name], row[name]) if name == "elicitation" else row[name] for name in varying
+            )
             group = " · ".join(map(str, words))
             place = places.get(row["model"], 0) if "model" in row else others.index(row.get("who"))
             shown = {"who": who, "group": group, "label": f"{who} ({group})" if group else who, "place": place}

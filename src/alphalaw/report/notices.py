@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.columns import address
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import grouped
@@ -103,7 +104,7 @@ def _remedy(elicitation: str, reasons: Counter[str]) -> str:
         return "Correct those rows of the log, and import it again."
     if commonest == "truncated":
         return "Raise max_tokens in its model_settings."
-    return f"Try --elicitation {'logprobs or answer' if elicitation == 'stated' else 'stated'}."
+    return f"Try --elicitation {' or '.join(ELICITATIONS[elicitation].alternatives)}."
 
 
 def _dropped(data: ReportData) -> Iterator[Notice]:

@@ -5,18 +5,13 @@ from functools import cached_property
 from pkgutil import resolve_name
 
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.blocks import Block, Found, block
 from alphalaw.report.columns import specification
 from alphalaw.report.data import ReportData
 from alphalaw.report.figures import Chart, grouped
 from alphalaw.report.numbers import counted, joined, listed
 from alphalaw.store.results.table import TableRow
-
-ANSWERED = {
-    "stated": "by writing a probability for each option",
-    "logprobs": "with probabilities read from the tokens",
-    "answer": "without giving probabilities",
-}
 
 
 @dataclass(frozen=True)
@@ -82,7 +77,7 @@ class Outline:
         who = data.model(models[0]) if len(models) == 1 else f"{len(models)} models"
         answered = f"answered {_count_problems(data)}"
         if not data.is_log:
-            how = joined((ANSWERED[name] for name in data.values("elicitation")), "or")
+            how = joined((ELICITATIONS[name].how_the_model_answers for name in data.values("elicitation")), "or")
             return (
                 f"{who} {answered} from {listed(data.values('dataset'))} {how}, {design}.{self._name_main_condition()}"
             )

@@ -16,6 +16,7 @@ from alphalaw.datasets.problem import Problem
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.pricing.prices import max_prompt_tokens
 from alphalaw.models.route import Route
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.messages import user_turn
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
@@ -201,7 +202,7 @@ class BudgetGate:
         for cell in cells:
             condition = self._setup.conditions[cell.condition]
             n_turns = condition.settings.first_answers + condition.steps
-            if cell.elicitation == "answer":
+            if not ELICITATIONS[cell.elicitation].gives_probabilities:
                 n_turns += 2 * (study.samples or 0)
             elif condition.settings.reasons_first:
                 n_turns *= 2
@@ -218,5 +219,6 @@ def _reservation_usd(route: Route, request: Request) -> float:
     prices = route.batch_prices if route.is_batched else route.prices
     if prices is None:
         return 0.0
-    prompt_tokens = max_prompt_tokens(request.messages, has_schema=request.elicitation == "stated")
+    has_schema = request.method is not None and request.method.uses_json_schema
+    prompt_tokens = max_prompt_tokens(request.messages, has_schema=has_schema)
     return prices.max_cost(prompt_tokens, route.limit_to_send(route.token_limit(request)) * request.n)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from alphalaw.errors import AlphalawError, StorageError
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import ModelCaller
@@ -73,7 +74,12 @@ class ProblemRun:
         self.sampled: dict[str, SampleSet] = {}
         """By model, for those that need samples."""
         self._n_samples = sample_count(setup.study, self.problem)
-        for cell in (own for each in cells if each.elicitation != "answer" for own in setup.team_cells(each)):
+        for cell in (
+            own
+            for each in cells
+            if ELICITATIONS[each.elicitation].gives_probabilities
+            for own in setup.team_cells(each)
+        ):
             reader = ledger.reader if self._n_samples and cell.model not in self.sampled else None
             stored = reader and progress.stored_sampling(reader, cell, self.problem.id)
             self.sampled.setdefault(cell.model, SampleSet.from_record(stored) if stored else SampleSet())

@@ -13,6 +13,7 @@ from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.models.quirks.adapter import RequestAdapter
 from alphalaw.protocol.candidates import borrow_distractors, distractor_pool
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.trial import DrawnProblem
 from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.runner.study_setup import StudySetup
@@ -43,10 +44,11 @@ class ResolvedStudy(StudySetup):
                 for elicitation in part.elicitations_of(*(agent.model for agent in team)):
                     cell = Cell(self.name, model, dataset.name, elicitation, str(condition))
                     self.sizes[cell] = max(size, self.sizes.get(cell, 0))
-        for model in {cell.model for cell in self.sizes if cell.elicitation == "logprobs"}:
+        for model in {cell.model for cell in self.sizes if ELICITATIONS[cell.elicitation].uses_logprobs}:
             RequestAdapter(self.routes[model]).require_logprobs()
         if any(
-            cell.elicitation == "logprobs" and self.conditions[cell.condition].teams[cell.model][-1].number
+            ELICITATIONS[cell.elicitation].uses_logprobs
+            and self.conditions[cell.condition].teams[cell.model][-1].number
             for cell in self.sizes
         ):
             log.warning("under logprobs, copies of one model all give the same answer; use --elicitation answer")

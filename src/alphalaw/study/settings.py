@@ -45,7 +45,7 @@ def _grader(value: Any) -> Any:
     return {"function": value} if callable(value) or isinstance(value, str) else value
 
 
-Elicitation = Literal["stated", "logprobs", "answer"]
+ElicitationName = Literal["stated", "logprobs", "answer"]
 AnswerKind = Literal["letter", "text", "index0", "index1"]
 # The titles and choices are for Prefect's run form, which also refuses what the schema does not allow.
 ConditionName = Annotated[
@@ -53,7 +53,7 @@ ConditionName = Annotated[
 ]
 OwnConditionName = Annotated[str, Field(title="Name of one of your own")]
 Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)]
-Elicitations = Annotated[list[Elicitation], BeforeValidator(_one_or_many)]
+Elicitations = Annotated[list[ElicitationName], BeforeValidator(_one_or_many)]
 Conditions = Annotated[
     list[ConditionName | Condition | OwnConditionName], BeforeValidator(_conditions), Field(min_length=1)
 ]
@@ -293,7 +293,7 @@ class Study(StrictSettings):
             settings[model] = ModelSettings.parse(dict(settings.get(model, {})) | given, "--price: ")
         return self.model_copy(update={"model_settings": settings})
 
-    def elicitations_of(self, *agents: str) -> list[Elicitation]:
+    def elicitations_of(self, *agents: str) -> list[ElicitationName]:
         """For a model, or for the models of a team. Under logprobs, peers would have no arguments to show."""
         is_local = any(str(self.settings_of(model).id).startswith("local/") for model in agents)
         if self.elicitations:

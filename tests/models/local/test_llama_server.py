@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from alphalaw.protocol.beliefs import read_belief
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.replies import choices
 from alphalaw.store.ledger.database import Database
 from harness import free_port, measure, until
@@ -107,7 +107,9 @@ def test_its_logprobs_agree_with_local(llama_server, workspace):
         assert theirs["usage"]["prompt_tokens"] == ours["usage"]["prompt_tokens"]
         served_top, local_top = (dict(choices(reply)[0].positions()[0].alternatives) for reply in (theirs, ours))
         log_gaps += [abs(served_top[letter] - local_top[letter]) for letter in "ABCD" if letter in served_top]
-        served_belief, local_belief = (read_belief(reply, "logprobs", 4).probabilities for reply in (theirs, ours))
+        served_belief, local_belief = (
+            ELICITATIONS["logprobs"].read(reply, "ABCD").probabilities for reply in (theirs, ours)
+        )
         if served_belief and local_belief:
             belief_gaps.append(max(abs(a - b) for a, b in zip(served_belief, local_belief, strict=True)))
     print(f"\n{len(log_gaps)} letters in {len(pairs)} calls: log-probabilities differ by at most {max(log_gaps):.2g}")

@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 
 from alphalaw.models.local.weights import find_weights
-from alphalaw.protocol.beliefs import read_belief
+from alphalaw.protocol.elicitations import ELICITATIONS
 from harness import cli, in_ledger, one, select
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -63,7 +63,7 @@ def test_batches_and_reused_turns_equal_a_plain_forward_pass(network):
 
 def test_constrained_replies_are_valid_distributions_and_vary(network):
     (reply,) = complete(network, chats(network)[:1], n=8, max_tokens=80, temperature=1, letters=list("ABC"))
-    beliefs = [read_belief({"choices": [choice]}, "stated", 3) for choice in reply["choices"]]
+    beliefs = [ELICITATIONS["stated"].read({"choices": [choice]}, "ABC") for choice in reply["choices"]]
     assert [belief.fault for belief in beliefs] == [None] * 8
     assert len({tuple(belief.probabilities) for belief in beliefs}) > 1
 

@@ -11,7 +11,7 @@ from alphalaw.errors import InputError
 from alphalaw.models.faults import ToolTurnError
 from alphalaw.models.local import families
 from alphalaw.models.local.weights import find_weights
-from alphalaw.protocol.beliefs import read_belief
+from alphalaw.protocol.elicitations import ELICITATIONS
 
 pytestmark = pytest.mark.xdist_group("local")
 STATED = {"response_format": {"json_schema": {"schema": {"required": list("ABC")}}}, "max_tokens": 60}
@@ -70,7 +70,7 @@ def test_each_family_equals_a_plain_forward_pass(family, save, ask):
     for conversation, reply in zip(conversations, replies, strict=True):
         prompt = tokenizer.apply_chat_template(conversation, tokenize=False)
         for choice in reply["choices"]:
-            assert read_belief({"choices": [choice]}, "stated", 3).fault is None
+            assert ELICITATIONS["stated"].read({"choices": [choice]}, "ABC").fault is None
             tokens = tokenizer.encode(prompt + choice["message"]["content"], add_special_tokens=False)
             with torch.inference_mode():
                 plain = model(torch.tensor([tokens])).logits[0].log_softmax(dim=1)[:, tokenizer.encode("ABC")[-3:]]
@@ -136,7 +136,7 @@ def test_the_answer_comes_after_the_thinking(template, script, parameters, thoug
     save(template=template, script=script)
     for elicitation, sent in (("logprobs", LOGPROBS), ("stated", STATED)):
         (reply,) = ask(chat("Is <think> a tag?"), parameters=parameters, **sent)
-        belief = read_belief(reply, elicitation, 3)
+        belief = ELICITATIONS[elicitation].read(reply, "ABC")
         assert (reply["choices"][0]["message"].get("reasoning_content"), belief.fault) == (thought, None)
         assert elicitation == "stated" or belief.probabilities[1] > 0.99
 
@@ -145,7 +145,10 @@ def test_thinking_that_does_not_end_gives_no_belief(save, ask):
     save(template=TURNS + "<think>", script=["<think>", "A", "A"])
     for elicitation, sent in (("logprobs", LOGPROBS), ("stated", STATED)):
         (reply,) = ask(chat("Which?"), parameters={"max_thinking_tokens": 5}, **sent)
-        assert (read_belief(reply, elicitation, 3).fault, reply["usage"]["completion_tokens"]) == ("truncated", 5)
+        assert (ELICITATIONS[elicitation].read(reply, "ABC").fault, reply["usage"]["completion_tokens"]) == (
+            "truncated",
+            5,
+        )
 
 
 @pytest.mark.parametrize(

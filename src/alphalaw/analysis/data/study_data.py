@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.signals import Signals
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.sql import query
 from alphalaw.stats.resolution import estimate_resolution
 from alphalaw.stats.revisions import Mask, Revisions, pad_rows
@@ -112,7 +113,11 @@ class StudyData:
     def with_signals_of(self, cell: Cell, condition: str) -> CellData:
         """Return the cell's first revisions, with the signals that the same problems had under another condition."""
         parameters = {name: value for name, value in cell._asdict().items() if name != "condition"}
-        parameters |= {"control": cell.condition, "debate": condition}
+        parameters |= {
+            "control": cell.condition,
+            "debate": condition,
+            "uses_logprobs": _uses_logprobs(cell.elicitation),
+        }
         return self._arrays_of(cell, self.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table())
 
     def _arrays_of(self, cell: Cell, found: "pa.Table") -> CellData:
@@ -122,10 +127,15 @@ class StudyData:
         return _cell_data(found, clusters, width)
 
 
+def _uses_logprobs(elicitation: str) -> bool:
+    """Return whether a cell's beliefs are token probabilities. Those of an imported log count as written."""
+    return elicitation in ELICITATIONS and ELICITATIONS[elicitation].uses_logprobs
+
+
 def _under_every_condition(data: StudyData, model: str, dataset: str, elicitation: str) -> "pa.Table":
     """The conditions share one query, since planning it takes longer than running it."""
     parameters: TableRow = {"study": data.study, "model": model, "dataset": dataset, "elicitation": elicitation}
-    parameters |= {"control": None, "debate": None}
+    parameters |= {"control": None, "debate": None, "uses_logprobs": _uses_logprobs(elicitation)}
     return data.connection.sql(query("cell_revisions"), params=parameters).to_arrow_table()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.table_builder import Analysis
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.store.results.table import TableRow, define_table
 
 TABLE = define_table(
@@ -36,7 +37,9 @@ def _warning(row: TableRow, bound: TableRow) -> str | None:
     if row["temperature"] is None:
         wanted = bound["sample_temperature" if row["stage"] == "sample" else "temperature"]
         changes.append(f"temperature {wanted:g} was refused, so the provider's own default applied")
-    if row["elicitation"] == "stated" and bound.get(f"structured_output of {row['model']}") and not row["has_schema"]:
+    elicitation = ELICITATIONS.get(row["elicitation"])
+    asks_for_schema = elicitation is not None and elicitation.uses_json_schema
+    if asks_for_schema and bound.get(f"structured_output of {row['model']}") and not row["has_schema"]:
         changes.append("the JSON schema was refused, so replies were not held to it")
     wanted = bound.get(f"top_logprobs of {row['model']}", 0)
     if row["top_logprobs"] and row["top_logprobs"] < wanted:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.blocks import Found
 from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
@@ -135,7 +136,10 @@ def _notes(data: ReportData, rows: list[TableRow]) -> Iterator[str]:
     if data.is_log:
         return
     yield from together([row | quality for row in rows for quality in data.of_cell("quality", row)], _bias)
-    if local := [row["label"] for row in rows if row["model"].startswith("local/") and row["elicitation"] == "stated"]:
+    with_schema = [name for name, elicitation in ELICITATIONS.items() if elicitation.uses_json_schema]
+    if local := [
+        row["label"] for row in rows if row["model"].startswith("local/") and row["elicitation"] in with_schema
+    ]:
         yield f"{listed(local)}: the numbers were made to sum to 1, which leaves the last letters little choice."
     if any(row["n_wordings"] <= 1 for row in rows):
         remedy = " alphalaw run profile varies the wording, the reliability and the verdict." * (not data.is_profiled)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.binding import GRADER, FileHashes, condition_key, extended, merge_files
-from alphalaw.study.settings import Elicitation
+from alphalaw.study.settings import ElicitationName
 
 PACKAGES = ("alphalaw", "litellm", "prefect", "duckdb", "great-expectations", "transformers", "torch")
 
@@ -16,7 +16,7 @@ class Cell(NamedTuple):
     study: str
     model: str
     dataset: str
-    elicitation: Elicitation | Literal["imported"]
+    elicitation: ElicitationName | Literal["imported"]
     condition: str
 
 

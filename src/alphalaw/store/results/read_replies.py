@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.candidates import NONE_OF_THESE
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.grading.comparison import distance_from_key
 from alphalaw.protocol.grading.merging import find_correct_index, grade_answers
 from alphalaw.protocol.reading.answers import read_open_answer, read_option
@@ -125,7 +126,9 @@ class _TurnReader:
         """
         final_calls = call_ids[-1:]
         for call_id, next_call_id in pairwise(call_ids):
-            is_reasoning = elicitation != "answer" and self._elicitations.get(call_id) != elicitation
+            is_reasoning = (
+                ELICITATIONS[elicitation].gives_probabilities and self._elicitations.get(call_id) != elicitation
+            )
             if not is_reasoning and next_call_id not in self._retries:
                 final_calls.append(call_id)
         return final_calls
@@ -134,7 +137,7 @@ class _TurnReader:
         """Return the trial's turns, not yet graded."""
         candidates = trial.candidates
         elicitation = trial.key["elicitation"]
-        request = Request("prior", [], elicitation, k=len(candidates), candidates=candidates, is_long=self._is_long)
+        request = Request("prior", [], elicitation, candidates, allows_long_answer=self._is_long)
         turns = []
         recorded_faults: dict[int, str] = {}
         for stored in trial.record["turns"]:
