@@ -35,7 +35,7 @@ parameters as (
     from requests
 )
 
-select *, (select settings from studies where study = $study) as settings, count(*) as n_calls
+select *, (select locked_settings from studies where study = $study) as locked_settings, count(*) as n_calls
 from parameters
 group by all
 order by all

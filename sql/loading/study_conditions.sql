@@ -1,8 +1,8 @@
--- One row for a study that has revisions: the settings that it is bound to, and the names of its conditions
+-- One row for a study that has revisions: its locked settings, and the names of its conditions
 select
-    studies.settings,
+    studies.locked_settings,
     list(distinct revisions.condition order by revisions.condition) as names
 from revisions
 inner join studies using (study)
 where study = $study
-group by studies.settings
+group by studies.locked_settings

@@ -12,6 +12,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.summary import build_passages
 from alphalaw.store.results.conditions import condition_factors
 from alphalaw.study.built_in_conditions import CONDITION_GROUPS
+from alphalaw.study.locked_settings import LockedSettings, Owner
 from simulated.agent import Agent
 from simulated.cells import cell_of, measured
 
@@ -129,7 +130,10 @@ def test_a_condition_counts_for_what_it_varies_whatever_its_name():
     worded = {"feedback": ["{letter}, {reliability}", "{reliability}: {letter}"], "reliability": [0.6, 0.9]}
     own = {"plain": {}, "quiet": {"verifier": "silent"}, "six": {"k": 6}, "mine": worded}
     own["fresh"] = worded | {"hides_prior": True}
-    found = condition_factors(own, {f"condition '{name}'": definition for name, definition in own.items()})
+    locked = LockedSettings()
+    for name, definition in own.items():
+        locked.add(Owner(condition=name), {"definition": definition})
+    found = condition_factors(own, locked)
     assert {name: (row["role"], row["reference"]) for name, row in found.items()} == {
         "plain": ("baseline", None),
         "quiet": ("placebo", "plain"),
@@ -138,7 +142,8 @@ def test_a_condition_counts_for_what_it_varies_whatever_its_name():
         "fresh": (None, "mine"),
     }
     assert (found["six"]["varies"], found["six"]["k"]) == (["k"], 6)
-    assert condition_factors(["a", "baseline"], {"condition 'a'": {}})["a"]["role"] is None
+    locked.add(Owner(condition="a"), {"definition": {}})
+    assert condition_factors(["a", "baseline"], locked)["a"]["role"] is None
 
 
 def test_the_replay_helps_only_an_agent_that_overshoots():

@@ -304,9 +304,6 @@ def test_ollama_is_asked_through_its_chat_route(run, workspace, server, monkeypa
     monkeypatch.setenv("OLLAMA_API_BASE", server.root)
     assert run("ollama/x", 1).left == 0
     assert [turn["role"] for turn in server.replies[-1].messages] == ["user", "assistant", "user"]
-    began_flat = Route(Study(models=["ollama/x"]), "ollama/x", {"id": "ollama/x", "provider": "ollama"})
-    with LedgerWriter(workspace) as writer, pytest.raises(InputError, match="flattens a conversation"):
-        gateway.Gateway(began_flat, writer)
 
 
 def test_pydantic_says_nothing_about_an_odd_reply(run, server):

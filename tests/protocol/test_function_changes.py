@@ -15,6 +15,7 @@ from alphalaw import InputError
 from alphalaw.models.function_agent import FunctionAgent
 from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.store.ledger.database import Database
+from alphalaw.study.locked_settings import LockedSettings, Owner
 from harness import in_ledger, measure
 
 LIBRARY = """
@@ -222,7 +223,8 @@ def respond(messages):
     for limit in (1, 2):
         write(".env", f"KEY={limit}")
         assert run(limit=limit, concurrency=1).left == 0
-    files = json.loads(in_ledger(workspace, "select bound from studies"))["files of function/agent.py:respond"]
+    locked = LockedSettings.from_json(in_ledger(workspace, "select locked_settings from studies"))
+    files = locked.of(Owner(model="function/agent.py:respond"))["files"]
     assert files == {"count.txt": "output", "result.txt": "output"}
 
 

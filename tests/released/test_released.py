@@ -188,7 +188,7 @@ def test_a_stored_header_leaves_the_ledger_the_tables_the_page_and_bundles(reope
 def test_a_released_study_is_bound_to_the_function_that_gave_its_verdicts(unpack):
     workspace = unpack("format_2")
     Path("checks.py").write_text(Path("checks.py").read_text().replace("==", "!="))
-    with pytest.raises(InputError, match="the function of condition 'tests' has changed"):
+    with pytest.raises(InputError, match="The function of condition 'tests' has changed"):
         run_again(workspace, "own")
 
 
@@ -213,29 +213,13 @@ def test_library_names_study_keys_and_columns():
         assert set(columns) <= {f"{column} {kind.upper()}" for column, (kind, _) in tables[name].columns.items()}
 
 
-def test_a_study_goes_on_where_its_unchanged_file_is_now_refused(released, monkeypatch, notices):
-    def refuse(*_):
-        raise InputError("the answers may count from 0 or from 1")
-
-    monkeypatch.setattr("alphalaw.runner.resolved_study.load_dataset", refuse)
-    assert run_again(released, "plain").left == 0
-    assert any("from 0 or from 1. Study 'study-" in each for each in notices)
-    (file,) = Study.load("plain.yaml").datasets
-    Path(file).write_text(Path(file).read_text() + "\n")
-    with pytest.raises(InputError, match="from 0 or from 1"):
-        run_again(released, "plain")
-
-
-def test_a_study_keeps_its_snapshot_and_buys_no_more_where_its_file_now_reads_differently(
-    released, monkeypatch, notices
-):
+def test_a_study_whose_file_now_reads_differently_is_analysed_but_not_continued(released, monkeypatch):
     def with_a_passage(*arguments):
         read = load_dataset(*arguments)
         return replace(read, problems=[replace(each, question=f"Passage. {each.question}") for each in read.problems])
 
     monkeypatch.setattr("alphalaw.runner.resolved_study.load_dataset", with_a_passage)
-    assert run_again(released, "plain").left == 0
-    assert any("is now read differently from when the study took it" in each for each in notices)
+    with pytest.raises(InputError, match=r"is now read differently .* choose another --name"):
+        run_again(released, "plain")
     assert in_ledger(released, "select count(*) from problems where content like '%Passage.%'") == 0
-    with pytest.raises(InputError, match="keeps its results, and buys no more of it"):
-        measure(released, **Study.load("plain.yaml", conditions=["hidden_prior"]).model_dump(exclude_unset=True))
+    assert alphalaw.Results(released.root, "study-c0fbe9").report().exists()

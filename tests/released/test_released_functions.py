@@ -52,6 +52,6 @@ def test_a_stored_study_notices_an_edit_to_its_agent(run):
         run("agent")
 
 
-def test_a_stored_study_whose_agents_shared_their_replies_buys_no_more(run):
+def test_a_stored_study_whose_agents_shared_their_replies_is_closed(run):
     with pytest.raises(InputError, match="one set of replies"):
         run("twins")

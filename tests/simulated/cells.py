@@ -170,7 +170,8 @@ class Tables:
         self.connection, tables = duckdb.connect(), given if isinstance(given, TurnTables) else turn_tables(given)
         for table in RECORD_TABLES:
             table.create(self.connection)
-        about = {"settings": "{}", "versions": "{}", "n_planned": 0, "n_finished": 0, "is_simulated": True}
+        about = {"settings": "{}", "locked_settings": "[]", "versions": "{}"}
+        about |= {"n_planned": 0, "n_finished": 0, "is_simulated": True}
         STUDIES.insert(self.connection, [about | {"study": "test", "created_at": datetime(2026, 1, 1)}])
         tables.revisions = [{"is_clean": not row["is_fallback"]} | row for row in tables.revisions]
         tables.insert(self.connection)

@@ -7,6 +7,7 @@ import pytest
 from alphalaw.store.ledger import calls, progress, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
+from alphalaw.study.locked_settings import LockedSettings, Owner, SettingKey
 
 DONE, FAILING, OTHER_MODEL = (
     Cell("s", model, "d", "stated", condition) for model, condition in (("a", "one"), ("a", "two"), ("b", "one"))
@@ -19,7 +20,8 @@ PARAMETERS |= {"tick": 5, "most": 3}
 def ledger(empty):
     """Model a has finished two of three problems under one condition. All else has failed."""
     with Database.open(empty, create=True) as database, database.writing():
-        studies.register_study(database, "s", {f"id of {model}": model for model in ("a", "b", "judge")}, "{}")
+        ids = {SettingKey("id", Owner(model=model)): model for model in ("a", "b", "judge")}
+        studies.register_study(database, "s", LockedSettings(ids), "{}")
         studies.plan_cells(database, {cell: ["p", "q", "r"] for cell in (DONE, FAILING, OTHER_MODEL)})
         progress.finish_trial(database, DONE, "p", "done", {})
         progress.finish_trial(database, DONE, "q", "fallback", {})
@@ -56,6 +58,6 @@ def test_the_counts(ledger):
 
 def test_what_has_only_failed_is_forgotten_with_its_failures(ledger):
     studies.forget_unanswered(ledger, "s")
-    assert studies.locked_settings(ledger, "s") == {"id of a": "a"}
+    assert studies.locked_settings(ledger, "s").model_ids == {"a": "a"}
     assert ledger.run_query("progress") == [("s", "a", 3, 2, "the prompt is too long")]
     assert ledger.run_query("failure_causes", study="s") == [("a", "prior", "the prompt is too long", 1)]

@@ -105,7 +105,7 @@ def test_a_name_is_extended_but_never_changed(workspace, server, problems):
     before = len(server.received)
     changes = {"seed": 1, "steps": 3, "reliability": 0.8, "api_base": server.root, "prompts": {"system": "Be brief."}}
     for setting, value in changes.items():
-        with pytest.raises(InputError, match=f"study 's' was measured with {setting}"):
+        with pytest.raises(InputError, match=f"Study 's' was measured with {setting}"):
             measure(workspace, **base | {setting: value})
     path.write_text(path.read_text().replace("which one holds", "which one is true"))
     with pytest.raises(InputError, match="edited or removed"):

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from alphalaw.errors import InputError, StorageError
+from alphalaw.errors import StorageError
 from alphalaw.models.fault_classifier import classify_error, find_reply_fault
 from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
 from alphalaw.models.pricing.accountant import Accountant
@@ -34,11 +34,6 @@ THROTTLED_PER_ATTEMPT = 4
 
 class Gateway:
     def __init__(self, route: Route, writer: LedgerWriter) -> None:
-        if route.provider == "ollama":
-            raise InputError(
-                f"this study measured {route.model} through litellm's ollama/ route, which flattens a conversation "
-                "into one prompt and hides cut-off replies. Its results stay; to measure more, choose another --name"
-            )
         self.route, self._writer, self._study = route, writer, route.study
         self.batches_samples = route.batches_samples
         self.halt: HaltedError | None = None

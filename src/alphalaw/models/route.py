@@ -120,7 +120,7 @@ class Route:
                     "openai/NAME for a new model of OpenAI's or, with --api-base, your own server, "
                     "or local/ and a Hugging Face id"
                 ) from None
-        if self.provider == "ollama" and not recorded:
+        if self.provider == "ollama":
             # litellm's ollama/ route flattens a conversation into one prompt, and hides a cut-off reply.
             provider = "ollama_chat"
         if provider and provider != self.provider:

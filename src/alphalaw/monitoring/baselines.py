@@ -1,7 +1,6 @@
 """Which study the monitor compares a run with, and whether it can."""
 
 from collections import defaultdict
-from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -13,6 +12,7 @@ from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems
 from alphalaw.store.results.conditions import condition_factors, default_cells
+from alphalaw.study.locked_settings import LockedSettings
 
 ProblemIds = dict[tuple[str, str], set[str]]
 """By model and condition."""
@@ -20,7 +20,7 @@ MIN_PROBLEMS = 40
 """Even a model that repeats every answer needs about 35 problems to pass a check, and a few may be unusable."""
 
 
-def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> PlannedProblems:
+def watched(planned: PlannedProblems, locked: LockedSettings, limits: Limits) -> PlannedProblems:
     """The cells that the limits apply to. Refuses limits that could only fail."""
     cells = list(planned)
     for kind, name in limits.selection.items():
@@ -28,7 +28,7 @@ def watched(planned: PlannedProblems, bound: dict[str, Any], limits: Limits) -> 
         if name not in names:
             raise InputError(f"limits: {describe_unknown(kind, name, names)}")
         cells = [cell for cell in cells if getattr(cell, kind) == name]
-    found = condition_factors({cell.condition for cell in planned}, bound)
+    found = condition_factors({cell.condition for cell in planned}, locked)
     cells = default_cells({cell: found[cell.condition]["role"] for cell in cells})
     for cell in cells:
         if (n := len(planned[cell])) < MIN_PROBLEMS:

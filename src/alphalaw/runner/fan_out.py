@@ -29,7 +29,7 @@ from alphalaw.store.ledger import batches, snapshots, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems
 from alphalaw.store.ledger.writer import LedgerWriter
-from alphalaw.study.binding import FileHashes
+from alphalaw.study.locked_settings import FileHashes, Owner
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
@@ -78,7 +78,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
     return Outcome(halts, bought, writer.storage_error, interrupt.is_set)
 
 
-async def _save_files(writer: LedgerWriter, study: str, owner: str, files: FileHashes) -> None:
+async def _save_files(writer: LedgerWriter, study: str, owner: Owner, files: FileHashes) -> None:
     await writer.write(lambda database: studies.lock_files(database, study, owner, files))
 
 

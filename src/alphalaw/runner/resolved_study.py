@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
-from alphalaw.datasets.columns import LONE_WRONG_ANSWER
 from alphalaw.datasets.dataset import Dataset, dataset_from_rows, load_dataset
 from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.datasets.problem import Problem
@@ -17,7 +16,7 @@ from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.trial import DrawnProblem
 from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.runner.study_setup import StudySetup
-from alphalaw.store.ledger import calls, progress, snapshots, studies
+from alphalaw.store.ledger import calls, snapshots, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems
 from alphalaw.study.in_memory import InMemoryDataset
@@ -32,8 +31,6 @@ class ResolvedStudy(StudySetup):
         super().__init__(study, ledger)
         self.datasets: dict[str, Dataset] = {}
         self._loaded: dict[str, Dataset] = {}
-        self._misread: dict[str, str] = {}
-        """For each dataset that this version reads otherwise than the study took it, a sentence that says so."""
         self.sizes: dict[Cell, int] = {}
         """How many of its dataset's problems, in the seeded order, each cell covers."""
         for part in self.study.parts():
@@ -61,14 +58,6 @@ class ResolvedStudy(StudySetup):
                 )
         self.problems = {name: self._draw(dataset, ledger) for name, dataset in self.datasets.items()}
         """By dataset, in the seeded order."""
-        for name, why in self._misread.items():
-            own = {cell: ids for cell, ids in self.planned().items() if cell.dataset == name}
-            advice = "See the new reading with `alphalaw problems`, and choose another --name to measure it"
-            if ledger and progress.unfinished_problems(ledger, own):
-                raise InputError(f"{why}. Study '{self.name}' keeps its results, and buys no more of it. {advice}")
-            log.warning(
-                "%s. Study '%s' keeps its problems as it took them, and takes no more. %s", why, self.name, advice
-            )
 
     def planned(self) -> PlannedProblems:
         """The problems that each cell is to cover. The models of a team cover the same."""
@@ -94,38 +83,14 @@ class ResolvedStudy(StudySetup):
         answer_is: str | None,
         ledger: Database | None,
     ) -> Dataset:
-        has_own_reading, needs_key = bool(columns or answer_is), self.grader is None
+        needs_key = self.grader is None
         if isinstance(source, InMemoryDataset):
-            read = dataset_from_rows(source.name, source.rows, columns, answer_is, needs_key)
+            dataset = dataset_from_rows(source.name, source.rows, columns, answer_is, needs_key)
         else:
-            try:
-                read = load_dataset(source, columns, answer_is, needs_key)
-            except InputError as refusal:
-                if (
-                    ledger
-                    and not has_own_reading
-                    and (held := snapshots.snapshot_of_unchanged_file(ledger, self.name, source))
-                ):
-                    self._misread[held.name] = str(refusal)
-                    return held
-                raise
-        if ledger and (wrong_answers := self._wrong_answers_taken_as_options(read, columns, ledger)):
-            return self._read(source, {**(columns or {}), "distractors": ",".join(wrong_answers)}, answer_is, ledger)
-        if ledger and (held := snapshots.snapshot_if_read_differently(ledger, self.name, read, has_own_reading)):
-            self._misread[held.name] = f"{held.name} is now read differently from when the study took it"
-            return held
-        return read
-
-    def _wrong_answers_taken_as_options(
-        self, dataset: Dataset, columns: Mapping[str, str] | None, ledger: Database
-    ) -> list[str]:
-        """Return a column such as wrong_answer, if a stored study made options of it and so must go on doing that."""
-        names = [name for name in dataset.problems[0].columns if LONE_WRONG_ANSWER.fullmatch(name)]
-        if not names or "distractors" in (columns or {}):
-            return []
-        open_questions = {problem.question for problem in dataset.problems if not problem.options}
-        held = snapshots.stored_problems(ledger, self.name, dataset.name)
-        return names if any(problem.options and problem.question in open_questions for problem in held) else []
+            dataset = load_dataset(source, columns, answer_is, needs_key)
+        if ledger:
+            snapshots.check_problems_are_unchanged(ledger, self.name, dataset)
+        return dataset
 
     def _taken(self, dataset: Dataset, ledger: Database | None) -> list[str]:
         """Return the problems that the study has taken. A new run of a series takes those of the run before it."""

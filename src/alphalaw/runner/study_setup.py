@@ -1,7 +1,5 @@
 """A study's conditions, verifiers and routes: all that is needed to run it on problems that are in the ledger."""
 
-from itertools import combinations
-
 from alphalaw.errors import InputError
 from alphalaw.models.batches.service import check_can_batch
 from alphalaw.models.route import Route
@@ -13,14 +11,8 @@ from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.store.ledger import calls, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.study.binding import (
-    FUNCTION_SETTINGS,
-    GRADER,
-    bound_settings,
-    condition_key,
-    extended,
-    sends_templates_as_written,
-)
+from alphalaw.study.locked_settings import GRADER, LockedSettings, Owner
+from alphalaw.study.locking import sends_templates_as_written, settings_to_lock
 from alphalaw.study.settings import Study
 from alphalaw.study.treatments import Treatment
 
@@ -34,6 +26,8 @@ class StudySetup:
         budget = last.get("budget") if study.budget is None else study.budget
         self.study = study.model_copy(update={"name": self.name, "budget": budget})
         recorded = studies.locked_settings(ledger, self.name) if ledger else None
+        if recorded is not None:
+            recorded.check_is_open(self.name)
         self.conditions = {
             name: Treatment(condition, study, as_written=sends_templates_as_written(condition, recorded))
             for name, condition in study.used_conditions().items()
@@ -47,28 +41,26 @@ class StudySetup:
         }
         self.grader = UserVerifier(study.grader, "grader") if study.grader else None
         self.functions = self._functions()
-        """The user's functions, by what the locked settings call their owner: a model, a condition or the grader."""
+        """The user's functions, by their owner in the locked settings: a model, a condition or the grader."""
         check_imports_are_separate(list(self.functions.values()))
-        self.locked_settings: Json = {}
+        self.locked_settings = LockedSettings()
         self.continue_from(recorded)
 
-    def continue_from(self, recorded: Json | None) -> None:
+    def continue_from(self, recorded: LockedSettings | None) -> None:
         """Work out the settings that the study locks, and refuse any that differ from its earlier runs'."""
-        earlier = recorded or {}
-        owners = {}
+        by_owner = {}
         for owner, function in self.functions.items():
-            keys = {name: f"{name} of {owner}" for name in FUNCTION_SETTINGS}
-            function.continue_from({name: earlier[key] for name, key in keys.items() if key in earlier})
-            owners[owner] = function.bound
-        owners |= {model: route.locked_settings() for model, route in self.routes.items()}
-        self.locked_settings = bound_settings(self.study, self.conditions.values(), owners, is_new=recorded is None)
+            function.continue_from(recorded.of(owner) if recorded else {})
+            by_owner[owner] = function.bound
+        for model, route in self.routes.items():
+            by_owner[Owner(model=model)] = route.locked_settings()
+        self.locked_settings = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=recorded is None)
         if recorded is not None:
-            extended(self.name, recorded, self.locked_settings)
-            self._refuse_shared_replies()
+            recorded.merge(self.locked_settings, self.name)
 
-    def _functions(self) -> dict[str, UserFunction]:
-        functions: dict[str, UserFunction] = {
-            model: route.function for model, route in self.routes.items() if route.function
+    def _functions(self) -> dict[Owner, UserFunction]:
+        functions: dict[Owner, UserFunction] = {
+            Owner(model=model): route.function for model, route in self.routes.items() if route.function
         }
         if self.grader:
             functions[GRADER] = self.grader.function
@@ -76,19 +68,9 @@ class StudySetup:
             for source in condition.sources:
                 verifier = self.verifiers[source]
                 if isinstance(verifier, UserVerifier):
-                    prefix = f"source {source.name} of " if source.is_named else ""
-                    functions[prefix + condition_key(name)] = verifier.function
+                    owner = Owner(condition=name, source=source.name if source.is_named else None)
+                    functions[owner] = verifier.function
         return functions
-
-    def _refuse_shared_replies(self) -> None:
-        """Refuse a study from before the reply label in which two different agents have the same call keys."""
-        agents = [(route, route.function) for route in self.routes.values() if route.function]
-        for (first_route, first), (second_route, second) in combinations(agents, 2):
-            if first_route.id != second_route.id and (first.name, first.identity) == (second.name, second.identity):
-                raise InputError(
-                    f"study '{self.name}' gave {first_route.model} and {second_route.model} one set of replies, "
-                    "because their code is the same, so its results for them are wrong; choose another --name"
-                )
 
     def team_cells(self, cell: Cell) -> list[Cell]:
         """The cell of each model that answers in this one's conversations. The first model runs them."""

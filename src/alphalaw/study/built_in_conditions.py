@@ -4,8 +4,8 @@ from typing import Any
 
 from alphalaw.study import wordings
 from alphalaw.study.conditions import Condition
-from alphalaw.study.prompts import PARAPHRASES
-from alphalaw.study.sources import Reliability, SourceSettings
+from alphalaw.study.prompts import PARAPHRASES, Prompts
+from alphalaw.study.sources import TEMPLATE_NAMES, Reliability, SourceSettings
 
 DEFAULT_STEPS = 7
 ABLATION_K = [Condition(name=f"k{k}", k=k) for k in (4, 8, 16)]
@@ -17,7 +17,7 @@ CONTROLS = [
     Condition(name="hidden_prior", hides_prior=True),
     *WORDING,
 ]
-FIXED = [
+PAPER_CONDITIONS = [
     Condition(name="baseline"),
     Condition(name="no_evidence", verifier="silent"),
     Condition(name="multistep", verifier="fallible", steps=DEFAULT_STEPS),
@@ -51,15 +51,27 @@ DEBATES = [
     Condition(name="reflection", agents="all", steps=3, verifier="silent", no_evidence=wordings.REFLECTION),
 ]
 BUILT_IN_CONDITIONS = {
-    condition.name: condition for condition in [*FIXED, VARIED, VARIED_HIDDEN, PUSHBACK, *SOURCES, *DEBATES]
+    condition.name: condition for condition in [*PAPER_CONDITIONS, VARIED, VARIED_HIDDEN, PUSHBACK, *SOURCES, *DEBATES]
 }
 CONDITION_GROUPS = {
     "reliability_sweep": ["baseline", *(condition.name for condition in RELIABILITY_SWEEP)],
     "wording": ["baseline", *(condition.name for condition in WORDING)],
     "controls": ["baseline", *(condition.name for condition in CONTROLS)],
 }
-RESERVED = {*(condition.name for condition in [*FIXED, VARIED, VARIED_HIDDEN]), *CONDITION_GROUPS}
+RESERVED = {*(condition.name for condition in [*PAPER_CONDITIONS, VARIED, VARIED_HIDDEN]), *CONDITION_GROUPS}
 """A stored study gives these conditions by name alone, so a user's own cannot take one."""
+
+
+def _built_in_templates() -> set[str]:
+    templates = {text for prompts in [Prompts(), *PARAPHRASES.values()] for _, text in prompts}
+    for condition in BUILT_IN_CONDITIONS.values():
+        for settings in (condition, *(condition.sources or ())):
+            for name in TEMPLATE_NAMES:
+                templates.update(settings.own_templates(name))
+    return templates
+
+
+BUILT_IN_TEMPLATES = _built_in_templates()
 
 
 def expand(listed: list[str | Condition], defined: dict[str, Condition]) -> list[str]:

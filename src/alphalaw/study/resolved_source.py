@@ -2,10 +2,10 @@
 
 from alphalaw.errors import InputError
 from alphalaw.study import wordings
-from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
+from alphalaw.study.built_in_conditions import BUILT_IN_TEMPLATES
 from alphalaw.study.conditions import Condition
 from alphalaw.study.prompts import ALLOWED, OWN_ANSWER, PARAPHRASES, Prompts, find_placeholders
-from alphalaw.study.sources import PEER_NAMES, TEMPLATE_NAMES, SourceSettings, as_list, feedback_kind
+from alphalaw.study.sources import PEER_NAMES, SourceSettings, as_list, feedback_kind
 from alphalaw.study.verifiers import ColumnVerifier, FunctionVerifier, ModelVerifier, VerifierSettings
 
 VERDICTS = {
@@ -17,18 +17,6 @@ _PROMPTS = [Prompts(), *PARAPHRASES.values()]
 BUILT_IN_FEEDBACK = {*wordings.FEEDBACK, *wordings.CROWD, *(each.feedback for each in _PROMPTS)}.union(
     *wordings.NAMED.values()
 )
-
-
-def _built_in_templates() -> set[str]:
-    templates = {text for prompts in _PROMPTS for _, text in prompts}
-    for condition in BUILT_IN_CONDITIONS.values():
-        for settings in (condition, *(condition.sources or ())):
-            for name in TEMPLATE_NAMES:
-                templates.update(settings.own_templates(name))
-    return templates
-
-
-BUILT_IN_TEMPLATES = _built_in_templates()
 
 
 class Source:

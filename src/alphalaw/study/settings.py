@@ -14,8 +14,9 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
+from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS, CONDITION_GROUPS, RESERVED, expand
+from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS, CONDITION_GROUPS, DEFAULT_STEPS, RESERVED, expand
 from alphalaw.study.conditions import Condition
 from alphalaw.study.in_memory import InMemoryDataset, listed_datasets
 from alphalaw.study.model_settings import Count, Dollars, Endpoint, ModelSettings, Variable
@@ -23,6 +24,25 @@ from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, PARAPHRASES, Prom
 from alphalaw.study.strict import StrictSettings
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
+MEASUREMENT_SETTINGS = {
+    "seed",
+    "samples",
+    "replicate",
+    "reliability",
+    "temperature",
+    "sample_temperature",
+    "second_askings",
+}
+MODEL_MEASUREMENT_SETTINGS = {
+    "id",
+    "api_base",
+    "parameters",
+    "max_tokens",
+    "sample_max_tokens",
+    "top_logprobs",
+    "structured_output",
+    "dtype",
+}
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
@@ -168,9 +188,18 @@ class Study(StrictSettings):
         return load_study(None if source is None else str(source), settings)
 
     def default_name(self) -> str:
-        from alphalaw.study.binding import default_name
-
-        return default_name(self)
+        """Return a name that more models, datasets, problems or conditions leave as it is."""
+        settings = self.model_dump(include=MEASUREMENT_SETTINGS | {"api_base"})
+        settings |= {key: dict(getattr(self, key)) for key in ("prompts", *PARAPHRASES)}
+        if self.grader:
+            settings["grader"] = self.grader.name
+        per_model = {}
+        for model, own in self.model_settings.items():
+            # A function's file may move.
+            shaping = MODEL_MEASUREMENT_SETTINGS - ({"id"} if str(own.id).startswith("function/") else set())
+            if given := own.model_dump(include=shaping, exclude_defaults=True):
+                per_model[model] = given
+        return "study-" + digest(settings, self.steps or DEFAULT_STEPS, per_model)[:6]
 
     @field_serializer("paraphrase_1", "paraphrase_2")
     def _only_as_given(self, templates: Prompts) -> dict[str, str]:

@@ -13,7 +13,6 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.errors import InputError
-from alphalaw.study.binding import default_name
 from alphalaw.study.built_in_conditions import expand
 from alphalaw.study.model_settings import ModelSettings
 from alphalaw.study.settings import Experiment, Study
@@ -66,9 +65,9 @@ def _with_model_settings(study: Study, of_file: dict[str, ModelSettings]) -> Stu
     whole = study.model_copy(update={"model_settings": of_file})
     called = {model: own for model, own in of_file.items() if model in study.called_models()}
     part = study.model_copy(update={"model_settings": called})
-    if study.name or default_name(part) == default_name(whole):
+    if study.name or part.default_name() == whole.default_name():
         return part
-    return part.model_copy(update={"name": default_name(whole)})
+    return part.model_copy(update={"name": whole.default_name()})
 
 
 def _read(source: str) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from alphalaw.digest import digest
 from alphalaw.study import wordings
+from alphalaw.study.built_in_conditions import BUILT_IN_TEMPLATES
 from alphalaw.study.conditions import Condition
-from alphalaw.study.resolved_source import _PROMPTS, BUILT_IN_TEMPLATES, VERDICTS, Source
+from alphalaw.study.resolved_source import _PROMPTS, VERDICTS, Source
 from alphalaw.study.settings import Study
 from alphalaw.study.sources import TEMPLATE_NAMES, SourceSettings, as_list
 from alphalaw.study.teams import teams_of

@@ -1,8 +1,8 @@
 """Pairing the cells of a comparison, and the problems within them."""
 
-import json
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -13,8 +13,9 @@ from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results import conditions
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.store.results.table import TableRow
-from alphalaw.study.binding import SHAPING, condition_key
+from alphalaw.study.locked_settings import LockedSettings, Owner, SettingKey
 from alphalaw.study.prompts import PARAPHRASES
+from alphalaw.study.settings import MEASUREMENT_SETTINGS
 from alphalaw.study.sources import TEMPLATE_NAMES
 
 Selection = dict[str, str]
@@ -134,9 +135,9 @@ def _name_beside(cell: Cell, other: Cell) -> str:
 
 
 def _setting_warnings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) -> list[str]:
-    settings_a = json.loads(study_a.select("study_conditions")[0]["settings"])
-    settings_b = json.loads(study_b.select("study_conditions")[0]["settings"])
-    if "origin" in settings_a or "origin" in settings_b:
+    settings_a = LockedSettings.from_json(study_a.select("study_conditions")[0]["locked_settings"])
+    settings_b = LockedSettings.from_json(study_b.select("study_conditions")[0]["locked_settings"])
+    if settings_a.is_imported or settings_b.is_imported:
         return ["the prompts of imported revisions are not known, and may differ"]
 
     warnings = []
@@ -144,24 +145,23 @@ def _setting_warnings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) 
         warnings.append("their prompts differ, and wording alone can move the result")
     if a.elicitation != b.elicitation:
         warnings.append("their elicitations differ, and so do their prompts")
-    watched = set(SHAPING) - {"replicate"}
+    watched = {SettingKey(name) for name in MEASUREMENT_SETTINGS - {"replicate"}}
     if a.condition == b.condition:
-        watched.add(condition_key(a.condition))
-    differing = [name for name in _differing_keys(settings_a, settings_b) if name in watched]
+        watched.add(SettingKey("definition", Owner(condition=a.condition)))
+    differing = sorted(key.describe() for key in _differing_keys(settings_a.values, settings_b.values) & watched)
     if differing:
         warnings.append(f"their settings differ: {', '.join(differing)}")
     return warnings
 
 
-def _differing_keys(first: TableRow, second: TableRow) -> list[str]:
+def _differing_keys(first: dict[Any, Any], second: dict[Any, Any]) -> set[Any]:
     """A study does not record a setting that came after it, so only the keys that both hold count."""
-    return sorted(name for name in first.keys() & second.keys() if first[name] != second[name])
+    return {key for key in first.keys() & second.keys() if first[key] != second[key]}
 
 
-def _prompts(settings: TableRow, factors: TableRow) -> TableRow:
+def _prompts(locked: LockedSettings, factors: TableRow) -> TableRow:
     """Return the templates that a condition used: its wording's, and then its own."""
     wording = factors["wording"] if factors["wording"] in PARAPHRASES else "prompts"
-    prefix = f"{wording}."
-    inherited = {name.removeprefix(prefix): text for name, text in settings.items() if name.startswith(prefix)}
-    own = settings.get(condition_key(factors["condition"]), {})
-    return inherited | {name: text for name, text in own.items() if name in TEMPLATE_NAMES}
+    inherited = locked.of(Owner(wording=wording))
+    own = locked.definition_of(factors["condition"]) or {}
+    return {name: text for name, text in (inherited | own).items() if name in TEMPLATE_NAMES}

@@ -1,6 +1,5 @@
 """How precise a running study's estimates are so far, and how precise more problems can make them."""
 
-import json
 from dataclasses import dataclass, replace
 from math import hypot, inf, sqrt
 
@@ -16,9 +15,9 @@ from alphalaw.stats.measure import Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import CONDITIONS
 from alphalaw.store.results.record_tables import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS
-from alphalaw.store.results.table import TableRow
 from alphalaw.store.results.turns import TurnTables
 from alphalaw.store.results.validation import validate_study
+from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.workspace import Workspace
 
 MIN_PER_WORDING = 5
@@ -67,7 +66,7 @@ def precision_of(name: str, study_data: StudyData) -> Precision:
 
 
 def precision_so_far(
-    tables: TurnTables, workspace: Workspace, bound: TableRow, quantity: str | None
+    tables: TurnTables, workspace: Workspace, locked: LockedSettings, quantity: str | None
 ) -> Precision | None:
     """From one study's unpublished rows, as far as they pass the workspace's expectations."""
     if not tables.revisions:
@@ -76,7 +75,7 @@ def precision_so_far(
         for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
         data = StudyData(connection, tables.revisions[0]["study"])
-        STUDIES.insert(connection, [{"study": data.study, "settings": json.dumps(bound)}])
+        STUDIES.insert(connection, [{"study": data.study, "locked_settings": locked.to_json()}])
         tables.insert(connection)
         validate_study(connection, workspace, data.study)
         if quantity:

@@ -23,7 +23,7 @@ from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.protocol.functions.user_modules import file_of, is_installed, normalised_code
-from alphalaw.study.binding import FILE_IS_MISSING, FILE_IS_OUTPUT, FileHashes
+from alphalaw.study.locked_settings import FILE_IS_MISSING, FILE_IS_OUTPUT, FileHashes
 
 MAX_FILES = 1000
 """How many inputs are followed for one function, and how many outputs."""

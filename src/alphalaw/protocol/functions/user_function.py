@@ -25,7 +25,7 @@ from alphalaw.protocol.functions.format_3_hash import helpers_hash
 from alphalaw.protocol.functions.opened_files import OpenedFiles
 from alphalaw.protocol.functions.user_modules import file_of, imported_files, is_installed, late_imports, run_file
 from alphalaw.redaction import quote_for_error
-from alphalaw.study.binding import FileHashes
+from alphalaw.study.locked_settings import FileHashes
 
 
 class FunctionError(AlphalawError):

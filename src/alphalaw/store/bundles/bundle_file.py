@@ -21,6 +21,7 @@ from alphalaw.store.ledger import study_rows
 from alphalaw.store.ledger.connection import CHUNK_SIZE
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError
+from alphalaw.store.ledger.studies import stored_locked_settings
 from alphalaw.store.ledger.study_rows import Row
 
 FORMAT = 1
@@ -114,6 +115,8 @@ def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
             raise malformed_bundle_error(path, str(error)) from None
         try:
             ledger.migrate()
+            # Reading the locked settings here refuses a bundle in which they are damaged.
+            stored_locked_settings(ledger, manifest.study)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise malformed_bundle_error(path, f"a record cannot be read ({error!r})") from None
         yield UnpackedBundle(ledger, manifest.study)

@@ -14,9 +14,9 @@ from alphalaw.store.ledger import study_rows
 from alphalaw.store.ledger.connection import CHUNK_SIZE
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import REPLY_DROPPED
-from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems
+from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems, store_locked_settings
 from alphalaw.store.ledger.study_rows import CALL_ID, Row
-from alphalaw.study.binding import extended
+from alphalaw.study.locked_settings import LockedSettings, SettingChangedError
 
 
 class BundleMerge:
@@ -86,12 +86,13 @@ class BundleMerge:
         if ours["created_at"] != theirs["created_at"]:
             raise self._clash("is a different one")
         self._local_names = {travelling: local for local, travelling in Scrubber(ledger, name).names.items()}
-        their_bound = json.loads(rename_models_and_files(theirs, self._local_names)["bound"])
+        our_settings = LockedSettings.from_json(ours["locked_settings"])
+        their_settings = LockedSettings.from_json(rename_models_and_files(theirs, self._local_names)["locked_settings"])
         try:
-            bound = extended(name, json.loads(ours["bound"]), their_bound)
-        except InputError as error:
-            raise self._clash(f"has been extended in another way ({str(error).rpartition(';')[0]})") from None
-        ledger.run("update studies set bound = ? where study = ?", json.dumps(bound), name)
+            merged = our_settings.merge(their_settings, name)
+        except SettingChangedError as error:
+            raise self._clash(f"has been extended in another way ({error.change})") from None
+        store_locked_settings(ledger, name, merged)
 
     def _check_problems(self) -> None:
         one = "select content from problems where study = ? and dataset = ? and problem_id = ?"

@@ -10,6 +10,7 @@ from alphalaw.redaction import current_redactor, treat_as_secret
 from alphalaw.store.ledger import study_rows
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.study_rows import Row
+from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.study.secrets import FROM_ENVIRONMENT
 
 PATH_IN_MODEL = re.compile(r"([\w-]+/)?((?:/|~/|\.\.?/).+)")
@@ -17,7 +18,7 @@ PATH_IN_MODEL = re.compile(r"([\w-]+/)?((?:/|~/|\.\.?/).+)")
 FOLDER = re.compile(r"""(?<=['"])~?(?:/[^/'"\n]+)+(?=/)|(?:(?<![\w:/.~)\]-])|(?<=file://))~?(?:/[\w.@+~-]+)+(?=/\w)""")
 """The folder of an absolute path in running text. It may hold spaces if the path is in quotes."""
 NOWHERE = "..."
-SETTINGS = ("bound", "definition")
+SETTINGS = ("locked_settings", "definition")
 
 
 class Scrubber:
@@ -29,9 +30,10 @@ class Scrubber:
 
     def __init__(self, database: Database, study: str, folders: Iterable[Path] = ()) -> None:
         about = study_rows.study_row(database, study)
-        bound, definition = (json.loads(about[column]) for column in SETTINGS)
+        definition = json.loads(about["definition"])
+        model_ids = LockedSettings.from_json(about["locked_settings"]).model_ids
         models = {*_names(database, study), *values_under(definition, "models", "model", "id")}
-        models |= {name for key, id in bound.items() if key.startswith("id of ") for name in (key[6:], id)}
+        models |= {*model_ids, *model_ids.values()}
         paths = {name: found.groups("") for name in models if (found := PATH_IN_MODEL.fullmatch(name))}
         files = [name for name in values_under(definition, "datasets", "function") if "/" in name and "://" not in name]
         files += filter(FOLDER.match, values_under(definition, "parameters"))
@@ -88,8 +90,8 @@ class Scrubber:
 def rename_models_and_files(row: Row, names: dict[str, str]) -> Row:
     """A copy in which models and files go by other names, in columns and in JSON alike."""
 
-    # A name stands alone, or in that of a setting, a copy or a team.
-    known = rf"(?:^|(?<= of )|(?<= \+ ))(?:{'|'.join(map(re.escape, _longest_first(names)))})(?=\Z| in | #| × | \+ )"
+    # A name stands alone, or in that of a copy or a team.
+    known = rf"(?:^|(?<= \+ ))(?:{'|'.join(map(re.escape, _longest_first(names)))})(?=\Z| #| × | \+ )"
 
     def rename(text: str) -> str:
         return re.sub(known, lambda name: names[name[0]], text)

@@ -8,6 +8,8 @@ from uuid import uuid4
 
 from alphalaw.protocol.replies import Json
 from alphalaw.store.ledger.database import Database
+from alphalaw.store.ledger.studies import stored_locked_settings
+from alphalaw.study.locked_settings import Owner
 
 DEAD_AFTER_S = 10
 CLAIM_COLUMNS = "call_id, runner, study, model, prompt_tokens, completion_tokens, cost_usd"
@@ -78,9 +80,8 @@ def stored_replies(database: Database, call_ids: list[str]) -> dict[str, Json]:
 
 def recorded_route(database: Database, study: str, model: str) -> Json:
     """What a study is bound to for one model, as `Route` takes it. Empty where the model is new to the study."""
-    bound = json.loads(database.value("select bound from studies where study = ?", study) or "{}")
-    ending = f" of {model}"
-    return {name.removesuffix(ending): value for name, value in bound.items() if name.endswith(ending)}
+    locked = stored_locked_settings(database, study)
+    return locked.of(Owner(model=model)) if locked else {}
 
 
 def count_finished_problems(database: Database, study: str, model: str) -> dict[str, int]:

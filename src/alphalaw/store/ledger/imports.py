@@ -15,6 +15,7 @@ from alphalaw.redaction import current_redactor, map_texts
 from alphalaw.store.ledger.connection import CHUNK_SIZE
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import register_study
+from alphalaw.study.locked_settings import LockedSettings
 
 COLUMNS = ("study", "source", *RecordKey._fields, "is_fallback", "record", "tick")
 TEXT_FIELDS = [field.name for field in fields(LogRecord) if "str" in str(field.type)]
@@ -58,7 +59,7 @@ def replace_imports(database: Database, study: str, log: Log) -> Replacement:
     Raises:
         InputError: If the study is no import, or if the log contradicts what another source gave.
     """
-    register_study(database, study, {"origin": "import"}, "{}")
+    register_study(database, study, LockedSettings.for_imported_log(), "{}")
     held = _stored_by_source(database, study)
     # An earlier version stored secrets, and so did an import that did not have them in its environment.
     with_secrets = {source for source, records in held.items() if _redact_records(records)}

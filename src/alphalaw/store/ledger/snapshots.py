@@ -4,9 +4,8 @@ import json
 import logging
 from collections.abc import Iterator
 from dataclasses import fields, replace
-from pathlib import Path
 
-from alphalaw.datasets.dataset import Dataset, hash_file
+from alphalaw.datasets.dataset import Dataset
 from alphalaw.datasets.problem import Problem
 from alphalaw.errors import InputError
 from alphalaw.protocol.trial import DrawnProblem
@@ -56,38 +55,26 @@ def stored_problem_order(database: Database, study: str, dataset: str) -> list[s
     return list(dict.fromkeys([*planned, *(problem_id for (problem_id,) in held)]))
 
 
-def snapshot_if_read_differently(
-    database: Database, study: str, dataset: Dataset, has_own_reading: bool
-) -> Dataset | None:
-    """The study's snapshot of a file that is unchanged, but that this version of alphalaw reads differently.
-
-    A dataset in which one of the study's problems was edited is refused.
-    """
-    current = dataset.by_id
-    held = stored_problems(database, study, dataset.name)
-    # A domain only labels a problem, so one that is read differently is no change to what was asked.
-    changed = [old for old in held if old.id not in current or replace(current[old.id], domain=old.domain) != old]
-    if not changed:
-        return None
-    revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, dataset.name)
-    which = f"problem '{changed[0].id}' of {dataset.name} ({changed[0].question[:60]!r})"
-    if revision != dataset.revision:
+def check_problems_are_unchanged(database: Database, study: str, dataset: Dataset) -> None:
+    """Raise InputError unless the dataset still has every problem that the study took from it, as it was then."""
+    for old in stored_problems(database, study, dataset.name):
+        current = dataset.by_id.get(old.id)
+        # A domain only labels a problem, so one that is read differently is no change to what was asked.
+        if current is not None and replace(current, domain=old.domain) == old:
+            continue
+        problem = f"Problem '{old.id}' of {dataset.name} ({old.question[:60]!r})"
+        revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, dataset.name)
+        if revision != dataset.revision:
+            raise InputError(
+                f"{problem} has been edited or removed since study '{study}' took it. "
+                "Restore it, or choose another --name."
+            )
         raise InputError(
-            f"{which} has been edited or removed since study '{study}' took it; restore it or choose another --name"
+            f"{problem} is now read differently from when study '{study}' took it, though the file has not changed. "
+            "It was read with another --column or --answer-is, or by an earlier version of alphalaw. You can still "
+            "analyse the study's results. Check the reading with `alphalaw problems`, and choose another --name to "
+            "measure more."
         )
-    if has_own_reading:
-        raise InputError(f"{which} was read with another --column or --answer-is in '{study}'; choose another --name")
-    problems = [replace(old, columns=current.get(old.id, old).columns) for old in held]
-    return replace(dataset, problems=problems)
-
-
-def snapshot_of_unchanged_file(database: Database, study: str, source: str) -> Dataset | None:
-    """The study's snapshot of a file that is unchanged, but that this version of alphalaw refuses to read."""
-    path = Path(source).expanduser()
-    revision = database.value(f"select revision from datasets where {ONE_DATASET}", study, path.stem)
-    if revision is None or not path.is_file() or revision != hash_file(path):
-        return None
-    return Dataset(path.stem, path.name, revision, stored_problems(database, study, path.stem), {})
 
 
 def merge_with_stored(

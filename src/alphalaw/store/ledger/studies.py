@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal, NamedTuple
 
 from alphalaw.store.ledger.database import Database
-from alphalaw.study.binding import GRADER, FileHashes, condition_key, extended, merge_files
+from alphalaw.study.locked_settings import FileHashes, LockedSettings, Owner
 from alphalaw.study.settings import ElicitationName
 
 PACKAGES = ("alphalaw", "litellm", "prefect", "duckdb", "great-expectations", "transformers", "torch")
@@ -30,49 +30,55 @@ GRADED = "select 1 from verdicts where study = ? and substr(source, 1, 6) = 'gra
 def register_study(
     database: Database,
     name: str,
-    bound: dict[str, Any],
+    locked: LockedSettings,
     definition: str,
     series: str | None = None,
     is_simulated: bool = False,
 ) -> None:
-    """Create a study or extend it, refusing settings that its name is not bound to."""
+    """Create a study or extend it. Raise InputError if that would change one of its locked settings."""
+    recorded = locked_settings(database, name)
+    merged = locked if recorded is None else recorded.merge(locked, name)
     database.run(
-        f"""insert into studies (study, series, bound, definition, versions, is_simulated, created_at, tick)
+        f"""insert into studies (study, series, locked_settings, definition, versions, is_simulated, created_at, tick)
         values (?, ?, ?, ?, ?, ?, {database.now}, ?) on conflict (study) do update
-        set bound = excluded.bound, definition = excluded.definition, versions = excluded.versions,
+        set locked_settings = excluded.locked_settings, definition = excluded.definition,
+        versions = excluded.versions,
         is_simulated = studies.is_simulated | excluded.is_simulated, tick = excluded.tick""",
-        *(name, series, json.dumps(check_locked_settings(database, name, bound)), definition, _versions()),
+        *(name, series, merged.to_json(), definition, _versions()),
         *(int(is_simulated), database.tick),
     )
 
 
-def lock_files(database: Database, study: str, owner: str, files: FileHashes) -> None:
+def lock_files(database: Database, study: str, owner: Owner, files: FileHashes) -> None:
     """Add the files that a user's function has newly opened to its study's locked settings."""
-    bound = json.loads(database.value("select bound from studies where study = ?", study))
-    setting = f"files of {owner}"
-    bound[setting] = merge_files(study, owner, bound.get(setting, {}), files)
-    database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
+    locked = stored_locked_settings(database, study) or LockedSettings()
+    locked.add_files(owner, files, study)
+    store_locked_settings(database, study, locked)
 
 
-def check_locked_settings(database: Database, name: str, bound: dict[str, Any]) -> dict[str, Any]:
-    recorded = locked_settings(database, name)
-    return bound if recorded is None else extended(name, recorded, bound)
+def stored_locked_settings(database: Database, study: str) -> LockedSettings | None:
+    """Return all that the ledger holds of a study's locked settings, or None for a new study."""
+    text = database.value("select locked_settings from studies where study = ?", study)
+    return None if text is None else LockedSettings.from_json(text)
 
 
-def locked_settings(database: Database, study: str) -> dict[str, Any] | None:
-    """The settings that a study is bound to, or None for a new study.
+def store_locked_settings(database: Database, study: str, locked: LockedSettings) -> None:
+    """Replace a study's locked settings."""
+    database.run("update studies set locked_settings = ? where study = ?", locked.to_json(), study)
 
-    A model or condition that has only failed, as after a typo in an address, binds it to nothing.
+
+def locked_settings(database: Database, study: str) -> LockedSettings | None:
+    """Return the settings that a new run of a study must agree with, or None for a new study.
+
+    A model or condition that has only failed, as after a typo in an address, locks nothing.
     """
-    text = database.value("select bound from studies where study = ?", study)
-    if text is None:
+    locked = stored_locked_settings(database, study)
+    if locked is None:
         return None
     models, conditions = _unanswered(database, study)
     # A grader that has only raised may be mended.
-    if database.value(HAS_FAILED, study) and not database.value(GRADED, study):
-        models.add(GRADER)
-    endings = (*(f" of {model}" for model in models), *map(condition_key, conditions))
-    return {key: value for key, value in json.loads(text).items() if not key.endswith(endings)}
+    has_grader_only_failed = bool(database.value(HAS_FAILED, study)) and not database.value(GRADED, study)
+    return locked.without(models=models, conditions=conditions, grader=has_grader_only_failed)
 
 
 def last_definition(database: Database, name: str) -> dict[str, Any]:
@@ -85,8 +91,7 @@ def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:
     """The models, judges included, and the conditions for which a study with failures holds nothing."""
     if not database.value(HAS_FAILED, study):
         return set(), set()
-    bound = json.loads(database.value("select bound from studies where study = ?", study))
-    named = (key.removeprefix("id of ") for key in bound if key.startswith("id of "))
+    named = (stored_locked_settings(database, study) or LockedSettings()).model_ids
     models = {model for model in named if database.run_query("is_silent_judge", study=study, model=model)[0][0]}
     models |= {model for (model,) in database.run_query("unanswered_models", study=study)}
     return models, {condition for (condition,) in database.run_query("unanswered_conditions", study=study)}
@@ -94,7 +99,8 @@ def _unanswered(database: Database, study: str) -> tuple[set[str], set[str]]:
 
 def forget_unanswered(database: Database, study: str) -> None:
     """Before a new run: what has only ever failed stays in the study only if that run asks for it again."""
-    if (bound := locked_settings(database, study)) is None:
+    locked = locked_settings(database, study)
+    if locked is None:
         return
     models, conditions = _unanswered(database, study)
     for model in models:
@@ -102,7 +108,7 @@ def forget_unanswered(database: Database, study: str) -> None:
     for condition in conditions:
         database.run_query("forget_failed_condition", study=study, condition=condition)
     database.run_query("forget_stale_failures", study=study)
-    database.run("update studies set bound = ? where study = ?", json.dumps(bound), study)
+    store_locked_settings(database, study, locked)
 
 
 def _versions() -> str:

@@ -1,6 +1,5 @@
 """`conditions`: what each condition varies. Analyses select on these factors, never on a condition's name."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,8 +10,8 @@ from alphalaw.sql import query
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.store.results.table import TableRow, define_table
-from alphalaw.study.binding import condition_key
 from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS as BUILT_IN
+from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.study.sources import TEMPLATE_NAMES, as_list, feedback_kind
 from alphalaw.study.verifiers import VERIFIER_KINDS
 
@@ -64,12 +63,12 @@ CONDITIONS = define_table(
 )
 
 
-def condition_factors(names: Iterable[str], bound: TableRow) -> dict[str, TableRow]:
-    """The columns of `conditions` for each name, given the settings that the study is bound to."""
+def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str, TableRow]:
+    """The columns of `conditions` for each name, given the study's locked settings."""
     ordered = sorted(set(names), key=lambda name: (name not in BUILT_IN, name))
-    definitions = {name: _definition(name, bound) for name in ordered}
+    definitions = {name: _definition(name, locked) for name in ordered}
     likes = {name: definition.pop("like", None) for name, definition in definitions.items()}
-    found = {name: _factors(name, definition, bound) for name, definition in definitions.items()}
+    found = {name: _factors(name, definition, locked) for name, definition in definitions.items()}
     holders: dict[str | None, str] = {}
     for name, row in found.items():
         if holders.setdefault(row["role"], name) != name:
@@ -99,13 +98,13 @@ def store_conditions(connection: DuckDBPyConnection, study: str) -> None:
     """Replace the study's rows."""
     connection.execute("delete from conditions where study = ?", [study])
     for row in fetch_rows(connection, query("study_conditions"), {"study": study}):
-        found = condition_factors(row["names"], json.loads(row["settings"]))
+        found = condition_factors(row["names"], LockedSettings.from_json(row["locked_settings"]))
         CONDITIONS.insert(connection, ({"study": study, "condition": name} | each for name, each in found.items()))
 
 
-def _definition(name: str, bound: TableRow) -> TableRow:
+def _definition(name: str, locked: LockedSettings) -> TableRow:
     """The settings that it gives itself."""
-    if (own := bound.get(condition_key(name))) is not None:
+    if (own := locked.definition_of(name)) is not None:
         return dict(own)
     if WITHOUT_PEERS.fullmatch(name):
         name = "reflection"
@@ -113,11 +112,11 @@ def _definition(name: str, bound: TableRow) -> TableRow:
         return {"verifier": "logged"}
     definition = BUILT_IN[name].model_dump(mode="json", exclude_defaults=True, exclude={"name"})
     if "steps" in definition:
-        definition["steps"] = bound.get("steps", definition["steps"])
+        definition["steps"] = locked.study_setting("steps", definition["steps"])
     return definition | ({} if BUILT_IN[name].wording == "prompts" else {"wording": BUILT_IN[name].wording})
 
 
-def _factors(name: str, definition: TableRow, bound: TableRow) -> TableRow:
+def _factors(name: str, definition: TableRow, locked: LockedSettings) -> TableRow:
     verifier = _verifier(definition)
     has_peers = "agents" in definition and verifier != "silent"
     sources = definition.get("sources") or [definition] * (verifier not in ("silent", "peers"))
@@ -145,19 +144,19 @@ def _factors(name: str, definition: TableRow, bound: TableRow) -> TableRow:
         "rounds": definition.get("steps", 1) > 1,
         "profile": roles["profile"],
     }
-    teams = [len(team) for key, team in bound.items() if key.endswith(f" in {condition_key(name)}")]
+    teams = [len(team) for team in locked.teams_in(name)]
     agents = max(teams, default=definition.get("agents", 1))
     return {
         "verifier": verifier,
         "asks": [question for question, applies in asks.items() if applies],
         "n_sources": len(sources),
         "channels": sorted({*channels, *["peer"] * has_peers}),
-        "n_agents": None if "origin" in bound or agents == "all" else agents,
+        "n_agents": None if locked.is_imported or agents == "all" else agents,
         "reliabilities": list(map(str, levels("reliability"))) or None,
         "wording": "own" if texts else definition.get("wording", "prompts"),
         "is_prior_hidden": "hides_prior" in varies,
         "is_rotated": "is_rotated" in varies,
-        "steps": None if "origin" in bound else definition.get("steps", 1),
+        "steps": None if locked.is_imported else definition.get("steps", 1),
         "k": definition.get("k"),
         "varies": varies,
         "role": next((role for role, applies in roles.items() if applies), None),

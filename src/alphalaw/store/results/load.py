@@ -24,6 +24,7 @@ from alphalaw.store.results import record_tables
 from alphalaw.store.results.imported_turns import imported_tables, problem_rows
 from alphalaw.store.results.read_replies import has_grader, read_trials, sample_rows
 from alphalaw.store.results.table import Table, TableRow
+from alphalaw.study.locked_settings import LockedSettings
 
 TRIAL_KEY = TRIAL_COLUMNS.split(", ")
 ROWS = 2000
@@ -61,7 +62,8 @@ def _studies(connection: DuckDBPyConnection, ledger: Database) -> None:
             "series": series,
             "created_at": _utc(created_at),
             "recency": tick,
-            "settings": bound,
+            "settings": json.dumps(LockedSettings.from_json(locked).by_label()),
+            "locked_settings": locked,
             "definition": definition,
             "versions": versions,
             "n_planned": counts[study].planned,
@@ -69,8 +71,8 @@ def _studies(connection: DuckDBPyConnection, ledger: Database) -> None:
             "spent_usd": counts[study].spent_usd,
             "is_simulated": bool(is_simulated),
         }
-        for study, series, created_at, tick, bound, definition, versions, is_simulated in ledger.run(
-            "select study, series, created_at, tick, bound, definition, versions, is_simulated from studies"
+        for study, series, created_at, tick, locked, definition, versions, is_simulated in ledger.run(
+            "select study, series, created_at, tick, locked_settings, definition, versions, is_simulated from studies"
         )
         if study in counts
     ]

@@ -23,6 +23,7 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.snapshots import read_problem
+from alphalaw.store.ledger.studies import stored_locked_settings
 from alphalaw.store.results.table import TableRow
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief
@@ -56,7 +57,8 @@ class StoredTrial:
 
 def has_grader(ledger: Database, study: str) -> bool:
     """Return whether a user's function grades the study's open answers, in place of their keys."""
-    return "grader" in json.loads(ledger.value("select bound from studies where study = ?", study) or "{}")
+    locked = stored_locked_settings(ledger, study)
+    return locked is not None and locked.has_grader
 
 
 def read_trials(ledger: Database, rows: list[tuple[TableRow, Json]]) -> TurnTables:

@@ -10,13 +10,14 @@ STUDIES = define_table(
     series=("varchar", "For a study measured afresh, the name that its dated runs share."),
     created_at=("timestamp", "When it was first run, in UTC."),
     recency=("bigint", "Larger for a study that was run more lately."),
-    settings=("json", "The settings that its name is bound to, prompts included."),
+    settings=("json", "Its locked settings, prompts included, each under a label for people to read."),
     definition=("json", "The study as it was last run."),
     versions=("json", "The versions of Python and the main packages when it was last run."),
     n_planned=("integer", "Trials asked for; a trial is one problem in one cell."),
     n_finished=("integer", "Trials done or skipped."),
     spent_usd=("double", "Known costs and charges."),
     is_simulated=("boolean", "Whether it was run with the setting `simulated`."),
+    locked_settings=("json", "The same as `settings`, as a list with the name, the owner and the value of each."),
 )
 PROGRESS = define_table(
     "progress",

@@ -10,6 +10,6 @@ that function, in the same transaction, on the tables of the format before.
 from collections.abc import Callable
 
 from alphalaw.store.ledger.connection import Connection
-from alphalaw.store.ledger.migrations import format_3
+from alphalaw.store.ledger.migrations import format_3, format_5
 
-REWRITES: dict[int, Callable[[Connection], None]] = {3: format_3.rewrite}
+REWRITES: dict[int, Callable[[Connection], None]] = {3: format_3.rewrite, 5: format_5.rewrite}

@@ -1,0 +1,105 @@
+"""Deciding which settings a run locks.
+
+A study's setup calls `settings_to_lock` before any model is called, and compares the result with what the study's
+earlier runs locked. `locked_settings.py` does that comparison.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from alphalaw.study.built_in_conditions import BUILT_IN_TEMPLATES, PAPER_CONDITIONS
+from alphalaw.study.conditions import Condition
+from alphalaw.study.locked_settings import WHOLE_STUDY, LockedSettings, Owner
+from alphalaw.study.settings import MEASUREMENT_SETTINGS, Study
+from alphalaw.study.treatments import Treatment
+from alphalaw.study.verifiers import FunctionVerifier
+
+TEMPLATES_AS_WRITTEN = {"templates": "as written"}
+"""Records that the user's templates are sent unchanged. See `sends_templates_as_written`."""
+
+
+def settings_to_lock(
+    study: Study,
+    treatments: Iterable[Treatment],
+    by_owner: Mapping[Owner, Mapping[str, Any]],
+    *,
+    is_new: bool,
+) -> LockedSettings:
+    """Collect every setting of a run that shapes its measurements.
+
+    Args:
+        study: The study as this run defines it.
+        treatments: The conditions that this run uses, with their defaults filled in.
+        by_owner: The settings of each model's route, and the fingerprint of each of the user's functions.
+        is_new: Whether this is the study's first run.
+    """
+    locked = LockedSettings()
+    locked.add(WHOLE_STUDY, study.model_dump(include=MEASUREMENT_SETTINGS))
+    prompts = dict(study.prompts)
+    locked.add(Owner(wording="prompts"), prompts)
+    if study.grader:
+        locked.add(WHOLE_STUDY, {"grader": study.grader.name})
+    if is_new and not BUILT_IN_TEMPLATES.issuperset(prompts.values()):
+        locked.add(Owner(wording="prompts"), TEMPLATES_AS_WRITTEN)
+    for treatment in treatments:
+        _lock_treatment(locked, treatment)
+    for owner, settings in by_owner.items():
+        locked.add(owner, settings)
+    return locked
+
+
+def sends_templates_as_written(condition: Condition, locked: LockedSettings | None) -> bool:
+    """Return whether the user's templates for this condition are sent unchanged.
+
+    They are, except in a condition that began under a version that could replace them with built-in text. Such a
+    condition goes on as it began, so that its trials are alike and its stored replies keep their call keys.
+
+    Args:
+        condition: A condition that the run uses.
+        locked: What the study's earlier runs locked, or None for a new study.
+    """
+    if locked is None:
+        return True
+    earlier = locked.of(_owner_of_templates(condition))
+    has_begun = "feedback" in earlier or "definition" in earlier
+    return "templates" in earlier or not has_begun
+
+
+def _lock_treatment(locked: LockedSettings, treatment: Treatment) -> None:
+    """Add one condition's teams, templates and definition to the locked settings."""
+    condition = treatment.settings
+    if condition.agents == "all":
+        for model, team in treatment.teams.items():
+            locked.add(Owner(model=model, condition=condition.name), {"team": [agent.name for agent in team]})
+    locked.add(Owner(wording=condition.wording), treatment.inherited)
+    if treatment.verbatim:
+        locked.add(_owner_of_templates(condition), TEMPLATES_AS_WRITTEN)
+    if condition.name == "multistep":
+        locked.add(WHOLE_STUDY, {"steps": treatment.steps})
+    # The paper's conditions never change, so their names define them.
+    if condition not in PAPER_CONDITIONS:
+        locked.add(Owner(condition=condition.name), {"definition": _definition_to_lock(condition)})
+
+
+def _owner_of_templates(condition: Condition) -> Owner:
+    """Return the wording for one of the paper's conditions, which has no templates of its own; else the condition."""
+    if condition in PAPER_CONDITIONS:
+        return Owner(wording=condition.wording)
+    return Owner(condition=condition.name)
+
+
+def _definition_to_lock(condition: Condition) -> dict[str, Any]:
+    """Return the settings in which a condition differs from the defaults, as JSON values."""
+    # With `like` set, the dump would also hold settings that were given at their defaults.
+    standalone = condition.model_copy(update={"like": None})
+    definition = standalone.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
+
+    # A function is locked by its name alone, so that its file can move and its timeout can change.
+    source_definitions = definition.get("sources") or [definition]
+    for source, source_definition in zip(condition.sources or [condition], source_definitions, strict=True):
+        if isinstance(source.verifier, FunctionVerifier):
+            source_definition["verifier"] = {"function": source.verifier.name}
+
+    if condition.like:
+        definition["like"] = condition.like
+    return definition
