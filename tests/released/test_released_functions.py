@@ -34,12 +34,19 @@ def run(tmp_path, monkeypatch):
     return run_again
 
 
-@pytest.mark.parametrize("study", ["agent", "passage", "sums"])
+@pytest.mark.parametrize("study", ["agent", "passage"])
 def test_a_stored_study_goes_on_without_buying_again(run, notices, study):
     for _ in range(2):
         outcome = run(study)
         assert (outcome.left, outcome.n_new_replies) == (0, 0)
     assert any("in place of its feedback" in notice for notice in notices) == (study == "passage")
+
+
+def test_a_study_that_made_options_of_one_wrong_answer_goes_on_once_that_column_is_named(run):
+    with pytest.raises(InputError, match="is now read differently"):
+        run("sums")
+    outcome = run("sums", columns={"distractors": "wrong_answer"})
+    assert (outcome.left, outcome.n_new_replies) == (0, 0)
 
 
 def test_a_new_study_takes_none_of_a_stored_agents_replies(run):
