@@ -24,12 +24,12 @@ def status(*, workspace: WorkspaceFlag = None) -> None:
         studies = progress.study_statuses(ledger)
         print_records([{name: getattr(each, name) for name in COUNTS} | {"spent": _spent(each)} for each in studies])
         say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
-        for study, model, planned, finished, _ in ledger.run_query("progress"):
-            if finished < planned:
-                say(f"{study}: {model} is unfinished: {finished} of {planned} trials")
+        for row in progress.model_progress(ledger):
+            if row.n_finished < row.n_planned:
+                say(f"{row.study}: {row.model} is unfinished: {row.n_finished} of {row.n_planned} trials")
         for each in studies:
-            for model, stage, cause, count in ledger.run_query("failure_causes", study=each.study)[:MOST_CAUSES]:
-                say(f"{each.study}: {model}: {count} failed at {stage}: {cause}")
+            for failure in progress.failure_causes(ledger, each.study)[:MOST_CAUSES]:
+                say(f"{each.study}: {failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}")
         for batch in batches.outstanding_batches(ledger):
             say(f"{batch.study}: {batch.describe()}")
     for warning in kept_edition_warnings(place):
@@ -86,7 +86,7 @@ def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, work
     files = join_names(str(path.relative_to(place.root)) for path in paths)
     if not yes:
         with Database.open(place) as ledger:
-            planned, _ = deletion.plan_deletion(ledger, study, drop_replies=drop_replies)
+            planned = deletion.plan_deletion(ledger, study, drop_replies=drop_replies).summary
         paragraph(f"Study '{study}' has {planned.n_trials} trials. {_consequences(planned, files, 'will be')}")
         if not is_confirmed(f"Delete '{study}'?", unanswered="nothing was deleted; add --yes to go ahead"):
             return say("Nothing was deleted.")

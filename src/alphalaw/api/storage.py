@@ -104,8 +104,7 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     place = Workspace.at(workspace)
     with Database.open(place) as ledger:
         with ledger.writing():
-            created_at = study_rows.study_row(ledger, study)["created_at"]
-            done, dropped_calls = deletion.delete_study(ledger, study, drop_replies=drop_replies)
+            done = deletion.delete_study(ledger, study, drop_replies=drop_replies)
         for file in files_of(study, place, drop_replies=drop_replies):
             file.unlink(missing_ok=True)
         # A page's draft is left behind if its writer was killed.
@@ -115,11 +114,11 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     if drop_replies:
         prefect_history.delete_runs(place, study)
     publishing.publish_results(place)
-    remove_from_kept_editions(place, study, created_at, dropped_calls)
+    remove_from_kept_editions(place, study, done.created_at, done.dropped_call_ids)
     if unknown := exports_of_unknown_origin(place):
         names = join_names(file.name for file in unknown)
         log.warning("these files in %s stay, since they do not say which study they are of: %s", place.exports, names)
-    return done
+    return done.summary
 
 
 def files_of(study: str, workspace: Workspace, *, drop_replies: bool) -> list[Path]:

@@ -14,7 +14,7 @@ from alphalaw.cost.thinking import may_think
 from alphalaw.errors import StorageError
 from alphalaw.report.numbers import money
 from alphalaw.runner.resolved_study import ResolvedStudy
-from alphalaw.store.ledger import calls, progress
+from alphalaw.store.ledger import calls, history, progress
 from alphalaw.store.ledger.database import Database
 
 log = logging.getLogger("alphalaw")
@@ -103,7 +103,8 @@ class Bill:
 
     def _bought(self) -> tuple[int, int]:
         """How many replies the study has bought since, and how many of them have a price."""
-        return self._ledger.run_query("bought_since", tick=self._tick, study=self._resolved.name)[0]
+        new_calls = history.count_calls_since(self._ledger, self._resolved.name, self._tick)
+        return new_calls.n_calls, new_calls.n_priced
 
     def announce(self, quotation: StudyQuote) -> None:
         if (forecast := Forecast.from_quote(quotation)).calls:
@@ -137,7 +138,7 @@ class Bill:
         """Say what was bought and what was reused. Returns the number of replies bought."""
         name, (bought, priced) = self._resolved.name, self._bought()
         used = calls.find_payments(self._ledger, progress.call_ids_of(self._ledger, self._resolved.planned()))
-        payers = Counter(payer for payer, tick in used.values() if tick <= self._tick or payer != name)
+        payers = Counter(paid.study for paid in used.values() if paid.tick <= self._tick or paid.study != name)
         cost = money(self._spent() - self._spent_before)
         if priced < bought:
             cost = f"{cost} ({bought - priced:,} of them at an unknown price)" if priced else "an unknown price"

@@ -16,7 +16,7 @@ from alphalaw.errors import InputError
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.runner.outcome import Buy, Outcome
 from alphalaw.runner.resolved_study import ResolvedStudy
-from alphalaw.store.ledger import progress, studies
+from alphalaw.store.ledger import history, progress, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import condition_factors
@@ -194,8 +194,9 @@ def _precision(
 
 def expect(resolved: ResolvedStudy, target: PrecisionTarget, ledger: Database | None) -> str:
     """Set the target to the size at which a run is expected to stop, and say what that rests on."""
-    for study, n in ledger.run_query("fullest_study", **target.headline._asdict()) if ledger else ():
-        assert ledger
+    if ledger and (measured := history.best_measured_cell(ledger, target.headline)):
+        study = measured.study
+        n = measured.n_trials
         # A run looks only at certain sizes, so its steps are retraced as far as there are replies.
         while target.size <= n:
             found = _precision(resolved, ledger, target, study, target.size)

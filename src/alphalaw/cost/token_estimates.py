@@ -1,6 +1,5 @@
 """How many tokens a model's calls use: measured on like calls where the ledger has some, and else guessed."""
 
-import json
 from dataclasses import dataclass
 from statistics import fmean, linear_regression, pstdev
 
@@ -10,7 +9,7 @@ from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import choices
 from alphalaw.protocol.requests import Request
-from alphalaw.store.ledger import calls, snapshots
+from alphalaw.store.ledger import calls, history, snapshots
 from alphalaw.store.ledger.database import Database
 
 HISTORY = 400
@@ -125,18 +124,17 @@ def estimate_tokens(ledger: Database | None, studies: list[str], route: Route, k
 
 def _read_past_calls(ledger: Database, studies: list[str], model: str, kind: str) -> list[PastCall]:
     past = []
-    for row in ledger.run_query("recent_like_calls", model=model, kind=kind, studies=studies, most=HISTORY):
-        request, reply_text, prompt_tokens, completion_tokens, attempt = row
-        reply = json.loads(reply_text)
+    for call in history.recent_calls(ledger, studies, model, kind, HISTORY):
+        reply = call.reply
         details = (reply.get("usage") or {}).get("prompt_tokens_details") or {}
         past.append(
             PastCall(
-                messages=json.loads(request)["messages"],
+                messages=call.request["messages"],
                 texts=[choice.conclusion for choice in choices(reply)],
-                prompt_tokens=prompt_tokens,
+                prompt_tokens=call.prompt_tokens,
                 cached_tokens=details.get("cached_tokens") or 0,
-                completion_tokens=completion_tokens,
-                is_retry=attempt > 0,
+                completion_tokens=call.completion_tokens,
+                is_retry=call.attempt > 0,
             )
         )
     return past

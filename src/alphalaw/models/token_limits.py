@@ -3,7 +3,6 @@
 This changes what is sent and not what is asked, so it changes no call key.
 """
 
-import json
 import re
 from collections.abc import Callable
 
@@ -14,6 +13,7 @@ from alphalaw.models.route import Route
 from alphalaw.protocol.reading.thinking import CLOSERS
 from alphalaw.protocol.replies import Json, choices, token_limit_of
 from alphalaw.protocol.requests import Request
+from alphalaw.store.ledger import history
 from alphalaw.store.ledger.database import Database
 
 RECENT_REPLIES = 20
@@ -72,8 +72,8 @@ def needs_thinking_limits(route: Route, ledger: Database) -> bool:
         return False
     alike = {"model": route.id, **route.settings.parameters}
     return any(
-        alike.items() <= json.loads(request).items() and _shows_thinking(json.loads(reply))
-        for request, reply in ledger.run_query("recent_cut_calls", model=route.model, most=RECENT_REPLIES)
+        alike.items() <= call.request.items() and _shows_thinking(call.reply)
+        for call in history.recent_truncated_or_retried_calls(ledger, route.model, RECENT_REPLIES)
     )
 
 

@@ -78,9 +78,9 @@ def lacks_alpha(tables: DuckDBPyConnection, study: str, limits: Limits) -> str |
 
 def _problems(ledger: Database, study: str, *, usable_only: bool) -> ProblemIds:
     found = defaultdict(set)
-    for model, condition, problem_id, is_usable in ledger.run_query("finished_problems", study=study):
-        if is_usable or not usable_only:
-            found[model, condition].add(problem_id)
+    for problem in progress.finished_problems(ledger, study):
+        if problem.is_usable or not usable_only:
+            found[problem.model, problem.condition].add(problem.problem_id)
     return found
 
 

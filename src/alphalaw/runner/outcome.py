@@ -45,9 +45,9 @@ class Outcome:
         left = progress.unfinished_problems(ledger, planned)
         self.left = sum(map(len, left.values()))
         self.causes = [
-            f"{model}: {count} failed at {stage}: {cause}"
-            for model, stage, cause, count in ledger.run_query("failure_causes", study=study)
-            if any(cell.model == model for cell in left) and cause != str(self.halts.get(model))
+            f"{failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}"
+            for failure in progress.failure_causes(ledger, study)
+            if any(cell.model == failure.model for cell in left) and failure.cause != str(self.halts.get(failure.model))
         ]
         self.causes[:0] = [batch.describe() for batch in batches.outstanding_batches(ledger, study)]
 

@@ -112,7 +112,7 @@ class ProblemRun:
     def verdict_key(self, occasion: Occasion) -> verdicts.VerdictKey:
         trial, agent = occasion.trial, occasion.agent
         cell = self.setup.name, agent.model, self.cells[0].dataset, trial.elicitation, trial.condition.name
-        return *cell, self.problem.id, occasion.step, agent.number, str(occasion.speaker.number)
+        return verdicts.VerdictKey(*cell, self.problem.id, occasion.step, agent.number, str(occasion.speaker.number))
 
     def stored_verdict(self, key: verdicts.VerdictKey) -> Verdict | None:
         return verdicts.stored_verdict(self.ledger.reader, key) if self.ledger.reader else None

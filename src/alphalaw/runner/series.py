@@ -1,12 +1,11 @@
 """A study that is measured afresh becomes a series of dated studies."""
 
-import json
 import time
 from datetime import UTC, datetime
 
 from alphalaw.errors import InputError
 from alphalaw.runner.study_setup import StudySetup
-from alphalaw.store.ledger import batches, progress
+from alphalaw.store.ledger import batches, history, progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 
@@ -29,17 +28,18 @@ def _to_continue(
     study: Study, series: str, ledger: Database, suffix: str, is_scheduled: bool
 ) -> tuple[Study, str] | None:
     """The run that is named or retried; else one that has paid for a batch, or that was cut short just now."""
-    runs = ledger.run_query("series_runs", series=series)
+    runs = history.series_runs(ledger, series)
     unfinished = {each.study for each in progress.study_statuses(ledger) if each.done + each.skipped < each.planned}
     with_batches = {batch.study for batch in batches.outstanding_batches(ledger)}
-    for place, (name, own_series, definition, created_at) in enumerate(runs):
-        earlier = study.model_copy(update={"name": name, "replicate": json.loads(definition)["replicate"]})
+    for place, run in enumerate(runs):
+        name = run.study
+        earlier = study.model_copy(update={"name": name, "replicate": run.replicate})
         if name == series or name.endswith(suffix):
-            return earlier, own_series
-        is_recent = place == 0 and time.time() - created_at < CONTINUED_FOR_HOURS * 3600
+            return earlier, run.series
+        is_recent = place == 0 and time.time() - run.created_at < CONTINUED_FOR_HOURS * 3600
         is_due = name in with_batches or (name in unfinished and is_recent and not is_scheduled)
         if is_due and earlier.replicate.startswith(study.replicate) and _has_same_settings(earlier, ledger):
-            return earlier, own_series
+            return earlier, run.series
     return None
 
 

@@ -22,6 +22,7 @@ from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.verdict import Case
 from alphalaw.runner.problem_run import Occasion, ProblemRun, StageError
 from alphalaw.store.ledger import progress
+from alphalaw.store.ledger.verdicts import VerdictKey
 from alphalaw.study.belief import Belief
 from alphalaw.study.teams import Agent
 
@@ -95,7 +96,9 @@ async def _is_right(run: ProblemRun, answer: str, reply: str) -> bool:
     if not grader:
         return await asyncio.to_thread(distance_from_key, answer, problem.answer, problem.grading) is not None
     case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
-    key = run.setup.name, "", run.cells[0].dataset, "", "", problem.id, 0, 0, f"grader {digest(answer, reply)}"
+    key = VerdictKey(
+        run.setup.name, "", run.cells[0].dataset, "", "", problem.id, 0, 0, f"grader {digest(answer, reply)}"
+    )
     return bool((await run.once(key, partial(run.verdict_of, grader, case, key))).passes)
 
 

@@ -112,7 +112,7 @@ class BatchGateway(Gateway):
 
     async def _submit_one(self) -> bool:
         label, size = uuid4().hex[:16], 0
-        wanted: dict[str, tuple[Claim, Json]] = {}
+        wanted: dict[str, batches.BatchedCall] = {}
         order = sorted(self.queue.items(), key=lambda item: STAGES_NEAREST_THE_END.index(item[1].stage))
         uses_responses_api: bool | None = None
         for call_id, request in order:
@@ -128,9 +128,9 @@ class BatchGateway(Gateway):
             record = {"request": asdict(request), "sent": sent, "suspects": suspects}
             if (size := size + len(json.dumps(record))) > MOST_BYTES and wanted:
                 break
-            wanted[call_id] = self._batch_accountant.claim(call_id, label, request, sent), record
+            wanted[call_id] = batches.BatchedCall(self._batch_accountant.claim(call_id, label, request, sent), record)
         about = (str(self._study.name), self.route.model, self.route.address, self._account, self._writer.runner)
-        reserve = partial(batches.reserve, batch=Batch(label, *about), wanted=list(wanted.values()))
+        reserve = partial(batches.reserve, batch=Batch(label, *about), requested=list(wanted.values()))
         reserved = await self._writer.write(partial(reserve, budget=self._study.budget))
         self._drop_those_taken_by_others(set(wanted) - set(reserved))
         self.is_short_of_budget = not reserved and bool(self.queue)
@@ -139,7 +139,7 @@ class BatchGateway(Gateway):
         self._own.add(label)
         self.is_submitting = True
         try:
-            return await self._create(label, {call_id: wanted[call_id][1]["sent"] for call_id in reserved})
+            return await self._create(label, {call_id: wanted[call_id].record["sent"] for call_id in reserved})
         finally:
             self.is_submitting = False
 
@@ -299,7 +299,9 @@ class BatchGateway(Gateway):
     async def _take_in(self, batch: Batch, provider_id: str, ending: Ending) -> None:
         held = batches.calls_in_batch(self._writer.reader, batch.batch)
         failed = []
-        for call_id, (claim, record) in held.items():
+        for call_id, call in held.items():
+            claim = call.claim
+            record = call.record
             if (result := ending.results.get(call_id)) and (fault := await self._store(batch, claim, record, result)):
                 failed.append((call_id, record, fault))
         missing = [call_id for call_id in held if call_id not in ending.results]
@@ -319,7 +321,7 @@ class BatchGateway(Gateway):
             self._refused.append((batch, ending.cause))
         else:
             self._pacing.delivered()
-            failed += [(call_id, held[call_id][1], Fault("transient", cause)) for call_id in missing]
+            failed += [(call_id, held[call_id].record, Fault("transient", cause)) for call_id in missing]
         for call_id, record, fault in failed:
             self._plan_retry(call_id, record, self._noted(fault, 0), is_alone=bool(delivered))
 

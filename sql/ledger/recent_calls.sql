@@ -3,4 +3,4 @@ select request, reply, prompt_tokens, completion_tokens, attempt
 from calls
 where model = $model and coalesce(elicitation, stage) = $kind and prompt_tokens is not null and study in $studies
 order by tick desc
-limit $most
+limit $limit
