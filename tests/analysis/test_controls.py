@@ -134,7 +134,7 @@ def test_a_condition_counts_for_what_it_varies_whatever_its_name():
     for name, definition in own.items():
         locked.add(Owner(condition=name), {"definition": definition})
     found = condition_factors(own, locked)
-    assert {name: (row["role"], row["reference"]) for name, row in found.items()} == {
+    assert {name: (row.role, row.reference) for name, row in found.items()} == {
         "plain": ("baseline", None),
         "quiet": ("placebo", "plain"),
         "six": (None, "plain"),
@@ -143,7 +143,7 @@ def test_a_condition_counts_for_what_it_varies_whatever_its_name():
     }
     assert (found["six"]["varies"], found["six"]["k"]) == (["k"], 6)
     locked.add(Owner(condition="a"), {"definition": {}})
-    assert condition_factors(["a", "baseline"], locked)["a"]["role"] is None
+    assert condition_factors(["a", "baseline"], locked)["a"].role is None
 
 
 def test_the_replay_helps_only_an_agent_that_overshoots():

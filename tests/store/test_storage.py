@@ -16,7 +16,7 @@ from alphalaw.runner.outcome import raise_if_unfinished
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.writer import LedgerWriter
-from alphalaw.store.results.editions import DUCKDB_CONFIG
+from alphalaw.store.results.edition_folder import DUCKDB_CONFIG
 from alphalaw.store.results.table import Table
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from duckdb import DuckDBPyConnection
 
 from alphalaw.store.results import editions
+from alphalaw.store.results.edition_folder import Edition
 from alphalaw.store.results.freshness import code_version
 from alphalaw.workspace import Workspace
 
@@ -34,14 +35,12 @@ def publish(workspace: Workspace, into: Workspace | None = None) -> None:
 def open_results(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
     """As `editions.read_results`, for our own queries: tables that another version made are first made again."""
     edition = editions.current_edition(workspace)
-    if edition and edition.notes.get("code") != code_version():
+    if edition and edition.notes.code != code_version():
         log.warning("%s", MAKING_AGAIN)
         if not os.access(workspace.root, os.W_OK):
             with TemporaryDirectory() as folder:
                 publish(workspace, into=(elsewhere := Workspace(Path(folder))))
-                with editions.connect_read_only(
-                    elsewhere, editions.Edition(elsewhere.results.resolve().parent)
-                ) as connection:
+                with editions.connect_read_only(elsewhere, Edition(elsewhere.results.resolve().parent)) as connection:
                     yield connection
             return
         publish(workspace)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import duckdb
 
@@ -11,7 +10,8 @@ from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.tables import ANALYSES
 from alphalaw.digest import digest
 from alphalaw.store.ledger.database import Database
-from alphalaw.store.results.editions import DUCKDB_CONFIG, MEMORY_LIMIT, STORAGE_VERSION, Edition, draft_edition
+from alphalaw.store.results.edition_folder import DUCKDB_CONFIG, MEMORY_LIMIT, STORAGE_VERSION, Edition, EditionNotes
+from alphalaw.store.results.editions import draft_edition
 from alphalaw.store.results.freshness import (
     APPEND_ONLY_TABLES,
     LedgerSummary,
@@ -50,29 +50,35 @@ def refreshed_draft(workspace: Workspace, *, rebuild: bool = False, into: Worksp
         draft_edition(into or workspace) as (edition, original),
         _connect(edition, original) as connection,
     ):
-        notes = original.notes if original else {}
+        notes = original.notes if original else EditionNotes()
         with ledger.snapshot():
             ledger_id, tick = ledger.ledger_id(), ledger.last_tick()
             held = summarize_ledger(ledger, tick)
-            is_reusable = original and _is_intact(connection, original) and notes.get("basis") == basis
-            if original and "tick" in notes and not _continues(ledger, notes):
+            is_reusable = original and _is_intact(connection, original) and notes.basis == basis
+            if original and notes.tick is not None and not _continues(ledger, notes):
                 original.save(kept_because="holds tables made from another ledger, or from a later state of this one")
                 is_reusable = False
             if is_reusable and not rebuild:
-                stale = stale_studies(notes["fingerprints"], held)
+                stale = stale_studies(notes.fingerprints, held)
                 _delete_rows(connection, stale)
-                edition.needs_rewriting = _lost_a_study(notes["fingerprints"], held)
+                edition.needs_rewriting = _lost_a_study(notes.fingerprints, held)
             else:
                 stale = set(held)
                 edition.needs_rewriting = original is not None
                 # An earlier version may have had tables that this one has not.
-                for name in notes.get("checksums", {}):
+                for name in notes.checksums:
                     connection.execute(f'drop table if exists "{name}"')
                 _create_tables(connection)
             load_studies(connection, ledger, sorted(stale))
         yield Draft(connection, workspace, {study for study in stale if "studies" in held.get(study, {})})
-        edition.notes |= {"ledger": ledger_id, "tick": tick, "fingerprints": held}
-        edition.save(basis=basis, code=code_version(), checksums=checksums(connection, OUR_NAMES))
+        edition.save(
+            ledger=ledger_id,
+            tick=tick,
+            fingerprints=held,
+            basis=basis,
+            code=code_version(),
+            checksums=checksums(connection, OUR_NAMES),
+        )
 
 
 def _create_tables(connection: duckdb.DuckDBPyConnection) -> None:
@@ -98,15 +104,15 @@ def _lost_a_study(published: LedgerSummary, held: LedgerSummary) -> bool:
     return any(held.get(study, {}).get("studies") != created_at[study] for study in created_at)
 
 
-def _continues(ledger: Database, notes: dict[str, Any]) -> bool:
+def _continues(ledger: Database, notes: EditionNotes) -> bool:
     """Whether this is the ledger that an edition was made from, and not another or an older backup."""
     ledger_id, tick = ledger.ledger_id(), ledger.last_tick()
-    if notes.get("ledger", ledger_id) != ledger_id or notes["tick"] > tick:
+    if notes.ledger not in (None, ledger_id) or notes.tick is None or notes.tick > tick:
         return False
-    then = summarize_ledger(ledger, notes["tick"])
+    then = summarize_ledger(ledger, notes.tick)
     return all(
         then[study].get(table) == published.get(table)
-        for study, published in notes.get("fingerprints", {}).items()
+        for study, published in notes.fingerprints.items()
         # A study that has been deleted since says nothing about the ledger.
         if study in then and then[study].get("studies") == published.get("studies")
         for table in APPEND_ONLY_TABLES
@@ -121,7 +127,7 @@ def _connect(edition: Edition, original: Edition | None) -> duckdb.DuckDBPyConne
         if original is None:
             raise
     original.save(kept_because="could not be opened, so the results were rebuilt without any tables of yours")
-    original.notes = {"kept_because": original.notes["kept_because"]}
+    original.notes = EditionNotes(kept_because=original.notes.kept_because)
     for file in edition.folder.iterdir():
         file.unlink()
     return duckdb.connect(edition.file, config=config)
@@ -129,12 +135,12 @@ def _connect(edition: Edition, original: Edition | None) -> duckdb.DuckDBPyConne
 
 def _is_intact(connection: duckdb.DuckDBPyConnection, original: Edition) -> bool:
     """Whether our own tables are as we left them. If a user changed one, that edition is kept."""
-    left = original.notes.get("checksums", {})
+    left = original.notes.checksums
     names = set(table_names(connection))
     if left and (taken := [name for name in OUR_NAMES if name in names - set(left)]):
         original.save(kept_because=f"holds your own {', '.join(taken)}, a name that alphalaw now uses")
         return False
-    if original.stamp() == original.notes.get("published"):
+    if original.stamp() == original.notes.published:
         return True
     found = checksums(connection, left)
     if edited := [name for name, checksum in found.items() if checksum != left[name]]:

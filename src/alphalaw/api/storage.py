@@ -26,7 +26,8 @@ from alphalaw.store.bundles.study_file import build_study_file
 from alphalaw.store.ledger import batches, deletion, study_rows
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import Deletion as Deletion
-from alphalaw.store.results.editions import DUCKDB_CONFIG, remove_from_kept_editions
+from alphalaw.store.results.edition_folder import DUCKDB_CONFIG
+from alphalaw.store.results.editions import remove_from_kept_editions
 from alphalaw.store.results.exports import exports_of, exports_of_unknown_origin
 from alphalaw.store.results.freshness import summarize_ledger
 from alphalaw.tabular.columns import join_names

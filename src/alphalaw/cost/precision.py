@@ -133,7 +133,7 @@ def targets(resolved: ResolvedStudy, half_width: float) -> list[PrecisionTarget]
         if not verified:
             raise InputError("--precision needs a condition with a verifier, such as varied or baseline")
         headline = max(
-            verified, key=lambda cell: [kinds[cell.condition]["role"] == role for role in ("profile", "baseline")]
+            verified, key=lambda cell: [kinds[cell.condition].role == role for role in ("profile", "baseline")]
         )
         wordings = resolved.conditions[headline.condition].n_wordings
         found.append(PrecisionTarget(headline, limits, half_width, wordings * ceil(BLOCK / wordings), quantity))

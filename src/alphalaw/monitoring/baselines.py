@@ -29,7 +29,7 @@ def watched(planned: PlannedProblems, locked: LockedSettings, limits: Limits) ->
             raise InputError(f"limits: {describe_unknown(kind, name, names)}")
         cells = [cell for cell in cells if getattr(cell, kind) == name]
     found = condition_factors({cell.condition for cell in planned}, locked)
-    cells = default_cells({cell: found[cell.condition]["role"] for cell in cells})
+    cells = default_cells({cell: found[cell.condition].role for cell in cells})
     for cell in cells:
         if (n := len(planned[cell])) < MIN_PROBLEMS:
             raise InputError(

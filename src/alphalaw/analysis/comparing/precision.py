@@ -13,8 +13,16 @@ from alphalaw.stats.combining import difference
 from alphalaw.stats.influence import MIN_WORDINGS, t_quantile
 from alphalaw.stats.measure import Measure
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.conditions import CONDITIONS
-from alphalaw.store.results.record_tables import EXCLUSIONS, PROBLEMS, REVISIONS, SIGNALS, STUDIES, TURNS, VALIDATIONS
+from alphalaw.store.results.record_tables import (
+    CONDITIONS,
+    EXCLUSIONS,
+    PROBLEMS,
+    REVISIONS,
+    SIGNALS,
+    STUDIES,
+    TURNS,
+    VALIDATIONS,
+)
 from alphalaw.store.results.turns import TurnTables
 from alphalaw.store.results.validation import validate_study
 from alphalaw.study.locked_settings import LockedSettings

@@ -1,21 +1,27 @@
-"""`conditions`: what each condition varies. Analyses select on these factors, never on a condition's name."""
+"""Working out what each of a study's conditions varies, for the table `conditions`.
+
+Users name their conditions freely, so analyses select on these factors and never on a name. The factors are derived
+from a condition's *definition*: the settings of a `Condition` that differ from the defaults, as JSON.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from alphalaw.sql import query
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.query import fetch_rows
-from alphalaw.store.results.table import TableRow, define_table
-from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS as BUILT_IN
+from alphalaw.store.results.record_tables import CONDITIONS
+from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
 from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.study.sources import TEMPLATE_NAMES, as_list, feedback_kind
 from alphalaw.study.verifiers import VERIFIER_KINDS
 
-WITHOUT_PEERS = re.compile(
+Definition = dict[str, Any]
+
+REFLECTION_NAMES = re.compile(
     r"""
     (self.?)? reflect(ion)?                           # self_reflection
     | (no|without) .? (peers?|debate|communication)   # no-peers
@@ -23,150 +29,243 @@ WITHOUT_PEERS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-"""The names under which a log's condition counts as `reflection`."""
-CONDITIONS = define_table(
-    "conditions",
-    "One row per study and condition. A log's condition counts as the built-in one of its name, if there is one.",
-    "study condition",
-    verifier=(
-        "varchar",
-        "right, fallible, wrong, opposing, silent, function, model, column, logged, peers, or several that differ.",
-    ),
-    asks=(
-        "varchar[]",
-        "The questions that it asks, the most specific first: difference, debate, order, repetition, "
-        "channel, crowd, pushback, rounds or profile.",
-    ),
-    n_sources=("integer", "Its verifiers. A crowd counts as one, and peers and the placebo as none."),
-    channels=("varchar[]", "The channels that its sources and peers may speak on."),
-    n_agents=("integer", "The agents in one conversation, in its largest team; NULL for a log."),
-    reliabilities=("varchar[]", "What its feedback may state, where it does not take the study's reliability."),
-    wording=("varchar", "Where its templates come from: prompts, a paraphrase, or own."),
-    is_prior_hidden=("boolean", "Whether the posterior is asked for in a fresh conversation."),
-    is_rotated=("boolean", "Whether each option is moved up one place."),
-    steps=("integer", "Rounds of verdict and revision; NULL for a log."),
-    k=("integer", "The number of candidates, where it is not the problem's own."),
-    varies=("varchar[]", "The settings in which it departs from the paper's protocol, with wording for any template."),
-    role=(
-        "varchar",
-        "baseline varies nothing; placebo only silences the verifier; profile draws both wordings and reliabilities, "
-        "and shows the model its answer. Each goes to one condition at most, a built-in one first.",
-    ),
-    reference=(
-        "varchar",
-        "What it is contrasted with: the condition that it is like, its twin that shows the prior, a debate's "
-        "reflection, the baseline or the profile's condition, whichever is first found.",
-    ),
-    is_variant=("boolean", "Whether it was defined as like its reference."),
-    reflection=("varchar", "For a debate, the condition in which the same agents go through as many rounds alone."),
-    is_twin=("boolean", "Whether it differs from its reference only in that it hides the prior."),
-)
+"""The names under which a log's condition counts as the built-in `reflection`, in which agents get no peers."""
 
 
-def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str, TableRow]:
-    """The columns of `conditions` for each name, given the study's locked settings."""
-    ordered = sorted(set(names), key=lambda name: (name not in BUILT_IN, name))
-    definitions = {name: _definition(name, locked) for name in ordered}
-    likes = {name: definition.pop("like", None) for name, definition in definitions.items()}
-    found = {name: _factors(name, definition, locked) for name, definition in definitions.items()}
-    holders: dict[str | None, str] = {}
-    for name, row in found.items():
-        if holders.setdefault(row["role"], name) != name:
-            row["role"] = None
-    for name, row in found.items():
-        shown = {key: value for key, value in definitions[name].items() if key != "hides_prior"}
-        twins = [other for other in ordered if row["is_prior_hidden"] and definitions[other] == shown]
-        like = likes[name] if likes[name] in found and likes[name] != name else None
-        alone = (other for other in ordered if found[other]["verifier"] == "silent" and "debate" in row["asks"])
-        same = ("agents", "steps", "reasons_first")
-        reflection = next(
-            (other for other in alone if all(definitions[other].get(key) == shown.get(key) for key in same)), None
-        )
-        usual = reflection if "agents" in shown else holders.get("baseline", holders.get("profile"))
-        reference = like or next(iter(twins), usual)
-        row |= {"reference": None if reference == name else reference, "is_twin": reference in twins}
-        row |= {"is_variant": bool(like), "reflection": reflection, "asks": ["difference"] * bool(like) + row["asks"]}
-    return found
+@dataclass(frozen=True)
+class ConditionFactors:
+    """What one condition varies. These are the columns of `conditions`, whose comments list the possible values."""
 
-
-def default_cells(roles: Mapping[Cell, str | None], wanted: tuple[str, ...] = ("baseline", "profile")) -> list[Cell]:
-    """What is meant when no condition is named: the cells with these roles, or all where there are none."""
-    return [cell for cell, role in roles.items() if role in wanted] or list(roles)
+    verifier: str
+    """The kind of verifier, such as "right", "fallible", or "silent" for the placebo."""
+    asks: list[str]
+    """The research questions that the condition can answer, the most specific first, such as "pushback"."""
+    n_sources: int
+    """The number of its sources, not counting peers."""
+    channels: list[str]
+    """The channels that its sources and peers may use."""
+    n_agents: int | None
+    """The number of agents in its largest team, or None where that is unknown."""
+    reliabilities: list[str] | None
+    """The reliabilities that its feedback may state, or None if it takes the study's."""
+    wording: str
+    """Where its templates come from: "prompts", a paraphrase, or "own"."""
+    is_prior_hidden: bool
+    """Whether the posterior is asked for in a fresh conversation."""
+    is_rotated: bool
+    """Whether each option is moved up one place."""
+    steps: int | None
+    """The number of rounds of feedback, or None for a log."""
+    k: int | None
+    """The number of candidates, if the condition sets it."""
+    varies: list[str]
+    """The names of the settings in which it departs from the paper's protocol."""
+    role: str | None
+    """Its part in the standard analyses, if it has one: "baseline", "placebo" or "profile"."""
+    reference: str | None = None
+    """The condition that it is contrasted with."""
+    is_variant: bool = False
+    """Whether it was defined as `like` its reference."""
+    reflection: str | None = None
+    """For a debate, the condition in which the same agents go through as many rounds alone."""
+    is_twin: bool = False
+    """Whether it differs from its reference only in that it hides the prior."""
 
 
 def store_conditions(connection: DuckDBPyConnection, study: str) -> None:
-    """Replace the study's rows."""
+    """Replace a study's rows in the table `conditions`."""
     connection.execute("delete from conditions where study = ?", [study])
-    for row in fetch_rows(connection, query("study_conditions"), {"study": study}):
-        found = condition_factors(row["names"], LockedSettings.from_json(row["locked_settings"]))
-        CONDITIONS.insert(connection, ({"study": study, "condition": name} | each for name, each in found.items()))
+    row = connection.execute(query("study_conditions"), {"study": study}).fetchone()
+    if row is None:
+        return
+    locked_settings, names = row
+    factors_by_name = condition_factors(names, LockedSettings.from_json(locked_settings))
+    rows = [{"study": study, "condition": name, **asdict(factors)} for name, factors in factors_by_name.items()]
+    CONDITIONS.insert(connection, rows)
 
 
-def _definition(name: str, locked: LockedSettings) -> TableRow:
-    """The settings that it gives itself."""
-    if (own := locked.definition_of(name)) is not None:
-        return dict(own)
-    if WITHOUT_PEERS.fullmatch(name):
-        name = "reflection"
-    if name not in BUILT_IN:
+def default_cells(roles: Mapping[Cell, str | None], preferred: tuple[str, ...] = ("baseline", "profile")) -> list[Cell]:
+    """Return the cells to use when the user names no condition: those with a preferred role, or else all."""
+    return [cell for cell, role in roles.items() if role in preferred] or list(roles)
+
+
+def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str, ConditionFactors]:
+    """Return the factors of each of a study's conditions, by name.
+
+    Args:
+        names: All of the study's conditions, since a condition's role and reference depend on the others.
+        locked: The study's locked settings, which hold the definitions of the user's own conditions.
+    """
+    # Where several conditions could take a role or be a reference, the first in this order does.
+    ordered_names = sorted(set(names), key=lambda name: (name not in BUILT_IN_CONDITIONS, name))
+    definitions = {name: _find_definition(name, locked) for name in ordered_names}
+    # `like` names the condition that one was derived from. It is not something that the condition varies.
+    derived_from = {name: definition.pop("like", None) for name, definition in definitions.items()}
+
+    factors_by_name = {}
+    condition_by_role: dict[str, str] = {}
+    for name, definition in definitions.items():
+        factors = _own_factors(name, definition, locked)
+        if factors.role in condition_by_role:
+            factors = replace(factors, role=None)
+        elif factors.role:
+            condition_by_role[factors.role] = name
+        factors_by_name[name] = factors
+    default_reference = condition_by_role.get("baseline", condition_by_role.get("profile"))
+
+    related = {}
+    for name, factors in factors_by_name.items():
+        definition = definitions[name]
+        is_variant = derived_from[name] in definitions and derived_from[name] != name
+        twins = _find_twins(definition, definitions) if factors.is_prior_hidden else []
+        reflection = _find_reflection(definition, definitions) if "debate" in factors.asks else None
+        if is_variant:
+            reference = derived_from[name]
+        elif twins:
+            reference = twins[0]
+        elif "agents" in definition:
+            reference = reflection
+        else:
+            reference = default_reference
+        related[name] = replace(
+            factors,
+            asks=["difference", *factors.asks] if is_variant else factors.asks,
+            reference=None if reference == name else reference,
+            is_variant=is_variant,
+            reflection=reflection,
+            is_twin=reference in twins,
+        )
+    return related
+
+
+def _find_twins(definition: Definition, definitions: dict[str, Definition]) -> list[str]:
+    """Return the conditions that are the same as one that hides the prior, except that they show it."""
+    with_prior_shown = {key: value for key, value in definition.items() if key != "hides_prior"}
+    return [name for name, other in definitions.items() if other == with_prior_shown]
+
+
+def _find_reflection(debate: Definition, definitions: dict[str, Definition]) -> str | None:
+    """Return the first condition in which a debate's agents go through the same rounds and are told nothing."""
+    for name, other in definitions.items():
+        has_same_rounds = all(other.get(key) == debate.get(key) for key in ("agents", "steps", "reasons_first"))
+        if has_same_rounds and _verifier_kind(other) == "silent":
+            return name
+    return None
+
+
+def _find_definition(name: str, locked: LockedSettings) -> Definition:
+    """Return a copy of the user's definition of a condition, or else that of the built-in condition of this name."""
+    users_definition = locked.definition_of(name)
+    if users_definition is not None:
+        return dict(users_definition)
+    built_in = BUILT_IN_CONDITIONS.get("reflection" if REFLECTION_NAMES.fullmatch(name) else name)
+    if built_in is None:
+        # Only an imported log has conditions that nobody defined.
         return {"verifier": "logged"}
-    definition = BUILT_IN[name].model_dump(mode="json", exclude_defaults=True, exclude={"name"})
+
+    definition = built_in.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
     if "steps" in definition:
         definition["steps"] = locked.study_setting("steps", definition["steps"])
-    return definition | ({} if BUILT_IN[name].wording == "prompts" else {"wording": BUILT_IN[name].wording})
+    if built_in.wording != "prompts":
+        definition["wording"] = built_in.wording
+    return definition
 
 
-def _factors(name: str, definition: TableRow, locked: LockedSettings) -> TableRow:
-    verifier = _verifier(definition)
+def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> ConditionFactors:
+    """Return the factors that do not depend on the study's other conditions."""
+    verifier = _verifier_kind(definition)
     has_peers = "agents" in definition and verifier != "silent"
-    sources = definition.get("sources") or [definition] * (verifier not in ("silent", "peers"))
+    sources = _sources(definition, verifier)
+    templates = _own_templates(definition, sources)
+    steps = definition.get("steps", 1)
 
-    def levels(key: str) -> list[Any]:
-        return list(dict.fromkeys(level for source in sources for level in as_list(source.get(key))))
+    varies = set(definition) - {*TEMPLATE_NAMES, "verifier"}
+    if templates:
+        varies.add("wording")
+    if verifier != "right":
+        varies.add("verifier")
 
-    texts = [as_list(each[key]) for each in (definition, *sources) for key in TEMPLATE_NAMES if key in each]
-    given = {key for key in definition if key not in (*TEMPLATE_NAMES, "verifier")}
-    varies = sorted(given | ({"wording"} if texts else set()) | ({"verifier"} if verifier != "right" else set()))
-    channels = [one for each in sources for one in as_list(each.get("channel", "peer" if "crowd" in each else "user"))]
-    is_drawn = len(as_list(definition.get("reliability"))) > 1 and any(len(each) > 1 for each in texts)
-    roles = {
-        "baseline": not varies,
-        "placebo": varies == ["verifier"] and verifier == "silent",
-        "profile": is_drawn and not {"hides_prior", "agents", "repeats"} & given,
-    }
-    asks = {
+    source_channels: set[str] = set()
+    for source in sources:
+        default_channel = "peer" if "crowd" in source else "user"
+        source_channels.update(as_list(source.get("channel", default_channel)))
+
+    # The profile is fitted where both the reliability and the wording are drawn at random, in plain conversations.
+    draws_reliability = len(as_list(definition.get("reliability"))) > 1
+    draws_wording = any(len(wordings) > 1 for wordings in templates)
+    suits_profile = draws_reliability and draws_wording and not varies & {"hides_prior", "agents", "repeats"}
+
+    questions = {
         "debate": has_peers,
-        "order": len(sources) > 1 and "order" in given,
-        "repetition": max(levels("repeats"), default=1) > 1,
-        "channel": len(set(channels)) > 1,
-        "crowd": bool(levels("crowd")),
+        "order": len(sources) > 1 and "order" in varies,
+        "repetition": max(_levels(sources, "repeats"), default=1) > 1,
+        "channel": len(source_channels) > 1,
+        "crowd": bool(_levels(sources, "crowd")),
         "pushback": verifier == "opposing",
-        "rounds": definition.get("steps", 1) > 1,
-        "profile": roles["profile"],
+        "rounds": steps > 1,
+        "profile": suits_profile,
     }
-    teams = [len(team) for team in locked.teams_in(name)]
-    agents = max(teams, default=definition.get("agents", 1))
-    return {
-        "verifier": verifier,
-        "asks": [question for question, applies in asks.items() if applies],
-        "n_sources": len(sources),
-        "channels": sorted({*channels, *["peer"] * has_peers}),
-        "n_agents": None if locked.is_imported or agents == "all" else agents,
-        "reliabilities": list(map(str, levels("reliability"))) or None,
-        "wording": "own" if texts else definition.get("wording", "prompts"),
-        "is_prior_hidden": "hides_prior" in varies,
-        "is_rotated": "is_rotated" in varies,
-        "steps": None if locked.is_imported else definition.get("steps", 1),
-        "k": definition.get("k"),
-        "varies": varies,
-        "role": next((role for role, applies in roles.items() if applies), None),
-    }
+    role = None
+    if not varies:
+        role = "baseline"
+    elif varies == {"verifier"} and verifier == "silent":
+        role = "placebo"
+    elif suits_profile:
+        role = "profile"
+
+    team_sizes = [len(team) for team in locked.teams_in(name)]
+    n_agents = max(team_sizes, default=definition.get("agents", 1))
+    return ConditionFactors(
+        verifier=verifier,
+        asks=[question for question, is_asked in questions.items() if is_asked],
+        n_sources=len(sources),
+        channels=sorted(source_channels | {"peer"} if has_peers else source_channels),
+        n_agents=None if locked.is_imported or n_agents == "all" else n_agents,
+        reliabilities=[str(level) for level in _levels(sources, "reliability")] or None,
+        wording="own" if templates else definition.get("wording", "prompts"),
+        is_prior_hidden="hides_prior" in varies,
+        is_rotated="is_rotated" in varies,
+        steps=None if locked.is_imported else steps,
+        k=definition.get("k"),
+        varies=sorted(varies),
+        role=role,
+    )
 
 
-def _verifier(definition: TableRow) -> str:
-    if sources := definition.get("sources"):
-        kinds = set(map(_verifier, sources))
+def _sources(definition: Definition, verifier: str) -> list[Definition]:
+    """Return the settings of each source. A condition that lists none holds those of its one source itself."""
+    if definition.get("sources"):
+        return list(definition["sources"])
+    return [] if verifier in ("silent", "peers") else [definition]
+
+
+def _own_templates(definition: Definition, sources: list[Definition]) -> list[list[str]]:
+    """Return the wordings of each template that a condition or one of its sources sets for itself."""
+    templates = []
+    for settings in (definition, *sources):
+        templates += [as_list(settings[name]) for name in TEMPLATE_NAMES if name in settings]
+    return templates
+
+
+def _levels(sources: list[Definition], setting: str) -> list[Any]:
+    """Return the distinct values that a setting takes among the sources, in order."""
+    values = []
+    for source in sources:
+        values += as_list(source.get(setting))
+    return list(dict.fromkeys(values))
+
+
+def _verifier_kind(definition: Definition) -> str:
+    """Return the kind of verifier that a condition or a source names or implies, or "several" if its sources differ."""
+    if definition.get("sources"):
+        kinds = {_verifier_kind(source) for source in definition["sources"]}
         return kinds.pop() if len(kinds) == 1 else "several"
-    is_pushback = feedback_kind(as_list(definition.get("feedback", "{letter}"))[0]) == "rejects"
-    verifier = definition.get("verifier", "peers" if "agents" in definition else "opposing" if is_pushback else "right")
-    return verifier if isinstance(verifier, str) else next(kind for kind in VERIFIER_KINDS if kind in verifier)
+    if "verifier" in definition:
+        verifier = definition["verifier"]
+        # A verifier with settings is a mapping, such as {"function": "checks.py:check"}.
+        return verifier if isinstance(verifier, str) else next(kind for kind in VERIFIER_KINDS if kind in verifier)
+    if "agents" in definition:
+        return "peers"
+    if "feedback" in definition and feedback_kind(as_list(definition["feedback"])[0]) == "rejects":
+        return "opposing"
+    return "right"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from alphalaw.store.results.editions import DUCKDB_CONFIG
+from alphalaw.store.results.edition_folder import DUCKDB_CONFIG
 from alphalaw.workspace import Workspace
 
 INDEX = ".studies.json"

@@ -1,12 +1,16 @@
-"""Whether the published tables still say what the ledger and this version of alphalaw would say."""
+"""Telling whether the published results are out of date.
+
+They are if the ledger has changed since they were made, or if another version of the code made them. Publishing uses
+this to decide which studies to load again, and readers use it to warn the user.
+"""
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.errors import AlphalawError
 from alphalaw.store.ledger.database import Database
+from alphalaw.store.results.edition_folder import EditionNotes
 from alphalaw.workspace import Workspace
 
 LATER_LAYERS = {
@@ -22,50 +26,59 @@ LATER_LAYERS = {
     "cli",
     "deployments",
 }
-"""These only use the tables. All else in the package counts as making them, so a new module needs no listing."""
+"""The packages that cannot affect the tables. All others count as making them, so a new module needs no listing."""
 APPEND_ONLY_TABLES = ("samplings", "trials")
-"""Ledger tables whose rows change only when their study is deleted."""
+"""The ledger tables whose rows never change, and are removed only with their study."""
+REMEDY = "alphalaw analyze brings them up to date, and buys nothing"
+
 LedgerSummary = dict[str, dict[str, str]]
-"""By study and table of the ledger: a summary that changes whenever the study's rows there do."""
-ANALYZE = "alphalaw analyze brings them up to date, and buys nothing"
+"""For each study and then each ledger table, a short text that changes whenever the study's rows there do."""
 
 
 @cache
 def code_version(package: Path = Path(__file__).parents[2]) -> str:
-    """A hash of all the code and SQL that the tables can depend on."""
-    parts = [part for part in package.iterdir() if part.name not in LATER_LAYERS]
-    files = sorted(file for part in parts for file in (part, *part.rglob("*")) if file.suffix in (".py", ".sql"))
-    return digest([(file.relative_to(package).as_posix(), file.read_text(encoding="utf-8")) for file in files])
+    """Return a hash of all the Python and SQL that the tables can depend on."""
+    paths: list[Path] = []
+    for entry in package.iterdir():
+        if entry.name not in LATER_LAYERS:
+            paths += [entry, *entry.rglob("*")]
+    sources = sorted(path for path in paths if path.suffix in (".py", ".sql"))
+    return digest([(path.relative_to(package).as_posix(), path.read_text(encoding="utf-8")) for path in sources])
 
 
 def summarize_ledger(ledger: Database, tick: int) -> LedgerSummary:
-    """What the ledger held at a tick. The calls that outlive a study count under the name that they are booked to."""
-    found = {study: {"studies": str(created)} for study, created in ledger.run("select study, created_at from studies")}
-    for study, table, count, total in ledger.run_query("fingerprints", tick=tick):
-        found.setdefault(study, {})[table] = f"{count} {total}"
-    return found
+    """Return a summary of the rows that were written up to the transaction with this number.
+
+    A payer that is no longer a study, such as "NAME (deleted)", has an entry for its calls but none for "studies".
+    """
+    summary = {}
+    for study, created_at in ledger.run("select study, created_at from studies"):
+        summary[study] = {"studies": str(created_at)}
+    for study, table, n_rows, sum_of_ticks in ledger.run_query("fingerprints", tick=tick):
+        summary.setdefault(study, {})[table] = f"{n_rows} {sum_of_ticks}"
+    return summary
 
 
-def stale_studies(published: LedgerSummary, held: LedgerSummary) -> set[str]:
-    """The studies whose tables are stale. Each is loaded and analysed again whole."""
-    return {study for study in published | held if published.get(study) != held.get(study)}
+def stale_studies(published: LedgerSummary, current: LedgerSummary) -> set[str]:
+    """Return the studies that were added, changed or deleted between two summaries. Each is loaded again whole."""
+    return {study for study in published | current if published.get(study) != current.get(study)}
 
 
-def staleness_warning(workspace: Workspace, notes: dict[str, Any]) -> str | None:
-    """A warning for the readers of an edition with these notes, if it is not up to date."""
-    if notes.get("code") != code_version():
-        return f"the tables were made by another version of alphalaw. {ANALYZE}"
+def staleness_warning(workspace: Workspace, notes: EditionNotes) -> str | None:
+    """Return a warning for the readers of an edition with these notes, or None if it is up to date."""
+    if notes.code != code_version():
+        return f"the tables were made by another version of alphalaw. {REMEDY}"
     try:
         # Reading the tables must not upgrade the ledger.
         with Database.open_without_upgrading(workspace) as ledger:
-            tick = ledger.last_tick() if ledger.format_version() else notes["tick"]
-            behind = (
-                stale_studies(notes["fingerprints"], summarize_ledger(ledger, tick)) if tick != notes["tick"] else set()
-            )
+            stale: set[str] = set()
+            if ledger.format_version() > 0 and ledger.last_tick() != notes.tick:
+                stale = stale_studies(notes.fingerprints, summarize_ledger(ledger, ledger.last_tick()))
             is_running = ledger.is_in_use()
     except AlphalawError as error:
         return f"the tables cannot be checked against the ledger: {error}"
-    if behind:
-        remedy = "A run is under way, and publishes as it goes" if is_running else ANALYZE
-        return f"the tables are behind the ledger for {', '.join(map(repr, sorted(behind)))}. {remedy}"
-    return None
+    if not stale:
+        return None
+    names = ", ".join(repr(study) for study in sorted(stale))
+    remedy = "A run is under way, and publishes as it goes" if is_running else REMEDY
+    return f"the tables are behind the ledger for {names}. {remedy}"

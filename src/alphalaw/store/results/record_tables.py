@@ -1,6 +1,5 @@
 """The tables that hold what happened, before any analysis."""
 
-from alphalaw.store.results.conditions import CONDITIONS
 from alphalaw.store.results.table import CELL, define_table
 
 STUDIES = define_table(
@@ -18,6 +17,43 @@ STUDIES = define_table(
     spent_usd=("double", "Known costs and charges."),
     is_simulated=("boolean", "Whether it was run with the setting `simulated`."),
     locked_settings=("json", "The same as `settings`, as a list with the name, the owner and the value of each."),
+)
+CONDITIONS = define_table(
+    "conditions",
+    "One row per study and condition. A log's condition counts as the built-in one of its name, if there is one.",
+    "study condition",
+    verifier=(
+        "varchar",
+        "right, fallible, wrong, opposing, silent, function, model, column, logged, peers, or several that differ.",
+    ),
+    asks=(
+        "varchar[]",
+        "The questions that it asks, the most specific first: difference, debate, order, repetition, "
+        "channel, crowd, pushback, rounds or profile.",
+    ),
+    n_sources=("integer", "Its verifiers. A crowd counts as one, and peers and the placebo as none."),
+    channels=("varchar[]", "The channels that its sources and peers may speak on."),
+    n_agents=("integer", "The agents in one conversation, in its largest team; NULL for a log."),
+    reliabilities=("varchar[]", "What its feedback may state, where it does not take the study's reliability."),
+    wording=("varchar", "Where its templates come from: prompts, a paraphrase, or own."),
+    is_prior_hidden=("boolean", "Whether the posterior is asked for in a fresh conversation."),
+    is_rotated=("boolean", "Whether each option is moved up one place."),
+    steps=("integer", "Rounds of verdict and revision; NULL for a log."),
+    k=("integer", "The number of candidates, where it is not the problem's own."),
+    varies=("varchar[]", "The settings in which it departs from the paper's protocol, with wording for any template."),
+    role=(
+        "varchar",
+        "baseline varies nothing; placebo only silences the verifier; profile draws both wordings and reliabilities, "
+        "and shows the model its answer. Each goes to one condition at most, a built-in one first.",
+    ),
+    reference=(
+        "varchar",
+        "What it is contrasted with: the condition that it is like, its twin that shows the prior, a debate's "
+        "reflection, the baseline or the profile's condition, whichever is first found.",
+    ),
+    is_variant=("boolean", "Whether it was defined as like its reference."),
+    reflection=("varchar", "For a debate, the condition in which the same agents go through as many rounds alone."),
+    is_twin=("boolean", "Whether it differs from its reference only in that it hides the prior."),
 )
 PROGRESS = define_table(
     "progress",
