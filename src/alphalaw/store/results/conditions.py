@@ -75,10 +75,10 @@ class ConditionFactors:
 def store_conditions(connection: DuckDBPyConnection, study: str) -> None:
     """Replace a study's rows in the table `conditions`."""
     connection.execute("delete from conditions where study = ?", [study])
-    row = connection.execute(query("study_conditions"), {"study": study}).fetchone()
-    if row is None:
+    study_rows = connection.execute(query("study_conditions"), {"study": study}).fetchall()
+    if not study_rows:
         return
-    locked_settings, names = row
+    locked_settings, names = study_rows[0]
     factors_by_name = condition_factors(names, LockedSettings.from_json(locked_settings))
     rows = [{"study": study, "condition": name, **asdict(factors)} for name, factors in factors_by_name.items()]
     CONDITIONS.insert(connection, rows)
