@@ -13,8 +13,8 @@ from alphalaw.errors import UnfinishedError
 from alphalaw.garbage_collection import fast_imports
 from alphalaw.orchestration.deployed import deployable, is_scheduled
 from alphalaw.orchestration.run_log import log_start, logging_progress
-from alphalaw.orchestration.shards import dispatch
-from alphalaw.orchestration.task_runs import TaskCounter
+from alphalaw.orchestration.shards import run_on_shards
+from alphalaw.orchestration.task_runs import TaskTracker
 from alphalaw.runner.fan_out import RunHooks, fan_out
 from alphalaw.runner.interrupts import Interrupt
 from alphalaw.runner.live_publishing import publishing_live
@@ -35,7 +35,7 @@ DEFAULT_STUDY = Study()
 
 
 async def measure(
-    setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskCounter, interrupt: Interrupt
+    setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskTracker, interrupt: Interrupt
 ) -> Outcome:
     """Take every problem through the protocol, many at once. conversation.py has the loop, which `plan` shares."""
     steps = Steps(
@@ -56,17 +56,17 @@ async def run_study(
     workspace: Workspace,
     resolved: ResolvedStudy | None = None,
     interrupt: Interrupt | None = None,
-    before_buying: Callable[[ResolvedStudy, Database], None] = lambda *_: None,
+    before_first_call: Callable[[ResolvedStudy, Database], None] = lambda *_: None,
 ) -> str:
     """Measure, publish what there is, and raise if work is left. Returns the study's name."""
-    tasks, interrupt = await TaskCounter.start(), interrupt or Interrupt()
+    tasks, interrupt = await TaskTracker.start(), interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
         ledger.should_stop_waiting = interrupt.is_overdue
         study, series = (
             resolve_series_run(study, ledger, str(flow_run.id), is_scheduled()) if study.afresh else (study, None)
         )
         resolved = resolved if resolved and not series else ResolvedStudy(study, ledger)
-        before_buying(resolved, ledger)
+        before_first_call(resolved, ledger)
         log_start(resolved)
 
         async def buy(pending: PlannedProblems) -> Outcome:
@@ -75,7 +75,7 @@ async def run_study(
                 publishing_live(workspace) if pending else nullcontext(),
             ):
                 if study.shards > 1:
-                    return await dispatch(resolved, workspace, interrupt)
+                    return await run_on_shards(resolved, workspace, interrupt)
                 return await measure(resolved, pending, workspace, tasks, interrupt)
 
         outcome = await run_with_cost_report(resolved, ledger, buy, series)
@@ -86,7 +86,7 @@ async def run_study(
             from alphalaw.flows.analyze import analyze_and_report
             from alphalaw.report.summary import explain_missing_result
 
-        await analyze_and_report(workspace, tasks, headline=resolved.name)
+        await analyze_and_report(workspace, tasks, summary_of=resolved.name)
         no_result = explain_missing_result(workspace, resolved.name)
     if not outcome.was_interrupted:
         await tasks.finish()
@@ -123,7 +123,7 @@ def build_in_process_flow(given: Study, resolved: ResolvedStudy, interrupt: Inte
 @deployable
 async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], workspace: str | None = None) -> None:
     """Measure one part of a study. All that it needs is in the shared ledger; the study flow starts it."""
-    place, tasks = Workspace.at(workspace), await TaskCounter.start()
+    place, tasks = Workspace.at(workspace), await TaskTracker.start()
     with Database.open(place, create=True) as ledger:
         study = Study.parse(last_definition(ledger, name))
         # This refuses a worker with other weights, or another endpoint.

@@ -8,7 +8,7 @@ from prefect import task
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
-from alphalaw.orchestration.task_runs import PLAIN, TaskCounter
+from alphalaw.orchestration.task_runs import TASK_OPTIONS, TaskTracker
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.requests import Stage
 from alphalaw.runner.problem_run import StageError
@@ -16,7 +16,7 @@ from alphalaw.runner.problem_run import StageError
 AnyStep = Callable[..., Awaitable[Any]]
 
 
-def as_task(step: AnyStep, stage: Stage, tasks: TaskCounter) -> AnyStep:
+def as_task(step: AnyStep, stage: Stage, tasks: TaskTracker) -> AnyStep:
     """A step that waits for a batch, or for a higher budget, ends as Postponed, not Failed.
 
     One that the model cannot be asked for ends as Skipped.
@@ -41,11 +41,11 @@ def as_task(step: AnyStep, stage: Stage, tasks: TaskCounter) -> AnyStep:
             parts.append((parameters.get("trial") or parameters["occasion"].trial).condition.name)
         return " · ".join(parts)
 
-    options: dict[str, Any] = PLAIN | {"task_run_name": name}
-    counted = tasks.counting(task(postponable, **options))
+    options: dict[str, Any] = TASK_OPTIONS | {"task_run_name": name}
+    step_task = task(postponable, **options)
 
     async def run(*arguments: Any) -> Any:
-        if isinstance(result := await counted(*arguments), State):
+        if isinstance(result := await tasks.run(step_task, *arguments), State):
             if result.name == "Skipped":
                 raise NotApplicable(result.message)
             raise StageError(str(result.message), is_failure=False)

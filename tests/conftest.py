@@ -16,7 +16,8 @@ from hypothesis import settings
 from alphalaw import activity
 from alphalaw.offline import switch_off_telemetry
 from alphalaw.runner import live_publishing
-from alphalaw.server.session import CLIENT_SETTINGS, PrefectSession
+from alphalaw.server.environment import CLIENT_SETTINGS
+from alphalaw.server.session import PrefectSession
 from alphalaw.store.ledger import writer
 from alphalaw.store.results.table import Table
 from alphalaw.workspace import Workspace

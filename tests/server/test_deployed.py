@@ -23,16 +23,17 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from alphalaw.errors import CheckError, InputError
+from alphalaw.flows.catalog import FLOWS
 from alphalaw.flows.monitor import monitor_flow
 from alphalaw.flows.study import study_flow
-from alphalaw.orchestration.deployed import outlive_the_console, with_overrides
+from alphalaw.orchestration.deployed import ignore_closed_console
 from alphalaw.orchestration.form_words import replace_flags_with_fields
 from alphalaw.runner import batch_rounds
 from alphalaw.server import submissions
-from alphalaw.server.deployments import FLOWS, register_deployments
+from alphalaw.server.deployments import register_deployments
 from alphalaw.server.middleware import Guard
 from alphalaw.server.saved_settings import READY_STUDIES, StudyFiles, merge_saved_settings
-from alphalaw.server.schedules import skip_missed
+from alphalaw.server.schedules import apply_overrides, skip_missed_runs
 from alphalaw.server.submissions import VALIDATION_PATH
 from alphalaw.study.settings import Study
 from harness import ROOT, cli, one, until
@@ -245,14 +246,14 @@ def test_a_line_for_a_worker_that_was_killed_does_not_end_the_run(monkeypatch):
         handler = PrefectConsoleHandler(closed)
         monkeypatch.setattr(handler.console, "on_broken_pipe", lambda: pytest.fail("it would exit here"))
         monkeypatch.setattr(logging.getLogger(), "handlers", [handler])
-        outlive_the_console()
+        ignore_closed_console()
         logging.getLogger().error("a task has finished")
 
 
 def test_a_schedule_changes_only_what_it_names():
     file = {"study": {"budget": 5, "afresh": True, "models": ["a", "b"], "prompts": {"system": "s", "stated": "t"}}}
     dialog = {"study": {"budget": None, "afresh": False, "models": ["c"], "prompts": {"system": "u"}}}
-    assert with_overrides(file, dialog) == {
+    assert apply_overrides(file, dialog) == {
         "study": {"budget": 5, "afresh": False, "models": ["c"], "prompts": {"system": "u", "stated": "t"}}
     }
 
@@ -372,7 +373,7 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
             due = await client.get_scheduled_flow_runs_for_deployments([deployment], now)
             oldest = min((run for run in due if run.auto_scheduled), key=lambda run: run.expected_start_time)
             state = await run_flow(study_flow, oldest, {"workspace": str(workspace.root)}, return_type="state")
-            return state.name, await skip_missed(client, [deployment])
+            return state.name, await skip_missed_runs(client, [deployment])
 
     assert asyncio.run(after_a_sleep_and_a_restart()) == ("Skipped", 3)
     assert (states(), workspace.root.exists()) == (["Skipped"] * 4 + ["Scheduled"] * 4, False)
@@ -380,11 +381,11 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
 
 def test_serve_says_when_a_schedules_study_file_is_missing(workspace, prefect, warned):
     workspace.prefect.mkdir(parents=True)
-    asyncio.run(register_deployments({"weekly": Study(), "unscheduled": Study()}, workspace))
+    asyncio.run(register_deployments(FLOWS, {"weekly": Study(), "unscheduled": Study()}, workspace))
     deployment = prefect.get("/deployments/name/monitor/weekly").json()["id"]
     yearly = [{"schedule": {"cron": "0 0 1 1 *"}, "active": True}]
     prefect.post(f"/deployments/{deployment}/schedules", json=yearly).raise_for_status()
-    asyncio.run(register_deployments({}, workspace))
+    asyncio.run(register_deployments(FLOWS, {}, workspace))
     for each in prefect.post("/deployments/filter").json():
         if not each["work_pool_name"]:
             prefect.delete(f"/deployments/{each['id']}").raise_for_status()

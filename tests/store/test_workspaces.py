@@ -19,8 +19,9 @@ from alphalaw.analysis import published, refresh
 from alphalaw.analysis.refresh import refreshed_draft
 from alphalaw.errors import StorageError
 from alphalaw.report.page.writer import write_report
+from alphalaw.server.address import is_healthy
 from alphalaw.server.database import database_settings
-from alphalaw.server.session import PrefectSession, is_healthy
+from alphalaw.server.session import PrefectSession
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError
 from alphalaw.store.ledger.writer import LedgerWriter

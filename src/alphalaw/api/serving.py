@@ -27,10 +27,12 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
         os.environ.update(ALPHALAW_WORKSPACE=str(workspace.root), PREFECT_API_URL=session.url)
         os.environ["PREFECT_API_AUTH_STRING"] = session.login
         with fast_imports():
-            from alphalaw.server.deployments import register_deployments, run_until_stopped
+            from alphalaw.flows.catalog import FLOWS
+            from alphalaw.server.deployments import register_deployments
+            from alphalaw.server.flow_runs import run_until_stopped
 
         async def serving() -> None:
-            runner = await register_deployments(studies, workspace)
+            runner = await register_deployments(FLOWS, studies, workspace)
             on_ready(session.url.removesuffix("/api"))
             # Others may be able to read a log.
             if sys.stderr.isatty():

@@ -1,9 +1,9 @@
-"""Ending a monitor's flow run according to what its check found."""
+"""The last step of both monitors: ending the flow run according to what the check found."""
 
 from typing import cast
 
 from prefect import get_run_logger
-from prefect.states import Completed
+from prefect.states import Completed, State
 
 from alphalaw.analysis.comparing.finding import Finding, describe_inconclusive, distinct_warnings, overall_status
 from alphalaw.errors import CheckError
@@ -13,7 +13,11 @@ INCONCLUSIVE = "Inconclusive"
 
 
 def conclude(study: str, findings: list[Finding]) -> str:
-    """Log the findings, and return what the flow should return. Raises CheckError if any has failed."""
+    """Log the findings, and return what the flow should return: for the flow's caller, that is the study's name.
+
+    Raises:
+        CheckError: A finding has failed. Its message lists the failures, which are therefore not logged here.
+    """
     log = get_run_logger()
     for finding in findings:
         if finding.status == "passed":
@@ -27,6 +31,8 @@ def conclude(study: str, findings: list[Finding]) -> str:
         warnings = [f"warning: {warning}" for warning in distinct_warnings(findings)]
         raise CheckError("\n".join(failures + warnings))
     if status == "inconclusive":
-        # A state of its own, so that an alert on Failed still means that the model is worse. A caller gets the name.
-        return cast(str, Completed(name=INCONCLUSIVE, message=describe_inconclusive(study, findings), data=study))
+        # This is no failure, so that an alert on Failed still means that the model is worse.
+        state: State[str] = Completed(name=INCONCLUSIVE, message=describe_inconclusive(study, findings), data=study)
+        # Prefect takes a returned state as the run's own, and hands its `data` to the caller.
+        return cast(str, state)
     return study

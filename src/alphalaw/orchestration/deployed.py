@@ -1,15 +1,17 @@
-"""What our flows need around them, above all when Prefect starts one from a form or a schedule."""
+"""The `deployable` decorator, which prepares a flow to be started from Prefect's UI or by a schedule.
+
+Such a run is called *deployed*. It has a process to itself, and its parameters arrive as JSON.
+"""
 
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import wraps
-from inspect import signature
+from inspect import BoundArguments, signature
 from typing import Any, ParamSpec, TextIO, TypeVar, cast
 
 from prefect import get_client
-from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.exceptions import TerminationSignal
@@ -18,45 +20,52 @@ from prefect.states import Cancelled, Failed
 
 from alphalaw.activity import ErrorIgnoringStream
 from alphalaw.errors import AlphalawError
-from alphalaw.orchestration.form_words import replace_flags_with_fields, reword
+from alphalaw.orchestration.form_words import replace_flags_in_log_record, replace_flags_with_fields
 from alphalaw.runner.interrupts import stopping_with_parent
-from alphalaw.server.schedules import is_superseded, skipped
+from alphalaw.server.schedules import complete_parameters, is_superseded, skipped_state
 from alphalaw.study.strict import StrictSettings
 
 P = ParamSpec("P")
 T = TypeVar("T")
-LATE = timedelta(minutes=5)
-"""A run that starts later than this was missed, for instance while the machine slept."""
+
+MAX_LATENESS = timedelta(minutes=5)
+"""A scheduled run that starts later than this was missed, for instance while the machine slept."""
 
 
 def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """Use it under `@flow(validate_parameters=False)`: Prefect's own check prints the values that it refuses."""
+    """Wrap a flow's function so that it behaves well however it is started.
+
+    The wrapper skips a missed run, completes a scheduled run's parameters, and parses the settings. It turns our own
+    errors into a Failed state with no traceback, and the UI's Cancel into a Cancelled state.
+
+    If the function takes settings, use it under `@flow(validate_parameters=False)`. Prefect's own check prints the
+    values that it refuses, and one of them may be an API key.
+    """
 
     @wraps(function)
-    async def run(*arguments: P.args, **named: P.kwargs) -> Any:
-        call = signature(function).bind(*arguments, **named)
-        flow_run = context.flow_run if (context := FlowRunContext.get()) else None
-        if is_deployed := bool(flow_run and flow_run.deployment_id):
-            # Such a run has its process to itself.
-            logging.getLogger("alphalaw").addFilter(reword)
-            outlive_the_console()
-        if flow_run and is_deployed and is_scheduled():
+    async def run(*args: P.args, **kwargs: P.kwargs) -> Any:
+        call = signature(function).bind(*args, **kwargs)
+        flow_run = _current_flow_run()
+        is_deployed = bool(flow_run and flow_run.deployment_id)
+        if is_deployed:
+            logging.getLogger("alphalaw").addFilter(replace_flags_in_log_record)
+            ignore_closed_console()
+        if flow_run and is_deployed and flow_run.auto_scheduled:
             if await _was_missed(flow_run):
-                return skipped()
+                return skipped_state()
             async with get_client() as client:
                 call.arguments.update(await complete_parameters(client, flow_run))
+
         try:
-            for name, value in call.arguments.items():
-                kind = function.__annotations__.get(name)
-                if isinstance(kind, type) and issubclass(kind, StrictSettings):
-                    call.arguments[name] = kind.parse(value, f"{name}: ")
+            _parse_settings(call, function.__annotations__)
             with stopping_with_parent() if is_deployed else nullcontext():
                 return await function(*call.args, **call.kwargs)
         except AlphalawError as error:
-            # Its message says all, so the log needs no traceback. A caller in this process still gets the error.
-            return Failed(message=replace_flags_with_fields(str(error)) if is_deployed else str(error), data=error)
+            message = replace_flags_with_fields(str(error)) if is_deployed else str(error)
+            # With `data`, a caller in this process still gets the error raised.
+            return Failed(message=message, data=error)
         except TerminationSignal:
-            # While replies are being bought, we handle SIGTERM ourselves, and Prefect takes a Cancel for a crash.
+            # We handle SIGTERM ourselves while calls are in flight, so Prefect would take a Cancel for a crash.
             if flow_run and await _is_cancelling(flow_run):
                 return Cancelled(message="The replies bought so far are stored. Retry buys only the rest.")
             raise
@@ -64,7 +73,13 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
     return run
 
 
-def outlive_the_console() -> None:
+def is_scheduled() -> bool:
+    """Return whether a schedule started the current flow run."""
+    flow_run = _current_flow_run()
+    return bool(flow_run and flow_run.auto_scheduled)
+
+
+def ignore_closed_console() -> None:
     """Drop log lines once a killed worker has closed our output.
 
     Prefect's console would otherwise end the process at its next line, and lose the replies in flight.
@@ -74,36 +89,23 @@ def outlive_the_console() -> None:
             handler.console.file = cast(TextIO, ErrorIgnoringStream(handler.stream, OSError))
 
 
-def is_scheduled() -> bool:
-    """Whether a schedule started the current flow run."""
+def _current_flow_run() -> FlowRun | None:
     context = FlowRunContext.get()
-    return bool(context and context.flow_run and context.flow_run.auto_scheduled)
+    return context.flow_run if context else None
 
 
-def with_overrides(settings: Any, overrides: Any) -> Any:
-    """The schedule dialog sends null for each optional field that was left alone, so null changes nothing."""
-    if isinstance(settings, dict) and isinstance(overrides, dict):
-        return settings | {key: with_overrides(settings.get(key), value) for key, value in overrides.items()}
-    return settings if overrides is None else overrides
-
-
-async def complete_parameters(client: PrefectClient, flow_run: FlowRun) -> dict[str, Any]:
-    """Prefect replaces a whole parameter with a schedule's overrides; users expect them to change single settings."""
-    assert flow_run.deployment_id
-    deployment, overrides = await client.read_deployment(flow_run.deployment_id), flow_run.parameters
-    for schedule in deployment.schedules:
-        # The run was created ahead of time, with the study file as it then was. A retry keeps what it began with.
-        if flow_run.run_count <= 1 and flow_run.created_by and flow_run.created_by.id == schedule.id:
-            overrides = schedule.parameters
-    parameters: dict[str, Any] = with_overrides(deployment.parameters, overrides)
-    if parameters != flow_run.parameters:
-        await client.update_flow_run(flow_run.id, parameters=parameters)
-    return parameters
+def _parse_settings(call: BoundArguments, annotations: dict[str, Any]) -> None:
+    """Replace the JSON of each argument that is annotated as settings, such as a `Study`, with the parsed object."""
+    for name, value in call.arguments.items():
+        annotation = annotations.get(name)
+        if isinstance(annotation, type) and issubclass(annotation, StrictSettings):
+            call.arguments[name] = annotation.parse(value, f"{name}: ")
 
 
 async def _was_missed(flow_run: FlowRun) -> bool:
-    due = flow_run.expected_start_time
-    if flow_run.run_count > 1 or due is None or datetime.now(UTC) - due < LATE:
+    is_retry = flow_run.run_count > 1
+    due_at = flow_run.expected_start_time
+    if is_retry or due_at is None or datetime.now(UTC) - due_at < MAX_LATENESS:
         return False
     async with get_client() as client:
         return await is_superseded(client, flow_run)
@@ -111,5 +113,5 @@ async def _was_missed(flow_run: FlowRun) -> bool:
 
 async def _is_cancelling(flow_run: FlowRun) -> bool:
     async with get_client() as client:
-        state = (await client.read_flow_run(flow_run.id)).state
-    return state is not None and state.is_cancelling()
+        current = await client.read_flow_run(flow_run.id)
+    return current.state is not None and current.state.is_cancelling()

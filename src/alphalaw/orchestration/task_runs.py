@@ -1,4 +1,9 @@
-"""Counting task runs, and keeping pace with the server that records them."""
+"""Running Prefect tasks without outpacing the server that records them.
+
+A task's states reach the server as events, some time after the task has ended. The server drops events when it falls
+too far behind, and a temporary server would stop before it has stored the last ones. So the flows run every task
+through a `TaskTracker`, which counts the task runs and compares its count with the server's.
+"""
 
 import asyncio
 import logging
@@ -21,11 +26,14 @@ from alphalaw.activity import show_activity
 log = logging.getLogger("alphalaw")
 P = ParamSpec("P")
 T = TypeVar("T")
-# The ledger is the cache, and the gateway does the retrying.
-PLAIN: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "cache_result_in_memory": True}
-PATIENCE_S = 20
+
+TASK_OPTIONS: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "cache_result_in_memory": True}
+"""Our tasks have no cache and no retries: the ledger is the cache, and a model's gateway does the retrying."""
+MAX_UNRECORDED = 1000
+"""How many ended task runs the server may be behind before no further problem is started."""
+STALL_TIMEOUT_S = 20
+"""How long to wait for a server that records nothing more."""
 POLL_S = 0.1
-MOST_UNRECORDED = 1000
 
 
 def is_prefect_cloud() -> bool:
@@ -33,65 +41,72 @@ def is_prefect_cloud() -> bool:
     return determine_server_type() == ServerType.CLOUD
 
 
-class TaskCounter:
-    """Counts one flow run's task runs. Their states reach the server as events, some time after they end."""
+class TaskTracker:
+    """Runs and counts the tasks of one flow run. Create it with `start`."""
 
-    def __init__(self, ended: int) -> None:
-        self.ended = self._checked_at = ended
+    def __init__(self, n_ended: int) -> None:
+        self._n_ended = n_ended
+        self._n_ended_at_last_check = n_ended
+        self._is_cloud = is_prefect_cloud()
 
     @classmethod
     async def start(cls) -> Self:
-        """A retried flow run already has task runs."""
-        return cls(await _recorded())
+        """Return a tracker for the current flow run, which already has task runs if it is a retry."""
+        return cls(await _count_recorded())
 
-    def counting(self, declared: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
-        """Return a function that runs the task and counts it. On Prefect Cloud it runs as a plain call instead."""
-        if is_prefect_cloud() and isinstance(declared, Task):
+    async def run(self, task: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a task with these arguments, and return its result. On Prefect Cloud it runs as a plain function."""
+        if self._is_cloud and isinstance(task, Task):
             # A study runs thousands of tasks a minute, which would use up the limits of the user's whole account.
-            return cast(Callable[P, Awaitable[T]], declared.fn)
-
-        async def counted(*arguments: P.args, **named: P.kwargs) -> T:
-            try:
-                # Prefect would search every value inside each argument for the results of other tasks.
-                return await declared(*map(opaque, arguments), **named)  # type: ignore[arg-type]
-            finally:
-                self.ended += 1
-
-        return counted
+            return cast(T, await task.fn(*args, **kwargs))
+        try:
+            # Without `opaque`, Prefect would search every value inside each argument for the results of other tasks.
+            return await task(*map(opaque, args), **kwargs)  # type: ignore[arg-type]
+        finally:
+            self._n_ended += 1
 
     async def keep_pace(self) -> None:
-        """The server drops events when it falls too far behind."""
-        # Let the problem just started send its first request.
+        """Wait if the server has fallen far behind. Call this after starting each problem."""
+        # Let the problem that was just started send its first request.
         await asyncio.sleep(0)
-        if self.ended - self._checked_at > MOST_UNRECORDED / 2:
-            await self._catch_up(lag=MOST_UNRECORDED)
-            self._checked_at = self.ended
+        if self._n_ended - self._n_ended_at_last_check > MAX_UNRECORDED / 2:
+            await self._wait_for_server(n_may_lag=MAX_UNRECORDED)
+            self._n_ended_at_last_check = self._n_ended
 
     async def finish(self) -> None:
+        """Wait until the server has recorded every task run."""
         with show_activity("Waiting for Prefect to record the tasks"):
-            await self._catch_up(lag=0)
+            await self._wait_for_server(n_may_lag=0)
 
-    async def _catch_up(self, lag: int) -> None:
-        """Wait until all but `lag` task runs are recorded."""
-        if context := FlowRunContext.get():
-            # Prefect keeps every task's state, to draw arrows between tasks.
+    async def _wait_for_server(self, n_may_lag: int) -> None:
+        context = FlowRunContext.get()
+        if context:
+            # Prefect keeps every task's state in memory, only to draw arrows between tasks.
             context.run_results.clear()
-        target, best, moved_at = self.ended - lag, -1, time.monotonic()
-        while (recorded := await _recorded()) < target:
-            if recorded > best:
-                best, moved_at = recorded, time.monotonic()
-            if time.monotonic() - moved_at > PATIENCE_S:
-                log.warning("Prefect's server has not recorded %d task runs; the results are whole", target - best)
-                self.ended -= target - best
+
+        n_required = self._n_ended - n_may_lag
+        n_recorded = await _count_recorded()
+        last_progress_at = time.monotonic()
+        while n_recorded < n_required:
+            if time.monotonic() - last_progress_at > STALL_TIMEOUT_S:
+                n_lost = n_required - n_recorded
+                log.warning("Prefect's server has not recorded %d task runs; the results are whole", n_lost)
+                self._n_ended -= n_lost
                 return
             await asyncio.sleep(POLL_S)
+            new_count = await _count_recorded()
+            if new_count > n_recorded:
+                n_recorded = new_count
+                last_progress_at = time.monotonic()
 
 
-async def _recorded() -> int:
-    finished = {"type": {"any_": [state.value for state in TERMINAL_STATES]}}
-    wanted = {"task_runs": {"flow_run_id": {"any_": [str(flow_run.id)]}, "state": finished}}
+async def _count_recorded() -> int:
+    """Return how many ended task runs of this flow run the server knows of, or 0 if it does not answer."""
+    has_ended = {"type": {"any_": [state.value for state in TERMINAL_STATES]}}
+    filters = {"task_runs": {"flow_run_id": {"any_": [str(flow_run.id)]}, "state": has_ended}}
     # A server that has gone must not take the replies in flight with it.
     with suppress(httpx.HTTPError):
         async with get_client() as client:
-            return int((await client.request("POST", "/task_runs/count", json=wanted)).json())
+            response = await client.request("POST", "/task_runs/count", json=filters)
+            return int(response.json())
     return 0

@@ -1,4 +1,8 @@
-"""The process that runs Prefect's server. It ends when its standard input closes, and so never outlives its parent."""
+"""The child process that runs a Prefect server of our own.
+
+`session` starts it as `python -m alphalaw.server.process SOCKET [REPORT]`. It ends when its standard input closes, so
+it never outlives its parent.
+"""
 
 import os
 import socket
@@ -10,10 +14,17 @@ from starlette.types import ASGIApp
 
 from alphalaw.garbage_collection import fast_imports
 
+KEEP_ALIVE_S = 60
 
-def main(descriptor: int, report: Path | None) -> None:
-    """With no report to show, the server is a temporary one, without the UI."""
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+def run_server(socket_descriptor: int, report: Path | None) -> None:
+    """Serve Prefect's API until the parent process ends.
+
+    Args:
+        socket_descriptor: The listening socket, which the parent has opened.
+        report: For `alphalaw serve`, the report to show beside the UI. A temporary server has neither.
+    """
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     with fast_imports():
         import uvicorn
         from prefect.server.api.server import create_app
@@ -23,15 +34,18 @@ def main(descriptor: int, report: Path | None) -> None:
             from alphalaw.server.middleware import Guard
 
             app = Guard(app, report)
-    config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_keep_alive=60, ws_per_message_deflate=False)
-    uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
+
+    config = uvicorn.Config(
+        app, log_level="error", lifespan="on", timeout_keep_alive=KEEP_ALIVE_S, ws_per_message_deflate=False
+    )
+    uvicorn.Server(config).run([socket.socket(fileno=socket_descriptor)])
 
 
-def _end_with_parent() -> None:
-    """All of the server's state is in SQLite transactions, so it can simply stop."""
+def _exit_with_parent() -> None:
     sys.stdin.buffer.read()
+    # All of the server's state is in SQLite transactions, so it can simply stop.
     os._exit(0)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), Path(sys.argv[3]) if sys.argv[2] == "serve" else None)
+    run_server(int(sys.argv[1]), report=Path(sys.argv[2]) if len(sys.argv) > 2 else None)
