@@ -1,14 +1,11 @@
 """Sending a study to someone else, taking one in, and deleting one."""
 
-import json
 import logging
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import duckdb
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -16,20 +13,17 @@ from alphalaw.activity import show_activity
 from alphalaw.api import publishing
 from alphalaw.api.results import Results
 from alphalaw.digest import digest
-from alphalaw.errors import InputError, StorageError
-from alphalaw.sql import query
+from alphalaw.errors import InputError
 from alphalaw.store import prefect_history
 from alphalaw.store.bundles import bundle_file
+from alphalaw.store.bundles.checking import check_bundle
 from alphalaw.store.bundles.merging import BundleMerge
 from alphalaw.store.bundles.scrubbing import Scrubber
-from alphalaw.store.bundles.study_file import build_study_file
-from alphalaw.store.ledger import batches, deletion, study_rows
+from alphalaw.store.ledger import batches, deletion
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import Deletion as Deletion
-from alphalaw.store.results.edition_folder import DUCKDB_CONFIG
 from alphalaw.store.results.editions import remove_from_kept_editions
 from alphalaw.store.results.exports import exports_of, exports_of_unknown_origin
-from alphalaw.store.results.freshness import summarize_ledger
 from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Folder, Workspace
 
@@ -66,10 +60,8 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
     if path.exists() and bundle_file.bundled_study_name(path) != study:
         raise InputError(f"{path} exists, and is no bundle of study '{study}'; choose another --output, or delete it")
     with show_activity("Writing the bundle"), Database.open(place) as ledger, ledger.snapshot():
-        about = study_rows.study_row(ledger, study)
         scrubber = Scrubber(ledger, study, [place.root, Path.cwd()])
-        text = build_study_file(json.loads(scrubber.scrub("studies", about)["definition"]))
-        n_rows = bundle_file.write_bundle(ledger, study, scrubber, text, path).n_rows
+        counts = bundle_file.write_bundle(ledger, study, scrubber, path)
         if batches.outstanding_batches(ledger, study):
             log.warning("study '%s' has an open batch, whose replies are not in the bundle", study)
     for table in sorted(scrubber.tables_naming_folders):
@@ -77,7 +69,7 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
         log.warning("the study's %s name a folder of this machine; they are in the bundle as they were written", what)
     if scrubber.keeps_key_formats:
         log.warning("the study's problems or templates hold text in the format of a key; it is in the bundle unchanged")
-    return Bundle(path, n_rows["trials"] + n_rows["imports"], n_rows["calls"])
+    return Bundle(path, counts.n_trials, counts.n_replies)
 
 
 def restore(file: str | Path, workspace: Folder = None, *, name: str | None = None) -> Restored:
@@ -88,12 +80,12 @@ def restore(file: str | Path, workspace: Folder = None, *, name: str | None = No
     place, path = Workspace.at(workspace), Path(file).expanduser()
     with show_activity("Checking and storing the bundle"), bundle_file.unpack_bundle(path) as unpacked:
         study = name or unpacked.study
-        text = _tried_out(unpacked, path, study)
+        text = check_bundle(unpacked, path, study)
         with Database.open(place, create=True) as ledger, ledger.writing():
             gained = BundleMerge(ledger, unpacked, study).run()
     written = _write_study_file(place, study, text) if text else None
     publishing.publish_results(place)
-    return Restored(study, gained["trials"] + gained["imports"], gained["calls"], written, Results(place, study))
+    return Restored(study, gained.n_trials, gained.n_replies, written, Results(place, study))
 
 
 def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) -> Deletion:
@@ -144,36 +136,6 @@ def _study_named_in(file: Path) -> object:
 
 def _file_stem(study: str) -> str:
     return re.sub(r"[^\w@-]+", "_", study)[:50]
-
-
-def _tried_out(unpacked: bundle_file.UnpackedBundle, path: Path, name: str) -> str | None:
-    """Read every row as the tables will, since one that cannot be read would stop them for the whole workspace.
-
-    Returns the text of the study file.
-    """
-    from alphalaw.store.results.load import load_studies
-    from alphalaw.store.results.record_tables import RECORD_TABLES
-
-    ledger = unpacked.ledger
-    with (
-        TemporaryDirectory() as folder,
-        duckdb.connect(Path(folder, "trial.duckdb"), config=DUCKDB_CONFIG) as connection,
-    ):
-        try:
-            for table in RECORD_TABLES:
-                table.create(connection)
-            load_studies(connection, ledger, list(summarize_ledger(ledger, ledger.tick)))
-            if problem := connection.execute(query("stray_candidates")).fetchone():
-                raise ValueError(f"problem '{problem[0]}' names a candidate that it does not have")
-            for cell in study_rows.read_rows(ledger, "cells", unpacked.study):
-                "".join(json.loads(cell["problem_ids"]))
-            Scrubber(ledger, unpacked.study)
-            definition = json.loads(study_rows.study_row(ledger, unpacked.study)["definition"])
-            return build_study_file(definition and definition | {"name": name})
-        except (OSError, duckdb.IOException, StorageError) as error:
-            raise StorageError(f"cannot unpack {path} in {Path(folder).parent}: {error}") from None
-        except Exception as error:
-            raise bundle_file.malformed_bundle_error(path, f"a record cannot be read ({error!r})") from None
 
 
 def _write_study_file(workspace: Workspace, study: str, text: str) -> Path:

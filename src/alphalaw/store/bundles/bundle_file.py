@@ -1,15 +1,19 @@
-"""A bundle: one study's rows in a zip file, as a manifest and a file of JSON lines for each table."""
+"""Writing and unpacking a bundle's zip file.
+
+The file holds a manifest, a file of JSON lines for each ledger table, and a study file. A bundle comes from someone
+else, so unpacking trusts none of it: nothing is extracted to disk, sizes and types are checked, and no name from the
+bundle reaches SQL unless it is one of our own.
+"""
 
 import json
 import math
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, Field, ValidationError
@@ -17,61 +21,98 @@ from pydantic import BaseModel, Field, ValidationError
 from alphalaw.errors import InputError
 from alphalaw.sql import migrations
 from alphalaw.store.bundles.scrubbing import Scrubber
+from alphalaw.store.bundles.study_file import build_study_file
 from alphalaw.store.ledger import study_rows
-from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.connection import in_chunks
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError
 from alphalaw.store.ledger.studies import stored_locked_settings
 from alphalaw.store.ledger.study_rows import Row
 
-FORMAT = 1
+BUNDLE_FORMAT = 1
 MANIFEST = "alphalaw-bundle.json"
-MOST_BYTES, MOST_ROW_BYTES = 16 * 10**9, 64 * 10**6
-MOST_EXPANSION = 400
-"""How many times its size a zip file may unpack to. Replies reach about 20, and a run of one byte 1,000."""
-TYPES: dict[str, tuple[type, ...]] = {"text": (str,), "integer": (int,), "bigint": (int,), "double": (int, float)}
+BUNDLED_TABLES = (*study_rows.STUDY_TABLES, *study_rows.COST_TABLES)
+
+MAX_UNPACKED_BYTES = 16 * 10**9
+MAX_ROW_BYTES = 64 * 10**6
+MAX_EXPANSION = 400
+"""How many times its own size a zip file may unpack to. Real replies reach about 20, and one repeated byte 1,000."""
+MAX_CAUSE_CHARACTERS = 300
+ZIP_ENCRYPTED_FLAG = 0x1
+PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "text": (str,),
+    "integer": (int,),
+    "bigint": (int,),
+    "double": (int, float),
+}
+"""The types that a JSON value may have, by the first word of its column's SQL type."""
 
 
 class Manifest(BaseModel, strict=True):
+    """The file in a bundle that says what the bundle holds."""
+
     format: int = Field(ge=1)
+    """The version of the bundle's own layout."""
     ledger_format: int = Field(ge=1)
-    """The rows have the columns of this format."""
+    """The format of the ledger that wrote it. The rows have that format's columns."""
     study: str = Field(min_length=1)
+    """The study's name."""
     n_rows: dict[str, int]
-    """By table."""
+    """The number of rows, by table."""
+
+
+@dataclass(frozen=True)
+class BundleCounts:
+    """How much a bundle holds, or how much of it was new to a ledger."""
+
+    n_trials: int
+    """Finished trials, or imported revisions."""
+    n_replies: int
+    """Stored replies."""
 
 
 @dataclass(frozen=True)
 class UnpackedBundle:
-    """A bundle's study, alone in a temporary ledger of the newest format."""
+    """A bundle whose rows have been read."""
 
     ledger: Database
+    """A temporary ledger of the newest format, which holds nothing else."""
     study: str
+    """The study's name in the bundle."""
 
 
-def write_bundle(database: Database, study: str, scrubber: Scrubber, study_file: str | None, output: Path) -> Manifest:
-    """Call it in a snapshot. The file appears only once it is whole, and only its owner can read it."""
-    ids = study_rows.used_call_ids(database, study) | study_rows.paid_call_ids(database, study)
-    tables = {
-        table: study_rows.read_rows(database, table, study)
-        for table in (*study_rows.STUDY_TABLES, *study_rows.COST_TABLES)
-    }
-    tables["calls"] = (_with_payer(call, study) for call in study_rows.calls_by_id(database, ids))
-    manifest = Manifest(
-        format=FORMAT, ledger_format=database.format_version(), study=study, n_rows=dict.fromkeys(tables, 0)
-    )
+# Writing
+
+
+def write_bundle(database: Database, study: str, scrubber: Scrubber, output: Path) -> BundleCounts:
+    """Write a study's bundle. The file appears only once it is complete, and only its owner can read it.
+
+    Args:
+        database: The ledger, inside `Database.snapshot`, so that all the tables are read at one moment.
+        study: The study's name.
+        scrubber: Takes API keys and local paths out of the rows.
+        output: The zip file to write.
+
+    Raises:
+        InputError: If the file cannot be written, or would be too large to unpack.
+    """
+    scrubbed_study = scrubber.scrub("studies", study_rows.study_row(database, study))
+    study_file = build_study_file(json.loads(scrubbed_study["definition"]))
     draft = output.with_name(f".{output.name}.{os.getpid()}")
     try:
         draft.unlink(missing_ok=True)
         draft.touch(0o600, exist_ok=False)
         with ZipFile(draft, "w", ZIP_DEFLATED) as archive:
-            for table, rows in tables.items():
+            n_rows = dict.fromkeys(BUNDLED_TABLES, 0)
+            for table in BUNDLED_TABLES:
                 with archive.open(f"{table}.jsonl", "w", force_zip64=True) as file:
-                    for row in rows:
+                    for row in _rows_to_bundle(database, table, study):
                         file.write(json.dumps(scrubber.scrub(table, row)).encode() + b"\n")
-                        manifest.n_rows[table] += 1
+                        n_rows[table] += 1
             if study_file:
                 archive.writestr("study.yaml", study_file)
+            ledger_format = database.format_version()
+            manifest = Manifest(format=BUNDLE_FORMAT, ledger_format=ledger_format, study=study, n_rows=n_rows)
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
             _check_size(archive, draft.stat().st_size, output)
         draft.replace(output)
@@ -80,33 +121,50 @@ def write_bundle(database: Database, study: str, scrubber: Scrubber, study_file:
     finally:
         if draft.exists():
             draft.unlink()
-    return manifest
+    return BundleCounts(n_trials=n_rows["trials"] + n_rows["imports"], n_replies=n_rows["calls"])
+
+
+def _rows_to_bundle(database: Database, table: str, study: str) -> Iterator[Row]:
+    if table != "calls":
+        yield from study_rows.read_rows(database, table, study)
+        return
+    # The study also needs the replies that it reused from other studies. Those payers will not be in the next ledger.
+    call_ids = study_rows.used_call_ids(database, study) | study_rows.paid_call_ids(database, study)
+    for call in study_rows.calls_by_id(database, call_ids):
+        payer = call["study"]
+        if payer != study and not study_rows.is_former_study(payer):
+            call["study"] = payer + study_rows.ELSEWHERE
+        yield call
+
+
+# Reading
 
 
 def bundled_study_name(path: Path) -> str | None:
-    """The study that a file is a bundle of, if it is one."""
+    """Return the name of the study in a bundle, or None if the file is not a bundle that we can read."""
     try:
         with ZipFile(path) as archive:
-            return _manifest(archive, path)[1].study
+            return _read_manifest(archive, _find_folder(archive), path).study
     except (BadZipFile, OSError, ValueError, InputError, zlib.error):
         return None
 
 
-def _with_payer(call: Row, study: str) -> Row:
-    is_settled = call["study"] == study or study_rows.is_former_study(call["study"])
-    return call if is_settled else call | {"study": call["study"] + study_rows.ELSEWHERE}
-
-
 @contextmanager
 def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
-    """Nothing is extracted to a file, and no name from the bundle reaches SQL unless it is one of our own."""
+    """Read a bundle into a temporary ledger, which is removed when the block ends.
+
+    Raises:
+        InputError: If the file cannot be read, is damaged, is too large, or comes from a newer version of alphalaw.
+    """
     with Database(None) as ledger:
         try:
             with ZipFile(path) as archive:
                 _check_size(archive, path.stat().st_size, path)
-                folder, manifest = _manifest(archive, path)
+                folder = _find_folder(archive)
+                manifest = _read_manifest(archive, folder, path)
+                # The rows go into tables of their own format, and are then upgraded as any older ledger is.
                 ledger.migrate(to=manifest.ledger_format)
-                _fill(ledger, archive, folder, manifest)
+                _insert_rows(ledger, archive, folder, manifest)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         except (BadZipFile, EOFError, zlib.error, OSError, NotImplementedError) as error:
@@ -123,79 +181,101 @@ def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
 
 
 def malformed_bundle_error(path: Path, cause: str) -> InputError:
-    return InputError(f"{path} is not a bundle as alphalaw writes them: {cause[:300]}. Nothing was imported")
+    """Return the error for a zip file whose contents are not a valid bundle. `cause` says what is wrong with it."""
+    cause = cause[:MAX_CAUSE_CHARACTERS]
+    return InputError(f"{path} is not a bundle as alphalaw writes them: {cause}. Nothing was imported")
 
 
-def _check_size(archive: ZipFile, packed: int, path: Path) -> None:
-    """zipfile reads no more of a member than its declared size."""
-    size = sum(member.file_size for member in archive.infolist())
-    if size > min(MOST_BYTES, max(MOST_EXPANSION * packed, MOST_ROW_BYTES)):
+def _check_size(archive: ZipFile, packed_bytes: int, path: Path) -> None:
+    # The declared sizes can be trusted, because zipfile reads no more of a member than its declared size.
+    unpacked_bytes = sum(member.file_size for member in archive.infolist())
+    plausible_bytes = max(MAX_EXPANSION * packed_bytes, MAX_ROW_BYTES)
+    if unpacked_bytes > min(plausible_bytes, MAX_UNPACKED_BYTES):
         raise InputError(
-            f"{path} is too large: it unpacks to {size / 1e6:,.0f} MB, and a bundle may hold "
-            f"{MOST_BYTES / 1e6:,.0f} MB and {MOST_EXPANSION} times its own size. Nothing was changed"
+            f"{path} is too large: it unpacks to {unpacked_bytes / 1e6:,.0f} MB, and a bundle may hold "
+            f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB and {MAX_EXPANSION} times its own size. Nothing was changed"
         )
 
 
-def _manifest(archive: ZipFile, path: Path) -> tuple[str, Manifest]:
-    """Also the folder that it is in, for a bundle that was unzipped and zipped again."""
-    found = [name for name in archive.namelist() if name.rpartition("/")[2] == MANIFEST]
-    if len(found) != 1:
+def _find_folder(archive: ZipFile) -> str:
+    """Return the prefix of the bundle's files. It is empty unless the bundle was unzipped and zipped again."""
+    manifests = [name for name in archive.namelist() if name.rpartition("/")[2] == MANIFEST]
+    if len(manifests) != 1:
         raise ValueError(f"it must hold one {MANIFEST}. To import a log of revisions, unzip it first")
-    if any(each.flag_bits & 1 or each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in archive.infolist()):
-        raise ValueError("it is encrypted, or compressed by another method than deflate")
-    with archive.open(found[0]) as file:
-        given = _parsed(file.read(MOST_ROW_BYTES), MANIFEST)
-    for key, newest in (("format", FORMAT), ("ledger_format", len(migrations()))):
-        if isinstance(given.get(key), int) and given[key] > newest:
+    return manifests[0].removesuffix(MANIFEST)
+
+
+def _read_manifest(archive: ZipFile, folder: str, path: Path) -> Manifest:
+    for member in archive.infolist():
+        if member.flag_bits & ZIP_ENCRYPTED_FLAG or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise ValueError("it is encrypted, or compressed by another method than deflate")
+    with archive.open(folder + MANIFEST) as file:
+        fields = _parse_object(file.read(MAX_ROW_BYTES), MANIFEST)
+
+    # The versions are checked first, since a newer manifest may not fit our model at all.
+    for key, newest in (("format", BUNDLE_FORMAT), ("ledger_format", len(migrations()))):
+        if isinstance(fields.get(key), int) and fields[key] > newest:
             raise InputError(
-                f"{path} has {key.replace('_', ' ')} {given[key]}, but this alphalaw reads up to {newest}; "
+                f"{path} has {key.replace('_', ' ')} {fields[key]}, but this alphalaw reads up to {newest}; "
                 "upgrade alphalaw. Nothing was imported"
             )
     try:
-        return found[0].removesuffix(MANIFEST), Manifest.model_validate(given)
+        return Manifest.model_validate(fields)
     except ValidationError as error:
-        raise ValueError(f"{MANIFEST} has no usable '{error.errors()[0]['loc'][0]}'") from None
+        bad_field = error.errors()[0]["loc"][0]
+        raise ValueError(f"{MANIFEST} has no usable '{bad_field}'") from None
 
 
-def _fill(ledger: Database, archive: ZipFile, folder: str, manifest: Manifest) -> None:
-    tables = [table for table in (*study_rows.STUDY_TABLES, *study_rows.COST_TABLES) if table in ledger.tables()]
-    if odd := set(tables) ^ set(manifest.n_rows):
-        raise ValueError(f"its tables are not those of ledger format {manifest.ledger_format}: see '{min(odd)}'")
+def _insert_rows(ledger: Database, archive: ZipFile, folder: str, manifest: Manifest) -> None:
+    tables = [table for table in BUNDLED_TABLES if table in ledger.tables()]
+    mismatched = set(tables) ^ set(manifest.n_rows)
+    if mismatched:
+        raise ValueError(f"its tables are not those of ledger format {manifest.ledger_format}: see '{min(mismatched)}'")
     with ledger.writing():
         for table in tables:
-            if (name := f"{folder}{table}.jsonl") not in archive.namelist():
-                raise ValueError(f"it lacks {name}")
-            with archive.open(name) as file:
-                rows = _checked(ledger, table, iter(lambda: file.readline(MOST_ROW_BYTES), b""), manifest.study)
-                while chunk := list(islice(rows, CHUNK_SIZE)):
+            member = f"{folder}{table}.jsonl"
+            if member not in archive.namelist():
+                raise ValueError(f"it lacks {member}")
+            with archive.open(member) as file:
+                for chunk in in_chunks(_read_valid_rows(ledger, table, file, manifest.study)):
                     study_rows.insert_rows(ledger, table, chunk)
-            if (found := ledger.value(f"select count(*) from {table}")) != manifest.n_rows[table]:
-                raise ValueError(f"{name} has {found} rows, not {manifest.n_rows[table]}")
+            n_rows = ledger.value(f"select count(*) from {table}")
+            if n_rows != manifest.n_rows[table]:
+                raise ValueError(f"{member} has {n_rows} rows, not {manifest.n_rows[table]}")
     if manifest.n_rows["studies"] != 1:
         raise ValueError("it holds no study")
 
 
-def _checked(ledger: Database, table: str, lines: Iterable[bytes], study: str) -> Iterator[Row]:
-    """SQLite stores any value in any column, so the types are checked here."""
-    declared = ledger.run("select name, lower(type) from pragma_table_info(?)", table)
-    types = {name: (*TYPES[kind.split()[0]], type(None)) for name, kind in declared}
-    for number, line in enumerate(lines, 1):
-        row = _parsed(line, place := f"{table}.jsonl, line {number},")
-        if odd := set(row) ^ set(types):
-            raise ValueError(f"{place} does not have the table's columns: see '{min(odd)}'")
-        for name, value in row.items():
-            if type(value) not in types[name] or (isinstance(value, float) and not math.isfinite(value)):
-                raise ValueError(f"{place} has no usable '{name}'")
-        if row["study"] != study and not (table == "calls" and study_rows.is_former_study(str(row["study"]))):
-            raise ValueError(f"{place} belongs to another study")
-        yield row | ({"tick": ledger.tick} if "tick" in row else {})
+def _read_valid_rows(ledger: Database, table: str, file: IO[bytes], study: str) -> Iterator[Row]:
+    """Yield a table's rows, and raise `ValueError` at one that does not fit. SQLite itself would store any type."""
+    allowed_types = {}
+    for column, sql_type in ledger.run("select name, lower(type) from pragma_table_info(?)", table):
+        allowed_types[column] = (*PYTHON_TYPES[sql_type.split()[0]], type(None))
+
+    lines = iter(lambda: file.readline(MAX_ROW_BYTES), b"")
+    for line_number, line in enumerate(lines, start=1):
+        location = f"{table}.jsonl, line {line_number},"
+        row = _parse_object(line, location)
+        mismatched = set(row) ^ set(allowed_types)
+        if mismatched:
+            raise ValueError(f"{location} does not have the table's columns: see '{min(mismatched)}'")
+        for column, value in row.items():
+            is_nan_or_infinite = isinstance(value, float) and not math.isfinite(value)
+            if type(value) not in allowed_types[column] or is_nan_or_infinite:
+                raise ValueError(f"{location} has no usable '{column}'")
+        is_reused_call = table == "calls" and study_rows.is_former_study(str(row["study"]))
+        if row["study"] != study and not is_reused_call:
+            raise ValueError(f"{location} belongs to another study")
+        if "tick" in row:
+            row["tick"] = ledger.tick
+        yield row
 
 
-def _parsed(text: bytes, place: str) -> dict[str, Any]:
+def _parse_object(text: bytes, location: str) -> dict[str, Any]:
     try:
         value = json.loads(text)
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise ValueError(f"{place} is not a JSON object of at most {MOST_ROW_BYTES // 10**6} MB")
+        raise ValueError(f"{location} is not a JSON object of at most {MAX_ROW_BYTES // 10**6} MB")
     return value

@@ -1,170 +1,223 @@
-"""Adding an unpacked bundle to a ledger, which may already hold an earlier or later state of the same study."""
+"""Adding an unpacked bundle to a ledger, which may already hold an earlier or later state of the same study.
+
+This lets two people pass a study back and forth, each adding trials. Where both sides hold a row, the ledger's stays.
+"""
 
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
 from alphalaw.errors import InputError
 from alphalaw.logs.records import RecordKey
-from alphalaw.store.bundles.bundle_file import UnpackedBundle
+from alphalaw.store.bundles.bundle_file import BundleCounts, UnpackedBundle
 from alphalaw.store.bundles.scrubbing import Scrubber, rename_models_and_files
 from alphalaw.store.ledger import study_rows
-from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.connection import in_chunks
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.deletion import REPLY_DROPPED
 from alphalaw.store.ledger.studies import ONE_CELL, Cell, planned_problems, store_locked_settings
-from alphalaw.store.ledger.study_rows import CALL_ID, Row
+from alphalaw.store.ledger.study_rows import CALL_ID, CALL_KEY_LENGTH, Row
 from alphalaw.study.locked_settings import LockedSettings, SettingChangedError
 
 
 class BundleMerge:
-    """Use it in a transaction. Where both sides hold a row, the ledger's own stays."""
+    """The merging of one bundle into one ledger.
+
+    Args:
+        ledger: The ledger to add to, in a write transaction.
+        bundle: The bundle.
+        name: The name that the study has, or is to have, in that ledger.
+    """
 
     def __init__(self, ledger: Database, bundle: UnpackedBundle, name: str) -> None:
-        self._ledger, self._bundle, self._name = ledger, bundle, name
+        self._ledger = ledger
+        self._bundle = bundle
+        self._name = name
         self._local_names: dict[str, str] = {}
-        """For a study that comes back to where it began, the paths that its models had here."""
-        self._new_ids: dict[str, str] = {}
+        """If the study began in this ledger: the full paths of its models and files, by their names in the bundle."""
+        self._local_call_ids: dict[str, str] = {}
+        """The bundle's calls that have another id in this ledger."""
 
-    def run(self) -> Counter[str]:
-        """How many rows each table gained."""
-        ledger, name = self._ledger, self._name
-        before = Counter({table: study_rows.count_rows(ledger, table, name) for table in study_rows.STUDY_TABLES})
+    def run(self) -> BundleCounts:
+        """Add the bundle's rows, and return how many trials and replies were new.
+
+        Raises:
+            InputError: If the ledger holds a different study under this name, or one that contradicts the bundle.
+        """
+        n_trials_before = self._count_trials()
         self._add_study()
-        self._check_problems()
-        n_calls = sum(map(self._add_calls, _chunks(self._calls())))
+        self._check_problems_agree()
+        # The calls go first, because the other rows must name them by their ids in this ledger.
+        n_new_replies = sum(self._add_calls(chunk) for chunk in in_chunks(self._bundled_calls()))
         self._add_charges()
         for table in study_rows.STUDY_TABLES:
-            rows = self._imports_to_add() if table == "imports" else self._rows(table)
-            for chunk in _chunks(rows):
-                study_rows.insert_rows(ledger, table, chunk, "on conflict do nothing")
-        self._plan_both_sides()
-        self._count_spending()
-        gained = (
-            Counter({table: study_rows.count_rows(ledger, table, name) for table in study_rows.STUDY_TABLES}) - before
-        )
-        return gained + Counter(calls=n_calls)
+            rows = self._imports_to_add() if table == "imports" else self._bundled_rows(table)
+            for chunk in in_chunks(rows):
+                study_rows.insert_rows(self._ledger, table, chunk, "on conflict do nothing")
+        self._merge_planned_problems()
+        self._recount_spending()
+        return BundleCounts(n_trials=self._count_trials() - n_trials_before, n_replies=n_new_replies)
 
-    def _rows(self, table: str) -> Iterator[Row]:
-        return map(self._adopted, study_rows.read_rows(self._bundle.ledger, table, self._bundle.study))
+    def _count_trials(self) -> int:
+        return sum(study_rows.count_rows(self._ledger, table, self._name) for table in ("trials", "imports"))
 
-    def _imports_to_add(self) -> Iterator[Row]:
-        """Yield the bundle's imported rows, except those of a file that this ledger has since read in another way."""
+    def _bundled_rows(self, table: str) -> Iterator[Row]:
+        for row in study_rows.read_rows(self._bundle.ledger, table, self._bundle.study):
+            yield self._localize(row)
 
-        def keys(rows: Iterable[Row]) -> set[tuple[object, ...]]:
-            return {(row["source"], *(row[name] for name in RecordKey._fields)) for row in rows}
+    def _bundled_calls(self) -> Iterator[Row]:
+        call_ids = {call_id for (call_id,) in self._bundle.ledger.run("select call_id from calls")}
+        for call in study_rows.calls_by_id(self._bundle.ledger, call_ids):
+            yield self._localize(call)
 
-        only_ours = keys(study_rows.read_rows(self._ledger, "imports", self._name)) - keys(self._rows("imports"))
-        replaced_sources = {key[0] for key in only_ours} - {""}
-        return (row for row in self._rows("imports") if row["source"] not in replaced_sources)
-
-    def _calls(self) -> Iterator[Row]:
-        ids = {id for (id,) in self._bundle.ledger.run("select call_id from calls")}
-        return map(self._adopted, study_rows.calls_by_id(self._bundle.ledger, ids))
-
-    def _adopted(self, row: Row) -> Row:
+    def _localize(self, row: Row) -> Row:
+        """Return a copy of a bundle's row with the names, tick and call ids that it has in this ledger."""
         row = rename_models_and_files(row, self._local_names)
         if row["study"] == self._bundle.study:
             row["study"] = self._name
         if "tick" in row:
             row["tick"] = self._ledger.tick
-        if "record" in row and self._new_ids:
-            row["record"] = CALL_ID.sub(lambda id: self._new_ids.get(id[0], id[0]), row["record"])
+        if "record" in row and self._local_call_ids:
+            row["record"] = CALL_ID.sub(lambda match: self._local_call_ids.get(match[0], match[0]), row["record"])
         return row
 
     def _add_study(self) -> None:
-        """A study is known by the moment at which it was created."""
-        ledger, name = self._ledger, self._name
-        (theirs,) = self._rows("studies")
-        if (ours := next(iter(list(study_rows.read_rows(ledger, "studies", name))), None)) is None:
-            if name != self._bundle.study and (definition := json.loads(theirs["definition"])):
-                theirs["definition"] = json.dumps(definition | {"name": name})
-            study_rows.insert_rows(ledger, "studies", [theirs])
+        """Add the study's own row, or merge its locked settings with those of the same study in this ledger."""
+        (bundled_study,) = self._bundled_rows("studies")
+        existing_rows = list(study_rows.read_rows(self._ledger, "studies", self._name))
+        if not existing_rows:
+            definition = json.loads(bundled_study["definition"])
+            if definition and self._name != self._bundle.study:
+                bundled_study["definition"] = json.dumps(definition | {"name": self._name})
+            study_rows.insert_rows(self._ledger, "studies", [bundled_study])
             return
-        if ours["created_at"] != theirs["created_at"]:
-            raise self._clash("is a different one")
-        self._local_names = {travelling: local for local, travelling in Scrubber(ledger, name).names.items()}
-        our_settings = LockedSettings.from_json(ours["locked_settings"])
-        their_settings = LockedSettings.from_json(rename_models_and_files(theirs, self._local_names)["locked_settings"])
+
+        local_study = existing_rows[0]
+        # Two studies of one name are the same study only if they were created at the same moment.
+        if local_study["created_at"] != bundled_study["created_at"]:
+            raise self._conflict_error("is a different one")
+        portable_names = Scrubber(self._ledger, self._name).portable_names
+        self._local_names = {portable: local for local, portable in portable_names.items()}
+        bundled_study = rename_models_and_files(bundled_study, self._local_names)
+        local_settings = LockedSettings.from_json(local_study["locked_settings"])
+        bundled_settings = LockedSettings.from_json(bundled_study["locked_settings"])
         try:
-            merged = our_settings.merge(their_settings, name)
+            merged = local_settings.merge(bundled_settings, self._name)
         except SettingChangedError as error:
-            raise self._clash(f"has been extended in another way ({error.change})") from None
-        store_locked_settings(ledger, name, merged)
+            raise self._conflict_error(f"has been extended in another way ({error.change})") from None
+        store_locked_settings(self._ledger, self._name, merged)
 
-    def _check_problems(self) -> None:
-        one = "select content from problems where study = ? and dataset = ? and problem_id = ?"
-        for row in self._rows("problems") if study_rows.count_rows(self._ledger, "problems", self._name) else ():
-            ours = self._ledger.value(one, self._name, row["dataset"], row["problem_id"])
-            if ours is not None and json.loads(ours) != json.loads(row["content"]):
-                raise self._clash(f"has another problem '{row['problem_id']}' in {row['dataset']}")
+    def _check_problems_agree(self) -> None:
+        if not study_rows.count_rows(self._ledger, "problems", self._name):
+            return
+        statement = "select content from problems where study = ? and dataset = ? and problem_id = ?"
+        for row in self._bundled_rows("problems"):
+            local_content = self._ledger.value(statement, self._name, row["dataset"], row["problem_id"])
+            if local_content is not None and json.loads(local_content) != json.loads(row["content"]):
+                raise self._conflict_error(f"has another problem '{row['problem_id']}' in {row['dataset']}")
 
-    def _clash(self, how: str) -> InputError:
+    def _conflict_error(self, conflict: str) -> InputError:
         return InputError(
-            f"this workspace's study '{self._name}' {how}; import the bundle under another --name. Nothing was imported"
+            f"this workspace's study '{self._name}' {conflict}; import the bundle under another --name. "
+            "Nothing was imported"
         )
 
     def _add_calls(self, calls: list[Row]) -> int:
-        """Two people who made the same request hold two replies under one id. Both are kept, each for its study."""
-        ledger = self._ledger
-        # A purchase is known by its time. Here it may have its id, the request's plain id, or a second reply's.
-        ids = [(call["call_id"], call["call_id"][:32], _purchase_id(call)) for call in calls]
-        listed = sorted({id for each in ids for id in each})
-        found = ledger.run_for_values("select call_id, created_at, study from calls where call_id in", listed)
-        held, new = {id: (created_at, payer) for id, created_at, payer in found}, []
-        for call, possible in zip(calls, ids, strict=True):
-            same = next((id for id in possible if id in held and held[id][0] == call["created_at"]), None)
-            id = same or (possible[2] if possible[0] in held else possible[0])
-            if same is None:
-                new.append(call | {"call_id": id})
-                held[id] = (call["created_at"], call["study"])
-            elif call["study"] == self._name and study_rows.is_former_study(held[id][1]):
-                ledger.run("update calls set study = ?, tick = ? where call_id = ?", self._name, ledger.tick, id)
-            if id != call["call_id"]:
-                self._new_ids[call["call_id"]] = id
-        study_rows.insert_rows(ledger, "calls", new)
-        # A reply that comes back takes the place of the note that its deletion left.
-        ledger.run_for_values(
-            "delete from charges where cause = ? and call_id in", list(map(_purchase_id, new)), REPLY_DROPPED
-        )
-        return len(new)
+        """Add those of these replies that the ledger lacks, and return their number.
+
+        Two people who made the same request hold different replies under one id. Both are kept, each for its own study,
+        so the newcomer gets a suffix on its id. A reply is recognised by the time at which it was stored.
+        """
+        ids_to_look_up = set()
+        for call in calls:
+            ids_to_look_up.update(_possible_ids(call))
+        stored_at = {}
+        payers = {}
+        lookup = "select call_id, created_at, study from calls where call_id in"
+        for call_id, created_at, payer in self._ledger.run_for_values(lookup, sorted(ids_to_look_up)):
+            stored_at[call_id] = created_at
+            payers[call_id] = payer
+
+        new_calls = []
+        for call in calls:
+            same_reply_ids = [
+                call_id for call_id in _possible_ids(call) if stored_at.get(call_id) == call["created_at"]
+            ]
+            if same_reply_ids:
+                local_id = same_reply_ids[0]
+                if call["study"] == self._name and study_rows.is_former_study(payers[local_id]):
+                    # The study that paid for it is back in this ledger.
+                    update = "update calls set study = ?, tick = ? where call_id = ?"
+                    self._ledger.run(update, self._name, self._ledger.tick, local_id)
+            else:
+                local_id = _reply_id(call) if call["call_id"] in stored_at else call["call_id"]
+                new_calls.append(call | {"call_id": local_id})
+                stored_at[local_id] = call["created_at"]
+                payers[local_id] = call["study"]
+            if local_id != call["call_id"]:
+                self._local_call_ids[call["call_id"]] = local_id
+
+        study_rows.insert_rows(self._ledger, "calls", new_calls)
+        # A dropped reply that comes back takes the place of the charge that kept its cost.
+        reply_ids = [_reply_id(call) for call in new_calls]
+        self._ledger.run_for_values("delete from charges where cause = ? and call_id in", reply_ids, REPLY_DROPPED)
+        return len(new_calls)
 
     def _add_charges(self) -> None:
-        """Charges have no key, so those of one call are matched by their number."""
-        ledger, theirs = self._ledger, list(self._rows("charges"))
-        ids = sorted({charge["call_id"] for charge in theirs})
-        deleted = self._bundle.study + study_rows.DELETED
-        ledger.run_for_values("update charges set study = ? where study = ? and call_id in", ids, self._name, deleted)
-        payers = "select call_id from charges where study in (?, ?) and call_id in"
-        held = Counter(id for (id,) in ledger.run_for_values(payers, ids, self._name, self._bundle.study))
-        for charge in theirs:
-            held[charge["call_id"]] -= 1
-            if held[charge["call_id"]] < 0:
-                study_rows.insert_rows(ledger, "charges", [charge])
+        """Add the charges that the ledger lacks. Charges have no key, so those of each call are compared by count."""
+        charges = list(self._bundled_rows("charges"))
+        call_ids = sorted({charge["call_id"] for charge in charges})
+        name_after_deletion = self._bundle.study + study_rows.DELETED
+        take_back = "update charges set study = ? where study = ? and call_id in"
+        self._ledger.run_for_values(take_back, call_ids, self._name, name_after_deletion)
 
-    def _plan_both_sides(self) -> None:
-        ledger = self._ledger
-        for row in self._rows("cells"):
+        lookup = "select call_id from charges where study in (?, ?) and call_id in"
+        local_rows = self._ledger.run_for_values(lookup, call_ids, self._name, self._bundle.study)
+        n_unmatched = Counter(call_id for (call_id,) in local_rows)
+        for charge in charges:
+            if n_unmatched[charge["call_id"]] > 0:
+                n_unmatched[charge["call_id"]] -= 1
+            else:
+                study_rows.insert_rows(self._ledger, "charges", [charge])
+
+    def _imports_to_add(self) -> Iterator[Row]:
+        """Yield the bundle's imported rows, except those of a file that this ledger has since read in another way."""
+        bundled_keys = {_import_key(row) for row in self._bundled_rows("imports")}
+        local_rows = study_rows.read_rows(self._ledger, "imports", self._name)
+        reread_sources = {row["source"] for row in local_rows if _import_key(row) not in bundled_keys}
+        # Rows from earlier formats name no source, so they say nothing about any one file.
+        reread_sources.discard("")
+        return (row for row in self._bundled_rows("imports") if row["source"] not in reread_sources)
+
+    def _merge_planned_problems(self) -> None:
+        """Make each cell cover the problems that either side planned for it."""
+        for row in self._bundled_rows("cells"):
             cell = Cell(*(row[name] for name in Cell._fields))
-            ids = list(dict.fromkeys([*planned_problems(ledger, cell), *json.loads(row["problem_ids"])]))
+            from_both_sides = planned_problems(self._ledger, cell) + json.loads(row["problem_ids"])
+            problem_ids = list(dict.fromkeys(from_both_sides))
             update = f"update cells set problem_ids = ?, n_planned = ? where {ONE_CELL}"
-            ledger.run(update, json.dumps(ids), len(ids), *cell)
-        ledger.run_query("forget_stale_failures", study=self._name)
+            self._ledger.run(update, json.dumps(problem_ids), len(problem_ids), *cell)
+        self._ledger.run_query("forget_stale_failures", study=self._name)
 
-    def _count_spending(self) -> None:
-        """A purchase counts once in a ledger, even if its study is there under two names."""
-        ((paid, booked),) = self._ledger.run_query("paid_and_booked", study=self._name)
-        if not math.isclose(paid, booked):
-            self._ledger.run("update studies set spent_usd = ? where study = ?", paid, self._name)
+    def _recount_spending(self) -> None:
+        """Set the study's spending to what its rows here add up to.
+
+        Each reply counts once in a ledger, even if its study is there under two names.
+        """
+        paid_usd, recorded_usd = self._ledger.run_query("paid_and_booked", study=self._name)[0]
+        if not math.isclose(paid_usd, recorded_usd):
+            self._ledger.run("update studies set spent_usd = ? where study = ?", paid_usd, self._name)
 
 
-def _purchase_id(call: Row) -> str:
+def _reply_id(call: Row) -> str:
     return study_rows.reply_id(call["call_id"], call["created_at"])
 
 
-def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, CHUNK_SIZE)):
-        yield chunk
+def _possible_ids(call: Row) -> list[str]:
+    """Return the ids that a reply may have in another ledger: its own, its plain call key, or a second reply's."""
+    return [call["call_id"], call["call_id"][:CALL_KEY_LENGTH], _reply_id(call)]
+
+
+def _import_key(row: Row) -> tuple[object, ...]:
+    return tuple(row[column] for column in ("source", *RecordKey._fields))

@@ -1,4 +1,8 @@
-"""Taking keys and this machine's paths out of a study's rows."""
+"""Taking API keys and this machine's paths out of a study's rows, as `bundle_file.py` writes them to a bundle.
+
+A model or file that is named by a path gets a short *portable name*: `local//srv/alice/run1` becomes `local/run1`.
+In free text, such as an error message, a local folder becomes `...`.
+"""
 
 import json
 import re
@@ -13,167 +17,253 @@ from alphalaw.store.ledger.study_rows import Row
 from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.study.secrets import FROM_ENVIRONMENT
 
-PATH_IN_MODEL = re.compile(r"([\w-]+/)?((?:/|~/|\.\.?/).+)")
-"""As in local//models/a or hosted_vllm//models/a; an imported log may name a model by its path alone."""
-FOLDER = re.compile(r"""(?<=['"])~?(?:/[^/'"\n]+)+(?=/)|(?:(?<![\w:/.~)\]-])|(?<=file://))~?(?:/[\w.@+~-]+)+(?=/\w)""")
-"""The folder of an absolute path in running text. It may hold spaces if the path is in quotes."""
-NOWHERE = "..."
-SETTINGS = ("locked_settings", "definition")
+PATH_IN_MODEL = re.compile(
+    r"""
+    (?P<provider> [\w-]+ / )?                # local/ or hosted_vllm/. An imported log may give a path alone.
+    (?P<path> (?: / | ~/ | \.\.?/ ) .+ )     # /models/a, ~/a, ./a or ../a
+    """,
+    re.VERBOSE,
+)
+FOLDER = re.compile(
+    r"""
+    # In quotes, it may hold spaces: the /srv/my data in '/srv/my data/p1.txt'
+    (?<=['"]) ~? (?: / [^/'"\n]+ )+ (?=/)
+    |
+    # Otherwise it must not continue a word or a web address: the /usr/alice in /usr/alice/x.py
+    (?: (?<![\w:/.~)\]-]) | (?<=file://) ) ~? (?: / [\w.@+~-]+ )+ (?=/\w)
+    """,
+    re.VERBOSE,
+)
+"""The folder part of an absolute path in running text."""
+HIDDEN_FOLDER = "..."
+SETTINGS_COLUMNS = ("locked_settings", "definition")
 
 
 class Scrubber:
-    """Prepares a study's rows for a bundle.
+    """Prepares one study's rows for a bundle.
 
-    Its problems and templates lose only the keys that this machine's environment holds. Paths in them stay, and so
-    does text that merely has a key's format, because changing that would change the measurement.
+    The study's problems and templates lose only the API keys that this machine's environment holds. Paths in them stay,
+    and so does text that merely looks like an API key, because changing either would change the measurement.
+
+    Args:
+        database: The ledger.
+        study: The study's name.
+        folders: More folders to hide, such as the workspace. The home folder and those of the study's files always are.
+
+    Attributes:
+        portable_names: The portable name of each model and file that is named by a path.
+        tables_naming_folders: The tables whose problems or templates still name a local folder, among the rows that
+            have been scrubbed so far.
+        keeps_key_formats: Whether the problems or templates keep text that looks like an API key.
     """
 
     def __init__(self, database: Database, study: str, folders: Iterable[Path] = ()) -> None:
-        about = study_rows.study_row(database, study)
-        definition = json.loads(about["definition"])
-        model_ids = LockedSettings.from_json(about["locked_settings"]).model_ids
-        models = {*_names(database, study), *values_under(definition, "models", "model", "id")}
-        models |= {*model_ids, *model_ids.values()}
-        paths = {name: found.groups("") for name in models if (found := PATH_IN_MODEL.fullmatch(name))}
-        files = [name for name in values_under(definition, "datasets", "function") if "/" in name and "://" not in name]
-        files += filter(FOLDER.match, values_under(definition, "parameters"))
-        self.names = _shortest_endings(paths | {name: ("", name) for name in files}, taken=models)
-        """Each name of a model or file that holds a path, and the name that it travels under."""
+        study_row = study_rows.study_row(database, study)
+        definition = json.loads(study_row["definition"])
+        model_ids = LockedSettings.from_json(study_row["locked_settings"]).model_ids
+
+        model_names = {*model_ids, *model_ids.values(), *_stored_names(database, study)}
+        model_names.update(values_under(definition, "models", "model", "id"))
+        paths = {}
+        for name in model_names:
+            if match := PATH_IN_MODEL.fullmatch(name):
+                paths[name] = (match["provider"] or "", match["path"])
+        model_paths = [path for _, path in paths.values()]
+        file_paths = _file_paths(definition)
+        paths.update({path: ("", path) for path in file_paths})
+        self.portable_names = _shortest_endings(paths, taken=model_names)
+
         self.tables_naming_folders: set[str] = set()
-        """The tables in which the study's own text still names a local folder."""
-        parents = (PurePosixPath(path).parent for path in (*files, *(path for _, path in paths.values())))
-        known = {str(folder) for folder in (*folders, *parents) if folder.is_absolute() and len(folder.parts) > 2}
-        known |= {str(Path.home())} - {"/"}
-        self._known = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, _longest_first(known))) or '(?!)'})(?![\w-])")
-        # A function's verdict, such as a test's traceback, is repeated in the requests that showed it.
-        self._from_verdicts = _folders_in(database, study, "verdicts", "record")
-        if self._from_verdicts:
-            self._from_verdicts -= _folders_in(database, study, "problems", "content")
+        self._local_folders = _local_folder_pattern(folders, [*file_paths, *model_paths])
+        # A function's verdict, such as a test's traceback, is repeated in the requests that showed it to the model.
+        self._folders_from_verdicts = _folders_in(database, study, "verdicts", "record")
+        if self._folders_from_verdicts:
+            self._folders_from_verdicts -= _folders_in(database, study, "problems", "content")
+
         treat_as_secret(values_under(definition, "api_key_env", "headers_env"))
-        treat_as_secret(FROM_ENVIRONMENT.findall(about["definition"]))
+        treat_as_secret(FROM_ENVIRONMENT.findall(study_row["definition"]))
         self._redactor = current_redactor()
+        # The redactor spares whatever looks like an API key if it also appears in this text.
         self._task_text = "\n".join(filter(self._redactor.finds_secret, _task_texts(database, study, definition)))
-        """The problems, templates and right answers that have text in a key's format."""
         self.keeps_key_formats = self._redactor.finds_secret(self._redactor.redact_known(self._task_text))
 
     def scrub(self, table: str, row: Row) -> Row:
-        row = rename_models_and_files(row, self.names)
+        """Return a copy of a row of this ledger table that is safe to send to someone else."""
+        row = rename_models_and_files(row, self.portable_names)
         for column, value in row.items():
-            if not isinstance(value, str):
-                continue
-            if column == "cause":
-                for name in _longest_first(self.names):
-                    value = value.replace(name, self.names[name])
-                row[column] = FOLDER.sub(NOWHERE, self._text(self._redactor.redact_error(value)))
-            elif column in (*SETTINGS, "content", "file_columns"):
-                row[column] = _with_texts(value, self._redactor.redact_known)
-                if self._known.search(value):
-                    self.tables_naming_folders.add(table)
-            elif column in ("spare", "skipped"):
-                row[column] = _with_texts(value, self._redactor.redact_known)
-            elif column in ("problem_id", "problem_ids"):
-                row[column] = self._redactor.redact(value, task_text=self._task_text)
-            elif column in ("request", "reply", "record") and ("/" in value or self._redactor.finds_secret(value)):
-                row[column] = _with_texts(value, self._text)
-                if column == "reply":
-                    row[column] = _without_served_path(row[column])
+            if isinstance(value, str):
+                row[column] = self._scrub_column(table, column, value)
         return row
 
-    def _text(self, text: str) -> str:
+    def _scrub_column(self, table: str, column: str, value: str) -> str:
+        if column == "cause":
+            return self._scrub_error(value)
+        if column in (*SETTINGS_COLUMNS, "content", "file_columns"):
+            if self._local_folders.search(value):
+                self.tables_naming_folders.add(table)
+            return _change_json_texts(value, self._redactor.redact_known)
+        if column in ("spare", "skipped"):
+            return _change_json_texts(value, self._redactor.redact_known)
+        if column in ("problem_id", "problem_ids"):
+            return self._redactor.redact(value, task_text=self._task_text)
+        # Most conversations have neither a path nor a secret, and need not be parsed.
+        if column in ("request", "reply", "record") and ("/" in value or self._redactor.finds_secret(value)):
+            scrubbed = _change_json_texts(value, self._scrub_text)
+            return _shorten_served_model(scrubbed) if column == "reply" else scrubbed
+        return value
+
+    def _scrub_error(self, message: str) -> str:
+        """Scrub an error message. It is no part of the measurement, so it loses every folder."""
+        for name in _longest_first(self.portable_names):
+            message = message.replace(name, self.portable_names[name])
+        message = self._scrub_text(self._redactor.redact_error(message))
+        return FOLDER.sub(HIDDEN_FOLDER, message)
+
+    def _scrub_text(self, text: str) -> str:
         text = self._redactor.redact(text, task_text=self._task_text)
         if "/" not in text:
             return text
-        text = self._known.sub(NOWHERE, text)
-        return FOLDER.sub(lambda found: NOWHERE if found[0] in self._from_verdicts else found[0], text)
+        text = self._local_folders.sub(HIDDEN_FOLDER, text)
+        return FOLDER.sub(lambda match: HIDDEN_FOLDER if match[0] in self._folders_from_verdicts else match[0], text)
 
 
-def rename_models_and_files(row: Row, names: dict[str, str]) -> Row:
-    """A copy in which models and files go by other names, in columns and in JSON alike."""
-
-    # A name stands alone, or in that of a copy or a team.
-    known = rf"(?:^|(?<= \+ ))(?:{'|'.join(map(re.escape, _longest_first(names)))})(?=\Z| #| × | \+ )"
+def rename_models_and_files(row: Row, new_names: dict[str, str]) -> Row:
+    """Return a copy of a row in which models and files have new names, both in its columns and inside its JSON."""
+    row = dict(row)
+    if not new_names:
+        return row
+    # A name is a whole text, or a part of an agent's or a team's name, as in "NAME #2", "NAME × 3" and "NAME + NAME".
+    whole_name = re.compile(rf"(?:^|(?<= \+ ))(?:{_any_of(new_names)})(?=\Z| #| × | \+ )")
 
     def rename(text: str) -> str:
-        return re.sub(known, lambda name: names[name[0]], text)
+        return whole_name.sub(lambda match: new_names[match[0]], text)
 
-    row = dict(row)
-    for column, value in row.items() if names else ():
+    for column, value in row.items():
         if column in ("model", "dataset"):
-            row[column] = names.get(value, value)
-        elif column in (*SETTINGS, "request", "record"):
-            row[column] = _with_texts(value, rename)
+            row[column] = new_names.get(value, value)
+        elif column in (*SETTINGS_COLUMNS, "request", "record"):
+            row[column] = _change_json_texts(value, rename)
     return row
 
 
-def values_under(settings: Any, *keys: str, is_under: bool = False) -> Iterator[str]:
-    """Every text that stands, at any depth, under one of these keys."""
-    if isinstance(settings, dict):
-        for key, value in settings.items():
-            yield from values_under(value, *keys, is_under=is_under or key in keys)
-    elif isinstance(settings, list):
-        for value in settings:
-            yield from values_under(value, *keys, is_under=is_under)
-    elif isinstance(settings, str) and is_under:
-        yield settings
+def values_under(parsed_json: Any, *keys: str) -> Iterator[str]:
+    """Yield every text that lies, at any depth, under one of these keys."""
+    if isinstance(parsed_json, dict):
+        for key, value in parsed_json.items():
+            yield from _all_texts(value) if key in keys else values_under(value, *keys)
+    elif isinstance(parsed_json, list):
+        for value in parsed_json:
+            yield from values_under(value, *keys)
+
+
+def _all_texts(parsed_json: Any) -> Iterator[str]:
+    """Yield every text in parsed JSON, apart from its keys."""
+    if isinstance(parsed_json, str):
+        yield parsed_json
+    elif isinstance(parsed_json, dict | list):
+        values = parsed_json.values() if isinstance(parsed_json, dict) else parsed_json
+        for value in values:
+            yield from _all_texts(value)
+
+
+def _stored_names(database: Database, study: str) -> Iterator[str]:
+    """Yield the names of the models in a study's rows, and of a log's datasets, which may be paths too."""
+    for table, column in (("cells", "model"), ("calls", "model"), ("imports", "model"), ("imports", "dataset")):
+        for (name,) in database.run(f"select distinct {column} from {table} where study = ?", study):
+            yield name
+
+
+def _file_paths(definition: Any) -> list[str]:
+    """Return the local paths in a study's settings: of datasets, of functions, and among models' parameters."""
+    paths = []
+    for name in values_under(definition, "datasets", "function"):
+        if "/" in name and "://" not in name:
+            paths.append(name)
+    return paths + [value for value in values_under(definition, "parameters") if FOLDER.match(value)]
+
+
+def _local_folder_pattern(folders: Iterable[Path], file_paths: list[str]) -> re.Pattern[str]:
+    """Return a pattern for these folders, the folders of these files, and the user's home folder."""
+    names = {str(Path.home())} - {"/"}
+    for folder in (*folders, *(PurePosixPath(path).parent for path in file_paths)):
+        # A top-level folder such as /tmp, whose parts are "/" and "tmp", says nothing about this machine.
+        if folder.is_absolute() and len(folder.parts) > 2:
+            names.add(str(folder))
+    never_matches = "(?!)"
+    return re.compile(rf"(?<![\w.])(?:{_any_of(names) or never_matches})(?![\w-])")
 
 
 def _task_texts(database: Database, study: str, definition: Any) -> Iterator[str]:
     """Yield the texts that define the task: the study's settings, its problems, and a log's candidates and keys."""
     yield json.dumps(definition)
     for row in study_rows.read_rows(database, "problems", study):
-        yield from values_under([json.loads(row["content"]), json.loads(row["file_columns"] or "{}")], is_under=True)
+        yield from _all_texts(json.loads(row["content"]))
+        yield from _all_texts(json.loads(row["file_columns"] or "{}"))
     for row in study_rows.read_rows(database, "imports", study):
         yield from values_under(json.loads(row["record"]), "candidates", "correct_answer", "other_correct_answers")
 
 
-def _names(database: Database, study: str) -> Iterator[str]:
-    for table, column in (("cells", "model"), ("calls", "model"), ("imports", "model"), ("imports", "dataset")):
-        yield from (name for (name,) in database.run(f"select distinct {column} from {table} where study = ?", study))
+def _shortest_endings(paths: dict[str, tuple[str, str]], taken: set[str]) -> dict[str, str]:
+    """Return a portable name for each name: its provider, and as few last parts of its path as make it unique.
+
+    Args:
+        paths: Each name's provider prefix, which may be empty, and its path.
+        taken: Names that are in use already.
+    """
+
+    def ending(name: str, n_parts: int) -> str:
+        provider, path = paths[name]
+        parts = [part for part in path.split("/") if part not in ("", "~", ".", "..")]
+        return provider + "/".join(parts[-n_parts:])
+
+    portable_names = {}
+    for number, name in enumerate(sorted(paths), start=1):
+        # The numbered name stays only if no ending is unique.
+        portable_names[name] = f"{ending(name, 1)}-{number}"
+        for n_parts in range(1, name.count("/") + 2):
+            rivals = taken | {ending(other, n_parts) for other in paths if other != name}
+            if ending(name, n_parts) not in rivals:
+                portable_names[name] = ending(name, n_parts)
+                break
+    return portable_names
 
 
-def _shortest_endings(paths: dict[str, tuple[str, ...]], taken: set[str]) -> dict[str, str]:
-    """For each name, its prefix and as few of the last parts of its path as tell it from the others."""
-
-    def ending(name: str, length: int) -> str:
-        prefix, path = paths[name]
-        return prefix + "/".join([part for part in path.split("/") if part not in ("", "~", ".", "..")][-length:])
-
-    found = {}
-    for number, name in enumerate(sorted(paths), 1):
-        lengths = range(1, name.count("/") + 2)
-        others = (taken | {ending(other, length) for other in paths if other != name} for length in lengths)
-        free = (ending(name, n) for n, used in zip(lengths, others, strict=True) if ending(name, n) not in used)
-        found[name] = next(free, f"{ending(name, 1)}-{number}")
-    return found
-
-
-def _folders_in(database: Database, study: str, table: str, column: str) -> set[str]:
-    found: set[str] = set()
+def _folders_in(database: Database, study: str, table: str, json_column: str) -> set[str]:
+    folders: set[str] = set()
     for row in study_rows.read_rows(database, table, study):
-        for text in values_under(json.loads(row[column]), is_under=True):
-            found.update(FOLDER.findall(text))
-    return found
+        for text in _all_texts(json.loads(row[json_column])):
+            folders.update(FOLDER.findall(text))
+    return folders
 
 
-def _without_served_path(reply: str) -> str:
-    """llama.cpp and vLLM answer with the path of their weights as the model's name."""
-    parsed = json.loads(reply)
-    found = PATH_IN_MODEL.fullmatch(str(parsed.get("model")))
-    return json.dumps(parsed | {"model": (found[1] or "") + PurePosixPath(found[2]).name}) if found else reply
+def _shorten_served_model(reply_json: str) -> str:
+    """Take the folder out of a reply's `model`, where llama.cpp and vLLM put the path of their weights."""
+    reply = json.loads(reply_json)
+    match = PATH_IN_MODEL.fullmatch(str(reply.get("model")))
+    if not match:
+        return reply_json
+    reply["model"] = (match["provider"] or "") + PurePosixPath(match["path"]).name
+    return json.dumps(reply)
 
 
-def _with_texts(json_text: str, change: Callable[[str], str]) -> str:
-    """Change the texts and keys in JSON, and never a number. If none changes, it stays as it is to the byte."""
+def _change_json_texts(json_text: str, change: Callable[[str], str]) -> str:
+    """Apply a function to every text and key in JSON. If none changes, the JSON is returned byte for byte."""
 
-    def changed(value: Any) -> Any:
+    def apply(value: Any) -> Any:
         if isinstance(value, dict):
-            return {change(key): changed(inner) for key, inner in value.items()}
+            return {change(key): apply(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [changed(inner) for inner in value]
+            return [apply(item) for item in value]
         return change(value) if isinstance(value, str) else value
 
     before = json.loads(json_text)
-    return json_text if (after := changed(before)) == before else json.dumps(after)
+    after = apply(before)
+    return json_text if after == before else json.dumps(after)
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """Return a regular expression for any of these texts, which prefers the longest."""
+    return "|".join(re.escape(text) for text in _longest_first(texts))
 
 
 def _longest_first(texts: Iterable[str]) -> list[str]:

@@ -1,4 +1,7 @@
-"""The study file that travels with a bundle. It is made from plain data, so nothing that it names is loaded."""
+"""Writing the study file with which the receiver of a bundle can continue its study.
+
+It is made from the study's stored JSON and not from a `Study`, so that no file or function that it names is loaded.
+"""
 
 import io
 from typing import Any
@@ -17,38 +20,56 @@ HEADING = (
     "# Continues the study. Put its datasets and any verifier's file beside this one.\n"
     "# Before you run it, read where it sends requests and keys, and which functions it calls.\n"
 )
-OF_ONE_RUN = ("afresh", "shards")
+SETTINGS_OF_ONE_RUN = ("afresh", "shards")
+"""These say how the last run was started, and are no part of the study."""
+NO_LINE_WRAPPING = 10**6
 
 
 def build_study_file(definition: dict[str, Any]) -> str | None:
-    """The study as it was last run, without its defaults. An imported log has none."""
+    """Return YAML for a study as it was last run, without the settings that are at their defaults.
+
+    Args:
+        definition: The study's stored settings. An imported log has none, and gets None.
+    """
     if not definition:
         return None
-    settings = {key: value for key, value in _changed(definition, Study).items() if key not in OF_ONE_RUN}
-    for part in (settings, *settings.get("experiments", ())):
-        if part.get("conditions"):
-            part["conditions"] = [_condition(each) if isinstance(each, dict) else each for each in part["conditions"]]
+    settings = _without_defaults(definition, Study)
+    for name in SETTINGS_OF_ONE_RUN:
+        settings.pop(name, None)
+
+    # The study and each of its experiments may list conditions, by name or in full.
+    for section in (settings, *settings.get("experiments", ())):
+        if section.get("conditions"):
+            section["conditions"] = [_shorten_condition(condition) for condition in section["conditions"]]
     if "experiments" in settings:
-        settings["experiments"] = [_changed(part, Experiment) for part in settings["experiments"]]
+        settings["experiments"] = [_without_defaults(experiment, Experiment) for experiment in settings["experiments"]]
     if "model_settings" in settings:
-        # Flags may have left out a model that the file had settings for, and a file may not do that.
-        used = set(values_under(definition, "models", "model"))
-        own = settings["model_settings"].items()
-        settings["model_settings"] = {model: _changed(each, ModelSettings) for model, each in own if model in used}
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 10**6
+        # The last run's flags may have left a model out, and a study file may not have settings for an unused model.
+        used_models = set(values_under(definition, "models", "model"))
+        settings["model_settings"] = {
+            model: _without_defaults(model_settings, ModelSettings)
+            for model, model_settings in settings["model_settings"].items()
+            if model in used_models
+        }
+
+    yaml = YAML()
+    yaml.width = NO_LINE_WRAPPING
+    text = io.StringIO()
     yaml.dump(settings, text)
     return HEADING + text.getvalue()
 
 
-def _condition(given: dict[str, Any]) -> dict[str, Any]:
-    """One that is like another holds only what it was given, and a default there overrides the other's setting."""
-    sources = {"sources": [_changed(each, SourceSettings) for each in given["sources"]]} if given.get("sources") else {}
-    return (given if given.get("like") else _changed(given, Condition)) | sources
+def _shorten_condition(condition: str | dict[str, Any]) -> str | dict[str, Any]:
+    if not isinstance(condition, dict):
+        return condition
+    # A condition that is `like` another stores only what it overrides, so a default value in it must stay.
+    shortened = dict(condition) if condition.get("like") else _without_defaults(condition, Condition)
+    if condition.get("sources"):
+        shortened["sources"] = [_without_defaults(source, SourceSettings) for source in condition["sources"]]
+    return shortened
 
 
-def _changed(given: dict[str, Any], kind: type[BaseModel]) -> dict[str, Any]:
-    defaults = to_jsonable_python(
-        {name: each.default for name, each in kind.model_fields.items() if not each.is_required()}
-    )
-    return {key: value for key, value in given.items() if key not in defaults or value != defaults[key]}
+def _without_defaults(settings: dict[str, Any], settings_class: type[BaseModel]) -> dict[str, Any]:
+    fields = settings_class.model_fields
+    defaults = to_jsonable_python({name: field.default for name, field in fields.items() if not field.is_required()})
+    return {name: value for name, value in settings.items() if name not in defaults or value != defaults[name]}
