@@ -146,7 +146,7 @@ def test_a_line_cut_in_the_middle_of_a_file_is_named(tmp_path):
 
 @pytest.mark.parametrize("answers", [["x" * 10_000] * 2000, pa.array(["x" * 10_000] * 2000).dictionary_encode()])
 def test_a_parquet_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch, answers):
-    monkeypatch.setattr("alphalaw.tabular.read.MAX_BYTES", 5_000_000)
+    monkeypatch.setattr("alphalaw.tabular.files.MAX_BYTES", 5_000_000)
     pq.write_table(pa.table({"answer": answers}), path := tmp_path / "log.parquet")
     with pytest.raises(InputError, match="unpacks to more than the limit of 5 MB"):
         read_log(path)

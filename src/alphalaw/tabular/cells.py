@@ -1,4 +1,7 @@
-"""The values in cells."""
+"""The value in one cell of a table: as text, or as the list or object that its text stands for.
+
+The file readers use this module to make values plain and to check them. `datasets` and `logs` use it to read them.
+"""
 
 import ast
 import json
@@ -9,46 +12,53 @@ from typing import Any
 
 from alphalaw.errors import InputError
 
-QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 MAX_DEPTH = 100
-"""How deeply lists and objects may be nested. Reading a cell is recursive."""
+"""How deeply lists and objects may be nested. There is a limit because reading a cell is recursive."""
+
+QUOTED_TEXT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+"""A text in single or double quotes, in which a backslash escapes the next character."""
+LIST_OF_QUOTED_TEXTS = re.compile(rf"\[\s*(?:(?:{QUOTED_TEXT})[\s,]*+)*+\]")
+"""With or without commas, as in ['yes' 'no']."""
+LIST_OF_BARE_ITEMS = re.compile(r"\[[-+\w\s.,]*\]")
+"""With or without commas, as in [0.2 nan 1e-3]."""
+BARE_ITEM = re.compile(r"[^\s,\[\]]+")
+UNSTORABLE_CHARACTER = re.compile(
+    r"""
+    [\ud800-\udfff]              # Half of a surrogate pair
+    | (?<!\\)(\\\\)*\\u0000      # JSON's escape for NUL, unless its backslash is itself escaped
+    """,
+    re.VERBOSE,
+)
 
 
 class Number(str):
-    """A number from a file, kept as it was written."""
+    """A number from a file, kept as the text that was written, so that 0.50 and 007 keep their digits."""
 
     __slots__ = ()
 
 
-def is_too_deep(values: Iterable[Any]) -> bool:
-    """Return whether any of these values nests lists or objects more than `MAX_DEPTH` deep."""
-    for _ in range(MAX_DEPTH):
-        inner: list[Any] = []
-        for value in values:
-            if isinstance(value, dict | list | tuple):
-                inner += value.values() if isinstance(value, dict) else value
-        if not inner:
-            return False
-        values = inner
-    return True
-
-
-def check_depth(place: str, values: Iterable[Any]) -> None:
-    if is_too_deep(values):
-        raise InputError(f"{place}: nested too deeply; the limit is {MAX_DEPTH} levels")
-
-
-def without_conflicts(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    named = dict(pairs)
-    if len(named) < len(pairs):
+def dict_without_conflicts(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Return the pairs as a dict, or raise ValueError if one name has two different values."""
+    by_name = dict(pairs)
+    if len(by_name) < len(pairs):
         for name, value in pairs:
-            if named[name] != value:
+            if by_name[name] != value:
                 raise ValueError(f"'{name}' is given twice, with different values")
-    return named
+    return by_name
+
+
+JSON_DECODER = json.JSONDecoder(
+    object_pairs_hook=dict_without_conflicts,
+    parse_float=Number,
+    parse_int=Number,
+    parse_constant=lambda name: None if name == "NaN" else Number(name),
+    strict=False,
+)
+"""Reads numbers as `Number` and NaN as None, and allows line breaks inside a text."""
 
 
 def as_text(value: Any) -> str:
-    """A cell as stripped text; empty where it is missing."""
+    """Return a cell as text without the space around it. A missing value gives the empty text."""
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, list):
@@ -56,29 +66,28 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-JSON_DECODER = json.JSONDecoder(
-    object_pairs_hook=without_conflicts,
-    parse_float=Number,
-    parse_int=Number,
-    parse_constant=lambda name: None if name == "NaN" else Number(name),
-    strict=False,
-)
-
-
 def unpack_cell(cell: Any) -> Any:
-    """The list or object in a cell that holds one as text, as JSON, Python or numpy writes it. Else the cell."""
-    if not isinstance(cell, str) or not (text := cell.strip()).startswith(("[", "{")):
+    """Return the list or object that a cell's text stands for, as JSON, Python or numpy writes it.
+
+    Any other cell is returned as it is.
+    """
+    if not isinstance(cell, str):
         return cell
+    text = cell.strip()
+    if not text.startswith(("[", "{")):
+        return cell
+
     try:
         decoded = JSON_DECODER.decode(text)
         return cell if is_too_deep([decoded]) else decoded
     except (ValueError, RecursionError):
         pass
-    if re.fullmatch(r"\[[-+\w\s.,]*\]", text) and re.search(r"\d", text) and not re.search(r"[a-zA-Z]{4}", text):
-        return [None if item == "nan" else Number(item) for item in re.findall(r"[^\s,\[\]]+", text)]
-    if re.fullmatch(rf"\[\s*(?:(?:{QUOTED})[\s,]*+)*+\]", text):
-        # numpy leaves out the commas, and Python would join the texts into one.
-        text = f"[{', '.join(re.findall(QUOTED, text))}]"
+
+    if _is_list_of_numbers(text):
+        return [None if item == "nan" else Number(item) for item in BARE_ITEM.findall(text)]
+    if LIST_OF_QUOTED_TEXTS.fullmatch(text):
+        # numpy leaves out the commas, and Python would then join the texts into one.
+        text = "[" + ", ".join(re.findall(QUOTED_TEXT, text)) + "]"
     try:
         with warnings.catch_warnings(action="ignore"):
             return plain_value(ast.literal_eval(text))
@@ -86,8 +95,17 @@ def unpack_cell(cell: Any) -> Any:
         return cell
 
 
+def _is_list_of_numbers(text: str) -> bool:
+    """Return whether a text lists numbers. They may have a few letters, as nan and 1e-3 do, but no words."""
+    if not LIST_OF_BARE_ITEMS.fullmatch(text):
+        return False
+    has_digit = re.search(r"\d", text) is not None
+    has_word = re.search(r"[a-zA-Z]{4}", text) is not None
+    return has_digit and not has_word
+
+
 def plain_value(value: Any) -> Any:
-    """Python's, numpy's or pandas' value as lists, dicts and scalars, with None for what is missing."""
+    """Convert a value from Python, numpy or pandas to lists, dicts and scalars, with None for what is missing."""
     if isinstance(value, str):
         return str(value)
     if value is None or type(value) in (int, bool):
@@ -99,3 +117,29 @@ def plain_value(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): plain_value(item) for key, item in value.items()}
     return None if str(value) in ("nan", "<NA>", "NaT") else value
+
+
+def is_too_deep(values: Iterable[Any]) -> bool:
+    """Return whether any of these values nests lists or objects more than `MAX_DEPTH` deep."""
+    for _ in range(MAX_DEPTH):
+        next_level: list[Any] = []
+        for value in values:
+            if isinstance(value, dict | list | tuple):
+                next_level += value.values() if isinstance(value, dict) else value
+        if not next_level:
+            return False
+        values = next_level
+    return True
+
+
+def check_depth(place: str, values: Iterable[Any]) -> None:
+    """Raise InputError if any of these values is nested too deeply. `place` names the file and the row."""
+    if is_too_deep(values):
+        raise InputError(f"{place}: nested too deeply; the limit is {MAX_DEPTH} levels")
+
+
+def check_storable(place: str, value: Any) -> None:
+    """Raise InputError if a value holds a character that a database refuses. `place` names the file and the row."""
+    as_json = json.dumps(value, ensure_ascii=False, default=lambda _: None)
+    if UNSTORABLE_CHARACTER.search(as_json):
+        raise InputError(f"{place}: holds a NUL character or half of a surrogate pair, which cannot be stored")

@@ -1,15 +1,44 @@
-"""Opening files."""
+"""Checking that a user's file can be read, and reading its text. Problem files, logs and study files all pass here."""
 
 from pathlib import Path
 
 from alphalaw.errors import InputError
 
-MAX_BYTES = 500_000_000
+MEGABYTE = 1_000_000
+MAX_BYTES = 500 * MEGABYTE
+"""The largest file that is read. It also limits what a compressed file may unpack to."""
 CUT_CHARACTER = "\ufffd"
+"""Unicode's replacement character, which stands for a character whose bytes were cut off."""
+
+
+def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:
+    """Raise InputError unless the path is a file of at most `max_bytes`."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, not a file")
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes // MEGABYTE} MB")
+
+
+def check_unpacked_size(path: Path, n_bytes: int) -> None:
+    """Raise InputError if a compressed file is known to unpack to `n_bytes`, and that is more than the limit."""
+    if n_bytes > MAX_BYTES:
+        raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB")
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES, *, may_be_cut: bool = False) -> str:
-    """Return a UTF-8 file's text. If it `may_be_cut`, half a character at its end is read as `CUT_CHARACTER`."""
+    """Return the text of a UTF-8 file.
+
+    Args:
+        path: The file.
+        max_bytes: The largest size to accept.
+        may_be_cut: Whether another program may still be writing the file. Half a character at its end is then read
+            as `CUT_CHARACTER`.
+
+    Raises:
+        InputError: If the file is missing, too large, unreadable or not UTF-8.
+    """
     check_file(path, max_bytes)
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -20,13 +49,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES, *, may_be_cut: bool = Fals
         raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    # UTF-16 text can decode as UTF-8, with a NUL beside every letter.
     if "\0" in text:
         raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
     return text
-
-
-def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:
-    if not path.is_file():
-        raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
-    if path.stat().st_size > max_bytes:
-        raise InputError(f"{path}: larger than the limit of {max_bytes // 1_000_000} MB")
