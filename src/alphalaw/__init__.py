@@ -1,4 +1,18 @@
-"""Measure how language models revise their beliefs. These names are the whole public library."""
+"""Measure how language models revise their beliefs.
+
+The names in `__all__` are the whole public library. docs/library.md shows how to use them, and docs/architecture.md
+is a tour of the packages.
+
+The modules beside this one are used by every package:
+
+- `errors`: the errors that are explained to the user.
+- `workspace`: the paths of the ledger, the results and the report.
+- `digest`: stable hashes, for ids and seeded choices.
+- `redaction`: taking API keys and passwords out of text.
+- `activity`: progress bars and notices of slow work.
+- `offline`: switching off the telemetry of our dependencies.
+- `garbage_collection`: pausing the collector to speed up imports and large reads.
+"""
 
 import logging
 from importlib import import_module
@@ -30,7 +44,7 @@ if TYPE_CHECKING:
 
 logging.getLogger("alphalaw").addFilter(clean_log_record)
 
-_LAZY = {
+_MODULE_BY_LAZY_NAME = {
     "Case": "alphalaw.protocol.verifiers.verdict",
     "Condition": "alphalaw.study.conditions",
     "Plan": "alphalaw.api.planning",
@@ -93,6 +107,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    """Import a lazy name's module when the name is first used."""
+    if name not in _MODULE_BY_LAZY_NAME:
         raise AttributeError(f"module 'alphalaw' has no attribute '{name}'")
-    return getattr(import_module(_LAZY[name]), name)
+    return getattr(import_module(_MODULE_BY_LAZY_NAME[name]), name)

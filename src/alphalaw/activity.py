@@ -1,4 +1,7 @@
-"""Saying what is going on, in a way that cannot stop the work if nobody is reading any more."""
+"""Showing the user that work is going on: progress bars, and notices of steps that turn out to be slow.
+
+None of this may stop the work when nobody is reading any more, for example after `alphalaw run | head`.
+"""
 
 import logging
 import sys
@@ -11,21 +14,27 @@ from tqdm import tqdm
 
 log = logging.getLogger("alphalaw")
 QUIET_SECONDS = 1.5
+"""A step that is done within this time is not announced."""
+TICK_SECONDS = 0.5
+"""How often a progress bar's clock is redrawn."""
 
 
 class ErrorIgnoringStream:
-    """An output stream that drops the text on which it gets the given error, as when its pipe has closed."""
+    """An output stream that drops its text on one kind of error, for example when its pipe has closed."""
 
     def __init__(self, stream: TextIO, error: type[OSError]) -> None:
-        self._stream, self._error = stream, error
+        self._stream = stream
+        self._ignored_error = error
 
     def write(self, text: str) -> int:
-        with suppress(self._error):
+        """Write the text if that is possible, and report all of it as written."""
+        with suppress(self._ignored_error):
             self._stream.write(text)
         return len(text)
 
     def flush(self) -> None:
-        with suppress(self._error):
+        """Flush the stream if that is possible."""
+        with suppress(self._ignored_error):
             self._stream.flush()
 
     def __getattr__(self, name: str) -> Any:
@@ -34,11 +43,11 @@ class ErrorIgnoringStream:
 
 @contextmanager
 def progress_bar(**style: Any) -> Iterator["tqdm[Never]"]:
-    """A bar on standard error, whose clock runs on while nothing is counted."""
+    """Show a bar on standard error, whose clock runs on while nothing is counted. `style` is passed to tqdm."""
     stop = threading.Event()
 
     def keep_ticking() -> None:
-        while not stop.wait(0.5):
+        while not stop.wait(TICK_SECONDS):
             bar.update(0)
 
     # After an error in writing, tqdm would keep its lock, and the next update would wait for ever.
@@ -56,7 +65,13 @@ def progress_bar(**style: Any) -> Iterator["tqdm[Never]"]:
 
 @contextmanager
 def show_activity(what: str) -> Iterator[None]:
-    """If the block takes a while, a terminal shows `what` with a running clock, and a log gets it once."""
+    """Tell the user what a block is doing, if it takes a while.
+
+    A terminal shows the text with a running clock. Anywhere else, it is logged once.
+
+    Args:
+        what: The activity, such as "Loading the model".
+    """
     if sys.stderr.isatty():
         with progress_bar(desc=what, bar_format="{desc}... {elapsed}", delay=QUIET_SECONDS, leave=False):
             yield

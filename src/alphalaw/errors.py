@@ -1,9 +1,15 @@
-"""The errors that alphalaw explains to its user instead of showing a traceback."""
+"""The errors that alphalaw explains to its user instead of showing a traceback.
+
+Every package raises these. The command line prints their messages, and chooses its exit status by their type.
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 from alphalaw.redaction import redact
+
+MIN_SIMILARITY = 0.5
+"""How alike two names must be, from 0 to 1, for one to be suggested in place of the other."""
 
 
 class AlphalawError(Exception):
@@ -27,11 +33,11 @@ class UnfinishedError(AlphalawError):
     def __init__(self, message: str, published: str | None = None) -> None:
         super().__init__(message)
         self.published = published
-        """The study's name, if its results so far were published."""
+        """The study's name if its results so far were published, and otherwise None."""
 
 
 class CheckError(AlphalawError):
-    """A monitored quantity is outside what was asked of it."""
+    """A quantity is outside the limits that `check` or a monitor was given."""
 
 
 class InconclusiveError(AlphalawError):
@@ -39,8 +45,17 @@ class InconclusiveError(AlphalawError):
 
 
 def describe_unknown(kind: str, name: object, valid: Iterable[str]) -> str:
-    """Say that a name is unknown, and what was probably meant."""
+    """Return the part of a message that says that a name is unknown, and what was probably meant.
+
+    Args:
+        kind: What the name should have been the name of, such as "condition".
+        name: The name that the user gave.
+        valid: The names that exist.
+
+    Returns:
+        Text such as "unknown key 'modles'; did you mean 'models'?". If no name is close, it lists them all.
+    """
     choices = list(valid)
-    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=MIN_SIMILARITY)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(choices)}"
     return f"unknown {kind} '{name}'; {hint}"

@@ -1,24 +1,30 @@
-"""Importing large libraries, and reading large logs, quickly."""
+"""Pausing Python's garbage collector, to import large libraries and to read large logs faster."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+"""Python's own threshold is 2,000 or less, which suits a program with far fewer objects."""
+
 
 @contextmanager
 def fast_imports() -> Iterator[None]:
-    """Imports make millions of objects that live for good; collecting among them wastes a third of the time."""
+    """Speed up the imports in a block.
+
+    Imports make millions of objects that are never freed, and searching them for garbage takes a third of the time.
+    """
     is_outermost = gc.isenabled()
     with pause_garbage_collection():
         yield
         if is_outermost:
-            _settle()
+            _exempt_existing_objects()
 
 
 @contextmanager
 def pause_garbage_collection() -> Iterator[None]:
-    """For work that makes many objects and no cycles."""
+    """Switch the collector off during a block that makes many objects and no reference cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -29,7 +35,10 @@ def pause_garbage_collection() -> Iterator[None]:
 
 
 @cache
-def _settle() -> None:
-    """Once only, or a notebook's garbage would be kept for good with each study that it runs."""
+def _exempt_existing_objects() -> None:
+    """Tell the collector to ignore every object that exists now, and to run less often.
+
+    The cache makes this happen only once. Otherwise each study that a notebook runs would make its garbage permanent.
+    """
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)

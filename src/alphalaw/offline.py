@@ -1,4 +1,7 @@
-"""Switches that keep our dependencies from calling home. They are read when those are imported."""
+"""Stopping our dependencies from sending telemetry or fetching data on their own.
+
+They read these environment variables when they are imported, so call `switch_off_telemetry` before importing one.
+"""
 
 import os
 
@@ -16,5 +19,6 @@ TELEMETRY_SWITCHES = {
 
 
 def switch_off_telemetry() -> None:
+    """Set each of the variables, unless the user has set it already."""
     for name, value in TELEMETRY_SWITCHES.items():
         os.environ.setdefault(name, value)

@@ -23,24 +23,41 @@ from urllib.parse import quote, unquote
 
 PLACEHOLDER = "[key]"
 SHORTEST_SECRET = 8
+"""A shorter value is not redacted, because it would match too much ordinary text."""
 LABEL_LETTERS = 6
+"""The number of letters in a label such as `[key-qhzmwa]`."""
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 SECRET_VARIABLE = re.compile(r"(API_?KEY|(ACCESS|SECRET|PRIVATE)_KEY|SECRET|PASSWORD|PASSWD|AUTH_STRING)(_\d+)?$")
+"""The name of a variable that always holds a secret, such as OPENAI_API_KEY or DB_PASSWORD_2."""
 TOKEN_VARIABLE = re.compile(r"TOKEN(_\d+)?$")
+"""A name such as HF_TOKEN. It holds a secret unless it is also a `MARKER_VARIABLE`."""
 MARKER_VARIABLE = re.compile(r"(^|_)(BOS|EOS|PAD|UNK|SEP|MASK|START|STOP|END|THINK|ANSWER|SPECIAL)_TOKEN$")
 """A token that a model writes, as in EOS_TOKEN=<|endoftext|>."""
 POSSIBLE_SECRET_VARIABLE = re.compile(r"(^|_)(KEYS?|TOKENS?|SECRETS?|PASS|PAT|AUTH|AUTHORIZATION|CREDENTIALS?)(_|$)")
 """Such a name may also hold a setting, as MODEL_KEY=gpt-5.2 does, so its value must look random."""
 RANDOM_TEXT = re.compile(r"[A-Za-z0-9+]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+"""A long run of letters or digits, or a UUID."""
 ORDINARY_TEXT = re.compile(r"[\d.]+|[A-Za-z]{,20}|not[-_]needed|lm-studio")
 """A number or a word, as the stand-in key of a local server often is. An answer may hold the same text."""
 
 URL_PASSWORD = re.compile(r"""://[^\s/:@"'\\]*:(?P<secret>[^\s/@"'\\{}<>\[\]]{8,})@""")
+"""The password in an address such as postgresql://user:PASSWORD@host."""
 # Each pattern starts with plain text, which Python searches for far faster than it tries alternatives.
 KEY_FORMATS = [
-    # OpenAI, Anthropic, DeepSeek and OpenRouter. It starts a word, or follows an escape such as \n, %20 or a colour.
-    re.compile(r"sk-(?:(?<![A-Za-z0-9]sk-)|(?<=\\[nrt]sk-)|(?<=%[0-9A-F]{2}sk-)|(?<=\dmsk-))[A-Za-z0-9_-]{20,}"),
+    re.compile(
+        r"""
+        sk-                             # OpenAI, Anthropic, DeepSeek and OpenRouter
+        (?:
+            (?<![A-Za-z0-9]sk-)         # It starts a word,
+            | (?<=\\[nrt]sk-)           # or follows an escape such as \n,
+            | (?<=%[0-9A-F]{2}sk-)      # an escape in a URL such as %20,
+            | (?<=\dmsk-)               # or a terminal's colour code.
+        )
+        [A-Za-z0-9_-]{20,}
+        """,
+        re.VERBOSE,
+    ),
     re.compile(r"sk_(?:live|test)_[A-Za-z0-9]{20,}"),  # Stripe
     re.compile(r"hf_[A-Za-z0-9]{30,}"),  # Hugging Face
     re.compile(r"g(?:h[pousr]_|ithub_pat_|lpat-|sk_)[A-Za-z0-9_-]{20,}"),  # GitHub, GitLab and Groq
@@ -62,7 +79,7 @@ KEY_FORMATS = [
         re.VERBOSE,
     ),
 ]
-WORDS = re.compile(r"[a-z]{1,15}(?:[-_][a-z]{1,15})*")
+JOINED_WORDS = re.compile(r"[a-z]{1,15}(?:[-_][a-z]{1,15})*")
 """What only looks like a key, such as sk-learn-compatible-estimators, or the password in user:password@host."""
 
 _named_variables: set[str] = set()
@@ -77,8 +94,11 @@ class Redactor:
     """Replaces the given secrets, and any text in the format of a key. `current_redactor` gives the one to use."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {spelling for secret in secrets for spelling in _spellings(secret)}
-        self._secrets = sorted(spellings, key=len, reverse=True)
+        forms: set[str] = set()
+        for secret in secrets:
+            forms |= _escaped_forms(secret)
+        # The longest go first, in case one secret is part of another.
+        self._secrets = sorted(forms, key=len, reverse=True)
         self._unmistakable_secrets = [secret for secret in self._secrets if not ORDINARY_TEXT.fullmatch(secret)]
 
     def redact(self, text: str, *, task_text: str = "") -> str:
@@ -86,7 +106,7 @@ class Redactor:
 
         Args:
             text: Any text.
-            task_text: The problem that the text is about. What only has a key's format stays if it is in here too.
+            task_text: The problem that the text is about. Text in a key's format stays if the problem has it too.
         """
         text = self.redact_known(text)
         for key_format in KEY_FORMATS:
@@ -104,7 +124,10 @@ class Redactor:
         return text
 
     def redact_error(self, text: str) -> str:
-        """As `redact`, but also replace a secret that is a word or a number. Use it for text that holds no answer."""
+        """Redact as `redact` does, and also replace a secret that is a plain word or number.
+
+        Use it only for text that holds no answer, since an answer may be that same word or number.
+        """
         text = self.redact(text)
         for secret in self._secrets:
             if secret in text:
@@ -112,6 +135,7 @@ class Redactor:
         return text
 
     def finds_secret(self, text: str) -> bool:
+        """Return whether `redact` would change the text."""
         return self.redact(text) != text
 
 
@@ -131,12 +155,12 @@ def quote_for_error(value: object, most_characters: int = 80) -> str:
 
 
 def escape_control_characters(text: str) -> str:
-    """Spell out control characters, as in \\x1b, so that they cannot act on a terminal."""
+    r"""Replace control characters with escapes such as \x1b, so that they cannot act on a terminal."""
     return CONTROL_CHARACTER.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def clean_log_record(record: logging.LogRecord) -> bool:
-    """A logging filter that takes secrets and control characters out of a message."""
+    """Take secrets and control characters out of a log message. As a logging filter, it lets every record pass."""
     record.msg = escape_control_characters(redact(record.getMessage()))
     record.args = ()
     return True
@@ -165,6 +189,7 @@ def _redactor_for(environment: tuple[tuple[str, str], ...], named_variables: fro
 
 
 def _secrets_in(environment: Mapping[str, str], named_variables: frozenset[str]) -> Iterator[str]:
+    """Yield the value of each variable that holds a secret, and the password in any address."""
     for name, padded_value in environment.items():
         value = padded_value.strip()
         if name in named_variables or _is_secret(name.upper(), value):
@@ -177,6 +202,7 @@ def _secrets_in(environment: Mapping[str, str], named_variables: frozenset[str])
 
 
 def _is_secret(name: str, value: str) -> bool:
+    """Return whether an environment variable holds a secret, judging by its name and its value."""
     if SECRET_VARIABLE.search(name):
         return True
     if TOKEN_VARIABLE.search(name):
@@ -185,7 +211,7 @@ def _is_secret(name: str, value: str) -> bool:
     return bool(POSSIBLE_SECRET_VARIABLE.search(name)) and not is_path and looks_random(value)
 
 
-def _spellings(secret: str) -> set[str]:
+def _escaped_forms(secret: str) -> set[str]:
     """Return a secret as it is, and as JSON, Python's repr and a URL write it."""
     in_json = json.dumps(secret)[1:-1]
     in_url = quote(secret, safe="", errors="replace")
@@ -193,8 +219,9 @@ def _spellings(secret: str) -> set[str]:
 
 
 def _label_secret(match: re.Match[str], task_text: str) -> str:
+    """Return a match of one of the `KEY_FORMATS` with its secret replaced by a label, unless it is no secret."""
     secret = match.groupdict().get("secret") or match[0]
-    if WORDS.fullmatch(secret) or secret in task_text:
+    if JOINED_WORDS.fullmatch(secret) or secret in task_text:
         return match[0]
     # The label has no digits, which could be read as a reply's answer.
     hashed = sha256(secret.encode(errors="replace")).digest()

@@ -1,4 +1,7 @@
-"""The folder that holds a user's ledger, results and report."""
+"""The folder that holds a user's ledger, results and report.
+
+Every other module asks a `Workspace` for these paths, so the folder's layout is defined only here.
+"""
 
 import os
 import re
@@ -12,41 +15,60 @@ from typing import Self
 from alphalaw.errors import InputError
 
 Folder = str | Path | None
-WRITTEN = ("ledger.sqlite*", "results.duckdb*", "editions", "report.html", "report[-.]*.html", "prefect")
-"""What alphalaw writes that holds replies, results or a password."""
-ALSO_OURS = ("studies", "expectations", ".ledger.lock", ".reserve-*", ".results.link", ".report*")
+"""A workspace as the user names it. None stands for the default."""
+
+PRIVATE_ENTRIES = ("ledger.sqlite*", "results.duckdb*", "editions", "report.html", "report[-.]*.html", "prefect")
+"""The files and folders that alphalaw writes and that hold replies, results or a password."""
+OTHER_OWN_ENTRIES = ("studies", "expectations", ".ledger.lock", ".reserve-*", ".results.link", ".report*")
+"""The remaining entries that belong to alphalaw."""
+GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """The paths inside one workspace. The folder need not exist yet."""
+
     root: Path
+    """The folder itself."""
 
     @classmethod
     def at(cls, folder: Folder = None) -> Self:
+        """Return the workspace in this folder. The default is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace."""
         root = Path(folder or os.environ.get("ALPHALAW_WORKSPACE") or "alphalaw-workspace")
         return cls(root.expanduser().resolve())
 
     def create(self) -> None:
+        """Make the folder if it is missing, and keep other users out of it.
+
+        Raises:
+            InputError: If the folder cannot be made.
+        """
         try:
-            self.root.mkdir(0o700, parents=True, exist_ok=True)
+            self.root.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot use {self.root} as the workspace: {error.strerror}") from None
         self.protect()
 
     def protect(self) -> None:
-        """Let only the owner read the folder; or, if it holds other things too, our own files in it."""
-        # A folder that is missing, read-only or someone else's stays as it is.
+        """Let only the owner read alphalaw's private files, and also the folder if it holds nothing else.
+
+        A folder that is missing, read-only or someone else's stays as it is.
+        """
         with suppress(OSError):
-            if (found := self.root.stat()).st_uid != os.getuid() or not found.st_mode & stat.S_IWUSR:
+            status = self.root.stat()
+            is_writable = status.st_mode & stat.S_IWUSR
+            if status.st_uid != os.getuid() or not is_writable:
                 return
+
             entries = list(self.root.iterdir())
-            is_ours = all(_matches(entry, WRITTEN + ALSO_OURS) for entry in entries)
-            # The sticky bit marks a folder that is meant for everyone.
-            paths = [self.root] if is_ours and not found.st_mode & stat.S_ISVTX else []
-            for path in paths + [entry for entry in entries if _matches(entry, WRITTEN) and not entry.is_symlink()]:
-                with suppress(OSError):
-                    if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
-                        path.chmod(mode & ~0o077)
+            holds_only_our_entries = all(_matches(entry, PRIVATE_ENTRIES + OTHER_OWN_ENTRIES) for entry in entries)
+            # The sticky bit marks a folder that is meant for everyone, such as /tmp.
+            is_shared = status.st_mode & stat.S_ISVTX
+            if holds_only_our_entries and not is_shared:
+                _restrict_to_owner(self.root)
+            for entry in entries:
+                if _matches(entry, PRIVATE_ENTRIES) and not entry.is_symlink():
+                    _restrict_to_owner(entry)
 
     @property
     def ledger_url(self) -> str | None:
@@ -55,6 +77,7 @@ class Workspace:
 
     @property
     def ledger(self) -> Path:
+        """The SQLite ledger, which is used unless there is a `ledger_url`."""
         return self.root / "ledger.sqlite"
 
     @property
@@ -64,11 +87,15 @@ class Workspace:
 
     @property
     def has_ledger(self) -> bool:
-        """Also true where only tables are left, so that opening the ledger says that it is missing."""
+        """Whether there is a ledger, or should be one.
+
+        This is also true if only the results are left, so that opening the ledger reports that it is missing.
+        """
         return self.ledger_url is not None or self.ledger.exists() or self.results.exists()
 
     @property
     def results(self) -> Path:
+        """The DuckDB file with the published results."""
         return self.root / "results.duckdb"
 
     @property
@@ -78,10 +105,11 @@ class Workspace:
 
     @property
     def report(self) -> Path:
+        """The report on all studies."""
         return self.root / "report.html"
 
     def report_file(self, study: str | None = None, *, conversations: bool = True) -> Path:
-        """Return where the page of one study, or of all, is written."""
+        """Return the path of the report on one study or on all, with or without the conversations."""
         name = "report-" + re.sub(r"[^A-Za-z0-9.@-]+", "_", study) if study else "report"
         return self.root / (f"{name}.html" if conversations else f"{name}.no-conversations.html")
 
@@ -92,7 +120,7 @@ class Workspace:
 
     @property
     def expectations(self) -> Path:
-        """Suites here replace the built-in ones of the same name."""
+        """The user's expectation suites, which replace the built-in ones of the same name."""
         return self.root / "expectations"
 
     @property
@@ -102,12 +130,21 @@ class Workspace:
 
     @property
     def prefect(self) -> Path:
+        """The folder in which the workspace's own Prefect server keeps its files."""
         return self.root / "prefect"
 
     @property
     def login(self) -> Path:
-        """The user name and password of `serve`, as `name:password`."""
+        """The file with the user name and password for `alphalaw serve`, as `name:password`."""
         return self.prefect / "login"
+
+
+def _restrict_to_owner(path: Path) -> None:
+    """Take away the permissions of the group and of others, if that is possible."""
+    with suppress(OSError):
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & GROUP_AND_OTHERS:
+            path.chmod(mode & ~GROUP_AND_OTHERS)
 
 
 def _matches(entry: Path, patterns: tuple[str, ...]) -> bool:
