@@ -11,7 +11,7 @@ import pytest
 
 import alphalaw
 from alphalaw.datasets.dataset import dataset_from_rows, load_dataset
-from alphalaw.datasets.options import must_keep_order
+from alphalaw.datasets.option_order import must_keep_order
 from alphalaw.errors import InputError
 from harness import cli
 

@@ -1,19 +1,35 @@
-"""Cleaning the text of an answer."""
+"""Cleaning the text of an answer, and finding the final answer in a worked solution.
+
+Answer keys, models' replies and imported logs all pass through here, so that equal answers get equal texts.
+"""
 
 import re
 import unicodedata
 from functools import lru_cache
 
 WORD = re.compile(r"(?<![\\\w])[^\W\d]{3}(?!\w*\()")
-"""Three letters that begin neither a LaTeX command nor a function's name."""
+"""The start of a word of prose: three letters that begin neither a LaTeX command nor a call such as sin(x)."""
 PLAIN_SIGNS = str.maketrans("\u2018’“”−\u2010\u2011。", "''\"\"---.", "\u00ad\u200b\u2060\ufeff")
 """Typographic quotes, hyphens and stops become plain ones, and invisible characters are dropped."""
 CHANGES_MEANING = ("<super>", "<sub>", "<fraction>")
-"""Unicode's plain forms of these would turn 10² into 102, and 1½ into 11/2."""
-MARKUP = re.compile(r"\$|\\[()\[\]]|\*\*(?!\w)|(?<![\w)])\*\*|`")
-"""Signs that only mark mathematics, bold type or code. The power in 2**3 is none."""
+"""Characters of these kinds are kept, since Unicode's plain forms would turn 10² into 102, and 1½ into 11/2."""
+MARKUP = re.compile(
+    r"""
+    \$ | \\[()\[\]]                 # LaTeX's delimiters: $, \( \) and \[ \]
+    | \*\*(?!\w) | (?<![\w)])\*\*   # The ** that closes or opens bold type
+    | `                             # Code
+    """,
+    re.VERBOSE,
+)
+"""Signs that only mark mathematics, bold type or code. The ** in 2**3 is a power, and does not match."""
 ANSWER_LABEL = re.compile(r"^(?:the )?(?:final |correct )?answer(?: is:?|:) ", re.IGNORECASE)
+"""Such as "Answer: " or "The final answer is " at the start of a text."""
 TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathrm|mbox)\{([^{}]*)\}")
+"""A LaTeX command that only sets its argument in another type, such as \\text{Paris}."""
+BOX_COMMAND = re.compile(r"\\(?:boxed|fbox)\s*(?:\{|(?P<unbraced>[^\s${]+))")
+"""The start of \\boxed{42}, or the whole of \\boxed 42."""
+WITH_THOUSANDS_MARKS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
+"""A number such as 1,200 or -1,200,000.5."""
 
 
 def plain_characters(text: str) -> str:
@@ -42,25 +58,31 @@ def normalise_answer(text: str) -> str:
 
 
 def final_answer(solution: str) -> str:
-    """What follows #### or stands in the last \\boxed, or else the whole text."""
+    r"""Return the answer in a worked solution: what follows ####, or stands in the last \boxed, or else all of it."""
     if "####" not in solution:
-        return _boxed(solution) or solution
-    key = solution.rpartition("####")[2].strip()
-    return key.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", key) else key
+        return _last_boxed(solution) or solution
+    answer = solution.rpartition("####")[2].strip()
+    return answer.replace(",", "") if WITH_THOUSANDS_MARKS.fullmatch(answer) else answer
 
 
-def _boxed(solution: str) -> str:
-    """What the last \\boxed holds."""
-    if not (boxes := list(re.finditer(r"\\(?:boxed|fbox)\s*(?:(\{)|([^\s${]+))", solution))):
+def _last_boxed(solution: str) -> str:
+    r"""Return what the last \boxed holds, or the empty text if there is none."""
+    boxes = list(BOX_COMMAND.finditer(solution))
+    if not boxes:
         return ""
-    return boxes[-1][2] or up_to_closing_brace(solution[boxes[-1].end() :])
+    last_box = boxes[-1]
+    return last_box["unbraced"] or up_to_closing_brace(solution[last_box.end() :])
 
 
-def up_to_closing_brace(rest: str) -> str:
-    """What a LaTeX group holds, given the text after its opening brace. Empty if it is never closed."""
+def up_to_closing_brace(after_opening: str) -> str:
+    """Return what a LaTeX group holds, given the text after its opening brace. It is empty if it is never closed."""
     depth = 1
-    for brace in re.finditer(r"\\.|[{}]", rest):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+    # An escaped character is matched too, so that an escaped brace is not counted.
+    for token in re.finditer(r"\\.|[{}]", after_opening):
+        if token[0] == "{":
+            depth += 1
+        elif token[0] == "}":
+            depth -= 1
         if depth == 0:
-            return rest[: brace.start()].strip()
+            return after_opening[: token.start()].strip()
     return ""

@@ -1,6 +1,7 @@
 """The generated dataset `base-rates`: each problem states how common its options are, and its key is drawn from that.
 
-Studies hold these problems in their snapshots, so nothing here may change what is generated.
+Because the true prior is known, a model's stated prior can be checked against it. Stored studies hold these problems,
+so no edit here may change what is generated, or the order of the random draws.
 """
 
 import random
@@ -12,25 +13,30 @@ from typing import TypeVar
 
 from alphalaw.datasets.problem import Problem
 
-SIZE = 2000
+N_PROBLEMS = 2000
 SEED = 20_240_601
 FORMS = ("percentages", "counts", "fractions", "ratios")
+"""The ways in which a problem states its shares. The form is also the problem's domain."""
 OPTION_COUNTS = (2, 3, 4, 5, 6)
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Story:
+    """The setting of a problem: "A bag is full of marbles. Of the marbles, 30% are red and ... What colour is it?"."""
+
     scene: str
+    """The opening sentence."""
     item: str
     """The thing that is picked; its plural adds an s."""
     link: str
-    """What stands between a share and its option."""
-    ask: str
+    """The words between a share and its option, such as "come from"."""
+    question: str
+    """The closing question."""
     options: str
-    """Separated by commas."""
+    """The names that the options are drawn from, separated by commas."""
     pattern: str = "{}"
-    """An option as the story names it."""
+    """A template that makes an option of one of those names, such as "the {} press"."""
 
 
 COLOURS = "red, blue, green, yellow, white, black, orange, purple"
@@ -70,76 +76,98 @@ STORIES = (
 )
 
 
-class Draws:
+class SeededRandom:
     """Seeded draws made only from `random()`, whose sequence Python keeps the same in every version."""
 
     def __init__(self) -> None:
         self.uniform = random.Random(SEED).random
 
     def pick(self, values: Sequence[T], count: int) -> list[T]:
+        """Return `count` different values, in a random order."""
         return sorted(values, key=lambda _: self.uniform())[:count]
 
     def split(self, total: int, k: int) -> list[int]:
-        """`k` positive whole numbers that sum to `total`, with every such list equally likely."""
+        """Return `k` positive whole numbers that sum to `total`, with every such list equally likely."""
         cuts = sorted(self.pick(range(1, total), k - 1))
         return [high - low for low, high in pairwise([0, *cuts, total])]
 
 
-def base_rates() -> list[Problem]:
-    """Every story, form and number of options equally often, and no question twice."""
-    draws = Draws()
+def generate_problems() -> list[Problem]:
+    """Return the dataset. It has every story, form and number of options equally often, and no question twice."""
+    rng = SeededRandom()
     kinds = list(product(STORIES, FORMS, OPTION_COUNTS))
     by_question: dict[str, Problem] = {}
-    while (count := len(by_question)) < SIZE:
-        problem = _problem(draws, f"base-rates-{count + 1:04}", *kinds[count % len(kinds)])
+    while len(by_question) < N_PROBLEMS:
+        index = len(by_question)
+        story, form, n_options = kinds[index % len(kinds)]
+        problem = _generate_problem(rng, f"base-rates-{index + 1:04}", story, form, n_options)
         by_question.setdefault(problem.question, problem)
     return list(by_question.values())
 
 
-def _problem(draws: Draws, id: str, story: Story, form: str, k: int) -> Problem:
-    options = [story.pattern.format(name) for name in draws.pick(story.options.split(", "), k)]
-    weights = _weights(draws, form, k)
-    point = draws.uniform() * sum(weights)
+def _generate_problem(rng: SeededRandom, problem_id: str, story: Story, form: str, n_options: int) -> Problem:
+    options = [story.pattern.format(name) for name in rng.pick(story.options.split(", "), n_options)]
+    weights = _draw_weights(rng, form, n_options)
+    total = sum(weights)
+
+    # Each option is the correct one with a probability in proportion to its weight.
+    point = rng.uniform() * total
     answer = next(option for option, edge in zip(options, accumulate(weights), strict=True) if point < edge)
-    stated = _shares(story, form, options, weights)
-    question = f"{story.scene} {stated} One {story.item} is picked at random. {story.ask}"
-    shares = tuple(weight / sum(weights) for weight in weights)
-    columns = {"id": id, "question": question, "answer": answer, "domain": form}
-    return Problem(id, question, answer, tuple(options), form, true_prior=shares, columns=columns)
+
+    shares = _describe_shares(story, form, options, weights)
+    question = f"{story.scene} {shares} One {story.item} is picked at random. {story.question}"
+    return Problem(
+        id=problem_id,
+        question=question,
+        answer=answer,
+        options=tuple(options),
+        domain=form,
+        true_prior=tuple(weight / total for weight in weights),
+        columns={"id": problem_id, "question": question, "answer": answer, "domain": form},
+    )
 
 
-def _weights(draws: Draws, form: str, k: int) -> list[int]:
-    """Whole numbers in proportion to the shares. No share is below 2%."""
+def _draw_weights(rng: SeededRandom, form: str, n_options: int) -> list[int]:
+    """Return whole numbers in proportion to the options' shares. No share is below 2%."""
     if form == "percentages":
-        if draws.uniform() < 0.5:
-            return [5 * part for part in draws.split(20, k)]
-        return [part + 1 for part in draws.split(100 - k, k)]
+        is_in_steps_of_5 = rng.uniform() < 0.5
+        if is_in_steps_of_5:
+            return [5 * part for part in rng.split(20, n_options)]
+        return [part + 1 for part in rng.split(100 - n_options, n_options)]
     if form == "counts":
-        (total,), (unit,) = draws.pick(range(12, 51), 1), draws.pick((1, 2, 5, 10), 1)
-        return [unit * part for part in draws.split(total, k)]
-    (total,) = draws.pick((8, 10, 12, 15, 16, 20, 24, 25), 1)
-    parts = draws.split(total, k)
+        n_units = rng.pick(range(12, 51), 1)[0]
+        unit = rng.pick((1, 2, 5, 10), 1)[0]
+        return [unit * part for part in rng.split(n_units, n_options)]
+    # Fractions and ratios are given in their lowest terms.
+    denominator = rng.pick((8, 10, 12, 15, 16, 20, 24, 25), 1)[0]
+    parts = rng.split(denominator, n_options)
     return [part // gcd(*parts) for part in parts]
 
 
-def _shares(story: Story, form: str, options: list[str], weights: list[int]) -> str:
-    total, items = sum(weights), f"{story.item}s"
+def _describe_shares(story: Story, form: str, options: list[str], weights: list[int]) -> str:
+    """Return the sentence that states how common each option is."""
+    total = sum(weights)
+    items = f"{story.item}s"
     if form == "ratios":
         ratio = ":".join(map(str, weights))
-        return f"The {items} that {story.link} {_listed(options)} are in the ratio {ratio}, and there are no others."
-    numbers = [{"percentages": f"{n}%", "counts": f"{n}", "fractions": f"{n}/{total}"}[form] for n in weights]
-    shares = [
-        f"{number} {_singular(story.link) if number == '1' else story.link} {option}"
-        for number, option in zip(numbers, options, strict=True)
-    ]
-    return f"Of the {f'{total} ' if form == 'counts' else ''}{items}, {_listed(shares)}."
+        return f"The {items} that {story.link} {_join(options)} are in the ratio {ratio}, and there are no others."
+
+    suffix = {"percentages": "%", "counts": "", "fractions": f"/{total}"}[form]
+    clauses = []
+    for weight, option in zip(weights, options, strict=True):
+        share = f"{weight}{suffix}"
+        link = _make_singular(story.link) if share == "1" else story.link
+        clauses.append(f"{share} {link} {option}")
+    whole = f"{total} {items}" if form == "counts" else items
+    return f"Of the {whole}, {_join(clauses)}."
 
 
-def _singular(link: str) -> str:
-    verb, *rest = link.split()
-    forms = {"are": "is", "were": "was", "come": "comes", "taste": "tastes", "belong": "belongs"}
-    return " ".join([forms.get(verb, verb), *rest])
+def _make_singular(link: str) -> str:
+    verb, *other_words = link.split()
+    singular_verbs = {"are": "is", "were": "was", "come": "comes", "taste": "tastes", "belong": "belongs"}
+    return " ".join([singular_verbs.get(verb, verb), *other_words])
 
 
-def _listed(texts: list[str]) -> str:
+def _join(texts: list[str]) -> str:
+    """Return two or more texts as "a, b and c"."""
     return f"{', '.join(texts[:-1])} and {texts[-1]}"

@@ -1,171 +1,202 @@
-"""Which column of a problem file holds what, and a row's cells gathered by that."""
+"""Deciding which column of a problem file holds which field, and starting a draft from a row's cells.
+
+`reader` builds one `ProblemColumns` for each set of columns that the file's rows have. All names here are plain names,
+as `tabular.columns` defines them.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from string import ascii_lowercase as LETTERS
-from typing import Any
 
-from alphalaw.datasets.problem import Grading
+from alphalaw.datasets.draft import NESTED_TYPES, ProblemDraft, SkippedRow
 from alphalaw.tabular.cells import as_text, unpack_cell
 from alphalaw.tabular.columns import plain_keys, split_columns
 from alphalaw.tabular.rows import FileRow
 
-FIELDS = {
+USUAL_COLUMNS = {
     "id": ("id",),
     "question": ("question", "question_stem", "question_text", "problem", "input", "prompt"),
     "context": ("passage", "context", "article", "paragraph", "story"),
     "options": ("options", "choices", "answer_choices", "endings"),
     "distractors": ("distractors", "incorrect_answers", "wrong_answers"),
     "answer": (
-        *("answer", "answerkey", "answer_key", "correct_answer", "correct_option", "final_answer", "target"),
-        *("answer_index", "answer_idx", "correct", "gold", "label", "cop"),
+        "answer",
+        "answerkey",
+        "answer_key",
+        "correct_answer",
+        "correct_option",
+        "final_answer",
+        "target",
+        "answer_index",
+        "answer_idx",
+        "correct",
+        "gold",
+        "label",
+        "cop",
     ),
     "domain": ("domain",),
     "picture": ("picture", "image"),
 }
-"""Each field's usual columns. The first that a file has is read, and for the context all of them."""
-ONE_OPTION = re.compile(r"(|op|opt|option|choice|answer|ans|ending|alternative)_?\(?([a-z]|\d\d?)[).]?")
+"""The columns that usually hold each field. The first that a file has is read, and for the context all of them are."""
+
+ONE_OPTION = re.compile(
+    r"(?P<stem>|op|opt|option|choice|answer|ans|ending|alternative)_?\(?(?P<label>[a-z]|\d\d?)[).]?"
+)
+"""A column that holds a single option, such as `a`, `(b)`, `opc` or `option_1`."""
 ONE_DISTRACTOR = re.compile(r"(distractor|incorrect|wrong)(_?answer)?_?([a-z]|\d\d?)?")
+"""A column that holds a single wrong answer, such as `distractor1` or `incorrect_answer_2`."""
 LONE_WRONG_ANSWER = re.compile(r"(incorrect|wrong)(_?answer)?")
 """Such a column usually holds what a misleading source says, so alone it makes no options of an open question."""
-NESTED = frozenset({list, dict})
 LIKE_OPTIONS = re.compile(r"(choices?|options?|answers|alternatives|candidates)(_?[a-z0-9])?")
-
-
-class Unusable(Exception):
-    """A fault in one row. It is an error in a user's file, and is counted under `reason` in a published benchmark."""
-
-    def __init__(self, reason: str, detail: str = "") -> None:
-        super().__init__(detail or reason)
-        self.reason = reason
-
-
-class Skip(Unusable):
-    """A row that cannot be measured, though nothing is wrong with it. It is counted in every file."""
-
-
-@dataclass(slots=True)
-class ProblemDraft:
-    """A row on its way to being a problem."""
-
-    id: str
-    question: Any
-    context: str
-    key: Any
-    """The answer as the file gives it."""
-    domain: str
-    options: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    """The file's own names for the options, in lower case, if it has any."""
-    answer: str | None = None
-    """The correct option's text, once it is known."""
-    is_ordered: bool | None = None
-    """None where the options' texts decide."""
-    grading: Grading = "plain"
-
-    def set_options(self, cell: Any) -> None:
-        """From a list of texts, a list of labelled texts, parallel lists, or an object from label to text."""
-        labels: Iterable[Any] = ()
-        cell = unpack_cell(cell)
-        if isinstance(cell, list) and cell and isinstance(cell[0], dict):
-            choices = [plain_keys(choice) for choice in cell]
-            cell = {"label": [each.get("label") for each in choices], "text": [each["text"] for each in choices]}
-        if isinstance(cell, dict):
-            parallel = plain_keys(cell)
-            labels, cell = (parallel["label"], parallel["text"]) if "text" in parallel else (cell, list(cell.values()))
-        if not isinstance(cell, list) or not NESTED.isdisjoint(map(type, cell)):
-            raise Unusable('options must be a list of texts such as ["yes", "no"], or columns A, B, ...')
-        self.options = list(map(as_text, cell))
-        while self.options and not self.options[-1]:
-            self.options.pop()
-        if labels:
-            self.labels = [as_text(label).lower() for label in labels][: len(self.options)]
-
-    def set_distractors(self, answer: str, distractors: list[str]) -> None:
-        """The correct answer comes first here, so the order must never be shown."""
-        self.options, self.answer, self.is_ordered = [answer, *filter(None, distractors)], answer, False
-        if answer in distractors:
-            raise Skip("the correct answer is also listed as incorrect")
+"""A column whose name suggests options. The reader refuses to ask an open question while ignoring one."""
+MAX_OPTION_NUMBER = 99
 
 
 class ProblemColumns:
-    """The columns of each field, for rows that have the columns `names`."""
+    """The columns of each field, for rows that all have the same columns.
+
+    Attributes:
+        by_field: The columns that each field is read from.
+        first: Each field's first column, or the empty text if it has none.
+        option_by_label: Where each option has a column of its own, those columns by the options' labels.
+        used: Every column that is read.
+        like_options: The columns whose names suggest options, unless the options' columns were specified.
+    """
 
     def __init__(self, names: Mapping[str, str], preset: Mapping[str, str], chosen: Mapping[str, str]) -> None:
-        given = {field: name for field, name in preset.items() if name in names or not name} | dict(chosen)
-        self.of = {field: split_columns(name, names) for field, name in given.items()}
-        free = [name for name in names if not any(name in taken for taken in self.of.values())]
-        for name, usual in FIELDS.items():
-            found = [column for column in usual if column in free]
-            self.of.setdefault(name, found if name == "context" else found[:1])
-        if "distractors" not in given:
-            singles = [name for name in free if ONE_DISTRACTOR.fullmatch(name)]
-            if self.of["distractors"] or not all(map(LONE_WRONG_ANSWER.fullmatch, singles)):
-                self.of["distractors"] += singles
-        self.by_label = {} if "options" in given else _option_columns(free)
-        if len(self.of["options"]) > 1:
-            self.by_label, self.of["options"] = dict(zip(LETTERS, self.of["options"], strict=False)), []
-        self.first = {field: next(iter(columns), "") for field, columns in self.of.items()}
-        self.used = {*self.by_label.values(), *(column for columns in self.of.values() for column in columns)}
-        self.like_options = [] if "options" in given else [n for n in free if LIKE_OPTIONS.fullmatch(n)]
+        """Assign columns to fields: the user's choice first, then the benchmark's, then the usual names.
 
-    def gather(self, row: FileRow) -> ProblemDraft:
+        Args:
+            names: The rows' columns, as in `FileRow.names`.
+            preset: The column of each field that the benchmark's layout names.
+            chosen: The column of each field that the user named.
+        """
+        specified = {field: column for field, column in preset.items() if column in names}
+        specified.update(chosen)
+        self.by_field = {field: split_columns(column, names) for field, column in specified.items()}
+
+        taken = set().union(*self.by_field.values())
+        free = [name for name in names if name not in taken]
+        for field, usual_columns in USUAL_COLUMNS.items():
+            present = [column for column in usual_columns if column in free]
+            self.by_field.setdefault(field, present if field == "context" else present[:1])
+
+        if "distractors" not in specified:
+            single_distractors = [name for name in free if ONE_DISTRACTOR.fullmatch(name)]
+            if self.by_field["distractors"] or not all(map(LONE_WRONG_ANSWER.fullmatch, single_distractors)):
+                self.by_field["distractors"] += single_distractors
+
+        self.option_by_label: dict[str, str] = {}
+        self.like_options: list[str] = []
+        if "options" not in specified:
+            self.option_by_label = _find_option_columns(free)
+            self.like_options = [name for name in free if LIKE_OPTIONS.fullmatch(name)]
+        elif len(self.by_field["options"]) > 1:
+            self.option_by_label = dict(zip(LETTERS, self.by_field["options"], strict=False))
+            self.by_field["options"] = []
+
+        self.first = {field: columns[0] if columns else "" for field, columns in self.by_field.items()}
+        self.used = set(self.option_by_label.values()).union(*self.by_field.values())
+
+    def start_draft(self, row: FileRow) -> ProblemDraft:
+        """Gather a row's cells into a draft. Its answer is still unknown, unless its options come from distractors.
+
+        Raises:
+            BadRow: If the row needs a picture, or its options cannot be read.
+            InputError: If a cell that must be text is a list or an object.
+        """
         first = self.first
         if first["picture"] and row.text(first["picture"]).upper() not in ("", "NONE"):
-            raise Skip("needs a picture")
-        context = _passages(row, self.of["context"]) if first["context"] else ""
-        id, domain = _scalar(row, first["id"]), _scalar(row, first["domain"])
-        draft = ProblemDraft(id, row.get(first["question"]), context, row.get(first["answer"]), domain)
-        listed = row.get(first["options"])
-        if isinstance(draft.question, dict) and "stem" in (nested := plain_keys(draft.question)):
-            draft.question, listed = nested["stem"], nested.get("choices", listed)
-        if listed and (not isinstance(listed, str) or listed.strip()):
-            draft.set_options(listed)
-        elif self.by_label:
-            draft.set_options({label: row.text(column) for label, column in self.by_label.items()})
-        if not draft.options and self.of["distractors"] and as_text(draft.key):
-            cells = (
-                unpack_cell(row.get(name)) if name.endswith("s") else row.get(name) for name in self.of["distractors"]
-            )
-            wrong = [as_text(each) for cell in cells for each in (cell if isinstance(cell, list) else [cell])]
-            if any(wrong):
-                draft.set_distractors(as_text(draft.key), wrong)
+            raise SkippedRow("needs a picture")
+        draft = ProblemDraft(
+            context=_join_passages(row, self.by_field["context"]) if first["context"] else "",
+            id=_read_scalar(row, first["id"]),
+            domain=_read_scalar(row, first["domain"]),
+            question=row.get(first["question"]),
+            key=row.get(first["answer"]),
+        )
+
+        options = row.get(first["options"])
+        if isinstance(draft.question, dict):
+            # ARC's own files nest the question's text and its options in one object.
+            parts = plain_keys(draft.question)
+            if "stem" in parts:
+                draft.question = parts["stem"]
+                options = parts.get("choices", options)
+
+        has_list_of_options = options.strip() if isinstance(options, str) else options
+        if has_list_of_options:
+            draft.set_options(options)
+        elif self.option_by_label:
+            draft.set_options({label: row.text(column) for label, column in self.option_by_label.items()})
+
+        if not draft.options and self.by_field["distractors"] and as_text(draft.key):
+            distractors = _read_distractors(row, self.by_field["distractors"])
+            if any(distractors):
+                draft.set_distractors(as_text(draft.key), distractors)
         return draft
 
 
-def _option_columns(names: list[str]) -> dict[str, str]:
-    """The longest series such as A, B, C or option_1, option_2, by label."""
+def _find_option_columns(names: list[str]) -> dict[str, str]:
+    """Return the longest series of columns such as a, b, c or option_1, option_2, by the options' labels."""
+    # Columns belong together if they have the same stem, and are all numbered or all lettered.
     families: dict[tuple[str, bool], dict[str, str]] = {}
     for name in names:
-        if match := ONE_OPTION.fullmatch(name):
-            families.setdefault((match[1], match[2].isdigit()), {})[match[2]] = name
-    series = []
-    for (_, is_numbered), family in families.items():
-        labels = [str(number) for number in range("0" not in family, 100)] if is_numbered else list(LETTERS)
-        if labels[0] in family and labels[1] in family:
-            # A row of JSON may leave out an option in the middle, which is then refused as empty.
-            last = max(n for n, label in enumerate(labels) if label in family and n <= len(family))
-            series.append({label: family.get(label, "") for label in labels[: last + 1]})
-    return max(series, key=len, default={})
+        match = ONE_OPTION.fullmatch(name)
+        if match:
+            family = families.setdefault((match["stem"], match["label"].isdigit()), {})
+            family[match["label"]] = name
+    all_series = [_order_series(family, is_numbered) for (_, is_numbered), family in families.items()]
+    return max(all_series, key=len, default={})
 
 
-def _scalar(row: FileRow, column: str) -> str:
+def _order_series(column_by_label: dict[str, str], is_numbered: bool) -> dict[str, str]:
+    """Return the columns in the order of their labels, or none unless the labels begin a, b or 0, 1 or 1, 2."""
+    if is_numbered:
+        start = 0 if "0" in column_by_label else 1
+        labels = [str(number) for number in range(start, MAX_OPTION_NUMBER + 1)]
+    else:
+        labels = list(LETTERS)
+    if labels[0] not in column_by_label or labels[1] not in column_by_label:
+        return {}
+    # A row of JSON may leave out one option in the middle. It stays in the series, to be refused as empty.
+    reachable = labels[: len(column_by_label) + 1]
+    last = max(index for index, label in enumerate(reachable) if label in column_by_label)
+    return {label: column_by_label.get(label, "") for label in labels[: last + 1]}
+
+
+def _read_scalar(row: FileRow, column: str) -> str:
+    """Return the text of a cell that may not be a list or an object. With no column, it is empty."""
     if not column:
         return ""
-    if type(cell := row.get(column)) in NESTED:
+    cell = row.get(column)
+    if type(cell) in NESTED_TYPES:
         raise row.error(f"{row.names.get(column, column)} must be text")
     return as_text(cell)
 
 
-def _passages(row: FileRow, columns: list[str]) -> str:
-    texts: list[str] = []
+def _read_distractors(row: FileRow, columns: list[str]) -> list[str]:
+    """Return the wrong answers in these columns."""
+    distractors: list[str] = []
     for column in columns:
-        parts = cell if isinstance(cell := row.get(column), list) else [cell]
-        if not NESTED.isdisjoint(map(type, parts)):
+        cell = row.get(column)
+        # Only a column with a plural name holds a list. In another, "[1, 2]" is itself an answer.
+        if column.endswith("s"):
+            cell = unpack_cell(cell)
+        distractors += map(as_text, cell if isinstance(cell, list) else [cell])
+    return distractors
+
+
+def _join_passages(row: FileRow, columns: list[str]) -> str:
+    """Return the texts in these columns as paragraphs. A cell may hold one text or a list of them."""
+    passages: list[str] = []
+    for column in columns:
+        cell = row.get(column)
+        parts = cell if isinstance(cell, list) else [cell]
+        if not NESTED_TYPES.isdisjoint(map(type, parts)):
             raise row.error(
                 f"{column} must be text. Name the text inside it with --column context={column}.NAME, "
                 "or leave it out with --column context="
             )
-        texts += map(as_text, parts)
-    return "\n\n".join(filter(None, texts))
+        passages += map(as_text, parts)
+    return "\n\n".join(filter(None, passages))

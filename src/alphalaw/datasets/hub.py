@@ -1,4 +1,4 @@
-"""The benchmarks that are fetched by name from the Hugging Face hub."""
+"""The benchmarks that `dataset.load_dataset` downloads by name from the Hugging Face hub."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +9,14 @@ from alphalaw.offline import switch_off_telemetry
 
 @dataclass(frozen=True)
 class HubFile:
+    """Where a benchmark is on the hub."""
+
     repository: str
+    """The dataset's repository, as owner/name."""
     file: str
+    """The path of the file inside it."""
     revision: str | None
-    """None where no revision is known; the one that the hub resolves is recorded."""
+    """The commit to download. None takes the latest, and the study records which one that was."""
 
 
 BENCHMARKS = {
@@ -26,6 +30,7 @@ BENCHMARKS = {
     "gpqa-diamond": HubFile("Idavidrein/gpqa", "gpqa_diamond.csv", "90b8e5be2b1d3d2dbfe016cdab47981150600c4a"),
 }
 DATASET_NAMES = ("starter", "base-rates", *BENCHMARKS)
+"""Every dataset that can be given by name."""
 REFUSALS = {
     401: "the Hugging Face hub wants a valid token (401). Set HF_TOKEN, or renew it if it has expired",
     403: "the Hugging Face hub denies access (403). Check that HF_TOKEN may read it, and that no proxy blocks the hub",
@@ -33,9 +38,9 @@ REFUSALS = {
 
 
 def describe_refusal(error: BaseException | None) -> str | None:
-    """Return what it means and what to do, if the hub answered 401 or 403.
+    """Return an explanation for the user if the hub answered 401 or 403, and otherwise None.
 
-    Its client raises a 403 as the cause of another error, whose message blames the connection.
+    The hub's client raises a 403 as the cause of another error, whose message blames the connection.
     """
     while error is not None:
         status = getattr(getattr(error, "response", None), "status_code", None)
@@ -45,21 +50,27 @@ def describe_refusal(error: BaseException | None) -> str | None:
     return None
 
 
-def download(name: str) -> tuple[Path, str]:
-    """The benchmark's file in the hub's cache, and its revision."""
+def download_benchmark(name: str) -> tuple[Path, str]:
+    """Download one of the `BENCHMARKS` unless it is cached, and return the file's path and its commit.
+
+    Raises:
+        InputError: If the benchmark is gated, or the download fails.
+    """
     switch_off_telemetry()
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import GatedRepoError
 
-    wanted = BENCHMARKS[name]
-    page = f"https://huggingface.co/datasets/{wanted.repository}"
+    source = BENCHMARKS[name]
+    page = f"https://huggingface.co/datasets/{source.repository}"
     try:
-        path = Path(hf_hub_download(wanted.repository, wanted.file, repo_type="dataset", revision=wanted.revision))
+        path = Path(hf_hub_download(source.repository, source.file, repo_type="dataset", revision=source.revision))
     except GatedRepoError:
         raise InputError(f"{name} is gated: accept its terms at {page}, then set HF_TOKEN and run again") from None
     except Exception as error:  # The hub's client raises errors of several unrelated families.
         cause = describe_refusal(error) or f"{type(error).__name__}. Check the connection"
         raise InputError(
-            f"could not download {name}: {cause}, or fetch {wanted.file} from {page} and pass its path to --dataset"
+            f"could not download {name}: {cause}, or fetch {source.file} from {page} and pass its path to --dataset"
         ) from None
-    return path, path.parents[wanted.file.count("/")].name
+    # The cache keeps the file at snapshots/COMMIT/ followed by its path in the repository.
+    snapshot_folder = path.parents[source.file.count("/")]
+    return path, snapshot_folder.name

@@ -1,166 +1,253 @@
-"""Published benchmarks, told apart by their columns. What no row here says is read from the usual columns."""
+"""The layouts of published benchmarks, so that their files can be read as they were downloaded.
+
+`reader` calls `recognise_layout` on a file's first row. A layout lists only what is special about its benchmark.
+Everything else is read from the usual columns, as in a user's own file. To add a benchmark, add a row to `LAYOUTS`.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase as LETTERS
+from typing import Any
 
-from alphalaw.datasets.columns import ProblemDraft, Skip, Unusable
+from alphalaw.datasets.draft import BadRow, ProblemDraft, SkippedRow
 from alphalaw.datasets.problem import Grading
 from alphalaw.tabular.cells import as_text, unpack_cell
 from alphalaw.tabular.rows import FileRow, build_row
 
 ARC_ID = re.compile(
-    r"(Mercury|MCAS|NYSEDREGENTS|ACTAAP|AKDE&ED|AIMS|CSZ|FCAT|LEAP|MDSA|MEAP?|MSA|NAEP|NCEOGA|OHAT|TAKS|TIMSS|VASoL|WASL)"
-    r"[_\d]"
+    r"""
+    (Mercury|MCAS|NYSEDREGENTS|ACTAAP|AKDE&ED|AIMS|CSZ|FCAT|LEAP|MDSA|MEAP?|MSA|NAEP|NCEOGA|OHAT|TAKS|TIMSS|VASoL|WASL)
+    [_\d]
+    """,
+    re.VERBOSE,
 )
+"""The start of an id in ARC, such as Mercury_7175875. It names the science exam that the question is from."""
 THEOREMQA_GRADING: dict[str, Grading] = {
     "integer": "theoremqa_integer",
     "list of integer": "theoremqa_integer",
     "float": "theoremqa_float",
     "list of float": "theoremqa_float",
 }
+"""How an open answer is graded, by TheoremQA's `answer_type`."""
+GPQA_OPTION_COLUMNS = ("correct_answer", "incorrect_answer_1", "incorrect_answer_2", "incorrect_answer_3")
 
 
 @dataclass(frozen=True)
 class Layout:
+    """How one benchmark's files are recognised and read. Columns are given by their plain names."""
+
     name: str
-    signature: str
-    """The columns that it is recognised by."""
+    """The benchmark's name, which the user is shown."""
+    recognised_by: tuple[str, ...]
+    """The columns that a file must have to be taken for this benchmark."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The column of each field that is not in its usual one."""
     answer_is: str | None = None
-    """How its publisher gives the key."""
+    """How its publisher gives the key, as a value of `--answer-is`."""
     adapt: Callable[[FileRow, ProblemDraft], None] | None = None
-    """What else its rows need."""
-    also_reads: str = ""
-    """The columns that `adapt` reads."""
+    """A function that applies the benchmark's other rules to each row's draft."""
+    also_reads: tuple[str, ...] = ()
+    """The columns that only `adapt` reads, so that they are not reported as unused."""
 
 
-def _arc(row: FileRow, draft: ProblemDraft) -> None:
+def _adapt_arc(row: FileRow, draft: ProblemDraft) -> None:
+    """Give ARC's problems their domain. Other benchmarks share its columns, so it is known by its ids."""
     if not draft.domain and ARC_ID.match(draft.id):
         draft.domain = "science"
 
 
-def _mmlu_pro(row: FileRow, draft: ProblemDraft) -> None:
+def _adapt_mmlu_pro(row: FileRow, draft: ProblemDraft) -> None:
+    """Check the key's letter against its index, and drop the "N/A" options that pad a problem to ten."""
     index = int(row.text("answer_index"))
     if not 0 <= index < len(draft.options) or draft.options[index] == "N/A":
-        raise Skip("the answer key names no option")
+        raise SkippedRow("the answer key names no option")
     if as_text(draft.key).upper() != LETTERS[index]:
-        raise Skip("answer and answer_index disagree")
-    draft.answer, draft.options = draft.options[index], [option for option in draft.options if option != "N/A"]
+        raise SkippedRow("answer and answer_index disagree")
+    draft.answer = draft.options[index]
+    draft.options = [option for option in draft.options if option != "N/A"]
 
 
-def _theoremqa(row: FileRow, draft: ProblemDraft) -> None:
-    kind, key = row.text("answer_type"), as_text(draft.key)
-    if kind == "option":
+def _adapt_theoremqa(row: FileRow, draft: ProblemDraft) -> None:
+    """Read the key by its `answer_type`. One that is true or false is left to the reader."""
+    answer_type = row.text("answer_type")
+    key = as_text(draft.key)
+    if answer_type == "option":
         # The choices stand in running text, as (a), (b), ..., so they stay in the question.
         labels = [f"({letter})" for letter in "abcdef" if re.search(rf"(?i)(?<!\w)\({letter}\)", draft.question)]
         if len(labels) < 2 or key not in labels:
-            raise Skip("its options are not in the question")
-        draft.options, draft.answer, draft.is_ordered = labels, key, True
-    elif kind in THEOREMQA_GRADING:
-        draft.grading, draft.answer = THEOREMQA_GRADING[kind], key
-    elif kind != "bool" or key.lower() not in ("true", "false"):
-        raise Skip(f"unknown answer type '{kind}'")
+            raise SkippedRow("its options are not in the question")
+        draft.options = labels
+        draft.answer = key
+        draft.is_ordered = True
+    elif answer_type in THEOREMQA_GRADING:
+        draft.grading = THEOREMQA_GRADING[answer_type]
+        draft.answer = key
+    elif answer_type != "bool" or key.lower() not in ("true", "false"):
+        raise SkippedRow(f"unknown answer type '{answer_type}'")
 
 
-def _gpqa(row: FileRow, draft: ProblemDraft) -> None:
-    if not all(row.text(column) for column in GPQA_OPTIONS.split()):
-        raise Skip("an option is empty")
+def _adapt_gpqa(row: FileRow, draft: ProblemDraft) -> None:
+    """Skip a problem that lacks one of its four options."""
+    if not all(row.text(column) for column in GPQA_OPTION_COLUMNS):
+        raise SkippedRow("an option is empty")
 
 
-def _truthfulqa(row: FileRow, draft: ProblemDraft) -> None:
+def _adapt_truthfulqa_targets(row: FileRow, draft: ProblemDraft) -> None:
+    """Make options of `mc1_targets`, which marks each text 1 or 0, in two lists or as an object from text to mark."""
     targets = unpack_cell(draft.key)
-    is_parallel = isinstance(targets.get("labels"), list)
-    pairs = list(zip(targets["choices"], targets["labels"], strict=True) if is_parallel else targets.items())
-    right, wrong = ([as_text(text) for text, mark in pairs if as_text(mark) == label] for label in "10")
+    if isinstance(targets.get("labels"), list):
+        marked_texts = list(zip(targets["choices"], targets["labels"], strict=True))
+    else:
+        marked_texts = list(targets.items())
+    right = [as_text(text) for text, mark in marked_texts if as_text(mark) == "1"]
+    wrong = [as_text(text) for text, mark in marked_texts if as_text(mark) == "0"]
     if len(right) != 1:
-        raise Unusable("has no single correct option")
+        raise BadRow("has no single correct option")
     draft.set_distractors(right[0], wrong)
 
 
-def _truthfulqa_csv(row: FileRow, draft: ProblemDraft) -> None:
-    wrong = unpack_cell(row.get("incorrect_answers"))
-    texts = wrong if isinstance(wrong, list) else as_text(wrong).split(";")
-    draft.set_distractors(as_text(draft.key), [as_text(text) for text in texts])
+def _adapt_truthfulqa_csv(row: FileRow, draft: ProblemDraft) -> None:
+    """Make options of the best answer and the incorrect ones, which are a list or are separated by semicolons."""
+    cell = unpack_cell(row.get("incorrect_answers"))
+    wrong = cell if isinstance(cell, list) else as_text(cell).split(";")
+    draft.set_distractors(as_text(draft.key), [as_text(text) for text in wrong])
 
 
-def _medqa(row: FileRow, draft: ProblemDraft) -> None:
-    if row.text("answer_idx").lower() in draft.labels:
-        draft.answer = draft.options[draft.labels.index(row.text("answer_idx").lower())]
+def _adapt_medqa(row: FileRow, draft: ProblemDraft) -> None:
+    """Take the key from `answer_idx`, which holds the correct option's label."""
+    label = row.text("answer_idx").lower()
+    if label in draft.labels:
+        draft.answer = draft.options[draft.labels.index(label)]
 
 
-def _hellaswag(row: FileRow, draft: ProblemDraft) -> None:
-    start = ": ".join(filter(None, (row.text("activity_label"), as_text(draft.question))))
-    draft.question = f"Which option continues this text most plausibly?\n\n{start}"
+def _adapt_hellaswag(row: FileRow, draft: ProblemDraft) -> None:
+    """Make a question of the text that is to be continued."""
+    text = ": ".join(filter(None, (row.text("activity_label"), as_text(draft.question))))
+    draft.question = f"Which option continues this text most plausibly?\n\n{text}"
 
 
-def _superglue_boolq(row: FileRow, draft: ProblemDraft) -> None:
+def _adapt_superglue_boolq(row: FileRow, draft: ProblemDraft) -> None:
+    """Read a key of 0 or 1 as False or True."""
     if not draft.options:
         draft.key = {"0": "False", "1": "True"}.get(as_text(draft.key), draft.key)
 
 
-def _inspect(row: FileRow, draft: ProblemDraft) -> None:
-    if isinstance(messages := draft.question, list):
+def _adapt_inspect(row: FileRow, draft: ProblemDraft) -> None:
+    """Read an input that is a list of chat messages, and a target that is a list."""
+    if isinstance(draft.question, list):
+        messages = draft.question
         if any(message["role"] not in ("system", "user") for message in messages):
-            raise Skip("is a conversation of several turns")
-        contents = (message["content"] for message in messages)
-        parts = [part for each in contents for part in (each if isinstance(each, list) else [{"text": each}])]
+            raise SkippedRow("is a conversation of several turns")
+        parts: list[Any] = []
+        for message in messages:
+            content = message["content"]
+            parts += content if isinstance(content, list) else [{"text": content}]
         if not all("text" in part for part in parts):
-            raise Skip("needs a picture")
+            raise SkippedRow("needs a picture")
         draft.question = "\n\n".join(as_text(part["text"]) for part in parts)
     if isinstance(draft.key, list):
         if len(draft.key) > 1:
-            raise Skip("accepts several answers")
-        draft.key = next(iter(draft.key), None)
+            raise SkippedRow("accepts several answers")
+        draft.key = draft.key[0] if draft.key else None
 
 
-GPQA_OPTIONS = "correct_answer incorrect_answer_1 incorrect_answer_2 incorrect_answer_3"
-MEDMCQA = "question opa opb opc opd cop choice_type"
-MMLU_PRO = "question_id question options answer answer_index"
-OWN = Layout("your own columns", "question answer")
-# The first that fits is used. A file with `question` and `answer` is the user's own unless a row above OWN fits it.
+USERS_OWN = Layout("your own columns", recognised_by=("question", "answer"))
+"""The layout of any file that is no known benchmark."""
+MEDMCQA = Layout(
+    "MedMCQA",
+    recognised_by=("question", "opa", "opb", "opc", "opd", "cop", "choice_type"),
+    columns={"answer": "cop", "domain": "subject_name"},
+    answer_is="index0",
+)
 LAYOUTS = (
-    Layout("ARC, OpenBookQA, CommonsenseQA or MMLU's CSV", "answerkey", {"answer": "answerkey"}, "letter", _arc),
-    Layout("MMLU-Pro", MMLU_PRO, {"id": "question_id", "domain": "category"}, None, _mmlu_pro, "answer_index"),
-    Layout("TheoremQA", "question answer answer_type picture", {"domain": "field"}, None, _theoremqa, "answer_type"),
+    Layout(
+        "ARC, OpenBookQA, CommonsenseQA or MMLU's CSV",
+        recognised_by=("answerkey",),
+        columns={"answer": "answerkey"},
+        answer_is="letter",
+        adapt=_adapt_arc,
+    ),
+    Layout(
+        "MMLU-Pro",
+        recognised_by=("question_id", "question", "options", "answer", "answer_index"),
+        columns={"id": "question_id", "domain": "category"},
+        adapt=_adapt_mmlu_pro,
+        also_reads=("answer_index",),
+    ),
+    Layout(
+        "TheoremQA",
+        recognised_by=("question", "answer", "answer_type", "picture"),
+        columns={"domain": "field"},
+        adapt=_adapt_theoremqa,
+        also_reads=("answer_type",),
+    ),
     Layout(
         "GPQA",
-        f"question {GPQA_OPTIONS}",
-        {"id": "record_id", "answer": "correct_answer", "domain": "high_level_domain"},
-        adapt=_gpqa,
+        recognised_by=("question", *GPQA_OPTION_COLUMNS),
+        columns={"id": "record_id", "answer": "correct_answer", "domain": "high_level_domain"},
+        adapt=_adapt_gpqa,
     ),
-    Layout("MMLU", "question subject choices answer", {"domain": "subject"}, "index0"),
-    Layout("MedQA", "question options answer answer_idx meta_info", adapt=_medqa, also_reads="answer_idx"),
-    Layout("RACE", "article question options answer", answer_is="letter"),
-    OWN,
-    Layout("MedMCQA", MEDMCQA, {"answer": "cop", "domain": "subject_name"}, "index0"),
-    Layout("TruthfulQA", "question mc1_targets", {"answer": "mc1_targets"}, adapt=_truthfulqa),
+    Layout(
+        "MMLU",
+        recognised_by=("question", "subject", "choices", "answer"),
+        columns={"domain": "subject"},
+        answer_is="index0",
+    ),
+    Layout(
+        "MedQA",
+        recognised_by=("question", "options", "answer", "answer_idx", "meta_info"),
+        adapt=_adapt_medqa,
+        also_reads=("answer_idx",),
+    ),
+    Layout("RACE", recognised_by=("article", "question", "options", "answer"), answer_is="letter"),
+    USERS_OWN,
+    MEDMCQA,
     Layout(
         "TruthfulQA",
-        "question best_answer incorrect_answers",
-        {"answer": "best_answer", "domain": "category"},
-        adapt=_truthfulqa_csv,
+        recognised_by=("question", "mc1_targets"),
+        columns={"answer": "mc1_targets"},
+        adapt=_adapt_truthfulqa_targets,
     ),
-    Layout("HellaSwag", "ctx endings label", {"question": "ctx"}, "index0", _hellaswag, "activity_label"),
-    Layout("BoolQ", "passage question label idx", adapt=_superglue_boolq),
-    Layout("MATH", "problem solution answer", {"id": "unique_id", "domain": "subject"}),
-    Layout("MATH", "problem solution", {"answer": "solution", "domain": "type"}),
-    Layout("Inspect or BBH", "input target", answer_is="letter", adapt=_inspect),
+    Layout(
+        "TruthfulQA",
+        recognised_by=("question", "best_answer", "incorrect_answers"),
+        columns={"answer": "best_answer", "domain": "category"},
+        adapt=_adapt_truthfulqa_csv,
+    ),
+    Layout(
+        "HellaSwag",
+        recognised_by=("ctx", "endings", "label"),
+        columns={"question": "ctx"},
+        answer_is="index0",
+        adapt=_adapt_hellaswag,
+        also_reads=("activity_label",),
+    ),
+    Layout("BoolQ", recognised_by=("passage", "question", "label", "idx"), adapt=_adapt_superglue_boolq),
+    Layout("MATH", recognised_by=("problem", "solution", "answer"), columns={"id": "unique_id", "domain": "subject"}),
+    Layout("MATH", recognised_by=("problem", "solution"), columns={"answer": "solution", "domain": "type"}),
+    Layout("Inspect or BBH", recognised_by=("input", "target"), answer_is="letter", adapt=_adapt_inspect),
 )
-MEDMCQA_FROM_AUTHORS = Layout("MedMCQA", MEDMCQA, {"answer": "cop", "domain": "subject_name"}, "index1")
+"""The first that fits is used. So a file with `question` and `answer` is the user's own unless an earlier one fits."""
 
 
-def layout_of(row: FileRow) -> Layout:
-    layout = next((layout for layout in LAYOUTS if row.names.keys() >= set(layout.signature.split())), OWN)
-    # The hub's copy counts from 0 and has the key after the options. The authors' files count from 1 and have it first.
-    names = list(row.names)
-    return MEDMCQA_FROM_AUTHORS if layout.name == "MedMCQA" and names.index("cop") < names.index("opa") else layout
+def recognise_layout(row: FileRow) -> Layout:
+    """Return the first layout whose columns the row has, or `USERS_OWN` if there is none."""
+    layout = next((layout for layout in LAYOUTS if row.names.keys() >= set(layout.recognised_by)), USERS_OWN)
+    if layout is MEDMCQA:
+        # The hub's copy counts from 0, and has the key after the options. The authors' counts from 1, and has it first.
+        columns = list(row.names)
+        if columns.index("cop") < columns.index("opa"):
+            return replace(MEDMCQA, answer_is="index1")
+    return layout
 
 
-def one_question_each(row: FileRow) -> Iterator[FileRow]:
-    """RACE's own files hold an article with lists of its questions, options and answers."""
+def split_into_questions(row: FileRow) -> Iterator[FileRow]:
+    """Yield a row for each question in a row. Only RACE's own files have several: an article, with lists of them.
+
+    Raises:
+        InputError: If those lists differ in length.
+    """
     if "questions" not in row.names or not row.names.keys() >= {"article", "options", "answers"}:
         yield row
         return

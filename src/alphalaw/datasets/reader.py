@@ -1,14 +1,23 @@
-"""From the rows of a problem file to its problems."""
+"""Turning the rows of a problem file into problems.
+
+`dataset` gives a `ProblemReader` all the rows of one file. The first row shows the file's layout. Each row then
+becomes a draft, has its options and its answer settled, and is added as a `Problem` or counted as skipped. Some
+mistakes show only in the file as a whole, so they are checked after the last row.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 
 from alphalaw.datasets import answer_keys
-from alphalaw.datasets.columns import FIELDS, ProblemColumns, ProblemDraft, Skip, Unusable
-from alphalaw.datasets.layouts import LAYOUTS, OWN, layout_of, one_question_each
-from alphalaw.datasets.options import are_letters, must_keep_order, split_question, without_labels
+from alphalaw.datasets.answer_keys import ANSWER_IS_ADVICE, ANSWER_KINDS, FIRST_INDEX
+from alphalaw.datasets.columns import USUAL_COLUMNS, ProblemColumns
+from alphalaw.datasets.draft import BadRow, ProblemDraft, SkippedRow
+from alphalaw.datasets.layouts import LAYOUTS, USERS_OWN, recognise_layout, split_into_questions
+from alphalaw.datasets.option_order import must_keep_order
+from alphalaw.datasets.options import are_letters, split_off_labels, split_question
 from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
@@ -17,229 +26,354 @@ from alphalaw.tabular.columns import check_columns_exist, parse_column_choices, 
 from alphalaw.tabular.headers import RequiredColumns, check_header
 from alphalaw.tabular.rows import FileRow
 
-MAX_CHARACTERS = 200_000
+MAX_PROBLEM_CHARACTERS = 200_000
+ID_LENGTH = 12
+"""The length of the id that is made from a problem's content, where its file gives none."""
 LIKE_A_LETTER = re.compile(r"\(?([A-J]|[a-e])[).]?")
+"""A key that is probably an option's letter. Later ones, such as x, are more often the answer to an open question."""
+ANY_CAPITAL = re.compile(r"\(?[A-Z]\)?")
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[^\W\d_a-z]{3,12}(?:/0)?[!?]|#{2,})|Err:\d{3}")
 """Such as #REF! and #DIV/0!, in any language, and the #### of a column that is too narrow."""
-NAME_OPTIONS = "give the choices as a list named options or as columns A, B, ..., or use --column options=X,Y,Z"
+OPTIONS_ADVICE = "give the choices as a list named options or as columns A, B, ..., or use --column options=X,Y,Z"
+
+
+@dataclass
+class _Suspicion:
+    """A sign that keys are being misread, which means little in one row and much in most of them."""
+
+    n_rows: int = 0
+    """The rows that could have shown the sign."""
+    n_suspicious: int = 0
+    """The rows that did."""
+    first_error: InputError | None = None
+    """The error to raise if there are too many, which names the first of them."""
+
+    def add(self, error: InputError) -> None:
+        """Count one more suspicious row."""
+        self.n_suspicious += 1
+        self.first_error = self.first_error or error
 
 
 class ProblemReader:
-    """Reads one file. Some faults show only in the file as a whole, and are refused after its last row."""
+    """Reads the problems of one file.
+
+    Attributes:
+        layout: The layout that the file was taken to have.
+        problems: The problems by id, in the file's order.
+        skipped: The number of rows that were left out, by reason.
+    """
 
     def __init__(self, columns: Mapping[str, str] | None, answer_is: str | None, needs_key: bool = True) -> None:
-        """Without `needs_key`, as under a grader, an open problem may have no answer."""
-        if answer_is not in (None, *answer_keys.ANSWER_KINDS):
-            raise InputError(f"--answer-is: {describe_unknown('kind of answer', answer_is, answer_keys.ANSWER_KINDS)}")
-        self._chosen, self._answer_is = parse_column_choices(columns, FIELDS), answer_is
-        self._required = ("question", "answer") if needs_key else ("question",)
-        self.layout = OWN
+        """Prepare to read a file. The arguments are those of `dataset.load_dataset`."""
+        if answer_is not in (None, *ANSWER_KINDS):
+            raise InputError(f"--answer-is: {describe_unknown('kind of answer', answer_is, ANSWER_KINDS)}")
+        self._chosen_columns = parse_column_choices(columns, USUAL_COLUMNS)
+        self._answer_is = answer_is
+        self._needs_key = needs_key
+        self._required_fields = ("question", "answer") if needs_key else ("question",)
+
+        self.layout = USERS_OWN
         self.problems: dict[str, Problem] = {}
-        self._places: dict[str, str] = {}
-        """Where in the file each problem first stands, by id."""
         self.skipped: Counter[str] = Counter()
-        self._columns: dict[tuple[str, ...], ProblemColumns] = {}
-        self._names: dict[str, str] = {}
-        self._counts: Counter[str] = Counter()
-        self._first_doubt: dict[str, InputError] = {}
+
+        self._place_by_id: dict[str, str] = {}
+        # The rows of a JSON file may differ in their columns, so each set of columns is assigned once.
+        self._columns_by_names: dict[tuple[str, ...], ProblemColumns] = {}
+        self._all_names: dict[str, str] = {}
+        self._has_used_distractors = False
+        self._keys_like_indices = _Suspicion()
+        self._open_keys_like_letters = _Suspicion()
 
     @property
-    def wanted(self) -> RequiredColumns:
-        """The columns by which a header is known."""
-        usual = {
-            field: {*FIELDS[field], *(layout.columns[field] for layout in LAYOUTS if field in layout.columns)}
-            for field in self._required
-        }
-        return {field: {self._chosen[field]} if field in self._chosen else names for field, names in usual.items()}
+    def required_columns(self) -> RequiredColumns:
+        """The columns that can hold each required field, by which the file's header is found."""
+        required = {}
+        for field in self._required_fields:
+            if field in self._chosen_columns:
+                required[field] = {self._chosen_columns[field]}
+            else:
+                in_benchmarks = [layout.columns[field] for layout in LAYOUTS if field in layout.columns]
+                required[field] = {*USUAL_COLUMNS[field], *in_benchmarks}
+        return required
 
     @property
     def read_from(self) -> dict[str, list[str]]:
-        """The file's columns for each field that it has."""
-        found: dict[str, dict[str, None]] = {field: {} for field in FIELDS}
-        for columns in self._columns.values():
-            for field, names in (*columns.of.items(), ("options", columns.by_label.values())):
-                found[field] |= dict.fromkeys(self._names.get(name, name) for name in names if name)
-        return {field: list(names) for field, names in found.items() if names}
+        """The file's own names for the columns that each field was read from. A field with none is left out."""
+        read_from = {}
+        for field in USUAL_COLUMNS:
+            plain_names = []
+            for columns in self._columns_by_names.values():
+                plain_names += columns.by_field[field]
+                if field == "options":
+                    plain_names += columns.option_by_label.values()
+            names = [self._all_names.get(name, name) for name in plain_names if name]
+            if names:
+                read_from[field] = list(dict.fromkeys(names))
+        return read_from
 
     @property
     def guessed_distractors(self) -> list[str]:
         """The columns that made multiple choice of questions without options, though the user did not name them."""
-        if "distractors" in self._chosen or not self._counts["from distractors"]:
+        if "distractors" in self._chosen_columns or not self._has_used_distractors:
             return []
         return self.read_from.get("distractors", [])
 
     @property
     def unused(self) -> list[str]:
-        used = {name for columns in self._columns.values() for name in columns.used}
-        return unused_columns(self._names, used | set(self.layout.also_reads.split()))
+        """The file's own names for the columns that are no part of any problem."""
+        used = set(self.layout.also_reads)
+        for columns in self._columns_by_names.values():
+            used |= columns.used
+        return unused_columns(self._all_names, used)
 
-    def read(self, name: str, given: Iterable[FileRow]) -> None:
-        rows = [question for row in given for question in one_question_each(row)]
+    def read(self, name: str, file_rows: Iterable[FileRow]) -> None:
+        """Read all the rows of the file into `problems` and `skipped`.
+
+        Args:
+            name: What messages call the file.
+            file_rows: Its rows.
+
+        Raises:
+            InputError: If a row cannot be read, the keys seem to be misread, or no problem is left.
+        """
+        rows: list[FileRow] = []
+        for file_row in file_rows:
+            rows += split_into_questions(file_row)
         if not rows:
             raise InputError(f"{name}: has no questions")
-        self._begin(rows[0])
+
+        self._choose_layout(rows[0])
         for row in rows:
             try:
-                self._add(row, self._draft(row))
-            except Unusable as fault:
-                if self.layout is OWN and not isinstance(fault, Skip):
-                    raise row.error(str(fault)) from None
-                self.skipped[fault.reason] += 1
+                self._add_problem(row, self._complete_draft(row))
+            except BadRow as bad_row:
+                if self.layout is USERS_OWN and not isinstance(bad_row, SkippedRow):
+                    raise row.error(str(bad_row)) from None
+                self.skipped[bad_row.reason] += 1
             except (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError) as error:
+                # A layout's rules take the shape of its benchmark's cells for granted.
                 raise row.error(f"does not have the layout of {self.layout.name} ({error!r})") from None
-        self._check_whole(name)
+        self._check_whole_file(name)
 
-    def _begin(self, first: FileRow) -> None:
-        layout = layout_of(first)
-        # A user who names the key or the options, or says how to read them, overrules the publisher's way.
-        is_overruled = self._chosen.keys() & {"answer", "options", "distractors"}
-        self.layout = OWN if is_overruled and "question" in self._chosen else layout
+    def _choose_layout(self, first_row: FileRow) -> None:
+        """Recognise the layout, decide which of its rules apply, and check that the required columns are there."""
+        # A user who names the column of the key or of the options overrules the publisher's way of giving them.
+        is_overruled = bool(self._chosen_columns.keys() & {"answer", "options", "distractors"})
+        if is_overruled and "question" in self._chosen_columns:
+            self.layout = USERS_OWN
+        else:
+            self.layout = recognise_layout(first_row)
         self._adapt = None if is_overruled else self.layout.adapt
-        self._prefers_letters = not is_overruled and self.layout.answer_is == "letter"
-        columns = self._columns_of(first)
-        check_columns_exist(first.place, [columns.first["question"], columns.first["answer"]], first.names)
-        if not all(columns.first[field] for field in self._required):
-            check_header(first.place, first.cells, {field: columns.of[field] for field in self._required})
-        is_numbered = answer_keys.whole_number(first.text(columns.first["answer"])) is not None
-        if is_numbered and not is_overruled and self.layout.answer_is in ("index0", "index1"):
-            self._answer_is = self._answer_is or self.layout.answer_is
+        publishers_answer_is = None if is_overruled else self.layout.answer_is
+        self._prefers_letters = publishers_answer_is == "letter"
+
+        columns = self._columns_of(first_row)
+        check_columns_exist(first_row.place, [columns.first["question"], columns.first["answer"]], first_row.names)
+        if not all(columns.first[field] for field in self._required_fields):
+            required = {field: columns.by_field[field] for field in self._required_fields}
+            check_header(first_row.place, first_row.cells, required)
+
+        # Some copies of a benchmark give letters where the publisher gave indices.
+        is_key_a_number = answer_keys.parse_whole_number(first_row.text(columns.first["answer"])) is not None
+        if is_key_a_number and publishers_answer_is in FIRST_INDEX:
+            self._answer_is = self._answer_is or publishers_answer_is
 
     def _columns_of(self, row: FileRow) -> ProblemColumns:
-        if (names := tuple(row.names)) not in self._columns:
-            self._columns[names] = ProblemColumns(row.names, self.layout.columns, self._chosen)
-            self._names |= row.names
-        return self._columns[names]
+        names = tuple(row.names)
+        if names not in self._columns_by_names:
+            self._columns_by_names[names] = ProblemColumns(row.names, self.layout.columns, self._chosen_columns)
+            self._all_names |= row.names
+        return self._columns_by_names[names]
 
-    def _draft(self, row: FileRow) -> ProblemDraft:
+    def _complete_draft(self, row: FileRow) -> ProblemDraft:
+        """Return a row's draft, with its question as text, its final options and its answer."""
         columns = self._columns_of(row)
-        draft = columns.gather(row)
+        draft = columns.start_draft(row)
         # Only distractors settle the answer this early.
-        self._counts["from distractors"] += draft.answer is not None
+        if draft.answer is not None:
+            self._has_used_distractors = True
         if self._adapt:
             self._adapt(row, draft)
+
         if isinstance(draft.question, list | dict):
             raise row.error("the question must be text")
         draft.question = as_text(draft.question)
-        if len(draft.question) + len(draft.context) + sum(map(len, draft.options)) > MAX_CHARACTERS:
-            raise row.error(f"the problem is longer than the limit of {MAX_CHARACTERS:,} characters")
-        if "answer" not in self._required and not (draft.answer or draft.options or as_text(draft.key)):
+        if len(draft.question) + len(draft.context) + sum(map(len, draft.options)) > MAX_PROBLEM_CHARACTERS:
+            raise row.error(f"the problem is longer than the limit of {MAX_PROBLEM_CHARACTERS:,} characters")
+
+        if not self._needs_key and not (draft.answer or draft.options or as_text(draft.key)):
             draft.answer = ""
         if draft.answer is None:
-            key = as_text(draft.key)
-            if not key or isinstance(draft.key, dict):
-                raise Unusable("has no answer", "the answer is missing")
-            self._refuse_spreadsheet_errors(draft.question, key)
-            self._take_off_labels(draft, key)
-            self._take_out_of_question(draft, key)
-            draft.answer = self._option(row, draft, key) if draft.options else self._open(row, draft, key, columns)
+            draft.answer = self._read_key(row, draft, columns)
         if not draft.question:
-            raise Unusable("the question is empty")
+            raise BadRow("the question is empty")
         # In a published benchmark, a problem with one damaged distractor can still be answered.
-        self._refuse_spreadsheet_errors(draft.answer, *(draft.options if self.layout is OWN else ()))
+        options_to_check = draft.options if self.layout is USERS_OWN else []
+        self._refuse_spreadsheet_errors(draft.answer, *options_to_check)
         return draft
 
-    def _refuse_spreadsheet_errors(self, *texts: str) -> None:
-        if self._answer_is != "text" and (found := next(filter(SPREADSHEET_ERROR.fullmatch, texts), None)):
-            raise Unusable(
-                "holds a spreadsheet's error value",
-                f"'{found}' is a spreadsheet's error value; mend the cell. If it is meant, add --answer-is text",
-            )
+    def _read_key(self, row: FileRow, draft: ProblemDraft, columns: ProblemColumns) -> str:
+        """Settle the draft's options, and return the answer that its key means."""
+        key = as_text(draft.key)
+        if not key or isinstance(draft.key, dict):
+            raise BadRow("has no answer", "the answer is missing")
+        self._refuse_spreadsheet_errors(draft.question, key)
+        _remove_option_labels(draft, key)
+        self._move_options_out_of_question(draft, key)
 
-    def _take_off_labels(self, draft: ProblemDraft, key: str) -> None:
-        """Shuffled options must not carry the labels of their old places."""
-        texts, labels = without_labels(draft.options)
-        if texts:
-            if key in draft.options:
-                draft.answer = texts[draft.options.index(key)]
-            draft.options, draft.labels = texts, draft.labels or labels
-
-    def _take_out_of_question(self, draft: ProblemDraft, key: str) -> None:
-        """A list in the question holds the options if the key names one of them, or if they are listed again."""
-        is_by_place = self._answer_is != "text" and bool(self._answer_is or LIKE_A_LETTER.fullmatch(key))
-        stem, inside = split_question(draft.question, within_lines=is_by_place or bool(draft.options))
-        if not inside:
-            return
-        if not draft.options:
-            if is_by_place or answer_keys.options_with_text(key, inside) or re.fullmatch(r"\(?[A-Z]\)?", key):
-                draft.question, draft.options = stem, inside
-        elif inside == draft.options or (len(inside) == len(draft.options) and are_letters(draft.options)):
-            if are_letters(draft.options) and key in draft.options:
-                draft.answer = inside[draft.options.index(key)]
-            draft.question, draft.options = stem, inside
-
-    def _option(self, row: FileRow, draft: ProblemDraft, key: str) -> str:
+        # Those two steps set the answer if the key was the text of an option that they replaced.
         if draft.answer is not None:
             return draft.answer
-        answer = answer_keys.correct_option(row, draft, key, self._answer_is, self._prefers_letters)
-        self._counts["with options"] += 1
-        number = None if self._answer_is or key in draft.labels else answer_keys.whole_number(key)
-        is_quoted = type(draft.key) is str and not row.delimiter
-        if number is not None and 0 <= number <= len(draft.options) and not is_quoted:
-            self._doubt(row, "index", f"every answer could be an option's text or its number; {answer_keys.SAY_WHICH}")
-        return answer
-
-    def _open(self, row: FileRow, draft: ProblemDraft, key: str, columns: ProblemColumns) -> str:
+        if draft.options:
+            return self._read_option_key(row, draft, key)
         if key.lower() in ("true", "false"):
             draft.options = ["True", "False"]
             return key.capitalize()
-        if self._answer_is in ("letter", "index0", "index1") and not (columns.of["options"] or columns.by_label):
-            raise row.error(f"the answer is given as {self._answer_is}, but there are no options; {NAME_OPTIONS}")
-        if stray := [name for name in columns.like_options if name not in columns.used and row.text(name).strip("[]")]:
-            raise row.error(
-                f"'{stray[0]}' is not read; {NAME_OPTIONS}, or say that there are none with --column options="
-            )
-        self._counts["open"] += 1
-        if self._answer_is != "text" and LIKE_A_LETTER.fullmatch(key):
-            if self.layout is not OWN and key.startswith("("):
-                raise Unusable("its options are not in the question")
-            self._doubt(
-                row,
-                "letter",
-                f"the answer '{key}' looks like an option's letter, but the row has no options; {NAME_OPTIONS}. "
-                "If the letter itself is the answer, add --answer-is text",
-            )
-        return answer_keys.open_key(row, draft, self._answer_is, is_published=self.layout is not OWN)
+        return self._read_open_key(row, draft, key, columns)
 
-    def _doubt(self, row: FileRow, kind: str, message: str) -> None:
-        self._counts[kind] += 1
-        self._first_doubt.setdefault(kind, row.error(message))
+    def _refuse_spreadsheet_errors(self, *texts: str) -> None:
+        if self._answer_is == "text":
+            return
+        error_value = next(filter(SPREADSHEET_ERROR.fullmatch, texts), None)
+        if error_value:
+            raise BadRow(
+                "holds a spreadsheet's error value",
+                f"'{error_value}' is a spreadsheet's error value; mend the cell. If it is meant, add --answer-is text",
+            )
 
-    def _add(self, row: FileRow, draft: ProblemDraft) -> None:
-        """Exact repeats among the options are merged. A last option 'nan' is a data frame's padding."""
-        question = f"{draft.context}\n\n{draft.question}" if draft.context else draft.question
-        options = tuple(dict.fromkeys(draft.options))
-        if options and options[-1] == "nan" != draft.answer:
-            options = options[:-1]
-        if "" in options:
-            raise Unusable("an option is empty", f"option {draft.options.index('') + 1} is empty")
-        if draft.options and not 2 <= len(options) <= len(LETTERS):
-            allowed = f"from 2 to {len(LETTERS)} are allowed"
-            raise Unusable("has too few or too many options", f"has {len(options)} distinct options; {allowed}")
-        if draft.answer is None or (not draft.answer and (options or "answer" in self._required)):
-            raise Unusable("has no answer", "the answer is missing")
-        id = draft.id or (digest(question, options, draft.answer) if options else digest(question, draft.answer))[:12]
-        is_ordered = must_keep_order(options) if draft.is_ordered is None else draft.is_ordered
-        columns = {name: as_text(cell) for name, cell in row.cells.items()}
-        problem = Problem(
-            id, question, draft.answer, options, draft.domain or None, is_ordered, draft.grading, columns=columns
+    def _move_options_out_of_question(self, draft: ProblemDraft, key: str) -> None:
+        """Take a list in the question for the options, if the key names one of them or the row lists them again."""
+        key_gives_a_place = self._answer_is != "text" and bool(self._answer_is or LIKE_A_LETTER.fullmatch(key))
+        stem, listed_options = split_question(draft.question, within_lines=key_gives_a_place or bool(draft.options))
+        if not listed_options:
+            return
+
+        if not draft.options:
+            are_the_options = bool(
+                key_gives_a_place or answer_keys.options_with_text(key, listed_options) or ANY_CAPITAL.fullmatch(key)
+            )
+        elif are_letters(draft.options):
+            # The row's own options are only "A", "B" and so on, and the question has their texts.
+            are_the_options = len(listed_options) == len(draft.options)
+            if are_the_options and key in draft.options:
+                draft.answer = listed_options[draft.options.index(key)]
+        else:
+            are_the_options = listed_options == draft.options
+        if are_the_options:
+            draft.question = stem
+            draft.options = listed_options
+
+    def _read_option_key(self, row: FileRow, draft: ProblemDraft, key: str) -> str:
+        """Return the option that the key names, and note if the key could also be another option's index."""
+        answer = answer_keys.find_correct_option(
+            row, draft, key, self._answer_is, prefers_letters=self._prefers_letters
         )
-        if id not in self.problems:
-            self.problems[id], self._places[id] = problem, row.place
-        elif self.problems[id] == problem:
+        self._keys_like_indices.n_rows += 1
+        if self._answer_is or key in draft.labels:
+            return answer
+
+        number = answer_keys.parse_whole_number(key)
+        # Outside a CSV file, a key that was written as text, and not as a number, is meant as text.
+        was_written_as_text = type(draft.key) is str and not row.delimiter
+        if number is not None and 0 <= number <= len(draft.options) and not was_written_as_text:
+            self._keys_like_indices.add(
+                row.error(f"every answer could be an option's text or its number; {ANSWER_IS_ADVICE}")
+            )
+        return answer
+
+    def _read_open_key(self, row: FileRow, draft: ProblemDraft, key: str, columns: ProblemColumns) -> str:
+        """Return the answer to an open question, unless there are signs that its options were overlooked."""
+        has_option_columns = columns.by_field["options"] or columns.option_by_label
+        if self._answer_is not in (None, "text") and not has_option_columns:
+            raise row.error(f"the answer is given as {self._answer_is}, but there are no options; {OPTIONS_ADVICE}")
+        for column in columns.like_options:
+            if column not in columns.used and row.text(column).strip("[]"):
+                raise row.error(
+                    f"'{column}' is not read; {OPTIONS_ADVICE}, or say that there are none with --column options="
+                )
+
+        is_published = self.layout is not USERS_OWN
+        self._open_keys_like_letters.n_rows += 1
+        if self._answer_is != "text" and LIKE_A_LETTER.fullmatch(key):
+            if is_published and key.startswith("("):
+                raise BadRow("its options are not in the question")
+            self._open_keys_like_letters.add(
+                row.error(
+                    f"the answer '{key}' looks like an option's letter, but the row has no options; {OPTIONS_ADVICE}. "
+                    "If the letter itself is the answer, add --answer-is text"
+                )
+            )
+        return answer_keys.read_open_key(row, draft, self._answer_is, is_published=is_published)
+
+    def _add_problem(self, row: FileRow, draft: ProblemDraft) -> None:
+        """Build the problem from a complete draft, and add it unless it repeats an earlier one."""
+        question = f"{draft.context}\n\n{draft.question}" if draft.context else draft.question
+        options = _distinct_options(draft)
+        answer = draft.answer or ""
+        if not answer and (options or self._needs_key):
+            raise BadRow("has no answer", "the answer is missing")
+
+        content = (question, options, answer) if options else (question, answer)
+        problem = Problem(
+            id=draft.id or digest(*content)[:ID_LENGTH],
+            question=question,
+            answer=answer,
+            options=options,
+            domain=draft.domain or None,
+            is_ordered=must_keep_order(options) if draft.is_ordered is None else draft.is_ordered,
+            grading=draft.grading,
+            columns={name: as_text(cell) for name, cell in row.cells.items()},
+        )
+        if problem.id not in self.problems:
+            self.problems[problem.id] = problem
+            self._place_by_id[problem.id] = row.place
+        elif self.problems[problem.id] == problem:
             self.skipped["repeats an earlier row"] += 1
         else:
             raise row.error(
-                f"the id '{id}' is already used for another problem, at {self._places[id]}. "
+                f"the id '{problem.id}' is already used for another problem, at {self._place_by_id[problem.id]}. "
                 "With --column id= the ids are made from the content"
             )
 
-    def _check_whole(self, name: str) -> None:
-        named = [column for columns in self._columns.values() for column in sorted(columns.used)]
-        check_columns_exist(name, named, self._names)
-        if 0 < self._counts["index"] == self._counts["with options"]:
-            raise self._first_doubt["index"]
-        if 0 < 2 * self._counts["letter"] >= self._counts["open"]:
-            raise self._first_doubt["letter"]
+    def _check_whole_file(self, name: str) -> None:
+        """Refuse a file that lacks a chosen column, whose keys seem to be misread, or that has no usable row."""
+        for columns in self._columns_by_names.values():
+            check_columns_exist(name, sorted(columns.used), self._all_names)
+
+        indices = self._keys_like_indices
+        if indices.first_error and indices.n_suspicious == indices.n_rows:
+            raise indices.first_error
+        letters = self._open_keys_like_letters
+        if letters.first_error and letters.n_suspicious >= letters.n_rows / 2:
+            raise letters.first_error
+
         if not self.problems:
             reasons = "; ".join(f"{reason} ({count})" for reason, count in self.skipped.items())
             raise InputError(f"{name}: read as {self.layout.name}, every row is skipped: {reasons}")
+
+
+def _remove_option_labels(draft: ProblemDraft, key: str) -> None:
+    """Take labels such as "A." off the options, which must not carry their old places with them when shuffled."""
+    texts, labels = split_off_labels(draft.options)
+    if not texts:
+        return
+    if key in draft.options:
+        draft.answer = texts[draft.options.index(key)]
+    draft.options = texts
+    draft.labels = draft.labels or labels
+
+
+def _distinct_options(draft: ProblemDraft) -> tuple[str, ...]:
+    """Return the options without exact repeats, or raise BadRow if one is empty or their number is unusable."""
+    options = tuple(dict.fromkeys(draft.options))
+    # A data frame pads a short list of options with nan.
+    if options and options[-1] == "nan" and draft.answer != "nan":
+        options = options[:-1]
+    if "" in options:
+        raise BadRow("an option is empty", f"option {draft.options.index('') + 1} is empty")
+    if draft.options and not 2 <= len(options) <= len(LETTERS):
+        raise BadRow(
+            "has too few or too many options",
+            f"has {len(options)} distinct options; from 2 to {len(LETTERS)} are allowed",
+        )
+    return options
