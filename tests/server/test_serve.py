@@ -238,34 +238,32 @@ def test_a_schedule_with_a_mistyped_variable_is_saved_and_its_run_fails_with_the
     assert "OPENAI_API_KYE" in ui.failure_message(ui.fire(small_monitor, schedule))
 
 
-@pytest.fixture
-def double_clicked(ui, small_monitor, provider, cache_of_clicks):
-    """The runs that a double click on the small monitor's Submit started, and how many calls they made."""
-    if not cache_of_clicks:
-        n_before = len(provider.received)
-        submit = ui.open_run_form(small_monitor)
-        with ui.page.expect_response(lambda response: response.url.endswith("create_flow_run")):
-            submit.dblclick()
-        ui.page.wait_for_url(lambda url: not url.endswith("/run"))
-        ui.leave()
-        runs = [run for run in ui.runs(small_monitor) if not run["auto_scheduled"]]
-        cache_of_clicks["states"] = [ui.final_state(run["id"]) for run in runs]
-        cache_of_clicks["n_calls"] = len(provider.received) - n_before
-    return cache_of_clicks
+def test_a_double_click_starts_one_run(ui, small_monitor):
+    """Both requests are held back until the second is sent, as on a slow connection."""
+    earlier_runs = ui.runs(small_monitor)
+    submit = ui.open_run_form(small_monitor)
+    held_requests = []
+    with ui.page.route("**/create_flow_run", lambda route: held_requests.append(route)):
+        for _ in range(2):
+            with ui.page.expect_request("**/create_flow_run"):
+                submit.click()
+        # Playwright runs the route's handler only while it is waiting.
+        until(lambda: ui.page.wait_for_timeout(50) or len(held_requests) == 2, 20)
+        for route in held_requests:
+            route.continue_()
+        responses = [route.request.response() for route in held_requests]
+
+    assert all(response.ok for response in responses)
+    assert len(ui.runs(small_monitor)) == len(earlier_runs) + 1
 
 
-@pytest.fixture(scope="module")
-def cache_of_clicks():
-    return {}
+def test_a_monitor_with_too_few_problems_is_refused_before_it_pays(ui, small_monitor, provider):
+    n_before = len(provider.received)
+    run = ui.submit(ui.open_run_form(small_monitor), "create_flow_run")
+    message = ui.failure_message(run["id"])
 
-
-def test_a_double_click_starts_one_run(double_clicked):
-    assert len(double_clicked["states"]) == 1
-
-
-def test_a_monitor_with_too_few_problems_is_refused_before_it_pays(double_clicked):
-    assert double_clicked["n_calls"] == 0
-    assert "at least 40 problems" in double_clicked["states"][0]["message"]
+    assert len(provider.received) == n_before
+    assert "at least 40 problems" in message
 
 
 def test_given_only_a_path_the_log_monitor_compares_yesterday_with_the_week_before(ui, tmp_path):
