@@ -100,7 +100,7 @@ def test_the_right_candidate_of_an_open_problem_is_found_again(run):
 
 
 def test_the_models_of_a_team_share_one_spelling(run, monkeypatch):
-    monkeypatch.setattr("alphalaw.store.results.load.ROWS", 1)
+    monkeypatch.setattr("alphalaw.store.results.load.ROWS_PER_CHUNK", 1)
     rows = run(["grams", "kilograms"], WEIGHT, conditions=[{"name": "team", "agents": "all", "steps": 1}])
     assert rows("select count(*), count(distinct answer) from turns where step = 1 and is_correct") == [(2, 1)]
 

@@ -211,7 +211,7 @@ def test_a_full_disk_stops_clearly_and_loses_no_reply(grow, workspace, server, m
     commit = LedgerWriter._commit
 
     def on_a_small_disk(writer, changes):
-        writer._database.run(f"pragma max_page_count = {70 if writer._reserve.exists() else 10_000}")
+        writer._database.run(f"pragma max_page_count = {70 if writer._reserve_file.exists() else 10_000}")
         return commit(writer, changes)
 
     server.latency = 0.02

@@ -181,13 +181,13 @@ def _precision(
     """From a study's replies to its first `size` problems, or to all of them."""
     # These load the estimators, which a study of fixed size does not need until its replies are in.
     from alphalaw.analysis.comparing.precision import precision_so_far
-    from alphalaw.store.results.read_replies import read_trials
+    from alphalaw.store.results.read_replies import StoredTrial, read_trials
 
     trials = []
     for cell in (each._replace(study=study) for each in target.limits):
         if target.quantity or cell.condition == target.headline.condition:
             found = progress.trial_records(ledger, cell, studies.planned_problems(ledger, cell)[:size])
-            trials += [(cell._asdict() | {"problem_id": id}, json.loads(record)) for id, record in found.items()]
+            trials += [StoredTrial(cell, id, json.loads(record)) for id, record in found.items()]
     assert ledger.workspace
     return precision_so_far(read_trials(ledger, trials), ledger.workspace, resolved.locked_settings, target.quantity)
 

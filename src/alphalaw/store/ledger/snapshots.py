@@ -1,4 +1,8 @@
-"""Each study's own copy of its problems, so that a worker needs no file and an edited file is noticed."""
+"""Each study's own copy, or snapshot, of its problems.
+
+With it, a worker on another machine needs no dataset file, and an edit to the file is noticed when the study is run
+again. A problem's row also keeps what was drawn for it: its place in the seeded order, and its spare distractors.
+"""
 
 import json
 import logging
@@ -14,45 +18,40 @@ from alphalaw.store.ledger.database import Database
 
 log = logging.getLogger("alphalaw")
 ONE_DATASET = "study = ? and dataset = ?"
-HELD = f"select content, file_columns, place, spare from problems where {ONE_DATASET}"
+DRAWN_PROBLEMS = f"select content, file_columns, place, spare from problems where {ONE_DATASET}"
 
 
 def read_problem(content: str) -> Problem:
-    given = json.loads(content)
-    return Problem(**given | {"options": tuple(given["options"])})
-
-
-def _drawn(content: str, columns: str | None, place: int, spare: str | None) -> DrawnProblem:
-    problem = replace(read_problem(content), columns=json.loads(columns or "{}"))
-    return DrawnProblem(problem, place, json.loads(spare or "[]"))
+    """Return the problem that a row's `content` holds as JSON. It lacks the file's other columns."""
+    values = json.loads(content)
+    values["options"] = tuple(values["options"])
+    return Problem(**values)
 
 
 def studies_using(database: Database, datasets: set[str]) -> list[str]:
-    """Those that have taken problems from any of these datasets."""
-    found = database.run_for_values("select distinct study from datasets where dataset in", sorted(datasets))
-    return [name for (name,) in found]
+    """Return the studies that have taken problems from any of these datasets."""
+    rows = database.run_for_values("select distinct study from datasets where dataset in", sorted(datasets))
+    return [study for (study,) in rows]
 
 
-def drawn_problem(database: Database, study: str, dataset: str, id: str) -> DrawnProblem:
-    return _drawn(*database.run(f"{HELD} and problem_id = ?", study, dataset, id)[0])
-
-
-def _held(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem]:
-    return (_drawn(*row) for rows in database.chunks(HELD, study, dataset) for row in rows)
+def drawn_problem(database: Database, study: str, dataset: str, problem_id: str) -> DrawnProblem:
+    """Return one problem as a study holds it."""
+    row = database.run(f"{DRAWN_PROBLEMS} and problem_id = ?", study, dataset, problem_id)[0]
+    return _parse_row(*row)
 
 
 def stored_problems(database: Database, study: str, dataset: str) -> list[Problem]:
-    return [drawn.problem for drawn in _held(database, study, dataset)]
+    """Return the problems that a study has taken from a dataset."""
+    return [drawn.problem for drawn in _read_snapshot(database, study, dataset)]
 
 
 def stored_problem_order(database: Database, study: str, dataset: str) -> list[str]:
     """Return the ids of the problems that a study has taken from a dataset, in the order in which it covers them."""
-    longest_cell = f"select problem_ids from cells where {ONE_DATASET} order by n_planned desc limit 1"
-    planned = json.loads(database.value(longest_cell, study, dataset) or "[]")
-    held = database.run(
-        f"select problem_id from problems where {ONE_DATASET} order by place, problem_id", study, dataset
-    )
-    return list(dict.fromkeys([*planned, *(problem_id for (problem_id,) in held)]))
+    largest_cell = f"select problem_ids from cells where {ONE_DATASET} order by n_planned desc limit 1"
+    planned_ids = json.loads(database.value(largest_cell, study, dataset) or "[]")
+    by_place = f"select problem_id from problems where {ONE_DATASET} order by place, problem_id"
+    stored_ids = [problem_id for (problem_id,) in database.run(by_place, study, dataset)]
+    return list(dict.fromkeys([*planned_ids, *stored_ids]))
 
 
 def check_problems_are_unchanged(database: Database, study: str, dataset: Dataset) -> None:
@@ -78,46 +77,65 @@ def check_problems_are_unchanged(database: Database, study: str, dataset: Datase
 
 
 def merge_with_stored(
-    database: Database, study: str, dataset: str, wanted: list[DrawnProblem], used: set[str]
+    database: Database, study: str, dataset: str, problems: list[DrawnProblem], used_columns: set[str]
 ) -> list[DrawnProblem]:
-    """A problem keeps the place and the distractors that it was first given, and the columns that were used."""
-    by_id = {drawn.problem.id: drawn for drawn in wanted}
-    for old in _held(database, study, dataset):
-        if (new := by_id.get(old.problem.id)) is None:
+    """Return a run's problems, each with the place and the distractors that the study first gave it.
+
+    Args:
+        database: The ledger.
+        study: The study's name.
+        dataset: The dataset's name.
+        problems: The problems as this run has read and drawn them.
+        used_columns: The columns of the file that the study's templates and verifiers read.
+
+    Raises:
+        InputError: If one of those columns has been edited since the study took the problem.
+    """
+    by_id = {drawn.problem.id: drawn for drawn in problems}
+    for old in _read_snapshot(database, study, dataset):
+        new = by_id.get(old.problem.id)
+        if new is None:
             continue
-        before, now = old.problem.columns, new.problem.columns
-        if edited := [name for name in used if before.get(name, now.get(name)) != now.get(name)]:
+        old_columns = old.problem.columns
+        new_columns = new.problem.columns
+        edited = [name for name in used_columns & set(old_columns) if old_columns[name] != new_columns.get(name)]
+        if edited:
             raise InputError(
                 f"the column '{min(edited)}' of problem '{old.problem.id}' in {dataset} has been edited since "
                 f"study '{study}' took it; restore it or choose another --name"
             )
-        by_id[old.problem.id] = DrawnProblem(
-            replace(new.problem, columns=before | now), old.place, old.spare or new.spare
-        )
+        problem = replace(new.problem, columns=old_columns | new_columns)
+        by_id[problem.id] = DrawnProblem(problem, old.place, old.spare or new.spare)
     return list(by_id.values())
 
 
 def store_snapshot(database: Database, study: str, dataset: Dataset, problems: list[DrawnProblem]) -> None:
+    """Store where a dataset came from, and the problems that a run takes from it. Call it in a write transaction.
+
+    A problem that is stored already keeps its content, its place and any distractors.
+    """
+    skipped = json.dumps(dataset.skipped)
+    dataset_row = (study, dataset.name, dataset.source, dataset.revision, len(dataset.problems), skipped)
     database.run(
         """insert into datasets (study, dataset, source, revision, n_problems, skipped) values (?, ?, ?, ?, ?, ?)
         on conflict (study, dataset) do update set source = excluded.source, revision = excluded.revision,
         n_problems = excluded.n_problems, skipped = excluded.skipped where datasets.revision <> excluded.revision""",
-        *(study, dataset.name, dataset.source, dataset.revision, len(dataset.problems), json.dumps(dataset.skipped)),
+        *dataset_row,
     )
     database.run_many(
         """insert into problems (study, dataset, tick, problem_id, content, file_columns, place, spare)
         values (?, ?, ?, ?, ?, ?, ?, ?) on conflict (study, dataset, problem_id) do update set
         file_columns = excluded.file_columns, spare = coalesce(problems.spare, excluded.spare)""",
-        [(study, dataset.name, database.tick, *_stored(drawn)) for drawn in problems],
+        [(study, dataset.name, database.tick, *_as_row(drawn)) for drawn in problems],
     )
     _warn_of_secrets(dataset.name, problems)
 
 
 def _warn_of_secrets(dataset: str, problems: list[DrawnProblem]) -> None:
-    """A problem is stored and sent as it was written, since changing it would change the measurement."""
+    """Warn once if a problem holds one of the user's API keys. Removing it would change the measurement."""
     redactor = current_redactor()
     for drawn in problems:
-        text = repr(_stored(drawn))
+        text = repr(_as_row(drawn))
         if redactor.redact_known(text) != text:
             log.warning(
                 "problem '%s' of %s holds one of the keys in your environment. It is stored in the ledger and sent to "
@@ -128,8 +146,21 @@ def _warn_of_secrets(dataset: str, problems: list[DrawnProblem]) -> None:
             return
 
 
-def _stored(drawn: DrawnProblem) -> tuple[object, ...]:
+def _read_snapshot(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem]:
+    for chunk in database.chunks(DRAWN_PROBLEMS, study, dataset):
+        for row in chunk:
+            yield _parse_row(*row)
+
+
+def _parse_row(content: str, file_columns: str | None, place: int, spare: str | None) -> DrawnProblem:
+    problem = replace(read_problem(content), columns=json.loads(file_columns or "{}"))
+    return DrawnProblem(problem, place, json.loads(spare or "[]"))
+
+
+def _as_row(drawn: DrawnProblem) -> tuple[object, ...]:
+    """Return the values of the columns problem_id, content, file_columns, place and spare."""
     problem = drawn.problem
-    content = {each.name: getattr(problem, each.name) for each in fields(problem) if each.compare}
+    # The content is the fields that make two problems equal, which leaves out the file's other columns.
+    content = {field.name: getattr(problem, field.name) for field in fields(problem) if field.compare}
     spare = json.dumps(drawn.spare) if drawn.spare else None
     return problem.id, json.dumps(content), json.dumps(problem.columns), drawn.place, spare

@@ -1,4 +1,9 @@
-"""Writing to the ledger from a running study."""
+"""Writing to the ledger from a running study.
+
+A commit waits for the disk, which must not stall the event loop that has hundreds of calls in flight. So all writes go
+through one thread, which commits whatever has queued up in a single transaction. The thread also sends the runner's
+heartbeat, and does what it can to save paid replies when the disk fills or the PostgreSQL server goes away.
+"""
 
 import asyncio
 import logging
@@ -8,6 +13,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar, TypeVarTuple
 from uuid import uuid4
 
@@ -19,48 +25,70 @@ from alphalaw.workspace import Workspace
 log = logging.getLogger("alphalaw")
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
-Write = tuple[Callable[[Database], Any], Future[Any]]
-BEAT_S = 1.0
+Change = Callable[[Database], Any]
+"""A function that writes to the ledger. It is called inside a transaction, and again if that has to be retried."""
+
+HEARTBEAT_INTERVAL_S = 1.0
 RESERVE_BYTES = 16_000_000
+"""The size of a file that is deleted when the disk fills, so that the replies then in flight can still be stored."""
+RESERVE_PREFIX = ".reserve-"
 RETRY_DELAYS_S = (0.0, 0.5, 2.0, 4.0)
-LAST_SEEN = "select seen_at from runners where runner = ?"
-SEEN_NOW = """insert into runners (runner, seen_at) values (?, extract(epoch from clock_timestamp()))
+
+READ_HEARTBEAT = "select seen_at from runners where runner = ?"
+WRITE_HEARTBEAT_IN_POSTGRES = """insert into runners (runner, seen_at) values (?, extract(epoch from clock_timestamp()))
     on conflict (runner) do update set seen_at = excluded.seen_at returning seen_at"""
 
 
+@dataclass(frozen=True)
+class _PendingWrite:
+    change: Change
+    future: Future[Any]
+
+
 class LedgerWriter:
-    """One thread commits whatever has queued up in one transaction, and keeps this runner's claims alive."""
+    """One runner's access to the ledger. Use it as a context manager, which starts and stops its thread.
+
+    Args:
+        workspace: The workspace whose ledger to write to.
+        label: The start of the runner's id, by which another process can check that it is alive.
+        should_stop_waiting: While the PostgreSQL server is away, replies are held in memory until this returns True.
+
+    Attributes:
+        runner: The id under which this process claims calls.
+        reader: A second connection, for the event loop's own reads.
+        storage_error: Set once the ledger has failed, as on a full disk. No more calls should be sent after that.
+        is_plan: Always False. `alphalaw plan` uses a stand-in for this class, in which it is True.
+    """
 
     is_plan = False
 
     def __init__(
         self, workspace: Workspace, label: str = "", should_stop_waiting: Callable[[], bool] = lambda: False
     ) -> None:
-        """Replies are held for a PostgreSQL server that has gone away, until it is back or `should_stop_waiting` says so."""
         self.runner = label + uuid4().hex
-        self.reader = Database.open(workspace, create=True)
-        """For the event loop's own reads."""
         self.storage_error: StorageError | None = None
-        """Set once the ledger has failed, as on a full disk. Nothing more should be bought."""
-        self._workspace = workspace
+        self.reader = Database.open(workspace, create=True)
+        self.reader.should_stop_waiting = should_stop_waiting
         self._database = Database(workspace)
-        self.reader.should_stop_waiting = self._database.should_stop_waiting = should_stop_waiting
-        self._queue: queue.SimpleQueue[Write | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._work, name="ledger", daemon=True)
-        self._reserve = workspace.root / f".reserve-{self.runner}"
-        self._beat_at = 0.0
+        self._database.should_stop_waiting = should_stop_waiting
+        self._workspace = workspace
+        # None in the queue tells the thread to stop.
+        self._queue: queue.SimpleQueue[_PendingWrite | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve_queue, name="ledger", daemon=True)
+        self._reserve_file = workspace.root / f"{RESERVE_PREFIX}{self.runner}"
+        self._next_heartbeat_at = 0.0
 
     def __enter__(self) -> Self:
-        for old in self._workspace.root.glob(".reserve-*"):
-            if not calls.is_runner_alive(self.reader, old.name.removeprefix(".reserve-")):
-                old.unlink(missing_ok=True)
+        for reserve_file in self._workspace.root.glob(f"{RESERVE_PREFIX}*"):
+            owner = reserve_file.name.removeprefix(RESERVE_PREFIX)
+            if not calls.is_runner_alive(self.reader, owner):
+                reserve_file.unlink(missing_ok=True)
         with self._database.writing():
             calls.record_heartbeat(self._database, self.runner)
         try:
-            # Given up when the disk fills, so that the replies then in flight can still be stored.
-            self._reserve.write_bytes(bytes(0 if self._workspace.ledger_url else RESERVE_BYTES))
+            self._reserve_file.write_bytes(bytes(0 if self._database.is_postgres else RESERVE_BYTES))
         except OSError as error:
-            self._reserve.unlink(missing_ok=True)
+            self._reserve_file.unlink(missing_ok=True)
             raise StorageError(f"cannot write in {self._workspace.root}: {error.strerror}") from None
         self._thread.start()
         return self
@@ -68,100 +96,113 @@ class LedgerWriter:
     def __exit__(self, *_: object) -> None:
         self._queue.put(None)
         self._thread.join()
-        self._reserve.unlink(missing_ok=True)
+        self._reserve_file.unlink(missing_ok=True)
         with suppress(StorageError), self._database.writing():
             calls.retire_runner(self._database, self.runner)
         self._database.close()
         self.reader.close()
 
     def write(self, change: Callable[[Database], T]) -> asyncio.Future[T]:
-        """Done once the change is on disk. Changes are made in order, and even if the caller is cancelled."""
-        done: Future[T] = Future()
-        done.set_running_or_notify_cancel()
-        self._queue.put((change, done))
-        return asyncio.wrap_future(done)
+        """Queue a change, and return a future that has its result once it is on disk.
+
+        Changes are made in order, and are made even if the caller is cancelled.
+        """
+        future: Future[T] = Future()
+        # A future that is marked as running cannot be cancelled.
+        future.set_running_or_notify_cancel()
+        self._queue.put(_PendingWrite(change, future))
+        return asyncio.wrap_future(future)
 
     async def read(self, query: Callable[[Database, *Arguments], T], *arguments: *Arguments) -> T:
-        """Query `reader`. While the server is away, the event loop goes on receiving replies."""
+        """Return `query(self.reader, *arguments)`, without blocking the event loop while the server is away."""
         with suppress(StorageError), self.reader.without_waiting():
             return query(self.reader, *arguments)
+        # An empty write finishes when the server is back. Meanwhile the event loop goes on receiving replies.
         await self.write(lambda _: None)
         return query(self.reader, *arguments)
 
-    def _work(self) -> None:
+    def _serve_queue(self) -> None:
         while True:
-            waiting: list[Write | None] = []
+            queued: list[_PendingWrite | None] = []
             with suppress(queue.Empty):
-                waiting.append(self._queue.get(timeout=BEAT_S))
+                queued.append(self._queue.get(timeout=HEARTBEAT_INTERVAL_S))
                 while True:
-                    waiting.append(self._queue.get_nowait())
-            self._settle([write for write in waiting if write])
-            if None in waiting:
+                    queued.append(self._queue.get_nowait())
+            # This runs with no writes too, because the transaction carries the heartbeat.
+            self._commit_and_notify([write for write in queued if write])
+            if None in queued:
                 return
 
-    def _settle(self, writes: list[Write]) -> None:
+    def _commit_and_notify(self, writes: list[_PendingWrite]) -> None:
         try:
-            results = self._commit_patiently([change for change, _ in writes])
+            results = self._commit_with_retries([write.change for write in writes])
         except Exception as error:
             if len(writes) > 1 and not isinstance(error, StorageError):
-                # One faulty change must not take the others' replies with it.
+                # One faulty change must not take the others' replies with it, so each is tried alone.
                 for write in writes:
-                    self._settle([write])
+                    self._commit_and_notify([write])
                 return
-            for _, done in writes:
-                done.set_exception(error)
+            for write in writes:
+                write.future.set_exception(error)
         else:
-            for (_, done), result in zip(writes, results, strict=True):
-                done.set_result(result)
+            for write, result in zip(writes, results, strict=True):
+                write.future.set_result(result)
 
-    def _commit_patiently(self, changes: list[Callable[[Database], Any]]) -> list[Any]:
-        commit = self._commit_when_server_is_back if self._workspace.ledger_url else self._commit_when_there_is_room
+    def _commit_with_retries(self, changes: list[Change]) -> list[Any]:
         try:
-            return commit(changes)
+            if self._database.is_postgres:
+                return self._commit_through_outage(changes)
+            return self._commit_through_full_disk(changes)
         except StorageError as error:
             self.storage_error = error
             raise
 
-    def _commit_when_there_is_room(self, changes: list[Callable[[Database], Any]]) -> list[Any]:
-        for delay in () if self.storage_error else RETRY_DELAYS_S:
+    def _commit_through_full_disk(self, changes: list[Change]) -> list[Any]:
+        """Commit to SQLite. The first time that fails, free the reserved space and try a few more times."""
+        delays_s = () if self.storage_error else RETRY_DELAYS_S
+        for delay_s in delays_s:
             try:
                 return self._commit(changes)
             except StorageError as error:
                 self.storage_error = error
-                self._reserve.unlink(missing_ok=True)
-                time.sleep(delay)
+                self._reserve_file.unlink(missing_ok=True)
+                time.sleep(delay_s)
         return self._commit(changes)
 
-    def _commit(self, changes: list[Callable[[Database], Any]]) -> list[Any]:
+    def _commit(self, changes: list[Change]) -> list[Any]:
         with self._database.writing() as database:
-            self._beat_if_due()
+            self._record_heartbeat_if_due()
             return [change(database) for change in changes]
 
-    def _commit_when_server_is_back(self, changes: list[Callable[[Database], Any]]) -> list[Any]:
-        """A commit whose answer was lost may have succeeded, and repeating it would store its replies twice.
+    def _commit_through_outage(self, changes: list[Change]) -> list[Any]:
+        """Commit to PostgreSQL, waiting for the server if it goes away.
 
-        So each transaction leaves its time in our heartbeat, and one that finds that time there has nothing to do.
+        A commit whose answer was lost may have succeeded, and repeating it would store its replies twice. So each
+        attempt ends by writing the time into our heartbeat. If the next attempt finds that time there, it is done.
         """
-        database, written_at, has_warned = self._database, None, False
+        database = self._database
+        last_attempt_time = None
+        has_warned = False
         results: list[Any] = []
         while True:
             try:
                 with database.without_waiting(), database.writing():
-                    if written_at and database.value(LAST_SEEN, self.runner) == written_at:
+                    if last_attempt_time and database.value(READ_HEARTBEAT, self.runner) == last_attempt_time:
                         return results
-                    self._beat_if_due()
+                    self._record_heartbeat_if_due()
                     results = [change(database) for change in changes]
-                    written_at = database.value(SEEN_NOW, self.runner)
+                    last_attempt_time = database.value(WRITE_HEARTBEAT_IN_POSTGRES, self.runner)
                 return results
             except StorageError as error:
-                if not (has_warned or self.storage_error):
+                if not has_warned and not self.storage_error:
                     log.warning("%s\nNothing more is sent, and the replies are held, until it is back", error)
                 has_warned = True
                 database.reconnect(error)
-                # The other runners could not show themselves either, so none is taken for dead just yet.
-                self._beat_at = time.monotonic() + calls.DEAD_AFTER_S
+                # A regular heartbeat also frees the claims of silent runners. They could not reach the server either,
+                # so give them time to come back.
+                self._next_heartbeat_at = time.monotonic() + calls.DEAD_AFTER_S
 
-    def _beat_if_due(self) -> None:
-        if time.monotonic() >= self._beat_at:
+    def _record_heartbeat_if_due(self) -> None:
+        if time.monotonic() >= self._next_heartbeat_at:
             calls.record_heartbeat(self._database, self.runner)
-            self._beat_at = time.monotonic() + BEAT_S
+            self._next_heartbeat_at = time.monotonic() + HEARTBEAT_INTERVAL_S

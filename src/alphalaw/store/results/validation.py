@@ -1,11 +1,16 @@
-"""Great Expectations decides which revisions are clean and which cells are excluded."""
+"""Validating a study that has been loaded, before it is analysed.
+
+Great Expectations runs the two suites in expectations/. The suite `revisions` decides which revisions are clean, and
+`fallback_rate` decides which cells are excluded. The analyses use only clean revisions of cells that are not excluded.
+"""
 
 import json
 import logging
 import threading
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
@@ -18,59 +23,70 @@ from alphalaw.store.results.table import TableRow
 from alphalaw.tabular.files import read_text
 from alphalaw.workspace import Workspace
 
-SUITES = ("revisions", "fallback_rate")
-_one_at_a_time = threading.Lock()
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUITE_NAMES = ("revisions", "fallback_rate")
+_context_lock = threading.Lock()
+"""Great Expectations has one current context for the whole process, so only one thread may validate at a time."""
 
 
-def load_suites(workspace: Workspace) -> dict[str, Any]:
-    """Each suite's JSON: the workspace's own where it has one, else the built-in."""
-    found = {}
-    for name in SUITES:
-        own = workspace.expectations / f"{name}.json"
-        text = read_text(own) if own.exists() else (files("alphalaw.expectations") / own.name).read_text()
+class Rule(NamedTuple):
+    """One expectation of a suite."""
+
+    kind: str
+    """The expectation's type, such as "expect_column_values_to_be_between"."""
+    arguments: dict[str, Any]
+    """Its column and limits."""
+
+
+@dataclass(frozen=True)
+class _SuiteResult:
+    broken_rules: dict[int, Rule]
+    """For the id of each row that failed, the last rule that it broke."""
+    validation_rows: list[TableRow]
+    """A row of the table `validations` for each rule, without the study."""
+
+
+def load_suites(workspace: Workspace) -> dict[str, list[Rule]]:
+    """Return the rules of each suite, by name. A file in the workspace's expectations/ replaces the built-in suite.
+
+    Raises:
+        InputError: If such a file is not a suite.
+    """
+    suites = {}
+    for name in SUITE_NAMES:
+        users_file = workspace.expectations / f"{name}.json"
+        built_in_file = files("alphalaw.expectations") / users_file.name
+        text = read_text(users_file) if users_file.exists() else built_in_file.read_text(encoding="utf-8")
         try:
-            found[name] = [(entry["type"], dict(entry["kwargs"])) for entry in json.loads(text)["expectations"]]
+            suites[name] = [Rule(entry["type"], dict(entry["kwargs"])) for entry in json.loads(text)["expectations"]]
         except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{own}: not an expectation suite ({error!r})") from None
-    return found
+            raise InputError(f"{users_file}: not an expectation suite ({error!r})") from None
+    return suites
 
 
 def validate_study(connection: DuckDBPyConnection, workspace: Workspace, study: str) -> None:
-    """Set `revisions.is_clean` and `problems.content_hash`, and fill `conditions`, `exclusions` and `validations`."""
-    import pyarrow as pa
+    """Prepare a loaded study for analysis.
 
-    definitions = load_suites(workspace)
+    This sets `revisions.is_clean` and `problems.content_hash`, and fills `conditions`, `exclusions` and `validations`.
+
+    Raises:
+        InputError: If one of the user's own suites cannot be used.
+    """
+    suites = load_suites(workspace)
     store_conditions(connection, study)
     connection.execute(query("hash_problems"), {"study": study})
     for table in (VALIDATIONS, EXCLUSIONS):
         connection.execute(f"delete from {table.name} where study = ?", [study])
-    revisions = connection.execute(query("revision_checks"), {"study": study}).df()
-    unclean, outcomes = _run("revisions", definitions["revisions"], revisions)
-    connection.register("unclean", pa.table({"id": pa.array(list(unclean), pa.int64())}))
-    connection.execute("update revisions set is_clean = rowid not in (from unclean) where study = ?", [study])
-    connection.unregister("unclean")
-
-    rates = connection.execute(query("fallback_rates"), {"study": study}).df()
-    failed, more = _run("fallback_rate", definitions["fallback_rate"], rates)
-    VALIDATIONS.insert(connection, ({"study": study} | outcome for outcome in outcomes + more))
-    groups = rates[rates["row_id"].isin(failed)]
-    reasons = [_exclusion(group, failed[group["row_id"]]) for group in groups.to_dict("records")]
-    if reasons:
-        connection.register("failed_groups", groups.assign(reason=reasons))
-        connection.execute(query("exclude_cells"), {"name": study})
-        connection.unregister("failed_groups")
-
-
-def _exclusion(group: TableRow, arguments: TableRow) -> str:
-    whose = "the model's baseline" if group["is_baseline"] else "this cell's"
-    is_rate = arguments.get("max_value") is not None and arguments.get("column") == "fallback_rate"
-    why = f"above the limit of {arguments['max_value']:.0%}" if is_rate else "and it fails the fallback_rate suite"
-    return f"excluded: {group['fallback_rate']:.1%} of {whose} revisions are fallbacks, {why}"
+    validation_rows = _mark_clean_revisions(connection, study, suites["revisions"])
+    validation_rows += _exclude_cells(connection, study, suites["fallback_rate"])
+    VALIDATIONS.insert(connection, [{"study": study, **row} for row in validation_rows])
 
 
 @cache
 def import_great_expectations() -> Any:
-    """Great Expectations takes seconds to import, so it can be fetched ahead of need."""
+    """Import and return Great Expectations. That takes seconds, so a run calls this early, in the background."""
     switch_off_telemetry()
     import great_expectations
 
@@ -78,49 +94,92 @@ def import_great_expectations() -> Any:
     return great_expectations
 
 
-def _suite(name: str, definition: list[tuple[str, TableRow]]) -> Any:
-    """Built one expectation at a time: loading a whole suite drops a misspelt one with only a log line."""
+def _mark_clean_revisions(connection: DuckDBPyConnection, study: str, rules: list[Rule]) -> list[TableRow]:
+    """Set `revisions.is_clean`, and return the suite's rows of `validations`."""
+    import pyarrow as pa
+
+    revisions = connection.execute(query("revision_checks"), {"study": study}).df()
+    result = _run_suite("revisions", rules, revisions)
+    connection.register("unclean", pa.table({"id": pa.array(list(result.broken_rules), pa.int64())}))
+    connection.execute("update revisions set is_clean = rowid not in (from unclean) where study = ?", [study])
+    connection.unregister("unclean")
+    return result.validation_rows
+
+
+def _exclude_cells(connection: DuckDBPyConnection, study: str, rules: list[Rule]) -> list[TableRow]:
+    """Fill `exclusions`, and return the suite's rows of `validations`."""
+    # A group is a model's baseline over all datasets, or any other single cell.
+    groups = connection.execute(query("fallback_rates"), {"study": study}).df()
+    result = _run_suite("fallback_rate", rules, groups)
+    failed_groups = groups[groups["row_id"].isin(result.broken_rules)]
+    reasons = [
+        _describe_exclusion(group, result.broken_rules[group["row_id"]]) for group in failed_groups.to_dict("records")
+    ]
+    if reasons:
+        connection.register("failed_groups", failed_groups.assign(reason=reasons))
+        connection.execute(query("exclude_cells"), {"name": study})
+        connection.unregister("failed_groups")
+    return result.validation_rows
+
+
+def _describe_exclusion(group: TableRow, rule: Rule) -> str:
+    whose = "the model's baseline" if group["is_baseline"] else "this cell's"
+    limit = rule.arguments.get("max_value")
+    if limit is not None and rule.arguments.get("column") == "fallback_rate":
+        why = f"above the limit of {limit:.0%}"
+    else:
+        why = "and it fails the fallback_rate suite"
+    return f"excluded: {group['fallback_rate']:.1%} of {whose} revisions are fallbacks, {why}"
+
+
+def _build_suite(name: str, rules: list[Rule]) -> Any:
+    # One rule at a time, because loading a whole suite drops a misspelt rule with only a log line.
     gx = import_great_expectations()
     expectations = []
-    for kind, arguments in definition:
+    for rule in rules:
         try:
-            expectations.append(gx.expectations.registry.get_expectation_impl(kind)(**arguments))
+            expectation_class = gx.expectations.registry.get_expectation_impl(rule.kind)
+            expectations.append(expectation_class(**rule.arguments))
         except (gx.exceptions.GreatExpectationsError, ValueError) as error:
-            raise InputError(f"suite {name}.json: cannot use '{kind}': {' '.join(str(error).split())}") from None
+            cause = " ".join(str(error).split())
+            raise InputError(f"suite {name}.json: cannot use '{rule.kind}': {cause}") from None
     return gx.ExpectationSuite(name=name, expectations=expectations)
 
 
-def _run(name: str, definition: list[tuple[str, TableRow]], frame: Any) -> tuple[dict[int, TableRow], list[TableRow]]:
-    """The failing rows, each with the arguments of an expectation that it fails, and every expectation's outcome."""
+def _run_suite(name: str, rules: list[Rule], frame: "pd.DataFrame") -> _SuiteResult:
+    """Apply a suite to the rows of a frame, whose column `row_id` identifies them."""
     if frame.empty:
-        return {}, []
+        return _SuiteResult({}, [])
     gx = import_great_expectations()
-    with _one_at_a_time:
+    with _context_lock:
         context = gx.get_context(mode="ephemeral")
         context.variables.progress_bars = {"globally": False}
         asset = context.data_sources.add_pandas("results").add_dataframe_asset(name)
         batch = asset.add_batch_definition_whole_dataframe(name).get_batch({"dataframe": frame})
-        shape = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
-        results = batch.validate(_suite(name, definition), result_format=shape).results
-    failed: dict[int, TableRow] = {}
-    outcomes = []
-    for result in results:
-        kind = result.expectation_config.type
-        arguments = {key: value for key, value in result.expectation_config.kwargs.items() if key != "batch_id"}
-        if "unexpected_index_list" not in result.result:
-            raise InputError(
-                f"suite {name}.json: '{kind}' must judge single rows, by these columns: {', '.join(frame.columns)}"
-            )
-        rows = [] if result.success else result.result["unexpected_index_list"]
-        failed |= dict.fromkeys(frame["row_id"].to_numpy()[rows].tolist(), arguments)
-        outcomes.append(
+        # Only the complete format lists every row that fails.
+        result_format = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
+        outcomes = batch.validate(_build_suite(name, rules), result_format=result_format).results
+
+    broken_rules: dict[int, Rule] = {}
+    validation_rows = []
+    for outcome in outcomes:
+        config = outcome.expectation_config
+        rule = Rule(config.type, {key: value for key, value in config.kwargs.items() if key != "batch_id"})
+        if "unexpected_index_list" not in outcome.result:
+            columns = ", ".join(frame.columns)
+            raise InputError(f"suite {name}.json: '{rule.kind}' must judge single rows, by these columns: {columns}")
+        # A rule with `mostly` can succeed although some rows break it. Those rows then pass.
+        failed_positions = [] if outcome.success else outcome.result["unexpected_index_list"]
+        failed_ids = frame["row_id"].to_numpy()[failed_positions].tolist()
+        broken_rules.update(dict.fromkeys(failed_ids, rule))
+        validation_rows.append(
             {
                 "suite": name,
-                "expectation": kind,
-                "arguments": json.dumps(arguments, default=str),
-                "is_success": bool(result.success),
+                "expectation": rule.kind,
+                "arguments": json.dumps(rule.arguments, default=str),
+                "is_success": bool(outcome.success),
                 "n_checked": len(frame),
-                "n_unexpected": result.result["unexpected_count"],
+                "n_unexpected": outcome.result["unexpected_count"],
             }
         )
-    return failed, outcomes
+    return _SuiteResult(broken_rules, validation_rows)
