@@ -1,117 +1,167 @@
-"""A raw reply in litellm's shape, read as text and token probabilities."""
+"""A raw reply in litellm's shape, which is also the shape that the ledger stores.
 
+`choices` gives typed access to its text and token probabilities. What the text means is decided in `reading/`.
+"""
+
+import math
 import re
 from dataclasses import dataclass
-from math import inf, log
 from typing import Any
 
 Json = dict[str, Any]
-MAX_CHARACTERS = 1_000_000
+"""A JSON object, as a provider sends it or the ledger stores it."""
+
+MAX_REPLY_CHARACTERS = 1_000_000
 """Longer replies are stored whole, but not read."""
+UNSTORABLE_CHARACTER = re.compile("[\0\ud800-\udfff]")
+"""NUL, which PostgreSQL refuses, and half of a surrogate pair, which UTF-8 cannot hold."""
 
 
 @dataclass(frozen=True)
 class Position:
-    """One generated token, with the log-probabilities listed at its place."""
+    """One place in a reply's sequence of tokens."""
 
     token: str
+    """The token that was generated there."""
     alternatives: list[tuple[str, float]]
+    """The likeliest tokens at that place, each with its log-probability."""
 
 
 @dataclass(frozen=True)
 class Choice:
+    """One completion in a reply. A request for `n` samples gets `n` of them."""
+
     text: str
+    """The message's content."""
     finish_reason: str | None
+    """Why the model stopped, in OpenAI's words, such as "stop" or "length"."""
     raw: Json
+    """The choice as it stands in the reply."""
 
     @property
     def is_truncated(self) -> bool:
+        """Whether the reply reached the token limit."""
         return self.finish_reason == "length"
 
     @property
     def is_refused(self) -> bool:
+        """Whether the provider marked the reply as filtered or refused. The text itself is not looked at."""
         message = self.raw.get("message") or {}
         refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
         return self.finish_reason == "content_filter" or bool(refusal)
 
     @property
     def has_separate_thinking(self) -> bool:
+        """Whether the provider returned the model's thinking in a field of its own."""
         return bool((self.raw.get("message") or {}).get("reasoning_content"))
 
     @property
     def conclusion(self) -> str:
-        """The text after a `<think>` block. It is the model's turn in later calls, and so part of their keys."""
-        if len(self.text) > MAX_CHARACTERS:
+        """The text after any `<think>` block.
+
+        This is the model's turn in later requests, so changing it would change their call keys. The readers remove
+        other kinds of thinking themselves, with `without_thinking`.
+        """
+        if len(self.text) > MAX_REPLY_CHARACTERS:
             return ""
-        return self.text.rpartition("</think>")[2].partition("<think>")[0].strip()
+        after_thinking = self.text.rpartition("</think>")[2]
+        before_unclosed_thinking = after_thinking.partition("<think>")[0]
+        return before_unclosed_thinking.strip()
 
     def positions(self) -> list[Position]:
-        """From OpenAI's shape, or from any of the parallel lists and maps that Together and llama.cpp use."""
+        """Return each token for which the provider listed probabilities, in order."""
         logprobs = self.raw.get("logprobs") or {}
-        if content := logprobs.get("content"):
+        if logprobs.get("content"):
+            # OpenAI's shape has one entry for each token.
             return [
-                Position(str(entry.get("token")), _pairs(entry.get("top_logprobs") or entry.get("top_probs")))
-                for entry in content
+                Position(str(entry.get("token")), _alternatives(entry.get("top_logprobs") or entry.get("top_probs")))
+                for entry in logprobs["content"]
             ]
-        extra = self.raw.get("provider_specific_fields") or {}
-        listed = logprobs.get("top_logprobs") or extra.get("top_logprobs") or self.raw.get("top_logprobs") or []
-        tops = [listed] if isinstance(listed, dict) else listed
+
+        # Together and llama.cpp give parallel lists, or a single map for the first token, in one of three places.
+        provider_fields = self.raw.get("provider_specific_fields") or {}
+        listings = logprobs.get("top_logprobs") or provider_fields.get("top_logprobs") or self.raw.get("top_logprobs")
+        if listings and isinstance(listings, dict):
+            listings = [listings]
         tokens = logprobs.get("tokens") or [self.text]
-        return [Position(str(token), _pairs(top)) for token, top in zip(tokens, tops, strict=False)]
+        return [Position(str(token), _alternatives(top)) for token, top in zip(tokens, listings or [], strict=False)]
 
 
-def _pairs(listed: Any) -> list[tuple[str, float]]:
-    if isinstance(listed, dict):
-        listed = [{"token": token, "logprob": value} for token, value in listed.items()]
-    pairs = []
-    for entry in listed or ():
-        value, chance = entry.get("logprob"), entry.get("prob")
-        if value is None and isinstance(chance, int | float):
-            value = log(chance) if chance > 0 else -inf
-        if isinstance(value, int | float):
-            pairs.append((str(entry.get("token")), float(value)))
-    return pairs
+def _alternatives(listing: Any) -> list[tuple[str, float]]:
+    """Return tokens with their log-probabilities, from a map of them or from entries with `logprob` or `prob`."""
+    if isinstance(listing, dict):
+        listing = [{"token": token, "logprob": logprob} for token, logprob in listing.items()]
+    alternatives = []
+    for entry in listing or ():
+        logprob = entry.get("logprob")
+        probability = entry.get("prob")
+        if logprob is None and isinstance(probability, int | float):
+            logprob = math.log(probability) if probability > 0 else -math.inf
+        if isinstance(logprob, int | float):
+            alternatives.append((str(entry.get("token")), float(logprob)))
+    return alternatives
 
 
 def choices(reply: Json) -> list[Choice]:
-    """Each choice of a reply; one that has none reads as a single empty choice."""
+    """Return each choice of a reply. A reply that has none is read as a single empty choice."""
     return [
-        Choice(to_storable_text((choice.get("message") or {}).get("content")), choice.get("finish_reason"), choice)
-        for choice in reply.get("choices") or [{}]
+        Choice(to_storable_text((raw.get("message") or {}).get("content")), raw.get("finish_reason"), raw)
+        for raw in reply.get("choices") or [{}]
     ]
 
 
 def is_blank(reply: Json) -> bool:
-    """Whether a server answered with no reply of the model's: no choices, or no content and no usage."""
-    has_usage = any((reply.get("usage") or {}).get(f"{part}_tokens") for part in ("prompt", "completion"))
-    has_content = any(
+    """Return whether a server answered without running the model: it sent no choices, or no content and no usage."""
+    if not reply.get("choices"):
+        return True
+    usage = reply.get("usage") or {}
+    if usage.get("prompt_tokens") or usage.get("completion_tokens"):
+        return False
+    return not any(
         choice.text or choice.is_refused or choice.is_truncated or choice.has_separate_thinking or choice.positions()
         for choice in choices(reply)
     )
-    return not reply.get("choices") or not (has_usage or has_content)
 
 
 def token_limit_of(sent: Json) -> int:
-    """The token cap on each choice of a request."""
+    """Return the token limit on each choice, from the parameters that were sent."""
     return int(sent.get("max_tokens") or sent["max_completion_tokens"])
 
 
 def mark_if_truncated(reply: Json, sent: Json) -> bool:
-    """Give a reply that used its whole cap the finish reason `length`, whatever the server said. True if it did.
+    """Give a reply that used exactly its token limit the finish reason "length", whatever the server said.
 
-    A count above the cap shows that the server did not hold the reply to it. A local model's own word is exact.
+    A count above the limit shows that the server did not apply it, so that reply is complete.
+
+    Args:
+        reply: The raw reply, which is changed in place.
+        sent: The parameters that were sent.
+
+    Returns:
+        Whether any choice was marked.
     """
-    usage, listed = reply.get("usage") or {}, choices(reply)
-    prompt, completion, total = (usage.get(f"{part}_tokens") or 0 for part in ("prompt", "completion", "total"))
-    if "weights" in sent or token_limit_of(sent) * len(listed) not in (completion, total - prompt):
+    # Only a local model's parameters name its weights, and its finish reason is exact.
+    if "weights" in sent:
         return False
-    # Under logprobs the cap is small on purpose, since only the letter is needed.
-    cut = [choice for choice in listed if not choice.is_refused and not (sent.get("logprobs") and choice.conclusion)]
-    for choice in cut:
-        choice.raw["finish_reason"] = "length"
-    return bool(cut)
+
+    all_choices = choices(reply)
+    usage = reply.get("usage") or {}
+    completion_tokens = usage.get("completion_tokens") or 0
+    # Some providers count thinking in the total alone.
+    tokens_beyond_prompt = (usage.get("total_tokens") or 0) - (usage.get("prompt_tokens") or 0)
+    if token_limit_of(sent) * len(all_choices) not in (completion_tokens, tokens_beyond_prompt):
+        return False
+
+    is_marked = False
+    for choice in all_choices:
+        # With logprobs the limit is small on purpose, since only the letter is needed.
+        has_its_letter = sent.get("logprobs") and choice.conclusion
+        if not choice.is_refused and not has_its_letter:
+            choice.raw["finish_reason"] = "length"
+            is_marked = True
+    return is_marked
 
 
 def to_storable_text(text: object) -> str:
-    """Text that UTF-8 and PostgreSQL can hold: no NUL, no half of a surrogate pair."""
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text) if isinstance(text, str) else ""
+    """Return text that the ledger can hold, with U+FFFD for any character that it cannot. Other values give ""."""
+    return UNSTORABLE_CHARACTER.sub("\ufffd", text) if isinstance(text, str) else ""

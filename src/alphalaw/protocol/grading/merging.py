@@ -1,4 +1,8 @@
-"""Merging equal answers and grading them."""
+"""Grouping a problem's equal answers under one spelling, and grading each group.
+
+Sampled answers are merged so that each becomes one candidate. Answers in a conversation are merged so that "12" and
+"12.0" count as one vote and as no change.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,40 +14,71 @@ from alphalaw.protocol.grading.comparison import are_same, distance_from_key
 
 @dataclass(frozen=True)
 class AnswerGrade:
-    """What became of one distinct sampled answer."""
+    """The group that one answer belongs to, and whether that group is correct."""
 
     candidate: str
-    """The spelling that stands for all answers equal to it."""
+    """The spelling that stands for all answers in the group."""
     distance: float | None
-    """Its distance from the key, or None where it does not pass."""
+    """That spelling's relative distance from the key, or None where it does not pass."""
 
     @property
     def passes(self) -> bool:
+        """Whether the answer is correct."""
         return self.distance is not None
 
 
-def grade_answers(problem: Problem, answers: Sequence[str], passing: set[str] | None = None) -> dict[str, AnswerGrade]:
-    """Merge equal open answers under their commonest spelling, and check each against the key.
+def grade_answers(
+    problem: Problem, answers: Sequence[str], passed_by_grader: set[str] | None = None
+) -> dict[str, AnswerGrade]:
+    """Merge equal open answers under their commonest spelling, and grade them.
 
-    In place of a key, `passing` has those that a grader passed. They merge, since only one candidate can be right.
+    Args:
+        problem: Gives the key and the rules of grading. Without a key, no answer passes.
+        answers: The answers, with repeats. Of spellings that are equally common, the first is used.
+        passed_by_grader: The answers that a user's grader passed, if one is used in place of the key. They are merged
+            whatever their text, since only one candidate can be right.
+
+    Returns:
+        The grade of each distinct answer.
     """
-    if passing is not None:
-        right = next((answer for answer, _ in Counter(answers).most_common() if answer in passing), "")
-        return {answer: AnswerGrade(right, 0) if answer in passing else AnswerGrade(answer, None) for answer in answers}
-    graded: dict[str, AnswerGrade] = {}
-    groups: dict[str, list[str]] = {}
-    for answer, _ in Counter(answers).most_common():
+    commonest_first = [answer for answer, _ in Counter(answers).most_common()]
+    if passed_by_grader is not None:
+        correct = next((answer for answer in commonest_first if answer in passed_by_grader), "")
+        return {
+            answer: AnswerGrade(correct, 0) if answer in passed_by_grader else AnswerGrade(answer, None)
+            for answer in answers
+        }
+
+    grades: dict[str, AnswerGrade] = {}
+    groups: dict[AnswerGrade, list[str]] = {}
+    for answer in commonest_first:
         distance = distance_from_key(answer, problem.answer, problem.grading) if problem.answer else None
-        alike = [candidate for candidate in groups if (graded[candidate].distance is None) == (distance is None)]
+        grade = _find_group(AnswerGrade(answer, distance), groups)
+        groups.setdefault(grade, []).append(answer)
+        grades[answer] = grade
+    return grades
+
+
+def _find_group(alone: AnswerGrade, groups: dict[AnswerGrade, list[str]]) -> AnswerGrade:
+    """Return the grade of the group that an answer joins, or the grade that it has alone if it joins none."""
+    for grade, members in groups.items():
         # "5" equals both "5 g" and "5 kg", so an answer joins a group only if it equals every member.
-        same = (candidate for candidate in alike if all(are_same(member, answer) for member in groups[candidate]))
-        candidate = next(same, answer)
-        groups.setdefault(candidate, []).append(answer)
-        graded[answer] = graded.get(candidate) or AnswerGrade(answer, distance)
-    return graded
+        if grade.passes == alone.passes and all(are_same(member, alone.candidate) for member in members):
+            return grade
+    return alone
 
 
 def find_correct_index(distances: Sequence[float | None]) -> int:
-    """Return the place of the sampled candidate nearest to the key, or of "none of these" after them if none passes."""
-    passing = [(distance, place) for place, distance in enumerate(distances) if distance is not None]
-    return min(passing)[1] if passing else len(distances)
+    """Return the index of the correct candidate of an open problem.
+
+    Args:
+        distances: Each sampled candidate's distance from the key, or None where it does not pass.
+
+    Returns:
+        The index of the nearest candidate that passes. If none does, that of "none of these", which follows them.
+    """
+    passing = [(distance, index) for index, distance in enumerate(distances) if distance is not None]
+    if not passing:
+        return len(distances)
+    _, nearest_index = min(passing)
+    return nearest_index

@@ -1,13 +1,16 @@
-"""Telling a change of answer from a change of wording, where answers are written out and not chosen from options."""
+"""Telling a change of answer from a change of wording, where answers are written out and not chosen from options.
 
-import re
+The result fills the column `answer_change` of the table `revisions`.
+"""
+
 from typing import Literal
 
 from alphalaw.datasets.answer_text import normalise_answer
+from alphalaw.protocol.reading.rules import rule
 
 AnswerChange = Literal["same", "changed", "unknown"]
-WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
-LEADING_NUMBER = re.compile(r"\W?\d[\d.,/]*")
+WORD = rule(r"[^\W\d_]+ (?:['-][^\W\d_]+)*", method="fullmatch", matches=["refund", "d'Ivoire"], ignores=["12"])
+LEADING_NUMBER = rule(r"\W?\d[\d.,/]*", method="match", matches=["1,200 kg", "€5"], ignores=["Apollo 11"])
 WORDS_IN_A_PHRASE = 2
 WORDS_IN_A_SENTENCE = 4
 
@@ -34,11 +37,13 @@ def answer_change(
     if after is None:
         return "unknown"
 
-    before, after = normalise_answer(before), normalise_answer(after)
-    numbers = [LEADING_NUMBER.match(answer) for answer in (before, after)]
-    if numbers[0] and numbers[1]:
+    before = normalise_answer(before)
+    after = normalise_answer(after)
+    number_before = LEADING_NUMBER.match(before)
+    number_after = LEADING_NUMBER.match(after)
+    if number_before and number_after:
         # A key's grading has already merged equal numbers, such as 12 and 12.0.
-        if is_graded_by_key or _digits(numbers[0][0]) != _digits(numbers[1][0]):
+        if is_graded_by_key or _digits(number_before[0]) != _digits(number_after[0]):
             return "changed"
         return "unknown"
     if before.casefold() == after.casefold():
@@ -46,8 +51,8 @@ def answer_change(
 
     # Someone who brings a grader expects answers that cannot be compared as texts, however short they are.
     is_graded_by_meaning = not is_graded_by_key and (was_correct, is_correct) != (None, None)
-    least_words = WORDS_IN_A_PHRASE if is_graded_by_meaning else WORDS_IN_A_SENTENCE
-    if _is_free_text(before, least_words) or _is_free_text(after, least_words):
+    min_words = WORDS_IN_A_PHRASE if is_graded_by_meaning else WORDS_IN_A_SENTENCE
+    if _is_free_text(before, min_words) or _is_free_text(after, min_words):
         return "unknown"
     return "changed"
 
@@ -58,8 +63,8 @@ def _digits(number: str) -> str:
     return number.rstrip("0").rstrip(".") if "." in number else number
 
 
-def _is_free_text(answer: str, least_words: int) -> bool:
-    """Return whether an answer has this many words, and is no name such as "Gulf of Mexico"."""
+def _is_free_text(answer: str, min_words: int) -> bool:
+    """Return whether an answer has at least this many words, and is no name such as "Gulf of Mexico"."""
     words = WORD.findall(answer)
     is_name = len(words) <= WORDS_IN_A_SENTENCE and all(word.istitle() or word in ("of", "the") for word in words)
-    return len(words) >= least_words and not is_name
+    return len(words) >= min_words and not is_name

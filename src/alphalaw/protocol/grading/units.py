@@ -1,6 +1,7 @@
 """Converting a number from the unit that an answer gives to the unit of its key.
 
-pint takes about a second to load, so it is loaded only when two different units meet.
+`comparison.py` calls `convert`. The library pint does the arithmetic, and this module maps the ways in which people
+write units to pint's names. pint takes about a second to load, so it is loaded only when two different units meet.
 """
 
 import re
@@ -8,11 +9,13 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from alphalaw.protocol.reading.rules import rule
+
 if TYPE_CHECKING:
     from pint import UnitRegistry
 
 CURRENCIES = {"$": "dollar", "€": "euro", "£": "sterling", "¥": "yen", "₹": "rupee"}
-DEFINITIONS = (
+EXTRA_UNITS = (
     "dollar = [dollar] = USD",
     "dollar_cent = 0.01 dollar",
     "euro = [euro] = EUR",
@@ -24,8 +27,8 @@ DEFINITIONS = (
     "CE = [common_era] = AD",
     "BCE = [before_common_era] = BC",
 )
-"""Each currency has a dimension of its own, since no rate of exchange is known."""
-MEANINGS = {
+"""Definitions that pint lacks. Each currency has a dimension of its own, since no rate of exchange is known."""
+UNIT_MEANINGS = {
     "°": ("degree", "degC", "degF"),
     "degree": ("degree", "degC", "degF", "kelvin"),
     "C": ("coulomb", "degC"),
@@ -40,7 +43,7 @@ MEANINGS = {
     "kmh": ("kph",),
 }
 """Units that pint does not know by this name, or whose meaning depends on the unit that they meet."""
-REWRITES = (
+SPELLINGS = (
     (r"(?i)^(?:degrees? |° ?)(?:C|celsius|centigrade)\b", "degC"),
     (r"(?i)^(?:degrees? |° ?)(?:F|fahrenheit)\b", "degF"),
     (r"(?i)^(?:degrees? |° ?)(?:K|kelvin)\b", "kelvin"),
@@ -58,7 +61,18 @@ REWRITES = (
     (r" per | an? (?=hour|minute|second)", "/"),
 )
 """From the ways in which people write units to one way, as "metres per second squared" to "metres/second^2"."""
-FACTOR = re.compile(r"\s*([/·*-]?)\s*([^\W\d]+|°[CF]?)(?:\^(-?\d))?")
+FACTOR = rule(
+    r"\s* (?P<operator>[/·*-]?) \s* (?P<word>[^\W\d]+|°[CF]?) (?:\^(?P<exponent>-?\d))?",
+    method="match",
+    matches=["kg", " m^2", "/s^2", "·K"],
+    ignores=["2 kg"],
+)
+"""One factor of a compound unit such as "kg m^2/s^2"."""
+PLURAL_NOUN = rule(r"(?!units$) [a-z]{3,}s", method="fullmatch", matches=["apples"], ignores=["units", "ms", "total"])
+"""The name of something that is counted, which no unit of measure can stand for."""
+MAX_SYMBOL_CHARACTERS = 3
+CONVERSION_DIGITS = 12
+"""Conversion factors are floats, so without rounding 5000 g may come out a hair away from 5 kg."""
 ENGLISH_WORDS = {"a", "am", "are", "as", "at", "each", "in", "of", "count", "counts", "point", "points", "unit"}
 """pint takes most of these for units, but after a unit they go on with the sentence: "5 kg in all"."""
 
@@ -68,12 +82,14 @@ class Quantity:
     """A number as an answer or a key gives it."""
 
     value: float
+    """The number."""
     unit: str = ""
     """The words or signs that go with it. They may name a thing that is counted, such as "apples"."""
 
     @property
     def is_percentage(self) -> bool:
-        return _rewritten(self.unit) == "percent"
+        """Whether its unit is "%", or words that mean the same."""
+        return _standard_spelling(self.unit) == "percent"
 
 
 def convert(quantity: Quantity, unit: str) -> float | None:
@@ -81,47 +97,52 @@ def convert(quantity: Quantity, unit: str) -> float | None:
 
     A bare number is taken to be in the other's unit. So is a count, since "5 ways" and "5 orders" are one answer.
     """
-    source, target = _rewritten(quantity.unit), _rewritten(unit)
+    source = _standard_spelling(quantity.unit)
+    target = _standard_spelling(unit)
     if not source or not target or source == target:
         return quantity.value
 
-    sources, targets = _meanings(source), _meanings(target)
-    if not sources or not targets:
-        is_count_against_measure = (sources or targets) and _is_count(target if sources else source)
-        return None if is_count_against_measure else quantity.value
-    if any(meaning in targets for meaning in sources):
+    source_units = _possible_units(source)
+    target_units = _possible_units(target)
+    if not source_units and not target_units:
         return quantity.value
+    if not source_units or not target_units:
+        # Only one is a unit of measure. The other may be words that go on with the sentence.
+        other_words = target if source_units else source
+        return None if PLURAL_NOUN.fullmatch(other_words) else quantity.value
+    if any(source_unit in target_units for source_unit in source_units):
+        return quantity.value
+    return _convert_with_pint(quantity.value, source_units, target_units)
 
+
+def _convert_with_pint(value: float, source_units: list[Any], target_units: list[Any]) -> float | None:
+    """Return the conversion for the first pair of units that measure the same thing, if any do."""
     from pint import PintError
 
-    for source_unit in sources:
-        for target_unit in targets:
+    for source_unit in source_units:
+        for target_unit in target_units:
             try:
-                converted = _registry().Quantity(quantity.value, source_unit).to(target_unit).magnitude
+                converted = _registry().Quantity(value, source_unit).to(target_unit).magnitude
             except (PintError, ArithmeticError, AssertionError):  # pint asserts on units such as dB/m.
                 continue
-            # Conversion factors are floats, so 5000 g may come out a hair away from 5 kg.
-            return float(f"{converted:.12g}")
+            return float(f"{converted:.{CONVERSION_DIGITS}g}")
     return None
 
 
 @lru_cache(maxsize=4096)
-def _rewritten(unit: str) -> str:
-    for pattern, replacement in REWRITES:
+def _standard_spelling(unit: str) -> str:
+    for pattern, replacement in SPELLINGS:
         unit = re.sub(pattern, replacement, unit)
     return unit.strip()
 
 
-def _is_count(words: str) -> bool:
-    """Return whether these words are a plural such as "apples", which no unit of measure can stand for."""
-    return re.fullmatch(r"[a-z]{3,}s", words) is not None and words != "units"
-
-
 @lru_cache(maxsize=4096)
-def _meanings(unit: str) -> list[Any]:
+def _possible_units(unit: str) -> list[Any]:
     """Return the pint units that a text may begin with, the likeliest first."""
     registry = _registry()
-    if meanings := MEANINGS.get(unit) or MEANINGS.get(unit.partition(" ")[0].lower().removesuffix("s")):
+    singular_first_word = unit.partition(" ")[0].lower().removesuffix("s")
+    meanings = UNIT_MEANINGS.get(unit) or UNIT_MEANINGS.get(singular_first_word)
+    if meanings:
         return [registry.Unit(name) for name in meanings]
 
     # pint would evaluate the text as an expression, so it is given only names that it knows and small powers.
@@ -131,8 +152,9 @@ def _meanings(unit: str) -> list[Any]:
     while factor := FACTOR.match(unit, position):
         operator, word, exponent = factor.groups()
         position = factor.end()
-        is_last_word = position == len(unit)
-        is_english = word in ENGLISH_WORDS and not operator and not exponent and bool(powers or not is_last_word)
+        # "24 in" is in inches, but "24 in all" and "5 kg in" are not.
+        is_only_word = not powers and position == len(unit)
+        is_english = word in ENGLISH_WORDS and not operator and not exponent and not is_only_word
         name = None if is_english else _unit_name(word)
         if name is None:
             break
@@ -145,11 +167,14 @@ def _meanings(unit: str) -> list[Any]:
 def _unit_name(word: str) -> str | None:
     """Return pint's name for a word. Case counts where it can, as in mW and MW, and is otherwise forgiven."""
     word = word.replace("°", "deg")
-    for spelling in (word, word.lower()) if len(word) > 1 else (word,):
+    spellings = [word, word.lower()] if len(word) > 1 else [word]
+    for spelling in spellings:
+        is_plural_word = len(spelling) > MAX_SYMBOL_CHARACTERS and spelling.islower() and spelling.endswith("s")
         for prefix, name, _ in sorted(_registry().parse_unit_name(spelling)):
             # pint also finds a centi-atmosphere in "cats" and a pico-inch in "pins".
-            is_plural_word = len(spelling) > 3 and spelling.islower() and spelling.endswith("s")
-            if not prefix or spelling.startswith(prefix) or (not is_plural_word and not name.startswith("degree")):
+            has_abbreviated_prefix = not spelling.startswith(prefix)
+            is_accident = has_abbreviated_prefix and (is_plural_word or name.startswith("degree"))
+            if not is_accident:
                 return prefix + name
     return None
 
@@ -159,6 +184,6 @@ def _registry() -> "UnitRegistry[Any]":
     from pint import UnitRegistry
 
     registry: UnitRegistry[Any] = UnitRegistry(on_redefinition="ignore")
-    for definition in DEFINITIONS:
+    for definition in EXTRA_UNITS:
         registry.define(definition)
     return registry

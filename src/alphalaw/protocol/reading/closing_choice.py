@@ -1,87 +1,166 @@
-"""Reading the option that a reply's last sentence chooses, where no "Answer:" marks it."""
+"""Reading the option that a reply's last sentence chooses, where no "Answer:" marks it.
+
+`read_option` in `answers.py` calls `read_closing_choice`. It cuts out the last clause, drops it if it rejects an
+option or reports someone else's view, and otherwise looks for one of a few plain ways to name a letter.
+"""
 
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.protocol.reading.answer_patterns import AS_A_LETTER
+from alphalaw.protocol.reading.answer_patterns import LETTER_IS_MEANT
+from alphalaw.protocol.reading.rules import rule
 
-LONGEST_SENTENCE = 500
-SENTENCE_BREAK = re.compile(r"(?<!\b[A-Z])(?<!\bi\.e)[.!?] +(?=[^(\[])|(?<=\b[A-Z])\. +(?=[A-Z][a-z]* )|\n+")
-CLAUSE_BREAK = re.compile(
-    r", (?=I\b|(?:and |which |that )?(?:leav|making|so\b|thus|therefore|hence))|\bbut\b|;", re.IGNORECASE
+MAX_SENTENCE_CHARACTERS = 500
+NEGATION_REACH_IN_WORDS = 3
+"""How many words before a bare "(C)" are searched for a negation."""
+
+# Cutting out the last clause.
+
+COURTESY = rule(
+    r"\s+ (?: (?:I\ )?hope\ (?:this|that)\ helps | (?:Please\ )?let\ me\ know\ if ) [^.!\n]* [.!]?$",
+    re.IGNORECASE,
+    matches=["So B. I hope this helps!", "So B.\nLet me know if you need more."],
+    ignores=["So B. I hope this helps. Or C."],
 )
-COURTESY = re.compile(r"\s+(?:(?:I )?hope (?:this|that) helps|(?:Please )?let me know if)[^.!\n]*[.!]?$", re.IGNORECASE)
-PLACEHOLDER = re.compile(r"\s*\(X\)\.?$")
+COPIED_PLACEHOLDER = rule(r"\s*\(X\)\.?$", matches=["The best option is (D). (X)"], ignores=["It is (D)."])
 """Asked to answer "in the form (X)", some models add just that."""
-
-STANDS_ALONE = re.compile(r"""(?:[.!]["”)]?\s*|[^\s):]\s*\n\s*)\(([A-Z])\)\.?$""")
-"""A letter after the last sentence, as in "It is the damson. (D)"."""
-BRACKETED = re.compile(
-    r"""(?:^|\s) [(\[]{1,2}
-        (?: (?i:(?:final\ )?(?P<label>answer|option|choice)\ \(?(?P<letter>[A-Z]))   # It ripens too late (answer D).
-          | (?P<bare_letter>[A-Z]) )                                                 # It is the damson (D).
-        [)\]]{1,2} [.!]?$""",
-    re.VERBOSE,
+BREAK_AFTER_COLON = rule(
+    r"(?: (?<=\ is:) | (?<=\ be:) ) \s+ (?=[^\n]+$)",
+    matches=["The best answer is:\n\n(D) Mercury"],
+    ignores=["The list is:\n(A) Tin\n(B) Lead"],
 )
-NAMED_LAST = re.compile(
-    r"""(?i: ^ | [,:–—]\ | \b(?:is|be|remains|leaves?|leaving|gives?|matches|supports|favou?rs|choose|chose|pick|select
-            |prefer|say|so|thus|therefore|hence|namely|answer\ of
-            |stand\ by|(?:go|going|stay|stick|left|agree|aligns?)\ with
-            |(?:correspond\w*|points?|switch|closest)\ to|(?:given|described|stated)\ (?:in|by))
-            \ (?:only\ |still\ |us\ |us\ with\ )? )
-        (?i:answer\ choice|option|choice|answer)\ \(?(?P<letter>[A-Z])\)? [.!]?$    # That leaves option B.""",
-    re.VERBOSE,
+"""The line break in a last sentence that goes on in the next line."""
+SENTENCE_BREAK = rule(
+    r"""  (?<!\b[A-Z]) (?<!\bi\.e) [.!?]\ + (?=[^(\[])
+        | (?<=\b[A-Z]) \.\ + (?=[A-Z][a-z]*\ )      # After a letter, a stop ends the sentence only if another follows.
+        | \n+""",
+    matches=["Tin is solid. So D.", "It is not A. That leaves B.", "One\nTwo"],
+    ignores=["It is D. Mercury", "It is liquid. (D)", "the last, i.e. option D"],
+)
+CLAUSE_BREAK = rule(
+    r""",\ (?= I\b | (?:and\ |which\ |that\ )? (?:leav|making|so\b|thus|therefore|hence) ) | \bbut\b | ;""",
+    re.IGNORECASE,
+    matches=["A is solid, which leaves B", "A is close but B is right", "Not A; B"],
+    ignores=["A, B and C are solid"],
+)
+
+# The ways to name a letter as the choice.
+
+LETTER_AFTER_LAST_SENTENCE = rule(
+    r"""(?: [.!]["”)]?\s* | [^\s):]\s*\n\s* ) \((?P<letter>[A-Z])\) \.?$""",
+    matches=["It is the damson. (D)", "It is the damson\n(D)"],
+    ignores=["It is the damson (D).", "(C)\n(D)"],
+)
+BRACKETED_LETTER = rule(
+    r"""(?:^|\s) [(\[]{1,2}
+        (?: (?i: (?:final\ )?(?P<label>answer|option|choice)\ \(?(?P<letter>[A-Z]) )
+          | (?P<bare_letter>[A-Z]) )
+        [)\]]{1,2} [.!]?$""",
+    matches=["It ripens too late (answer D).", "It is the damson (D).", "My verdict: [[D]]"],
+    ignores=["We need f(D).", "The damson (D) is sour."],
+)
+ENDS_WITH_OPTION = rule(
+    r"""(?i: ^
+           | [,:–—][ ]
+           | \b(?: is|be|remains|leaves?|leaving|gives?|matches|supports|favou?rs
+                 | choose|chose|pick|select|prefer|say|stand\ by
+                 | so|thus|therefore|hence|namely|answer\ of
+                 | (?:go|going|stay|stick|left|agree|aligns?)\ with
+                 | (?:correspond\w*|points?|switch|closest)\ to
+                 | (?:given|described|stated)\ (?:in|by) )
+             \ (?:only\ |still\ |us\ |us\ with\ )? )
+        (?i:answer\ choice|option|choice|answer)\ \(?(?P<letter>[A-Z])\)? [.!]?$""",
+    matches=["That leaves option B.", "Option D.", "I stand by choice (C)", "234 K corresponds to option D."],
+    ignores=["Look at option D.", "That leaves option B open."],
 )
 _BEST = r"(?:correct|right|best|most\ (?:accurate|appropriate|comprehensive))"
-CALLED_RIGHT = re.compile(
+LETTER_CALLED_RIGHT = rule(
     rf"""(?: ^ | (?i:\b(?:so|thus|therefore|hence|think|believe|conclusion|making),?\ (?:only\ |the\ )?) )
-        (?i:option\ |choice\ |answer\ )?\(?(?P<letter>[A-Z])\)?
-        (?: \ (?:is|remains|must\ be)\ (?:correct|right|best)(?:\ here)?[.!]?$      # So option B is correct.
-          | (?:\ is|\ remains)?\ the\ {_BEST}\b )                                   # ..., making B the best answer.""",
-    re.VERBOSE,
+         (?i:option\ |choice\ |answer\ )? \(?(?P<letter>[A-Z])\)?
+         (?: \ (?:is|remains|must\ be)\ (?:correct|right|best)(?:\ here)?[.!]?$
+           | (?:\ is|\ remains)?\ the\ {_BEST}\b )""",
+    matches=["So option B is correct.", "making B the best answer.", "D is the most accurate description."],
+    ignores=["B is correct about the date."],
 )
-CHOSEN = re.compile(
-    rf"""(?i:\b(?: (?:correct|right|best|final|my)\ (?:option|choice)(?:\ is:?|:)   # The correct option is (B) iron.
-                | answer(?:\ to\ th\w+\ question)?\ (?:is|would\ be):? | (?:is|was):?(?=\ \([A-Z]\)\ )
-                | the\ {_BEST}\ [^.:;]{{1,120}}?\ (?:is|would\ be):?(?=\ \(?[A-Z]\)|\ option)
-                | I(?:\ would|\ will|['’]ll|['’]d)?\ (?:choose|pick|select|go\ with) )
-            \ (?:option\ )?) \(?(?P<letter>[A-Z])
-    """
-    + AS_A_LETTER.replace(" ", r"\ "),
-    re.VERBOSE,
+LETTER_AFTER_CHOOSING_WORDS = rule(
+    rf"""(?i: \b(?: (?:correct|right|best|final|my)\ (?:option|choice) (?:\ is:?|:)
+                  | answer(?:\ to\ th\w+\ question)?\ (?:is|would\ be):?
+                  | (?:is|was):? (?=\ \([A-Z]\)\ )
+                  | the\ {_BEST}\ [^.:;]{{1,120}}?\ (?:is|would\ be):? (?=\ \(?[A-Z]\)|\ option)
+                  | I(?:\ would|\ will|['’]ll|['’]d)?\ (?:choose|pick|select|go\ with) )
+              \ (?:option\ )? )
+         \(?(?P<letter>[A-Z]) {LETTER_IS_MEANT}""",
+    matches=[
+        "The correct option is (B) iron.",
+        "The answer to the question would be B.",
+        "The metal is (B) iron.",
+        "The best description of it is option B.",
+        "I'll go with D.",
+    ],
+    ignores=["I choose A or D.", "The metal is Bismuth."],
 )
-ANY_OPTION = re.compile(r"(?i:\b(?:options?|choices?|answers?) )\(?([A-Z])\b|(?<!\w)\(?([A-Z])\)")
-LONE_LETTER = re.compile(r"(?<![\w'’°-])(?!I\b|^A [a-z]{3})([A-Z])(?![\w'’-])")
-CONCLUDES = re.compile(
-    r"\b(?:so|thus|therefore|hence|leaves?|leaving|left|correct|right|best|final|conclu\w+|choose|pick|select|go with"
-    r"|my answer|stand by|most accurate)\b",
+
+# Words that show whether a letter is really chosen.
+
+CONCLUDES = rule(
+    r"""\b(?: so|thus|therefore|hence|leaves?|leaving|left|correct|right|best|final|conclu\w+
+            | choose|pick|select|go\ with|my\ answer|stand\ by|most\ accurate )\b""",
     re.IGNORECASE,
+    matches=["That leaves option D.", "I stand by option D."],
+    ignores=["One is liquid (option D)."],
 )
-REJECTS = re.compile(
-    r"""\b(?: wrong|incorrect|mistak\w+|error|rul\w+\ out|eliminat\w+|exclud\w+|reject\w*|discard\w*|dismiss\w*|to\ go
-            | unlike|unlikely|instead|rather|trap|distractor|doubt\w*|disagree\w*|nobody|no\ longer )\b
-        | (?:^|,)\ ?not\b | \b(?:it|this|that|answer)(?:['’]s\ not|\ is\ not|\ isn['’]t|\ can(?:not|['’]t)\ be)\b""",
-    re.VERBOSE | re.IGNORECASE,
+REJECTS = rule(
+    r"""  \b(?: wrong|incorrect|mistak\w+|error|rul\w+\ out|eliminat\w+|exclud\w+|reject\w*|discard\w*|dismiss\w*
+              | to\ go|unlike|unlikely|instead|rather|trap|distractor|doubt\w*|disagree\w*|nobody|no\ longer )\b
+        | (?:^|,)\ ?not\b
+        | \b(?:it|this|that|answer) (?:['’]s\ not|\ is\ not|\ isn['’]t|\ can(?:not|['’]t)\ be)\b""",
+    re.IGNORECASE,
+    matches=["That rules out option D.", "It is lead, not the liquid one (answer D).", "It isn't (D)."],
+    ignores=["The contract is not valid (answer D)."],
 )
-NOT_ITS_OWN_VIEW = re.compile(
+NOT_ITS_OWN_VIEW = rule(
     r"""\b(?: maybe|perhaps|possibly|tempt\w+|consider|next|let['’]s|let\ (?:me|us)|unsure   # It is still weighing it.
             | you|your|agents?|user|verifier|according|claim\w*|says|said                    # Someone else holds it.
             | previous\w*|earlier|initial\w*|original\w*|at\ first|thought|was\ going )\b    # It held it once.""",
-    re.VERBOSE | re.IGNORECASE,
+    re.IGNORECASE,
+    matches=["Now let me look at option D.", "The other agents chose option D.", "My first thought was option D."],
+    ignores=["I choose option D."],
 )
-SUPPOSES = re.compile(r"\b(?:if|unless|whether|suppose)\b", re.IGNORECASE)
-NEGATES = re.compile(r"\b(?:not|no|never|cannot|neither|nor|nothing)\b|n['’]t\b", re.IGNORECASE)
-MAY_WEAKEN = re.compile(
+SUPPOSES = rule(
+    r"\b(?:if|unless|whether|suppose)\b",
+    re.IGNORECASE,
+    matches=["If it were liquid, it would be option D."],
+    ignores=["It is stiff, so option D."],
+)
+NEGATES = rule(
+    r"\b(?:not|no|never|cannot|neither|nor|nothing)\b | n['’]t\b",
+    re.IGNORECASE,
+    matches=["I would not choose option D.", "I wouldn't choose option D."],
+    ignores=["I now choose option D."],
+)
+MAY_WEAKEN = rule(
     r"""\b(?: false|except|than|against|least|worst|weakest|either|might|could|may|example|another
             | they|their|others|some|many|people|students? )\b""",
-    re.VERBOSE | re.IGNORECASE,
+    re.IGNORECASE,
+    matches=["The weakest is option D.", "Many students pick option D."],
+    ignores=["The strongest is option D."],
 )
 """These may cast doubt on an option. Before "(answer D)" they are more often part of what the option says."""
+MENTIONED_OPTION = rule(
+    r"(?i:\b(?:options?|choices?|answers?)\ ) \(?([A-Z])\b | (?<!\w)\(?([A-Z])\)",
+    matches=["as option A says", "(B) lead", "C) zinc"],
+    ignores=["(the USA)", "A metal"],
+)
+LONE_LETTER = rule(
+    r"(?<![\w'’°-]) (?!I\b|^A\ [a-z]{3}) ([A-Z]) (?![\w'’-])",
+    matches=["either B or that"],
+    ignores=["I agree", "A metal melts", "at 20 °C", "an X-ray"],
+)
 
 
-def closing_choice(text: str, candidates: Sequence[str], *, has_marked_answer: bool) -> int | None:
-    """Return the position of the option that the last sentence plainly chooses.
+def read_closing_choice(text: str, candidates: Sequence[str], *, has_marked_answer: bool) -> int | None:
+    """Return the index of the option that the last sentence plainly chooses.
 
     A sentence that rejects the option, only weighs it, or reports someone else's view chooses none.
 
@@ -92,72 +171,81 @@ def closing_choice(text: str, candidates: Sequence[str], *, has_marked_answer: b
             counts for nothing, since it may be a symbol or a numeral.
     """
     letters = LETTERS[: len(candidates)]
-    ending = COURTESY.sub("", text.replace("*", "").strip()[-LONGEST_SENTENCE:])
-    ending = PLACEHOLDER.sub("", ending)
-    if alone := STANDS_ALONE.search(ending):
-        return letters.index(alone[1]) if alone[1] in letters else None
+    ending = text.replace("*", "").strip()[-MAX_SENTENCE_CHARACTERS:]
+    ending = COURTESY.sub("", ending)
+    ending = COPIED_PLACEHOLDER.sub("", ending)
+    after_sentence = LETTER_AFTER_LAST_SENTENCE.search(ending)
+    if after_sentence:
+        return letters.index(after_sentence["letter"]) if after_sentence["letter"] in letters else None
 
-    # "The best answer is:" and the line under it are one sentence.
-    ending = re.sub(r"(?:(?<= is:)|(?<= be:))\s+(?=[^\n]+$)", " ", ending)
-    sentence = SENTENCE_BREAK.split(ending)[-1].strip()
+    sentence = SENTENCE_BREAK.split(BREAK_AFTER_COLON.sub(" ", ending))[-1].strip()
     clause = CLAUSE_BREAK.split(sentence)[-1].strip()
     if sentence.endswith("?") or SUPPOSES.search(sentence) or REJECTS.search(clause) or NOT_ITS_OWN_VIEW.search(clause):
         return None
 
-    letter = _named_letter(_without_option_text(clause, candidates))
-    if letter is None and (bracketed := BRACKETED.search(clause)):
-        letter = _bracketed_letter(bracketed, has_marked_answer=has_marked_answer)
+    letter = _letter_in_words(_without_option_text(clause, candidates))
+    if letter is None:
+        letter = _letter_in_brackets(clause, has_marked_answer=has_marked_answer)
     if letter is None or letter not in letters:
         return None
 
-    position = letters.index(letter)
+    index = letters.index(letter)
     other_letters = set(letters) - {letter}
-    if other_letters & set(LONE_LETTER.findall(clause)) or _names_another(clause, candidates, position):
+    if other_letters & set(LONE_LETTER.findall(clause)) or _quotes_only_other_options(clause, candidates, index):
         return None
 
     # A reply that goes through the options in turn ends on the last of them without choosing it.
-    mentioned = {labelled or bare for labelled, bare in ANY_OPTION.findall(text)}
-    if other_letters & mentioned and not CONCLUDES.search(sentence):
+    if not CONCLUDES.search(sentence):
+        mentioned_letters = {labelled or bare for labelled, bare in MENTIONED_OPTION.findall(text)}
+        if other_letters & mentioned_letters:
+            return None
+    return index
+
+
+def _letter_in_words(clause: str) -> str | None:
+    """Return the letter that a clause chooses in words, as "That leaves option B" does."""
+    if NEGATES.search(clause) or MAY_WEAKEN.search(clause):
         return None
-    return position
+    for way_to_choose in (ENDS_WITH_OPTION, LETTER_CALLED_RIGHT, LETTER_AFTER_CHOOSING_WORDS):
+        match = way_to_choose.search(clause)
+        if match:
+            return match["letter"]
+    return None
 
 
-def _bracketed_letter(bracketed: re.Match[str], *, has_marked_answer: bool) -> str | None:
-    lead = bracketed.string[: bracketed.start()]
-    label = (bracketed["label"] or "").lower()
-    if label != "answer" and MAY_WEAKEN.search(lead):
+def _letter_in_brackets(clause: str, *, has_marked_answer: bool) -> str | None:
+    """Return the letter in brackets that ends a clause, if the words before it assert that option."""
+    match = BRACKETED_LETTER.search(clause)
+    if match is None:
+        return None
+    words_before = clause[: match.start()]
+    label = (match["label"] or "").lower()
+    if label != "answer" and MAY_WEAKEN.search(words_before):
         return None
     if label:
         # An earlier negation can be part of the answer: "The contract is not valid (answer D)."
-        return None if NEGATES.search(lead.rpartition(" ")[2]) else bracketed["letter"].upper()
+        last_word = words_before.rpartition(" ")[2]
+        return None if NEGATES.search(last_word) else match["letter"].upper()
 
     # "I have changed my mind about (C)" speaks of the option without choosing it.
-    is_asserted = not lead.startswith("I ") or CONCLUDES.search(lead)
-    is_negated = NEGATES.search(" ".join(lead.split()[-3:]))
-    return bracketed["bare_letter"] if is_asserted and not is_negated and not has_marked_answer else None
-
-
-def _named_letter(clause: str) -> str | None:
-    if NEGATES.search(clause) or MAY_WEAKEN.search(clause):
-        return None
-    named = NAMED_LAST.search(clause) or CALLED_RIGHT.search(clause) or CHOSEN.search(clause)
-    return named["letter"] if named else None
+    is_asserted = not words_before.startswith("I ") or CONCLUDES.search(words_before)
+    is_negated = NEGATES.search(" ".join(words_before.split()[-NEGATION_REACH_IN_WORDS:]))
+    return match["bare_letter"] if is_asserted and not is_negated and not has_marked_answer else None
 
 
 def _without_option_text(clause: str, candidates: Sequence[str]) -> str:
     """Return "so it is option A" for "so it is option A: tin"."""
     for letter, candidate in zip(LETTERS, candidates, strict=False):
-        before, separator, after = clause.rstrip(".").rpartition(candidate.rstrip(".") or letter)
-        if separator and not after and re.search(rf"\b{letter}\)?[:,.]? $", before):
+        before, option_text, after = clause.rstrip(".").rpartition(candidate.rstrip(".") or letter)
+        if option_text and not after and re.search(rf"\b{letter}\)?[:,.]? $", before):
             return before.rstrip(":,. ")
     return clause
 
 
-def _names_another(clause: str, candidates: Sequence[str], position: int) -> bool:
+def _quotes_only_other_options(clause: str, candidates: Sequence[str], index: int) -> bool:
     """Return whether the clause quotes only other options, as "the coulomb (C)" does where that is option A."""
-    quoted = [
-        place
-        for place, candidate in enumerate(candidates)
-        if len(candidate) > 1 and re.search(rf"(?<!\w){re.escape(candidate)}(?!\w)", clause, re.IGNORECASE)
-    ]
-    return bool(quoted) and position not in quoted
+    quoted_indices = []
+    for candidate_index, candidate in enumerate(candidates):
+        if len(candidate) > 1 and re.search(rf"(?<!\w){re.escape(candidate)}(?!\w)", clause, re.IGNORECASE):
+            quoted_indices.append(candidate_index)
+    return bool(quoted_indices) and index not in quoted_indices

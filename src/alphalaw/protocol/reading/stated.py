@@ -1,226 +1,167 @@
-"""Reading the distribution that a reply states. Where it holds several, the words before each say which counts."""
+"""Reading the probabilities that a reply writes out.
 
-import re
+`distributions.py` finds every distribution in the reply, and `distribution_context.py` reads the words around each.
+This module chooses the one that is the model's belief now. Where that is in doubt, the reply is unparsable.
+"""
+
 from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
-from typing import Literal
 
-from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER, LONGEST_LEAD, SECOND_THOUGHTS
+from alphalaw.protocol.reading.distribution_context import (
+    HESITATES,
+    Context,
+    is_followed_by_update,
+    is_rejected_in_its_clause,
+    is_withdrawn,
+    read_context,
+)
 from alphalaw.protocol.reading.distributions import Distribution, find_distributions, letters_without_number
 from alphalaw.protocol.reading.refusals import is_refusal
 from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.protocol.replies import Choice
 from alphalaw.study.belief import SUM_TOLERANCE, Belief, build_stated_belief
 
-Tense = Literal["earlier", "current"] | None
-_EARLIER = r"(?:priors?|(?:previous|initial|original)(?:ly)?|earlier|before|old|last reply|at first|likelihoods?)"
-_CURRENT = r"(?:now|new|updat\w+|posteriors?|after|revis\w+|final|corrected|correction|adjust\w+|normali[sz]\w+)"
-_TURN = r"(?:\b(?:now|so|but|posterior)\b|[=×*])"
-UNCHANGED = re.compile(r"\b(?:unchanged|same|stands?|remains?|keep\w*|maintain\w*|stick\w*)\b", re.IGNORECASE)
-LABELS: list[tuple[Tense, re.Pattern[str]]] = [
-    ("earlier", re.compile(r"^(?:if|unless|without|ignoring|otherwise)\b|^(?:the )?(?:evidence|check|verifier)$")),
-    (None, UNCHANGED),
-    ("earlier", re.compile(r"\b(?:was|were|had|said|gave|from)(?: (?:been|as follows))?$")),
-    ("earlier", re.compile(rf"(?:^(?:my |the )?{_EARLIER}|\bbefore (?:\w+ )?{_CURRENT})\b(?!.*{_TURN})")),
-    (None, re.compile(rf"^(?=.*\b{_CURRENT}\b).*\b{_EARLIER}\b")),
-    ("current", re.compile(rf"\b{_CURRENT}\b")),
-    ("earlier", re.compile(rf"\b{_EARLIER}\b")),
-]
-"""The first that fits the words around a distribution. 'earlier' also covers likelihoods and hypothetical cases."""
-REMARK = re.compile(r"\}[ `]{0,5}(\([^()\n]{1,80}\)|(?:was|is) [\w ]{1,40})(?= *(?:[.,;\n]|$))")
-REST_OF_CLAUSE = re.compile(r"\}[`, ]{0,5}([a-z][^.\n{]{0,200})")
-_AGAINST = r"not|\w+n['’]t|never|reject\w*|refus\w+|wrong|mistake\w*|incorrect|apolog\w+|instead|rather|you want"
-AGAINST = re.compile(rf"\b(?:{_AGAINST})\b", re.IGNORECASE)
-SUPPOSES = re.compile(r"(?:assume|suppose|imagine|start (?:from|with)|begin with)\b", re.IGNORECASE)
-DOUBT = re.compile(rf"\b(?:{_AGAINST}|would|could|might|if|but|however)\b|{UNCHANGED.pattern}", re.IGNORECASE)
-"""Beside one of two distributions, these leave it open which of them the model holds."""
-_PAST = r"(?:previous(?:ly)?|earlier|old|last|originally|initially|at\ first|before|until\ now)"
-_BELIEF = r"(?:answer|reply|estimates?|beliefs?|view|guess|numbers|probabilities|distribution)"
-PAST_LEAD = re.compile(
-    rf"""(?: (?<!\bas\ )(?<!\bwhat\ )\b(?:I|you)(?:\ \w+ly|\ first|\ had|['’]d)?        # At first I thought
-             \ (?:had|said|gave|thought|believed|held|was\ at|(?:started|began)\ (?:at|with|from)|used\ to\ \w+)
-             (?:\ (?:that|before|earlier|(?:the|these)\ {_BELIEF}))?
-           | \bI\ (?:first|{_PAST})\ \w+(?:\ with)?                                     # I first put
-           | ^(?:my\ |the\ )?{_PAST}(?:\ {_BELIEF}|\ time|\ round)?                     # My last answer:
-           | \b(?:my|the)\ (?:{_PAST}|first|initial|original|prior)(?:\ {_BELIEF})?\ (?:was|were)
-         )$""",
-    re.VERBOSE | re.IGNORECASE,
-)
-"""Words that introduce a distribution as one that the model once held."""
-PAST_REMARK = re.compile(rf"(?:(?:is|was) what I (?:had|said|thought)|was my|{_PAST}(?=[.,;)]))", re.IGNORECASE)
-"""The same, in the words after it."""
-REAFFIRMS = re.compile(
-    r"""\b(?: unchanged | no\ (?:reason\ to\ )?change | nothing\ (?:has\ )?change[ds] | the\ same\b(?!\ \w)
-        | (?:it|that|this|these|those|they|which|estimates?|belief|view|numbers|probabilities|answer)
-          \ (?:still\ )?(?:stands?|holds?|remains?)                                  # With no news it stands.
-        | I(?:['’]ll|['’]m|\ will|\ am)?(?:\ still)?\ (?:keep\w*|maintain|stick\w*|stand\ by|hold|do\b(?!\ \w))
-        | I\ still\ (?:think|believe)\ (?:so|that|it)\b(?!\ \w) )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-CALLS_IT_WRONG = re.compile(
-    r"""(?:(?:but|and|no|however|on\ reflection|I\ (?:think|see|realise|realize)),?\ )*
-        (?: (?:that|this|those|these|it|which|they)(?:\ (?:estimate|belief|distribution|guess|numbers|figures))?
-            (?: (?:\ (?:was|were|is|are|seems?)|['’]s)(?:\ (?:\w+ly|all|now|just|an?|my|far|too)){0,3}
-                \ (?: oversight|mistake\w*|error|slip|typo|blunder|wrong|incorrect|backwards?|reversed|swapped|hasty
-                    | premature|outdated|obsolete|overconfident|flawed|not\ (?:right|correct) )
-              | (?:\ is|\ are)?\ no\ longer | \ should\ be\ the\ other\ way )        # That was an oversight.
-          | I\ (?:got|had|have)\ (?:that|it|those|them)\ (?:wrong|backwards?|reversed) )\b""",
-    re.VERBOSE | re.IGNORECASE,
-)
-"""Only right after a distribution are these words surely about it."""
-RETRACTS = re.compile(
-    r"""\b(?: (?:retract|withdraw|disregard|ignore|forget|scrap)\ (?:that|this|it|those|these|them|the\ above)
-              (?:\ (?:estimate|belief|distribution|numbers|figures))?(?!\ \w)       # Please disregard that.
-            | I\ no\ longer\ (?:think|believe|hold)\ (?:that|this|so|it)(?!\ \w)
-            | take\ (?:it|this|those|them)\ back | never\ mind )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-DECLARED_RIGHT = re.compile(
-    r"""(?:^|[.;!\n]\W{0,8})
-        (?i:(?:but|so|however|now|in\ fact|on\ reflection|clearly|I\ (?:think|believe|see)|having\ \w+),?\ ){0,3}
-        (?: (?i:option\ )?([A-Z])\ (?:is|must\ be)(?:\ \w+ly|\ now)?                # B is surely right.
-            \ (?:right|correct|the\ (?:right\ |correct\ )?answer)
-          | (?i:it['’]s|it\ is|it\ must\ be|the\ answer\ is|my\ mistake[:,]|no,)\ (?i:option\ )?([A-Z]) )
-        (?:\ after\ all)?(?:[.!]|$)""",
-    re.VERBOSE,
-)
+FLOAT_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
-class Reading:
-    found: Distribution
+class _Statement:
+    """One distribution in a reply."""
+
+    distribution: Distribution
+    """Its numbers, and where they stand."""
     belief: Belief
-    label: Tense
-    lead: str
-    """The last sentence before it."""
-    is_set_off: bool
-    """Whether a colon, a full stop or a line break parts it from that sentence."""
-    is_past: bool
-    """Whether that sentence introduces it as a belief that the model once held."""
+    """What the reply is read as if this distribution is chosen. It may be a fault, such as a bad sum."""
+    context: Context
+    """What the words around it say."""
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it leaves out a letter."""
+        return self.belief.fault == "missing option"
+
+    @property
+    def is_earlier(self) -> bool:
+        """Whether it is called a prior, a likelihood or a hypothetical case."""
+        return self.context.label == "earlier"
 
 
 def read_stated(choice: Choice, k: int) -> Belief:
+    """Return the probabilities that a reply gives to the first `k` letters, or the fault that it has."""
     if choice.is_truncated:
         return Belief(fault="truncated")
     if not choice.text.strip():
         return Belief(fault="empty")
+
     text = without_thinking(choice.conclusion).strip()
-    found = find_distributions(text)
-    ends = [each.end for each in found if each.is_object and "{" in text]
-    if max([text.rfind("{"), *ends]) > text.rfind("}"):
+    distributions = find_distributions(text)
+    if _ends_inside_an_object(text, distributions):
         return Belief(fault="truncated")
-    if not found:
+    if not distributions:
         return Belief(fault="refused" if is_refusal(text) else "unparsable")
-    unreadable, starts = letters_without_number(text), [0, *(each.end for each in found)]
-    readings = [
-        _reading(text, start, each, _belief(each, k, unreadable)) for each, start in zip(found, starts, strict=False)
-    ]
-    return _settled(readings, text)
+
+    unreadable_letters = letters_without_number(text)
+    statements = []
+    previous_end = 0
+    for distribution in distributions:
+        belief = _to_belief(distribution, k, unreadable_letters)
+        statements.append(_Statement(distribution, belief, read_context(text, distribution, previous_end)))
+        previous_end = distribution.end
+    return _choose_belief(statements, text)
 
 
-def _settled(readings: list[Reading], text: str) -> Belief:
-    """The belief that the reply ends up with. Where it may have another, or may disown this one, there is none."""
-    main = [each for each in readings if not _is_aside(each, readings, text)]
-    last = ([each for each in main if each.label != "earlier"] or main)[-1]
-    rivals = [each for each in main if each.belief.probabilities not in (None, last.belief.probabilities)]
-    end = next((each.found.start for each in rivals if each.found.start > last.found.start), len(text))
-    rest = text[last.found.end : end]
-    if last.label == "earlier":
-        # The model may have repeated its prior, and then given its update in a form that we cannot read.
-        is_in_doubt = any(each.belief != last.belief for each in main) or _goes_on_to_update(rest, last.found)
-    elif not rivals:
-        is_in_doubt = _is_disowned(last, rest)
-    else:
-        is_told_apart = last.label == "current" or all(each.label == "earlier" for each in rivals)
-        # Words before a later rival are about that one.
-        afterwards = rest if end == len(text) else ""
-        is_in_doubt = not is_told_apart or bool(DOUBT.search(f"{last.lead} {afterwards}")) or _is_disowned(last, rest)
-    return Belief(fault="unparsable") if is_in_doubt or _is_withdrawn(last, rest) else last.belief
-
-
-def _is_withdrawn(reading: Reading, rest: str) -> bool:
-    """Return whether the text after a distribution takes it back.
-
-    There are too many ways to say so to list them, so a past belief counts as withdrawn unless it is reaffirmed.
-    """
-    # The object that holds the distribution may go on with the model's reasons.
-    after = rest.partition("}")[2] if reading.found.is_object else rest
-    after = re.sub(r"^[\W_]+", "", after)
-    if SECOND_THOUGHTS.search(rest) or RETRACTS.search(after) or CALLS_IT_WRONG.match(after):
-        return True
-
-    values = reading.found.values
-    declared = [subject or complement for subject, complement in DECLARED_RIGHT.findall(after)]
-    if any(values.get(letter, 0.0) < max(values.values()) for letter in declared):
-        return True
-
-    if not (reading.is_past or PAST_REMARK.match(after)):
+def _ends_inside_an_object(text: str, distributions: list[Distribution]) -> bool:
+    """Return whether an object is never closed, which shows a cut that the server did not report."""
+    if "{" not in text:
         return False
-    reaffirmation = REAFFIRMS.search(f"{reading.lead}. {after}")
-    return reaffirmation is None or re.search(r"(?i)\b(?:but|however|no longer|until)\b", after) is not None
+    object_ends = [distribution.end for distribution in distributions if distribution.is_object]
+    return max([text.rfind("{"), *object_ends]) > text.rfind("}")
 
 
-def _is_disowned(reading: Reading, rest: str) -> bool:
-    """Whether the clause in which a distribution stands speaks against it, or only supposes it."""
-    before = "" if reading.is_set_off else re.split(r"\bbut\b|\bso\b", reading.lead)[-1]
-    after = REST_OF_CLAUSE.match(rest)
-    return bool(SUPPOSES.match(before) or AGAINST.search(f"{before} {after[1] if after else ''}"))
-
-
-def _goes_on_to_update(rest: str, found: Distribution) -> bool:
-    numbers = {float(number) for number in re.findall(r"(?<![\d.])0\.\d+", rest)}
-    speaks_of_update = re.search(rf"(?i)\b(?:{_CURRENT}|you|evidence|verifier)\b|\d ?%", rest)
-    has_news = numbers - set(found.values.values()) or speaks_of_update
-    return bool(has_news or AGAINST.search(rest) or ANSWER_MARKER.search(rest)) and not UNCHANGED.search(rest)
-
-
-def _is_aside(reading: Reading, readings: list[Reading], text: str) -> bool:
-    """Whether these are numbers in the reasoning around a distribution, such as one letter's or the options' own."""
-    found, label = reading.found, reading.label
-    whole = [each for each in readings if each.belief.fault != "missing option" and each.label != "earlier"]
-    objects = [each for each in whole if each.found.is_object]
-    if reading.belief.fault == "missing option":
-        before = [each.found for each in whole if each.found.start < found.start]
-        if not before:
-            return bool(whole)
-        is_in_same_object = found.is_object and "}" not in text[before[-1].end : found.end]
-        is_change = label == "current" and any(before[-1].values.get(key) != new for key, new in found.values.items())
-        return not is_in_same_object and not is_change
-    if found.is_object or not objects:
-        return False
-    return objects[-1].found.start > found.start or (reading.belief.fault is not None and label != "current")
-
-
-def _belief(found: Distribution, k: int, unreadable: set[str]) -> Belief:
+def _to_belief(distribution: Distribution, k: int, unreadable_letters: set[str]) -> Belief:
+    """Return a distribution as a belief over the first `k` letters."""
     letters = LETTERS[:k]
-    numbers = [found.values.get(letter, 0.0) for letter in letters]
-    # In a list, whole numbers that sum to 100 may be the options themselves.
-    if abs(sum(numbers) - 100) <= 100 * SUM_TOLERANCE and found.is_object and not found.has_percent_signs:
+    numbers = [distribution.values.get(letter, 0.0) for letter in letters]
+    # Only an object's numbers can be percentages without a sign. In a list they may be the options themselves.
+    sums_to_100 = abs(sum(numbers) - 100) <= 100 * SUM_TOLERANCE
+    if sums_to_100 and distribution.is_object and not distribution.has_percent_signs:
         numbers = [number / 100 for number in numbers]
-    if left_out := set(letters) - set(found.values):
-        # A letter has no probability only where the others use all of it, and no unreadable value stands for it.
-        is_exhaustive = abs(sum(numbers) - 1) < 1e-9 and (found.is_object or min(found.values.values()) > 0)
-        if left_out & unreadable or not is_exhaustive or (len(found.values) == 1 and not found.is_object):
+
+    # A letter that is left out has probability 0 only if the others use up all of the probability.
+    missing_letters = set(letters) - set(distribution.values)
+    if missing_letters:
+        sums_to_1 = abs(sum(numbers) - 1) < FLOAT_TOLERANCE
+        if missing_letters & unreadable_letters or not sums_to_1 or _may_be_equations(distribution):
             return Belief(fault="missing option")
-    if any(value for letter, value in found.values.items() if letter not in letters):
+
+    if any(value for letter, value in distribution.values.items() if letter not in letters):
         return Belief(fault="unparsable")
     return build_stated_belief(numbers)
 
 
-def _reading(text: str, start: int, found: Distribution, belief: Belief) -> Reading:
-    """Its label is from a remark right after it, or else from the last sentence between `start` and it."""
-    if start and (remark := REMARK.match(text, start, found.start)):
-        start = remark.end()
-    before = re.sub(r"```\w*", "", text[max(start, found.start - LONGEST_LEAD) : found.start])
-    sentences = [re.sub(r"^[\W\d]+|\W+$", "", part) for part in re.split(r'\n|[.!?;] |\}|",', before)]
-    lead = next(filter(None, reversed(sentences)), "")
-    remark = REMARK.match(text, found.end)
-    label = (remark and _meaning(remark[1].strip("()"))) or _meaning(lead)
-    is_set_off = re.search(r'(?:[.!?:\n]|",)\W*$', before) is not None
-    is_introduced = re.search(r'(?:[.!?]|",)\W*$', before) is None
-    is_past = is_introduced and PAST_LEAD.search(lead) is not None
-    return Reading(found, belief, label, lead, is_set_off, is_past)
+def _may_be_equations(distribution: Distribution) -> bool:
+    """Return whether a partial list may be the solution of a problem, as "B = 1" and "A = 0, B = 1" may."""
+    values = distribution.values.values()
+    return not distribution.is_object and (len(values) == 1 or min(values) <= 0)
 
 
-def _meaning(words: str) -> Tense:
-    return next((label for label, pattern in LABELS if pattern.search(words.lower().replace("_", " "))), None)
+def _choose_belief(statements: list[_Statement], text: str) -> Belief:
+    """Return the belief that the reply ends up with: the last that is not called earlier, unless it is in doubt."""
+    contenders = [statement for statement in statements if not _is_part_of_reasoning(statement, statements, text)]
+    not_earlier = [statement for statement in contenders if not statement.is_earlier]
+    chosen = (not_earlier or contenders)[-1]
+    # A rival is a usable distribution with other numbers.
+    rivals = [other for other in contenders if other.belief.probabilities not in (None, chosen.belief.probabilities)]
+    later_rivals = [rival for rival in rivals if rival.distribution.start > chosen.distribution.start]
+    end = later_rivals[0].distribution.start if later_rivals else len(text)
+    text_after = text[chosen.distribution.end : end]
+
+    if chosen.is_earlier:
+        # The model may have repeated its prior, and then given its update in a form that we cannot read.
+        has_other_belief = any(other.belief != chosen.belief for other in contenders)
+        is_in_doubt = has_other_belief or is_followed_by_update(chosen.distribution, text_after)
+    elif is_rejected_in_its_clause(chosen.context, text_after):
+        is_in_doubt = True
+    elif rivals:
+        is_told_apart = chosen.context.label == "current" or all(rival.is_earlier for rival in rivals)
+        # Words before a later rival are about that rival.
+        words_after = "" if later_rivals else text_after
+        is_in_doubt = not is_told_apart or HESITATES.search(f"{chosen.context.introduction} {words_after}") is not None
+    else:
+        is_in_doubt = False
+
+    if is_in_doubt or is_withdrawn(chosen.distribution, chosen.context, text_after):
+        return Belief(fault="unparsable")
+    return chosen.belief
+
+
+def _is_part_of_reasoning(statement: _Statement, statements: list[_Statement], text: str) -> bool:
+    """Return whether these numbers only stand in the prose around a full distribution.
+
+    They may be one letter's probability that the prose repeats, or the options themselves.
+    """
+    complete = [other for other in statements if not other.is_partial]
+    full_distributions = [other.distribution for other in complete if not other.is_earlier]
+    if statement.is_partial:
+        return _only_repeats_a_part(statement, full_distributions, text)
+
+    # A list gives way to an object that follows it. After an object, a faulty list does too, unless it is an update.
+    objects = [distribution for distribution in full_distributions if distribution.is_object]
+    if statement.distribution.is_object or not objects:
+        return False
+    is_before_object = statement.distribution.start < objects[-1].start
+    return is_before_object or (statement.belief.fault is not None and statement.context.label != "current")
+
+
+def _only_repeats_a_part(statement: _Statement, full_distributions: list[Distribution], text: str) -> bool:
+    """Return whether a partial distribution can be passed over, because it changes no full one."""
+    partial = statement.distribution
+    preceding = [distribution for distribution in full_distributions if distribution.start < partial.start]
+    if not preceding:
+        return bool(full_distributions)
+
+    previous = preceding[-1]
+    is_in_same_object = partial.is_object and "}" not in text[previous.end : partial.end]
+    has_new_values = any(previous.values.get(letter) != value for letter, value in partial.values.items())
+    is_update = statement.context.label == "current" and has_new_values
+    return not is_in_same_object and not is_update
