@@ -30,8 +30,8 @@ def body(model, elicitation):
         )
     route = Route(Study(models=[model]), model)
     request = Request("posterior", messages, elicitation, candidates=["yes", "no"])
-    sent = RequestAdapter(route).sent(request, route.requested_parameters(request))
-    return json.loads(asyncio.run(Translator(route).request(messages, sent)).content)
+    sent = RequestAdapter(route).adapt(request, route.requested_parameters(request))
+    return json.loads(asyncio.run(Translator(route).build_request(messages, sent)).content)
 
 
 def checked(kind, given):

@@ -1,4 +1,8 @@
-"""What a failed call means: try again, give up on this call, or stop the model."""
+"""The ways in which a call can fail.
+
+A `Fault` describes one failed attempt. The gateway reads it and then retries the call, gives the call up with
+`CallFailedError`, or stops the whole model with `HaltedError`. `fault_classifier.py` makes faults out of errors.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,15 +10,33 @@ from typing import Literal
 from alphalaw.errors import AlphalawError
 
 FaultKind = Literal["transient", "throttled", "rejected", "hopeless", "misconfigured", "exhausted"]
-"""A rejected request may pass with other parameters; a hopeless one will not."""
+"""What can be done about a failed attempt.
+
+transient      The same request may succeed later, as after a timeout or a server error.
+throttled      The provider's rate limit was reached. The same request may succeed at a slower pace.
+rejected       The provider refused the request. It may succeed with other parameters.
+hopeless       This request cannot succeed, but the model's other requests can.
+misconfigured  No request can succeed until the user corrects a setting, such as the API key.
+exhausted      No request can succeed because the account's quota or credit is used up.
+"""
+
 HaltKind = Literal["budget", "interrupted", "misconfigured", "unavailable", "fallbacks", "batched"]
+"""Why a model was stopped.
+
+budget         The study's budget is spent.
+interrupted    The user stopped the run.
+misconfigured  The user must correct a setting.
+unavailable    The provider is down or the account has no credit. A later run may succeed.
+fallbacks      Most of the model's first replies could not be read.
+batched        Replies are waiting in a batch.
+"""
 
 TOOL_TURN = "tool_turn"
-"""Stands in a parameter's place where it is the turn with a tool's result that was refused."""
+"""The value of `Fault.parameter` when the provider refused the message that holds a tool's result."""
 
 
 class PromptTooLongError(Exception):
-    """A local model cannot take a prompt."""
+    """A prompt does not fit in a local model's context."""
 
 
 class ToolTurnError(Exception):
@@ -22,11 +44,14 @@ class ToolTurnError(Exception):
 
 
 class CallFailedError(AlphalawError):
-    """One call got no reply; its problem fails and the rest go on."""
+    """One call got no reply. Its problem fails, and the other problems go on."""
 
 
 class HaltedError(AlphalawError):
-    """No more calls are made to this model in this run, or, for kind `batched`, this one must wait for a batch."""
+    """No more calls are made to this model in this run.
+
+    With the kind `batched` it is also raised for a single call, whose trial must wait for a batch to end.
+    """
 
     def __init__(self, cause: str, kind: HaltKind) -> None:
         super().__init__(cause)
@@ -35,10 +60,20 @@ class HaltedError(AlphalawError):
 
 @dataclass(frozen=True)
 class Fault:
+    """Why one attempt at a call failed."""
+
     kind: FaultKind
+    """What can be done about it."""
     cause: str
+    """For the user: our summary and then, after a colon, any message from the provider."""
     retry_after_s: float | None = None
+    """How long the provider asked us to wait."""
     may_be_billed: bool = False
-    """The request went out and no refusal came back."""
+    """Whether the request went out and no refusal came back, so that the provider may charge for it."""
     parameter: str | None = None
-    """The parameter that the provider's error names as the one at fault, or TOOL_TURN."""
+    """The parameter that the provider named as the one at fault, or `TOOL_TURN`."""
+
+    @property
+    def is_temporary(self) -> bool:
+        """Whether the same request may succeed if it is sent again."""
+        return self.kind in ("transient", "throttled")

@@ -1,4 +1,7 @@
-"""A user's own agent as a model: `function/FILE.py:NAME` is given the messages, and returns text."""
+"""A user's own agent as a model: the function `function/FILE.py:NAME` is given the messages and returns text.
+
+The route loads the function with `load_agent`, and `FunctionSender` calls it with `call_agent`.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,6 +15,7 @@ from alphalaw.redaction import quote_for_error
 from alphalaw.study.model_settings import ModelSettings
 
 USABLE_SETTINGS = {"id", "concurrency", "requests_per_minute"}
+"""The model settings that mean something for a function. It never sees a parameter such as a token limit."""
 
 
 class FunctionAgent(UserFunction):
@@ -28,29 +32,43 @@ class FunctionAgent(UserFunction):
 
     @property
     def bound(self) -> dict[str, Any]:
+        """The settings that its study locks, which include the label."""
         return self.identity | super().bound
 
     def continue_from(self, recorded: Mapping[str, Any]) -> None:
+        """Take over what the study's earlier runs locked, so that this run's call keys match theirs."""
         super().continue_from(recorded)
         if "reply_label" in recorded:
             self.identity = {"reply_label": recorded["reply_label"]}
         elif "helpers" in recorded:
-            # A study from before the label keeps the keys under which its replies are stored.
+            # The study began before there were labels, and its call keys are made from these two hashes.
             self.identity = {"function": recorded["function"], "helpers": recorded["helpers"]}
 
 
 def load_agent(model_id: str, settings: ModelSettings) -> FunctionAgent:
+    """Load the function that a model id such as `function/agent.py:answer` names.
+
+    Raises:
+        InputError: If the function cannot be loaded, or the settings include one that a function cannot use.
+    """
     reference = model_id.removeprefix("function/")
-    where, _, name = reference.rpartition(":")
-    if not (where and name):
+    module, _, name = reference.rpartition(":")
+    if not (module and name):
         raise InputError(f"{model_id}: name a function as function/FILE.py:NAME or function/package.module:NAME")
-    if unused := set(settings.model_dump(exclude_defaults=True)) - USABLE_SETTINGS:
+    unused = set(settings.model_dump(exclude_defaults=True)) - USABLE_SETTINGS
+    if unused:
         raise InputError(f"{model_id} is given only the messages, so it cannot take {', '.join(sorted(unused))}")
     return FunctionAgent(reference, name)
 
 
-async def reply_of(agent: UserFunction, messages: list[Message], timeout_s: float) -> Json:
-    """The reply has no usage, since what the function spends inside is not known."""
+async def call_agent(agent: UserFunction, messages: list[Message], timeout_s: float) -> Json:
+    """Call the function, and return its text as a reply in OpenAI's shape.
+
+    The reply has no token counts, since we cannot know what the function spends inside.
+
+    Raises:
+        FunctionError: If the function raises, takes too long, or returns something other than a string.
+    """
     try:
         text = await agent.call(messages, timeout_s)
     except FunctionError as error:

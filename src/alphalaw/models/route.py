@@ -1,9 +1,12 @@
-"""A model as it will be called: where, with which parameters, and at what price."""
+"""A model as one study calls it: at which address, with which parameters and token limits, and at what prices.
+
+A `Route` is built for each model when a study is planned or run, and is then handed to that model's gateway. It also
+makes the call keys. A change to `requested_parameters` or `call_id` would make stored studies pay for every call again.
+"""
 
 import logging
 import os
 from dataclasses import asdict
-from typing import Any
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
@@ -19,215 +22,289 @@ from alphalaw.study.secrets import HEADER_PARAMETERS
 from alphalaw.study.settings import Study
 
 log = logging.getLogger("alphalaw")
+
 DEFAULT_TOKEN_LIMITS = {
     "local": {"sample": 192, "stated": 256, "logprobs": 1},
     "plain": {"sample": 2048, "stated": 1024, "logprobs": 16},
     "reasoning": {"sample": 8192, "stated": 8192, "logprobs": 2048},
 }
+"""By kind of model, and then by kind of reply. Any reply in free text has the limit of a sample."""
 RETRY_LIMIT_FACTOR = 4
+"""What the token limit is multiplied by when the protocol asks again after a truncated reply."""
 LOCAL_TIMEOUT_S = 86_400
 BATCH_PROVIDERS = ("openai", "anthropic", "gemini")
 WHOLE_PROMPT_ONLY = {"truncate": False, "shift": False}
 """Tells Ollama to refuse a prompt that its context cannot hold, where it would silently drop the start."""
+SEED_HEX_DIGITS = 7
+"""Few enough that a seed fits in every provider's integer."""
 
 
 class Route:
-    """Everything about a model that is settled before the first call. It needs no key.
+    """Everything about a model that is settled before its first call. Building one needs no API key.
 
-    litellm's model table changes with every release, and call keys must not. So a study that has run before passes
-    `recorded`, from `ledger.calls.recorded_route`, and what the table decided then stands.
+    Some of this is decided by litellm's table of models, which changes with every release. Call keys must not change,
+    so a study that has run before passes in its locked settings, and what the table decided then still holds.
+
+    Args:
+        study: The study that calls the model.
+        model: The model's name in that study.
+        recorded: What `locked_settings` returned in the study's first run, if it has had one.
+
+    Attributes:
+        id: The model's id, such as `gpt-5.2`, `local/ID` or `function/FILE.py:NAME`.
+        is_local: Whether it is a Hugging Face model that runs in this process.
+        function: The user's function, if that is what the model is.
+        is_hosted: Whether it is reached over HTTP, and so may need an API key and cost money.
+        weights: A local model's `ModelWeights`, in the form of JSON in which they pass through litellm.
+        address: The name under which litellm is called.
+        provider: litellm's name for the provider.
+        provider_model: The provider's own name for the model.
+        litellm_entry: The model's entry in litellm's table. It is empty if there is none.
+        endpoint: The URL from the study or from the environment, or None for the provider's usual one.
+        extras: The parameters that go to litellm with every call, beside the requested ones.
+        terms: The service terms that the study's parameters ask for.
+        price_list: Its prices on any terms.
+        prices: Its prices for a live call on `terms`, or None if they are not known.
+        batch_prices: The same for a batched call.
+        token_limits: By kind of reply, the limits that are requested.
+        thinking_token_limits: The limits that are sent instead once the model has been seen to think.
+        uses_schema: Whether stated probabilities are held to a JSON schema.
+        takes_n: Whether it accepts the parameter `n`, which asks for several replies in one call.
+        batches_samples: Whether the study draws a problem's samples in that way.
+
+    Raises:
+        InputError: If the model is unknown, or does not accept its parameters.
     """
 
     def __init__(self, study: Study, model: str, recorded: Json | None = None) -> None:
-        self.study, self.model, self.settings = study, model, study.settings_of(model)
+        self.study = study
+        self.model = model
+        self.settings = study.settings_of(model)
         self.id = str(self.settings.id)
-        recorded = recorded if recorded and recorded.get("id") == self.id else {}
+        if not recorded or recorded.get("id") != self.id:
+            recorded = {}
+
         self.is_local = self.id.startswith("local/")
         self.function = load_agent(self.id, self.settings) if self.id.startswith("function/") else None
         self.is_hosted = not (self.is_local or self.function)
-        """Whether it is reached over HTTP, and may need a key and cost money."""
-        self.address = self.id
-        """The name under which litellm is called."""
-        self.provider, self.provider_model, self.litellm_entry = self.id.partition("/")[0], self.id, dict[str, Any]()
         self.weights: Json | None = None
         if self.is_local:
             self.weights = asdict(find_weights(self.id.removeprefix("local/"), self.settings.dtype))
+
+        self.address = self.id
+        self.provider = self.id.partition("/")[0]
+        self.provider_model = self.id
+        self.litellm_entry: Json = {}
         if self.is_hosted:
-            self._look_up(recorded)
-        maker = "ollama" if self.id.startswith("ollama/") else self.provider
-        variables = (f"{maker.upper()}_{name}" for name in ("BASE_URL", "API_BASE"))
-        self.endpoint = self.settings.api_base or next(filter(None, map(os.environ.get, variables)), None)
-        self.extras: Json = {"weights": self.weights} if self.weights else dict(self.settings.parameters)
-        """What goes to litellm with every call."""
-        self._settle_parameters(recorded)
-        if not isinstance(self.extras.get("extra_body", {}), dict):
-            raise InputError(f"{model}: extra_body must map names to values")
-        if not all(
-            isinstance(value, str) for name in HEADER_PARAMETERS for value in self.extras.get(name, {}).values()
-        ):
-            raise InputError(f"{model}: a header's value must be text; put it in quotes")
-        if "reasoning_effort" in self.extras and self.provider in ("openai", "azure") and not self.litellm_entry:
-            # litellm refuses the parameter for any model that is newer than its table.
-            self.extras.setdefault("allowed_openai_params", ["reasoning_effort"])
-        if self.provider == "ollama_chat":
-            self.extras["extra_body"] = WHOLE_PROMPT_ONLY | self.extras.get("extra_body", {})
-        if (translated := self._translated({})) is None:
+            self._identify_provider(recorded.get("provider"))
+            self.litellm_entry = self._find_litellm_entry()
+        self.endpoint = self.settings.api_base or self._endpoint_from_environment()
+
+        self.extras = self._build_extras(recorded)
+        translated = self._translate({})
+        if translated is None:
             raise InputError(f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})")
         self._thinking_budget = (translated.get("thinking") or {}).get("budget_tokens") or 0
-        self.terms = ServiceTerms().updated(translated).updated(translated.get("extra_body") or {})
-        """Those that the study's parameters ask for."""
+
+        self.terms = ServiceTerms().updated_from(translated).updated_from(translated.get("extra_body") or {})
         self.price_list = PriceList(self.settings, self.litellm_entry, self.endpoint, self.marks_cache)
         self.prices: Prices | None = self.price_list.prices_for(self.terms) if self.is_hosted else FREE
         self.batch_prices = self.price_list.prices_for(self.terms, is_batched=True)
-        self.token_limits = self._default_caps(recorded) | self._given_caps()
-        self.thinking_token_limits = (
-            self.token_limits if self.is_local else DEFAULT_TOKEN_LIMITS["reasoning"] | self._given_caps()
-        )
-        """What is sent in place of `caps` once the model has been seen to think."""
+
+        self.token_limits = self._default_token_limits(recorded) | self._users_token_limits()
+        self.thinking_token_limits = self.token_limits
+        if not self.is_local:
+            self.thinking_token_limits = DEFAULT_TOKEN_LIMITS["reasoning"] | self._users_token_limits()
+
         self.uses_schema = self.settings.structured_output
         if self.uses_schema is None:
-            is_listed = self.is_local or bool(self.litellm_entry.get("supports_response_schema"))
-            self.uses_schema = recorded.get("structured_output", is_listed)
+            supports_schema = self.is_local or bool(self.litellm_entry.get("supports_response_schema"))
+            self.uses_schema = recorded.get("structured_output", supports_schema)
         self.takes_n = bool(recorded["takes_n"]) if "takes_n" in recorded else self.accepts({"n": 2})
         self.batches_samples = self.settings.batch_samples and self.takes_n
 
-    def _settle_parameters(self, recorded: Json) -> None:
-        """Refuse parameters that nothing uses, and pass a local model its own. A stored study goes on as it began."""
+    def _identify_provider(self, locked_provider: str | None) -> None:
+        """Set `provider`, `provider_model` and `address`. A study keeps the provider that it began with."""
+        litellm = load_litellm()
+        try:
+            self.provider_model, self.provider, *_ = litellm.get_llm_provider(self.id)
+        except litellm.BadRequestError:
+            if not locked_provider:
+                raise InputError(
+                    f"unknown model '{self.id}'; use a litellm id such as gpt-5.2 or anthropic/claude-sonnet-4-6, "
+                    "openai/NAME for a new model of OpenAI's or, with --api-base, your own server, "
+                    "or local/ and a Hugging Face id"
+                ) from None
+        # litellm's provider `ollama` flattens a conversation into one prompt, and hides a truncated reply.
+        provider = "ollama_chat" if self.provider == "ollama" else locked_provider
+        if provider and provider != self.provider:
+            self.provider = provider
+            self.address = f"{provider}/{self.provider_model}"
+
+    def _find_litellm_entry(self) -> Json:
+        """Return the entry under the model's own name. litellm's own lookup would guess from similar names."""
+        # For example, the models of `vertex_ai` are listed under `vertex_ai-language-models` and others.
+        provider_family = self.provider.split("_")[0]
+        for name in (f"{self.provider}/{self.provider_model}", self.provider_model):
+            entry: Json = load_litellm().model_cost.get(name) or {}
+            if entry.get("litellm_provider", "").startswith(provider_family):
+                return entry
+        return {}
+
+    def _endpoint_from_environment(self) -> str | None:
+        prefix = "OLLAMA" if self.id.startswith("ollama/") else self.provider.upper()
+        return os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE") or None
+
+    def _build_extras(self, recorded: Json) -> Json:
+        """Check the parameters that the user gave for this model, and return what goes to litellm with every call."""
         parameters = self.settings.parameters
+        # A study that has begun with these parameters may go on with them.
         has_begun = recorded.get("parameters") == parameters
         if not has_begun:
             refuse_unused_parameters(self.model, self.settings, ModelWeights(**self.weights) if self.weights else None)
-        if not (self.is_local and parameters):
-            return
-        if has_begun and not recorded.get("applies_parameters"):
+        if not self.is_local:
+            return self._hosted_extras()
+
+        extras: Json = {"weights": self.weights}
+        if parameters and has_begun and not recorded.get("applies_parameters"):
+            # The study began in a version that ignored a local model's parameters.
             log.warning(
                 "%s: this study's replies were made without its parameters (%s), and the rest will be too. "
                 "To apply them, choose another --name",
                 self.model,
                 ", ".join(parameters),
             )
-        else:
-            self.extras["local_parameters"] = parameters
+        elif parameters:
+            extras["local_parameters"] = parameters
+        return extras
 
-    def _look_up(self, recorded: Json) -> None:
-        litellm, provider = load_litellm(), recorded.get("provider")
-        try:
-            self.provider_model, self.provider, *_ = litellm.get_llm_provider(self.id)
-        except litellm.BadRequestError:
-            if not provider:
-                raise InputError(
-                    f"unknown model '{self.id}'; use a litellm id such as gpt-5.2 or anthropic/claude-sonnet-4-6, "
-                    "openai/NAME for a new model of OpenAI's or, with --api-base, your own server, "
-                    "or local/ and a Hugging Face id"
-                ) from None
-        if self.provider == "ollama":
-            # litellm's ollama/ route flattens a conversation into one prompt, and hides a cut-off reply.
-            provider = "ollama_chat"
-        if provider and provider != self.provider:
-            self.provider, self.address = provider, f"{provider}/{self.provider_model}"
-        # Only an entry under the model's own name counts: litellm's lookup guesses prices from similar names.
-        rows = (
-            litellm.model_cost.get(name) or {}
-            for name in (f"{self.provider}/{self.provider_model}", self.provider_model)
-        )
-        family = self.provider.split("_")[0]
-        self.litellm_entry = next((row for row in rows if row.get("litellm_provider", "").startswith(family)), {})
+    def _hosted_extras(self) -> Json:
+        extras: Json = dict(self.settings.parameters)
+        if not isinstance(extras.get("extra_body", {}), dict):
+            raise InputError(f"{self.model}: extra_body must map names to values")
+        for name in HEADER_PARAMETERS:
+            if not all(isinstance(value, str) for value in extras.get(name, {}).values()):
+                raise InputError(f"{self.model}: a header's value must be text; put it in quotes")
+        if "reasoning_effort" in extras and self.provider in ("openai", "azure") and not self.litellm_entry:
+            # Otherwise litellm refuses the parameter for any model that is newer than its table.
+            extras.setdefault("allowed_openai_params", ["reasoning_effort"])
+        if self.provider == "ollama_chat":
+            extras["extra_body"] = WHOLE_PROMPT_ONLY | extras.get("extra_body", {})
+        return extras
+
+    def _default_token_limits(self, recorded: Json) -> dict[str, int]:
+        """Return the default limits that the study began with, or for a new study those that suit the model."""
+        if self.is_local:
+            return dict(DEFAULT_TOKEN_LIMITS["local"])
+        if self.litellm_entry:
+            is_reasoning_model = bool(self.litellm_entry.get("supports_reasoning"))
+        else:
+            is_reasoning_model = "reasoning_effort" in self.extras
+        limits = dict(DEFAULT_TOKEN_LIMITS["reasoning" if is_reasoning_model else "plain"])
+
+        # A locked limit that equals one of the defaults shows what kind of model litellm took this for at the time.
+        for defaults in (DEFAULT_TOKEN_LIMITS["plain"], DEFAULT_TOKEN_LIMITS["reasoning"]):
+            if recorded.get("max_tokens") == defaults["stated"]:
+                limits["stated"] = defaults["stated"]
+                limits["logprobs"] = defaults["logprobs"]
+            if recorded.get("sample_max_tokens") == defaults["sample"]:
+                limits["sample"] = defaults["sample"]
+        return limits
+
+    def _users_token_limits(self) -> dict[str, int]:
+        limits = {"sample": self.settings.sample_max_tokens, "stated": self.settings.max_tokens}
+        if not self.is_local:
+            limits["logprobs"] = self.settings.max_tokens
+        return {reply_kind: limit for reply_kind, limit in limits.items() if limit}
 
     @property
     def is_batched(self) -> bool:
+        """Whether its calls go through the provider's batch API."""
         return self.study.batch and self.provider in BATCH_PROVIDERS
 
     @property
     def is_claude(self) -> bool:
+        """Whether it is one of Anthropic's models, at Anthropic or at another host."""
         return self.provider in CLAUDE_PROVIDERS and "claude" in self.provider_model.lower()
 
     @property
     def marks_cache(self) -> bool:
-        """Whether we mark requests for the prompt cache. An entry lasts five minutes, less than a round of batches."""
-        has_cache = self.provider in ("anthropic", "openrouter") or bool(
-            self.litellm_entry.get("supports_prompt_caching")
-        )
+        """Whether we mark its requests for Claude's prompt cache."""
+        # A cache entry lasts five minutes, which is less than a round of batches.
+        if not self.is_claude or self.is_batched:
+            return False
+        has_cache = self.provider in ("anthropic", "openrouter") or self.litellm_entry.get("supports_prompt_caching")
         is_marked_by_user = any(name.startswith("cache_control") for name in self.settings.parameters)
-        return self.is_claude and has_cache and not self.is_batched and not is_marked_by_user
-
-    def for_litellm(self, sent: Json) -> Json:
-        """Return these parameters in the form that makes litellm send them as the provider's API now names them."""
-        if not (self.is_claude and "response_format" in sent):
-            return sent
-        return with_output_config(sent, self._translated({"response_format": sent["response_format"]}) or {})
-
-    def _default_caps(self, recorded: Json) -> dict[str, int]:
-        """Those that the study began with, else today's."""
-        reasons = (
-            self.litellm_entry.get("supports_reasoning") if self.litellm_entry else "reasoning_effort" in self.extras
-        )
-        kind = "local" if self.is_local else "reasoning" if reasons else "plain"
-        caps = dict(DEFAULT_TOKEN_LIMITS[kind])
-        for earlier in () if self.is_local else (DEFAULT_TOKEN_LIMITS["plain"], DEFAULT_TOKEN_LIMITS["reasoning"]):
-            if recorded.get("max_tokens") == earlier["stated"]:
-                caps |= {"stated": earlier["stated"], "logprobs": earlier["logprobs"]}
-            if recorded.get("sample_max_tokens") == earlier["sample"]:
-                caps["sample"] = earlier["sample"]
-        return caps
-
-    def _given_caps(self) -> dict[str, int]:
-        given = {"sample": self.settings.sample_max_tokens, "stated": self.settings.max_tokens}
-        given["logprobs"] = None if self.is_local else self.settings.max_tokens
-        return {name: cap for name, cap in given.items() if cap}
+        return bool(has_cache) and not is_marked_by_user
 
     def locked_settings(self) -> Json:
-        """What the study's name is bound to. An endpoint from the environment may hold a secret."""
-        settings = self.settings
-        shaping = settings.model_dump(include={"id", "parameters", "top_logprobs"})
-        endpoint = settings.api_base or (self.endpoint and f"from the environment, hash {digest(self.endpoint)[:8]}")
-        shaping |= {"api_base": endpoint, "structured_output": self.uses_schema}
-        shaping |= {"max_tokens": self.token_limits["stated"], "sample_max_tokens": self.token_limits["sample"]}
+        """Return the settings that shape this model's replies, and so may not change once the study has begun."""
+        locked = self.settings.model_dump(include={"id", "parameters", "top_logprobs"})
+        locked["api_base"] = self.endpoint
+        if self.endpoint and not self.settings.api_base:
+            # An endpoint from the environment may hold a secret.
+            locked["api_base"] = f"from the environment, hash {digest(self.endpoint)[:8]}"
+        locked["structured_output"] = self.uses_schema
+        locked["max_tokens"] = self.token_limits["stated"]
+        locked["sample_max_tokens"] = self.token_limits["sample"]
+
         if self.function:
-            return shaping | {"id": self.function.name} | self.function.bound
+            return locked | {"id": self.function.name} | self.function.bound
         if "local_parameters" in self.extras:
-            shaping["applies_parameters"] = True
+            locked["applies_parameters"] = True
         if self.weights:
-            return shaping | {"weights": self.weights["revision"], "dtype": self.weights["dtype"]}
-        return shaping | {"provider": self.provider, "takes_n": self.takes_n}
+            return locked | {"weights": self.weights["revision"], "dtype": self.weights["dtype"]}
+        return locked | {"provider": self.provider, "takes_n": self.takes_n}
 
     def accepts(self, parameters: Json) -> bool:
-        """Whether litellm would send these, beside the study's own parameters. A function gets the messages alone."""
-        return not self.function and self._translated(parameters) is not None
+        """Return whether litellm would send these parameters beside the study's own. A function accepts none."""
+        return not self.function and self._translate(parameters) is not None
 
-    def _translated(self, parameters: Json) -> Json | None:
+    def for_litellm(self, sent: Json) -> Json:
+        """Return the parameters in the form that makes litellm send them under the names that the provider now uses."""
+        if not (self.is_claude and "response_format" in sent):
+            return sent
+        return with_output_config(sent, self._translate({"response_format": sent["response_format"]}) or {})
+
+    def _translate(self, parameters: Json) -> Json | None:
+        """Return these parameters and `extras` in the provider's own form, or None if litellm would refuse them."""
         if not self.is_hosted:
             return {}
         litellm = load_litellm()
-        where = {"model": self.provider_model, "custom_llm_provider": self.provider}
+        arguments = {"model": self.provider_model, "custom_llm_provider": self.provider} | self.extras | parameters
         try:
-            return dict(litellm.utils.get_optional_params(**where | self.extras | parameters))
+            return dict(litellm.utils.get_optional_params(**arguments))
         except litellm.UnsupportedParamsError:
             return None
         except (litellm.BadRequestError, TypeError, ValueError) as error:
             raise InputError(f"{self.model} does not accept its parameters: {error}") from None
 
     def token_limit(self, request: Request, *, thinks: bool = False) -> int:
-        caps = self.thinking_token_limits if thinks else self.token_limits
-        kind = request.method.reply_kind if request.method else "sample"
-        return caps[kind] * (RETRY_LIMIT_FACTOR if request.needs_higher_limit else 1)
+        """Return the token limit for a request. With `thinks`, return the one for a model that is known to think."""
+        limits = self.thinking_token_limits if thinks else self.token_limits
+        limit = limits[request.method.reply_kind if request.method else "sample"]
+        return limit * RETRY_LIMIT_FACTOR if request.needs_higher_limit else limit
 
-    def timeout_s(self, cap: int) -> float:
-        """The study's timeout is for the model's usual caps, and grows in proportion for a higher one."""
-        return (
-            LOCAL_TIMEOUT_S if self.is_local else self.study.timeout_s * max(1, cap / max(self.token_limits.values()))
-        )
+    def limit_to_send(self, limit: int) -> int:
+        """Return the limit, raised if a thinking budget would use it all up, but within the model's maximum."""
+        if self._thinking_budget >= limit:
+            limit += self._thinking_budget
+        return min(limit, self.litellm_entry.get("max_output_tokens") or limit)
 
-    def limit_to_send(self, cap: int) -> int:
-        """A token cap that leaves room for the reply after any thinking budget, within what the model can write."""
-        cap += self._thinking_budget if self._thinking_budget >= cap else 0
-        return min(cap, self.litellm_entry.get("max_output_tokens") or cap)
+    def timeout_s(self, token_limit: int) -> float:
+        """Return how long a call may take. The study's timeout grows in proportion for a raised token limit."""
+        if self.is_local:
+            return LOCAL_TIMEOUT_S
+        return self.study.timeout_s * max(1, token_limit / max(self.token_limits.values()))
 
     def requested_parameters(self, request: Request) -> Json:
-        """The parameters that we would like to send; a provider may make us leave some out."""
-        temperature = self.study.sample_temperature if request.stage == "sample" else self.study.temperature
+        """Return the parameters that the study asks for. They are part of the call key, whatever is then sent."""
+        parameters: Json = {"max_tokens": self.token_limit(request)}
         if self.function:
-            return {"max_tokens": self.token_limit(request)}
-        parameters: Json = {"max_tokens": self.token_limit(request), "temperature": temperature}
+            return parameters
+        parameters["temperature"] = (
+            self.study.sample_temperature if request.stage == "sample" else self.study.temperature
+        )
         if request.n > 1:
             parameters["n"] = request.n
         if request.method:
@@ -235,24 +312,33 @@ class Route:
                 request.k, top_logprobs=self.settings.top_logprobs, accepts_schema=bool(self.uses_schema)
             )
         if request.tools:
-            # Providers take a tool's result only beside its declaration. The model is to answer, and not to call again.
+            # Providers accept a tool's result only beside its declaration. The model should answer, not call it again.
             parameters |= {"tools": request.tools, "tool_choice": "none"}
-        seed = digest(request.messages, *self._draw(request))
-        return parameters | {"seed": int(seed[:7], 16)}
+        seed_hash = digest(request.messages, *self._draw_identity(request))
+        parameters["seed"] = int(seed_hash[:SEED_HEX_DIGITS], 16)
+        return parameters
 
-    def call_id(self, request: Request, asked: Json) -> str:
-        """The ledger's key. It uses what was asked, which stays the same however a provider makes us adapt."""
-        weights = self.weights and [self.weights["revision"], self.weights["dtype"]]
-        # Replies through Ollama's two routes are not alike, so they must not share keys.
+    def call_id(self, request: Request, requested: Json) -> str:
+        """Return the call key: a hash of the model, the messages, the requested parameters and which draw this is."""
+        return digest(self._model_identity(), request.messages, requested, *self._draw_identity(request))
+
+    def _model_identity(self) -> list[object]:
+        """Return the part of a call key that tells one model from another."""
+        if self.function:
+            return [self.function.name, self.function.identity]
+        # Stored replies from litellm's provider `ollama` differ from those of `ollama_chat`, and must not be reused.
         name = self.address if self.provider == "ollama_chat" else self.id
-        who: tuple[object, ...] = (self.endpoint, name, weights, self.settings.parameters)
+        weights = [self.weights["revision"], self.weights["dtype"]] if self.weights else None
+        identity: list[object] = [self.endpoint, name, weights, self.settings.parameters]
         if "local_parameters" in self.extras:
             # Older studies hold replies under the same parameters that were made without them.
-            who = *who, "parameters applied"
-        if self.function:
-            who = self.function.name, self.function.identity
-        return digest(who, request.messages, asked, *self._draw(request))
+            identity.append("parameters applied")
+        return identity
 
-    def _draw(self, request: Request) -> list[object]:
-        """What tells apart calls with the same messages. Agent 0 adds nothing, so a lone model's keys stay the same."""
-        return [request.sample_index, request.attempt, self.study.replicate, *filter(None, [request.agent])]
+    def _draw_identity(self, request: Request) -> list[object]:
+        """Return what tells apart calls that have the same messages."""
+        identity: list[object] = [request.sample_index, request.attempt, self.study.replicate]
+        # The first agent of a team adds nothing, so it shares its calls with the same model working alone.
+        if request.agent:
+            identity.append(request.agent)
+        return identity

@@ -1,4 +1,7 @@
-"""Refusing a model's parameters where nothing would use them, since its replies would carry a false label."""
+"""Refuses a model's parameters where nothing would use them. The route checks this before a study begins.
+
+Otherwise the results would be labelled with a setting, such as a revision, that never took effect.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -11,11 +14,11 @@ from alphalaw.study.model_settings import ModelSettings
 if TYPE_CHECKING:
     from alphalaw.models.local.template import Template
 
-CHOOSE_WEIGHTS = "a request cannot choose the weights; download or serve the ones you want, and name those as the model"
-GIVE_PRICES = "give input_usd_per_million and output_usd_per_million instead"
-UNUSED = {
-    **dict.fromkeys(("revision", "torch_dtype", "dtype", "device_map", "trust_remote_code"), CHOOSE_WEIGHTS),
-    **dict.fromkeys(("input_cost_per_token", "output_cost_per_token"), GIVE_PRICES),
+WEIGHTS_ADVICE = "a request cannot choose the weights; download or serve the ones you want, and name those as the model"
+PRICES_ADVICE = "give input_usd_per_million and output_usd_per_million instead"
+UNUSED_PARAMETERS = {
+    **dict.fromkeys(("revision", "torch_dtype", "dtype", "device_map", "trust_remote_code"), WEIGHTS_ADVICE),
+    **dict.fromkeys(("input_cost_per_token", "output_cost_per_token"), PRICES_ADVICE),
     **dict.fromkeys(("rpm", "tpm"), "give requests_per_minute instead"),
     **dict.fromkeys(("caching", "cache"), "replies are kept in the ledger, and litellm's cache is off"),
     "max_parallel_requests": "give concurrency instead",
@@ -26,8 +29,8 @@ UNUSED = {
 def refuse_unused_parameters(model: str, settings: ModelSettings, weights: ModelWeights | None) -> None:
     """Raise InputError for a parameter that would have no effect. `weights` are those of a local model."""
     for name in settings.parameters:
-        if name in UNUSED:
-            raise InputError(f"{model}: nothing uses the parameter '{name}'; {UNUSED[name]}")
+        if name in UNUSED_PARAMETERS:
+            raise InputError(f"{model}: nothing uses the parameter '{name}'; {UNUSED_PARAMETERS[name]}")
     if weights is None and settings.dtype:
         raise InputError(f"{model}: dtype applies only to a local/ model; remove it")
     if weights is not None and settings.parameters:
@@ -36,6 +39,7 @@ def refuse_unused_parameters(model: str, settings: ModelSettings, weights: Model
 
         try:
             variables, _ = read_parameters(settings.parameters)
+            # Writing any prompt makes the template refuse the variables that it does not know.
             _chat_template(weights).prompt([{"role": "user", "content": "Hello"}], variables)
         except InputError as error:
             raise InputError(f"{model}: {error}") from None

@@ -1,4 +1,8 @@
-"""Noticing that calls to a model are going to waste. Each method gives the reason to stop it, if there is one."""
+"""Notices when a model's calls are going to waste, so that its gateway can stop it before more is spent.
+
+A model is stopped if many calls in a row fail, if its endpoint ignores the request for logprobs, or if most of its
+first replies are fallbacks.
+"""
 
 import math
 import re
@@ -12,88 +16,139 @@ from alphalaw.protocol.requests import Request
 from alphalaw.store.ledger import calls
 from alphalaw.store.ledger.database import Database
 
-MOST_FAILURES = 20
-MOST_REJECTIONS = 10
-EARLY_TRIALS = range(10, 51)
+MAX_FAILURES = 20
+"""How many calls in a row may fail for temporary causes, or come back without their logprobs."""
+MAX_REJECTIONS = 10
+"""How many calls of one kind may be rejected for the same cause with no success between them."""
+
+# The share of fallbacks is judged after each trial from the 10th to the 50th.
+MIN_TRIALS_TO_JUDGE = 10
+MAX_TRIALS_TO_JUDGE = 50
 CLEAR_MAJORITY_Z = 2.33
-"""A model that falls back on half of its trials shows so large a majority in one look of a hundred."""
+"""A model that falls back on exactly half of its trials shows this large a majority at one look in a hundred."""
+
+WORD_WITH_DIGIT = re.compile(r"[\w-]*\d[\w-]*")
+COMPARED_CHARACTERS = 100
 
 
 class WasteMonitor:
-    def __init__(self, route: Route, ledger: Database, concurrency: int) -> None:
-        study, model = str(route.study.name), route.model
-        self._most_failures = max(MOST_FAILURES, 2 * concurrency)
-        # A later run meets the problems that were rejected before first, and all together.
-        self._most_rejections = MOST_REJECTIONS + calls.count_rejected_problems(ledger, study, model)
-        self._earlier_trials = calls.count_finished_problems(ledger, study, model)
-        self._failures = self._without_logprobs = 0
-        self._rejections: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
-        """For each kind of request, the causes for which it has been rejected since one last succeeded."""
-        self._trials: Counter[str] = Counter()
-        self._fallbacks: Counter[str] = Counter()
-        self._batched: dict[str, list[bool]] = defaultdict(list)
-        """By elicitation, whether each first asking for a prior got an unusable reply in a batch."""
+    """Counts one model's failures and fallbacks during a run.
 
-    def replied(self, request: Request, reply: Json) -> HaltedError | None:
-        self._failures = 0
+    A method that returns a `HaltedError` is giving the reason to stop the model. With None, the model may go on.
+
+    Args:
+        route: The model.
+        ledger: Where the study's earlier runs are recorded.
+        concurrency: How many calls can be in flight. One short outage can make all of those fail.
+    """
+
+    def __init__(self, route: Route, ledger: Database, concurrency: int) -> None:
+        study = str(route.study.name)
+        self._max_failures = max(MAX_FAILURES, 2 * concurrency)
+        # A later run starts with the problems that were rejected before, so it meets all of those in a row.
+        self._max_rejections = MAX_REJECTIONS + calls.count_rejected_problems(ledger, study, route.model)
+        self._n_earlier_trials = calls.count_finished_problems(ledger, study, route.model)
+        """By elicitation, how many trials the study's earlier runs finished."""
+        self._n_failures_in_a_row = 0
+        self._n_without_logprobs_in_a_row = 0
+        self._rejections: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
+        """By stage and elicitation, how often each cause has rejected such a call since one last succeeded."""
+        self._n_trials: Counter[str] = Counter()
+        """By elicitation, as are the next two."""
+        self._n_fallbacks: Counter[str] = Counter()
+        self._batched_fallbacks: dict[str, list[bool]] = defaultdict(list)
+        """For each prior that came in a batch at its first attempt, whether it was a fallback."""
+
+    def record_reply(self, request: Request, reply: Json) -> HaltedError | None:
+        """Record a call that got a reply."""
+        self._n_failures_in_a_row = 0
         self._rejections.pop((request.stage, request.elicitation), None)
-        if request.method and request.method.uses_logprobs and (first := choices(reply)[0]).text:
-            # A server that ignores the request for logprobs raises nothing.
-            are_given = any(position.alternatives for position in first.positions())
-            self._without_logprobs = 0 if are_given else self._without_logprobs + 1
-            if self._without_logprobs >= MOST_FAILURES:
-                return HaltedError("the endpoint returns no logprobs; use --elicitation stated", "misconfigured")
+        if request.method and request.method.uses_logprobs:
+            return self._check_for_logprobs(reply)
         return None
 
-    def failed(self, request: Request, fault: Fault) -> HaltedError | None:
-        """A call has been given up."""
-        if fault.kind in ("transient", "throttled"):
-            self._failures += 1
-            is_due = self._failures >= self._most_failures
-            return (
-                HaltedError(f"{self._failures} calls in a row failed: {fault.cause}", "unavailable") if is_due else None
-            )
-        causes = self._rejections[request.stage, request.elicitation]
-        # Like causes differ in their numbers, their request ids and what they quote at the end.
-        causes[like := re.sub(r"[\w-]*\d[\w-]*", "", fault.cause)[:100]] += 1
-        if causes[like] < self._most_rejections:
+    def _check_for_logprobs(self, reply: Json) -> HaltedError | None:
+        """Count the replies that lack logprobs, since a server that ignores the request for them reports no error."""
+        choice = choices(reply)[0]
+        if not choice.text:
+            return None
+        if any(position.alternatives for position in choice.positions()):
+            self._n_without_logprobs_in_a_row = 0
+            return None
+        self._n_without_logprobs_in_a_row += 1
+        if self._n_without_logprobs_in_a_row < MAX_FAILURES:
+            return None
+        return HaltedError("the endpoint returns no logprobs; use --elicitation stated", "misconfigured")
+
+    def record_failure(self, request: Request, fault: Fault) -> HaltedError | None:
+        """Record a call that has been given up."""
+        if fault.is_temporary:
+            self._n_failures_in_a_row += 1
+            if self._n_failures_in_a_row < self._max_failures:
+                return None
+            return HaltedError(f"{self._n_failures_in_a_row} calls in a row failed: {fault.cause}", "unavailable")
+
+        # Two reports of the same cause differ in their numbers, their request ids and what they quote at the end.
+        general_cause = WORD_WITH_DIGIT.sub("", fault.cause)[:COMPARED_CHARACTERS]
+        counts = self._rejections[request.stage, request.elicitation]
+        counts[general_cause] += 1
+        if counts[general_cause] < self._max_rejections:
             return None
         advice = "; try --elicitation stated" if "logprobs" in fault.cause.lower() else ""
         return HaltedError(
-            f"{self._most_rejections} calls in a row failed alike: {fault.cause}{advice}", "misconfigured"
+            f"{self._max_rejections} calls in a row failed alike: {fault.cause}{advice}", "misconfigured"
         )
 
-    def finished_trial(self, elicitation: str, is_fallback: bool) -> HaltedError | None:
-        """Only a model's first trials can stop it, so a study that is run again goes on."""
-        self._trials[elicitation] += 1
-        self._fallbacks[elicitation] += is_fallback
-        trials, fallbacks = self._trials[elicitation], self._fallbacks[elicitation]
-        if trials not in EARLY_TRIALS:
+    def record_trial(self, elicitation: str, is_fallback: bool) -> HaltedError | None:
+        """Record a finished trial."""
+        self._n_trials[elicitation] += 1
+        if is_fallback:
+            self._n_fallbacks[elicitation] += 1
+        n_trials = self._n_trials[elicitation]
+        if n_trials > MAX_TRIALS_TO_JUDGE:
             return None
-        return self._if_mostly_unusable(elicitation, fallbacks, trials, "problems", "`alphalaw show`")
-
-    def replied_in_batch(self, request: Request, reply: Json) -> None:
-        if request.stage == "prior" and request.elicitation and not request.attempt:
-            self._batched[request.elicitation].append(bool(request.read(reply).fault))
-
-    def collected_batch(self) -> HaltedError | None:
-        """Batched trials all end together, after everything is bought, so their first replies are judged instead."""
-        where = '`alphalaw sql "select reply from calls"`'
-        halts = (
-            self._if_mostly_unusable(elicitation, sum(unusable), len(unusable), "batched requests", where)
-            for elicitation, unusable in self._batched.items()
-            if len(unusable) >= EARLY_TRIALS.start
+        return self._check_fallbacks(
+            elicitation, self._n_fallbacks[elicitation], n_trials, unit="problems", command="`alphalaw show`"
         )
-        return next(filter(None, halts), None)
 
-    def _if_mostly_unusable(
-        self, elicitation: str, unusable: int, n: int, unit: str, command: str
+    def record_batched_reply(self, request: Request, reply: Json) -> None:
+        """Record a reply that came in a batch, for `check_batched_replies`."""
+        if request.stage == "prior" and request.elicitation and not request.attempt:
+            self._batched_fallbacks[request.elicitation].append(bool(request.read(reply).fault))
+
+    def check_batched_replies(self) -> HaltedError | None:
+        """Judge the priors that have come in batches. Batched trials finish only after all the money is spent."""
+        command = '`alphalaw sql "select reply from calls"`'
+        for elicitation, are_fallbacks in self._batched_fallbacks.items():
+            halt = self._check_fallbacks(
+                elicitation, sum(are_fallbacks), len(are_fallbacks), unit="batched requests", command=command
+            )
+            if halt:
+                return halt
+        return None
+
+    def _check_fallbacks(
+        self, elicitation: str, n_fallbacks: int, n_total: int, *, unit: str, command: str
     ) -> HaltedError | None:
-        is_new = self._earlier_trials.get(elicitation, 0) < EARLY_TRIALS.start
-        if not is_new or 2 * unusable - n < CLEAR_MAJORITY_Z * math.sqrt(n):
+        """Return a reason to stop if fallbacks are a clear majority, by a sign test.
+
+        Only a study's first run is judged, so the user can go on regardless by running it again.
+
+        Args:
+            elicitation: The elicitation that was counted.
+            n_fallbacks: How many were fallbacks.
+            n_total: Out of how many.
+            unit: What was counted, for the message.
+            command: The command that shows the replies, for the message.
+        """
+        was_judged_before = self._n_earlier_trials.get(elicitation, 0) >= MIN_TRIALS_TO_JUDGE
+        if was_judged_before or n_total < MIN_TRIALS_TO_JUDGE:
+            return None
+        n_usable = n_total - n_fallbacks
+        if n_fallbacks - n_usable < CLEAR_MAJORITY_Z * math.sqrt(n_total):
             return None
         return HaltedError(
-            f"{unusable} of its first {n} {unit} got no usable {elicitation} reply. {command} prints "
+            f"{n_fallbacks} of its first {n_total} {unit} got no usable {elicitation} reply. {command} prints "
             f"the replies; {ELICITATIONS[elicitation].remedy}. To go on regardless, run the same study again",
             "fallbacks",
         )

@@ -1,4 +1,4 @@
-"""Anthropic's Message Batches. A batch there has no label, so ours goes into the id of each request."""
+"""Anthropic's Message Batches. A batch there cannot be labelled, so our label goes into each of its requests."""
 
 from typing import Any
 
@@ -10,17 +10,17 @@ from alphalaw.models.batches.service import (
     CLOCK_SLACK_S,
     TIMEOUT_S,
     BatchRequest,
-    BatchResults,
-    Ending,
+    BatchResult,
+    BatchService,
+    EndedBatch,
     NoResultsError,
-    Service,
     UndecidedError,
     read_results,
 )
 from alphalaw.protocol.replies import Json
 from alphalaw.store.ledger.batches import Batch
 
-STATUSES = {
+STATUS_BY_ERROR_TYPE = {
     "invalid_request_error": 400,
     "authentication_error": 401,
     "billing_error": 402,
@@ -31,7 +31,9 @@ STATUSES = {
 }
 
 
-class AnthropicBatches(Service):
+class AnthropicBatches(BatchService):
+    """Batches at Anthropic. The id of each request is our label, a hyphen, and the call key."""
+
     KEY_VARIABLES = ("ANTHROPIC_API_KEY",)
 
     def __init__(self, model: str, endpoint: str | None, key: str, headers: dict[str, str]) -> None:
@@ -42,25 +44,34 @@ class AnthropicBatches(Service):
         self._batches = self._client.messages.batches
 
     async def prepare(self, label: str, requests: list[BatchRequest]) -> tuple[list[Json], Json]:
-        betas = sorted({beta for request in requests for beta in request.beta_header.split(",") if beta})
+        """Return the requests and the headers for `create`. Anthropic needs no upload."""
+        betas: set[str] = set()
+        for request in requests:
+            betas.update(beta for beta in request.beta_header.split(",") if beta)
+        headers = {"anthropic-beta": ",".join(sorted(betas))} if betas else {}
         rows = [{"custom_id": f"{label}-{request.call_id}", "params": request.body} for request in requests]
-        return rows, {"anthropic-beta": ",".join(betas)} if betas else {}
+        return rows, headers
 
     async def create(self, label: str, prepared: Any) -> str:
+        """Create a batch from the requests."""
         requests, headers = prepared
-        return (await self._batches.create(requests=requests, extra_headers=headers)).id
+        created = await self._batches.create(requests=requests, extra_headers=headers)
+        return created.id
 
-    async def find(self, batch: Batch, others: set[str]) -> str | None:
+    async def find(self, batch: Batch, known_ids: set[str]) -> str | None:
+        """Look for our label in the results of each recent batch of the right size. They are listed newest first."""
+        start_of_our_request_ids = f'"{batch.batch}-'.encode()
         running = []
-        async for listed in self._batches.list(limit=1000):
-            if listed.created_at.timestamp() < batch.created_at - CLOCK_SLACK_S:
+        async for candidate in self._batches.list(limit=1000):
+            if candidate.created_at.timestamp() < batch.created_at - CLOCK_SLACK_S:
                 break
-            if listed.id in others or sum(listed.request_counts.to_dict().values()) != batch.n_calls:  # type: ignore[arg-type]
+            n_calls = sum(candidate.request_counts.to_dict().values())  # type: ignore[arg-type]
+            if candidate.id in known_ids or n_calls != batch.n_calls:
                 continue
-            if listed.processing_status != "ended":
-                running.append(listed.id)
-            elif f'"{batch.batch}-'.encode() in await self._download(listed):
-                return listed.id
+            if candidate.processing_status != "ended":
+                running.append(candidate.id)
+            elif start_of_our_request_ids in await self._download(candidate):
+                return candidate.id
         if running:
             raise UndecidedError(
                 f"it may be {' or '.join(running)}, but Anthropic shows a batch's requests only once it ends"
@@ -68,27 +79,34 @@ class AnthropicBatches(Service):
         return None
 
     async def _download(self, batch: MessageBatch) -> bytes:
-        """The SDK's own reader gives up at a broken line."""
+        """Return the batch's raw results. The SDK's own reader would give up at a broken line."""
         if not batch.results_url:
             raise NoResultsError(f"batch {batch.id} has ended, but its results are not there yet")
-        return (await self._client.get(batch.results_url, cast_to=httpx2.Response)).content
+        response = await self._client.get(batch.results_url, cast_to=httpx2.Response)
+        return response.content
 
-    async def ending(self, provider_id: str) -> Ending | None:
+    async def fetch_if_ended(self, provider_id: str) -> EndedBatch | None:
+        """Download the batch's results if it has ended."""
         batch = await self._batches.retrieve(provider_id)
         if batch.processing_status != "ended":
             return None
-        results = read_results(await self._download(batch), _result)
+        results = read_results(await self._download(batch), _read_row)
         counts = batch.request_counts
         if counts.canceled or counts.expired:
-            return Ending("cancelled" if counts.canceled else "expired", results)
-        return Ending("completed", results, may_bill_the_rest=True)
+            return EndedBatch("cancelled" if counts.canceled else "expired", results)
+        return EndedBatch("completed", results, may_bill_missing=True)
 
     async def close(self) -> None:
+        """Close the connections."""
         await self._client.close()
 
 
-def _result(row: Json) -> BatchResults:
-    call_id, result = row["custom_id"].partition("-")[2], row["result"]
+def _read_row(row: Json) -> BatchResult | None:
+    _, _, call_id = row["custom_id"].partition("-")
+    result = row["result"]
+    if result["type"] == "succeeded":
+        return BatchResult(call_id, 200, result["message"])
     if result["type"] == "errored":
-        return {call_id: (STATUSES.get(result["error"].get("error", {}).get("type"), 500), result["error"])}
-    return {call_id: (200, result["message"])} if result["type"] == "succeeded" else {}
+        error_type = result["error"].get("error", {}).get("type")
+        return BatchResult(call_id, STATUS_BY_ERROR_TYPE.get(error_type, 500), result["error"])
+    return None

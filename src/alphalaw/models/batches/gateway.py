@@ -1,4 +1,12 @@
-"""Buying replies in batches: a call that the ledger lacks is queued, and its trial waits for a later round."""
+"""Makes one model's calls through its provider's batch API.
+
+A batch can take a day, so no call waits for one. `call` returns a reply if the ledger has it. Otherwise it queues the
+request and raises, which ends that trial for now. The run's batch rounds then `submit` the queue, `collect` the
+results into the ledger, and replay the trials, each of which gets one turn further.
+
+Each step of a batch is written to the ledger before it is taken. So a run can be killed at any moment, and a later run
+carries on without paying for any call twice.
+"""
 
 import asyncio
 import json
@@ -8,13 +16,21 @@ import time
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from typing import Self
 from uuid import uuid4
 
 from alphalaw.digest import digest
 from alphalaw.errors import StorageError
 from alphalaw.models.batches.pacing import Pacing
-from alphalaw.models.batches.service import BatchRequest, Ending, NoResultsError, UndecidedError, service_class
-from alphalaw.models.fault_classifier import classify_error, status_of, was_turned_away
+from alphalaw.models.batches.service import (
+    BatchRequest,
+    BatchResult,
+    EndedBatch,
+    NoResultsError,
+    UndecidedError,
+    load_service_class,
+)
+from alphalaw.models.fault_classifier import classify_error, had_no_effect, status_of
 from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.pricing.accountant import Accountant
@@ -25,343 +41,470 @@ from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
 from alphalaw.redaction import redact
 from alphalaw.store.ledger import batches, calls
-from alphalaw.store.ledger.batches import Batch
+from alphalaw.store.ledger.batches import Batch, BatchedCall
 from alphalaw.store.ledger.calls import Claim
 from alphalaw.store.ledger.writer import LedgerWriter
 
 log = logging.getLogger("alphalaw")
-MOST_BYTES = 100_000_000
+
+MAX_BYTES_PER_BATCH = 100_000_000
 """Well within every provider's limit for one batch."""
 SETTLE_S = 60
 """How long a provider may take to list a batch that it has created."""
-MOST_TROUBLES = 20
-"""Failures in a row of the batch API itself, after which the model stops."""
-STAGES_NEAREST_THE_END = ("posterior", "verify", "prior", "sample")
+MAX_API_ERRORS = 20
+"""After this many failures in a row of the batch API itself, the model stops."""
+SUBMISSION_ORDER = ("posterior", "verify", "prior", "sample")
+"""The calls that are nearest the end of their trials go first, so that a tight budget finishes what it has begun."""
+
+
+@dataclass(frozen=True)
+class _SubmittedCall:
+    """A call in a batch, with all that a later run needs in order to store its result or to retry it."""
+
+    claim: Claim
+    """Its call key, and the money that is reserved for it."""
+    request: Request
+    """What the protocol asked for."""
+    sent: Json
+    """The parameters that it goes with."""
+    tentative_changes: list[str]
+    """The changes that the adapter is trying on it."""
+
+    def to_ledger(self) -> BatchedCall:
+        """Return the call as the ledger stores it."""
+        record = {"request": asdict(self.request), "sent": self.sent, "suspects": self.tentative_changes}
+        return BatchedCall(self.claim, record)
+
+    @classmethod
+    def from_ledger(cls, call: BatchedCall) -> Self:
+        """Read back what `to_ledger` stored."""
+        return cls(call.claim, Request(**call.record["request"]), call.record["sent"], call.record["suspects"])
 
 
 @dataclass
-class History:
-    """What has happened to one call in this run's batches."""
+class _RetryState:
+    """What has happened to a call that failed in one of this run's batches."""
 
-    attempts: int = 0
-    suspects: list[str] = field(default_factory=list)
-    failure: Fault | None = None
+    n_attempts: int = 0
+    """How often it has failed in a way that no change could mend."""
+    tentative_changes: list[str] = field(default_factory=list)
+    """The changes to try in its next batch."""
+    final_fault: Fault | None = None
+    """Why it was given up, once it has been."""
 
 
 class BatchGateway(Gateway):
-    """In a study without `batch` it buys live, and only collects the batches that earlier runs left."""
+    """A gateway that sends its calls in batches.
+
+    In a study without `batch` it makes live calls, and only collects the batches that earlier runs have left.
+
+    Attributes:
+        awaited_batches: The labels of the batches whose results this run is waiting for.
+        progress_count: Goes up whenever something has happened that may let a waiting trial go on.
+        is_short_of_budget: Whether the last `submit` left calls in the queue for lack of money.
+        is_submitting: Whether a batch is on its way to the provider right now.
+    """
 
     def __init__(self, route: Route, writer: LedgerWriter) -> None:
         super().__init__(route, writer)
-        service = service_class(route)
-        key = self._key or next(filter(None, map(os.environ.get, service.KEY_VARIABLES)), "")
-        self._service = service(route.provider_model, route.endpoint, key, headers_for(route.model, route.settings))
-        self._translator = Translator(route)
-        self._account = digest(route.endpoint, key)[:8]
-        self._batch_accountant = Accountant(route, self._adapter.say, is_batched=True)
-        self._history: dict[str, History] = defaultdict(History)
-        self._lock = asyncio.Lock()
-        self._pacing, self._troubles = Pacing(), 0
-        self._refused: list[tuple[Batch, str]] = []
-        """The batches that the latest look found refused by the provider's queue, with the cause."""
-        self._own: set[str] = set()
-        self.queue: dict[str, Request] = {}
-        self.awaited_batches = {
-            batch.batch
-            for batch in batches.outstanding_batches(writer.reader, self._study.name)
-            if (batch.model, batch.address) == (route.model, route.address)
-        }
+        self.awaited_batches: set[str] = set()
+        for batch in batches.outstanding_batches(writer.reader, self._study.name):
+            if batch.model == route.model and batch.address == route.address:
+                self.awaited_batches.add(batch.batch)
         self.progress_count = 0
-        """Goes up whenever a waiting trial may be able to go on."""
-        self.is_short_of_budget = self.is_submitting = False
+        self.is_short_of_budget = False
+        self.is_submitting = False
+
+        service_class = load_service_class(route)
+        keys_in_environment = [os.environ[name] for name in service_class.KEY_VARIABLES if os.environ.get(name)]
+        api_key = self._api_key or next(iter(keys_in_environment), "")
+        headers = headers_for(route.model, route.settings)
+        self._service = service_class(route.provider_model, route.endpoint, api_key, headers)
+        self._account = digest(route.endpoint, api_key)[:8]
+        """Tells whether a batch in the ledger was submitted with the same endpoint and API key."""
+        self._translator = Translator(route)
+        self._batch_accountant = Accountant(route, self._adapter.warn_once, is_batched=True)
+        self._pacing = Pacing()
+
+        self._queue: dict[str, Request] = {}
+        """By call key, the calls that are not in any batch yet."""
+        self._retries: dict[str, _RetryState] = defaultdict(_RetryState)
+        self._own_batches: set[str] = set()
+        """The labels of the batches that this run submitted."""
+        self._refused_batches: list[tuple[Batch, str]] = []
+        """The batches that the provider's queue turned out to have refused during this `collect`, with the causes."""
+        self._n_api_errors_in_a_row = 0
+        self._lock = asyncio.Lock()
 
     async def call(self, request: Request) -> tuple[str, Json]:
+        """Return the request's call key and its stored reply. If there is none yet, see that a batch will get it.
+
+        Raises:
+            HaltedError: With the kind `batched` if the reply is not there yet. See `Gateway.call` for the others.
+        """
         if not self._study.batch:
             return await super().call(request)
         call_id = self.route.call_id(request, self.route.requested_parameters(request))
-        # In this order, so that a call which another run collects meanwhile is seen in one place or the other.
-        batch = batches.batch_holding(self._writer.reader, call_id)
-        if (stored := calls.stored_reply(self._writer.reader, call_id)) is not None:
-            return call_id, stored
-        if call_id in self._history and (failure := self._history[call_id].failure):
-            if request.tools and failure.parameter == TOOL_TURN:
-                raise self._adapter.skip_tool_turn(failure.cause)
-            raise CallFailedError(failure.cause)
-        self._check_running()
-        if batch:
-            self.awaited_batches.add(batch)
+        # Look in this order, so that a call which another run collects meanwhile is seen in one place or the other.
+        label = batches.batch_holding(self._writer.reader, call_id)
+        reply = calls.stored_reply(self._writer.reader, call_id)
+        if reply is not None:
+            return call_id, reply
+
+        fault = self._retries[call_id].final_fault if call_id in self._retries else None
+        if fault and request.tools and fault.parameter == TOOL_TURN:
+            raise self._adapter.skip_tool_turn(fault.cause)
+        if fault:
+            raise CallFailedError(fault.cause)
+
+        self._raise_if_stopped()
+        if label:
+            self.awaited_batches.add(label)
         else:
-            self.queue[call_id] = request
+            self._queue[call_id] = request
         raise HaltedError("waiting for a batch", "batched")
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self.awaited_batches or self.queue) and not self.is_stopped
+        """Whether the model is still running and has calls in the queue or in batches."""
+        return bool(self.awaited_batches or self._queue) and not self.is_stopped
 
     async def close(self) -> None:
+        """Close the connections to the batch API and to the model."""
         await self._service.close()
         await super().close()
 
+    # Submitting
+
     async def submit(self) -> None:
-        """Send what is queued, as far as the budget and the provider allow. What is nearest its end goes first."""
+        """Send the queued calls in batches, as far as the budget and the provider allow."""
         async with self._lock:
             self.is_short_of_budget = False
-            while self.queue and not self.is_stopped and self._pacing.is_due:
-                if not await self._submit_one():
+            while self._queue and not self.is_stopped and self._pacing.is_due:
+                if not await self._submit_next_batch():
                     break
 
-    async def _submit_one(self) -> bool:
-        label, size = uuid4().hex[:16], 0
-        wanted: dict[str, batches.BatchedCall] = {}
-        order = sorted(self.queue.items(), key=lambda item: STAGES_NEAREST_THE_END.index(item[1].stage))
-        uses_responses_api: bool | None = None
-        for call_id, request in order:
-            if len(wanted) == self._pacing.most_calls:
-                break
-            suspects = self._history[call_id].suspects if call_id in self._history else []
-            sent = self._adapter.sent(request, self._wanted(call_id, request), suspects)
-            # A batch goes to one endpoint. Calls for the other stay in the queue for the next batch.
-            if not wanted:
-                uses_responses_api = self._translator.goes_to_responses_api(sent)
-            elif self._translator.goes_to_responses_api(sent) != uses_responses_api:
-                continue
-            record = {"request": asdict(request), "sent": sent, "suspects": suspects}
-            if (size := size + len(json.dumps(record))) > MOST_BYTES and wanted:
-                break
-            wanted[call_id] = batches.BatchedCall(self._batch_accountant.claim(call_id, label, request, sent), record)
-        about = (str(self._study.name), self.route.model, self.route.address, self._account, self._writer.runner)
-        reserve = partial(batches.reserve, batch=Batch(label, *about), requested=list(wanted.values()))
-        reserved = await self._writer.write(partial(reserve, budget=self._study.budget))
-        self._drop_those_taken_by_others(set(wanted) - set(reserved))
-        self.is_short_of_budget = not reserved and bool(self.queue)
-        if not reserved:
+    async def _submit_next_batch(self) -> bool:
+        """Reserve one batch in the ledger and create it at the provider. Return whether that succeeded."""
+        label = uuid4().hex[:16]
+        chosen = self._choose_calls(label)
+        batch = Batch(
+            batch=label,
+            study=str(self._study.name),
+            model=self.route.model,
+            address=self.route.address,
+            account=self._account,
+            runner=self._writer.runner,
+        )
+        reserved_ids = await self._writer.write(
+            partial(batches.reserve, batch=batch, requested=list(chosen.values()), budget=self._study.budget)
+        )
+        self._drop_calls_taken_by_other_runs(set(chosen) - set(reserved_ids))
+        self.is_short_of_budget = not reserved_ids and bool(self._queue)
+        if not reserved_ids:
             return False
-        self._own.add(label)
+
+        self._own_batches.add(label)
         self.is_submitting = True
         try:
-            return await self._create(label, {call_id: wanted[call_id].record["sent"] for call_id in reserved})
+            return await self._create(label, [_SubmittedCall.from_ledger(chosen[call_id]) for call_id in reserved_ids])
         finally:
             self.is_submitting = False
 
-    def _wanted(self, call_id: str, request: Request) -> Json:
-        return self._room.wanted(call_id, request, self.route.requested_parameters(request))
+    def _choose_calls(self, label: str) -> dict[str, BatchedCall]:
+        """Return as many of the queued calls as fit in one batch, by call key."""
+        chosen: dict[str, BatchedCall] = {}
+        n_bytes = 0
+        batch_uses_responses_api = False
+        in_order = sorted(self._queue.items(), key=lambda item: SUBMISSION_ORDER.index(item[1].stage))
+        for call_id, request in in_order:
+            if len(chosen) == self._pacing.max_calls:
+                break
+            changes = self._retries[call_id].tentative_changes if call_id in self._retries else []
+            sent = self._adapter.adapt(request, self._parameters_with_limit(call_id, request), changes)
 
-    def _drop_those_taken_by_others(self, call_ids: set[str]) -> None:
+            # A batch goes to one endpoint, which its first call decides. Calls for the other wait for the next batch.
+            uses_responses_api = self._translator.goes_to_responses_api(sent)
+            if chosen and uses_responses_api != batch_uses_responses_api:
+                continue
+            batch_uses_responses_api = uses_responses_api
+
+            claim = self._batch_accountant.build_claim(call_id, label, request, sent)
+            call = _SubmittedCall(claim, request, sent, changes).to_ledger()
+            n_bytes += len(json.dumps(call.record))
+            if chosen and n_bytes > MAX_BYTES_PER_BATCH:
+                break
+            chosen[call_id] = call
+        return chosen
+
+    def _parameters_with_limit(self, call_id: str, request: Request) -> Json:
+        return self._token_limits.apply(call_id, request, self.route.requested_parameters(request))
+
+    def _drop_calls_taken_by_other_runs(self, unreserved_ids: set[str]) -> None:
         reader = self._writer.reader
-        for call_id in call_ids:
+        for call_id in unreserved_ids:
             if batches.batch_holding(reader, call_id) or calls.is_stored(reader, call_id):
-                del self.queue[call_id]
+                del self._queue[call_id]
                 self.progress_count += 1
 
-    async def _create(self, label: str, sent: dict[str, Json]) -> bool:
-        is_announced = False
+    async def _create(self, label: str, reserved: list[_SubmittedCall]) -> bool:
+        """Create a reserved batch at the provider, and return whether that succeeded."""
+        may_create = False
         try:
-            requests = [
-                BatchRequest.of(
-                    id, await self._translator.request(self.queue[id].messages, self._sender.with_secrets(sent[id]))
-                )
-                for id in sent
-            ]
-            prepared = await self._service.prepare(label, requests)
-            if self.is_stopped or not (
-                is_announced := await self._writer.write(partial(batches.mark_creating, batch=label))
-            ):
+            prepared = await self._service.prepare(label, [await self._translate(call) for call in reserved])
+            if not self.is_stopped:
+                # This fails if another run has taken this one for dead, and has freed the batch's calls.
+                may_create = await self._writer.write(partial(batches.mark_creating, batch=label))
+            if not may_create:
                 await self._writer.write(partial(batches.close_batch, batch=label))
                 return False
             provider_id = await self._service.create(label, prepared)
         except StorageError:
             raise
         except Exception as error:
-            if is_announced and not was_turned_away(error):
-                # It may exist all the same. `collect` looks for it.
+            if may_create and not had_no_effect(error):
+                # The batch may exist all the same, so `collect` will look for it.
                 await self._writer.write(partial(batches.mark_orphaned, batch=label))
-                self._await(label, sent)
+                self._start_awaiting(label, reserved)
             else:
                 await self._writer.write(partial(batches.close_batch, batch=label))
-            if status_of(error) == 413 and len(sent) > 1:
-                self._pacing.halve(len(sent))
-            elif (fault := classify_error(error)).kind == "throttled":
-                self._pacing.refused(len(sent), is_queue_ours=bool(self.awaited_batches))
-                self._say_refused(fault)
-            else:
-                self._note_trouble("could not submit a batch", error, is_refusal_final=True)
+            self._react_to_failed_submission(error, n_calls=len(reserved))
             return False
+
         await self._writer.write(partial(batches.mark_open, batch=label, provider_id=provider_id))
-        self._await(label, sent)
-        self._troubles = 0
-        log.info("%s: submitted batch %s of %d requests", self.route.model, provider_id, len(sent))
+        self._start_awaiting(label, reserved)
+        self._n_api_errors_in_a_row = 0
+        log.info("%s: submitted batch %s of %d requests", self.route.model, provider_id, len(reserved))
         return True
 
-    def _await(self, label: str, call_ids: dict[str, Json]) -> None:
-        self.awaited_batches.add(label)
-        for call_id in call_ids:
-            del self.queue[call_id]
+    async def _translate(self, call: _SubmittedCall) -> BatchRequest:
+        """Return a call in the provider's own format."""
+        http_request = await self._translator.build_request(call.request.messages, self._sender.with_secrets(call.sent))
+        return BatchRequest.from_http(call.claim.call_id, http_request)
 
-    def _say_refused(self, fault: Fault) -> None:
-        cause = f"the provider's queue refused a batch: {self._noted(fault, 0).cause}"
+    def _start_awaiting(self, label: str, submitted: list[_SubmittedCall]) -> None:
+        self.awaited_batches.add(label)
+        for call in submitted:
+            del self._queue[call.claim.call_id]
+
+    def _react_to_failed_submission(self, error: Exception, n_calls: int) -> None:
+        is_too_large = status_of(error) == 413
+        fault = classify_error(error)
+        if is_too_large and n_calls > 1:
+            self._pacing.halve(n_calls)
+        elif fault.kind == "throttled":
+            self._pacing.record_refusal(n_calls, has_other_batches=bool(self.awaited_batches))
+            self._report_full_queue(fault)
+        else:
+            is_permanent = status_of(error) in (400, 403, 422)
+            self._report_api_error("could not submit a batch", error, is_permanent=is_permanent)
+
+    def _report_full_queue(self, fault: Fault) -> None:
+        """Warn that the provider's queue refused a batch, or stop the model if it refuses even the smallest."""
+        cause = f"the provider's queue refused a batch: {self._react_to_fault(fault).cause}"
         if self._pacing.is_hopeless:
             self.stop(HaltedError(cause, "unavailable"))
         else:
-            self._adapter.say(f"{cause}; trying again")
+            self._adapter.warn_once(f"{cause}; trying again")
 
-    def _note_trouble(self, doing: str, error: Exception, *, is_refusal_final: bool = False) -> None:
+    def _report_api_error(self, summary: str, error: Exception, *, is_permanent: bool = False) -> None:
+        """Warn that the batch API itself failed, or stop the model if the error is permanent or keeps coming."""
         if status_of(error) == 404:
             fault = Fault("misconfigured", "the endpoint has no batch API for this model; leave out --batch")
+        elif isinstance(error, NoResultsError):
+            fault = Fault("transient", str(error))
         else:
-            fault = Fault("transient", str(error)) if isinstance(error, NoResultsError) else classify_error(error)
-        cause = f"{doing}: {self._noted(fault, 0).cause}"
-        self._troubles += 1
-        if is_refusal_final and status_of(error) in (400, 403, 422):
+            fault = classify_error(error)
+        cause = f"{summary}: {self._react_to_fault(fault).cause}"
+        self._n_api_errors_in_a_row += 1
+        if is_permanent:
             self.stop(HaltedError(cause, "misconfigured"))
-        elif self._troubles >= MOST_TROUBLES:
+        elif self._n_api_errors_in_a_row >= MAX_API_ERRORS:
             self.stop(HaltedError(cause, "unavailable"))
         elif not self.halt:
-            self._adapter.say(f"{cause}; trying again")
+            self._adapter.warn_once(f"{cause}; trying again")
+
+    # Collecting
 
     async def collect(self) -> None:
-        """Look once at each awaited batch, and store what those that have ended delivered."""
+        """Check each awaited batch once, and store the results of those that have ended."""
         async with self._lock:
-            were_awaited, self._refused = len(self.awaited_batches), []
+            n_awaited = len(self.awaited_batches)
+            self._refused_batches = []
             for label in sorted(self.awaited_batches):
                 try:
-                    await self._look_at(label)
+                    await self._check_batch(label)
                 except StorageError:
                     raise
                 except Exception as error:
-                    if status_of(error) in (403, 404, 410) and (
-                        batch := batches.find_batch(self._writer.reader, label)
-                    ):
-                        self._give_up_on(batch, f"the provider answers {status_of(error)} when asked for it")
-                    else:
-                        self._note_trouble("could not look at a batch", error)
+                    self._react_to_failed_check(label, error)
+                # A batch leaves the ledger once any run has collected it.
                 if not batches.find_batch(self._writer.reader, label):
                     self.awaited_batches.discard(label)
                     self.progress_count += 1
-            if self._refused:
-                self._pace(is_queue_ours=were_awaited > len(self._refused))
+            if self._refused_batches:
+                self._react_to_refused_batches(has_other_batches=n_awaited > len(self._refused_batches))
 
-    def _pace(self, *, is_queue_ours: bool) -> None:
-        batch, cause = max(self._refused, key=lambda refusal: refusal[0].n_calls)
-        if batch.batch in self._own:
-            self._pacing.refused(batch.n_calls, is_queue_ours=is_queue_ours)
-        elif is_queue_ours or batch.n_calls == 1:
-            self._pacing.most_calls = batch.n_calls
-        else:
-            # A run that does not wait sees each refusal only once. Both halves go at once, so no time is lost.
-            self._pacing.halve(batch.n_calls)
-        self._say_refused(Fault("throttled", cause))
-
-    async def _look_at(self, label: str) -> None:
-        reader = self._writer.reader
-        if not (batch := batches.find_batch(reader, label)):
+    async def _check_batch(self, label: str) -> None:
+        batch = batches.find_batch(self._writer.reader, label)
+        if not batch:
             return
         provider_id = batch.provider_id
-        if batch.state == "preparing" and batches.is_orphaned(reader, batch):
+        if batch.state == "preparing" and batches.is_orphaned(self._writer.reader, batch):
             await self._writer.write(partial(batches.free_if_unsent, batch=label))
-        elif batch.state == "creating" and batches.is_orphaned(reader, batch):
-            provider_id = await self._search_for(batch)
-        if provider_id:
-            if ending := await self._service.ending(provider_id):
-                await self._take_in(batch, provider_id, ending)
-            self._troubles = 0
+        elif batch.state == "creating" and batches.is_orphaned(self._writer.reader, batch):
+            provider_id = await self._find_lost_batch(batch)
+        if not provider_id:
+            return
+        ended = await self._service.fetch_if_ended(provider_id)
+        if ended:
+            await self._store_results(batch, provider_id, ended)
+        self._n_api_errors_in_a_row = 0
 
-    async def _search_for(self, batch: Batch) -> str | None:
-        others = {other.provider_id for other in batches.outstanding_batches(self._writer.reader) if other.provider_id}
+    def _react_to_failed_check(self, label: str, error: Exception) -> None:
+        batch = batches.find_batch(self._writer.reader, label)
+        if batch and status_of(error) in (403, 404, 410):
+            self._give_up_on(batch, f"the provider answers {status_of(error)} when asked for it")
+        else:
+            self._report_api_error("could not look at a batch", error)
+
+    def _react_to_refused_batches(self, *, has_other_batches: bool) -> None:
+        """Make the next batches later or smaller, going by the largest one that the provider's queue refused."""
+        batch, cause = max(self._refused_batches, key=lambda refusal: refusal[0].n_calls)
+        if batch.batch in self._own_batches:
+            self._pacing.record_refusal(batch.n_calls, has_other_batches=has_other_batches)
+        elif has_other_batches or batch.n_calls == 1:
+            self._pacing.max_calls = batch.n_calls
+        else:
+            # A run that does not wait sees each refusal only once, so it halves at once. Both halves go right away.
+            self._pacing.halve(batch.n_calls)
+        self._report_full_queue(Fault("throttled", cause))
+
+    async def _find_lost_batch(self, batch: Batch) -> str | None:
+        """Look at the provider for a batch whose creation was never recorded, and return its provider id if found."""
+        outstanding = batches.outstanding_batches(self._writer.reader)
+        known_ids = {other.provider_id for other in outstanding if other.provider_id}
         try:
-            found = await self._service.find(batch, others)
+            provider_id = await self._service.find(batch, known_ids)
         except UndecidedError as doubt:
-            if batch.batch in self._own:
-                self._adapter.say(f"waiting to identify batch {batch.batch}: {doubt}")
+            if batch.batch in self._own_batches:
+                self._adapter.warn_once(f"waiting to identify batch {batch.batch}: {doubt}")
             else:
                 self._give_up_on(batch, str(doubt))
             return None
-        if found:
-            await self._writer.write(partial(batches.mark_open, batch=batch.batch, provider_id=found))
+
+        if provider_id:
+            await self._writer.write(partial(batches.mark_open, batch=batch.batch, provider_id=provider_id))
         elif batch.account != self._account:
             self._give_up_on(batch, "it is not among the batches that this key can see")
         else:
-            self._adapter.say(f"batch {batch.batch} seems never to have been created; making sure for {SETTLE_S} s")
+            self._adapter.warn_once(
+                f"batch {batch.batch} seems never to have been created; making sure for {SETTLE_S} s"
+            )
             await self._writer.write(partial(batches.note_missing, batch=batch.batch, settle_s=SETTLE_S))
-        return found
+        return provider_id
 
     def _give_up_on(self, batch: Batch, reason: str) -> None:
-        """Stop, and leave the batch in the ledger, so that its calls are not bought again."""
-        what = (
-            f"batch {batch.provider_id} cannot be collected"
-            if batch.provider_id
-            else "a lost batch cannot be identified"
-        )
+        """Stop the model, but leave the batch in the ledger, so that its calls are not paid for again."""
+        if batch.provider_id:
+            summary = f"batch {batch.provider_id} cannot be collected"
+        else:
+            summary = "a lost batch cannot be identified"
         when = "later" if batch.account == self._account else "with the key that submitted it"
         advice = f"Run again {when}, or give its {batch.n_calls} requests up with: alphalaw abandon {batch.batch}"
-        self.stop(HaltedError(f"{what}: {reason}. Nothing was submitted twice. {advice}", "batched"))
+        self.stop(HaltedError(f"{summary}: {reason}. Nothing was submitted twice. {advice}", "batched"))
         self.awaited_batches.discard(batch.batch)
 
-    async def _take_in(self, batch: Batch, provider_id: str, ending: Ending) -> None:
-        held = batches.calls_in_batch(self._writer.reader, batch.batch)
-        failed = []
-        for call_id, call in held.items():
-            claim = call.claim
-            record = call.record
-            if (result := ending.results.get(call_id)) and (fault := await self._store(batch, claim, record, result)):
-                failed.append((call_id, record, fault))
-        missing = [call_id for call_id in held if call_id not in ending.results]
-        cause = redact(f"its batch ended as {ending.state} with no reply{ending.cause and f': {ending.cause}'}")
-        charged_for = cause if ending.may_bill_the_rest else None
-        await self._writer.write(partial(batches.close_batch, batch=batch.batch, charged_for=charged_for))
-        self.stop(self._watch.collected_batch())
-        delivered = len(held) - len(failed) - len(missing)
-        log.info(
-            "%s: batch %s %s, with %d of %d replies", self.route.model, provider_id, ending.state, delivered, len(held)
-        )
-        if ending.state == "cancelled":
-            self.stop(HaltedError(f"batch {provider_id} was cancelled; what it delivered is stored", "batched"))
-        elif ending.state == "failed" and not delivered:
-            self.stop(HaltedError(self._noted(Fault("hopeless", cause), 0).cause, "unavailable"))
-        elif ending.state == "refused":
-            self._refused.append((batch, ending.cause))
-        else:
-            self._pacing.delivered()
-            failed += [(call_id, held[call_id].record, Fault("transient", cause)) for call_id in missing]
-        for call_id, record, fault in failed:
-            self._plan_retry(call_id, record, self._noted(fault, 0), is_alone=bool(delivered))
+    async def _store_results(self, batch: Batch, provider_id: str, ended: EndedBatch) -> None:
+        """Store what an ended batch delivered, close it, and decide what to do about its other calls."""
+        batched_calls = batches.calls_in_batch(self._writer.reader, batch.batch)
+        failed: list[tuple[_SubmittedCall, Fault]] = []
+        missing: list[_SubmittedCall] = []
+        for call_id, batched_call in batched_calls.items():
+            call = _SubmittedCall.from_ledger(batched_call)
+            if call_id not in ended.results:
+                missing.append(call)
+                continue
+            fault = await self._store_result(batch, call, ended.results[call_id])
+            if fault:
+                failed.append((call, fault))
+        n_delivered = len(batched_calls) - len(failed) - len(missing)
 
-    async def _store(self, batch: Batch, claim: Claim, record: Json, result: tuple[int, Json]) -> Fault | None:
-        request, sent = Request(**record["request"]), record["sent"]
+        explanation = f": {ended.cause}" if ended.cause else ""
+        missing_cause = redact(f"its batch ended as {ended.state} with no reply{explanation}")
+        charged_for = missing_cause if ended.may_bill_missing else None
+        await self._writer.write(partial(batches.close_batch, batch=batch.batch, charged_for=charged_for))
+        self.stop(self._waste_monitor.check_batched_replies())
+        summary = f"batch {provider_id} {ended.state}, with {n_delivered} of {len(batched_calls)} replies"
+        log.info("%s: %s", self.route.model, summary)
+
+        if ended.state == "cancelled":
+            self.stop(HaltedError(f"batch {provider_id} was cancelled; what it delivered is stored", "batched"))
+        elif ended.state == "failed" and not n_delivered:
+            self.stop(HaltedError(self._react_to_fault(Fault("hopeless", missing_cause)).cause, "unavailable"))
+        elif ended.state == "refused":
+            self._refused_batches.append((batch, ended.cause))
+        else:
+            self._pacing.record_delivery()
+            failed += [(call, Fault("transient", missing_cause)) for call in missing]
+        for call, fault in failed:
+            self._plan_retry(call, self._react_to_fault(fault), others_succeeded=n_delivered > 0)
+
+    async def _store_result(self, batch: Batch, call: _SubmittedCall, result: BatchResult) -> Fault | None:
+        """Store one call's result as a live call's would be, and return its fault if it has one."""
+        request = call.request
         try:
-            response = HttpResponse(result[0], json.dumps(result[1]).encode())
-            reply = await self._translator.reply(request.messages, sent, response)
-            fault = self._fault_in(request, sent, reply)
+            response = HttpResponse(result.status, json.dumps(result.body).encode())
+            reply = await self._translator.read_response(request.messages, call.sent, response)
+            fault = self._find_reply_fault(request, call.sent, reply)
         except Exception as error:
             fault = classify_error(error, has_answered=True)
-            if result[0] != 200:
-                await self._writer.write(partial(batches.fail_call, claim=claim, charged_for=None))
+            if result.status != 200:
+                await self._writer.write(partial(batches.fail_call, claim=call.claim, charged_for=None))
                 return fault
-            # It was paid for, so it is kept even though litellm cannot read it.
-            reply = {"unreadable": result[1]}
+            # It was paid for, so it is stored even though litellm cannot read it.
+            reply = {"unreadable": result.body}
+
         latency_s = max(time.time() - batch.created_at, 0)
-        receipt = self._batch_accountant.receipt(request, sent, reply, latency_s)
-        is_usable = not fault and not self._room.deserves_more(claim.call_id, request, sent, reply)
-        self.n_new_replies += await self._writer.write(
-            partial(batches.store_reply, claim=claim, receipt=receipt, is_usable=is_usable)
+        receipt = self._batch_accountant.build_receipt(request, call.sent, reply, latency_s)
+        is_usable = not (
+            fault or self._token_limits.should_retry_with_higher_limit(result.call_id, request, call.sent, reply)
         )
+        is_new = await self._writer.write(
+            partial(batches.store_reply, claim=call.claim, receipt=receipt, is_usable=is_usable)
+        )
+        if is_new:
+            self.n_new_replies += 1
         if is_usable:
-            self._watch.replied_in_batch(request, reply)
-            self._adapter.succeeded(self.route.requested_parameters(request), record["suspects"])
-            self.stop(self._watch.replied(request, reply))
+            self._waste_monitor.record_batched_reply(request, reply)
+            self._adapter.confirm_changes(self.route.requested_parameters(request), call.tentative_changes)
+            self.stop(self._waste_monitor.record_reply(request, reply))
         return fault
 
-    def _plan_retry(self, call_id: str, record: Json, fault: Fault, *, is_alone: bool) -> None:
-        """`is_alone` says that other calls of its batch succeeded, so that the fault is not the whole model's."""
-        request, history = Request(**record["request"]), self._history[call_id]
-        if self._room.lowers_cap(call_id, request, record["sent"], fault):
+    def _plan_retry(self, call: _SubmittedCall, fault: Fault, *, others_succeeded: bool) -> None:
+        """Decide how a failed call goes into the next batch when its trial is replayed, or else give it up.
+
+        Args:
+            call: The call that failed.
+            fault: How it failed.
+            others_succeeded: Whether other calls of its batch got replies, so that the model itself is not at fault.
+        """
+        call_id = call.claim.call_id
+        request = call.request
+        if self._token_limits.try_lower_limit(call_id, request, call.sent, fault):
             return
-        wanted = self._wanted(call_id, request)
-        changed = self._adapter.suspects(request, wanted, record["sent"], record["suspects"], fault)
-        history.suspects = record["suspects"] if changed is None else changed
-        if changed is None:
-            history.attempts += 1
-            if fault.kind not in ("transient", "throttled") or history.attempts >= self._study.attempts:
-                history.failure = fault
-                is_skipped = bool(request.tools) and fault.parameter == TOOL_TURN
-                if not (is_alone or is_skipped):
-                    self.stop(self._watch.failed(request, fault))
+        retry = self._retries[call_id]
+        with_limit = self._parameters_with_limit(call_id, request)
+        next_changes = self._adapter.next_changes(request, with_limit, call.sent, call.tentative_changes, fault)
+        if next_changes is not None:
+            retry.tentative_changes = next_changes
+            return
+
+        retry.tentative_changes = call.tentative_changes
+        retry.n_attempts += 1
+        if fault.is_temporary and retry.n_attempts < self._study.attempts:
+            return
+        retry.final_fault = fault
+        only_skips_trial = bool(request.tools) and fault.parameter == TOOL_TURN
+        if not (others_succeeded or only_skips_trial):
+            self.stop(self._waste_monitor.record_failure(request, fault))

@@ -1,4 +1,7 @@
-"""The hours in which a provider such as DeepSeek charges less, as litellm's table gives them."""
+"""The hours in which a provider such as DeepSeek charges less, as litellm's table gives them.
+
+`PriceList` asks here whether a call that is made now gets the lower prices.
+"""
 
 from datetime import UTC, datetime, time
 from zoneinfo import ZoneInfo
@@ -7,6 +10,7 @@ from alphalaw.protocol.replies import Json
 
 
 def now() -> datetime:
+    """Return the current time in UTC. Tests replace this to try every hour of the week."""
     return datetime.now(UTC)
 
 
@@ -18,9 +22,10 @@ def is_off_peak(schedule: Json, moment: datetime) -> bool:
         moment: A time in UTC.
     """
     zone = schedule.get("weekday_timezone")
-    day = moment.astimezone(ZoneInfo(zone)) if zone else moment
+    local_moment = moment.astimezone(ZoneInfo(zone)) if zone else moment
+    # The schedule has the same shape as one of its windows, without the weekdays.
     for window in [schedule, *schedule.get("windows", ())]:
-        if "weekdays" in window and day.isoweekday() not in window["weekdays"]:
+        if "weekdays" in window and local_moment.isoweekday() not in window["weekdays"]:
             continue
         hours = window.get("hours_utc", [])
         spans = [hours] if isinstance(hours, str) else hours
@@ -30,7 +35,7 @@ def is_off_peak(schedule: Json, moment: datetime) -> bool:
 
 
 def _is_within(span: str, time_of_day: time) -> bool:
-    """A span such as "16:30-00:30" may pass midnight. One that ends where it starts is the whole day."""
+    """Return whether the time lies in a span such as "16:30-00:30". A span that ends where it starts is all day."""
     start, end = map(time.fromisoformat, span.split("-"))
     if start < end:
         return start <= time_of_day < end

@@ -1,15 +1,28 @@
-"""Fitting our requests to what a provider takes. Each change is said once, and is stored with the call."""
+"""Turns the requested parameters of a call into those that its provider accepts.
+
+Some changes are known beforehand, from litellm's table or from the provider's name. Others are learnt: when a provider
+rejects a call, the gateway asks `next_changes` what to try, and retries that call alone. Only if the retry succeeds is
+the change made for all later calls. The user is told of each change once, and the ledger stores what was really sent.
+
+A *change* is named by a string:
+
+    a parameter's name   Leave it out. But `max_tokens` is renamed instead, and `top_logprobs` is lowered.
+    "cache_control"      Do not mark messages for Claude's prompt cache.
+    "reasoning_content"  Give the model's earlier messages that field.
+    TOOL_TURN            Put an assistant message after each tool result.
+    CALLED_TOOL          Leave out the tool's declaration. This follows only a reply that called the tool, and never a
+                         rejection, since a server that rejects tools might then drop the tool's result unseen.
+    N_IS_A_GUESS         Changes nothing itself. It notes that `n` is left out though the error did not name it.
+
+The ledger stores these names with each call that waits in a batch, so they must stay as they are.
+"""
 
 import logging
 
 from alphalaw.errors import InputError
 from alphalaw.models.faults import TOOL_TURN, Fault
 from alphalaw.models.quirks.claude import count_cached_turns, with_cache_mark
-from alphalaw.models.quirks.rejections import (
-    CALLED_TOOL,
-    CHANGED_MESSAGES,
-    blamed_parameters,
-)
+from alphalaw.models.quirks.rejections import CALLED_TOOL, blamed_parameters
 from alphalaw.models.quirks.tool_turns import calls_tool_again, with_acknowledgements, with_reasoning_content
 from alphalaw.models.route import Route
 from alphalaw.protocol.candidates import NotApplicable
@@ -18,138 +31,187 @@ from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
 
 log = logging.getLogger("alphalaw")
-FEW_LOGPROBS = 5
-UNEXPLAINED_REFUSALS_OF_N = 3
 
-KNOWN_NEEDS = {"deepseek": "reasoning_content", "mistral": TOOL_TURN, "codestral": TOOL_TURN}
-"""By provider. Another host of the same models shows its need by refusing a request."""
+FEW_LOGPROBS = 5
+"""What `top_logprobs` is lowered to when a provider refuses more."""
+N_IS_A_GUESS = "n?"
+GUESSES_BEFORE_DROPPING_N = 3
+"""How many calls in a row must succeed only without `n` before it is dropped, if no error has named it."""
+
+CHANGES_BY_PROVIDER = {"deepseek": "reasoning_content", "mistral": TOOL_TURN, "codestral": TOOL_TURN}
+"""What these providers always need beside a tool's result. Another host of their models shows it by a rejection."""
+CHANGE_WARNINGS = {
+    "reasoning_content": "needs reasoning_content beside a tool's result, so its earlier turns get a blank one",
+    TOOL_TURN: "takes no user turn directly after a tool's result, so a short assistant turn goes between them",
+    "cache_control": "refused cache_control, so its prompts are not cached",
+    CALLED_TOOL: "calls the tool in spite of tool_choice, so it gets the tool's result without its declaration",
+}
+"""What the user is told about each change that does not simply concern one parameter."""
 
 
 class RequestAdapter:
-    """A change is first tried on the rejected call alone. Only if that call then succeeds is it made for all."""
+    """Adapts one model's requests during a run, and remembers what its provider has refused."""
 
     def __init__(self, route: Route) -> None:
         self._route = route
-        self._accepted: dict[str, bool] = {}
-        self._refused: set[str] = set()
-        self._refusals_of_n = 0
-        self._said: set[str] = set()
-        self._has_skipped = False
+        self._litellm_accepts: dict[str, bool] = {}
+        """By setting, whether litellm is willing to send it to this model."""
+        self._confirmed_changes: set[str] = set()
+        """The changes that made a rejected call succeed. Every later call gets them."""
+        self._n_guesses_in_a_row = 0
+        self._warnings: set[str] = set()
+        self._has_skipped_tool_turn = False
 
-    def say(self, notice: str) -> None:
-        if notice not in self._said:
-            self._said.add(notice)
-            log.warning("%s: %s", self._route.model, notice)
+    def warn_once(self, warning: str) -> None:
+        """Log a warning under the model's name, unless it has been logged already."""
+        if warning not in self._warnings:
+            self._warnings.add(warning)
+            log.warning("%s: %s", self._route.model, warning)
 
     def require_logprobs(self) -> None:
-        if not self._route.accepts(self._in_dialect({"logprobs": True, "top_logprobs": FEW_LOGPROBS})):
+        """Raise InputError if litellm knows that the model gives no token probabilities."""
+        parameters = self._in_provider_dialect({"logprobs": True, "top_logprobs": FEW_LOGPROBS})
+        if not self._route.accepts(parameters):
             raise InputError(f"{self._route.model} does not give logprobs; use --elicitation stated")
 
-    def sent(self, request: Request, asked: Json, suspects: list[str] | None = None) -> Json:
-        """Return the parameters for litellm, changed for what the provider has refused and for this call's suspects.
+    def require_tool_support(self, requested: Json) -> None:
+        """Raise NotApplicable if the request holds a tool's result and litellm knows that the model takes no tools."""
+        if "tools" not in requested:
+            return
+        if "tools" not in self._litellm_accepts:
+            self._litellm_accepts["tools"] = self._route.accepts({"tools": requested["tools"]})
+        if not self._litellm_accepts["tools"]:
+            raise self.skip_tool_turn("litellm takes no tools for it")
 
-        They include `messages` only where those differ from the request's.
+    def skip_tool_turn(self, cause: str) -> NotApplicable:
+        """Tell the user that the model cannot be shown a tool's result, and return the error that skips the trial."""
+        if not self._has_skipped_tool_turn:
+            self._has_skipped_tool_turn = True
+            self.warn_once(f"cannot be shown a tool's result, so its trials on that channel are skipped ({cause})")
+        return NotApplicable("the model cannot be shown a tool's result")
+
+    def adapt(self, request: Request, requested: Json, tentative_changes: list[str] | None = None) -> Json:
+        """Return the parameters to send. They include `messages` only if those had to be changed.
+
+        Args:
+            request: The call.
+            requested: Its parameters before any change.
+            tentative_changes: Changes to try on this call alone, beside those already confirmed.
         """
-        changes = self._refused.union(suspects or ())
+        changes = self._confirmed_changes.union(tentative_changes or ())
         if CALLED_TOOL in changes:
             changes |= {"tools", "tool_choice"}
+
         parameters: Json = {}
-        for name, value in asked.items():
-            if _setting(name, value) in changes or name in changes:
-                if name == "max_tokens":
-                    parameters["max_completion_tokens"] = value
-                elif name == "top_logprobs":
-                    parameters[name] = min(FEW_LOGPROBS, value)
-            elif name.endswith("logprobs") or self._is_accepted(name, value):
+        for name, value in requested.items():
+            if name in changes or _setting_label(name, value) in changes:
+                parameters |= _substitute_for(name, value)
+            # The logprobs were checked before the run, by `require_logprobs`.
+            elif name.endswith("logprobs") or self._check_with_litellm(name, value):
                 parameters[name] = value
-        messages = self._fit_messages(request, changes)
+
+        messages = self._adapt_messages(request, changes)
         if messages != request.messages:
             parameters["messages"] = messages
-        return self._in_dialect(parameters, self._route.extras)
+        return self._in_provider_dialect(parameters | self._route.extras)
 
-    def _fit_messages(self, request: Request, changes: set[str]) -> list[Message]:
+    def _check_with_litellm(self, name: str, value: object) -> bool:
+        """Return whether litellm would send this parameter, and warn if it would not."""
+        setting = _setting_label(name, value)
+        if setting not in self._litellm_accepts:
+            self._litellm_accepts[setting] = name == "max_tokens" or self._route.accepts({name: value})
+            if not self._litellm_accepts[setting]:
+                self.warn_once(f"does not take {setting}, so it is left out")
+        return self._litellm_accepts[setting]
+
+    def _adapt_messages(self, request: Request, changes: set[str]) -> list[Message]:
         messages = request.messages
         if self._route.marks_cache and "cache_control" not in changes:
             messages = with_cache_mark(messages, count_cached_turns(request))
         if not request.tools:
             return messages
-        needs = changes | {KNOWN_NEEDS.get(self._route.provider)}
-        if TOOL_TURN in needs:
+
+        tool_changes = changes | {CHANGES_BY_PROVIDER.get(self._route.provider)}
+        if TOOL_TURN in tool_changes:
             messages = with_acknowledgements(messages)
-        if "reasoning_content" in needs:
+        if "reasoning_content" in tool_changes:
             messages = with_reasoning_content(messages)
         return messages
 
-    def require_tool_turn(self, asked: Json) -> None:
-        """Raise NotApplicable for a request with a tool's result, where litellm knows that the model takes none."""
-        if "tools" not in asked:
-            return
-        if "tools" not in self._accepted:
-            self._accepted["tools"] = self._route.accepts({"tools": asked["tools"]})
-        if not self._accepted["tools"]:
-            raise self.skip_tool_turn("litellm takes no tools for it")
+    def _in_provider_dialect(self, parameters: Json) -> Json:
+        """Return the parameters with `top_logprobs` in the form that reaches this provider."""
+        if "top_logprobs" not in parameters:
+            return parameters
+        parameters = dict(parameters)
+        if self._route.provider == "together_ai":
+            parameters["logprobs"] = parameters.pop("top_logprobs")
+        elif self._route.provider in ("gemini", "vertex_ai"):
+            parameters["allowed_openai_params"] = [*parameters.get("allowed_openai_params", ()), "top_logprobs"]
+        return parameters
 
-    def skip_tool_turn(self, cause: str) -> NotApplicable:
-        """Tell the user that the model cannot be shown a tool's result, and return the error that skips the trial."""
-        if not self._has_skipped:
-            self._has_skipped = True
-            self.say(f"cannot be shown a tool's result, so its trials on that channel are skipped ({cause})")
-        return NotApplicable("the model cannot be shown a tool's result")
-
-    def fault_in(self, sent: Json, reply: Json) -> Fault | None:
+    def find_tool_call_fault(self, sent: Json, reply: Json) -> Fault | None:
         """Return a fault if the model called the tool though it was told not to, and can be asked without the tool."""
         needs_declaration = self._route.is_claude or self._route.provider == "bedrock"
         if "tools" in sent and not needs_declaration and calls_tool_again(reply):
             return Fault("rejected", "the model called the tool in place of answering", parameter=CALLED_TOOL)
         return None
 
-    def _is_accepted(self, name: str, value: object) -> bool:
-        if (setting := _setting(name, value)) not in self._accepted:
-            self._accepted[setting] = name == "max_tokens" or self._route.accepts({name: value})
-            if not self._accepted[setting]:
-                self.say(f"does not take {setting}, so it is left out")
-        return self._accepted[setting]
+    def next_changes(
+        self, request: Request, requested: Json, sent: Json, tried_changes: list[str], fault: Fault
+    ) -> list[str] | None:
+        """Return the tentative changes with which to retry a failed call, or None if no change would help.
 
-    def _in_dialect(self, parameters: Json, extras: Json | None = None) -> Json:
-        parameters = parameters | (extras or {})
-        if "top_logprobs" in parameters and self._route.provider == "together_ai":
-            parameters["logprobs"] = parameters.pop("top_logprobs")
-        if "top_logprobs" in parameters and self._route.provider in ("gemini", "vertex_ai"):
-            parameters["allowed_openai_params"] = [*parameters.get("allowed_openai_params", ()), "top_logprobs"]
-        return parameters
-
-    def suspects(self, request: Request, asked: Json, sent: Json, earlier: list[str], fault: Fault) -> list[str] | None:
-        """The parameters to change when this rejected call is tried again; None if no change would help."""
+        Args:
+            request: The call.
+            requested: Its parameters before any change.
+            sent: The parameters with which it failed.
+            tried_changes: The tentative changes with which it failed.
+            fault: How it failed.
+        """
         if fault.kind != "rejected":
             return None
-        if self.sent(request, asked, earlier) != sent:
-            return earlier
-        tries = [*blamed_parameters(fault), *(["n?"] if "n" in sent else [])]
-        for name in tries:
-            # Some servers refuse n without naming it. "n?" marks that the error did not say so.
-            more = [*earlier, name, *(["n"] if name == "n?" else [])]
-            if self.sent(request, asked, more) != sent:
-                return more
+        if self.adapt(request, requested, tried_changes) != sent:
+            # Another call has confirmed a change in the meantime, and that may be all that this one needs.
+            return tried_changes
+
+        options = [[*tried_changes, name] for name in blamed_parameters(fault)]
+        if "n" in sent:
+            # Some servers refuse n without naming it.
+            options.append([*tried_changes, N_IS_A_GUESS, "n"])
+        for changes in options:
+            if self.adapt(request, requested, changes) != sent:
+                return changes
         return None
 
-    def succeeded(self, asked: Json, suspects: list[str]) -> None:
-        """A call went through with these changes, so later calls get them from the start."""
-        if "n" in asked:
-            self._refusals_of_n = self._refusals_of_n + 1 if "n?" in suspects else 0
-        is_n_in_doubt = "n?" in suspects and self._refusals_of_n < UNEXPLAINED_REFUSALS_OF_N
-        for name in suspects:
-            if name in CHANGED_MESSAGES:
-                self._refused.add(name)
-                self.say(CHANGED_MESSAGES[name])
-            elif name == CALLED_TOOL:
-                self._refused.add(name)
-                self.say("calls the tool in spite of tool_choice, so it gets the tool's result without its declaration")
-            elif name in asked and not (name == "n" and is_n_in_doubt):
-                self._refused.add(setting := _setting(name, asked[name]))
-                change = {"max_tokens": "sent as max_completion_tokens", "top_logprobs": f"cut to {FEW_LOGPROBS}"}
-                self.say(f"refused {setting}, so it is {change.get(name, 'left out')}")
+    def confirm_changes(self, requested: Json, changes: list[str]) -> None:
+        """Record that a call succeeded with these tentative changes, so that later calls get them from the start."""
+        is_guess = N_IS_A_GUESS in changes
+        if "n" in requested:
+            self._n_guesses_in_a_row = self._n_guesses_in_a_row + 1 if is_guess else 0
+        is_n_in_doubt = is_guess and self._n_guesses_in_a_row < GUESSES_BEFORE_DROPPING_N
+
+        for name in changes:
+            if name == "n" and is_n_in_doubt:
+                continue
+            if name in CHANGE_WARNINGS:
+                self._confirmed_changes.add(name)
+                self.warn_once(CHANGE_WARNINGS[name])
+            elif name in requested:
+                setting = _setting_label(name, requested[name])
+                self._confirmed_changes.add(setting)
+                remedies = {"max_tokens": "sent as max_completion_tokens", "top_logprobs": f"cut to {FEW_LOGPROBS}"}
+                self.warn_once(f"refused {setting}, so it is {remedies.get(name, 'left out')}")
 
 
-def _setting(name: str, value: object) -> str:
-    """Providers refuse some temperatures and take others."""
+def _setting_label(name: str, value: object) -> str:
+    """Return the parameter's name, or for a temperature its name and value, since providers refuse only some."""
     return f"{name} {value}" if name == "temperature" else name
+
+
+def _substitute_for(name: str, value: int) -> Json:
+    """Return what is sent in place of a refused parameter. For most parameters that is nothing."""
+    if name == "max_tokens":
+        return {"max_completion_tokens": value}
+    if name == "top_logprobs":
+        return {"top_logprobs": min(FEW_LOGPROBS, value)}
+    return {}

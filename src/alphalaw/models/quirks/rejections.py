@@ -1,54 +1,71 @@
-"""Reading which parameter a provider's error objects to."""
+"""Reads from a provider's error message which parameter it objects to.
+
+The adapter then retries the call with that parameter changed or left out. Dropping the wrong one would silently change
+the measurement, so a parameter that the message only quotes is not blamed.
+"""
 
 import re
 
 from alphalaw.models.faults import TOOL_TURN, Fault
 
-NAMES = {
-    "top_logprobs": r"top.logprobs|logprobs(?=.{0,60}(at most|less than|greater than|max))",
+CALLED_TOOL = "called_tool"
+"""The value of `Fault.parameter` when the model called the tool instead of answering."""
+
+PARAMETER_PATTERNS = {
+    "top_logprobs": r"top.logprobs | logprobs(?=.{0,60}(at\ most|less\ than|greater\ than|max))",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
-    "response_format": r"response_format|json.schema|output_format|response.?(json_?schema|schema|mime)"
-    r"|structured output|output_config\.format",
-    "cache_control": r"cache.?control|cache.?point|prompt caching",
-    "n": r"(?<![\w\\-])n(?![\w'’-]\w)\b|completion choices?|candidate_?count|multiple (candidates|choices|completions)",
+    "response_format": r"""
+        response_format | json.schema | output_format | output_config\.format | structured\ output
+        | response.?(json_?schema|schema|mime)          # Gemini: "a response mime type ... is unsupported"
+    """,
+    "cache_control": r"cache.?control | cache.?point | prompt\ caching",
+    "n": r"""
+        (?<![\w\\-])n(?![\w'’-]\w)\b                    # The word n, but not the n of an escaped newline or of "n't"
+        | completion\ choices? | candidate_?count       # Only one completion choice is allowed
+        | multiple\ (candidates|choices|completions)    # Multiple candidates is not enabled
+    """,
 }
-"""How errors speak of each parameter that we can do without."""
+"""How error messages speak of each parameter that a call can do without."""
+FIXABLE_PARAMETERS = {*PARAMETER_PATTERNS, "reasoning_content", TOOL_TURN, CALLED_TOOL}
+"""The values of `Fault.parameter` for which the adapter knows a change."""
 
-CHANGED_MESSAGES = {
-    "reasoning_content": "needs reasoning_content beside a tool's result, so its earlier turns get a blank one",
-    TOOL_TURN: "takes no user turn directly after a tool's result, so a short assistant turn goes between them",
-    "cache_control": "refused cache_control, so its prompts are not cached",
-}
-"""The changes that can be made to the messages, and what the user is told when a provider needs one."""
-
-CALLED_TOOL = "called_tool"
-"""Leaves out the tool's declaration. A refusal never causes that: the server might then drop the result unseen."""
-
-REFUSING = (
-    r"unsupported|unrecogni[sz]ed|unknown|unexpected|unavailable|invalid|deprecated|extra|must|should|only|cannot"
-    r"|(not|n't) (\w+ )?(support|allow|permit|enable|availab|accept)\w*|at most|less than|greater than|exceed\w*"
+OBJECTION = r"""
+    unsupported | unrecogni[sz]ed | unknown | unexpected | unavailable | invalid | deprecated | extra
+    | must | should | only | cannot | at\ most | less\ than | greater\ than | exceed\w*
+    | (not|n't)\ (\w+\ )?(support|allow|permit|enable|availab|accept)\w*    # is not currently supported
+"""
+FILLER_WORDS = r"(\W+(request|parameters?|arguments?|fields?|values?|supplied|for|is|are|does|may|can))*\W{0,4}"
+"""What may stand between an objection and a name that are side by side, as in "Unsupported parameter: 'seed'"."""
+QUOTED_SETTING = re.compile(r"""\w+\\?["']?\s*[:=]\s*(-?\d[\d.]*|\{|\[|true|false)""", re.IGNORECASE)
+"""A name with its value, such as `"seed": 5` or `n=8`."""
+WANTS_MAX_COMPLETION_TOKENS = re.compile(
+    r"\buse\W+max_completion_tokens|max_tokens\W+(is )?(not |un)supported", re.IGNORECASE
 )
-
-ECHOED_SETTING = re.compile(r"""\w+\\?["']?\s*[:=]\s*(-?\d[\d.]*|\{|\[|true|false)""", re.IGNORECASE)
 
 
 def blamed_parameters(fault: Fault) -> list[str]:
-    """The parameters that a rejection objects to, as against those that it merely quotes."""
-    if fault.parameter in NAMES or fault.parameter in CHANGED_MESSAGES or fault.parameter == CALLED_TOOL:
-        return [str(fault.parameter)]
-    text = fault.cause.partition(": ")[2]
-    if len(ECHOED_SETTING.findall(text)) > 1:
-        text = ECHOED_SETTING.sub("", text)
-    if re.search(r"\buse\W+max_completion_tokens|max_tokens\W+(is )?(not |un)supported", text, re.IGNORECASE):
+    """Return the parameters that a rejection objects to, leaving out those that it only quotes."""
+    if fault.parameter in FIXABLE_PARAMETERS:
+        return [fault.parameter]
+
+    _, _, message = fault.cause.partition(": ")
+    # Several names with their values are an echo of our request.
+    if len(QUOTED_SETTING.findall(message)) > 1:
+        message = QUOTED_SETTING.sub("", message)
+    if WANTS_MAX_COMPLETION_TOKENS.search(message):
         return ["max_tokens"]
-    named = [name for name, pattern in NAMES.items() if re.search(pattern, text, re.IGNORECASE)]
-    # Where it names several, the objection must stand right beside the name.
-    filler = r"(\W+(request|parameters?|arguments?|fields?|values?|supplied|for|is|are|does|may|can))*\W{0,4}"
-    gap = filler if len(named) > 1 else ".*"
-    beside = "({refusing}){gap}({name})|({name}){gap}({refusing})"
-    return [
-        name
-        for name in named
-        if re.search(beside.format(refusing=REFUSING, gap=gap, name=NAMES[name]), text, re.IGNORECASE)
-    ]
+
+    mentioned = [name for name, pattern in PARAMETER_PATTERNS.items() if _matches(pattern, message)]
+    # Where the message names several parameters, the objection must stand right beside the name.
+    gap = FILLER_WORDS if len(mentioned) > 1 else ".*"
+    blamed = []
+    for name in mentioned:
+        pattern = PARAMETER_PATTERNS[name]
+        if _matches(f"({OBJECTION}){gap}({pattern}) | ({pattern}){gap}({OBJECTION})", message):
+            blamed.append(name)
+    return blamed
+
+
+def _matches(pattern: str, message: str) -> bool:
+    return bool(re.search(pattern, message, re.IGNORECASE | re.VERBOSE))

@@ -1,6 +1,6 @@
-"""Fitting a conversation that holds a tool's result to what a provider or a chat template takes.
+"""Changes a conversation that holds a tool's result, so that a provider or a chat template accepts it.
 
-This changes what is sent and not what is asked, so it changes no call key.
+The patterns here recognise the errors that call for a change, and the adapter then applies one of the functions.
 """
 
 import re
@@ -9,9 +9,9 @@ from alphalaw.protocol.messages import Message, model_turn
 from alphalaw.protocol.replies import Json, choices
 
 NO_REASONING = " "
-"""The least that DeepSeek takes as `reasoning_content`. Under other channels, too, it sees no earlier thinking."""
+"""The shortest `reasoning_content` that DeepSeek accepts. It sees no earlier thinking on other channels either."""
 ACKNOWLEDGEMENT = "(tool result received)"
-"""Mistral refuses an empty assistant turn."""
+"""The text of the assistant message that follows a tool's result. Mistral refuses an empty one."""
 
 MISSING_REASONING = re.compile(
     r"missing\W+reasoning_content | reasoning_content.{0,60}(passed\ back|missing|required)", re.IGNORECASE | re.VERBOSE
@@ -32,16 +32,17 @@ REFUSED_TOOL_TURN = re.compile(
 
 
 def with_reasoning_content(messages: list[Message]) -> list[Message]:
-    """Give each assistant turn the field that DeepSeek and Kimi require of a conversation with a tool."""
-    return [turn | {"reasoning_content": NO_REASONING} if turn["role"] == "assistant" else turn for turn in messages]
+    """Give each assistant message the field that DeepSeek and Kimi require in a conversation with a tool."""
+    blank_reasoning = {"reasoning_content": NO_REASONING}
+    return [message | blank_reasoning if message["role"] == "assistant" else message for message in messages]
 
 
 def with_acknowledgements(messages: list[Message]) -> list[Message]:
-    """Put an assistant turn after each tool result, because Mistral takes no user turn there."""
+    """Put an assistant message after each tool result, because Mistral accepts no user message there."""
     changed = []
-    for turn in messages:
-        changed.append(turn)
-        if turn["role"] == "tool":
+    for message in messages:
+        changed.append(message)
+        if message["role"] == "tool":
             changed.append(model_turn(ACKNOWLEDGEMENT))
     return changed
 

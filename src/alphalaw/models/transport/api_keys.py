@@ -1,4 +1,8 @@
-"""Which key goes to which endpoint."""
+"""Decides which API key and which secret headers go to which endpoint.
+
+Secrets come only from the environment. A provider's own key goes only to that provider: a custom endpoint gets no key
+unless the study names one. The run checks each model with `resolve_api_key` before it makes any call.
+"""
 
 import os
 from importlib.util import find_spec
@@ -13,6 +17,7 @@ from alphalaw.study.secrets import FROM_ENVIRONMENT, PASS_THROUGH_PARAMETERS, en
 NO_KEY = "no-key"
 """Sent to a custom endpoint, where litellm would otherwise send the provider's real key."""
 AZURE_TOKENS = ("AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN")
+"""The variables that hold a token for Azure, which serves in place of a key."""
 OTHER_KEY_VARIABLES = {
     "AZURE_API_KEY": ("AZURE_OPENAI_API_KEY", *AZURE_TOKENS),
     "COHERE_API_KEY": ("CO_API_KEY",),
@@ -24,7 +29,7 @@ OTHER_KEY_VARIABLES = {
     "REPLICATE_API_KEY": ("REPLICATE_API_TOKEN",),
     "VERCEL_AI_GATEWAY_API_KEY": ("VERCEL_OIDC_TOKEN",),
 }
-"""litellm's check of the environment knows only the first name, but its calls read the others too."""
+"""For each variable that litellm's check of the environment looks for, the others that its calls also accept."""
 AZURE_LOGINS = (
     ("AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET"),
     ("AZURE_CLIENT_ID", "AZURE_USERNAME", "AZURE_PASSWORD"),
@@ -33,12 +38,15 @@ AZURE_LOGINS = (
 
 
 def resolve_api_key(model: str, settings: ModelSettings) -> str | None:
-    """The key to pass; None leaves litellm to read the provider's own variable. Refuses a missing key or header."""
-    for name in _key_variables():
-        # A trailing newline ends up in error messages, key and all.
-        os.environ[name] = os.environ[name].strip()
-        if not os.environ[name]:
-            del os.environ[name]
+    """Return the API key to give litellm, or None if litellm should read the provider's own variable.
+
+    This also checks the model's other secrets, and registers them all for redaction.
+
+    Raises:
+        InputError: If the environment lacks the API key, a header's value or a parameter's value.
+    """
+    _strip_key_variables()
+    # This is called only to refuse a header that has no value.
     headers_for(model, settings)
     for variable in environment_variables_in(settings.parameters):
         if not os.environ.get(variable, "").strip():
@@ -47,7 +55,8 @@ def resolve_api_key(model: str, settings: ModelSettings) -> str | None:
         [settings.api_key_env or "", *settings.headers_env.values(), *environment_variables_in(settings.parameters)]
     )
     if settings.api_key_env:
-        if not (key := os.environ.get(settings.api_key_env, "").strip()):
+        key = os.environ.get(settings.api_key_env, "").strip()
+        if not key:
             raise InputError(f"{model} needs a key: set {settings.api_key_env} in the environment")
         return key
     if settings.api_base:
@@ -62,22 +71,26 @@ def _require_key(model: str, settings: ModelSettings) -> None:
     if check["keys_in_environment"]:
         return
     # Where one of a provider's settings is absent, litellm lists them all, even a key that is there.
-    listed = [name for name in check["missing_keys"] if name.endswith("_KEY") and not name.startswith("AWS")]
-    accepted = [variable for name in listed for variable in (name, *OTHER_KEY_VARIABLES.get(name, ()))]
+    accepted = []
+    for name in check["missing_keys"]:
+        # AWS has many ways to log in without a variable, so we leave that to its SDK.
+        if name.endswith("_KEY") and not name.startswith("AWS"):
+            accepted += [name, *OTHER_KEY_VARIABLES.get(name, ())]
     if not accepted or any(map(os.environ.get, accepted)):
         return
-    has_login = any(all(map(os.environ.get, login)) for login in AZURE_LOGINS)
-    if "AZURE_API_KEY" in listed and (has_login or load_litellm().enable_azure_ad_token_refresh):
+
+    has_azure_login = any(all(map(os.environ.get, login)) for login in AZURE_LOGINS)
+    if "AZURE_API_KEY" in accepted and (has_azure_login or load_litellm().enable_azure_ad_token_refresh):
         if not (find_spec("azure") and find_spec("azure.identity")):
             raise InputError(f"{model} logs in to Azure with a package that is missing: pip install azure-identity")
         return
     raise InputError(f"{model} needs a key: set {' or '.join(accepted)} in the environment")
 
 
-def credentials(settings: ModelSettings, key: str | None) -> Json:
-    """Return litellm's arguments for the key that `key_for` gave.
+def login_arguments(settings: ModelSettings, key: str | None) -> Json:
+    """Return litellm's arguments for the key that `resolve_api_key` gave.
 
-    Azure takes a token in another header than a key, and litellm's chat client gets a token only as an argument.
+    Azure expects a token in a different header from a key, and litellm reads a token only from its own argument.
     """
     if not str(settings.id).startswith("azure/"):
         return {"api_key": key}
@@ -89,10 +102,15 @@ def credentials(settings: ModelSettings, key: str | None) -> Json:
 
 
 def headers_for(model: str, settings: ModelSettings) -> dict[str, str]:
-    """The headers whose values come from the environment."""
+    """Return the model's headers whose values come from the environment.
+
+    Raises:
+        InputError: If a variable is not set, or its value cannot be sent as a header.
+    """
     headers = {}
     for header, variable in settings.headers_env.items():
-        if not (value := os.environ.get(variable, "").strip()):
+        value = os.environ.get(variable, "").strip()
+        if not value:
             raise InputError(f"{model} needs a value for its header {header}: set {variable} in the environment")
         if not (value.isascii() and value.isprintable()):
             raise InputError(f"{variable} cannot be sent as the header {header}: it must be one line of ASCII")
@@ -112,6 +130,14 @@ def with_environment_values(parameters: Json) -> Json:
     }
 
 
-def _key_variables() -> list[str]:
-    others = {"AZURE_CLIENT_SECRET", "AZURE_PASSWORD"}.union(*OTHER_KEY_VARIABLES.values())
-    return [name for name in os.environ if name.endswith(("_API_KEY", "_AUTH_TOKEN", "_ACCESS_KEY")) or name in others]
+def _strip_key_variables() -> None:
+    """Strip the whitespace from every API key in the environment, and remove those that are empty.
+
+    A key with a trailing newline makes the HTTP client raise an error that quotes the whole key.
+    """
+    other_names = {"AZURE_CLIENT_SECRET", "AZURE_PASSWORD"}.union(*OTHER_KEY_VARIABLES.values())
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_AUTH_TOKEN", "_ACCESS_KEY")) or name in other_names:
+            os.environ[name] = os.environ[name].strip()
+            if not os.environ[name]:
+                del os.environ[name]

@@ -1,4 +1,7 @@
-"""litellm, imported late, with its retries, downloads and logging switched off."""
+"""Imports litellm and makes a call with it, without its retries, downloads, caching and logging.
+
+litellm takes seconds to import, so every other module gets it from `load_litellm` when it first needs it.
+"""
 
 import inspect
 import json
@@ -16,11 +19,12 @@ from alphalaw.protocol.replies import Json
 
 
 class NotSentError(Exception):
-    """litellm failed while it was still making the request."""
+    """litellm failed while it was still building the request, so nothing was sent."""
 
 
 @cache
 def load_litellm() -> Any:
+    """Import litellm, configure it, and return the module."""
     switch_off_telemetry()
     _hide_pydantic_warnings()
     with fast_imports():
@@ -29,53 +33,63 @@ def load_litellm() -> Any:
     litellm.drop_params = False
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
-    # Its log lines can hold a key that a server echoed.
+    # Its log lines can hold an API key that a server echoed.
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     return litellm
 
 
 def _hide_pydantic_warnings() -> None:
-    """pydantic warns about litellm's own types, and about each reply that is not quite in OpenAI's shape."""
+    """Hide pydantic's warnings about litellm's own types, and about replies that are not quite in OpenAI's shape."""
     warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier|Pydantic serializer warnings")
 
 
 async def complete(**request: Any) -> Json:
-    """`litellm.acompletion` without its outer layer of caching, callbacks and pricing.
+    """Call `litellm.acompletion` without its outer layer of caching, callbacks and pricing, and return the reply.
 
-    We use none of those. They take half of a call's CPU, and run after the reply has been paid for,
-    where an error in them would lose it.
+    We use none of those. They take half of a call's CPU. They also run after the reply has been paid for, where an
+    error in them would lose it.
+
+    Raises:
+        NotSentError: If litellm failed before it sent the request. Any later error is raised as litellm raised it.
     """
     litellm = load_litellm()
-    # On every call, because a library that loads in another thread can put the earlier filters back.
+    # This is repeated on every call, because a library that loads in another thread can put the earlier filters back.
     _hide_pydantic_warnings()
     request["litellm_call_id"] = uuid4().hex
     # litellm keeps the body of a response only for a call that has a logger.
     request["logger_fn"] = lambda _: None
-    record, request = litellm.utils.function_setup("acompletion", litellm.utils.Rules(), datetime.now(), **request)
+    call_log, request = litellm.utils.function_setup("acompletion", litellm.utils.Rules(), datetime.now(), **request)
     try:
-        response = await inspect.unwrap(litellm.acompletion)(litellm_logging_obj=record, **request)
+        response = await inspect.unwrap(litellm.acompletion)(litellm_logging_obj=call_log, **request)
     except Exception as error:
+        # litellm fails on a reply whose content is a list of parts, but we can still read it.
         with suppress(Exception):
-            # litellm cannot read content that comes in parts.
-            body = json.loads(record.model_call_details["original_response"])
+            body = json.loads(call_log.model_call_details["original_response"])
             if any(isinstance(choice["message"]["content"], list) for choice in body["choices"]):
                 return read_reply(body)
-        # litellm notes an event just before a request leaves. A local model sends none.
-        if record.model_call_details.get("log_event_type") or request["model"].startswith("local/"):
+        # litellm logs an event just before a request leaves. A local model has started without any such event.
+        if call_log.model_call_details.get("log_event_type") or request["model"].startswith("local/"):
             raise
         raise NotSentError(str(error)) from error
     return dict(response.model_dump(warnings=False))
 
 
 def read_reply(body: Json) -> Json:
-    """A response in OpenAI's format as litellm reads it, with content that comes in parts as one text."""
-    for message in (choice["message"] for choice in body["choices"]):
-        if isinstance(parts := message.get("content"), list):
-            message["content"] = "".join(part["text"] for part in parts if part["type"] in ("text", "output_text"))
-            message["refusal"] = message.get("refusal") or "".join(part.get("refusal", "") for part in parts) or None
-            if thinking := [part for part in parts if part["type"] in ("thinking", "reasoning")]:
-                message["reasoning_content"] = json.dumps(thinking)
+    """Return the reply that litellm makes of a response body in OpenAI's format."""
+    for choice in body["choices"]:
+        if isinstance(choice["message"].get("content"), list):
+            _join_content_parts(choice["message"])
     litellm = load_litellm()
-    return dict(
-        litellm.utils.convert_to_model_response_object(body, litellm.ModelResponse()).model_dump(warnings=False)
-    )
+    response = litellm.utils.convert_to_model_response_object(body, litellm.ModelResponse())
+    return dict(response.model_dump(warnings=False))
+
+
+def _join_content_parts(message: Json) -> None:
+    """Replace a message's list of parts with one text, and move any refusal or thinking to its usual field."""
+    parts = message["content"]
+    message["content"] = "".join(part["text"] for part in parts if part["type"] in ("text", "output_text"))
+    refusal_in_parts = "".join(part.get("refusal", "") for part in parts)
+    message["refusal"] = message.get("refusal") or refusal_in_parts or None
+    thinking = [part for part in parts if part["type"] in ("thinking", "reasoning")]
+    if thinking:
+        message["reasoning_content"] = json.dumps(thinking)

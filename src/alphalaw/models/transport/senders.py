@@ -1,4 +1,7 @@
-"""Sending one request to a model, live, and getting its reply in litellm's shape."""
+"""Sends one request to a model, once, and returns its reply in litellm's shape.
+
+A gateway gets its sender from `sender_for`. A sender raises whatever went wrong, and the gateway decides what to do.
+"""
 
 import copy
 import json
@@ -8,55 +11,70 @@ from typing import Any
 
 import httpx
 
-from alphalaw.models.function_agent import reply_of
+from alphalaw.models.function_agent import call_agent
 from alphalaw.models.route import Route
-from alphalaw.models.transport.api_keys import credentials, headers_for, with_environment_values
+from alphalaw.models.transport.api_keys import headers_for, login_arguments, with_environment_values
 from alphalaw.models.transport.litellm_client import complete, load_litellm, read_reply
 from alphalaw.models.transport.translator import HttpResponse, Translator
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
-OWN_TO_EACH_MESSAGE = ("content-length", "content-encoding", "cookie")
-"""HTTP headers that do not carry over from one request or response to another."""
-_unchanged_body: ContextVar[Json | None] = ContextVar("unchanged_body", default=None)
-"""What the call under way would send if litellm changed nothing."""
+UNREUSABLE_HEADERS = ("content-length", "content-encoding", "cookie")
+"""HTTP headers that must not be copied from one request or response to another."""
+_expected_body: ContextVar[Json | None] = ContextVar("expected_body", default=None)
+"""The body that the current call would have if litellm changed nothing in it."""
 
 
 class Sender:
-    """Every call goes through litellm."""
+    """Sends every call through litellm.
+
+    Args:
+        route: The model.
+        key: The result of `resolve_api_key` for it.
+    """
 
     def __init__(self, route: Route, key: str | None) -> None:
-        self._route, self._key = route, key
-        self._headers = headers_for(route.model, route.settings)
+        self._route = route
+        self._key = key
+        self._secret_headers = headers_for(route.model, route.settings)
 
     async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
-        """Where the provider needs the messages in another form, `sent` holds that form, and it is what goes out."""
-        return await self._through_litellm(messages, sent, timeout=timeout_s)
+        """Send the messages with the parameters `sent`. If those include `messages`, they are sent instead."""
+        return await self._send_through_litellm(messages, sent, timeout=timeout_s)
 
     async def close(self) -> None:
-        """litellm keeps its own connections."""
+        """Close the sender's connections. This class has none, because litellm keeps its own."""
 
     def with_secrets(self, sent: Json) -> Json:
-        """`sent` is stored, so the headers and values from the environment join it only on its way out."""
-        sent = with_environment_values(sent)
-        return sent | {"extra_headers": sent.get("extra_headers", {}) | self._headers} if self._headers else sent
+        """Return a copy of the parameters with the headers and values that come from the environment.
 
-    async def _through_litellm(self, messages: list[Message], sent: Json, **options: Any) -> Json:
-        if self._route.is_local:
+        The ledger stores `sent`, so secrets are added only at the last moment.
+        """
+        parameters = with_environment_values(sent)
+        if self._secret_headers:
+            parameters["extra_headers"] = parameters.get("extra_headers", {}) | self._secret_headers
+        return parameters
+
+    async def _send_through_litellm(self, messages: list[Message], sent: Json, **options: Any) -> Json:
+        route = self._route
+        if route.is_local:
+            # This loads torch, which a study of hosted models does without.
             from alphalaw.models.local.provider import register
 
             register()
-        request = copy.deepcopy({"messages": messages, **self._route.for_litellm(self.with_secrets(sent))})
-        where = {"model": self._route.address, "api_base": self._route.settings.api_base}
-        where |= credentials(self._route.settings, self._key)
-        return await complete(**where, **options, max_retries=0, **request)
+        # litellm changes its arguments in place.
+        request = copy.deepcopy({"messages": messages, **route.for_litellm(self.with_secrets(sent))})
+        destination = {"model": route.address, "api_base": route.settings.api_base}
+        destination |= login_arguments(route.settings, self._key)
+        return await complete(**destination, **options, max_retries=0, **request)
 
 
 class OwnServerSender(Sender):
-    """For a server of the user's own in OpenAI's format, which can answer faster than litellm makes requests.
+    """Sends to a user's own server in OpenAI's format, which can answer faster than litellm builds requests.
 
-    Once litellm has sent one kind of request on unchanged, later ones of that kind are posted directly, to the same
-    address with the same headers. litellm still reads every reply and every error.
+    The first request of each shape goes through litellm, and we watch what it sends. If it changed nothing, later
+    requests of that shape are posted directly, to the same address with the same headers. That takes less than half
+    of the CPU. litellm still reads every reply and every error.
     """
 
     def __init__(self, route: Route, key: str | None) -> None:
@@ -66,60 +84,76 @@ class OwnServerSender(Sender):
         super().__init__(route, key)
         # This client has litellm's settings for proxies and certificates.
         self._http: Any = BaseOpenAILLM.get_async_http_client()
-        self._http.event_hooks = {"request": [self._note_if_unchanged]}
+        self._http.event_hooks = {"request": [self._keep_as_example]}
         self._sdk = AsyncOpenAI(api_key=key, base_url=route.settings.api_base, http_client=self._http, max_retries=0)
         self._examples: dict[tuple[str, ...], httpx.Request] = {}
+        """For each shape of request that litellm leaves unchanged, one that it has sent."""
 
     async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
+        """Post the request directly if there is an example to follow, and otherwise send it through litellm."""
         body = {"model": self._route.provider_model, "messages": messages, **sent}
-        if example := self._examples.get(_kind(body)):
-            return await self._directly(example, body, sent, timeout_s)
-        before = _unchanged_body.set(body)
+        example = self._examples.get(_shape_of(body))
+        if example:
+            return await self._post_directly(example, body, sent, timeout_s)
+
+        reset_token = _expected_body.set(body)
         try:
-            return await self._through_litellm(messages, sent, timeout=timeout_s, client=self._sdk)
+            return await self._send_through_litellm(messages, sent, timeout=timeout_s, client=self._sdk)
         finally:
-            _unchanged_body.reset(before)
+            _expected_body.reset(reset_token)
 
     async def close(self) -> None:
+        """Close the connections to the server."""
         await self._http.aclose()
 
-    async def _note_if_unchanged(self, request: httpx.Request) -> None:
-        body = _unchanged_body.get()
-        if body and _kind(body) not in self._examples and json.loads(await request.aread() or "null") == body:
-            self._examples[_kind(body)] = request
+    async def _keep_as_example(self, request: httpx.Request) -> None:
+        """Keep an outgoing request if litellm left its body unchanged. The HTTP client calls this for every request."""
+        body = _expected_body.get()
+        if not body or _shape_of(body) in self._examples:
+            return
+        if json.loads(await request.aread() or "null") == body:
+            self._examples[_shape_of(body)] = request
 
-    async def _directly(self, example: httpx.Request, body: Json, sent: Json, timeout_s: float) -> Json:
+    async def _post_directly(self, example: httpx.Request, body: Json, sent: Json, timeout_s: float) -> Json:
         outcome: HttpResponse | Exception
+        headers = _reusable_headers(example)
         try:
-            response = await self._http.post(example.url, json=body, headers=_shared(example), timeout=timeout_s)
+            response = await self._http.post(example.url, json=body, headers=headers, timeout=timeout_s)
         except Exception as error:
             outcome = error
         else:
-            # Whatever is not an ordinary reply takes litellm's long way, which knows the most about errors.
             with suppress(Exception):
                 return read_reply(response.raise_for_status().json())
-            outcome = HttpResponse(response.status_code, response.content, _shared(response))
-        return await Translator(self._route).reply(body["messages"], sent, outcome)
+            outcome = HttpResponse(response.status_code, response.content, _reusable_headers(response))
+        # This was no ordinary reply. Replaying it through litellm gives the same result or error as any other call.
+        return await Translator(self._route).read_response(body["messages"], sent, outcome)
 
 
 class FunctionSender(Sender):
+    """Calls a user's Python function in place of a model."""
+
     async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
+        """Call the function with the messages. It takes no parameters, so `sent` is not used."""
         assert self._route.function
-        return await reply_of(self._route.function, messages, timeout_s)
+        return await call_agent(self._route.function, messages, timeout_s)
 
 
 def sender_for(route: Route, key: str | None) -> Sender:
+    """Build the sender that suits this model."""
     if route.function:
         return FunctionSender(route, key)
     is_own_server = route.provider == "openai" and route.settings.api_base
-    # A client that the user's program has given to litellm is not ours to watch or to close.
-    return (OwnServerSender if is_own_server and load_litellm().aclient_session is None else Sender)(route, key)
+    # If the user's program has given litellm an HTTP client, calls must use that one, and we may not watch or close it.
+    if is_own_server and load_litellm().aclient_session is None:
+        return OwnServerSender(route, key)
+    return Sender(route, key)
 
 
-def _kind(body: Json) -> tuple[str, ...]:
-    """A request's parameters and roles, which decide what litellm does with it."""
-    return *body, *(turn["role"] for turn in body["messages"])
+def _shape_of(body: Json) -> tuple[str, ...]:
+    """Return the names of a request's parameters and the roles of its messages, which decide what litellm does."""
+    roles = [message["role"] for message in body["messages"]]
+    return (*body, *roles)
 
 
-def _shared(message: httpx.Request | httpx.Response) -> dict[str, str]:
-    return {name: value for name, value in message.headers.items() if name not in OWN_TO_EACH_MESSAGE}
+def _reusable_headers(message: httpx.Request | httpx.Response) -> dict[str, str]:
+    return {name: value for name, value in message.headers.items() if name not in UNREUSABLE_HEADERS}
