@@ -14,9 +14,8 @@ import logging
 import os
 import time
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
 from uuid import uuid4
 
 from alphalaw.digest import digest
@@ -30,6 +29,7 @@ from alphalaw.models.batches.service import (
     UndecidedError,
     load_service_class,
 )
+from alphalaw.models.batches.submitted_call import SubmittedCall
 from alphalaw.models.fault_classifier import classify_error, had_no_effect, status_of
 from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
 from alphalaw.models.gateway import Gateway
@@ -42,7 +42,6 @@ from alphalaw.protocol.requests import Request
 from alphalaw.redaction import redact
 from alphalaw.store.ledger import batches, calls
 from alphalaw.store.ledger.batches import Batch, BatchedCall
-from alphalaw.store.ledger.calls import Claim
 from alphalaw.store.ledger.writer import LedgerWriter
 
 log = logging.getLogger("alphalaw")
@@ -55,30 +54,6 @@ MAX_API_ERRORS = 20
 """After this many failures in a row of the batch API itself, the model stops."""
 SUBMISSION_ORDER = ("posterior", "verify", "prior", "sample")
 """The calls that are nearest the end of their trials go first, so that a tight budget finishes what it has begun."""
-
-
-@dataclass(frozen=True)
-class _SubmittedCall:
-    """A call in a batch, with all that a later run needs in order to store its result or to retry it."""
-
-    claim: Claim
-    """Its call key, and the money that is reserved for it."""
-    request: Request
-    """What the protocol asked for."""
-    sent: Json
-    """The parameters that it goes with."""
-    tentative_changes: list[str]
-    """The changes that the adapter is trying on it."""
-
-    def to_ledger(self) -> BatchedCall:
-        """Return the call as the ledger stores it."""
-        record = {"request": asdict(self.request), "sent": self.sent, "suspects": self.tentative_changes}
-        return BatchedCall(self.claim, record)
-
-    @classmethod
-    def from_ledger(cls, call: BatchedCall) -> Self:
-        """Read back what `to_ledger` stored."""
-        return cls(call.claim, Request(**call.record["request"]), call.record["sent"], call.record["suspects"])
 
 
 @dataclass
@@ -207,7 +182,7 @@ class BatchGateway(Gateway):
         self._own_batches.add(label)
         self.is_submitting = True
         try:
-            return await self._create(label, [_SubmittedCall.from_ledger(chosen[call_id]) for call_id in reserved_ids])
+            return await self._create(label, [SubmittedCall.from_ledger(chosen[call_id]) for call_id in reserved_ids])
         finally:
             self.is_submitting = False
 
@@ -230,7 +205,7 @@ class BatchGateway(Gateway):
             batch_uses_responses_api = uses_responses_api
 
             claim = self._batch_accountant.build_claim(call_id, label, request, sent)
-            call = _SubmittedCall(claim, request, sent, changes).to_ledger()
+            call = SubmittedCall(claim, request, sent, changes).to_ledger()
             n_bytes += len(json.dumps(call.record))
             if chosen and n_bytes > MAX_BYTES_PER_BATCH:
                 break
@@ -247,7 +222,7 @@ class BatchGateway(Gateway):
                 del self._queue[call_id]
                 self.progress_count += 1
 
-    async def _create(self, label: str, reserved: list[_SubmittedCall]) -> bool:
+    async def _create(self, label: str, reserved: list[SubmittedCall]) -> bool:
         """Create a reserved batch at the provider, and return whether that succeeded."""
         may_create = False
         try:
@@ -277,12 +252,12 @@ class BatchGateway(Gateway):
         log.info("%s: submitted batch %s of %d requests", self.route.model, provider_id, len(reserved))
         return True
 
-    async def _translate(self, call: _SubmittedCall) -> BatchRequest:
+    async def _translate(self, call: SubmittedCall) -> BatchRequest:
         """Return a call in the provider's own format."""
         http_request = await self._translator.build_request(call.request.messages, self._sender.with_secrets(call.sent))
         return BatchRequest.from_http(call.claim.call_id, http_request)
 
-    def _start_awaiting(self, label: str, submitted: list[_SubmittedCall]) -> None:
+    def _start_awaiting(self, label: str, submitted: list[SubmittedCall]) -> None:
         self.awaited_batches.add(label)
         for call in submitted:
             del self._queue[call.claim.call_id]
@@ -418,10 +393,10 @@ class BatchGateway(Gateway):
     async def _store_results(self, batch: Batch, provider_id: str, ended: EndedBatch) -> None:
         """Store what an ended batch delivered, close it, and decide what to do about its other calls."""
         batched_calls = batches.calls_in_batch(self._writer.reader, batch.batch)
-        failed: list[tuple[_SubmittedCall, Fault]] = []
-        missing: list[_SubmittedCall] = []
+        failed: list[tuple[SubmittedCall, Fault]] = []
+        missing: list[SubmittedCall] = []
         for call_id, batched_call in batched_calls.items():
-            call = _SubmittedCall.from_ledger(batched_call)
+            call = SubmittedCall.from_ledger(batched_call)
             if call_id not in ended.results:
                 missing.append(call)
                 continue
@@ -450,7 +425,7 @@ class BatchGateway(Gateway):
         for call, fault in failed:
             self._plan_retry(call, self._react_to_fault(fault), others_succeeded=n_delivered > 0)
 
-    async def _store_result(self, batch: Batch, call: _SubmittedCall, result: BatchResult) -> Fault | None:
+    async def _store_result(self, batch: Batch, call: SubmittedCall, result: BatchResult) -> Fault | None:
         """Store one call's result as a live call's would be, and return its fault if it has one."""
         request = call.request
         try:
@@ -481,7 +456,7 @@ class BatchGateway(Gateway):
             self.stop(self._waste_monitor.record_reply(request, reply))
         return fault
 
-    def _plan_retry(self, call: _SubmittedCall, fault: Fault, *, others_succeeded: bool) -> None:
+    def _plan_retry(self, call: SubmittedCall, fault: Fault, *, others_succeeded: bool) -> None:
         """Decide how a failed call goes into the next batch when its trial is replayed, or else give it up.
 
         Args:

@@ -84,7 +84,12 @@ class Translator:
 
     async def _complete(self, messages: list[Message], sent: Json) -> Json:
         route = self._route
-        request: Json = {"model": route.address, "api_base": route.settings.api_base, "api_key": NO_KEY, "max_retries": 0}
+        request: Json = {
+            "model": route.address,
+            "api_base": route.settings.api_base,
+            "api_key": NO_KEY,
+            "max_retries": 0,
+        }
         # litellm changes its arguments in place.
         request |= copy.deepcopy({"messages": messages, **route.for_litellm(sent)})
         if not self.goes_to_responses_api(sent):
