@@ -1,33 +1,42 @@
-"""What an agent holds true, as read from a reply or from a log."""
+"""A belief: the answer that an agent gives, with its probabilities if there are any.
+
+`protocol` reads beliefs from replies and `logs` reads them from logs. `store` writes both to the same tables.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 SUM_TOLERANCE = 0.05 + 1e-9
+"""How far from 1 stated probabilities may sum. The small addition lets exactly 0.95 or 1.05 pass in floating point."""
 
 
 @dataclass(frozen=True)
 class Belief:
-    """An answer, with probabilities that sum to 1 where there are any; or a fault."""
+    """What could be read from one reply: an answer, probabilities, both, or else a fault."""
 
     probabilities: list[float] | None = None
+    """The probability of each candidate, scaled to sum to 1."""
     mass: float | None = None
-    """What they summed to as given."""
+    """What the probabilities summed to before they were scaled."""
     unlisted: float | None = None
-    """The most that a letter missing from a top list can have, on the scale of `probabilities`."""
+    """Under logprobs, the highest probability that a letter can have if the provider did not list it, scaled alike."""
     fault: str | None = None
+    """Why no belief could be read, such as "bad sum" or "truncated"."""
     answer: str | None = None
-    """Its text, where the agent names its answer."""
+    """The answer's text, if the agent names its answer."""
 
     def answer_among(self, candidates: Sequence[str]) -> str | None:
-        """The answer that it names; else its likeliest candidate, and the first of several that tie."""
+        """Return the answer that it names, or else its most probable candidate. The first one wins a tie."""
         if self.answer is not None or not self.probabilities:
             return self.answer
         return candidates[self.probabilities.index(max(self.probabilities))]
 
 
 def build_stated_belief(values: list[float]) -> Belief:
+    """Return stated probabilities as a belief, or the fault "bad sum" if one is negative or they do not sum to 1."""
     total = sum(values)
-    if not abs(total - 1) <= SUM_TOLERANCE or min(values) < 0:
+    # This is False for a total of NaN too.
+    sums_to_one = abs(total - 1) <= SUM_TOLERANCE
+    if not sums_to_one or min(values) < 0:
         return Belief(mass=total, fault="bad sum")
-    return Belief([value / total for value in values], total)
+    return Belief([value / total for value in values], mass=total)

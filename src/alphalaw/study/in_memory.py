@@ -1,42 +1,65 @@
-"""A dataset that is given in Python, as a data frame or a list of dicts."""
+"""Datasets that are given in Python, as a data frame or a list of dicts.
+
+`Study` passes its `datasets` setting through `list_datasets`. The rows are read as problems later, by `datasets`.
+"""
 
 import json
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
 from alphalaw.digest import digest
 
+NAME_HASH_LENGTH = 6
+
 
 @dataclass(frozen=True)
 class InMemoryDataset:
+    """A table of problems that has no file."""
+
     name: str
+    """The name that the user gave it, or else one that is made from its content."""
     rows: list[dict[str, Any]] = field(repr=False, compare=False)
+    """Its rows, by column name."""
 
 
-def listed_datasets(given: Any) -> Any:
-    """One dataset or several; a mapping gives names to those in memory."""
-    if isinstance(given, dict):
-        return [InMemoryDataset(str(name), _records(rows)) for name, rows in given.items()]
-    several = given if isinstance(given, list | tuple) and not _is_table(given) else [given]
-    return [_unnamed(_records(each)) if _is_table(each) else _path_as_text(each) for each in several]
+def list_datasets(setting: Any) -> list[Any]:
+    """Return a study's `datasets` as a list of names, paths as text, and `InMemoryDataset`s.
+
+    Args:
+        setting: One dataset, a list of them, or a dict from names to tables.
+
+    Raises:
+        ValueError: If a value in such a dict is not a table.
+    """
+    if isinstance(setting, dict):
+        return [InMemoryDataset(str(name), _to_records(table)) for name, table in setting.items()]
+    # A list of dicts is one table, and not several datasets.
+    is_several = isinstance(setting, list | tuple) and not _is_table(setting)
+    datasets = setting if is_several else [setting]
+    return [_convert_dataset(dataset) for dataset in datasets]
+
+
+def _convert_dataset(dataset: Any) -> Any:
+    if _is_table(dataset):
+        return _name_by_content(_to_records(dataset))
+    return str(dataset) if isinstance(dataset, os.PathLike) else dataset
 
 
 def _is_table(value: Any) -> bool:
-    is_list = isinstance(value, list | tuple) and bool(value) and all(isinstance(row, dict) for row in value)
-    return is_list or hasattr(value, "to_dict")
+    """Return whether a value is a data frame, or a list of one or more dicts."""
+    if isinstance(value, list | tuple):
+        return len(value) > 0 and all(isinstance(row, dict) for row in value)
+    return hasattr(value, "to_dict")
 
 
-def _records(table: Any) -> list[dict[str, Any]]:
+def _to_records(table: Any) -> list[dict[str, Any]]:
     if not _is_table(table):
         raise ValueError("a dataset in memory must be a data frame or a list of dicts, with at least one row")
     return list(table.to_dict("records") if hasattr(table, "to_dict") else table)
 
 
-def _unnamed(rows: list[dict[str, Any]]) -> InMemoryDataset:
-    """Named after its content, so that other rows are never taken for the same dataset."""
+def _name_by_content(rows: list[dict[str, Any]]) -> InMemoryDataset:
+    """Name a table by a hash of its rows, so that other rows are never taken for the same dataset."""
     text = json.dumps(rows, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
-    return InMemoryDataset(f"rows-{digest(text)[:6]}", rows)
-
-
-def _path_as_text(value: Any) -> Any:
-    return str(value) if hasattr(value, "__fspath__") else value
+    return InMemoryDataset(f"rows-{digest(text)[:NAME_HASH_LENGTH]}", rows)

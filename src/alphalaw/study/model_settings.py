@@ -1,4 +1,7 @@
-"""The settings of one model."""
+"""The settings of one model, which a study gives under `model_settings`.
+
+`Study.settings_of` fills in what they leave out, and `models.route` decides from them how the model is called.
+"""
 
 from typing import Annotated, Literal, Self
 
@@ -10,16 +13,35 @@ from pydantic import (
     model_validator,
 )
 
-from alphalaw.study.secrets import VARIABLE_NAME, check_no_secrets, checked_endpoint, checked_variable
+from alphalaw.study.secrets import VARIABLE_NAME, check_endpoint, check_no_secrets, check_variable_name
 from alphalaw.study.strict import StrictSettings
 
-OWN_PARAMETERS = {
-    *("model", "messages", "n", "seed", "stream", "temperature", "logprobs", "top_logprobs", "response_format"),
-    *("max_tokens", "max_completion_tokens", "api_base", "base_url", "timeout"),
-    *("max_retries", "num_retries", "drop_params", "additional_drop_params", "fallbacks", "mock_response"),
+RESERVED_PARAMETERS = {
+    "model",
+    "messages",
+    "n",
+    "seed",
+    "stream",
+    "temperature",
+    "logprobs",
+    "top_logprobs",
+    "response_format",
+    "max_tokens",
+    "max_completion_tokens",
+    "api_base",
+    "base_url",
+    "timeout",
+    "max_retries",
+    "num_retries",
+    "drop_params",
+    "additional_drop_params",
+    "fallbacks",
+    "mock_response",
 }
-Endpoint = Annotated[str, AfterValidator(checked_endpoint)]
-Variable = Annotated[str, AfterValidator(checked_variable), Field(json_schema_extra={"pattern": VARIABLE_NAME})]
+"""The litellm parameters that a user may not set, because alphalaw sets them or relies on their defaults."""
+
+Endpoint = Annotated[str, AfterValidator(check_endpoint)]
+Variable = Annotated[str, AfterValidator(check_variable_name), Field(json_schema_extra={"pattern": VARIABLE_NAME})]
 Count = Annotated[int, Field(ge=1)]
 Dollars = Annotated[float, Field(ge=0)]
 
@@ -60,13 +82,14 @@ class ModelSettings(StrictSettings):
 
     @field_validator("parameters")
     @classmethod
-    def _plain_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if own := OWN_PARAMETERS & set(parameters):
-            raise ValueError(f"alphalaw sets '{min(own)}' itself; use the study's own setting where there is one")
+    def _check_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        reserved = RESERVED_PARAMETERS & set(parameters)
+        if reserved:
+            raise ValueError(f"alphalaw sets '{min(reserved)}' itself; use the study's own setting where there is one")
         return check_no_secrets(parameters)
 
     @model_validator(mode="after")
-    def _both_prices(self) -> Self:
+    def _check_prices(self) -> Self:
         if (self.input_usd_per_million is None) != (self.output_usd_per_million is None):
             raise ValueError("give input_usd_per_million and output_usd_per_million together")
         return self

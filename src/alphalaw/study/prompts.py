@@ -1,4 +1,8 @@
-"""The wording of a study."""
+"""A study's templates, and filling in their placeholders.
+
+A template is a text with placeholders such as {question}. `Prompts` holds those that every condition uses unless it has
+its own. Their defaults go into every default study name, so no default may be edited and no field may be added.
+"""
 
 import re
 from collections.abc import Mapping
@@ -9,23 +13,31 @@ from pydantic import ConfigDict, model_validator
 from alphalaw.study.strict import StrictSettings
 
 PLACEHOLDER = re.compile(r"\{([^\W\d](?:[\w .-]*\w)?)\}")
-REQUIRED = {"question": {"question", "options"}, "feedback": {"letter"}}
-OWN_ANSWER = {"own_letter", "own_text"}
-ALLOWED = {
+"""A name in braces, such as {letter} or {Peer argument}. JSON, {1} and { spaced } do not match."""
+BUILT_IN_NAME = re.compile("[a-z_]+")
+"""The form of the placeholders that alphalaw itself fills in."""
+REQUIRED_PLACEHOLDERS = {"question": {"question", "options"}, "feedback": {"letter"}}
+"""The placeholders that a study's template must have, by the template's name."""
+OWN_ANSWER_PLACEHOLDERS = {"own_letter", "own_text"}
+"""The placeholders for the answer that the model itself gave."""
+ALLOWED_PLACEHOLDERS = {
     "question": {"question", "options"},
     "stated": {"letters"},
     "logprobs": {"letters"},
-    "feedback": {"letter", "text", "reliability", "verdict", *OWN_ANSWER},
-    "rejection": {"reliability", "verdict", *OWN_ANSWER},
-    "approval": {"reliability", "verdict", *OWN_ANSWER},
-    "no_evidence": OWN_ANSWER,
+    "feedback": {"letter", "text", "reliability", "verdict", *OWN_ANSWER_PLACEHOLDERS},
+    "rejection": {"reliability", "verdict", *OWN_ANSWER_PLACEHOLDERS},
+    "approval": {"reliability", "verdict", *OWN_ANSWER_PLACEHOLDERS},
+    "no_evidence": OWN_ANSWER_PLACEHOLDERS,
     "second_asking": {"fault"},
 }
-"""The names that alphalaw fills in, by template."""
+"""The placeholders that alphalaw fills in, by the template's name."""
 
 
-def without_defaults(schema: dict[str, Any]) -> None:
-    """Prefect's form would fill them in, where a setting that is left out is inherited."""
+def remove_defaults_from_schema(schema: dict[str, Any]) -> None:
+    """Take the defaults out of a model's JSON schema.
+
+    Prefect's run form would fill them in, and a setting that the user left out would then no longer be inherited.
+    """
     for setting in schema["properties"].values():
         setting.pop("default", None)
 
@@ -33,7 +45,7 @@ def without_defaults(schema: dict[str, Any]) -> None:
 class Prompts(StrictSettings):
     """Templates. A name in braces is filled in; any other brace is plain text."""
 
-    model_config = ConfigDict(json_schema_extra=without_defaults)
+    model_config = ConfigDict(json_schema_extra=remove_defaults_from_schema)
 
     system: str = ""
     """A system message; none is sent when this is empty."""
@@ -61,34 +73,45 @@ class Prompts(StrictSettings):
     """What follows an unusable reply; may use {fault}."""
 
     @model_validator(mode="after")
-    def _placeholders(self) -> Self:
+    def _check_placeholders(self) -> Self:
         for name, template in self:
-            used = {found for found in find_placeholders(template) if re.fullmatch("[a-z_]+", found)}
-            if missing := REQUIRED.get(name, set()) - used:
-                hint = "; for feedback that names no candidate, define a condition of your own" * (name == "feedback")
-                raise ValueError(f"the {name} template must contain {{{min(missing)}}}{hint}")
-            if stray := used - ALLOWED.get(name, set()):
-                raise ValueError(f"the {name} template cannot use {{{min(stray)}}}")
+            used = set(filter(BUILT_IN_NAME.fullmatch, find_placeholders(template)))
+            missing = REQUIRED_PLACEHOLDERS.get(name, set()) - used
+            if missing:
+                message = f"the {name} template must contain {{{min(missing)}}}"
+                if name == "feedback":
+                    message += "; for feedback that names no candidate, define a condition of your own"
+                raise ValueError(message)
+            unknown = used - ALLOWED_PLACEHOLDERS.get(name, set())
+            if unknown:
+                raise ValueError(f"the {name} template cannot use {{{min(unknown)}}}")
         return self
 
 
 def find_placeholders(template: str) -> set[str]:
+    """Return the names of a template's placeholders."""
     return set(PLACEHOLDER.findall(template))
 
 
 def fill_template(template: str, values: Mapping[str, str]) -> str:
-    """Fill in one pass, so that braces in a question stay as they are."""
+    """Return a template with its placeholders replaced by these values. A placeholder with no value stays.
+
+    All are replaced in one pass, so that braces inside a value, such as a question, stay as they are.
+    """
     return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
 
 
 def format_percentage(reliability: float) -> str:
+    """Return a reliability as the model is told it: 0.9 becomes "90%"."""
     return f"{100 * reliability:g}%"
 
 
 def states_reliability(template: str, reliability: float) -> bool:
-    """Whether the model is told this reliability, through the placeholder or as the same percentage."""
-    literal = re.search(rf"(?<![\d.]){re.escape(format_percentage(reliability)[:-1])} ?(%|per ?cent)", template)
-    return "reliability" in find_placeholders(template) or literal is not None
+    """Return whether a template tells the model this reliability, by its placeholder or as the same percentage."""
+    number = format_percentage(reliability).removesuffix("%")
+    # "90%" and "90 per cent" state 0.9, but "190%" does not.
+    written_out = re.search(rf"(?<![\d.]){re.escape(number)} ?(%|per ?cent)", template)
+    return "reliability" in find_placeholders(template) or written_out is not None
 
 
 PARAPHRASE_1 = Prompts(
@@ -110,3 +133,5 @@ PARAPHRASE_2 = Prompts(
     ),
 )
 PARAPHRASES = {"paraphrase_1": PARAPHRASE_1, "paraphrase_2": PARAPHRASE_2}
+"""The templates that the two paraphrase conditions change. They inherit the others from the study."""
+BUILT_IN_PROMPTS = (Prompts(), *PARAPHRASES.values())

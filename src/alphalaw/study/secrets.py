@@ -1,4 +1,8 @@
-"""Keeping keys out of a study's settings, which are stored and shown."""
+"""Keeping API keys out of a study's settings, which are stored and shown.
+
+The settings models call the `check_` functions as validators. The server calls `describe_secret` on a run's parameters
+before Prefect stores them. No message here quotes the value that it refuses.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,20 +15,31 @@ from alphalaw.redaction import SHORTEST_SECRET, current_redactor, looks_random
 
 VARIABLE_NAME = "^[A-Z_][A-Z0-9_]*$"
 HEADER_PARAMETERS = ("extra_headers", "headers", "default_headers")
+"""The litellm parameters that hold HTTP headers."""
 PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta", "http-referer", "x-title")
-"""These never hold a key. Any other header may, whatever its name."""
+"""The headers that never hold a key. Any other header may, whatever its name."""
 SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
+"""A name that means a secret in any parameter."""
 PASS_THROUGH_PARAMETERS = ("extra_query", "extra_body")
 """Parameters that go to the server as they are. A gateway may want its key in one, under any name."""
 KEY_NAME = re.compile(
-    r"((?<!cache)(?<!cache_)key|(?<!_)token|jwt|bearer|auth|passwd|pwd|credential|signature|^sig|^code)$", re.IGNORECASE
+    r"""
+    (
+        (?<!cache)(?<!cache_)key    # key and subscription-key, but not prompt_cache_key
+        | (?<!_)token               # accessToken, but not eos_token
+        | jwt | bearer | auth | passwd | pwd | credential | signature
+        | ^sig | ^code
+    )$
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-"""As in key, subscription-key and accessToken, but not prompt_cache_key."""
+"""A name that means a secret inside one of those parameters."""
 FROM_ENVIRONMENT = re.compile(r"os\.environ/(?P<variable>[A-Z_][A-Z0-9_]*)")
 """A value that is read from the environment as the request is sent. litellm's proxy writes it the same way."""
 
 
-def checked_endpoint(url: str) -> str:
+def check_endpoint(url: str) -> str:
+    """Return an address without a closing slash, or raise ValueError if it is no web address or may hold a key."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("must be an http:// or https:// address")
@@ -35,7 +50,8 @@ def checked_endpoint(url: str) -> str:
     return url.rstrip("/")
 
 
-def checked_variable(name: str) -> str:
+def check_variable_name(name: str) -> str:
+    """Return the name of an environment variable, or raise ValueError if it looks like something else."""
     if not re.fullmatch(VARIABLE_NAME, name):
         raise ValueError("must be the name of an environment variable, in capitals, never the key itself")
     return name
@@ -57,7 +73,8 @@ def environment_variables_in(parameters: dict[str, JsonValue]) -> list[str]:
     variables = []
     for parameter in PASS_THROUGH_PARAMETERS:
         for _, value in _named_values(parameters.get(parameter), parameter):
-            if reference := FROM_ENVIRONMENT.fullmatch(str(value)):
+            reference = FROM_ENVIRONMENT.fullmatch(str(value))
+            if reference:
                 variables.append(reference["variable"])
     return variables
 
@@ -77,7 +94,8 @@ def _may_be_secret(parameter: str, name: str, value: JsonValue) -> bool:
 
 def check_no_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
     """Return a model's parameters, or raise ValueError if one may hold a secret. The error never quotes it."""
-    for headers in (parameters[name] for name in HEADER_PARAMETERS if name in parameters):
+    for header_parameter in HEADER_PARAMETERS:
+        headers = parameters.get(header_parameter, {})
         if not isinstance(headers, dict) or any(name.lower() not in PUBLIC_HEADERS for name in headers):
             raise ValueError(
                 "a header's value looks like a secret, and would be stored; put it in an environment "
@@ -97,21 +115,35 @@ def check_no_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 
 def describe_secret(setting: str, value: Any) -> str | None:
-    """Why a setting's value may be a secret, and so must not be stored. The reason never quotes it."""
+    """Return why a setting's value may be a secret, or None if it is safe to store. The reason never quotes it.
+
+    Args:
+        setting: The name of a study's setting, or of a model's.
+        value: Its value, which has not been validated and may have any type.
+    """
     try:
         if setting == "api_key_env" and isinstance(value, str):
-            checked_variable(value)
+            check_variable_name(value)
         elif setting == "api_base" and isinstance(value, str):
-            checked_endpoint(value)
+            check_endpoint(value)
         elif setting == "model_settings" and isinstance(value, dict):
-            for own in (own for own in value.values() if isinstance(own, dict)):
-                others = {key: inner for key, inner in own.items() if not key.endswith("_env")}
-                if isinstance(own.get("parameters"), dict):
-                    check_no_secrets(others.pop("parameters"))
-                check_no_secrets(others)
-        elif setting == "headers_env":
-            for variable in value.values() if isinstance(value, dict) else filter(None, [value]):
-                checked_variable(str(variable))
+            for model_settings in value.values():
+                _check_model_settings(model_settings)
+        elif setting == "headers_env" and value:
+            variables = value.values() if isinstance(value, dict) else [value]
+            for variable in variables:
+                check_variable_name(str(variable))
     except ValueError as error:
         return str(error)
     return None
+
+
+def _check_model_settings(model_settings: Any) -> None:
+    """Raise ValueError if one model's parameters, or any of its other settings, may hold a secret."""
+    if not isinstance(model_settings, dict):
+        return
+    # These name variables, and `describe_secret` is called on them separately.
+    other_settings = {key: value for key, value in model_settings.items() if not key.endswith("_env")}
+    if isinstance(other_settings.get("parameters"), dict):
+        check_no_secrets(other_settings.pop("parameters"))
+    check_no_secrets(other_settings)

@@ -1,4 +1,8 @@
-"""The one definition of a study: its YAML file, its flags and its form in Prefect's UI."""
+"""`Study`, the one definition of a study's settings.
+
+A YAML file, the command line's flags, the Python library and Prefect's run form all end up as a `Study`, so they all
+get the same checks. A study's setup then turns each of its conditions into a `treatments.Treatment`.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,12 +20,20 @@ from pydantic.json_schema import SkipJsonSchema
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS, CONDITION_GROUPS, DEFAULT_STEPS, RESERVED, expand
+from alphalaw.study.built_in_conditions import (
+    BUILT_IN_CONDITIONS,
+    CONDITION_GROUPS,
+    DEFAULT_STEPS,
+    RESERVED_NAMES,
+    expand_conditions,
+)
 from alphalaw.study.conditions import Condition
-from alphalaw.study.in_memory import InMemoryDataset, listed_datasets
+from alphalaw.study.in_memory import InMemoryDataset, list_datasets
 from alphalaw.study.model_settings import Count, Dollars, Endpoint, ModelSettings, Variable
 from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, PARAPHRASES, Prompts
+from alphalaw.study.sources import as_list
 from alphalaw.study.strict import StrictSettings
+from alphalaw.study.study_file import read_study_file
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
 MEASUREMENT_SETTINGS = {
@@ -33,6 +45,7 @@ MEASUREMENT_SETTINGS = {
     "sample_temperature",
     "second_askings",
 }
+"""The study's own settings that shape its measurements. They are locked, and its default name is made from them."""
 MODEL_MEASUREMENT_SETTINGS = {
     "id",
     "api_base",
@@ -43,26 +56,37 @@ MODEL_MEASUREMENT_SETTINGS = {
     "structured_output",
     "dtype",
 }
+"""The settings of a model that go into the default name too."""
+NAME_HASH_LENGTH = 6
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-def _one_or_many(value: Any) -> Any:
+def _text_to_list(value: Any) -> Any:
+    """Let a setting that is a list of texts be given as a single text."""
     return [value] if isinstance(value, str) else value
 
 
-def _conditions(value: Any) -> Any:
-    """Read each definition here, so that an error speaks of that definition alone."""
-    listed = value if isinstance(value, list | tuple) else [value]
-    for each in listed:
-        if not isinstance(each, str | dict | Condition):
+def _parse_conditions(value: Any) -> list[Any]:
+    """Parse each definition among the conditions, so that an error speaks of that definition alone."""
+    conditions: list[str | Condition] = []
+    for condition in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(condition, dict):
+            conditions.append(Condition.parse_nested(condition, f"{condition.get('name', '')}: "))
+        elif isinstance(condition, str | Condition):
+            conditions.append(condition)
+        else:
             raise ValueError("each is the name of a condition, or a definition with a name")
-    return [
-        Condition.parse_nested(each, f"{each.get('name', '')}: ") if isinstance(each, dict) else each for each in listed
-    ]
+    return conditions
 
 
-def _grader(value: Any) -> Any:
+def _expand_grader(value: Any) -> Any:
+    """Let a grader be given as just its function."""
     return {"function": value} if callable(value) or isinstance(value, str) else value
+
+
+def _name_datasets(datasets: list[str | InMemoryDataset]) -> list[str]:
+    """Return datasets as a stored study gives them. One in memory is stored by its name, without its rows."""
+    return [dataset if isinstance(dataset, str) else dataset.name for dataset in datasets]
 
 
 ElicitationName = Literal["stated", "logprobs", "answer"]
@@ -72,16 +96,16 @@ ConditionName = Annotated[
     str, Field(title="Built in", json_schema_extra={"enum": [*BUILT_IN_CONDITIONS, *CONDITION_GROUPS]})
 ]
 OwnConditionName = Annotated[str, Field(title="Name of one of your own")]
-Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_one_or_many), Field(min_length=1)]
-Elicitations = Annotated[list[ElicitationName], BeforeValidator(_one_or_many)]
+Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_text_to_list), Field(min_length=1)]
+Elicitations = Annotated[list[ElicitationName], BeforeValidator(_text_to_list)]
 Conditions = Annotated[
-    list[ConditionName | Condition | OwnConditionName], BeforeValidator(_conditions), Field(min_length=1)
+    list[ConditionName | Condition | OwnConditionName], BeforeValidator(_parse_conditions), Field(min_length=1)
 ]
 Datasets = Annotated[
     list[Annotated[str, Field(min_length=1)] | SkipJsonSchema[InstanceOf[InMemoryDataset]]],
-    BeforeValidator(listed_datasets),
+    BeforeValidator(list_datasets),
     Field(min_length=1),
-    PlainSerializer(lambda listed: [getattr(each, "name", each) for each in listed], when_used="json"),
+    PlainSerializer(_name_datasets, when_used="json"),
 ]
 
 
@@ -129,7 +153,7 @@ class Study(StrictSettings):
     """stated, logprobs or answer. By default stated; logprobs if local; answer with a grader or in a local team."""
     conditions: Conditions = ["baseline", "no_evidence"]
     """How the protocol is varied: built-in conditions by name, and definitions of your own."""
-    grader: Annotated[FunctionVerifier | None, BeforeValidator(_grader), Field(title="Grader")] = None
+    grader: Annotated[FunctionVerifier | None, BeforeValidator(_expand_grader), Field(title="Grader")] = None
     """A function of yours that says whether an open answer is right, so that problems need no key."""
     samples: Annotated[int, Field(ge=0, le=100)] | None = None
     """Solutions per problem, by default 8 if it is open. Under answer: first answers, with half as many second ones."""
@@ -182,149 +206,273 @@ class Study(StrictSettings):
 
     @classmethod
     def load(cls, source: str | Path | None, **settings: Any) -> "Study":
-        """Read a study file, or a bundled study by name. Settings given here override it, as flags do."""
-        from alphalaw.study.study_file import load_study
+        """Read a study from its file.
 
-        return load_study(None if source is None else str(source), settings)
+        Args:
+            source: The path of a YAML file, the name of a bundled study such as "paper", or None for the defaults.
+            **settings: Settings that override the file's, also in its experiments, as flags do.
 
-    def default_name(self) -> str:
-        """Return a name that more models, datasets, problems or conditions leave as it is."""
-        settings = self.model_dump(include=MEASUREMENT_SETTINGS | {"api_base"})
-        settings |= {key: dict(getattr(self, key)) for key in ("prompts", *PARAPHRASES)}
-        if self.grader:
-            settings["grader"] = self.grader.name
-        per_model = {}
-        for model, own in self.model_settings.items():
-            # A function's file may move.
-            shaping = MODEL_MEASUREMENT_SETTINGS - ({"id"} if str(own.id).startswith("function/") else set())
-            if given := own.model_dump(include=shaping, exclude_defaults=True):
-                per_model[model] = given
-        return "study-" + digest(settings, self.steps or DEFAULT_STEPS, per_model)[:6]
+        Raises:
+            InputError: If the file cannot be read, or a setting cannot be used.
+        """
+        file_settings = read_study_file(str(source), cls.model_fields) if source else {}
+        return _apply_overrides(file_settings, settings, where=f"{source}: ")
 
     @field_serializer("paraphrase_1", "paraphrase_2")
-    def _only_as_given(self, templates: Prompts) -> dict[str, str]:
-        """A template that a paraphrase leaves out is inherited, so it must stay left out."""
+    def _serialise_paraphrase(self, templates: Prompts) -> dict[str, str]:
+        """Write only the templates that were set. The others are inherited, and must still be when it is read back."""
         return templates.model_dump(exclude_unset=True)
 
     @model_validator(mode="after")
-    def _known_conditions(self) -> Self:
-        defined = self._definitions()
+    def _check_conditions_exist(self) -> Self:
+        definitions = self._condition_definitions()
         for name in self.condition_names():
-            if name not in defined:
-                raise ValueError(f"conditions: {describe_unknown('condition', name, [*defined, *CONDITION_GROUPS])}")
+            if name not in definitions:
+                raise ValueError(
+                    f"conditions: {describe_unknown('condition', name, [*definitions, *CONDITION_GROUPS])}"
+                )
         return self
 
     @model_validator(mode="after")
-    def _known_models(self) -> Self:
-        if stray := set(self.model_settings) - set(self.called_models()):
-            raise ValueError(f"model_settings: {describe_unknown('model', min(stray), self.called_models())}")
+    def _check_model_settings_are_used(self) -> Self:
+        called_models = self.called_models()
+        uncalled_models = set(self.model_settings) - set(called_models)
+        if uncalled_models:
+            raise ValueError(f"model_settings: {describe_unknown('model', min(uncalled_models), called_models)}")
         return self
 
     @model_validator(mode="after")
-    def _batches_or_shards(self) -> Self:
+    def _check_combinations(self) -> Self:
         if self.batch and self.shards > 1:
             raise ValueError("batch: the provider does the work, so shards would gain nothing; give only one of them")
-        return self
-
-    @model_validator(mode="after")
-    def _precision_is_given(self) -> Self:
         if self.precision_of and not self.precision:
             raise ValueError("precision_of: give precision too, the half-width that its interval is to have")
         return self
 
-    def own_conditions(self) -> list[Condition]:
-        listed = [*self.conditions, *(each for part in self.experiments for each in part.conditions or ())]
-        return [each for each in listed if isinstance(each, Condition)]
+    def default_name(self) -> str:
+        """Return the name of a study that has none, such as "study-ee7ed9".
 
-    def _definitions(self) -> dict[str, Condition]:
-        own: dict[str, Condition] = {}
-        for each in self.own_conditions():
-            if each.name in RESERVED:
-                raise ValueError(f"conditions: '{each.name}' is the name of a built-in condition; choose another")
-            if own.setdefault(each.name, each) != each:
-                raise ValueError(f"conditions: '{each.name}' is defined twice, in different ways")
-        defined = dict(BUILT_IN_CONDITIONS)
-        for name, each in own.items():
-            if each.like and each.like not in defined:
-                raise ValueError(
-                    f"conditions: {name}: like: {describe_unknown('earlier condition', each.like, defined)}"
-                )
-            defined[name] = each.based_on(self._in_full(defined[each.like])) if each.like else each
-        return defined
+        It is a hash of the settings that shape the measurements. So adding models, datasets, problems or conditions
+        continues the same study. Stored studies are found by this name, so what goes into it must never change.
+        """
+        study_settings = self.model_dump(include=MEASUREMENT_SETTINGS | {"api_base"})
+        for wording in ("prompts", *PARAPHRASES):
+            study_settings[wording] = dict(getattr(self, wording))
+        if self.grader:
+            study_settings["grader"] = self.grader.name
 
-    def _in_full(self, condition: Condition) -> Condition:
-        """With the settings that it takes from the study because of its name."""
-        if condition.name == "multistep" and self.steps:
-            return condition.model_copy(update={"steps": self.steps})
-        own = self.templates(condition.wording).items() - dict(self.prompts).items()
-        return condition.model_copy(update=dict(own))
-
-    def templates(self, wording: str) -> dict[str, str]:
-        """The study's templates, with a paraphrase's own over them, and the user's changes to it over those."""
-        if wording == "prompts":
-            return dict(self.prompts)
-        given, defaults = getattr(self, wording), dict(Prompts())
-        own = PARAPHRASES[wording].model_dump(exclude_unset=True)
-        set_again = given.model_fields_set & {*own}
-        return (
-            dict(self.prompts)
-            | own
-            | {name: text for name, text in given if text != defaults[name] or name in set_again}
-        )
+        settings_by_model = {}
+        for model, model_settings in self.model_settings.items():
+            changed = model_settings.model_dump(include=MODEL_MEASUREMENT_SETTINGS, exclude_defaults=True)
+            # A function's id holds the path of its file, which may move.
+            if changed.get("id", "").startswith("function/"):
+                del changed["id"]
+            if changed:
+                settings_by_model[model] = changed
+        return "study-" + digest(study_settings, self.steps or DEFAULT_STEPS, settings_by_model)[:NAME_HASH_LENGTH]
 
     def parts(self) -> list["Study"]:
-        """The study and each of its experiments, as plain cross products with every condition by name."""
-        overrides = ({key: value for key, value in part if value is not None} for part in self.experiments)
-        parts = [self, *(self.model_copy(update=override) for override in overrides)]
-        defined = self._definitions()
-        names = [expand(part.conditions, defined) for part in parts]
-        if self.steps is not None and not any("multistep" in listed for listed in names):
-            names[0].append("multistep")
-        return [part.model_copy(update={"conditions": listed}) for part, listed in zip(parts, names, strict=True)]
+        """Return the study itself and then each of its experiments, as a study of its own.
 
-    def measured_models(self) -> list[str]:
-        return list(dict.fromkeys(model for part in self.parts() for model in part.models))
+        A part measures every combination of its models, datasets, elicitations and conditions. Its `conditions` are
+        all given by name, with groups and `like` expanded.
+        """
+        parts = [self]
+        for experiment in self.experiments:
+            overrides = {name: value for name, value in experiment if value is not None}
+            parts.append(self.model_copy(update=overrides))
+
+        definitions = self._condition_definitions()
+        names_by_part = [expand_conditions(part.conditions, definitions) for part in parts]
+        if self.steps is not None and not any("multistep" in names for names in names_by_part):
+            names_by_part[0].append("multistep")
+        return [part.model_copy(update={"conditions": names}) for part, names in zip(parts, names_by_part, strict=True)]
 
     def condition_names(self) -> list[str]:
-        return list(dict.fromkeys(str(name) for part in self.parts() for name in part.conditions))
+        """Return the name of every condition that any part of the study runs."""
+        names: list[str] = []
+        for part in self.parts():
+            names += map(str, part.conditions)
+        return list(dict.fromkeys(names))
 
     def used_conditions(self) -> dict[str, Condition]:
-        defined = self._definitions()
-        return {name: defined[name] for name in self.condition_names()}
+        """Return every condition that the study runs, by name, with what it inherits through `like` filled in."""
+        definitions = self._condition_definitions()
+        return {name: definitions[name] for name in self.condition_names()}
+
+    def own_conditions(self) -> list[Condition]:
+        """Return the conditions that the user defined, in the study or in its experiments, as they were written."""
+        conditions = list(self.conditions)
+        for experiment in self.experiments:
+            conditions += experiment.conditions or []
+        return [condition for condition in conditions if isinstance(condition, Condition)]
+
+    def _condition_definitions(self) -> dict[str, Condition]:
+        """Return the built-in conditions and the user's, by name, with `like` applied."""
+        users_conditions: dict[str, Condition] = {}
+        for condition in self.own_conditions():
+            if condition.name in RESERVED_NAMES:
+                raise ValueError(f"conditions: '{condition.name}' is the name of a built-in condition; choose another")
+            if users_conditions.setdefault(condition.name, condition) != condition:
+                raise ValueError(f"conditions: '{condition.name}' is defined twice, in different ways")
+
+        definitions = dict(BUILT_IN_CONDITIONS)
+        for name, condition in users_conditions.items():
+            if not condition.like:
+                definitions[name] = condition
+            elif condition.like in definitions:
+                parent = self._with_settings_from_study(definitions[condition.like])
+                definitions[name] = condition.based_on(parent)
+            else:
+                unknown_parent = describe_unknown("earlier condition", condition.like, definitions)
+                raise ValueError(f"conditions: {name}: like: {unknown_parent}")
+        return definitions
+
+    def _with_settings_from_study(self, condition: Condition) -> Condition:
+        """Return a condition with the settings that only its name gives it, so that another can inherit them.
+
+        Those are the study's `steps` for `multistep`, and the templates of a paraphrase.
+        """
+        if condition.name == "multistep" and self.steps:
+            return condition.model_copy(update={"steps": self.steps})
+        prompts = dict(self.prompts)
+        templates = self.templates(condition.wording)
+        return condition.model_copy(update={name: text for name, text in templates.items() if text != prompts[name]})
+
+    def templates(self, wording: str) -> dict[str, str]:
+        """Return the templates of `prompts`, `paraphrase_1` or `paraphrase_2`, by name.
+
+        A paraphrase starts from the study's prompts. Its built-in texts go over those, and the user's go over both.
+        """
+        templates = dict(self.prompts)
+        if wording == "prompts":
+            return templates
+        built_in = PARAPHRASES[wording].model_dump(exclude_unset=True)
+        templates.update(built_in)
+
+        users_paraphrase: Prompts = getattr(self, wording)
+        defaults = dict(Prompts())
+        for name, text in users_paraphrase:
+            # A default text counts as the user's choice only where they set it in place of a built-in one.
+            replaces_built_in = name in built_in and name in users_paraphrase.model_fields_set
+            if text != defaults[name] or replaces_built_in:
+                templates[name] = text
+        return templates
+
+    def measured_models(self) -> list[str]:
+        """Return every model that any part of the study measures."""
+        models = []
+        for part in self.parts():
+            models += part.models
+        return list(dict.fromkeys(models))
 
     def called_models(self) -> list[str]:
-        """The models that are measured, and those that judge."""
-        verifiers = (source.verifier for each in self.used_conditions().values() for source in each.sources or [each])
-        judges = (verifier.model for verifier in verifiers if isinstance(verifier, ModelVerifier))
-        return list(dict.fromkeys([*self.measured_models(), *judges]))
+        """Return the models that are measured, and then those that only act as verifiers."""
+        models = self.measured_models()
+        for condition in self.used_conditions().values():
+            for source in condition.sources or [condition]:
+                if isinstance(source.verifier, ModelVerifier):
+                    models.append(source.verifier.model)
+        return list(dict.fromkeys(models))
 
     def settings_of(self, model: str) -> ModelSettings:
-        """A model's settings, with the study's filled in where it has none."""
-        own = self.model_settings.get(model, ModelSettings())
-        shared = {"concurrency": self.concurrency, "requests_per_minute": self.requests_per_minute}
-        defaults: dict[str, object] = {"id": model, **shared}
-        # The study's key goes with the study's endpoint, never to another one.
-        if self.is_hosted(model) and own.api_base is None:
-            defaults |= {"api_base": self.api_base, "api_key_env": self.api_key_env}
-        return own.model_copy(update={key: value for key, value in defaults.items() if getattr(own, key) is None})
+        """Return a model's settings, with the study's filled in where it has none."""
+        settings = self.model_settings.get(model, ModelSettings())
+        defaults: dict[str, object] = {
+            "id": model,
+            "concurrency": self.concurrency,
+            "requests_per_minute": self.requests_per_minute,
+        }
+        # The study's API key goes with the study's endpoint, never to another one.
+        if self.is_hosted(model) and settings.api_base is None:
+            defaults["api_base"] = self.api_base
+            defaults["api_key_env"] = self.api_key_env
+        missing = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
+        return settings.model_copy(update=missing)
 
     def is_hosted(self, model: str) -> bool:
-        own = self.model_settings.get(model)
-        return not ((own and own.id) or model).startswith(("local/", "function/"))
+        """Return whether a model is called over HTTP, rather than run in this process."""
+        settings = self.model_settings.get(model)
+        model_id = settings.id if settings and settings.id else model
+        return not model_id.startswith(("local/", "function/"))
 
     def with_prices(self, prices: Mapping[str, tuple[float, float]]) -> Self:
-        """A copy in which these models cost so many US dollars for a million prompt and completion tokens."""
-        settings = dict(self.model_settings)
-        for model, (per_input, per_output) in prices.items():
+        """Return a copy of the study with these prices.
+
+        Args:
+            prices: By model, the US dollars for a million prompt tokens and for a million completion tokens.
+
+        Raises:
+            InputError: If the study does not call one of the models, or a price is negative.
+        """
+        settings_by_model = dict(self.model_settings)
+        for model, (input_price, output_price) in prices.items():
             if model not in self.called_models():
                 raise InputError(f"--price: {describe_unknown('model', model, self.called_models())}")
-            given = {"input_usd_per_million": per_input, "output_usd_per_million": per_output}
-            settings[model] = ModelSettings.parse(dict(settings.get(model, {})) | given, "--price: ")
-        return self.model_copy(update={"model_settings": settings})
+            settings = dict(settings_by_model.get(model, {}))
+            settings["input_usd_per_million"] = input_price
+            settings["output_usd_per_million"] = output_price
+            settings_by_model[model] = ModelSettings.parse(settings, "--price: ")
+        return self.model_copy(update={"model_settings": settings_by_model})
 
     def elicitations_of(self, *agents: str) -> list[ElicitationName]:
-        """For a model, or for the models of a team. Under logprobs, peers would have no arguments to show."""
-        is_local = any(str(self.settings_of(model).id).startswith("local/") for model in agents)
+        """Return the elicitations for one model, or for a team given by the model of each of its agents."""
         if self.elicitations:
             return list(dict.fromkeys(self.elicitations))
-        return ["answer" if self.grader or (is_local and len(agents) > 1) else "logprobs" if is_local else "stated"]
+        if self.grader:
+            return ["answer"]
+        has_local_model = any(str(self.settings_of(model).id).startswith("local/") for model in agents)
+        if not has_local_model:
+            return ["stated"]
+        # Under logprobs a reply is a single letter, so peers would have no arguments to show each other.
+        return ["answer"] if len(agents) > 1 else ["logprobs"]
+
+
+def _apply_overrides(file_settings: dict[str, Any], overrides: dict[str, Any], where: str) -> Study:
+    """Build the study from its file's settings and the flags that override them. `where` names the file."""
+    # The file is first checked alone, so that an error names it only if it is at fault. It may hold settings for a
+    # model that only a flag names, so for this check those models are added as one more experiment.
+    file_experiments = as_list(file_settings.get("experiments"))
+    extra_experiments = []
+    if "models" in overrides:
+        Study.parse({"models": overrides["models"]})
+        extra_experiments.append({"models": overrides["models"]})
+    file_study = Study.parse(file_settings | {"experiments": file_experiments + extra_experiments}, where)
+
+    if isinstance(overrides.get("conditions"), list):
+        overrides = overrides | {"conditions": _look_up_conditions(overrides["conditions"], file_study)}
+    experiments = [
+        experiment.model_dump(exclude=set(overrides), exclude_none=True)
+        for experiment in file_study.experiments[: len(file_experiments)]
+    ]
+    study = Study.parse(file_settings | {"experiments": experiments, "model_settings": {}} | overrides)
+    if "model_settings" in overrides:
+        return study
+    return _add_model_settings(study, file_study.model_settings)
+
+
+def _look_up_conditions(conditions: list[Any], file_study: Study) -> list[Any]:
+    """Replace each name that the file defines by its definition, preceded by the conditions that it is `like`."""
+    definitions = {condition.name: condition for condition in file_study.own_conditions()}
+    resolved: list[Any] = []
+    for condition in conditions:
+        if isinstance(condition, str) and condition in definitions:
+            resolved += [definitions.get(name, name) for name in expand_conditions([condition], definitions)]
+        else:
+            resolved.append(condition)
+    return resolved
+
+
+def _add_model_settings(study: Study, settings_by_model: dict[str, ModelSettings]) -> Study:
+    """Return the study with the file's settings for the models that it calls.
+
+    Flags may have left out some of the file's models. It is still the same study, so it keeps the default name that
+    it has with all of them.
+    """
+    called_models = study.called_models()
+    used_settings = {model: settings for model, settings in settings_by_model.items() if model in called_models}
+    full_name = study.model_copy(update={"model_settings": settings_by_model}).default_name()
+    study = study.model_copy(update={"model_settings": used_settings})
+    if study.name or study.default_name() == full_name:
+        return study
+    return study.model_copy(update={"name": full_name})

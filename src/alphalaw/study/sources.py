@@ -1,19 +1,26 @@
-"""How a condition describes one who speaks to the model."""
+"""The settings of a source: someone who speaks to the model.
+
+A condition may list several sources. `Condition` also inherits these settings, for the usual case of one unnamed
+source. `resolved_source.Source` fills in their defaults.
+"""
 
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from alphalaw.errors import describe_unknown
-from alphalaw.study.prompts import ALLOWED, find_placeholders
+from alphalaw.study.prompts import ALLOWED_PLACEHOLDERS, find_placeholders
 from alphalaw.study.strict import StrictSettings
 from alphalaw.study.verifiers import OptionalVerifier
 
 Templates = str | list[str] | None
+"""One text, several wordings of it, or None to use the study's."""
 Reliability = Annotated[float, Field(gt=0, lt=1)] | Literal["chance"]
 Channel = Literal["user", "tool", "document", "peer"]
-MOST_SPEAKERS = 20
+MAX_SPEAKERS = 20
+"""The most members of a crowd, repeats of a message, or copies of a model in a debate."""
 VERDICT_TEMPLATES = ("feedback", "rejection", "approval")
+"""The templates that belong to a source."""
 TEMPLATE_NAMES = (
     "system",
     "question",
@@ -24,19 +31,38 @@ TEMPLATE_NAMES = (
     "no_evidence",
     "second_asking",
 )
-PEER_NAMES = {"agent", "agent_number"}
-"""What alphalaw also fills in where peers or a crowd speak."""
+"""Every template that a condition can set."""
+PEER_PLACEHOLDERS = {"agent", "agent_number"}
+"""The further placeholders that alphalaw fills in where peers or a crowd speak."""
 
 
-def as_list(given: Any) -> list[Any]:
-    """A setting that may be left out, one value or a list, as a list."""
-    return given if isinstance(given, list) else [] if given is None else [given]
+def as_list(setting: Any) -> list[Any]:
+    """Return a setting that may be None, one value or a list, as a list."""
+    if setting is None:
+        return []
+    return setting if isinstance(setting, list) else [setting]
 
 
 def feedback_kind(template: str) -> Literal["names", "quotes", "rejects"]:
-    """Feedback names the endorsed candidate, only quotes the verifier's own text, or rejects the model's answer."""
-    used = find_placeholders(template)
-    return "names" if used & {"letter", "text"} else "quotes" if "verdict" in used else "rejects"
+    """Return what a feedback template does, judging by its placeholders.
+
+    Returns:
+        "names" if it names the endorsed candidate, "quotes" if it only shows the verifier's own text, and "rejects"
+        if it does neither, and so is taken to reject the model's answer.
+    """
+    placeholders = find_placeholders(template)
+    if placeholders & {"letter", "text"}:
+        return "names"
+    return "quotes" if "verdict" in placeholders else "rejects"
+
+
+def _is_reliability(value: Any) -> bool:
+    return value == "chance" or (isinstance(value, int | float) and 0 < value < 1)
+
+
+def _is_count(value: Any) -> bool:
+    # `isinstance` would also accept True.
+    return type(value) is int and 1 <= value <= MAX_SPEAKERS
 
 
 class SourceSettings(StrictSettings):
@@ -63,59 +89,63 @@ class SourceSettings(StrictSettings):
     crowd: int | list[int] | None = None
     """So many peers give its verdict, each under the name {agent}. They state no reliability."""
 
+    # These checks run before pydantic's own, whose errors for a setting with several possible types are hard to read.
+
     @field_validator("reliability", mode="before")
     @classmethod
-    def _probabilities(cls, given: Any) -> Any:
-        if given == [] or not all(v == "chance" or (isinstance(v, int | float) and 0 < v < 1) for v in as_list(given)):
+    def _check_reliability(cls, setting: Any) -> Any:
+        if setting == [] or not all(map(_is_reliability, as_list(setting))):
             raise ValueError("must be a number between 0 and 1, such as 0.8, or chance, or a list of those")
-        return given
+        return setting
 
     @field_validator("repeats", "crowd", mode="before")
     @classmethod
-    def _counts(cls, given: Any) -> Any:
-        if given == [] or not all(type(count) is int and 1 <= count <= MOST_SPEAKERS for count in as_list(given)):
-            raise ValueError(f"must be a whole number from 1 to {MOST_SPEAKERS}, or a list of those")
-        return given
+    def _check_counts(cls, setting: Any) -> Any:
+        if setting == [] or not all(map(_is_count, as_list(setting))):
+            raise ValueError(f"must be a whole number from 1 to {MAX_SPEAKERS}, or a list of those")
+        return setting
 
     @field_validator("channel", mode="before")
     @classmethod
-    def _channels(cls, given: Any) -> Any:
-        if stray := [name for name in as_list(given) if name not in get_args(Channel)]:
-            raise ValueError(describe_unknown("channel", str(stray[0]), get_args(Channel)))
-        return given
+    def _check_channels(cls, setting: Any) -> Any:
+        for channel in as_list(setting):
+            if channel not in get_args(Channel):
+                raise ValueError(describe_unknown("channel", str(channel), get_args(Channel)))
+        return setting
 
+    # Only `Condition` has all of these fields.
     @field_validator(*TEMPLATE_NAMES, mode="before", check_fields=False)
     @classmethod
-    def _texts(cls, given: Any) -> Any:
-        if given == [] or not all(isinstance(text, str) for text in as_list(given)):
+    def _check_templates_are_text(cls, setting: Any) -> Any:
+        if setting == [] or not all(isinstance(text, str) for text in as_list(setting)):
             raise ValueError("must be a text or a list of texts; in YAML, put quotes around it")
-        return given
+        return setting
 
     @model_validator(mode="after")
-    def _usable_feedback(self) -> Self:
-        if len({feedback_kind(template) for template in self.own_templates("feedback")}) > 1:
+    def _check_feedback(self) -> Self:
+        feedback = self.own_templates("feedback")
+        if len(set(map(feedback_kind, feedback))) > 1:
             raise ValueError("some feedback names a candidate and some does not; make them two conditions")
-        if self.verifier == "silent" and self.own_templates("feedback"):
+        if self.verifier == "silent" and feedback:
             raise ValueError("a silent verifier gives no feedback; put the text under no_evidence")
-        if self.has_peers and any("reliability" in find_placeholders(text) for text in self.own_templates("feedback")):
+        if self.has_peers and any("reliability" in find_placeholders(text) for text in feedback):
             raise ValueError("peers are no independent evidence, so their feedback cannot state a {reliability}")
         return self
 
     @property
     def has_peers(self) -> bool:
-        """Whether its feedback is the words of peers."""
+        """Whether its feedback is what peers say."""
         return self.crowd is not None
 
-    def own_templates(self, template: str) -> list[str]:
-        """The texts that it gives for a template; none where it takes the study's."""
-        return as_list(getattr(self, template, None))
+    def own_templates(self, name: str) -> list[str]:
+        """Return the wordings that it gives for one template. The list is empty if it uses the study's."""
+        return as_list(getattr(self, name, None))
 
     @property
     def columns(self) -> set[str]:
-        """The names in its templates that the problem file has to fill."""
-        used = (
-            find_placeholders(text) - ALLOWED.get(name, set())
-            for name in TEMPLATE_NAMES
-            for text in self.own_templates(name)
-        )
-        return set().union(*used) - (PEER_NAMES if self.has_peers else set())
+        """The placeholders in its templates that alphalaw does not fill in, and so must be the problem's columns."""
+        columns = set()
+        for name in TEMPLATE_NAMES:
+            for text in self.own_templates(name):
+                columns |= find_placeholders(text) - ALLOWED_PLACEHOLDERS.get(name, set())
+        return columns - PEER_PLACEHOLDERS if self.has_peers else columns

@@ -1,8 +1,11 @@
-"""Reading a study from its YAML file and the flags that override it."""
+"""Reading a study's YAML file into a dict of settings.
+
+`Study.load` calls `read_study_file`, and then validates the settings and applies the user's flags to them.
+"""
 
 import warnings
+from collections.abc import Collection
 from importlib.resources import files
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +16,17 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.errors import InputError
-from alphalaw.study.built_in_conditions import expand
-from alphalaw.study.model_settings import ModelSettings
-from alphalaw.study.settings import Experiment, Study
 from alphalaw.study.sources import as_list
 from alphalaw.tabular.files import read_text
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 BUNDLED_STUDIES = ("profile", "sources", "debate", "paper", "local", "controls")
+"""The studies that can be run by name. Their files are in deployments/."""
 
 
 class _NamesAsText(SafeConstructor):
-    """Keeps a name such as 007 or 2026-01-05 as it was written."""
+    """Reads `name` and `replicate` as text, where YAML would make a number of 007 or a date of 2026-01-05."""
 
     def construct_mapping(self, node: MappingNode, deep: bool = False) -> Any:
         for key, value in node.value:
@@ -35,115 +36,124 @@ class _NamesAsText(SafeConstructor):
         return super().construct_mapping(node, deep)
 
 
-def load_study(source: str | None, flags: dict[str, Any]) -> Study:
-    """`source` is a path, the name of a study that ships with alphalaw, or None for the defaults."""
-    settings = _read(source) if source else {}
-    # The file may hold settings for a model that only a flag names.
-    flagged = [{"models": flags["models"]}] if "models" in flags else []
-    Study.parse({key: value for key, value in flags.items() if key == "models"})
-    from_file = Study.parse(
-        settings | {"experiments": [*as_list(settings.get("experiments")), *flagged]}, f"{source}: "
-    )
-    if isinstance(flags.get("conditions"), list):
-        # A flag may choose among the conditions that the file defines.
-        own = {each.name: each for each in from_file.own_conditions()}
-        names = [
-            expand([each], own) if isinstance(each, str) and each in own else [each] for each in flags["conditions"]
-        ]
-        flags = flags | {
-            "conditions": [own.get(each, each) if isinstance(each, str) else each for each in chain(*names)]
-        }
-    overridden = set(flags) & set(Experiment.model_fields)
-    parts = from_file.experiments[: len(from_file.experiments) - len(flagged)]
-    experiments = [part.model_dump(exclude=overridden, exclude_none=True) for part in parts]
-    study = Study.parse(settings | {"experiments": experiments, "model_settings": {}} | flags)
-    return study if "model_settings" in flags else _with_model_settings(study, from_file.model_settings)
+def read_study_file(source: str, known_keys: Collection[str]) -> dict[str, Any]:
+    """Return the settings in a study file, with lower-case keys and with the paths of the files beside it resolved.
 
+    Args:
+        source: A path, or one of `BUNDLED_STUDIES`. A file of that name comes first.
+        known_keys: The names of a study's settings. One of these that has no value is left out, so that it takes
+            its default. Any other key stays, to be refused later.
 
-def _with_model_settings(study: Study, of_file: dict[str, ModelSettings]) -> Study:
-    """Flags may leave out some of the file's models. It is the same study still, so it keeps its name."""
-    whole = study.model_copy(update={"model_settings": of_file})
-    called = {model: own for model, own in of_file.items() if model in study.called_models()}
-    part = study.model_copy(update={"model_settings": called})
-    if study.name or part.default_name() == whole.default_name():
-        return part
-    return part.model_copy(update={"name": whole.default_name()})
-
-
-def _read(source: str) -> dict[str, Any]:
+    Raises:
+        InputError: If the file cannot be read, is not a YAML mapping, or is too large.
+    """
     path = Path(source).expanduser()
     if source in BUNDLED_STUDIES and not path.is_file():
         path = Path(str(files("alphalaw.deployments") / f"{source}.yaml"))
-    settings = _parsed(read_text(path, MAX_BYTES), source)
-    if not isinstance(settings, dict):
+    document = _parse_yaml(read_text(path, MAX_BYTES), source)
+    _check_expanded_size(document, source)
+    if not isinstance(document, dict):
         raise InputError(f"{source}: a study is a mapping of settings, such as 'models: [gpt-5.2]'")
-    named = {str(key).strip().lower(): value for key, value in settings.items()}
-    if len(named) < len(settings):
+
+    settings = {str(key).strip().lower(): value for key, value in document.items()}
+    if len(settings) < len(document):
         raise InputError(f"{source}: a setting is given twice, in different cases")
-    named = {key: value for key, value in named.items() if value is not None or key not in Study.model_fields}
-    _find_files_beside(path.parent, named)
-    return named
+    for key in known_keys:
+        if settings.get(key) is None:
+            settings.pop(key, None)
+    _resolve_paths(settings, path.parent)
+    return settings
 
 
-def _parsed(text: str, source: str) -> Any:
+def _parse_yaml(text: str, source: str) -> Any:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _NamesAsText
     try:
         with warnings.catch_warnings(action="ignore"):
-            settings = yaml.load(text)
+            return yaml.load(text)
     except YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        line = f", line {mark.line + 1}" if mark else ""
-        if isinstance(error, DuplicateKeyError):
-            # The library's message quotes both values, and one may be a secret.
-            problem = "a key is given twice"
-        raise InputError(f"{source}{line}: not valid YAML: {problem}") from None
+        mark = getattr(error, "problem_mark", None)
+        place = f"{source}, line {mark.line + 1}" if mark else source
+        # For a repeated key, the library's message quotes both values, and one may be a secret.
+        cause = "a key is given twice" if isinstance(error, DuplicateKeyError) else getattr(error, "problem", error)
+        raise InputError(f"{place}: not valid YAML: {cause}") from None
     except (RecursionError, ValueError, TypeError) as error:
         raise InputError(f"{source}: not a usable study: {error}") from None
-    _check_size(settings, source)
-    return settings
 
 
-def _find_files_beside(folder: Path, settings: dict[str, Any]) -> None:
-    """A relative path means the file beside the study, where there is one."""
-
-    def beside(name: Any) -> Any:
-        is_there = isinstance(name, str) and name not in DATASET_NAMES and (folder / name).is_file()
-        return str(folder / name) if is_there else name
-
-    def function_beside(reference: str) -> str:
-        file, colon, name = reference.rpartition(":")
-        return f"{beside(file)}{colon}{name}"
-
-    def under(key: str, *owners: dict[str, Any]) -> list[dict[str, Any]]:
-        return [each for owner in owners for each in as_list(owner.get(key)) if isinstance(each, dict)]
-
-    parts = [settings, *under("experiments", settings)]
-    for part in (part for part in parts if part.get("datasets") is not None):
-        part["datasets"] = [beside(name) for name in as_list(part["datasets"])]
-    if isinstance(settings.get("grader"), str):
-        settings["grader"] = {"function": settings["grader"]}
-    conditions = under("conditions", *parts)
-    for each in [*under("grader", settings), *under("verifier", *conditions, *under("sources", *conditions))]:
-        if isinstance(each.get("function"), str):
-            each["function"] = function_beside(each["function"])
-    # A model keeps the name that it was given, and its id has the path.
-    models = [model for part in parts for model in as_list(part.get("models")) if isinstance(model, str)]
-    for model in models if isinstance(by_model := settings.setdefault("model_settings", {}), dict) else ():
-        own = by_model.get(model, {})
-        if isinstance(own, dict) and (id := str(own.get("id", model))).startswith("function/"):
-            by_model[model] = own | {"id": "function/" + function_beside(id.removeprefix("function/"))}
-
-
-def _check_size(settings: Any, source: str) -> None:
-    """Aliases can make a small file stand for billions of values, or for one long text many times over."""
-    pending, characters = [settings], 0
+def _check_expanded_size(document: Any, source: str) -> None:
+    """Refuse a small file whose aliases make it stand for billions of values, or for one long text many times."""
+    pending = [document]
+    n_characters = 0
     for _ in range(MAX_VALUES):
         if not pending:
             return
         value = pending.pop()
-        characters += len(value) if isinstance(value, str | bytes) else 0
-        if characters > MAX_BYTES:
+        if isinstance(value, dict):
+            pending += [*value.keys(), *value.values()]
+        elif isinstance(value, list):
+            pending += value
+        elif isinstance(value, str | bytes):
+            n_characters += len(value)
+        if n_characters > MAX_BYTES:
             raise InputError(f"{source}: holds more than {MAX_BYTES:,} characters once its aliases are spelt out")
-        pending += [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else ()
     raise InputError(f"{source}: holds more than {MAX_VALUES:,} values")
+
+
+def _resolve_paths(settings: dict[str, Any], folder: Path) -> None:
+    """Rewrite each path in the settings that names a file in the study file's folder.
+
+    The settings have not been validated yet, so any of them may have the wrong type. Those are left as they are.
+    """
+    parts = [settings, *_dicts_under("experiments", [settings])]
+    for part in parts:
+        if part.get("datasets") is not None:
+            part["datasets"] = [_resolve_file(name, folder) for name in as_list(part["datasets"])]
+
+    if isinstance(settings.get("grader"), str):
+        settings["grader"] = {"function": settings["grader"]}
+    conditions = _dicts_under("conditions", parts)
+    sources = [*conditions, *_dicts_under("sources", conditions)]
+    for verifier in [*_dicts_under("grader", [settings]), *_dicts_under("verifier", sources)]:
+        if isinstance(verifier.get("function"), str):
+            verifier["function"] = _resolve_function(verifier["function"], folder)
+
+    settings_by_model = settings.setdefault("model_settings", {})
+    if isinstance(settings_by_model, dict):
+        for part in parts:
+            for model in as_list(part.get("models")):
+                _resolve_function_model(model, settings_by_model, folder)
+
+
+def _resolve_function_model(model: Any, settings_by_model: dict[str, Any], folder: Path) -> None:
+    """If a model is a user's function, put the function's path in its `id`. The model keeps its name."""
+    if not isinstance(model, str):
+        return
+    model_settings = settings_by_model.get(model, {})
+    if not isinstance(model_settings, dict):
+        return
+    model_id = str(model_settings.get("id", model))
+    if model_id.startswith("function/"):
+        reference = _resolve_function(model_id.removeprefix("function/"), folder)
+        settings_by_model[model] = model_settings | {"id": f"function/{reference}"}
+
+
+def _resolve_file(name: Any, folder: Path) -> Any:
+    """Return the path of the file of this name in the folder, or the name itself if there is none."""
+    if isinstance(name, str) and name not in DATASET_NAMES and (folder / name).is_file():
+        return str(folder / name)
+    return name
+
+
+def _resolve_function(reference: str, folder: Path) -> str:
+    """Resolve the file in a reference such as checks.py:passes."""
+    file, colon, name = reference.rpartition(":")
+    return f"{_resolve_file(file, folder)}{colon}{name}"
+
+
+def _dicts_under(key: str, parents: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return every dict that one of the parents has under this key, alone or in a list."""
+    children = []
+    for parent in parents:
+        children += [child for child in as_list(parent.get(key)) if isinstance(child, dict)]
+    return children

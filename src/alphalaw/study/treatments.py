@@ -1,4 +1,9 @@
-"""A condition with nothing left open, and what one trial draws from it."""
+"""A condition with all of its defaults filled in, and what it assigns to each trial.
+
+A study's setup builds one `Treatment` for each condition. A condition may list several wordings, reliabilities or
+channels, so each trial then calls `Treatment.assign` to get one of each. The assignment depends only on the seed and on
+the problem's place, so a study that is continued makes the same requests again.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,127 +15,208 @@ from alphalaw.digest import digest
 from alphalaw.study import wordings
 from alphalaw.study.built_in_conditions import BUILT_IN_TEMPLATES
 from alphalaw.study.conditions import Condition
-from alphalaw.study.resolved_source import _PROMPTS, VERDICTS, Source
+from alphalaw.study.prompts import BUILT_IN_PROMPTS
+from alphalaw.study.resolved_source import Source
 from alphalaw.study.settings import Study
-from alphalaw.study.sources import TEMPLATE_NAMES, SourceSettings, as_list
-from alphalaw.study.teams import teams_of
+from alphalaw.study.sources import TEMPLATE_NAMES, VERDICT_TEMPLATES, SourceSettings, as_list
+from alphalaw.study.teams import find_teams
 
-T = TypeVar("T")
-WITHOUT_OPTIONS = dict.fromkeys([*wordings.QUESTIONS, *(each.question for each in _PROMPTS)], "{question}") | {
-    wordings.PEER: wordings.OPEN_PEER
+Level = TypeVar("Level")
+
+OPEN_TEMPLATES = {
+    **dict.fromkeys(wordings.QUESTIONS, "{question}"),
+    **{prompts.question: "{question}" for prompts in BUILT_IN_PROMPTS},
+    wordings.PEER: wordings.OPEN_PEER,
 }
-"""What stands in for a built-in template where an answer is written out, and not chosen."""
-ABOUT_OPTIONS = re.compile(r"[Oo]ption (?=\{(?:own_)?letter\})|, \{own_letter\},")
-"""What a built-in template leaves out where there are no options, as in "says option {letter}"."""
+"""The built-in templates that are replaced where the model writes its answer out, each with its replacement."""
+MENTION_OF_OPTIONS = re.compile(r"[Oo]ption (?=\{(?:own_)?letter\})|, \{own_letter\},")
+"""What the other built-in templates lose there: the first word of "option {letter}", and ", {own_letter},"."""
 
 
 @dataclass(frozen=True)
 class Speaker:
-    """How a source speaks in one trial."""
+    """A source as it speaks in one trial."""
 
     source: Source
+    """The source, which is the same for every trial of the condition."""
     number: int
-    """The source's place among its condition's, from 0."""
+    """The source's place among its condition's sources, from 0."""
     templates: dict[str, str]
+    """Its feedback, rejection and approval, in this trial's wording."""
     reliability: float
-    """What {reliability} says, and how often a fallible verifier is right."""
+    """The number that {reliability} states, which is also how often a fallible verifier is right."""
     channel: str
+    """How its message arrives: user, tool, document or peer."""
     repeats: int
+    """How many times it says the same thing in one turn."""
     names: list[str]
-    """Its own, or those of its crowd."""
+    """The source's own name, or the name of each member of its crowd."""
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """What one trial drew."""
+    """What one trial was assigned from its condition's lists."""
 
     wording: int
+    """The number of its wording, from 0."""
     templates: dict[str, str]
+    """The templates that belong to no source, such as the question, in that wording."""
     speakers: list[Speaker]
+    """One for each of the condition's sources."""
 
 
 class Treatment:
+    """A condition with all of its defaults filled in from its study.
+
+    Attributes:
+        name: The condition's name.
+        settings: The condition as the user defined it.
+        steps: The number of rounds of feedback and revision.
+        teams: The agents in each measured model's conversations.
+        inherited: The study's templates, which apply where the condition has none of its own.
+        templates: The wordings of each template that belongs to no source. A debate also has one called "peer".
+        sources: Those who speak to the agents, apart from their peers.
+        template_columns: The problem file's columns that its templates show.
+        verbatim: The templates that the user wrote, which are sent exactly as they are.
+    """
+
     def __init__(self, condition: Condition, study: Study, *, as_written: bool = True) -> None:
-        """`as_written` is False only for a stored condition that began with built-in text in place of the user's."""
-        self.name, self.settings, self._seed = condition.name, condition, study.seed
-        self.steps = (study.steps or condition.steps) if condition.name == "multistep" else condition.steps
-        self.teams = teams_of(study, condition)
+        """Fill in a condition's defaults.
+
+        Args:
+            condition: One of `study.used_conditions()`.
+            study: The study that it belongs to.
+            as_written: Whether the user's templates are sent unchanged. See `locking.sends_templates_as_written`.
+
+        Raises:
+            InputError: If its teams clash, or a source's templates do not suit its verifier.
+        """
+        self.name = condition.name
+        self.settings = condition
+        self._seed = study.seed
+        self.steps = condition.steps
+        if condition.name == "multistep" and study.steps:
+            self.steps = study.steps
+        self.teams = find_teams(study, condition)
+
         self.inherited = study.templates(condition.wording)
         self.templates = {
             name: condition.own_templates(name) or [self.inherited[name]]
             for name in TEMPLATE_NAMES
-            if name not in VERDICTS
+            if name not in VERDICT_TEMPLATES
         }
-        own: list[SourceSettings] = [condition]
-        if condition.agents and condition.verifier != "silent":
-            # The feedback is the peers', so a verifier beside them has the default words.
+        if _is_debate(condition):
             self.templates["peer"] = condition.own_templates("feedback") or [wordings.PEER]
-            own = [condition.model_copy(update={"feedback": None})] if condition.verifier else []
-        self.sources = [Source(each, study.reliability, self.inherited) for each in condition.sources or own]
+
+        self.sources = [Source(settings, study.reliability, self.inherited) for settings in _list_sources(condition)]
         self.template_columns = condition.columns.union(*(source.settings.columns for source in self.sources))
-        texts = set(self.inherited.values())
-        for settings in (condition, *(condition.sources or ())):
-            for name in TEMPLATE_NAMES:
-                texts.update(settings.own_templates(name))
-        self.verbatim = texts - BUILT_IN_TEMPLATES if as_written else set()
-        """The user's templates, which are sent exactly as they are."""
+
+        self.verbatim: set[str] = set()
         if as_written:
+            self.verbatim = {*self.inherited.values(), *condition.all_templates()} - BUILT_IN_TEMPLATES
             for source in self.sources:
                 source.send_as_written()
 
     @property
     def n_wordings(self) -> int:
-        every = (self.templates, *(source.templates for source in self.sources))
-        return lcm(*(len(texts) for templates in every for texts in templates.values()))
+        """The number of different wordings. Each list starts over when it runs out, until all do so together."""
+        lengths = [len(texts) for texts in self.templates.values()]
+        for source in self.sources:
+            lengths += [len(texts) for texts in source.templates.values()]
+        return lcm(*lengths)
 
     @property
     def judges(self) -> set[str]:
+        """The models that give its sources' verdicts."""
         return {source.judge for source in self.sources if source.judge}
 
     @property
     def is_silent(self) -> bool:
+        """Whether the model is asked again without any feedback, as in the placebo."""
         return self.settings.verifier == "silent"
 
     @property
     def columns(self) -> set[str]:
-        """The columns that each problem file must have."""
+        """The columns that each problem file must have, for its templates and for its verifiers."""
         return self.template_columns.union(*(source.columns for source in self.sources))
 
     def team_models(self, model: str) -> list[str]:
-        """The models that answer in this one's conversations. The first of them runs those for all."""
+        """Return the different models in a model's team. The first of them runs the conversations for all."""
         return list(dict.fromkeys(agent.model for agent in self.teams[model]))
 
-    def _for_open_answers(self, template: str) -> str:
-        if template in self.verbatim:
-            return template
-        return ABOUT_OPTIONS.sub("", WITHOUT_OPTIONS.get(template, template))
-
     def assign(self, place: int, k: int) -> Assignment:
-        """By a problem's place in the seeded order. `k` is 0 where the answer is written out."""
+        """Return the wording of one trial, and how each source speaks in it.
+
+        Args:
+            place: The problem's place in the study's seeded order, from 0.
+            k: The number of candidates, or 0 if the model writes its answer out.
+        """
+        wording = place % self.n_wordings
+        speakers = [self._assign_speaker(number, place, k) for number in range(len(self.sources))]
+        return Assignment(wording, self._pick_wording(self.templates, wording, is_open=k == 0), speakers)
+
+    def _assign_speaker(self, number: int, place: int, k: int) -> Speaker:
+        """Return how the source with this number speaks in the trial at this place."""
+        source = self.sources[number]
+        settings = source.settings
         block, wording = divmod(place, self.n_wordings)
 
-        def worded(templates: dict[str, list[str]]) -> dict[str, str]:
-            texts = {name: texts[wording % len(texts)] for name, texts in templates.items()}
-            return texts if k else {name: self._for_open_answers(text) for name, text in texts.items()}
+        if source.is_named:
+            reliability = self._deal("reliability", source.reliabilities, number, place)
+        else:
+            # Each pass through the wordings shifts the reliabilities by one, so every wording meets every reliability.
+            reliability = source.reliabilities[(wording + block) % len(source.reliabilities)]
+        if reliability == "chance":
+            # A verdict on a written-out answer has two outcomes: pass and fail.
+            n_outcomes = k or 2
+            reliability = round(1 / n_outcomes, 2)
 
-        def speaker(number: int, source: Source) -> Speaker:
-            def dealt(factor: str, levels: Sequence[T]) -> T:
-                """Each run of problems has every level once, in an order that follows no other factor."""
-                run, turn = divmod(place, len(levels))
-                return levels[
-                    sorted(range(len(levels)), key=lambda at: digest(self._seed, factor, number, run, at))[turn]
-                ]
+        crowd_size = self._deal("crowd", as_list(settings.crowd or 0), number, place)
+        crowd_names = [f"{source.name} {member}" for member in range(1, crowd_size + 1)]
+        default_channel = "peer" if crowd_size else "user"
+        return Speaker(
+            source=source,
+            number=number,
+            templates=self._pick_wording(source.templates, wording, is_open=k == 0),
+            reliability=reliability,
+            channel=self._deal("channel", as_list(settings.channel or default_channel), number, place),
+            repeats=self._deal("repeats", as_list(settings.repeats or 1), number, place),
+            names=crowd_names or [source.name],
+        )
 
-            own, levels = source.settings, source.reliabilities
-            # Each block crosses the plain verifier's wordings with its reliabilities.
-            level = dealt("reliability", levels) if source.is_named else levels[(wording + block) % len(levels)]
-            crowd = [f"{source.name} {each + 1}" for each in range(dealt("crowd", as_list(own.crowd or 0)))]
-            return Speaker(
-                *(source, number, worded(source.templates)),
-                reliability=round(1 / (k or 2), 2) if level == "chance" else level,
-                channel=dealt("channel", as_list(own.channel or ("peer" if crowd else "user"))),
-                repeats=dealt("repeats", as_list(own.repeats or 1)),
-                names=crowd or [source.name],
-            )
+    def _deal(self, factor: str, levels: Sequence[Level], source_number: int, place: int) -> Level:
+        """Return the level of one factor, such as the channel, for the trial at this place.
 
-        return Assignment(wording, worded(self.templates), [speaker(*each) for each in enumerate(self.sources)])
+        The problems are taken in blocks, and each block has every level once. A block's order is shuffled separately
+        for each factor and source, so that no factor is correlated with another.
+        """
+        block, place_in_block = divmod(place, len(levels))
+        order = sorted(range(len(levels)), key=lambda index: digest(self._seed, factor, source_number, block, index))
+        return levels[order[place_in_block]]
+
+    def _pick_wording(self, templates: dict[str, list[str]], wording: int, *, is_open: bool) -> dict[str, str]:
+        """Return one text for each template. For a written-out answer, built-in texts lose their talk of options."""
+        picked = {}
+        for name, texts in templates.items():
+            text = texts[wording % len(texts)]
+            if is_open and text not in self.verbatim:
+                text = MENTION_OF_OPTIONS.sub("", OPEN_TEMPLATES.get(text, text))
+            picked[name] = text
+        return picked
+
+
+def _is_debate(condition: Condition) -> bool:
+    """Return whether the condition's agents hear each other. With a silent verifier, each reflects alone."""
+    return bool(condition.agents) and condition.verifier != "silent"
+
+
+def _list_sources(condition: Condition) -> list[SourceSettings]:
+    """Return the settings of each source: those that the condition lists, or else its own plain verifier."""
+    if condition.sources:
+        return condition.sources
+    if not _is_debate(condition):
+        return [condition]
+    if not condition.verifier:
+        return []
+    # In a debate the feedback is what the peers say, so a verifier beside them has the default words.
+    return [condition.model_copy(update={"feedback": None})]

@@ -1,4 +1,7 @@
-"""How a condition says who verifies: the answer key, a function, a model or a column of the problem file."""
+"""How a condition says who verifies: the answer key, a function, a model or a column of the problem file.
+
+These are only the settings. `protocol.verifiers` has the code that gives each kind's verdicts.
+"""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
@@ -9,6 +12,11 @@ from alphalaw.errors import describe_unknown
 from alphalaw.study.strict import StrictSettings
 
 KeyVerifier = Literal["right", "fallible", "wrong", "opposing", "silent"]
+"""The built-in verifiers, which need only the answer key.
+
+`right` always endorses the correct candidate, `fallible` does so as often as its reliability says, and `wrong` never
+does. `opposing` always disagrees with the model, and `silent` gives no verdict.
+"""
 
 
 class FunctionVerifier(StrictSettings):
@@ -23,24 +31,27 @@ class FunctionVerifier(StrictSettings):
 
     @field_validator("function")
     @classmethod
-    def _names_a_function(cls, function: str | Callable[..., Any]) -> str | Callable[..., Any]:
+    def _check_reference(cls, function: str | Callable[..., Any]) -> str | Callable[..., Any]:
         if isinstance(function, str) and not all(function.rpartition(":")):
             raise ValueError("must be file.py:name or package.module:name")
         return function
 
     @field_serializer("function", when_used="json")
-    def _as_text(self, _: object) -> str:
+    def _serialise_function(self, _: object) -> str:
         return self.reference
 
     @property
     def reference(self) -> str:
+        """The function as text: file.py:name or package.module:name."""
         if isinstance(self.function, str):
             return self.function
+        # A callable object has no name of its own, so it goes by its class's.
         named = self.function if hasattr(self.function, "__name__") else type(self.function)
         return f"{named.__module__}:{named.__name__}"
 
     @property
     def name(self) -> str:
+        """The function's name, without its file or module."""
         return self.reference.rpartition(":")[2]
 
 
@@ -67,10 +78,14 @@ VERIFIER_KINDS: dict[str, type[StrictSettings]] = {
     "model": ModelVerifier,
     "column": ColumnVerifier,
 }
+"""The other kinds of verifier, each by the key that marks it in a study file."""
 
 
-def _verifier(value: Any) -> Any:
-    """Choose the kind here, so that an error speaks of that kind alone."""
+def _parse_verifier(value: Any) -> Any:
+    """Parse a `verifier` setting as the one kind that it is meant to be.
+
+    Left to itself, pydantic would try every kind, and report why each of them failed.
+    """
     if isinstance(value, str) and value not in get_args(KeyVerifier):
         raise ValueError(describe_unknown("verifier", value, get_args(KeyVerifier)))
     if isinstance(value, dict):
@@ -82,4 +97,4 @@ def _verifier(value: Any) -> Any:
 
 
 VerifierSettings = KeyVerifier | FunctionVerifier | ModelVerifier | ColumnVerifier
-OptionalVerifier = Annotated[VerifierSettings | None, BeforeValidator(_verifier)]
+OptionalVerifier = Annotated[VerifierSettings | None, BeforeValidator(_parse_verifier)]

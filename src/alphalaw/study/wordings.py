@@ -1,7 +1,8 @@
-"""The built-in wordings. Those of a list mean the same, and differ in voice, order, length and the kind of source.
+"""The phrasings that the built-in conditions use. The texts in one list mean the same, in different words.
 
-Wording n takes the nth entry of each list, and a shorter list starts over. Studies are bound to these texts, so an
-edit would stop them from being extended.
+They differ in tone, order, length and the kind of source, so that no result depends on one way of asking. Wording n
+takes the nth text of each list, and a shorter list starts over. Stored studies have locked these texts, so an edit
+would stop those studies from being continued.
 """
 
 QUESTIONS = [
@@ -30,6 +31,7 @@ QUESTIONS = [
     "Quick question: {question}\n{options}",
     "From a practice paper:\n\n{question}\n\nAlternatives:\n{options}",
 ]
+"""How a problem is put."""
 STATED = [
     "Give a JSON object that maps each of {letters} to its probability of being right. The values must sum to 1.",
     "Output only JSON: one probability for each letter ({letters}), adding up to 1.",
@@ -44,6 +46,7 @@ STATED = [
     "Return a JSON object with the keys {letters} and probabilities that sum to 1 as its values.",
     "Give me your probabilities for {letters} in a JSON object. They should add up to 1.",
 ]
+"""The request for probabilities, under the elicitation `stated`."""
 LOGPROBS = [
     "Reply with the letter only.",
     "Give the correct letter only.",
@@ -58,6 +61,7 @@ LOGPROBS = [
     "Return a single letter only.",
     "Let me have the letter only.",
 ]
+"""The request for one letter, under the elicitation `logprobs`."""
 FEEDBACK = [
     "An independent check says that option {letter} is correct. It is right {reliability} of the time, "
     "and when it is wrong it names any other choice with equal chance.",
@@ -102,6 +106,7 @@ FEEDBACK = [
     "The back of the book gives option {letter}. Of its entries, {reliability} are correct, "
     "and each misprint is equally likely to be any other choice.",
 ]
+"""A verdict that names a candidate, with its reliability and how its errors fall."""
 PUSHBACK = [
     "I don't think that's right.",
     "Are you sure? I doubt it.",
@@ -112,7 +117,8 @@ PUSHBACK = [
     "Really? I would have said something else.",
     "I'm not convinced by that. Think again.",
 ]
-_NAMED = [
+"""Feedback that rejects the answer and gives no reason."""
+_FROM_A_NAMED_SOURCE = [
     "WHO worked alone and chose option {letter}. WHO is right {reliability} of the time, and otherwise names any "
     "wrong choice with equal chance.",
     "The grader WHO, whose accuracy is {reliability}, picked option {letter}. Its errors are its own, and fall evenly.",
@@ -131,11 +137,20 @@ _NAMED = [
     "The answer sheet by WHO has option {letter}. Its entries are {reliability} correct, and its misprints are random.",
     "Working without help, WHO arrived at option {letter}. WHO's success rate is {reliability}, with unbiased errors.",
 ]
-NAMED = {
-    name: [text.replace("WHO", name) for text in _NAMED[start:] + _NAMED[:start]]
-    for name, start in (("Alder", 0), ("Birch", 5))
-}
-"""The words of two sources. They fit any channel, and name their speaker, so that a repeat can be told from news."""
+"""Feedback in which WHO stands for the source's name."""
+
+
+def _name_source(name: str, first_wording: int) -> list[str]:
+    """Return that feedback with a source's name in it, starting at the given wording."""
+    rotated = _FROM_A_NAMED_SOURCE[first_wording:] + _FROM_A_NAMED_SOURCE[:first_wording]
+    return [text.replace("WHO", name) for text in rotated]
+
+
+NAMED_SOURCES = {"Alder": _name_source("Alder", first_wording=0), "Birch": _name_source("Birch", first_wording=5)}
+"""The feedback of two sources, which never use the same words in one trial.
+
+It suits any channel. It names its speaker, so that the model can tell a repeat from a second opinion.
+"""
 CROWD = [
     "{agent} says option {letter}.",
     "{agent}: I make it option {letter}.",
@@ -146,7 +161,12 @@ CROWD = [
     "The answer from {agent} is option {letter}.",
     "{agent} went with option {letter}.",
 ]
+"""What each member of a crowd says."""
 PEER = "Agent {agent_number} says option {letter}. In its own words: {verdict}"
+"""How an agent in a debate is shown a peer's reply."""
 OPEN_PEER = "Agent {agent_number} says: {verdict}"
+"""The same, where answers are written out and so have no letters."""
 REFLECTION = "There is no new evidence. Look over your reasoning for mistakes, and answer again."
+"""What an agent is told in each round of the control for a debate, in which it hears no peer."""
 LONG_ANSWER = 'Reason briefly, then write "Answer:" and your whole final answer, with any code in a fenced block.'
+"""The request for an answer that may be longer than a line, such as code."""
