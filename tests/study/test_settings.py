@@ -16,7 +16,7 @@ def way_in(request, tmp_path):
         (tmp_path / "study.yaml").write_text(json.dumps(settings))
         return Study.load(tmp_path / "study.yaml")
 
-    return {"file": from_file, "python": lambda settings: Study(**settings), "form": Study.checked}[request.param]
+    return {"file": from_file, "python": lambda settings: Study(**settings), "form": Study.parse}[request.param]
 
 
 def test_settings_for_a_mistyped_model_are_refused(way_in):
