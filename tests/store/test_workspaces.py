@@ -26,7 +26,7 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.database_errors import StatementError
 from alphalaw.store.ledger.writer import LedgerWriter
 from alphalaw.store.results.freshness import code_version
-from alphalaw.store.results.table import Table
+from alphalaw.store.results.table import define_table
 from alphalaw.workspace import Workspace
 from harness import ROOT, cli, measure, one, select
 
@@ -180,7 +180,7 @@ def test_a_users_table_with_a_name_that_we_come_to_use_is_kept_aside(grow, works
 
 
 def test_a_table_that_is_ours_no_longer_is_dropped(grow, workspace, warned, monkeypatch):
-    former = Table("former", "An earlier version made it.", {"study": ("varchar", "The study.")})
+    former = define_table("former", "An earlier version made it.", "study")
     with monkeypatch.context() as earlier_version:
         earlier_version.setattr(refresh, "ALL_TABLES", [*refresh.ALL_TABLES, former])
         earlier_version.setattr(refresh, "OUR_NAMES", [*refresh.OUR_NAMES, "former"])

@@ -1,4 +1,8 @@
-"""Reading a log that another program wrote into the ledger."""
+"""Storing a log that another program wrote, for `alphalaw import`.
+
+`logs/` reads the files. This module decides which study and dataset the records join, stores them in the ledger, and
+tells the user what happened. The tables are made afterwards, as for any study.
+"""
 
 import filecmp
 import os
@@ -40,10 +44,13 @@ class ImportSummary:
     """What an import stored, and what the user should know about it."""
 
     study: str
+    """The study that holds the log."""
     n_records: int
+    """The number of records that were read."""
     unit: str
     """What a record is: turns or revisions."""
     notes: list[str]
+    """Sentences for the user on how the log was read and stored."""
     example: list[str]
     """Lines that show one conversation as it was read."""
 
@@ -78,16 +85,16 @@ def store_log(
     else:
         sources = read_files(paths, options) if paths else [read_frame(name or DEFAULT_NAME, log, options)]
 
-    study, read = _read_for_study(sources, paths, options, workspace, name, notes)
+    study, parsed_log = _read_for_study(sources, paths, options, workspace, name, notes)
     with Database.open(workspace, create=True) as ledger:
         with ledger.writing():
-            replacement = replace_imports(ledger, study, read)
-        records = read.records
+            replacement = replace_imports(ledger, study, parsed_log)
+        records = parsed_log.records
         has_verdicts = any(not record.is_turn or record.has_feedback for record in records)
         verifier_notes = _describe_verifiers(imported_records(ledger, study)) if has_verdicts else []
     unit = "turns" if records[0].is_turn else "revisions"
     notes += _describe_replacement(replacement, unit)
-    return ImportSummary(study, len(records), unit, [*notes, *read.notes, *verifier_notes], read.example)
+    return ImportSummary(study, len(records), unit, [*notes, *parsed_log.notes, *verifier_notes], parsed_log.example)
 
 
 def _as_paths(log: Any) -> list[Path]:
@@ -103,7 +110,7 @@ def _as_paths(log: Any) -> list[Path]:
 
 
 def _distinct_files(paths: list[Path], options: ReadOptions, notes: list[str]) -> list[Path]:
-    """Leave out a file that is named twice, and a copy of another unless its name is read as a field."""
+    """Return the files without repeats or copies. A copy stays if `--column` reads a field from the files' paths."""
     distinct = []
     by_size: dict[int, list[Path]] = {}
     for path in {path.resolve(): path for path in paths}.values():
@@ -126,22 +133,28 @@ def _read_for_study(
     name: str | None,
     notes: list[str],
 ) -> tuple[str, Log]:
-    """Return the study's name and the log. With no name from the user, a log never joins another log's study."""
+    """Choose the study that a log goes into, and read the log for it. Return the study's name and the log.
+
+    If the user gave no name, default names are tried in turn until one is free or holds an earlier import of this log.
+    So a log never joins another log's study by accident. It is read again for each name, which its datasets may take.
+    """
     names = iter([name]) if name else _default_names(paths)
-    first_choice = study = next(names)
+    first_choice = next(names)
+    study = first_choice
     if not workspace.has_ledger:
         _name_datasets(sources, paths, options, study, {})
         return study, redact_log(read_log(sources, options))
     with Database.open(workspace, create=True) as ledger:
         while True:
-            held = imported_datasets(ledger, study)
-            _name_datasets(sources, paths, options, study, held)
+            stored_datasets = imported_datasets(ledger, study)
+            _name_datasets(sources, paths, options, study, stored_datasets)
             log = redact_log(read_log(sources, options))
             plan = plan_replacement(imports_by_source(ledger, study), log)
-            if name or not held or plan.replaced:
+            if name or not stored_datasets or plan.replaced:
                 break
             study = next(names)
-    if len(sources) == 1 and (dataset := overlapped_dataset(plan.kept, log, sources[0].dataset)):
+    dataset = overlapped_dataset(plan.kept, log, sources[0].dataset) if len(sources) == 1 else None
+    if dataset:
         notes.append(f"It repeats part of the dataset '{dataset}', so it joins that, and each turn counts once.")
         sources[0].dataset = dataset
         log = redact_log(read_log(sources, options))
@@ -154,31 +167,38 @@ def _read_for_study(
 
 
 def _default_names(paths: list[Path]) -> Iterator[str]:
+    """Yield the names to try for a study: for runs/a.csv, they are a, runs-a, a-2, a-3 and so on."""
     name = paths[0].stem if len(paths) == 1 else DEFAULT_NAME
     yield name
-    if paths and (folder := paths[0].absolute().parent.name):
+    folder = paths[0].absolute().parent.name if paths else ""
+    if folder:
         yield f"{folder}-{name}"
     for number in count(2):
         yield f"{name}-{number}"
 
 
 def _name_datasets(
-    sources: list[Source], paths: list[Path], options: ReadOptions, study: str, held: dict[str, set[str]]
+    sources: list[Source], paths: list[Path], options: ReadOptions, study: str, stored_datasets: dict[str, set[str]]
 ) -> None:
-    """Set the dataset of rows that name none. One file is a dataset of its own, and several together are one.
+    """Set the dataset for each source's rows that do not name one.
 
-    A file that the study holds beside others stays in its dataset.
+    A file that is imported alone is a dataset of its own, named after the file. Files that are imported together form
+    one dataset, named after the study. A file that the study already holds beside others stays in the dataset it had.
+    `stored_datasets` gives the datasets that the study holds, by the id of their source.
     """
-    if held.keys() <= {source.id for source in sources}:
-        held = {}
-    held_names = {name for names in held.values() for name in names}
-    for place, source in enumerate(sources):
+    # If this import replaces everything that the study holds, the earlier names do not matter.
+    if stored_datasets.keys() <= {source.id for source in sources}:
+        stored_datasets = {}
+    stored_names: set[str] = set().union(*stored_datasets.values())
+    for index, source in enumerate(sources):
         source.dataset = study
         if not paths or options.reads_paths:
             continue
-        stem = paths[place].stem
-        if stem in held_names or (len(paths) == 1 and study not in held.get(source.id, ())):
+        stem = paths[index].stem
+        was_in_shared_dataset = study in stored_datasets.get(source.id, ())
+        if stem in stored_names or (len(paths) == 1 and not was_in_shared_dataset):
             source.dataset = stem
+        # Where files share a dataset, a row's number alone would not identify its problem.
         source.row_prefix = "" if source.dataset == stem else f"{stem}, "
 
 
@@ -186,14 +206,16 @@ def _describe_replacement(replacement: Replacement, unit: str) -> list[str]:
     notes = []
     if replacement.replaced:
         n_replaced = sum(map(len, replacement.replaced.values()))
-        notes.append(f"They replace the {n_replaced:,} {unit} imported before from {_origins(replacement.replaced)}.")
+        notes.append(
+            f"They replace the {n_replaced:,} {unit} imported before from {_name_sources(replacement.replaced)}."
+        )
     if replacement.kept:
         n_kept = sum(map(len, replacement.kept.values()))
-        notes.append(f"The study also holds {n_kept:,} {unit} from {_origins(replacement.kept)}.")
+        notes.append(f"The study also holds {n_kept:,} {unit} from {_name_sources(replacement.kept)}.")
     return notes
 
 
-def _origins(by_source: Mapping[str, object]) -> str:
+def _name_sources(by_source: Mapping[str, object]) -> str:
     return join_names(dict.fromkeys(source_name(source) or "files that were not noted" for source in by_source))
 
 

@@ -141,7 +141,7 @@ def stored_replies(database: Database, call_ids: list[str]) -> dict[str, Json]:
 
 
 def recorded_route(database: Database, study: str, model: str) -> Json:
-    """What a study is bound to for one model, as `Route` takes it. Empty where the model is new to the study."""
+    """Return a study's locked settings for one model, as `Route` takes them. A new model has none."""
     locked = stored_locked_settings(database, study)
     return locked.of(Owner(model=model)) if locked else {}
 

@@ -1,10 +1,15 @@
-"""What a database's error means for the user, and what to do about it."""
+"""Turning SQLite's and PostgreSQL's errors into ours, which tell the user what happened and what to do.
+
+A `StorageError` means that the ledger cannot be used, so a run must stop. A `StatementError` affects one write only.
+"""
 
 import sqlite3
 
 from alphalaw.errors import AlphalawError, InputError, StorageError
 from alphalaw.workspace import Workspace
 
+SMALLEST_PAGE_BYTES = 512
+"""A whole SQLite file is a multiple of this, whatever its page size."""
 DAMAGED = (
     "it is damaged or cut short. Restore it from a backup, with its -wal file if there was one, or save what is "
     "left with: sqlite3 ledger.sqlite .recover | sqlite3 recovered.sqlite. Until then, alphalaw sql still reads "
@@ -29,13 +34,17 @@ class StatementError(AlphalawError):
 
 
 def explain_sqlite_error(name: str, error: Exception) -> AlphalawError:
+    """Return our error for one of SQLite's. `name` is how messages refer to the ledger."""
     # The low byte of an extended code is its primary code.
-    if cause := SQLITE_CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    cause = SQLITE_CAUSES.get(primary_code)
+    if cause:
         return StorageError(f"cannot use {name} ({error}): {cause}")
     return StatementError(f"{name} refused a statement: {error}")
 
 
 def explain_postgres_error(name: str, error: Exception) -> AlphalawError:
+    """Return our error for one of psycopg's. `name` is how messages refer to the ledger."""
     import psycopg
 
     if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError | psycopg.InternalError):
@@ -44,7 +53,12 @@ def explain_postgres_error(name: str, error: Exception) -> AlphalawError:
 
 
 def check_ledger_file(workspace: Workspace) -> None:
-    """Refuse a file that SQLite would accept as a new ledger, or as a whole one, when it is neither."""
+    """Refuse a ledger file that is lost or cut short, which SQLite itself would open without complaint.
+
+    Raises:
+        InputError: If the file is missing or empty although results were made from it.
+        StorageError: If the file ends in the middle of a page.
+    """
     size = workspace.ledger.stat().st_size if workspace.ledger.exists() else 0
     if not size and workspace.results.exists():
         raise InputError(
@@ -53,6 +67,6 @@ def check_ledger_file(workspace: Workspace) -> None:
             "ALPHALAW_LEDGER_URL if it was in PostgreSQL. The tables are untouched, and alphalaw sql still reads "
             "them; to start afresh, use another --workspace"
         )
-    # Pages are multiples of 512 bytes. A write-ahead log may still hold the rest of the last one.
-    if size % 512 and not workspace.ledger_log.exists():
+    # A write-ahead log may still hold the rest of the last page.
+    if size % SMALLEST_PAGE_BYTES and not workspace.ledger_log.exists():
         raise StorageError(f"cannot use {workspace.ledger}: {DAMAGED}")

@@ -1,4 +1,8 @@
-"""Storing revisions and turns that were recorded elsewhere, by the source that gave them."""
+"""The records of imported logs, in the ledger's table `imports`. `store/importing.py` puts them there.
+
+Each record is stored under its *source*: here, the file or query that gave it. So importing a file again replaces that
+file's records, and leaves those of the study's other files alone.
+"""
 
 import json
 from collections.abc import Iterator
@@ -12,18 +16,20 @@ from alphalaw.logs.read import Log
 from alphalaw.logs.records import LogRecord, RecordKey
 from alphalaw.logs.reimport import Replacement, check_agrees, plan_replacement
 from alphalaw.redaction import current_redactor, map_texts
-from alphalaw.store.ledger.connection import CHUNK_SIZE
+from alphalaw.store.ledger.connection import in_chunks, placeholders
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import register_study
 from alphalaw.study.locked_settings import LockedSettings
 
 COLUMNS = ("study", "source", *RecordKey._fields, "is_fallback", "record", "tick")
 TEXT_FIELDS = [field.name for field in fields(LogRecord) if "str" in str(field.type)]
+"""The fields of a record that can hold text, and so a secret."""
 
 
 def redact_log(log: Log) -> Log:
     """Take secrets out of a log that has just been read, and return it."""
-    if sum(map(_redact_records, log.by_source.values())):
+    changed_by_source = [_redact_records(records) for records in log.by_source.values()]
+    if any(changed_by_source):
         log.notes.append("Keys or tokens were found in its text, and are not stored.")
         log.example = describe_one_conversation(log.records)
     return log
@@ -32,13 +38,13 @@ def redact_log(log: Log) -> Log:
 def _redact_records(records: list[LogRecord]) -> bool:
     """Redact the records in place, and return whether any changed.
 
-    What has a key's format stays where it is also a candidate or the right answer, so that no grade changes.
+    Text that looks like an API key stays if it is also a candidate or the answer key, so that no grade changes.
     """
     redactor = current_redactor()
     texts_of = attrgetter(*TEXT_FIELDS)
     has_changed = False
-    for start in range(0, len(records), CHUNK_SIZE):
-        chunk = records[start : start + CHUNK_SIZE]
+    for chunk in in_chunks(records):
+        # Secrets are rare, and one search of a whole chunk is much quicker than one search of each record.
         if not redactor.finds_secret(repr(list(map(texts_of, chunk)))):
             continue
         for record in chunk:
@@ -60,21 +66,22 @@ def replace_imports(database: Database, study: str, log: Log) -> Replacement:
         InputError: If the study is no import, or if the log contradicts what another source gave.
     """
     register_study(database, study, LockedSettings.for_imported_log(), "{}")
-    held = _stored_by_source(database, study)
+    stored_by_source = _read_by_source(database, study)
     # An earlier version stored secrets, and so did an import that did not have them in its environment.
-    with_secrets = {source for source, records in held.items() if _redact_records(records)}
-    plan = plan_replacement(held, log)
+    sources_with_secrets = {source for source, records in stored_by_source.items() if _redact_records(records)}
+    plan = plan_replacement(stored_by_source, log)
     check_agrees(study, plan.kept, log)
     for source in plan.replaced.keys() | log.by_source.keys():
         records = log.by_source.get(source) or plan.kept.get(source, [])
-        if source not in with_secrets and _by_key(records) == _by_key(held.get(source, [])):
+        is_unchanged = _by_key(records) == _by_key(stored_by_source.get(source, []))
+        if is_unchanged and source not in sources_with_secrets:
             continue
         database.run("delete from imports where study = ? and source = ?", study, source)
         rows = [
             (study, source, *record.key, int(_is_fallback(record)), json.dumps(record.stored()), database.tick)
             for record in records
         ]
-        database.run_many(f"insert into imports ({', '.join(COLUMNS)}) values ({', '.join('?' * len(COLUMNS))})", rows)
+        database.run_many(f"insert into imports ({', '.join(COLUMNS)}) values ({placeholders(len(COLUMNS))})", rows)
     return plan
 
 
@@ -88,31 +95,31 @@ def _is_fallback(record: LogRecord) -> bool:
 
 
 def imports_by_source(database: Database, study: str) -> dict[str, list[LogRecord]]:
-    """Return a study's records, redacted as a new log's are, by the id of their source. It is empty if unknown."""
-    by_source = _stored_by_source(database, study)
+    """Return a study's records by their source's id, redacted as a new log's are. Old imports have the id ""."""
+    by_source = _read_by_source(database, study)
     for records in by_source.values():
         _redact_records(records)
     return by_source
 
 
-def _stored_by_source(database: Database, study: str) -> dict[str, list[LogRecord]]:
+def _read_by_source(database: Database, study: str) -> dict[str, list[LogRecord]]:
     by_source: dict[str, list[LogRecord]] = {}
-    for source, record in _stored(database, study):
+    for source, record in _read_records(database, study):
         by_source.setdefault(source, []).append(record)
     return by_source
 
 
 def imported_records(database: Database, study: str) -> list[LogRecord]:
-    """Return a study's records. Of several sources that give the same one, that which says most is taken."""
+    """Return a study's records. If several sources give the same record, the one with the most fields is taken."""
     records: dict[RecordKey, LogRecord] = {}
-    for _, record in _stored(database, study):
+    for _, record in _read_records(database, study):
         earlier = records.setdefault(record.key, record)
         if earlier is not record and len(record.stored()) > len(earlier.stored()):
             records[record.key] = record
     return list(records.values())
 
 
-def _stored(database: Database, study: str) -> Iterator[tuple[str, LogRecord]]:
+def _read_records(database: Database, study: str) -> Iterator[tuple[str, LogRecord]]:
     for rows in database.chunks("select source, record from imports where study = ?", study):
         for source, text in rows:
             yield source, LogRecord(**json.loads(text))

@@ -1,4 +1,7 @@
-"""Which studies the files in a workspace's export/ folder hold, so that deleting a study can remove its exports."""
+"""Tracking which studies the files in a workspace's export/ folder were made from.
+
+`alphalaw export` records this in an index in that folder, so that `alphalaw delete` can remove a study's exports.
+"""
 
 import json
 from collections.abc import Iterable
@@ -10,23 +13,24 @@ import duckdb
 from alphalaw.store.results.edition_folder import DUCKDB_CONFIG
 from alphalaw.workspace import Workspace
 
-INDEX = ".studies.json"
+INDEX_NAME = ".studies.json"
 
 
 def note_exports(workspace: Workspace, files: Iterable[Path], studies: list[str]) -> None:
     """Note the studies that these files were made from. A file outside export/ is the user's to look after."""
     folder = workspace.exports
-    inside = [file.resolve().relative_to(folder) for file in files if file.resolve().is_relative_to(folder)]
-    if inside:
-        index = _read_index(workspace) | {str(name): studies for name in inside}
-        (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
+    paths = [file.resolve() for file in files]
+    names = [str(path.relative_to(folder)) for path in paths if path.is_relative_to(folder)]
+    if names:
+        index = _read_index(workspace) | dict.fromkeys(names, studies)
+        (folder / INDEX_NAME).write_text(json.dumps(index), encoding="utf-8")
 
 
 def exports_of(workspace: Workspace, study: str) -> list[Path]:
     """Return the exported files that may hold a study's rows."""
     index = _read_index(workspace)
     files = []
-    for name, file in _files(workspace).items():
+    for name, file in _exported_files(workspace).items():
         studies = index[name] if name in index else _studies_named_in(file)
         if study in studies:
             files.append(file)
@@ -36,17 +40,22 @@ def exports_of(workspace: Workspace, study: str) -> list[Path]:
 def exports_of_unknown_origin(workspace: Workspace) -> list[Path]:
     """Return the files that the user or an earlier version put there, and that do not say whose rows they hold."""
     index = _read_index(workspace)
-    return [file for name, file in _files(workspace).items() if name not in index and not _studies_named_in(file)]
+    unlisted = [file for name, file in _exported_files(workspace).items() if name not in index]
+    return [file for file in unlisted if not _studies_named_in(file)]
 
 
-def _files(workspace: Workspace) -> dict[str, Path]:
-    files = (file for file in sorted(workspace.exports.rglob("*")) if file.is_file() and file.name != INDEX)
-    return {str(file.relative_to(workspace.exports)): file for file in files}
+def _exported_files(workspace: Workspace) -> dict[str, Path]:
+    """Return every file in export/ but the index, by its path relative to that folder."""
+    files = {}
+    for path in sorted(workspace.exports.rglob("*")):
+        if path.is_file() and path.name != INDEX_NAME:
+            files[str(path.relative_to(workspace.exports))] = path
+    return files
 
 
 def _read_index(workspace: Workspace) -> dict[str, list[str]]:
     with suppress(OSError, ValueError):
-        return dict(json.loads((workspace.exports / INDEX).read_text(encoding="utf-8")))
+        return dict(json.loads((workspace.exports / INDEX_NAME).read_text(encoding="utf-8")))
     return {}
 
 

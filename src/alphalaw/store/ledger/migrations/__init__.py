@@ -5,6 +5,7 @@ that function, in the same transaction, on the tables of the format before.
 
     format_3.py          Rewrites the settings and trials of formats 1 and 2.
     format_3_replies.py  Repairs the truncated and blank replies that those formats accepted.
+    format_5.py          Stores locked settings under structured keys, and closes studies that were begun wrongly.
 """
 
 from collections.abc import Callable
