@@ -3,7 +3,8 @@
 from typing import cast
 
 from prefect import get_run_logger
-from prefect.states import Completed, State
+from prefect.client.schemas.objects import State
+from prefect.states import Completed
 
 from alphalaw.analysis.comparing.finding import Finding, describe_inconclusive, distinct_warnings, overall_status
 from alphalaw.errors import CheckError
