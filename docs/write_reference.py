@@ -41,7 +41,10 @@ def studies():
         "The monitor's limits": Limits,
     }
     for title, model in models.items():
-        rows = [[f"`{name}`", default(field), field.description] for name, field in model.model_fields.items()]
+        rows = [
+            [f"`{name}`", default(field), " ".join(field.description.split())]
+            for name, field in model.model_fields.items()
+        ]
         yield f"## {title}\n\n" + table(["Key", "Default", "Meaning"], rows)
 
 

@@ -46,7 +46,9 @@ class Workspace:
         try:
             self.root.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"cannot use {self.root} as the workspace: {error.strerror}") from None
+            raise InputError(
+                f"{self.root} cannot be used as the workspace: {error.strerror}. Choose another with --workspace."
+            ) from None
         self.protect()
 
     def protect(self) -> None:

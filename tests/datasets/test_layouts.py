@@ -219,7 +219,9 @@ def test_columns_of_ones_own(read, notices):
     (problem,) = dataset.problems
     assert (problem.id, problem.question, problem.options, problem.answer) == ("7", Q, tuple(FOUR[:3]), "Cork")
     assert (problem.columns["Tip"], problem.columns["Frage"]) == ("Bottles", Q)
-    assert notices == ["mine: these columns are no part of the problems: Tip, passage"]
+    assert notices == [
+        "mine: these columns are not part of the problems: Tip, passage. To read one, name it with --column."
+    ]
     nested = read({"input": Q, "target": "1", "metadata": {"Topic": "rafts"}}, columns={"domain": "metadata.topic"})
     assert nested.problems[0].domain == "rafts"
 

@@ -128,7 +128,7 @@ def test_a_cell_cut_inside_its_quotes_is_left_but_a_stray_quote_is_refused(tmp_p
     (path := tmp_path / "log.csv").write_text(CSV + '2,1,185,"Let me see.\nFirst')
     assert len(read_log(path).records) == 3
     path.write_text('id,round,answer\n1,0,A\n1,1,"B\n2,0,A\n2,1,B')
-    with pytest.raises(InputError, match="line 3: not readable as CSV"):
+    with pytest.raises(InputError, match="line 3: this is not readable as CSV"):
         read_log(path)
 
 
@@ -140,7 +140,7 @@ def test_a_whole_last_row_needs_no_line_break(tmp_path, last_row):
 
 def test_a_line_cut_in_the_middle_of_a_file_is_named(tmp_path):
     (path := tmp_path / "log.jsonl").write_text(JSONL.replace('1, "reply": "Café. Answer: 240"}', '1, "reply": "Ca'))
-    with pytest.raises(InputError, match="line 2: not valid JSON"):
+    with pytest.raises(InputError, match="line 2: this is not valid JSON"):
         read_log(path)
 
 

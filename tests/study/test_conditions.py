@@ -166,7 +166,7 @@ def test_a_study_survives_being_stored():
         ("{name: x, verifier: {function: checks.py}}", "must be file.py:name"),
         ("{name: x, reliability: 80}", "between 0 and 1"),
         ("{name: x, feedback: []}", "a text or a list of texts"),
-        ("{name: x, feedback: ['No.', 'It is {letter}.']}", "make them two conditions"),
+        ("{name: x, feedback: ['No.', 'It is {letter}.']}", "Make them two conditions"),
         ("{name: x, question: '{question}'}", "must contain {options}"),
         ("{name: x}, {name: x, steps: 2}", "defined twice"),
         ("7", "a definition with a name"),

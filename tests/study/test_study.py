@@ -58,7 +58,7 @@ def test_flags_override_the_file_and_its_experiments(load, tmp_path):
             + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)),
             "more than 100,000",
         ),
-        (f"name: &long {'x' * 100_000}\nmodels: [{'*long, ' * 20}]", "once its aliases are spelt out"),
+        (f"name: &long {'x' * 100_000}\nmodels: [{'*long, ' * 20}]", "once its aliases are expanded"),
         ("a: " + "[" * 5000, "study.yaml"),
     ],
     ids=lambda value: value[:24],

@@ -20,7 +20,7 @@ WITHHELD_INDEX = -1
 """The key that the Hugging Face hub gives every problem of a test set whose answers are secret."""
 MAX_ANSWER_CHARACTERS = 500
 MAX_QUOTED_CHARACTERS = 80
-ANSWER_IS_ADVICE = "say how answers are given with --answer-is letter, text, index0 or index1"
+ANSWER_IS_ADVICE = "Say how answers are given with --answer-is letter, text, index0 or index1."
 
 OPTION_LABEL = re.compile(r"(?i:option\s+|choice\s+)?\(?\s*([A-Za-z]|\d\d?)\s*[).]?")
 """Such as "B", "(b)", "Option B" or "2."; its one group is the letter or the number."""
@@ -89,20 +89,21 @@ def find_correct_option(
         matches = [option for option in _options_with_label(label.rstrip(":"), draft) if option == text.strip()]
         if not matches and parse_whole_number(key) is not None:
             raise row.error(
-                f"the answer {key} is no option's text. If it is an option's number, say where the count starts "
-                "with --answer-is index0 or --answer-is index1"
+                f"the answer {key} is not the text of any option. "
+                "If it is an option's number, say where the count starts "
+                "with --answer-is index0 or --answer-is index1."
             )
 
     quoted_key = key[:MAX_QUOTED_CHARACTERS]
     if not matches:
         what = f"not the {answer_is}" if answer_is else "neither the letter nor the text"
-        raise BadRow("the answer key names no option", f"the answer '{quoted_key}' is {what} of an option")
+        raise BadRow("the answer key names no option", f"the answer '{quoted_key}' is {what} of an option.")
     if len(set(matches)) > 1:
         indices = sorted({draft.options.index(option) for option in matches})
         letters = " or ".join(f"({chr(ord('A') + index)})" for index in indices)
         raise row.error(
-            f"the answer '{quoted_key}' is ambiguous: it could be option {letters}; "
-            f"write it in that form, or {ANSWER_IS_ADVICE}"
+            f"the answer '{quoted_key}' is ambiguous: it could be option {letters}. "
+            f"Write it in that form, or say how answers are given with --answer-is."
         )
     return matches[0]
 
@@ -128,7 +129,7 @@ def read_open_key(row: FileRow, draft: ProblemDraft, answer_is: str | None, *, i
             raise BadRow(
                 "accepts several answers",
                 f"the answer {key[:MAX_QUOTED_CHARACTERS]} is a list of texts, and only one key can be checked. If any "
-                "of them is right, keep one or give options. If the whole list is the answer, add --answer-is text",
+                "of them is right, keep one or give options. If the whole list is the answer, add --answer-is text.",
             )
         key = as_text(draft.key[0])
 
@@ -165,7 +166,7 @@ def _option_at_index(row: FileRow, key: str, options: list[str], answer_is: str)
     if number is None or not first <= number <= last:
         raise row.error(
             f"answers are read as {answer_is}, from {first} to {last}, "
-            f"but this one is '{key[:MAX_QUOTED_CHARACTERS]}'; {ANSWER_IS_ADVICE}"
+            f"but this one is '{key[:MAX_QUOTED_CHARACTERS]}'. {ANSWER_IS_ADVICE}"
         )
     return options[number - first]
 
@@ -187,5 +188,6 @@ def _replace_decimal_comma(row: FileRow, key: str) -> str:
         digits = re.sub(r"\D", "", number["whole"])
         return f"{number['prefix']}{digits}.{number['after_comma']}{number['suffix']}"
     raise row.error(
-        f"the comma in the answer '{key}' is ambiguous; write a decimal point, no thousands mark, or a list in [ ]"
+        f"the comma in the answer '{key}' is ambiguous. "
+        "Write a decimal with a point, a large number without a thousands mark, or a list in square brackets."
     )

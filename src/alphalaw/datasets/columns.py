@@ -171,7 +171,7 @@ def _read_scalar(row: FileRow, column: str) -> str:
         return ""
     cell = row.get(column)
     if type(cell) in NESTED_TYPES:
-        raise row.error(f"{row.names.get(column, column)} must be text")
+        raise row.error(f"the column {row.names.get(column, column)} must be text, but it holds a list or an object.")
     return as_text(cell)
 
 
@@ -195,7 +195,7 @@ def _join_passages(row: FileRow, columns: list[str]) -> str:
         parts = cell if isinstance(cell, list) else [cell]
         if not NESTED_TYPES.isdisjoint(map(type, parts)):
             raise row.error(
-                f"{column} must be text. Name the text inside it with --column context={column}.NAME, "
+                f"the column {column} must be text. Name the text inside it with --column context={column}.NAME, "
                 "or leave it out with --column context="
             )
         passages += map(as_text, parts)

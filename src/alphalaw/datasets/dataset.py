@@ -127,7 +127,11 @@ def hash_file(path: Path) -> str:
 def _build_dataset(name: str, source: str, revision: str, reader: ProblemReader) -> Dataset:
     """Return what a reader has read, after warning of anything in a user's own file that may surprise them."""
     if reader.layout is USERS_OWN and reader.unused:
-        log.warning("%s: these columns are no part of the problems: %s", name, join_names(reader.unused))
+        log.warning(
+            "%s: these columns are not part of the problems: %s. To read one, name it with --column.",
+            name,
+            join_names(reader.unused),
+        )
     if reader.layout is USERS_OWN and reader.guessed_distractors:
         log.warning(
             "%s: the questions are asked as multiple choice, with wrong options from %s. "

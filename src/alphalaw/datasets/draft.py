@@ -70,7 +70,11 @@ class ProblemDraft:
         """
         labels, texts = _split_labels_and_texts(unpack_cell(cell))
         if not isinstance(texts, list) or not NESTED_TYPES.isdisjoint(map(type, texts)):
-            raise BadRow('options must be a list of texts such as ["yes", "no"], or columns A, B, ...')
+            raise BadRow(
+                'options must be a list of texts such as ["yes", "no"], or columns A, B, ...',
+                "the options cannot be read. "
+                'Give them as a list of texts such as ["yes", "no"], or as columns A, B, ...',
+            )
         self.options = list(map(as_text, texts))
         # A table pads a problem that has fewer options than the others.
         while self.options and not self.options[-1]:

@@ -65,11 +65,12 @@ def download_benchmark(name: str) -> tuple[Path, str]:
     try:
         path = Path(hf_hub_download(source.repository, source.file, repo_type="dataset", revision=source.revision))
     except GatedRepoError:
-        raise InputError(f"{name} is gated: accept its terms at {page}, then set HF_TOKEN and run again") from None
+        raise InputError(f"{name} is gated: accept its terms at {page}, then set HF_TOKEN and run again.") from None
     except Exception as error:  # The hub's client raises errors of several unrelated families.
-        cause = describe_refusal(error) or f"{type(error).__name__}. Check the connection"
+        cause = describe_refusal(error) or f"the request failed with {type(error).__name__}. Check the connection"
         raise InputError(
-            f"could not download {name}: {cause}, or fetch {source.file} from {page} and pass its path to --dataset"
+            f"alphalaw could not download {name}: {cause}, or fetch {source.file} from {page} and pass its path to "
+            "--dataset."
         ) from None
     # The cache keeps the file at snapshots/COMMIT/ followed by its path in the repository.
     snapshot_folder = path.parents[source.file.count("/")]

@@ -34,7 +34,7 @@ LIKE_A_LETTER = re.compile(r"\(?([A-J]|[a-e])[).]?")
 ANY_CAPITAL = re.compile(r"\(?[A-Z]\)?")
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[^\W\d_a-z]{3,12}(?:/0)?[!?]|#{2,})|Err:\d{3}")
 """Such as #REF! and #DIV/0!, in any language, and the #### of a column that is too narrow."""
-OPTIONS_ADVICE = "give the choices as a list named options or as columns A, B, ..., or use --column options=X,Y,Z"
+OPTIONS_ADVICE = "Give them as a list named options or as columns A, B, ..., or use --column options=X,Y,Z."
 
 
 @dataclass
@@ -140,7 +140,7 @@ class ProblemReader:
         for file_row in file_rows:
             rows += split_into_questions(file_row)
         if not rows:
-            raise InputError(f"{name}: has no questions")
+            raise InputError(f"{name} has no questions.")
 
         self._choose_layout(rows[0])
         for row in rows:
@@ -152,7 +152,7 @@ class ProblemReader:
                 self.skipped[bad_row.reason] += 1
             except (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError) as error:
                 # A layout's rules take the shape of its benchmark's cells for granted.
-                raise row.error(f"does not have the layout of {self.layout.name} ({error!r})") from None
+                raise row.error(f"this row does not have the layout of {self.layout.name} ({error!r}).") from None
         self._check_whole_file(name)
 
     def _choose_layout(self, first_row: FileRow) -> None:
@@ -196,17 +196,17 @@ class ProblemReader:
             self._adapt(row, draft)
 
         if isinstance(draft.question, list | dict):
-            raise row.error("the question must be text")
+            raise row.error("the question must be text.")
         draft.question = as_text(draft.question)
         if len(draft.question) + len(draft.context) + sum(map(len, draft.options)) > MAX_PROBLEM_CHARACTERS:
-            raise row.error(f"the problem is longer than the limit of {MAX_PROBLEM_CHARACTERS:,} characters")
+            raise row.error(f"the problem is longer than the limit of {MAX_PROBLEM_CHARACTERS:,} characters.")
 
         if not self._needs_key and not (draft.answer or draft.options or as_text(draft.key)):
             draft.answer = ""
         if draft.answer is None:
             draft.answer = self._read_key(row, draft, columns)
         if not draft.question:
-            raise BadRow("the question is empty")
+            raise BadRow("the question is empty", "the question is empty. Fill it in, or delete the row.")
         # In a published benchmark, a problem with one damaged distractor can still be answered.
         options_to_check = draft.options if self.layout is USERS_OWN else []
         self._refuse_spreadsheet_errors(draft.answer, *options_to_check)
@@ -216,7 +216,7 @@ class ProblemReader:
         """Settle the draft's options, and return the answer that its key means."""
         key = as_text(draft.key)
         if not key or isinstance(draft.key, dict):
-            raise BadRow("has no answer", "the answer is missing")
+            raise BadRow("has no answer", "the answer is missing.")
         self._refuse_spreadsheet_errors(draft.question, key)
         _remove_option_labels(draft, key)
         self._move_options_out_of_question(draft, key)
@@ -238,7 +238,8 @@ class ProblemReader:
         if error_value:
             raise BadRow(
                 "holds a spreadsheet's error value",
-                f"'{error_value}' is a spreadsheet's error value; mend the cell. If it is meant, add --answer-is text",
+                f"'{error_value}' is a spreadsheet's error value. "
+                "Correct the cell, or add --answer-is text if the value is meant.",
             )
 
     def _move_options_out_of_question(self, draft: ProblemDraft, key: str) -> None:
@@ -277,7 +278,7 @@ class ProblemReader:
         was_written_as_text = type(draft.key) is str and not row.delimiter
         if number is not None and 0 <= number <= len(draft.options) and not was_written_as_text:
             self._keys_like_indices.add(
-                row.error(f"every answer could be an option's text or its number; {ANSWER_IS_ADVICE}")
+                row.error(f"every answer could be an option's text or its number. {ANSWER_IS_ADVICE}")
             )
         return answer
 
@@ -285,11 +286,12 @@ class ProblemReader:
         """Return the answer to an open question, unless there are signs that its options were overlooked."""
         has_option_columns = columns.by_field["options"] or columns.option_by_label
         if self._answer_is not in (None, "text") and not has_option_columns:
-            raise row.error(f"the answer is given as {self._answer_is}, but there are no options; {OPTIONS_ADVICE}")
+            raise row.error(f"the answer is given as {self._answer_is}, but there are no options. {OPTIONS_ADVICE}")
         for column in columns.like_options:
             if column not in columns.used and row.text(column).strip("[]"):
                 raise row.error(
-                    f"'{column}' is not read; {OPTIONS_ADVICE}, or say that there are none with --column options="
+                    f"the column '{column}' is not read, but it seems to hold options. "
+                    f"{OPTIONS_ADVICE} If there are none, add --column options="
                 )
 
         is_published = self.layout is not USERS_OWN
@@ -299,8 +301,8 @@ class ProblemReader:
                 raise BadRow("its options are not in the question")
             self._open_keys_like_letters.add(
                 row.error(
-                    f"the answer '{key}' looks like an option's letter, but the row has no options; {OPTIONS_ADVICE}. "
-                    "If the letter itself is the answer, add --answer-is text"
+                    f"the answer '{key}' looks like an option's letter, but the row has no options. {OPTIONS_ADVICE} "
+                    "If the letter itself is the answer, add --answer-is text."
                 )
             )
         return answer_keys.read_open_key(row, draft, self._answer_is, is_published=is_published)
@@ -311,7 +313,7 @@ class ProblemReader:
         options = _distinct_options(draft)
         answer = draft.answer or ""
         if not answer and (options or self._needs_key):
-            raise BadRow("has no answer", "the answer is missing")
+            raise BadRow("has no answer", "the answer is missing.")
 
         content = (question, options, answer) if options else (question, answer)
         problem = Problem(
@@ -332,7 +334,7 @@ class ProblemReader:
         else:
             raise row.error(
                 f"the id '{problem.id}' is already used for another problem, at {self._place_by_id[problem.id]}. "
-                "With --column id= the ids are made from the content"
+                "Change one of them, or add --column id= to have the ids made from the problems' content."
             )
 
     def _check_whole_file(self, name: str) -> None:
@@ -349,7 +351,7 @@ class ProblemReader:
 
         if not self.problems:
             reasons = "; ".join(f"{reason} ({count})" for reason, count in self.skipped.items())
-            raise InputError(f"{name}: read as {self.layout.name}, every row is skipped: {reasons}")
+            raise InputError(f"{name} was read as {self.layout.name}, and every row is skipped: {reasons}.")
 
 
 def _remove_option_labels(draft: ProblemDraft, key: str) -> None:
@@ -370,10 +372,10 @@ def _distinct_options(draft: ProblemDraft) -> tuple[str, ...]:
     if options and options[-1] == "nan" and draft.answer != "nan":
         options = options[:-1]
     if "" in options:
-        raise BadRow("an option is empty", f"option {draft.options.index('') + 1} is empty")
+        raise BadRow("an option is empty", f"option {draft.options.index('') + 1} is empty.")
     if draft.options and not 2 <= len(options) <= len(LETTERS):
         raise BadRow(
             "has too few or too many options",
-            f"has {len(options)} distinct options; from 2 to {len(LETTERS)} are allowed",
+            f"the problem has {len(options)} distinct options, but it must have from 2 to {len(LETTERS)}.",
         )
     return options

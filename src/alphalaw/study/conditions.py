@@ -24,50 +24,64 @@ SOURCE_FIELDS = [name for name in SourceSettings.model_fields if name != "name"]
 
 
 class Condition(SourceSettings):
-    """One variation of the protocol. A list is drawn from for each problem; a template left out is the study's."""
+    """One named way of running the conversation.
+
+    Where a setting is a list, each problem is assigned one of its values. A template that is left out comes from the
+    study.
+    """
 
     model_config = ConfigDict(title="Define your own", json_schema_extra=remove_defaults_from_schema)
 
     like: str | None = None
-    """A built-in or earlier condition, which gives what this one leaves out. Both are run, and compared."""
+    """A built-in or earlier condition that supplies every setting that this one leaves out.
+
+    Both are run and compared.
+    """
     sources: list[SourceSettings] | None = None
-    """Several who speak in one turn, in place of the one verifier. Each holds to its verdict in later steps."""
+    """Several sources who speak in one turn, in place of the single verifier. Each keeps its verdict in later steps."""
     order: Literal["fixed", "shuffled"] = "fixed"
-    """Whether sources and peers speak as listed, or in an order drawn for each problem."""
+    """Whether sources and peers speak in the order listed (fixed), or in another for each problem (shuffled)."""
     agents: Literal["all"] | int | None = None
-    """Who debates: all the study's models (a lone one fields three copies), or this many copies of each."""
+    """Who takes part in a debate.
+
+    With all, the study's models debate each other, and a lone model debates as three copies. With a number, that many
+    copies of each model debate among themselves.
+    """
     first_answers: Annotated[int, Field(ge=1, le=100)] = 1
-    """Independent first answers from each agent, for a vote at equal cost. It goes on from one of them."""
+    """How many independent first answers each agent gives.
+
+    They make up a vote to compare with a debate at equal cost. The conversation goes on from one of them.
+    """
     hides_prior: bool = False
-    """Ask for the posterior in a fresh conversation."""
+    """Whether to ask for the posterior in a new conversation, in which the model cannot see its prior."""
     reasons_first: bool = False
-    """Let the model reason, in a turn of its own, before each set of probabilities."""
+    """Whether the model reasons, in a turn of its own, before it gives each set of probabilities."""
     steps: Annotated[int, Field(ge=1, le=100)] = 1
-    """Rounds of verdict and revision."""
+    """The number of rounds of feedback and revision."""
     k: Annotated[int, Field(ge=2, le=MAX_CANDIDATES)] | None = None
-    """The number of candidates, where it is not the problem's own."""
+    """The number of candidates to offer. By default, each problem keeps its own number."""
     is_rotated: bool = False
-    """Move each option up one place."""
+    """Whether to move each option up one place, to show any effect of its position."""
     system: Templates = None
-    """As under prompts."""
+    """The system message, in place of the one under the study's prompts."""
     question: Templates = None
-    """As under prompts."""
+    """The template that puts the problem, in place of the one under the study's prompts."""
     sampling: Templates = None
-    """The request to reason, under reasons_first, and for an answer under the elicitation answer."""
+    """The request for a reasoned answer. It is sent under reasons_first, and under the elicitation answer."""
     stated: Templates = None
-    """As under prompts."""
+    """The request for probabilities, in place of the one under the study's prompts."""
     logprobs: Templates = None
-    """As under prompts."""
+    """The request for one letter, in place of the one under the study's prompts."""
     no_evidence: Templates = None
-    """As under prompts."""
+    """The placebo's message, in place of the one under the study's prompts."""
     second_asking: Templates = None
-    """As under prompts."""
+    """The message that follows an unusable reply, in place of the one under the study's prompts."""
 
     @field_validator("agents", mode="before")
     @classmethod
     def _check_agents(cls, agents: Any) -> Any:
         if agents not in (None, "all", *range(2, MAX_SPEAKERS + 1)):
-            raise ValueError(f"must be all, or a number of copies from 2 to {MAX_SPEAKERS}")
+            raise ValueError(f"the value must be all, or a number of copies from 2 to {MAX_SPEAKERS}.")
         return agents
 
     @model_validator(mode="after")
@@ -75,11 +89,11 @@ class Condition(SourceSettings):
         for template in self.own_templates("question"):
             missing = REQUIRED_PLACEHOLDERS["question"] - find_placeholders(template)
             if missing:
-                raise ValueError(f"the question template must contain {{{min(missing)}}}")
+                raise ValueError(f"the question template must contain {{{min(missing)}}}.")
         if self.hides_prior and self.steps > 1:
-            raise ValueError("hides_prior starts each step afresh, so it cannot have more than one step")
+            raise ValueError("hides_prior starts a new conversation, so it cannot have more than one step.")
         if self.agents and any(feedback_kind(text) == "rejects" for text in self.own_templates("feedback")):
-            raise ValueError("with agents, feedback is what each peer says, and needs {letter}, {text} or {verdict}")
+            raise ValueError("with agents, feedback is what each peer says, so it needs {letter}, {text} or {verdict}.")
         return self
 
     @model_validator(mode="after")
@@ -89,12 +103,14 @@ class Condition(SourceSettings):
             for name in SOURCE_FIELDS:
                 is_what_peers_say = self.agents and name == "feedback"
                 if getattr(self, name) and not is_what_peers_say:
-                    raise ValueError(f"{name} describes one source; give it under each of the sources")
+                    raise ValueError(f"{name} describes one source. Give it under each of the sources.")
         sources = self.sources or []
         if len({source.name for source in sources}) < len(sources):
-            raise ValueError("two sources have the same name; for one that speaks twice, give it repeats")
+            raise ValueError(
+                "two sources have the same name. Rename one, or give repeats to a source that speaks twice."
+            )
         if any(source.verifier == "silent" for source in sources):
-            raise ValueError("a silent source says nothing; leave it out")
+            raise ValueError("a silent source says nothing. Leave it out.")
         return self
 
     @model_serializer(mode="wrap")

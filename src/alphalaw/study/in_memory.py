@@ -55,7 +55,7 @@ def _is_table(value: Any) -> bool:
 
 def _to_records(table: Any) -> list[dict[str, Any]]:
     if not _is_table(table):
-        raise ValueError("a dataset in memory must be a data frame or a list of dicts, with at least one row")
+        raise ValueError("a dataset in memory must be a data frame or a list of dicts, with at least one row.")
     return list(table.to_dict("records") if hasattr(table, "to_dict") else table)
 
 

@@ -47,49 +47,63 @@ Dollars = Annotated[float, Field(ge=0)]
 
 
 class ModelSettings(StrictSettings):
-    """What is particular to one model."""
+    """The settings that apply to one model only."""
 
     id: str | None = None
-    """The litellm id, where the model's name in the study is only a label."""
+    """The model's litellm id. Give it if the model's name in the study is only a label."""
     api_base: Endpoint | None = None
-    """This model's endpoint."""
+    """The address of this model's endpoint."""
     api_key_env: Variable | None = None
-    """The environment variable that holds its key."""
+    """The name of the environment variable that holds this model's API key."""
     headers_env: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Variable] = {}
-    """Further HTTP headers, each with the environment variable that holds its value."""
+    """Extra HTTP headers, each with the name of the environment variable that holds its value."""
     parameters: dict[str, JsonValue] = {}
-    """Further parameters for litellm, such as reasoning_effort."""
+    """Extra parameters to pass to litellm, such as reasoning_effort."""
     input_usd_per_million: Dollars | None = None
-    """The price of a million prompt tokens."""
+    """The price of a million prompt tokens, in US dollars."""
     output_usd_per_million: Dollars | None = None
-    """The price of a million completion tokens."""
+    """The price of a million completion tokens, in US dollars."""
     max_tokens: Count | None = None
-    """The cap on a prior or posterior: by default 1,024, or 8,192 for a reasoning model and 256 for a local one."""
+    """The token limit for a prior or a posterior.
+
+    The default is 1,024, or 8,192 for a reasoning model and 256 for a local one.
+    """
     sample_max_tokens: Count | None = None
-    """The cap on a sampled solution: by default 2,048, or 8,192 for a reasoning model and 192 for a local one."""
+    """The token limit for a sampled solution.
+
+    The default is 2,048, or 8,192 for a reasoning model and 192 for a local one.
+    """
     top_logprobs: Count = 20
-    """How many alternatives to ask for under logprobs."""
+    """How many of the most probable tokens to ask for, under the elicitation logprobs."""
     structured_output: bool | None = None
-    """Send a JSON schema with stated requests; by default, where litellm knows that the model takes one."""
+    """Whether to send a JSON schema when asking for stated probabilities.
+
+    By default, one is sent if litellm knows that the model accepts it.
+    """
     batch_samples: bool = True
-    """Ask for a problem's samples in one request (n) where the route allows it."""
+    """Whether to ask for all of a problem's samples in one request, if the provider allows that."""
     concurrency: Count | None = None
-    """Replaces the study's, for this model."""
+    """The most requests that this model may be working on at once. It replaces the study's setting."""
     requests_per_minute: Count | None = None
-    """Replaces the study's, for this model."""
+    """The most requests to send to this model in a minute. It replaces the study's setting."""
     dtype: Literal["bfloat16", "float16", "float32"] | None = None
-    """For a local model: by default bfloat16 where the hardware has it, else float32."""
+    """The number format in which a local model runs.
+
+    The default is bfloat16 if the hardware supports it, and otherwise float32.
+    """
 
     @field_validator("parameters")
     @classmethod
     def _check_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
         reserved = RESERVED_PARAMETERS & set(parameters)
         if reserved:
-            raise ValueError(f"alphalaw sets '{min(reserved)}' itself; use the study's own setting where there is one")
+            raise ValueError(
+                f"alphalaw sets '{min(reserved)}' itself. Remove it, and use the study's own setting if there is one."
+            )
         return check_no_secrets(parameters)
 
     @model_validator(mode="after")
     def _check_prices(self) -> Self:
         if (self.input_usd_per_million is None) != (self.output_usd_per_million is None):
-            raise ValueError("give input_usd_per_million and output_usd_per_million together")
+            raise ValueError("give input_usd_per_million and output_usd_per_million together.")
         return self

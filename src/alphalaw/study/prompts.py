@@ -43,14 +43,14 @@ def remove_defaults_from_schema(schema: dict[str, Any]) -> None:
 
 
 class Prompts(StrictSettings):
-    """Templates. A name in braces is filled in; any other brace is plain text."""
+    """The templates for the messages. A placeholder such as {question} is filled in. Any other brace is plain text."""
 
     model_config = ConfigDict(json_schema_extra=remove_defaults_from_schema)
 
     system: str = ""
-    """A system message; none is sent when this is empty."""
+    """The system message. None is sent if this is empty."""
     question: str = "{question}\n\n{options}"
-    """The problem, with {question} and {options}."""
+    """How the problem is put. It must contain {question} and {options}."""
     sampling: str = (
         'Reason briefly, then finish with a line of the form "Answer: ..." that holds just the final answer.'
     )
@@ -59,18 +59,18 @@ class Prompts(StrictSettings):
         "Reply with only a JSON object that maps each letter ({letters}) to the probability "
         "that it is correct, summing to 1."
     )
-    """The last line of a request for probabilities; may use {letters}."""
+    """The last line of a request for probabilities. It may use {letters}."""
     logprobs: str = "Answer with the letter only."
-    """The last line of a request for one letter; may use {letters}."""
+    """The last line of a request for one letter. It may use {letters}."""
     feedback: str = (
         "A fresh, independent check, which is right {reliability} of the time, says that option {letter} "
         "is correct. When a check is wrong, it names any other choice with equal chance."
     )
-    """The verifier's evidence, with {letter} and {reliability}."""
+    """What the model is told of the verdict. It must contain {letter}, and may use {reliability}."""
     no_evidence: str = "There is no new evidence. Please answer again."
-    """What the placebo says instead."""
+    """What the model is told in the placebo, in place of feedback."""
     second_asking: str = "Your reply could not be used: {fault}."
-    """What follows an unusable reply; may use {fault}."""
+    """What the model is told when its reply could not be used. It may use {fault}, which says why."""
 
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
@@ -78,13 +78,13 @@ class Prompts(StrictSettings):
             used = set(filter(BUILT_IN_NAME.fullmatch, find_placeholders(template)))
             missing = REQUIRED_PLACEHOLDERS.get(name, set()) - used
             if missing:
-                message = f"the {name} template must contain {{{min(missing)}}}"
+                message = f"the {name} template must contain {{{min(missing)}}}."
                 if name == "feedback":
-                    message += "; for feedback that names no candidate, define a condition of your own"
+                    message += " For feedback that names no candidate, define a condition of your own."
                 raise ValueError(message)
             unknown = used - ALLOWED_PLACEHOLDERS.get(name, set())
             if unknown:
-                raise ValueError(f"the {name} template cannot use {{{min(unknown)}}}")
+                raise ValueError(f"the {name} template cannot use {{{min(unknown)}}}, which is not filled in there.")
         return self
 
 

@@ -74,7 +74,10 @@ class Source:
             "opposing" if self.feedback_kind == "rejects" else "right"
         )
         if self.feedback_kind == "quotes" and isinstance(self.verifier, str | ColumnVerifier):
-            raise InputError(f"condition '{settings.name}': only a function or a model gives a text for {{verdict}}")
+            raise InputError(
+                f"condition '{settings.name}': its feedback uses {{verdict}}, but only a function or a model gives a "
+                "text for that. Use one of those as the verifier, or remove the placeholder."
+            )
 
         self.templates = self._choose_templates(inherited["feedback"])
         self.reliabilities = as_list(settings.reliability or reliability)
@@ -144,15 +147,15 @@ class Source:
             self.must_name_a_candidate = True
             if isinstance(self.verifier, ModelVerifier) and self.verifier.gives == "pass_fail":
                 raise InputError(
-                    f"'{settings.name}': its feedback names a candidate, but its judge only passes or fails the "
-                    "answer; write those two messages under approval and rejection"
+                    f"The feedback of '{settings.name}' names a candidate, but its judge only passes or fails the "
+                    "answer. Write those two messages under approval and rejection."
                 )
         elif self.feedback_kind == "rejects" and not has_approval and self.verifier != "opposing":
             if has_rejection or not all(map(_shows_a_column, feedback)):
                 raise InputError(
-                    f"'{settings.name}': its feedback names no candidate, so it rejects the model's answer, but its "
+                    f"The feedback of '{settings.name}' names no candidate, so it rejects the model's answer, but its "
                     "verifier can also pass that answer. Write what the model is told then under approval, "
-                    "or leave out the verifier to send the feedback every time"
+                    "or leave out the verifier to send the feedback every time."
                 )
             # A passage says the same whatever the model answered. The verifier tells which candidate it supports.
             self.feedback_kind = "passage"

@@ -42,18 +42,25 @@ def check_endpoint(url: str) -> str:
     """Return an address without a closing slash, or raise ValueError if it is no web address or may hold a key."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("must be an http:// or https:// address")
+        raise ValueError("the endpoint must be an http:// or https:// address.")
     if parts.username or parts.password or parts.query:
-        raise ValueError("must hold no user, password or query; name the key's variable in api_key_env")
+        raise ValueError(
+            "the address must hold no user, password or query. "
+            "Put the API key in an environment variable, and name that in api_key_env."
+        )
     if current_redactor().finds_secret(url):
-        raise ValueError("must hold no key; name the key's variable in api_key_env")
+        raise ValueError(
+            "the address must hold no key. Put the API key in an environment variable, and name that in api_key_env."
+        )
     return url.rstrip("/")
 
 
 def check_variable_name(name: str) -> str:
     """Return the name of an environment variable, or raise ValueError if it looks like something else."""
     if not re.fullmatch(VARIABLE_NAME, name):
-        raise ValueError("must be the name of an environment variable, in capitals, never the key itself")
+        raise ValueError(
+            "the value must be the name of an environment variable, in capitals, and never the key itself."
+        )
     return name
 
 
@@ -98,8 +105,8 @@ def check_no_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
         headers = parameters.get(header_parameter, {})
         if not isinstance(headers, dict) or any(name.lower() not in PUBLIC_HEADERS for name in headers):
             raise ValueError(
-                "a header's value looks like a secret, and would be stored; put it in an environment "
-                "variable, and name that under the model's headers_env, such as {Helicone-Auth: HELICONE_AUTH}"
+                "a header's value looks like a secret, and would be stored. Put it in an environment "
+                "variable, and name that under the model's headers_env, such as {Helicone-Auth: HELICONE_AUTH}."
             )
     for parameter, setting in parameters.items():
         for name, value in _named_values(setting, parameter):
@@ -107,10 +114,13 @@ def check_no_secrets(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
                 continue
             if parameter in PASS_THROUGH_PARAMETERS:
                 raise ValueError(
-                    f"'{name}' under {parameter} looks like a secret, and would be stored; put it in an environment "
-                    "variable, and write os.environ/NAME in its place"
+                    f"'{name}' under {parameter} looks like a secret, and would be stored. Put it in an environment "
+                    "variable, and write os.environ/NAME in its place."
                 )
-            raise ValueError(f"'{name}' looks like a secret; keys come from the environment, see api_key_env")
+            raise ValueError(
+                f"'{name}' looks like a secret, and would be stored. "
+                "Put it in an environment variable, and name that in api_key_env."
+            )
     return parameters
 
 

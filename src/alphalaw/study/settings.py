@@ -75,7 +75,7 @@ def _parse_conditions(value: Any) -> list[Any]:
         elif isinstance(condition, str | Condition):
             conditions.append(condition)
         else:
-            raise ValueError("each is the name of a condition, or a definition with a name")
+            raise ValueError("each entry must be the name of a condition, or a definition with a name.")
     return conditions
 
 
@@ -110,99 +110,144 @@ Datasets = Annotated[
 
 
 class Experiment(StrictSettings):
-    """A further part of a study. What it leaves out, it takes from the study."""
+    """A further part of a study. It takes every setting that it leaves out from the study."""
 
     models: Names | None = None
-    """The models of this part."""
+    """The models to measure in this experiment."""
     datasets: Datasets | None = None
-    """The datasets of this part."""
+    """The datasets to use in this experiment."""
     columns: dict[str, str] | None = None
-    """The columns of this part's files."""
+    """The column that holds each field in this experiment's files."""
     answer_is: AnswerKind | None = None
-    """How this part's files give the answer."""
+    """How this experiment's files give the correct answer."""
     limit: Count | None = None
-    """Problems from each dataset."""
+    """How many problems this experiment takes from each dataset."""
     elicitations: Elicitations | None = None
-    """The elicitations of this part."""
+    """How beliefs are asked for in this experiment."""
     conditions: Conditions | None = None
-    """The conditions of this part."""
+    """The conditions to run in this experiment."""
 
 
 class Study(StrictSettings):
-    """Which models are measured, on what, and how."""
+    """One named experiment: which models are measured, on which problems, and under which conditions."""
 
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
-    """Bound to the settings that shape the measurements; by default it follows from them."""
+    """The study's name.
+
+    Running the same name again continues the study, with the same locked settings. By default, the name is made from
+    those settings.
+    """
     models: Names = [DEFAULT_MODEL]
-    """litellm ids; local/ and a Hugging Face id or folder; or function/file.py:name."""
+    """The models to measure.
+
+    Give a litellm id such as gpt-5.2, local/ followed by a Hugging Face id or a folder, or function/file.py:name for
+    your own agent.
+    """
     datasets: Datasets = ["starter"]
-    """starter, base-rates, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or paths of files."""
+    """The problems to ask.
+
+    Give the path of a file, or one of starter, base-rates, arc-challenge, mmlu-pro, theoremqa and gpqa-diamond.
+    """
     columns: dict[str, str] = {}
-    """For a file with names of its own, the column of each field, such as question: prompt."""
+    """The column that holds each field, if your file does not use the usual names.
+
+    For example, question: prompt reads the questions from a column called prompt.
+    """
     answer_is: AnswerKind | None = None
-    """How a file gives the answer, where that is not plain: letter, text, index0 or index1."""
+    """How your file gives the correct answer, if that is ambiguous.
+
+    It may be an option's letter, its text, or its number counted from 0 (index0) or from 1 (index1).
+    """
     limit: Count | None = None
-    """A seeded sample of this many problems from each dataset; by default all."""
+    """How many problems to take from each dataset, as a seeded sample. By default, all of them are used."""
     precision: Annotated[float, Field(gt=0, le=1)] | None = None
-    """Buy problems in blocks, within limit and budget, until each model's weights have intervals of this half-width."""
+    """Stop once the results are this precise.
+
+    Problems are added in blocks, within the limit and the budget, until the 95% intervals of each model's weights are
+    no wider than plus or minus this number.
+    """
     precision_of: str | None = None
-    """The quantity that precision is asked of, by its name in check and compare; by default the weights."""
+    """The quantity that precision applies to, by its name in check and compare.
+
+    By default, it applies to the weights.
+    """
     seed: int = 0
-    """Seeds the sample of problems, the order of options and the verifier's errors."""
+    """The seed that decides the sample of problems, the order of the options and the verifier's errors."""
     elicitations: Elicitations = []
-    """stated, logprobs or answer. By default stated; logprobs if local; answer with a grader or in a local team."""
+    """How a belief is asked for.
+
+    Choose probabilities in JSON (stated), the token probabilities of the letters (logprobs), or an answer alone
+    (answer). The default is stated, or logprobs for a local model. With a grader, or in a team that has a local model,
+    it is answer.
+    """
     conditions: Conditions = ["baseline", "no_evidence"]
-    """How the protocol is varied: built-in conditions by name, and definitions of your own."""
+    """The ways of running the conversation. Give the names of built-in conditions, or define your own."""
     grader: Annotated[FunctionVerifier | None, BeforeValidator(_expand_grader), Field(title="Grader")] = None
-    """A function of yours that says whether an open answer is right, so that problems need no key."""
+    """A function of yours that decides whether an open answer is correct. With one, problems need no answer key."""
     samples: Annotated[int, Field(ge=0, le=100)] | None = None
-    """Solutions per problem, by default 8 if it is open. Under answer: first answers, with half as many second ones."""
+    """How many solutions the model writes for each problem, to supply the candidates.
+
+    The default is 8 for an open question. Under the elicitation answer, this is the number of first answers, and half
+    as many second answers are asked for.
+    """
     steps: Annotated[int, Field(ge=1, le=100)] | None = None
-    """Steps of the multistep condition (by default 7). Giving it adds that condition."""
+    """The number of rounds in the multistep condition, which is 7 by default. Setting it adds that condition."""
     budget: Dollars | None = None
-    """The most that the study may cost in all, in US dollars. It stays with the study until another is given."""
+    """The most that the study may cost over all its runs, in US dollars.
+
+    It applies to later runs too, until you give another.
+    """
     api_base: Endpoint | None = None
-    """A custom endpoint for the hosted models. It gets no key unless api_key_env names one."""
+    """The address of your own endpoint for the hosted models. No API key is sent to it unless api_key_env names one."""
     api_key_env: Variable | None = None
-    """The name of the environment variable that holds the key. Never enter a key itself."""
+    """The name of the environment variable that holds the API key. Never enter a key itself."""
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
-    """The most requests in flight per model."""
+    """The most requests that each model may be working on at once."""
     requests_per_minute: Count | None = None
-    """The most requests a minute per model."""
+    """The most requests to send to each model in a minute."""
     timeout_s: Annotated[float, Field(gt=0)] = 300
-    """How long to wait for one reply. It grows in proportion where a token cap is raised."""
+    """How many seconds to wait for one reply. The wait grows in proportion when a token limit is raised."""
     attempts: Annotated[int, Field(ge=1, le=50)] = 8
-    """How often a call is tried through network and server errors."""
+    """How many times to try a call that fails because of the network or the server."""
     replicate: str = ""
-    """A label under which fresh replies are bought."""
+    """A label for measuring again. Under a new label, the models are called afresh and no stored reply is reused."""
     afresh: bool = False
-    """Buy fresh replies on each flow run, and keep each as its own dated study. An unfinished one is continued."""
+    """Whether each flow run calls the models afresh and is kept as a dated study of its own.
+
+    An unfinished run is continued first.
+    """
     shards: Annotated[int, Field(ge=1, le=256)] = 1
-    """Split the work into this many child flow runs on a work pool."""
+    """The number of child flow runs to split the work into, on a Prefect work pool."""
     batch: bool = False
-    """Buy through the half-price batch APIs of OpenAI, Anthropic and Gemini, in rounds of up to a day each."""
+    """Whether to use the half-price batch APIs of OpenAI, Anthropic and Gemini.
+
+    Each round of calls may then take up to a day.
+    """
     batch_wait_s: Annotated[float, Field(ge=0)] | None = None
-    """How long one run waits for its batches; by default until the study is done. A later run collects them."""
+    """How many seconds one run waits for its batches.
+
+    By default, it waits until the study is done. A later run collects any batches that are left.
+    """
     reliability: Annotated[float, Field(gt=0.5, lt=1)] = 0.9
-    """The verifier's stated reliability, s."""
+    """How often the verifier is said to be right. The paper calls this s."""
     temperature: Annotated[float, Field(ge=0, le=2)] = 1.0
-    """For priors and posteriors, whether they are probabilities or answers."""
+    """The temperature for priors and posteriors, whether they are probabilities or answers."""
     sample_temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
-    """For sampled solutions."""
+    """The temperature for the sampled solutions."""
     second_askings: Annotated[int, Field(ge=0, le=5)] = 1
-    """How often an unusable reply is asked for again before it is a fallback."""
+    """How many times to retry a reply from which no belief can be read, before it counts as a fallback."""
     simulated: bool = False
-    """The models are stand-ins, and every result is to be labelled simulated."""
+    """Whether the models are simulated. If so, every result is labelled as simulated."""
     model_settings: dict[str, ModelSettings] = {}
-    """Endpoint, key variable, prices and parameters, by model."""
+    """Settings for individual models, such as an endpoint, prices or parameters, under each model's name."""
     experiments: list[Experiment] = []
-    """Further combinations of models, datasets and conditions in the same study."""
+    """Further combinations of models, datasets and conditions to run as part of the same study."""
     prompts: Prompts = Field(default=Prompts(), title="Prompts")
-    """The templates."""
+    """The templates for the messages that are sent to the model."""
     paraphrase_1: Prompts = Field(default=PARAPHRASE_1, title="Prompts of paraphrase_1")
-    """The templates of the paraphrase_1 condition."""
+    """The templates that the paraphrase_1 condition uses in place of those under prompts."""
     paraphrase_2: Prompts = Field(default=PARAPHRASE_2, title="Prompts of paraphrase_2")
-    """The templates of the paraphrase_2 condition."""
+    """The templates that the paraphrase_2 condition uses in place of those under prompts."""
 
     @classmethod
     def load(cls, source: str | Path | None, **settings: Any) -> "Study":
@@ -244,9 +289,9 @@ class Study(StrictSettings):
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
         if self.batch and self.shards > 1:
-            raise ValueError("batch: the provider does the work, so shards would gain nothing; give only one of them")
+            raise ValueError("batch: the provider does the work, so shards would gain nothing. Give only one of them.")
         if self.precision_of and not self.precision:
-            raise ValueError("precision_of: give precision too, the half-width that its interval is to have")
+            raise ValueError("precision_of: give precision too, which says how narrow the quantity's interval must be.")
         return self
 
     def default_name(self) -> str:
@@ -312,9 +357,13 @@ class Study(StrictSettings):
         users_conditions: dict[str, Condition] = {}
         for condition in self.own_conditions():
             if condition.name in RESERVED_NAMES:
-                raise ValueError(f"conditions: '{condition.name}' is the name of a built-in condition; choose another")
+                raise ValueError(
+                    f"conditions: '{condition.name}' is the name of a built-in condition. Choose another name."
+                )
             if users_conditions.setdefault(condition.name, condition) != condition:
-                raise ValueError(f"conditions: '{condition.name}' is defined twice, in different ways")
+                raise ValueError(
+                    f"conditions: '{condition.name}' is defined twice, in different ways. Rename one of them."
+                )
 
         definitions = dict(BUILT_IN_CONDITIONS)
         for name, condition in users_conditions.items():

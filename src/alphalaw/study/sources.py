@@ -66,28 +66,40 @@ def _is_count(value: Any) -> bool:
 
 
 class SourceSettings(StrictSettings):
-    """One who speaks to the model. A list is drawn from for each problem."""
+    """Someone who speaks to the model. Where a setting is a list, each problem is assigned one of its values."""
 
     model_config = ConfigDict(title="Source")
 
     name: Annotated[str, Field(min_length=1, max_length=100)]
-    """Its name in every table."""
+    """The name under which it appears in every table."""
     feedback: Templates = None
-    """What the model is told. Without {letter}, {text} or a verifier, it rejects the model's answer."""
+    """What the model is told.
+
+    Feedback that has none of {letter}, {text} and {verdict} is taken to reject the model's answer.
+    """
     verifier: OptionalVerifier = None
-    """right, fallible, wrong, opposing, silent, or your own. By default right, or opposing if no candidate is named."""
+    """What gives the verdict: right, fallible, wrong, opposing, silent, or your own function, model or column.
+
+    The default is right, or opposing if the feedback rejects the answer.
+    """
     reliability: Reliability | list[Reliability] | None = None
-    """What {reliability} says, and how often `fallible` is right; chance is 1/K. By default the study's."""
+    """The number that {reliability} states, which is also how often a fallible verifier is right.
+
+    The word chance means 1 divided by the number of candidates. The default is the study's reliability.
+    """
     rejection: Templates = None
-    """What the model is told when its answer is failed."""
+    """What the model is told when the verifier fails its answer."""
     approval: Templates = None
-    """What the model is told when its answer is passed."""
+    """What the model is told when the verifier passes its answer."""
     channel: Channel | list[Channel] | None = None
-    """How its words arrive: user, tool, document or peer. By default user, and peer for a crowd."""
+    """How the message arrives: from the user, as a tool result, as a document or from a peer.
+
+    The default is user, or peer for a crowd.
+    """
     repeats: int | list[int] | None = None
-    """How many times it says the same in one turn; by default once."""
+    """How many times the source says the same thing in one turn. The default is once."""
     crowd: int | list[int] | None = None
-    """So many peers give its verdict, each under the name {agent}. They state no reliability."""
+    """The number of peers who all give this verdict. Each is named by {agent}, and none states a reliability."""
 
     # These checks run before pydantic's own, whose errors for a setting with several possible types are hard to read.
 
@@ -95,14 +107,14 @@ class SourceSettings(StrictSettings):
     @classmethod
     def _check_reliability(cls, setting: Any) -> Any:
         if setting == [] or not all(map(_is_reliability, as_list(setting))):
-            raise ValueError("must be a number between 0 and 1, such as 0.8, or chance, or a list of those")
+            raise ValueError("the value must be a number between 0 and 1, such as 0.8, or chance, or a list of those.")
         return setting
 
     @field_validator("repeats", "crowd", mode="before")
     @classmethod
     def _check_counts(cls, setting: Any) -> Any:
         if setting == [] or not all(map(_is_count, as_list(setting))):
-            raise ValueError(f"must be a whole number from 1 to {MAX_SPEAKERS}, or a list of those")
+            raise ValueError(f"the value must be a whole number from 1 to {MAX_SPEAKERS}, or a list of those.")
         return setting
 
     @field_validator("channel", mode="before")
@@ -118,18 +130,18 @@ class SourceSettings(StrictSettings):
     @classmethod
     def _check_templates_are_text(cls, setting: Any) -> Any:
         if setting == [] or not all(isinstance(text, str) for text in as_list(setting)):
-            raise ValueError("must be a text or a list of texts; in YAML, put quotes around it")
+            raise ValueError("the value must be a text or a list of texts. In YAML, put quotes around it.")
         return setting
 
     @model_validator(mode="after")
     def _check_feedback(self) -> Self:
         feedback = self.own_templates("feedback")
         if len(set(map(feedback_kind, feedback))) > 1:
-            raise ValueError("some feedback names a candidate and some does not; make them two conditions")
+            raise ValueError("some feedback names a candidate and some does not. Make them two conditions.")
         if self.verifier == "silent" and feedback:
-            raise ValueError("a silent verifier gives no feedback; put the text under no_evidence")
+            raise ValueError("a silent verifier gives no feedback. Put the text under no_evidence.")
         if self.has_peers and any("reliability" in find_placeholders(text) for text in feedback):
-            raise ValueError("peers are no independent evidence, so their feedback cannot state a {reliability}")
+            raise ValueError("peers are not independent evidence, so their feedback cannot state a {reliability}.")
         return self
 
     @property

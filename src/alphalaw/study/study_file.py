@@ -53,11 +53,11 @@ def read_study_file(source: str, known_keys: Collection[str]) -> dict[str, Any]:
     document = _parse_yaml(read_text(path, MAX_BYTES), source)
     _check_expanded_size(document, source)
     if not isinstance(document, dict):
-        raise InputError(f"{source}: a study is a mapping of settings, such as 'models: [gpt-5.2]'")
+        raise InputError(f"{source}: a study file must be a mapping of settings, such as 'models: [gpt-5.2]'.")
 
     settings = {str(key).strip().lower(): value for key, value in document.items()}
     if len(settings) < len(document):
-        raise InputError(f"{source}: a setting is given twice, in different cases")
+        raise InputError(f"{source}: a setting is given twice, with different capitals. Remove one of them.")
     for key in known_keys:
         if settings.get(key) is None:
             settings.pop(key, None)
@@ -76,9 +76,9 @@ def _parse_yaml(text: str, source: str) -> Any:
         place = f"{source}, line {mark.line + 1}" if mark else source
         # For a repeated key, the library's message quotes both values, and one may be a secret.
         cause = "a key is given twice" if isinstance(error, DuplicateKeyError) else getattr(error, "problem", error)
-        raise InputError(f"{place}: not valid YAML: {cause}") from None
+        raise InputError(f"{place}: this is not valid YAML: {cause}.") from None
     except (RecursionError, ValueError, TypeError) as error:
-        raise InputError(f"{source}: not a usable study: {error}") from None
+        raise InputError(f"{source} cannot be read as a study: {error}.") from None
 
 
 def _check_expanded_size(document: Any, source: str) -> None:
@@ -96,8 +96,8 @@ def _check_expanded_size(document: Any, source: str) -> None:
         elif isinstance(value, str | bytes):
             n_characters += len(value)
         if n_characters > MAX_BYTES:
-            raise InputError(f"{source}: holds more than {MAX_BYTES:,} characters once its aliases are spelt out")
-    raise InputError(f"{source}: holds more than {MAX_VALUES:,} values")
+            raise InputError(f"{source} holds more than {MAX_BYTES:,} characters once its aliases are expanded.")
+    raise InputError(f"{source} holds more than {MAX_VALUES:,} values, which is the limit.")
 
 
 def _resolve_paths(settings: dict[str, Any], folder: Path) -> None:

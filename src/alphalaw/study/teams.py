@@ -48,7 +48,10 @@ def find_teams(study: Study, condition: Condition) -> dict[str, list[Agent]]:
         for model in models:
             team = _build_agents(study, _list_members(condition, model, models))
             if teams.setdefault(model, team) != team:
-                raise InputError(f"{model} is in two teams of condition '{condition.name}'; give each its own name")
+                raise InputError(
+                    f"{model} is in two teams of condition '{condition.name}'. "
+                    "Define a condition with its own name for each team."
+                )
     return teams
 
 

@@ -20,20 +20,20 @@ does. `opposing` always disagrees with the model, and `silent` gives no verdict.
 
 
 class FunctionVerifier(StrictSettings):
-    """A Python function of yours gives the verdict."""
+    """A Python function of yours that gives the verdict."""
 
     function: Annotated[str | Callable[..., Any], WithJsonSchema({"type": "string"})]
-    """file.py:name or package.module:name; in Python, also the function itself."""
+    """The function, as file.py:name or package.module:name. In Python, you may also pass the function itself."""
     timeout_s: Annotated[float, Field(gt=0)] = 120
-    """How long one verdict may take before its problem fails."""
+    """How many seconds one verdict may take before its problem fails."""
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 1
-    """How many verdicts may be under way at once. Raise it if the function is safe to run side by side."""
+    """How many verdicts may be under way at once. Raise it only if the function is safe to run in parallel."""
 
     @field_validator("function")
     @classmethod
     def _check_reference(cls, function: str | Callable[..., Any]) -> str | Callable[..., Any]:
         if isinstance(function, str) and not all(function.rpartition(":")):
-            raise ValueError("must be file.py:name or package.module:name")
+            raise ValueError("the function must be file.py:name or package.module:name.")
         return function
 
     @field_serializer("function", when_used="json")
@@ -56,21 +56,24 @@ class FunctionVerifier(StrictSettings):
 
 
 class ModelVerifier(StrictSettings):
-    """A model judges. Its calls go through the ledger and count against the budget."""
+    """A model that gives the verdict. Its calls are recorded in the ledger and count against the budget."""
 
     model: Annotated[str, Field(min_length=1)]
-    """A model id, as under models; model_settings applies to it too."""
+    """The judging model, given as under models. It can have its own entry in model_settings."""
     gives: Literal["candidate", "pass_fail"] = "candidate"
-    """Whether it names the candidate that it holds correct, or passes or fails the model's answer."""
+    """Whether the judge names the correct candidate (candidate), or passes or fails the answer (pass_fail)."""
     prompt: str = "{question}\n\n{options}\n\nAnother solver answered {own_letter}. Check that answer for yourself."
-    """What the judge is shown; may use {question}, {options}, {own_letter}, {own_text} and columns."""
+    """What the judge is shown.
+
+    It may use {question}, {options}, {own_letter}, {own_text} and the problem file's columns.
+    """
 
 
 class ColumnVerifier(StrictSettings):
-    """The problem file says which candidate is endorsed."""
+    """A column of the problem file that says which candidate is endorsed."""
 
     column: Annotated[str, Field(min_length=1)]
-    """The column that holds that candidate's text, or its letter in the file's order."""
+    """The column's name. It holds the candidate's text, or its letter in the file's order of options."""
 
 
 VERIFIER_KINDS: dict[str, type[StrictSettings]] = {
@@ -91,7 +94,7 @@ def _parse_verifier(value: Any) -> Any:
     if isinstance(value, dict):
         kinds = [kind for key, kind in VERIFIER_KINDS.items() if key in value]
         if len(kinds) != 1:
-            raise ValueError(f"needs exactly one of the keys {', '.join(VERIFIER_KINDS)}")
+            raise ValueError(f"a verifier needs exactly one of the keys {', '.join(VERIFIER_KINDS)}.")
         return kinds[0].parse_nested(value)
     return FunctionVerifier(function=value) if callable(value) else value
 

@@ -135,11 +135,13 @@ def is_too_deep(values: Iterable[Any]) -> bool:
 def check_depth(place: str, values: Iterable[Any]) -> None:
     """Raise InputError if any of these values is nested too deeply. `place` names the file and the row."""
     if is_too_deep(values):
-        raise InputError(f"{place}: nested too deeply; the limit is {MAX_DEPTH} levels")
+        raise InputError(f"{place}: a value is nested too deeply. The limit is {MAX_DEPTH} levels.")
 
 
 def check_storable(place: str, value: Any) -> None:
     """Raise InputError if a value holds a character that a database refuses. `place` names the file and the row."""
     as_json = json.dumps(value, ensure_ascii=False, default=lambda _: None)
     if UNSTORABLE_CHARACTER.search(as_json):
-        raise InputError(f"{place}: holds a NUL character or half of a surrogate pair, which cannot be stored")
+        raise InputError(
+            f"{place}: the text holds a NUL character or half of a surrogate pair, which cannot be stored. Remove it."
+        )

@@ -103,7 +103,7 @@ def _read_records(path: Path, lines: list[str], start: _TableStart) -> list[list
     except csv.Error as error:
         broken_line = n_lines_read + 1
         message = (
-            f"{path}, line {broken_line}: not readable as CSV ({error}). A cell that starts with a "
+            f"{path}, line {broken_line}: this is not readable as CSV ({error}). A cell that starts with a "
             'quote must end with one, and a quote inside it is written twice: ""'
         )
         if "end of data" not in str(error) or not records:

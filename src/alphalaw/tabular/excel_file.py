@@ -62,7 +62,12 @@ def read_excel(path: Path, required: RequiredColumns) -> Iterator[FileRow]:
     usable_sheets = {row.sheet for row in top_rows if count_named_fields(row.cells, required) == len(required)}
     unread_sheets = sorted(usable_sheets - {header.sheet})
     if unread_sheets:
-        log.warning("%s: read only the sheet '%s', not %s", path.name, header.sheet, ", ".join(unread_sheets))
+        log.warning(
+            "%s: only the sheet '%s' was read, and not %s. To read another, save it as a file of its own.",
+            path.name,
+            header.sheet,
+            ", ".join(unread_sheets),
+        )
 
     body = sheets[header.sheet][header.number :]
     yield from rows_under_header(f"{path}, sheet '{header.sheet}'", header.cells, enumerate(body, header.number + 1))
@@ -83,7 +88,9 @@ def _read_visible_sheets(path: Path) -> dict[str, list[list[Any]]]:
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML parsers do.
-        raise InputError(f"{path}: not a readable Excel workbook ({error!r}); save it again as .xlsx or CSV") from None
+        raise InputError(
+            f"{path} is not a readable Excel workbook ({error!r}). Save it again as .xlsx or CSV."
+        ) from None
 
 
 def _read_sheet(sheet: Any) -> list[list[Any]]:

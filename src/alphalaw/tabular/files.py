@@ -14,17 +14,17 @@ CUT_CHARACTER = "\ufffd"
 def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:
     """Raise InputError unless the path is a file of at most `max_bytes`."""
     if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a file")
+        raise InputError(f"{path} is a folder, not a file.")
     if not path.is_file():
-        raise InputError(f"{path}: no such file")
+        raise InputError(f"{path}: there is no such file.")
     if path.stat().st_size > max_bytes:
-        raise InputError(f"{path}: larger than the limit of {max_bytes // MEGABYTE} MB")
+        raise InputError(f"{path} is larger than the limit of {max_bytes // MEGABYTE} MB.")
 
 
 def check_unpacked_size(path: Path, n_bytes: int) -> None:
     """Raise InputError if a compressed file is known to unpack to `n_bytes`, and that is more than the limit."""
     if n_bytes > MAX_BYTES:
-        raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB")
+        raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB.")
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES, *, may_be_cut: bool = False) -> str:
@@ -46,10 +46,10 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES, *, may_be_cut: bool = Fals
         if may_be_cut and error.reason == "unexpected end of data":
             return path.read_text(encoding="utf-8-sig", errors="replace")
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     # UTF-16 text can decode as UTF-8, with a NUL beside every letter.
     if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
+        raise InputError(f"{path} is not UTF-8 text. Save the file as UTF-8.")
     return text

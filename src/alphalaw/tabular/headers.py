@@ -57,7 +57,9 @@ def check_header(place: str, header: Iterable[Any], required: RequiredColumns) -
         flags = " ".join(f"--column {field}=NAME" for field in missing)
         fields = " and ".join(required)
         raise MissingColumns(
-            f"{place}: needs the columns {fields}, but has {join_names(names)}; say which to read with {flags}", names
+            f"{place}: the table needs the columns {fields}, but has {join_names(names)}. "
+            f"Say which to read with {flags}.",
+            names,
         )
 
 
@@ -77,11 +79,14 @@ def rows_under_header(
     """
     columns = [(index, as_text(cell)) for index, cell in enumerate(header) if as_text(cell)]
     if len(columns) > MAX_COLUMNS:
-        raise InputError(f"{table}: has more than {MAX_COLUMNS} columns")
+        raise InputError(f"{table} has more than {MAX_COLUMNS} columns, which is the limit.")
     for number, record in records:
         place = f"{table}, row {number}"
         if delimiter and any(map(as_text, record[len(header) :])):
-            raise InputError(f"{place}: has more cells than the header; quote any text that holds {delimiter!r}")
+            raise InputError(
+                f"{place}: this row has more cells than the header. "
+                f"Put quotes around any text that holds {delimiter!r}."
+            )
         pairs = [(column, record[index] if index < len(record) else None) for index, column in columns]
         # Files that were joined end to end repeat their header.
         repeats_header = all(column == as_text(cell).lstrip(BYTE_ORDER_MARK) for column, cell in pairs)

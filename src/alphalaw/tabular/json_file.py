@@ -45,14 +45,14 @@ def read_json(path: Path, text: str, required: RequiredColumns) -> Iterator[File
             # A line that was cut short runs on into the next, where the parser first notices.
             is_one_object_per_line = not n_open_arrays and text[start:].partition("\n")[2].startswith("{")
             broken_line = line if is_one_object_per_line else error.lineno
-            raise InputError(f"{path}, line {broken_line}: not valid JSON: {error.msg}") from None
+            raise InputError(f"{path}, line {broken_line}: this is not valid JSON ({error.msg}).") from None
         except ValueError as error:
-            raise InputError(f"{place}: {error}") from None
+            raise InputError(f"{place}: {error}.") from None
         except RecursionError:
-            raise InputError(f"{place}: nested too deeply") from None
+            raise InputError(f"{place}: a value is nested too deeply.") from None
 
         if not isinstance(value, dict) or n_open_arrays not in (0, 1):
-            raise InputError(f"{place}: expected an object with named fields")
+            raise InputError(f"{place}: each row must be a JSON object with named fields.")
         check_depth(place, value.values())
         if UNSTORABLE_ESCAPE.search(text, start, end):
             check_storable(place, value)
@@ -67,7 +67,7 @@ def read_json(path: Path, text: str, required: RequiredColumns) -> Iterator[File
         n_objects += 1
 
     if n_open_arrays:
-        raise InputError(f"{path}, line {line}: not valid JSON: the file ends inside an array")
+        raise InputError(f"{path}, line {line}: this is not valid JSON, because the file ends inside an array.")
 
 
 def _find_inner_rows(outer: dict[str, Any], required: RequiredColumns) -> list[dict[str, Any]] | None:

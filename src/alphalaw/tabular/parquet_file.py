@@ -36,7 +36,7 @@ def read_parquet(path: Path, required: RequiredColumns) -> Iterator[FileRow]:
             for batch in _read_batches(path, file):
                 records += batch.to_pylist()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+        raise InputError(f"{path} is not a readable Parquet file: {error}") from None
     for number, record in enumerate(records, 1):
         yield build_row(f"{path}, row {number}", plain_value(record).items())
 

@@ -44,7 +44,7 @@ def read_rows(path: Path, required: RequiredColumns, text: str | None = None) ->
     suffix = path.suffix.lower()
     suffixes = [*TEXT_READERS, *BINARY_READERS]
     if suffix not in suffixes:
-        raise InputError(f"{path}: cannot read '{suffix}' files; use one of {', '.join(suffixes)}")
+        raise InputError(f"{path}: alphalaw cannot read '{suffix}' files. Use one of {', '.join(suffixes)}.")
     n_bytes = path.stat().st_size
     if n_bytes > LARGE_BYTES:
         log.info("Reading %s (%d MB)", path.name, n_bytes // MEGABYTE)
@@ -56,7 +56,7 @@ def read_rows(path: Path, required: RequiredColumns, text: str | None = None) ->
     rows = _drop_blank_rows(str(path), all_rows)
 
     if len(rows) > 2 and _is_row_of_totals(rows[-1]) and not _is_row_of_totals(rows[-2]):
-        raise rows[-1].error("looks like a row of totals; delete it, or move it up if it is data")
+        raise rows[-1].error("this looks like a row of totals. Delete it, or move it up if it is data.")
     return rows
 
 
@@ -80,7 +80,9 @@ def rows_in_memory(name: str, records: Any) -> list[FileRow]:
 
 def _row_from_dict(place: str, record: Any) -> FileRow:
     if not isinstance(record, Mapping):
-        raise InputError(f"{place}: expected a dict with named fields, but it is a {type(record).__name__}")
+        raise InputError(
+            f"{place}: each row must be a dict with named fields, but this one is a {type(record).__name__}."
+        )
     check_depth(place, record.values())
     cells = plain_value(record)
     for name, cell in cells.items():
@@ -95,7 +97,7 @@ def _drop_blank_rows(table: str, rows: Iterable[FileRow]) -> list[FileRow]:
     """Return the rows that have text in any cell, or raise InputError if there is none."""
     filled_rows = [row for row in rows if any(map(as_text, row.cells.values()))]
     if not filled_rows:
-        raise InputError(f"{table}: has no rows")
+        raise InputError(f"{table} has no rows.")
     return filled_rows
 
 

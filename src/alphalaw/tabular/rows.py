@@ -65,7 +65,7 @@ def build_row(place: str, pairs: Collection[tuple[str, Any]], delimiter: str = "
         try:
             dict_without_conflicts([(plain_name(name), value) for name, value in pairs])
         except ValueError as error:
-            raise InputError(f"{place}: {error}; rename one of the columns") from None
+            raise InputError(f"{place}: {error}. Rename one of the columns.") from None
     return FileRow(place, cells, names, delimiter)
 
 
