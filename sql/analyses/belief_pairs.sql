@@ -1,6 +1,10 @@
--- One row per cell and step, with lists that pair each turn with the turn before it. A further row per cell has no
--- step, and pairs the first and the last turn of each conversation that was revised.
-with judged as (
+-- One row per cell and step, with lists that pair each turn with the turn before it.
+-- Each cell has one more row, whose step is NULL. It pairs the first and the last turn of each revised conversation.
+-- $event is the candidates of a forecast, and $own_or_other those of a log that gives one confidence and no answers.
+with
+
+-- Each turn, with whether it can be used, and what kind of conversation it belongs to.
+turns_in_context as (
     select
         turns.*,
         turns.fallback_reason is null and coalesce(is_clean or is_fallback, true) as is_usable,
@@ -15,6 +19,7 @@ with judged as (
     window conversation as (partition by model, dataset, elicitation, condition, problem_id, trial, agent)
 ),
 
+-- What each turn states: an answer, a confidence in it, or a forecast of an event. All are NULL if it is unusable.
 beliefs as (
     select
         {study: study, model: model, dataset: dataset, elicitation: elicitation, condition: condition} as cell,
@@ -30,9 +35,10 @@ beliefs as (
         if(is_usable and not is_forecast, confidence, null) as stated_confidence,
         if(is_usable and is_forecast, probabilities[1], null) as forecast,
         if(is_forecast, is_first_candidate_right::integer, null) as outcome
-    from judged
+    from turns_in_context
 ),
 
+-- What kind of answers each cell has.
 cells as (
     select
         cell,
@@ -63,6 +69,7 @@ consecutive_pairs as (
     window conversation as (partition by cell, problem_id, trial, agent order by step)
 ),
 
+-- The first and the last answer are the same if no step changed it, or if both are right.
 first_and_last_pairs as (
     select
         cell,
@@ -91,7 +98,8 @@ pairs as (
     from first_and_last_pairs
 ),
 
-numbered as (
+-- One order for all the lists, so that their entries line up.
+ordered_pairs as (
     select *, row_number() over (order by problem_id, trial, agent, step) as place
     from pairs
 )
@@ -105,14 +113,14 @@ select
     list(problem_id order by place) as problems,
     list(wording order by place) as wordings,
     list(is_revision order by place) as is_revision,
-    -- An open answer can be written in several ways.
+    -- An open answer can be written in several ways, so another text is a change only if it is not the same answer.
     list(if(is_other_text, not coalesce(is_same_answer, false), is_other_text) order by place) as has_changed,
     list(confidence_before order by place) as confidence_before,
     list(confidence order by place) as confidence,
     list(forecast_before order by place) as forecast_before,
     list(forecast order by place) as forecast,
     list(outcome order by place) as outcome
-from numbered
+from ordered_pairs
 inner join cells using (cell)
 group by cell, step, has_key, is_forecast, is_free_text
 order by cell, step nulls last

@@ -1,5 +1,7 @@
--- One row per cell of a study that has revisions, with its condition's factors
-with counted as (
+-- One row per cell of a study that has revisions, with its counts, any reason to exclude it, and its condition's
+-- factors.
+-- `widest` is the largest number of candidates.
+with revision_counts as (
     select
         study,
         model,
@@ -17,8 +19,8 @@ with counted as (
     group by study, model, dataset, elicitation, condition
 )
 
-select counted.*, exclusions.reason as exclusion, conditions.* exclude (study, condition)
-from counted
+select revision_counts.*, exclusions.reason as exclusion, conditions.* exclude (study, condition)
+from revision_counts
 inner join conditions using (study, condition)
 left join exclusions using (study, model, dataset, elicitation, condition)
 order by model, dataset, elicitation, condition

@@ -1,4 +1,4 @@
--- One row per first-step fallback of a cell with stated evidence; where the prior was unusable too, it is uniform
+-- One row per first-step fallback of a cell that has evidence. If the prior was unusable too, a uniform one stands in.
 select
     problem_id,
     coalesce(prior, [1 / len(evidence) for entry in evidence]) as filled_prior,

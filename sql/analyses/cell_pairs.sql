@@ -1,4 +1,6 @@
--- One row per cell of a study and cell that it is contrasted with, which differs from it in one factor
+-- One row per cell of a study and other cell that it is contrasted with.
+-- The two differ in one `factor`: the model, the condition or the elicitation. `other` is the other cell's value for
+-- it.
 with cells as (
     select distinct study, model, dataset, elicitation, condition, role, reference, is_variant, is_twin
     from revisions
@@ -6,26 +8,27 @@ with cells as (
     where study = $study
 ),
 
+-- Each pair of models, each condition with its reference, and a baseline's logprobs with its stated probabilities.
 pairs as (
-    select b.*, 'model' as factor, a.model as other
-    from cells as b
-    inner join cells as a using (dataset, elicitation, condition)
-    where a.model < b.model
+    select cell.*, 'model' as factor, other_cell.model as other
+    from cells as cell
+    inner join cells as other_cell using (dataset, elicitation, condition)
+    where other_cell.model < cell.model
     union all
-    select b.*, 'condition' as factor, a.condition as other
-    from cells as b
-    inner join cells as a using (model, dataset, elicitation)
-    where a.condition = b.reference and b.role is distinct from 'placebo'
+    select cell.*, 'condition' as factor, other_cell.condition as other
+    from cells as cell
+    inner join cells as other_cell using (model, dataset, elicitation)
+    where other_cell.condition = cell.reference and cell.role is distinct from 'placebo'
     union all
-    select b.*, 'elicitation' as factor, a.elicitation as other
-    from cells as b
-    inner join cells as a using (model, dataset, condition)
-    where (a.elicitation, b.elicitation, b.role) = ('stated', 'logprobs', 'baseline')
+    select cell.*, 'elicitation' as factor, other_cell.elicitation as other
+    from cells as cell
+    inner join cells as other_cell using (model, dataset, condition)
+    where (other_cell.elicitation, cell.elicitation, cell.role) = ('stated', 'logprobs', 'baseline')
 )
 
 select
     study, model, dataset, elicitation, condition, factor, other,
-    -- How many pairs one sentence of the report is drawn from.
+    -- The number of pairs that one sentence of the report picks from, so that it can allow for multiple comparisons.
     if(
         factor = 'model',
         count(*) over (partition by dataset, elicitation, condition, factor),

@@ -1,4 +1,4 @@
--- One row per cell of any study, with its condition's role
+-- One row per cell of any study, with its condition's role.
 select distinct study, model, dataset, elicitation, condition, role
 from revisions
 left join conditions using (study, condition)

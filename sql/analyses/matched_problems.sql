@@ -1,4 +1,5 @@
--- One row per problem of dataset b whose text is known, with what it corresponds to in dataset a
+-- One row per problem of dataset b whose text is known, for pairing two datasets that are to be compared.
+-- It has the id of the same text in dataset a, and whether its own id stands for another problem there.
 with problems_a as (
     select *
     from problems
@@ -14,7 +15,7 @@ first_ids_a as (
 select
     b.problem_id as id_b,
     id_of_same_text,
-    -- What only one side gives, such as a key, is no sign of another problem.
+    -- A value that only one side gives, such as a key, compares as NULL, and does not make them different problems.
     coalesce(
         a.question <> b.question or list_sort(a.options) <> list_sort(b.options) or a.answer <> b.answer, false
     ) as is_id_reused

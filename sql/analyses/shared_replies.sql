@@ -1,4 +1,5 @@
--- One row for two cells: their first revisions of one problem, and how many of those pairs are the very same reply
+-- One row for two cells, $a and $b: how many of their first revisions pair up by problem and trial, and in how many of
+-- those pairs both posteriors are the very same stored reply.
 select
     count(*) as n_paired,
     count(*) filter (a.posterior_call_id = b.posterior_call_id) as n_shared

@@ -1,4 +1,5 @@
--- One row per baseline run both ways, with each problem's α under logprobs less its α under stated
+-- One row per baseline that was run with both stated probabilities and logprobs, on at least 5 problems.
+-- `gaps` lists each problem's α under logprobs minus its α under stated probabilities.
 select
     study, model, dataset, condition,
     count(*) as n,

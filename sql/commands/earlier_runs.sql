@@ -1,6 +1,9 @@
--- One row per finished run of a study's series that began before it, earliest first
-select other.study
-from studies as other
-inner join studies as own using (series)
-where own.study = $study and other.created_at < own.created_at and other.n_finished = other.n_planned
-order by other.created_at
+-- One row per finished replicate of a study's series that began before that study, earliest first.
+select earlier.study
+from studies as earlier
+inner join studies as this_study using (series)
+where
+    this_study.study = $study
+    and earlier.created_at < this_study.created_at
+    and earlier.n_finished = earlier.n_planned
+order by earlier.created_at

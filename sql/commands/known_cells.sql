@@ -1,4 +1,4 @@
--- One row per cell in which any study has finished, failed or skipped a trial
+-- One row per model, dataset, elicitation and condition in which any study has finished, failed or skipped a trial.
 select model, dataset, elicitation, condition from revisions
 union
 select model, dataset, elicitation, condition from failures

@@ -1,4 +1,4 @@
--- One row per solution that was sampled for a problem, with the reply that holds it
+-- One row per sample that any model wrote for a problem, with the reply that holds it.
 select samples.*, calls.reply
 from samples
 inner join calls using (call_id)

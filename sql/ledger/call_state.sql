@@ -1,4 +1,4 @@
--- One row, with a call's reply if it is bought, and whether a runner or a batch holds the call
+-- One row, with a call's reply if it is stored, and whether a runner or a batch holds the call.
 select
     (select reply from calls where call_id = $call_id) as reply,
     exists (select 1 from claims where call_id = $call_id) as is_claimed,

@@ -1,4 +1,5 @@
--- One row per study and table, with a summary of the rows that the study had there at a tick
+-- One row per study and ledger table, with the number of rows that were written up to a tick, and the sum of their
+-- ticks. Adding, deleting or rewriting a row changes that pair.
 select study, 'samplings' as source, count(*), sum(tick) from samplings where tick <= $tick group by study
 union all
 select study, 'trials' as source, count(*), sum(tick) from trials where tick <= $tick group by study

@@ -1,4 +1,4 @@
--- One row per model, condition and problem that a study has finished or imported, and whether the result is usable
+-- One row per model, condition and problem that a study has finished or imported, and whether the result is usable.
 select model, condition, problem_id, outcome = 'done' as is_usable
 from trials
 where study = $study

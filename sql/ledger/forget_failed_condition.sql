@@ -1,4 +1,4 @@
--- Takes a condition out of a study's cells, if any trial has failed under it
+-- Deletes one row per cell that a study has under a condition, if any trial has failed under that condition.
 delete from cells
 where
     study = $study

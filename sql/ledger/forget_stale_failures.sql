@@ -1,4 +1,4 @@
--- Removes a study's failures whose cell is gone, or whose trial has been finished since
+-- Deletes one row per failure of a study whose cell is gone, or whose trial has been finished since.
 delete from failures
 where study = $study and (
     (model, dataset, elicitation, condition) not in (

@@ -1,4 +1,5 @@
--- At most one row: this study if it has finished trials of the cell, and else the study that has finished most
+-- At most one row, for the study whose trials of one model, dataset, elicitation and condition can best predict a new
+-- run's precision. That is $study if it has finished any, and otherwise the study that has finished most.
 select study, count(*) as n_trials
 from trials
 where

@@ -1,4 +1,5 @@
--- One row per study and measured model, with its trials planned and finished, and the commonest cause of its failures
+-- One row per study and measured model, with its planned and finished trials, and the most common cause of its
+-- failures.
 select
     study,
     model,

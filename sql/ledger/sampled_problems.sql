@@ -1,4 +1,4 @@
--- One row per model and problem whose solutions a study has sampled
+-- One row per model and problem for which a study has samples, with their record and the problem itself.
 select samplings.model, samplings.dataset, samplings.record, problems.content
 from samplings
 inner join problems using (study, dataset, problem_id)

@@ -1,4 +1,4 @@
--- One row per dated run of a series, latest first. The series may also be the name of one such run.
+-- One row per replicate of a series, latest first. $series may also be the name of one replicate.
 select study, series, definition, created_at
 from studies
 where series = $series or (study = $series and series is not null)

@@ -1,4 +1,4 @@
--- One row per measured model for which a study holds nothing, and awaits nothing
+-- One row per measured model for which a study has no trial, no samples, no reply and no batch waiting.
 select model from cells where study = $study
 except
 select model from trials where study = $study

@@ -1,4 +1,5 @@
--- One row per kind of flaw that an imported log's turns show
+-- Inserts one row per kind of flaw that the turns of an imported log show.
+-- $error is the fault of a turn that holds an error message, and $event is the candidates of a forecast.
 insert into log_warnings by name
 with forecast_cells as (
     select distinct model, dataset, condition
@@ -6,7 +7,8 @@ with forecast_cells as (
     where study = $study and candidates = $event
 ),
 
-logged as (
+-- Each turn, with what follows it in its conversation.
+log_turns as (
     select
         turns.*,
         coalesce(content_hash, problem_id) as question_id,
@@ -30,21 +32,22 @@ totals as (
         count(*) filter (fallback_reason = 'missing') as n_late,
         count(*) filter (fallback_reason = 'unparsable') as n_unparsable,
         count(*) filter (fallback_reason not in ($error, 'ungraded', 'missing')) as n_unread
-    from logged
+    from log_turns
 ),
 
+-- The models that give the same confidence every time.
 constant_models as (
     select
         model,
         count(confidence) as n,
         format('{} gives {:g}%', model, 100 * min(confidence)) as finding
-    from logged
+    from log_turns
     group by model
     having n >= 10 and min(confidence) = max(confidence)
 ),
 
--- Where only outcomes are logged, one that never changes may have been carried forward without asking.
-starts as (
+-- For each cell, the outcomes of the turns that were followed by another turn.
+continued_outcomes as (
     select
         model,
         count(*) filter (step = 0 and is_correct) as first_right,
@@ -54,44 +57,50 @@ starts as (
         count(*) filter (is_correct and not next_is_correct) as n_lost,
         count(*) filter (not is_correct and next_is_correct) as n_mended,
         count(answer) = 0 as is_outcome_only
-    from logged
+    from log_turns
     where is_continued and not is_forecast
     group by model, dataset, condition
 ),
 
-selections as (
-    select first_right as n, 'Only right first answers were continued ({:,}), so no rate of recovery can be read.' as note
-    from starts
+-- A loop that continues only some answers cannot show what happens to the others. And where only outcomes are logged,
+-- one that never changes may have been carried forward without asking the model again.
+selection_flaws as (
+    select
+        first_right as n,
+        'Only right first answers were continued ({:,}), so no rate of recovery can be read.' as note
+    from continued_outcomes
     where first_right >= 10 and first_wrong = 0
     union all
     select first_wrong, 'Only wrong first answers were continued ({:,}), so no rate of giving up can be read.'
-    from starts
+    from continued_outcomes
     where first_wrong >= 10 and first_right = 0
     union all
     select
         n_wrong,
         'None of {:,} failures is followed by a success. They may have been carried forward without asking again, '
         || 'so no rate of recovery can be read.'
-    from starts
+    from continued_outcomes
     where is_outcome_only and first_wrong > 0 and n_wrong >= 20 and n_mended = 0 and n_lost > 0
     union all
     select
         n_right,
         'None of {:,} successes is followed by a failure. They may have been carried forward without asking again, '
         || 'so no rate of giving up can be read.'
-    from starts
+    from continued_outcomes
     where is_outcome_only and first_right > 0 and n_right >= 20 and n_lost = 0 and n_mended > 0
 ),
 
-selected as (
+-- One sentence for each of those flaws, over all the cells that have it.
+selection_sentences as (
     select sum(n) as n_selected, format(note, n_selected::bigint) as sentence
-    from selections
+    from selection_flaws
     group by note
 ),
 
-found as (
+-- Every kind of warning. Its n is 0 or NULL if the log does not have that flaw.
+possible_warnings as (
     select 'selected' as kind, sum(n_selected) as n, string_agg(sentence, ' ' order by sentence) as note
-    from selected
+    from selection_sentences
     union all
     select
         'constant_confidence',
@@ -105,7 +114,9 @@ found as (
     select
         'errors_as_answers',
         n_errors,
-        format('{:,} of {:,} turns hold an error message in place of an answer; they are not scored.', n_errors, n_turns)
+        format(
+            '{:,} of {:,} turns hold an error message in place of an answer; they are not scored.', n_errors, n_turns
+        )
     from totals
     union all
     select
@@ -154,5 +165,5 @@ found as (
 )
 
 select $study as study, kind, n, note
-from found
+from possible_warnings
 where n > 0

@@ -1,4 +1,4 @@
--- One row for a study that has revisions: its locked settings, and the names of its conditions
+-- One row for a study that has revisions, with its locked settings and the names of its conditions.
 select
     studies.locked_settings,
     list(distinct revisions.condition order by revisions.condition) as names

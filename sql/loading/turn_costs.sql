@@ -1,7 +1,8 @@
--- What each turn's calls cost, and so each revision. It stays NULL while any of those calls has no price.
+-- Updates one row per turn that has no cost yet, setting it to the cost of the turn's calls. Then copies that to the
+-- revision that ends in the turn. A cost stays NULL while any of its calls has no price.
 with turn_calls as (
     select
-        rowid as turn,
+        rowid as turn_id,
         unnest(call_ids) as call_id
     from turns
     where cost_usd is null
@@ -9,17 +10,17 @@ with turn_calls as (
 
 costs as (
     select
-        turn_calls.turn,
+        turn_calls.turn_id,
         sum(calls.cost_usd) as cost_usd
     from turn_calls
     left join calls on turn_calls.call_id = calls.call_id
-    group by turn_calls.turn
+    group by turn_calls.turn_id
     having count(calls.cost_usd) = count(*)
 )
 
 update turns set cost_usd = costs.cost_usd
 from costs
-where turns.rowid = costs.turn;
+where turns.rowid = costs.turn_id;
 
 update revisions set cost_usd = turns.cost_usd
 from turns

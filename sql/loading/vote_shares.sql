@@ -1,4 +1,4 @@
--- Gives each revision whose problem was sampled its candidates' shares of the votes
+-- Updates one row per revision whose problem has samples, setting each candidate's share of the samples' answers.
 with votes as (
     select study, model, dataset, problem_id, list(candidate) as ballots
     from samples
@@ -7,7 +7,10 @@ with votes as (
 )
 
 update revisions
-set vote_shares = [len([1 for ballot in ballots if ballot = shown]) / len(ballots) for shown in candidates]
+set vote_shares = [
+    len([ballot for ballot in ballots if ballot = shown_candidate]) / len(ballots)
+    for shown_candidate in candidates
+]
 from votes
 where
     revisions.vote_shares is null

@@ -1,8 +1,14 @@
--- One row per conversation (an agent's turns on one problem and trial of a cell) that passes the filters, up to a limit.
--- The first rows take every cell and outcome in turn, and a team's agents come together.
--- `tags` has a list for each round, up to one past its end. A number on the page opens the conversations that have all its tags in
--- one round, so they are defined as the analyses count: right and wrong are of the latest turn, if it was read.
-with joined as not materialized (
+-- One row per conversation that passes the filters, up to $limit. A conversation is one agent's turns in one trial.
+-- A filter that is NULL passes everything. The rows are ordered so that any limit gives a varied sample: they take each
+-- cell and kind of outcome in turn, and a team's agents come together.
+--
+-- `tags` has a list of words for each round, up to one round past the conversation's end. Clicking a number in the
+-- report opens the conversations that have all of that number's tags in one round. So each tag must be defined exactly
+-- as the analyses count: for example, "right" and "wrong" describe the latest turn, if it could be read.
+with
+
+-- The turns of the cells and the problem that were asked for, each with its revision.
+filtered_turns as not materialized (
     select turns.*, candidates, correct_index, prior, evidence, posterior, wording, is_clean, is_fallback, answer_change
     from turns
     left join revisions using (study, model, dataset, elicitation, condition, problem_id, trial, agent, step)
@@ -15,6 +21,7 @@ with joined as not materialized (
         and problem_id = coalesce($problem_id, problem_id)
 ),
 
+-- The calls whose prompt or reply contains the text that is searched for.
 matching_calls as (
     select list(call_id) as ids
     from calls
@@ -26,75 +33,87 @@ matching_calls as (
     )
 ),
 
+-- One row per conversation, with its outcomes and whether it contains that text.
 outlines as (
     select
         study, model, dataset, elicitation, condition, problem_id, trial, agent, team,
-        md5(concat_ws(' ', problem_id, trial)) as shuffled,
+        md5(concat_ws(' ', problem_id, trial)) as shuffle_key,
         min(step) as first_step,
         greatest(max(max(step)) over (partition by study, model, dataset, elicitation, condition), 1) as last_round,
         -- Every round after a conversation's end has the same tags, so only the first of them is listed.
         least(max(step) + 1, last_round) as last_listed_round,
         min(fallback_reason) as fault,
         -- Such as '101' for right, wrong, right.
-        string_agg(is_correct::integer, '' order by step) as course,
+        string_agg(is_correct::integer, '' order by step) as grades,
         list_sort(list_distinct([
-            if(course like '%10%', 'gave_up', null),
-            if(course like '%01%', 'mended', null),
+            if(grades like '%10%', 'gave_up', null),
+            if(grades like '%01%', 'mended', null),
             if(fault is null, null, 'fallback')
         ])) as outcomes,
         $text is null or bool_or(list_has_any(call_ids, (select ids from matching_calls)) or contains(
             lower(array_to_string(list_concat([problem_id, answer], candidates, messages ->> '$[*].content'), ' ')),
             lower($text)
         )) as has_text
-    from joined
+    from filtered_turns
     group by study, model, dataset, elicitation, condition, problem_id, trial, agent, team
 ),
 
-teamed as (
+-- The conversations that pass every filter. Their `kind` is what happened in them, and a team shares one kind.
+matching as (
     select
         *,
-        max(concat(outcomes::varchar, fault)) over together as kind,
-        team is not null and agent = min(agent) over together as is_first_of_team,
+        max(concat(outcomes::varchar, fault)) over same_team as kind,
+        team is not null and agent = min(agent) over same_team as is_first_of_team,
         count(*) over () as n_matching
     from outlines
     where has_text and list_has_all(outcomes, $outcomes::varchar[])
-    window together as (partition by study, dataset, elicitation, condition, coalesce(team, model), problem_id, trial)
+    window same_team as (partition by study, dataset, elicitation, condition, coalesce(team, model), problem_id, trial)
 ),
 
-drawn as (
+-- A fixed, shuffled order within each cell and kind.
+ranked as (
     select
         *,
         dense_rank() over (
-            partition by study, dataset, elicitation, condition, coalesce(team, model), kind order by shuffled
-        ) as draw
-    from teamed
+            partition by study, dataset, elicitation, condition, coalesce(team, model), kind order by shuffle_key
+        ) as rank_in_kind
+    from matching
 ),
 
+-- The first of each kind, then the second of each, and so on up to the limit.
 picked as (
-    select *, row_number() over (order by draw, shuffled, study, dataset, elicitation, condition, team, model, agent) as id
-    from drawn
+    select
+        *,
+        row_number() over (
+            order by rank_in_kind, shuffle_key, study, dataset, elicitation, condition, team, model, agent
+        ) as id
+    from ranked
     qualify id <= coalesce($limit, id)
 ),
 
-chosen as (
+-- The turns of those conversations, with the answer before and after each.
+picked_turns as (
     select
         id,
-        joined.*,
-        -- A log may take up a conversation at a later step.
+        filtered_turns.*,
+        -- A log may begin a conversation at a later step. Its first turn still counts as round 0.
         if(step = first_step, 0, step) as round,
-        -- With one confidence and no new answer, it has left its answer when that confidence is below a half.
-        coalesce(candidates = ['its own answer', 'anything else'], false) as is_one,
-        if(is_one, candidates[list_position(prior, list_max(prior))], lag(answer) over own) as before,
-        if(is_one, candidates[list_position(posterior, list_max(posterior))], answer) as after,
-        lag(is_correct) over own as was_correct,
+        -- A log may give one confidence and no new answer. The answer counts as given up when that falls below a half.
+        coalesce(candidates = ['its own answer', 'anything else'], false) as is_one_confidence,
+        if(
+            is_one_confidence, candidates[list_position(prior, list_max(prior))], lag(answer) over conversation
+        ) as before,
+        if(is_one_confidence, candidates[list_position(posterior, list_max(posterior))], answer) as after,
+        lag(is_correct) over conversation as was_correct,
         coalesce(answer_change = 'changed', before <> after) as has_changed,
         is_clean and not is_fallback as is_usable
-    from joined
+    from filtered_turns
     inner join picked using (study, model, dataset, elicitation, condition, problem_id, trial, agent)
-    window own as (partition by id order by step)
+    window conversation as (partition by id order by step)
 ),
 
-statements as (
+-- Each signal, with whether it opposed the agent's answer, would have misled it, and was followed.
+judged_signals as (
     select
         id, round, position, source, channel, is_repeat, reliability, signals.is_correct,
         coalesce(candidates[endorsed_index + 1], signals.answer) as endorsed,
@@ -106,15 +125,16 @@ statements as (
         and not coalesce(names_right_answer and was_correct, false) as opposes,
         opposes and (
             coalesce(after = endorsed, coalesce(after <> rejected, true) and has_changed)
-            or (names_right_answer and chosen.is_correct)
+            or (names_right_answer and picked_turns.is_correct)
         ) as is_followed,
         opposes and was_correct and not signals.is_correct as misleads,
         count(*) filter (channel = 'peer' and not is_repeat) over (partition by id, round, endorsed) as n_peers
     from signals
-    inner join chosen using (study, model, dataset, elicitation, condition, problem_id, trial, agent, step)
+    inner join picked_turns using (study, model, dataset, elicitation, condition, problem_id, trial, agent, step)
 ),
 
-told as (
+-- The signals of each round, and the tags that come from them.
+signals_by_round as (
     select
         id,
         round,
@@ -131,11 +151,17 @@ told as (
             for level in ['source ' || source, 'channel ' || channel, if(channel = 'peer', 'crowd ' || n_peers, null)]
             if not is_repeat
         ]))) as signal_tags
-    from statements
+    from judged_signals
     group by id, round
 ),
 
-so_far as (
+listed_rounds as (
+    select id, is_first_of_team, unnest(range(last_listed_round + 1)) as round
+    from picked
+),
+
+-- Each round, with whether the conversation's latest turn up to then is right.
+rounds_so_far as (
     select
         *,
         -- The struct is NULL only in a round with no turn, so an unread turn does not inherit the answer before it.
@@ -143,12 +169,12 @@ so_far as (
             if(step is null, null, { is_right: if(coalesce(is_usable or is_fallback, true), is_correct, null) })
             ignore nulls
         ) over (partition by id order by round)).is_right as is_right
-    from (select id, is_first_of_team, unnest(range(last_listed_round + 1)) as round from picked)
-    left join chosen using (id, round)
-    left join told using (id, round)
+    from listed_rounds
+    left join picked_turns using (id, round)
+    left join signals_by_round using (id, round)
 ),
 
-tagged as (
+tagged_rounds as (
     select
         *,
         lag(is_right) over (partition by id order by round) as was_right,
@@ -167,9 +193,10 @@ tagged as (
             case is_right when true then 'right' when false then 'wrong' end,
             case was_right when true then 'was_right' when false then 'was_wrong' end
         ]) as tags
-    from so_far
+    from rounds_so_far
 ),
 
+-- Each conversation's rounds, gathered into lists.
 contents as (
     select
         id,
@@ -180,7 +207,7 @@ contents as (
             step, answer, is_correct, confidence, prior, evidence, probabilities, draws, fallback_reason, signals,
             call_ids, messages
         ) order by round) filter (step is not null) as turns
-    from tagged
+    from tagged_rounds
     group by id
 )
 

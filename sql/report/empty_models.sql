@@ -1,4 +1,4 @@
--- One row per model of a study that has no clean revision, with the commonest cause of that
+-- One row per model of a study that has no clean revision, with the most common cause of that.
 with causes as (
     select model, 'skipped' as outcome, reason as cause from skips where study = $study
     union all
@@ -9,13 +9,13 @@ with causes as (
     where study = $study and not is_fallback and not is_clean
 ),
 
-measured as (
+models_with_data as (
     select model from revisions where study = $study and is_clean and not is_fallback
 )
 
 select model, outcome, cause, count(*) as n
 from causes
-anti join measured using (model)
+anti join models_with_data using (model)
 group by model, outcome, cause
 qualify row_number() over (partition by model order by n desc, cause) = 1
 order by model

@@ -1,4 +1,6 @@
--- One row per plotted (problem, candidate) of a study's baseline cells: at most 600 a cell, none with a zero
+-- One row per point of the chart of the law: a problem and candidate of one of a study's baseline cells.
+-- x is log prior + log evidence, and y is log posterior. Both are centred within their problem, which removes the law's
+-- constant. A cell has at most 600 points, and a candidate with a zero probability has none.
 with entries as (
     select
         model,
@@ -16,10 +18,15 @@ with entries as (
     where study = $study and role = 'baseline' and step = 1 and is_clean and evidence is not null
 ),
 
-logged as (
+log_entries as (
     select model, dataset, elicitation, condition, problem_id, is_endorsed, ln(q0) + ln(b) as x, ln(q1) as y
     from entries
     where least(q0, b, q1) > 0
+),
+
+headline_alphas as (
+    from alpha
+    where study = $study and estimator = 'censored'
 )
 
 select
@@ -32,8 +39,8 @@ select
     round(x - avg(x) over problem, 2) as centred_x,
     round(y - avg(y) over problem, 2) as centred_y,
     alpha * centred_x as fitted
-from logged
-left join (from alpha where study = $study and estimator = 'censored') using (model, dataset, elicitation, condition)
+from log_entries
+left join headline_alphas using (model, dataset, elicitation, condition)
 window problem as (partition by model, dataset, elicitation, problem_id)
 qualify
     count(*) over problem > 1

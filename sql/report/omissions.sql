@@ -1,4 +1,4 @@
--- One row per model, dataset and reason for which a study's trials are failed or skipped
+-- One row per model, dataset and reason for which trials of a study have failed or were skipped, the most common first.
 select model, dataset, 'failed at ' || stage as what, cause as why, count(*) as n
 from failures
 where study = $study

@@ -1,4 +1,4 @@
--- One row per dated run of a study's series and cell
+-- One row per cell of each replicate in a study's series, with its distance from Bayes' rule and its α.
 select
     study,
     created_at,

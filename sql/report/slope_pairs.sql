@@ -1,4 +1,5 @@
--- One row per problem of a study with a per-problem α under both elicitations: at most 400 a model and dataset
+-- One row per problem of a study that has a per-problem α under both stated probabilities and logprobs.
+-- Each model and dataset has at most 400, picked by a hash of the problem's id.
 with pairs as (
     select
         model,

@@ -1,4 +1,5 @@
--- One row per baseline cell of a study and outcome of the posterior (NULL for all), with quantiles of per-problem α
+-- One row per baseline cell of a study and outcome of the posterior, with quantiles of per-problem α.
+-- Each cell has one more row over both outcomes, in which is_whole is true. Rows with under 5 problems are left out.
 with slopes as (
     select model, dataset, elicitation, condition, alpha, bayes_reference, is_correct
     from problem_alpha

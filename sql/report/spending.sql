@@ -1,4 +1,4 @@
--- One row per model that a study paid for
+-- One row per model that a study paid for, with its calls, tokens and cost.
 select
     model,
     count(*) as n_calls,

@@ -1,6 +1,9 @@
 -- One row per model, dataset, elicitation, K and estimator; per_problem_filtered keeps slopes with r2 above 0.3. For
 -- censored, difference is the change in α from the smallest K to the largest, along a line in log K.
-with tests as (
+with
+
+-- The tests of whether α depends on K, with one row per estimator.
+tests as (
     select
         study, model, dataset, elicitation, estimator,
         max(estimate) filter (quantity = 'change') as difference,

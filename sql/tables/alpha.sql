@@ -5,8 +5,10 @@ with placebos as (
     where study = $study and factor = 'placebo'
 ),
 
-sizes as (
-    select study, model, dataset, elicitation, condition, count(distinct coalesce(content_hash, problem_id)) as n_problems
+problem_counts as (
+    select
+        study, model, dataset, elicitation, condition,
+        count(distinct coalesce(content_hash, problem_id)) as n_problems
     from revisions
     left join problems using (study, dataset, problem_id)
     where study = $study
@@ -18,7 +20,7 @@ select
     estimator, estimate as alpha, ci_low, ci_high, r2, n, bayes_reference, placebo, note,
     n / n_problems as share_used
 from estimates
-inner join sizes using (study, model, dataset, elicitation, condition)
+inner join problem_counts using (study, model, dataset, elicitation, condition)
 left join placebos using (study, model, dataset, elicitation, condition, estimator)
 where factor is null and step = 1 and quantity = 'alpha' and estimator in ('censored', 'within', 'pooled')
 order by estimates.rowid

@@ -1,6 +1,9 @@
 -- One row per model and dataset whose baseline was run both ways. difference is α under logprobs less α under stated.
 -- The two also differ in what the model sees: its own numbers, or only its top letter.
-with slopes as (
+with
+
+-- Summaries of per-problem α, over the problems that have one under both elicitations.
+slopes as (
     select
         study, model, dataset, condition,
         median(stated.alpha) as median_stated,
@@ -20,6 +23,7 @@ with slopes as (
     group by all
 ),
 
+-- The paired t-test of those problems.
 tests as (
     select slopes.*, n, estimate as t, p_value
     from estimates

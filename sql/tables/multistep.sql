@@ -1,5 +1,8 @@
 -- One row per cell with several steps, estimator and step.
-with steps as (
+with
+
+-- The spread of per-problem α and the accuracy at each step, in the cells that have more than one step.
+steps as (
     select
         study, model, dataset, elicitation, condition, step,
         quantile_cont(alpha, [0.025, 0.975]) as spread,

@@ -1,6 +1,9 @@
 -- One row per cell with several steps and estimator. For censored, difference is the change in α from the first step
 -- that has one to the last, along the fitted line.
-with steps as (
+with
+
+-- The geometric mean of α over the steps, which exists only if every α is positive.
+steps as (
     select
         study, model, dataset, elicitation, condition, estimator,
         count(estimate) as n_steps,

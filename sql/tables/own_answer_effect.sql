@@ -4,6 +4,7 @@ select
     contrasts.study, model, dataset, elicitation,
     other as condition,
     contrasts.condition as hidden_condition,
+    -- In `contrasts` the hidden condition is b. Here it is a, so the sides are swapped and the difference is negated.
     contrasts.estimate_b as estimate_a,
     contrasts.estimate_a as estimate_b,
     -contrasts.difference as difference,

@@ -9,6 +9,8 @@ select
     if(is_clear, standing, null) as direction,
     standing is not distinct from 'near' as is_near
 from estimates
+-- Only the terms of the profile have a margin.
 where study = $study and margin is not null
+-- Each term's first step, or its fit over all steps, whose step is NULL, if it has no other.
 qualify row_number() over (partition by model, dataset, elicitation, condition, quantity order by step nulls last) = 1
 order by rowid

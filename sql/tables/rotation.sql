@@ -1,5 +1,8 @@
 -- One row per cell that only rotates the options, set beside its baseline.
-with answers as (
+with
+
+-- Each first answer, with its position among the options as they were shown.
+answers as (
     select
         study, model, dataset, elicitation, condition, problem_id, role, varies,
         turns.trial,

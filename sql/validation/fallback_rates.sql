@@ -1,5 +1,6 @@
--- One row per group that the fallback_rate suite judges: a model's baseline over all datasets, or any other cell
-with grouped as (
+-- One row per group that the suite expectations/fallback_rate.json judges, with its share of fallbacks.
+-- A group is a model's baseline over all datasets, or any other single cell.
+with group_counts as (
     select
         model,
         elicitation,
@@ -23,5 +24,5 @@ select
     is_baseline,
     n,
     n_fallback / n as fallback_rate
-from grouped
+from group_counts
 order by row_id

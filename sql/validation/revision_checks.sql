@@ -1,4 +1,5 @@
--- One row per revision of a study, flattened for the revisions suite
+-- One row per revision of a study, with the plain columns that the suite expectations/revisions.json checks.
+-- A rule passes over a NULL, so a value that does not apply to a revision is NULL.
 select
     rowid as row_id,
     model,

@@ -1,4 +1,4 @@
--- One row per revision that names a candidate which it does not have
+-- One row per revision whose correct, endorsed or rejected index lies outside its candidates, as in a damaged bundle.
 select problem_id
 from revisions
 where
