@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw.analysis.comparing.precision import precision
 from alphalaw.analysis.profile.weights import Weights
-from alphalaw.cost.precision import BLOCK, PrecisionTarget
+from alphalaw.cost.precision_target import BLOCK, PrecisionTarget
 from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell

@@ -130,6 +130,6 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)
         outcome = await measure(setup, progress.unfinished_problems(ledger, planned), place, tasks, Interrupt())
-        outcome.count_left(ledger, name, planned)
+        outcome.count_unfinished(ledger, name, planned)
     await tasks.finish()
     raise_if_unfinished(study, outcome)

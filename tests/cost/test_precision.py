@@ -4,7 +4,7 @@ import pytest
 
 import alphalaw
 from alphalaw.analysis.comparing.precision import Precision
-from alphalaw.cost.precision import PrecisionTarget
+from alphalaw.cost.precision_target import PrecisionTarget
 from alphalaw.errors import InputError
 from alphalaw.store.ledger.studies import Cell
 from harness import UNUSED_ENDPOINT, in_ledger, one, select, simulate

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 from alphalaw.activity import show_activity
 from alphalaw.api.running import as_study, outside_any_loop
 from alphalaw.cost.batch_notes import describe_batches, describe_budget_rounds
-from alphalaw.cost.bill import QUICK_ESTIMATE_PROBLEMS, Forecast, describe_function_costs
-from alphalaw.cost.quote import ModelQuote, StudyQuote, Usage
-from alphalaw.cost.spending import quote_expected_work
+from alphalaw.cost.forecast import Forecast, describe_function_costs
+from alphalaw.cost.model_quote import ModelQuote, Usage
+from alphalaw.cost.quote import StudyQuote
+from alphalaw.cost.spending import QUICK_ESTIMATE_PROBLEMS, quote_expected_work
 from alphalaw.protocol.messages import Message
 from alphalaw.report.numbers import money
 from alphalaw.runner.resolved_study import ResolvedStudy

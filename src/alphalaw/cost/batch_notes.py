@@ -1,4 +1,4 @@
-"""What a plan says about batches."""
+"""The notes on batches that `plan` prints below its estimate."""
 
 import math
 from collections.abc import Iterable
@@ -11,35 +11,53 @@ from alphalaw.study.settings import Study
 
 
 def describe_batches(study: Study, routes: Iterable[Route], ledger: Database | None) -> list[str]:
-    """What a plan says about batches."""
-    hosted, notes = [route for route in routes if route.is_hosted], []
+    """Return sentences on which models are batched, and on the batches that earlier runs have left open.
+
+    Raises:
+        InputError: The study asks for batches, and cannot use them.
+    """
+    notes = []
     if study.batch:
+        hosted = [route for route in routes if route.is_hosted]
         check_can_batch(hosted)
-        names = ", ".join(route.model for route in hosted if route.is_batched)
-        notes += [f"Batch prices apply to {names}. Each turn of a conversation is a round, which can take a day."]
+        batched = ", ".join(route.model for route in hosted if route.is_batched)
+        notes.append(f"Batch prices apply to {batched}. Each turn of a conversation is a round, which can take a day.")
         notes += [f"{route.model} is called live, at the full price." for route in hosted if not route.is_batched]
-    if waiting := ledger and batches.outstanding_batches(ledger, study.name):
-        calls, reserved = sum(batch.n_calls for batch in waiting), sum(batch.reserved_usd for batch in waiting)
-        cost = f" They can cost up to ${reserved:,.2f}." if reserved else ""
-        notes += [f"{calls:,} calls wait in batches that are not collected yet, and are not counted above.{cost}"]
+
+    open_batches = batches.outstanding_batches(ledger, study.name) if ledger else []
+    if open_batches:
+        n_calls = sum(batch.n_calls for batch in open_batches)
+        reserved_usd = sum(batch.reserved_usd for batch in open_batches)
+        note = f"{n_calls:,} calls wait in batches that are not collected yet, and are not counted above."
+        if reserved_usd:
+            note += f" They can cost up to ${reserved_usd:,.2f}."
+        notes.append(note)
     return notes
 
 
 def describe_budget_rounds(reserved_usd: float, expected_usd: float, left_usd: float) -> str | None:
-    """What a plan says where the budget cannot hold the reservations of all batched calls at once.
+    """Say how many rounds the batches need if the budget cannot hold all their reservations at once, or return None.
 
-    `reserved_usd` is what those calls reserve in all, `expected_usd` what they should cost, and `left_usd` what is
-    left of the budget. Each round reserves all that the earlier ones have left.
+    Each round reserves all the money that is left, and spends the share s = expected / reserved of it. After n rounds
+    left * (1 - s)^n remains, so the work is done when n = log(1 - expected / left) / log(1 - s).
+
+    Args:
+        reserved_usd: What the batched calls reserve in all, which is their cost if every reply fills its token limit.
+        expected_usd: What they are expected to cost.
+        left_usd: What is left of the budget.
     """
     if reserved_usd <= left_usd or left_usd <= 0:
         return None
-    start = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${left_usd:,.2f} left"
+    cause = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${left_usd:,.2f} left"
     if expected_usd >= left_usd:
-        return f"{start}, so they go in ever smaller rounds of up to a day each, until the budget is spent."
-    # A round spends this share of what it reserves, so what is left shrinks geometrically.
-    share = expected_usd / reserved_usd
-    rounds = math.log1p(-expected_usd / left_usd) / math.log1p(-share) if share else reserved_usd / left_usd
+        return f"{cause}, so they go in ever smaller rounds of up to a day each, until the budget is spent."
+
+    spent_share = expected_usd / reserved_usd
+    if spent_share:
+        n_rounds = math.log1p(-expected_usd / left_usd) / math.log1p(-spent_share)
+    else:
+        n_rounds = reserved_usd / left_usd
     return (
-        f"{start}, so they need at least {math.ceil(rounds):,} rounds of up to a day each. "
+        f"{cause}, so they need at least {math.ceil(n_rounds):,} rounds of up to a day each. "
         "A higher budget or a lower max_tokens means fewer."
     )

@@ -1,16 +1,13 @@
-"""What a run says about money: its estimate at the start, a better one after the first replies, and what it spent."""
+"""What a run tells the user about money: an estimate at the start, better ones as replies come, and the total."""
 
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from math import inf
-from typing import Self
 
-from alphalaw.cost.quote import ENOUGH_REPLIES, StudyQuote
-from alphalaw.cost.thinking import may_think
+from alphalaw.cost.forecast import Forecast, describe_function_costs
+from alphalaw.cost.model_quote import ENOUGH_REPLIES
+from alphalaw.cost.quote import StudyQuote
 from alphalaw.errors import StorageError
 from alphalaw.report.numbers import money
 from alphalaw.runner.resolved_study import ResolvedStudy
@@ -18,135 +15,94 @@ from alphalaw.store.ledger import calls, history, progress
 from alphalaw.store.ledger.database import Database
 
 log = logging.getLogger("alphalaw")
-QUICK_ESTIMATE_PROBLEMS = 150
-NOTABLE_CHANGE = 0.1
-"""The share by which an estimate must move to be stated again."""
+
 POLL_S = 0.5
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What is still to buy. Dollars leave out the models that have no known price."""
-
-    calls: int
-    cost_usd: float
-    low_usd: float
-    """If no model thinks whose replies have not been measured."""
-    high_usd: float
-    """If each of them that may think does so up to its token cap."""
-    unpriced: list[str]
-    off_peak: list[str]
-    """The models that are estimated at a price which holds only in some hours."""
-    is_measured: bool
-    """Whether the replies of every model that costs money have been measured."""
-
-    @classmethod
-    def from_quote(cls, quotation: StudyQuote) -> Self:
-        quotes = quotation.quotes.values()
-
-        def total(costs: Iterable[float | None]) -> float:
-            return sum(cost or 0 for cost in costs) / quotation.share
-
-        return cls(
-            round(total(quote.estimate().calls for quote in quotes)),
-            total(quote.cost(quote.estimate()) for quote in quotes),
-            total(quote.cost(quote.estimate(0)) for quote in quotes),
-            total(quote.cost(quote.estimate(inf if may_think(quote.route) else None)) for quote in quotes),
-            [quote.route.model for quote in quotes if quote.cost(quote.estimate()) is None],
-            [quote.route.model for quote in quotes if quote.planned and quote.is_off_peak],
-            all(quote.is_measured for quote in quotes if quote.cost(quote.ceiling)),
-        )
-
-    @property
-    def notes(self) -> list[str]:
-        """What may make the cost differ from the estimate."""
-        notes = []
-        if money(self.low_usd) != money(self.high_usd):
-            notes.append(
-                f"Thinking is not measured yet, and decides where between {money(self.low_usd)} and "
-                f"{money(self.high_usd)} the cost falls."
-            )
-        if self.off_peak:
-            notes.append(f"The price of {', '.join(self.off_peak)} is off-peak now, and higher in peak hours.")
-        return notes
-
-    def is_news_after(self, stated: "Forecast") -> bool:
-        """Return whether to tell a user who has heard `stated`. A fall waits until it no longer rests on a guess."""
-        if self.cost_usd > (1 + NOTABLE_CHANGE) * stated.cost_usd:
-            return True
-        has_fallen = self.cost_usd < (1 - NOTABLE_CHANGE) * stated.cost_usd
-        return self.is_measured and (has_fallen or not stated.is_measured)
-
-    def __str__(self) -> str:
-        if self.unpriced:
-            return (
-                f"about {self.calls:,} calls. No price is known for {', '.join(self.unpriced)}; give one with --price."
-            )
-        cost = f"for about {money(self.cost_usd)}" if self.cost_usd else "at no cost"
-        return f"about {self.calls:,} calls, {cost}. {' '.join(self.notes)}".strip()
-
-
-def describe_function_costs(resolved: ResolvedStudy) -> str:
-    functions = ", ".join(model for model, route in resolved.routes.items() if route.function)
-    return functions and f"What {functions} spends inside is not counted, and no budget limits it."
+GROWTH_BETWEEN_REVISIONS = 0.25
+"""The estimate is revised each time the number of replies has grown by this share."""
 
 
 class Bill:
-    """One run's. Make it before anything is bought."""
+    """The cost of one run of a study. Create it before the first call, since it counts from then."""
 
     def __init__(self, resolved: ResolvedStudy, ledger: Database) -> None:
-        self._resolved, self._ledger = resolved, ledger
-        self._tick, self._spent_before = ledger.last_tick(), self._spent()
+        self._resolved = resolved
+        self._ledger = ledger
+        self._start_tick = ledger.last_tick()
+        """The ledger numbers its writes, so this separates the run's own calls from earlier ones."""
+        self._spent_before_usd = self._read_spent_usd()
 
-    def _spent(self) -> float:
-        return calls.commitments(self._ledger, self._resolved.name).spent_usd
+    def log_estimate(self, quote: StudyQuote) -> None:
+        """Say how many calls the run needs and what they should cost, unless it needs none."""
+        forecast = Forecast.from_quote(quote)
+        if not forecast.calls:
+            return
+        log.info("Study '%s' needs %s%s", self._resolved.name, forecast, self._describe_budget())
+        note = describe_function_costs(self._resolved)
+        if note:
+            log.info("%s", note)
 
-    def _bought(self) -> tuple[int, int]:
-        """How many replies the study has bought since, and how many of them have a price."""
-        new_calls = history.count_calls_since(self._ledger, self._resolved.name, self._tick)
-        return new_calls.n_calls, new_calls.n_priced
-
-    def announce(self, quotation: StudyQuote) -> None:
-        if (forecast := Forecast.from_quote(quotation)).calls:
-            budget = self._resolved.study.budget
-            spent = f", of which {money(self._spent_before)} is spent" * bool(self._spent_before)
-            limit = "" if budget is None else f" Its budget is ${budget:g}{spent}."
-            log.info("Study '%s' needs %s%s", self._resolved.name, forecast, limit)
-            if note := describe_function_costs(self._resolved):
-                log.info("%s", note)
-
-    async def revise(self, quotation: StudyQuote) -> None:
-        """Measure the replies as they come, and state the estimate again when that changes it."""
-        stated = Forecast.from_quote(quotation)
-        next_look = ENOUGH_REPLIES
-        while stated.cost_usd and not stated.unpriced:
+    async def keep_revising_estimate(self, quote: StudyQuote) -> None:
+        """Measure the replies as they come, and state the estimate again when it changes. Cancel this to end it."""
+        last_stated = Forecast.from_quote(quote)
+        next_revision_at = ENOUGH_REPLIES
+        while last_stated.cost_usd and not last_stated.unpriced:
             await asyncio.sleep(POLL_S)
             # The run itself reports a ledger that cannot be read.
             with suppress(StorageError), self._ledger.without_waiting():
-                n_bought, _ = self._bought()
-                if n_bought < next_look:
+                n_replies = history.count_calls_since(self._ledger, self._resolved.name, self._start_tick).n_calls
+                if n_replies < next_revision_at:
                     continue
-                next_look = n_bought + max(ENOUGH_REPLIES, n_bought // 4)
-                for quote in quotation.quotes.values():
-                    quote.measure_again()
-                forecast = Forecast.from_quote(quotation)
-                if forecast.is_news_after(stated):
-                    log.info("Going by the first %d replies, this run needs in all %s", n_bought, forecast)
-                    stated = forecast
+                next_revision_at = n_replies + max(ENOUGH_REPLIES, int(GROWTH_BETWEEN_REVISIONS * n_replies))
+                for model_quote in quote.quotes.values():
+                    model_quote.measure_again()
+                forecast = Forecast.from_quote(quote)
+                if forecast.differs_notably_from(last_stated):
+                    log.info("Going by the first %d replies, this run needs in all %s", n_replies, forecast)
+                    last_stated = forecast
 
-    def settle(self) -> int:
-        """Say what was bought and what was reused. Returns the number of replies bought."""
-        name, (bought, priced) = self._resolved.name, self._bought()
-        used = calls.find_payments(self._ledger, progress.call_ids_of(self._ledger, self._resolved.planned()))
-        payers = Counter(paid.study for paid in used.values() if paid.tick <= self._tick or paid.study != name)
-        cost = money(self._spent() - self._spent_before)
-        if priced < bought:
-            cost = f"{cost} ({bought - priced:,} of them at an unknown price)" if priced else "an unknown price"
-        others = ", ".join(f"{count:,} from study '{payer}'" for payer, count in payers.items() if payer != name)
-        log.info(
-            "This run bought %s, and reused %s%s.%s",
-            f"{bought:,} replies for {cost}" if bought or self._spent() > self._spent_before else "no replies",
-            *(f"{payers.total():,}", f" ({others})" * bool(others)),
-            f" The study has cost {money(self._spent())} in all." * bool(self._spent_before),
-        )
-        return bought
+    def log_total(self) -> int:
+        """Say what the run paid for and what it reused, and return its number of new replies."""
+        new_calls = history.count_calls_since(self._ledger, self._resolved.name, self._start_tick)
+        spent_usd = self._read_spent_usd()
+        paid = _describe_new_replies(new_calls.n_calls, new_calls.n_priced, spent_usd - self._spent_before_usd)
+        message = f"This run bought {paid}, and reused {self._describe_reused_replies()}."
+        if self._spent_before_usd:
+            message += f" The study has cost {money(spent_usd)} in all."
+        log.info("%s", message)
+        return new_calls.n_calls
+
+    def _read_spent_usd(self) -> float:
+        return calls.commitments(self._ledger, self._resolved.name).spent_usd
+
+    def _describe_budget(self) -> str:
+        budget = self._resolved.study.budget
+        if budget is None:
+            return ""
+        if self._spent_before_usd:
+            return f" Its budget is ${budget:g}, of which {money(self._spent_before_usd)} is spent."
+        return f" Its budget is ${budget:g}."
+
+    def _describe_reused_replies(self) -> str:
+        """Count the study's replies that an earlier run or another study paid for, as in "60 (60 from study 's')"."""
+        name = self._resolved.name
+        call_ids = progress.call_ids_of(self._ledger, self._resolved.planned())
+        n_reused_by_payer: Counter[str] = Counter()
+        for payment in calls.find_payments(self._ledger, call_ids).values():
+            is_paid_by_this_run = payment.study == name and payment.tick > self._start_tick
+            if not is_paid_by_this_run:
+                n_reused_by_payer[payment.study] += 1
+
+        total = f"{n_reused_by_payer.total():,}"
+        others = [f"{count:,} from study '{payer}'" for payer, count in n_reused_by_payer.items() if payer != name]
+        return f"{total} ({', '.join(others)})" if others else total
+
+
+def _describe_new_replies(n_replies: int, n_priced: int, cost_usd: float) -> str:
+    # A call that timed out has a cost but no reply.
+    if n_replies == 0 and cost_usd <= 0:
+        return "no replies"
+    if n_priced == n_replies:
+        return f"{n_replies:,} replies for {money(cost_usd)}"
+    if n_priced == 0:
+        return f"{n_replies:,} replies for an unknown price"
+    return f"{n_replies:,} replies for {money(cost_usd)} ({n_replies - n_priced:,} of them at an unknown price)"

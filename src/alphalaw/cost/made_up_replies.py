@@ -1,78 +1,97 @@
-"""Made-up replies, which stand in for the missing ones while a study's protocol is walked for a quote.
+"""Made-up replies, which stand in for the missing ones while `quote` walks a study's protocol.
 
-Later prompts repeat earlier replies, so their cost depends on how long those turn out to be. Each made-up reply
-therefore holds a mark that says whose it is, and the prompts are sized anew whenever lengths have been measured.
+Later prompts repeat earlier replies, so their cost depends on how long the real replies turn out to be. Each made-up
+reply therefore holds an invisible *author mark*, which says what it stands for. When reply lengths have been measured,
+the prompts are sized anew from their marks, without another walk.
 """
 
 import re
 from dataclasses import dataclass
 from typing import Self
 
-from alphalaw.cost.token_estimates import count_characters, is_later_turn, kind_of
+from alphalaw.cost.token_estimates import count_characters, is_later_turn, request_kind
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
 from alphalaw.protocol.verifiers import judge
 
-MADE_UP = "\u2063"
-"""An invisible mark on each made-up reply, so that later turns can be told to hold one."""
+MADE_UP = "\N{INVISIBLE SEPARATOR}"
+"""Marks each made-up reply and verdict, so that a quote's ceiling can allow for the longest real one."""
 FIRST_AUTHOR_MARK = 0x10_0000
 AUTHOR_MARK = re.compile("[\U00100000-\U0010fffd]")
-"""From Unicode's last plane for private use."""
-INVISIBLE = re.compile(f"{MADE_UP}|{AUTHOR_MARK.pattern}")
+"""Author marks are characters from Unicode's last plane, which is for private use."""
+FIRST_SAMPLED_ANSWER = 1000
+"""Made-up samples answer 1000, 1001 and so on, so that an open question gets as many candidates as it can."""
 
 
 @dataclass(frozen=True)
-class StandIn:
-    """The real replies that a mark stands for."""
+class Author:
+    """The real replies that an author mark stands for."""
 
     model: str
+    """The model that would write them."""
     kind: str
-    is_later: bool
+    """What they answer, as `request_kind` names it."""
+    is_later_turn: bool
+    """Whether they follow an earlier turn of the model's."""
     n_characters: int
-    """Of the made-up text."""
+    """The length of the made-up text that takes their place."""
 
 
 @dataclass(frozen=True)
 class PromptSize:
+    """The length of a prompt that may hold made-up replies."""
+
     n_characters: int
+    """Its length as it is."""
     marks: str
-    """One for each made-up reply in the prompt."""
+    """The author mark of each made-up reply in it."""
 
     @classmethod
     def of(cls, messages: list[Message]) -> Self:
-        marks = [mark for turn in messages for mark in AUTHOR_MARK.findall(text_of(turn))]
-        return cls(count_characters(messages), "".join(marks))
+        """Measure the prompt that consists of these messages."""
+        text = "".join(map(text_of, messages))
+        return cls(count_characters(messages), "".join(AUTHOR_MARK.findall(text)))
 
     def with_real_replies(self, extra_characters: dict[str, float]) -> float:
-        """Return the prompt's characters, given by how much the real reply is longer for each mark."""
+        """Return the prompt's expected characters, given how much longer the real reply is for each mark."""
         return self.n_characters + sum(extra_characters.get(mark, 0) for mark in self.marks)
 
 
-class StandIns:
-    """Makes up the replies of all the models in one study."""
+class ReplyMaker:
+    """Makes up the replies of all the models in one study, and keeps the `marks` that it has given out."""
 
     def __init__(self) -> None:
-        self.marks: dict[StandIn, str] = {}
+        self.marks: dict[Author, str] = {}
 
-    def reply(self, model: str, request: Request) -> Json:
+    def make_reply(self, model: str, request: Request) -> Json:
+        """Return a readable reply to a request, in the format of a provider's."""
         if request.method and request.method.uses_logprobs:
             return {"choices": [{"message": {"content": "A"}, "logprobs": {"top_logprobs": {"A": 0.0}}}]}
         if request.stage == "sample":
-            answers = range(request.sample_index, request.sample_index + request.n)
-            return {"choices": [{"message": {"content": f"Answer: {1000 + answer}"}} for answer in answers]}
-        start, end = _made_up_text(request)
-        stand_in = StandIn(model, kind_of(request), is_later_turn(request.messages), len(start + end) + 1)
-        mark = self.marks.setdefault(stand_in, chr(FIRST_AUTHOR_MARK + len(self.marks)))
-        return {"choices": [{"message": {"content": start + mark + end}}]}
+            first = FIRST_SAMPLED_ANSWER + request.sample_index
+            answers = range(first, first + request.n)
+            return {"choices": [{"message": {"content": f"Answer: {answer}"}} for answer in answers]}
+
+        before_mark, after_mark = _make_text(request)
+        n_characters = len(before_mark) + 1 + len(after_mark)
+        author = Author(model, request_kind(request), is_later_turn(request.messages), n_characters)
+        mark = self.marks.setdefault(author, chr(FIRST_AUTHOR_MARK + len(self.marks)))
+        return {"choices": [{"message": {"content": before_mark + mark + after_mark}}]}
 
 
-def _made_up_text(request: Request) -> tuple[str, str]:
+def strip_marks(text: str) -> str:
+    """Return a text without its invisible marks, to be shown to the user."""
+    return AUTHOR_MARK.sub("", text).replace(MADE_UP, "")
+
+
+def _make_text(request: Request) -> tuple[str, str]:
     """Return the text before and after the place where a mark does not disturb the reading of the reply."""
     if request.method and request.method.gives_probabilities:
         return request.method.example_reply(request.k) + MADE_UP, ""
     if request.stage == "verify":
-        verdict = "fail" if request.messages[-1]["content"].endswith(judge.INSTRUCTIONS["pass_fail"]) else "B"
+        is_pass_fail = request.messages[-1]["content"].endswith(judge.INSTRUCTIONS["pass_fail"])
+        verdict = "fail" if is_pass_fail else "B"
         return "(the judge's reasons)", f"\nAnswer: {verdict}"
     last_line = request.method.example_reply(request.k) if request.method else "Answer: A"
     return f"(its reasoning){MADE_UP}", f"\n{last_line}"

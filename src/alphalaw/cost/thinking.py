@@ -1,4 +1,8 @@
-"""Whether a model will think before it answers, and for how long, before any of its replies has been measured."""
+"""Guessing whether a model will think before it answers, and for how long.
+
+Thinking is billed like the answer, and can be most of a study's cost. A quote uses these guesses until it has
+measured some of the model's replies.
+"""
 
 import json
 import re
@@ -7,21 +11,25 @@ from alphalaw.models.route import Route
 from alphalaw.models.transport.litellm_client import load_litellm
 
 GUESSED_THINKING_TOKENS = {"none": 0, "minimal": 0, "unknown": 0, "low": 500, "medium": 1500}
+"""By reasoning effort."""
 GUESSED_LONG_THINKING_TOKENS = 4000
+"""For any other effort, such as "high"."""
 OFF_BY_DEFAULT = re.compile(r"gemini-2\.5-flash-lite|deepseek-v3", re.IGNORECASE)
 """Models that think only when asked, though litellm's table does not say so."""
-ABOUT_THINKING = re.compile(r"reason|think|effort", re.IGNORECASE)
+THINKING_PARAMETER = re.compile(r"reason|think|effort", re.IGNORECASE)
 
 
 def guess_thinking_tokens(route: Route) -> int:
-    return GUESSED_THINKING_TOKENS.get(_effort(route), GUESSED_LONG_THINKING_TOKENS)
+    """Return how many tokens the model is expected to think before each reply."""
+    return GUESSED_THINKING_TOKENS.get(_reasoning_effort(route), GUESSED_LONG_THINKING_TOKENS)
 
 
 def may_think(route: Route) -> bool:
-    return _effort(route) != "none"
+    """Return whether the model could think at all with these settings."""
+    return _reasoning_effort(route) != "none"
 
 
-def _effort(route: Route) -> str:
+def _reasoning_effort(route: Route) -> str:
     """Return the reasoning effort that the model is asked for or has by default, or "unknown"."""
     if not route.is_hosted:
         return "none"
@@ -34,13 +42,14 @@ def _effort(route: Route) -> str:
         effort = effort.get("effort")
     if effort or thinking:
         return str(effort or "medium")
-    if ABOUT_THINKING.search(json.dumps(parameters)):
+    if THINKING_PARAMETER.search(json.dumps(parameters)):
         # A provider's own switch, as under extra_body, may turn thinking on or off.
         return "unknown"
     return _default_effort(route)
 
 
 def _default_effort(route: Route) -> str:
+    """Return the reasoning effort that litellm's table of models implies when none is asked for."""
     if not route.litellm_entry:
         return "unknown"
     if not route.litellm_entry.get("supports_reasoning") or OFF_BY_DEFAULT.search(route.provider_model):

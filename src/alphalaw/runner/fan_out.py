@@ -16,12 +16,12 @@ from alphalaw.activity import progress_bar
 from alphalaw.errors import StorageError
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
-from alphalaw.runner.batch_rounds import BatchRounds, gateway_for
-from alphalaw.runner.budget_gate import BudgetGate, ProblemCost, metered
+from alphalaw.runner.batch_rounds import BatchRounds, open_gateway
+from alphalaw.runner.budget_gate import BudgetGate, ProblemCost, meter_gateways
 from alphalaw.runner.conversation import run_problem
 from alphalaw.runner.interrupts import Interrupt
 from alphalaw.runner.outcome import Outcome
-from alphalaw.runner.pending import Problems, by_model
+from alphalaw.runner.pending import CellsByProblem, ProblemKey, group_by_model
 from alphalaw.runner.problem_run import ProblemRun
 from alphalaw.runner.steps import Steps
 from alphalaw.runner.study_setup import StudySetup
@@ -55,7 +55,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
         with_batches = {batch.model for batch in batches.outstanding_batches(ledger, setup.name)}
     if not pending and not with_batches:
         return Outcome()
-    problems = by_model(setup, pending)
+    problems = group_by_model(setup, pending)
     total, pause_s = sum(map(len, problems.values())), 0.2 if sys.stderr.isatty() else 10
     showing = progress_bar(total=total, unit="problem", mininterval=pause_s, smoothing=0)
     interrupt = hooks.interrupt
@@ -63,7 +63,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
         for owner, function in setup.functions.items():
             function.save_files = partial(_save_files, writer, setup.name, owner)
         called = _models_called(setup, pending) | with_batches
-        gateways = {name: gateway_for(route, writer) for name, route in setup.routes.items() if name in called}
+        gateways = {name: open_gateway(route, writer) for name, route in setup.routes.items() if name in called}
         running = asyncio.create_task(_Models(setup, gateways, writer, hooks, bar).run(problems))
         watching = asyncio.create_task(_stop_when_interrupted(interrupt, list(gateways.values()), running))
         try:
@@ -105,7 +105,7 @@ class _Models:
         budget = setup.study.budget
         self._gate = None if budget is None else BudgetGate(setup, budget, writer)
 
-    async def run(self, problems: dict[str, Problems]) -> None:
+    async def run(self, problems: dict[str, CellsByProblem]) -> None:
         try:
             await self._rounds.collect_earlier()
             await asyncio.gather(*(self._run_model(model, own) for model, own in problems.items()))
@@ -115,14 +115,14 @@ class _Models:
             self._rounds.stop_waiting()
             await asyncio.gather(*(gateway.close() for gateway in self._gateways.values()))
 
-    async def _run_model(self, model: str, problems: Problems) -> None:
+    async def _run_model(self, model: str, problems: CellsByProblem) -> None:
         used = self._gateways_of({cell for cells in problems.values() for cell in cells})
-        if self._rounds.needed_by(used):
+        if self._rounds.are_needed_for(used):
             await self._rounds.run(partial(self._run_problems, model, problems, is_round=True), used)
         else:
             await self._run_problems(model, problems, is_round=False)
 
-    async def _run_problems(self, model: str, problems: Problems, *, is_round: bool) -> bool:
+    async def _run_problems(self, model: str, problems: CellsByProblem, *, is_round: bool) -> bool:
         """Leaves in `problems` the trials that still wait, and says whether there are any."""
         setup, gateways, gateway = self._setup, self._gateways, self._gateways[model]
         room = asyncio.Semaphore(WINDOW * gateway.throttle.max_concurrency)
@@ -136,8 +136,10 @@ class _Models:
             if self._gate and cost:
                 waits = is_round and bool(run.waiting)
                 is_whole = set(run.cells) <= run.is_fallback.keys() and not any(run.is_fallback.values())
-                await self._gate.release(cost, run.cells[0].dataset, run.problem.id, waits=waits, is_whole=is_whole)
-            key = run.cells[0].dataset, run.problem.id
+                await self._gate.release(
+                    cost, run.cells[0].dataset, run.problem.id, is_waiting=waits, ran_every_turn=is_whole
+                )
+            key = ProblemKey(run.cells[0].dataset, run.problem.id)
             problems[key] = [cell for cell in run.cells if cell in run.waiting]
             if not problems[key]:
                 del problems[key]
@@ -164,7 +166,9 @@ class _Models:
                     if cost is None:
                         # Problems begin in order, so none of the later ones has begun either.
                         break
-                run = ProblemRun(setup, drawn, cells, metered(gateways, cost) if cost else gateways, self._writer)
+                run = ProblemRun(
+                    setup, drawn, cells, meter_gateways(gateways, cost) if cost else gateways, self._writer
+                )
                 task = group.create_task(run_one(run, cost))
                 if not is_round:
                     started.append((run, task))

@@ -1,4 +1,7 @@
-"""How a run ended, and what to tell the user about it."""
+"""How a run ended, and the error that tells the user what is left to do.
+
+`fan_out` returns an `Outcome`. The study flow publishes what there is, and then calls `raise_if_unfinished`.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -11,68 +14,92 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import PlannedProblems
 from alphalaw.study.settings import Study
 
-MAX_CAUSES = 8
+MAX_CAUSES_SHOWN = 8
 
 
 @dataclass
 class Outcome:
+    """How a run, or one part of it, ended."""
+
     halts: dict[str, HaltedError] = field(default_factory=dict)
-    """Why each stopped model stopped."""
+    """For each model that stopped being called, the reason."""
     n_new_replies: int = 0
+    """How many replies the run got from models, as opposed to from the ledger."""
     storage_error: StorageError | None = None
+    """Why the ledger could not be written, if that happened."""
     was_interrupted: bool = False
+    """Whether Ctrl-C, a signal or a Cancel stopped the run."""
     shard_failures: list[str] = field(default_factory=list)
+    """What went wrong in each shard that left trials unfinished."""
     left: int = 0
-    """Trials still to do."""
+    """How many trials are unfinished. `count_unfinished` sets it."""
     causes: list[str] = field(default_factory=list)
+    """A line for each open batch and each kind of failure that keeps them so. `count_unfinished` sets it."""
 
     @property
     def can_publish(self) -> bool:
+        """Whether the run should go on to build the tables."""
         return not (self.was_interrupted or self.storage_error)
 
-    @property
-    def misconfigured(self) -> list[str]:
-        return [model for model, halt in self.halts.items() if halt.kind == "misconfigured"]
-
-    def add(self, later: "Outcome") -> None:
-        """Take in how a further part of the same run ended."""
+    def extend(self, later: "Outcome") -> None:
+        """Add the outcome of a later part of the same run."""
         self.halts |= later.halts
         self.n_new_replies += later.n_new_replies
         self.shard_failures += later.shard_failures
-        self.storage_error, self.was_interrupted = later.storage_error, later.was_interrupted
+        self.storage_error = later.storage_error
+        self.was_interrupted = later.was_interrupted
 
-    def count_left(self, ledger: Database, study: str, planned: PlannedProblems) -> None:
-        left = progress.unfinished_problems(ledger, planned)
-        self.left = sum(map(len, left.values()))
-        self.causes = [
-            f"{failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}"
-            for failure in progress.failure_causes(ledger, study)
-            if any(cell.model == failure.model for cell in left) and failure.cause != str(self.halts.get(failure.model))
-        ]
-        self.causes[:0] = [batch.describe() for batch in batches.outstanding_batches(ledger, study)]
+    def count_unfinished(self, ledger: Database, study: str, planned: PlannedProblems) -> None:
+        """Set `left` and `causes` from the ledger."""
+        unfinished = progress.unfinished_problems(ledger, planned)
+        self.left = sum(len(problem_ids) for problem_ids in unfinished.values())
+        self.causes = [batch.describe() for batch in batches.outstanding_batches(ledger, study)]
+
+        unfinished_models = {cell.model for cell in unfinished}
+        for failure in progress.failure_causes(ledger, study):
+            repeats_the_halt = failure.cause == str(self.halts.get(failure.model))
+            if failure.model in unfinished_models and not repeats_the_halt:
+                self.causes.append(f"{failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}")
 
 
-Buy = Callable[[PlannedProblems], Awaitable[Outcome]]
-"""Runs the given trials: here, in batches or on shards."""
+RunTrials = Callable[[PlannedProblems], Awaitable[Outcome]]
+"""A function that runs the given trials, in this process or on shards."""
 
 
 def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
+    """Return only if the run has finished every trial.
+
+    Raises:
+        StorageError: The ledger could not be written.
+        InputError: A model is misconfigured, and the run got no reply at all.
+        UnfinishedError: Trials are left for another reason, or the run was interrupted.
+    """
     if outcome.storage_error:
         raise StorageError(f"{outcome.storage_error}. Stored replies are safe; make room or restore it, then run again")
     if not outcome.left and not outcome.was_interrupted:
         return
-    stopped = [f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"]
-    if outcome.misconfigured and not outcome.n_new_replies:
-        raise InputError("; ".join(stopped))
-    advice = "Run it again, or press Retry, to buy only what is missing."
+
+    halt_lines = [f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"]
+    is_misconfigured = any(halt.kind == "misconfigured" for halt in outcome.halts.values())
+    if is_misconfigured and not outcome.n_new_replies:
+        raise InputError("; ".join(halt_lines))
+
+    ending = "was interrupted" if outcome.was_interrupted else "is unfinished"
+    lines = [f"study '{study.name}' {ending}: {outcome.left} trials are left"]
+    reasons = [*halt_lines, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES_SHOWN]]
+    lines += [f"  {reason}" for reason in reasons]
+    lines.append(_advise_how_to_continue(study, outcome))
+    raise UnfinishedError("\n".join(lines), study.name if outcome.can_publish else None)
+
+
+def _advise_how_to_continue(study: Study, outcome: Outcome) -> str:
     if any(halt.kind == "budget" for halt in outcome.halts.values()):
         advice = "Run it again with a higher budget to go on."
+    else:
+        advice = "Run it again, or press Retry, to buy only what is missing."
     if study.afresh:
         advice += (
             f" Once {CONTINUED_FOR_HOURS} hours have passed since it began, add --name '{study.name}', or a run with "
             "no batch to collect starts afresh."
         )
-    how = "was interrupted" if outcome.was_interrupted else "is unfinished"
-    reasons = [*stopped, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES]]
-    lines = [f"study '{study.name}' {how}: {outcome.left} trials are left", *(f"  {line}" for line in reasons), advice]
-    raise UnfinishedError("\n".join(lines), study.name if outcome.can_publish else None)
+    return advice

@@ -1,26 +1,43 @@
-"""The trials that a study still has to run, by shard and by problem."""
+"""Dividing a study's trials among its shards, and grouping them by model and problem for `fan_out`."""
+
+from typing import NamedTuple
 
 from alphalaw.digest import seeded_fraction
 from alphalaw.runner.study_setup import StudySetup
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, planned_problems
 
-Problems = dict[tuple[str, str], list[Cell]]
-"""One model's unfinished cells, by dataset and problem."""
+
+class ProblemKey(NamedTuple):
+    """Identifies a problem within a study."""
+
+    dataset: str
+    """The dataset's name."""
+    problem_id: str
+    """The problem's id in that dataset."""
 
 
-def shard_problems(database: Database, sizes: dict[Cell, int], shard: int, shards: int) -> PlannedProblems:
-    """One shard's part of the first problems of each cell. All trials of a problem fall to the same shard."""
-    planned = {cell: planned_problems(database, cell)[:size] for cell, size in sizes.items()}
-    return {cell: [id for id in ids if int(seeded_fraction(id) * shards) == shard] for cell, ids in planned.items()}
+CellsByProblem = dict[ProblemKey, list[Cell]]
+"""For one model, the cells in which each problem still has to be run."""
 
 
-def by_model(setup: StudySetup, planned: PlannedProblems) -> dict[str, Problems]:
-    """What each model is to run. A team's conversations are run once, by its first model."""
-    found: dict[str, Problems] = {}
-    for cell, ids in planned.items():
-        first = setup.team_cells(cell)[0]
-        for id in ids:
-            if first not in (cells := found.setdefault(first.model, {}).setdefault((cell.dataset, id), [])):
-                cells.append(first)
-    return found
+def shard_problems(ledger: Database, sizes: dict[Cell, int], shard: int, n_shards: int) -> PlannedProblems:
+    """Return one shard's part of each cell's first problems. All trials of a problem fall to the same shard."""
+    part = {}
+    for cell, size in sizes.items():
+        problem_ids = planned_problems(ledger, cell)[:size]
+        part[cell] = [problem_id for problem_id in problem_ids if int(seeded_fraction(problem_id) * n_shards) == shard]
+    return part
+
+
+def group_by_model(setup: StudySetup, planned: PlannedProblems) -> dict[str, CellsByProblem]:
+    """Return what each model is to run. A team's conversations are run once, under its first model."""
+    by_model: dict[str, CellsByProblem] = {}
+    for cell, problem_ids in planned.items():
+        leading_cell = setup.team_cells(cell)[0]
+        for problem_id in problem_ids:
+            problems = by_model.setdefault(leading_cell.model, {})
+            cells = problems.setdefault(ProblemKey(cell.dataset, problem_id), [])
+            if leading_cell not in cells:
+                cells.append(leading_cell)
+    return by_model

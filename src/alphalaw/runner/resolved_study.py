@@ -1,7 +1,9 @@
-"""A study resolved into cells and problems. Whatever can be refused is refused here, before any call."""
+"""Resolving a study into its cells and problems, and registering it in the ledger.
+
+Every run and every plan starts here. Whatever can be refused is refused now, before any model is called.
+"""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -27,62 +29,80 @@ log = logging.getLogger("alphalaw")
 
 
 class ResolvedStudy(StudySetup):
+    """A `StudySetup` together with the problems that it is to run.
+
+    Attributes:
+        datasets: The loaded datasets, by name.
+        sizes: How many problems each cell covers. They are the first of its dataset, in the seeded order.
+        problems: The problems that any cell covers, by dataset, in the seeded order.
+
+    Raises:
+        InputError: The study cannot be run as it is given.
+    """
+
     def __init__(self, study: Study, ledger: Database | None = None) -> None:
         super().__init__(study, ledger)
         self.datasets: dict[str, Dataset] = {}
-        self._loaded: dict[str, Dataset] = {}
+        self._dataset_cache: dict[str, Dataset] = {}
         self.sizes: dict[Cell, int] = {}
-        """How many of its dataset's problems, in the seeded order, each cell covers."""
         for part in self.study.parts():
-            for model, source, condition in product(part.models, part.datasets, part.conditions):
-                dataset = self._dataset(source, part, ledger)
-                team = self.conditions[str(condition)].teams[model]
-                size = min(part.limit or len(dataset.problems), len(dataset.problems))
-                for elicitation in part.elicitations_of(*(agent.model for agent in team)):
-                    cell = Cell(self.name, model, dataset.name, elicitation, str(condition))
-                    self.sizes[cell] = max(size, self.sizes.get(cell, 0))
-        for model in {cell.model for cell in self.sizes if ELICITATIONS[cell.elicitation].uses_logprobs}:
-            RequestAdapter(self.routes[model]).require_logprobs()
-        if any(
-            ELICITATIONS[cell.elicitation].uses_logprobs
-            and self.conditions[cell.condition].teams[cell.model][-1].number
-            for cell in self.sizes
-        ):
-            log.warning("under logprobs, copies of one model all give the same answer; use --elicitation answer")
-        for name, resolved in self.conditions.items():
-            if any(speaker.replaces_a_passage for speaker in resolved.sources):
-                log.warning(
-                    "condition '%s' began by sending a built-in approval in place of its feedback whenever the model "
-                    "agreed, and goes on that way. To send the feedback every time, give the condition a new name",
-                    name,
-                )
-        self.problems = {name: self._draw(dataset, ledger) for name, dataset in self.datasets.items()}
-        """By dataset, in the seeded order."""
+            self._add_cells(part, ledger)
+        self._check_logprobs()
+        self._warn_of_replaced_passages()
+        self.problems = {name: self._draw_problems(dataset, ledger) for name, dataset in self.datasets.items()}
 
     def planned(self) -> PlannedProblems:
-        """The problems that each cell is to cover. The models of a team cover the same."""
-        sizes = {cell: max(self.sizes.get(own, 0) for own in self.team_cells(cell)) for cell in self.sizes}
-        return {
-            cell: [drawn.problem.id for drawn in self.problems[cell.dataset][:size]] for cell, size in sizes.items()
-        }
+        """Return the ids of the problems that each cell is to cover. The models of a team cover the same ones."""
+        planned = {}
+        for cell in self.sizes:
+            size = max(self.sizes.get(team_cell, 0) for team_cell in self.team_cells(cell))
+            planned[cell] = [drawn.problem.id for drawn in self.problems[cell.dataset][:size]]
+        return planned
 
-    def _dataset(self, source: str | InMemoryDataset, part: Study, ledger: Database | None) -> Dataset:
-        """Each is read once. A named dataset has its own columns, whatever is said about the user's files."""
-        columns, answer_is = (None, None) if source in DATASET_NAMES else (part.columns, part.answer_is)
-        if (key := digest(repr(source), columns, answer_is)) not in self._loaded:
-            dataset = self._read(source, columns, answer_is, ledger)
-            if self.datasets.setdefault(dataset.name, dataset) != dataset:
-                raise InputError(f"two different datasets of this study are called '{dataset.name}'; rename one")
-            self._loaded[key] = dataset
-        return self._loaded[key]
+    def register(self, ledger: Database, series: str | None = None) -> None:
+        """Store the study's settings, problems and cells in the ledger, in one transaction.
 
-    def _read(
-        self,
-        source: str | InMemoryDataset,
-        columns: Mapping[str, str] | None,
-        answer_is: str | None,
-        ledger: Database | None,
-    ) -> Dataset:
+        Args:
+            ledger: The workspace's ledger.
+            series: The name of the series, if the study is one run of one.
+        """
+        with ledger.writing():
+            studies.forget_unanswered(ledger, self.name)
+            # Another run may have begun this study since it was resolved.
+            self.locked_settings = self._lock_settings(studies.locked_settings(ledger, self.name))
+            definition = self.study.model_dump_json()
+            studies.register_study(ledger, self.name, self.locked_settings, definition, series, self.study.simulated)
+            for name, dataset in self.datasets.items():
+                snapshots.store_snapshot(ledger, self.name, dataset, self.problems[name])
+            studies.plan_cells(ledger, self.planned())
+            for model, route in self.routes.items():
+                if route.prices:
+                    calls.price_unpriced_calls(ledger, self.name, model, route.prices.input, route.prices.output)
+
+        for name, dataset in self.datasets.items():
+            for reason, count in dataset.skipped.items():
+                log.info("%s: skipped %d rows: %s", name, count, reason)
+
+    def _add_cells(self, part: Study, ledger: Database | None) -> None:
+        """Add the cells of one part of the study, which is one of its experiments or else the whole."""
+        for model, source, condition in product(part.models, part.datasets, part.conditions):
+            dataset = self._load_dataset(source, part, ledger)
+            size = min(part.limit or len(dataset.problems), len(dataset.problems))
+            team = self.conditions[str(condition)].teams[model]
+            for elicitation in part.elicitations_of(*(agent.model for agent in team)):
+                cell = Cell(self.name, model, dataset.name, elicitation, str(condition))
+                self.sizes[cell] = max(size, self.sizes.get(cell, 0))
+
+    def _load_dataset(self, source: str | InMemoryDataset, part: Study, ledger: Database | None) -> Dataset:
+        """Return a dataset, which is read only once however many cells use it."""
+        # A benchmark has its own columns, whatever the study says about the user's files.
+        is_benchmark = source in DATASET_NAMES
+        columns = None if is_benchmark else part.columns
+        answer_is = None if is_benchmark else part.answer_is
+        cache_key = digest(repr(source), columns, answer_is)
+        if cache_key in self._dataset_cache:
+            return self._dataset_cache[cache_key]
+
         needs_key = self.grader is None
         if isinstance(source, InMemoryDataset):
             dataset = dataset_from_rows(source.name, source.rows, columns, answer_is, needs_key)
@@ -90,79 +110,90 @@ class ResolvedStudy(StudySetup):
             dataset = load_dataset(source, columns, answer_is, needs_key)
         if ledger:
             snapshots.check_problems_are_unchanged(ledger, self.name, dataset)
+        if self.datasets.setdefault(dataset.name, dataset) != dataset:
+            raise InputError(f"two different datasets of this study are called '{dataset.name}'; rename one")
+        self._dataset_cache[cache_key] = dataset
         return dataset
 
-    def _taken(self, dataset: Dataset, ledger: Database | None) -> list[str]:
-        """Return the problems that the study has taken. A new run of a series takes those of the run before it."""
+    def _check_logprobs(self) -> None:
+        """Refuse a model that gives no token probabilities, and warn of a team whose agents could not differ."""
+        cells = [cell for cell in self.sizes if ELICITATIONS[cell.elicitation].uses_logprobs]
+        for model in {cell.model for cell in cells}:
+            RequestAdapter(self.routes[model]).require_logprobs()
+        # Only the copies of a model are numbered.
+        if any(self.conditions[cell.condition].teams[cell.model][-1].number for cell in cells):
+            log.warning("under logprobs, copies of one model all give the same answer; use --elicitation answer")
+
+    def _warn_of_replaced_passages(self) -> None:
+        for name, condition in self.conditions.items():
+            if any(source.replaces_a_passage for source in condition.sources):
+                log.warning(
+                    "condition '%s' began by sending a built-in approval in place of its feedback whenever the model "
+                    "agreed, and goes on that way. To send the feedback every time, give the condition a new name",
+                    name,
+                )
+
+    def _draw_problems(self, dataset: Dataset, ledger: Database | None) -> list[DrawnProblem]:
+        """Return as many of a dataset's problems as its largest cell covers, with the columns that the study needs."""
+        sizes = {cell: size for cell, size in self.sizes.items() if cell.dataset == dataset.name}
+        conditions = [self.conditions[name] for name in dict.fromkeys(cell.condition for cell in sizes)]
+        in_order = dataset.in_seeded_order(self.study.seed, self._find_earlier_order(dataset, ledger))
+        problems = in_order[: max(sizes.values())]
+        _check_passages(conditions, problems)
+        needed_columns = self._select_columns(dataset.name, conditions, problems)
+
+        # A condition that sets K borrows distractors from the whole dataset, so that a larger limit changes none.
+        sizes_with_k = [size for cell, size in sizes.items() if self.conditions[cell.condition].settings.k]
+        n_borrowing = max(sizes_with_k, default=0)
+        pool = distractor_pool(dataset.problems) if n_borrowing else []
+
+        drawn = []
+        for place, problem in enumerate(problems):
+            columns = {name: text for name, text in problem.columns.items() if name in needed_columns}
+            distractors = borrow_distractors(problem, pool, self.study.seed) if place < n_borrowing else ()
+            drawn.append(DrawnProblem(replace(problem, columns=columns), place, distractors))
+        return snapshots.merge_with_stored(ledger, self.name, dataset.name, drawn, needed_columns) if ledger else drawn
+
+    def _find_earlier_order(self, dataset: Dataset, ledger: Database | None) -> list[str]:
+        """Return the problems that the study has already taken. A new run of a series takes the previous run's."""
         if ledger is None:
             return []
-        taken = snapshots.stored_problem_order(ledger, self.name, dataset.name)
-        if taken or not self.study.afresh:
-            return taken
-        earlier = studies.last_definition(ledger, self.name)
-        if earlier.get("seed") != self.study.seed:
+        stored_order = snapshots.stored_problem_order(ledger, self.name, dataset.name)
+        if stored_order or not self.study.afresh:
+            return stored_order
+        previous_run = studies.last_definition(ledger, self.name)
+        if previous_run.get("seed") != self.study.seed:
             return []
-        return snapshots.stored_problem_order(ledger, earlier["name"], dataset.name)
+        return snapshots.stored_problem_order(ledger, previous_run["name"], dataset.name)
 
-    def _draw(self, dataset: Dataset, ledger: Database | None) -> list[DrawnProblem]:
-        """Distractors come from the whole dataset, so that a larger limit changes none."""
-        cells = {cell: size for cell, size in self.sizes.items() if cell.dataset == dataset.name}
-        conditions = [self.conditions[name] for name in dict.fromkeys(cell.condition for cell in cells)]
-        problems = dataset.in_seeded_order(self.study.seed, self._taken(dataset, ledger))[: max(cells.values())]
-        _check_passages(conditions, problems)
-        available = {name for problem in problems for name in problem.columns}
+    def _select_columns(self, dataset: str, conditions: list[Treatment], problems: list[Problem]) -> set[str]:
+        """Return the dataset's columns that the study needs. Raises InputError if a prompt uses one that is missing."""
+        available = set[str]().union(*(problem.columns for problem in problems))
+        used = set()
+        has_function = self.grader is not None
         for condition in conditions:
-            if missing := condition.columns - available:
+            missing = condition.columns - available
+            if missing:
+                column = min(missing)
                 raise InputError(
-                    f"condition '{condition.name}' uses {{{min(missing)}}}, which alphalaw does not fill in there and "
-                    f"{dataset.name} does not have: {describe_unknown('column', min(missing), sorted(available))}. "
+                    f"condition '{condition.name}' uses {{{column}}}, which alphalaw does not fill in there and "
+                    f"{dataset} does not have: {describe_unknown('column', column, sorted(available))}. "
                     "To show braces as text, put a space inside them"
                 )
-        shown = set().union(*(condition.columns for condition in conditions))
-        has_function = self.grader or any(
-            isinstance(self.verifiers[source], UserVerifier) for each in conditions for source in each.sources
-        )
-        # A function may read any column.
-        kept = available if has_function else shown
-        with_k = max((size for cell, size in cells.items() if self.conditions[cell.condition].settings.k), default=0)
-        pool = distractor_pool(dataset.problems) if with_k else []
-        drawn = [
-            DrawnProblem(
-                replace(problem, columns={name: text for name, text in problem.columns.items() if name in kept}),
-                place,
-                borrow_distractors(problem, pool, self.study.seed) if place < with_k else (),
-            )
-            for place, problem in enumerate(problems)
-        ]
-        return snapshots.merge_with_stored(ledger, self.name, dataset.name, drawn, kept) if ledger else drawn
-
-    def register(self, ledger: Database, series: str | None = None) -> None:
-        with ledger.writing():
-            studies.forget_unanswered(ledger, self.name)
-            # Another run may have begun this study since it was resolved.
-            self.continue_from(studies.locked_settings(ledger, self.name))
-            studies.register_study(
-                ledger, self.name, self.locked_settings, self.study.model_dump_json(), series, self.study.simulated
-            )
-            for name, dataset in self.datasets.items():
-                snapshots.store_snapshot(ledger, self.name, dataset, self.problems[name])
-            studies.plan_cells(ledger, self.planned())
-            for model, route in self.routes.items():
-                if route.prices:
-                    calls.price_unpriced_calls(ledger, self.name, model, route.prices.input, route.prices.output)
-        for name, dataset in self.datasets.items():
-            for reason, count in dataset.skipped.items():
-                log.info("%s: skipped %d rows: %s", name, count, reason)
+            used |= condition.columns
+            has_function |= any(isinstance(self.verifiers[source], UserVerifier) for source in condition.sources)
+        # A user's function may read any column.
+        return available if has_function else used
 
 
 def _check_passages(conditions: list[Treatment], problems: list[Problem]) -> None:
     """Refuse a passage from the file where the candidate that it counts as supporting would be drawn at random."""
-    has_one_wrong_option = all(len(problem.options) == 2 for problem in problems)
+    has_two_options = all(len(problem.options) == 2 for problem in problems)
     for condition in conditions:
-        is_wrong_known = has_one_wrong_option and condition.settings.k in (None, 2)
+        has_one_wrong_candidate = has_two_options and condition.settings.k in (None, 2)
         for source in condition.sources:
-            is_drawn = source.verifier == "fallible" or (source.verifier == "wrong" and not is_wrong_known)
-            if source.feedback_kind == "passage" and is_drawn:
+            is_random = source.verifier == "fallible" or (source.verifier == "wrong" and not has_one_wrong_candidate)
+            if source.feedback_kind == "passage" and is_random:
                 raise InputError(
                     f"condition '{condition.name}' shows a text from the problem file, but the verifier "
                     f"'{source.verifier}' picks a candidate at random, which that text may not support. Put the answer "

@@ -1,4 +1,8 @@
-"""A study that is measured afresh becomes a series of dated studies."""
+"""Naming the runs of a study that is measured afresh.
+
+With `afresh`, each run is a study of its own, with a name such as nightly@2027-03-09T02:00Z-1a2b3c4d. Together these
+studies form a series. A run that was cut short is continued instead, so that its paid replies are used.
+"""
 
 import time
 from datetime import UTC, datetime
@@ -10,40 +14,60 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 
 CONTINUED_FOR_HOURS = 12
-"""After this, the replies of an unfinished run are too old to be mixed with fresh ones unasked."""
+"""After this, the replies of an unfinished run are too old to be mixed with fresh ones, unless the user asks."""
+SECONDS_PER_HOUR = 3600
+RUN_ID_CHARACTERS = 8
+"""A study's name ends with this much of its flow run's id."""
+MAX_SERIES_CHARACTERS = 170
+"""This leaves room for the date and the id within the longest name that a study may have."""
 
 
 def resolve_series_run(
     study: Study, ledger: Database | None, run_id: str, is_scheduled: bool = False
 ) -> tuple[Study, str]:
-    """This flow run's own study, and the series' name. It may be an earlier run's study, which is then continued."""
-    series, suffix = study.name or study.default_name(), run_id[-8:]
-    if ledger and (found := _to_continue(study, series, ledger, suffix, is_scheduled)):
-        return found
-    name = f"{series[:170]}@{datetime.now(UTC):%Y-%m-%dT%H:%M}Z-{suffix}"
+    """Return the study that this flow run is to measure, and the name of its series.
+
+    Args:
+        study: The settings as the user gave them.
+        ledger: The workspace's ledger, if it has one.
+        run_id: The id of the flow run. A retry has the same id.
+        is_scheduled: Whether a schedule started the flow run.
+    """
+    series = study.name or study.default_name()
+    short_id = run_id[-RUN_ID_CHARACTERS:]
+    continued = _find_run_to_continue(study, series, ledger, short_id, is_scheduled) if ledger else None
+    if continued:
+        return continued
+    name = f"{series[:MAX_SERIES_CHARACTERS]}@{datetime.now(UTC):%Y-%m-%dT%H:%M}Z-{short_id}"
+    # A new replicate gives new call keys, so that no stored reply is reused.
     return study.model_copy(update={"name": name, "replicate": study.replicate + run_id}), series
 
 
-def _to_continue(
-    study: Study, series: str, ledger: Database, suffix: str, is_scheduled: bool
+def _find_run_to_continue(
+    study: Study, series: str, ledger: Database, short_id: str, is_scheduled: bool
 ) -> tuple[Study, str] | None:
-    """The run that is named or retried; else one that has paid for a batch, or that was cut short just now."""
-    runs = history.series_runs(ledger, series)
-    unfinished = {each.study for each in progress.study_statuses(ledger) if each.done + each.skipped < each.planned}
-    with_batches = {batch.study for batch in batches.outstanding_batches(ledger)}
-    for place, run in enumerate(runs):
-        name = run.study
-        earlier = study.model_copy(update={"name": name, "replicate": run.replicate})
-        if name == series or name.endswith(suffix):
+    """Return the run that is named or retried, one that has an open batch, or the latest if it was just cut short."""
+    statuses = progress.study_statuses(ledger)
+    unfinished = {status.study for status in statuses if status.done + status.skipped < status.planned}
+    with_open_batch = {batch.study for batch in batches.outstanding_batches(ledger)}
+
+    for n_later_runs, run in enumerate(history.series_runs(ledger, series)):
+        earlier = study.model_copy(update={"name": run.study, "replicate": run.replicate})
+        is_named = run.study == series
+        is_retried = run.study.endswith(short_id)
+        if is_named or is_retried:
             return earlier, run.series
-        is_recent = place == 0 and time.time() - run.created_at < CONTINUED_FOR_HOURS * 3600
-        is_due = name in with_batches or (name in unfinished and is_recent and not is_scheduled)
-        if is_due and earlier.replicate.startswith(study.replicate) and _has_same_settings(earlier, ledger):
-            return earlier, run.series
+
+        is_recent = n_later_runs == 0 and time.time() - run.created_at < CONTINUED_FOR_HOURS * SECONDS_PER_HOUR
+        should_resume = run.study in unfinished and is_recent and not is_scheduled
+        if run.study in with_open_batch or should_resume:
+            is_same_replicate = earlier.replicate.startswith(study.replicate)
+            if is_same_replicate and _matches_locked_settings(earlier, ledger):
+                return earlier, run.series
     return None
 
 
-def _has_same_settings(study: Study, ledger: Database) -> bool:
+def _matches_locked_settings(study: Study, ledger: Database) -> bool:
     try:
         StudySetup(study, ledger)
     except InputError:

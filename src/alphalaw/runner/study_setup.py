@@ -1,4 +1,10 @@
-"""A study's conditions, verifiers and routes: all that is needed to run it on problems that are in the ledger."""
+"""Building a study's conditions, routes and verifiers from its settings.
+
+This is all that a shard needs, since its problems are already in the ledger. `resolved_study` adds the problems for a
+run that starts from the datasets.
+"""
+
+from itertools import chain
 
 from alphalaw.errors import InputError
 from alphalaw.models.batches.service import check_can_batch
@@ -18,13 +24,28 @@ from alphalaw.study.treatments import Treatment
 
 
 class StudySetup:
-    """Refuses settings that the study's name is not bound to. Changes nothing."""
+    """A study that is ready to run. Building it reads the ledger, if there is one, and writes nothing.
+
+    Attributes:
+        name: The study's name.
+        study: Its settings, with the name filled in, and with the previous run's budget and prices where it gives none.
+        conditions: The treatment of each condition, by the condition's name.
+        routes: How each model is called, judges included, by the model's name.
+        verifiers: The verifier of each source.
+        grader: The user's function that grades open answers, if there is one.
+        functions: All of the user's functions, by their owner in the locked settings.
+        locked_settings: The settings that later runs under this name may not change.
+
+    Raises:
+        InputError: A setting differs from the one that an earlier run locked.
+    """
 
     def __init__(self, study: Study, ledger: Database | None) -> None:
         self.name = study.name or study.default_name()
-        last = studies.last_definition(ledger, self.name) if ledger else {}
-        budget = last.get("budget") if study.budget is None else study.budget
+        previous_definition = studies.last_definition(ledger, self.name) if ledger else {}
+        budget = previous_definition.get("budget") if study.budget is None else study.budget
         self.study = study.model_copy(update={"name": self.name, "budget": budget})
+
         recorded = studies.locked_settings(ledger, self.name) if ledger else None
         if recorded is not None:
             recorded.check_is_open(self.name)
@@ -32,33 +53,60 @@ class StudySetup:
             name: Treatment(condition, study, as_written=sends_templates_as_written(condition, recorded))
             for name, condition in study.used_conditions().items()
         }
-        self.routes = self._routes(ledger)
-        if prices := self._earlier_prices(last):
-            self.study = self.study.with_prices(prices)
-            self.routes = self._routes(ledger)
-        self.verifiers = {
-            source: verifier_for(source) for condition in self.conditions.values() for source in condition.sources
-        }
+
+        self.routes = self._build_routes(ledger)
+        previous_prices = self._find_previous_prices(previous_definition)
+        if previous_prices:
+            self.study = self.study.with_prices(previous_prices)
+            self.routes = self._build_routes(ledger)
+
+        sources = chain.from_iterable(condition.sources for condition in self.conditions.values())
+        self.verifiers = {source: verifier_for(source) for source in sources}
         self.grader = UserVerifier(study.grader, "grader") if study.grader else None
-        self.functions = self._functions()
-        """The user's functions, by their owner in the locked settings: a model, a condition or the grader."""
+        self.functions = self._collect_functions()
         check_imports_are_separate(list(self.functions.values()))
-        self.locked_settings = LockedSettings()
-        self.continue_from(recorded)
+        self.locked_settings = self._lock_settings(recorded)
 
-    def continue_from(self, recorded: LockedSettings | None) -> None:
-        """Work out the settings that the study locks, and refuse any that differ from its earlier runs'."""
-        by_owner = {}
-        for owner, function in self.functions.items():
-            function.continue_from(recorded.of(owner) if recorded else {})
-            by_owner[owner] = function.bound
+    def team_cells(self, cell: Cell) -> list[Cell]:
+        """Return the cell of each model that answers in this cell's conversations. The first model runs them."""
+        models = self.conditions[cell.condition].team_models(cell.model)
+        return [cell._replace(model=model) for model in models]
+
+    def check_can_call_models(self) -> None:
+        """Raise InputError if a model lacks its API key, a price that the budget needs, or a batch API."""
+        if self.study.batch:
+            check_can_batch(self.routes.values())
         for model, route in self.routes.items():
-            by_owner[Owner(model=model)] = route.locked_settings()
-        self.locked_settings = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=recorded is None)
-        if recorded is not None:
-            recorded.merge(self.locked_settings, self.name)
+            # Shards make their calls on workers, whose own environment holds the API keys.
+            if route.is_hosted and self.study.shards == 1:
+                resolve_api_key(model, route.settings)
+            if self.study.budget is not None and route.prices is None:
+                raise InputError(
+                    f"a budget needs the price of {model}, which is not known, and study '{self.name}' has a budget "
+                    f"of ${self.study.budget:g}; give --price {model}=IN,OUT in US dollars for a million tokens, or "
+                    "input_usd_per_million and output_usd_per_million under its model_settings"
+                )
 
-    def _functions(self) -> dict[Owner, UserFunction]:
+    def _build_routes(self, ledger: Database | None) -> dict[str, Route]:
+        routes = {}
+        for model in self.study.called_models():
+            recorded_route = calls.recorded_route(ledger, self.name, model) if ledger else None
+            routes[model] = Route(self.study, model, recorded_route)
+        return routes
+
+    def _find_previous_prices(self, previous_definition: Json) -> dict[str, tuple[float, float]]:
+        """Return the input and output prices that the previous run was given for the models that now have none.
+
+        The budget carries over from run to run, so the prices that it needs must too.
+        """
+        prices = {}
+        for model, route in self.routes.items():
+            settings = previous_definition.get("model_settings", {}).get(model, {})
+            if route.prices is None and settings.get("input_usd_per_million") is not None:
+                prices[model] = (settings["input_usd_per_million"], settings["output_usd_per_million"])
+        return prices
+
+    def _collect_functions(self) -> dict[Owner, UserFunction]:
         functions: dict[Owner, UserFunction] = {
             Owner(model=model): route.function for model, route in self.routes.items() if route.function
         }
@@ -72,35 +120,16 @@ class StudySetup:
                     functions[owner] = verifier.function
         return functions
 
-    def team_cells(self, cell: Cell) -> list[Cell]:
-        """The cell of each model that answers in this one's conversations. The first model runs them."""
-        return [cell._replace(model=model) for model in self.conditions[cell.condition].team_models(cell.model)]
-
-    def _routes(self, ledger: Database | None) -> dict[str, Route]:
-        return {
-            model: Route(self.study, model, calls.recorded_route(ledger, self.name, model) if ledger else None)
-            for model in self.study.called_models()
-        }
-
-    def _earlier_prices(self, last: Json) -> dict[str, tuple[float, float]]:
-        """What the study's last run was told that its unpriced models cost. The budget stays, so these must too."""
-        given = {model: last.get("model_settings", {}).get(model, {}) for model in self.routes}
-        return {
-            model: (own["input_usd_per_million"], own["output_usd_per_million"])
-            for model, own in given.items()
-            if self.routes[model].prices is None and own.get("input_usd_per_million") is not None
-        }
-
-    def check_can_call_models(self) -> None:
-        if self.study.batch:
-            check_can_batch(self.routes.values())
+    def _lock_settings(self, recorded: LockedSettings | None) -> LockedSettings:
+        """Return the settings that this run locks. Raises InputError if any differs from the `recorded` ones."""
+        by_owner = {}
+        for owner, function in self.functions.items():
+            function.continue_from(recorded.of(owner) if recorded else {})
+            by_owner[owner] = function.bound
         for model, route in self.routes.items():
-            # Shards are called by workers, whose environment holds the keys.
-            if route.is_hosted and self.study.shards == 1:
-                resolve_api_key(model, route.settings)
-            if self.study.budget is not None and route.prices is None:
-                raise InputError(
-                    f"a budget needs the price of {model}, which is not known, and study '{self.name}' has a budget "
-                    f"of ${self.study.budget:g}; give --price {model}=IN,OUT in US dollars for a million tokens, or "
-                    "input_usd_per_million and output_usd_per_million under its model_settings"
-                )
+            by_owner[Owner(model=model)] = route.locked_settings()
+        locked = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=recorded is None)
+        if recorded is not None:
+            # Only the check matters here. The merged settings are stored when the study is registered.
+            recorded.merge(locked, self.name)
+        return locked
