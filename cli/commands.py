@@ -17,7 +17,7 @@ COMMANDS = {
     "abandon": ("workspace:abandon", "Give up a batch that cannot be collected, so that a study can go on."),
     "analyze": ("running:analyze", "Rebuild every table and the report from the ledger. Buys nothing."),
     "serve": ("running:serve", "Prefect's server and UI, our deployments and their runner."),
-    "problems": ("files:problems", "Show how a dataset is read, before paying for it."),
+    "problems": ("problems:problems", "Show how a dataset is read, before paying for it."),
     "import": ("importing:import_file", "Analyse a log that another program wrote, or restore a bundle."),
     "show": ("showing:show", "Conversations, with what was read from them."),
     "report": ("reading:report", "Print the report's path and open it."),

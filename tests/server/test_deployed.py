@@ -299,7 +299,7 @@ def test_the_monitor_refuses_before_paying_keeps_dated_studies_and_fails_on_a_ch
         ({"limits": {"baseline": small[:-1]}}, f"did you mean '{small}'"),
         ({"limits": {"baseline": small}}, "for 5 of the problems"),
         ({"limits": {"model": "openai/b"}}, "unknown model 'openai/b'"),
-        ({"api_key_env": KEY}, "study: api_key_env: must be the name"),
+        ({"api_key_env": KEY}, "study: api_key_env: the value must be the name"),
     ]:
         with pytest.raises(InputError, match=message):
             monitor(**arguments)
