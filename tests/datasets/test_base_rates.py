@@ -24,7 +24,11 @@ def test_the_problems_never_change(dataset):
 def test_the_question_states_the_true_prior(dataset):
     for problem in dataset.problems:
         numbers = [Fraction(number) for number in re.findall(r"\d+(?:/\d+)?", problem.question)]
-        total = {"percentages": 100, "fractions": 1, "ratios": sum(numbers)}.get(problem.domain) or numbers.pop(0)
+        if problem.domain == "counts":
+            # The question gives the total first.
+            total = numbers.pop(0)
+        else:
+            total = {"percentages": 100, "fractions": 1, "ratios": sum(numbers)}[problem.domain]
         assert [float(number / total) for number in numbers] == list(problem.true_prior)
         assert sum(numbers) == total and min(problem.true_prior) >= 0.02
         places = [re.search(rf"\b{option}\b", problem.question).start() for option in problem.options]
@@ -33,9 +37,9 @@ def test_the_question_states_the_true_prior(dataset):
 
 
 def test_keys_come_as_often_as_stated(dataset):
-    shares = np.array([share for problem in dataset.problems for share in problem.true_prior])
-    is_key = np.array([option == problem.answer for problem in dataset.problems for option in problem.options])
+    shares = np.concatenate([problem.true_prior for problem in dataset.problems])
+    is_key = np.concatenate([np.array(problem.options) == problem.answer for problem in dataset.problems])
     for low, high in [(0, 0.1), (0.1, 0.2), (0.2, 0.4), (0.4, 0.7), (0.7, 1)]:
         within = (low < shares) & (shares <= high)
-        spread = np.sqrt((shares * (1 - shares))[within].sum())
-        assert abs(is_key[within].sum() - shares[within].sum()) < 3 * spread
+        standard_deviation = np.sqrt((shares * (1 - shares))[within].sum())
+        assert abs(is_key[within].sum() - shares[within].sum()) < 3 * standard_deviation

@@ -1,4 +1,4 @@
-"""The manual is true."""
+"""The manual is true: its reference is current, its examples run and its links lead somewhere."""
 
 import re
 import runpy
@@ -15,9 +15,12 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
 def blocks(language):
-    found = [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
-    assert found
-    return found
+    """Return every fenced code block in this language, from all the pages."""
+    code_blocks = []
+    for page in PAGES:
+        code_blocks += re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+    assert code_blocks
+    return code_blocks
 
 
 def test_the_reference_is_up_to_date():

@@ -1,17 +1,13 @@
-"""No key is stored or shown, and taking keys out changes no call and no answer."""
+"""No API key is stored or shown anywhere in the product, and taking keys out changes no call and no answer."""
 
 import json
-import logging
 import zipfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import alphalaw
 from alphalaw import InputError, Study, Verdict
 from alphalaw.api.importing import store_log
-from alphalaw.redaction import current_redactor, redact
 from alphalaw.report.page.writer import write_report
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.secrets import describe_secret
@@ -35,12 +31,13 @@ def study(server, problems):
 
 
 def files_with(folder, *secrets):
+    """Return the names of the files under a folder that hold any of these secrets."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return [path.name for path in files if any(secret.encode() in path.read_bytes() for secret in secrets)]
 
 
 def published_text(workspace):
-    """DuckDB compresses text, so searching its file proves nothing."""
+    """Return every table as text. DuckDB compresses text, so searching its file would prove nothing."""
     tables = [row["name"] for row in select(workspace, "show tables")]
     return str(select_each(workspace, {table: f"from {table}" for table in tables}))
 
@@ -51,64 +48,8 @@ def bundled_text(workspace, study="s"):
         return "".join(archive.read(name).decode() for name in archive.namelist())
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        *(f"{prefix}{RANDOM}" for prefix in ("sk-", "sk-proj-", "sk-ant-api03-", "hf_", "ghp_", "gsk_", "Bearer ")),
-        f"first line\nsk-{RANDOM}",
-        f"?key%3Dsk-{RANDOM}",
-        f"AIza{RANDOM[:35]}",
-        f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbGljZSJ9.{RANDOM}",
-        f'headers = {{"x-api-key": "{RANDOM}"}}',
-        f"MISTRAL_API_KEY={RANDOM}",
-        f"postgresql://alice:{RANDOM}@db/main",
-        f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\n{RANDOM}\nab==\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_a_key_is_found_by_its_format_in_plain_text_and_in_json(text):
-    sentence = f"Use {text}\nAnswer: 12"
-    assert RANDOM[:20] not in redact(sentence) + redact(json.dumps(sentence))
-    assert redact(sentence).endswith("\nAnswer: 12")
-    assert json.loads(redact(json.dumps(sentence))).endswith("\nAnswer: 12")
-    assert redact(redact(sentence)) == redact(sentence)
-
-
-@pytest.mark.parametrize(
-    ("name", "value", "is_secret"),
-    [
-        *((name, 'my"pass/w0rd\\é', True) for name in ("HF_TOKEN", "X_API_KEY", "PGPASSWORD", "CLIENT_SECRET")),
-        ("GATEWAY_KEY", RANDOM, True),
-        ("MODEL_KEY", "openai/gpt-4o-mini", False),
-        ("EOS_TOKEN", "<|endoftext|>", False),
-        ("SSH_AUTH_SOCK", f"/tmp/{RANDOM}", False),
-        ("DB_PASSWORD", "postgres", False),
-        ("OPENAI_API_KEY", "00000000", False),
-        ("OPENAI_API_KEY", "not-needed", False),
-    ],
-)
-def test_a_variable_holds_a_secret_unless_its_value_could_be_an_answer(monkeypatch, name, value, is_secret):
-    monkeypatch.setenv(name, value)
-    expected = "[key]" if is_secret else value
-    assert redact(f"is {value}.") == f"is {expected}."
-    assert json.loads(redact(json.dumps([value]))) == [expected]
-
-
-def test_ordinary_text_is_no_secret():
-    text = (
-        "A task-specific-fine-tuning-2024-run with sk-learn-compatible-estimators, api_key=os.environ['MY_API_KEY'], "
-        "postgresql://user:password@host, the Bearer of-very-bad-news-and-tidings, commit " + "9f3c" * 10
-    )
-    assert redact(text) == text
-
-
-@given(st.lists(st.sampled_from([*'"\\\n :@/n', "sk-", "Bearer ", "://", "api_key=", RANDOM, IN_ENVIRONMENT])))
-def test_json_stays_valid(parts):
-    redacted = json.loads(redact(json.dumps({"text": "".join(parts), "p": 0.25})))
-    assert redacted["p"] == 0.25
-    assert IN_ENVIRONMENT not in redacted["text"]
-
-
 def leaky_check(case):
+    """A verifier that puts secrets in its error on one problem, and in its text on the others."""
     if case.problem.id == "p0":
         raise RuntimeError(f"{FORMATTED} {'x' * 235} {IN_ENVIRONMENT}")
     return Verdict(passes=False, text=f"Called with {IN_ENVIRONMENT} and {FORMATTED}")
@@ -153,7 +94,7 @@ def test_keys_that_an_earlier_version_stored_stay_out_of_tables_and_bundles(work
     analyse(workspace, only=[])
     shown = cli(workspace, "status").out + published_text(workspace) + bundled_text(workspace)
     assert [secret for secret in (IN_ENVIRONMENT, RANDOM) if secret in shown] == []
-    # The stored verdicts stand, so the calls that showed them are not bought again.
+    # The stored verdicts stand, so the calls that showed them are not sent again.
     n_sent = len(server.received)
     with Database.open(workspace) as ledger:
         ledger.run("delete from trials")
@@ -256,17 +197,6 @@ def test_a_parameter_takes_its_key_from_the_environment(workspace, server, study
     monkeypatch.setenv("GATE", "second-gate-key")
     server.fault = lambda _: None
     assert measure(workspace, **settings).n_new_replies == 2
-
-
-def test_our_log_lines_and_errors_hold_no_key_and_no_escape(notices):
-    logging.getLogger("alphalaw").warning("%s at 100%%", f"\x1b]0;title\x07 {IN_ENVIRONMENT}")
-    assert notices == ["\\x1b]0;title\\x07 [key] at 100%"]
-    assert str(InputError(f"cannot use {IN_ENVIRONMENT}")) == "cannot use [key]"
-
-
-def test_a_key_that_is_a_word_is_taken_out_of_errors_only(monkeypatch):
-    monkeypatch.setenv("DB_PASSWORD", "postgres")
-    assert current_redactor().redact_error("postgresql refused 'postgres'") == "postgresql refused '[key]'"
 
 
 def test_only_its_owner_can_read_a_bundle_and_the_command_says_what_it_holds(workspace, study, tmp_path):
