@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 
 from alphalaw import Revisions, censored
-from alphalaw.models.local.weights import find_weights
+from alphalaw.models.local.devices import default_dtype
 from timing import BIN, timed
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -66,7 +66,7 @@ def _plain_loop(conversations):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=find_weights(MODEL, None).dtype).eval()
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=default_dtype(("cpu",))).eval()
     spellings = [[tokenizer.encode(space + letter)[0] for space in ("", " ")] for letter in "ABCDE"]
     letters = {}
     with torch.inference_mode():

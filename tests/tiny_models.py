@@ -113,3 +113,30 @@ def _teach(model, script):
     for place, (token, following) in enumerate(pairwise(script)):
         model.model.embed_tokens.weight[token] = torch.eye(SIZES["hidden_size"])[place]
         model.lm_head.weight[following, place] = 5
+
+
+def save_tiny_adapter(folder, base_folder, seed=0, **settings):
+    """Save a LoRA adapter with random weights for a saved model, and return the adapted model."""
+    from peft import LoraConfig, get_peft_model
+
+    torch.manual_seed(seed)
+    defaults = {"r": 2, "target_modules": ["q_proj", "v_proj"], "init_lora_weights": False, "lora_dropout": 0.5}
+    model = get_peft_model(AutoModelForCausalLM.from_pretrained(base_folder), LoraConfig(**defaults | settings))
+    for name, parameter in model.named_parameters():
+        if "modules_to_save" in name:
+            parameter.data += 0.1 * torch.randn_like(parameter)
+    model.save_pretrained(folder)
+    return model.eval()
+
+
+@torch.inference_mode()
+def plain_logprobs(model, tokenizer, text):
+    """Return the log-probabilities after each token of a text, from one forward pass with no batch and no cache."""
+    tokens = tokenizer.encode(text, add_special_tokens=False)
+    return model(torch.tensor([tokens])).logits[0].log_softmax(dim=1)
+
+
+def plain_letter_logprobs(model, tokenizer, messages, prefill=""):
+    """Return the log-probabilities of A, B and C after a conversation, from a plain forward pass."""
+    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True) + prefill
+    return plain_logprobs(model, tokenizer, text)[-1, tokenizer.convert_tokens_to_ids(list("ABC"))].tolist()

@@ -27,7 +27,6 @@ def test_a_refusal_by_the_hub_is_not_blamed_on_the_connection(tmp_path, monkeypa
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr(weights, "find_spec", lambda _: True)
         for fetch in (lambda: load_dataset("mmlu-pro"), lambda: weights.find_weights("someone/model", "float32")):
             with pytest.raises(InputError, match=rf"\({status}\)\. {advice}") as refused:
                 fetch()

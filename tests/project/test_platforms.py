@@ -42,4 +42,4 @@ def test_an_intel_mac_installs_without_torch_and_is_told_why_local_models_do_not
     monkeypatch.setattr("platform.system", lambda: "Darwin")
     monkeypatch.setattr("platform.machine", lambda: "x86_64")
     with pytest.raises(InputError, match="no current build for Intel Macs"):
-        weights.find_weights("someone/model", None)
+        weights.require_local_extra("someone/model")

@@ -14,7 +14,7 @@ from alphalaw.protocol.replies import Json
 from alphalaw.redaction import quote_for_error
 from alphalaw.study.model_settings import ModelSettings
 
-USABLE_SETTINGS = {"id", "concurrency", "requests_per_minute"}
+USABLE_SETTINGS = {"id", "concurrency", "requests_per_minute", "training_step"}
 """The model settings that mean something for a function. It never sees a parameter such as a token limit."""
 
 

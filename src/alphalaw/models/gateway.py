@@ -293,6 +293,6 @@ class Gateway:
 def _build_throttle(route: Route) -> Throttle:
     """Build a throttle with this run's share of the model's limits, which a study's shards divide equally."""
     n_shards = route.study.shards
-    concurrency = max((route.settings.concurrency or 1) // n_shards, 1)
+    concurrency = max(route.concurrency // n_shards, 1)
     requests_per_minute = route.settings.requests_per_minute
     return Throttle(concurrency, requests_per_minute / n_shards if requests_per_minute else None)

@@ -6,12 +6,12 @@ makes the call keys. A change to `requested_parameters` or `call_id` would make 
 
 import logging
 import os
-from dataclasses import asdict
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.models.function_agent import load_agent
-from alphalaw.models.local.weights import ModelWeights, find_weights
+from alphalaw.models.local.local_model import find_local_model
+from alphalaw.models.local.vllm_server import VLLM_CONCURRENCY, find_vllm_model
 from alphalaw.models.pricing.prices import FREE, PriceList, Prices, ServiceTerms
 from alphalaw.models.quirks.claude import CLAUDE_PROVIDERS, with_output_config
 from alphalaw.models.transport.litellm_client import load_litellm
@@ -31,6 +31,7 @@ DEFAULT_TOKEN_LIMITS = {
 """By kind of model, and then by kind of reply. Any reply in free text has the limit of a sample."""
 RETRY_LIMIT_FACTOR = 4
 """What the token limit is multiplied by when the protocol asks again after a truncated reply."""
+DEFAULT_CONCURRENCY = 16
 LOCAL_TIMEOUT_S = 86_400
 BATCH_PROVIDERS = ("openai", "anthropic", "gemini")
 WHOLE_PROMPT_ONLY = {"truncate": False, "shift": False}
@@ -52,16 +53,18 @@ class Route:
 
     Attributes:
         id: The model's id, such as `gpt-5.2`, `local/ID` or `function/FILE.py:NAME`.
-        is_local: Whether it is a Hugging Face model that runs in this process.
+        is_local: Whether it is a Hugging Face model that alphalaw runs itself, named `local/ID`.
+        local_model: Its weights and devices, if so.
+        vllm_model: How its server is started, if it is named `vllm/ID`.
+        runs_on_this_machine: Whether it is either of those.
         function: The user's function, if that is what the model is.
-        is_hosted: Whether it is reached over HTTP, and so may need an API key and cost money.
-        weights: A local model's `ModelWeights`, in the form of JSON in which they pass through litellm.
+        is_hosted: Whether it is reached through litellm, and so may need an API key and cost money.
         address: The name under which litellm is called.
         provider: litellm's name for the provider.
         provider_model: The provider's own name for the model.
         litellm_entry: The model's entry in litellm's table. It is empty if there is none.
         endpoint: The URL from the study or from the environment, or None for the provider's usual one.
-        extras: The parameters that go to litellm with every call, beside the requested ones.
+        extras: The parameters that are sent with every call, beside the requested ones.
         terms: The service terms that the study's parameters ask for.
         price_list: Its prices on any terms.
         prices: Its prices for a live call on `terms`, or None if they are not known.
@@ -86,10 +89,10 @@ class Route:
 
         self.is_local = self.id.startswith("local/")
         self.function = load_agent(self.id, self.settings) if self.id.startswith("function/") else None
-        self.is_hosted = not (self.is_local or self.function)
-        self.weights: Json | None = None
-        if self.is_local:
-            self.weights = asdict(find_weights(self.id.removeprefix("local/"), self.settings.dtype))
+        self.local_model = find_local_model(study, model, recorded) if self.is_local else None
+        self.vllm_model = find_vllm_model(model, self.settings) if self.id.startswith("vllm/") else None
+        self.runs_on_this_machine = bool(self.local_model or self.vllm_model)
+        self.is_hosted = not (self.runs_on_this_machine or self.function)
 
         self.address = self.id
         self.provider = self.id.partition("/")[0]
@@ -118,7 +121,7 @@ class Route:
 
         self.uses_schema = self.settings.structured_output
         if self.uses_schema is None:
-            supports_schema = self.is_local or bool(self.litellm_entry.get("supports_response_schema"))
+            supports_schema = self.runs_on_this_machine or bool(self.litellm_entry.get("supports_response_schema"))
             self.uses_schema = recorded.get("structured_output", supports_schema)
         self.takes_n = bool(recorded["takes_n"]) if "takes_n" in recorded else self.accepts({"n": 2})
         self.batches_samples = self.settings.batch_samples and self.takes_n
@@ -152,20 +155,23 @@ class Route:
         return {}
 
     def _endpoint_from_environment(self) -> str | None:
+        if self.vllm_model:
+            # VLLM_API_BASE names some other server than the one that alphalaw starts.
+            return None
         prefix = "OLLAMA" if self.id.startswith("ollama/") else self.provider.upper()
         return os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE") or None
 
     def _build_extras(self, recorded: Json) -> Json:
-        """Check the parameters that the user gave for this model, and return what goes to litellm with every call."""
+        """Check the parameters that the user gave for this model, and return what is sent with every call."""
         parameters = self.settings.parameters
         # A study that has begun with these parameters may go on with them.
         has_begun = recorded.get("parameters") == parameters
         if not has_begun:
-            refuse_unused_parameters(self.model, self.settings, ModelWeights(**self.weights) if self.weights else None)
-        if not self.is_local:
+            refuse_unused_parameters(self.model, self.settings, self.local_model)
+        if not self.local_model:
             return self._hosted_extras()
 
-        extras: Json = {"weights": self.weights}
+        extras: Json = {"weights": self.local_model.weights.as_json()}
         if parameters and has_begun and not recorded.get("applies_parameters"):
             # The study began in a version that ignored a local model's parameters.
             log.warning(
@@ -218,6 +224,15 @@ class Route:
         return {reply_kind: limit for reply_kind, limit in limits.items() if limit}
 
     @property
+    def concurrency(self) -> int:
+        """The most calls in flight. By default, a model on this machine gets as many as it can use."""
+        if self.settings.concurrency:
+            return self.settings.concurrency
+        if self.local_model:
+            return self.local_model.default_concurrency
+        return VLLM_CONCURRENCY if self.vllm_model else DEFAULT_CONCURRENCY
+
+    @property
     def is_batched(self) -> bool:
         """Whether its calls go through the provider's batch API."""
         return self.study.batch and self.provider in BATCH_PROVIDERS
@@ -247,13 +262,16 @@ class Route:
         locked["structured_output"] = self.uses_schema
         locked["max_tokens"] = self.token_limits["stated"]
         locked["sample_max_tokens"] = self.token_limits["sample"]
+        if self.settings.training_step is not None:
+            locked["training_step"] = self.settings.training_step
 
         if self.function:
             return locked | {"id": self.function.name} | self.function.bound
         if "local_parameters" in self.extras:
             locked["applies_parameters"] = True
-        if self.weights:
-            return locked | {"weights": self.weights["revision"], "dtype": self.weights["dtype"]}
+        open_model = self.local_model or self.vllm_model
+        if open_model:
+            return locked | open_model.locked_settings()
         return locked | {"provider": self.provider, "takes_n": self.takes_n}
 
     def accepts(self, parameters: Json) -> bool:
@@ -293,7 +311,7 @@ class Route:
 
     def timeout_s(self, token_limit: int) -> float:
         """Return how long a call may take. The study's timeout grows in proportion for a raised token limit."""
-        if self.is_local:
+        if self.runs_on_this_machine:
             return LOCAL_TIMEOUT_S
         return self.study.timeout_s * max(1, token_limit / max(self.token_limits.values()))
 
@@ -311,6 +329,10 @@ class Route:
             parameters |= request.method.request_parameters(
                 request.k, top_logprobs=self.settings.top_logprobs, accepts_schema=bool(self.uses_schema)
             )
+        if self.local_model and "top_logprobs" in parameters:
+            parameters |= self.local_model.logprobs_parameters(request.k)
+        if self.runs_on_this_machine and request.messages[-1]["role"] == "assistant":
+            parameters["continue_final_message"] = True
         if request.tools:
             # Providers accept a tool's result only beside its declaration. The model should answer, not call it again.
             parameters |= {"tools": request.tools, "tool_choice": "none"}
@@ -328,7 +350,8 @@ class Route:
             return [self.function.name, self.function.identity]
         # Stored replies from litellm's provider `ollama` differ from those of `ollama_chat`, and must not be reused.
         name = self.address if self.provider == "ollama_chat" else self.id
-        weights = [self.weights["revision"], self.weights["dtype"]] if self.weights else None
+        open_model = self.local_model or self.vllm_model
+        weights = open_model.identity if open_model else None
         identity: list[object] = [self.endpoint, name, weights, self.settings.parameters]
         if "local_parameters" in self.extras:
             # Older studies hold replies under the same parameters that were made without them.

@@ -3,18 +3,11 @@
 Otherwise the results would be labelled with a setting, such as a revision, that never took effect.
 """
 
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 from alphalaw.errors import InputError
-from alphalaw.models.local.weights import ModelWeights
+from alphalaw.models.local.local_model import LocalModel
 from alphalaw.study.model_settings import ModelSettings
 
-if TYPE_CHECKING:
-    from alphalaw.models.local.template import Template
-
-WEIGHTS_ADVICE = "a request cannot choose the weights; download or serve the ones you want, and name those as the model"
+WEIGHTS_ADVICE = "a request cannot choose the weights; name them in the model's id, as in local/ID@REVISION"
 PRICES_ADVICE = "give input_usd_per_million and output_usd_per_million instead"
 UNUSED_PARAMETERS = {
     **dict.fromkeys(("revision", "torch_dtype", "dtype", "device_map", "trust_remote_code"), WEIGHTS_ADVICE),
@@ -26,34 +19,21 @@ UNUSED_PARAMETERS = {
 """Parameters that litellm or a server would accept and ignore, with the advice for each."""
 
 
-def refuse_unused_parameters(model: str, settings: ModelSettings, weights: ModelWeights | None) -> None:
-    """Raise InputError for a parameter that would have no effect. `weights` are those of a local model."""
+def refuse_unused_parameters(model: str, settings: ModelSettings, local_model: LocalModel | None) -> None:
+    """Raise InputError for a parameter or a setting that would have no effect on this kind of model."""
     for name in settings.parameters:
         if name in UNUSED_PARAMETERS:
             raise InputError(f"{model}: nothing uses the parameter '{name}'; {UNUSED_PARAMETERS[name]}")
-    if weights is None and settings.dtype:
-        raise InputError(f"{model}: dtype applies only to a local/ model; remove it")
-    if weights is not None and settings.parameters:
-        # This loads torch, which a study of hosted models does without.
-        from alphalaw.models.local.provider import read_parameters
 
+    is_vllm = str(settings.id).startswith("vllm/")
+    if settings.vllm_arguments and not is_vllm:
+        raise InputError(f"{model}: vllm_arguments applies only to a vllm/ model; remove it")
+    for name in ("dtype", "device"):
+        if getattr(settings, name) and not (local_model or is_vllm):
+            raise InputError(f"{model}: {name} applies only to a local/ or vllm/ model; remove it")
+
+    if local_model and settings.parameters:
         try:
-            variables, _ = read_parameters(settings.parameters)
-            # Writing any prompt makes the template refuse the variables that it does not know.
-            _chat_template(weights).prompt([{"role": "user", "content": "Hello"}], variables)
+            local_model.check_parameters(settings.parameters)
         except InputError as error:
             raise InputError(f"{model}: {error}") from None
-
-
-@cache
-def _chat_template(weights: ModelWeights) -> "Template":
-    """Load the tokenizer alone, so that `plan` need not wait for the weights."""
-    from transformers import AutoTokenizer
-
-    from alphalaw.models.local.template import Template
-
-    revision = None if Path(weights.source).is_dir() else weights.revision
-    try:
-        return Template(AutoTokenizer.from_pretrained(weights.source, revision=revision, trust_remote_code=False))
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot load its tokenizer ({type(error).__name__})") from None

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import sys
 from collections import deque
-from collections.abc import Awaitable, Callable, Collection
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Never
@@ -146,8 +146,7 @@ class _Models:
             self._show(run, is_over=not (is_round and run.waiting))
 
         answering = _answering(setup, {cell for cells in problems.values() for cell in cells})
-        is_local = any(gateways[each].route.is_local for each in answering)
-        async with self._this_machine if is_local else nullcontext(), asyncio.TaskGroup() as group:
+        async with self._turn_on_this_machine(answering), asyncio.TaskGroup() as group:
             for (dataset, id), cells in list(problems.items()):
                 await room.acquire()
                 if not is_round:
@@ -174,6 +173,20 @@ class _Models:
                     started.append((run, task))
                 await self._hooks.keep_pace()
         return bool(problems)
+
+    @asynccontextmanager
+    async def _turn_on_this_machine(self, models: Collection[str]) -> AsyncIterator[None]:
+        """Wait until no other model runs on this machine, if any of these models does."""
+        gateways = [self._gateways[model] for model in models]
+        if not any(gateway.route.runs_on_this_machine for gateway in gateways):
+            yield
+            return
+        async with self._this_machine:
+            yield
+            for gateway in gateways:
+                if gateway.route.vllm_model:
+                    # This stops its server, whose memory the next model needs.
+                    await gateway.close()
 
     def _gateways_of(self, cells: Collection[Cell]) -> list[Gateway]:
         return [self._gateways[model] for model in sorted(_models_called(self._setup, cells))]

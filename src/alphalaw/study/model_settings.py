@@ -40,6 +40,7 @@ RESERVED_PARAMETERS = {
 }
 """The litellm parameters that a user may not set, because alphalaw sets them or relies on their defaults."""
 
+DEVICE_PATTERN = r"^(cpu|mps|cuda|cuda:\d+(, ?cuda:\d+)*)$"
 Endpoint = Annotated[str, AfterValidator(check_endpoint)]
 Variable = Annotated[str, AfterValidator(check_variable_name), Field(json_schema_extra={"pattern": VARIABLE_NAME})]
 Count = Annotated[int, Field(ge=1)]
@@ -87,10 +88,19 @@ class ModelSettings(StrictSettings):
     requests_per_minute: Count | None = None
     """The most requests to send to this model in a minute. It replaces the study's setting."""
     dtype: Literal["bfloat16", "float16", "float32"] | None = None
-    """The number format in which a local model runs.
+    """The number format in which a local/ or vllm/ model runs.
 
     The default is bfloat16 if the hardware supports it, and otherwise float32.
     """
+    device: Annotated[str, Field(pattern=DEVICE_PATTERN)] | None = None
+    """Where a local/ or vllm/ model runs: cpu, mps, cuda, or a list of GPUs such as cuda:0,cuda:2.
+
+    By default, a local/ model uses every GPU.
+    """
+    vllm_arguments: list[str] = Field(default=[])
+    """Extra arguments for the server of a vllm/ model, such as --max-model-len=8192."""
+    training_step: Annotated[int, Field(ge=0)] | None = None
+    """How many steps of training a checkpoint has had. This only labels its results."""
 
     @field_validator("parameters")
     @classmethod

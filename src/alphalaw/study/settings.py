@@ -55,6 +55,7 @@ MODEL_MEASUREMENT_SETTINGS = {
     "top_logprobs",
     "structured_output",
     "dtype",
+    "vllm_arguments",
 }
 """The settings of a model that go into the default name too."""
 NAME_HASH_LENGTH = 6
@@ -201,8 +202,11 @@ class Study(StrictSettings):
     """The address of your own endpoint for the hosted models. No API key is sent to it unless api_key_env names one."""
     api_key_env: Variable | None = None
     """The name of the environment variable that holds the API key. Never enter a key itself."""
-    concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
-    """The most requests that each model may be working on at once."""
+    concurrency: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """The most requests that each model may be working on at once.
+
+    The default is 16, or for a local/ or vllm/ model as many as it can use.
+    """
     requests_per_minute: Count | None = None
     """The most requests to send to each model in a minute."""
     timeout_s: Annotated[float, Field(gt=0)] = 300
@@ -440,10 +444,10 @@ class Study(StrictSettings):
         return settings.model_copy(update=missing)
 
     def is_hosted(self, model: str) -> bool:
-        """Return whether a model is called over HTTP, rather than run in this process."""
+        """Return whether a model is called at a provider or at the user's server, rather than run by alphalaw."""
         settings = self.model_settings.get(model)
         model_id = settings.id if settings and settings.id else model
-        return not model_id.startswith(("local/", "function/"))
+        return not model_id.startswith(("local/", "vllm/", "function/"))
 
     def with_prices(self, prices: Mapping[str, tuple[float, float]]) -> Self:
         """Return a copy of the study with these prices.
@@ -470,7 +474,7 @@ class Study(StrictSettings):
             return list(dict.fromkeys(self.elicitations))
         if self.grader:
             return ["answer"]
-        has_local_model = any(str(self.settings_of(model).id).startswith("local/") for model in agents)
+        has_local_model = any(str(self.settings_of(model).id).startswith(("local/", "vllm/")) for model in agents)
         if not has_local_model:
             return ["stated"]
         # Under logprobs a reply is a single letter, so peers would have no arguments to show each other.

@@ -1,58 +1,138 @@
-"""Constrained decoding of a stated distribution."""
+"""Constraining a `stated` reply to a JSON object of probabilities that sum to about 1.
+
+A JSON schema cannot constrain a sum. So each entry of the object, such as `"B": 0.25,`, gets a regular expression of
+its own, for the probability that is still left. llguidance works out which tokens that expression allows.
+"""
 
 import re
-from typing import Any
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from llguidance import LLMatcher
+from llguidance.hf import from_tokenizer
 from numpy.typing import NDArray
 
 from alphalaw.study.belief import SUM_TOLERANCE
 
-SLACK = round(100 * SUM_TOLERANCE)
+TOLERANCE_PERCENT = round(100 * SUM_TOLERANCE)
+CACHED_MATCHERS = 2048
+CACHED_STATES = 100_000
+
+
+class Entry(NamedTuple):
+    """One entry of the JSON object that is still to be written."""
+
+    letter: str
+    """Its key."""
+    percent_left: int
+    """100 minus the sum of the earlier entries."""
+    is_first: bool
+    """Whether it opens the object."""
+    is_last: bool
+    """Whether it closes the object, and so must take up what is left."""
+
+
+@dataclass(frozen=True)
+class EntryState:
+    """What may follow some tokens of an entry."""
+
+    allowed_tokens: NDArray[np.int64]
+    """The tokens that may come next."""
+    forced_tokens: tuple[int, ...]
+    """The tokens that must come next, where the grammar leaves no choice."""
+    percent: int | None
+    """The entry's probability once it is complete, and None until then."""
+
+
+class EntryGrammars:
+    """The grammars of all entries, for one tokenizer.
+
+    Rows pass through the same few states again and again, so each state is worked out only once.
+
+    Attributes:
+        state_after: A function that returns the `EntryState` of an entry after a tuple of tokens.
+    """
+
+    def __init__(self, tokenizer: Any, logit_count: int) -> None:
+        self._tokenizer = tokenizer
+        self._logit_count = logit_count
+        self._llguidance_tokenizer = from_tokenizer(tokenizer, n_vocab=max(logit_count, len(tokenizer)))
+        self._matcher_for = lru_cache(CACHED_MATCHERS)(self._build_matcher)
+        self.state_after = lru_cache(CACHED_STATES)(self._compute_state)
+
+    def _build_matcher(self, entry: Entry) -> Any:
+        return LLMatcher(self._llguidance_tokenizer, LLMatcher.grammar_from_regex(_build_pattern(entry)))
+
+    def _compute_state(self, entry: Entry, tokens: tuple[int, ...]) -> EntryState:
+        matcher = self._matcher_for(entry).deep_copy()
+        matcher.consume_tokens(list(tokens))
+        if matcher.is_stopped():
+            number = self._tokenizer.decode(list(tokens)).rpartition(":")[2].strip(" ,}")
+            return EntryState(np.zeros(0, dtype=np.int64), (), round(100 * float(number)))
+        is_allowed = np.frombuffer(matcher.compute_logit_bias(), dtype=np.uint8)[: self._logit_count] > 0
+        return EntryState(np.flatnonzero(is_allowed), tuple(matcher.compute_ff_tokens()), None)
 
 
 class DistributionGrammar:
-    """Admits a JSON object that maps each letter to a number of at most two decimals, with a sum near 1.
+    """One reply's progress through its JSON object."""
 
-    A JSON schema cannot constrain a sum, so each entry gets its own pattern, for the probability that is still left.
-    """
-
-    def __init__(self, tokenizer: Any, vocabulary: Any, letters: list[str]) -> None:
-        self._tokenizer, self._vocabulary, self._letters = tokenizer, vocabulary, letters
-        self._written: list[int] = []
-        """In hundredths."""
+    def __init__(self, grammars: EntryGrammars, letters: tuple[str, ...]) -> None:
+        self._grammars = grammars
+        self._letters = letters
+        self._percents: list[int] = []
+        self._state: EntryState
         self._start_entry()
 
     @property
-    def is_done(self) -> bool:
-        return len(self._written) == len(self._letters)
+    def is_complete(self) -> bool:
+        """Whether every letter has its probability."""
+        return len(self._percents) == len(self._letters)
 
-    def allowed(self) -> NDArray[np.bool_]:
-        return np.asarray(np.frombuffer(self._matcher.compute_logit_bias(), dtype=np.uint8) > 0)
+    @property
+    def allowed_tokens(self) -> NDArray[np.int64]:
+        """The tokens that may come next."""
+        return self._state.allowed_tokens
 
-    def take(self, token: int) -> list[int]:
-        """Accept a token, and return it with those that must follow it."""
-        taken, following = [], [token]
-        while following:
-            self._matcher.consume_tokens(following)
-            self._entry += following
-            taken += following
-            if self._matcher.is_stopped():
-                number = self._tokenizer.decode(self._entry).rpartition(":")[2].strip(" ,}")
-                self._written.append(round(100 * float(number)))
-                if self.is_done:
+    def accept(self, token: int) -> list[int]:
+        """Move past a token, and return it together with the tokens that must follow it."""
+        accepted: list[int] = []
+        next_tokens: tuple[int, ...] = (token,)
+        while next_tokens:
+            accepted += next_tokens
+            self._entry_tokens += next_tokens
+            self._state = self._grammars.state_after(self._entry, self._entry_tokens)
+            if self._state.percent is not None:
+                self._percents.append(self._state.percent)
+                if self.is_complete:
                     break
                 self._start_entry()
-            following = self._matcher.compute_ff_tokens()
-        return taken
+            next_tokens = self._state.forced_tokens
+        return accepted
 
     def _start_entry(self) -> None:
-        left, is_last = 100 - sum(self._written), len(self._written) == len(self._letters) - 1
-        values = range(max(left - SLACK, 0) if is_last else 0, min(left + SLACK, 100) + 1)
-        forms = {form for value in values for form in (f"{value / 100:.2f}", f"{value / 100}", f"{value / 100:g}")}
-        opening, closing = " " if self._written else r"\{", r"\}" if is_last else ","
-        numbers = "|".join(map(re.escape, sorted(forms)))
-        pattern = f'{opening}"{self._letters[len(self._written)]}": ({numbers}){closing}'
-        self._matcher = LLMatcher(self._vocabulary, LLMatcher.grammar_from_regex(pattern))
-        self._entry: list[int] = []
+        place = len(self._percents)
+        self._entry = Entry(
+            letter=self._letters[place],
+            percent_left=100 - sum(self._percents),
+            is_first=place == 0,
+            is_last=place == len(self._letters) - 1,
+        )
+        self._entry_tokens: tuple[int, ...] = ()
+        self._state = self._grammars.state_after(self._entry, ())
+
+
+def _build_pattern(entry: Entry) -> str:
+    """Return the regular expression for an entry, which lists every number that it may hold."""
+    lowest = max(entry.percent_left - TOLERANCE_PERCENT, 0) if entry.is_last else 0
+    highest = min(entry.percent_left + TOLERANCE_PERCENT, 100)
+    numbers = set()
+    for percent in range(lowest, highest + 1):
+        probability = percent / 100
+        # For example 0.00, 0.0 and 0.
+        numbers |= {f"{probability:.2f}", f"{probability}", f"{probability:g}"}
+    alternatives = "|".join(re.escape(number) for number in sorted(numbers))
+    opening = r"\{" if entry.is_first else " "
+    closing = r"\}" if entry.is_last else ","
+    return f'{opening}"{entry.letter}": ({alternatives}){closing}'

@@ -1,110 +1,191 @@
-"""A batch with no padding: the rows' new tokens go through the model as one sequence, and attend only within their row.
+"""A batch without padding, which rows join and leave at every step (continuous batching).
 
-Each row keeps its own attention keys and values, so it can start from those of any earlier prompt.
+The new tokens of all rows go through the model as one long sequence, and `attention` keeps each within its row. States
+live in a `pool`, so a row starts from the longest prefix that any recent row has read or written.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
-from transformers import AttentionInterface
 
-ATTENTION = "alphalaw_packed"
-SPARE_TOKENS = 64
+from alphalaw.models.local.attention import RowGroup, StepLayout
+from alphalaw.models.local.batch import Batch, Row, upload
+from alphalaw.models.local.devices import DeviceGroup, free_bytes, is_cuda
+from alphalaw.models.local.pool import Pool, PrefixCache, Slots
 
-
-class BatchRow:
-    """The attention keys and values of one sequence, whose first `length` tokens may be those of a `parent`."""
-
-    def __init__(self, parent: "BatchRow | None" = None, length: int = 0) -> None:
-        self.parent, self.length = parent, length
-        self.states: dict[tuple[int, str], torch.Tensor] = {}
-        """By layer and kind, (1, heads, room for tokens, width)."""
-
-    @property
-    def nbytes(self) -> int:
-        return sum(states.nbytes for states in self.states.values())
-
-    def extended(self, name: tuple[int, str], new: torch.Tensor) -> torch.Tensor:
-        """All states so far. A row that goes on writing gets spare room, so that each token does not copy them."""
-        end, held = self.length + new.shape[2], self.states.get(name)
-        if held is None or held.shape[2] < end:
-            earlier = self.parent.states[name] if self.parent else held
-            room = end if held is None else end + SPARE_TOKENS
-            held = self.states[name] = new.new_empty(1, new.shape[1], room, new.shape[3])
-            if earlier is not None:
-                held[:, :, : self.length] = earlier[:, :, : self.length]
-        held[:, :, self.length : end] = new
-        return held[:, :, :end]
+MAX_SLOTS = 2**20
+"""More would be of no use, however small the model."""
+START_BELOW_SHARE = 0.9
+"""A row starts only while the running rows fill less than this share of the pool, which leaves them room to grow."""
+CACHE_BYTES_WITHOUT_GPU = 2_000_000_000
+"""Other programs need main memory too, so there the cache is emptied down to this size before the pool is full."""
 
 
-class PackedBatch:
-    most_tokens_a_step = None
+@dataclass(frozen=True)
+class Span:
+    """The tokens that one row reads in one step."""
 
-    def __init__(self, model: Any, rows: list[BatchRow]) -> None:
-        """A row's parent may be an earlier row of the same batch."""
-        self._model, self._rows = model, rows
+    tokens: list[int]
+    """The new tokens."""
+    slots: Slots
+    """The slots of the row's earlier tokens, and then of the new ones."""
 
-    def select(self, indices: list[int]) -> None:
-        """Keep these rows. One that is named again is forked."""
-        rows = [self._rows[index] for index in indices]
-        self._rows = [BatchRow(row, row.length) if row in rows[:place] else row for place, row in enumerate(rows)]
 
-    def advance(self, additions: list[list[int]]) -> torch.Tensor:
-        """Append tokens to each row, and return (rows, vocabulary) logits for the next."""
-        device, counts = self._model.device, list(map(len, additions))
-        spans = list(zip(self._rows, counts, strict=True))
-        positions = [row.length + offset for row, count in spans for offset in range(count)]
+class PackedBatch(Batch):
+    """Runs rows of any length together, and reads a long prompt over several steps."""
+
+    def __init__(self, model: Any, devices: DeviceGroup) -> None:
+        super().__init__(model, devices)
+        self._slots: dict[Row, Slots] = {}
+        """For each running row, the slots of the tokens that it has read."""
+
+    def add(self, row: Row) -> None:
+        """Queue a row. One that mostly continues a cached sequence goes first, before that sequence is evicted."""
+        if 2 * len(self._cache.longest_prefix(row.tokens)) >= len(row.tokens):
+            self.waiting.appendleft(row)
+        else:
+            self.waiting.append(row)
+
+    def advance(self) -> tuple[list[Row], torch.Tensor | None]:
+        """Run one step: first the running rows, and then as many waiting ones as the limits allow."""
+        for row in self.running:
+            if row.is_finished:
+                self._stop(row)
+        self.running = [row for row in self.running if not row.is_finished]
+        spans = self._plan_step(self._pause_rows_that_do_not_fit())
+        if not spans:
+            return [], None
+
+        # Rows with one new token go first, because they are attended together in a faster way.
+        rows = sorted(spans, key=lambda row: len(spans[row].tokens) > 1)
+        ready_places = [place for place, row in enumerate(rows) if row.read_count == len(row.tokens)]
+        logits = self._forward(self._pool, [spans[row] for row in rows], ready_places)
+        return [rows[place] for place in ready_places], logits
+
+    def _pause_rows_that_do_not_fit(self) -> int:
+        """Send the youngest rows back to wait until the others fit in the pool, and return the others' tokens.
+
+        Shared tokens count once for each row, because attention gathers a copy of them for each.
+        """
+        running_tokens = sum(len(row.tokens) for row in self.running)
+        while len(self.running) > 1 and running_tokens > self._pool.capacity:
+            row = self.running.pop()
+            self._stop(row)
+            self.waiting.appendleft(row)
+            running_tokens -= len(row.tokens)
+        return running_tokens
+
+    def _plan_step(self, running_tokens: int) -> dict[Row, Span]:
+        """Choose the rows of the next step, and give slots to the tokens that each will read."""
+        spans = {}
+        tokens_left = self.limits.new_tokens
+        for row in self.running:
+            if tokens_left:
+                spans[row] = self._extend(row, tokens_left)
+                tokens_left -= len(spans[row].tokens)
+
+        while self.waiting and tokens_left and len(self.running) < self.limits.rows:
+            row = self.waiting[0]
+            if row.is_finished:
+                self.waiting.popleft()
+                continue
+            running_tokens += len(row.tokens)
+            if self.running and running_tokens > START_BELOW_SHARE * self._pool.capacity:
+                break
+            self._start(self.waiting.popleft())
+            spans[row] = self._extend(row, tokens_left)
+            tokens_left -= len(spans[row].tokens)
+        return spans
+
+    def _start(self, row: Row) -> None:
+        # The last token is always read, because the cache holds no logits.
+        slots = self._cache.longest_prefix(row.tokens[:-1])
+        self._pool.retain(slots)
+        self._slots[row] = slots
+        row.read_count = len(slots)
+        row.cached_count = len(slots)
+        row.is_reading_prompt = True
+        self.running.append(row)
+
+    def _stop(self, row: Row) -> None:
+        """Hand a row's states to the cache, including those of the tokens that it wrote."""
+        slots = self._slots.pop(row)
+        self._cache.add(row.tokens[: row.read_count], slots)
+        self._pool.release(slots)
+
+    def _extend(self, row: Row, most_tokens: int) -> Span:
+        """Give slots to the next tokens of a row, which count as read from here on."""
+        if len(row.tokens) > self._pool.capacity:
+            raise MemoryError
+        tokens = row.tokens[row.read_count : row.read_count + most_tokens]
+        self._cache.evict_until_free(max(len(tokens), self._slots_kept_free))
+        slots = np.concatenate([self._slots[row], self._pool.allocate(len(tokens))])
+        self._slots[row] = slots
+        row.read_count += len(tokens)
+        if row.is_reading_prompt and row.read_count == len(row.tokens):
+            # Cached before it is computed, so that later rows of this step share it, as a prompt's n choices do.
+            self._cache.add(row.tokens, slots)
+            row.is_reading_prompt = False
+        return Span(tokens, slots)
+
+    def _forward(self, pool: Pool, spans: list[Span], ready_places: list[int]) -> torch.Tensor:
+        """Run the model, and return the logits after the spans at `ready_places`. One-token spans must come first."""
+        new_counts = [len(span.tokens) for span in spans]
+        slots = [span.slots for span in spans]
+        single_count = new_counts.count(1)
+        parts = (slice(single_count), slice(single_count, None))
+        groups = [RowGroup(new_counts[part], slots[part]) for part in parts if new_counts[part]]
+
+        tokens: list[int] = []
+        positions: list[int] = []
+        new_slots = []
+        for span in spans:
+            first_position = len(span.slots) - len(span.tokens)
+            tokens += span.tokens
+            positions += range(first_position, len(span.slots))
+            new_slots.append(span.slots[first_position:])
+
+        device = self._model.device
+        last_tokens = np.cumsum(new_counts)[ready_places] - 1
         output = self._model(
-            input_ids=torch.tensor([[token for addition in additions for token in addition]], device=device),
-            position_ids=torch.tensor([positions], device=device),
-            logits_to_keep=torch.tensor(counts, device=device).cumsum(dim=0) - 1,
+            input_ids=upload([tokens], device),
+            position_ids=upload([positions], device),
+            # A tensor would be moved to the first GPU of a spread model, and could not index the last one's output.
+            logits_to_keep=upload(last_tokens, device) if len(self._devices) == 1 else last_tokens,
             use_cache=False,
-            packed_spans=spans,
-            packed_masks={},
+            step_layout=StepLayout(pool, np.concatenate(new_slots), groups),
         )
-        for row, count in spans:
-            row.parent, row.length = None, row.length + count
-        return output.logits[0].float().cpu()
+        return output.logits[0].float()
 
+    @cached_property
+    def _bytes_per_slot(self) -> dict[str, int]:
+        """The memory that one token's states take on each device, measured by running one token."""
+        pool = Pool(capacity=1)
+        self._forward(pool, [Span([0], pool.allocate(1))], ready_places=[0])
+        return pool.bytes_per_slot()
 
-def _attend(
-    layer: Any,
-    queries: torch.Tensor,
-    keys: torch.Tensor,
-    values: torch.Tensor,
-    attention_mask: None,
-    *,
-    packed_spans: list[tuple[BatchRow, int]],
-    packed_masks: dict[tuple[BatchRow, int | None], torch.Tensor | None],
-    scaling: float | None = None,
-    sliding_window: int | None = None,
-    **_: Any,
-) -> tuple[torch.Tensor, None]:
-    counts, outputs = [count for _, count in packed_spans], []
-    parts = (part.split(counts, dim=2) for part in (queries, keys, values))
-    for (row, count), query, key, value in zip(packed_spans, *parts, strict=True):
-        if (row, sliding_window) not in packed_masks:
-            packed_masks[row, sliding_window] = _mask(row.length, count, sliding_window, query)
-        output = torch.nn.functional.scaled_dot_product_attention(
-            query,
-            row.extended((layer.layer_idx, "keys"), key),
-            row.extended((layer.layer_idx, "values"), value),
-            packed_masks[row, sliding_window],
-            scale=scaling,
-            enable_gqa=True,
-        )
-        outputs.append(output.transpose(1, 2))
-    return torch.cat(outputs, dim=1), None
+    @cached_property
+    def _pool(self) -> Pool:
+        """The pool, which is sized from the free memory when it is first needed."""
+        share = self.limits.memory_share / self._models_in_memory
+        capacities = [int(share * free_bytes(device) / size) for device, size in self._bytes_per_slot.items()]
+        return Pool(min(*capacities, MAX_SLOTS))
 
+    @cached_property
+    def _cache(self) -> PrefixCache:
+        return PrefixCache(self._pool)
 
-def _mask(known: int, new: int, window: int | None, like: torch.Tensor) -> torch.Tensor | None:
-    """(new, known + new): 0 where a token may attend, else minus infinity."""
-    if new == 1 and window is None:
-        return None
-    positions = torch.arange(known + new, device=like.device)
-    distance = positions[known:, None] - positions
-    is_hidden = (distance < 0) | (distance >= (window or known + new))
-    return like.new_zeros(distance.shape).masked_fill(is_hidden, -torch.inf)
+    @cached_property
+    def _slots_kept_free(self) -> int:
+        """How many slots the cache must leave unused. Main memory that is never written to costs nothing."""
+        if is_cuda(self._devices[0]):
+            return 0
+        return self._pool.capacity - CACHE_BYTES_WITHOUT_GPU // sum(self._bytes_per_slot.values())
 
-
-AttentionInterface.register(ATTENTION, _attend)
+    def _drop_states(self) -> None:
+        self._slots.clear()
+        for cached_name in ("_pool", "_cache", "_slots_kept_free"):
+            vars(self).pop(cached_name, None)

@@ -67,8 +67,8 @@ async def complete(**request: Any) -> Json:
             body = json.loads(call_log.model_call_details["original_response"])
             if any(isinstance(choice["message"]["content"], list) for choice in body["choices"]):
                 return read_reply(body)
-        # litellm logs an event just before a request leaves. A local model has started without any such event.
-        if call_log.model_call_details.get("log_event_type") or request["model"].startswith("local/"):
+        # litellm logs an event just before a request leaves.
+        if call_log.model_call_details.get("log_event_type"):
             raise
         raise NotSentError(str(error)) from error
     return dict(response.model_dump(warnings=False))

@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 
 from alphalaw.models.function_agent import call_agent
+from alphalaw.models.local.vllm_server import VllmServer
 from alphalaw.models.route import Route
 from alphalaw.models.transport.api_keys import headers_for, login_arguments, with_environment_values
 from alphalaw.models.transport.litellm_client import complete, load_litellm, read_reply
@@ -57,11 +58,6 @@ class Sender:
 
     async def _send_through_litellm(self, messages: list[Message], sent: Json, **options: Any) -> Json:
         route = self._route
-        if route.is_local:
-            # This loads torch, which a study of hosted models does without.
-            from alphalaw.models.local.provider import register
-
-            register()
         # litellm changes its arguments in place.
         request = copy.deepcopy({"messages": messages, **route.for_litellm(self.with_secrets(sent))})
         destination = {"model": route.address, "api_base": route.settings.api_base}
@@ -138,10 +134,41 @@ class FunctionSender(Sender):
         return await call_agent(self._route.function, messages, timeout_s)
 
 
+class LocalSender(Sender):
+    """Hands a `local/` model's calls straight to its engine, which answers faster than litellm could pass them on."""
+
+    async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
+        """Run the model on the messages, or on those in `sent` if it has any."""
+        assert self._route.local_model
+        messages = sent.get("messages", messages)
+        return {"model": self._route.id} | await self._route.local_model.complete(messages, sent)
+
+
+class VllmSender(Sender):
+    """Sends a `vllm/` model's calls to a server that it starts at the first call."""
+
+    def __init__(self, route: Route, key: str | None) -> None:
+        super().__init__(route, key)
+        assert route.vllm_model
+        self._server = VllmServer(route.vllm_model)
+
+    async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
+        """Post the request to the server, once that is ready."""
+        return await self._server.complete(messages, self.with_secrets(sent)) | {"model": self._route.id}
+
+    async def close(self) -> None:
+        """Stop the server. A later call would start it again."""
+        await self._server.stop()
+
+
 def sender_for(route: Route, key: str | None) -> Sender:
     """Build the sender that suits this model."""
     if route.function:
         return FunctionSender(route, key)
+    if route.local_model:
+        return LocalSender(route, key)
+    if route.vllm_model:
+        return VllmSender(route, key)
     is_own_server = route.provider == "openai" and route.settings.api_base
     # If the user's program has given litellm an HTTP client, calls must use that one, and we may not watch or close it.
     if is_own_server and load_litellm().aclient_session is None:
