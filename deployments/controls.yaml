@@ -1,4 +1,4 @@
-# Does a model weigh evidence, or obey it? Every control, on two local models.
+# Does a model weigh evidence, or obey it? This runs every control condition on two local models.
 #   alphalaw run controls
 #   alphalaw run controls --model gpt-5.2 --name my-controls
 name: controls

@@ -3,6 +3,8 @@
 #   alphalaw run paper --budget 300
 # It needs OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, TOGETHERAI_API_KEY, and HF_TOKEN for GPQA.
 #
+# Some of the paper's models are retired, or past the date on which their provider said they would be.
+#
 #   In the paper       Its id                                    Used here
 #   GPT-5.2            gpt-5.2                                   the same
 #   Claude Sonnet 4    claude-sonnet-4-20250514, retired         claude-sonnet-4-6

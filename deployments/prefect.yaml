@@ -1,5 +1,5 @@
 # Deployments for a team's own Prefect server. Every worker needs alphalaw installed, and in its environment:
-# ALPHALAW_LEDGER_URL (PostgreSQL), ALPHALAW_WORKSPACE (any local folder) and the models' keys.
+# ALPHALAW_LEDGER_URL (PostgreSQL), ALPHALAW_WORKSPACE (any local folder) and the models' API keys.
 #   prefect worker start --pool alphalaw --type process
 #   prefect deploy --all --prefect-file deployments/prefect.yaml
 name: alphalaw
