@@ -113,7 +113,7 @@ def test_a_problem_about_a_key_is_sent_and_graded_as_written(workspace, server, 
     assert all(key in received.text for received in server.received)
     assert [row["is_correct"] for row in select(workspace, "from turns")] == [True, True]
     assert key not in published_text(workspace)
-    assert any("holds one of the keys" in warning for warning in warned) == (key == IN_ENVIRONMENT)
+    assert any("contains one of the API keys" in warning for warning in warned) == (key == IN_ENVIRONMENT)
     assert (key in bundled_text(workspace)) == (key == FORMATTED)
 
 

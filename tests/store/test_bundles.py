@@ -233,7 +233,7 @@ def test_a_name_that_clashes_is_refused_and_another_can_be_given(grow, workspace
     grow(2)
     grow(1, place=other, seed=1)
     before = whole_ledger(other)
-    with pytest.raises(InputError, match="study 's' is a different one; import the bundle under another --name"):
+    with pytest.raises(InputError, match=r"study 's' is not the same study.*another --name"):
         send(workspace, "s", other)
     assert whole_ledger(other) == before
     restored = send(workspace, "s", other, name="../alice's")
@@ -260,8 +260,8 @@ def test_a_damaged_bundle_is_refused_and_changes_nothing(grow, workspace, other,
         (zipped(files | {"trials.jsonl": files["trials.jsonl"] * 2}), "(?i)unique"),
         (zipped(files | {"calls.jsonl": "[" * 100_000}), "recursion"),
         (zipped(files | {"extra": bytes(bundle_file.MAX_ROW_BYTES + 1)}), "too large"),
-        (edited(bundle_file.MANIFEST, '"format": 1', '"format": 2'), "has format 2.*upgrade alphalaw"),
-        (edited(bundle_file.MANIFEST, '"ledger_format": ', '"ledger_format": 9'), "has ledger format 9.*upgrade"),
+        (edited(bundle_file.MANIFEST, '"format": 1', '"format": 2'), "has format 2.*Upgrade alphalaw"),
+        (edited(bundle_file.MANIFEST, '"ledger_format": ', '"ledger_format": 9'), "has ledger format 9.*Upgrade"),
         (edited(bundle_file.MANIFEST, '"study": "s"', '"study": 1'), "no usable 'study'"),
         (edited(bundle_file.MANIFEST, '"cells"', '"runners"'), "its tables are not those"),
         (edited("calls.jsonl", '"attempt": 0', '"attempt": "0"'), "line 1, has no usable 'attempt'"),
@@ -313,7 +313,7 @@ def test_delete_asks_first(grow, workspace, monkeypatch):
         result = cli(workspace, "delete", "s")
         assert (result.status, in_ledger(workspace, "select count(*) from studies")) == (status, left)
         assert "Study 's' has 4 trials." in result.out and "replies will be kept" in result.out
-    assert "unknown study 's'" in cli(workspace, "delete", "s").err
+    assert "no study 's'" in cli(workspace, "delete", "s").err
 
 
 def test_delete_refuses_during_a_run_and_charges_what_a_killed_one_left(grow, workspace):
@@ -321,7 +321,7 @@ def test_delete_refuses_during_a_run_and_charges_what_a_killed_one_left(grow, wo
     grow(2, budget=0)
     with LedgerWriter(workspace):
         for study, drop_replies in (("s", False), ("finished", True)):
-            with pytest.raises(InputError, match="a run is under way"):
+            with pytest.raises(InputError, match="A run is under way"):
                 alphalaw.delete(study, workspace.root, drop_replies=drop_replies)
         alphalaw.delete("finished", workspace.root)
     with Database.open(workspace) as ledger, ledger.writing():

@@ -91,7 +91,9 @@ def test_an_edition_that_is_kept_for_a_users_changes_loses_the_study_but_not_the
 def test_an_edition_that_is_open_for_writing_is_named(workspace, two_logs, warned):
     with duckdb.connect(workspace.results):
         alphalaw.delete("private", workspace.root)
-    assert "editions/1/results.duckdb is in use or damaged, so it may still hold 'private'" in warned[-1]
+    assert (
+        "editions/1/results.duckdb is in use or damaged, so it may still hold the deleted study 'private'" in warned[-1]
+    )
 
 
 def test_a_restored_study_takes_its_study_file_with_it(workspace, server, problems, tmp_path, monkeypatch):

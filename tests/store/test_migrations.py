@@ -88,7 +88,7 @@ def test_tables_do_not_change_under_a_run_of_an_earlier_version(released, monkey
     with Database(released) as ledger:
         ledger.run(f"insert into runners values ('earlier', {ledger.now})")
     with_one_more(monkeypatch, ADD_COLUMN)
-    with pytest.raises(InputError, match="an earlier version of alphalaw is running"):
+    with pytest.raises(InputError, match="An earlier version of alphalaw is running"):
         Database.open(released, create=True)
     if not released.ledger_url:
         assert "wide" in cli(released, "status").out

@@ -197,7 +197,7 @@ def test_readers_are_told_when_the_tables_are_behind(grow, workspace, warned):
     assert (n_problems(workspace), warned) == (2, [])
     grow(4, publish=False)
     assert n_problems(workspace) == 2
-    assert "behind the ledger for 's'. alphalaw analyze brings them up to date" in warned.pop()
+    assert "latest changes to 's'. Run `alphalaw analyze`" in warned.pop()
     with refreshed_draft(workspace), LedgerWriter(workspace):
         alphalaw.Results(workspace.root)
         assert "A run is under way" in warned.pop()
@@ -256,9 +256,9 @@ def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_pa
 def test_a_locked_ledger_is_not_called_a_full_disk(workspace, monkeypatch):
     monkeypatch.setattr("alphalaw.store.ledger.connection.LOCK_WAIT_S", 0)
     with Database.open(workspace, create=True) as first, Database.open(workspace) as second, first.writing():
-        with pytest.raises(StorageError, match="another program has kept it locked") as refused, second.writing():
+        with pytest.raises(StorageError, match="Another program has kept it locked") as refused, second.writing():
             pass
-        assert "room" not in str(refused.value)
+        assert "space" not in str(refused.value)
 
 
 def test_a_refused_write_stops_nothing_and_takes_no_other_with_it(workspace):

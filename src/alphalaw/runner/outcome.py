@@ -75,7 +75,7 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
         UnfinishedError: Trials are left for another reason, or the run was interrupted.
     """
     if outcome.storage_error:
-        raise StorageError(f"{outcome.storage_error}. Stored replies are safe; make room or restore it, then run again")
+        raise StorageError(f"{outcome.storage_error} The stored replies are safe. Once that is done, run again.")
     if not outcome.left and not outcome.was_interrupted:
         return
 

@@ -72,7 +72,7 @@ def store_log(
 ) -> ImportSummary:
     """Read a log into the ledger, without making the tables. The arguments are those of `alphalaw.import_log`."""
     if (log is None) == (query is None):
-        raise InputError("give a log or a query, one of the two")
+        raise InputError("Give either a log or a query to import, but not both.")
     if isinstance(answer_function, str):
         _, answer_function = load_function(answer_function, "answer function")
     options = ReadOptions.from_arguments(
@@ -105,7 +105,10 @@ def _as_paths(log: Any) -> list[Path]:
     paths = [Path(item).expanduser() for item in items]
     for path in paths:
         if path.suffix.lower() == ".zip":
-            raise InputError(f"{path}: a bundle is no log; import it by itself, or use alphalaw.restore")
+            raise InputError(
+                f"{path} is a bundle and not a log. Import it by itself with `alphalaw import`, or use "
+                "`alphalaw.restore` in Python."
+            )
     return paths
 
 
@@ -155,7 +158,9 @@ def _read_for_study(
             study = next(names)
     dataset = overlapped_dataset(plan.kept, log, sources[0].dataset) if len(sources) == 1 else None
     if dataset:
-        notes.append(f"It repeats part of the dataset '{dataset}', so it joins that, and each turn counts once.")
+        notes.append(
+            f"This log repeats part of the dataset '{dataset}', so it joins that dataset, and each turn counts once."
+        )
         sources[0].dataset = dataset
         log = redact_log(read_log(sources, options))
     if study != first_choice:
@@ -216,7 +221,9 @@ def _describe_replacement(replacement: Replacement, unit: str) -> list[str]:
 
 
 def _name_sources(by_source: Mapping[str, object]) -> str:
-    return join_names(dict.fromkeys(source_name(source) or "files that were not noted" for source in by_source))
+    return join_names(
+        dict.fromkeys(source_name(source) or "files whose names were not recorded" for source in by_source)
+    )
 
 
 def _describe_verifiers(records: list[LogRecord]) -> list[str]:

@@ -36,7 +36,13 @@ def delete_runs(workspace: Workspace, study: str) -> None:
             database.execute("vacuum")
             database.execute("pragma wal_checkpoint(truncate)")
     except sqlite3.Error as error:
-        log.warning("the runs of '%s' may still be in %s (%s); deleting that file removes them", study, file, error)
+        log.warning(
+            "The runs of study '%s' could not be removed from Prefect's history in %s (%s). To remove them, delete "
+            "that file, which also removes all other runs and schedules.",
+            study,
+            file,
+            error,
+        )
 
 
 def _find_runs(database: sqlite3.Connection, study: str) -> set[str]:

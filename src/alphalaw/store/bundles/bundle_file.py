@@ -117,7 +117,7 @@ def write_bundle(database: Database, study: str, scrubber: Scrubber, output: Pat
             _check_size(archive, draft.stat().st_size, output)
         draft.replace(output)
     except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}") from None
+        raise InputError(f"alphalaw cannot write {output} ({error.strerror}). Choose another --output.") from None
     finally:
         if draft.exists():
             draft.unlink()
@@ -166,9 +166,13 @@ def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
                 ledger.migrate(to=manifest.ledger_format)
                 _insert_rows(ledger, archive, folder, manifest)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
+            raise InputError(
+                f"alphalaw cannot read {path} ({error.strerror}). Check the file's path and permissions."
+            ) from None
         except (BadZipFile, EOFError, zlib.error, OSError, NotImplementedError) as error:
-            raise InputError(f"{path} is not a whole zip file ({error}); get it again. Nothing was imported") from None
+            raise InputError(
+                f"{path} is not a whole zip file ({error}), so nothing was imported. Download or copy it again."
+            ) from None
         except (ValueError, OverflowError, RecursionError, StatementError) as error:
             raise malformed_bundle_error(path, str(error)) from None
         try:
@@ -182,8 +186,8 @@ def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
 
 def malformed_bundle_error(path: Path, cause: str) -> InputError:
     """Return the error for a zip file whose contents are not a valid bundle. `cause` says what is wrong with it."""
-    cause = cause[:MAX_CAUSE_CHARACTERS]
-    return InputError(f"{path} is not a bundle as alphalaw writes them: {cause}. Nothing was imported")
+    cause = cause[:MAX_CAUSE_CHARACTERS].rstrip(".")
+    return InputError(f"{path} is not a valid bundle, so nothing was imported: {cause}.")
 
 
 def _check_size(archive: ZipFile, packed_bytes: int, path: Path) -> None:
@@ -192,8 +196,8 @@ def _check_size(archive: ZipFile, packed_bytes: int, path: Path) -> None:
     plausible_bytes = max(MAX_EXPANSION * packed_bytes, MAX_ROW_BYTES)
     if unpacked_bytes > min(plausible_bytes, MAX_UNPACKED_BYTES):
         raise InputError(
-            f"{path} is too large: it unpacks to {unpacked_bytes / 1e6:,.0f} MB, and a bundle may hold "
-            f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB and {MAX_EXPANSION} times its own size. Nothing was changed"
+            f"{path} is too large, so nothing was changed. It unpacks to {unpacked_bytes / 1e6:,.0f} MB. A bundle may "
+            f"unpack to at most {MAX_UNPACKED_BYTES / 1e6:,.0f} MB, and to at most {MAX_EXPANSION} times its own size."
         )
 
 
@@ -201,7 +205,7 @@ def _find_folder(archive: ZipFile) -> str:
     """Return the prefix of the bundle's files. It is empty unless the bundle was unzipped and zipped again."""
     manifests = [name for name in archive.namelist() if name.rpartition("/")[2] == MANIFEST]
     if len(manifests) != 1:
-        raise ValueError(f"it must hold one {MANIFEST}. To import a log of revisions, unzip it first")
+        raise ValueError(f"a bundle must hold one {MANIFEST}. If this is a zipped log, unzip it and import its files")
     return manifests[0].removesuffix(MANIFEST)
 
 
@@ -216,8 +220,8 @@ def _read_manifest(archive: ZipFile, folder: str, path: Path) -> Manifest:
     for key, newest in (("format", BUNDLE_FORMAT), ("ledger_format", len(migrations()))):
         if isinstance(fields.get(key), int) and fields[key] > newest:
             raise InputError(
-                f"{path} has {key.replace('_', ' ')} {fields[key]}, but this alphalaw reads up to {newest}; "
-                "upgrade alphalaw. Nothing was imported"
+                f"A newer version of alphalaw wrote {path}, so nothing was imported. It has {key.replace('_', ' ')} "
+                f"{fields[key]}, and this version reads up to {newest}. Upgrade alphalaw to import it."
             )
     try:
         return Manifest.model_validate(fields)
@@ -230,7 +234,9 @@ def _insert_rows(ledger: Database, archive: ZipFile, folder: str, manifest: Mani
     tables = [table for table in BUNDLED_TABLES if table in ledger.tables()]
     mismatched = set(tables) ^ set(manifest.n_rows)
     if mismatched:
-        raise ValueError(f"its tables are not those of ledger format {manifest.ledger_format}: see '{min(mismatched)}'")
+        raise ValueError(
+            f"its tables are not those of ledger format {manifest.ledger_format}, starting with '{min(mismatched)}'"
+        )
     with ledger.writing():
         for table in tables:
             member = f"{folder}{table}.jsonl"
@@ -258,7 +264,7 @@ def _read_valid_rows(ledger: Database, table: str, file: IO[bytes], study: str) 
         row = _parse_object(line, location)
         mismatched = set(row) ^ set(allowed_types)
         if mismatched:
-            raise ValueError(f"{location} does not have the table's columns: see '{min(mismatched)}'")
+            raise ValueError(f"{location} does not have the table's columns, starting with '{min(mismatched)}'")
         for column, value in row.items():
             is_nan_or_infinite = isinstance(value, float) and not math.isfinite(value)
             if type(value) not in allowed_types[column] or is_nan_or_infinite:

@@ -45,7 +45,10 @@ def check_bundle(bundle: UnpackedBundle, path: Path, name: str) -> str | None:
             definition = json.loads(study_rows.find_study(bundle.ledger, bundle.study).definition)
             return build_study_file(definition | {"name": name}) if definition else None
         except (OSError, duckdb.IOException, StorageError) as error:
-            raise StorageError(f"cannot unpack {path} in {Path(folder).parent}: {error}") from None
+            raise StorageError(
+                f"alphalaw cannot unpack {path} in {Path(folder).parent} ({error}). Check that folder's free space, "
+                "or set TMPDIR to another."
+            ) from None
         except Exception as error:
             # The rows may hold any JSON, so reading them can fail in any way.
             raise malformed_bundle_error(path, f"a record cannot be read ({error!r})") from None

@@ -96,7 +96,7 @@ class BundleMerge:
         local_study = existing_rows[0]
         # Two studies of one name are the same study only if they were created at the same moment.
         if local_study["created_at"] != bundled_study["created_at"]:
-            raise self._conflict_error("is a different one")
+            raise self._conflict_error("is not the same study as the bundle's")
         portable_names = Scrubber(self._ledger, self._name).portable_names
         self._local_names = {portable: local for local, portable in portable_names.items()}
         bundled_study = rename_models_and_files(bundled_study, self._local_names)
@@ -105,7 +105,9 @@ class BundleMerge:
         try:
             merged = local_settings.merge(bundled_settings, self._name)
         except SettingChangedError as error:
-            raise self._conflict_error(f"has been extended in another way ({error.change})") from None
+            raise self._conflict_error(
+                f"has been continued with other settings than the bundle's ({error.change})"
+            ) from None
         store_locked_settings(self._ledger, self._name, merged)
 
     def _check_problems_agree(self) -> None:
@@ -115,12 +117,14 @@ class BundleMerge:
         for row in self._bundled_rows("problems"):
             local_content = self._ledger.value(statement, self._name, row["dataset"], row["problem_id"])
             if local_content is not None and json.loads(local_content) != json.loads(row["content"]):
-                raise self._conflict_error(f"has another problem '{row['problem_id']}' in {row['dataset']}")
+                raise self._conflict_error(
+                    f"has a different problem under the id '{row['problem_id']}' in {row['dataset']}"
+                )
 
     def _conflict_error(self, conflict: str) -> InputError:
         return InputError(
-            f"this workspace's study '{self._name}' {conflict}; import the bundle under another --name. "
-            "Nothing was imported"
+            f"This workspace's study '{self._name}' {conflict}, so nothing was imported. Import the bundle under "
+            "another --name."
         )
 
     def _add_calls(self, calls: list[Row]) -> int:

@@ -111,13 +111,18 @@ class Connection:
         try:
             import psycopg
         except ImportError:
-            raise InputError("a PostgreSQL ledger needs the extra: pip install '.[postgres]'") from None
+            raise InputError(
+                "ALPHALAW_LEDGER_URL names a PostgreSQL ledger, but its driver is not installed. Install it with "
+                "`pip install '.[postgres]'`."
+            ) from None
         self._driver_error = psycopg.Error
         try:
             # Prepared statements are off, because behind a pool such as PgBouncer none outlasts its transaction.
             return psycopg.connect(self._postgres_url, autocommit=True, connect_timeout=10, prepare_threshold=None)
         except psycopg.ProgrammingError:
-            raise InputError("ALPHALAW_LEDGER_URL is not a postgresql:// address") from None
+            raise InputError(
+                "ALPHALAW_LEDGER_URL is not a postgresql:// address. Correct it, or unset it to use SQLite."
+            ) from None
 
     def reconnect(self, error: StorageError) -> None:
         """Wait until PostgreSQL is back, or raise `error` once `should_stop_waiting` returns True."""
@@ -214,7 +219,7 @@ class Connection:
                 is_connection_lost = self.is_postgres and self._connection.broken
                 if not is_connection_lost or self.should_stop_waiting():
                     raise
-                log.warning("waiting for the PostgreSQL ledger to come back")
+                log.warning("The connection to the PostgreSQL ledger was lost. Waiting for the server to come back.")
                 self.reconnect(error)
 
     def value(self, statement: str, *parameters: object) -> Any:

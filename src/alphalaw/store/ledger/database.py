@@ -40,7 +40,7 @@ class Database(Connection):
         if create:
             workspace.create()
         elif not workspace.has_ledger:
-            raise InputError(f"{workspace.root} holds no study yet; start one with: alphalaw run")
+            raise InputError(f"The workspace {workspace.root} holds no study yet. Start one with `alphalaw run`.")
 
         database = cls.open_without_upgrading(workspace)
         try:
@@ -78,8 +78,8 @@ class Database(Connection):
         newest = len(migrations())
         if version > newest:
             raise InputError(
-                f"{self.name} has format {version}, but this alphalaw reads up to {newest}; "
-                "upgrade alphalaw. Nothing was changed"
+                f"A newer version of alphalaw wrote {self.name}. It has format {version}, and this version reads "
+                f"formats up to {newest}. Nothing was changed. Upgrade alphalaw to open it."
             )
         return version
 
@@ -106,8 +106,9 @@ class Database(Connection):
             if self.format_version() < target and self.is_in_use():
                 # That run would fail to store its replies in tables that have changed.
                 raise InputError(
-                    f"an earlier version of alphalaw is running a study in {self.name}, which this version must "
-                    f"upgrade; try again {RUNNER_SILENCE_S} s after that run has ended. Nothing was changed"
+                    f"An earlier version of alphalaw is running a study in {self.name}, and this version must upgrade "
+                    f"the ledger before using it. Nothing was changed. Try again {RUNNER_SILENCE_S} seconds after "
+                    "that run has ended."
                 )
             self._apply_migrations(target)
 
@@ -133,5 +134,7 @@ class Database(Connection):
                     REWRITES[next_version](self)
                 self.run_script(script)
         except AlphalawError as error:
-            raise StorageError(f"cannot upgrade the ledger to format {target}, so it is unchanged: {error}") from None
+            raise StorageError(
+                f"alphalaw cannot upgrade the ledger to format {target}, so the ledger is unchanged. {error}"
+            ) from None
         self.run("update ledger set version = ?", max(version, target))

@@ -86,21 +86,27 @@ def _refuse_if_needed_by_a_run(database: Database, status: StudyStatus, *, drop_
     batch = database.value("select batch from batches where study = ?", study)
     if batch:
         raise InputError(
-            f"study '{study}' has a batch that is not collected yet; run the study again to collect it, or give it up "
-            f"with: alphalaw abandon {batch}. Nothing was deleted"
+            f"Study '{study}' has a batch that is not collected yet, so nothing was deleted. Run the study again to "
+            f"collect the batch, or give it up with `alphalaw abandon {batch}`."
         )
 
     # The ledger does not say which study a runner is working on, but it has nothing to do for a finished one.
     is_finished = status.done + status.skipped >= status.planned
     may_be_running = not is_finished or study_rows.count_rows(database, "claims", study) > 0
     if database.is_in_use() and (drop_replies or may_be_running):
-        risk = "need replies of" if drop_replies else "be working on"
-        raise InputError(f"a run is under way, and may {risk} '{study}'; let it end or stop it. Nothing was deleted")
+        risk = "need the replies of" if drop_replies else "be working on"
+        raise InputError(
+            f"A run is under way and may {risk} study '{study}', so nothing was deleted. Wait for the run to end, or "
+            "stop it."
+        )
 
     # Another study's batch may continue conversations whose priors this one paid for.
     waiting = [open_batch.study for open_batch in batches.outstanding_batches(database)]
     if drop_replies and waiting:
-        raise InputError(f"study '{min(waiting)}' has an open batch; run it again to collect it. Nothing was deleted")
+        raise InputError(
+            f"Study '{min(waiting)}' has an open batch that may need these replies, so nothing was deleted. Run that "
+            "study again to collect its batch."
+        )
 
 
 def delete_study(database: Database, study: str, *, drop_replies: bool) -> DeletionPlan:

@@ -30,7 +30,7 @@ def redact_log(log: Log) -> Log:
     """Take secrets out of a log that has just been read, and return it."""
     changed_by_source = [_redact_records(records) for records in log.by_source.values()]
     if any(changed_by_source):
-        log.notes.append("Keys or tokens were found in its text, and are not stored.")
+        log.notes.append("The log contains API keys or tokens. They were removed from the stored text.")
         log.example = describe_one_conversation(log.records)
     return log
 

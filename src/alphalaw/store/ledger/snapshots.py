@@ -101,8 +101,8 @@ def merge_with_stored(
         edited = [name for name in used_columns & set(old_columns) if old_columns[name] != new_columns.get(name)]
         if edited:
             raise InputError(
-                f"the column '{min(edited)}' of problem '{old.problem.id}' in {dataset} has been edited since "
-                f"study '{study}' took it; restore it or choose another --name"
+                f"The column '{min(edited)}' of problem '{old.problem.id}' in {dataset} has been edited since study "
+                f"'{study}' took it. Restore it, or choose another --name."
             )
         problem = replace(new.problem, columns=old_columns | new_columns)
         by_id[problem.id] = DrawnProblem(problem, old.place, old.spare or new.spare)
@@ -138,8 +138,9 @@ def _warn_of_secrets(dataset: str, problems: list[DrawnProblem]) -> None:
         text = repr(_as_row(drawn))
         if redactor.redact_known(text) != text:
             log.warning(
-                "problem '%s' of %s holds one of the keys in your environment. It is stored in the ledger and sent to "
-                "the model as it was written, but is left out of the tables, the report and bundles",
+                "Problem '%s' of %s contains one of the API keys in your environment. The problem is stored in the "
+                "ledger and sent to the model as it was written, but the API key is left out of the tables, the "
+                "report and bundles. Remove it from the dataset if it is there by mistake.",
                 drawn.problem.id,
                 dataset,
             )

@@ -56,7 +56,7 @@ def study_row(database: Database, study: str) -> Row:
         return rows[0]
     names = [name for (name,) in database.run("select study from studies order by created_at")]
     if not names:
-        raise InputError(f"unknown study '{study}'; the ledger holds none")
+        raise InputError(f"There is no study '{study}'. This workspace holds no studies.")
     raise InputError(describe_unknown("study", study, names))
 
 

@@ -89,7 +89,10 @@ class LedgerWriter:
             self._reserve_file.write_bytes(bytes(0 if self._database.is_postgres else RESERVE_BYTES))
         except OSError as error:
             self._reserve_file.unlink(missing_ok=True)
-            raise StorageError(f"cannot write in {self._workspace.root}: {error.strerror}") from None
+            raise StorageError(
+                f"alphalaw cannot write in {self._workspace.root} ({error.strerror}). Check the folder's permissions "
+                "and the disk's free space."
+            ) from None
         self._thread.start()
         return self
 
@@ -195,7 +198,11 @@ class LedgerWriter:
                 return results
             except StorageError as error:
                 if not has_warned and not self.storage_error:
-                    log.warning("%s\nNothing more is sent, and the replies are held, until it is back", error)
+                    log.warning(
+                        "%s\nNo more calls are sent until the server is back. Replies that have arrived are held in "
+                        "memory.",
+                        error,
+                    )
                 has_warned = True
                 database.reconnect(error)
                 # A regular heartbeat also frees the claims of silent runners. They could not reach the server either,

@@ -115,7 +115,10 @@ class Edition:
             self._rewrite_as(STORAGE_VERSION)
         except (duckdb.InvalidInputException, duckdb.BinderException, duckdb.NotImplementedException) as error:
             log.warning(
-                "%s does not open in DuckDB 1.x, because a table of yours needs a later one: %s", DATABASE_NAME, error
+                "%s does not open in DuckDB 1.x, because a table that you added needs a later version (%s). Open it "
+                "with DuckDB 2, or drop that table.",
+                DATABASE_NAME,
+                error,
             )
             self._rewrite_as("latest")
 

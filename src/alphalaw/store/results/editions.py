@@ -110,7 +110,10 @@ def draft_edition(workspace: Workspace) -> Iterator[tuple[Edition, Edition | Non
                     original.save(taken=stamp_when_copied)
             _delete_superseded_editions(workspace)
     except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise StorageError(f"cannot publish {workspace.results}: {error}. The ledger is unharmed") from None
+        raise StorageError(
+            f"alphalaw cannot publish {workspace.results} ({error}). The replies in the ledger are safe. Once the "
+            "cause is fixed, run `alphalaw analyze`."
+        ) from None
 
 
 @contextmanager
@@ -190,11 +193,14 @@ def _reason_to_keep(edition: Edition) -> str | None:
     if not edition.file.exists():
         return None
     if edition.is_open_for_writing():
-        return f"a read-write connection is open on earlier results; what it writes stays in {edition.file}"
+        return (
+            f"A read-write connection is still open on earlier results, and what it writes stays in {edition.file}. "
+            "Reconnect to see the new results."
+        )
     reason = edition.notes.kept_because
     if not reason and edition.stamp() != edition.notes.taken:
         reason = "holds writes that are not in results.duckdb"
-    return f"{edition.file} {reason}; copy what you need, then delete it" if reason else None
+    return f"{edition.file} {reason}. Copy what you need from it, and then delete it." if reason else None
 
 
 def remove_from_kept_editions(workspace: Workspace, study: str, created_at: float, call_ids: set[str]) -> None:
@@ -211,7 +217,11 @@ def remove_from_kept_editions(workspace: Workspace, study: str, created_at: floa
             if not edition.file.exists():
                 continue
             if edition.open_error():
-                log.warning("%s is in use or damaged, so it may still hold '%s'; delete it", edition.file, study)
+                log.warning(
+                    "%s is in use or damaged, so it may still hold the deleted study '%s'. Delete that file yourself.",
+                    edition.file,
+                    study,
+                )
                 continue
             # The work is done on a copy, since a reader may have the edition open.
             with _draft_folder(workspace) as folder:
@@ -260,7 +270,9 @@ def read_results(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     """
     edition = current_edition(workspace)
     if edition is None:
-        raise InputError(f"{workspace.root} has no results yet; make them with alphalaw run, or alphalaw analyze")
+        raise InputError(
+            f"The workspace {workspace.root} has no results yet. Make them with `alphalaw run` or `alphalaw analyze`."
+        )
     warning = staleness_warning(workspace, edition.notes)
     if warning:
         _warn_once(edition.folder, warning)
@@ -281,7 +293,9 @@ def connect_read_only(workspace: Workspace, edition: Edition) -> Iterator[duckdb
             try:
                 connection = duckdb.connect(Path(folder, DATABASE_NAME), read_only=True, config=DUCKDB_CONFIG)
             except duckdb.Error:
-                raise InputError(f"{workspace.results} is damaged; alphalaw analyze rebuilds it") from None
+                raise InputError(
+                    f"{workspace.results} is damaged. Run `alphalaw analyze` to rebuild it from the ledger."
+                ) from None
         with connection:
             yield connection
 

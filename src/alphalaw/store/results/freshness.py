@@ -29,7 +29,7 @@ LATER_LAYERS = {
 """The packages that cannot affect the tables. All others count as making them, so a new module needs no listing."""
 APPEND_ONLY_TABLES = ("samplings", "trials")
 """The ledger tables whose rows never change, and are removed only with their study."""
-REMEDY = "alphalaw analyze brings them up to date, and buys nothing"
+REMEDY = "Run `alphalaw analyze` to update them, which calls no model."
 
 LedgerSummary = dict[str, dict[str, str]]
 """For each study and then each ledger table, a short text that changes whenever the study's rows there do."""
@@ -67,7 +67,7 @@ def stale_studies(published: LedgerSummary, current: LedgerSummary) -> set[str]:
 def staleness_warning(workspace: Workspace, notes: EditionNotes) -> str | None:
     """Return a warning for the readers of an edition with these notes, or None if it is up to date."""
     if notes.code != code_version():
-        return f"the tables were made by another version of alphalaw. {REMEDY}"
+        return f"The tables were made by another version of alphalaw. {REMEDY}"
     try:
         # Reading the tables must not upgrade the ledger.
         with Database.open_without_upgrading(workspace) as ledger:
@@ -76,9 +76,9 @@ def staleness_warning(workspace: Workspace, notes: EditionNotes) -> str | None:
                 stale = stale_studies(notes.fingerprints, summarize_ledger(ledger, ledger.last_tick()))
             is_running = ledger.is_in_use()
     except AlphalawError as error:
-        return f"the tables cannot be checked against the ledger: {error}"
+        return f"The tables may be out of date, because the ledger cannot be read. {error}"
     if not stale:
         return None
     names = ", ".join(repr(study) for study in sorted(stale))
-    remedy = "A run is under way, and publishes as it goes" if is_running else REMEDY
-    return f"the tables are behind the ledger for {names}. {remedy}"
+    remedy = "A run is under way, and updates them as it goes." if is_running else REMEDY
+    return f"The tables do not include the latest changes to {names}. {remedy}"

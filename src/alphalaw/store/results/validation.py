@@ -62,7 +62,10 @@ def load_suites(workspace: Workspace) -> dict[str, list[Rule]]:
         try:
             suites[name] = [Rule(entry["type"], dict(entry["kwargs"])) for entry in json.loads(text)["expectations"]]
         except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{users_file}: not an expectation suite ({error!r})") from None
+            raise InputError(
+                f"{users_file} is not an expectation suite ({error!r}). It must be JSON with a list of "
+                "'expectations', each with a 'type' and 'kwargs'. Correct it, or delete it to use the built-in suite."
+            ) from None
     return suites
 
 
@@ -142,7 +145,9 @@ def _build_suite(name: str, rules: list[Rule]) -> Any:
             expectations.append(expectation_class(**rule.arguments))
         except (gx.exceptions.GreatExpectationsError, ValueError) as error:
             cause = " ".join(str(error).split())
-            raise InputError(f"suite {name}.json: cannot use '{rule.kind}': {cause}") from None
+            raise InputError(
+                f"The suite {name}.json cannot use '{rule.kind}' ({cause}). Correct or remove that rule."
+            ) from None
     return gx.ExpectationSuite(name=name, expectations=expectations)
 
 
@@ -167,7 +172,10 @@ def _run_suite(name: str, rules: list[Rule], frame: "pd.DataFrame") -> _SuiteRes
         rule = Rule(config.type, {key: value for key, value in config.kwargs.items() if key != "batch_id"})
         if "unexpected_index_list" not in outcome.result:
             columns = ", ".join(frame.columns)
-            raise InputError(f"suite {name}.json: '{rule.kind}' must judge single rows, by these columns: {columns}")
+            raise InputError(
+                f"The rule '{rule.kind}' in the suite {name}.json must judge single rows. Use an expect_column_values "
+                f"rule on one of these columns: {columns}."
+            )
         # A rule with `mostly` can succeed although some rows break it. Those rows then pass.
         failed_positions = [] if outcome.success else outcome.result["unexpected_index_list"]
         failed_ids = frame["row_id"].to_numpy()[failed_positions].tolist()
