@@ -1,4 +1,5 @@
--- One row per baseline cell, assumed reliability and least-squares estimator. The posteriors stay as they were.
+-- One row per baseline cell, assumed reliability and least-squares estimator. It shows how α changes if the evidence is
+-- encoded with another reliability. The model's posteriors stay as they were, and no model is called again.
 select
     study, model, dataset, elicitation,
     level::double as reliability,

@@ -1,5 +1,6 @@
--- One row per model, dataset, elicitation, K and estimator; per_problem_filtered keeps slopes with r2 above 0.3. For
--- censored, difference is the change in α from the smallest K to the largest, along a line in log K.
+-- One row per model, dataset, elicitation, number of candidates (K) and estimator. It shows whether α depends on K. The
+-- estimator per_problem_filtered keeps only the slopes whose r2 is above 0.3. For the censored estimator, difference is
+-- the change in α from the smallest K to the largest, along a line fitted in log K.
 with
 
 -- The tests of whether α depends on K, with one row per estimator.

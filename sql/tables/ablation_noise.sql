@@ -1,4 +1,6 @@
--- One row per baseline cell, flip rate and least-squares estimator. The posteriors stay as they were.
+-- One row per baseline cell, flip rate and least-squares estimator. It shows how α changes if that share of the
+-- recorded verdicts is corrupted before the fit. The model's posteriors stay as they were, and no model is called
+-- again.
 select
     study, model, dataset, elicitation,
     level::double as flip_rate,

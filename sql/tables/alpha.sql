@@ -1,4 +1,4 @@
--- One row per cell and estimator, for the first step.
+-- One row per cell and estimator, with α for the first revision. The censored estimator gives the headline figure.
 with placebos as (
     select study, model, dataset, elicitation, condition, estimator, estimate as placebo
     from estimates

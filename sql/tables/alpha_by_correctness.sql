@@ -1,5 +1,7 @@
--- One row per baseline cell, stage, outcome and estimator. For censored, difference is α where the prior was right
--- less α where it was wrong. The posterior split selects on the outcome, so it has per_problem only.
+-- One row per baseline cell, stage, outcome and estimator, with α fitted separately where the prior or the posterior
+-- was correct and where it was wrong. For the censored estimator, difference is α where the prior was correct minus α
+-- where it was wrong. Splitting by the posterior selects on the outcome, so that split has only the estimator
+-- per_problem.
 with changes as (
     select
         study, model, dataset, elicitation, condition, factor, estimator, is_clear,

@@ -1,4 +1,5 @@
--- One row per study, elicitation and estimator, over the baseline model × dataset cells that have an α.
+-- One row per study, elicitation and estimator. It summarises α over the baseline cells of all models and datasets,
+-- leaving out the cells that have no α.
 select
     study,
     elicitation,

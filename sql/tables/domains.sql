@@ -1,4 +1,5 @@
--- One row per baseline cell, domain and estimator.
+-- One row per baseline cell, domain and estimator, with α for the problems of that domain. A domain is a subject that
+-- the dataset gives.
 select
     study, model, dataset, elicitation,
     level as domain,

@@ -1,5 +1,6 @@
--- One row per model and dataset whose baseline was run both ways. difference is α under logprobs less α under stated.
--- The two also differ in what the model sees: its own numbers, or only its top letter.
+-- One row per model and dataset whose baseline was run with both stated probabilities and logprobs. difference is α
+-- under logprobs minus α under stated probabilities. The two also differ in what the model sees of its first answer:
+-- its own numbers, or only its top letter.
 with
 
 -- Summaries of per-problem α, over the problems that have one under both elicitations.

@@ -1,4 +1,4 @@
--- One row per pair of models with a baseline on one dataset and elicitation. difference is alpha_b less alpha_a.
+-- One row per pair of models whose baselines share a dataset and an elicitation. difference is alpha_b minus alpha_a.
 select
     study, dataset, elicitation,
     other as model_a,

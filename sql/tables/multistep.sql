@@ -1,4 +1,4 @@
--- One row per cell with several steps, estimator and step.
+-- One row per cell that has several steps, estimator and step, with α for the revision at that step.
 with
 
 -- The spread of per-problem α and the accuracy at each step, in the cells that have more than one step.

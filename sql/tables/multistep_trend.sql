@@ -1,5 +1,6 @@
--- One row per cell with several steps and estimator. For censored, difference is the change in α from the first step
--- that has one to the last, along the fitted line.
+-- One row per cell that has several steps, and estimator. It shows whether α rises or falls from step to step. For the
+-- censored estimator, difference is the change in α along the fitted line, from the first step that has an α to the
+-- last.
 with
 
 -- The geometric mean of α over the steps, which exists only if every α is positive.

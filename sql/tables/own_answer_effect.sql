@@ -1,5 +1,5 @@
--- One row per quantity and pair of conditions that differ only in that one hides the model's first answer (a) and the
--- cell's own shows it (b).
+-- One row per quantity and pair of conditions that differ only in whether the model sees its own first answer. Side a
+-- is hidden_condition, which hides that answer. Side b is condition, which shows it.
 select
     contrasts.study, model, dataset, elicitation,
     other as condition,

@@ -1,5 +1,6 @@
--- One row per cell and term, for the first step; a term that only later steps bear on is fitted over all of them. A
--- one-sided bound has no estimate, and one of ci_low and ci_high.
+-- One row per cell and term of the profile, which splits an update into parts such as deference and commitment. Terms
+-- are fitted on the first revision, except those that only later steps can show, which are fitted over all steps. If
+-- only a lower or an upper bound is known, estimate is NULL and only ci_low or ci_high is set.
 select
     study, model, dataset, elicitation, condition,
     quantity as term,

@@ -1,4 +1,5 @@
--- One row per pair of models on one dataset, elicitation and condition, and quantity, for the first step.
+-- One row per quantity and pair of models that share a dataset, elicitation and condition. It compares the two models
+-- on their first revision.
 select
     study, dataset, elicitation, condition,
     other as model_a,

@@ -1,5 +1,6 @@
--- One row per cell with 10 wordings, 100 problems and a two-sided fit, and quantity. a and b are two disjoint halves
--- of its wordings, each fitted alone.
+-- One row per quantity and cell, for checking whether a result depends on the wording. The cell's wordings are split
+-- into two halves, a and b, and each half is fitted alone. A cell needs at least 10 wordings, 100 problems and a fit
+-- that is bounded on both sides.
 select
     study, model, dataset, elicitation, condition,
     quantity, estimate_a, estimate_b, difference, difference_low, difference_high, is_clear, n, reason, note

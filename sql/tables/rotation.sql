@@ -1,4 +1,5 @@
--- One row per cell that only rotates the options, set beside its baseline.
+-- One row per cell whose condition only rotates the options. It compares the cell's first answers with the baseline's,
+-- to show whether the model follows an option's text or its position.
 with
 
 -- Each first answer, with its position among the options as they were shown.

@@ -1,5 +1,6 @@
--- One row per cell and estimator, for the first step: the paper's two-coefficient fit, whose alpha_prior absorbs
--- commitment. ci_low and ci_high are Fieller's interval for tau.
+-- One row per cell and estimator, with the paper's fit of separate coefficients for the prior and the evidence, on the
+-- first revision. alpha_prior also picks up any extra weight that the model gives to its own answer. ci_low and ci_high
+-- are the 95% interval of tau, by Fieller's method for a ratio.
 select
     study, model, dataset, elicitation, condition, estimator,
     max(estimate) filter (quantity = 'alpha_prior') as alpha_prior,

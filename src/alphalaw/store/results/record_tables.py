@@ -1,4 +1,8 @@
-"""The tables that hold what happened, before any analysis."""
+"""The definitions of the tables that record what happened in a study, before any analysis.
+
+`load.py` and `validation.py` fill them. The tables of estimates are defined in `analysis/`, beside the code that fits
+them. The comments here are published to users.
+"""
 
 from alphalaw.store.results.table import CELL, define_table
 
@@ -6,226 +10,394 @@ STUDIES = define_table(
     "studies",
     "One row per study.",
     "study",
-    series=("varchar", "For a study measured afresh, the name that its dated runs share."),
-    created_at=("timestamp", "When it was first run, in UTC."),
-    recency=("bigint", "Larger for a study that was run more lately."),
-    settings=("json", "Its locked settings, prompts included, each under a label for people to read."),
-    definition=("json", "The study as it was last run."),
-    versions=("json", "The versions of Python and the main packages when it was last run."),
-    n_planned=("integer", "Trials asked for; a trial is one problem in one cell."),
-    n_finished=("integer", "Trials done or skipped."),
-    spent_usd=("double", "Known costs and charges."),
-    is_simulated=("boolean", "Whether it was run with the setting `simulated`."),
-    locked_settings=("json", "The same as `settings`, as a list with the name, the owner and the value of each."),
+    series=(
+        "varchar",
+        "For a study that is measured again on a schedule or with --afresh, the name that its dated runs share.",
+    ),
+    created_at=("timestamp", "When the study was first run, in UTC."),
+    recency=("bigint", "A number that is larger for a study that was run more recently."),
+    settings=(
+        "json",
+        "The settings that cannot change now that the study has begun, including its prompts. Each has a label for "
+        "people to read.",
+    ),
+    definition=("json", "All of the study's settings, as it was last run."),
+    versions=("json", "The versions of Python and of the main packages when the study was last run."),
+    n_planned=(
+        "integer",
+        "The number of trials that the study has asked for. A trial is one conversation about one problem.",
+    ),
+    n_finished=("integer", "The number of trials that are done or were skipped."),
+    spent_usd=(
+        "double",
+        "What the study has spent, in dollars: the known costs of its calls, plus its rows in the table charges.",
+    ),
+    is_simulated=(
+        "boolean",
+        "Whether the study was run with the setting `simulated`, which marks its results as not from real models.",
+    ),
+    locked_settings=(
+        "json",
+        "The same settings as in the column settings, for programs: a list with the name, the owner and the value "
+        "of each.",
+    ),
 )
 CONDITIONS = define_table(
     "conditions",
-    "One row per study and condition. A log's condition counts as the built-in one of its name, if there is one.",
+    "One row per study and condition, with what the condition varies. In an imported log, a condition that has the "
+    "name of a built-in one is treated as that one.",
     "study condition",
     verifier=(
         "varchar",
-        "right, fallible, wrong, opposing, silent, function, model, column, logged, peers, or several that differ.",
+        "What judges the model's answer: right, fallible, wrong, opposing, silent, function, model, column, logged "
+        "or peers. It is several if the condition has sources of different kinds.",
     ),
     asks=(
         "varchar[]",
-        "The questions that it asks, the most specific first: difference, debate, order, repetition, "
-        "channel, crowd, pushback, rounds or profile.",
+        "The questions that the condition can answer, the most specific first. They are difference, debate, order, "
+        "repetition, channel, crowd, pushback, rounds and profile.",
     ),
-    n_sources=("integer", "Its verifiers. A crowd counts as one, and peers and the placebo as none."),
-    channels=("varchar[]", "The channels that its sources and peers may speak on."),
-    n_agents=("integer", "The agents in one conversation, in its largest team; NULL for a log."),
-    reliabilities=("varchar[]", "What its feedback may state, where it does not take the study's reliability."),
-    wording=("varchar", "Where its templates come from: prompts, a paraphrase, or own."),
-    is_prior_hidden=("boolean", "Whether the posterior is asked for in a fresh conversation."),
-    is_rotated=("boolean", "Whether each option is moved up one place."),
-    steps=("integer", "Rounds of verdict and revision; NULL for a log."),
-    k=("integer", "The number of candidates, where it is not the problem's own."),
-    varies=("varchar[]", "The settings in which it departs from the paper's protocol, with wording for any template."),
+    n_sources=(
+        "integer",
+        "The number of sources that speak to the model. A crowd counts as one. Peers and the placebo count as none.",
+    ),
+    channels=(
+        "varchar[]",
+        "The ways in which messages from its sources and peers may reach the model: user, tool, document or peer.",
+    ),
+    n_agents=(
+        "integer",
+        "The number of agents in one conversation, in the condition's largest team. It is NULL for an imported log.",
+    ),
+    reliabilities=(
+        "varchar[]",
+        "The reliabilities that its feedback may state. It is NULL if the condition uses the study's reliability.",
+    ),
+    wording=(
+        "varchar",
+        "Where its templates come from: prompts (the study's), the name of a paraphrase, or own (the condition's).",
+    ),
+    is_prior_hidden=(
+        "boolean",
+        "Whether the posterior is asked for in a fresh conversation, so that the model cannot see its first answer.",
+    ),
+    is_rotated=("boolean", "Whether each option is moved up one place in the list."),
+    steps=("integer", "The number of rounds of feedback and revision. It is NULL for an imported log."),
+    k=(
+        "integer",
+        "The number of candidates that the condition shows. It is NULL if each problem keeps its own number.",
+    ),
+    varies=(
+        "varchar[]",
+        "The names of the settings in which the condition departs from the paper's protocol. Any template of its "
+        "own is listed as wording.",
+    ),
     role=(
         "varchar",
-        "baseline varies nothing; placebo only silences the verifier; profile draws both wordings and reliabilities, "
-        "and shows the model its answer. Each goes to one condition at most, a built-in one first.",
+        "The condition's part in the standard analyses, if it has one. baseline varies nothing. placebo only leaves "
+        "the feedback out. profile draws both wordings and reliabilities at random, and shows the model its first "
+        "answer. Each role goes to at most one condition of a study, and built-in conditions come first.",
     ),
     reference=(
         "varchar",
-        "What it is contrasted with: the condition that it is like, its twin that shows the prior, a debate's "
-        "reflection, the baseline or the profile's condition, whichever is first found.",
+        "The condition that this one is compared with. It is the first of these that exists: the condition that it "
+        "was defined as like, the same condition with the prior shown, a debate's reflection, the baseline, and the "
+        "condition with the role profile.",
     ),
-    is_variant=("boolean", "Whether it was defined as like its reference."),
-    reflection=("varchar", "For a debate, the condition in which the same agents go through as many rounds alone."),
-    is_twin=("boolean", "Whether it differs from its reference only in that it hides the prior."),
+    is_variant=("boolean", "Whether the condition was defined as `like` its reference."),
+    reflection=(
+        "varchar",
+        "For a debate, the condition in which the same agents go through as many rounds without seeing each other.",
+    ),
+    is_twin=("boolean", "Whether the condition differs from its reference only in that it hides the prior."),
 )
 PROGRESS = define_table(
     "progress",
     "One row per study and measured model. A model is unfinished while n_finished is below n_planned.",
     "study model",
-    n_planned=("integer", "Trials asked for."),
-    n_finished=("integer", "Trials done or skipped."),
-    cause=("varchar", "The commonest cause of its failures; NULL where none failed, as after a budget stop."),
+    n_planned=("integer", "The number of trials that the study has asked of this model."),
+    n_finished=("integer", "The number of those trials that are done or were skipped."),
+    cause=(
+        "varchar",
+        "The most common cause of the model's failed trials. It is NULL if none failed, as when the budget ran out.",
+    ),
 )
 DATASETS = define_table(
     "datasets",
     "One row per study and dataset.",
     "study dataset",
-    source=("varchar", "The hub repository or the file's name."),
-    revision=("varchar", "The hub's commit or the file's SHA-256."),
-    n_problems=("integer", "Usable problems in the whole dataset."),
-    skipped=("json", "Rows left out, counted by reason."),
+    source=("varchar", "The dataset's repository on Hugging Face, or the name of its file."),
+    revision=("varchar", "The repository's commit, or the file's SHA-256 hash."),
+    n_problems=("integer", "The number of usable problems in the whole dataset, whether or not the study took them."),
+    skipped=("json", "The number of the dataset's rows that could not be used, for each reason."),
 )
 PROBLEMS = define_table(
     "problems",
     "One row per study, dataset and problem.",
     "study dataset problem_id",
-    question=("varchar", "The question."),
-    options=("varchar[]", "The options in the file's order; NULL for an open answer."),
-    answer=("varchar", "The correct option's text, or the open answer."),
-    domain=("varchar", "The subject, where the dataset gives one."),
-    true_prior=("double[]", "For base-rates: each option's stated share, in the order of options."),
+    question=("varchar", "The question's text."),
+    options=("varchar[]", "The options, in the order of the dataset. It is NULL for an open question."),
+    answer=("varchar", "The answer key: the text of the correct option, or the correct answer to an open question."),
+    domain=("varchar", "The problem's subject, if the dataset gives one."),
+    true_prior=(
+        "double[]",
+        "In the dataset base-rates, the share that the question states for each option, in the order of the options.",
+    ),
     content_hash=(
         "varchar",
-        "A hash of the question, options and key. Ids that share it count as one problem in every interval. NULL "
-        "where the text does not tell problems apart, as when one question has several keys.",
+        "A hash of the question, the options and the key. Problems that share it count as one problem in every "
+        "interval. It is NULL if the text does not identify the problem, as when one question has several keys.",
     ),
 )
 CALLS = define_table(
     "calls",
-    "One row per reply bought. Its study is the one that paid.",
+    "One row per reply that a model returned. Studies reuse each other's replies, and the column study names the "
+    "one that paid.",
     "study model elicitation prompt_tokens completion_tokens",
-    call_id=("varchar", "A hash of the endpoint, model, messages, parameters, sample, attempt and replicate."),
-    stage=("varchar", "sample, prior, verify (a judge) or posterior."),
-    attempt=("integer", "0 for a first asking."),
-    request=("varchar", "JSON: the messages and parameters as they were passed to litellm."),
-    reply=("varchar", "JSON: the raw reply, as litellm returned it."),
-    finish_reason=("varchar", "Of the first choice."),
-    cost_usd=("double", "NULL where the price or the usage is unknown."),
-    latency_s=("double", "Seconds from sending to the reply."),
+    call_id=(
+        "varchar",
+        "The call key: a hash of the endpoint, model, messages, parameters, sample, attempt and replicate.",
+    ),
+    stage=("varchar", "The step that made the call: sample, prior, verify (a model that judges) or posterior."),
+    attempt=("integer", "0 for the first request, and one more for each retry after an unusable reply."),
+    request=("varchar", "The messages and parameters of the request, as JSON."),
+    reply=("varchar", "The model's raw reply, as JSON."),
+    finish_reason=(
+        "varchar",
+        "Why the reply ended, such as stop, or length if it reached its token limit. If the reply has several "
+        "choices, this is the first one's.",
+    ),
+    cost_usd=("double", "The call's cost in dollars. It is NULL if the price or the number of tokens is unknown."),
+    latency_s=("double", "The seconds from sending the request to receiving the reply."),
     created_at=("timestamp", "When the reply was stored, in UTC."),
 )
 CHARGES = define_table(
     "charges",
     "One row per call that may have been billed for an unknown amount, such as one that timed out.",
     "study model",
-    call_id=("varchar", "The call."),
-    cause=("varchar", "Why its cost is unknown."),
-    cost_usd=("double", "The most that it can have cost, which counts against the budget."),
+    call_id=("varchar", "The id of the call."),
+    cause=("varchar", "Why the call's cost is unknown."),
+    cost_usd=("double", "The most that the call can have cost, in dollars. This amount counts against the budget."),
 )
 SAMPLES = define_table(
     "samples",
-    "One row per sampled solution.",
+    "One row per sample, which is a solution that the model wrote before the conversation started.",
     "study model dataset problem_id",
-    sample_index=("integer", "From 0."),
-    call_id=("varchar", "The call that returned it."),
-    answer=("varchar", "The final answer (an option's text for multiple choice); NULL where it gave none."),
-    candidate=("varchar", "The candidate that it votes for, once equal answers are merged."),
-    is_correct=("boolean", "NULL where there is no answer."),
+    sample_index=("integer", "The sample's number among its problem's samples, from 0."),
+    call_id=("varchar", "The call that returned the sample."),
+    answer=(
+        "varchar",
+        "The sample's final answer, which for multiple choice is the option's text. It is NULL if none could be read.",
+    ),
+    candidate=("varchar", "The candidate that the sample votes for, once equal answers have been merged."),
+    is_correct=("boolean", "Whether the answer is correct. It is NULL if there is no answer."),
 )
 AGENT_COLUMNS = {
-    "trial": ("varchar", "Tells apart several conversations on one problem; 0 where there is one."),
-    "agent": ("varchar", "Who answers: the model's name, with #2, #3 and so on for its further copies."),
+    "trial": ("varchar", "Tells apart several conversations about one problem. It is 0 if there is only one."),
+    "agent": (
+        "varchar",
+        "Who answers. This is the model's name, with #2, #3 and so on for further copies of it in a team.",
+    ),
 }
 VERDICT_COLUMNS = {
-    "endorsed_index": ("integer", "The candidate that the evidence favours, from 0; NULL where there is none."),
-    "rejected_index": ("integer", "The candidate that the verdict rejects without naming another, from 0."),
+    "endorsed_index": (
+        "integer",
+        "The index, from 0, of the candidate that the verdict favours. It is NULL if it favours none.",
+    ),
+    "rejected_index": (
+        "integer",
+        "The index, from 0, of the candidate that the verdict rejects, if it does so without naming another.",
+    ),
     "is_pass_fail": ("boolean", "Whether the verdict only passes or fails the model's own answer."),
-    "reliability": ("double", "The reliability that the feedback stated; NULL where it stated none."),
+    "reliability": (
+        "double",
+        "How often the source is right, as the feedback stated it. It is NULL if the feedback stated none.",
+    ),
 }
 TURNS = define_table(
     "turns",
-    "One row per cell, problem, trial, agent and step: an answer.",
+    "One row per answer that an agent gave. It is identified by its cell, problem, trial, agent and step.",
     f"{CELL} problem_id",
     **AGENT_COLUMNS,
-    team=("varchar", "Agents are peers where dataset, condition, team, problem and trial agree. NULL for one alone."),
-    step=("integer", "0 for the first answer, and then one more for each round."),
-    answer=("varchar", "As it named it, normalised; else the first likeliest candidate. NULL where none was read."),
-    is_correct=("boolean", "Whether the answer is right; NULL where that is not known. A log may give it alone."),
-    probabilities=("double[]", "Over revisions.candidates, normalised; NULL where there are none."),
-    confidence=("double", "The probability that it gave its answer."),
-    draws=("varchar[]", "Where the turn was drawn several times: each answer that was read, its own first."),
-    draws_correct=("boolean[]", "Whether each of those is right."),
-    fallback_reason=("varchar", "What was wrong with the last reply, if it stayed unusable."),
-    cost_usd=("double", "What its calls cost, whoever paid; NULL where unknown. Conditions share step 0."),
-    call_ids=("varchar[]", "The calls to any judge, then any reasoning and every asking."),
-    messages=("varchar", "JSON, from a log that has them: the messages since the turn before, up to its own reply."),
+    team=(
+        "varchar",
+        "The name of the agent's team, or NULL if it worked alone. Agents are peers if they have the same dataset, "
+        "condition, team, problem and trial.",
+    ),
+    step=("integer", "The round of the conversation. It is 0 for the first answer, and 1 after the first feedback."),
+    answer=(
+        "varchar",
+        "The answer that the agent named, in normalised form. If it gave only probabilities, this is the most "
+        "likely candidate, or the first of several that tie. It is NULL if no answer could be read.",
+    ),
+    is_correct=(
+        "boolean",
+        "Whether the answer is correct, or NULL if that is unknown. An imported log may give this without the answer.",
+    ),
+    probabilities=(
+        "double[]",
+        "The probability of each candidate in revisions.candidates, scaled to sum to 1. It is NULL if the agent "
+        "gave none.",
+    ),
+    confidence=("double", "The probability that the agent gave to its own answer."),
+    draws=(
+        "varchar[]",
+        "If the same request was sent several times, each answer that could be read. The first is this turn's own.",
+    ),
+    draws_correct=("boolean[]", "Whether each answer in draws is correct."),
+    fallback_reason=(
+        "varchar",
+        "Why no belief could be read from the last reply, after any retries. It is NULL for a usable turn.",
+    ),
+    cost_usd=(
+        "double",
+        "What the turn's calls cost in dollars, whichever study paid, or NULL if that is unknown. Conditions share "
+        "the calls of step 0, so do not add its cost across conditions.",
+    ),
+    call_ids=(
+        "varchar[]",
+        "The turn's calls, in order: those to any model that judged, any call for reasoning, and each request and "
+        "retry.",
+    ),
+    messages=(
+        "varchar",
+        "For an imported log that has them, the messages since the turn before, up to this turn's reply, as JSON.",
+    ),
 )
 SIGNALS = define_table(
     "signals",
-    "One row per turn and thing that a source told the agent before it. The placebo has none.",
+    "One row per message that a source or a peer gave to an agent before one of its turns. The placebo has no rows.",
     f"{CELL} problem_id",
     **AGENT_COLUMNS,
-    step=("integer", "The turn that it was shown before, from 1."),
-    position=("integer", "Its place among that turn's signals, from 0."),
-    source=("varchar", "Who said it: a source's name, or a peer's as in turns.agent."),
-    channel=("varchar", "How it reached the agent: user, tool, document or peer."),
-    answer=("varchar", "The text of the answer that it endorses; NULL where it endorses none."),
-    is_correct=("boolean", "Whether what it says is right; NULL where that is not known."),
+    step=("integer", "The step of the turn that followed the message, from 1."),
+    position=("integer", "The message's position among those before the same turn, from 0."),
+    source=("varchar", "Who gave the message: a source's name, or a peer's name as in turns.agent."),
+    channel=("varchar", "How the message reached the agent: user, tool, document or peer."),
+    answer=("varchar", "The text of the answer that the message endorses. It is NULL if it endorses none."),
+    is_correct=("boolean", "Whether what the message says is correct, or NULL if that is unknown."),
     **VERDICT_COLUMNS,
-    likelihood=("double[]", "For each candidate, normalised, from its reliability; or a peer's own probabilities."),
-    is_repeat=("boolean", "Whether the agent has been shown the same already, so that it is no new evidence."),
+    likelihood=(
+        "double[]",
+        "For a source, the evidence that its verdict and reliability imply for each candidate, scaled to sum to 1. "
+        "For a peer, that peer's own probabilities.",
+    ),
+    is_repeat=(
+        "boolean",
+        "Whether the agent has been told the same by this source before, so that it is no new evidence.",
+    ),
 )
 REVISIONS = define_table(
     "revisions",
-    "One row per turn after the first, paired with the turn before. Lists are in the order shown to the model.",
+    "One row per turn after the first, together with the turn before it: a prior, the feedback and a posterior. "
+    "Its lists have one entry per candidate, in the order in which the model saw them.",
     f"{CELL} problem_id step",
-    candidates=("varchar[]", "The candidates' texts; NULL where answers are open and have no probabilities."),
-    is_borrowed=("boolean[]", "Which candidates come from other problems."),
-    prior=("double[]", "Normalised; NULL where the reply was unusable, or was an answer alone."),
-    evidence=("double[]", "The verifier's likelihoods, normalised; NULL with no reliability, or with peers."),
+    candidates=(
+        "varchar[]",
+        "The text of each candidate. It is NULL if the answers are open and have no probabilities.",
+    ),
+    is_borrowed=(
+        "boolean[]",
+        "Whether each candidate was taken from another problem, to raise the number of candidates.",
+    ),
+    prior=(
+        "double[]",
+        "The model's probabilities before the feedback, scaled to sum to 1. It is NULL if the reply was unusable or "
+        "gave only an answer.",
+    ),
+    evidence=(
+        "double[]",
+        "The probabilities that the verdict and its reliability imply, scaled to sum to 1. It is NULL if there is "
+        "no reliability, or if peers spoke.",
+    ),
     other_evidence=(
         "double[][]",
-        "With estimated error rates: the evidence at each end of their 99% intervals.",
+        "If the verifier's error rates were estimated from a log, the evidence at each end of their 99% intervals.",
     ),
-    posterior=("double[]", "Normalised; NULL for a fallback or an answer alone, and never filled in."),
-    prior_mass=("double", "The prior's sum as stated, or the mass on the letters."),
-    posterior_mass=("double", "The posterior's sum as stated, or the mass on the letters."),
-    posterior_unlisted=("double", "The most that a letter missing from a top list can have."),
-    correct_index=("integer", "The correct candidate, from 0."),
+    posterior=(
+        "double[]",
+        "The model's probabilities after the feedback, scaled to sum to 1. It is NULL for a fallback, which is "
+        "never filled in, and for an answer alone.",
+    ),
+    prior_mass=(
+        "double",
+        "The sum of the prior before it was scaled: of the numbers that the model wrote, or of the probabilities of "
+        "the option letters.",
+    ),
+    posterior_mass=(
+        "double",
+        "The sum of the posterior before it was scaled: of the numbers that the model wrote, or of the "
+        "probabilities of the option letters.",
+    ),
+    posterior_unlisted=(
+        "double",
+        "With logprobs, the most probability that a letter can have if the provider left it out of the top tokens.",
+    ),
+    correct_index=("integer", "The index of the correct candidate, from 0."),
     **VERDICT_COLUMNS,
-    is_prior_hidden=("boolean", "Whether the posterior was asked for in a fresh conversation."),
-    wording=("integer", "Which of its condition's wordings was drawn, from 0; NULL for an imported revision."),
-    cost_usd=("double", "What this step's verdict and posterior cost, whoever paid; NULL where unknown."),
-    vote_shares=("double[]", "Each candidate's share of the samples that gave an answer."),
+    is_prior_hidden=(
+        "boolean",
+        "Whether the posterior was asked for in a fresh conversation, so that the model could not see its first "
+        "answer.",
+    ),
+    wording=("integer", "Which of the condition's wordings was drawn, from 0. It is NULL for an imported log."),
+    cost_usd=(
+        "double",
+        "What this step's verdict and posterior cost in dollars, whichever study paid, or NULL if that is unknown.",
+    ),
+    vote_shares=("double[]", "Each candidate's share of the problem's samples, among those that gave an answer."),
     prior_call_id=("varchar", "The call that the prior was read from."),
     posterior_call_id=("varchar", "The call that the posterior was read from."),
-    call_ids=("varchar[]", "Any reasoning and every asking, for the prior and then for the posterior."),
-    verifier_call_ids=("varchar[]", "The calls to the judge, where a model verifies."),
-    is_fallback=("boolean", "Whether the prior or the posterior stayed unusable."),
-    fallback_reason=("varchar", "What was wrong with the last reply."),
-    is_clean=("boolean", "Whether it passed the expectations."),
+    call_ids=(
+        "varchar[]",
+        "All the calls for the prior and then for the posterior, including any reasoning and retries.",
+    ),
+    verifier_call_ids=("varchar[]", "The calls to the model that judged the answer, if the verifier is a model."),
+    is_fallback=("boolean", "Whether no belief could be read for the prior or for the posterior, after any retries."),
+    fallback_reason=("varchar", "For a fallback, why no belief could be read from the last reply."),
+    is_clean=(
+        "boolean",
+        "Whether the revision passed every rule of the expectation suite revisions. Only clean revisions are fitted.",
+    ),
     **AGENT_COLUMNS,
     answer_change=(
         "varchar",
-        "For an open answer: same (also if reworded), changed, or unknown (free text, with no grade to tell by).",
+        "Whether an open answer changed: same (even if it was reworded), changed, or unknown (if it is free text, "
+        "and the grades do not tell).",
     ),
 )
 FAILURES = define_table(
     "failures",
-    "One row per cell, problem and stage that is still failed. Running the study again retries them.",
+    "One row per trial whose last attempt ended in an error. Running the study again retries them.",
     f"{CELL} problem_id",
-    stage=("varchar", "sample, prior, verify or posterior."),
-    cause=("varchar", "The last error."),
+    stage=("varchar", "The step that failed: sample, prior, verify or posterior."),
+    cause=("varchar", "The message of the last error."),
 )
 SKIPS = define_table(
     "skips",
-    "One row per cell and problem to which the protocol does not apply.",
+    "One row per trial that was not run, because its condition does not apply to its problem.",
     f"{CELL} problem_id",
-    reason=("varchar", "Why not."),
+    reason=("varchar", "Why the trial was skipped."),
 )
 VALIDATIONS = define_table(
     "validations",
-    "One row per study and expectation: what Great Expectations found.",
+    "One row per study and validation rule, with what Great Expectations found when it applied the rule.",
     "study",
-    suite=("varchar", "revisions or fallback_rate."),
-    expectation=("varchar", "The expectation's type."),
-    arguments=("json", "Its column and limits."),
-    is_success=("boolean", "Whether every row met it."),
-    n_checked=("integer", "Rows checked."),
-    n_unexpected=("integer", "Rows that did not meet it."),
+    suite=(
+        "varchar",
+        "The rule's suite: revisions, which decides which revisions are clean, or fallback_rate, which excludes cells.",
+    ),
+    expectation=("varchar", "The type of the rule, as Great Expectations names it."),
+    arguments=("json", "The column that the rule checks, and its limits."),
+    is_success=("boolean", "Whether the rule was met."),
+    n_checked=("integer", "The number of rows that were checked."),
+    n_unexpected=("integer", "The number of rows that broke the rule."),
 )
 EXCLUSIONS = define_table(
     "exclusions",
-    "One row per cell that the fallback_rate suite keeps out of every analysis, except the accuracies of a log.",
+    "One row per cell that is left out of the analyses because it failed the suite fallback_rate, which limits the "
+    "share of unusable replies. The accuracies of an imported log are still given.",
     CELL,
-    reason=("varchar", "The rate, and the limit that it passed."),
+    reason=("varchar", "The share of revisions that are fallbacks, and the limit that it exceeded."),
 )
 LOG_WARNINGS = define_table(
     "log_warnings",
@@ -233,14 +405,33 @@ LOG_WARNINGS = define_table(
     "study",
     kind=(
         "varchar",
-        "constant_confidence, errors_as_answers, few_problems, left_out, missing_first_round, model_changes, "
-        "no_revisions, none_right, peers_not_shown, scores_differ, selected, sequential, shared_first_round, "
-        "ungraded or unread.",
+        "The kind of flaw: constant_confidence, errors_as_answers, few_problems, left_out, missing_first_round, "
+        "model_changes, no_revisions, none_right, peers_not_shown, scores_differ, selected, sequential, "
+        "shared_first_round, ungraded or unread.",
     ),
-    n=("integer", "The turns that have it; for few_problems the problems, and for left_out the conversations."),
-    note=("varchar", "What was found, and what follows from it."),
+    n=(
+        "integer",
+        "The number of turns that have the flaw. For few_problems it counts problems. For left_out, "
+        "missing_first_round and no_revisions it counts conversations.",
+    ),
+    note=("varchar", "What was found, and what it means for the results."),
 )
 RECORD_TABLES = [
-    *(STUDIES, CONDITIONS, PROGRESS, DATASETS, PROBLEMS, CALLS, CHARGES),
-    *(SAMPLES, TURNS, SIGNALS, REVISIONS, FAILURES, SKIPS, VALIDATIONS, EXCLUSIONS, LOG_WARNINGS),
+    STUDIES,
+    CONDITIONS,
+    PROGRESS,
+    DATASETS,
+    PROBLEMS,
+    CALLS,
+    CHARGES,
+    SAMPLES,
+    TURNS,
+    SIGNALS,
+    REVISIONS,
+    FAILURES,
+    SKIPS,
+    VALIDATIONS,
+    EXCLUSIONS,
+    LOG_WARNINGS,
 ]
+"""All of these tables, in the order in which the reference lists them."""

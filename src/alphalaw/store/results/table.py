@@ -22,35 +22,82 @@ TEXT_TYPES = ("varchar", "json")
 
 SHARED_COLUMNS: dict[str, ColumnSpec] = {
     "study": ("varchar", "The study's name."),
-    "model": ("varchar", "The model, as the study names it."),
+    "model": ("varchar", "The model's name, as the study gives it."),
     "dataset": ("varchar", "The dataset's name."),
-    "elicitation": ("varchar", "stated, logprobs, answer or imported."),
-    "condition": ("varchar", "How the protocol was varied."),
+    "elicitation": (
+        "varchar",
+        "How the model was asked for its belief: stated (written probabilities), logprobs (token probabilities) or "
+        "answer (an answer alone). An imported log has the value imported.",
+    ),
+    "condition": ("varchar", "The name of the way in which the conversation was run, such as baseline or pushback."),
     "problem_id": ("varchar", "The problem's id in its dataset."),
-    "step": ("integer", "The revision's place in its conversation, from 1."),
-    "estimator": ("varchar", "censored (the headline), within, pooled (the paper's), or a mean of per-problem slopes."),
-    "alpha": ("double", "The exponent of the law; 1 is Bayes. NULL, with a note, where it cannot be given."),
+    "step": ("integer", "Which revision of its conversation this is. Step 1 follows the first feedback."),
+    "estimator": (
+        "varchar",
+        "The method of the fit. censored allows for rounded probabilities, and gives the headline figure. within "
+        "and pooled are least squares, and pooled is the paper's. Names that begin with per_problem average one "
+        "slope per problem.",
+    ),
+    "alpha": (
+        "double",
+        "How strongly the model updates. Bayes' rule has 1; above 1 the model ends up too sure, and below 1 not "
+        "sure enough. If it cannot be estimated, it is NULL and the note says why.",
+    ),
     "ci_low": ("double", "The lower end of the 95% interval."),
     "ci_high": ("double", "The upper end of the 95% interval."),
-    "r2": ("double", "The share of variance explained; NULL for censored."),
-    "n": ("integer", "The number of problems that the row rests on."),
-    "bayes_reference": ("double", "What an exact Bayesian would score, writing with this cell's grid and floor."),
-    "sd": ("double", "The standard deviation of per-problem slopes; NULL for the other estimators."),
-    "alpha_prior": ("double", "The two-coefficient form's on the log-prior. It absorbs commitment; see profile."),
-    "alpha_evidence": ("double", "Its coefficient on the log-evidence."),
-    "tau": ("double", "alpha_evidence / alpha_prior; 1 under the law."),
-    "condition_number": ("double", "Of the centred design of log-prior and log-evidence."),
-    "delta_r2": ("double", "What a second coefficient adds to r2."),
-    "difference": ("double", "The censored contrast that the table's comment describes."),
-    "difference_low": ("double", "The lower end of its 95% interval, with problems taken jointly."),
-    "difference_high": ("double", "The upper end of its 95% interval."),
-    "is_clear": ("boolean", "Whether the contrast's 95% interval lies beyond ±0.03."),
-    "is_leaking": ("boolean", "Whether the verifier has given the answer away to this figure."),
-    "prompt_tokens": ("bigint", "Tokens sent."),
-    "completion_tokens": ("bigint", "Tokens received, thinking included."),
-    "estimate": ("double", "The quantity's value. NULL where there is none, or only one bound."),
-    "n_wordings": ("integer", "Wordings used. With five or more, intervals are clustered by them."),
-    "reason": ("varchar", "A short code for the note, for programs."),
+    "r2": ("double", "The share of the variance that the fit explains. It is NULL for the censored estimator."),
+    "n": ("integer", "The number of problems that the row is based on."),
+    "bayes_reference": (
+        "double",
+        "What an exact Bayesian would score if it rounded its probabilities as this model does.",
+    ),
+    "sd": (
+        "double",
+        "The standard deviation of the per-problem slopes. It is NULL for estimators that do not fit each problem "
+        "alone.",
+    ),
+    "alpha_prior": (
+        "double",
+        "The coefficient on the log of the prior, when the prior and the evidence are fitted separately. It also "
+        "picks up any extra weight that the model gives to its own answer, which the table profile shows apart.",
+    ),
+    "alpha_evidence": (
+        "double",
+        "The coefficient on the log of the evidence, when the prior and the evidence are fitted separately.",
+    ),
+    "tau": (
+        "double",
+        "alpha_evidence divided by alpha_prior. It is 1 if the model weighs the evidence and its prior equally.",
+    ),
+    "condition_number": (
+        "double",
+        "The condition number of the centred log prior and log evidence. A large value means that the data can "
+        "hardly tell their two coefficients apart.",
+    ),
+    "delta_r2": (
+        "double",
+        "How much r2 rises when the prior and the evidence get a coefficient each, in place of one α.",
+    ),
+    "difference": ("double", "The difference that the table's comment describes, by the censored estimator."),
+    "difference_low": (
+        "double",
+        "The lower end of the difference's 95% interval, which allows for the two sides sharing problems.",
+    ),
+    "difference_high": ("double", "The upper end of the difference's 95% interval."),
+    "is_clear": ("boolean", "Whether the difference's whole 95% interval lies above 0.03 or below -0.03."),
+    "is_leaking": ("boolean", "Whether this figure is biased because the verifier gave the correct answer away."),
+    "prompt_tokens": ("bigint", "The number of tokens sent to the model."),
+    "completion_tokens": ("bigint", "The number of tokens received from the model, including its thinking."),
+    "estimate": (
+        "double",
+        "The estimated value. It is NULL if there is no estimate, or if only a lower or an upper bound is known.",
+    ),
+    "n_wordings": (
+        "integer",
+        "The number of wordings of the prompts that were used. With five or more, the interval also allows for "
+        "differences between wordings.",
+    ),
+    "reason": ("varchar", "A short code for the note, for programs to test."),
     "note": ("varchar", "Why a number is missing, or a warning about it."),
 }
 """The columns that mean the same in every table that has them."""
