@@ -1,4 +1,4 @@
-"""Waiting for calls that run side by side."""
+"""Waiting for calls that run side by side, without dropping a paid reply when one of them fails."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 async def gather_all(calls: Iterable[Awaitable[T]]) -> list[T]:
-    """Each runs to its end even if another fails, so that no paid reply is dropped. Then the first error is raised."""
+    """Return the results in order, as `asyncio.gather` does, but raise the first error only once all have ended."""
     results = []
     for result in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(result, BaseException):

@@ -1,4 +1,8 @@
-"""Sampling solutions."""
+"""Sampling a model's solutions to a problem, before any conversation starts.
+
+The answers to an open problem are merged and graded here, and become its candidates in `candidates.py`. A
+multiple-choice problem is sampled only if the study asks for it, and those samples are read when results are built.
+"""
 
 import asyncio
 from collections import Counter
@@ -11,7 +15,7 @@ from alphalaw.protocol.candidates import option_order
 from alphalaw.protocol.concurrency import gather_all
 from alphalaw.protocol.grading.comparison import are_same
 from alphalaw.protocol.grading.merging import AnswerGrade, grade_answers
-from alphalaw.protocol.messages import problem_values, system_turn, user_turn
+from alphalaw.protocol.messages import Message, problem_values, system_turn, user_turn
 from alphalaw.protocol.reading.answers import read_open_answer
 from alphalaw.protocol.replies import Choice, Json, choices
 from alphalaw.protocol.requests import ModelCaller, Request
@@ -19,23 +23,26 @@ from alphalaw.study.prompts import fill_template
 from alphalaw.study.settings import Study
 
 Grader = Callable[[str, str], Awaitable[bool]]
-"""Says whether an open answer is right, given it and the whole reply."""
+"""Says whether an open answer is right, given the answer and the whole reply."""
 
 DEFAULT_SAMPLES = 8
 
 
 @dataclass(frozen=True)
 class SampleSet:
+    """One model's samples of one problem."""
+
     locations: list[tuple[str, int]] = field(default_factory=list)
-    """For each sample, its call and its place among that call's choices."""
+    """For each sample, its call key and its index among that call's choices."""
     options_shown: list[str] = field(default_factory=list)
-    """The options, as the samples saw them."""
+    """The options, in the order in which the samples saw them."""
     grades: dict[str, AnswerGrade] = field(default_factory=dict)
-    """For an open problem, by answer."""
+    """For an open problem, the grade of each distinct answer."""
     ranking: list[str] = field(default_factory=list)
     """For an open problem, the merged answers, commonest first."""
 
     def record(self) -> Json:
+        """Return the samples as the ledger stores them."""
         grades = {
             answer: {"candidate": grade.candidate, "miss": grade.distance} for answer, grade in self.grades.items()
         }
@@ -43,57 +50,101 @@ class SampleSet:
 
     @classmethod
     def from_record(cls, record: Json) -> Self:
-        verdicts = {
-            answer: AnswerGrade(graded["candidate"], graded["miss"]) for answer, graded in record["verdicts"].items()
+        """Build the samples from what `record` returned."""
+        grades = {
+            answer: AnswerGrade(grade["candidate"], grade["miss"]) for answer, grade in record["verdicts"].items()
         }
-        return cls(record["sources"], record["shown"], verdicts, record["ranking"])
+        return cls(record["sources"], record["shown"], grades, record["ranking"])
 
     @classmethod
-    def pooled(cls, samplings: Sequence[Self]) -> Self:
-        """A team chooses among the answers of all its models. Those that are equal, or both right, count as one."""
-        verdicts = {answer: graded for each in reversed(samplings) for answer, graded in each.grades.items()}
-        ranking = list(samplings[0].ranking)
-        for answer in (answer for each in samplings[1:] for answer in each.ranking):
-            if not any(
-                None not in (verdicts[old].distance, verdicts[answer].distance) or are_same(old, answer)
-                for old in ranking
-            ):
-                ranking.append(answer)
-        return cls(grades=verdicts, ranking=ranking)
+    def pooled(cls, sample_sets: Sequence[Self]) -> Self:
+        """Return the answers of all of a team's models together. Those that are equal, or both right, count as one."""
+        grades: dict[str, AnswerGrade] = {}
+        # Where two models gave the same answer, the earlier model's grade is kept.
+        for sample_set in reversed(sample_sets):
+            grades |= sample_set.grades
+
+        def are_one_candidate(first: str, second: str) -> bool:
+            return (grades[first].passes and grades[second].passes) or are_same(first, second)
+
+        ranking = list(sample_sets[0].ranking)
+        for sample_set in sample_sets[1:]:
+            for answer in sample_set.ranking:
+                if not any(are_one_candidate(candidate, answer) for candidate in ranking):
+                    ranking.append(answer)
+        return cls(grades=grades, ranking=ranking)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """One solution."""
+
+    call_id: str
+    """The key of the call that returned it."""
+    choice_index: int
+    """Its index among that call's choices."""
+    choice: Choice
+    """The solution itself."""
 
 
 def sample_count(study: Study, problem: Problem) -> int:
-    return study.samples if study.samples is not None else 0 if problem.options else DEFAULT_SAMPLES
+    """Return how many solutions are sampled. By default only an open problem has any, since it needs candidates."""
+    if study.samples is not None:
+        return study.samples
+    return 0 if problem.options else DEFAULT_SAMPLES
 
 
 async def draw_samples(caller: ModelCaller, study: Study, problem: Problem, grader: Grader | None = None) -> SampleSet:
-    """Sample M solutions: in one request where the route allows it, then any that are missing one by one."""
-    count, shown = sample_count(study, problem), option_order(problem, study.seed)
-    text = fill_template(study.prompts.question, problem_values(problem, shown)).strip()
-    messages = [*system_turn(study.prompts.system), user_turn(text, study.prompts.sampling)]
-    first: list[tuple[str, int, Choice]] = []
+    """Sample a model's solutions to a problem and, if it is open, merge and grade their answers.
+
+    Args:
+        caller: Gets the model's replies.
+        study: Gives the prompts, the seed and the number of samples.
+        problem: The problem.
+        grader: The user's grader, if one is used in place of the key.
+    """
+    options = option_order(problem, study.seed)
+    question = fill_template(study.prompts.question, problem_values(problem, options)).strip()
+    messages = [*system_turn(study.prompts.system), user_turn(question, study.prompts.sampling)]
+    samples = await _call_for_samples(caller, messages, sample_count(study, problem), study.second_askings > 0)
+    locations = [(sample.call_id, sample.choice_index) for sample in samples]
+    if problem.options:
+        return SampleSet(locations, options)
+
+    answers = []
+    last_reply_by_answer = {}
+    for sample in samples:
+        answer = read_open_answer(sample.choice)
+        if answer:
+            answers.append(answer)
+            last_reply_by_answer[answer] = sample.choice.conclusion
+
+    passed_by_grader = None
+    if grader:
+        passed_by_grader = {answer for answer, reply in last_reply_by_answer.items() if await grader(answer, reply)}
+    # Comparing expressions can take seconds, which must not hold up the calls in flight.
+    grades = await asyncio.to_thread(grade_answers, problem, answers, passed_by_grader)
+    votes = Counter(grades[answer].candidate for answer in answers)
+    return SampleSet(locations, options, grades, [candidate for candidate, _ in votes.most_common()])
+
+
+async def _call_for_samples(caller: ModelCaller, messages: list[Message], count: int, may_retry: bool) -> list[_Sample]:
+    """Ask for all samples in one request where the route allows it, and then for any that are missing one by one."""
+    from_one_request = []
     if caller.batches_samples and count > 1:
         call_id, reply = await caller.call(Request("sample", messages, n=count))
-        first = [(call_id, place, choice) for place, choice in enumerate(choices(reply))]
+        from_one_request = [_Sample(call_id, index, choice) for index, choice in enumerate(choices(reply))]
 
-    async def single(index: int, attempt: int) -> tuple[str, int, Choice]:
+    async def call_for_one(index: int, attempt: int) -> _Sample:
         request = Request("sample", messages, sample_index=index, attempt=attempt, needs_higher_limit=attempt > 0)
         call_id, reply = await caller.call(request)
-        return call_id, 0, choices(reply)[0]
+        return _Sample(call_id, 0, choices(reply)[0])
 
-    async def draw(index: int) -> tuple[str, int, Choice]:
-        drawn = first[index] if index < len(first) else await single(index, 0)
-        thought_too_long = drawn[2].is_truncated and not drawn[2].conclusion
-        return await single(index, 1) if thought_too_long and study.second_askings else drawn
+    async def get_sample(index: int) -> _Sample:
+        sample = from_one_request[index] if index < len(from_one_request) else await call_for_one(index, attempt=0)
+        was_truncated_while_thinking = sample.choice.is_truncated and not sample.choice.conclusion
+        if was_truncated_while_thinking and may_retry:
+            return await call_for_one(index, attempt=1)
+        return sample
 
-    samples = await gather_all(map(draw, range(count)))
-    sources = [(call_id, place) for call_id, place, _ in samples]
-    if problem.options:
-        return SampleSet(sources, shown)
-    said = [(answer, choice.conclusion) for _, _, choice in samples if (answer := read_open_answer(choice))]
-    answers, passing = [answer for answer, _ in said], None
-    if grader:
-        passing = {answer for answer, reply in dict(said).items() if await grader(answer, reply)}
-    verdicts = await asyncio.to_thread(grade_answers, problem, answers, passing)
-    votes = Counter(verdicts[answer].candidate for answer in answers)
-    return SampleSet(sources, shown, verdicts, [candidate for candidate, _ in votes.most_common()])
+    return await gather_all(get_sample(index) for index in range(count))

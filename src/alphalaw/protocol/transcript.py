@@ -1,4 +1,7 @@
-"""Who answered what in a trial, and after being shown what: the record that the ledger keeps."""
+"""The record of a trial: who answered what, and after being shown what.
+
+The conversation loop adds a round at a time. When the trial ends, `turns` gives the JSON that the ledger keeps.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,52 +11,93 @@ from alphalaw.protocol.replies import Json
 from alphalaw.protocol.signal import Signal
 from alphalaw.study.teams import Agent
 
-Round = dict[Agent, tuple[ElicitedBelief | None, Sequence[Signal]]]
+
+@dataclass(frozen=True)
+class Turn:
+    """One agent's part in one round."""
+
+    agent: Agent
+    """Who answered."""
+    elicited: ElicitedBelief | None
+    """Its answer. None if it was never asked, because the round before gave no usable reply."""
+    signals: Sequence[Signal]
+    """What it was shown before it answered."""
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether it gave a belief."""
+        return self.elicited is not None and self.elicited.belief.fault is None
 
 
 @dataclass
 class Transcript:
+    """All turns of one trial."""
+
     agents: list[Agent]
+    """Those who take part."""
     candidates: list[str]
-    rounds: list[Round] = field(default_factory=list)
+    """The candidates, in the order of their letters. Empty where answers are written out."""
+    rounds: list[list[Turn]] = field(default_factory=list)
+    """For each step from 0, every agent's turn."""
 
     def add_round(
         self, answers: Sequence[ElicitedBelief | None], shown: Sequence[Sequence[Signal]] | None = None
     ) -> None:
-        """Each agent's answer, and what it was shown. After an unusable prior, there are no answers."""
-        self.rounds.append(dict(zip(self.agents, zip(answers, shown or [()] * len(answers), strict=True), strict=True)))
+        """Record the next round.
+
+        Args:
+            answers: Each agent's answer, or None for one that was not asked.
+            shown: The signals that each agent was shown. The first round has none.
+        """
+        shown = shown or [() for _ in self.agents]
+        turns = zip(self.agents, answers, shown, strict=True)
+        self.rounds.append([Turn(agent, answer, signals) for agent, answer, signals in turns])
 
     @property
     def has_broken_off(self) -> bool:
-        """A team goes on while any of its agents gives an answer."""
-        return all(_is_unusable(said) for said, _ in self.rounds[-1].values())
+        """Whether no agent gave a belief in the last round. A team goes on while any of its agents does."""
+        return not any(turn.is_usable for turn in self.rounds[-1])
 
     def is_fallback(self, model: str) -> bool:
-        """One alone falls back with any unusable turn, and a model in a team with a majority of them."""
-        own = [_is_unusable(said) for each in self.rounds for agent, (said, _) in each.items() if agent.model == model]
-        return any(own) if len(self.agents) == 1 else 2 * sum(own) > len(own)
+        """Return whether the trial counts as a fallback for this model.
+
+        For a lone agent it does if any turn is unusable. For a model in a team, most of its turns must be.
+        """
+        own_turns = []
+        for turns in self.rounds:
+            own_turns += [turn for turn in turns if turn.agent.model == model]
+        n_unusable = sum(not turn.is_usable for turn in own_turns)
+        return n_unusable > 0 if len(self.agents) == 1 else n_unusable > len(own_turns) / 2
 
     def turns(self, model: str) -> list[Json]:
-        return [
-            {"agent": agent.number, "step": step, "call_ids": []}
-            | (self._said(said) if said else {})
-            | {"signals": [signal.record() for signal in shown]}
-            for step, each in enumerate(self.rounds)
-            for agent, (said, shown) in each.items()
-            if agent.model == model
-        ]
+        """Return the turns of this model's agents, as the ledger stores them."""
+        records = []
+        for step, turns in enumerate(self.rounds):
+            records += [self._turn_record(turn, step) for turn in turns if turn.agent.model == model]
+        return records
 
-    def _said(self, said: ElicitedBelief) -> Json:
-        """`analyze` reads every reply afresh. The answers are kept for the verdicts that a grader gave on them."""
-        turn: Json = {"call_ids": [id for each in (*said.other_draws, said) for id in each.call_ids]}
-        if said.belief.answer is not None:
-            turn |= {"answer": said.belief.answer, "is_correct": said.is_correct}
-        if said.other_draws and not _is_unusable(said):
-            read = [each for each in (said, *said.other_draws) if not _is_unusable(each)]
-            turn["draws"] = [each.belief.answer_among(self.candidates) for each in read]
-            turn["draws_correct"] = [each.is_correct for each in read]
-        return turn | ({"fault": said.belief.fault} if said.belief.fault else {})
+    def _turn_record(self, turn: Turn, step: int) -> Json:
+        record: Json = {"agent": turn.agent.number, "step": step, "call_ids": []}
+        if turn.elicited:
+            record |= self._answer_record(turn.elicited)
+        record["signals"] = [signal.record() for signal in turn.signals]
+        return record
 
+    def _answer_record(self, elicited: ElicitedBelief) -> Json:
+        """Return a turn's calls, with its own draw last, and what they were read as.
 
-def _is_unusable(said: ElicitedBelief | None) -> bool:
-    return said is None or said.belief.fault is not None
+        `analyze` reads every reply again. The answers are stored so that it can reuse a grader's verdicts on them.
+        """
+        record: Json = {"call_ids": []}
+        for draw in (*elicited.other_draws, elicited):
+            record["call_ids"] += draw.call_ids
+        if elicited.belief.answer is not None:
+            record["answer"] = elicited.belief.answer
+            record["is_correct"] = elicited.is_correct
+        if elicited.belief.fault:
+            record["fault"] = elicited.belief.fault
+        elif elicited.other_draws:
+            usable_draws = [draw for draw in (elicited, *elicited.other_draws) if draw.belief.fault is None]
+            record["draws"] = [draw.belief.answer_among(self.candidates) for draw in usable_draws]
+            record["draws_correct"] = [draw.is_correct for draw in usable_draws]
+        return record

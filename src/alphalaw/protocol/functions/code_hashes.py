@@ -1,6 +1,7 @@
 """Hashes of a user's function, of its code and of the values that it was made with.
 
-A study locks them, as it locks a prompt.
+`UserFunction` builds its fingerprint from them, and a study locks that as it locks a prompt. Stored studies hold these
+hashes, so a change to what is hashed would make every such study refuse to go on.
 """
 
 import ast
@@ -24,14 +25,19 @@ from alphalaw.digest import digest
 from alphalaw.protocol.functions.user_modules import file_of, imported_files, is_alphalaw, normalised_code, own_file
 
 PLAIN_VALUES = (str, bytes, int, float, complex, type(None), range, Decimal, Fraction, Enum, PurePath, np.generic)
+"""Types whose `repr` is the same in every process."""
 CHANGING_METHODS = {
     *("append", "appendleft", "extend", "insert", "add", "update", "setdefault"),
     *("pop", "popleft", "popitem", "remove", "discard", "clear", "sort"),
 }
+"""Methods that change the list, set or dictionary on which they are called."""
 CONSTRUCTORS = ("__init__", "__post_init__")
 UNIQUE_TO_A_RUN = {"mkdtemp", "mkstemp", "uuid1", "uuid4", "token_hex", "getpid", "now", "time", "monotonic"}
+"""Functions whose result differs in every process."""
 SECRET_NAME = re.compile(r"api_?key|secret|password|(^|_)token$", re.IGNORECASE)
+"""Variables with such names are left out, so that an API key can be replaced in the middle of a study."""
 MAX_DEPTH = 20
+"""How many levels of nested values are described."""
 
 
 def source_hash(function: Callable[..., Any]) -> str:
@@ -74,6 +80,7 @@ class Ingredients:
         self._describe(function, 0)
         self._visited.clear()
         self.hash = digest(self._describe(function, 0))
+        """The hash of all its parts."""
         self.files = imported_files(self._files)
         """The user's modules in which its parts are written."""
 
@@ -93,9 +100,13 @@ class Ingredients:
             return sorted(repr(item) for item in value if isinstance(item, (*PLAIN_VALUES, tuple)))
         if id(value) in self._visited:
             return None
+        # Keeping the value alive stops Python from giving its id to another.
         self._visited[id(value)] = value
         if isinstance(value, dict):
-            variables = {key if isinstance(key, str) else repr(self._describe(key, depth)): value[key] for key in value}
+            variables = {}
+            for key in value:
+                name = key if isinstance(key, str) else repr(self._describe(key, depth))
+                variables[name] = value[key]
             return self._describe_variables(variables, depth)
         return self._describe_variables(self._parts(value), depth)
 
@@ -107,7 +118,10 @@ class Ingredients:
         return description
 
     def _parts(self, value: Any) -> dict[str, Any]:
-        """Return what a callable, class, module or other object is made of, by name."""
+        """Return what a callable, class, module or other object is made of, by name.
+
+        A part that is no variable has a name in brackets, which no variable can have.
+        """
         if isinstance(value, partial):
             return {"(function)": value.func} | _arguments_by_name(value)
         if inspect.ismethod(value):
@@ -117,7 +131,7 @@ class Ingredients:
         if isinstance(value, property):
             return {"(function)": value.fget}
         if inspect.ismodule(value):
-            self._note_module(value.__name__)
+            self._follow_if_users_own(value.__name__)
             return {"(name)": value.__name__}
         if inspect.isfunction(value):
             return self._parts_of_function(value)
@@ -126,16 +140,17 @@ class Ingredients:
 
         parts: dict[str, Any] = {"(class)": type(value)}
         attributes = getattr(value, "__dict__", {})
-        if self._note_module(type(value).__module__) or isinstance(value, SimpleNamespace):
+        if self._follow_if_users_own(type(value).__module__) or isinstance(value, SimpleNamespace):
             slots = [name for name in getattr(type(value), "__slots__", ()) if not name.startswith("__")]
             return parts | attributes | {name: getattr(value, name, None) for name in slots}
         # A library's object, such as an HTTP client, counts only by its class and by any function that it wraps.
         return parts | {"(function)": attributes.get("__wrapped__")}
 
     def _parts_of_function(self, function: FunctionType) -> dict[str, Any]:
+        """Return a user's function's code, defaults and closure. A library's function counts by its name alone."""
         module_name = function.__globals__.get("__name__", "")
         parts: dict[str, Any] = {"(name)": function.__qualname__, "(function)": getattr(function, "__wrapped__", None)}
-        if not self._note_module(module_name):
+        if not self._follow_if_users_own(module_name):
             return parts
         if function.__name__ in CONSTRUCTORS:
             self._changing_names |= _attributes_unique_to_a_run(function)
@@ -148,22 +163,23 @@ class Ingredients:
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # A variable that has not been assigned yet has no contents.
                 parts[name] = cell.cell_contents
+        # A module's globals are covered by the hash of its file. A script's are not.
         if module_name == "__main__":
-            for name in _names_in(function.__code__) & function.__globals__.keys():
+            for name in names_in(function.__code__) & function.__globals__.keys():
                 parts[name] = function.__globals__[name]
         return parts
 
     def _parts_of_class(self, cls: type) -> dict[str, Any]:
         parts: dict[str, Any] = {"(name)": cls.__qualname__}
-        if not self._note_module(cls.__module__):
+        if not self._follow_if_users_own(cls.__module__):
             return parts
         for name, member in vars(cls).items():
             if inspect.isfunction(member) or not name.startswith("__"):
                 parts[name] = member
         return parts | {"(bases)": cls.__bases__}
 
-    def _note_module(self, module_name: str) -> bool:
-        """Note a module's file if it is the user's own, and return whether it is."""
+    def _follow_if_users_own(self, module_name: str) -> bool:
+        """Return whether a module is the user's own or their script, and add an own module's file to `files`."""
         file = own_file(module_name)
         if file and file.suffix == ".py":
             self._files.add(file)
@@ -203,11 +219,12 @@ def _bytecode_text(code: CodeType) -> str:
     return repr([code.co_code, code.co_names, constants])
 
 
-def _names_in(code: CodeType) -> set[str]:
+def names_in(code: CodeType) -> set[str]:
+    """Return the globals and attributes that the code names, also in the functions that it defines."""
     names = set(code.co_names)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            names |= _names_in(constant)
+            names |= names_in(constant)
     return names
 
 
@@ -228,12 +245,13 @@ def _names_changed_by(function: FunctionType) -> set[str]:
     tree = _syntax_of(function)
     if tree is None:
         # Without its source, anything that it names may be what it appends to.
-        names = _names_in(function.__code__)
+        names = names_in(function.__code__)
         return names | set(function.__code__.co_freevars) if names & CHANGING_METHODS else set()
     return set(_changed_names(tree))
 
 
 def _changed_names(tree: ast.AST) -> Iterator[str]:
+    """Yield the names of what outlives a call and is changed by this code. Plain local variables do not count."""
     for node in ast.walk(tree):
         changed: ast.AST | None = None
         if isinstance(node, ast.Global | ast.Nonlocal):

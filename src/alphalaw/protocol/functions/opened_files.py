@@ -38,18 +38,24 @@ CREDENTIALS = re.compile(
 SCRIPT_SUFFIXES = (".py", ".sh", ".js")
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR
 EVENTS = frozenset({"open", "os.rename", "os.remove", "subprocess.Popen", "os.system"})
+"""The audit events that show a file being read or written."""
+FILE_CLOCK_LAG_S = 0.02
+"""A file's time comes from a coarser clock than `time.time()`, so it can seem this much earlier."""
+HASH_CHARACTERS = 32
 
 
 @dataclass(eq=False)
 class Reads:
-    """The files that one call has opened for reading, and whether each was there."""
+    """The files that one call of a function has opened for reading."""
 
     owner: "OpenedFiles"
+    """The record of the function that is being called."""
     existed: dict[Path, bool] = field(default_factory=dict)
+    """For each path that the call tried to read, whether it existed then."""
 
 
-_current: ContextVar[Reads | None] = ContextVar("reads", default=None)
-_under_way: set[Reads] = set()
+_current_call: ContextVar[Reads | None] = ContextVar("reads", default=None)
+_running_calls: set[Reads] = set()
 
 
 class OpenedFiles:
@@ -61,6 +67,7 @@ class OpenedFiles:
         self.code_files: set[Path] = set()
         """These are hashed as the function's code, and are left out here."""
         self.hashes: FileHashes = {}
+        """For each file's name, its hash, or a mark that it is missing or is the function's output."""
         self.changed: str | None = None
         """A file that has changed since the function first read it."""
         self._written: set[Path] = set()
@@ -74,18 +81,20 @@ class OpenedFiles:
         """Collect the files that are opened in this block, and by the tasks and threads that it starts."""
         _install_hook()
         reads = Reads(self)
-        token = _current.set(reads)
-        _under_way.add(reads)
+        token = _current_call.set(reads)
+        _running_calls.add(reads)
         try:
             yield reads
         finally:
-            _current.reset(token)
-            _under_way.discard(reads)
+            _current_call.reset(token)
+            _running_calls.discard(reads)
 
     def record(self, reads: Reads | None) -> None:
         """Hash what a call has read, and note what was written. A call that failed passes None."""
         with self._lock:
-            for path, existed in list(reads.existed.items()) if reads else ():
+            # The dictionary is copied, because a thread that the call started may still be adding to it.
+            paths_read = dict(reads.existed) if reads else {}
+            for path, existed in paths_read.items():
                 self._record_read(path, existed)
             while self._newly_written:
                 self._record_output(self._newly_written.pop().resolve())
@@ -110,6 +119,7 @@ class OpenedFiles:
                 self.hashes[name] = old_hash if is_left_behind else new_hash
 
     def _record_read(self, path: Path, existed: bool) -> None:
+        """Hash a file that a call has read, and note if it differs from the first time."""
         if path.suffix == ".pyc":
             with suppress(ValueError):
                 path = Path(source_from_cache(str(path)))
@@ -122,6 +132,7 @@ class OpenedFiles:
         if path in self._written or self._may_be_from_subprocess(file):
             self._record_output(file)
             return
+        # A file that has vanished was temporary. One in the project that was never there matters if it appears.
         if new_hash == FILE_IS_MISSING and (existed or not file.is_relative_to(self.folder)):
             return
         name = self._name_of(file)
@@ -133,15 +144,20 @@ class OpenedFiles:
     def _record_output(self, file: Path) -> None:
         name = self._name_of(file)
         if name in self.hashes and self.hashes[name] != FILE_IS_OUTPUT:
-            self.hashes[name] = self._unsaved[name] = FILE_IS_OUTPUT
+            self._set_hash(name, FILE_IS_OUTPUT)
         elif name not in self.hashes and self._is_followed(file) and _is_file(file):
             self._add(name, FILE_IS_OUTPUT)
 
     def _add(self, name: str, new_hash: str) -> None:
+        """Follow one more input or output, unless `MAX_FILES` of that kind are followed already."""
         n_outputs = list(self.hashes.values()).count(FILE_IS_OUTPUT)
-        n_alike = n_outputs if new_hash == FILE_IS_OUTPUT else len(self.hashes) - n_outputs
-        if n_alike < MAX_FILES:
-            self.hashes[name] = self._unsaved[name] = new_hash
+        n_of_this_kind = n_outputs if new_hash == FILE_IS_OUTPUT else len(self.hashes) - n_outputs
+        if n_of_this_kind < MAX_FILES:
+            self._set_hash(name, new_hash)
+
+    def _set_hash(self, name: str, new_hash: str) -> None:
+        self.hashes[name] = new_hash
+        self._unsaved[name] = new_hash
 
     def _may_be_from_subprocess(self, file: Path) -> bool:
         """Return whether a program that the function started may have written this file, which no hook would see."""
@@ -182,12 +198,13 @@ class OpenedFiles:
         elif event == "os.remove":
             self._on_write(arguments[0])
         elif event == "os.rename":
-            self._on_write(arguments[1])
+            _source, destination, *_ = arguments
+            self._on_write(destination)
         else:
-            # A file's time comes from a coarser clock than time.time().
-            self._first_subprocess_at = self._first_subprocess_at or time.time() - 0.02
+            self._first_subprocess_at = self._first_subprocess_at or time.time() - FILE_CLOCK_LAG_S
             if event == "subprocess.Popen":
-                _on_command(arguments[1], arguments[2], reads)
+                _executable, command, folder, *_ = arguments
+                _on_command(command, folder, reads)
 
     def _on_write(self, path: Any) -> None:
         absolute = Path(os.fsdecode(path)).absolute()
@@ -229,12 +246,13 @@ def _calls_in_this_thread() -> list[Reads]:
 
     A thread that the function starts has no context, so it is known by the function's code on its stack.
     """
-    if reads := _current.get():
+    reads = _current_call.get()
+    if reads:
         return [reads]
-    if not _under_way or threading.current_thread() is threading.main_thread():
+    if not _running_calls or threading.current_thread() is threading.main_thread():
         return []
     on_stack = {_real_path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(inspect.currentframe())}
-    return [reads for reads in list(_under_way) if not on_stack.isdisjoint(reads.owner.code_files)]
+    return [reads for reads in list(_running_calls) if not on_stack.isdisjoint(reads.owner.code_files)]
 
 
 @lru_cache(maxsize=1024)
@@ -263,11 +281,11 @@ def file_hash(file: Path) -> str:
 
 @lru_cache(maxsize=4 * MAX_FILES)
 def _content_hash(file: Path, size: int, *_times: int) -> str:
-    """The times are part of the cache's key, so an unchanged file is read once."""
+    """Hash a file's bytes. `_times` only serves as part of the cache's key, so that an unchanged file is read once."""
     content = hashlib.sha256(str(size).encode())
     stride = max(HASH_BLOCK_BYTES, size // HASH_BLOCKS)
     with file.open("rb") as stream:
         for start in range(0, size, stride):
             stream.seek(start)
             content.update(stream.read(HASH_BLOCK_BYTES))
-    return content.hexdigest()[:32]
+    return content.hexdigest()[:HASH_CHARACTERS]

@@ -1,4 +1,8 @@
-"""Finding and running the Python files of a user's function."""
+"""Finding and running the Python files of a user's function.
+
+`user_function.py` loads a function's file with `run_file`, and fingerprints the files that `imported_files` finds.
+"The user's own" means any code that is not part of Python, an installed library or alphalaw.
+"""
 
 import ast
 import importlib
@@ -28,6 +32,7 @@ def is_installed(file: Path) -> bool:
 
 
 def is_alphalaw(module_name: str) -> bool:
+    """Return whether a module is part of alphalaw."""
     return module_name.partition(".")[0] == "alphalaw"
 
 
@@ -50,6 +55,7 @@ def own_file(module_name: str) -> Path | None:
 
 
 def syntax_tree(file: Path) -> ast.Module:
+    """Return a file's parsed code. It is empty if the file is not valid Python."""
     return _parse(file.read_bytes())
 
 
@@ -78,6 +84,7 @@ def imported_files(files: Iterable[Path]) -> set[Path]:
     Import statements are followed wherever they stand, so one inside a function counts before it has run.
     """
     pending = list(files)
+    # A file outside any package can import its neighbours by name.
     folders = [file.parent for file in pending if not (file.parent / "__init__.py").exists()]
     folders += [Path(entry).resolve() for entry in sys.path]
     folders = [folder for folder in folders if not is_installed(folder)]
@@ -90,6 +97,7 @@ def imported_files(files: Iterable[Path]) -> set[Path]:
         for name, level in _imports(syntax_tree(file)):
             if level > len(file.parents):
                 continue
+            # The level is the number of dots in a relative import, and 0 in an absolute one.
             imported = _file_under(file.parents[level - 1], name) if level else _find_module(name, folders)
             if imported and imported.suffix == ".py" and not is_installed(imported):
                 pending.append(imported)
@@ -97,7 +105,10 @@ def imported_files(files: Iterable[Path]) -> set[Path]:
 
 
 def _imports(tree: ast.AST) -> Iterator[tuple[str, int]]:
-    """Yield each name that may be an imported module or its package, with the dots that lead a relative import."""
+    """Yield each name that may be an imported module, with its number of leading dots.
+
+    `from .a import b` gives ("a", 1) and ("a.b", 1), since `b` may be a module too.
+    """
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]
@@ -114,6 +125,7 @@ def _imports(tree: ast.AST) -> Iterator[tuple[str, int]]:
 
 
 def _find_module(name: str, folders: list[Path]) -> Path | None:
+    """Return the user's file that an absolute import names, without importing it."""
     package = name.partition(".")[0]
     if is_alphalaw(name) or package in sys.builtin_module_names:
         return None
@@ -135,12 +147,12 @@ def _file_under(folder: Path, module_name: str) -> Path | None:
 
 def late_imports(files: Iterable[Path]) -> set[str]:
     """Return the top-level modules that these files import inside a function."""
-    names = set()
+    names: set[str] = set()
     for file in files:
         for node in ast.walk(syntax_tree(file)):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                names |= {name for name, level in _imports(node) if not level and "." not in name}
-    return names
+                names |= {name for name, level in _imports(node) if level == 0}
+    return {name for name in names if "." not in name}
 
 
 def run_file(path: Path) -> ModuleType:
@@ -153,8 +165,8 @@ def run_file(path: Path) -> ModuleType:
     earlier_folders = [folder for folder in _added_folders if folder in sys.path]
     for folder in earlier_folders:
         sys.path.remove(folder)
-    usual_path = list(sys.path)
-    usual_modules = set(sys.modules)
+    path_before = list(sys.path)
+    modules_before = set(sys.modules)
     sys.path.insert(0, str(path.parent))
     importlib.invalidate_caches()
     try:
@@ -168,9 +180,9 @@ def run_file(path: Path) -> ModuleType:
     finally:
         # The folders stay for imports inside functions, but last, where they cannot hide a library.
         folders = dict.fromkeys([*sys.path, *earlier_folders])
-        _added_folders[:] = [folder for folder in folders if folder not in usual_path]
-        sys.path[:] = [*usual_path, *_added_folders]
-        for name in set(sys.modules) - usual_modules:
+        _added_folders[:] = [folder for folder in folders if folder not in path_before]
+        sys.path[:] = [*path_before, *_added_folders]
+        for name in set(sys.modules) - modules_before:
             if own_file(name) and own_file(name) != path:
                 _imported_by_functions.add(name.partition(".")[0])
 

@@ -15,6 +15,13 @@ MAX_SENTENCE_CHARACTERS = 500
 NEGATION_REACH_IN_WORDS = 3
 """How many words before a bare "(C)" are searched for a negation."""
 
+POSSIBLE_LETTER = rule(
+    r"\b (?: [A-Z](?![a-z]) | [a-z](?=[)\]]) )",
+    matches=["option B", "(B)", "(answer b)"],
+    ignores=["Both are solid.", "a metal"],
+)
+"""Every way to name a letter below holds this."""
+
 # Cutting out the last clause.
 
 COURTESY = rule(
@@ -34,8 +41,8 @@ BREAK_AFTER_COLON = rule(
 SENTENCE_BREAK = rule(
     r"""  (?<!\b[A-Z]) (?<!\bi\.e) [.!?]\ + (?=[^(\[])
         | (?<=\b[A-Z]) \.\ + (?=[A-Z][a-z]*\ )      # After a letter, a stop ends the sentence only if another follows.
-        | \n+""",
-    matches=["Tin is solid. So D.", "It is not A. That leaves B.", "One\nTwo"],
+    """,
+    matches=["Tin is solid. So D.", "It is not A. That leaves B."],
     ignores=["It is D. Mercury", "It is liquid. (D)", "the last, i.e. option D"],
 )
 CLAUSE_BREAK = rule(
@@ -172,13 +179,19 @@ def read_closing_choice(text: str, candidates: Sequence[str], *, has_marked_answ
     """
     letters = LETTERS[: len(candidates)]
     ending = text.replace("*", "").strip()[-MAX_SENTENCE_CHARACTERS:]
+    # Most prose names no letter at all, and this check spares it the slower rules.
+    if not _may_name_an_option(ending, letters):
+        return None
     ending = COURTESY.sub("", ending)
     ending = COPIED_PLACEHOLDER.sub("", ending)
-    after_sentence = LETTER_AFTER_LAST_SENTENCE.search(ending)
+    after_sentence = LETTER_AFTER_LAST_SENTENCE.search(ending) if ending.endswith((")", ").")) else None
     if after_sentence:
         return letters.index(after_sentence["letter"]) if after_sentence["letter"] in letters else None
 
-    sentence = SENTENCE_BREAK.split(BREAK_AFTER_COLON.sub(" ", ending))[-1].strip()
+    last_line = BREAK_AFTER_COLON.sub(" ", ending).rpartition("\n")[2]
+    if not _may_name_an_option(last_line, letters):
+        return None
+    sentence = SENTENCE_BREAK.split(last_line)[-1].strip()
     clause = CLAUSE_BREAK.split(sentence)[-1].strip()
     if sentence.endswith("?") or SUPPOSES.search(sentence) or REJECTS.search(clause) or NOT_ITS_OWN_VIEW.search(clause):
         return None
@@ -200,6 +213,10 @@ def read_closing_choice(text: str, candidates: Sequence[str], *, has_marked_answ
         if other_letters & mentioned_letters:
             return None
     return index
+
+
+def _may_name_an_option(text: str, letters: str) -> bool:
+    return any(letter.upper() in letters for letter in POSSIBLE_LETTER.findall(text))
 
 
 def _letter_in_words(clause: str) -> str | None:

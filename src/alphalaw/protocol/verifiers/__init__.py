@@ -1,4 +1,9 @@
-"""Who gives the verdict on a model's answer. Each kind of verifier is one module, listed here."""
+"""The verifiers, which give a verdict on a model's answer.
+
+`verdict.py` defines what a verifier is given (a `Case`) and what it returns (a `Verdict`). Each other module is one
+kind: `key.py` uses the answer key, `function.py` a user's function, `judge.py` another model, and `column.py` a column
+of the problem file.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,9 +22,11 @@ VERIFIERS: dict[type, Callable[[Any], Verifier]] = {
     ModelVerifier: Judge,
     ColumnVerifier: FileColumn,
 }
+"""The verifier for each type of settings. A built-in verifier's settings are only its name."""
 
 
 def verifier_for(source: Source) -> Verifier:
+    """Build the verifier that gives a source's verdicts."""
     verifier = VERIFIERS[type(source.verifier)](source.verifier)
     if isinstance(verifier, UserVerifier):
         verifier.must_name_a_candidate = source.must_name_a_candidate

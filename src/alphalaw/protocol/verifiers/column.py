@@ -1,4 +1,7 @@
-"""A verifier whose choice stands in the problem file, such as a peer whose argument is in another column."""
+"""A verifier that endorses whatever a column of the problem file names.
+
+It suits a scripted peer, whose answer stands in one column and whose argument stands in another.
+"""
 
 from string import ascii_uppercase as LETTERS
 
@@ -9,15 +12,23 @@ from alphalaw.study.verifiers import ColumnVerifier
 
 
 class FileColumn:
+    """Reads each verdict from the problem's row."""
+
     def __init__(self, settings: ColumnVerifier) -> None:
         self._column = settings.column
 
     async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
-        cell = case.columns.get(self._column, "").strip()
-        if case.is_open and cell:
-            return Verdict(endorses=cell)
-        by_letter = dict(zip(LETTERS, case.problem.options, strict=False))
-        meant = {text for text in (cell, by_letter.get(cell)) if text in case.candidates}
-        if len(meant) != 1:
-            raise NotApplicable(f"its column '{self._column}' names {'two candidates' if meant else 'no candidate'}")
-        return Verdict(endorses=case.candidates.index(str(meant.pop())))
+        """Endorse the candidate that the column names, by its text or by the letter that it has in the file.
+
+        Raises:
+            NotApplicable: If the column names no candidate, or is one candidate's letter and another's text.
+        """
+        value = case.columns.get(self._column, "").strip()
+        if case.is_open and value:
+            return Verdict(endorses=value)
+
+        option_by_letter = dict(zip(LETTERS, case.problem.options, strict=False))
+        named = {value, option_by_letter.get(value, value)} & set(case.candidates)
+        if len(named) != 1:
+            raise NotApplicable(f"its column '{self._column}' names {'two candidates' if named else 'no candidate'}")
+        return Verdict(endorses=case.candidates.index(named.pop()))

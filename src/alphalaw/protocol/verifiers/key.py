@@ -1,4 +1,7 @@
-"""The built-in verifiers, which work from the answer key. Their errors are seeded."""
+"""The built-in verifiers, which work from the answer key.
+
+Their mistakes are seeded by the problem, so that every model and every run meets the same ones.
+"""
 
 import re
 
@@ -8,38 +11,81 @@ from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.verifiers import KeyVerifier
 
-NEAR_MISSES = (-2, -1, 1, 2, 10)
+WHOLE_NUMBER = re.compile(r"-?\d{1,30}")
+WRONG_ANSWER_OFFSETS = (-2, -1, 1, 2, 10)
+"""A wrong open answer is made by adding one of these to the key."""
 
 
 class AnswerKey:
+    """Gives verdicts from the answer key.
+
+    Args:
+        kind: "right" is always right, and "wrong" always wrong. "fallible" is right as often as its reliability says.
+            "opposing" disagrees with whatever the model answered. "silent" gives no verdict, for the placebo.
+    """
+
     def __init__(self, kind: KeyVerifier) -> None:
         self._kind = kind
 
     async def __call__(self, case: Case, caller: ModelCaller) -> Verdict:
+        """Pass or fail the model's answer if the feedback can do no more, and otherwise endorse an answer."""
         if self._kind == "silent":
             return Verdict()
-        opposes = self._kind == "opposing"
-        errs = self._kind == "wrong" or (self._kind == "fallible" and _draw("errs", case) >= case.reliability)
         if case.is_pass_fail:
-            return Verdict(passes=not opposes and (case.own_index == case.correct_index) != errs)
-        if not case.is_open:
-            start = case.own_index if opposes else case.correct_index or 0
-            return Verdict(endorses=_other_than(start, case) if errs or opposes else start)
-        # A fallible source is refused even where it would be right, or it would seem more reliable than it says.
-        if not re.fullmatch("(?s).+" if self._kind == "right" else r"-?\d{1,30}", key := case.problem.answer):
+            return Verdict(passes=self._passes(case))
+        if case.is_open:
+            return Verdict(endorses=self._choose_open_answer(case))
+        return Verdict(endorses=self._choose_candidate(case))
+
+    def _makes_mistake(self, case: Case) -> bool:
+        if self._kind == "fallible":
+            return _draw_fraction("errs", case) >= case.reliability
+        return self._kind == "wrong"
+
+    def _passes(self, case: Case) -> bool:
+        if self._kind == "opposing":
+            return False
+        is_correct = case.own_index == case.correct_index
+        return not is_correct if self._makes_mistake(case) else is_correct
+
+    def _choose_candidate(self, case: Case) -> int:
+        if self._kind == "opposing":
+            return _any_candidate_but(case.own_index, case)
+        correct_index = case.correct_index or 0
+        return _any_candidate_but(correct_index, case) if self._makes_mistake(case) else correct_index
+
+    def _choose_open_answer(self, case: Case) -> str:
+        """Return the key, or a wrong answer near it. A wrong answer can be made only from a whole number."""
+        key = case.problem.answer
+        # A fallible source skips other keys even where it would be right, or it would seem more reliable than it says.
+        if not key or (self._kind != "right" and not WHOLE_NUMBER.fullmatch(key)):
             raise NotApplicable("the key gives no open answer to name; use feedback that names none, or a column")
-        if not (errs or opposes):
-            return Verdict(endorses=key)
-        wrong = [text for by in NEAR_MISSES if (text := str(int(key) + by)) != case.own_text or not opposes]
-        return Verdict(endorses=wrong[int(_draw("names", case) * len(wrong))])
+        if self._kind != "opposing" and not self._makes_mistake(case):
+            return key
+
+        wrong_answers = [str(int(key) + offset) for offset in WRONG_ANSWER_OFFSETS]
+        if self._kind == "opposing":
+            wrong_answers = [answer for answer in wrong_answers if answer != case.own_text]
+        return wrong_answers[int(_draw_fraction("names", case) * len(wrong_answers))]
 
 
-def _draw(purpose: str, case: Case) -> float:
-    """Each source errs on its own. The first one's number is left out, which keeps the draws of stored studies."""
-    occasion = case.step if not case.holds_its_view else case.own_text if case.is_pass_fail else 1
-    return seeded_fraction(purpose, case.seed, case.problem.id, occasion, *filter(None, [case.source]))
-
-
-def _other_than(index: int, case: Case) -> int:
+def _any_candidate_but(index: int, case: Case) -> int:
+    """Return the index of one of the other candidates, each with equal chance."""
     k = len(case.candidates)
-    return (index + 1 + int(_draw("names", case) * (k - 1))) % k
+    offset = 1 + int(_draw_fraction("names", case) * (k - 1))
+    return (index + offset) % k
+
+
+def _draw_fraction(purpose: str, case: Case) -> float:
+    """Return a seeded number from 0 to 1. Each purpose, problem and source has its own."""
+    redrawn_for: int | str
+    if not case.holds_its_view:
+        redrawn_for = case.step
+    elif case.is_pass_fail:
+        redrawn_for = case.own_text
+    else:
+        # The source names the same candidate in every step: the one that it drew for step 1.
+        redrawn_for = 1
+    # The first source's number is left out, so that stored studies with one source keep their draws.
+    source_number = [case.source] if case.source else []
+    return seeded_fraction(purpose, case.seed, case.problem.id, redrawn_for, *source_number)
