@@ -285,9 +285,9 @@ def decorated(case): return True
 
 limit = 10
 check = FUNCTION
-before = UserFunction(check, "check", "grader").bound
+before = UserFunction(check, "check", "grader").fingerprint
 check("text")
-after = UserFunction(check, "check", "grader").bound
+after = UserFunction(check, "check", "grader").fingerprint
 """
 
 

@@ -185,7 +185,7 @@ from alphalaw.protocol.functions.user_function import UserFunction
 BAR, KEYS, seen, limit = 0.5, {"a": 1}, [], 10
 def helper(case): return case.probabilities[0] > BAR and KEYS
 def check(case): return seen.append(case) or all(helper(each) for each in [case])
-hashed = UserFunction(check, "check", "verifier").bound
+hashed = UserFunction(check, "check", "verifier").fingerprint
 """
 
     def hashed(old, new):

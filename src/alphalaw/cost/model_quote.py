@@ -273,7 +273,7 @@ class ModelQuote:
         # A route that ignores n is asked for the other samples one by one.
         self.ceiling.add(request.n - 1, prompt=prompt_tokens, completion=0)
 
-        max_retries = judge.ATTEMPTS - 1 if request.stage == "verify" else self.route.study.second_askings
+        max_retries = judge.MAX_ATTEMPTS - 1 if request.stage == "verify" else self.route.study.second_askings
         for _ in range(max_retries):
             if request.elicitation:
                 # The retry of a belief also shows the unreadable reply, and asks again.

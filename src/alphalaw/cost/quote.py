@@ -103,7 +103,7 @@ class StudyQuote:
         if source.judge and self.quotes[source.judge].made_up_call_ids.intersection(signals[0].call_ids):
             max_tokens = self.quotes[source.judge].token_limits["sample"] * RETRY_LIMIT_FACTOR
         elif isinstance(source.verifier, FunctionVerifier) and not run.stored_verdict(run.verdict_key(occasion)):
-            max_tokens = function.MOST_CHARACTERS
+            max_tokens = function.MAX_VERDICT_CHARACTERS
         else:
             return signals
 

@@ -31,9 +31,9 @@ class FunctionAgent(UserFunction):
         """What its call keys are made from."""
 
     @property
-    def bound(self) -> dict[str, Any]:
+    def fingerprint(self) -> dict[str, Any]:
         """The settings that its study locks, which include the label."""
-        return self.identity | super().bound
+        return self.identity | super().fingerprint
 
     def continue_from(self, recorded: Mapping[str, Any]) -> None:
         """Take over what the study's earlier runs locked, so that this run's call keys match theirs."""

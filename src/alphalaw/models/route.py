@@ -266,7 +266,7 @@ class Route:
             locked["training_step"] = self.settings.training_step
 
         if self.function:
-            return locked | {"id": self.function.name} | self.function.bound
+            return locked | {"id": self.function.name} | self.function.fingerprint
         if "local_parameters" in self.extras:
             locked["applies_parameters"] = True
         open_model = self.local_model or self.vllm_model

@@ -125,7 +125,7 @@ class StudySetup:
         by_owner = {}
         for owner, function in self.functions.items():
             function.continue_from(recorded.of(owner) if recorded else {})
-            by_owner[owner] = function.bound
+            by_owner[owner] = function.fingerprint
         for model, route in self.routes.items():
             by_owner[Owner(model=model)] = route.locked_settings()
         locked = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=recorded is None)

@@ -132,7 +132,8 @@ def _find_module(name: str, folders: list[Path]) -> Path | None:
     if name in sys.modules:
         return own_file(name)
     for folder in folders:
-        if file := _file_under(folder, name):
+        file = _file_under(folder, name)
+        if file:
             return file
     return None
 
