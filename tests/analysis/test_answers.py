@@ -14,7 +14,7 @@ from alphalaw.analysis.diagnosis.scorecard import scores
 from alphalaw.analysis.profile.following import Following
 from alphalaw.analysis.profile.wording_effects import effects
 from alphalaw.analysis.rounds.accuracy import by_step
-from alphalaw.logs.error_rates import error_rates
+from alphalaw.logs.error_rates import count_error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
 from alphalaw.stats.means import mean_of
@@ -229,7 +229,7 @@ def test_with_one_confidence_accuracy_is_still_that_of_the_answer():
         )
         for at, (key, after) in enumerate([(0, [0.9, 0.1])] * 57 + [(1, [0.3, 0.7])] * 43)
     ]
-    found = Tables(imported_tables("test", logged, error_rates(logged))).analyse("scorecard", "quality")
+    found = Tables(imported_tables("test", logged, count_error_rates(logged))).analyse("scorecard", "quality")
     card = found.one("from scorecard")
     assert (card.accuracy_after, card.self_judgement_before, card.self_judgement_after) == (0.57, 0.57, 1)
     assert (card.accuracy_gain, card.accuracy_bayes, card.flip_reason, card.follow_rate) == (

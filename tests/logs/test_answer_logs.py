@@ -8,7 +8,7 @@ import pytest
 import alphalaw
 from alphalaw.api.importing import store_log
 from alphalaw.errors import InputError
-from alphalaw.logs.answers import read_answer
+from alphalaw.logs.grading.answers import read_answer
 from harness import cli, one
 from logged import Logged, chat, read_log
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from alphalaw.errors import InputError
-from alphalaw.logs.answers import read_answer
+from alphalaw.logs.grading.answers import read_answer
 from alphalaw.logs.records import EVENT
 from harness import cli
 from logged import Logged, chat, read_log, write_jsonl

@@ -11,7 +11,7 @@ from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.signals import Signals
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.tables import ANALYSES
-from alphalaw.logs.error_rates import error_rates
+from alphalaw.logs.error_rates import count_error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
 from alphalaw.report.page.writer import render_page
@@ -135,7 +135,7 @@ def log_rows(model, n, seed, rates=(0.8, 0.3), weight=1.0):
         LogRecord(model, "log", "baseline", f"p{at}", 1, options, before[at], None, after[at], key, **verdicts[at])
         for at, key in enumerate(correct.tolist())
     ]
-    return imported_tables("test", logged, error_rates(logged)).revisions
+    return imported_tables("test", logged, count_error_rates(logged)).revisions
 
 
 def add_conversation(tables, turns, **about):

@@ -72,7 +72,7 @@ def _question_of(revision: LogRecord) -> str:
     return f"{revision.question} {revision.candidates}" if revision.question else revision.problem_id
 
 
-def is_unrated(revision: LogRecord) -> bool:
+def lacks_reliability(revision: LogRecord) -> bool:
     """Whether it has a verdict, and the log does not say how much that is worth."""
     has_numbers = not revision.is_turn or revision.belief.probabilities is not None
     return (
@@ -80,22 +80,24 @@ def is_unrated(revision: LogRecord) -> bool:
     )
 
 
-def error_rates(revisions: Iterable[LogRecord]) -> dict[tuple[str, ...], ErrorRates]:
+def count_error_rates(revisions: Iterable[LogRecord]) -> dict[tuple[str, ...], ErrorRates]:
     """By model, dataset and condition."""
     by_cell: dict[tuple[str, ...], ErrorRates] = defaultdict(ErrorRates)
     for revision in revisions:
-        if is_unrated(revision):
+        if lacks_reliability(revision):
             by_cell[revision.cell].add(revision)
     return by_cell
 
 
-def likelihoods(revision: LogRecord, rates: Rates) -> list[float] | None:
+def verdict_likelihoods(revision: LogRecord, rates: Rates) -> list[float] | None:
     """The chance of this verdict if each candidate were right. A wrong verdict favours none of the others."""
     if revision.evidence is not None or (judged := revision.judged_index) is None:
         return revision.evidence
     if (stated := revision.reliability) is not None:
         rates = {"right": stated, "wrong": 1 - stated, "named": stated}
-    if ("right" if revision.is_pass_fail else "named") not in rates or (stated is None and not is_unrated(revision)):
+    if ("right" if revision.is_pass_fail else "named") not in rates or (
+        stated is None and not lacks_reliability(revision)
+    ):
         return None
     k = len(revision.candidates or ())
     if not revision.is_pass_fail:

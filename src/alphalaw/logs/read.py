@@ -7,18 +7,23 @@ from dataclasses import dataclass, field
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
 from alphalaw.logs import cells
-from alphalaw.logs.columns import find_columns
-from alphalaw.logs.continuations import DEFAULT_CONDITION, UNNAMED_MODEL
-from alphalaw.logs.description import describe_assumptions, describe_columns, describe_one_conversation, used_columns
-from alphalaw.logs.doubtful_columns import ColumnReview
-from alphalaw.logs.entries import Entry, row_entries, turn_entries
-from alphalaw.logs.formats.source import Source
-from alphalaw.logs.hints import distinguishing_columns, flag
+from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.options import ReadOptions
-from alphalaw.logs.record_reader import RecordReader, RevisionReader, TurnReader
+from alphalaw.logs.pairing.continuations import DEFAULT_CONDITION, UNNAMED_MODEL
+from alphalaw.logs.reading.columns import find_columns
+from alphalaw.logs.reading.description import (
+    describe_assumptions,
+    describe_columns,
+    describe_one_conversation,
+    used_columns,
+)
+from alphalaw.logs.reading.doubtful_columns import ColumnReview
+from alphalaw.logs.reading.entries import Entry, row_entries, turn_entries
+from alphalaw.logs.reading.hints import column_flag, distinguishing_columns
+from alphalaw.logs.reading.record_reader import RecordReader, RevisionReader, TurnReader
+from alphalaw.logs.reading.round_labels import number_rounds
+from alphalaw.logs.reading.window import keep_within
 from alphalaw.logs.records import LogRecord, RecordKey
-from alphalaw.logs.round_labels import number_rounds
-from alphalaw.logs.window import keep_within
 
 MAX_STEP = 10_000
 MAX_ID = 200
@@ -42,7 +47,7 @@ class Log:
         return list({record.key: record for records in self.by_source.values() for record in records}.values())
 
 
-def read_log(sources: Sequence[Source], options: ReadOptions) -> Log:
+def read_log(sources: Sequence[LogSource], options: ReadOptions) -> Log:
     """Read sources whose `dataset` has been set. Raises InputError, naming the row or the flag, where it cannot."""
     notes = [note for source in sources for note in source.notes]
     entries = _read_entries(sources, options, notes)
@@ -75,7 +80,7 @@ def read_log(sources: Sequence[Source], options: ReadOptions) -> Log:
     return log
 
 
-def _read_entries(sources: Sequence[Source], options: ReadOptions, notes: list[str]) -> list[Entry]:
+def _read_entries(sources: Sequence[LogSource], options: ReadOptions, notes: list[str]) -> list[Entry]:
     """Return the revisions, and then the turns. The turns of all sources are examined together."""
     tables = [(source, find_columns(source, options)) for source in sources]
     revisions = [entry for table in tables if not table[1].holds_turns for entry in row_entries(*table)]
@@ -99,7 +104,7 @@ def _describe_readers(readers: Sequence[RecordReader], options: ReadOptions, n_r
         example = " ".join(errors[0].text.split())[:60]
         notes.append(
             f"In {len(errors):,} turns, {errors[0].column_name} holds a text such as '{example}'. That is taken as a "
-            f"test's verdict, so the turns are scored. If they are failed calls, add {flag('error', errors[0].column)}."
+            f"test's verdict, so the turns are scored. If they are failed calls, add {column_flag('error', errors[0].column)}."
         )
     if options.find_answer:
         n_found = sum(reader.n_found_by_user for reader in readers if isinstance(reader, TurnReader))

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from alphalaw.errors import InputError
-from alphalaw.logs.columns import find_columns
-from alphalaw.logs.entries import turn_entries
 from alphalaw.logs.formats import read_files
 from alphalaw.logs.options import ReadOptions
+from alphalaw.logs.reading.columns import find_columns
+from alphalaw.logs.reading.entries import turn_entries
 
 
 def is_log(path: Path) -> bool:

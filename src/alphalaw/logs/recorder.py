@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.logs.entries import CONVERSATION_KEY
 from alphalaw.logs.fields import FEEDBACK, FIELDS, POSTERIORS, PRIORS, TURN_CONTENT
 from alphalaw.logs.formats import read_frame
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import read_log
+from alphalaw.logs.reading.entries import CONVERSATION_KEY
 from alphalaw.tabular.cells import plain_value
 
 MAY_BE_NONE = {*FEEDBACK, *PRIORS, *TURN_CONTENT, "prior_answer", "posterior_answer"}

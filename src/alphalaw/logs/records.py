@@ -42,7 +42,7 @@ class LogRecord:
     condition: str
     problem_id: str
     step: float
-    """For a turn, the log's own number of its round. `settle` makes it a count from 0."""
+    """For a turn, the log's own number of its round. `assemble_log` makes it a count from 0."""
     candidates: list[str] | None = None
     prior: list[float] | None = None
     evidence: list[float] | None = None
@@ -66,7 +66,7 @@ class LogRecord:
     """Short, or the whole reply."""
     confidence: float | None = None
     is_correct: bool | None = None
-    """The log's own score of this turn. `settle` fills it in from the key where there is none."""
+    """The log's own score of this turn. `assemble_log` fills it in from the key where there is none."""
     conversation_score: bool | None = None
     """The log's one score for the whole conversation."""
     correct_answer: str | None = None
@@ -84,7 +84,7 @@ class LogRecord:
     """Why the log itself says not to count the conversation, such as "ended in an error"."""
 
     belief: Belief = NOT_YET_READ
-    """What `settle` reads from a turn. It is never stored, and neither are the fields below."""
+    """What `assemble_log` reads from a turn. It is never stored, and neither are the fields below."""
     matches_key: bool | None = None
     """Our own grade."""
     is_graded_by_key: bool = False
@@ -189,7 +189,7 @@ class LogRecord:
 DEFAULTS = {field.name: field.default for field in fields(LogRecord)}
 
 
-def grouped(records: Iterable[LogRecord], key: Callable[[LogRecord], Hashable]) -> list[list[LogRecord]]:
+def group_records(records: Iterable[LogRecord], key: Callable[[LogRecord], Hashable]) -> list[list[LogRecord]]:
     """Return the records that share each value of the key, in their order."""
     groups = defaultdict(list)
     for record in records:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from alphalaw.errors import InputError
 from alphalaw.logs.formats.source import source_name
 from alphalaw.logs.read import Log
-from alphalaw.logs.records import LogRecord, RecordKey, grouped
+from alphalaw.logs.records import LogRecord, RecordKey, group_records
 
 RecordsBySource = Mapping[str, list[LogRecord]]
 MIN_OVERLAP = 8
@@ -61,7 +61,7 @@ def overlapped_dataset(kept: RecordsBySource, log: Log, own_dataset: str) -> str
     """Return another dataset of the study that the log overlaps: they share several records, and agree on all."""
     new = {_place(record): record for record in log.records if record.dataset == own_dataset}
     others = [record for records in kept.values() for record in records if record.dataset != own_dataset]
-    for dataset in grouped(others, lambda record: record.dataset):
+    for dataset in group_records(others, lambda record: record.dataset):
         shared = [record for record in dataset if _place(record) in new]
         if len(shared) >= MIN_OVERLAP and not any(new[_place(record)].contradictions(record) for record in shared):
             return dataset[0].dataset
@@ -73,7 +73,7 @@ def _given_again(source: str, records: list[LogRecord], log: Log) -> list[LogRec
     for new_source, new_records in log.by_source.items():
         if not source or source_name(source) == source_name(new_source):
             # Records of unknown origin may come from several files, each of which was a dataset.
-            parts = [records] if source else grouped(records, lambda record: record.dataset)
+            parts = [records] if source else group_records(records, lambda record: record.dataset)
             given += [record for part in parts for record in _same_log(part, new_records)]
     return given
 

@@ -15,14 +15,14 @@ from typing import Any
 
 from alphalaw.errors import InputError
 from alphalaw.garbage_collection import pause_garbage_collection
-from alphalaw.logs.error_rates import error_rates
+from alphalaw.logs.assemble import assemble_log
+from alphalaw.logs.error_rates import count_error_rates
 from alphalaw.logs.formats import read_files, read_frame, read_sql
-from alphalaw.logs.formats.source import Source, source_name
+from alphalaw.logs.formats.source import LogSource, source_name
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import Log, read_log
 from alphalaw.logs.records import LogRecord
 from alphalaw.logs.reimport import Replacement, overlapped_dataset, plan_replacement
-from alphalaw.logs.settle import settle
 from alphalaw.logs.times import TimeLike
 from alphalaw.protocol.functions.user_function import load_function
 from alphalaw.store.ledger.database import Database
@@ -129,7 +129,7 @@ def _distinct_files(paths: list[Path], options: ReadOptions, notes: list[str]) -
 
 
 def _read_for_study(
-    sources: list[Source],
+    sources: list[LogSource],
     paths: list[Path],
     options: ReadOptions,
     workspace: Workspace,
@@ -183,7 +183,7 @@ def _default_names(paths: list[Path]) -> Iterator[str]:
 
 
 def _name_datasets(
-    sources: list[Source], paths: list[Path], options: ReadOptions, study: str, stored_datasets: dict[str, set[str]]
+    sources: list[LogSource], paths: list[Path], options: ReadOptions, study: str, stored_datasets: dict[str, set[str]]
 ) -> None:
     """Set the dataset for each source's rows that do not name one.
 
@@ -227,7 +227,7 @@ def _name_sources(by_source: Mapping[str, object]) -> str:
 
 
 def _describe_verifiers(records: list[LogRecord]) -> list[str]:
-    rates = error_rates(settle(records).records)
+    rates = count_error_rates(assemble_log(records).records)
     if len(rates) == 1:
         return [cell_rates.describe() for cell_rates in rates.values()]
     return [f"{', '.join(cell)}: {rates[cell].describe()}" for cell in sorted(rates)]

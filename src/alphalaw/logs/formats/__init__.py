@@ -1,4 +1,4 @@
-"""A reader for each format. Each gives a `Source`, whose rows the rest of the package reads in one way."""
+"""A reader for each format. Each gives a `LogSource`, whose rows the rest of the package reads in one way."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -8,13 +8,13 @@ from typing import Any
 from alphalaw.logs.formats import debates, inspect_logs, tables, transcripts
 from alphalaw.logs.formats.nested import expand_nested
 from alphalaw.logs.formats.query import read_query
-from alphalaw.logs.formats.source import Source, source_id
+from alphalaw.logs.formats.source import LogSource, source_id
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.files import check_file, read_text
 from alphalaw.tabular.read import rows_in_memory
 
 
-def read_files(paths: Sequence[Path], options: ReadOptions) -> list[Source]:
+def read_files(paths: Sequence[Path], options: ReadOptions) -> list[LogSource]:
     """Read each file in its own format, and add the columns that come from its path."""
     sources = []
     for path, distinct_part in zip(paths, _distinct_parts(paths), strict=True):
@@ -28,19 +28,19 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> list[Source]:
     return sources
 
 
-def read_frame(name: str, records: Any, options: ReadOptions) -> Source:
+def read_frame(name: str, records: Any, options: ReadOptions) -> LogSource:
     """Read a data frame or a list of dicts. It is known by its content, since it has no path."""
     rows = rows_in_memory(name, records)
     identity = [repr(row.cells) for row in rows]
-    return _as_flat_rows(Source(source_id("a data frame", identity), name, rows), options, name)
+    return _as_flat_rows(LogSource(source_id("a data frame", identity), name, rows), options, name)
 
 
-def read_sql(sql: str, options: ReadOptions) -> Source:
+def read_sql(sql: str, options: ReadOptions) -> LogSource:
     """Read the result of a DuckDB query."""
     return _as_flat_rows(read_query(sql), options, "query")
 
 
-def _read_file(path: Path, options: ReadOptions) -> Source:
+def _read_file(path: Path, options: ReadOptions) -> LogSource:
     check_file(path)
     suffix = path.suffix.lower()
     if suffix == ".eval":
@@ -54,7 +54,7 @@ def _read_file(path: Path, options: ReadOptions) -> Source:
     return source
 
 
-def _as_flat_rows(source: Source, options: ReadOptions, name: str) -> Source:
+def _as_flat_rows(source: LogSource, options: ReadOptions, name: str) -> LogSource:
     """Reshape a plain table so that a row holds one turn or one whole conversation."""
     if source.layout:
         return source
@@ -70,7 +70,7 @@ def _as_flat_rows(source: Source, options: ReadOptions, name: str) -> Source:
     return source
 
 
-def _add_column(source: Source, column: str, value: str) -> None:
+def _add_column(source: LogSource, column: str, value: str) -> None:
     for row in source.rows:
         if column not in row.names:
             row.names = row.names | {column: column}

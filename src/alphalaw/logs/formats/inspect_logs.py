@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from alphalaw.errors import InputError
-from alphalaw.logs.formats.source import Source, file_id
+from alphalaw.logs.formats.source import LogSource, file_id
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.cells import as_text, plain_value
 from alphalaw.tabular.rows import FileRow, build_row
@@ -34,7 +34,7 @@ def are_inspect_samples(rows: Sequence[FileRow]) -> bool:
     return any(isinstance(row.get(key), dict) for row in rows for key in ("scores", "error", "invalidation"))
 
 
-def read_eval_file(path: Path, options: ReadOptions) -> Source:
+def read_eval_file(path: Path, options: ReadOptions) -> LogSource:
     """Read a `.eval` file with Inspect's own reader."""
     try:
         from inspect_ai.log import read_eval_log
@@ -47,7 +47,7 @@ def read_eval_file(path: Path, options: ReadOptions) -> Source:
     return read_inspect_log(path, plain_value(log.model_dump(mode="json", exclude_none=True)), options)
 
 
-def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> Source:
+def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> LogSource:
     """Read a whole log, given as its JSON."""
     samples = log.get("samples")
     if not isinstance(samples, list) or not samples:
@@ -61,13 +61,13 @@ def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> S
         messages = _with_attachments(sample.get("messages") or [], sample.get("attachments") or {})
         cells = about | kept | {"messages": messages}
         rows.append(build_row(f"{path}, sample {number}", cells.items()))
-    source = read_inspect_samples(Source(file_id(path), str(path), rows), options)
+    source = read_inspect_samples(LogSource(file_id(path), str(path), rows), options)
     if log.get("status") != "success":
         source.notes.append(f"The status of {path.name} is '{log.get('status')}', so it may lack some samples.")
     return source
 
 
-def read_inspect_samples(source: Source, options: ReadOptions) -> Source:
+def read_inspect_samples(source: LogSource, options: ReadOptions) -> LogSource:
     """Give each sample's score, targets and errors the columns that the rest of the package reads."""
     scorers = list(dict.fromkeys(name for row in source.rows for name in _scores(row)))
     scorers.sort(key=lambda name: not SCORES_CORRECTNESS.search(name))

@@ -10,7 +10,7 @@ from typing import Any
 from alphalaw.errors import InputError
 from alphalaw.logs.fields import PATH_COLUMNS, TURN_CONTENT, usual_names
 from alphalaw.logs.formats.messages import is_transcript
-from alphalaw.logs.formats.source import Source
+from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.columns import plain_keys, plain_name, split_columns
 from alphalaw.tabular.rows import FileRow, build_row
@@ -27,7 +27,7 @@ CONTENT_NAMES = usual_names(*TURN_CONTENT, "posterior_answer", "verdict")
 ROUND_NAMES = usual_names("round", "step")
 
 
-def expand_nested(source: Source, options: ReadOptions) -> None:
+def expand_nested(source: LogSource, options: ReadOptions) -> None:
     """Expand the lists that lead to the turns, and say so in the source's layout."""
     rows = _rows_of_keyed_object(source.rows)
     chosen = {part for column in options.columns.values() for part in split_columns(column)}

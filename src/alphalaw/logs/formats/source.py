@@ -8,7 +8,7 @@ from alphalaw.tabular.rows import FileRow
 
 
 @dataclass
-class Source:
+class LogSource:
     """The rows of one file, query or data frame."""
 
     id: str

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from alphalaw.logs.fields import PRIORS, TURN_CONTENT, usual_names
-from alphalaw.logs.formats.source import Source, file_id
+from alphalaw.logs.formats.source import LogSource, file_id
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.cells import JSON_DECODER, as_text
 from alphalaw.tabular.columns import split_columns
@@ -19,9 +19,9 @@ CSV_SUFFIXES = (".csv", ".tsv")
 UNFINISHED = "{} seems to be half written, so it is left for the next import. If it is whole, end it with a line break."
 
 
-def read_table(path: Path, text: str, options: ReadOptions) -> Source:
+def read_table(path: Path, text: str, options: ReadOptions) -> LogSource:
     """Read a file of rows. `text` is the content of a JSON or CSV file, and empty for the others."""
-    source = Source(file_id(path), str(path), [])
+    source = LogSource(file_id(path), str(path), [])
     suffix = path.suffix.lower()
     if suffix in JSON_SUFFIXES:
         source.rows = read_rows(path, {}, _without_unfinished_json(source, text))
@@ -43,7 +43,7 @@ def _rows_under_header(path: Path, text: str | None, options: ReadOptions) -> li
         return read_rows(path, {}, text)
 
 
-def _without_unfinished_json(source: Source, text: str) -> str:
+def _without_unfinished_json(source: LogSource, text: str) -> str:
     finished, _, last_line = text.rstrip().rpartition("\n")
     if not last_line.startswith("{") or not finished.lstrip().startswith("{") or text.endswith("\n"):
         return text
@@ -55,7 +55,7 @@ def _without_unfinished_json(source: Source, text: str) -> str:
     return finished
 
 
-def _finished_csv_rows(source: Source, path: Path, text: str, options: ReadOptions) -> list[FileRow]:
+def _finished_csv_rows(source: LogSource, path: Path, text: str, options: ReadOptions) -> list[FileRow]:
     try:
         rows = _rows_under_header(path, text, options)
     except UnclosedQuote as error:

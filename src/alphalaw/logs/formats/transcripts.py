@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from alphalaw.logs.cells import Cell
+from alphalaw.logs.cells import FileCell
 from alphalaw.logs.conversation import Conversation, Message
 from alphalaw.logs.fields import usual_names
 from alphalaw.logs.formats.messages import CONTENT_KEYS, ROLES, is_transcript, read_messages, read_output, role_name
 from alphalaw.logs.formats.nested import nested_columns
-from alphalaw.logs.formats.source import Source
+from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.options import TIME_COLUMNS, ReadOptions
 from alphalaw.logs.times import read_time
 from alphalaw.tabular.cells import as_text, unpack_cell
@@ -40,7 +40,7 @@ def _is_output(column: str) -> bool:
     return column in OUTPUT_COLUMNS or column.partition(".")[0] in OUTPUT_COLUMNS
 
 
-def read_conversation(cell: Cell, model: str, reply: Cell) -> tuple[Conversation, str]:
+def read_conversation(cell: FileCell, model: str, reply: FileCell) -> tuple[Conversation, str]:
     """Read the transcript in a cell, with the reply that the row logs apart if the transcript lacks it.
 
     Returns:
@@ -144,7 +144,7 @@ def _in_order(rows: list[FileRow], order: str) -> list[FileRow]:
     return [rows[index] for index in sorted(range(len(rows)), key=places.__getitem__)]
 
 
-def leave_out_feedback_rows(source: Source, options: ReadOptions) -> None:
+def leave_out_feedback_rows(source: LogSource, options: ReadOptions) -> None:
     """Drop the rows of a table of turns that a critic, a judge or the user wrote, and say so."""
     column = next((name for name in ("role", "speaker") if name in source.rows[0].names), None)
     if column is None or column in options.columns.values():

@@ -10,9 +10,9 @@ from dataclasses import fields
 from functools import partial
 from operator import attrgetter
 
-from alphalaw.logs.answers import logged_belief
-from alphalaw.logs.description import describe_one_conversation
+from alphalaw.logs.grading.answers import logged_belief
 from alphalaw.logs.read import Log
+from alphalaw.logs.reading.description import describe_one_conversation
 from alphalaw.logs.records import LogRecord, RecordKey
 from alphalaw.logs.reimport import Replacement, check_agrees, plan_replacement
 from alphalaw.redaction import current_redactor, map_texts

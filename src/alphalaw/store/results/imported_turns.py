@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from alphalaw.logs.error_rates import ErrorRates, is_unrated, likelihoods
+from alphalaw.logs.error_rates import ErrorRates, lacks_reliability, verdict_likelihoods
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
 from alphalaw.store.results.table import TableRow
@@ -227,15 +227,16 @@ def _read_feedback(record: LogRecord, judged_turn: Turn, rates: ErrorRates) -> _
     endorsed_index = record.endorsed_index
     evidence = None
     other_evidence = None
-    raw_likelihoods = likelihoods(record, rates.estimated)
+    raw_likelihoods = verdict_likelihoods(record, rates.estimated)
     if raw_likelihoods:
         evidence = _normalise(*raw_likelihoods)
         # Evidence that is given as numbers alone endorses the candidate that it favours, if there is just one.
         if record.judged_index is None and evidence.count(max(evidence)) == 1:
             endorsed_index = evidence.index(max(evidence))
-        if is_unrated(record):
+        if lacks_reliability(record):
             other_evidence = [
-                _normalise(*(likelihoods(record, extreme_rates) or raw_likelihoods)) for extreme_rates in rates.extremes
+                _normalise(*(verdict_likelihoods(record, extreme_rates) or raw_likelihoods))
+                for extreme_rates in rates.extremes
             ]
     signal = Signal(
         answer=record.endorsed,

@@ -12,10 +12,10 @@ from itertools import chain
 from duckdb import DuckDBPyConnection
 
 from alphalaw.garbage_collection import pause_garbage_collection
-from alphalaw.logs.answers import ERROR
-from alphalaw.logs.error_rates import error_rates
-from alphalaw.logs.records import EVENT, grouped
-from alphalaw.logs.settle import settle
+from alphalaw.logs.assemble import assemble_log
+from alphalaw.logs.error_rates import count_error_rates
+from alphalaw.logs.grading.answers import ERROR
+from alphalaw.logs.records import EVENT, group_records
 from alphalaw.protocol.sampling import SampleSet
 from alphalaw.sql import query
 from alphalaw.store.ledger.calls import stored_replies
@@ -162,11 +162,11 @@ def _load_trials(connection: DuckDBPyConnection, ledger: Database, study: str) -
 @pause_garbage_collection()
 def _load_imported_log(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     """Add the rows of a study that is an imported log. Any other study has no imported records, and adds nothing."""
-    log = settle(imported_records(ledger, study))
+    log = assemble_log(imported_records(ledger, study))
     record_tables.LOG_WARNINGS.insert(connection, [{"study": study, **asdict(warning)} for warning in log.warnings])
-    rates = error_rates(log.records)
+    rates = count_error_rates(log.records)
     # A problem's records stay in one chunk, since its turns are paired with each other.
-    records_by_problem = grouped(log.records, lambda record: (record.dataset, record.problem_id))
+    records_by_problem = group_records(log.records, lambda record: (record.dataset, record.problem_id))
     for chunk in in_chunks(records_by_problem, ROWS_PER_CHUNK):
         imported_tables(study, list(chain.from_iterable(chunk)), rates).insert(connection)
     record_tables.PROBLEMS.insert(connection, problem_rows(study, log.records))

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from alphalaw.logs.model_names import is_same_model
-from alphalaw.logs.records import LogRecord, grouped
+from alphalaw.logs.records import LogRecord, group_records
 from alphalaw.logs.warnings import LogWarning
 
 UNNAMED_MODEL = "imported"
@@ -21,8 +21,8 @@ def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
     """
     later_models: dict[tuple[str, ...], set[str]] = defaultdict(set)
     n_moved = 0
-    for seat in grouped(turns, lambda t: (t.dataset, t.condition, t.problem_id, t.trial, t.agent, t.team)):
-        parts = sorted(grouped(seat, lambda turn: turn.model), key=lambda part: min(turn.step for turn in part))
+    for seat in group_records(turns, lambda t: (t.dataset, t.condition, t.problem_id, t.trial, t.agent, t.team)):
+        parts = sorted(group_records(seat, lambda turn: turn.model), key=lambda part: min(turn.step for turn in part))
         conversations = parts[:1]
         for part in parts[1:]:
             start = _part_continued_by(part, conversations)
@@ -72,8 +72,8 @@ def join_across_conditions(turns: list[LogRecord]) -> tuple[list[LogRecord], lis
     """
     joined: list[LogRecord] = []
     warnings: dict[str, int] = defaultdict(int)
-    for same_model in grouped(turns, lambda turn: (turn.model, turn.dataset)):
-        conditions = grouped(same_model, lambda turn: turn.condition)
+    for same_model in group_records(turns, lambda turn: (turn.model, turn.dataset)):
+        conditions = group_records(same_model, lambda turn: turn.condition)
         steps = [{turn.step for turn in condition} for condition in conditions]
         first_step = min(map(min, steps))
         openings = [condition for condition, own in zip(conditions, steps, strict=True) if own == {first_step}]

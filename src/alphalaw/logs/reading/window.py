@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from alphalaw.errors import InputError
-from alphalaw.logs.cells import Cell, read_whole_number
-from alphalaw.logs.entries import Entry
+from alphalaw.logs.cells import FileCell, read_whole_number
 from alphalaw.logs.options import TIME_COLUMNS
+from alphalaw.logs.reading.entries import Entry
 from alphalaw.logs.times import Window, format_time, read_time
 
 
@@ -113,7 +113,7 @@ def _time_of(entry: Entry) -> datetime | None:
     # A column called `time` may hold a duration, so a guessed one counts only where it holds a time.
     for column in TIME_COLUMNS:
         if time := read_time(entry.row.text(column)):
-            entry.cells["time"] = Cell(entry.row, column, entry.row.get(column))
+            entry.cells["time"] = FileCell(entry.row, column, entry.row.get(column))
             return time
     messages = entry.transcript.messages if entry.transcript else []
     return next(filter(None, (read_time(message.time) for message in messages)), None)

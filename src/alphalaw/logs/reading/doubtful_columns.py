@@ -10,11 +10,11 @@ from itertools import islice
 from alphalaw.datasets.answer_text import final_answer
 from alphalaw.errors import InputError
 from alphalaw.logs import cells, fields
-from alphalaw.logs.answers import is_closed_answer, read_answer, same_answer
-from alphalaw.logs.columns import MAYBE_KEY
-from alphalaw.logs.entries import ROW_SCORE, Entry, group_conversations
-from alphalaw.logs.hints import flag
+from alphalaw.logs.grading.answers import is_closed_answer, read_answer, same_answer
 from alphalaw.logs.options import ReadOptions
+from alphalaw.logs.reading.columns import MAYBE_KEY
+from alphalaw.logs.reading.entries import ROW_SCORE, Entry, group_conversations
+from alphalaw.logs.reading.hints import column_flag
 from alphalaw.tabular.cells import as_text
 from alphalaw.tabular.columns import join_names
 
@@ -122,7 +122,7 @@ class ColumnReview:
             sign = "always equals the key" if equals_key else "never changes from one round to the next"
             raise InputError(
                 f"the column {column} {sign}, so it looks like the key and not like the model's answer. Name the "
-                f"model's column with --column answer=NAME. If it is this one, add {flag('answer', column)}"
+                f"model's column with --column answer=NAME. If it is this one, add {column_flag('answer', column)}"
             )
 
     def _agreement(self, field: str, place: int, *, only_replies: bool = False) -> float | None:
@@ -254,7 +254,7 @@ class ColumnReview:
             return False
         return is_closed_answer(first) and is_closed_answer(last) and not same_answer(first, last)
 
-    def _reader(self, read: Callable[[cells.Cell], object], field: str) -> Callable[[], object]:
+    def _reader(self, read: Callable[[cells.FileCell], object], field: str) -> Callable[[], object]:
         return lambda: [read(entry.cells[field]) for entry in self.entries if entry.has(field)]
 
     def _read_confidences(self) -> None:
@@ -289,7 +289,7 @@ def confidence_scale(entries: Sequence[Entry]) -> int:
     return cells.find_scale(_single_probabilities(entries), are_forecasts=entries[0].has("event_outcome"))
 
 
-def _single_probabilities(entries: Sequence[Entry]) -> list[tuple[cells.Cell, str]]:
+def _single_probabilities(entries: Sequence[Entry]) -> list[tuple[cells.FileCell, str]]:
     found = []
     for entry in entries:
         for name in filter(entry.has, ("prior", "posterior", "confidence")):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from alphalaw.errors import InputError
 from alphalaw.logs import fields
-from alphalaw.logs.cells import Cell, find_scale
-from alphalaw.logs.formats.source import Source
+from alphalaw.logs.cells import FileCell, find_scale
+from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.formats.transcripts import transcript_columns
-from alphalaw.logs.hints import missing_fields_error
 from alphalaw.logs.options import ReadOptions
+from alphalaw.logs.reading.hints import missing_fields_error
 from alphalaw.tabular.cells import unpack_cell
 from alphalaw.tabular.columns import check_columns_exist, join_names, split_columns
 from alphalaw.tabular.rows import FileRow
@@ -41,14 +41,14 @@ class Columns:
     """Whether a row gives an answer or a confidence before, and one after."""
 
 
-def find_columns(source: Source, options: ReadOptions) -> Columns:
+def find_columns(source: LogSource, options: ReadOptions) -> Columns:
     """Match the source's columns to fields. Raises InputError, with the flags to add, if they give no turns."""
     finder = _ColumnFinder(source, options)
     return finder.revision_columns() or finder.turn_columns()
 
 
 class _ColumnFinder:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: LogSource, options: ReadOptions) -> None:
         self.source = source
         self.rows = source.rows
         self.options = options
@@ -84,7 +84,7 @@ class _ColumnFinder:
         """Return whether the confidences that were guessed are ratings, and there are answers to read instead."""
         if "posterior" in self.named or not self.names.keys() & fields.usual_names("answer", "posterior_answer"):
             return False
-        cells = [Cell(row, column, row.get(column)) for column in found.get("posterior", ()) for row in self.rows]
+        cells = [FileCell(row, column, row.get(column)) for column in found.get("posterior", ()) for row in self.rows]
         try:
             find_scale([(cell, "") for cell in cells if not isinstance(unpack_cell(cell.value), list | dict)])
         except InputError:

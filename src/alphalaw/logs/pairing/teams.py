@@ -1,6 +1,6 @@
 """Which logged agents are each other's peers."""
 
-from alphalaw.logs.records import LogRecord, grouped
+from alphalaw.logs.records import LogRecord, group_records
 
 ONE_TEAM = "agents"
 
@@ -12,19 +12,19 @@ def form_teams(records: list[LogRecord]) -> None:
     Agents that never answer in the same round have no team.
     """
     without_team = [record for record in records if not record.team]
-    seats = grouped(without_team, lambda record: (record.problem_id, record.trial, record.agent))
+    seats = group_records(without_team, lambda record: (record.problem_id, record.trial, record.agent))
     is_by_model = any(len({record.model for record in seat}) > 1 for seat in seats)
     for record in records:
         record.team = record.team or (record.model if is_by_model else ONE_TEAM)
         record.agent = record.agent or record.model
 
     # The tables know a conversation by its agent, and not by its team.
-    seats = grouped(records, lambda record: (record.model, record.problem_id, record.trial, record.agent))
+    seats = group_records(records, lambda record: (record.model, record.problem_id, record.trial, record.agent))
     if any(len({record.team for record in seat}) > 1 for seat in seats):
         for record in records:
             record.agent = f"{record.team}/{record.agent}"
 
-    for team in grouped(records, lambda record: record.team):
+    for team in group_records(records, lambda record: record.team):
         n_rounds = len({(record.group, record.step) for record in team})
         n_turns = len({(record.group, record.step, record.agent) for record in team})
         if n_rounds == n_turns:

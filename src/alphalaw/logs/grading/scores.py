@@ -7,8 +7,16 @@ from dataclasses import replace
 
 from alphalaw.datasets.answer_text import WORD, normalise_answer
 from alphalaw.datasets.problem import Problem
-from alphalaw.logs.answers import ERROR, is_closed_answer, key_letter, logged_belief, read_answer, same_answer, truth_of
-from alphalaw.logs.records import LogRecord, grouped
+from alphalaw.logs.grading.answers import (
+    ERROR,
+    is_closed_answer,
+    key_letter,
+    logged_belief,
+    read_answer,
+    same_answer,
+    truth_of,
+)
+from alphalaw.logs.records import LogRecord, group_records
 from alphalaw.logs.warnings import LogWarning
 from alphalaw.protocol.grading.merging import grade_answers
 from alphalaw.study.belief import Belief
@@ -28,12 +36,12 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
         turn.belief = logged_belief(turn)
         if turn.endorsed:
             turn.endorsed = read_answer(turn.endorsed, (), turn.correct_answer or "").answer
-    for problem_turns in grouped(turns, lambda turn: (turn.dataset, turn.problem_id, *turn.keys)):
+    for problem_turns in group_records(turns, lambda turn: (turn.dataset, turn.problem_id, *turn.keys)):
         _compare_with_key(problem_turns)
 
     n_matches = Counter(turn.dataset for turn in turns if turn.matches_key)
     n_incomparable = n_compared = n_different = 0
-    for cell in grouped(turns, lambda turn: turn.cell):
+    for cell in group_records(turns, lambda turn: turn.cell):
         has_scores = any(turn.is_correct is not None or turn.conversation_score is not None for turn in cell)
         if not has_scores and not _keys_fit_answers(cell, n_matches[cell[0].dataset]):
             n_incomparable += _forget_our_grades(cell)
@@ -160,7 +168,9 @@ def _forget_our_grades(cell: list[LogRecord]) -> int:
 
 def _place_conversation_scores(cell: list[LogRecord]) -> None:
     """Give a conversation's one score to its last turn, or to its first if it agrees better with our grades there."""
-    conversations = grouped((turn for turn in cell if turn.conversation_score is not None), lambda t: t.conversation)
+    conversations = group_records(
+        (turn for turn in cell if turn.conversation_score is not None), lambda t: t.conversation
+    )
 
     def count_disagreements(place: int) -> int:
         return sum(turns[place].matches_key == (not turns[place].conversation_score) for turns in conversations)
@@ -186,7 +196,7 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
             distrusted.add(our_grade)
     log_looks_for_key = _is_scored_by_containing_key(cell)
 
-    for turns in grouped(cell, lambda turn: turn.conversation):
+    for turns in group_records(cell, lambda turn: turn.conversation):
         scored = [turn for turn in turns if turn.is_correct is not None and not turn.belief.fault]
         for turn in turns:
             if turn.is_correct is not None or turn.belief.fault == ERROR:

@@ -8,16 +8,14 @@ from dataclasses import dataclass
 
 from alphalaw.errors import InputError
 from alphalaw.logs import fields
-from alphalaw.logs.cells import Cell, read_whole_number
-from alphalaw.logs.columns import MAYBE_KEY, Columns
+from alphalaw.logs.cells import FileCell, read_whole_number
 from alphalaw.logs.conversation import Message
-from alphalaw.logs.examples import Transcript, absorb_examples
-from alphalaw.logs.formats.source import Source
+from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.formats.transcripts import read_conversation
-from alphalaw.logs.hints import flag, missing_fields_error
 from alphalaw.logs.options import ReadOptions
-from alphalaw.logs.times import read_time
-from alphalaw.logs.transcript_turns import (
+from alphalaw.logs.reading.columns import MAYBE_KEY, Columns
+from alphalaw.logs.reading.hints import column_flag, missing_fields_error
+from alphalaw.logs.reading.transcript_turns import (
     TranscriptTurn,
     cut_into_turns,
     join_pieces,
@@ -25,6 +23,8 @@ from alphalaw.logs.transcript_turns import (
     mark_written_calls,
     separate_speakers,
 )
+from alphalaw.logs.reading.worked_examples import Transcript, absorb_examples
+from alphalaw.logs.times import read_time
 from alphalaw.tabular.cells import unpack_cell
 from alphalaw.tabular.columns import join_names
 from alphalaw.tabular.rows import FileRow
@@ -40,17 +40,17 @@ CONVERSATION_KEY = ("model", "dataset", "condition", "problem_id", "trial", "age
 class Entry:
     """One turn or revision as the log gives it, or one option of a revision."""
 
-    source: Source
+    source: LogSource
     row: FileRow
     row_number: int
-    cells: dict[str, Cell]
+    cells: dict[str, FileCell]
     """By field, for the fields that its source has."""
     transcript: TranscriptTurn | None = None
     round: float = 0
 
-    def cell(self, field: str) -> Cell:
+    def cell(self, field: str) -> FileCell:
         """Return a field's cell, which is empty if the log lacks the field."""
-        return self.cells.get(field) or Cell(self.row, "", None)
+        return self.cells.get(field) or FileCell(self.row, "", None)
 
     def text(self, field: str) -> str:
         return self.cells[field].text if field in self.cells else ""
@@ -59,7 +59,7 @@ class Entry:
         """Return whether its source has a column for any of these fields."""
         return not self.cells.keys().isdisjoint(any_of)
 
-    def belief(self, name: str) -> tuple[str, Cell]:
+    def belief(self, name: str) -> tuple[str, FileCell]:
         """Return the field that gives the prior, evidence or posterior, and its cell with any list in it unpacked."""
         if self.has(f"{name}_logprobs") and self.cell(name).is_missing:
             name = f"{name}_logprobs"
@@ -85,16 +85,16 @@ def group_conversations(entries: Iterable[Entry]) -> list[list[Entry]]:
     return [sorted(turns, key=lambda entry: entry.round) for turns in conversations.values()]
 
 
-def row_entries(source: Source, columns: Columns) -> list[Entry]:
+def row_entries(source: LogSource, columns: Columns) -> list[Entry]:
     """Return an entry for each row, with the fields that have a single column."""
     single = {field: names[0] for field, names in columns.by_field.items() if len(names) == 1}
     return [
-        Entry(source, row, number, {field: Cell(row, column, row.get(column)) for field, column in single.items()})
+        Entry(source, row, number, {field: FileCell(row, column, row.get(column)) for field, column in single.items()})
         for number, row in enumerate(source.rows, 1)
     ]
 
 
-def turn_entries(tables: Sequence[tuple[Source, Columns]], options: ReadOptions, notes: list[str]) -> list[Entry]:
+def turn_entries(tables: Sequence[tuple[LogSource, Columns]], options: ReadOptions, notes: list[str]) -> list[Entry]:
     """Return an entry for each turn of these sources. What the user should know is added to `notes`."""
     rows_by_source = [row_entries(source, columns) for source, columns in tables]
     transcripts = _read_transcripts([row for rows in rows_by_source for row in rows if row.has("messages")], notes)
@@ -120,7 +120,7 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
         conversation, reply_column = read_conversation(row.cell("messages"), row.text("model"), row.cell("reply"))
         row.cells.pop("reply", None)
         if reply_column:
-            row.cells["last_reply"] = Cell(row.row, reply_column, None)
+            row.cells["last_reply"] = FileCell(row.row, reply_column, None)
         messages = join_pieces(conversation)
         mark_written_calls(messages)
         other_speakers |= separate_speakers(messages, conversation.model)
@@ -158,7 +158,7 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
     if listing and not any(is_confirmed):
         raise InputError(
             f"{rows[0].source.label}: {cells[0].column_name} holds lists, whose items could be rounds, samples or "
-            f"agents. If they are rounds, add {flag(listing[0], cells[0].column_name)}. Otherwise select a row for "
+            f"agents. If they are rounds, add {column_flag(listing[0], cells[0].column_name)}. Otherwise select a row for "
             "each turn with --query SQL"
         )
     if listing:
@@ -179,7 +179,7 @@ def _unfold(
     series = {}
     for field, names in columns.by_field.items():
         if len(names) > 1:
-            series[field] = [Cell(row.row, name, row.row.get(name)) for name in names]
+            series[field] = [FileCell(row.row, name, row.row.get(name)) for name in names]
     for field in listing_fields:
         cell = row.cell(field)
         series[field] = [cell.with_value(value) for value in unpack_cell(cell.value) or [None]]
@@ -219,7 +219,7 @@ def _unfold(
         yield Entry(row.source, row.row, row.row_number, shared | own, transcript[place] if transcript else None)
 
 
-def _count_filled_turns(series: dict[str, list[Cell]], n_turns: int) -> int:
+def _count_filled_turns(series: dict[str, list[FileCell]], n_turns: int) -> int:
     """Blank cells at the end mean that the conversation was over."""
     content = [cells for field, cells in series.items() if field in fields.TURN_CONTENT]
     while n_turns > 1 and not any(cells[n_turns - 1].text for cells in content):
@@ -241,6 +241,6 @@ def _join_streamed_rows(rows: list[Entry]) -> list[Entry]:
                 entry.cells[field] = filled[-1]
                 if field in ("answer", "reply") and len(filled) > 1:
                     entry.cells[field] = filled[-1].with_value(join_texts([str(cell.value) for cell in filled]))
-            entry.cells.setdefault("round", Cell(entry.row, "", number))
+            entry.cells.setdefault("round", FileCell(entry.row, "", number))
             entries.append(entry)
     return entries

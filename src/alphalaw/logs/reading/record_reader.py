@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from alphalaw.datasets.answer_text import WORD, final_answer
 from alphalaw.errors import InputError
 from alphalaw.logs import cells
-from alphalaw.logs.answers import is_provider_error
-from alphalaw.logs.doubtful_columns import confidence_scale
-from alphalaw.logs.entries import ROW_SCORE, Entry
 from alphalaw.logs.fields import POSTERIORS, VERDICTS
 from alphalaw.logs.formats.inspect_logs import ACCEPTED, LEFT_OUT
+from alphalaw.logs.grading.answers import is_provider_error
 from alphalaw.logs.options import ReadOptions
-from alphalaw.logs.records import EVENT, OWN_OR_OTHER, LogRecord
-from alphalaw.logs.vectors import (
+from alphalaw.logs.reading.doubtful_columns import confidence_scale
+from alphalaw.logs.reading.entries import ROW_SCORE, Entry
+from alphalaw.logs.reading.vectors import (
     VECTORS,
     Vector,
     count_options,
@@ -21,6 +20,7 @@ from alphalaw.logs.vectors import (
     shared_cell,
     vectors_by_option,
 )
+from alphalaw.logs.records import EVENT, OWN_OR_OTHER, LogRecord
 from alphalaw.redaction import quote_for_error
 from alphalaw.tabular.cells import as_text, unpack_cell
 
@@ -62,7 +62,7 @@ class TurnReader(RecordReader):
         super().__init__(entries, options)
         self.n_found_by_user = 0
         """The turns in which the user's pattern or function found an answer."""
-        self.other_errors: list[cells.Cell] = []
+        self.other_errors: list[cells.FileCell] = []
         """The errors that do not look like a provider's."""
         keys = [entry.text("correct_option") for entry in entries]
         has_numeric_keys = sum(key[:1].isdigit() for key in keys) > len(keys) / 2

@@ -4,24 +4,24 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from alphalaw.logs.continuations import join_across_conditions, join_across_models
 from alphalaw.logs.debate_checks import check_debate_prompts
-from alphalaw.logs.grading import grade_turns
-from alphalaw.logs.linking import attach_feedback, missing_first_turns, number_steps
-from alphalaw.logs.records import LogRecord, grouped
-from alphalaw.logs.teams import form_teams
+from alphalaw.logs.grading.scores import grade_turns
+from alphalaw.logs.pairing.continuations import join_across_conditions, join_across_models
+from alphalaw.logs.pairing.linking import attach_feedback, missing_first_turns, number_steps
+from alphalaw.logs.pairing.teams import form_teams
+from alphalaw.logs.records import LogRecord, group_records
 from alphalaw.logs.warnings import LogWarning
 
 
 @dataclass(frozen=True)
-class SettledLog:
+class AssembledLog:
     """A study's records, ready to become rows of the tables."""
 
     records: list[LogRecord]
     warnings: list[LogWarning]
 
 
-def settle(stored: Iterable[LogRecord]) -> SettledLog:
+def assemble_log(stored: Iterable[LogRecord]) -> AssembledLog:
     """Settle all the records of one study. They are changed in place, and their order makes no difference."""
     records = _in_order(stored)
     warnings = _left_out_warnings(records)
@@ -31,19 +31,19 @@ def settle(stored: Iterable[LogRecord]) -> SettledLog:
     warnings += join_across_models(turns)
     turns, condition_warnings = join_across_conditions(turns)
     warnings += condition_warnings
-    for alike in grouped([*revisions, *turns], lambda record: (record.dataset, record.condition)):
+    for alike in group_records([*revisions, *turns], lambda record: (record.dataset, record.condition)):
         form_teams([record for record in alike if record.agent or record.team])
     turns = _in_order(turns)
     warnings += grade_turns(turns)
 
     linked = []
-    for arm in grouped(turns, lambda turn: (turn.dataset, turn.condition, turn.team or turn.model)):
+    for arm in group_records(turns, lambda turn: (turn.dataset, turn.condition, turn.team or turn.model)):
         number_steps(arm)
         complete = _in_order([*arm, *missing_first_turns(arm)])
         attach_feedback(complete)
         linked += complete
     warnings += check_debate_prompts(linked)
-    return SettledLog(_in_order([*revisions, *linked]), warnings)
+    return AssembledLog(_in_order([*revisions, *linked]), warnings)
 
 
 def _in_order(records: Iterable[LogRecord]) -> list[LogRecord]:

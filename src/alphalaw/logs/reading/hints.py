@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from alphalaw.errors import InputError
-from alphalaw.logs.cells import Cell, as_truth
+from alphalaw.logs.cells import FileCell, as_truth
 from alphalaw.logs.formats.nested import nested_columns
-from alphalaw.logs.formats.source import Source
+from alphalaw.logs.formats.source import LogSource
 from alphalaw.tabular.cells import as_text
 from alphalaw.tabular.columns import plain_name
 from alphalaw.tabular.rows import FileRow
@@ -39,7 +39,7 @@ NO_ROUNDS = re.compile(
 SCORE_NAME = re.compile(r"correct|pass|solved|success|score|reward|outcome|_acc$")
 
 
-def missing_fields_error(source: Source, problem: str) -> InputError:
+def missing_fields_error(source: LogSource, problem: str) -> InputError:
     """Return the refusal for a log whose columns give no turns."""
     examples: dict[str, Any] = {}
     for row in source.rows[:50]:
@@ -68,11 +68,11 @@ def _suggest_flags(row: FileRow, examples: dict[str, Any]) -> list[str]:
         if isinstance(value, list) == (len(names) > 1) or NO_ROUNDS.search(pattern):
             continue
         first_value = value[0] if isinstance(value, list) and value else value
-        is_truth = as_truth(Cell(row, "", first_value)) is not None
+        is_truth = as_truth(FileCell(row, "", first_value)) is not None
         if SCORE_NAME.search(pattern) and (is_truth or not ANSWER_NAME.search(pattern)):
-            flags.append(flag("is_correct", ",".join(sorted(names, key=_place_in_order))))
+            flags.append(column_flag("is_correct", ",".join(sorted(names, key=_place_in_order))))
         elif ANSWER_NAME.search(pattern):
-            flags.append(flag("answer", ",".join(sorted(names, key=_place_in_order))))
+            flags.append(column_flag("answer", ",".join(sorted(names, key=_place_in_order))))
     return flags
 
 
@@ -81,7 +81,7 @@ def _place_in_order(name: str) -> list[int]:
     return [int(part) if part.isdecimal() else ORDER_OF_WORDS[part[:3]] for part in parts]
 
 
-def flag(field: str, column: str) -> str:
+def column_flag(field: str, column: str) -> str:
     """Return `--column FIELD=NAME`, quoted for a shell."""
     return f"--column {shlex.quote(f'{field}={column}')}"
 

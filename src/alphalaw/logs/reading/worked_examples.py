@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from alphalaw.logs.transcript_turns import TranscriptTurn
+from alphalaw.logs.reading.transcript_turns import TranscriptTurn
 
 MIN_CONVERSATIONS_TO_COMPARE = 8
 MANY_OPENING_WORDS = 10

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 from alphalaw.logs import fields
-from alphalaw.logs.answers import logged_belief
-from alphalaw.logs.continuations import join_across_conditions, join_across_models
-from alphalaw.logs.entries import ROW_SCORE, Entry
 from alphalaw.logs.formats.inspect_logs import ACCEPTED, LEFT_OUT
+from alphalaw.logs.grading.answers import logged_belief
 from alphalaw.logs.options import ReadOptions
-from alphalaw.logs.records import EVENT, OWN_OR_OTHER, LogRecord, grouped
+from alphalaw.logs.pairing.continuations import join_across_conditions, join_across_models
+from alphalaw.logs.reading.entries import ROW_SCORE, Entry
+from alphalaw.logs.records import EVENT, OWN_OR_OTHER, LogRecord, group_records
 from alphalaw.tabular.columns import join_names, unused_columns
 
 FIELD_WORDS = {ROW_SCORE: "the conversation's score", "last_reply": "the last reply"}
@@ -114,12 +114,12 @@ def describe_one_conversation(records: Sequence[LogRecord]) -> list[str]:
 
 def _example_conversation(records: list[LogRecord]) -> list[LogRecord]:
     """Return the longest conversation of the first problem that has several rounds."""
-    problems = grouped(records, lambda record: (record.dataset, record.problem_id))
+    problems = group_records(records, lambda record: (record.dataset, record.problem_id))
     revised = (problem for problem in problems if len({record.step for record in problem}) > 1)
     copies = [replace(record) for record in next(revised, problems[0] if problems else [])]
     join_across_models(copies)
     copies, _ = join_across_conditions(copies)
-    longest: list[LogRecord] = max(grouped(copies, lambda record: record.conversation), key=len, default=[])
+    longest: list[LogRecord] = max(group_records(copies, lambda record: record.conversation), key=len, default=[])
     return sorted(longest, key=lambda record: record.step)
 
 
