@@ -10,6 +10,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -309,8 +310,15 @@ def prepare_query(name: str, **parameters: object) -> tuple[str, list[object]]:
         values.append(value)
         return "?"
 
-    statement = NAMED_PARAMETER.sub(take_value, query(name))
+    statement = NAMED_PARAMETER.sub(take_value, _query_without_comments(name))
     return statement, values
+
+
+@cache
+def _query_without_comments(name: str) -> str:
+    """Return a query without its comment lines, in which a `$name` or a `?` would be taken for a parameter."""
+    lines = query(name).splitlines()
+    return "\n".join(line for line in lines if not line.lstrip().startswith("--"))
 
 
 def placeholders(count: int) -> str:
