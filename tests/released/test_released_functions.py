@@ -38,7 +38,8 @@ def run(tmp_path, monkeypatch):
 def test_a_stored_study_goes_on_without_buying_again(run, notices, study):
     for _ in range(2):
         outcome = run(study)
-        assert (outcome.left, outcome.n_new_replies) == (0, 0)
+        assert outcome.left == 0
+        assert outcome.n_new_replies == 0
     assert any("in place of its feedback" in notice for notice in notices) == (study == "passage")
 
 
@@ -46,7 +47,8 @@ def test_a_study_that_made_options_of_one_wrong_answer_goes_on_once_that_column_
     with pytest.raises(InputError, match="is now read differently"):
         run("sums")
     outcome = run("sums", columns={"distractors": "wrong_answer"})
-    assert (outcome.left, outcome.n_new_replies) == (0, 0)
+    assert outcome.left == 0
+    assert outcome.n_new_replies == 0
 
 
 def test_a_new_study_takes_none_of_a_stored_agents_replies(run):

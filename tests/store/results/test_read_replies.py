@@ -34,7 +34,7 @@ def states(messages):
 
 calls = itertools.count()
 
-def needs_asking_twice(messages):
+def needs_a_retry(messages):
     return "Answer: Lyon" if "one clear answer" in messages[-1]["content"] or next(calls) % 2 else "Hmm"
 """
 WEIGHT = {"id": "p", "question": "How heavy is it?", "answer": "5 kg"}
@@ -42,11 +42,14 @@ CITY = {"id": "p", "question": "Which city?", "options": ["Paris", "Lyon"], "ans
 
 
 @pytest.fixture
-def run(workspace, tmp_path):
-    """Runs a study under a faulty reader or grading, and returns a way to query its tables as they are read today."""
+def measure_and_reread(workspace, tmp_path):
+    """Return a function that measures a study while the reader or the grading is patched to be faulty.
+
+    It then loads the tables without the patches, and returns a function that queries them.
+    """
     (tmp_path / "agents.py").write_text(AGENTS)
 
-    def with_faults(agents, problem, *faults, **settings):
+    def measure_with_faults(agents, problem, *faults, **settings):
         models = [f"function/{tmp_path}/agents.py:{agent}" for agent in agents]
         study = {"name": "s", "models": models, "datasets": [problem], "elicitations": ["answer"]}
         with ExitStack() as stack:
@@ -58,9 +61,9 @@ def run(workspace, tmp_path):
             table.create(connection)
         with Database.open(workspace) as ledger:
             load_studies(connection, ledger, ["s"])
-        return lambda query: connection.execute(query).fetchall()
+        return lambda sql: connection.execute(sql).fetchall()
 
-    return with_faults
+    return measure_with_faults
 
 
 def reading_as(answer):
@@ -73,46 +76,48 @@ def ignoring_units():
     return mock.patch("alphalaw.protocol.grading.comparison.convert", lambda quantity, unit: quantity.value)
 
 
-def test_a_misread_option_is_corrected_in_every_draw(run):
-    rows = run(["names_lyon_last"], CITY, reading_as("Paris"), samples=4)
-    assert rows("select answer, is_correct, draws, draws_correct from turns order by step") == [
+def test_a_misread_option_is_corrected_in_every_draw(measure_and_reread):
+    query = measure_and_reread(["names_lyon_last"], CITY, reading_as("Paris"), samples=4)
+    assert query("select answer, is_correct, draws, draws_correct from turns order by step") == [
         ("Lyon", True, ["Lyon"] * 4, [True] * 4),
         ("Lyon", True, ["Lyon"] * 2, [True] * 2),
     ]
 
 
-def test_a_retry_is_no_draw_of_its_own(run):
-    rows = run(["needs_asking_twice"], CITY, samples=4)
-    assert rows("select len(call_ids) > 4, draws from turns where step = 0") == [(True, ["Lyon"] * 4)]
+def test_a_retry_is_no_draw_of_its_own(measure_and_reread):
+    query = measure_and_reread(["needs_a_retry"], CITY, samples=4)
+    assert query("select len(call_ids) > 4, draws from turns where step = 0") == [(True, ["Lyon"] * 4)]
 
 
-def test_open_answers_and_the_verdicts_on_them_are_graded_again(run):
-    rows = run(["grams"], WEIGHT, ignoring_units())
-    assert rows("select answer, is_correct from turns order by step") == [("5 g", False), ("5000 g", True)]
+def test_open_answers_and_the_verdicts_on_them_are_graded_again(measure_and_reread):
+    query = measure_and_reread(["grams"], WEIGHT, ignoring_units())
+    assert query("select answer, is_correct from turns order by step") == [("5 g", False), ("5000 g", True)]
     # The verifier passed "5 g", and we now know that it was wrong to.
-    assert rows("select answer, is_pass_fail, is_correct from signals") == [("5 g", True, False)]
+    assert query("select answer, is_pass_fail, is_correct from signals") == [("5 g", True, False)]
 
 
-def test_the_right_candidate_of_an_open_problem_is_found_again(run):
-    rows = run(["states"], WEIGHT, ignoring_units(), elicitations=["stated"], samples=2)
-    assert rows("select candidates[correct_index + 1] from revisions") == [("none of these",)]
-    assert rows("select distinct answer, is_correct from turns") == [("5 g", False)]
+def test_the_right_candidate_of_an_open_problem_is_found_again(measure_and_reread):
+    query = measure_and_reread(["states"], WEIGHT, ignoring_units(), elicitations=["stated"], samples=2)
+    assert query("select candidates[correct_index + 1] from revisions") == [("none of these",)]
+    assert query("select distinct answer, is_correct from turns") == [("5 g", False)]
 
 
-def test_the_models_of_a_team_share_one_spelling(run, monkeypatch):
+def test_the_models_of_a_team_share_one_spelling(measure_and_reread, monkeypatch):
     monkeypatch.setattr("alphalaw.store.results.load.ROWS_PER_CHUNK", 1)
-    rows = run(["grams", "kilograms"], WEIGHT, conditions=[{"name": "team", "agents": "all", "steps": 1}])
-    assert rows("select count(*), count(distinct answer) from turns where step = 1 and is_correct") == [(2, 1)]
+    query = measure_and_reread(
+        ["grams", "kilograms"], WEIGHT, conditions=[{"name": "team", "agents": "all", "steps": 1}]
+    )
+    assert query("select count(*), count(distinct answer) from turns where step = 1 and is_correct") == [(2, 1)]
 
 
 @pytest.mark.parametrize(("first_reading", "expected"), [("5 kg", True), ("5 kilograms", None)])
-def test_a_graders_verdict_is_reused_only_for_the_answer_that_it_saw(run, first_reading, expected):
+def test_a_graders_verdict_is_reused_only_for_the_answer_that_it_saw(measure_and_reread, first_reading, expected):
     seen = []
 
     def grader(case):
         seen.append(case.own_text)
         return True
 
-    rows = run(["kilograms"], WEIGHT | {"answer": "7 kg"}, reading_as(first_reading), grader=grader)
-    assert rows("select distinct answer, is_correct from turns") == [("5 kg", expected)]
+    query = measure_and_reread(["kilograms"], WEIGHT | {"answer": "7 kg"}, reading_as(first_reading), grader=grader)
+    assert query("select distinct answer, is_correct from turns") == [("5 kg", expected)]
     assert seen == [first_reading]
