@@ -159,6 +159,15 @@ def test_only_a_forms_quick_repeat_of_the_same_run_counts_as_one(guarded, monkey
     assert idempotency_key(1) != first
 
 
+def test_a_double_click_counts_as_one_though_the_form_filled_in_defaults_between(guarded, monkeypatch):
+    monkeypatch.setattr(submissions, "DOUBLE_CLICK_S", 3600)
+    for name, study in [("red-fox", {}), ("red-fox", {"seed": 0}), ("blue-owl", {"seed": 0})]:
+        body = {"name": name, "parameters": {"study": study}}
+        guarded("POST", "/api/deployments/1/create_flow_run", json=body, headers=OWN)
+    first_click, second_click, other_run = (json.loads(body)["idempotency_key"] for body in guarded.stored)
+    assert first_click == second_click != other_run
+
+
 def test_every_field_of_every_form_has_a_label():
     for flow in FLOWS:
         for model in flow.parameters.model_dump_for_openapi().get("definitions", {}).values():

@@ -53,7 +53,7 @@ class SubmissionReviewer:
         """`read_from_api` gets a path of Prefect's API, and returns an empty object if there is nothing there."""
         self._read_from_api = read_from_api
         self._recent_runs: dict[str, _RecentRun] = {}
-        """By a hash of the deployment and the parameters."""
+        """By a hash of the deployment and the run's name or parameters."""
 
     async def review(self, path: str, body: bytes, headers: Headers) -> Response | bytes:
         """Return either the response to the request, or the body to pass on to Prefect."""
@@ -101,7 +101,9 @@ class SubmissionReviewer:
         self._recent_runs = {
             run_hash: run for run_hash, run in self._recent_runs.items() if now - run.requested_at < DOUBLE_CLICK_S
         }
-        run_hash = digest(path, submitted.get("parameters"))
+        # The form fills in its defaults a moment after it opens, so the two clicks may differ in their parameters. The
+        # name that it has generated for the run is the same.
+        run_hash = digest(path, submitted.get("name") or submitted.get("parameters"))
         return self._recent_runs.setdefault(run_hash, _RecentRun(now, str(uuid4()))).idempotency_key
 
 
