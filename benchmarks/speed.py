@@ -67,7 +67,7 @@ def scale(given):
             figures = timed(command, server, env=as_hosted(server))
             with closing(sqlite3.connect(workspace / "prefect/prefect.db")) as states:
                 recorded = "select count(*) from task_run where state_type = 'COMPLETED' and name like '%openai/a%'"
-                figures["task_states_lost"] = 3 * n - states.execute(recorded).fetchone()[0]
+                figures["task_states_lost"] = 2 * n - states.execute(recorded).fetchone()[0]
             figures["ms_per_problem"] = 1000 * figures["whole_s"] / n
             show(f"scale {n}: run", [figures | {"report_mb": (workspace / "report.html").stat().st_size / 1e6}])
             for title, again in (

@@ -1,7 +1,12 @@
-"""The study flow."""
+"""The study flow, which `alphalaw run` starts.
+
+Read it from the top. `measure_problem` is the protocol for one problem, `measure` fans it out over all problems, and
+`run_study` is a whole run, from the settings to the report. The flows at the end are the ways to start that.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from prefect import Flow, flow
@@ -20,86 +25,106 @@ from alphalaw.runner.interrupts import Interrupt
 from alphalaw.runner.live_publishing import publishing_live
 from alphalaw.runner.outcome import Outcome, raise_if_unfinished
 from alphalaw.runner.pending import shard_problems
+from alphalaw.runner.problem_run import ProblemRun
 from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.runner.series import resolve_series_run
-from alphalaw.runner.steps import Steps, elicit_posterior, elicit_prior, sample, verify
 from alphalaw.runner.study_setup import StudySetup
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, last_definition
 from alphalaw.study.settings import Study
-from alphalaw.tasks.protocol import as_task
+from alphalaw.tasks.elicitation import elicit
+from alphalaw.tasks.sampling import sample
+from alphalaw.tasks.verification import verify_and_revise
 from alphalaw.workspace import Workspace
 
 DEFAULT_STUDY = Study()
 
 
+async def measure_problem(tasks: TaskTracker, run: ProblemRun) -> None:
+    """Take one model through one problem, in all of the study's conditions. A task with nothing to do is left out."""
+    if run.models_to_sample:
+        await tasks.run(sample, run)
+    if run.active_cells:
+        await tasks.run(elicit, run)
+    if run.active_cells:
+        await tasks.run(verify_and_revise, run)
+
+
 async def measure(
     setup: StudySetup, pending: PlannedProblems, workspace: Workspace, tasks: TaskTracker, interrupt: Interrupt
 ) -> Outcome:
-    """Take every problem through the protocol, many at once. conversation.py has the loop, which `plan` shares."""
-    steps = Steps(
-        # For an open question, sampled solutions give the candidates.
-        sample=as_task(sample, "sample", tasks),
-        # Each agent states its belief over the candidates.
-        elicit_prior=as_task(elicit_prior, "prior", tasks),
-        # Then, round by round, each source gives its verdict,
-        verify=as_task(verify, "verify", tasks),
-        # and each agent, shown the verdicts, states its belief again.
-        elicit_posterior=as_task(elicit_posterior, "posterior", tasks),
-    )
-    return await fan_out(setup, pending, workspace, RunHooks(steps, tasks.keep_pace, str(flow_run.id), interrupt))
+    """Measure all the pending problems in this process, many at once."""
+    hooks = RunHooks(partial(measure_problem, tasks), tasks.keep_pace, str(flow_run.id), interrupt)
+    return await fan_out(setup, pending, workspace, hooks)
 
 
 async def run_study(
     study: Study,
     workspace: Workspace,
+    *,
     resolved: ResolvedStudy | None = None,
     interrupt: Interrupt | None = None,
-    before_first_call: Callable[[ResolvedStudy, Database], None] = lambda *_: None,
+    before_first_call: Callable[[ResolvedStudy, Database], None] | None = None,
 ) -> str:
-    """Measure, publish what there is, and raise if work is left. Returns the study's name."""
-    tasks, interrupt = await TaskTracker.start(), interrupt or Interrupt()
+    """Measure what a study still lacks, publish its results, and return its name.
+
+    Args:
+        study: What to measure.
+        workspace: Where the ledger and the results are.
+        resolved: The same study, if the caller has already resolved it into cells and problems.
+        interrupt: Lets another thread stop the run.
+        before_first_call: A further check of the resolved study. It refuses the run by raising an error.
+
+    Raises:
+        InputError: The study cannot be run as it is given.
+        UnfinishedError: Trials are left, or the study gave no result. What was measured is still published.
+    """
+    tasks = await TaskTracker.start()
+    interrupt = interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
         ledger.should_stop_waiting = interrupt.is_overdue
-        study, series = (
-            resolve_series_run(study, ledger, str(flow_run.id), is_scheduled()) if study.afresh else (study, None)
-        )
-        resolved = resolved if resolved and not series else ResolvedStudy(study, ledger)
-        before_first_call(resolved, ledger)
+        series = None
+        if study.afresh:
+            study, series = resolve_series_run(study, ledger, str(flow_run.id), is_scheduled())
+        if resolved is None or study.afresh:
+            resolved = ResolvedStudy(study, ledger)
+        if before_first_call:
+            before_first_call(resolved, ledger)
         log_start(resolved)
 
-        async def buy(pending: PlannedProblems) -> Outcome:
-            with (
-                logging_progress(ledger, resolved.name),
-                publishing_live(workspace) if pending else nullcontext(),
-            ):
+        async def run_trials(pending: PlannedProblems) -> Outcome:
+            with logging_progress(ledger, resolved.name), publishing_live(workspace) if pending else nullcontext():
                 if study.shards > 1:
                     return await run_on_shards(resolved, workspace, interrupt)
                 return await measure(resolved, pending, workspace, tasks, interrupt)
 
-        outcome = await run_with_cost_report(resolved, ledger, buy, series)
-    no_result = None
-    if outcome.can_publish:
-        # These load statsmodels, scikit-learn and the plotting library, for which the first request need not wait.
-        with show_activity("Loading the analysis"), fast_imports():
-            from alphalaw.flows.analyze import analyze_and_report
-            from alphalaw.report.summary import explain_missing_result
+        outcome = await run_with_cost_report(resolved, ledger, run_trials, series)
 
-        await analyze_and_report(workspace, tasks, summary_of=resolved.name)
-        no_result = explain_missing_result(workspace, resolved.name)
+    why_no_result = await _publish(workspace, resolved.name, tasks) if outcome.can_publish else None
     if not outcome.was_interrupted:
         await tasks.finish()
     raise_if_unfinished(resolved.study, outcome)
-    if no_result:
-        raise UnfinishedError(f"study '{resolved.name}' has no result: {no_result}", resolved.name)
+    if why_no_result:
+        raise UnfinishedError(f"study '{resolved.name}' has no result: {why_no_result}", resolved.name)
     return resolved.name
+
+
+async def _publish(workspace: Workspace, study: str, tasks: TaskTracker) -> str | None:
+    """Build the tables and the report. If the study has no result, return the reason."""
+    # These load statsmodels, scikit-learn and the plotting library, for which the first call need not wait.
+    with show_activity("Loading the analysis"), fast_imports():
+        from alphalaw.flows.analyze import analyze_and_report
+        from alphalaw.report.summary import explain_missing_result
+
+    await analyze_and_report(workspace, tasks, summary_of=study)
+    return explain_missing_result(workspace, study)
 
 
 @flow(name="study", validate_parameters=False)
 @deployable
 async def study_flow(study: Study = DEFAULT_STUDY, workspace: str | None = None) -> str:
-    """Measure how models revise their beliefs. Running it again buys only what is missing.
+    """Measure how models revise their beliefs. Running it again makes only the calls that are missing.
 
     Args:
         study: What to measure.
@@ -108,13 +133,16 @@ async def study_flow(study: Study = DEFAULT_STUDY, workspace: str | None = None)
     return await run_study(study, Workspace.at(workspace))
 
 
-def build_in_process_flow(given: Study, resolved: ResolvedStudy, interrupt: Interrupt) -> Flow[..., Any]:
-    """The study flow for a caller in this process, whose study may hold functions and data frames."""
+def build_in_process_flow(original: Study, resolved: ResolvedStudy, interrupt: Interrupt) -> Flow[..., Any]:
+    """Return the study flow for `alphalaw.run`, whose study may hold functions and data frames.
+
+    Prefect can store only JSON, so the flow's `study` parameter is just shown in the UI, and `original` is what runs.
+    """
 
     @flow(name="study", flow_run_name=lambda: resolved.name, description=study_flow.description)
     @deployable
     async def run(study: dict[str, Any], workspace: str) -> str:
-        return await run_study(given, Workspace.at(workspace), resolved, interrupt)
+        return await run_study(original, Workspace.at(workspace), resolved=resolved, interrupt=interrupt)
 
     return run
 
@@ -122,14 +150,22 @@ def build_in_process_flow(given: Study, resolved: ResolvedStudy, interrupt: Inte
 @flow(name="shard", flow_run_name="{name} · shard {shard}")
 @deployable
 async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], workspace: str | None = None) -> None:
-    """Measure one part of a study. All that it needs is in the shared ledger; the study flow starts it."""
-    place, tasks = Workspace.at(workspace), await TaskTracker.start()
-    with Database.open(place, create=True) as ledger:
+    """Measure one part of a study. The study flow starts this, and all that it needs is in the shared ledger.
+
+    Args:
+        name: The study's name.
+        shard: Which part to measure, from 0.
+        sizes: How many problems each of the study's cells covers.
+        workspace: A folder on this machine; by default the one being served.
+    """
+    folder = Workspace.at(workspace)
+    tasks = await TaskTracker.start()
+    with Database.open(folder, create=True) as ledger:
         study = Study.parse(last_definition(ledger, name))
-        # This refuses a worker with other weights, or another endpoint.
+        # The locked settings refuse a worker that has other weights or another endpoint.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)
-        outcome = await measure(setup, progress.unfinished_problems(ledger, planned), place, tasks, Interrupt())
+        outcome = await measure(setup, progress.unfinished_problems(ledger, planned), folder, tasks, Interrupt())
         outcome.count_unfinished(ledger, name, planned)
     await tasks.finish()
     raise_if_unfinished(study, outcome)

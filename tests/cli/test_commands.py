@@ -45,8 +45,8 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
     assert row["bayes_reference"] == pytest.approx(1, abs=0.01)
     flow_run, tasks = latest_run(prefect)
     assert {task["state_type"] for task in tasks} == {flow_run["state_type"]} == {"COMPLETED"}
-    assert sum(" · openai/a · " in task["name"] for task in tasks) == 3 * 200
-    assert {"prior · openai/a · p7", "verify · openai/a · p7 · baseline"} < {task["name"] for task in tasks}
+    assert sum(" · openai/a · " in task["name"] for task in tasks) == 2 * 200
+    assert {"elicit · openai/a · p7", "verify and revise · openai/a · p7"} < {task["name"] for task in tasks}
     assert "| a | 1.4" in prefect.get("/artifacts/headline/latest").json()["data"]
 
     assert run(path, *flags).out == result.out

@@ -28,7 +28,6 @@ from alphalaw.flows.monitor import monitor_flow
 from alphalaw.flows.study import study_flow
 from alphalaw.orchestration.deployed import ignore_closed_console
 from alphalaw.orchestration.form_words import replace_flags_with_fields
-from alphalaw.runner import batch_rounds
 from alphalaw.server import submissions
 from alphalaw.server.deployments import register_deployments
 from alphalaw.server.middleware import Guard
@@ -38,7 +37,6 @@ from alphalaw.server.submissions import VALIDATION_PATH
 from alphalaw.study.settings import Study
 from harness import ROOT, cli, one, until
 from simulated.agent import Agent
-from simulated.batch_server import BatchServer
 from simulated.dated_log import write_dated_log
 
 KEY = "sk-proj-Zk3q9"
@@ -341,24 +339,6 @@ def test_a_run_with_no_result_fails_with_the_cause(workspace, server, problems, 
     result = cli(workspace, "run", "--model", "openai/mute", "--name", "mute", *flags)
     assert (result.status, "has no result" in result.err, "fallbacks" in result.err) == (1, True, True)
     assert cli(workspace, "run", "--model", "openai/a", "--name", "sound", *flags).status == 0
-
-
-def test_a_batched_study_runs_its_steps_as_tasks(workspace, problems, prefect, monkeypatch):
-    monkeypatch.setattr(batch_rounds, "FIRST_POLL_S", 0.001)
-    with BatchServer() as server:
-        study = {"name": "batched", "models": ["gpt-5.2"], "api_base": server.url, "datasets": [str(problems(1))]}
-        state = asyncio.run(
-            study_flow(study | {"batch": True, "conditions": ["baseline"]}, str(workspace.root), return_state=True)
-        )
-    own = {
-        "flow_runs": {"id": {"any_": [str(state.state_details.flow_run_id)]}},
-        "task_runs": {"name": {"like_": "gpt"}},
-    }
-    ended = {
-        (task["name"].split()[0], task["state_name"]) for task in prefect.post("/task_runs/filter", json=own).json()
-    }
-    completed = {(step, "Completed") for step in ("prior", "verify", "posterior")}
-    assert (state.name, ended) == ("Completed", completed | {("prior", "Postponed"), ("posterior", "Postponed")})
 
 
 def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):

@@ -200,7 +200,7 @@ def test_a_run_from_the_form_fails_in_part_and_retry_calls_only_for_what_is_miss
     assert sorted(row["condition"] for row in revisions) == ["baseline"] * 6 + ["peer"] * 6
     tasks = ui.api.post("/task_runs/filter", json={"flow_runs": {"id": {"any_": [run_id]}}}).json()
     states = [task["state_type"] for task in tasks if "openai/a" in task["name"]]
-    assert sorted(states) == ["COMPLETED"] * 6 * 5 + ["FAILED"] * 2
+    assert sorted(states) == ["COMPLETED"] * 6 * 2 + ["FAILED"] * 2
     assert ui.api.get(report_link).content == ui.workspace.report.read_bytes()
     page.goto(report_link)
     shown(page, ".plotly-of .main-svg").first.wait_for(state="attached")

@@ -19,9 +19,9 @@ from alphalaw.protocol.trial import DrawnProblem, Trial
 from alphalaw.protocol.verifiers import function
 from alphalaw.runner.conversation import run_problem
 from alphalaw.runner.pending import ProblemKey, group_by_model
-from alphalaw.runner.problem_run import Occasion, ProblemRun
+from alphalaw.runner.problem_run import ProblemRun
 from alphalaw.runner.resolved_study import ResolvedStudy
-from alphalaw.runner.steps import Steps, elicit_posterior, verify
+from alphalaw.runner.steps import AnswerToVerify, RoundSteps, elicit_posterior, verify
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
@@ -67,7 +67,7 @@ class StudyQuote:
         sample = problems[::stride]
         self.share_walked = len(sample) / len(problems) if problems else 1.0
 
-        steps = Steps(verify=self._verify, elicit_posterior=self._elicit_posterior)
+        steps = RoundSteps(verify=self._verify, elicit_posterior=self._elicit_posterior)
         for drawn, cells in sample:
             run = ProblemRun(self._resolved, drawn, cells, self.quotes, _ReadOnlyLedger(self._ledger))
             await run_problem(run, steps)
@@ -94,23 +94,21 @@ class StudyQuote:
             problems += [(drawn_by_key[key], cells) for key, cells in cells_by_problem.items()]
         return problems
 
-    async def _verify(self, run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
+    async def _verify(self, run: ProblemRun, subject: AnswerToVerify) -> list[Signal]:
         """Verify as a run does, and mark the feedback as made up if the real verdict is not known yet."""
-        signals = await verify(run, occasion)
-        if isinstance(signals, str):
-            return signals
-        source = occasion.speaker.source
+        signals = await verify(run, subject)
+        source = subject.speaker.source
         if source.judge and self.quotes[source.judge].made_up_call_ids.intersection(signals[0].call_ids):
             max_tokens = self.quotes[source.judge].token_limits["sample"] * RETRY_LIMIT_FACTOR
-        elif isinstance(source.verifier, FunctionVerifier) and not run.stored_verdict(run.verdict_key(occasion)):
+        elif isinstance(source.verifier, FunctionVerifier) and not run.stored_verdict(subject.verdict_key(run)):
             max_tokens = function.MAX_VERDICT_CHARACTERS
         else:
             return signals
 
-        templates = occasion.speaker.templates.values()
-        shows_verdict_text = occasion.trial.is_open or any("{verdict}" in template for template in templates)
+        templates = subject.speaker.templates.values()
+        shows_verdict_text = subject.trial.is_open or any("{verdict}" in template for template in templates)
         if shows_verdict_text:
-            self.quotes[occasion.agent.model].allow_for_feedback(max_tokens)
+            self.quotes[subject.agent.model].allow_for_feedback(max_tokens)
         return [replace(signal, text=signal.text + MADE_UP) for signal in signals]
 
     async def _elicit_posterior(

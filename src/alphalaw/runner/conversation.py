@@ -1,82 +1,167 @@
-"""The protocol: sample, elicit, then rounds of verify and elicit. `run`, `plan` and the tests all go through here."""
+"""The protocol for one problem, in three stages: sample, elicit, then verify and revise.
+
+Each stage covers all of the problem's trials, which run side by side. An error ends only the trial that it occurs in.
+The study flow runs each stage as a Prefect task (see `tasks/`). `plan` and most tests call `run_problem` instead.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from alphalaw.errors import StorageError
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.concurrency import gather_all
 from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.trial import RoundBeliefs, Trial
-from alphalaw.runner.problem_run import Occasion, ProblemRun
-from alphalaw.runner.steps import Steps, unshown_signals, verify
+from alphalaw.runner.problem_run import OpenTrial, ProblemRun, StepError
+from alphalaw.runner.steps import (
+    DEFAULT_STEPS,
+    AnswerToVerify,
+    RoundSteps,
+    build_unshown_signals,
+    elicit_prior,
+    sample_model,
+)
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.teams import Agent
 
 
-async def run_problem(run: ProblemRun, steps: Steps) -> None:
-    async with run.recording_failure(run.cells):
-        if run.unsampled:
-            await steps.sample(run)
-        await asyncio.gather(*(_run_trial(run, cell, steps) for cell in run.cells))
+@dataclass
+class StageResult:
+    """What kept trials from getting through one stage. The ledger already knows; this is for Prefect's UI."""
+
+    n_trials: int
+    """How many trials entered the stage."""
+    errors: dict[Cell, StepError] = field(default_factory=dict)
+    """The trials that failed or were postponed."""
+    skip_reasons: dict[Cell, str] = field(default_factory=dict)
+    """The trials whose condition does not apply to the problem."""
 
 
-async def _run_trial(run: ProblemRun, cell: Cell, steps: Steps) -> None:
-    async with run.recording_failure([cell]):
+async def run_problem(run: ProblemRun, steps: RoundSteps = DEFAULT_STEPS) -> None:
+    """Take a problem through all three stages, without Prefect."""
+    await sample_solutions(run)
+    await elicit_priors(run)
+    await run_rounds(run, steps)
+
+
+async def sample_solutions(run: ProblemRun) -> StageResult:
+    """Stage 1: sample the solutions that are still missing. All trials share them, so they also share any error."""
+    if not run.models_to_sample:
+        return StageResult(n_trials=0)
+
+    def sample_all_models() -> Awaitable[list[None]]:
+        return gather_all(sample_model(run, model) for model in run.models_to_sample)
+
+    async def wait_for_samples(_cell: Cell) -> None:
+        await run.run_once("samples", sample_all_models)
+
+    return await _run_stage(run, wait_for_samples)
+
+
+async def elicit_priors(run: ProblemRun) -> StageResult:
+    """Stage 2: in each trial, have every agent answer alone."""
+    return await _run_stage(run, partial(_open_trial, run))
+
+
+async def run_rounds(run: ProblemRun, steps: RoundSteps = DEFAULT_STEPS) -> StageResult:
+    """Stage 3: in each trial, round by round, verify the answers, show the verdicts and ask again. Then store it."""
+    return await _run_stage(run, partial(_complete_trial, run, steps))
+
+
+async def _run_stage(run: ProblemRun, advance_trial: Callable[[Cell], Awaitable[None]]) -> StageResult:
+    """Advance every active trial at once, and take out those that are skipped, fail or have to wait."""
+    result = StageResult(n_trials=len(run.active_cells))
+
+    async def advance_or_stop(cell: Cell) -> None:
         try:
-            trial = run.open_trial(cell)
-            await converse(run, trial, steps)
+            await advance_trial(cell)
         except NotApplicable as reason:
-            return await run.skip(cell, str(reason))
-        return await run.finish(cell, trial)
+            result.skip_reasons[cell] = str(reason)
+            await run.skip_trial(cell, str(reason))
+        except StepError as error:
+            result.errors[cell] = error
+            await run.stop_trial(cell, error)
+
+    async def advance_unless_storage_fails(cell: Cell) -> None:
+        # The ledger's writer keeps its error for the run's outcome, and each gateway stops at its next call.
+        with suppress(StorageError):
+            await advance_or_stop(cell)
+
+    await asyncio.gather(*[advance_unless_storage_fails(cell) for cell in run.active_cells])
+    return result
 
 
-async def converse(run: ProblemRun, trial: Trial, steps: Steps) -> None:
-    """Every agent answers alone. Then, round by round, each hears its peers and the sources, and answers again."""
-    agents, transcript = trial.agents, trial.transcript
-    asks = [partial(run.shared_prior, steps.elicit_prior, trial, agent) for agent in agents]
-    answers = await gather_all(_drawn(ask, trial.n_draws(0)) for ask in asks)
-    transcript.add_round(answers)
-    if transcript.has_broken_off:
-        return transcript.add_round([None] * len(agents), [await unshown_signals(run, trial)] * len(agents))
+async def _open_trial(run: ProblemRun, cell: Cell) -> None:
+    trial = run.build_trial(cell)
+    prior_key = trial.prior_key
+
+    def shared_prior(agent: Agent, draw: int) -> Awaitable[ElicitedBelief]:
+        # Trials that open with the same prompt share one and the same prior.
+        return run.run_once((prior_key, agent, draw), partial(elicit_prior, run, trial, agent, draw))
+
+    priors = await gather_all(_repeat(partial(shared_prior, agent), trial.n_draws(0)) for agent in trial.agents)
+    trial.transcript.add_round(priors)
+    if not trial.transcript.has_broken_off:
+        run.open_trials[cell] = OpenTrial(trial, priors)
+        return
+
+    # No belief could be read, so the trial ends here. Its first round is stored as never answered.
+    n_agents = len(trial.agents)
+    unshown_signals = await build_unshown_signals(run, trial)
+    trial.transcript.add_round([None] * n_agents, [unshown_signals] * n_agents)
+    await run.finish_trial(cell, trial)
+
+
+async def _complete_trial(run: ProblemRun, steps: RoundSteps, cell: Cell) -> None:
+    trial = run.open_trials[cell].trial
+    answers = run.open_trials[cell].priors
     for step in trial.steps:
-        beliefs = dict(zip(agents, answers, strict=True))
         try:
-            shown = await gather_all(_signals(run, trial, steps, agent, beliefs, step) for agent in agents)
-            turns = zip(agents, answers, shown, strict=True)
-            asks = [partial(steps.elicit_posterior, run, trial, *turn) for turn in turns]
-            answers = await gather_all(_drawn(ask, trial.n_draws(step)) for ask in asks)
+            answers = await _run_round(run, steps, trial, answers, step)
         except NotApplicable:
-            # The rounds that are done still count.
             if step == 1:
                 raise
+            # The rounds that are done still count.
             break
-        transcript.add_round(answers, shown)
-        if transcript.has_broken_off:
+        if trial.transcript.has_broken_off:
             break
-    return None
+    await run.finish_trial(cell, trial)
 
 
-async def _drawn(ask: Callable[[int], Awaitable[ElicitedBelief]], times: int) -> ElicitedBelief:
-    """The conversation goes on from the first draw."""
-    own, *others = await gather_all(map(ask, range(times)))
-    return replace(own, other_draws=others)
+async def _run_round(
+    run: ProblemRun, steps: RoundSteps, trial: Trial, answers: list[ElicitedBelief], step: int
+) -> list[ElicitedBelief]:
+    """Have each agent hear its peers and the sources, and return the agents' new answers."""
+    beliefs = dict(zip(trial.agents, answers, strict=True))
+    shown = await gather_all(_collect_signals(run, steps, trial, agent, beliefs, step) for agent in trial.agents)
+
+    revisions = []
+    for agent, signals in zip(trial.agents, shown, strict=True):
+        ask_again = partial(steps.elicit_posterior, run, trial, agent, beliefs[agent], signals)
+        revisions.append(_repeat(ask_again, trial.n_draws(step)))
+    new_answers = await gather_all(revisions)
+    trial.transcript.add_round(new_answers, shown)
+    return new_answers
 
 
-async def _signals(
-    run: ProblemRun, trial: Trial, steps: Steps, agent: Agent, beliefs: RoundBeliefs, step: int
+async def _collect_signals(
+    run: ProblemRun, steps: RoundSteps, trial: Trial, agent: Agent, beliefs: RoundBeliefs, step: int
 ) -> list[Signal]:
-    # The placebo has nothing to verify, so it is spared a task.
-    speak = verify if trial.condition.is_silent else steps.verify
-    # In a team, an agent goes on after an unusable reply, but there is no answer of its own to verify.
-    speakers = [] if beliefs[agent].belief.fault else trial.assignment.speakers
-    spoken = []
-    for said in await gather_all(
-        speak(run, Occasion(trial, speaker, agent, beliefs[agent], step)) for speaker in speakers
-    ):
-        if isinstance(said, str):
-            raise NotApplicable(said)
-        spoken.append(said)
-    return trial.gather_signals(agent, beliefs, spoken)
+    """Return all that one agent is told in a round: each source's verdict on its answer, and its peers' answers."""
+    answer = beliefs[agent]
+    # In a team, an agent goes on after an unreadable reply, but it has no answer to verify.
+    speakers = [] if answer.belief.fault else trial.assignment.speakers
+    signals_by_source = await gather_all(
+        steps.verify(run, AnswerToVerify(trial, speaker, agent, answer, step)) for speaker in speakers
+    )
+    return trial.gather_signals(agent, beliefs, signals_by_source)
+
+
+async def _repeat(ask: Callable[[int], Awaitable[ElicitedBelief]], n_draws: int) -> ElicitedBelief:
+    """Ask for a turn `n_draws` times. Return the first draw, from which the conversation goes on, with the others."""
+    first_draw, *other_draws = await gather_all(ask(draw) for draw in range(n_draws))
+    return replace(first_draw, other_draws=other_draws)

@@ -1,4 +1,8 @@
-"""Running many problems at once, a bounded window at a time."""
+"""Running all of a study's unfinished problems, many at once.
+
+For each model, a loop starts one problem after another, and keeps a bounded number of them under way. How a single
+problem is run is up to the caller: the study flow passes a function that runs Prefect tasks.
+"""
 
 import asyncio
 import logging
@@ -8,6 +12,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Never
 
 from tqdm import tqdm
@@ -16,14 +21,13 @@ from alphalaw.activity import progress_bar
 from alphalaw.errors import StorageError
 from alphalaw.models.faults import HaltedError
 from alphalaw.models.gateway import Gateway
+from alphalaw.runner import conversation
 from alphalaw.runner.batch_rounds import BatchRounds, open_gateway
 from alphalaw.runner.budget_gate import BudgetGate, ProblemCost, meter_gateways
-from alphalaw.runner.conversation import run_problem
 from alphalaw.runner.interrupts import Interrupt
 from alphalaw.runner.outcome import Outcome
 from alphalaw.runner.pending import CellsByProblem, ProblemKey, group_by_model
 from alphalaw.runner.problem_run import ProblemRun
-from alphalaw.runner.steps import Steps
 from alphalaw.runner.study_setup import StudySetup
 from alphalaw.store.ledger import batches, snapshots, studies
 from alphalaw.store.ledger.database import Database
@@ -33,144 +37,155 @@ from alphalaw.study.locked_settings import FileHashes, Owner
 from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
-WINDOW = 2
-"""Problems under way, per request that may be in flight."""
-POLL_S = 0.05
+
+PROBLEMS_PER_SLOT = 2
+"""How many problems are under way for each call that a model may have in flight."""
+INTERRUPT_POLL_S = 0.05
+TERMINAL_REFRESH_S = 0.2
+LOG_REFRESH_S = 10
+"""How often the progress bar is drawn when it goes to a file."""
 
 
 @dataclass
 class RunHooks:
-    """What the caller gives a run. The defaults run it without Prefect."""
+    """What the caller contributes to a run. The defaults run it without Prefect."""
 
-    steps: Steps = field(default_factory=Steps)
+    run_problem: Callable[[ProblemRun], Awaitable[None]] = field(default_factory=lambda: conversation.run_problem)
+    """Takes one problem through the protocol."""
     keep_pace: Callable[[], Awaitable[None]] = field(default_factory=lambda: partial(asyncio.sleep, 0))
-    """Awaited after each problem is started."""
+    """Awaited after each problem is started, so that the caller can slow the run down."""
     run_id: str = ""
+    """The flow run's id, under which this process shows in the ledger that it is alive."""
     interrupt: Interrupt = field(default_factory=Interrupt)
+    """Stops the run when it is set."""
 
 
 async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Workspace, hooks: RunHooks) -> Outcome:
-    """Hosted models run side by side; local ones take turns, since they share this machine."""
+    """Run the pending trials, collect any batches that earlier runs left open, and return how that ended.
+
+    Hosted models run side by side. Local ones take turns, since they share this machine.
+    """
     with Database.open(workspace) as ledger:
-        with_batches = {batch.model for batch in batches.outstanding_batches(ledger, setup.name)}
-    if not pending and not with_batches:
+        models_with_batches = {batch.model for batch in batches.outstanding_batches(ledger, setup.name)}
+    if not pending and not models_with_batches:
         return Outcome()
-    problems = group_by_model(setup, pending)
-    total, pause_s = sum(map(len, problems.values())), 0.2 if sys.stderr.isatty() else 10
-    showing = progress_bar(total=total, unit="problem", mininterval=pause_s, smoothing=0)
+
+    problems_by_model = group_by_model(setup, pending)
+    n_problems = sum(map(len, problems_by_model.values()))
+    refresh_s = TERMINAL_REFRESH_S if sys.stderr.isatty() else LOG_REFRESH_S
     interrupt = hooks.interrupt
-    with interrupt.on_signals(), LedgerWriter(workspace, hooks.run_id, interrupt.is_overdue) as writer, showing as bar:
+    with (
+        interrupt.on_signals(),
+        LedgerWriter(workspace, hooks.run_id, interrupt.is_overdue) as writer,
+        progress_bar(total=n_problems, unit="problem", mininterval=refresh_s, smoothing=0) as bar,
+    ):
         for owner, function in setup.functions.items():
-            function.save_files = partial(_save_files, writer, setup.name, owner)
-        called = _models_called(setup, pending) | with_batches
-        gateways = {name: open_gateway(route, writer) for name, route in setup.routes.items() if name in called}
-        running = asyncio.create_task(_Models(setup, gateways, writer, hooks, bar).run(problems))
-        watching = asyncio.create_task(_stop_when_interrupted(interrupt, list(gateways.values()), running))
-        try:
-            await running
-        except asyncio.CancelledError:
-            if not interrupt.is_set:
-                raise
-        finally:
-            watching.cancel()
-    halts = {model: gateway.halt for model, gateway in gateways.items() if gateway.halt}
-    bought = sum(gateway.n_new_replies for gateway in gateways.values())
-    return Outcome(halts, bought, writer.storage_error, interrupt.is_set)
+            function.save_files = partial(_lock_opened_files, writer, setup.name, owner)
+        models = _called_models(setup, pending) | models_with_batches
+        gateways = {model: open_gateway(route, writer) for model, route in setup.routes.items() if model in models}
+        scheduler = _Scheduler(setup, gateways, writer, hooks, _ProgressDisplay(bar))
+        await _run_until_interrupted(asyncio.create_task(scheduler.run(problems_by_model)), gateways, interrupt)
+
+    return Outcome(
+        halts={model: gateway.halt for model, gateway in gateways.items() if gateway.halt},
+        n_new_replies=sum(gateway.n_new_replies for gateway in gateways.values()),
+        storage_error=writer.storage_error,
+        was_interrupted=interrupt.is_set,
+    )
 
 
-async def _save_files(writer: LedgerWriter, study: str, owner: Owner, files: FileHashes) -> None:
-    await writer.write(lambda database: studies.lock_files(database, study, owner, files))
+class _ProgressDisplay:
+    """The progress bar, which counts problems and also shows how many trials are fallbacks."""
+
+    def __init__(self, bar: "tqdm[Never]") -> None:
+        self._bar = bar
+        self._n_trials = 0
+        self._n_fallbacks = 0
+
+    def update(self, run: ProblemRun, *, has_ended: bool) -> None:
+        self._n_trials += len(run.is_fallback)
+        self._n_fallbacks += sum(run.is_fallback.values())
+        if self._n_fallbacks:
+            self._bar.set_postfix_str(f"{self._n_fallbacks} of {self._n_trials} trials are fallbacks", refresh=False)
+        self._bar.update(1 if has_ended else 0)
 
 
-def _models_called(setup: StudySetup, cells: Collection[Cell]) -> set[str]:
-    judges = (setup.conditions[cell.condition].judges for cell in cells)
-    return _answering(setup, cells).union(*judges)
-
-
-def _answering(setup: StudySetup, cells: Collection[Cell]) -> set[str]:
-    return {own.model for cell in cells for own in setup.team_cells(cell)}
-
-
-class _Models:
-    """Takes each model through its problems: once if it is called live, and in rounds if it uses batches."""
+class _Scheduler:
+    """Takes each model through its problems: in one pass if it is called live, and in several if it uses batches."""
 
     def __init__(
-        self, setup: StudySetup, gateways: dict[str, Gateway], writer: LedgerWriter, hooks: RunHooks, bar: "tqdm[Never]"
+        self,
+        setup: StudySetup,
+        gateways: dict[str, Gateway],
+        writer: LedgerWriter,
+        hooks: RunHooks,
+        display: _ProgressDisplay,
     ) -> None:
-        self._setup, self._gateways, self._writer, self._hooks, self._bar = setup, gateways, writer, hooks, bar
-        self._rounds = BatchRounds(setup.study, gateways.values(), writer.reader)
-        self._this_machine = asyncio.Lock()
-        """Held for whole conversations and never by one agent, so agents that wait for each other cannot block."""
-        self._trials = self._fallbacks = 0
+        self._setup = setup
+        self._gateways = gateways
+        self._writer = writer
+        self._hooks = hooks
+        self._display = display
+        self._batch_rounds = BatchRounds(setup.study, gateways.values(), writer.reader)
         budget = setup.study.budget
-        self._gate = None if budget is None else BudgetGate(setup, budget, writer)
+        self._budget_gate = None if budget is None else BudgetGate(setup, budget, writer)
+        self._local_models_turn = asyncio.Lock()
+        """Held for whole conversations and never by one agent, so agents that wait for each other cannot block."""
 
-    async def run(self, problems: dict[str, CellsByProblem]) -> None:
+    async def run(self, problems_by_model: dict[str, CellsByProblem]) -> None:
         try:
-            await self._rounds.collect_earlier()
-            await asyncio.gather(*(self._run_model(model, own) for model, own in problems.items()))
+            await self._batch_rounds.collect_earlier()
+            await asyncio.gather(*(self._run_model(model, problems) for model, problems in problems_by_model.items()))
         except* StorageError as errors:
             self._writer.storage_error = self._writer.storage_error or StorageError(str(errors.exceptions[0]))
         finally:
-            self._rounds.stop_waiting()
+            self._batch_rounds.stop_waiting()
             await asyncio.gather(*(gateway.close() for gateway in self._gateways.values()))
 
     async def _run_model(self, model: str, problems: CellsByProblem) -> None:
-        used = self._gateways_of({cell for cells in problems.values() for cell in cells})
-        if self._rounds.are_needed_for(used):
-            await self._rounds.run(partial(self._run_problems, model, problems, is_round=True), used)
+        gateways = self._gateways_for(_cells_in(problems))
+        if self._batch_rounds.are_needed_for(gateways):
+            await self._batch_rounds.run(partial(self._run_pass, model, problems, is_batched=True), gateways)
         else:
-            await self._run_problems(model, problems, is_round=False)
+            await self._run_pass(model, problems, is_batched=False)
 
-    async def _run_problems(self, model: str, problems: CellsByProblem, *, is_round: bool) -> bool:
-        """Leaves in `problems` the trials that still wait, and says whether there are any."""
-        setup, gateways, gateway = self._setup, self._gateways, self._gateways[model]
-        room = asyncio.Semaphore(WINDOW * gateway.throttle.max_concurrency)
-        started: deque[tuple[ProblemRun, asyncio.Task[None]]] = deque()
+    async def _run_pass(self, model: str, problems: CellsByProblem, *, is_batched: bool) -> bool:
+        """Run each of a model's problems once. Leave the unfinished trials in `problems`, and return whether any is."""
+        gateway = self._gateways[model]
+        free_places = asyncio.Semaphore(PROBLEMS_PER_SLOT * gateway.throttle.max_concurrency)
+        started: deque[asyncio.Task[ProblemRun]] = deque()
 
-        async def run_one(run: ProblemRun, cost: ProblemCost | None) -> None:
+        async def run_one(run: ProblemRun, cost: ProblemCost | None) -> ProblemRun:
             try:
-                await run_problem(run, self._hooks.steps)
+                await self._hooks.run_problem(run)
             finally:
-                room.release()
-            if self._gate and cost:
-                waits = is_round and bool(run.waiting)
-                is_whole = set(run.cells) <= run.is_fallback.keys() and not any(run.is_fallback.values())
-                await self._gate.release(
-                    cost, run.cells[0].dataset, run.problem.id, is_waiting=waits, ran_every_turn=is_whole
-                )
-            key = ProblemKey(run.cells[0].dataset, run.problem.id)
-            problems[key] = [cell for cell in run.cells if cell in run.waiting]
-            if not problems[key]:
-                del problems[key]
-            self._show(run, is_over=not (is_round and run.waiting))
+                free_places.release()
+            await self._account_for(run, cost, problems, is_batched=is_batched)
+            return run
 
-        answering = _answering(setup, {cell for cells in problems.values() for cell in cells})
-        async with self._turn_on_this_machine(answering), asyncio.TaskGroup() as group:
-            for (dataset, id), cells in list(problems.items()):
-                await room.acquire()
-                if not is_round:
-                    # Behind a long line of samples, all problems would reach each later step at the same moment.
-                    await gateway.throttle.wait_for_short_queue()
-                    _note_fallbacks(gateways, started)
-                    # A prior is not bought for a trial whose peer or judge has stopped.
-                    cells = [cell for cell in cells if not any(used.is_stopped for used in self._gateways_of([cell]))]
-                # A round goes on after its model has stopped, to finish the trials whose replies have come.
-                if not cells or (self._hooks.interrupt.is_set if is_round else gateway.is_stopped):
-                    break
-                drawn = await self._writer.read(snapshots.drawn_problem, setup.name, dataset, id)
-                cost = None
-                if self._gate:
-                    cost = await self._gate.admit(drawn.problem, cells, self._gateways_of(cells), is_batched=is_round)
-                    if cost is None:
-                        # Problems begin in order, so none of the later ones has begun either.
+        answering_models = _answering_models(self._setup, _cells_in(problems))
+        async with self._turn_on_this_machine(answering_models), asyncio.TaskGroup() as running:
+            for key, cells in list(problems.items()):
+                await free_places.acquire()
+                if is_batched:
+                    # The pass goes on after its model has stopped, to finish the trials whose replies have come.
+                    if self._hooks.interrupt.is_set:
                         break
-                run = ProblemRun(
-                    setup, drawn, cells, meter_gateways(gateways, cost) if cost else gateways, self._writer
-                )
-                task = group.create_task(run_one(run, cost))
-                if not is_round:
-                    started.append((run, task))
+                else:
+                    # Behind a long queue of samples, all problems would reach each later step at the same moment.
+                    await gateway.throttle.wait_for_short_queue()
+                    self._report_fallbacks(started)
+                    cells = [cell for cell in cells if self._can_be_finished(cell)]
+                    if not cells or gateway.is_stopped:
+                        break
+
+                admitted = await self._admit(key, cells, is_batched=is_batched)
+                if admitted is None:
+                    # Problems begin in order, so none of the later ones has begun either.
+                    break
+                task = running.create_task(run_one(*admitted))
+                if not is_batched:
+                    started.append(task)
                 await self._hooks.keep_pace()
         return bool(problems)
 
@@ -181,40 +196,113 @@ class _Models:
         if not any(gateway.route.runs_on_this_machine for gateway in gateways):
             yield
             return
-        async with self._this_machine:
+        async with self._local_models_turn:
             yield
             for gateway in gateways:
                 if gateway.route.vllm_model:
                     # This stops its server, whose memory the next model needs.
                     await gateway.close()
 
-    def _gateways_of(self, cells: Collection[Cell]) -> list[Gateway]:
-        return [self._gateways[model] for model in sorted(_models_called(self._setup, cells))]
+    async def _admit(
+        self, key: ProblemKey, cells: list[Cell], *, is_batched: bool
+    ) -> tuple[ProblemRun, ProblemCost | None] | None:
+        """Load a problem, and wait until the budget covers it. Return None if it has to wait for a later pass."""
+        drawn = await self._writer.read(snapshots.drawn_problem, self._setup.name, key.dataset, key.problem_id)
+        if self._budget_gate is None:
+            return ProblemRun(self._setup, drawn, cells, self._gateways, self._writer), None
+        cost = await self._budget_gate.admit(drawn.problem, cells, self._gateways_for(cells), is_batched=is_batched)
+        if cost is None:
+            return None
+        return ProblemRun(self._setup, drawn, cells, meter_gateways(self._gateways, cost), self._writer), cost
 
-    def _show(self, run: ProblemRun, *, is_over: bool) -> None:
-        self._trials += len(run.is_fallback)
-        self._fallbacks += sum(run.is_fallback.values())
-        if self._fallbacks:
-            self._bar.set_postfix_str(f"{self._fallbacks} of {self._trials} trials are fallbacks", refresh=False)
-        self._bar.update(int(is_over))
+    async def _account_for(
+        self, run: ProblemRun, cost: ProblemCost | None, problems: CellsByProblem, *, is_batched: bool
+    ) -> None:
+        """Update the budget gate, the unfinished `problems` and the progress bar after a problem has run."""
+        waits_for_batch = is_batched and bool(run.unfinished_cells)
+        if self._budget_gate and cost:
+            is_finished = all(cell in run.is_fallback for cell in run.cells)
+            ran_every_turn = is_finished and not any(run.is_fallback.values())
+            await self._budget_gate.release(
+                cost, run.dataset, run.problem.id, is_waiting=waits_for_batch, ran_every_turn=ran_every_turn
+            )
+
+        key = ProblemKey(run.dataset, run.problem.id)
+        problems[key] = [cell for cell in run.cells if cell in run.unfinished_cells]
+        if not problems[key]:
+            del problems[key]
+        self._display.update(run, has_ended=not waits_for_batch)
+
+    def _report_fallbacks(self, started: deque[asyncio.Task[ProblemRun]]) -> None:
+        """Tell each gateway how the ended trials went, so that it can stop a model whose replies are unusable.
+
+        Problems are reported in the order in which they started, because fallbacks end sooner and would seem more
+        common than they are. Only one trial of a problem counts for each model and elicitation, as they share a prior.
+        """
+        while started and started[0].done():
+            task = started.popleft()
+            if task.cancelled() or task.exception():
+                # The task group raises that error.
+                continue
+            run = task.result()
+            team_cells = chain.from_iterable(self._setup.team_cells(cell) for cell in run.cells)
+            reported = set()
+            for cell in team_cells:
+                if cell in run.is_fallback and (cell.model, cell.elicitation) not in reported:
+                    reported.add((cell.model, cell.elicitation))
+                    self._gateways[cell.model].record_trial(cell.elicitation, run.is_fallback[cell])
+
+    def _can_be_finished(self, cell: Cell) -> bool:
+        """Return False once a peer or a judge of the cell has stopped, since a prior would then be paid for in vain."""
+        return not any(gateway.is_stopped for gateway in self._gateways_for([cell]))
+
+    def _gateways_for(self, cells: Collection[Cell]) -> list[Gateway]:
+        return [self._gateways[model] for model in sorted(_called_models(self._setup, cells))]
 
 
-def _note_fallbacks(gateways: dict[str, Gateway], started: deque[tuple[ProblemRun, asyncio.Task[None]]]) -> None:
-    """In the order of starting, as fallbacks end sooner; and one trial of a problem, as they share a prior."""
-    while started and started[0][1].done():
-        run = started.popleft()[0]
-        ended = [own for cell in reversed(run.cells) for own in run.setup.team_cells(cell) if own in run.is_fallback]
-        for cell in {(own.model, own.elicitation): own for own in ended}.values():
-            gateways[cell.model].record_trial(cell.elicitation, run.is_fallback[cell])
+async def _run_until_interrupted(work: asyncio.Task[None], gateways: dict[str, Gateway], interrupt: Interrupt) -> None:
+    """Wait for the work. After an interrupt, send nothing more, and cancel it once the time for replies is up."""
+
+    async def stop_when_interrupted() -> None:
+        while not interrupt.is_set:
+            await asyncio.sleep(INTERRUPT_POLL_S)
+        log.warning("stopping; waiting for the replies in flight")
+        for gateway in gateways.values():
+            gateway.stop(HaltedError("interrupted", "interrupted"))
+        while not interrupt.is_overdue():
+            await asyncio.sleep(INTERRUPT_POLL_S)
+        work.cancel()
+
+    watcher = asyncio.create_task(stop_when_interrupted())
+    try:
+        await work
+    except asyncio.CancelledError:
+        if not interrupt.is_set:
+            raise
+    finally:
+        watcher.cancel()
 
 
-async def _stop_when_interrupted(interrupt: Interrupt, gateways: list[Gateway], running: asyncio.Future[None]) -> None:
-    """Send nothing more, and give the replies in flight time to be stored."""
-    while not interrupt.is_set:
-        await asyncio.sleep(POLL_S)
-    log.warning("stopping; waiting for the replies in flight")
-    for gateway in gateways:
-        gateway.stop(HaltedError("interrupted", "interrupted"))
-    while not interrupt.is_overdue():
-        await asyncio.sleep(POLL_S)
-    running.cancel()
+async def _lock_opened_files(writer: LedgerWriter, study: str, owner: Owner, files: FileHashes) -> None:
+    """Add the files that a user's function has opened to the study's locked settings."""
+    await writer.write(lambda ledger: studies.lock_files(ledger, study, owner, files))
+
+
+def _cells_in(problems: CellsByProblem) -> set[Cell]:
+    return set(chain.from_iterable(problems.values()))
+
+
+def _answering_models(setup: StudySetup, cells: Collection[Cell]) -> set[str]:
+    """Return the models that answer in these cells' conversations."""
+    models: set[str] = set()
+    for cell in cells:
+        models.update(member.model for member in setup.team_cells(cell))
+    return models
+
+
+def _called_models(setup: StudySetup, cells: Collection[Cell]) -> set[str]:
+    """Return the models that answer or judge in these cells' conversations."""
+    models = _answering_models(setup, cells)
+    for cell in cells:
+        models.update(setup.conditions[cell.condition].judges)
+    return models

@@ -1,17 +1,19 @@
-"""The steps of the protocol. The study flow runs each as a Prefect task; `plan` calls them as they are."""
+"""The single steps of a conversation: one model's samples, one agent's belief, or one source's verdict.
+
+`conversation` puts them in order. Each step raises `StepError` if it gets no result, and `NotApplicable` if the
+condition does not suit the problem.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 from alphalaw.digest import digest
 from alphalaw.errors import AlphalawError, StorageError
 from alphalaw.models.faults import HaltedError
 from alphalaw.protocol.candidates import NotApplicable
-from alphalaw.protocol.concurrency import gather_all
 from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.grading.comparison import distance_from_key
 from alphalaw.protocol.requests import Stage
@@ -20,110 +22,169 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.trial import Trial
 from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.verdict import Case
-from alphalaw.runner.problem_run import Occasion, ProblemRun, StageError
+from alphalaw.runner.problem_run import ProblemRun, StepError
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.verdicts import VerdictKey
 from alphalaw.study.belief import Belief
 from alphalaw.study.teams import Agent
+from alphalaw.study.treatments import Speaker
 
-FROM_THE_KEY_ALONE = ("right", "wrong", "fallible", "silent")
+VERIFIERS_THAT_NEED_ONLY_THE_KEY = ("right", "wrong", "fallible", "silent")
+HALTS_THAT_ARE_FAILURES = ("misconfigured", "unavailable")
+"""A model that stops for another reason, such as the budget or a batch, only postpones its trials."""
 
 
-async def sample(run: ProblemRun) -> None:
-    """Sample solutions and extract their answers."""
+@dataclass(frozen=True)
+class AnswerToVerify:
+    """One agent's answer, at the moment when one source is to give its verdict on it."""
 
-    async def of(model: str) -> None:
-        with _stage("sample", model):
-            grader = partial(_is_right, run) if run.setup.grader else None
-            record = (await draw_samples(run.buyers[model], run.setup.study, run.problem, grader)).record()
-            cell = run.cells[0]._replace(model=model)
-            store = partial(progress.finish_sampling, cell=cell, problem_id=run.problem.id, record=record)
-            run.sampled[model] = SampleSet.from_record(await run.ledger.write(store) or record)
+    trial: Trial
+    """The conversation."""
+    speaker: Speaker
+    """The source, with its settings for this problem."""
+    agent: Agent
+    """Whose answer it is."""
+    answer: ElicitedBelief
+    """The agent's latest answer."""
+    step: int
+    """The round that the verdict opens, from 1."""
 
-    await gather_all(map(of, run.unsampled))
+    def verdict_key(self, run: ProblemRun) -> VerdictKey:
+        """Return the key under which a function's verdict on this answer is stored."""
+        return VerdictKey(
+            study=run.setup.name,
+            model=self.agent.model,
+            dataset=run.dataset,
+            elicitation=self.trial.elicitation,
+            condition=self.trial.condition.name,
+            problem_id=run.problem.id,
+            step=self.step,
+            agent=self.agent.number,
+            source=str(self.speaker.number),
+        )
+
+
+async def sample_model(run: ProblemRun, model: str) -> None:
+    """Sample one model's solutions, extract their answers, and store them in the ledger and in `run.samples`."""
+    with _as_step("sample", model):
+        grader = partial(_grade_open_answer, run) if run.setup.grader else None
+        samples = await draw_samples(run.callers[model], run.setup.study, run.problem, grader)
+        record = samples.record()
+        cell = run.cells[0]._replace(model=model)
+        store = partial(progress.finish_sampling, cell=cell, problem_id=run.problem.id, record=record)
+        # If another run has stored its samples meanwhile, those are returned and used.
+        stored_record = await run.ledger.write(store)
+        run.samples[model] = SampleSet.from_record(stored_record or record)
 
 
 async def elicit_prior(run: ProblemRun, trial: Trial, agent: Agent, draw: int) -> ElicitedBelief:
-    """Ask for an answer, or for a belief over the candidates."""
-    with _stage("prior", agent.model):
-        return await _graded(run, trial, await trial.elicit(run.buyers[agent.model], agent, draw))
+    """Ask an agent for its first answer, or for its belief over the candidates."""
+    with _as_step("prior", agent.model):
+        prior = await trial.elicit(run.callers[agent.model], agent, draw)
+        return await _add_grade(run, trial, prior)
 
 
-async def verify(run: ProblemRun, occasion: Occasion) -> list[Signal] | str:
-    """Get a source's verdict on an agent's answer, and put it into words; or give the reason why there is none."""
-    with _stage("verify", occasion.agent.model):
-        source, case = occasion.speaker.source, occasion.case
+async def verify(run: ProblemRun, subject: AnswerToVerify) -> list[Signal]:
+    """Get a source's verdict on an agent's answer, and return it as the signals that the agent will be shown."""
+    with _as_step("verify", subject.agent.model):
+        source = subject.speaker.source
         verifier = run.setup.verifiers[source]
-        try:
-            if isinstance(verifier, UserVerifier):
-                verdict = await run.verdict_of(verifier, case, run.verdict_key(occasion))
-            else:
-                verdict = await verifier(case, run.buyers[source.judge or occasion.agent.model])
-        except NotApplicable as reason:
-            return str(reason)
-        is_right = await _is_right(run, verdict.endorses, verdict.text) if isinstance(verdict.endorses, str) else None
-        return occasion.trial.build_signals(occasion.speaker, case, verdict, is_right)
+        case = subject.trial.build_case(subject.speaker, subject.answer, subject.step)
+        if isinstance(verifier, UserVerifier):
+            verdict = await run.get_function_verdict(verifier, case, subject.verdict_key(run))
+        else:
+            verdict = await verifier(case, run.callers[source.judge or subject.agent.model])
+
+        # A verdict endorses a candidate by its index, and an open answer by its text, which has to be graded.
+        endorses_correct_answer = None
+        if isinstance(verdict.endorses, str):
+            endorses_correct_answer = await _grade_open_answer(run, verdict.endorses, verdict.text)
+        return subject.trial.build_signals(subject.speaker, case, verdict, endorses_correct_answer)
 
 
 async def elicit_posterior(
     run: ProblemRun, trial: Trial, agent: Agent, prior: ElicitedBelief, shown: list[Signal], draw: int
 ) -> ElicitedBelief:
-    """Show what the peers and sources said, and ask again."""
-    with _stage("posterior", agent.model):
-        return await _graded(run, trial, await trial.elicit(run.buyers[agent.model], agent, draw, prior, shown))
+    """Show an agent what its peers and the sources said, and ask for its answer again."""
+    with _as_step("posterior", agent.model):
+        posterior = await trial.elicit(run.callers[agent.model], agent, draw, prior, shown)
+        return await _add_grade(run, trial, posterior)
 
 
-class Steps(NamedTuple):
-    """By default they are plain calls."""
+@dataclass(frozen=True)
+class RoundSteps:
+    """The two steps of a round. A quote replaces them, to keep track of the feedback that it has made up."""
 
-    sample: Callable[[ProblemRun], Awaitable[None]] = sample
-    elicit_prior: Callable[[ProblemRun, Trial, Agent, int], Awaitable[ElicitedBelief]] = elicit_prior
-    verify: Callable[[ProblemRun, Occasion], Awaitable[list[Signal] | str]] = verify
-    elicit_posterior: Callable[
-        [ProblemRun, Trial, Agent, ElicitedBelief, list[Signal], int], Awaitable[ElicitedBelief]
-    ] = elicit_posterior
-
-
-async def _graded(run: ProblemRun, trial: Trial, said: ElicitedBelief) -> ElicitedBelief:
-    if not trial.is_open or said.belief.answer is None:
-        return said
-    return replace(said, is_correct=await _is_right(run, said.belief.answer, said.reply_text))
+    verify: Callable[[ProblemRun, AnswerToVerify], Awaitable[list[Signal]]]
+    """Called like `verify`."""
+    elicit_posterior: Callable[[ProblemRun, Trial, Agent, ElicitedBelief, list[Signal], int], Awaitable[ElicitedBelief]]
+    """Called like `elicit_posterior`."""
 
 
-async def _is_right(run: ProblemRun, answer: str, reply: str) -> bool:
-    """Of an open answer. The grader sees each reply once, whichever model, condition or round it comes from."""
-    problem, grader = run.problem, run.setup.grader
-    if not grader:
-        return await asyncio.to_thread(distance_from_key, answer, problem.answer, problem.grading) is not None
-    case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
-    key = VerdictKey(
-        run.setup.name, "", run.cells[0].dataset, "", "", problem.id, 0, 0, f"grader {digest(answer, reply)}"
-    )
-    return bool((await run.once(key, partial(run.verdict_of, grader, case, key))).passes)
+DEFAULT_STEPS = RoundSteps(verify, elicit_posterior)
 
 
-async def unshown_signals(run: ProblemRun, trial: Trial) -> list[Signal]:
-    """What would have followed an unusable prior, from the sources that do not look at the answer."""
-    signals, k = [], len(trial.candidates)
-    for speaker in trial.assignment.speakers if k else ():
-        case = trial.build_case(speaker, ElicitedBelief(Belief([1 / k] * k), [], []), step=1)
-        if speaker.source.verifier in FROM_THE_KEY_ALONE and not case.is_pass_fail:
-            signals += trial.build_signals(
-                speaker, case, await run.setup.verifiers[speaker.source](case, run.buyers[run.model])
-            )
+async def build_unshown_signals(run: ProblemRun, trial: Trial) -> list[Signal]:
+    """Return the signals that would have followed an unreadable prior, from the sources that ignore the answer."""
+    n_candidates = len(trial.candidates)
+    if n_candidates == 0:
+        return []
+    uniform_belief = ElicitedBelief(Belief([1 / n_candidates] * n_candidates), [], [])
+    signals = []
+    for speaker in trial.assignment.speakers:
+        case = trial.build_case(speaker, uniform_belief, step=1)
+        if speaker.source.verifier in VERIFIERS_THAT_NEED_ONLY_THE_KEY and not case.is_pass_fail:
+            verdict = await run.setup.verifiers[speaker.source](case, run.callers[run.model])
+            signals += trial.build_signals(speaker, case, verdict)
     return signals
 
 
+async def _add_grade(run: ProblemRun, trial: Trial, elicited: ElicitedBelief) -> ElicitedBelief:
+    """Grade an open answer. The trial has already graded an answer that is one of its candidates."""
+    if not trial.is_open or elicited.belief.answer is None:
+        return elicited
+    is_correct = await _grade_open_answer(run, elicited.belief.answer, elicited.reply_text)
+    return replace(elicited, is_correct=is_correct)
+
+
+async def _grade_open_answer(run: ProblemRun, answer: str, reply: str) -> bool:
+    """Return whether an open answer is correct, according to the user's grader or else to the key."""
+    problem = run.problem
+    grader = run.setup.grader
+    if not grader:
+        distance = await asyncio.to_thread(distance_from_key, answer, problem.answer, problem.grading)
+        return distance is not None
+
+    case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
+    # The key names no model, condition or round, so that the grader sees each reply only once.
+    key = VerdictKey(
+        study=run.setup.name,
+        model="",
+        dataset=run.dataset,
+        elicitation="",
+        condition="",
+        problem_id=problem.id,
+        step=0,
+        agent=0,
+        source=f"grader {digest(answer, reply)}",
+    )
+    verdict = await run.run_once(key, partial(run.get_function_verdict, grader, case, key))
+    return bool(verdict.passes)
+
+
 @contextmanager
-def _stage(name: Stage, model: str) -> Iterator[None]:
-    """Name the stage in any error. Stopping for a budget, an interrupt or a full disk is no fault of the problem's."""
+def _as_step(stage: Stage, model: str) -> Iterator[None]:
+    """Turn any error in the block, except `NotApplicable`, into a `StepError` that names the step and the model."""
     try:
         yield
     except NotApplicable:
         raise
     except HaltedError as halt:
-        raise StageError(str(halt), name, model, halt.kind in ("misconfigured", "unavailable")) from None
+        raise StepError(str(halt), stage, model, is_failure=halt.kind in HALTS_THAT_ARE_FAILURES) from None
     except StorageError as error:
-        raise StageError(str(error), name, is_failure=False) from None
+        # A full disk is no fault of the problem's.
+        raise StepError(str(error), stage, model, is_failure=False) from None
+    except AlphalawError as error:
+        raise StepError(str(error), stage, model, is_failure=True) from None
     except Exception as error:
-        raise StageError(str(error) if isinstance(error, AlphalawError) else repr(error), name, model) from None
+        raise StepError(repr(error), stage, model, is_failure=True) from None
