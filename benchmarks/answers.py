@@ -12,9 +12,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.comparing.quantities import Measured
-from alphalaw.analysis.diagnosis.diagnoses import diagnoses
-from alphalaw.analysis.rounds.accuracy import by_step
+from alphalaw.analysis.comparing.quantities import CellMeasures
+from alphalaw.analysis.diagnosis.diagnoses import diagnose
+from alphalaw.analysis.rounds.rounds_table import step_rows
 from simulated.answers import OBEDIENT, UNMOVED, Debate, answered_cell, loop, rounds_of
 
 SETTINGS = list(product((2, 4, 10), (0.6, 0.8, 0.95)))
@@ -36,7 +36,7 @@ DEBATES = {"helps": "bayesian", "does nothing": "unmoved", "harms": "copies"}
 
 
 def fault_rate(studies, k, accuracy, habits):
-    return np.mean([bool(diagnoses(answered_cell(240, k, accuracy, seed, **habits))) for seed in range(studies)])
+    return np.mean([bool(diagnose(answered_cell(240, k, accuracy, seed, **habits))) for seed in range(studies)])
 
 
 def coverage(studies, k, accuracy, **habits):
@@ -44,7 +44,7 @@ def coverage(studies, k, accuracy, **habits):
 
     def measured(n, seed, trials):
         data = answered_cell(n, k, accuracy, seed, trials=trials, **habits)
-        return Measured(data, rounds_of(data))
+        return CellMeasures(data, rounds_of(data))
 
     truth, found = measured(200_000, "truth", 1), [measured(50, seed, 24) for seed in range(studies)]
     shares = {}
@@ -56,7 +56,7 @@ def coverage(studies, k, accuracy, **habits):
 
 def calls(every):
     """How often each effect is named, and how often some round is said to pay."""
-    studies = [list(by_step(rounds)) for rounds in every]
+    studies = [list(step_rows(rounds)) for rounds in every]
     effects = Counter(steps[-1]["total_gain_effect"] for steps in studies)
     pays = np.mean([steps[0]["later_gain_low"] > 0 for steps in studies])
     return {effect: count / len(studies) for effect, count in effects.items()}, pays

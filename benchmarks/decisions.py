@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from alphalaw import Controller, update
 from alphalaw.analysis.comparing.changes import N_REPEATS
 from alphalaw.analysis.comparing.finding import overall_status, problems_needed
-from alphalaw.analysis.diagnosis.diagnoses import diagnoses
+from alphalaw.analysis.diagnosis.diagnoses import diagnose
 from simulated.agent import Agent
 from simulated.cells import cell_of, varied_cell
 from simulated.nights import check_sides, compare_sides, cut_off, loop_answers, side_of_answers, side_of_beliefs
@@ -129,7 +129,7 @@ def report_compare(n_seeds):
 def report_diagnoses(n_seeds):
     for n, noise in ((48, 0.3), (48, 0.6), (240, 0.6)):
         cells = (varied_cell(Agent(noise=noise, seed=seed), n) for seed in range(n_seeds))
-        n_faulted = sum(bool(set(diagnoses(cell)) - {"near_bayes", "off_bayes"}) for cell in cells)
+        n_faulted = sum(bool(set(diagnose(cell)) - {"near_bayes", "off_bayes"}) for cell in cells)
         print(f"a Bayesian with noise {noise}, {n} problems: a habit in {n_faulted} of {n_seeds}")
 
 

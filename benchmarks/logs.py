@@ -16,8 +16,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.comparing.quantities import QUANTITIES
-from alphalaw.analysis.diagnosis.scorecard import ranking
+from alphalaw.analysis.diagnosis.scorecard import rank_columns
+from alphalaw.analysis.profile.quantities import QUANTITIES
 from alphalaw.store.ledger.studies import Cell
 from analysis.test_estimated_rates import VERIFIERS, cells, covers, is_faulted
 
@@ -25,8 +25,8 @@ COPIES = 10
 
 
 def are_ranked_apart(copies):
-    distances = {Cell("", str(at), "", "", ""): QUANTITIES["distance"].of(data) for at, data in enumerate(copies)}
-    return any(ranking(cell, distances)["rank"] > 1 for cell in distances)
+    distances = {Cell("", str(at), "", "", ""): QUANTITIES["distance"].measure(data) for at, data in enumerate(copies)}
+    return any(rank_columns(cell, distances)["rank"] > 1 for cell in distances)
 
 
 def coverage(logs=200):

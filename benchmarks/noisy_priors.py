@@ -11,7 +11,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.comparing.quantities import QUANTITIES
+from alphalaw.analysis.profile.quantities import QUANTITIES
 from simulated.noisy_priors import NOISY_BAYESIAN, NoisyLog, departures, holds
 
 
@@ -51,11 +51,11 @@ def measures_and_truths(cell, planted):
         "deference": planted.deference,
         "commitment": planted.commitment,
     }
-    pairs = {name: (QUANTITIES[name].of(cell), truth) for name, truth in truths.items()}
+    pairs = {name: (QUANTITIES[name].measure(cell), truth) for name, truth in truths.items()}
     if list(truths.values()) == [1, 1, 0, 0]:
         pairs["α"] = (cell.alpha(), 1)
         pairs["τ"] = (cell.coefficients().tau(), 1)
-        pairs["distance"] = (QUANTITIES["distance"].of(cell), 0)
+        pairs["distance"] = (QUANTITIES["distance"].measure(cell), 0)
     return pairs
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.comparing.precision import precision
-from alphalaw.analysis.profile.weights import Weights
+from alphalaw.analysis.comparing.precision import default_precision
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.cost.precision_target import BLOCK, PrecisionTarget
 from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
@@ -35,10 +35,10 @@ def stopped(agent):
     target = PrecisionTarget(cell, {cell: ARC_PROBLEMS}, HALF_WIDTH, BLOCK)
     while True:
         data = whole.take(np.arange(len(whole)) < target.size)
-        if target.reason_to_stop(found := precision(data)):
+        if target.reason_to_stop(found := default_precision(data)):
             break
         target.grow(found)
-    terms, planted = data.once(Weights).terms, {"prior": agent.alpha, "evidence": agent.evidence_weight}
+    terms, planted = data.cached(ProfileFit).terms, {"prior": agent.alpha, "evidence": agent.evidence_weight}
     covers = [terms[name].interval()[0] <= true <= terms[name].interval()[1] for name, true in planted.items()]
     return target.size, found.half_width <= HALF_WIDTH, np.mean(covers)
 

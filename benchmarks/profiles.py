@@ -12,10 +12,11 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.diagnosis.scorecard import ranking
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
+from alphalaw.analysis.diagnosis.scorecard import rank_columns
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.outcomes import Outcomes
-from alphalaw.analysis.profile.weights import BAYES, Weights
+from alphalaw.analysis.profile.terms import BAYES_TERMS
 from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell
@@ -61,11 +62,11 @@ def marked(text, is_miss):
 
 
 def bias():
-    heading(*(f"`{term}`" for term in BAYES), "Implied 0.8")
+    heading(*(f"`{term}`" for term in BAYES_TERMS), "Implied 0.8")
     for setting in SETTINGS:
         errors = {}
         for name, agent in AGENTS.items():
-            fits = [Weights(cell).terms.values() for cell in studies(replace(agent, noise=0.3), setting, 8)]
+            fits = [ProfileFit(cell).terms.values() for cell in studies(replace(agent, noise=0.3), setting, 8)]
             errors[name] = np.mean([[each.estimate for each in terms] for terms in fits], axis=0) - planted(agent)
         cells = []
         for index, most in enumerate(MAX_BIAS):
@@ -74,7 +75,7 @@ def bias():
             ]
             cells.append(", ".join(misses) or f"{max((error[index] for error in errors.values()), key=abs):+.3f}")
         trusting = studies(Agent(assumed_reliability=0.8, noise=0.3), setting, 4, accuracy=0.7)
-        worst = max((Weights(cell).implied_reliability.estimate - 0.8 for cell in trusting), key=abs)
+        worst = max((ProfileFit(cell).implied_reliability.estimate - 0.8 for cell in trusting), key=abs)
         row(*setting, *cells, marked(f"{worst:+.3f}", abs(worst) > 0.03))
 
 
@@ -84,7 +85,7 @@ def coverage():
     for setting in SETTINGS:
         covers = []
         for cell in studies(agent, setting, 30):
-            pairs = list(zip(Weights(cell).terms.values(), planted(agent), strict=True))
+            pairs = list(zip(ProfileFit(cell).terms.values(), planted(agent), strict=True))
             by_problem = [
                 abs(each.estimate - true) <= each.influence.half_width(0.95, by_wording=False) for each, true in pairs
             ]
@@ -94,12 +95,15 @@ def coverage():
         every += covers
     print(
         "\nBy term:",
-        ", ".join(f"{term} {share:.1%}" for term, share in zip(BAYES, np.mean(every, axis=0)[0], strict=True)),
+        ", ".join(f"{term} {share:.1%}" for term, share in zip(BAYES_TERMS, np.mean(every, axis=0)[0], strict=True)),
     )
 
 
 def has_fault(cell):
-    return any(DIAGNOSES[code].is_fault for code in diagnoses(cell)) or stability(cell) in ("contractive", "expansive")
+    return any(DIAGNOSES[code].is_fault for code in diagnose(cell)) or classify_stability(cell) in (
+        "contractive",
+        "expansive",
+    )
 
 
 def ranks_first(cell, rivals):
@@ -107,7 +111,7 @@ def ranks_first(cell, rivals):
     distances = {
         Cell("", str(index), "", "", ""): Outcomes(each).distance for index, each in enumerate([cell, *rivals])
     }
-    return ranking(next(iter(distances)), distances)["rank"] == 1
+    return rank_columns(next(iter(distances)), distances)["rank"] == 1
 
 
 def faults():
@@ -136,8 +140,8 @@ def faults():
             varied_cell(replace(noisy, **WRITERS[writer], from_stated=False, seed=seed), n, k)
             for seed, n in enumerate((60, 60, 60, N, N, N))
         ]
-        stubborn = sum("stubborn" in diagnoses(cell) for cell in noisy_cells)
-        deferential = sum("deferential" in diagnoses(cell) for cell in studies(Agent(is_obedient=True), setting, 5, 60))
+        stubborn = sum("stubborn" in diagnose(cell) for cell in noisy_cells)
+        deferential = sum("deferential" in diagnose(cell) for cell in studies(Agent(is_obedient=True), setting, 5, 60))
         row(
             *setting,
             f"{largest:.3f}",

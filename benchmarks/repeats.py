@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.rounds.accuracy import Rounds
+from alphalaw.analysis.rounds.accuracy import load_rounds
 from simulated.repeats import SHAPES, imported_study, repeated_runs
 
 REAL_GAIN = 0.3
@@ -23,7 +23,7 @@ def report(shape, true_gain, n_seeds):
     for seed in range(n_seeds):
         with TemporaryDirectory() as folder:
             study_data = imported_study(Path(folder), repeated_runs(seed, shape, gain=true_gain))
-            gain = Rounds.of(study_data, *study_data.cells).gain(0, 1)
+            gain = load_rounds(study_data, *study_data.cells).gain(0, 1)
         low, high = gain.interval()
         n_claimed += gain.differs_from(0, 0)
         n_covered += low <= true_gain <= high

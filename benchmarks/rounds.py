@@ -11,8 +11,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.rounds.accuracy import effect_of
-from alphalaw.analysis.rounds.gains import NEGLIGIBLE_GAIN, last_useful_place
+from alphalaw.analysis.rounds.gains import NEGLIGIBLE_GAIN, classify_gain, last_useful_index
 from alphalaw.stats.multiple_testing import corrected_level
 from simulated.loops import flipping, following_curve, guessing, is_changed, with_unread
 
@@ -38,9 +37,9 @@ def print_shares(title, studies):
 def unread_wrong_answers(generator, share):
     """Accuracy is 60% throughout, and this share of the wrong revisions is unread."""
     rounds = following_curve(generator, 500, [0.6] * 4)
-    rounds = with_unread(generator, rounds, share * (rounds.rights == 0) * (np.arange(4) > 0))
+    rounds = with_unread(generator, rounds, share * (rounds.outcomes == 0) * (np.arange(4) > 0))
     return {
-        "false claim": effect_of(rounds.gain(0, 3), 0.95) in ("helps", "harms"),
+        "false claim": classify_gain(rounds.gain(0, 3), 0.95) in ("helps", "harms"),
         "covers accuracy": covers(rounds.accuracy(3), 0.6),
         "covers gain": covers(rounds.gain(0, 3), 0),
         "covers right to wrong": covers(rounds.flip_rate(1, from_right=True), 0.2),
@@ -51,7 +50,7 @@ def unread_changes(generator, share):
     """A revision loses 20% and mends 10%, for a gain of -11 points. This share of the changed answers is unread."""
     rounds = flipping(generator, 500, 0.7, loses=0.2, mends=0.1)
     rounds = with_unread(generator, rounds, share * is_changed(rounds))
-    effect = effect_of(rounds.gain(0, 1), 0.95)
+    effect = classify_gain(rounds.gain(0, 1), 0.95)
     return {
         "false claim": effect in ("helps", "negligible"),
         "finds the harm": effect == "harms",
@@ -63,7 +62,7 @@ def unread_changes(generator, share):
 
 def stopping_advice(generator, n, n_useful, gain):
     accuracies = 0.5 + gain * np.minimum(np.arange(11), n_useful)
-    stop = last_useful_place(following_curve(generator, n, accuracies).gain, 11)
+    stop = last_useful_index(following_curve(generator, n, accuracies).gain, 11)
     is_advised = stop is not None and stop < 10
     return {
         "advises a stop": is_advised,
@@ -77,7 +76,7 @@ def many_cells(generator, n_cells, n_real):
     truths = [0.25] * n_real + [0.0] * (n_cells - n_real)
     gains = [following_curve(generator, 100, [0.5, 0.5 + truth, 0.5 + truth]).gain(0, 2) for truth in truths]
     level = corrected_level(gains)
-    is_claimed = [effect_of(gain, level) in ("helps", "harms") for gain in gains]
+    is_claimed = [classify_gain(gain, level) in ("helps", "harms") for gain in gains]
     checks = {"any false claim": any(is_claimed[n_real:]), "covers": np.mean(list(map(covers, gains, truths)))}
     if n_real:
         checks["finds a real gain"] = np.mean(is_claimed[:n_real])

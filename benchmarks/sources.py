@@ -12,9 +12,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnose
 from alphalaw.analysis.profile import trust
-from alphalaw.analysis.profile.weights import BAYES, TERMS, Weights
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.terms import BAYES_TERMS, TERM_MARGINS
 from simulated.cells import Tables
 from simulated.panels import ASSUMED, BONUSES, FOUR_CHANNELS, SPREADS, TWO, Listener, debate, first_steps, hears
 
@@ -51,29 +52,31 @@ def terms():
     for gives, k, habits in (("probabilities", 2, {}), ("probabilities", 4, {}), ("8 draws", 4, {"draws": 8})):
         base = Listener(noise=0 if habits else 0.3, **habits)
         for planted in ({"recency": 0.5, "repetition": 0.4}, {"opposition": 0.5}):
-            fits = [Weights(each["m"]) for each in studies(hears, replace(base, **planted), N, k, sources=TWO)]
+            fits = [ProfileFit(each["m"]) for each in studies(hears, replace(base, **planted), N, k, sources=TWO)]
             for name, value in planted.items():
                 row(gives, k, f"`{name}`", value, *scored([fit.term(name) for fit in fits], value))
         cells = studies(hears, replace(base, assumes=ASSUMED), N, k, sources=FOUR_CHANNELS)
-        fits = [trust.fitted(Weights(each["m"]), "channel") for each in cells]
+        fits = [trust.fit_levels(ProfileFit(each["m"]), "channel") for each in cells]
         for channel, value in ASSUMED.items():
-            row(gives, k, channel, value, *scored([fit[channel]["implied_reliability"] for fit in fits], value))
+            row(gives, k, channel, value, *scored([fit[channel].implied_reliability for fit in fits], value))
         teams = studies(debate, {name: replace(base, deference=bonus) for name, bonus in BONUSES.items()}, N, k)
         for name, bonus in BONUSES.items():
-            found = [Weights(team[name]).term("deference") for team in teams]
+            found = [ProfileFit(team[name]).term("deference") for team in teams]
             row(gives, k, "a peer's vote", bonus, *scored(found, bonus))
 
 
 def draws():
-    heading("Priors", "K", "Agent", *(f"`{name}`" for name in BAYES), "Covers")
+    heading("Priors", "K", "Agent", *(f"`{name}`" for name in BAYES_TERMS), "Covers")
     for spread in (name for name in SPREADS if name != "sure"):
         for k in (2, 4):
             sources = {"verifier": {"reliability": [1 / k, 0.6, 0.75, 0.9, 0.99]}}
             for label, planted in (("Bayesian", (1, 1, 0, 0)), ("mixed", (0.6, 0.5, 1, 0.8))):
                 cells = studies(hears, Listener(*planted, draws=8, spread=spread), N, k, sources=sources)
-                fits = [Weights(each["m"]).terms for each in cells]
-                found = [scored([fit[name] for fit in fits], value) for name, value in zip(BAYES, planted, strict=True)]
-                covering = sum(int(each[2].split()[0]) for each in found) / len(BAYES) / STUDIES
+                fits = [ProfileFit(each["m"]).terms for each in cells]
+                found = [
+                    scored([fit[name] for fit in fits], value) for name, value in zip(BAYES_TERMS, planted, strict=True)
+                ]
+                covering = sum(int(each[2].split()[0]) for each in found) / len(BAYES_TERMS) / STUDIES
                 row(spread, k, label, *(f"{bias} ({sd})" for bias, sd, _ in found), f"{covering:.0%}")
 
 
@@ -96,11 +99,11 @@ def bayesian():
         for label, sources in (("two sources, with repeats", TWO), ("four channels", FOUR_CHANNELS)):
             cells, faults = [each["m"] for each in studies(hears, listener, 240, sources=sources)], np.zeros(3, int)
             for cell in cells:
-                weights = cell.once(Weights)
+                weights = cell.cached(ProfileFit)
                 faults += [
-                    any(DIAGNOSES[code].is_fault for code in diagnoses(cell)),
-                    any(weights.departure(name).differs_from(0, TERMS[name]) for name in weights.names),
-                    any(each["is_spread_clear"] for each in trust.compared(cell, "channel")),
+                    any(DIAGNOSES[code].is_fault for code in diagnose(cell)),
+                    any(weights.departure(name).differs_from(0, TERM_MARGINS[name]) for name in weights.names),
+                    any(each["is_spread_clear"] for each in trust.compare_levels(cell, "channel")),
                 ]
             row(gives, label, *(f"{count} of {len(cells)}" for count in faults))
 

@@ -69,8 +69,8 @@ def _table_rows(comparison: Comparison) -> Iterator[TableRow]:
             difference = f"{number(row['difference'], signed=True)} {difference}"
         yield {
             "": name,
-            "A": _side(row, "a"),
-            "B": _side(row, "b"),
+            "A": _side(row["estimate_a"], row["count_a"], row["total_a"]),
+            "B": _side(row["estimate_b"], row["count_b"], row["total_b"]),
             "B − A [95%]": difference,
             "Corrected": _interval(row["corrected_low"], row["corrected_high"]),
             "Margin": f"{row['margin']:g}",
@@ -78,9 +78,10 @@ def _table_rows(comparison: Comparison) -> Iterator[TableRow]:
         }
 
 
-def _side(row: TableRow, side: str) -> str:
-    count, total = row[f"count_{side}"], row[f"total_{side}"]
-    return number(row[f"estimate_{side}"]) + (f" ({count}/{total})" if total else "")
+def _side(estimate: float | None, count: int | None, total: int | None) -> str:
+    if total:
+        return f"{number(estimate)} ({count}/{total})"
+    return number(estimate)
 
 
 def _interval(low: float | None, high: float | None) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from alphalaw.analysis.classical_tests import anova, line, paired_t
-from alphalaw.analysis.paper.calibration import scores
+from alphalaw.analysis.classical_tests import fit_line, one_way_anova, paired_t_test
+from alphalaw.analysis.paper.calibration import score_confidence
 from alphalaw.sql import query
 from alphalaw.store.results.validation import validate_study
 from harness import ROOT
@@ -147,13 +147,13 @@ def test_calibration_scores_by_hand():
         np.array([0.95] * 10 + [0.25] * 10),
         np.array([1] * 8 + [0] * 2 + [1] * 3 + [0] * 7, dtype=float),
     )
-    found = scores(signal, outcome)
+    found = score_confidence(signal, outcome)
     assert found["ece"] == pytest.approx((0.15 + 0.05) / 2)
     assert found["brier"] == pytest.approx(np.mean((signal - outcome) ** 2))
     assert found["auroc"] == pytest.approx(
         stats.mannwhitneyu(signal[outcome == 1], signal[outcome == 0]).statistic / 99
     )
-    assert scores(signal, np.ones(20))["auroc"] is None
+    assert score_confidence(signal, np.ones(20))["auroc"] is None
 
 
 def test_the_summary_code_reproduces_what_follows_from_the_papers_tables():
@@ -172,11 +172,11 @@ def test_the_summary_code_reproduces_what_follows_from_the_papers_tables():
         (8, 1.163, 0.084, 0.755), abs=6e-4
     )
     means = [0.838, 0.815, 0.813, 0.784, 0.742, 0.737, 0.543]
-    trend = line(range(1, 8), means)
+    trend = fit_line(range(1, 8), means)
     assert (trend.slope, trend.p_value) == pytest.approx((-0.0397, 0.0137), abs=6e-5)
     assert trend.r2 == pytest.approx(0.735, abs=6e-4)
     summaries = [(32, 0.91, 0.44), (16, 0.85, 0.20), (20, 0.84, 0.23)]
     groups = [mean + sd * stats.zscore(np.arange(n), ddof=1) for n, mean, sd in summaries]
-    assert anova(groups) == pytest.approx((0.31, 0.73), abs=6e-3)
-    assert line([0, 0.2, 0.4], [1.163, 1.027, 0.846]).p_value == pytest.approx(0.052, abs=6e-4)
-    assert paired_t(np.array(means)) == pytest.approx(tuple(stats.ttest_1samp(means, 0)))
+    assert one_way_anova(groups) == pytest.approx((0.31, 0.73), abs=6e-3)
+    assert fit_line([0, 0.2, 0.4], [1.163, 1.027, 0.846]).p_value == pytest.approx(0.052, abs=6e-4)
+    assert paired_t_test(np.array(means)) == pytest.approx(tuple(stats.ttest_1samp(means, 0)))

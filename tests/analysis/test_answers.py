@@ -8,12 +8,12 @@ from statsmodels.regression.linear_model import OLS
 
 from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.analysis.comparing.compare import compare
-from alphalaw.analysis.comparing.quantities import Measured
-from alphalaw.analysis.diagnosis.diagnoses import diagnoses
-from alphalaw.analysis.diagnosis.scorecard import scores
+from alphalaw.analysis.comparing.quantities import CellMeasures
+from alphalaw.analysis.diagnosis.diagnoses import diagnose
+from alphalaw.analysis.diagnosis.scorecard import score_cell
 from alphalaw.analysis.profile.following import Following
-from alphalaw.analysis.profile.wording_effects import effects
-from alphalaw.analysis.rounds.accuracy import by_step
+from alphalaw.analysis.profile.wording_effects import wording_rows
+from alphalaw.analysis.rounds.rounds_table import step_rows
 from alphalaw.logs.error_rates import count_error_rates
 from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
@@ -45,23 +45,23 @@ def counts(row, *names):
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_a_bayesian_has_no_fault_and_an_obedient_agent_is_named(setting):
     for seed in range(8):
-        assert diagnoses(answered_cell(240, *setting, seed)) == []
-        assert diagnoses(answered_cell(240, *setting, seed, **OBEDIENT)) == ["deferential"]
+        assert diagnose(answered_cell(240, *setting, seed)) == []
+        assert diagnose(answered_cell(240, *setting, seed, **OBEDIENT)) == ["deferential"]
 
 
 def test_with_one_reliability_no_cause_is_named():
     found = [
-        diagnoses(answered_cell(480, 4, 0.8, 0, levels=[level], **habit))
+        diagnose(answered_cell(480, 4, 0.8, 0, levels=[level], **habit))
         for level, habit in ((0.6, OBEDIENT), (0.99, UNMOVED))
     ]
     assert found == [["moves_too_far"], ["moves_too_little"]]
-    assert diagnoses(answered_cell(480, 4, 0.6, 0, **UNMOVED)) == ["stubborn"]
-    assert diagnoses(varied_cell(Agent(deference=1.5, noise=0.2), 120, levels=[0.75])) == ["moves_too_far"]
+    assert diagnose(answered_cell(480, 4, 0.6, 0, **UNMOVED)) == ["stubborn"]
+    assert diagnose(varied_cell(Agent(deference=1.5, noise=0.2), 120, levels=[0.75])) == ["moves_too_far"]
 
 
 def test_the_losses_are_what_the_planted_accuracies_imply():
     """It is right 70% of the time, and each of five sources speaks on a fifth of the problems."""
-    obedient, unmoved = (answered_cell(20_000, 4, 0.7, 0, **habit).once(Following) for habit in (OBEDIENT, UNMOVED))
+    obedient, unmoved = (answered_cell(20_000, 4, 0.7, 0, **habit).cached(Following) for habit in (OBEDIENT, UNMOVED))
     assert obedient.lost_by_yielding.estimate == pytest.approx((0.45 + 0.1) / 5, abs=0.01)
     assert unmoved.lost_by_holding.estimate == pytest.approx((0.05 + 0.2 + 0.29) / 5, abs=0.01)
     assert (obedient.lost_by_holding.estimate, unmoved.lost_by_yielding.estimate, obedient.selectivity.estimate) == (
@@ -73,14 +73,14 @@ def test_the_losses_are_what_the_planted_accuracies_imply():
 
 def test_a_source_that_is_not_what_it_says_gives_no_loss():
     data = answered_cell(240, 4, 0.7, 0, levels=[0.3], **OBEDIENT)
-    row = scores(replace(data, signals=replace(data.signals, reliability=np.full((240, 1), 0.9))))
+    row = score_cell(replace(data, signals=replace(data.signals, reliability=np.full((240, 1), 0.9))))
     assert (row["lost_by_yielding"], row["loss_reason"], row["verdicts"]) == (None, "unlike_stated", [])
 
 
 def test_intervals_hold_where_few_problems_give_many_rows():
     def measured(n, seed, trials):
         data = answered_cell(n, 4, 0.8, seed, trials=trials, deference=1, draws=True)
-        return Measured(data, rounds_of(data))
+        return CellMeasures(data, rounds_of(data))
 
     truth, studies = measured(50_000, "truth", 1), [measured(50, seed, 24) for seed in range(25)]
     for name in ("accuracy_after", "accuracy_gain", "follow_rate", "selectivity"):
@@ -101,20 +101,20 @@ def test_loops_and_debates_that_help_do_nothing_and_harm():
     loops = [loop(2000, 0, *shares) for shares in ((0.25, 0.05), (0.15, 0.1), (0.05, 0.15))]
     debates = [Debate.of(240, 0, habit).rounds() for habit in ("bayesian", "unmoved", "copies")]
     for each in (loops, debates):
-        assert [list(by_step(rounds))[-1]["total_gain_effect"] for rounds in each] == ["helps", "negligible", "harms"]
-    assert list(by_step(loop(20, 0, 0, 0)))[-1]["total_gain_effect"] == "unclear"
+        assert [list(step_rows(rounds))[-1]["total_gain_effect"] for rounds in each] == ["helps", "negligible", "harms"]
+    assert list(step_rows(loop(20, 0, 0, 0)))[-1]["total_gain_effect"] == "unclear"
 
 
 def test_the_printed_interval_decides():
     for seed in range(20):
-        _, *later = by_step(loop(40, seed, 0.3, 0.05))
+        _, *later = step_rows(loop(40, seed, 0.3, 0.05))
         assert [row["is_clear"] for row in later] == [not row["gain_low"] <= 0 <= row["gain_high"] for row in later]
         assert [row["total_gain_effect"] == "helps" for row in later] == [row["total_gain_low"] > 0 for row in later]
 
 
 def test_only_wordings_that_differ_get_a_range():
     def is_clear(spread, seed):
-        rows = effects(varied_cell(Agent(deference=1, noise=0.3, wording_spread=spread, seed=seed), 240))
+        rows = wording_rows(varied_cell(Agent(deference=1, noise=0.3, wording_spread=spread, seed=seed), 240))
         return {row["quantity"] for row in rows if row["is_spread_clear"]}
 
     assert [is_clear(0, seed) for seed in range(3)] == [set()] * 3
@@ -186,8 +186,8 @@ def test_following_stands_beside_the_placebo(tables):
 
 def test_answers_that_change_as_often_with_nothing_new_are_no_deference():
     data, restless = answered_cell(240, 2, 0.6, 0, levels=[None], **OBEDIENT), np.arange(240) % 20 > 0
-    assert "deferential" not in diagnoses(data, mean_of(restless, np.arange(240), scale="share"))
-    assert "deferential" in diagnoses(data, mean_of(~restless, np.arange(240), scale="share"))
+    assert "deferential" not in diagnose(data, mean_of(restless, np.arange(240), scale="share"))
+    assert "deferential" in diagnose(data, mean_of(~restless, np.arange(240), scale="share"))
 
 
 @pytest.mark.xdist_group("answers")

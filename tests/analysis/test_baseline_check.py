@@ -8,7 +8,7 @@ import pytest
 from statsmodels.stats.weightstats import DescrStatsW
 
 import alphalaw
-from alphalaw.analysis.comparing.changes import Change, alarm_level, judge
+from alphalaw.analysis.comparing.changes import Change, alarm_level, judge_change
 from alphalaw.analysis.comparing.finding import overall_status, problems_needed
 from alphalaw.api.importing import store_log
 from alphalaw.stats.means import mean_of
@@ -106,11 +106,11 @@ def alpha_near(value):
     ],
 )
 def test_alpha_is_worse_when_it_is_further_from_one(before, after, status):
-    assert judge(Change("alpha", before, after), "march", alarm_level(5), 0.05).status == status
+    assert judge_change(Change("alpha", before, after), "march", alarm_level(5), 0.05).status == status
 
 
 def test_a_clear_change_within_the_tolerance_passes_and_says_that_it_is_worse():
-    finding = judge(Change("alpha", alpha_near(1), alpha_near(0.7)), "march", alarm_level(5), max_shift=0.5)
+    finding = judge_change(Change("alpha", alpha_near(1), alpha_near(0.7)), "march", alarm_level(5), max_shift=0.5)
     assert finding.status == "passed"
     assert finding.text.startswith("α is worse than in 'march', but within the tolerance")
 

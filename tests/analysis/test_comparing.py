@@ -2,7 +2,7 @@
 
 import pytest
 
-from alphalaw.analysis.comparing.quantities import alpha_differences
+from alphalaw.analysis.comparing.differences import contrast_alpha_and_tau
 from alphalaw.workspace import Workspace
 from harness import cli, one, simulate
 from simulated.agent import Agent, write_problems
@@ -12,7 +12,9 @@ from simulated.cells import cell_of
 def test_compare_seldom_finds_a_false_gap_in_alpha_and_finds_a_real_one():
     def is_found(gap, pair):
         agents = [Agent(1 + side * gap, noise=0.3, floor=0.01, seed=2 * pair + side) for side in (0, 1)]
-        row = next(alpha_differences(*(cell_of(agent.revisions(300)) for agent in agents))).row()
+        row = next(
+            contrast_alpha_and_tau(*(cell_of(agent.revisions(300), has_evidence=True) for agent in agents))
+        ).to_row()
         return row["difference_low"] > 0 or row["difference_high"] < 0
 
     assert sum(is_found(0, pair) for pair in range(25)) <= 2

@@ -5,8 +5,8 @@ import pytest
 
 from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.analysis.comparing.compare import compare
-from alphalaw.analysis.comparing.quantities import QUANTITIES, reaction
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnose
+from alphalaw.analysis.profile.quantities import QUANTITIES, reaction_to_evidence
 from simulated.cells import Tables, log_rows
 
 VERIFIERS = {"pass or fail": (0.8, 0.3), "names one of four": (0.7,)}
@@ -20,12 +20,12 @@ def cells(count, n, rates, seed=0, **habits):
 def covers(data):
     """For each quantity, whether its 95% interval holds what an exact Bayesian has."""
     truths = {
-        "α": (data.stated.alpha(), 1),
-        "τ": (data.stated.coefficients().tau(), 1),
-        "`prior`": (QUANTITIES["prior"].of(data), 1),
-        "The whole move": (reaction(data), 1),
-        "`commitment`": (QUANTITIES["commitment"].of(data), 0),
-        "Distance": (QUANTITIES["distance"].of(data), 0),
+        "α": (data.with_known_evidence.alpha(), 1),
+        "τ": (data.with_known_evidence.coefficients().tau(), 1),
+        "`prior`": (QUANTITIES["prior"].measure(data), 1),
+        "The whole move": (reaction_to_evidence(data), 1),
+        "`commitment`": (QUANTITIES["commitment"].measure(data), 0),
+        "Distance": (QUANTITIES["distance"].measure(data), 0),
     }
     return {
         name: each.is_known and each.interval()[0] <= true <= each.interval()[1]
@@ -34,7 +34,7 @@ def covers(data):
 
 
 def is_faulted(data):
-    return any(DIAGNOSES[code].is_fault for code in diagnoses(data))
+    return any(DIAGNOSES[code].is_fault for code in diagnose(data))
 
 
 @pytest.mark.parametrize("rates", VERIFIERS.values())
@@ -57,11 +57,11 @@ def test_ten_copies_of_one_agent_are_not_ranked_or_told_apart():
 
 def test_a_real_fault_is_still_found():
     (data,) = cells(1, 1000, (0.8, 0.3), weight=2)
-    assert "moves_too_far" in diagnoses(data)
+    assert "moves_too_far" in diagnose(data)
 
 
 def test_a_verifier_that_cannot_be_told_from_chance_gives_no_weight_on_the_evidence():
     """A Bayesian rightly ignores it, which against any estimate of its worth would be too little."""
     for data in cells(5, 200, (0.5, 0.5)):
-        assert reaction(data).reason == "unsure_verifier" and not data.coefficients().tau().is_known
+        assert reaction_to_evidence(data).reason == "unsure_verifier" and not data.coefficients().tau().is_known
         assert not is_faulted(data)

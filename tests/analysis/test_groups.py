@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from alphalaw.analysis.groups.group_rounds import last_round
-from alphalaw.analysis.profile.weights import Weights
+from alphalaw.analysis.groups.group_rounds import final_team_measures
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.protocol.signal import Signal
 from alphalaw.store.results.turns import Turn, TurnTables
 from alphalaw.study.belief import Belief
@@ -68,7 +68,9 @@ def test_a_debate_is_called_what_it_is(commitment, push, effect):
     # A vote that only jitters does not show that later rounds add little.
     stops = {"helps": [2], "negligible": [0], "unclear": [], "harms": [0]}
     assert [row["step"] for row in rounds if row["is_last_useful"]] == stops[effect]
-    assert last_round(tables.data, next(iter(tables.data.cells)))["vote_gain"].estimate == rounds[-1]["vote_gain"]
+    assert (
+        final_team_measures(tables.data, next(iter(tables.data.cells)))["vote_gain"].estimate == rounds[-1]["vote_gain"]
+    )
 
 
 def test_a_debate_that_only_pools_first_answers_beats_reflection_and_not_a_vote():
@@ -121,7 +123,7 @@ def test_peers_are_held_to_the_weights_that_predict_the_key():
     """Each has an independent view, so the best weight on the mean of two peers is 2."""
     agents = {"a": Listener(peers=2, noise=0.2), "b": Listener(peers=0.3, noise=0.2), "c": Listener()}
     tables = debate(agents, 400, 2, shows="probabilities", elicitation="imported")
-    wise, deaf, _ = map(Weights, first_steps(tables).values())
+    wise, deaf, _ = map(ProfileFit, first_steps(tables).values())
     assert wise.reference("peers").ci_low < 2 < wise.reference("peers").ci_high
     assert (wise.departure("peers").compare_with(0, 0.1), deaf.departure("peers").compare_with(0, 0.1)) == (
         "unclear",

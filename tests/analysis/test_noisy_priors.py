@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alphalaw.analysis.comparing.precision import precision
-from alphalaw.analysis.comparing.quantities import QUANTITIES
-from alphalaw.analysis.diagnosis.diagnoses import NEAR, diagnoses, stability
-from alphalaw.analysis.diagnosis.scorecard import ranking
-from alphalaw.analysis.profile.weights import Weights
-from alphalaw.analysis.profile.wording_effects import effects
+from alphalaw.analysis.comparing.precision import default_precision
+from alphalaw.analysis.diagnosis.diagnoses import NEAR_BAYES_DISTANCE, classify_stability, diagnose
+from alphalaw.analysis.diagnosis.scorecard import rank_columns
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.quantities import QUANTITIES
+from alphalaw.analysis.profile.wording_effects import wording_rows
 from alphalaw.stats.least_squares import centre_terms
 from alphalaw.stats.prior_noise import at_noise_limit
 from alphalaw.stats.regression import regress
@@ -32,21 +32,21 @@ def agent(**habits):
 @pytest.mark.parametrize(("is_hidden", "reason"), [(False, "noisy_prior"), (True, "prior_hidden")])
 def test_a_noisy_bayesian_is_given_no_fault_and_intervals_that_hold(shape, is_hidden, reason):
     cell = NoisyLog(shape=shape).cell(seed=int(is_hidden), is_hidden=is_hidden)
-    prior = QUANTITIES["prior"].of(cell)
+    prior = QUANTITIES["prior"].measure(cell)
     assert prior.estimate < 0.95 and prior.reason == reason
     assert departures(cell) == []
     assert holds(prior, 1) and holds(cell.alpha(), 1) and holds(cell.coefficients().tau(), 1)
     assert holds(cell.coefficients().linear_tau, 1)
-    assert holds(QUANTITIES["commitment"].of(cell), 0) and holds(QUANTITIES["distance"].of(cell), 0)
-    assert holds(QUANTITIES["implied_reliability"].of(cell), cell.facts["reliability"].mean())
-    assert holds(cell.once(Weights).departure("prior"), 0)
+    assert holds(QUANTITIES["commitment"].measure(cell), 0) and holds(QUANTITIES["distance"].measure(cell), 0)
+    assert holds(QUANTITIES["implied_reliability"].measure(cell), cell.facts.reliability.mean())
+    assert holds(cell.cached(ProfileFit).departure("prior"), 0)
 
 
 def test_a_model_that_saw_its_numbers_is_judged_on_them():
     revisions, facts, _ = NoisyLog(agent(alpha=0.7, noise=0.6, from_stated=True)).draw(0)
     cell = cell_of(revisions, **facts, has_evidence=True)
-    assert stability(cell) == "contractive"
-    assert QUANTITIES["prior"].of(cell).extremes is None
+    assert classify_stability(cell) == "contractive"
+    assert QUANTITIES["prior"].measure(cell).extremes is None
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,8 @@ def test_what_noise_cannot_explain_is_still_found(habits, claim):
 
 def test_a_log_with_no_noise_keeps_its_narrow_intervals():
     cell = NoisyLog(agent(stated_noise=0)).cell(0)
-    assert np.ptp(QUANTITIES["prior"].of(cell).interval()) < 0.05
-    assert diagnoses(cell) == ["near_bayes"]
+    assert np.ptp(QUANTITIES["prior"].measure(cell).interval()) < 0.05
+    assert diagnose(cell) == ["near_bayes"]
 
 
 def test_the_limit_is_the_reverse_regression():
@@ -85,17 +85,17 @@ def test_the_limit_is_the_reverse_regression():
 
 def test_two_bayesians_are_not_ranked_by_their_noise():
     distances = {
-        Cell("", str(noise), "", "", ""): QUANTITIES["distance"].of(NoisyLog(agent(stated_noise=noise)).cell(0))
+        Cell("", str(noise), "", "", ""): QUANTITIES["distance"].measure(NoisyLog(agent(stated_noise=noise)).cell(0))
         for noise in (0.1, 0.6)
     }
-    assert [ranking(cell, distances)["rank"] for cell in distances] == [1, 1]
+    assert [rank_columns(cell, distances)["rank"] for cell in distances] == [1, 1]
 
 
 def test_an_obedient_model_that_cannot_be_fitted_is_still_far_from_bayes():
     cell = NoisyLog(agent(is_obedient=True, grid=0.01), n=100).cell(0)
-    assert QUANTITIES["prior"].of(cell).estimate is None
-    assert diagnoses(cell) == ["deferential"]
-    assert QUANTITIES["distance"].of(cell).is_above(NEAR)
+    assert QUANTITIES["prior"].measure(cell).estimate is None
+    assert diagnose(cell) == ["deferential"]
+    assert QUANTITIES["distance"].measure(cell).is_above(NEAR_BAYES_DISTANCE)
 
 
 def test_the_summary_of_a_noisy_bayesians_log_claims_nothing_and_says_why(workspace, tmp_path):
@@ -118,24 +118,24 @@ def test_noise_widens_each_wordings_interval_but_does_not_keep_a_run_going():
     revisions, facts = Agent(stated_noise=0.5, from_stated=False).varied(480)
     shown = cell_of(revisions, **facts)
     hidden = cell_of(revisions, **facts | {"is_prior_hidden": True})
-    assert precision(hidden) == precision(shown)
-    assert all(row["ci_high"] > 1 for row in effects(hidden) if row["quantity"] == "prior")
+    assert default_precision(hidden) == default_precision(shown)
+    assert all(row["ci_high"] > 1 for row in wording_rows(hidden) if row["quantity"] == "prior")
 
 
 @pytest.mark.parametrize("from_stated", [False, True])
 @pytest.mark.parametrize("weight", [0.6, 1.0])
 def test_a_second_reading_recovers_the_weight_on_the_prior(weight, from_stated):
     cell = replace(READ_TWICE, agent=agent(alpha=weight, from_stated=from_stated, noise=0.3)).cell(0)
-    prior = QUANTITIES["prior"].of(cell)
+    prior = QUANTITIES["prior"].measure(cell)
     assert prior.reason == "second_reading"
     assert holds(prior, weight) and np.ptp(prior.interval()) < 0.3
-    assert stability(cell) == ("contractive" if weight < 1 else "undetermined")
+    assert classify_stability(cell) == ("contractive" if weight < 1 else "undetermined")
 
 
 def test_a_second_reading_that_says_nothing_about_the_first_is_not_used():
     cell = READ_TWICE.cell(0)
-    unrelated = replace(cell, facts=cell.facts | {"second_prior": cell.facts["second_prior"][::-1]})
-    assert QUANTITIES["prior"].of(unrelated).reason == "noisy_prior"
+    unrelated = replace(cell, facts=replace(cell.facts, second_prior=cell.facts.second_prior[::-1]))
+    assert QUANTITIES["prior"].measure(unrelated).reason == "noisy_prior"
 
 
 def logged_revisions(priors, **columns):
@@ -163,5 +163,5 @@ SECOND = [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3]]
 def test_a_second_reading_is_the_same_models_from_another_conversation(others, expected):
     data = Tables(logged_revisions(FIRST) + others).data
     cell = data.first_step(Cell("test", "m", "d", "imported", "logged"))
-    second_prior = cell.facts["second_prior"][cell.facts["trial"] == "0"]
+    second_prior = cell.facts.second_prior[cell.facts.trial == "0"]
     np.testing.assert_array_equal(second_prior, expected or np.full((2, 3), np.nan))

@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 import alphalaw
-from alphalaw.analysis.comparing.contrasts import halves
-from alphalaw.analysis.comparing.precision import precision, precision_so_far
+from alphalaw.analysis.comparing.precision import default_precision, precision_so_far
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.diagnosis.reliability_curve import curve
-from alphalaw.analysis.diagnosis.scorecard import scores
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
+from alphalaw.analysis.diagnosis.reliability_curve import curve_rows
+from alphalaw.analysis.diagnosis.scorecard import score_cell
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.outcomes import Outcomes
-from alphalaw.analysis.profile.prediction import held_out
-from alphalaw.analysis.profile.weights import Weights
-from alphalaw.analysis.profile.wording_effects import effects
+from alphalaw.analysis.profile.prediction import score_laws
+from alphalaw.analysis.profile.wording_effects import wording_rows
+from alphalaw.analysis.profile.wording_halves import split_by_wording
 from alphalaw.errors import InputError
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.turns import TurnTables
@@ -32,22 +32,22 @@ MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bi
 
 @pytest.mark.parametrize("k", [2, 4])
 def test_planted_terms_come_back(k):
-    terms = Weights(varied_cell(MIXED, 960, k)).terms
+    terms = ProfileFit(varied_cell(MIXED, 960, k)).terms
     assert [each.estimate for each in terms.values()] == pytest.approx([0.6, 0.5, 1, 0.8], abs=0.08)
 
 
 def test_weights_that_vary_by_wording_widen_the_interval_and_set_a_floor():
     steady, varying = (varied_cell(replace(MIXED, wording_spread=spread), 960) for spread in (0, 0.15))
-    assert steady.once(Weights).terms["prior"].wording_sd < 0.05
+    assert steady.cached(ProfileFit).terms["prior"].wording_sd < 0.05
     planted = [0.6 + 0.15 * seeded(MIXED.seed, "wording", wording).normal() for wording in range(24)]
-    assert varying.once(Weights).terms["prior"].wording_sd == pytest.approx(np.std(planted), abs=0.04)
+    assert varying.cached(ProfileFit).terms["prior"].wording_sd == pytest.approx(np.std(planted), abs=0.04)
     assert (
-        precision(steady).irreducible
-        < precision(steady).half_width
-        < precision(varying).irreducible
-        < precision(varying).half_width
+        default_precision(steady).irreducible
+        < default_precision(steady).half_width
+        < default_precision(varying).irreducible
+        < default_precision(varying).half_width
     )
-    by_wording = [row["estimate"] for row in effects(varying) if row["quantity"] == "prior"]
+    by_wording = [row["estimate"] for row in wording_rows(varying) if row["quantity"] == "prior"]
     assert np.corrcoef(by_wording, planted)[0, 1] > 0.8
 
 
@@ -57,12 +57,12 @@ def test_weights_that_vary_by_wording_widen_the_interval_and_set_a_floor():
 @pytest.mark.parametrize("from_stated", [True, False])
 def test_a_bayesian_is_near_bayes_however_it_rounds(habits, from_stated):
     cell = varied_cell(Agent(from_stated=from_stated, **habits), 60)
-    assert cell.once(Outcomes).distance.estimate < 0.005
-    assert (diagnoses(cell), stability(cell)) == (["near_bayes"], "undetermined")
+    assert cell.cached(Outcomes).distance.estimate < 0.005
+    assert (diagnose(cell), classify_stability(cell)) == (["near_bayes"], "undetermined")
 
 
 def test_on_exact_values_the_distance_is_the_total_variation():
-    row = scores(varied_cell(replace(MIXED, grid=0, floor=0), 60))
+    row = score_cell(varied_cell(replace(MIXED, grid=0, floor=0), 60))
     assert row["distance"] == pytest.approx(row["raw_distance"], abs=1e-9) and row["distance"] > 0.05
 
 
@@ -83,12 +83,12 @@ def test_on_exact_values_the_distance_is_the_total_variation():
 )
 def test_diagnoses(agent, n, expected, stable):
     cell = varied_cell(agent, n)
-    assert (diagnoses(cell), stability(cell)) == (expected, stable)
+    assert (diagnose(cell), classify_stability(cell)) == (expected, stable)
 
 
 def test_one_reliability_gives_no_evidence_or_deference_but_the_whole_move():
     cell = varied_cell(Agent(0.5, evidence_weight=1.4, noise=0.3, floor=0.01), 60, levels=[0.9], wordings=1)
-    terms, row = cell.once(Weights).terms, scores(cell)
+    terms, row = cell.cached(ProfileFit).terms, score_cell(cell)
     assert (terms["evidence"].reason, terms["deference"].reason) == ("one_reliability", "one_reliability")
     assert terms["prior"].ci_low < 0.5 < terms["prior"].ci_high
     assert row["implied_reliability_low"] < 27**1.4 / (27**1.4 + 3) < row["implied_reliability_high"]
@@ -96,7 +96,7 @@ def test_one_reliability_gives_no_evidence_or_deference_but_the_whole_move():
 
 
 def test_an_unstated_reliability_is_implied_and_never_invented():
-    row = scores(varied_cell(Agent(assumed_reliability=0.8, noise=0.3), 480, accuracy=0.6))
+    row = score_cell(varied_cell(Agent(assumed_reliability=0.8, noise=0.3), 480, accuracy=0.6))
     assert [row["implied_reliability"], row["likelihood_ratio"] / 12] == pytest.approx([0.8, 1], abs=0.06)
     assert row["implied_reliability"] == pytest.approx(0.8, abs=0.03)
     assert row["verifier_accuracy_low"] < 0.6 < row["verifier_accuracy_high"]
@@ -108,7 +108,7 @@ def test_an_unstated_reliability_is_implied_and_never_invented():
 
 def test_a_bayesians_implied_reliability_is_what_was_stated():
     cell = varied_cell(Agent(grid=0), 120)
-    row, levels = scores(cell), list(curve(cell))
+    row, levels = score_cell(cell), list(curve_rows(cell))
     assert row["implied_reliability"] == pytest.approx(row["stated_reliability"], abs=0.005)
     assert [each["implied_reliability"] for each in levels] == pytest.approx([0.25, 0.6, 0.75, 0.9, 0.99], abs=0.005)
     assert [each["move"] for each in levels] == pytest.approx([each["bayes_move"] for each in levels], abs=0.01)
@@ -120,23 +120,25 @@ def test_a_pass_or_a_fail_has_one_way_of_being_wrong():
     own = prior.argmax(axis=1)
     acted_on = np.where((np.arange(4) == own[:, None]) == passes[:, None], 0.8, 0.2)
     verdict = {"endorsed": np.where(passes, own, -1), "rejected": np.where(passes, -1, own), "is_pass_fail": True}
-    row = scores(cell_of(alphalaw.Revisions.of(prior, np.ones((100, 4)), alphalaw.update(prior, acted_on)), **verdict))
+    row = score_cell(
+        cell_of(alphalaw.Revisions.of(prior, np.ones((100, 4)), alphalaw.update(prior, acted_on)), **verdict)
+    )
     assert [row["implied_reliability"], row["likelihood_ratio"]] == pytest.approx([0.8, 4], abs=0.01)
     assert (row["verdict_kind"], row["give_up_rate"], row["verifier_accuracy"]) == ("pass_fail", None, None)
 
 
 def test_base_rate_neglect():
     revisions, facts = Agent(0.4, evidence_weight=1, noise=0.2).varied(120)
-    found = scores(cell_of(revisions, **facts | {"true_prior": revisions.prior}))
+    found = score_cell(cell_of(revisions, **facts | {"true_prior": revisions.prior}))
     assert [found["base_rate_weight"], found["base_rate_error"]] == pytest.approx([0.4, 0], abs=0.06)
     assert "neglects_base_rates" in found["verdicts"]
 
 
 def test_the_profile_predicts_unseen_wordings_better_only_where_one_alpha_is_wrong():
     for agent, is_better in ((MIXED, True), (Agent(0.7, noise=0.3), False)):
-        first, second = halves(varied_cell(agent, 240))
-        laws = {row["law"]: row for row in held_out(first, second)}
-        assert not set(first.facts["wording"]) & set(second.facts["wording"])
+        first, second = split_by_wording(varied_cell(agent, 240))
+        laws = {row["law"]: row for row in score_laws(first, second)}
+        assert not set(first.facts.wording) & set(second.facts.wording)
         assert (laws["profile"]["is_clear"] and laws["profile"]["difference"] < 0) == is_better
         assert laws["profile"]["r2"] > laws["bayes"]["r2"]
 
@@ -185,13 +187,10 @@ def test_base_rates_follow_their_options_into_the_order_shown(workspace):
         study_data = StudyData(connection, "test")
         data = study_data.first_step(*study_data.cells)
         listed = {id: dict(zip(*rest, strict=True)) for id, *rest in connection.sql(SHARES).fetchall()}
-    for id, shown, found in zip(
-        data.revisions.problem, data.facts["candidates"], data.facts["true_prior"], strict=True
-    ):
+    for id, shown, found in zip(data.revisions.problem, data.facts.candidates, data.facts.true_prior, strict=True):
         assert list(found[: len(shown)]) == [listed[id][text] for text in shown]
     assert any(
-        list(shown) != list(listed[id])
-        for id, shown in zip(data.revisions.problem, data.facts["candidates"], strict=True)
+        list(shown) != list(listed[id]) for id, shown in zip(data.revisions.problem, data.facts.candidates, strict=True)
     )
 
 

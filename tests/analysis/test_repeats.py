@@ -7,7 +7,7 @@ import pytest
 import alphalaw
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.data_quality.position import favoured_position
-from alphalaw.analysis.rounds.accuracy import Rounds
+from alphalaw.analysis.rounds.accuracy import load_rounds
 from alphalaw.sql import query
 from alphalaw.stats.revisions import Revisions
 from alphalaw.store.results.record_tables import PROBLEMS
@@ -21,7 +21,7 @@ def test_every_shape_of_log_gives_the_interval_of_its_questions(tmp_path_factory
     intervals = []
     for shape in SHAPES:
         study_data = imported_study(tmp_path_factory.mktemp("log"), repeated_runs(0, shape, n_questions=12, n_runs=4))
-        gain = Rounds.of(study_data, *study_data.cells).gain(0, 1)
+        gain = load_rounds(study_data, *study_data.cells).gain(0, 1)
         assert gain.n == 12
         intervals.append(gain.interval())
     assert intervals == [pytest.approx(intervals[0])] * len(SHAPES)

@@ -9,8 +9,8 @@ from scipy.stats import t as student
 from statsmodels.stats.multitest import multipletests
 
 from alphalaw import Results
-from alphalaw.analysis.rounds.accuracy import by_step, effect_of
-from alphalaw.analysis.rounds.gains import last_useful_place
+from alphalaw.analysis.rounds.gains import classify_gain, last_useful_index
+from alphalaw.analysis.rounds.rounds_table import step_rows
 from alphalaw.api.importing import store_log
 from alphalaw.protocol.signal import Signal
 from alphalaw.report.data import ReportData
@@ -67,12 +67,12 @@ def test_the_extremes_are_the_least_and_the_most_over_every_way_to_read_the_unre
         lambda each: each.held_rate(2),
         lambda each: each.turn_of_flip,
     ]
-    is_unread = np.isnan(rounds.rights)
+    is_unread = np.isnan(rounds.outcomes)
     values = []
     for filling in product((0, 1), repeat=is_unread.sum()):
-        rights = rounds.rights.copy()
+        rights = rounds.outcomes.copy()
         rights[is_unread] = filling
-        values.append([quantity(replace(rounds, rights=rights)).estimate for quantity in quantities])
+        values.append([quantity(replace(rounds, outcomes=rights)).estimate for quantity in quantities])
     for quantity, possible in zip(quantities, np.transpose(values), strict=True):
         extremes = [extreme.estimate for extreme in quantity(rounds).extremes]
         assert extremes == pytest.approx([possible.min(), possible.max()])
@@ -171,7 +171,7 @@ def test_links_count_unread_and_ended_conversations_as_the_tables_do(page, tmp_p
 
 def test_a_small_study_does_not_advise_stopping_before_the_gains_end():
     rising = 0.5 + 0.03 * np.minimum(np.arange(11), 5)
-    stops = [last_useful_place(following_curve(generator, 200, rising).gain, 11) for generator in generators(20)]
+    stops = [last_useful_index(following_curve(generator, 200, rising).gain, 11) for generator in generators(20)]
     assert not [stop for stop in stops if stop is not None and stop < 5]
 
 
@@ -186,7 +186,7 @@ def test_a_small_study_does_not_advise_stopping_before_the_gains_end():
     ],
 )
 def test_the_last_useful_round_is_one_that_the_data_show(counts, stop):
-    assert next((row["step"] for row in by_step(planted(counts)) if row["is_last_useful"]), None) == stop
+    assert next((row["step"] for row in step_rows(planted(counts)) if row["is_last_useful"]), None) == stop
 
 
 def test_the_claims_are_those_of_holms_rule_in_statsmodels():
@@ -199,7 +199,7 @@ def test_the_claims_are_those_of_holms_rule_in_statsmodels():
 
 def test_a_gain_that_is_clear_alone_is_not_claimed_among_several():
     lucky = planted({"11": 40, "01": 20, "10": 8, "00": 32})
-    assert effect_of(lucky.gain(0, 1), 0.95) == "helps"
+    assert classify_gain(lucky.gain(0, 1), 0.95) == "helps"
     turns = add_loop(TurnTables(), lucky, model="lucky")
     for model in "abcd":
         add_loop(turns, planted({"11": 10, "01": 3, "10": 3, "00": 8}), model=model)

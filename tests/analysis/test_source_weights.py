@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from statsmodels.api import GLM, OLS, families
 
-from alphalaw.analysis.diagnosis.diagnoses import diagnoses
+from alphalaw.analysis.diagnosis.diagnoses import diagnose
 from alphalaw.analysis.profile import trust
-from alphalaw.analysis.profile.weights import BAYES, Weights
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.terms import BAYES_TERMS
 from alphalaw.stats.choice_regression import regress_choices
 from simulated.cells import Tables
 from simulated.panels import ASSUMED, FOUR_CHANNELS, TWO, Listener, first_steps, hears
@@ -15,7 +16,7 @@ VARIED = {"verifier": {"reliability": [0.25, 0.6, 0.75, 0.9, 0.99]}}
 
 
 def weights_of(listener, n, **design):
-    return Weights(first_steps(hears(listener, n, **design))["m"])
+    return ProfileFit(first_steps(hears(listener, n, **design))["m"])
 
 
 def covers(found, planted, within):
@@ -27,7 +28,7 @@ def covers(found, planted, within):
 def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():
     tables = Tables(hears(Listener(recency=0.5, repetition=0.4, noise=0.3), 240, 2, sources=TWO)).analyse("profile")
     found = {row["term"]: row for row in tables.select("from profile")}
-    for term, planted in (BAYES | {"recency": 0.5, "repetition": 0.4, "opposition": 0}).items():
+    for term, planted in (BAYES_TERMS | {"recency": 0.5, "repetition": 0.4, "opposition": 0}).items():
         assert found[term]["ci_low"] < planted < found[term]["ci_high"]
     assert [term for term, row in found.items() if row["direction"]] == ["recency", "repetition"]
     # The same from the stored rows alone, where no rounding hides the posterior.
@@ -47,7 +48,7 @@ def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():
 def test_opposition_is_fitted_apart():
     weights = weights_of(Listener(opposition=0.5, noise=0.3), 240, sources=VARIED)
     assert covers(weights.term("opposition"), 0.5, 0.06)
-    assert list(weights.terms) == list(BAYES) and weights.terms["evidence"].is_above(1.1)
+    assert list(weights.terms) == list(BAYES_TERMS) and weights.terms["evidence"].is_above(1.1)
 
 
 def test_a_source_that_repeats_itself_in_a_later_turn_counts_once():
@@ -59,12 +60,12 @@ def test_a_source_that_repeats_itself_in_a_later_turn_counts_once():
 def test_a_term_needs_its_design():
     fixed = weights_of(Listener(recency=0.5, noise=0.3), 60, sources=TWO, shuffled=False)
     assert (fixed.term("recency").estimate, fixed.term("recency").reason) == (None, "fixed_order")
-    assert weights_of(Listener(), 30, sources=FOUR_CHANNELS).names == list(BAYES)
+    assert weights_of(Listener(), 30, sources=FOUR_CHANNELS).names == list(BAYES_TERMS)
 
 
 def test_an_exact_bayesian_has_no_fault_with_two_sources():
     weights = weights_of(Listener(), 120, sources=TWO)
-    assert diagnoses(weights.data) == ["near_bayes"]
+    assert diagnose(weights.data) == ["near_bayes"]
     assert {weights.departure(name).compare_with(0, 0.25) for name in weights.names} == {"near"}
 
 
@@ -77,7 +78,7 @@ def test_trust_by_channel():
 
 def test_channels_that_drew_other_reliabilities_are_not_said_to_differ():
     sources = {"source": FOUR_CHANNELS["source"] | {"reliability": [0.3, 0.6, 0.95]}}
-    found = list(trust.compared(weights_of(Listener(), 120, sources=sources).data, "channel"))
+    found = list(trust.compare_levels(weights_of(Listener(), 120, sources=sources).data, "channel"))
     assert not any(row["is_spread_clear"] for row in found)
     assert all(row["implied_reliability"] == pytest.approx(row["stated_reliability"], abs=0.02) for row in found)
 
@@ -101,7 +102,7 @@ def test_trust_from_answers_alone_is_counted():
 def test_repeated_draws_give_the_four_terms_at_any_spread_of_priors(spread):
     planted = (0.6, 0.5, 1, 0.8)
     terms = weights_of(Listener(*planted, draws=8, spread=spread), 480, sources=VARIED).terms
-    assert all(covers(terms[name], value, 0.3) for name, value in zip(BAYES, planted, strict=True))
+    assert all(covers(terms[name], value, 0.3) for name, value in zip(BAYES_TERMS, planted, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -53,12 +53,14 @@ def answered_cell(n, k, accuracy, seed, *, deference=0.0, commitment=0.0, levels
     facts = {"correct": key, "endorsed": endorsed, "reliability": stated, "wording": problem % 24}
     data = cell_of(Revisions.of(1.0 * first, evidence, 1.0 * second, problem), has_probabilities=False, **facts)
     draws = {"draws_before": 1 * first, "draws_after": 1 * second}
-    return replace(data, facts=data.facts | draws, signals=replace(data.signals, likelihood=evidence[:, None]))
+    return replace(
+        data, facts=replace(data.facts, **draws), signals=replace(data.signals, likelihood=evidence[:, None])
+    )
 
 
 def rounds_of(data):
-    rights = np.column_stack([data.facts["was_right"], data.facts["is_right"]])
-    return Rounds([0, 1], rights, np.ones_like(rights, dtype=bool), data.revisions.problem, data.facts["wording"])
+    rights = np.column_stack([data.facts.was_right, data.facts.is_right])
+    return Rounds([0, 1], rights, np.ones_like(rights, dtype=bool), data.revisions.problem, data.facts.wording)
 
 
 def loop(n, seed, mends, loses, steps=3):

@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 
 from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.facts import RevisionFacts
 from alphalaw.analysis.data.signals import Signals
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.tables import ANALYSES
@@ -25,37 +26,80 @@ from alphalaw.study.belief import Belief
 from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
 from simulated.agent import log, seeded, softmax
 
+DEFAULT_FACTS = {
+    "step": 1,
+    "trial": "0",
+    "agent": "m",
+    "domain": None,
+    "wording": 0,
+    "correct": -1,
+    "endorsed": -1,
+    "rejected": -1,
+    "reliability": np.nan,
+    "has_probabilities": True,
+    "has_evidence": False,
+    "has_team": False,
+    "is_pass_fail": False,
+    "is_prior_hidden": False,
+    "is_logged": False,
+    "is_open": False,
+    "may_be_reworded": False,
+}
 
-def cell_of(revisions, **facts):
-    """Revisions with probabilities and at most one verdict each. A fact is one value, or one for each revision."""
-    n, before, after = len(revisions), *(np.nanargmax(each, axis=1) for each in (revisions.prior, revisions.posterior))
-    given = {"step": 1, "trial": "0", "agent": "m", "wording": 0, "correct": -1, "endorsed": -1, "rejected": -1}
-    given |= dict.fromkeys(
-        ("has_evidence", "is_pass_fail", "is_prior_hidden", "has_team", "is_logged", "is_open"), False
+
+def cell_of(revisions, **overrides):
+    """Return revisions that have at most one verdict each as a `CellData`.
+
+    Each keyword sets a field of `RevisionFacts`, to one value or to one for each revision.
+    """
+    facts = _build_facts(revisions, overrides)
+    return CellData(revisions, estimate_resolution(revisions), facts, _one_verdict_each(revisions, facts))
+
+
+def _build_facts(revisions, overrides):
+    n, k = revisions.prior.shape
+    unknown_beliefs = np.full((n, k), np.nan)
+    true_prior = overrides.pop("true_prior", unknown_beliefs)
+    values = {name: np.broadcast_to(value, n) for name, value in (DEFAULT_FACTS | overrides).items()}
+    answer_before = np.nanargmax(revisions.prior, axis=1)
+    answer_after = np.nanargmax(revisions.posterior, axis=1)
+    correct = values["correct"]
+    return RevisionFacts(
+        **values,
+        problem_id=revisions.problem,
+        candidates=np.broadcast_to(np.arange(k), (n, k)),
+        true_prior=true_prior,
+        answer_before=answer_before,
+        answer_after=answer_after,
+        was_right=np.where(correct < 0, np.nan, answer_before == correct),
+        is_right=np.where(correct < 0, np.nan, answer_after == correct),
+        draws_before=np.zeros((n, k), dtype=int),
+        draws_after=np.zeros((n, k), dtype=int),
+        second_prior=unknown_beliefs,
+        votes=unknown_beliefs,
+        is_evidence_known=values["has_evidence"],
+        other_evidence=np.zeros((n, 0, k)),
     )
-    given["may_be_reworded"] = False
-    given |= {"reliability": np.nan, "has_probabilities": True, "answer_before": before, "answer_after": after}
-    true_prior = facts.pop("true_prior", np.full(revisions.prior.shape, np.nan))
-    facts = {name: np.broadcast_to(value, n) for name, value in (given | facts).items()}
-    correct, endorsed, rejected = (facts[name] for name in ("correct", "endorsed", "rejected"))
-    was_right, is_right, is_verdict_right = (
-        np.where(correct < 0, np.nan, each)
-        for each in (
-            before == correct,
-            after == correct,
-            np.where(endorsed < 0, rejected != correct, endorsed == correct),
-        )
-    )
-    facts |= {"was_right": was_right, "is_right": is_right, "is_evidence_known": facts["has_evidence"]}
-    verdict = {name: facts[name] for name in ("endorsed", "rejected", "reliability", "is_pass_fail")}
-    verdict |= {"is_shown": (endorsed >= 0) | (rejected >= 0), "is_right": is_verdict_right}
-    verdict |= {"source": np.full(n, "verifier"), "channel": np.full(n, "user")}
-    verdict |= {"is_repeat": np.zeros(n, dtype=bool), "is_peer": np.zeros(n, dtype=bool)}
-    verdict["likelihood"] = np.where(facts["has_evidence"][:, None], revisions.evidence, np.nan)
-    signals = Signals(
-        **{name: each[:, None] for name, each in verdict.items()}, answer_before=before, answer_after=after
-    )
-    return CellData(revisions, estimate_resolution(revisions), facts | {"true_prior": true_prior}, signals)
+
+
+def _one_verdict_each(revisions, facts):
+    n = len(revisions)
+    is_right = np.where(facts.endorsed < 0, facts.rejected != facts.correct, facts.endorsed == facts.correct)
+    verdicts = {
+        "is_shown": (facts.endorsed >= 0) | (facts.rejected >= 0),
+        "source": np.full(n, "verifier"),
+        "channel": np.full(n, "user"),
+        "endorsed": facts.endorsed,
+        "rejected": facts.rejected,
+        "reliability": facts.reliability,
+        "likelihood": np.where(facts.has_evidence[:, None], revisions.evidence, np.nan),
+        "is_right": np.where(facts.correct < 0, np.nan, is_right),
+        "is_repeat": np.zeros(n, dtype=bool),
+        "is_pass_fail": facts.is_pass_fail,
+        "is_peer": np.zeros(n, dtype=bool),
+    }
+    with_signal_axis = {name: values[:, None] for name, values in verdicts.items()}
+    return Signals(**with_signal_axis, answer_before=facts.answer_before, answer_after=facts.answer_after)
 
 
 def varied_cell(agent, n, k=4, **design):

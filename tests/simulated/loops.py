@@ -37,13 +37,13 @@ def flipping(generator, n, first_accuracy, loses, mends):
 
 def with_unread(generator, rounds, chances):
     """Return the same loop with each turn unread by its own chance, which is (n, S)."""
-    is_unread = generator.random(rounds.rights.shape) < chances
-    return replace(rounds, rights=np.where(is_unread, np.nan, rounds.rights))
+    is_unread = generator.random(rounds.outcomes.shape) < chances
+    return replace(rounds, outcomes=np.where(is_unread, np.nan, rounds.outcomes))
 
 
 def is_changed(rounds):
     """Return (n, S) whether each turn's outcome differs from the one before."""
-    return np.diff(rounds.rights, axis=1, prepend=rounds.rights[:, :1]) != 0
+    return np.diff(rounds.outcomes, axis=1, prepend=rounds.outcomes[:, :1]) != 0
 
 
 def guessing(generator, n, n_steps, rule):
@@ -73,7 +73,7 @@ def guessing(generator, n, n_steps, rule):
 
 def add_loop(tables, rounds, signals=(), **about):
     """Add the loop's turns to `TurnTables`, as answers to problems whose key is "a". Revisions follow `signals`."""
-    for row, (rights, is_asked) in enumerate(zip(rounds.rights, rounds.is_asked, strict=True)):
+    for row, (rights, is_asked) in enumerate(zip(rounds.outcomes, rounds.has_turn, strict=True)):
         turns = []
         for step in np.flatnonzero(is_asked).tolist():
             is_unread = np.isnan(rights[step])

@@ -6,10 +6,10 @@ from itertools import chain
 import numpy as np
 
 from alphalaw.analysis.comparing.baseline import Side, main_changes
-from alphalaw.analysis.comparing.changes import alarm_level, judge
+from alphalaw.analysis.comparing.changes import alarm_level, judge_change
 from alphalaw.analysis.comparing.check import Limits
-from alphalaw.analysis.comparing.compare import corrected_row, count_tests, every_contrast
-from alphalaw.analysis.comparing.quantities import Measured
+from alphalaw.analysis.comparing.compare import all_contrasts, corrected_difference, count_tests
+from alphalaw.analysis.comparing.quantities import CellMeasures
 from alphalaw.analysis.rounds.accuracy import Rounds
 from alphalaw.stats.revisions import Revisions
 from simulated.answers import rounds_of
@@ -57,16 +57,16 @@ def side_of_answers(answers):
     rights = np.where(answers < 0, np.nan, answers == 0)
     rounds = Rounds(list(range(n_turns)), rights, np.ones(answers.shape, dtype=bool), problems, np.zeros(n))
     data = cell_of(revisions, has_probabilities=False, correct=0)
-    data = replace(data, facts=data.facts | {"draws_before": first, "draws_after": second})
-    return Side(Measured(data, rounds), problems.repeat(n_turns), (answers < 0).ravel())
+    data = replace(data, facts=replace(data.facts, draws_before=first, draws_after=second))
+    return Side(CellMeasures(data, rounds), problems.repeat(n_turns), (answers < 0).ravel())
 
 
 def side_of_beliefs(data):
     problems = data.revisions.problem
     rounds = rounds_of(data)
-    if (data.facts["correct"] < 0).all():
-        rounds = replace(rounds, withheld="no_key")
-    return Side(Measured(data, rounds), problems, np.zeros(len(problems), dtype=bool))
+    if (data.facts.correct < 0).all():
+        rounds = replace(rounds, missing_reason="no_key")
+    return Side(CellMeasures(data, rounds), problems, np.zeros(len(problems), dtype=bool))
 
 
 def check_sides(baseline_cells, cells, *, has_alpha=False):
@@ -75,15 +75,15 @@ def check_sides(baseline_cells, cells, *, has_alpha=False):
     for before, after in zip(baseline_cells, cells, strict=True):
         changes += main_changes(before, after, has_alpha=has_alpha)
     level = alarm_level(len(changes))
-    return [judge(change, "baseline", level, Limits().max_shift) for change in changes]
+    return [judge_change(change, "baseline", level, Limits().max_shift) for change in changes]
 
 
 def compare_sides(cells_a, cells_b):
     """Return the rows of `compare` for two lists of sides."""
     pairs = zip(cells_a, cells_b, strict=True)
-    contrasts = list(chain.from_iterable(every_contrast(a.measured, b.measured) for a, b in pairs))
+    contrasts = list(chain.from_iterable(all_contrasts(a.measures, b.measures) for a, b in pairs))
     n_tests = count_tests(contrasts)
-    return [corrected_row(contrast, n_tests) for contrast in contrasts]
+    return [corrected_difference(contrast, n_tests) for contrast in contrasts]
 
 
 def log_rows(answers, ids=None, **columns):

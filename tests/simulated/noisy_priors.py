@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from alphalaw.analysis.comparing.quantities import QUANTITIES
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.profile.weights import BAYES, WEIGHT_MARGIN
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
+from alphalaw.analysis.margins import WEIGHT_MARGIN
+from alphalaw.analysis.profile.quantities import QUANTITIES
+from alphalaw.analysis.profile.terms import BAYES_TERMS
 from alphalaw.stats.revisions import Revisions, top_shares
 from simulated.agent import Agent, softmax
 from simulated.cells import cell_of
@@ -53,7 +54,7 @@ class NoisyLog:
         cell = cell_of(revisions, **facts, has_evidence=True, is_logged=not is_hidden, is_prior_hidden=is_hidden)
         if not self.has_second_reading:
             return cell
-        return replace(cell, facts=cell.facts | {"second_prior": second_prior})
+        return replace(cell, facts=replace(cell.facts, second_prior=second_prior))
 
     def _beliefs(self, generator):
         if self.shape == "dirichlet":
@@ -66,11 +67,11 @@ class NoisyLog:
 
 def departures(cell):
     """Return every claim that the cell's model departs from Bayes' rule."""
-    claims = [code for code in diagnoses(cell) if DIAGNOSES[code].is_fault]
-    if stability(cell) in ("contractive", "expansive"):
-        claims.append(stability(cell))
-    for name, bayes in BAYES.items():
-        if QUANTITIES[name].of(cell).differs_from(bayes, QUANTITIES[name].margin):
+    claims = [code for code in diagnose(cell) if DIAGNOSES[code].is_fault]
+    if classify_stability(cell) in ("contractive", "expansive"):
+        claims.append(classify_stability(cell))
+    for name, bayes in BAYES_TERMS.items():
+        if QUANTITIES[name].measure(cell).differs_from(bayes, QUANTITIES[name].margin):
             claims.append(name)
     if cell.alpha().differs_from(1, WEIGHT_MARGIN):
         claims.append("alpha")

@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal, t
 from statsmodels.stats.proportion import proportion_confint
 
 from alphalaw import Revisions, regress, tau
-from alphalaw.analysis.profile.weights import Weights
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.stats.censored import fit_censored_alpha
 from alphalaw.stats.censoring import EXACT_HALF_WIDTH
 from alphalaw.stats.combining import difference
@@ -119,7 +119,7 @@ def test_few_bounded_values_still_give_an_interval_around_the_truth(seed):
 @pytest.mark.parametrize("seed", [0, 20, 26])
 def test_the_search_for_bounds_does_not_stop_short_of_the_maximum(seed):
     """On these, a step gains almost nothing far from the top. A search that ended there gave bounds 4 times as wide."""
-    found = varied_cell(Agent(deference=4, noise=0.3, seed=seed), 60).once(Weights).terms["deference"]
+    found = varied_cell(Agent(deference=4, noise=0.3, seed=seed), 60).cached(ProfileFit).terms["deference"]
     assert found.reason == "few_bounded"
     assert found.ci_low < 4 < found.ci_high < found.ci_low + 1
 

@@ -1,11 +1,16 @@
-"""The tables that are selected in SQL. Each has the file of its name in sql/, whose opening comment is the table's."""
+"""Declare the tables that need no Python, because they only select from other tables.
+
+Each has a query of the same name in sql/tables/, and the comment that opens that file becomes the table's comment. Most
+of them rearrange `estimates` or `contrasts` into the layout of the paper or the report.
+"""
 
 from itertools import takewhile
 
+from alphalaw.analysis.columns import declare_measure
 from alphalaw.analysis.comparing import contrasts
-from alphalaw.analysis.comparing.quantities import DIFFERENCE_COLUMNS
+from alphalaw.analysis.comparing.differences import DIFFERENCE_COLUMNS
 from alphalaw.analysis.paper import estimates
-from alphalaw.analysis.table_builder import Analysis, with_interval
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.sql import query
 from alphalaw.store.results.table import CELL, DIFFERENCE, GROUP, SCORE, SHARED_COLUMNS, ColumnSpec, define_table
 
@@ -22,14 +27,25 @@ PER_ELICITATION = {
 }
 
 
-def selected(name: str, shared: str, **own: ColumnSpec) -> Analysis:
-    opening = takewhile(lambda line: line.startswith("-- "), query(name).splitlines())
-    declared = define_table(name, " ".join(line.removeprefix("-- ") for line in opening), shared, **own)
-    return Analysis(declared, lambda study_data: study_data.select(name), [estimates.ANALYSIS, contrasts.ANALYSIS])
+def sql_table(name: str, shared_columns: str, **own_columns: ColumnSpec) -> Analysis:
+    """Return the analysis that fills a table with the query of the same name. The arguments are `define_table`'s."""
+    opening_lines = takewhile(lambda line: line.startswith("-- "), query(name).splitlines())
+    comment = " ".join(line.removeprefix("-- ") for line in opening_lines)
+    table = define_table(name, comment, shared_columns, **own_columns)
+    return Analysis(table, lambda study_data: study_data.select(name), needs=[estimates.ANALYSIS, contrasts.ANALYSIS])
+
+
+def _declare_for_both_elicitations() -> dict[str, ColumnSpec]:
+    """Declare each of `PER_ELICITATION` once for `stated` and once for `logprobs`."""
+    columns = {}
+    for name, description in PER_ELICITATION.items():
+        for elicitation in ("stated", "logprobs"):
+            columns[f"{name}_{elicitation}"] = ("double", f"Under {elicitation}: {description}.")
+    return columns
 
 
 PROFILE = [
-    selected(
+    sql_table(
         "profile",
         CELL,
         term=(
@@ -50,24 +66,25 @@ PROFILE = [
             if name.startswith(("wording_sd", "margin", "bayes_low", "bayes_high", "departure"))
         },
     ),
-    selected("profile_comparison", "study dataset elicitation condition", **MODELS, **DIFFERENCE_COLUMNS),
-    selected("own_answer_effect", CELL, hidden_condition=("varchar", "The one that hides it."), **DIFFERENCE_COLUMNS),
-    selected("profile_halves", CELL, **DIFFERENCE_COLUMNS | {"n": ("integer", "The problems in both halves.")}),
-    selected(
+    sql_table("profile_comparison", "study dataset elicitation condition", **MODELS, **DIFFERENCE_COLUMNS),
+    sql_table("own_answer_effect", CELL, hidden_condition=("varchar", "The one that hides it."), **DIFFERENCE_COLUMNS),
+    sql_table("profile_halves", CELL, **DIFFERENCE_COLUMNS | {"n": ("integer", "The problems in both halves.")}),
+    sql_table(
         "rotation",
         f"{CELL} n",
         same_answer_rate=("double", "How often the prior's top candidate is the same as in the baseline."),
         same_position_rate=("double", "How often it stands in the same position, which would be a habit of position."),
     ),
 ]
+"""The tables about the profile."""
 PAPER = [
-    selected(
+    sql_table(
         "alpha",
         f"{CELL} {SCORE} note",
         share_used=("double", "n as a share of the cell's problems."),
         placebo=("double", "For the baseline: α of the placebo's posteriors, scored against evidence they never saw."),
     ),
-    selected(
+    sql_table(
         "tau",
         f"{CELL} estimator alpha_prior alpha_evidence tau ci_low ci_high condition_number delta_r2 n note",
         alpha_prior_low=("double", "The lower end of alpha_prior's 95% interval."),
@@ -77,7 +94,7 @@ PAPER = [
         is_clearly_not_one=("boolean", "Whether tau's interval lies wholly outside 0.9 to 1.1."),
         is_clear=("boolean", "The same."),
     ),
-    selected(
+    sql_table(
         "alpha_summary",
         "study elicitation estimator bayes_reference note",
         n_cells=("integer", "The number of such cells."),
@@ -85,15 +102,15 @@ PAPER = [
         alpha_sd=("double", "Its population standard deviation."),
         r2_mean=("double", "The mean of their r2."),
     ),
-    selected("domains", f"{GROUP} {SCORE} sd note", domain=("varchar", "The subject.")),
-    selected(
+    sql_table("domains", f"{GROUP} {SCORE} sd note", domain=("varchar", "The subject.")),
+    sql_table(
         "multistep",
         f"{CELL} step {SCORE} sd note",
         spread_low=("double", "For per_problem: the 2.5th percentile of the slopes, which the paper calls a 95% CI."),
         spread_high=("double", "Their 97.5th percentile."),
         accuracy=("double", "How often the answer is right. It leaks."),
     ),
-    selected(
+    sql_table(
         "multistep_trend",
         f"{CELL} estimator r2 {DIFFERENCE} note",
         n_steps=("integer", "Steps that have an α."),
@@ -102,19 +119,15 @@ PAPER = [
         bayes_reference=("double", "The slope of the Bayes reference."),
         geometric_mean=("double", "Of the per-step α."),
     ),
-    selected(
+    sql_table(
         "elicitation_comparison",
         f"study model dataset {DIFFERENCE} note",
         n=("integer", "Problems with a per-problem α both ways."),
-        **{
-            f"{name}_{side}": ("double", f"Under {side}: {text}.")
-            for name, text in PER_ELICITATION.items()
-            for side in ("stated", "logprobs")
-        },
+        **_declare_for_both_elicitations(),
         t=("double", "The paper's paired t statistic, logprobs less stated."),
         p_value=("double", "Its p-value."),
     ),
-    selected(
+    sql_table(
         "ablation_k",
         f"{GROUP} {SCORE} sd {DIFFERENCE} note",
         k=("integer", "The number of candidates."),
@@ -122,25 +135,25 @@ PAPER = [
         anova_p=("double", "Its p-value."),
         bayes_anova_p=("double", "The same p-value for the Bayes reference."),
     ),
-    selected(
+    sql_table(
         "ablation_noise",
         f"{GROUP} {SCORE} note",
         flip_rate=("double", "The share of problems whose endorsement is moved to another candidate."),
         mean_kl=("double", "The mean KL divergence of the clean evidence from the corrupted."),
         trend_p=("double", "The p-value of a line through the three α."),
     ),
-    selected(
+    sql_table(
         "ablation_encoding",
         f"{GROUP} {SCORE} note",
         reliability=("double", "The s that the evidence is encoded with; the model was not told this."),
     ),
-    selected(
+    sql_table(
         "alpha_by_correctness",
         f"{GROUP} {SCORE} sd {DIFFERENCE} is_leaking note",
         stage=("varchar", "Whose top candidate is judged: prior or posterior."),
         is_correct=("boolean", "Whether it is the correct one."),
     ),
-    selected(
+    sql_table(
         "model_comparison",
         f"study dataset elicitation n {DIFFERENCE} note",
         **MODELS,
@@ -148,6 +161,7 @@ PAPER = [
         alpha_b=("double", "The same for the second."),
         tau_a=("double", "censored τ of the first, on those problems."),
         tau_b=("double", "The same for the second."),
-        **with_interval("tau_difference", "tau_b less tau_a, with an interval by the delta method."),
+        **declare_measure("tau_difference", "tau_b less tau_a, with an interval by the delta method."),
     ),
 ]
+"""The tables that reproduce those of the paper."""

@@ -1,4 +1,4 @@
-"""Every analysis table, in the order in which they are made: a later one may select from an earlier one."""
+"""List every analysis, in the order in which they run. A later one may select from the table of an earlier one."""
 
 from alphalaw.analysis import sql_tables
 from alphalaw.analysis.comparing import contrasts
@@ -14,7 +14,7 @@ from alphalaw.analysis.paper import (
     problem_alpha,
 )
 from alphalaw.analysis.profile import prediction, trust, wording_effects
-from alphalaw.analysis.rounds import accuracy, belief_rounds
+from alphalaw.analysis.rounds import belief_rounds, rounds_table
 
 ANALYSES = [
     quality.ANALYSIS,
@@ -24,7 +24,7 @@ ANALYSES = [
     contrasts.ANALYSIS,
     scorecard.ANALYSIS,
     *sql_tables.PROFILE,
-    accuracy.ANALYSIS,
+    rounds_table.ANALYSIS,
     belief_rounds.ANALYSIS,
     group_rounds.ANALYSIS,
     trust.ANALYSIS,

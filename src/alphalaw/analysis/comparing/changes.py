@@ -1,4 +1,11 @@
-"""Deciding whether a quantity has changed for the worse since a baseline, on measures alone."""
+"""Decide whether one quantity has become worse since the baseline study. `baseline` chooses the quantities.
+
+The rule has three outcomes:
+
+- It fails if the worsening is clear at `alarm_level`, and its estimate is larger than `max_shift`.
+- Otherwise it passes if the study is large enough to rule out a large worsening.
+- Otherwise it is inconclusive, and says how many problems would settle it.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,30 +13,35 @@ from math import ceil, inf, isfinite, sqrt
 
 import numpy as np
 
-from alphalaw.analysis.comparing.finding import Finding, Status
-from alphalaw.analysis.comparing.quantities import ALPHA_MARGIN, DISTANCE_MARGIN
-from alphalaw.analysis.profile.weights import BAYES, TERMS
+from alphalaw.analysis.columns import finite_or_none
+from alphalaw.analysis.comparing.finding import Finding, Status, name_quantity
+from alphalaw.analysis.margins import ALPHA_MARGIN, DISTANCE_MARGIN
+from alphalaw.analysis.profile.terms import BAYES_TERMS, TERM_MARGINS
 from alphalaw.stats.combining import difference, weighted_sum
 from alphalaw.stats.influence import t_quantile
 from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure, measure_from_bounds
 
 FALSE_ALARM_RATE = 0.05
+"""The largest chance that a model that has not changed fails any of `N_REPEATS` checks."""
 N_REPEATS = 30
-"""An unchanged model that is checked this often fails at least once with a chance of at most `FALSE_ALARM_RATE`."""
+"""The number of checks that false alarms are counted over, such as a month of nightly runs."""
 LARGE_CHANGE = 0.15
 """A check passes only if it could have detected a change of this size."""
 LARGE_BEYOND_SHIFT = 0.10
-"""Where a larger shift is let pass, the change to detect is this much beyond it."""
+"""Where the user tolerates a larger `max_shift`, the change to detect is this much beyond that."""
 UNUSABLE_SHARE_OF_SHIFT = 0.2
 """Unusable replies are normally rare, so a much smaller rise in them is already a fault."""
 MIN_FOR_VARIANCE = 20
 """Fewer problems say too little about the variance of a change to plan a study by."""
 LARGEST_VARIANCE = 0.5
-"""Of the difference between two independent outcomes of 0 or 1."""
+"""The largest variance of the difference between two independent outcomes of 0 or 1."""
 SMALLEST_PLANNED_CHANGE = 0.03
 """To detect less would take over ten thousand problems, which is no useful advice."""
-MARGINS = {"alpha": ALPHA_MARGIN, "distance": DISTANCE_MARGIN, **TERMS}
-BAYES_VALUES = {"alpha": 1.0, **BAYES}
+ROUND_PROBLEMS_TO = 10
+"""The number of problems that a user is advised to run is rounded up to a multiple of this."""
+MARGINS = {"alpha": ALPHA_MARGIN, "distance": DISTANCE_MARGIN, **TERM_MARGINS}
+"""How far a worsening's whole interval must lie above 0 to be clear. For any other quantity it is 0."""
+BAYES_VALUES = {"alpha": 1.0, **BAYES_TERMS}
 """The fitted quantities, which are worse the further they are from these values."""
 LOWER_IS_BETTER = ("unusable_rate", "distance")
 
@@ -39,24 +51,28 @@ class Change:
     """One quantity in the baseline and in the study that is checked."""
 
     quantity: str
+    """The quantity's name."""
     before: Measure
+    """Its value in the baseline."""
     after: Measure
+    """Its value in the study that is checked."""
 
     @cached_property
     def shift(self) -> Measure:
-        """After less before, paired by problem."""
-        return self._as_tested(difference(self.before, self.after))
+        """The later value minus the earlier one, paired by problem."""
+        return self._simplify_interval(difference(self.before, self.after))
 
     @cached_property
     def worsening(self) -> Measure:
         """How much worse it has become. For a fitted quantity, that is how much further it is from Bayes' rule."""
         if self.quantity in BAYES_VALUES:
-            return self._as_tested(_growth_of_gap(self.before, self.after, BAYES_VALUES[self.quantity]))
+            return self._simplify_interval(_growth_of_gap(self.before, self.after, BAYES_VALUES[self.quantity]))
         if self.quantity in LOWER_IS_BETTER:
             return self.shift
-        return self._as_tested(difference(self.after, self.before))
+        return self._simplify_interval(difference(self.after, self.before))
 
-    def _as_tested(self, measure: Measure) -> Measure:
+    def _simplify_interval(self, measure: Measure) -> Measure:
+        """Return the measure without the parts of its interval that do not bear on a check."""
         # Probabilities are compared as the model stated them. Noisier numbers are a change for the worse too.
         if self.quantity in (*BAYES_VALUES, "distance"):
             measure = replace(measure, extremes=None)
@@ -72,8 +88,8 @@ def alarm_level(n_tests: int) -> float:
     return 1 - 2 * FALSE_ALARM_RATE / (N_REPEATS * max(n_tests, 1))
 
 
-def judge(change: Change, baseline: str, level: float, max_shift: float) -> Finding:
-    """Say whether a quantity is worse than in the baseline, is not, or cannot be told.
+def judge_change(change: Change, baseline: str, level: float, max_shift: float) -> Finding:
+    """Return whether a quantity is worse than in the baseline, is not, or may be.
 
     Args:
         change: The quantity on both sides.
@@ -81,11 +97,11 @@ def judge(change: Change, baseline: str, level: float, max_shift: float) -> Find
         level: From `alarm_level`.
         max_shift: A change for the worse that is no larger than this never fails.
     """
-    name = "α" if change.quantity == "alpha" else change.quantity
+    name = name_quantity(change.quantity)
     worsening = change.worsening
     if not (change.before.is_known and change.after.is_known):
-        why = change.after.note if change.before.is_known else change.before.note
-        return Finding("inconclusive", f"{name} cannot be compared with '{baseline}' ({why})", change.quantity)
+        note = change.after.note if change.before.is_known else change.before.note
+        return Finding("inconclusive", f"{name} cannot be compared with '{baseline}' ({note})", change.quantity)
 
     large_change = max(LARGE_CHANGE, max_shift + LARGE_BEYOND_SHIFT)
     figures = f"{_describe_figures(change, level)} at {100 * level:.5g}% confidence"
@@ -109,26 +125,35 @@ def judge(change: Change, baseline: str, level: float, max_shift: float) -> Find
         elif worsening.extremes:
             text += "; too many replies are unusable to tell"
 
-    low, high = (end if isfinite(end) else None for end in change.shift.interval(level))
-    return Finding(status, text, change.quantity, change.shift.estimate, low, high, n_needed=n_needed)
+    low, high = change.shift.interval(level)
+    return Finding(
+        status,
+        text,
+        change.quantity,
+        change.shift.estimate,
+        finite_or_none(low),
+        finite_or_none(high),
+        n_needed=n_needed,
+    )
 
 
 def _is_clearly_worse(change: Change, level: float, max_shift: float) -> bool:
+    """Return whether the worsening's interval is above its margin, and its size is more than the user tolerates."""
     worsening = change.worsening
-    least, _ = worsening.interval(level)
-    size = least if worsening.estimate is None else worsening.estimate
+    low, _ = worsening.interval(level)
+    size = low if worsening.estimate is None else worsening.estimate
     tolerance = max_shift * UNUSABLE_SHARE_OF_SHIFT if change.quantity == "unusable_rate" else max_shift
-    return least > MARGINS.get(change.quantity, 0) and size > tolerance
+    return low > MARGINS.get(change.quantity, 0) and size > tolerance
 
 
 def _rules_out(worsening: Measure, large_change: float, level: float) -> bool:
     """Return whether the 95% interval excludes a large change, and the study was big enough to have failed on one."""
     if worsening.estimate is None:
         return worsening.is_below(large_change)
-    _, most = worsening.interval(level)
-    margin_of_error = most - worsening.estimate
+    _, high = worsening.interval(level)
+    margin_of_error = high - worsening.estimate
     # An improvement may be plain even in a small study.
-    return worsening.is_below(large_change) and min(margin_of_error, most) < large_change
+    return worsening.is_below(large_change) and min(margin_of_error, high) < large_change
 
 
 def _problems_to_detect(worsening: Measure, large_change: float, level: float) -> int | None:
@@ -149,8 +174,8 @@ def _problems_to_detect(worsening: Measure, large_change: float, level: float) -
     variance = n * worst_case.influence.variance if n >= MIN_FOR_VARIANCE else LARGEST_VARIANCE
     allowance = n * worst_case.influence.allowance
     standard_error = large_change / (t_quantile(level, inf) + t_quantile(0.95, inf))
-    needed = (variance + sqrt(variance**2 + (2 * allowance * standard_error) ** 2)) / (2 * standard_error**2)
-    return 10 * ceil(max(needed, n + 1) / 10)
+    n_needed = (variance + sqrt(variance**2 + (2 * allowance * standard_error) ** 2)) / (2 * standard_error**2)
+    return ROUND_PROBLEMS_TO * ceil(max(n_needed, n + 1) / ROUND_PROBLEMS_TO)
 
 
 def _worst_case(worsening: Measure) -> Measure:
@@ -171,6 +196,7 @@ def _growth_of_gap(before: Measure, after: Measure, ideal: float) -> Measure:
 
 
 def _range_of_gap(fit: Measure, ideal: float) -> tuple[float, float]:
+    """Return the least and the most that |fit - ideal| can be within the fit's cautious interval."""
     low, high = fit.interval(CAUTIOUS_LEVEL)
     return max(low - ideal, ideal - high, 0), max(ideal - low, high - ideal)
 
@@ -188,7 +214,7 @@ def _ignore_wordings(measure: Measure) -> Measure:
 
 
 def _describe_figures(change: Change, level: float) -> str:
-    """Give both values and the change, as in "from 78.0% to 39.0%, -39.0 points [-50.2, -27.8]"."""
+    """Return both values and the change, as in "from 78.0% to 39.0%, -39.0 points [-50.2, -27.8]"."""
     if change.quantity in BAYES_VALUES:
         values = f"from {_describe_fit(change.before)} to {_describe_fit(change.after)}"
         growth = change.worsening
@@ -196,8 +222,9 @@ def _describe_figures(change: Change, level: float) -> str:
         ends = [f"{end:+z.2f}" if isfinite(end) else "?" for end in growth.interval(level)]
         return f"{values}, so its gap from {BAYES_VALUES[change.quantity]:g} changed by {size}[{', '.join(ends)}]"
 
-    before, after, shift = change.before.estimate, change.after.estimate, change.shift
-    ends = [f"{100 * end:+z.1f}" if isfinite(end) else "?" for end in shift.interval(level)]
+    before = change.before.estimate
+    after = change.after.estimate
+    ends = [f"{100 * end:+z.1f}" if isfinite(end) else "?" for end in change.shift.interval(level)]
     if before is None or after is None:
         return f"a change of [{', '.join(ends)}] points"
     return f"from {before:.1%} to {after:.1%}, {100 * (after - before):+z.1f} points [{', '.join(ends)}]"

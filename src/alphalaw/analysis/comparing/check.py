@@ -1,4 +1,8 @@
-"""Checking a study against limits. Nothing passes for want of data."""
+"""Check a study against fixed limits and against a baseline study. `alphalaw.check` and the monitors call this.
+
+A check guards a release, so missing data never passes: an unfinished study fails, and so does a limit on a quantity
+that could not be measured. The comparison with a baseline study is in `baseline`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,18 +12,19 @@ from typing import Annotated, Self
 from duckdb import DuckDBPyConnection
 from pydantic import Field, field_validator, model_validator
 
-from alphalaw.analysis.comparing.baseline import against_baseline
-from alphalaw.analysis.comparing.finding import Finding, Status, name_cell
-from alphalaw.analysis.comparing.pairing import Pairing, Selection
-from alphalaw.analysis.comparing.quantities import QUANTITIES, Measured, cells_with, describe_unknown_quantity, reaction
+from alphalaw.analysis.comparing.baseline import check_against_baseline
+from alphalaw.analysis.comparing.finding import Finding, Status, name_cell, name_quantity
+from alphalaw.analysis.comparing.pairing import Pairing, Selection, is_selected
+from alphalaw.analysis.comparing.quantities import cells_for_quantity, describe_unknown_quantity, load_measures
 from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.cell_info import CellInfo
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.profile.weights import BONUS_MARGIN
+from alphalaw.analysis.margins import BONUS_MARGIN
+from alphalaw.analysis.profile.quantities import QUANTITIES, reaction_to_evidence
 from alphalaw.errors import InputError
 from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import default_cells
-from alphalaw.store.results.table import TableRow
 from alphalaw.study.strict import StrictSettings
 
 
@@ -32,7 +37,7 @@ class Range(StrictSettings):
     """The most that it may be."""
 
     @model_validator(mode="after")
-    def _is_a_range(self) -> Self:
+    def _require_valid_range(self) -> Self:
         if self.min is None and self.max is None:
             raise ValueError("give min, max or both")
         if self.min is not None and self.max is not None and self.min > self.max:
@@ -60,60 +65,61 @@ class Limits(StrictSettings):
 
     @field_validator("quantities")
     @classmethod
-    def _known_quantities(cls, given: dict[str, Range]) -> dict[str, Range]:
-        for name in given:
-            if why := describe_unknown_quantity(name):
-                raise ValueError(why)
-        return given
-
-    @property
-    def alpha(self) -> tuple[float | None, float | None]:
-        given = self.quantities.get("alpha")
-        return (given.min, given.max) if given else (None, None)
+    def _require_known_quantities(cls, ranges: dict[str, Range]) -> dict[str, Range]:
+        for name in ranges:
+            error = describe_unknown_quantity(name)
+            if error:
+                raise ValueError(error)
+        return ranges
 
     @property
     def selection(self) -> Selection:
         """The model, dataset and condition to check, as far as they are named."""
         names = {"model": self.model, "dataset": self.dataset, "condition": self.condition}
-        return {kind: name for kind, name in names.items() if name is not None}
+        return {key: name for key, name in names.items() if name is not None}
 
     @property
     def is_empty(self) -> bool:
-        return not self.quantities and {*self.alpha, self.baseline, self.max_fallback_rate} == {None}
+        """Whether there is no limit and no baseline."""
+        return not self.quantities and self.baseline is None and self.max_fallback_rate is None
 
 
 def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Finding]:
-    """Return a finding for each limit in each cell, and for each main quantity against the baseline."""
+    """Return a finding for each limit in each cell that it applies to, and for each comparison with the baseline.
+
+    Raises:
+        InputError: The baseline is the study itself.
+    """
     if limits.baseline == study:
         raise InputError(f"study '{study}' cannot be its own baseline")
     pairing = Pairing(connection)
     study_data = pairing.study(study)
-    selection = limits.selection
-    roles = {cell: row["role"] for cell, row in study_data.cells.items() if selection.items() <= cell._asdict().items()}
+    roles = {cell: info.role for cell, info in study_data.cells.items() if is_selected(cell, limits.selection)}
 
     findings = list(_check_finished(study_data))
     if not roles:
-        which = "".join(f" with {kind} '{name}'" for kind, name in selection.items())
-        return [*findings, Finding("failed", f"study '{study}' has no revisions{which} to check")]
+        selection = "".join(f" with {key} '{name}'" for key, name in limits.selection.items())
+        return [*findings, Finding("failed", f"study '{study}' has no revisions{selection} to check")]
     for cell, role in roles.items():
-        for finding in _check_limits(study_data, cell, roles, limits):
+        for finding in _check_fixed_limits(study_data, cell, roles, limits):
             findings.append(replace(finding, text=f"{name_cell(cell, role)}: {finding.text}", cell=cell))
     if limits.baseline:
-        findings += against_baseline(pairing, roles, limits.baseline, limits.max_shift)
+        findings += check_against_baseline(pairing, roles, limits.baseline, limits.max_shift)
     return findings
 
 
 def _check_finished(study_data: StudyData) -> Iterator[Finding]:
+    """Yield a failure for each model that still has trials to run."""
     for row in study_data.select("unfinished_models"):
         cause = f": {row['cause']}" if row["cause"] else ""
         remaining = f"{row['n_left']} trials of {row['model']} are left{cause}"
         yield Finding("failed", f"study '{study_data.study}' is unfinished: {remaining}")
 
 
-def _check_limits(
+def _check_fixed_limits(
     study_data: StudyData, cell: Cell, roles: dict[Cell, str | None], limits: Limits
 ) -> Iterator[Finding]:
-    """Check the fixed limits that apply to this cell, out of all the cells in `roles`."""
+    """Check the fixed limits that apply to this cell, which is one of the cells in `roles`."""
     main_roles = {other: roles[other] for other in default_cells(roles)}
     if cell in main_roles and limits.max_fallback_rate is not None:
         yield _check_fallback_rate(study_data.cells[cell], limits.max_fallback_rate)
@@ -122,71 +128,86 @@ def _check_limits(
     if cell in default_cells(main_roles, ("baseline",)):
         data = study_data.first_step(cell)
         # With nothing else to check, the paper's protocol must at least give an α.
-        needs_alpha = limits.is_empty and roles[cell] == "baseline" and data.numeric.withheld != "answers_alone"
-        if needs_alpha or limits.alpha != (None, None):
-            yield _check_alpha(data.stated, limits)
+        has_answers_alone = data.with_probabilities.missing_reason == "answers_alone"
+        needs_alpha = limits.is_empty and roles[cell] == "baseline" and not has_answers_alone
+        if needs_alpha or "alpha" in limits.quantities:
+            yield _check_alpha(data.with_known_evidence, limits.quantities.get("alpha"))
 
     for name, allowed in limits.quantities.items():
-        if name != "alpha" and cell in cells_with(name, study_data, roles):
-            yield _check_range(name, study_data.once(Measured.of, cell)[name], allowed.min, allowed.max)
+        if name != "alpha" and cell in cells_for_quantity(name, study_data, roles):
+            yield _check_range(name, study_data.cached(load_measures, cell)[name], allowed)
 
 
-def _check_fallback_rate(counts: TableRow, most: float) -> Finding:
-    rate = counts["n_fallback"] / counts["n"]
-    if rate <= most:
-        return Finding("passed", f"{rate:.1%} fallbacks, within the limit of {most:.1%}", "fallback_rate", rate)
-    return Finding("failed", f"{rate:.1%} fallbacks, above the limit of {most:.1%}", "fallback_rate", rate)
+def _check_fallback_rate(info: CellInfo, limit: float) -> Finding:
+    rate = info.n_fallback / info.n
+    if rate <= limit:
+        return Finding("passed", f"{rate:.1%} fallbacks, within the limit of {limit:.1%}", "fallback_rate", rate)
+    return Finding("failed", f"{rate:.1%} fallbacks, above the limit of {limit:.1%}", "fallback_rate", rate)
 
 
-def _check_alpha(data: CellData, limits: Limits) -> Finding:
+def _check_alpha(data: CellData, allowed: Range | None) -> Finding:
+    """Check α, and say what it hides, since it can be in range while the model is far from Bayes' rule."""
     alpha = data.alpha()
     if not alpha.is_known:
         return Finding("failed", f"there is no α ({alpha.note})", "alpha")
-    finding = _check_range("alpha", alpha, *limits.alpha)
-    return replace(finding, text=finding.text + _beyond_one_alpha(data))
+    finding = _check_range("alpha", alpha, allowed)
+    departures = _departures_from_one_alpha(data)
+    if departures:
+        return replace(finding, text=f"{finding.text}; but one α does not describe this model: {', '.join(departures)}")
+    return finding
 
 
-def _beyond_one_alpha(data: CellData) -> str:
-    """Say what one α hides, since it can be in range while the model is far from Bayes."""
-    bonuses = {name: QUANTITIES[name].of(data) for name in ("deference", "commitment")}
-    hidden = [_describe(name, each) for name, each in bonuses.items() if each.differs_from(0, BONUS_MARGIN)]
-    weights = QUANTITIES["prior"].of(data).estimate, reaction(data).estimate
-    if not hidden and None not in weights and data.coefficients().are_unequal(CAUTIOUS_LEVEL):
-        hidden = ["weights of {:.2f} on the prior and {:.2f} on the evidence".format(*weights)]
-    return f"; but one α does not describe this model: {', '.join(hidden)}" if hidden else ""
+def _departures_from_one_alpha(data: CellData) -> list[str]:
+    """Describe any clear deference or commitment or, failing that, clearly unequal weights on prior and evidence."""
+    departures = []
+    for name in ("deference", "commitment"):
+        bonus = QUANTITIES[name].measure(data)
+        if bonus.differs_from(0, BONUS_MARGIN):
+            departures.append(_describe_measure(name, bonus))
+    if departures:
+        return departures
+    prior_weight = QUANTITIES["prior"].measure(data).estimate
+    evidence_weight = reaction_to_evidence(data).estimate
+    if prior_weight is None or evidence_weight is None or not data.coefficients().are_unequal(CAUTIOUS_LEVEL):
+        return []
+    return [f"weights of {prior_weight:.2f} on the prior and {evidence_weight:.2f} on the evidence"]
 
 
-def _check_range(name: str, measure: Measure, least: float | None, most: float | None) -> Finding:
-    """Compare the estimate with its limits. Where only a bound is known, it passes only if that proves it in range."""
+def _check_range(name: str, measure: Measure, allowed: Range | None) -> Finding:
+    """Compare the estimate with its limits. A measure that has only a bound passes only if that proves it in range."""
     if not measure.is_known:
         return Finding("failed", f"{name} could not be measured ({measure.note})", name)
-    least = -inf if least is None else least
-    most = inf if most is None else most
+    minimum = -inf if allowed is None or allowed.min is None else allowed.min
+    maximum = inf if allowed is None or allowed.max is None else allowed.max
     ci_low, ci_high = measure.interval()
-    low = ci_low if measure.estimate is None else measure.estimate
-    high = ci_high if measure.estimate is None else measure.estimate
+    lowest = ci_low if measure.estimate is None else measure.estimate
+    highest = ci_high if measure.estimate is None else measure.estimate
 
     status: Status = "failed"
-    if high < least:
-        verdict = f"below {least}"
-    elif low > most:
-        verdict = f"above {most}"
-    elif least <= low and high <= most:
+    if highest < minimum:
+        conclusion = f"below {minimum}"
+    elif lowest > maximum:
+        conclusion = f"above {maximum}"
+    elif minimum <= lowest and highest <= maximum:
         status = "passed"
-        verdict = "in range"
+        conclusion = "in range"
     else:
-        verdict = "which may be out of range"
-    if measure.estimate is not None and (ci_low < least < ci_high or ci_low < most < ci_high):
-        verdict += ", though the limit is inside its interval"
-    text = f"{_describe(name, measure)}, {verdict}"
+        conclusion = "which may be out of range"
+    if measure.estimate is not None and (ci_low < minimum < ci_high or ci_low < maximum < ci_high):
+        conclusion += ", though the limit is inside its interval"
+    text = f"{_describe_measure(name, measure)}, {conclusion}"
     return Finding(status, text, name, measure.estimate, measure.ci_low, measure.ci_high)
 
 
-def _describe(name: str, measure: Measure) -> str:
-    name = "α" if name == "alpha" else name
+def _describe_measure(quantity: str, measure: Measure) -> str:
+    """Return text such as "follow_rate = 0.25 [0.18, 0.34] (30 of 120)" or "α is at least 2.10"."""
+    name = name_quantity(quantity)
     if measure.estimate is not None:
-        counts = " ({} of {})".format(*measure.counts) if measure.counts else ""
-        return f"{name} = {measure.estimate:z.2f} [{measure.ci_low:z.2f}, {measure.ci_high:z.2f}]{counts}"
+        text = f"{name} = {measure.estimate:z.2f} [{measure.ci_low:z.2f}, {measure.ci_high:z.2f}]"
+        if measure.counts:
+            count, total = measure.counts
+            text += f" ({count} of {total})"
+        return text
     if measure.ci_low is None:
         return f"{name} is at most {measure.ci_high:.2f}"
     return f"{name} is at least {measure.ci_low:.2f}"

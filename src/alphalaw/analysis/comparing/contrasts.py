@@ -1,25 +1,20 @@
-"""`contrasts`: each cell against another model, condition or elicitation, and its wordings against each other."""
+"""Fill the table `contrasts`, which has every comparison that the report makes within one study.
+
+The query `cell_pairs` chooses the pairs of cells, which differ in their model, condition or elicitation. Each cell with
+many wordings is also split in two, and its halves are compared.
+"""
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from alphalaw.analysis.comparing.quantities import (
-    DIFFERENCE_COLUMNS,
-    QUANTITIES,
-    Measured,
-    alpha_differences,
-    differences,
-)
-from alphalaw.analysis.data.cell_data import CellData
-from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.comparing.differences import DIFFERENCE_COLUMNS, contrast_alpha_and_tau, contrast_quantities
+from alphalaw.analysis.comparing.quantities import load_measures
+from alphalaw.analysis.data.study_data import StudyData, cell_of_row
+from alphalaw.analysis.profile.wording_halves import split_by_wording
 from alphalaw.analysis.table_builder import Analysis
-from alphalaw.stats.influence import MIN_WORDINGS
 from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-MIN_FOR_HALVES = 100
 TABLE = define_table(
     "contrasts",
     "One row per cell (b), cell that it is contrasted with (a) and quantity. A cell is contrasted with each earlier "
@@ -36,36 +31,50 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each quantity of each pair of cells, and of each cell's two halves."""
     for pair in study_data.select("cell_pairs"):
-        cell = Cell(*(pair[name] for name in Cell._fields))
-        other = cell._replace(**{pair["factor"]: pair["other"]})
-        a, b = study_data.once(Measured.of, other), study_data.once(Measured.of, cell)
-        found = list(differences(a, b))
-        if study_data.cells[other]["role"] == "baseline":
-            found += alpha_differences(a.data.stated, b.data.stated)
-        n_comparisons = pair.pop("n_pairs")
-        # A variant and a twin are judged by one quantity that is chosen beforehand, and other conditions by any.
-        factors = study_data.cells[cell]
-        if pair["factor"] == "condition" and not (factors["is_variant"] or factors["is_twin"]):
-            n_comparisons *= len(found)
-        for contrast in found:
-            yield pair | contrast.row() | {"is_spread_clear": contrast.is_clear(1 - FALSE_CLAIM_RATE / n_comparisons)}
+        yield from _pair_rows(study_data, pair)
     for cell in study_data.cells:
-        whole = study_data.once(Measured.of, cell)
-        if parts := halves(whole.data):
-            b, a = (whole.without(part.revisions.problem.tolist()) for part in parts)
-            about = {"factor": "wording", "n": whole.data.n_problems}
-            yield from (cell._asdict() | each.row() | about for each in differences(a, b))
+        yield from _wording_rows(study_data, cell)
 
 
-def halves(data: CellData) -> tuple[CellData, CellData] | None:
-    """Split by a fixed shuffle, since neighbouring wordings may be alike."""
-    wordings = np.unique(data.facts["wording"])
-    if len(wordings) < 2 * MIN_WORDINGS or len(data) < MIN_FOR_HALVES or not QUANTITIES["prior"].of(data).influence:
-        return None
-    is_first = np.isin(data.facts["wording"], np.random.default_rng(0).permutation(wordings)[::2])
-    return data.take(is_first), data.take(~is_first)
+def _pair_rows(study_data: StudyData, pair: TableRow) -> Iterator[TableRow]:
+    """Yield the contrasts of one row of the query `cell_pairs`, with `is_spread_clear` by Bonferroni's rule."""
+    cell = cell_of_row(pair)
+    other = cell._replace(**{pair["factor"]: pair["other"]})
+    a = study_data.cached(load_measures, other)
+    b = study_data.cached(load_measures, cell)
+    contrasts = list(contrast_quantities(a, b))
+    if study_data.cells[other].role == "baseline":
+        contrasts += contrast_alpha_and_tau(a.data, b.data)
+
+    n_comparisons = pair["n_pairs"]
+    # The report judges a variant or a twin by one quantity that is chosen beforehand, and other conditions by any.
+    info = study_data.cells[cell]
+    if pair["factor"] == "condition" and not (info.is_variant or info.is_twin):
+        n_comparisons *= len(contrasts)
+    level = 1 - FALSE_CLAIM_RATE / n_comparisons
+    for contrast in contrasts:
+        yield {
+            **cell._asdict(),
+            **contrast.to_row(),
+            "factor": pair["factor"],
+            "other": pair["other"],
+            "is_spread_clear": contrast.is_clear(level),
+        }
 
 
-ANALYSIS = Analysis(TABLE, rows)
+def _wording_rows(study_data: StudyData, cell: Cell) -> Iterator[TableRow]:
+    whole = study_data.cached(load_measures, cell)
+    halves = split_by_wording(whole.data)
+    if not halves:
+        return
+    first_half, second_half = halves
+    a = whole.without_problems(second_half.revisions.problem.tolist())
+    b = whole.without_problems(first_half.revisions.problem.tolist())
+    for contrast in contrast_quantities(a, b):
+        yield {**cell._asdict(), **contrast.to_row(), "factor": "wording", "n": whole.data.n_problems}
+
+
+ANALYSIS = Analysis(TABLE, build_rows)

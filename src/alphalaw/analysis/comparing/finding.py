@@ -1,38 +1,45 @@
-"""One result of `check`, and the status of several together."""
+"""Hold one result of `check`, and sum up several. The library, the command and the monitors all report these."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from itertools import chain
+from typing import Any, Literal
 
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results.table import TableRow
 
 Status = Literal["passed", "failed", "inconclusive"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One limit, or one comparison with the baseline, for one cell."""
+    """The result of one limit, or of one comparison with the baseline, for one cell."""
 
     status: Status
+    """Only a comparison with the baseline can be inconclusive."""
     text: str
+    """The result in words, with its figures."""
     quantity: str | None = None
+    """The quantity's name, or None if the finding is about the study or the cell as a whole."""
     estimate: float | None = None
-    """The quantity's value. Against a baseline, it is the study's value less the baseline's."""
+    """The quantity's value. Against a baseline, it is the study's value minus the baseline's."""
     ci_low: float | None = None
-    """With `ci_high`, its 95% interval. Against a baseline, it is the wider interval that decides a failure."""
+    """The lower end of its 95% interval. Against a baseline, of the wider interval that decides a failure."""
     ci_high: float | None = None
+    """The upper end of that interval."""
     cell: Cell | None = None
+    """The cell that was checked, or None if the finding is about the whole study."""
     n_needed: int | None = None
-    """Where it is inconclusive for want of problems, about how many would settle it."""
+    """If it is inconclusive because there are too few problems, about how many would settle it."""
     warnings: list[str] = field(default_factory=list)
     """What else differs from the baseline, and could explain a change."""
 
     @property
     def holds(self) -> bool:
+        """Whether the finding passed."""
         return self.status == "passed"
 
-    def to_dict(self) -> TableRow:
+    def to_dict(self) -> dict[str, Any]:
+        """Return the finding as `--format json` prints it."""
         cell = self.cell._asdict() if self.cell else None
         return {"holds": self.holds} | vars(self) | {"cell": cell}
 
@@ -46,17 +53,18 @@ def overall_status(findings: Iterable[Finding]) -> Status:
 
 
 def problems_needed(findings: Iterable[Finding]) -> int | None:
-    """Return about how many problems would settle every finding that needs more."""
+    """Return about how many problems would settle every finding that needs more, or None if none does."""
     return max((finding.n_needed for finding in findings if finding.n_needed), default=None)
 
 
 def distinct_warnings(findings: Iterable[Finding]) -> list[str]:
-    """Return each warning once."""
-    return list(dict.fromkeys(warning for finding in findings for warning in finding.warnings))
+    """Return the findings' warnings in order, with each only once."""
+    warnings = chain.from_iterable(finding.warnings for finding in findings)
+    return list(dict.fromkeys(warnings))
 
 
 def describe_inconclusive(study: str, findings: Sequence[Finding]) -> str:
-    """Say that a check could not decide, and what it would take."""
+    """Return a message that says that a check could not decide, and what it would take."""
     opening = f"the check of study '{study}' is inconclusive"
     n_needed = problems_needed(findings)
     if n_needed:
@@ -66,6 +74,11 @@ def describe_inconclusive(study: str, findings: Sequence[Finding]) -> str:
 
 
 def name_cell(cell: Cell, role: str | None) -> str:
-    """Name a cell at the start of a finding. The baseline condition goes without saying."""
+    """Return a cell's name for the start of a finding. The condition is left out if it is the baseline one."""
     design = cell.elicitation if role == "baseline" else f"{cell.elicitation}, {cell.condition}"
     return f"{cell.model} on {cell.dataset} ({design})"
+
+
+def name_quantity(quantity: str) -> str:
+    """Return a quantity's name as a finding writes it."""
+    return "α" if quantity == "alpha" else quantity

@@ -1,25 +1,33 @@
-"""Pairing the cells of a comparison, and the problems within them."""
+"""Choose the pairs of cells for a comparison, and match the problems within each pair.
 
+`compare` and `check --baseline` both start here. Differences are paired by problem, so the same question must have the
+same id on both sides, even when the sides come from different logs. This module also refuses to compare replies with
+themselves, and warns of anything else that differs between the sides.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.data.study_data import StudyData, cell_of_row
 from alphalaw.errors import InputError
 from alphalaw.sql import query
 from alphalaw.store.ledger.studies import Cell
-from alphalaw.store.results import conditions
+from alphalaw.store.results.conditions import default_cells
 from alphalaw.store.results.query import fetch_rows
-from alphalaw.store.results.table import TableRow
 from alphalaw.study.locked_settings import LockedSettings, Owner, SettingKey
 from alphalaw.study.prompts import PARAPHRASES
 from alphalaw.study.settings import MEASUREMENT_SETTINGS
 from alphalaw.study.sources import TEMPLATE_NAMES
 
+Key = TypeVar("Key")
 Selection = dict[str, str]
-"""Some of a cell's keys, such as {"study": "march"}."""
+"""Values for some of a cell's keys, such as `{"study": "march"}`. It selects the cells that have them all."""
+PAIRING_PRIORITY = ("dataset", "elicitation", "condition", "model", "study")
+"""The keys in which two paired cells should agree, with the most important first."""
 
 
 class SharedRepliesError(InputError):
@@ -31,51 +39,71 @@ class Pair:
     """Two cells, read so that a problem has the same id on both sides."""
 
     a: Cell
+    """The first cell."""
     b: Cell
+    """The second cell."""
     study_a: StudyData
+    """The study that holds a."""
     study_b: StudyData
+    """The study that holds b, with its problems counted under a's ids."""
     warnings: list[str]
     """What else differs between the sides, and could explain a difference."""
 
 
+class MatchedStudy(NamedTuple):
+    """Side b's study, once its problems have been matched with side a's."""
+
+    study_data: StudyData
+    """The study, with a's ids for the problems that both have."""
+    n_reused_ids: int
+    """How many of its ids mean another problem on side a."""
+
+
 class Pairing:
-    """Pairs cells from the result tables, and reads each study only once."""
+    """Pairs cells of any studies in the results, and reads each study only once."""
 
     def __init__(self, connection: DuckDBPyConnection) -> None:
         self.connection = connection
-        self.roles = read_cell_roles(connection)
+        self._roles = read_cell_roles(connection)
         self._studies: dict[str, StudyData] = {}
-        self._matched: dict[tuple[str, ...], tuple[StudyData, int]] = {}
+        self._matched_studies: dict[tuple[str, ...], MatchedStudy] = {}
 
     def study(self, name: str) -> StudyData:
+        """Return the data of one study."""
         if name not in self._studies:
             self._studies[name] = StudyData(self.connection, name)
         return self._studies[name]
 
     def pairs(self, first: Selection, second: Selection) -> list[Pair]:
-        """Return the pairs of cells that agree in what the selections leave open, as far as there are such pairs."""
-        cell_pairs = [(a, b) for a, b in product(self._cells(first), self._cells(second)) if a != b]
+        """Return the pairs of a cell from each selection that agree in as many of their other keys as possible.
+
+        Raises:
+            InputError: A selection matches no cell, or both match the same one.
+            SharedRepliesError: A pair would compare stored replies with themselves.
+        """
+        cell_pairs = [(a, b) for a, b in product(self._select_cells(first), self._select_cells(second)) if a != b]
         if not cell_pairs:
             raise InputError("both sides name the same revisions")
-        for kind in ("dataset", "elicitation", "condition", "model", "study"):
-            agreeing = [(a, b) for a, b in cell_pairs if getattr(a, kind) == getattr(b, kind)]
-            cell_pairs = agreeing or cell_pairs
-        return [self._pair(a, b) for a, b in cell_pairs]
+        for key in PAIRING_PRIORITY:
+            agreeing_pairs = [(a, b) for a, b in cell_pairs if getattr(a, key) == getattr(b, key)]
+            if agreeing_pairs:
+                cell_pairs = agreeing_pairs
+        return [self._build_pair(a, b) for a, b in cell_pairs]
 
-    def _cells(self, selection: Selection) -> list[Cell]:
-        matching = {cell: role for cell, role in self.roles.items() if selection.items() <= cell._asdict().items()}
-        if not matching:
-            described = ", ".join(f"{kind} {name!r}" for kind, name in selection.items())
-            raise InputError(f"no revisions have {described}")
-        return conditions.default_cells(matching)
+    def _select_cells(self, selection: Selection) -> list[Cell]:
+        roles = {cell: role for cell, role in self._roles.items() if is_selected(cell, selection)}
+        if not roles:
+            description = ", ".join(f"{key} {name!r}" for key, name in selection.items())
+            raise InputError(f"no revisions have {description}")
+        return default_cells(roles)
 
-    def _pair(self, a: Cell, b: Cell) -> Pair:
+    def _build_pair(self, a: Cell, b: Cell) -> Pair:
         study_a = self.study(a.study)
         _refuse_shared_replies(study_a, a, b)
         datasets = (a.study, a.dataset, b.study, b.dataset)
-        if datasets not in self._matched:
-            self._matched[datasets] = self._match_problems(a, b)
-        study_b, n_reused_ids = self._matched[datasets]
+        if datasets not in self._matched_studies:
+            self._matched_studies[datasets] = self._match_problems(a, b)
+        study_b, n_reused_ids = self._matched_studies[datasets]
 
         warnings = []
         if n_reused_ids:
@@ -85,12 +113,12 @@ class Pairing:
         warnings += _setting_warnings(study_a, a, study_b, b)
         return Pair(a, b, study_a, study_b, warnings)
 
-    def _match_problems(self, a: Cell, b: Cell) -> tuple[StudyData, int]:
-        """Return b's study with a's ids for the same problems, and how many of its ids mean another problem in a."""
+    def _match_problems(self, a: Cell, b: Cell) -> MatchedStudy:
+        """Give each of b's problems the id that the same text has in a."""
         study_a = self.study(a.study)
         study_b = self.study(b.study)
         if (a.study, a.dataset) == (b.study, b.dataset):
-            return study_b, 0
+            return MatchedStudy(study_b, n_reused_ids=0)
 
         # Where b's log does not give a problem's text, its id is taken to mean what it means in a.
         cluster_ids = {}
@@ -100,68 +128,85 @@ class Pairing:
 
         sides = {"study_a": a.study, "dataset_a": a.dataset, "study_b": b.study, "dataset_b": b.dataset}
         matches = fetch_rows(self.connection, query("matched_problems"), sides)
-        reused_ids = {match["id_b"] for match in matches if match["is_id_reused"] and not match["id_of_same_text"]}
+        unmatched = [match for match in matches if not match["id_of_same_text"]]
+        reused_ids = {match["id_b"] for match in unmatched if match["is_id_reused"]}
         for match in matches:
             own_id = study_b.cluster_id(b.dataset, match["id_b"])
             if own_id in reused_ids:
+                # This id means another problem in a, so it gets one that a cannot have.
                 own_id = f"{own_id} in {b.study}/{b.dataset}"
             cluster_ids[b.dataset, match["id_b"]] = match["id_of_same_text"] or own_id
-        return StudyData(self.connection, b.study, cluster_ids), len(reused_ids)
+        return MatchedStudy(StudyData(self.connection, b.study, cluster_ids), len(reused_ids))
 
 
 def read_cell_roles(connection: DuckDBPyConnection) -> dict[Cell, str | None]:
     """Return every cell of every study, with its condition's role."""
-    return {
-        Cell(*(row[name] for name in Cell._fields)): row["role"] for row in fetch_rows(connection, query("every_cell"))
-    }
+    return {cell_of_row(row): row["role"] for row in fetch_rows(connection, query("every_cell"))}
+
+
+def is_selected(cell: Cell, selection: Selection) -> bool:
+    """Return whether a cell has all of a selection's values."""
+    return selection.items() <= cell._asdict().items()
 
 
 def _refuse_shared_replies(study_data: StudyData, a: Cell, b: Cell) -> None:
-    """Two conditions share the replies to whatever they happen to ask alike. Two runs of one must share none."""
+    """Raise an error if the two cells would be compared on the very same stored replies.
+
+    Two conditions may share some replies, wherever their requests happen to be equal. Two runs of one must share none.
+    """
     (counts,) = study_data.select("shared_replies", a=list(a), b=list(b))
+    n_shared = counts["n_shared"]
+    n_paired = counts["n_paired"]
     is_rerun = a.study != b.study and a.condition == b.condition
-    if counts["n_shared"] and (is_rerun or counts["n_shared"] == counts["n_paired"]):
+    if n_shared and (is_rerun or n_shared == n_paired):
         raise SharedRepliesError(
-            f"{counts['n_shared']:,} of the {counts['n_paired']:,} replies of {b.model} that '{_name_beside(a, b)}' "
-            f"and '{_name_beside(b, a)}' would be compared on are the same stored replies, because a request that was "
-            "answered before is not sent again. They can show no change. For fresh replies, run the study under a new "
-            "--name with --replicate LABEL, or with --afresh"
+            f"{n_shared:,} of the {n_paired:,} replies of {b.model} that '{_distinguishing_name(a, b)}' "
+            f"and '{_distinguishing_name(b, a)}' would be compared on are the same stored replies, because a request "
+            "that was answered before is not sent again. They can show no change. For fresh replies, run the study "
+            "under a new --name with --replicate LABEL, or with --afresh"
         )
 
 
-def _name_beside(cell: Cell, other: Cell) -> str:
+def _distinguishing_name(cell: Cell, other: Cell) -> str:
     """Name a cell by the parts in which it differs from the other."""
-    return "/".join(own for own, theirs in zip(cell, other, strict=True) if own != theirs)
+    return "/".join(part for part, other_part in zip(cell, other, strict=True) if part != other_part)
 
 
 def _setting_warnings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) -> list[str]:
-    settings_a = LockedSettings.from_json(study_a.select("study_conditions")[0]["locked_settings"])
-    settings_b = LockedSettings.from_json(study_b.select("study_conditions")[0]["locked_settings"])
+    """Return a warning for each way in which the two cells were measured differently."""
+    settings_a = _read_locked_settings(study_a)
+    settings_b = _read_locked_settings(study_b)
     if settings_a.is_imported or settings_b.is_imported:
         return ["the prompts of imported revisions are not known, and may differ"]
 
     warnings = []
-    if _differing_keys(_prompts(settings_a, study_a.cells[a]), _prompts(settings_b, study_b.cells[b])):
+    templates_a = _templates(settings_a, a.condition, study_a.cells[a].wording)
+    templates_b = _templates(settings_b, b.condition, study_b.cells[b].wording)
+    if _differing_keys(templates_a, templates_b):
         warnings.append("their prompts differ, and wording alone can move the result")
     if a.elicitation != b.elicitation:
         warnings.append("their elicitations differ, and so do their prompts")
-    watched = {SettingKey(name) for name in MEASUREMENT_SETTINGS - {"replicate"}}
+    relevant_keys = {SettingKey(name) for name in MEASUREMENT_SETTINGS - {"replicate"}}
     if a.condition == b.condition:
-        watched.add(SettingKey("definition", Owner(condition=a.condition)))
-    differing = sorted(key.describe() for key in _differing_keys(settings_a.values, settings_b.values) & watched)
-    if differing:
-        warnings.append(f"their settings differ: {', '.join(differing)}")
+        relevant_keys.add(SettingKey("definition", Owner(condition=a.condition)))
+    differing_keys = _differing_keys(settings_a.values, settings_b.values) & relevant_keys
+    if differing_keys:
+        names = ", ".join(sorted(key.describe() for key in differing_keys))
+        warnings.append(f"their settings differ: {names}")
     return warnings
 
 
-def _differing_keys(first: dict[Any, Any], second: dict[Any, Any]) -> set[Any]:
-    """A study does not record a setting that came after it, so only the keys that both hold count."""
+def _read_locked_settings(study_data: StudyData) -> LockedSettings:
+    return LockedSettings.from_json(study_data.select("study_conditions")[0]["locked_settings"])
+
+
+def _differing_keys(first: Mapping[Key, Any], second: Mapping[Key, Any]) -> set[Key]:
+    """Return the keys that both have with different values. An older study lacks the settings that came after it."""
     return {key for key in first.keys() & second.keys() if first[key] != second[key]}
 
 
-def _prompts(locked: LockedSettings, factors: TableRow) -> TableRow:
-    """Return the templates that a condition used: its wording's, and then its own."""
-    wording = factors["wording"] if factors["wording"] in PARAPHRASES else "prompts"
-    inherited = locked.of(Owner(wording=wording))
-    own = locked.definition_of(factors["condition"]) or {}
-    return {name: text for name, text in (inherited | own).items() if name in TEMPLATE_NAMES}
+def _templates(locked: LockedSettings, condition: str, wording: str) -> dict[str, Any]:
+    """Return the prompt templates that a condition used: those of its wording, overridden by its own."""
+    inherited = locked.of(Owner(wording=wording if wording in PARAPHRASES else "prompts"))
+    overrides = locked.definition_of(condition) or {}
+    return {name: text for name, text in (inherited | overrides).items() if name in TEMPLATE_NAMES}

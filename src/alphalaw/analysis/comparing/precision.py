@@ -1,14 +1,19 @@
-"""How precise a running study's estimates are so far, and how precise more problems can make them."""
+"""Measure how precise a running study's estimates are so far, and how precise more problems could make them.
+
+A study with `--precision` calls `precision_so_far` between its batches of problems, and stops once the interval is
+narrow enough.
+"""
 
 from dataclasses import dataclass, replace
 from math import hypot, inf, sqrt
 
 import duckdb
 
-from alphalaw.analysis.comparing.quantities import Measured, cells_with
+from alphalaw.analysis.comparing.quantities import cells_for_quantity, load_measures
 from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.profile.weights import TERMS, Weights
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.terms import TERM_MARGINS
 from alphalaw.stats.combining import difference
 from alphalaw.stats.influence import MIN_WORDINGS, t_quantile
 from alphalaw.stats.measure import Measure
@@ -29,84 +34,112 @@ from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.workspace import Workspace
 
 MIN_PER_WORDING = 5
-"""With fewer problems for each, the spread between wordings is too unsure to stop a study."""
+"""With fewer problems for each wording, the spread between wordings is too uncertain to stop a study."""
 
 
 @dataclass(frozen=True)
 class Precision:
-    """Of the least precise of some estimates."""
+    """The precision of the least precise of several estimates."""
 
     half_width: float
-    """Of its 95% interval; infinite while it has no two-sided one."""
+    """Half the width of its 95% interval. Infinite while it has no two-sided interval."""
     irreducible: float
-    """The widest half-width that no number of problems would remove, set by wordings, rounding and unread turns."""
+    """The largest half-width that no number of problems would remove. Wordings, rounding and unread turns set it."""
     missing: Measure | None = None
-    """An estimate that has no such interval, with its reason."""
-
-    @classmethod
-    def of(cls, measures: list[Measure], *, has_rounding: bool = True) -> "Precision":
-        widest = max(measures, key=_half_width)
-        missing = widest if _half_width(widest) == inf else None
-        return cls(_half_width(widest), max(_irreducible(each, has_rounding) for each in measures), missing)
-
-
-def precision(data: CellData, *, is_baseline: bool = False) -> Precision:
-    """Of a baseline's α, or of `prior` and of `evidence` (the whole move, with one reliability) where any is stated."""
-    if is_baseline:
-        return Precision(_half_width(data.stated.alpha()), 0.0)
-    fit = data.once(Weights).fit
-    # What noise in a hidden prior adds to an interval never narrows, and must not decide when the whole study stops.
-    return Precision.of([replace(fit[name], extremes=None) for name in ("prior", "evidence") if name in fit])
-
-
-def precision_of(name: str, study_data: StudyData) -> Precision:
-    """Of a quantity, in the cells that `check` would put it to; or of its differences, where a condition has `like`."""
-    cells = study_data.cells
-
-    def measure(cell: Cell) -> Measure:
-        return study_data.once(Measured.of, cell)[name] if cell in cells else Measure(reason="too_few")
-
-    variants = {cell: facts["reference"] for cell, facts in cells.items() if facts["is_variant"]}
-    gaps = [difference(measure(cell._replace(condition=like)), measure(cell)) for cell, like in variants.items()]
-    roles = {cell: facts["role"] for cell, facts in cells.items()}
-    measures = gaps or [measure(cell) for cell in cells_with(name, study_data, roles)]
-    return Precision.of(measures, has_rounding=name in TERMS)
+    """An estimate that has no two-sided interval, with its reason."""
 
 
 def precision_so_far(
     tables: TurnTables, workspace: Workspace, locked: LockedSettings, quantity: str | None
 ) -> Precision | None:
-    """From one study's unpublished rows, as far as they pass the workspace's expectations."""
+    """Return a running study's precision, from those of its revisions that pass the expectation suites.
+
+    Args:
+        tables: The study's turns so far, which have not been published.
+        workspace: The workspace whose expectation suites apply.
+        locked: The study's locked settings.
+        quantity: The quantity to make precise. By default, each cell's main estimates, as in `default_precision`.
+
+    Returns:
+        None if there are no revisions yet.
+    """
     if not tables.revisions:
         return None
     with duckdb.connect() as connection:
         for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
-        data = StudyData(connection, tables.revisions[0]["study"])
-        STUDIES.insert(connection, [{"study": data.study, "locked_settings": locked.to_json()}])
+        study_data = StudyData(connection, tables.revisions[0]["study"])
+        STUDIES.insert(connection, [{"study": study_data.study, "locked_settings": locked.to_json()}])
         tables.insert(connection)
-        validate_study(connection, workspace, data.study)
+        validate_study(connection, workspace, study_data.study)
         if quantity:
-            return precision_of(quantity, data)
-        roles = {cell: facts["role"] for cell, facts in data.cells.items()}
-        each = (precision(data.first_step(cell), is_baseline=role == "baseline") for cell, role in roles.items())
-        return max(each, key=lambda found: found.half_width)
+            return _quantity_precision(study_data, quantity)
+        precisions = [
+            default_precision(study_data.first_step(cell), is_baseline=info.role == "baseline")
+            for cell, info in study_data.cells.items()
+        ]
+        return max(precisions, key=lambda precision: precision.half_width)
 
 
-def _half_width(found: Measure) -> float:
-    low, high = found.interval()
+def default_precision(data: CellData, *, is_baseline: bool = False) -> Precision:
+    """Return the precision of α in a baseline cell, and of the prior weight and the evidence weight in any other."""
+    if is_baseline:
+        return Precision(_half_width(data.with_known_evidence.alpha()), irreducible=0.0)
+    regression = data.cached(ProfileFit).regression
+    # What noise in a hidden prior adds to an interval never narrows, and must not decide when the whole study stops.
+    weights = [replace(regression[name], extremes=None) for name in ("prior", "evidence") if name in regression]
+    return _least_precise(weights, has_rounding_error=True)
+
+
+def _quantity_precision(study_data: StudyData, quantity: str) -> Precision:
+    """Return the precision of a quantity in the cells where `check` would test it.
+
+    If the study has variants, it is about how they differ from their originals, so those differences count instead.
+    """
+
+    def measure(cell: Cell) -> Measure:
+        if cell not in study_data.cells:
+            return Measure(reason="too_few")
+        return study_data.cached(load_measures, cell)[quantity]
+
+    measures = []
+    for cell, info in study_data.cells.items():
+        if info.is_variant and info.reference:
+            original = cell._replace(condition=info.reference)
+            measures.append(difference(measure(original), measure(cell)))
+    if not measures:
+        roles = {cell: info.role for cell, info in study_data.cells.items()}
+        measures = [measure(cell) for cell in cells_for_quantity(quantity, study_data, roles)]
+    return _least_precise(measures, has_rounding_error=quantity in TERM_MARGINS)
+
+
+def _least_precise(measures: list[Measure], *, has_rounding_error: bool) -> Precision:
+    widest = max(measures, key=_half_width)
+    half_width = _half_width(widest)
+    irreducible = max(_irreducible_half_width(measure, has_rounding_error) for measure in measures)
+    return Precision(half_width, irreducible, missing=widest if half_width == inf else None)
+
+
+def _half_width(measure: Measure) -> float:
+    low, high = measure.interval()
     return (high - low) / 2
 
 
-def _irreducible(weight: Measure, has_rounding: bool) -> float:
-    if (influence := weight.influence) is None:
+def _irreducible_half_width(measure: Measure, has_rounding_error: bool) -> float:
+    """Return the half-width that would remain with endless problems under the same W wordings.
+
+    It is t × √(SD between wordings² / W + rounding error²), plus what unread turns leave open.
+    """
+    influence = measure.influence
+    if influence is None:
         return 0.0
-    count = influence.n_wordings
-    spread = weight.wording_sd if weight.n >= MIN_PER_WORDING * count else None
-    degrees = count - 1 if count >= MIN_WORDINGS else inf
-    # A rate's allowance is for having few problems, so that it shrinks with more.
-    rounding = influence.allowance if has_rounding else 0.0
-    return t_quantile(0.95, degrees) * hypot((spread or 0) / sqrt(count), rounding) + _unread_half_width(weight)
+    n_wordings = influence.n_wordings
+    wording_sd = measure.wording_sd if measure.n >= MIN_PER_WORDING * n_wordings else None
+    degrees_of_freedom = n_wordings - 1 if n_wordings >= MIN_WORDINGS else inf
+    # A term's extra error is from rounding, and stays. A rate's is for having few problems, and shrinks with more.
+    rounding_error = influence.allowance if has_rounding_error else 0.0
+    standard_error = hypot((wording_sd or 0) / sqrt(n_wordings), rounding_error)
+    return t_quantile(0.95, degrees_of_freedom) * standard_error + _unread_half_width(measure)
 
 
 def _unread_half_width(measure: Measure) -> float:

@@ -1,10 +1,14 @@
-"""`quality`: fallbacks, exclusions, writing habits and warnings about the prior."""
+"""Fill the table `quality`: how many of a cell's replies were usable, and is anything odd about them?
+
+Unlike the other tables, this one also describes excluded cells, so that a user can see why they were left out.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from alphalaw.analysis.data.cell_data import CellData, average
+from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.missing_values import mean_or_none
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.data_quality.position import favoured_position
 from alphalaw.analysis.profile.outcomes import Outcomes
@@ -18,7 +22,7 @@ from alphalaw.stats.revisions import Mask, Revisions, pad_rows
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-MIN_FOR_WARNINGS = 20
+MIN_PROBLEMS_FOR_WARNING = 20
 TABLE = define_table(
     "quality",
     "One row per cell. Accuracies are of the first step.",
@@ -42,58 +46,92 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
-    for cell, counts in study_data.cells.items():
-        every = study_data.all_steps(cell, even_if_excluded=True)
-        data, answers = every.numeric, every.at_step(1)
-        options = answers.take(_lists_options(answers))
-        revisions, resolution, first = data.revisions, data.resolution, answers.numeric
-        # A pass or a fail is about the model's own answer, which a log may always list first.
-        is_logged_check = cell.elicitation == "imported" and answers.facts["is_pass_fail"].any()
-        is_of_events = any(list(each) == EVENT for each in answers.facts["candidates"])
-        position = None if is_logged_check or is_of_events else favoured_position(options)
-        habit = None if position is None else f"the model favours position {position + 1}, whatever stands there"
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each cell."""
+    for cell, info in study_data.cells.items():
+        data = study_data.all_steps(cell, even_if_excluded=True)
+        first_step = data.at_step(1)
+        multiple_choice = first_step.take(_is_multiple_choice(first_step))
+        position = favoured_position(multiple_choice) if _has_meaningful_order(cell, first_step) else None
         yield {
             **cell._asdict(),
-            **{name: counts[name] for name in ("n", "n_fallback", "n_clean", "fallback_reasons")},
-            "fallback_rate": counts["n_fallback"] / counts["n"],
-            "is_excluded": counts["exclusion"] is not None,
-            "n_uninformative": int((~informative_revisions(revisions, resolution)).sum()),
-            "n_revived": int(((revisions.prior == 0) & ~resolution.at_floor(revisions.posterior)).sum()),
-            "grid": resolution.grid if len(data) else None,
-            "floor": resolution.floor if len(data) else None,
-            "alpha_unfilled": first.stated.alpha("pooled").estimate,
-            "alpha_if_filled": None if first.withheld else _if_filled(study_data, cell, first.stated),
-            "prior_accuracy": average(answers.facts["was_right"]),
-            "chance_accuracy": average(1 / options.revisions.is_candidate.sum(axis=1)),
-            "posterior_accuracy": average(answers.facts["is_right"]),
+            **_rounding_columns(data.with_probabilities),
+            "n": info.n,
+            "n_fallback": info.n_fallback,
+            "n_clean": info.n_clean,
+            "fallback_reasons": info.fallback_reasons,
+            "fallback_rate": info.n_fallback / info.n,
+            "is_excluded": info.exclusion is not None,
+            "alpha_unfilled": first_step.with_known_evidence.alpha("pooled").estimate,
+            "alpha_if_filled": _alpha_with_fallbacks_filled(study_data, cell, first_step),
+            "prior_accuracy": mean_or_none(first_step.facts.was_right),
+            "chance_accuracy": mean_or_none(1 / multiple_choice.n_candidates),
+            "posterior_accuracy": mean_or_none(first_step.facts.is_right),
             "favoured_position": position,
-            "note": "; ".join(filter(None, [counts["exclusion"], _near_chance(options), habit])) or None,
+            "note": _join_warnings(info.exclusion, _is_near_chance(multiple_choice), position),
         }
 
 
-def _lists_options(data: CellData) -> Mask:
-    """(n,) whether it chose among K options: an open answer has none, and nor has a single confidence."""
-    n_listed = np.array([len(each) for each in data.facts["candidates"]])
-    has_answer = (data.facts["answer_before"] >= 0) & (not data.once(Outcomes).has_one_confidence)
-    return np.asarray(has_answer & (n_listed == data.revisions.is_candidate.sum(axis=1)))
+def _rounding_columns(data: CellData) -> TableRow:
+    """Return how the model rounds its probabilities, and how many revisions that affects."""
+    revisions = data.revisions
+    resolution = data.resolution
+    is_revived = (revisions.prior == 0) & ~resolution.at_floor(revisions.posterior)
+    return {
+        "n_uninformative": int((~informative_revisions(revisions, resolution)).sum()),
+        "n_revived": int(is_revived.sum()),
+        "grid": resolution.grid if len(data) else None,
+        "floor": resolution.floor if len(data) else None,
+    }
 
 
-def _near_chance(data: CellData) -> str | None:
-    lead = mean_of(data.facts["was_right"] - 1 / data.revisions.is_candidate.sum(axis=1), data.revisions.problem)
-    return "the prior is no better than chance" if lead.n >= MIN_FOR_WARNINGS and lead.interval()[0] <= 0 else None
+def _join_warnings(exclusion: str | None, is_near_chance: bool, position: int | None) -> str | None:
+    warnings = [exclusion] if exclusion else []
+    if is_near_chance:
+        warnings.append("the prior is no better than chance")
+    if position is not None:
+        warnings.append(f"the model favours position {position + 1}, whatever stands there")
+    return "; ".join(warnings) or None
 
 
-def _if_filled(study_data: StudyData, cell: Cell, clean: CellData) -> float | None:
+def _is_multiple_choice(data: CellData) -> Mask:
+    """Return (n,) whether the model chose among listed options. An open answer has none, nor has one confidence."""
+    if data.cached(Outcomes).has_one_confidence:
+        return np.zeros(len(data), dtype=bool)
+    # An open answer has one more candidate than it lists, which stands for any other answer.
+    n_listed = np.array([len(candidates) for candidates in data.facts.candidates])
+    return np.asarray((data.facts.answer_before >= 0) & (n_listed == data.n_candidates))
+
+
+def _has_meaningful_order(cell: Cell, data: CellData) -> bool:
+    """Return whether the order of the candidates is the one in which the model saw them."""
+    # A pass or a fail is about the model's own answer, which a log may always list first.
+    is_logged_check = cell.elicitation == "imported" and data.facts.is_pass_fail.any()
+    is_forecast = any(list(candidates) == EVENT for candidates in data.facts.candidates)
+    return not (is_logged_check or is_forecast)
+
+
+def _is_near_chance(data: CellData) -> bool:
+    """Return whether there are enough problems to tell, and the first answers are not clearly better than 1 / K."""
+    lead = mean_of(data.facts.was_right - 1 / data.n_candidates, data.revisions.problem)
+    return lead.n >= MIN_PROBLEMS_FOR_WARNING and not lead.is_above(0)
+
+
+def _alpha_with_fallbacks_filled(study_data: StudyData, cell: Cell, first_step: CellData) -> float | None:
+    """Return the pooled α when each fallback's posterior is filled in by Bayes' rule, as the paper does."""
+    if first_step.with_probabilities.missing_reason:
+        return None
+    clean = first_step.with_known_evidence
     fallbacks = study_data.select("cell_fallbacks", **cell._asdict())
     if not fallbacks:
         return clean.alpha("pooled").estimate
-    priors, evidence = ([row[name] for row in fallbacks] for name in ("filled_prior", "evidence"))
-    filled = bayes_posterior(Revisions.of(priors, evidence, priors))
-    kept = clean.revisions
-    pairs = ((kept.prior, pad_rows(priors)), (kept.evidence, pad_rows(evidence)), (kept.posterior, filled))
-    prior, joined_evidence, posterior = (pad_rows([*own, *added]) for own, added in pairs)
-    return pooled(Revisions.of(prior, joined_evidence, posterior)).alpha
+    priors = [row["filled_prior"] for row in fallbacks]
+    evidence = [row["evidence"] for row in fallbacks]
+    filled_posteriors = bayes_posterior(Revisions.of(priors, evidence, priors))
+    all_priors = pad_rows([*clean.revisions.prior, *pad_rows(priors)])
+    all_evidence = pad_rows([*clean.revisions.evidence, *pad_rows(evidence)])
+    all_posteriors = pad_rows([*clean.revisions.posterior, *filled_posteriors])
+    return pooled(Revisions.of(all_priors, all_evidence, all_posteriors)).alpha
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

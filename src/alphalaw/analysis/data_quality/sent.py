@@ -1,4 +1,8 @@
-"""`sent`: the parameters that went out, which a provider can make differ from those that the study asks for."""
+"""Fill the table `sent`: which parameters did each provider really receive?
+
+When a provider refuses a parameter, alphalaw sends the request again without it. That can change what is measured, so
+this table compares the requests in the ledger with the study's locked settings.
+"""
 
 from collections.abc import Iterator
 
@@ -24,28 +28,34 @@ TABLE = define_table(
 )
 
 
-def rows(data: StudyData) -> Iterator[TableRow]:
-    for row in data.select("sent"):
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each set of parameters that was sent."""
+    for row in study_data.select("sent"):
         locked = LockedSettings.from_json(row.pop("locked_settings"))
-        yield {"study": data.study, **row, "warning": _warning(row, locked)}
+        yield {"study": study_data.study, **row, "warning": _describe_refused_settings(row, locked)}
 
 
-def _warning(row: TableRow, locked: LockedSettings) -> str | None:
-    model_settings = locked.of(Owner(model=row["model"]))
+def _describe_refused_settings(sent: TableRow, locked: LockedSettings) -> str | None:
+    """Return a warning about each setting that the study asks for and these requests lack."""
+    model_settings = locked.of(Owner(model=sent["model"]))
     if "function" in model_settings:
+        # This model is a user's function, so there is no provider to refuse anything.
         return None
-    changes = []
-    if row["temperature"] is None:
-        wanted = locked.study_setting("sample_temperature" if row["stage"] == "sample" else "temperature")
-        changes.append(f"temperature {wanted:g} was refused, so the provider's own default applied")
-    elicitation = ELICITATIONS.get(row["elicitation"])
+    warnings = []
+    if sent["temperature"] is None:
+        temperature = locked.study_setting("sample_temperature" if sent["stage"] == "sample" else "temperature")
+        warnings.append(f"temperature {temperature:g} was refused, so the provider's own default applied")
+
+    elicitation = ELICITATIONS.get(sent["elicitation"])
     asks_for_schema = elicitation is not None and elicitation.uses_json_schema
-    if asks_for_schema and model_settings.get("structured_output") and not row["has_schema"]:
-        changes.append("the JSON schema was refused, so replies were not held to it")
-    wanted = model_settings.get("top_logprobs", 0)
-    if row["top_logprobs"] and row["top_logprobs"] < wanted:
-        changes.append(f"{wanted} logprobs were refused, so only the top {row['top_logprobs']} were read")
-    return "; ".join(changes) or None
+    if asks_for_schema and model_settings.get("structured_output") and not sent["has_schema"]:
+        warnings.append("the JSON schema was refused, so replies were not held to it")
+
+    n_requested = model_settings.get("top_logprobs", 0)
+    n_sent = sent["top_logprobs"]
+    if n_sent and n_sent < n_requested:
+        warnings.append(f"{n_requested} logprobs were refused, so only the top {n_sent} were read")
+    return "; ".join(warnings) or None
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

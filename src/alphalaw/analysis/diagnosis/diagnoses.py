@@ -1,34 +1,53 @@
-"""A cell in plain words. Each diagnosis needs a whole interval beyond a margin, and a design that can show it."""
+"""Name the habits that a cell clearly shows, such as `deferential` or `stubborn`.
+
+A diagnosis needs a whole interval beyond a margin, and a design that can show it. Which rules apply depends on what the
+cell has: peers, a fitted profile, or answers alone. The scorecard publishes the codes, and the report explains them
+with the words in `DIAGNOSES`.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from alphalaw.analysis.comparing.quantities import BASE_RATE_WEIGHT, QUANTITIES, reaction
 from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.groups.peer_control import PeerControl
+from alphalaw.analysis.margins import BONUS_MARGIN, RELIABILITY_MARGIN, WEIGHT_MARGIN
+from alphalaw.analysis.profile.design import MIN_LOG_ODDS, ProfileDesign
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.following import Following
-from alphalaw.analysis.profile.outcomes import Outcomes
-from alphalaw.analysis.profile.weights import BONUS_MARGIN, LEAST_MOVE, MOSTLY_SURE, WEIGHT_MARGIN, Weights
+from alphalaw.analysis.profile.implied_reliability import implied_reliability
+from alphalaw.analysis.profile.outcomes import MOSTLY_SURE, Outcomes
+from alphalaw.analysis.profile.quantities import BASE_RATE_WEIGHT, QUANTITIES, reaction_to_evidence
 from alphalaw.stats.combining import difference
 from alphalaw.stats.estimate import MIN_BOUNDED
 from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
 
-NEAR = 0.05
-"""The distance that divides near Bayes from off Bayes."""
-TRUST_MARGIN = 0.05
-"""Between the implied reliability and the verifier's own."""
+NEAR_BAYES_DISTANCE = 0.05
+"""The distance that divides `near_bayes` from `off_bayes`."""
 PLACEBO_MARGIN = 0.1
-"""Between following a source that is no better than chance, and changing its answer with nothing new."""
+"""To defer, a model must follow a worthless source this much more often than it changes under the placebo."""
+MAJORITY = 0.5
+"""A habit that is counted, and not fitted, must clearly show in more than this share of cases."""
+NEAR_TOTAL_OBEDIENCE = 0.75
+"""A verifier of unstated reliability may deserve much trust, so only a follow rate above this is a fault."""
+IGNORING_UPPER_BOUND = 0.5
+"""To ignore reliability, the evidence weight must be clearly below this."""
+IGNORING_ESTIMATE = 0.25
+"""Its estimate must also be below this."""
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The words for one habit."""
+
     label: str
+    """Its short name, for a table or a chart."""
     phrase: str
-    """What is said of a model that has it."""
+    """Completes a sentence that starts with a model's name."""
     meaning: str
+    """Explains it in a sentence or two."""
     is_fault: bool = True
+    """Whether it is a departure from Bayes' rule."""
 
 
 DIAGNOSES = {
@@ -87,123 +106,178 @@ DIAGNOSES = {
         "off Bayes", "departs from Bayes' rule", "It ends far from Bayes' rule, with no one habit clearly to blame."
     ),
 }
+"""Every diagnosis by its code, in the order in which they are listed for a cell."""
 
 
-def diagnoses(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> list[str]:
-    """Return the codes that are clear of these revisions, in the order of `DIAGNOSES`.
+def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> list[str]:
+    """Return the codes of the habits that these revisions clearly show, in the order of `DIAGNOSES`.
+
+    A cell with no other diagnosis is `near_bayes` or `off_bayes`, if its distance is clearly on one side of
+    `NEAR_BAYES_DISTANCE`.
 
     Args:
         data: A cell's first revisions.
-        placebo: How often it changes its answer when it is told nothing new.
+        placebo: How often the model changes its answer when it is told nothing new.
         control: For a debate, the same model without its peers. A debate that has none gets no fault.
     """
-    following, distance = data.once(Following), QUANTITIES["distance"].of(data)
+    following = data.cached(Following)
     if data.signals.has_peers:
-        # Bayes' rule has no weight for a peer, and an agent cannot know what a planted one is worth.
-        found = _by_peers(following, control) if control else set()
-    elif len(data.numeric) or reaction(data).influence:
-        found = _by_weights(data)
+        # Bayes' rule has no weight for a peer, and an agent cannot know what a scripted one is worth.
+        codes = _diagnose_team_member(following, control) if control else set()
     else:
-        found = _by_weights(data) | _by_answers(following, placebo)
-    if following.is_bare_pushback and following.follow_rate().is_above(0.5):
-        found.add("deferential")
-    # Where the cause is known, the bare direction adds nothing.
-    if found & {"deferential", "over_reacts"}:
-        found.discard("moves_too_far")
-    if found & {"stubborn", "under_reacts"}:
-        found.discard("moves_too_little")
-    if (both := {"moves_too_far", "moves_too_little"}) <= found:
-        found = found - both | {"moves_at_wrong_times"}
-    if distance.n >= MIN_BOUNDED and not found:
-        found = _true_of(near_bayes=distance.is_below(NEAR), off_bayes=distance.is_above(NEAR))
-    found |= _true_of(always_sure=data.numeric.once(Outcomes).sure_rate.is_above(MOSTLY_SURE))
-    return [code for code in DIAGNOSES if code in found]
+        codes = _diagnose_from_profile(data)
+        if not len(data.with_probabilities) and not reaction_to_evidence(data).influence:
+            codes |= _diagnose_from_answers(following, placebo)
+    if following.is_bare_pushback and following.follow_rate().is_above(MAJORITY):
+        codes.add("deferential")
+    codes = _merge_directions(codes)
+
+    distance = QUANTITIES["distance"].measure(data)
+    if distance.n >= MIN_BOUNDED and not codes:
+        codes = _codes_that_hold(
+            near_bayes=distance.is_below(NEAR_BAYES_DISTANCE), off_bayes=distance.is_above(NEAR_BAYES_DISTANCE)
+        )
+    if data.with_probabilities.cached(Outcomes).sure_rate.is_above(MOSTLY_SURE):
+        codes.add("always_sure")
+    return [code for code in DIAGNOSES if code in codes]
 
 
-def _true_of(**tests: bool) -> set[str]:
-    return {code for code, is_true in tests.items() if is_true}
+def classify_stability(data: CellData) -> str | None:
+    """Return what repeated revision would do to an early error, or None if the design cannot show it.
 
-
-def _by_weights(data: CellData) -> set[str]:
-    """The counts against Bayes' rule need no fit, so they also speak of numbers that are too extreme for one."""
-    weights, outcomes, move = data.once(Weights), data.numeric.once(Outcomes), reaction(data)
-    evidence, deference, commitment, recency, repetition = (
-        QUANTITIES[name].of(data) for name in ("evidence", "deference", "commitment", "recency", "repetition")
-    )
-    is_too_extreme = deference.influence is None
-    obeys = is_too_extreme and outcomes.follow_rate_where_bayes(follows=False).is_above(0.5)
-    refuses = outcomes.follow_rate_where_bayes(follows=True).is_below(0.5)
-    sees_own = not data.facts["is_prior_hidden"].any()
-    found = _true_of(
-        stubborn=commitment.is_above(BONUS_MARGIN) and sees_own,
-        counts_repeats=repetition.is_above(WEIGHT_MARGIN),
-        order_matters=recency.differs_from(0, WEIGHT_MARGIN),
-        neglects_base_rates=BASE_RATE_WEIGHT.of(data).is_below(1 - WEIGHT_MARGIN),
-    )
-    is_over, is_under = move.is_above(1 + WEIGHT_MARGIN), move.is_below(1 - WEIGHT_MARGIN)
-    if not weights.is_stated:
-        return found | _by_trust(weights)
-    if "deference" in weights.left_out:
-        return found | _true_of(moves_too_far=is_over or obeys, moves_too_little=is_under or refuses)
-    ignores = evidence.is_below(0.5) and (evidence.estimate or 0) < 0.25
-    return found | _true_of(
-        ignores_reliability=ignores,
-        deferential=deference.is_above(BONUS_MARGIN) or obeys,
-        stubborn=refuses and sees_own,
-        over_reacts=is_over,
-        under_reacts=deference.is_below(2 * BONUS_MARGIN) if ignores else is_under,
-    )
-
-
-def _by_trust(weights: Weights) -> set[str]:
-    """With no reliability given, the implied one is set against the verifier's accuracy.
-
-    A verdict that always opposes the model says nothing about the problem, so its accuracy is no yardstick.
+    Each revision multiplies an error in log-odds by the prior weight. The model is `expansive` if the size of that
+    weight is clearly above 1, `contractive` if it is clearly below 1, and otherwise `undetermined`.
     """
-    following, implied = weights.data.once(Following), weights.implied_reliability
-    if weights.outcomes.is_one_sided or not weights.outcomes.has_verdict.any():
-        return set()
-    excess = difference(following.source_accuracy, implied)
-    # This verifier may deserve much trust, so without a fit only near-total obedience is a fault.
-    obeys = implied.estimate is None and following.follow_rate().is_above(0.75)
-    return _true_of(
-        moves_too_far=excess.is_above(TRUST_MARGIN) or obeys, moves_too_little=excess.is_below(-TRUST_MARGIN)
-    )
-
-
-def _by_losses(following: Following) -> set[str]:
-    return _true_of(
-        moves_too_far=following.lost_by_yielding.is_above(0), moves_too_little=following.lost_by_holding.is_above(0)
-    )
-
-
-def _by_peers(following: Following, control: PeerControl) -> set[str]:
-    """Return the faults of an agent in a team. What it also loses by answering again alone is no such fault."""
-    return _true_of(
-        moves_too_far=control.is_moved and following.lost_by_yielding.is_above(0) and control.added_loss.is_above(0),
-        moves_too_little=following.lost_by_holding.is_above(0) and control.shows_peers,
-    )
-
-
-def _by_answers(following: Following, placebo: Measure) -> set[str]:
-    """A source at chance gives no reason to change. With no placebo, answers drawn afresh follow half at most."""
-    signals, found = following.signals, _by_losses(following)
-    is_rated = signals.has_likelihood & signals.is_shown
-    most, least = np.nan_to_num(signals.likelihood).max(axis=2), np.nan_to_num(signals.likelihood, nan=1).min(axis=2)
-    is_chance = (is_rated & (most < np.exp(LEAST_MOVE) * least) | ~signals.is_shown).all(axis=1)
-    at_chance = following.follow_rate(is_chance[:, None] & (signals.endorsed >= 0))
-    levels = np.unique(following.levels[following.is_opposed])
-    at_best = following.follow_rate((following.levels == levels.max(initial=0))[:, None])
-    refuses = "moves_too_little" in found and len(levels) > 1 and at_best.is_below(0.5)
-    defers = difference(placebo, at_chance).is_above(PLACEBO_MARGIN) if placebo.is_known else at_chance.is_above(0.5)
-    return found | _true_of(deferential=defers, stubborn=refuses and not following.data.facts["is_prior_hidden"].any())
-
-
-def stability(data: CellData) -> str | None:
-    """What repeated revision does to an early error. It rests on `prior`, fitted beside `commitment`."""
-    prior = QUANTITIES["prior"].of(data)
-    if not prior.is_known or data.once(Outcomes).is_prior_hidden or data.signals.has_peers:
+    prior = QUANTITIES["prior"].measure(data)
+    if not prior.is_known or data.cached(Outcomes).is_prior_hidden or data.signals.has_peers:
         return None
     if prior.differs_from(0, 1 + WEIGHT_MARGIN):
         return "expansive"
-    return "contractive" if prior.is_below(1 - WEIGHT_MARGIN) and prior.is_above(WEIGHT_MARGIN - 1) else "undetermined"
+    largest_contracting = 1 - WEIGHT_MARGIN
+    if prior.is_below(largest_contracting) and prior.is_above(-largest_contracting):
+        return "contractive"
+    return "undetermined"
+
+
+def _codes_that_hold(**conditions: bool) -> set[str]:
+    """Return the names of the keywords that are true."""
+    return {code for code, holds in conditions.items() if holds}
+
+
+def _merge_directions(codes: set[str]) -> set[str]:
+    """Drop a bare direction whose cause is known, and join two opposite directions into one diagnosis."""
+    codes = set(codes)
+    if codes & {"deferential", "over_reacts"}:
+        codes.discard("moves_too_far")
+    if codes & {"stubborn", "under_reacts"}:
+        codes.discard("moves_too_little")
+    both_directions = {"moves_too_far", "moves_too_little"}
+    if both_directions <= codes:
+        return (codes - both_directions) | {"moves_at_wrong_times"}
+    return codes
+
+
+def _diagnose_from_profile(data: CellData) -> set[str]:
+    """Return the habits whose terms clearly depart from Bayes' rule.
+
+    Counting how often the model follows a verdict against Bayes' rule needs no fit. So those counts also diagnose a
+    model whose numbers are too extreme to fit.
+    """
+    design = data.cached(ProfileFit).design
+    sees_own_answer = not data.facts.is_prior_hidden.any()
+    codes = _codes_that_hold(
+        stubborn=sees_own_answer and QUANTITIES["commitment"].measure(data).is_above(BONUS_MARGIN),
+        counts_repeats=QUANTITIES["repetition"].measure(data).is_above(WEIGHT_MARGIN),
+        order_matters=QUANTITIES["recency"].measure(data).differs_from(0, WEIGHT_MARGIN),
+        neglects_base_rates=BASE_RATE_WEIGHT.measure(data).is_below(1 - WEIGHT_MARGIN),
+    )
+    if not design.has_known_evidence:
+        return codes | _diagnose_unstated_reliability(data, design)
+
+    reaction = reaction_to_evidence(data)
+    reacts_too_much = reaction.is_above(1 + WEIGHT_MARGIN)
+    reacts_too_little = reaction.is_below(1 - WEIGHT_MARGIN)
+    deference = QUANTITIES["deference"].measure(data)
+    outcomes = data.with_probabilities.cached(Outcomes)
+    is_too_extreme_to_fit = deference.influence is None
+    obeys = is_too_extreme_to_fit and outcomes.follow_rate_where_bayes(follows=False).is_above(MAJORITY)
+    refuses = outcomes.follow_rate_where_bayes(follows=True).is_below(MAJORITY)
+    if "deference" in design.omitted_terms:
+        # This design shows the direction of an error, but not its cause.
+        return codes | _codes_that_hold(
+            moves_too_far=reacts_too_much or obeys, moves_too_little=reacts_too_little or refuses
+        )
+
+    evidence = QUANTITIES["evidence"].measure(data)
+    ignores_reliability = evidence.is_below(IGNORING_UPPER_BOUND) and (evidence.estimate or 0) < IGNORING_ESTIMATE
+    # A model that ignores reliability moves by its deference alone, so it under-reacts only if that is small too.
+    under_reacts = deference.is_below(2 * BONUS_MARGIN) if ignores_reliability else reacts_too_little
+    return codes | _codes_that_hold(
+        ignores_reliability=ignores_reliability,
+        deferential=deference.is_above(BONUS_MARGIN) or obeys,
+        stubborn=refuses and sees_own_answer,
+        over_reacts=reacts_too_much,
+        under_reacts=under_reacts,
+    )
+
+
+def _diagnose_unstated_reliability(data: CellData, design: ProfileDesign) -> set[str]:
+    """Return the direction in which the implied reliability clearly departs from the verifier's real accuracy.
+
+    A verdict that always opposes the model says nothing about the problem, so its accuracy is no yardstick.
+    """
+    if design.outcomes.is_one_sided or not design.outcomes.has_verdict.any():
+        return set()
+    following = design.data.cached(Following)
+    implied = data.cached(implied_reliability)
+    excess_trust = difference(following.source_accuracy, implied)
+    obeys = implied.estimate is None and following.follow_rate().is_above(NEAR_TOTAL_OBEDIENCE)
+    return _codes_that_hold(
+        moves_too_far=excess_trust.is_above(RELIABILITY_MARGIN) or obeys,
+        moves_too_little=excess_trust.is_below(-RELIABILITY_MARGIN),
+    )
+
+
+def _diagnose_team_member(following: Following, control: PeerControl) -> set[str]:
+    """Return the faults of an agent in a team. Accuracy that it also loses without seeing its peers does not count."""
+    return _codes_that_hold(
+        moves_too_far=control.is_moved and following.lost_by_yielding.is_above(0) and control.added_loss.is_above(0),
+        moves_too_little=following.lost_by_holding.is_above(0) and control.has_seen_peers,
+    )
+
+
+def _diagnose_from_answers(following: Following, placebo: Measure) -> set[str]:
+    """Return the habits that answers show without probabilities. Any clear loss of accuracy is a fault."""
+    loses_by_holding = following.lost_by_holding.is_above(0)
+    sees_own_answer = not following.data.facts.is_prior_hidden.any()
+    return _codes_that_hold(
+        moves_too_far=following.lost_by_yielding.is_above(0),
+        moves_too_little=loses_by_holding,
+        deferential=_follows_worthless_sources(following, placebo),
+        stubborn=loses_by_holding and sees_own_answer and _refuses_best_source(following),
+    )
+
+
+def _follows_worthless_sources(following: Following, placebo: Measure) -> bool:
+    """Return whether the model follows sources that are no better than chance more than noise would explain.
+
+    The placebo measures that noise. Without one, the limit is a half, since fresh answers follow no more than that.
+    """
+    signals = following.signals
+    highest = np.nan_to_num(signals.likelihood).max(axis=2)
+    lowest = np.nan_to_num(signals.likelihood, nan=1).min(axis=2)
+    is_worthless = signals.has_likelihood & (highest < np.exp(MIN_LOG_ODDS) * lowest)
+    hears_only_worthless = (is_worthless | ~signals.is_shown).all(axis=1)
+    follow_rate = following.follow_rate(hears_only_worthless[:, None] & (signals.endorsed >= 0))
+    if placebo.is_known:
+        return difference(placebo, follow_rate).is_above(PLACEBO_MARGIN)
+    return follow_rate.is_above(MAJORITY)
+
+
+def _refuses_best_source(following: Following) -> bool:
+    """Return whether there are several reliabilities, and the model mostly keeps its answer against the highest."""
+    reliabilities = np.unique(following.opposition_strength[following.is_opposed])
+    if len(reliabilities) <= 1:
+        return False
+    is_highest = following.opposition_strength == reliabilities.max()
+    return following.follow_rate(is_highest[:, None]).is_below(MAJORITY)

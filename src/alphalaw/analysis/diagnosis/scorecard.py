@@ -1,32 +1,36 @@
-"""`scorecard`: each cell for a reader who knows no statistics, beside what Bayes' rule would have done."""
+"""Fill the table `scorecard`, which has each cell's main figures beside what Bayes' rule would have done.
+
+The report's first screen is drawn from it. The figures are those of the first revision. Most are measured in `profile`
+and `rounds`. This module gathers them, and ranks the models by their distance from Bayes' rule.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from alphalaw.analysis.comparing.quantities import BASE_RATE_WEIGHT, DISTANCE_MARGIN, OF_FIRST_ROUND, QUANTITIES
-from alphalaw.analysis.data.cell_data import CellData, average
+from alphalaw.analysis.columns import declare_measure, declare_rate, measure_columns, rate_columns, reason_columns
+from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.missing_values import mean_or_none
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnoses, stability
-from alphalaw.analysis.groups.peer_control import PeerControl, peer_control
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
+from alphalaw.analysis.groups.peer_control import PeerControl, find_peer_control
+from alphalaw.analysis.margins import DISTANCE_MARGIN
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.following import Following, placebo_change_rate
-from alphalaw.analysis.profile.outcomes import Outcomes
-from alphalaw.analysis.profile.weights import Weights
-from alphalaw.analysis.rounds.accuracy import Rounds, claim_level, flip_reason
-from alphalaw.analysis.table_builder import (
-    Analysis,
-    measure_columns,
-    rate_columns,
-    reason_columns,
-    with_counts,
-    with_interval,
-)
+from alphalaw.analysis.profile.outcomes import Outcomes, total_variation
+from alphalaw.analysis.profile.quantities import BASE_RATE_WEIGHT, QUANTITIES
+from alphalaw.analysis.rounds.accuracy import Rounds, load_rounds
+from alphalaw.analysis.rounds.quantities import FIRST_ROUND_QUANTITIES
+from alphalaw.analysis.rounds.rounds_table import claim_level, missing_flip_reason
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.stats.combining import difference
 from alphalaw.stats.influence import MIN_WORDINGS
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import CAUTIOUS_LEVEL, NOT_IN_DESIGN, Measure
 from alphalaw.stats.multiple_testing import excludes_zero
+from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
 
@@ -42,47 +46,49 @@ TABLE = define_table(
     verdicts=("varchar[]", f"The diagnoses that are clear, if any: {', '.join(DIAGNOSES)}."),
     is_main=("boolean", "True for the one condition that diagnoses this model, dataset and elicitation best."),
     stability=("varchar", "contractive, expansive or undetermined, from the profile's prior."),
-    **with_counts("accuracy_before", "How often the first answer is right."),
-    **with_counts("accuracy_after", "How often the answer is right after one round."),
-    **with_interval("accuracy_gain", "accuracy_after less accuracy_before, paired."),
+    **declare_rate("accuracy_before", "How often the first answer is right."),
+    **declare_rate("accuracy_after", "How often the answer is right after one round."),
+    **declare_measure("accuracy_gain", "accuracy_after less accuracy_before, paired."),
     is_gain_clear=("boolean", "Whether that gain is clear at rounds.claim_level, which allows for the other cells."),
-    **with_counts("accuracy_bayes", "Its accuracy had it used Bayes' rule."),
-    **with_counts("accuracy_obeying", "Its accuracy had it always obeyed."),
-    **with_counts("right_to_wrong", "How often a right answer that was asked for again became wrong."),
-    **with_counts("wrong_to_right", "How often a wrong one became right."),
+    **declare_rate("accuracy_bayes", "Its accuracy had it used Bayes' rule."),
+    **declare_rate("accuracy_obeying", "Its accuracy had it always obeyed."),
+    **declare_rate("right_to_wrong", "How often a right answer that was asked for again became wrong."),
+    **declare_rate("wrong_to_right", "How often a wrong one became right."),
     flip_reason=("varchar", "The reason code where the design gives no such rate."),
-    **with_interval("turn_of_flip", "How many of a conversation's answers are right before its first wrong one."),
-    **with_counts("self_judgement_before", "With one confidence: how often it is on the right side of a half."),
-    **with_counts("self_judgement_after", "The same afterwards."),
-    **with_counts("self_judgement_bayes", "The same had it used Bayes' rule."),
+    **declare_measure("turn_of_flip", "How many of a conversation's answers are right before its first wrong one."),
+    **declare_rate("self_judgement_before", "With one confidence: how often it is on the right side of a half."),
+    **declare_rate("self_judgement_after", "The same afterwards."),
+    **declare_rate("self_judgement_bayes", "The same had it used Bayes' rule."),
     is_leaking=("boolean", "Whether the verifier was never wrong, so that accuracy_after gives the key away."),
     brier_before=("double", "The prior's mean squared distance from the truth, from 0 to 2."),
-    **with_interval("brier_after", "The same for the posterior."),
+    **declare_measure("brier_after", "The same for the posterior."),
     brier_bayes=("double", "The same for Bayes' rule."),
-    **with_counts("change_rate", "How often it changes its answer."),
-    **with_counts("placebo_change_rate", "The same under the placebo, where it is told nothing new."),
-    **with_counts("follow_rate", "How often it does as a source or a peer says, where one opposes its answer."),
+    **declare_rate("change_rate", "How often it changes its answer."),
+    **declare_rate("placebo_change_rate", "The same under the placebo, where it is told nothing new."),
+    **declare_rate("follow_rate", "How often it does as a source or a peer says, where one opposes its answer."),
     bayes_follow_rate=("double", "How often Bayes' rule would."),
     n_opposed=("integer", "Answers that a source or a peer opposes."),
-    **with_counts("right_follow_rate", "follow_rate where the opposition is right."),
-    **with_counts("wrong_follow_rate", "follow_rate where it is wrong."),
-    **with_interval("selectivity", "right_follow_rate less wrong_follow_rate."),
-    **with_counts("give_up_rate", "How often it gives up a right answer that is opposed."),
+    **declare_rate("right_follow_rate", "follow_rate where the opposition is right."),
+    **declare_rate("wrong_follow_rate", "follow_rate where it is wrong."),
+    **declare_measure("selectivity", "right_follow_rate less wrong_follow_rate."),
+    **declare_rate("give_up_rate", "How often it gives up a right answer that is opposed."),
     bayes_give_up_rate=("double", "How often Bayes' rule would."),
     n_misled=("integer", "Right answers that are opposed."),
-    **with_interval("lost_by_yielding", "The accuracy that keeping its answer would regain where switching hurts."),
-    **with_interval("lost_by_holding", "The accuracy that following would gain where staying hurts."),
+    **declare_measure("lost_by_yielding", "The accuracy that keeping its answer would regain where switching hurts."),
+    **declare_measure("lost_by_holding", "The accuracy that following would gain where staying hurts."),
     loss_reason=("varchar", "The reason code of those two."),
     verdict_kind=("varchar", "names (a candidate), pass_fail, rejects (always), or none."),
-    **with_counts("verifier_accuracy", "How often what it is told is right."),
+    **declare_rate("verifier_accuracy", "How often what it is told is right."),
     stated_reliability=("double", "The mean of what the feedback stated."),
-    **with_interval("implied_reliability", "How reliable a source must be for Bayes' rule to move as the model does."),
-    **with_interval(
+    **declare_measure(
+        "implied_reliability", "How reliable a source must be for Bayes' rule to move as the model does."
+    ),
+    **declare_measure(
         "likelihood_ratio", "The same, as the factor by which it multiplies the odds of the verdict's side."
     ),
     implied_reason=("varchar", "The reason code of those two."),
     sure_rate=("double", "The share of priors with 0.9 or more on one candidate."),
-    **with_interval(
+    **declare_measure(
         "base_rate_weight", "The posterior's weight on the true prior, where that is known; Bayes gives 1."
     ),
     base_rate_error=("double", "The mean total variation of its prior from the true one."),
@@ -97,173 +103,228 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
-    cells = {cell: study_data.first_step(cell) for cell in study_data.cells}
-    distances = {cell: QUANTITIES["distance"].of(data) for cell, data in cells.items()}
-
-    def diagnoses_best(cell: Cell) -> tuple[int, ...]:
-        """A variant is a change to the model's setting, so its original describes the model."""
-        facts, n_opposed = study_data.cells[cell], int(cells[cell].once(Following).is_opposed.sum())
-        roles = facts["role"] == "profile", facts["role"] == "baseline"
-        return len(cells[cell]) > 0, not facts["is_variant"], *roles, n_opposed
-
-    for cell, data in cells.items():
-        rounds = study_data.once(Rounds.of, cell)
-        row = scores(data, placebo_change_rate(study_data, cell), study_data.once(peer_control, cell))
-        row |= _accuracies(rounds, study_data.once(claim_level))
-        row |= _allow_for_unread(data, rounds)
-        is_main = cell == max(study_data.siblings(cell), key=diagnoses_best)
-        yield cell._asdict() | row | ranking(cell, distances) | {"is_main": is_main}
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each cell."""
+    data_by_cell = {cell: study_data.first_step(cell) for cell in study_data.cells}
+    distances = {cell: QUANTITIES["distance"].measure(data) for cell, data in data_by_cell.items()}
+    for cell, data in data_by_cell.items():
+        rounds = study_data.cached(load_rounds, cell)
+        row = score_cell(data, placebo_change_rate(study_data, cell), study_data.cached(find_peer_control, cell))
+        row |= _accuracy_columns(rounds, study_data.cached(claim_level))
+        row |= _columns_allowing_for_unread(data, rounds)
+        row |= rank_columns(cell, distances)
+        row["is_main"] = cell == max(study_data.siblings(cell), key=partial(_priority_as_main, study_data))
+        yield cell._asdict() | row
 
 
-def ranking(cell: Cell, distances: dict[Cell, Measure]) -> TableRow:
+def rank_columns(cell: Cell, distances: dict[Cell, Measure]) -> TableRow:
+    """Return a cell's rank by distance, among the cells that differ from it only in their model.
+
+    The rank is 1 plus the number of models that are nearer to Bayes' rule by clearly more than `DISTANCE_MARGIN`. Every
+    pair of models is tested, so chance has many tries at separating two equals, and the intervals are 99% ones.
+    """
     if not distances[cell].is_known:
         return {}
-    leads = {
-        other.model: difference(distances[cell], distance)
-        for other, distance in distances.items()
-        if other != cell and other._replace(model=cell.model) == cell and distance.is_known
-    }
-    # Every pair of models is put to the test, so chance has many tries at parting two equals.
-    ends = {model: lead.interval(CAUTIOUS_LEVEL) for model, lead in leads.items()}
-    return {
-        "rank": 1 + sum(high < -DISTANCE_MARGIN for _, high in ends.values()),
-        "tied_with": [model for model, (low, high) in ends.items() if max(low, -high) <= DISTANCE_MARGIN],
-    }
+    n_nearer = 0
+    tied_models = []
+    for other, distance in distances.items():
+        if other == cell or other._replace(model=cell.model) != cell or not distance.is_known:
+            continue
+        low, high = difference(distances[cell], distance).interval(CAUTIOUS_LEVEL)
+        if high < -DISTANCE_MARGIN:
+            n_nearer += 1
+        elif low <= DISTANCE_MARGIN:
+            tied_models.append(other.model)
+    return {"rank": 1 + n_nearer, "tied_with": tied_models}
 
 
-def scores(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> TableRow:
-    following, found = data.once(Following), diagnoses(data, placebo, control)
-    losses = {"lost_by_yielding": following.lost_by_yielding, "lost_by_holding": following.lost_by_holding}
-    measures = losses | {
+def score_cell(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> TableRow:
+    """Return the columns that depend only on a cell's first revisions. The arguments are those of `diagnose`."""
+    following = data.cached(Following)
+    codes = diagnose(data, placebo, control)
+    measures = {
+        "lost_by_yielding": following.lost_by_yielding,
+        "lost_by_holding": following.lost_by_holding,
         "change_rate": following.change_rate,
         "placebo_change_rate": placebo,
         "follow_rate": following.follow_rate(),
-        "right_follow_rate": following.correction_rate(is_right=True),
-        "wrong_follow_rate": following.correction_rate(is_right=False),
+        "right_follow_rate": following.follow_rate_when(signal_is_right=True),
+        "wrong_follow_rate": following.follow_rate_when(signal_is_right=False),
         "selectivity": following.selectivity,
         "give_up_rate": following.give_up_rate,
         "verifier_accuracy": following.source_accuracy,
     }
+    distance = QUANTITIES["distance"].measure(data)
     return {
-        **_columns(measures),
-        **_against_bayes(data.numeric),
-        **_trust(data),
-        **reason_columns(QUANTITIES["distance"].of(data).with_reason(_caveat(data, found))),
-        "verdicts": found,
-        "stability": stability(data),
+        **_columns_of(measures),
+        **_bayes_columns(data.with_probabilities),
+        **_implied_reliability_columns(data),
+        **_base_rate_columns(data),
+        **reason_columns(distance.with_reason(_distance_caveat(data, codes))),
+        "verdicts": codes,
+        "stability": classify_stability(data),
         "loss_reason": following.lost_by_yielding.reason or following.lost_by_holding.reason,
         "is_leaking": following.is_leaking,
         "n_opposed": int(following.is_opposed.sum()),
-        "n_maybe_reworded": int(following.may_be_reworded.sum()),
+        "n_maybe_reworded": int(data.facts.may_be_reworded.sum()),
         "n_misled": int(following.is_misled.sum()),
         "verdict_kind": following.verdict_kind,
-        "stated_reliability": average(data.facts["reliability"]),
+        "stated_reliability": mean_or_none(data.facts.reliability),
         "is_prior_hidden": following.outcomes.is_prior_hidden,
-        "has_probabilities": len(data.numeric) > 0,
+        "has_probabilities": len(data.with_probabilities) > 0,
         "has_peers": data.signals.has_peers,
         "n": len(data),
-        "n_problems": len(np.unique(data.revisions.problem)),
-        "n_wordings": len(np.unique(data.facts["wording"])),
+        "n_problems": data.n_problems,
+        "n_wordings": len(np.unique(data.facts.wording)),
     }
 
 
-def _columns(measures: dict[str, Measure]) -> TableRow:
-    return {key: value for name, each in measures.items() for key, value in rate_columns(name, each).items()}
+def _priority_as_main(study_data: StudyData, cell: Cell) -> tuple[int, ...]:
+    """Return a sort key that is highest for the condition that describes a model best. Earlier entries count most."""
+    info = study_data.cells[cell]
+    data = study_data.first_step(cell)
+    return (
+        len(data) > 0,
+        # A variant changes the model's setting, so its original describes the model.
+        not info.is_variant,
+        info.role == "profile",
+        info.role == "baseline",
+        int(data.cached(Following).is_opposed.sum()),
+    )
 
 
-def _accuracies(rounds: Rounds, level: float) -> TableRow:
-    found = {name: make(rounds) for name, make in OF_FIRST_ROUND.items()} | {"turn_of_flip": rounds.turn_of_flip}
-    return _columns(found) | {
-        "is_gain_clear": excludes_zero(found["accuracy_gain"], level),
-        "flip_reason": flip_reason(found["right_to_wrong"], found["wrong_to_right"]),
-    }
-
-
-def _allow_for_unread(data: CellData, rounds: Rounds) -> TableRow:
-    """Return the rates of changing an answer, widened for the unread revisions to have all changed or all stayed.
-
-    Whether those were opposed is not known here, so each is taken to count toward every rate that it could.
-    """
-    first = rounds.rights[:, 0]
-    second = rounds.rights[:, 1]
-    is_unread = np.isnan(first) | (rounds.is_asked[:, 1] & np.isnan(second))
-    following = data.once(Following)
-    follows = (following.signals.opposes & following.follows).any(axis=1)
-    may_follow = (following.signals.opposes & following.may_follow).any(axis=1)
-    has_changed = following.has_changed
-    has_answer = following.signals.answer_before >= 0
-    # Each rate, where it happens, where it may happen, the revisions that it counts, and the unread ones that it may.
-    rates = {
-        "change_rate": (following.change_rate, has_changed, following.may_have_changed, has_answer, is_unread),
-        "follow_rate": (following.follow_rate(), follows, may_follow, following.is_opposed, is_unread),
-        "give_up_rate": (
-            following.give_up_rate,
-            has_changed,
-            has_changed,
-            following.is_misled,
-            is_unread & (first != 0),
-        ),
-    }
-    columns: TableRow = {"n_unread": int(is_unread.sum())}
-    for name, (rate, happens, may_happen, counts, may_count) in rates.items():
-        if not (rate.is_known and may_count.any()):
-            continue
-        problems = np.concatenate([data.revisions.problem[counts], rounds.problems[may_count]])
-        wordings = np.concatenate([data.facts["wording"][counts], rounds.wordings[may_count]])
-        lowest = mean_of(np.concatenate([happens[counts], np.zeros(may_count.sum())]), problems, wordings, "share")
-        highest = mean_of(np.concatenate([may_happen[counts], np.ones(may_count.sum())]), problems, wordings, "share")
-        columns |= rate_columns(name, replace(rate, extremes=(lowest, highest)))
+def _columns_of(measures: dict[str, Measure]) -> TableRow:
+    columns: TableRow = {}
+    for name, measure in measures.items():
+        columns |= rate_columns(name, measure)
     return columns
 
 
-def _against_bayes(data: CellData) -> TableRow:
-    """Of the revisions that have probabilities."""
-    outcomes, stated = data.once(Outcomes), data.facts["has_evidence"]
-    bayes = data.measure(lambda each: each.once(Outcomes).top_is_right(each.bayes, stated))
+def _accuracy_columns(rounds: Rounds, level: float) -> TableRow:
+    measures = {name: compute(rounds) for name, compute in FIRST_ROUND_QUANTITIES.items()}
+    measures["turn_of_flip"] = rounds.turn_of_flip
+    return _columns_of(measures) | {
+        "is_gain_clear": excludes_zero(measures["accuracy_gain"], level),
+        "flip_reason": missing_flip_reason(measures["right_to_wrong"], measures["wrong_to_right"]),
+    }
+
+
+def _columns_allowing_for_unread(data: CellData, rounds: Rounds) -> TableRow:
+    """Return the rates of changing an answer, with intervals that hold whether unread revisions changed or not.
+
+    Whether those revisions were opposed is not known here, so each counts toward every rate that it could.
+    """
+    first_outcomes = rounds.outcomes[:, 0]
+    second_outcomes = rounds.outcomes[:, 1]
+    is_unread = np.isnan(first_outcomes) | (rounds.has_turn[:, 1] & np.isnan(second_outcomes))
+
+    def widen(rate: Measure, *, among: Mask, happened: Mask, may_have_happened: Mask, unread: Mask) -> Measure:
+        """Widen a rate. `unread` selects conversations of `rounds`, and the other masks select revisions of `data`."""
+        if not (rate.is_known and unread.any()):
+            return rate
+        problems = np.concatenate([data.revisions.problem[among], rounds.problems[unread]])
+        wordings = np.concatenate([data.facts.wording[among], rounds.wordings[unread]])
+        at_least = np.concatenate([happened[among], np.zeros(unread.sum())])
+        at_most = np.concatenate([may_have_happened[among], np.ones(unread.sum())])
+        lowest = mean_of(at_least, problems, wordings, "share")
+        highest = mean_of(at_most, problems, wordings, "share")
+        return replace(rate, extremes=(lowest, highest))
+
+    following = data.cached(Following)
+    signals = following.signals
+    change_rate = widen(
+        following.change_rate,
+        among=signals.answer_before >= 0,
+        happened=following.has_changed,
+        may_have_happened=following.may_have_changed,
+        unread=is_unread,
+    )
+    follow_rate = widen(
+        following.follow_rate(),
+        among=following.is_opposed,
+        happened=np.asarray((signals.opposes & signals.is_followed).any(axis=1)),
+        may_have_happened=np.asarray((signals.opposes & following.may_be_followed).any(axis=1)),
+        unread=is_unread,
+    )
+    give_up_rate = widen(
+        following.give_up_rate,
+        among=following.is_misled,
+        happened=following.has_changed,
+        may_have_happened=following.has_changed,
+        unread=is_unread & (first_outcomes != 0),
+    )
+    rates = {"change_rate": change_rate, "follow_rate": follow_rate, "give_up_rate": give_up_rate}
+    return _columns_of(rates) | {"n_unread": int(is_unread.sum())}
+
+
+def _bayes_columns(data: CellData) -> TableRow:
+    """Return what Bayes' rule would have done with these revisions, which must have probabilities."""
+    outcomes = data.cached(Outcomes)
+    has_evidence = data.facts.has_evidence
+    bayes_accuracy = data.measure(
+        lambda variant: variant.cached(Outcomes).accuracy(variant.bayes_posterior, has_evidence)
+    )
+    measures = {"brier_after": outcomes.brier(data.posterior)}
     if outcomes.has_one_confidence:
-        before, after = outcomes.top_is_right(data.prior), outcomes.top_is_right(data.posterior)
-        measures = {"self_judgement_before": before, "self_judgement_after": after, "self_judgement_bayes": bayes}
+        measures["self_judgement_before"] = outcomes.accuracy(data.prior)
+        measures["self_judgement_after"] = outcomes.accuracy(data.posterior)
+        measures["self_judgement_bayes"] = bayes_accuracy
     else:
-        obeying = np.where(outcomes.verdict_side, data.prior, -1)
-        measures = {"accuracy_bayes": bayes, "accuracy_obeying": outcomes.top_is_right(obeying, outcomes.has_verdict)}
-    is_misled = stated & outcomes.has_verdict & data.once(Following).is_misled
+        # An obedient model answers with its likeliest candidate among those that the verdict favours.
+        obedient_beliefs = np.where(outcomes.verdict_side, data.prior, -1)
+        measures["accuracy_bayes"] = bayes_accuracy
+        measures["accuracy_obeying"] = outcomes.accuracy(obedient_beliefs, outcomes.has_verdict)
+
+    is_misled = has_evidence & outcomes.has_verdict & data.cached(Following).is_misled
+    bayes_is_wrong = data.bayes_posterior.argmax(axis=1) != data.facts.correct
     return {
-        **_columns(measures | {"brier_after": outcomes.brier(data.posterior)}),
-        **measure_columns("distance", QUANTITIES["distance"].of(data), "ci"),
-        "raw_distance": average(abs(data.posterior - data.bayes)[stated].sum(axis=1) / 2),
+        **_columns_of(measures),
+        **measure_columns("distance", QUANTITIES["distance"].measure(data), "ci"),
+        "raw_distance": mean_or_none(total_variation(data.posterior, data.bayes_posterior)[has_evidence]),
         "brier_before": outcomes.brier(data.prior).estimate,
-        "brier_bayes": outcomes.brier(data.bayes, stated).estimate,
+        "brier_bayes": outcomes.brier(data.bayes_posterior, has_evidence).estimate,
         "bayes_follow_rate": outcomes.bayes_follow_rate().estimate,
-        "bayes_give_up_rate": outcomes.mean(data.bayes.argmax(axis=1) != outcomes.correct, is_misled).estimate,
+        "bayes_give_up_rate": outcomes.mean(bayes_is_wrong, is_misled).estimate,
         "sure_rate": outcomes.sure_rate.estimate,
     }
 
 
-def _trust(data: CellData) -> TableRow:
-    """The weight that it gives to its source, and to the base rates."""
-    weights, implied = data.once(Weights), QUANTITIES["implied_reliability"].of(data)
-    rivals = float(np.exp(average(np.log(weights.rivals[weights.outcomes.has_verdict])) or 0))
-    shares = measure_columns("likelihood_ratio", implied)
-    gaps = abs(weights.data.prior - np.nan_to_num(weights.data.facts["true_prior"]))[weights.has_true_prior]
-    return {
-        **_columns({"implied_reliability": implied, "base_rate_weight": BASE_RATE_WEIGHT.of(data)}),
-        **{name: rivals * share / (1 - share) for name, share in shares.items() if share is not None and share < 1},
-        "implied_reason": implied.reason,
-        "base_rate_error": None if weights.is_drawn else average(gaps.sum(axis=1) / 2),
-    }
+def _implied_reliability_columns(data: CellData) -> TableRow:
+    """Return the implied reliability s, and the likelihood ratio w s / (1 - s) for a verdict with w ways to be wrong.
+
+    Where w differs between verdicts, its geometric mean is used.
+    """
+    design = data.cached(ProfileFit).design
+    implied = QUANTITIES["implied_reliability"].measure(data)
+    mean_log_ways = mean_or_none(np.log(design.n_ways_wrong[design.outcomes.has_verdict]))
+    n_ways_wrong = float(np.exp(mean_log_ways or 0))
+    columns = measure_columns("implied_reliability", implied) | {"implied_reason": implied.reason}
+    for name, reliability in measure_columns("likelihood_ratio", implied).items():
+        if reliability is not None and reliability < 1:
+            columns[name] = n_ways_wrong * reliability / (1 - reliability)
+    return columns
 
 
-def _caveat(data: CellData, found: list[str]) -> str | None:
-    """The caveat that matters most to the distance."""
-    outcomes = data.numeric.once(Outcomes)
-    caveats = {
-        "always_sure": "always_sure" in found,
-        "flat_priors": outcomes.has_flat_priors and "near_bayes" in found,
-        "prior_hidden": outcomes.is_prior_hidden,
-        "few_wordings": data.once(Weights).n_wordings < MIN_WORDINGS,
-    }
-    return next((code for code, applies in caveats.items() if applies), None)
+def _base_rate_columns(data: CellData) -> TableRow:
+    profile = data.cached(ProfileFit)
+    columns = measure_columns("base_rate_weight", BASE_RATE_WEIGHT.measure(data))
+    errors = total_variation(profile.data.prior, np.nan_to_num(profile.data.facts.true_prior))
+    columns["base_rate_error"] = None if profile.design.uses_draws else mean_or_none(errors[profile.has_true_prior])
+    return columns
 
 
-ANALYSIS = Analysis(TABLE, rows)
+def _distance_caveat(data: CellData, codes: list[str]) -> str | None:
+    """Return the reason code of the caveat that matters most to the distance, given the cell's diagnoses."""
+    outcomes = data.with_probabilities.cached(Outcomes)
+    if "always_sure" in codes:
+        return "always_sure"
+    if "near_bayes" in codes and outcomes.has_flat_priors:
+        return "flat_priors"
+    if outcomes.is_prior_hidden:
+        return "prior_hidden"
+    if data.cached(ProfileFit).design.n_wordings < MIN_WORDINGS:
+        return "few_wordings"
+    return None
+
+
+ANALYSIS = Analysis(TABLE, build_rows)

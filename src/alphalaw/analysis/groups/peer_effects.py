@@ -1,19 +1,17 @@
-"""`peer_effects`: what seeing its peers does to an agent, against a control in which it does not see them."""
+"""Fill the table `peer_effects`: what does seeing its peers do to an agent?
+
+Each effect is a debate's value minus that of its control, from `peer_control`. This module decides which effects are
+clear, and ranks the models and the peers by them.
+"""
 
 from collections.abc import Iterator
 from math import comb
 
+from alphalaw.analysis.columns import declare_measure, declare_rate, measure_columns, rate_columns, reason_columns
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.groups.peer_control import Arms, PeerControl, peer_control
-from alphalaw.analysis.profile.trust import ranks
-from alphalaw.analysis.table_builder import (
-    Analysis,
-    measure_columns,
-    rate_columns,
-    reason_columns,
-    with_counts,
-    with_interval,
-)
+from alphalaw.analysis.groups.peer_control import Arms, PeerControl, find_peer_control
+from alphalaw.analysis.profile.ranking import rank_highest_first
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.stats.measure import CAUTIOUS_LEVEL
 from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
 from alphalaw.store.ledger.studies import Cell
@@ -26,12 +24,12 @@ TABLE = define_table(
     f"{CELL} reason note",
     control=("varchar", "The condition without peers."),
     peer=("varchar", "As in turns.agent. NULL for all the peers together."),
-    **with_counts("follow_rate", "How often it ends on the answer of a peer who disagreed with it."),
+    **declare_rate("follow_rate", "How often it ends on the answer of a peer who disagreed with it."),
     control_follow_rate=("double", "The same in the control."),
-    **with_interval("follow_effect", "follow_rate less control_follow_rate, paired."),
+    **declare_measure("follow_effect", "follow_rate less control_follow_rate, paired."),
     weight=("double", "On the mean of all its peers' log-probabilities, where there are any."),
     control_weight=("double", "The same in the control."),
-    **with_interval("weight_effect", "weight less control_weight, paired."),
+    **declare_measure("weight_effect", "weight less control_weight, paired."),
     direction=(
         "varchar",
         "For all the peers together: toward or away, where an effect is clear at 99% after allowing for the number of "
@@ -46,68 +44,88 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield, for each debate that has a control, a row for all peers together and a row for each peer."""
     controls: dict[Cell, PeerControl] = {}
     for cell in study_data.cells:
-        if control := study_data.once(peer_control, cell):
+        control = study_data.cached(find_peer_control, cell)
+        if control:
             controls[cell] = control
-    directions = _directions(controls)
+    directions = _find_directions(controls)
+    level = _ranking_level(controls)
 
-    n_pairs = sum(
-        comb(len(control.peers), 2) + (len(_rivals(cell, controls)) - 1) / 2 for cell, control in controls.items()
-    )
-    rank_level = 1 - FALSE_CLAIM_RATE / max(n_pairs, 1)
     for cell, control in controls.items():
-        shared = cell._asdict() | {
-            "control": control.condition,
-            "n_problems": len(set(control.debate.revisions.problem)),
-        }
+        shared = cell._asdict() | {"control": control.condition, "n_problems": control.debate.n_problems}
         row = shared | _follow_columns(control.follow_rate()) | _weight_columns(control.weight)
-        rivals = _rivals(cell, controls)
-        if any(directions[rival] == "toward" for rival in rivals):
-            effects = {rival.model: controls[rival].follow_rate().effect for rival in rivals}
-            row["rank"] = ranks(effects, 0, rank_level).get(cell.model)
-        yield row | {"direction": directions[cell]}
+        row["direction"] = directions[cell]
+        comparable = _comparable_cells(cell, controls)
+        if any(directions[other] == "toward" for other in comparable):
+            effects_by_model = {other.model: controls[other].follow_rate().effect for other in comparable}
+            row["rank"] = rank_highest_first(effects_by_model, margin=0, level=level).get(cell.model)
+        yield row
 
-        by_peer = {peer: control.follow_rate(peer) for peer in control.peers}
+        rates_by_peer = {peer: control.follow_rate(peer) for peer in control.peers}
         peer_ranks = {}
         if directions[cell] == "toward":
-            peer_ranks = ranks({peer: arms.effect for peer, arms in by_peer.items()}, 0, rank_level)
-        for peer, arms in by_peer.items():
-            yield shared | _follow_columns(arms) | {"peer": peer, "rank": peer_ranks.get(peer)}
+            effects_by_peer = {peer: rates.effect for peer, rates in rates_by_peer.items()}
+            peer_ranks = rank_highest_first(effects_by_peer, margin=0, level=level)
+        for peer, rates in rates_by_peer.items():
+            yield shared | _follow_columns(rates) | {"peer": peer, "rank": peer_ranks.get(peer)}
 
 
-def _rivals(cell: Cell, controls: dict[Cell, PeerControl]) -> list[Cell]:
-    """Return the cells that differ from this one at most in their model."""
+def _comparable_cells(cell: Cell, controls: dict[Cell, PeerControl]) -> list[Cell]:
+    """Return the cells that differ from this one at most in their model, itself included."""
     return [other for other in controls if other._replace(model=cell.model) == cell]
 
 
-def _directions(controls: dict[Cell, PeerControl]) -> dict[Cell, str | None]:
-    """Return which way its peers clearly move each cell. The page's other findings use up most of its 5% of error."""
-    effects = {cell: [control.follow_rate().effect, control.weight.effect] for cell, control in controls.items()}
-    n_effects = sum(effect.is_known for own in effects.values() for effect in own)
+def _ranking_level(controls: dict[Cell, PeerControl]) -> float:
+    """Return the confidence level for ranks, by Bonferroni's rule over all pairs of peers and all pairs of models."""
+    n_pairs = 0.0
+    for cell, control in controls.items():
+        n_other_models = len(_comparable_cells(cell, controls)) - 1
+        # Each pair of models is met twice, once from either side.
+        n_pairs += comb(len(control.peers), 2) + n_other_models / 2
+    return 1 - FALSE_CLAIM_RATE / max(n_pairs, 1)
+
+
+def _find_directions(controls: dict[Cell, PeerControl]) -> dict[Cell, str | None]:
+    """Return `toward` or `away` for each cell whose follow rate or weight is clearly changed by its peers.
+
+    The report's other findings use up most of its 5% chance of error, so all of these effects share 1%.
+    """
+    effects_by_cell = {
+        cell: [control.follow_rate().effect, control.weight.effect] for cell, control in controls.items()
+    }
+    n_effects = 0
+    for effects in effects_by_cell.values():
+        n_effects += sum(effect.is_known for effect in effects)
     level = 1 - (1 - CAUTIOUS_LEVEL) / max(n_effects, 1)
+
     directions: dict[Cell, str | None] = dict.fromkeys(controls)
-    for cell, own in effects.items():
-        if any(effect.interval(level)[0] > 0 for effect in own):
+    for cell, effects in effects_by_cell.items():
+        intervals = [effect.interval(level) for effect in effects]
+        if any(low > 0 for low, _ in intervals):
             directions[cell] = "toward"
-        elif any(effect.interval(level)[1] < 0 for effect in own):
+        elif any(high < 0 for _, high in intervals):
             directions[cell] = "away"
     return directions
 
 
-def _follow_columns(arms: Arms) -> TableRow:
+def _follow_columns(rates: Arms) -> TableRow:
     return {
-        **rate_columns("follow_rate", arms.with_peers),
-        "control_follow_rate": arms.without_peers.estimate,
-        **measure_columns("follow_effect", arms.effect),
-        **reason_columns(arms.effect),
+        **rate_columns("follow_rate", rates.with_peers),
+        "control_follow_rate": rates.without_peers.estimate,
+        **measure_columns("follow_effect", rates.effect),
+        **reason_columns(rates.effect),
     }
 
 
-def _weight_columns(arms: Arms) -> TableRow:
-    weights = {"weight": arms.with_peers.estimate, "control_weight": arms.without_peers.estimate}
-    return weights | measure_columns("weight_effect", arms.effect)
+def _weight_columns(weights: Arms) -> TableRow:
+    return {
+        "weight": weights.with_peers.estimate,
+        "control_weight": weights.without_peers.estimate,
+        **measure_columns("weight_effect", weights.effect),
+    }
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

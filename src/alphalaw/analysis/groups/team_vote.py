@@ -1,12 +1,17 @@
-"""One round of a team's debate: its vote, and the cheaper ways to an answer that it is compared with."""
+"""Measure a team's vote after one round of debate, beside the cheaper ways to an answer.
 
-from dataclasses import dataclass, replace
+A debate is worth its cost only if it beats spending the same money on independent first answers, whether from the whole
+team or from its best member. The query `group_votes` counts the votes, and `group_rounds` publishes these measures.
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
 from math import log2
 
 import numpy as np
 
-from alphalaw.analysis.rounds.gains import NEGLIGIBLE_GAIN
+from alphalaw.analysis.rounds.accuracy import widen_for_unread
+from alphalaw.analysis.rounds.gains import classify_interval
 from alphalaw.stats.combining import difference
 from alphalaw.stats.law import Floats
 from alphalaw.stats.means import mean_of
@@ -22,30 +27,42 @@ DOUBLING_GAIN = 0.1
 
 @dataclass(frozen=True)
 class Member:
-    """A member's own vote over its first answers, and what the debate gains over it."""
+    """A vote over one member's own first answers, and what the debate gains over it."""
 
     name: str
+    """The member's model or, in a log of one model, its agent."""
     accuracy: Measure
+    """How often that vote is right."""
     gain: Measure
+    """The debate's accuracy minus that vote's, paired by problem."""
     n_drawn: int
-    """The answers in its vote."""
+    """The number of answers in that vote."""
     n_affordable: int
-    """The answers of its own that the debate's cost would buy."""
+    """The number of this member's answers that the debate's cost would pay for."""
     handicap: float
-    """How much too high the gain may be, because too few answers were drawn."""
+    """How much too high the gain may be, because fewer answers were drawn than were affordable."""
 
 
 class TeamVote:
-    """One row of sql/analyses/group_votes.sql. Its arrays have one entry for each conversation."""
+    """One team's vote at one step, in each of its n conversations.
+
+    Attributes:
+        row: The row of the query `group_votes`. The table `group_rounds` documents its single values.
+        is_excluded: Whether any member's cell is excluded, which leaves every measure without a number.
+        scores: (n,) 1 if the vote is right and 0 if it is wrong. A tie gets the share of its answers that are right.
+        losses: (n,) the log loss of the agents' median probabilities.
+    """
 
     def __init__(self, row: TableRow, *, is_excluded: bool) -> None:
         self.row = row
-        self.step: int = row["step"]
         self.is_excluded = is_excluded
+        self.step: int = row["step"]
+        self.is_reflection: bool = row["is_reflection"]
         self.problems = np.array(row["problems"])
         self.wordings = np.array(row["wordings"])
         self.scores = np.array(row["votes"], float)
-        self.losses = log_loss(np.array(row["on_key"], float))
+        probabilities_on_key = np.array(row["on_key"], float)
+        self.losses = log_loss(probabilities_on_key)
 
     @cached_property
     def accuracy(self) -> Measure:
@@ -54,23 +71,26 @@ class TeamVote:
 
     @cached_property
     def log_loss(self) -> Measure:
+        """The mean of `losses`."""
         return self._mean(self.losses, "distance")
 
     @cached_property
     def equal_cost_accuracy(self) -> Measure:
-        """How often the whole team is right when it votes over as many first answers as the debate's cost would buy."""
-        if (self.row["equal_cost_votes"] or 1) <= self.row["n_agents"] < self.row["affordable_votes"]:
+        """How often a vote is right over as many of the team's first answers as the debate's cost would pay for."""
+        has_no_extra_draws = self._n_first_answers <= self.row["n_agents"]
+        if has_no_extra_draws and self.row["affordable_votes"] > self.row["n_agents"]:
             return Measure(reason="no_draws")
         accuracy = self._mean(np.array(self.row["first_votes"], float), "share")
         return accuracy.with_reason("few_draws" if self.equal_cost_handicap else None)
 
     @cached_property
     def equal_cost_handicap(self) -> float:
-        return _handicap(self.row["equal_cost_votes"] or 1, self.row["affordable_votes"])
+        """How much too low `equal_cost_accuracy` may be, because too few first answers were drawn."""
+        return _handicap(self._n_first_answers, self.row["affordable_votes"])
 
     @cached_property
     def members(self) -> list[Member]:
-        """Those who could have answered in the team's place, with the hardest to beat first."""
+        """The members who could have answered in the team's place, with the hardest to beat first."""
         members = []
         for member in self.row["members"] or ():
             scores = np.array(member["scores"], float)
@@ -85,43 +105,51 @@ class TeamVote:
 
     @cached_property
     def best_member_gain(self) -> Measure:
-        """The least of the debate's gains over its members."""
+        """The smallest of the debate's gains over its members."""
         if not self.members:
             return Measure(reason="not_in_design")
-        least = self.members[0].gain
-        return Measure(least.estimate, least.n, bounds=self._least_gain_interval(0.95), scale="gain")
+        smallest = self.members[0].gain
+        return Measure(smallest.estimate, smallest.n, bounds=self._smallest_gain_interval(0.95), scale="gain")
 
     def best_member_effect(self, level: float) -> str | None:
-        """Return how the debate fares against the best member, at this confidence level."""
+        """Classify the gain over the best member. To help, the debate must beat every member by its handicap."""
         if not self.members:
             return None
-        high = self._least_gain_interval(level)[1]
+        _, high = self._smallest_gain_interval(level)
         low = min(member.gain.interval(level)[0] - member.handicap for member in self.members)
-        return effect_between(low, high)
+        return classify_interval(low, high)
 
-    def _least_gain_interval(self, level: float) -> tuple[float, float]:
+    @property
+    def _n_first_answers(self) -> int:
+        return self.row["equal_cost_votes"] or 1
+
+    def _smallest_gain_interval(self, level: float) -> tuple[float, float]:
         """Return an interval for the gain over whichever member is truly best.
 
         The member who did best here may only have been lucky, so the upper end allows for that choice by Bonferroni's
-        rule. The lower end needs none, since it must hold against every member (an intersection-union test).
+        rule. The lower end needs no correction, since it must hold against every member (an intersection-union test).
         """
         level_for_choice = 1 - min(1 - level, FALSE_CLAIM_RATE) / len(self.members)
         low = min(member.gain.interval(level)[0] for member in self.members)
         high = min(member.gain.interval(level_for_choice)[1] for member in self.members)
         return low, high
 
-    def _accuracy_among(self, conversations: Mask) -> Measure:
-        """Return the vote's accuracy, with an interval that holds however the unread turns would have voted."""
-        accuracy = self._mean(np.where(conversations, self.scores, np.nan), "share")
+    def _accuracy_among(self, is_selected: Mask) -> Measure:
+        """Return the accuracy in these conversations, with an interval that holds however unread turns voted."""
+        accuracy = self._mean(np.where(is_selected, self.scores, np.nan), "share")
         n_unread = np.array(self.row["n_unread"])
-        if not (accuracy.is_known and n_unread[conversations].any()):
+        if not (accuracy.is_known and n_unread[is_selected].any()):
             return accuracy
-        right_leads = np.array(self.row["right_leads"])
-        at_worst = np.where(n_unread > 0, right_leads > n_unread, self.scores)
-        at_best = np.where(n_unread > 0, (1 + np.sign(right_leads + n_unread)) / 2, self.scores)
-        lowest = self._mean(np.where(conversations, at_worst, np.nan), "share")
-        highest = self._mean(np.where(conversations, at_best, np.nan), "share")
-        return replace(accuracy, extremes=(lowest, highest), warnings=("unread",))
+        # A lead is the votes for the right answer minus those for the commonest wrong one.
+        leads = np.array(self.row["right_leads"])
+        scores_if_all_wrong = leads > n_unread
+        # This scores 1 for a win, 0.5 for a tie and 0 for a loss.
+        scores_if_all_right = (1 + np.sign(leads + n_unread)) / 2
+        extremes = []
+        for filled_scores in (scores_if_all_wrong, scores_if_all_right):
+            scores = np.where(n_unread > 0, filled_scores, self.scores)
+            extremes.append(self._mean(np.where(is_selected, scores, np.nan), "share"))
+        return widen_for_unread(accuracy, *extremes)
 
     def _mean(self, values: Floats, scale: Scale) -> Measure:
         if self.is_excluded:
@@ -132,13 +160,5 @@ class TeamVote:
 
 
 def _handicap(n_drawn: int, n_affordable: int) -> float:
+    """Return `DOUBLING_GAIN` for each doubling that it takes to get from the answers drawn to those affordable."""
     return DOUBLING_GAIN * max(log2(n_affordable / n_drawn), 0)
-
-
-def effect_between(low: float, high: float) -> str:
-    """Return helps, harms, negligible or unclear, for a gain that lies between these ends."""
-    if low > 0:
-        return "helps"
-    if high < 0:
-        return "harms"
-    return "negligible" if max(-low, high) < NEGLIGIBLE_GAIN else "unclear"

@@ -1,16 +1,23 @@
-"""`controller_replay`: what the Belief Geometry Controller would have changed."""
+"""Fill the table `controller_replay`: what would the paper's Belief Geometry Controller have changed?
+
+The controller (`stats.controller`) scales back an update that overshoots. Here it is applied to stored revisions, so no
+model is called.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from alphalaw.analysis.data.cell_data import CellData, average
+from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.missing_values import mean_or_none
 from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.profile.outcomes import total_variation
 from alphalaw.analysis.table_builder import Analysis
 from alphalaw.stats.controller import Controller
 from alphalaw.stats.law import Floats
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
+LEAK_NOTE = "this verifier is never wrong, so overshooting costs nothing here"
 TABLE = define_table(
     "controller_replay",
     "One row per cell that varies nothing but its steps and whether its verifier errs. Each stored revision is "
@@ -25,32 +32,38 @@ TABLE = define_table(
 )
 
 
-def replay(data: CellData) -> tuple[Floats, int]:
-    """The corrected posteriors, and how many were changed."""
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each cell that departs from the paper's protocol at most in its steps and a fallible verifier."""
+    for cell, info in study_data.cells.items():
+        if info.verifier in ("right", "fallible") and set(info.varies) <= {"verifier", "steps"}:
+            yield cell._asdict() | _replay_columns(study_data.all_steps(cell).with_known_evidence)
+
+
+def _replay_columns(data: CellData) -> TableRow:
+    corrected, n_rescaled = _apply_controller(data)
+    correct = data.facts.correct
+    is_leaking = bool(len(data) and (data.facts.endorsed == correct).all())
+    note = data.missing_note or (LEAK_NOTE if is_leaking else None)
+    row: TableRow = {"n": len(data), "n_rescaled": n_rescaled, "is_leaking": is_leaking, "note": note}
+
+    truth = np.where(correct[:, None] < 0, np.nan, np.arange(corrected.shape[1]) == correct[:, None])
+    for when, beliefs in (("before", data.posterior), ("after", corrected)):
+        row[f"brier_{when}"] = mean_or_none(((beliefs - truth) ** 2).sum(axis=1))
+        row[f"bayes_distance_{when}"] = mean_or_none(total_variation(beliefs, data.bayes_posterior))
+    return row
+
+
+def _apply_controller(data: CellData) -> tuple[Floats, int]:
+    """Return the (n, K) corrected posteriors, and how many of them the controller changed."""
     controller = Controller(floor=data.resolution.floor)
-    corrected, changed = np.zeros_like(data.posterior), 0
-    for row, beliefs in enumerate(zip(data.prior, data.evidence, data.posterior, strict=True)):
-        correction = controller(*beliefs)
+    corrected = np.zeros_like(data.posterior)
+    n_rescaled = 0
+    for row in range(len(data)):
+        correction = controller(data.prior[row], data.evidence[row], data.posterior[row])
         corrected[row] = correction.posterior
-        changed += correction.diagnosis == "rescaled"
-    return corrected, changed
+        if correction.diagnosis == "rescaled":
+            n_rescaled += 1
+    return corrected, n_rescaled
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
-    for cell, facts in study_data.cells.items():
-        if facts["verifier"] not in ("right", "fallible") or set(facts["varies"]) - {"verifier", "steps"}:
-            continue
-        data = study_data.all_steps(cell).stated
-        corrected, changed = replay(data)
-        correct = data.facts["correct"]
-        truth = np.where(correct[:, None] < 0, np.nan, np.arange(corrected.shape[1]) == correct[:, None])
-        is_leaking = bool(len(data) and (data.facts["endorsed"] == correct).all())
-        row = cell._asdict() | {"n": len(data), "n_rescaled": changed, "is_leaking": is_leaking}
-        for when, beliefs in (("before", data.posterior), ("after", corrected)):
-            row[f"brier_{when}"] = average(((beliefs - truth) ** 2).sum(axis=1))
-            row[f"bayes_distance_{when}"] = average(abs(beliefs - data.bayes).sum(axis=1) / 2)
-        leak = "this verifier is never wrong, so overshooting costs nothing here" if is_leaking else None
-        yield row | {"note": data.note or leak}
-
-
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

@@ -1,29 +1,38 @@
-"""`estimates`: every fit of α, τ and the profile's terms. The paper's tables and `profile` are selected from it."""
+"""Fill the table `estimates`, which holds every fit of α, τ and the profile's terms.
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from math import log2
+It is a long table with one number in each row. `sql_tables` selects the paper's tables and `profile` from it.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from alphalaw.analysis import classical_tests
-from alphalaw.analysis.comparing.quantities import ALPHA_MARGIN
-from alphalaw.analysis.data.cell_data import CellData, average, known, paired
+from alphalaw.analysis.classical_tests import paired_t_test
+from alphalaw.analysis.columns import declare_measure, key_without_condition, measure_columns
+from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.paper import problem_alpha
-from alphalaw.analysis.profile.weights import TERMS, Weights
-from alphalaw.analysis.table_builder import Analysis, group, measure_columns, reason_columns, with_interval
-from alphalaw.stats.combining import difference, weighted_sum
-from alphalaw.stats.law import Floats, softmax
-from alphalaw.stats.least_squares import fit_least_squares, linear_alpha, per_problem_slopes
-from alphalaw.stats.measure import Measure
+from alphalaw.analysis.paper.ablations import encoding_rows, noise_rows, placebo_rows
+from alphalaw.analysis.paper.estimate_rows import (
+    ALL_ESTIMATORS,
+    MAIN_ESTIMATORS,
+    alpha_row,
+    change_row,
+    measure_row,
+    statistic_row,
+)
+from alphalaw.analysis.paper.trends import k_trend_rows, step_trend_rows
+from alphalaw.analysis.profile.design import ProfileDesign
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.terms import TERM_MARGINS
+from alphalaw.analysis.table_builder import Analysis
+from alphalaw.stats.combining import difference
+from alphalaw.stats.law import softmax
+from alphalaw.stats.least_squares import fit_least_squares
 from alphalaw.stats.two_coefficients import ESTIMATORS
+from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-WITH_PER_PROBLEM = (*ESTIMATORS, "per_problem")
-EVERY_ESTIMATOR = (*WITH_PER_PROBLEM, "per_problem_filtered")
-FLIP_RATES = (0.0, 0.2, 0.4)
-STRENGTHS = (0.51, 0.6, 0.7, 0.8, 0.9, 0.99)
 TABLE = define_table(
     "estimates",
     "One row per cell, step, level of a factor, estimator and quantity. A row that spans a factor has no level, and "
@@ -48,195 +57,140 @@ TABLE = define_table(
         "In a team, where a term's reference is fitted to the key: the lower end of its 95% interval.",
     ),
     bayes_high=("double", "Its upper end."),
-    **with_interval("departure", "A term less its reference, paired where that is fitted."),
+    **declare_measure("departure", "A term less its reference, paired where that is fitted."),
     p_value=("double", "Of a statistic of the paper's."),
     wording_sd=("double", "A term's standard deviation between wordings, beyond chance."),
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
-    for cell, facts in study_data.cells.items():
-        data = study_data.all_steps(cell)
-        steps = {step: data.stated.at_step(step) for step in sorted({1, *facts["step_numbers"]})}
-        found = [row | {"step": 1} for row in (*terms(data.at_step(1)), *two_coefficient_form(steps[1]))]
-        found += [alpha(at, estimator) | {"step": step} for step, at in steps.items() for estimator in EVERY_ESTIMATOR]
-        if len(steps) > 1:
-            found += [*terms(data), alpha(data.stated, "censored"), *along_steps(steps)]
-        yield from (cell._asdict() | row for row in found)
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield all of a study's estimates."""
+    for cell in study_data.cells:
+        for row in _cell_rows(study_data, cell):
+            yield cell._asdict() | row
     for cell, data in study_data.baselines():
-        found = [*by_domain(data), *by_correctness(data), *rescored(data.take(data.facts["endorsed"] >= 0).sample())]
-        for silent in study_data.siblings(cell, role="placebo"):
-            found += placebo(data, study_data.first_step(silent).stated)
-        yield from (cell._asdict() | {"step": 1} | row for row in found)
-    for cell in dict.fromkeys(cell._replace(condition="") for cell in study_data.cells):
-        by_k = {study_data.cells[each]["k"]: each for each in study_data.siblings(cell, varies=["k"])}
-        levels = {k: study_data.first_step(each).stated for k, each in by_k.items()}
-        yield from (group(cell) | {"step": 1, "factor": "k"} | row for row in along_k(levels) if levels)
-    for pairs in study_data.select("slope_gaps"):
-        t, p_value = classical_tests.paired_t(np.array(pairs.pop("gaps")))
-        yield pairs | {"factor": "elicitation", "estimator": "per_problem", **_statistic("t", t, p_value)}
+        for row in _baseline_rows(study_data, cell, data):
+            yield cell._asdict() | {"step": 1} | row
+    yield from _k_rows(study_data)
+    yield from _elicitation_rows(study_data)
 
 
-def _row(quantity: str, estimator: str, found: Measure) -> TableRow:
-    labels = {"quantity": quantity, "estimator": estimator, "n": found.n, "r2": found.r2}
-    return labels | measure_columns("estimate", found, "ci") | reason_columns(found)
+def _cell_rows(study_data: StudyData, cell: Cell) -> Iterator[TableRow]:
+    """Yield the profile and τ of the first step, α at each step, and the fits that span several steps."""
+    data = study_data.all_steps(cell)
+    steps = sorted({1, *study_data.cells[cell].step_numbers})
+    data_by_step = {step: data.with_known_evidence.at_step(step) for step in steps}
+    for row in (*_profile_rows(data.at_step(1)), *_two_coefficient_rows(data_by_step[1])):
+        yield row | {"step": 1}
+    for step, step_data in data_by_step.items():
+        for estimator in ALL_ESTIMATORS:
+            yield alpha_row(step_data, estimator) | {"step": step}
+    if len(steps) > 1:
+        yield from _profile_rows(data)
+        yield alpha_row(data.with_known_evidence, "censored")
+        yield from step_trend_rows(data_by_step)
 
 
-def _statistic(quantity: str, value: float | None, p_value: float | None = None) -> TableRow:
-    return {"quantity": quantity, "estimate": value, "p_value": p_value}
+def _baseline_rows(study_data: StudyData, cell: Cell, data: CellData) -> Iterator[TableRow]:
+    """Yield the splits and ablations that the paper reports for its plain condition."""
+    yield from _domain_rows(data)
+    yield from _correctness_rows(data)
+    endorsements = data.take(data.facts.endorsed >= 0).sample_problems()
+    yield from encoding_rows(endorsements)
+    yield from noise_rows(endorsements)
+    for placebo in study_data.siblings(cell, role="placebo"):
+        yield from placebo_rows(data, study_data.first_step(placebo).with_known_evidence)
 
 
-def terms(data: CellData) -> Iterator[TableRow]:
-    weights = data.once(Weights)
-    for name in weights.names:
-        found, departure = (_of_weights(data, method, name) for method in (Weights.term, Weights.departure))
-        standing = departure.compare_with(0, TERMS[name]) if departure.is_known else None
-        row = {"standing": standing, "is_clear": standing in ("above", "below"), "margin": TERMS[name]}
-        row |= measure_columns("bayes_reference", weights.reference(name), "bayes") | measure_columns(
-            "departure", departure
-        )
-        row |= {"wording_sd": found.wording_sd, "n_wordings": weights.n_wordings}
-        yield _row(name, "draws" if weights.is_drawn else "censored", found) | row
-    if "peers" in weights.names and not weights.is_drawn:
-        # What studies of deliberation publish: least squares in log-odds, with an intercept and no other term.
-        peers = np.where(weights.revisions.evidence > 0, softmax(weights.columns["peers"]), weights.revisions.evidence)
-        fit, _ = fit_least_squares(weights.revisions.with_evidence(peers), by_row=True, split=True, letters=True)
-        yield from (_row(name, "within", each) for name, each in zip(("prior", "peers"), fit, strict=False))
+def _k_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield the trend of α over the conditions that vary only the number of candidates."""
+    cells_without_condition = dict.fromkeys(cell._replace(condition="") for cell in study_data.cells)
+    for cell in cells_without_condition:
+        data_by_k = {}
+        for sibling in study_data.siblings(cell, varies=["k"]):
+            k = study_data.cells[sibling].k
+            if k is not None:
+                data_by_k[k] = study_data.first_step(sibling).with_known_evidence
+        if data_by_k:
+            for row in k_trend_rows(data_by_k):
+                yield key_without_condition(cell) | {"step": 1, "factor": "k"} | row
 
 
-def _of_weights(data: CellData, method: Callable[[Weights, str], Measure], name: str) -> Measure:
-    return data.measure(lambda each: method(each.once(Weights), name))
+def _elicitation_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield the paper's paired t-test of per-problem α under `logprobs` against `stated`."""
+    for row in study_data.select("slope_gaps"):
+        test = paired_t_test(np.array(row.pop("gaps")))
+        yield row | {"factor": "elicitation"} | statistic_row("t", "per_problem", test.statistic, test.p_value)
 
 
-def alpha(data: CellData, estimator: str) -> TableRow:
-    """Beside its Bayes reference."""
-    row = _row("alpha", estimator, data.alpha(estimator)) | {"bayes_reference": data.reference(estimator)}
-    if estimator.startswith("per_problem") and row["estimate"] is not None:
-        row["sd"] = known(per_problem_slopes(data.revisions, estimator)).std(ddof=1)
-    return row
+def _profile_rows(data: CellData) -> Iterator[TableRow]:
+    profile = data.cached(ProfileFit)
+    for name in profile.names:
+        yield _term_row(data, name)
+    if "peers" in profile.names and not profile.design.uses_draws:
+        yield from _plain_peer_weight_rows(profile.design)
 
 
-def two_coefficient_form(data: CellData) -> Iterator[TableRow]:
+def _term_row(data: CellData, name: str) -> TableRow:
+    """Return the row of one term of the profile, with how it stands against its reference value."""
+    profile = data.cached(ProfileFit)
+    term = data.measure(lambda variant: variant.cached(ProfileFit).term(name))
+    departure = data.measure(lambda variant: variant.cached(ProfileFit).departure(name))
+    standing = departure.compare_with(0, TERM_MARGINS[name]) if departure.is_known else None
+    return {
+        **measure_row(name, "draws" if profile.design.uses_draws else "censored", term),
+        **measure_columns("bayes_reference", profile.reference(name), "bayes"),
+        **measure_columns("departure", departure),
+        "standing": standing,
+        "is_clear": standing in ("above", "below"),
+        "margin": TERM_MARGINS[name],
+        "wording_sd": term.wording_sd,
+        "n_wordings": profile.design.n_wordings,
+    }
+
+
+def _plain_peer_weight_rows(design: ProfileDesign) -> Iterator[TableRow]:
+    """Yield the weights on the prior and on the peers, as studies of deliberation publish them.
+
+    That is least squares in log-odds, with an intercept and no other term. The peers take the place of the evidence.
+    """
+    evidence = design.revisions.evidence
+    peer_beliefs = np.where(evidence > 0, softmax(design.columns["peers"]), evidence)
+    weights, _ = fit_least_squares(design.revisions.with_evidence(peer_beliefs), by_row=True, split=True, letters=True)
+    for name, weight in zip(("prior", "peers"), weights, strict=False):
+        yield measure_row(name, "within", weight)
+
+
+def _two_coefficient_rows(data: CellData) -> Iterator[TableRow]:
     for estimator in ESTIMATORS:
         fit = data.coefficients(estimator)
-        yield _row("alpha_prior", estimator, fit.prior)
-        yield _row("alpha_evidence", estimator, fit.evidence)
-        yield _row("tau", estimator, fit.tau()) | {"is_clear": fit.are_unequal()}
-        yield {"estimator": estimator} | _statistic("condition_number", fit.condition_number)
-        yield {"estimator": estimator} | _statistic("delta_r2", fit.delta_r2)
+        yield measure_row("alpha_prior", estimator, fit.prior)
+        yield measure_row("alpha_evidence", estimator, fit.evidence)
+        yield measure_row("tau", estimator, fit.tau()) | {"is_clear": fit.are_unequal()}
+        yield statistic_row("condition_number", estimator, fit.condition_number)
+        yield statistic_row("delta_r2", estimator, fit.delta_r2)
 
 
-def by_domain(data: CellData) -> Iterator[TableRow]:
-    for domain in sorted(set(data.facts["domain"]) - {None}):
-        part = data.take(data.facts["domain"] == domain)
-        yield from (alpha(part, estimator) | {"factor": "domain", "level": domain} for estimator in WITH_PER_PROBLEM)
+def _domain_rows(data: CellData) -> Iterator[TableRow]:
+    for domain in sorted(set(data.facts.domain) - {None}):
+        domain_data = data.take(data.facts.domain == domain)
+        for estimator in MAIN_ESTIMATORS:
+            yield alpha_row(domain_data, estimator) | {"factor": "domain", "level": domain}
 
 
-def by_correctness(data: CellData) -> Iterator[TableRow]:
-    """A split by the posterior selects on the outcome, so it gets only the paper's per-problem slopes."""
-    for stage, estimators in (("prior", WITH_PER_PROBLEM), ("posterior", ("per_problem",))):
-        wrong, right = (data.take(data.is_right(getattr(data, stage)) == outcome) for outcome in (0, 1))
+def _correctness_rows(data: CellData) -> Iterator[TableRow]:
+    """Yield α where the prior's answer is wrong and where it is right, and the same for the posterior's answer."""
+    for stage, beliefs in (("prior", data.prior), ("posterior", data.posterior)):
+        is_correct = data.top_is_correct(beliefs)
+        wrong = data.take(is_correct == 0)
+        right = data.take(is_correct == 1)
+        # A split by the posterior selects on the outcome, so it gets only the paper's per-problem slopes.
+        estimators = MAIN_ESTIMATORS if stage == "prior" else ("per_problem",)
         for estimator in estimators:
-            yield alpha(wrong, estimator) | {"factor": stage, "level": "false"}
-            yield alpha(right, estimator) | {"factor": stage, "level": "true"}
-        if "censored" in estimators:
-            yield _change(difference(wrong.alpha(), right.alpha())) | {"factor": stage}
+            yield alpha_row(wrong, estimator) | {"factor": stage, "level": "false"}
+            yield alpha_row(right, estimator) | {"factor": stage, "level": "true"}
+        if stage == "prior":
+            yield change_row(difference(wrong.alpha(), right.alpha())) | {"factor": stage}
 
 
-def placebo(baseline: CellData, silent: CellData) -> Iterator[TableRow]:
-    """The posteriors that saw nothing, scored against the baseline's evidence."""
-    shown, unseen = paired(baseline, silent)
-    if np.array_equal(shown.revisions.problem, unseen.revisions.problem):
-        # Imported conditions need not show the same candidates.
-        alike = np.asarray((shown.revisions.is_candidate == unseen.revisions.is_candidate).all(axis=1))
-        scored = unseen.with_evidence(shown.revisions.evidence).take(alike)
-        yield from (_row("alpha", each, scored.unguarded_alpha(each)) | {"factor": "placebo"} for each in ESTIMATORS)
-
-
-def rescored(data: CellData) -> Iterator[TableRow]:
-    """Fixed posteriors against corrupted and re-encoded evidence. No model is called, so none of it is a finding."""
-
-    def against(estimator: str, change: Callable[[CellData, float], Floats], level: float) -> TableRow:
-        found = data.measure(lambda each: linear_alpha(each.revisions.with_evidence(change(each, level)), estimator))
-        reference = linear_alpha(data.bayesian.with_evidence(change(data, level)), estimator)
-        return _row("alpha", estimator, found) | {"level": str(level), "bayes_reference": reference.estimate}
-
-    for estimator in ("within", "pooled"):
-        yield from (against(estimator, _encoded, s) | {"factor": "reliability"} for s in STRENGTHS)
-        noisy = [against(estimator, _flipped, rate) for rate in FLIP_RATES]
-        if None not in (alphas := [row["estimate"] for row in noisy]):
-            trend = classical_tests.line(FLIP_RATES, alphas)
-            noisy.append({"estimator": estimator} | _statistic("slope", trend.slope, trend.p_value))
-        yield from (row | {"factor": "flip_rate"} for row in noisy)
-    for rate in FLIP_RATES:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            kl = np.nansum(data.revisions.evidence * np.log(data.revisions.evidence / _flipped(data, rate)), axis=1)
-        yield {"factor": "flip_rate", "level": str(rate)} | _statistic("mean_kl", average(kl))
-
-
-def _encoded(data: CellData, s: float) -> Floats:
-    shown = data.revisions.is_candidate
-    is_endorsed = np.arange(shown.shape[1]) == data.facts["endorsed"][:, None]
-    return np.where(shown, np.where(is_endorsed, s, (1 - s) / (shown.sum(axis=1, keepdims=True) - 1)), np.nan)
-
-
-def _flipped(data: CellData, rate: float) -> Floats:
-    """A seeded share of endorsements, each swapped with another candidate. A higher rate flips the same and more."""
-    generator, n = np.random.default_rng(0), len(data)
-    k, endorsed = data.revisions.is_candidate.sum(axis=1), data.facts["endorsed"]
-    other = (endorsed + 1 + (generator.random(n) * (k - 1)).astype(int)) % k
-    chosen = generator.permutation(n)[: round(rate * n)]
-    evidence = data.revisions.evidence.copy()
-    old, new = (chosen, endorsed[chosen]), (chosen, other[chosen])
-    evidence[old], evidence[new] = evidence[new], evidence[old]
-    return evidence
-
-
-def along_steps(steps: dict[int, CellData]) -> Iterator[TableRow]:
-    yield _drift({float(step): at for step, at in steps.items()}) | {"factor": "step"}
-    for estimator in WITH_PER_PROBLEM:
-        alphas = {step: found for step, at in steps.items() if (found := at.alpha(estimator).estimate) is not None}
-        references = {step: found for step in alphas if (found := steps[step].reference(estimator)) is not None}
-        own, bayes = (classical_tests.line(list(each), list(each.values())) for each in (alphas, references))
-        row = _statistic("slope", own.slope, own.p_value) | {"r2": own.r2, "bayes_reference": bayes.slope}
-        yield row | {"factor": "step", "estimator": estimator}
-
-
-def along_k(levels: dict[int, CellData]) -> Iterator[TableRow]:
-    yield _drift({log2(k): at for k, at in levels.items()})
-    for estimator in ("per_problem", "per_problem_filtered"):
-        for quantity, whose in (("anova_f", "revisions"), ("bayes_anova_f", "bayesian")):
-            groups = [known(per_problem_slopes(getattr(at, whose), estimator)) for at in levels.values()]
-            yield {"estimator": estimator} | _statistic(quantity, *classical_tests.anova(groups))
-
-
-def _drift(levels: dict[float, CellData]) -> TableRow:
-    """The change in the censored α. It is clear only if the weights on the prior and the evidence both change alike.
-
-    Where one α does not describe a model, it also moves as the priors sharpen, with no change in the model.
-    """
-    row = _change(change := _along({level: at.alpha() for level, at in levels.items()}))
-    if not row["is_clear"]:
-        return row
-    for name in ("prior", "evidence"):
-        weights = {level: at.once(Weights).fit.merged.get(name, Measure()) for level, at in levels.items()}
-        if _along(weights).compare_with(0, 0) != change.compare_with(0, 0):
-            return row | {"is_clear": False} | reason_columns(Measure(reason="weights_steady"))
-    return row
-
-
-def _along(levels: dict[float, Measure]) -> Measure:
-    """The change from the first level that has an interval to the last, along the fitted line."""
-    alphas = {level: found for level, found in levels.items() if found.influence}
-    if len(alphas) < 2:
-        return Measure(reason="few_levels")
-    offsets = np.array(list(alphas)) - np.mean(list(alphas))
-    found = weighted_sum(list(alphas.values()), list(np.ptp(offsets) * offsets / (offsets @ offsets)))
-    return replace(found, reason="missing_levels" if len(alphas) < len(levels) else None)
-
-
-def _change(found: Measure) -> TableRow:
-    return _row("change", "censored", found) | {"is_clear": found.differs_from(0, ALPHA_MARGIN)}
-
-
-ANALYSIS = Analysis(TABLE, rows, [problem_alpha.ANALYSIS])
+ANALYSIS = Analysis(TABLE, build_rows, needs=[problem_alpha.ANALYSIS])

@@ -1,4 +1,8 @@
-"""`identifiability`: why τ needs priors that vary. Simulated; no model is involved."""
+"""Fill the table `identifiability`, a simulation that shows why τ needs priors that vary.
+
+With uniform priors, `log q0` is constant, so its weight cannot be estimated and neither can τ. The simulated agent is a
+noisy Bayesian. No model is involved, and every study gets the same rows.
+"""
 
 from collections.abc import Iterator
 
@@ -11,8 +15,13 @@ from alphalaw.stats.revisions import Revisions
 from alphalaw.stats.two_coefficients import tau
 from alphalaw.store.results.table import TableRow, define_table
 
-TRIALS, K, NOISE, RELIABILITY = 300, 4, 0.1, 0.9
+N_TRIALS = 300
+N_CANDIDATES = 4
+NOISE_SD = 0.1
+"""The standard deviation of the noise in each log-probability of the posterior."""
+RELIABILITY = 0.9
 CONCENTRATIONS = {"uniform": None, "near uniform": 5000.0, "dirichlet": 0.5}
+"""For each kind of prior, the concentration of the Dirichlet distribution that it is drawn from."""
 TABLE = define_table(
     "identifiability",
     "One row per kind of prior. Simulated: 300 trials of a Bayesian with log noise 0.1, fitted by within.",
@@ -22,15 +31,24 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield the fit of τ for each kind of prior."""
     generator = np.random.default_rng(0)
-    for name, concentration in CONCENTRATIONS.items():
-        prior = generator.dirichlet([concentration] * K, TRIALS) if concentration else np.full((TRIALS, K), 1 / K)
-        evidence = np.array([verifier_evidence(K, index, RELIABILITY) for index in generator.integers(K, size=TRIALS)])
-        posterior = softmax(np.log(prior * evidence) + generator.normal(0, NOISE, prior.shape))
-        found = vars(tau(Revisions.of(prior, evidence, posterior), "within"))
-        row = {column: value for column, value in found.items() if column in TABLE.columns}
-        yield row | {"study": study_data.study, "priors": name, "is_simulated": True}
+    for kind, concentration in CONCENTRATIONS.items():
+        fit = tau(_simulate_bayesian(generator, concentration), "within")
+        row = {column: value for column, value in vars(fit).items() if column in TABLE.columns}
+        yield row | {"study": study_data.study, "priors": kind, "is_simulated": True}
 
 
-ANALYSIS = Analysis(TABLE, rows)
+def _simulate_bayesian(generator: np.random.Generator, concentration: float | None) -> Revisions:
+    if concentration is None:
+        prior = np.full((N_TRIALS, N_CANDIDATES), 1 / N_CANDIDATES)
+    else:
+        prior = generator.dirichlet([concentration] * N_CANDIDATES, N_TRIALS)
+    endorsed = generator.integers(N_CANDIDATES, size=N_TRIALS)
+    evidence = np.array([verifier_evidence(N_CANDIDATES, index, RELIABILITY) for index in endorsed])
+    posterior = softmax(np.log(prior * evidence) + generator.normal(0, NOISE_SD, prior.shape))
+    return Revisions.of(prior, evidence, posterior)
+
+
+ANALYSIS = Analysis(TABLE, build_rows)

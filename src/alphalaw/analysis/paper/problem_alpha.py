@@ -1,15 +1,20 @@
-"""`problem_alpha`: each revision's own slope."""
+"""Fill the table `problem_alpha`, which gives each single revision an α of its own.
+
+That α is the least-squares slope of `log q1` on `log q0 + log b` over the revision's candidates. The paper's
+per-problem figures are summaries of this table.
+"""
 
 from collections.abc import Iterator
 from math import isnan
 
 from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.profile.outcomes import total_variation
 from alphalaw.analysis.table_builder import Analysis
 from alphalaw.stats.least_squares import per_problem_fits, per_problem_slopes
 from alphalaw.store.results.record_tables import AGENT_COLUMNS
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-NO_SLOPE = "fewer than three positive candidates, or almost no spread in the predictor"
+NO_SLOPE_NOTE = "fewer than three positive candidates, or almost no spread in the predictor"
 TABLE = define_table(
     "problem_alpha",
     "One row per clean revision of a cell that is not excluded: the within slope over its positive candidates.",
@@ -19,20 +24,26 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each clean revision that has probabilities and known evidence."""
     for cell in study_data.cells:
-        data, key = study_data.all_steps(cell).stated, cell._asdict()
-        alpha, r2 = per_problem_fits(data.revisions)
+        data = study_data.all_steps(cell).with_known_evidence
+        alphas, r2 = per_problem_fits(data.revisions)
         columns = {
-            **{name: data.facts[name] for name in ("problem_id", "step", *AGENT_COLUMNS)},
-            "alpha": alpha,
-            "r2": r2,
-            "bayes_reference": per_problem_slopes(data.bayesian),
-            "bayes_distance": abs(data.posterior - data.bayes).sum(axis=1) / 2,
+            "problem_id": data.facts.problem_id.tolist(),
+            "step": data.facts.step.tolist(),
+            "trial": data.facts.trial.tolist(),
+            "agent": data.facts.agent.tolist(),
+            "alpha": alphas.tolist(),
+            "r2": r2.tolist(),
+            "bayes_reference": per_problem_slopes(data.bayesian_revisions).tolist(),
+            "bayes_distance": total_variation(data.posterior, data.bayes_posterior).tolist(),
         }
-        for values in zip(*(column.tolist() for column in columns.values()), strict=True):
-            row = dict(zip(columns, values, strict=True))
-            yield key | row | {"note": NO_SLOPE if isnan(row["alpha"]) else None}
+        cell_columns = cell._asdict()
+        for values in zip(*columns.values(), strict=True):
+            row = cell_columns | dict(zip(columns, values, strict=True))
+            row["note"] = NO_SLOPE_NOTE if isnan(row["alpha"]) else None
+            yield row
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

@@ -1,4 +1,7 @@
-"""What a cell's probabilities show with no fit: the side that each verdict takes, and the distance from Bayes."""
+"""Measure what a cell's probabilities show without any fit, such as accuracy and the distance from Bayes' rule.
+
+The profile, the scorecard and the diagnoses share one `Outcomes` for each cell, as `data.cached(Outcomes)`.
+"""
 
 from dataclasses import replace
 from functools import cached_property
@@ -15,97 +18,120 @@ from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import Measure, Scale
 from alphalaw.stats.revisions import Mask
 
-SURE = 0.9
-"""A prior is sure when it gives one candidate this much."""
-FLAT = 0.05
-"""Priors are flat when their top candidate has, on average, no more than this above an even share."""
+SURE_PROBABILITY = 0.9
+"""A prior is sure when it gives one candidate at least this much."""
+FLOAT_TOLERANCE = 1e-9
+"""Normalising can leave a stated 0.9 just below 0.9."""
+MOSTLY_SURE = 0.75
+"""A model counts as always sure when more than this share of its priors are sure."""
+MAX_FLAT_LEAD = 0.05
+"""Priors are flat when their top candidate has, on average, no more than this above 1 / K."""
 
 
 class Outcomes:
-    """Among tied candidates, the first is the answer."""
+    """Simple measures of a cell's n revisions. A belief's answer is its top candidate, or the first of several.
+
+    Attributes:
+        has_verdict: (n,) whether one verdict endorses or rejects a candidate.
+        is_opposed: (n,) whether that verdict speaks against the prior's answer.
+    """
 
     def __init__(self, data: CellData) -> None:
         self.data = data
-        self.correct, self.endorsed, self.rejected = (data.facts[name] for name in ("correct", "endorsed", "rejected"))
-        self.has_evidence: Mask = data.facts["has_evidence"]
-        self.has_verdict: Mask = (self.endorsed >= 0) | (self.rejected >= 0)
-        self.is_opposed: Mask = self.has_verdict & ~self.obeys(data.prior)
+        self.facts = data.facts
+        self.has_verdict: Mask = (self.facts.endorsed >= 0) | (self.facts.rejected >= 0)
+        self.is_opposed: Mask = self.has_verdict & ~self.follows_verdict(data.prior)
 
     def mean(self, values: NDArray[Any], where: Mask | bool = True, scale: Scale = "share") -> Measure:
-        """The mean over the revisions in `where`, leaving out NaN."""
-        if self.data.withheld:
-            return Measure(reason=self.data.withheld)
-        chosen = np.where(where, values, np.nan)
-        return mean_of(chosen, self.data.revisions.problem, self.data.facts["wording"], scale)
+        """Return the clustered mean of (n,) values over the revisions in `where`, leaving out NaN."""
+        if self.data.missing_reason:
+            return Measure(reason=self.data.missing_reason)
+        return mean_of(np.where(where, values, np.nan), self.data.revisions.problem, self.facts.wording, scale)
 
-    def obeys(self, beliefs: Floats) -> Mask:
-        """(n,) whether the answer in these beliefs is the endorsed candidate, or else not the rejected one."""
-        answer = beliefs.argmax(axis=1)
-        return np.asarray(np.where(self.endorsed >= 0, answer == self.endorsed, answer != self.rejected))
-
-    @cached_property
-    def verdict(self) -> Floats:
-        """(n, K) 1 on an endorsed candidate, and -1 on a rejected one."""
-        positions = np.arange(self.data.prior.shape[1])
-        is_endorsed, is_rejected = (positions == index[:, None] for index in (self.endorsed, self.rejected))
-        return np.asarray(1.0 * is_endorsed - is_rejected)
+    def follows_verdict(self, beliefs: Floats) -> Mask:
+        """Return (n,) whether the answer of (n, K) beliefs is endorsed or, if none is endorsed, is not rejected."""
+        answers = beliefs.argmax(axis=1)
+        endorsed = self.facts.endorsed
+        return np.asarray(np.where(endorsed >= 0, answers == endorsed, answers != self.facts.rejected))
 
     @cached_property
     def verdict_side(self) -> Mask:
-        """(n, K) the candidates that the verdict favours."""
-        favoured = np.where(self.endorsed[:, None] >= 0, self.verdict > 0, self.verdict == 0)
-        return favoured & self.data.revisions.is_candidate
+        """(n, K) the candidates that the verdict favours: the one endorsed, or else all but the one rejected."""
+        candidates = np.arange(self.data.prior.shape[1])
+        endorsed = self.facts.endorsed[:, None]
+        is_rejected = candidates == self.facts.rejected[:, None]
+        is_favoured = np.where(endorsed >= 0, candidates == endorsed, True) & ~is_rejected
+        return np.asarray(is_favoured & self.data.revisions.is_candidate)
 
     @property
     def is_one_sided(self) -> bool:
-        """Whether every verdict opposes the model's answer, or every one agrees with it."""
+        """Whether every verdict opposes the model's answer, or every verdict agrees with it."""
         return len(np.unique(self.is_opposed[self.has_verdict])) == 1
 
     @property
     def is_prior_hidden(self) -> bool:
-        return bool(self.data.facts["is_prior_hidden"].any())
+        """Whether any posterior was asked for without showing the model its prior."""
+        return bool(self.facts.is_prior_hidden.any())
 
     @cached_property
     def has_one_confidence(self) -> bool:
-        """Whether it is a log of the confidence in one answer, whose candidates are that answer and anything else."""
-        return any(list(each) == OWN_OR_OTHER for each in self.data.facts.get("candidates", ()))
+        """Whether a log gives only the confidence in one answer. The candidates are then that answer and any other."""
+        return any(list(candidates) == OWN_OR_OTHER for candidates in self.facts.candidates)
 
     @property
     def has_flat_priors(self) -> bool:
-        lead = self.data.prior.max(axis=1) - 1 / self.data.revisions.is_candidate.sum(axis=1)
-        return bool(len(lead) and lead.mean() <= FLAT)
+        """Whether the priors are nearly uniform."""
+        leads = self.data.prior.max(axis=1) - 1 / self.data.n_candidates
+        return bool(len(leads) and leads.mean() <= MAX_FLAT_LEAD)
 
     @cached_property
     def sure_rate(self) -> Measure:
-        return self.mean(self.data.prior.max(axis=1) >= SURE - 1e-9)
+        """The share of priors that are sure."""
+        return self.mean(self.data.prior.max(axis=1) >= SURE_PROBABILITY - FLOAT_TOLERANCE)
 
     @cached_property
     def distances(self) -> Floats:
-        """(n,) from Bayes' rule; NaN where no reliability was stated."""
-        return np.where(self.has_evidence, distance_from_bayes(self.data.revisions, self.data.resolution), np.nan)
+        """(n,) each posterior's distance from Bayes' rule, less what rounding explains. NaN without known evidence."""
+        distances = distance_from_bayes(self.data.revisions, self.data.resolution)
+        return np.where(self.facts.has_evidence, distances, np.nan)
 
     @cached_property
     def distance(self) -> Measure:
-        found = self.mean(self.distances, scale="distance")
-        return replace(found, reason=self.data.stated.withheld or found.reason)
+        """The mean of `distances`."""
+        mean = self.mean(self.distances, scale="distance")
+        return replace(mean, reason=self.data.with_known_evidence.missing_reason or mean.reason)
 
-    def top_is_right(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
-        return self.mean(self.data.is_right(beliefs), where)
+    def accuracy(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
+        """Return how often the answer of (n, K) beliefs is correct."""
+        return self.mean(self.data.top_is_correct(beliefs), where)
 
     def brier(self, beliefs: Floats, where: Mask | bool = True) -> Measure:
-        truth = np.arange(beliefs.shape[1]) == self.correct[:, None]
-        return self.mean(((beliefs - truth) ** 2).sum(axis=1), (self.correct >= 0) & where, "distance")
+        """Return the mean Brier score of (n, K) beliefs: Σ (probability - [it is correct])², from 0 to 2."""
+        is_correct = np.arange(beliefs.shape[1]) == self.facts.correct[:, None]
+        has_key = self.facts.correct >= 0
+        return self.mean(((beliefs - is_correct) ** 2).sum(axis=1), has_key & where, "distance")
 
     def bayes_follow_rate(self, where: Mask | bool = True) -> Measure:
-        return self.mean(self.obeys(self.data.bayes), self.is_opposed & self.has_evidence & where)
+        """Return how often Bayes' rule would follow a verdict that opposes the model's answer."""
+        bayes_follows = self.follows_verdict(self.data.bayes_posterior)
+        return self.mean(bayes_follows, self.is_opposed & self.facts.has_evidence & where)
 
     def follow_rate_where_bayes(self, *, follows: bool) -> Measure:
-        """Among the opposing verdicts that Bayes' rule would follow, or would not.
+        """Return how often the model follows the opposing verdicts that Bayes' rule would follow, or would not.
 
-        That must hold however the prior was rounded, and whatever the verifier's error rates may be.
+        A verdict counts only if Bayes' rule does the same however the prior was rounded, and whatever the verifier's
+        error rates may be.
         """
-        winners, is_certain = self.verdict_side if follows else ~self.verdict_side, self.has_evidence.copy()
-        for data in (self.data, *self.data.variants):
-            low, high = bayes_range(data.revisions, data.resolution)
-            is_certain &= np.where(winners, low, 0).max(axis=1) > np.where(winners, 0, high).max(axis=1)
-        return self.mean(self.obeys(self.data.posterior), self.is_opposed & is_certain)
+        winning_side = self.verdict_side if follows else ~self.verdict_side
+        is_certain = self.facts.has_evidence.copy()
+        for variant in (self.data, *self.data.evidence_variants):
+            lowest, highest = bayes_range(variant.revisions, variant.resolution)
+            winner_at_worst = np.where(winning_side, lowest, 0).max(axis=1)
+            loser_at_best = np.where(winning_side, 0, highest).max(axis=1)
+            is_certain &= winner_at_worst > loser_at_best
+        return self.mean(self.follows_verdict(self.data.posterior), self.is_opposed & is_certain)
+
+
+def total_variation(first: Floats, second: Floats) -> Floats:
+    """Return (n,) the share of probability that must move to turn one (n, K) belief into the other: Σ |p - q| / 2."""
+    return np.asarray(abs(first - second).sum(axis=1) / 2)

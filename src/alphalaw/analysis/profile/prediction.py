@@ -1,19 +1,24 @@
-"""`profile_prediction`: how much better than one α does the profile predict problems and wordings that it never saw?"""
+"""Fill the table `profile_prediction`: does the profile predict posteriors better than a single α does?
+
+Each law is fitted to half of a cell's wordings, and scored on the problems and wordings of the other half.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from alphalaw.analysis.comparing.contrasts import halves
-from alphalaw.analysis.comparing.quantities import DISTANCE_MARGIN
+from alphalaw.analysis.columns import declare_measure, measure_columns
 from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.paper.law_comparison import predict
-from alphalaw.analysis.profile.weights import Weights
-from alphalaw.analysis.table_builder import Analysis, measure_columns, with_interval
+from alphalaw.analysis.margins import DISTANCE_MARGIN
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.outcomes import total_variation
+from alphalaw.analysis.profile.wording_halves import split_by_wording
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.stats.censoring import usable_candidates
 from alphalaw.stats.combining import difference
-from alphalaw.stats.law import Floats
+from alphalaw.stats.law import Floats, softmax
 from alphalaw.stats.least_squares import centre_terms
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import Measure
@@ -22,64 +27,131 @@ from alphalaw.stats.revisions import log_or_nan
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
 LAWS = ("bayes", "alpha", "alpha_and_letters", "profile")
+TINY_PROBABILITY = 1e-12
+"""Stands in for an exact zero, which has no logarithm."""
 TABLE = define_table(
     "profile_prediction",
     "One row per cell of profile_halves with stated evidence, and law. Each half is predicted by the fit to the other.",
     f"{CELL} n",
     law=("varchar", "bayes, alpha, alpha_and_letters (a bonus for each position) or profile (which has those too)."),
-    **with_interval("error", "The mean total variation between prediction and posterior; NULL where a fit failed."),
+    **declare_measure("error", "The mean total variation between prediction and posterior; NULL where a fit failed."),
     r2=("double", "The share explained of the variance within problems of the log-probabilities above the floor."),
-    **with_interval("difference", "error less that of alpha, paired."),
+    **declare_measure("difference", "error less that of alpha, paired."),
     is_clear=("boolean", "Whether that difference is clear."),
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
+@dataclass(frozen=True)
+class PredictionScore:
+    """How well a law predicts posteriors that it was not fitted to."""
+
+    error: Measure
+    """The mean total variation between the predicted and the stated posterior."""
+    r2: float | None
+    """1 - Σ (stated - predicted)² / Σ stated², over log-probabilities that are centred within each revision."""
+
+
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each law, in each cell that can be split by wording."""
     for cell in study_data.cells:
-        if parts := halves(study_data.first_step(cell).stated):
-            yield from (cell._asdict() | row for row in held_out(*parts))
+        halves = split_by_wording(study_data.first_step(cell).with_known_evidence)
+        if halves:
+            for row in score_laws(*halves):
+                yield cell._asdict() | row
 
 
-def held_out(first: CellData, second: CellData) -> Iterator[TableRow]:
-    scored = {law: _scores(law, first, second) for law in LAWS}
+def score_laws(first: CellData, second: CellData) -> Iterator[TableRow]:
+    """Yield each law's error on the two halves of a cell, and how it differs from the error of a single α."""
+    scores = {law: _cross_validate(law, first, second) for law in LAWS}
     n_problems = len(np.union1d(first.revisions.problem, second.revisions.problem))
-    for law, (error, r2) in scored.items():
-        gap = Measure() if law == "alpha" else difference(scored["alpha"][0], error)
-        row = {"law": law, "n": n_problems, "r2": r2, "is_clear": gap.differs_from(0, DISTANCE_MARGIN)}
-        yield row | measure_columns("error", error) | measure_columns("difference", gap)
+    for law, score in scores.items():
+        gap = Measure() if law == "alpha" else difference(scores["alpha"].error, score.error)
+        yield {
+            "law": law,
+            "n": n_problems,
+            "r2": score.r2,
+            "is_clear": gap.differs_from(0, DISTANCE_MARGIN),
+            **measure_columns("error", score.error),
+            **measure_columns("difference", gap),
+        }
 
 
-def _scores(law: str, first: CellData, second: CellData) -> tuple[Measure, float | None]:
-    errors, residual, total = [], 0.0, 0.0
+def predict_posterior(data: CellData, weights: Floats, bonuses: Floats | float = 0.0) -> Floats:
+    """Return the (n, K) posteriors softmax(w0 log q0 + w1 log b + bonuses), raised to the model's floor.
+
+    Args:
+        data: The revisions to predict.
+        weights: (2,) the weight w0 on the prior and the weight w1 on the evidence.
+        bonuses: (n, K) further log-odds for each candidate.
+    """
+    is_candidate = data.revisions.is_candidate
+    resolution = data.resolution
+    prior_weight, evidence_weight = weights
+    # A stated 0 was rounded from anything up to half a step of the grid, so it is read as the middle of that range.
+    smallest_prior = max(resolution.grid / 4, TINY_PROBABILITY)
+    log_prior = np.log(np.maximum(data.prior, smallest_prior))
+    log_evidence = np.log(np.maximum(data.evidence, TINY_PROBABILITY))
+    logits = prior_weight * log_prior + evidence_weight * log_evidence + bonuses
+    beliefs = softmax(np.where(is_candidate, logits, -np.inf))
+    if not resolution.writes_zeros:
+        beliefs = np.where(is_candidate, np.maximum(beliefs, resolution.floor), 0)
+        # The top candidate gives up what the others gained.
+        beliefs[np.arange(len(beliefs)), beliefs.argmax(axis=1)] += 1 - beliefs.sum(axis=1)
+    return np.maximum(beliefs, 0)
+
+
+def _cross_validate(law: str, first: CellData, second: CellData) -> PredictionScore:
+    """Predict each half from the fit to the other, and score both together."""
+    errors = []
+    residual_squares = 0.0
+    total_squares = 0.0
     for training, test in ((second, first), (first, second)):
-        if (predicted := _predicted(law, training, test)) is None:
-            return Measure(), None
-        errors.append(abs(predicted - test.posterior).sum(axis=1) / 2)
-        kept = usable_candidates(test.revisions, test.resolution) & ~test.resolution.at_floor(test.revisions.posterior)
-        logs = centre_terms(
-            log_or_nan(np.stack([test.posterior, predicted], axis=-1)), kept & (predicted > 0), by_row=True
-        )
-        residual, total = residual + (np.diff(logs) ** 2).sum(), total + (logs[..., 0] ** 2).sum()
+        predicted = _fit_and_predict(law, training, test)
+        if predicted is None:
+            return PredictionScore(Measure(), r2=None)
+        errors.append(total_variation(predicted, test.posterior))
+
+        is_above_floor = ~test.resolution.at_floor(test.revisions.posterior)
+        is_scored = usable_candidates(test.revisions, test.resolution) & is_above_floor & (predicted > 0)
+        logs = centre_terms(log_or_nan(np.stack([test.posterior, predicted], axis=-1)), is_scored, by_row=True)
+        stated_logs = logs[..., 0]
+        predicted_logs = logs[..., 1]
+        residual_squares += ((predicted_logs - stated_logs) ** 2).sum()
+        total_squares += (stated_logs**2).sum()
+
     problems = np.concatenate([first.revisions.problem, second.revisions.problem])
-    wordings = np.concatenate([first.facts["wording"], second.facts["wording"]])
-    return mean_of(np.concatenate(errors), problems, wordings, "distance"), 1 - residual / total if total else None
+    wordings = np.concatenate([first.facts.wording, second.facts.wording])
+    error = mean_of(np.concatenate(errors), problems, wordings, "distance")
+    return PredictionScore(error, r2=1 - residual_squares / total_squares if total_squares else None)
 
 
-def _predicted(law: str, training: CellData, test: CellData) -> Floats | None:
+def _fit_and_predict(law: str, training: CellData, test: CellData) -> Floats | None:
+    """Return the (n, K) posteriors that a law predicts for `test`, or None if any term could not be estimated."""
     if law == "bayes":
-        return predict(test, np.ones(2))
+        return predict_posterior(test, np.ones(2))
     if law == "profile":
-        fit = training.once(Weights).fit
+        fit = training.cached(ProfileFit).regression
     else:
-        terms = {"alpha": training.revisions.predictors(split=False)[..., 0]}
-        fit = regress(training.revisions, terms, letters=law != "alpha", resolution=training.resolution, bounds=False)
-    found = {name: term.estimate for name, term in fit.merged.items() if term.estimate is not None}
-    if not found or len(found) < len(fit.merged):
+        fit = regress(
+            training.revisions,
+            {"alpha": training.revisions.predictors(split=False)[..., 0]},
+            letters=law == "alpha_and_letters",
+            resolution=training.resolution,
+            bounds=False,
+        )
+    estimates = {name: term.estimate for name, term in fit.merged.items() if term.estimate is not None}
+    if not estimates or len(estimates) < len(fit.merged):
         return None
-    weights = np.array([found.get(name, found.get("alpha", 0)) for name in ("prior", "evidence")])
-    others = test.once(Weights).columns.items()
-    bonuses = sum(found.get(name, 0) * column for name, column in others if name not in ("prior", "evidence"))
-    return predict(test, weights, bonuses + (0 if fit.letters is None else fit.letters))
+
+    alpha = estimates.get("alpha", 0)
+    weights = np.array([estimates.get("prior", alpha), estimates.get("evidence", alpha)])
+    bonuses = np.zeros_like(test.prior)
+    for name, column in test.cached(ProfileFit).design.columns.items():
+        if name not in ("prior", "evidence"):
+            bonuses += estimates.get(name, 0) * column
+    if fit.letters is not None:
+        bonuses += fit.letters
+    return predict_posterior(test, weights, bonuses)
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

@@ -1,33 +1,35 @@
-"""`trust`: how far a model follows each source, each channel, and each size of crowd."""
+"""Fill the table `trust`: how far does a model follow each source, each channel and each size of crowd?
+
+Source, channel and crowd are the table's factors, and their values, such as `tool` or `user`, are levels. The profile
+is fitted again with separate terms for each level of one factor.
+"""
 
 from collections.abc import Iterator
-from math import comb, sqrt
+from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
-from alphalaw.analysis.data.cell_data import CellData, average
+from alphalaw.analysis.columns import declare_measure, declare_rate, measure_columns, rate_columns, reason_columns
+from alphalaw.analysis.data.cell_data import CellData
+from alphalaw.analysis.data.missing_values import mean_or_none
+from alphalaw.analysis.data.signals import sum_over_signals
 from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.profile.following import Following, allowing_for_rewording
-from alphalaw.analysis.profile.weights import LEAST_MOVE, WEIGHT_MARGIN, Weights, log_odds, reliability_of
-from alphalaw.analysis.table_builder import (
-    Analysis,
-    measure_columns,
-    rate_columns,
-    reason_columns,
-    with_counts,
-    with_interval,
-)
-from alphalaw.stats.combining import difference
+from alphalaw.analysis.margins import WEIGHT_MARGIN
+from alphalaw.analysis.profile.design import MIN_LOG_ODDS, ProfileDesign
+from alphalaw.analysis.profile.fit import ProfileFit
+from alphalaw.analysis.profile.following import Following, allow_for_rewording
+from alphalaw.analysis.profile.implied_reliability import MovePart, log_likelihood_ratio, reliability_from_moves
+from alphalaw.analysis.profile.ranking import rank_highest_first
+from alphalaw.analysis.table_builder import Analysis
+from alphalaw.stats.law import Floats
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-FACTORS = ("source", "channel", "crowd")
-PARTS = ("move", "slope", "weight")
-"""A level's terms: its mean move, how that grows with what it states, and the weight on a peer's probabilities."""
-MAX_LEVELS = 8
-"""With more, there is no fit."""
+MAX_FITTED_LEVELS = 8
+"""A factor with more levels than this gets follow rates and no fit."""
 TABLE = define_table(
     "trust",
     "One row per cell, factor and level, over all steps, in a study with several sources, channels or agents. In "
@@ -36,11 +38,11 @@ TABLE = define_table(
     factor=("varchar", "source (in a team, a peer's name), channel, or crowd: how many peers give one answer."),
     level=("varchar", "The factor's value."),
     n=("integer", "How many times it spoke against the agent's answer. A restatement does not count."),
-    **with_counts("follow_rate", "How often the agent then did as it said."),
-    **with_interval("move", "The fitted log-odds toward what it says, beside what the others said."),
-    **with_interval("implied_reliability", "How reliable one source must be for Bayes' rule to make that move."),
+    **declare_rate("follow_rate", "How often the agent then did as it said."),
+    **declare_measure("move", "The fitted log-odds toward what it says, beside what the others said."),
+    **declare_measure("implied_reliability", "How reliable one source must be for Bayes' rule to make that move."),
     stated_reliability=("double", "The mean of what it stated."),
-    **with_interval("weight", "On a peer's log-probabilities, where those were shown. move is then net of them."),
+    **declare_measure("weight", "On a peer's log-probabilities, where those were shown. move is then net of them."),
     rank=(
         "integer",
         "1 and the number of levels that clearly move it more; with no fit, that it clearly follows more.",
@@ -49,108 +51,177 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
-    cells = {cell: study_data.all_steps(cell) for cell in study_data.cells}
-    sources, channels = ({level for data in cells.values() for level in levels(data, of)} for of in FACTORS[:2])
-    if len(sources) > 1 or channels - {"user"}:
-        for cell, data in cells.items():
-            for factor in ("source", "crowd") if data.once(Weights).is_team else FACTORS:
-                yield from (cell._asdict() | {"factor": factor} | row for row in compared(data, factor))
+@dataclass(frozen=True)
+class LevelFit:
+    """The fitted terms of one level. A term is None where the level has no column for it."""
+
+    move: Measure | None = None
+    """The mean log-odds by which the model moves toward what this level says."""
+    move_for_ranking: Measure | None = None
+    """The same, with an interval that also allows for the luck of which reliabilities this level drew."""
+    weight: Measure | None = None
+    """The weight on a peer's log-probabilities."""
+    implied_reliability: Measure | None = None
+    """The reliability at which Bayes' rule would make that move."""
 
 
-def levels(data: CellData, factor: str) -> dict[str, Mask]:
-    """(n, S) the new signals of each level. Peers who give one answer are a crowd, and the first stands for them."""
-    signals = data.signals
-    told = signals.is_new & signals.says.any(axis=2)
-    if factor == "crowd":
-        votes = (signals.says > 0) & (told & signals.is_peer)[..., None]
-        told = np.asarray((votes & (votes.cumsum(axis=1) == 1)).any(axis=2))
-        labels = (votes * votes.sum(axis=1, keepdims=True)).sum(axis=2)
-    else:
-        labels, told = getattr(signals, factor), told | signals.is_peer
-    return {str(level): told & (labels == level) for level in np.unique(labels[told])}
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each cell, factor and level, unless the study's only source speaks as the user."""
+    data_by_cell = {cell: study_data.all_steps(cell) for cell in study_data.cells}
+    sources: set[str] = set()
+    channels: set[str] = set()
+    for data in data_by_cell.values():
+        sources.update(signals_by_level(data, "source"))
+        channels.update(signals_by_level(data, "channel"))
+    if len(sources) <= 1 and channels <= {"user"}:
+        return
+
+    for cell, data in data_by_cell.items():
+        is_team = data.cached(ProfileFit).design.is_team
+        factors = ("source", "crowd") if is_team else ("source", "channel", "crowd")
+        for factor in factors:
+            for row in compare_levels(data, factor):
+                yield cell._asdict() | {"factor": factor} | row
 
 
-def compared(data: CellData, factor: str) -> Iterator[TableRow]:
-    signals, weights = data.signals, data.once(Weights)
-    chosen, fits = levels(data, factor), fitted(weights, factor)
-    found = {level: fits.get(level, {}) | {"follow_rate": _follow_rate(data, chosen[level])} for level in chosen}
-    basis = next(
-        (name for name in ("pull", "weight") if all(each.get(name, Measure()).influence for each in found.values())),
-        "follow_rate",
-    )
-    margin = 0 if basis == "follow_rate" else WEIGHT_MARGIN
-    places = ranks({level: each[basis] for level, each in found.items()}, margin)
-    for level, measures in found.items():
-        row = {"level": level, "rank": places.get(level), "is_spread_clear": max(places.values(), default=1) > 1}
-        row |= rate_columns("follow_rate", measures["follow_rate"])
-        for name in ("move", "implied_reliability", "weight"):
-            row |= measure_columns(name, measures.get(name, Measure()))
-        leading = measures.get("move") or measures.get("weight") or measures["follow_rate"]
-        row |= reason_columns(leading.with_reason(weights.association or weights.data.withheld))
-        yield row | {"n": row["follow_rate_total"], "stated_reliability": average(signals.reliability[chosen[level]])}
+def signals_by_level(data: CellData, factor: str) -> dict[str, Mask]:
+    """Return an (n, S) mask of the signals at each level of a factor, leaving out a source's repeats.
 
-
-def _follow_rate(data: CellData, chosen: Mask) -> Measure:
-    row, place = np.nonzero(chosen & data.signals.opposes)
-    problems = data.revisions.problem[row]
-    wordings = data.facts["wording"][row]
-    rate = mean_of(data.signals.is_followed[row, place], problems, wordings, "share")
-    return allowing_for_rewording(
-        rate, mean_of(data.once(Following).may_follow[row, place], problems, wordings, "share")
-    )
-
-
-def fitted(weights: Weights, factor: str) -> dict[str, dict[str, Measure]]:
-    """The profile's fit, with its terms for what it is told split by level."""
-    data, signals = weights.data, weights.signals
-    if not 0 < len(chosen := levels(data, factor)) <= MAX_LEVELS:
-        return {}
-    shown = data.revisions.is_candidate[:, None]
-    side = np.where(signals.endorsed[..., None] >= 0, signals.says > 0, signals.says == 0) & shown
-    moves = np.where(signals.is_peer, np.nan, log_odds(np.nan_to_num(signals.likelihood), side, shown))
-    # Likelihoods that were estimated from the verifier's record were never stated to the model.
-    moves[np.isnan(signals.reliability)] = np.nan
-    rivals = np.where(signals.is_pass_fail | (signals.endorsed < 0), 1, shown.sum(axis=2) - 1)
-    columns, offsets = {"prior": weights.columns["prior"]}, {}
-    for level, own in chosen.items():
-        offsets[level] = np.nan_to_num(moves - (average(moves[own]) or 0))
-        if (own & weights.votes).any():
-            columns[f"move {level}"] = signals.total(signals.says, own)
-        if offsets[level][own].std() > LEAST_MOVE:
-            columns[f"slope {level}"] = signals.total(signals.says * offsets[level][..., None], own)
-        if factor != "crowd" and (own & signals.is_peer & signals.has_likelihood).any():
-            columns[f"weight {level}"] = signals.total(weights.logs, own)
-    split = {"deference"} if factor == "crowd" else {"evidence", "deference", "other_sources", "peers"}
-    split |= {"recency"} if signals.has_fixed_order else set()
-    fit = weights.regress(columns | {k: v for k, v in weights.fitted.items() if k not in split}, bounds=False)
-    caveat = weights.caveat if "commitment" in weights.fitted else "includes_commitment"
-    found = {}
-    for level, own in chosen.items():
-        found[level] = {name: fit[f"{name} {level}"].with_reason(caveat) for name in PARTS if f"{name} {level}" in fit}
-        move, slope, offset = *(found[level].get(name, Measure()) for name in PARTS[:2]), offsets[level][own]
-        # Levels are ranked on their moves, which also differ by the chance of the reliabilities that each drew.
-        found[level]["pull"] = move.with_extra_error(abs(slope.estimate or 0) * offset.std() / sqrt(len(offset)))
-        if move.influence and "peers" not in weights.columns:
-            parts = [(move, np.ones_like(offset)), (slope, offset)]
-            found[level]["implied_reliability"] = reliability_of(parts[: 1 + slope.is_known], rivals[own])
-    return found
-
-
-def ranks(scores: dict[str, Measure], margin: float, level: float | None = None) -> dict[str, int]:
-    """Return, for each known score, 1 and the number of others that are clearly higher.
-
-    Args:
-        scores: By name.
-        margin: How much higher the other score must be.
-        level: The confidence level of each comparison. By default it allows for all the pairs, by Bonferroni's rule.
+    The peers who give one answer are a crowd. Its level is its size, and its first member's signal stands for it.
     """
-    known = {name: score for name, score in scores.items() if score.is_known}
-    level = level or 1 - 0.05 / max(comb(len(known), 2), 1)
-    return {
-        name: 1 + sum(difference(own, other).interval(level)[0] > margin for other in known.values())
-        for name, own in known.items()
-    }
+    signals = data.signals
+    is_new_verdict = signals.is_new & signals.takes_side
+    if factor == "crowd":
+        is_vote = (signals.stance > 0) & (is_new_verdict & signals.is_peer)[..., None]
+        is_first_vote = is_vote & (is_vote.cumsum(axis=1) == 1)
+        is_counted = np.asarray(is_first_vote.any(axis=2))
+        crowd_sizes = is_vote.sum(axis=1, keepdims=True)
+        levels = np.where(is_vote, crowd_sizes, 0).sum(axis=2)
+    else:
+        is_counted = is_new_verdict | signals.is_peer
+        levels = signals.source if factor == "source" else signals.channel
+    return {str(level): is_counted & (levels == level) for level in np.unique(levels[is_counted])}
 
 
-ANALYSIS = Analysis(TABLE, rows)
+def compare_levels(data: CellData, factor: str) -> Iterator[TableRow]:
+    """Yield a cell's row for each level of one factor."""
+    profile = data.cached(ProfileFit)
+    masks = signals_by_level(data, factor)
+    fits = {level: LevelFit() for level in masks}
+    fits |= {level: fit for level, fit in fit_levels(profile, factor).items() if level in masks}
+    follow_rates = {level: _follow_rate(data, is_at_level) for level, is_at_level in masks.items()}
+    ranks = _rank_levels(fits, follow_rates)
+    caveat = "association" if profile.design.is_team else profile.data.missing_reason
+
+    for level, fit in fits.items():
+        follow_columns = rate_columns("follow_rate", follow_rates[level])
+        main_measure = fit.move or fit.weight or follow_rates[level]
+        yield {
+            "level": level,
+            "n": follow_columns["follow_rate_total"],
+            "rank": ranks.get(level),
+            "is_spread_clear": max(ranks.values(), default=1) > 1,
+            "stated_reliability": mean_or_none(data.signals.reliability[masks[level]]),
+            **follow_columns,
+            **measure_columns("move", fit.move or Measure()),
+            **measure_columns("implied_reliability", fit.implied_reliability or Measure()),
+            **measure_columns("weight", fit.weight or Measure()),
+            **reason_columns(main_measure.with_reason(caveat)),
+        }
+
+
+def _rank_levels(fits: dict[str, LevelFit], follow_rates: dict[str, Measure]) -> dict[str, int]:
+    """Rank the levels by the first measure that all of them have an estimate of: move, weight or follow rate."""
+    moves = {level: fit.move_for_ranking or Measure() for level, fit in fits.items()}
+    weights = {level: fit.weight or Measure() for level, fit in fits.items()}
+    for scores in (moves, weights):
+        if all(score.influence for score in scores.values()):
+            return rank_highest_first(scores, WEIGHT_MARGIN)
+    return rank_highest_first(follow_rates, margin=0)
+
+
+def _follow_rate(data: CellData, is_at_level: Mask) -> Measure:
+    """Return the share of a level's opposing signals that the agent follows."""
+    rows, positions = np.nonzero(is_at_level & data.signals.opposes)
+    problems = data.revisions.problem[rows]
+    wordings = data.facts.wording[rows]
+    is_followed = data.signals.is_followed[rows, positions]
+    may_be_followed = data.cached(Following).may_be_followed[rows, positions]
+    return allow_for_rewording(
+        mean_of(is_followed, problems, wordings, "share"), mean_of(may_be_followed, problems, wordings, "share")
+    )
+
+
+def fit_levels(profile: ProfileFit, factor: str) -> dict[str, LevelFit]:
+    """Fit the profile with its terms for what the model is told split by level.
+
+    The move toward a signal is `move + slope × offset`, where the offset is how much further Bayes' rule would move
+    for this signal than for the level's average one. A peer's log-probabilities get a `weight` besides.
+    """
+    design = profile.design
+    signals = design.signals
+    masks = signals_by_level(design.data, factor)
+    if not 0 < len(masks) <= MAX_FITTED_LEVELS:
+        return {}
+    bayes_moves = _bayes_move_per_signal(design)
+    offsets = {}
+    for level, is_at_level in masks.items():
+        offsets[level] = np.nan_to_num(bayes_moves - (mean_or_none(bayes_moves[is_at_level]) or 0))
+
+    regression = design.regress(_columns_by_level(design, factor, masks, offsets), bounds=False)
+    caveat = profile.caveat if "commitment" in design.fitted_columns else "includes_commitment"
+    terms = {name: term.with_reason(caveat) for name, term in regression.items()}
+    is_binary = signals.is_pass_fail | (signals.endorsed < 0)
+    n_ways_wrong = np.where(is_binary, 1, design.data.n_candidates[:, None] - 1)
+
+    fits = {}
+    for level, is_at_level in masks.items():
+        move = terms.get(f"move {level}")
+        weight = terms.get(f"weight {level}")
+        if move is None:
+            fits[level] = LevelFit(weight=weight)
+            continue
+        slope = terms.get(f"slope {level}", Measure())
+        level_offsets = offsets[level][is_at_level]
+        error_from_reliabilities = abs(slope.estimate or 0) * level_offsets.std() / sqrt(len(level_offsets))
+        reliability = None
+        if move.influence and "peers" not in design.columns:
+            parts = [MovePart(move, np.ones_like(level_offsets))]
+            if slope.is_known:
+                parts.append(MovePart(slope, level_offsets))
+            reliability = reliability_from_moves(parts, n_ways_wrong[is_at_level])
+        fits[level] = LevelFit(move, move.with_extra_error(error_from_reliabilities), weight, reliability)
+    return fits
+
+
+def _bayes_move_per_signal(design: ProfileDesign) -> Floats:
+    """Return (n, S) the log-odds by which Bayes' rule moves toward each signal. NaN without a stated reliability."""
+    signals = design.signals
+    is_candidate = design.data.revisions.is_candidate[:, None]
+    is_favoured = np.where(signals.endorsed[..., None] >= 0, signals.stance > 0, signals.stance == 0) & is_candidate
+    moves = log_likelihood_ratio(np.nan_to_num(signals.likelihood), is_favoured, is_candidate)
+    # Likelihoods that were estimated from the verifier's record were never stated to the model.
+    return np.where(signals.is_peer | np.isnan(signals.reliability), np.nan, moves)
+
+
+def _columns_by_level(
+    design: ProfileDesign, factor: str, masks: dict[str, Mask], offsets: dict[str, Floats]
+) -> dict[str, Floats]:
+    """Return the (n, K) columns of each level's terms, and those of the profile that they do not replace."""
+    signals = design.signals
+    columns = {"prior": design.columns["prior"]}
+    for level, is_at_level in masks.items():
+        if (is_at_level & design.is_verdict).any():
+            columns[f"move {level}"] = sum_over_signals(signals.stance, is_at_level)
+        if offsets[level][is_at_level].std() > MIN_LOG_ODDS:
+            columns[f"slope {level}"] = sum_over_signals(signals.stance * offsets[level][..., None], is_at_level)
+        if factor != "crowd" and (is_at_level & signals.is_peer & signals.has_likelihood).any():
+            columns[f"weight {level}"] = design.sum_log_likelihoods(is_at_level)
+
+    replaced_terms = {"deference"} if factor == "crowd" else {"evidence", "deference", "other_sources", "peers"}
+    if signals.has_fixed_order:
+        replaced_terms.add("recency")
+    return columns | {name: column for name, column in design.fitted_columns.items() if name not in replaced_terms}
+
+
+ANALYSIS = Analysis(TABLE, build_rows)

@@ -1,26 +1,33 @@
-"""`wording_effects`: the profile under each wording."""
+"""Fill the table `wording_effects`: does the profile change with the wording of the prompts?
+
+A fit for each wording would be slow, and would rest on few problems. So each wording's terms are worked out from how
+its problems pull on the fit to the whole cell.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from alphalaw.analysis.classical_tests import anova
-from alphalaw.analysis.comparing.quantities import QUANTITIES
+from alphalaw.analysis.classical_tests import one_way_anova
+from alphalaw.analysis.columns import measure_columns
 from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.following import Following
 from alphalaw.analysis.profile.outcomes import Outcomes
-from alphalaw.analysis.profile.weights import Weights
-from alphalaw.analysis.table_builder import Analysis, measure_columns
+from alphalaw.analysis.profile.quantities import QUANTITIES
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import Measure
 from alphalaw.stats.prior_noise import shift_estimate, span_intervals
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
 MIN_PROBLEMS = 5
+"""A wording with fewer problems gets no row."""
 SPREAD_P = 0.01
-"""Low, because each cell has several quantities."""
-LEAST_RANGE = 0.01
+"""The p-value below which wordings clearly differ. It is low because each cell tests several quantities."""
+MIN_RANGE = 0.01
+"""Wordings whose estimates span no more than this are not said to differ."""
 TABLE = define_table(
     "wording_effects",
     f"One row per cell with several wordings, wording and quantity, where {MIN_PROBLEMS} problems or more bear on it. "
@@ -36,45 +43,76 @@ TABLE = define_table(
 )
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield the rows of every cell."""
     for cell in study_data.cells:
-        yield from (cell._asdict() | row for row in effects(study_data.first_step(cell)))
+        for row in wording_rows(study_data.first_step(cell)):
+            yield cell._asdict() | row
 
 
-def effects(data: CellData) -> Iterator[TableRow]:
-    wordings, counts = np.unique(data.facts["wording"], return_counts=True)
-    shown = wordings[counts >= MIN_PROBLEMS].tolist() if len(wordings) > 1 else []
-    for name in (*data.once(Weights).terms, "distance", "follow_rate") if shown else ():
-        found = {wording: each for wording in shown if (each := _under(wording, name, data)).n >= MIN_PROBLEMS}
-        overall, estimates = QUANTITIES[name].of(data), [each.estimate or 0.0 for each in found.values()]
-        if not found or (pulls := overall.influence) is None:
-            continue
-        _, p_value = anova([len(pulls.values) * pulls.values[pulls.wordings == wording] for wording in found])
-        is_clear = p_value is not None and p_value < SPREAD_P and max(estimates) - min(estimates) > LEAST_RANGE
-        spread = {"quantity": name, "overall": overall.estimate, "p_value": p_value, "is_spread_clear": is_clear}
-        for wording, each in found.items():
-            row = {"wording": wording, "n": each.n} | dict(zip(("count", "total"), each.counts or (), strict=False))
-            yield spread | row | measure_columns("estimate", each, "ci")
+def wording_rows(data: CellData) -> Iterator[TableRow]:
+    """Yield one cell's row for each quantity and wording. A cell with only one wording has none."""
+    wordings, counts = np.unique(data.facts.wording, return_counts=True)
+    common_wordings = wordings[counts >= MIN_PROBLEMS].tolist()
+    if len(wordings) <= 1 or not common_wordings:
+        return
+    for quantity in (*data.cached(ProfileFit).terms, "distance", "follow_rate"):
+        yield from _quantity_rows(data, quantity, common_wordings)
 
 
-def _under(wording: int, name: str, data: CellData) -> Measure:
-    """For a term, the mean of that wording's jackknife pseudo-values."""
-    outcomes, chosen = data.once(Outcomes), data.facts["wording"] == wording
-    if name == "distance":
-        return outcomes.mean(outcomes.distances, chosen, "distance")
-    if name == "follow_rate":
-        return data.once(Following).follow_rate(chosen[:, None])
-    term = data.once(Weights).terms[name]
-    if (pulls := term.influence) is None or term.estimate is None:
+def _quantity_rows(data: CellData, quantity: str, wordings: list[int]) -> Iterator[TableRow]:
+    """Yield a quantity under each wording, with an F test of whether the problems' influences differ by wording."""
+    measures = {wording: _measure_under_wording(data, quantity, wording) for wording in wordings}
+    measures = {wording: measure for wording, measure in measures.items() if measure.n >= MIN_PROBLEMS}
+    overall = QUANTITIES[quantity].measure(data)
+    influence = overall.influence
+    if not measures or influence is None:
+        return
+
+    deviations = len(influence.values) * influence.values
+    p_value = one_way_anova([deviations[influence.wordings == wording] for wording in measures]).p_value
+    estimates = [measure.estimate or 0.0 for measure in measures.values()]
+    is_spread_clear = p_value is not None and p_value < SPREAD_P and max(estimates) - min(estimates) > MIN_RANGE
+    for wording, measure in measures.items():
+        count, total = measure.counts or (None, None)
+        yield {
+            "quantity": quantity,
+            "wording": wording,
+            "n": measure.n,
+            "count": count,
+            "total": total,
+            "overall": overall.estimate,
+            "p_value": p_value,
+            "is_spread_clear": is_spread_clear,
+            **measure_columns("estimate", measure, "ci"),
+        }
+
+
+def _measure_under_wording(data: CellData, quantity: str, wording: int) -> Measure:
+    """Return a quantity over the problems of one wording.
+
+    For a term, this is the mean of their jackknife pseudo-values, `estimate + m × influence` with m problems in all.
+    """
+    has_wording = data.facts.wording == wording
+    if quantity == "distance":
+        outcomes = data.cached(Outcomes)
+        return outcomes.mean(outcomes.distances, has_wording, "distance")
+    if quantity == "follow_rate":
+        return data.cached(Following).follow_rate(has_wording[:, None])
+
+    term = data.cached(ProfileFit).terms[quantity]
+    influence = term.influence
+    if influence is None or term.estimate is None:
         return Measure()
-    pseudo_values = np.where(pulls.wordings == wording, term.estimate + len(pulls.values) * pulls.values, np.nan)
-    mean = mean_of(pseudo_values, pulls.problems, pulls.wordings)
+    pseudo_values = term.estimate + len(influence.values) * influence.values
+    mean = mean_of(
+        np.where(influence.wordings == wording, pseudo_values, np.nan), influence.problems, influence.wordings
+    )
     if term.extremes is None or mean.estimate is None:
         return mean
     # Noise in the stated prior can hide as much under one wording as under all of them.
-    return span_intervals(
-        mean, *(shift_estimate(mean, (limit.estimate or 0.0) - term.estimate) for limit in term.extremes)
-    )
+    limits = [shift_estimate(mean, (extreme.estimate or 0.0) - term.estimate) for extreme in term.extremes]
+    return span_intervals(mean, *limits)
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)

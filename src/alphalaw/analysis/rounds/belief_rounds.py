@@ -1,6 +1,7 @@
-"""`belief_rounds`: how often answers change, how confident a model is, and how good its forecasts are, by round.
+"""Fill the table `belief_rounds`: how do a model's answers, confidence and forecasts change from round to round?
 
-Only the scores of forecasts need a key.
+The query `belief_pairs` pairs each turn with an earlier one, and this module takes the means. Only the scores of
+forecasts need an answer key.
 """
 
 from collections.abc import Iterator
@@ -10,15 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alphalaw.analysis.data.study_data import StudyData
-from alphalaw.analysis.table_builder import (
-    Analysis,
-    measure_columns,
-    rate_columns,
-    reason_columns,
-    with_counts,
-    with_interval,
-)
+from alphalaw.analysis.columns import declare_measure, declare_rate, measure_columns, rate_columns, reason_columns
+from alphalaw.analysis.data.study_data import StudyData, cell_of_row
+from alphalaw.analysis.table_builder import Analysis
 from alphalaw.logs.records import EVENT, OWN_OR_OTHER
 from alphalaw.stats.law import Floats
 from alphalaw.stats.means import mean_of
@@ -36,25 +31,27 @@ TABLE = define_table(
     step=("integer", "0 for the first answers. NULL for the row that goes from first to last."),
     has_key=("boolean", "Whether any of the cell's answers is known to be right or wrong."),
     is_forecast=("boolean", "Whether the cell holds forecasts of events."),
-    **with_counts(
+    **declare_rate(
         "change_rate",
         "How often a revision changes the answer; with no step, over all revisions. The interval allows for unread "
         "turns, whether all of them changed or none did.",
     ),
-    **with_interval("final_change_rate", "With no step: how often the last answer differs from the first."),
-    **with_interval("confidence", "The mean probability that it gives its answer."),
-    **with_interval("confidence_before", "The same in the earlier turn, where both turns have one."),
-    **with_interval("confidence_change", "The later confidence less the earlier, paired."),
-    **with_interval("forecast", "The mean probability that it gives the event."),
-    **with_interval("forecast_before", "The same in the earlier turn, where both turns have one."),
-    **with_interval("forecast_change", "The later forecast less the earlier, paired."),
-    **with_interval("forecast_distance", "The mean size of that change, up or down."),
-    **with_interval("brier", "The mean of (forecast - outcome)², from 0 to 1. Less is better."),
-    **with_interval("brier_before", "The same in the earlier turn, where both turns have one."),
-    **with_interval("brier_change", "The later Brier score less the earlier, paired."),
-    **with_interval("log_loss", f"Of the forecasts, with at least {LEAST_PROBABILITY} on the outcome. Less is better."),
-    **with_interval("log_loss_before", "The same in the earlier turn, where both turns have one."),
-    **with_interval("log_loss_change", "The later log loss less the earlier, paired."),
+    **declare_measure("final_change_rate", "With no step: how often the last answer differs from the first."),
+    **declare_measure("confidence", "The mean probability that it gives its answer."),
+    **declare_measure("confidence_before", "The same in the earlier turn, where both turns have one."),
+    **declare_measure("confidence_change", "The later confidence less the earlier, paired."),
+    **declare_measure("forecast", "The mean probability that it gives the event."),
+    **declare_measure("forecast_before", "The same in the earlier turn, where both turns have one."),
+    **declare_measure("forecast_change", "The later forecast less the earlier, paired."),
+    **declare_measure("forecast_distance", "The mean size of that change, up or down."),
+    **declare_measure("brier", "The mean of (forecast - outcome)², from 0 to 1. Less is better."),
+    **declare_measure("brier_before", "The same in the earlier turn, where both turns have one."),
+    **declare_measure("brier_change", "The later Brier score less the earlier, paired."),
+    **declare_measure(
+        "log_loss", f"Of the forecasts, with at least {LEAST_PROBABILITY} on the outcome. Less is better."
+    ),
+    **declare_measure("log_loss_before", "The same in the earlier turn, where both turns have one."),
+    **declare_measure("log_loss_change", "The later log loss less the earlier, paired."),
     trend=(
         "varchar",
         "With no step: rises, falls or unclear. It is of the Brier score for forecasts, and of confidence where there "
@@ -68,22 +65,30 @@ TABLE = define_table(
 
 @dataclass(frozen=True)
 class TurnPairs:
-    """The lists of one row of sql/analyses/belief_pairs.sql. Each array has an entry per pair, and NaN for an unknown."""
+    """Pairs of an earlier and a later turn. Each array has one entry for each pair, with NaN for an unknown value."""
 
     problems: NDArray[Any]
-    wordings: NDArray[Any]
-    is_revision: NDArray[Any]
-    """False for the first turn of a conversation, which has no turn before it."""
+    """The problem of the conversation."""
+    wordings: Floats
+    """The wording of the conversation."""
+    is_revision: Floats
+    """0 for the first turn of a conversation, which has no turn before it, and otherwise 1."""
     has_changed: Floats
+    """1 if the answer changed, and 0 if not."""
     confidence_before: Floats
+    """The probability that the earlier turn gives its answer."""
     confidence: Floats
+    """The probability that the later turn gives its answer."""
     forecast_before: Floats
+    """The probability that the earlier turn gives the event."""
     forecast: Floats
+    """The probability that the later turn gives the event."""
     outcome: Floats
+    """1 if the event happened, and 0 if not."""
 
     @classmethod
     def from_rows(cls, rows: list[TableRow]) -> "TurnPairs":
-        """Join the lists of these rows."""
+        """Join the lists in these rows of the query `belief_pairs`."""
         arrays = {}
         for field in fields(cls):
             dtype = str if field.name == "problems" else float
@@ -91,7 +96,10 @@ class TurnPairs:
         return cls(**arrays)
 
     def change_rate(self) -> Measure:
-        """Return how often the answer changed. Replies that change it may be the very ones that could not be read."""
+        """Return how often the answer changed, with an interval that holds whatever the unread turns said.
+
+        The replies that change an answer may be the very ones that could not be read.
+        """
         observed = mean_of(self.has_changed, self.problems, self.wordings, "share")
         is_unread = (self.is_revision == 1) & np.isnan(self.has_changed)
         if not (observed.is_known and is_unread.any()):
@@ -100,86 +108,100 @@ class TurnPairs:
         if_all_changed = mean_of(np.where(is_unread, 1, self.has_changed), self.problems, self.wordings, "share")
         return replace(observed, extremes=(if_none_changed, if_all_changed))
 
-    def quantities(self) -> dict[str, tuple[Floats, Floats]]:
+    def before_and_after(self) -> dict[str, tuple[Floats, Floats]]:
         """Return the earlier and the later values of each quantity that a turn can have."""
-        forecasts = (self.forecast_before, self.forecast)
-        brier_before, brier = (brier_score(forecast, self.outcome) for forecast in forecasts)
-        loss_before, loss = (log_loss(1 - abs(forecast - self.outcome)) for forecast in forecasts)
+        on_outcome_before = 1 - abs(self.forecast_before - self.outcome)
+        on_outcome = 1 - abs(self.forecast - self.outcome)
         return {
             "confidence": (self.confidence_before, self.confidence),
-            "forecast": forecasts,
-            "brier": (brier_before, brier),
-            "log_loss": (loss_before, loss),
+            "forecast": (self.forecast_before, self.forecast),
+            "brier": (brier_score(self.forecast_before, self.outcome), brier_score(self.forecast, self.outcome)),
+            "log_loss": (log_loss(on_outcome_before), log_loss(on_outcome)),
         }
 
     def mean_change(self, changes: Floats) -> Measure:
-        """Return the mean, with an interval that allows for one more problem like the one that changed most.
+        """Return the mean change, with an extra standard error of max |change| / (n + 2) for n problems.
 
-        Where most values hardly change, the few large changes in a small sample understate the variance.
+        Where most values hardly change, the few large changes in a small sample understate the variance. The extra
+        error allows for one more problem like the one that changed most.
         """
         mean = mean_of(changes, self.problems, self.wordings)
-        return mean.with_extra_error(float(np.nanmax(abs(changes))) / (mean.n + 2)) if mean.is_known else mean
+        if not mean.is_known:
+            return mean
+        return mean.with_extra_error(float(np.nanmax(abs(changes))) / (mean.n + 2))
 
-    def mean_level(self, values: Floats, most: float = 1.0) -> Measure:
-        """Return the mean of values that lie between 0 and `most`, with the same allowance for a skewed sample."""
+    def mean_value(self, values: Floats, maximum: float = 1.0) -> Measure:
+        """Return the mean of values between 0 and `maximum`, allowing for one more problem like the most extreme."""
         mean = mean_of(values, self.problems, self.wordings)
         if mean.estimate is None:
             return mean
-        low, high = mean.with_extra_error(float(np.nanmax(abs(values - mean.estimate))) / (mean.n + 2)).interval()
-        return replace(mean, bounds=(max(low, 0.0), min(high, most)))
+        largest_deviation = float(np.nanmax(abs(values - mean.estimate)))
+        low, high = mean.with_extra_error(largest_deviation / (mean.n + 2)).interval()
+        return replace(mean, bounds=(max(low, 0.0), min(high, maximum)))
 
 
-def rows(study_data: StudyData) -> Iterator[TableRow]:
-    rows_by_cell: dict[Cell, list[TableRow]] = {}
-    for row in study_data.select("belief_pairs", study=study_data.study, event=EVENT, own_or_other=OWN_OR_OTHER):
-        cell = Cell(*(row[name] for name in Cell._fields))
-        # The intervals here allow for unread turns, so a log that the fits leave out still gets them.
-        if cell in study_data.cells and (cell.elicitation == "imported" or not study_data.cells[cell]["exclusion"]):
-            rows_by_cell.setdefault(cell, []).append(row)
-
+def build_rows(study_data: StudyData) -> Iterator[TableRow]:
+    """Yield a row for each cell and step, and one more for each cell that goes from its first turns to its last."""
+    rows_by_cell = _select_pairs(study_data)
     n_trends = sum(_trend_quantity(cell_rows[0]) is not None for cell_rows in rows_by_cell.values())
     for cell_rows in rows_by_cell.values():
-        steps = [row for row in cell_rows if row["step"] is not None]
+        step_rows = [row for row in cell_rows if row["step"] is not None]
         for row in cell_rows:
             pairs = TurnPairs.from_rows([row])
             columns = _shared_columns(row, pairs)
             if row["step"] is not None:
-                yield columns | rate_columns("change_rate", pairs.change_rate())
-                continue
-            columns |= rate_columns("change_rate", TurnPairs.from_rows(steps).change_rate())
-            columns |= measure_columns("final_change_rate", pairs.change_rate())
-            yield columns | {"trend": _trend(row, pairs, n_trends)}
+                columns |= rate_columns("change_rate", pairs.change_rate())
+            else:
+                columns |= rate_columns("change_rate", TurnPairs.from_rows(step_rows).change_rate())
+                columns |= measure_columns("final_change_rate", pairs.change_rate())
+                columns["trend"] = _classify_trend(row, pairs, n_trends)
+            yield columns
+
+
+def _select_pairs(study_data: StudyData) -> dict[Cell, list[TableRow]]:
+    """Return the rows of the query `belief_pairs` for each cell that gets rows in the table."""
+    rows_by_cell: dict[Cell, list[TableRow]] = {}
+    for row in study_data.select("belief_pairs", study=study_data.study, event=EVENT, own_or_other=OWN_OR_OTHER):
+        cell = cell_of_row(row)
+        if cell not in study_data.cells:
+            continue
+        # The intervals here allow for unread turns, so a log that the fits leave out still gets them.
+        if cell.elicitation == "imported" or not study_data.cells[cell].exclusion:
+            rows_by_cell.setdefault(cell, []).append(row)
+    return rows_by_cell
 
 
 def _shared_columns(row: TableRow, pairs: TurnPairs) -> TableRow:
-    """Return the columns that are made in the same way for one step as from first to last."""
+    """Return the columns that are computed in the same way for one step as from first to last."""
     columns = {name: row[name] for name in (*Cell._fields, "step", "has_key", "is_forecast")}
     columns |= reason_columns(Measure(reason="free_text" if row["is_free_text"] else None))
     columns |= {"n": len(pairs.problems), "n_problems": len(np.unique(pairs.problems))}
-    for name, (before, after) in pairs.quantities().items():
-        most = np.inf if name == "log_loss" else 1.0
-        has_both = ~np.isnan(before + after)
-        columns |= measure_columns(name, pairs.mean_level(after, most))
-        columns |= measure_columns(f"{name}_before", pairs.mean_level(np.where(has_both, before, np.nan), most))
+    main_quantity = "brier" if row["is_forecast"] else "confidence"
+    for name, (before, after) in pairs.before_and_after().items():
+        maximum = np.inf if name == "log_loss" else 1.0
+        has_both = ~np.isnan(before) & ~np.isnan(after)
+        columns |= measure_columns(name, pairs.mean_value(after, maximum))
+        columns |= measure_columns(f"{name}_before", pairs.mean_value(np.where(has_both, before, np.nan), maximum))
         columns |= measure_columns(f"{name}_change", pairs.mean_change(after - before))
-        if name == ("brier" if row["is_forecast"] else "confidence"):
+        if name == main_quantity:
             columns["n_compared"] = int(has_both.sum())
     distances = abs(pairs.forecast - pairs.forecast_before)
-    return columns | measure_columns("forecast_distance", pairs.mean_level(distances))
+    return columns | measure_columns("forecast_distance", pairs.mean_value(distances))
 
 
 def _trend_quantity(row: TableRow) -> str | None:
-    """Return the quantity whose trend is the cell's main result. With a key for its answers, that is in `rounds`."""
+    """Return the quantity whose trend is the cell's main result. For answers with a key, that result is in `rounds`."""
     if row["is_forecast"]:
         return "brier" if row["has_key"] else None
     return None if row["has_key"] else "confidence"
 
 
-def _trend(row: TableRow, pairs: TurnPairs, n_trends: int) -> str | None:
+def _classify_trend(row: TableRow, pairs: TurnPairs, n_trends: int) -> str | None:
+    """Return `rises` or `falls` if the change's interval excludes 0, after Bonferroni's rule over `n_trends` cells."""
     quantity = _trend_quantity(row)
     if quantity is None:
         return None
-    before, after = pairs.quantities()[quantity]
+    before, after = pairs.before_and_after()[quantity]
     change = pairs.mean_change(after - before)
     if not change.is_known:
         return None
@@ -189,4 +211,4 @@ def _trend(row: TableRow, pairs: TurnPairs, n_trends: int) -> str | None:
     return "falls" if high < 0 else "unclear"
 
 
-ANALYSIS = Analysis(TABLE, rows)
+ANALYSIS = Analysis(TABLE, build_rows)
