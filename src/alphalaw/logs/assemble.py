@@ -47,14 +47,14 @@ def assemble_log(stored: Iterable[LogRecord]) -> AssembledLog:
 
 
 def _in_order(records: Iterable[LogRecord]) -> list[LogRecord]:
-    return sorted(records, key=lambda record: record.key)
+    return sorted(records, key=lambda record: record.id)
 
 
 def _left_out_warnings(records: list[LogRecord]) -> list[LogWarning]:
-    reasons = {record.conversation: record.left_out for record in records if record.left_out}
+    reasons = {record.conversation_id: record.left_out for record in records if record.left_out}
     if not reasons:
         return []
-    n_conversations = len({record.conversation for record in records})
+    n_conversations = len({record.conversation_id for record in records})
     causes = " and ".join(f"{count:,} {reason}" for reason, count in Counter(reasons.values()).items())
     note = f"{len(reasons):,} of {n_conversations:,} samples are left out: {causes}."
     return [LogWarning("left_out", len(reasons), note)]

@@ -9,7 +9,7 @@ from alphalaw.logs.warnings import LogWarning
 def check_debate_prompts(turns: list[LogRecord]) -> list[LogWarning]:
     """Return the warnings for settled turns. Only turns whose prompt was logged are counted."""
     n_turns = n_later_turns = n_sequential = n_lacking = 0
-    for group in group_records((turn for turn in turns if turn.team and turn.messages), lambda turn: turn.group):
+    for group in group_records((turn for turn in turns if turn.team and turn.messages), lambda turn: turn.trial_id):
         debate = _Debate(group)
         for turn in group:
             if not turn.prompt:

@@ -39,7 +39,7 @@ class ErrorRates:
         return {kind: (self.hits[kind] + 0.5) / (self.totals[kind] + 1) for kind in kinds}
 
     @cached_property
-    def extremes(self) -> list[Rates]:
+    def at_interval_ends(self) -> list[Rates]:
         """The rates with each in turn at either end of its interval. A problem's verdicts count as one case."""
         from statsmodels.stats.proportion import proportion_confint
 

@@ -49,7 +49,7 @@ class ReadOptions:
             round_order = round_order.split(",")
         round_names = [str(name).strip() for name in round_order or ()]
         named_columns = parse_column_choices(columns, FIELDS | {"time": TIME_COLUMNS})
-        return cls(named_columns, find_answer, pass_score, round_names, Window.of(since, until))
+        return cls(named_columns, find_answer, pass_score, round_names, Window.parse(since, until))
 
     def is_named(self, field: str) -> bool:
         """Return whether the user chose this field's column."""

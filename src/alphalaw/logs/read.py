@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
-from alphalaw.logs import cells
-from alphalaw.logs.formats.source import LogSource
+from alphalaw.logs import values as cells
+from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.pairing.continuations import DEFAULT_CONDITION, UNNAMED_MODEL
 from alphalaw.logs.reading.columns import find_columns
@@ -23,7 +23,7 @@ from alphalaw.logs.reading.hints import column_flag, distinguishing_columns
 from alphalaw.logs.reading.record_reader import RecordReader, RevisionReader, TurnReader
 from alphalaw.logs.reading.round_labels import number_rounds
 from alphalaw.logs.reading.window import keep_within
-from alphalaw.logs.records import LogRecord, RecordKey
+from alphalaw.logs.records import LogRecord, RecordId
 
 MAX_STEP = 10_000
 MAX_ID = 200
@@ -33,10 +33,10 @@ ROUNDS_OR_OPTIONS = "If they are rounds of a loop, add --column step=NAME; if op
 
 @dataclass
 class Log:
-    """What was read from the sources of one import."""
+    """What was read from the files of one import."""
 
-    by_source: dict[str, list[LogRecord]] = field(default_factory=dict)
-    """The records of each source, by its id. Two sources may repeat a record, but never contradict it."""
+    by_file: dict[str, list[LogRecord]] = field(default_factory=dict)
+    """The records of each file, by its id. Two files may repeat a record, but never contradict it."""
     notes: list[str] = field(default_factory=list)
     """How it was read: first which column became which field, and then all that was assumed or left out."""
     example: list[str] = field(default_factory=list)
@@ -44,28 +44,28 @@ class Log:
 
     @property
     def records(self) -> list[LogRecord]:
-        return list({record.key: record for records in self.by_source.values() for record in records}.values())
+        return list({record.id: record for records in self.by_file.values() for record in records}.values())
 
 
-def read_log(sources: Sequence[LogSource], options: ReadOptions) -> Log:
-    """Read sources whose `dataset` has been set. Raises InputError, naming the row or the flag, where it cannot."""
-    notes = [note for source in sources for note in source.notes]
-    entries = _read_entries(sources, options, notes)
-    # A source with nothing in the window still replaces what it gave before.
-    log = Log({source.id: [] for source in sources})
+def read_log(files: Sequence[LogFile], options: ReadOptions) -> Log:
+    """Read files whose `dataset` has been set. Raises InputError, naming the row or the flag, where it cannot."""
+    notes = [note for file in files for note in file.notes]
+    entries = _read_entries(files, options, notes)
+    # A file with nothing in the window still replaces what it gave before.
+    log = Log({file.id: [] for file in files})
     left_out: Counter[str] = Counter()
     readers = []
-    first_given: dict[RecordKey, tuple[LogRecord, Entry]] = {}
-    by_source: dict[str, list[Entry]] = {}
+    first_given: dict[RecordId, tuple[LogRecord, Entry]] = {}
+    by_file: dict[str, list[Entry]] = {}
     for entry in entries:
-        by_source.setdefault(entry.source.id, []).append(entry)
-    for source_id, own_entries in by_source.items():
+        by_file.setdefault(entry.file.id, []).append(entry)
+    for file_id, own_entries in by_file.items():
         holds_turns = own_entries[0].has("round")
         reader = TurnReader(own_entries, options) if holds_turns else RevisionReader(own_entries, options)
         readers.append(reader)
         for record, entry in _read_records(own_entries, reader, notes, left_out):
-            log.by_source[source_id].append(record)
-            earlier, earlier_entry = first_given.setdefault(record.key, (record, entry))
+            log.by_file[file_id].append(record)
+            earlier, earlier_entry = first_given.setdefault(record.id, (record, entry))
             if earlier is not record and record.contradictions(earlier):
                 raise _files_disagree(record.describe_conflict(earlier), earlier_entry, entry, entries)
 
@@ -80,9 +80,9 @@ def read_log(sources: Sequence[LogSource], options: ReadOptions) -> Log:
     return log
 
 
-def _read_entries(sources: Sequence[LogSource], options: ReadOptions, notes: list[str]) -> list[Entry]:
-    """Return the revisions, and then the turns. The turns of all sources are examined together."""
-    tables = [(source, find_columns(source, options)) for source in sources]
+def _read_entries(files: Sequence[LogFile], options: ReadOptions, notes: list[str]) -> list[Entry]:
+    """Return the revisions, and then the turns. The turns of all files are examined together."""
+    tables = [(file, find_columns(file, options)) for file in files]
     revisions = [entry for table in tables if not table[1].holds_turns for entry in row_entries(*table)]
     turns = turn_entries([table for table in tables if table[1].holds_turns], options, notes)
     if turns and (order := number_rounds(turns, options.round_order)):
@@ -117,7 +117,7 @@ def _describe_readers(readers: Sequence[RecordReader], options: ReadOptions, n_r
 def _read_records(
     entries: list[Entry], reader: RecordReader, notes: list[str], left_out: Counter[str]
 ) -> list[tuple[LogRecord, Entry]]:
-    """Return one source's records, each with its entry. What is left out is counted in `left_out`."""
+    """Return one file's records, each with its entry. What is left out is counted in `left_out`."""
     holds_turns = isinstance(reader, TurnReader)
     records = []
     for key, alike in _group_by_key(entries, holds_turns, notes).items():
@@ -134,7 +134,7 @@ def _read_records(
 
 def _fullest_version(versions: list[LogRecord | None], alike: list[Entry], entries: list[Entry]) -> LogRecord | None:
     """Of rows with one key, return the one that says most. Raises InputError if another contradicts it."""
-    sizes = [len(version.stored()) if version else 0 for version in versions]
+    sizes = [len(version.stored_fields()) if version else 0 for version in versions]
     place = sizes.index(max(sizes))
     kept = versions[place]
     for entry, version in zip(alike, versions, strict=True):
@@ -143,13 +143,13 @@ def _fullest_version(versions: list[LogRecord | None], alike: list[Entry], entri
         first = alike[place].row
         advice = ROUNDS_OR_OPTIONS
         if entry.has("round", "step"):
-            advice = TELL_APART + distinguishing_columns(first, entry.row, entry.source.rows, used_columns(entries))
+            advice = TELL_APART + distinguishing_columns(first, entry.row, entry.file.rows, used_columns(entries))
         what, when = ("answers", "round") if entry.has("round") else ("numbers", "step")
         raise entry.row.error(f"gives other {what} for the same problem and {when} as {first.place}. {advice}")
     return kept
 
 
-def _group_by_key(entries: list[Entry], holds_turns: bool, notes: list[str]) -> dict[RecordKey, list[Entry]]:
+def _group_by_key(entries: list[Entry], holds_turns: bool, notes: list[str]) -> dict[RecordId, list[Entry]]:
     first_rows: dict[str, int] = {}
     row_ids: dict[int, tuple[str, str]] = {}
     keys = []
@@ -164,7 +164,7 @@ def _group_by_key(entries: list[Entry], holds_turns: bool, notes: list[str]) -> 
         keys.append(_key_of(entry, problem_id, trial, holds_turns))
     if not holds_turns:
         keys = _count_steps_from_one(keys, entries, notes)
-    groups: dict[RecordKey, list[Entry]] = {}
+    groups: dict[RecordId, list[Entry]] = {}
     for key, entry in zip(keys, entries, strict=True):
         groups.setdefault(key, []).append(entry)
     return groups
@@ -177,10 +177,10 @@ def _id_and_trial_of_row(entry: Entry, first_rows: dict[str, int]) -> tuple[str,
         opening = [message.text for message in entry.transcript.messages[:-1]]
         first = first_rows.setdefault(digest(opening, entry.text("correct_option")), entry.row_number)
     trial = "" if first == entry.row_number else f"row {entry.row_number}"
-    return f"{entry.source.row_prefix}row {first}", trial
+    return f"{entry.file.row_prefix}row {first}", trial
 
 
-def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> RecordKey:
+def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> RecordId:
     if not problem_id:
         raise entry.row.error("problem_id is missing")
     if entry.has("agent") and entry.text("team") and not entry.text("agent"):
@@ -188,9 +188,9 @@ def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> Rec
     if len(problem_id) > MAX_ID and holds_turns:
         problem_id = f"{problem_id[: MAX_ID - 12]}... {digest(problem_id)[:8]}"
     step = entry.round if holds_turns else cells.read_whole_number(entry.cell("step"))
-    return RecordKey(
+    return RecordId(
         model=entry.text("model") or UNNAMED_MODEL,
-        dataset=entry.text("dataset") or entry.source.dataset,
+        dataset=entry.text("dataset") or entry.file.dataset,
         condition=entry.text("condition") or DEFAULT_CONDITION,
         problem_id=problem_id,
         step=1 if step is None else step,
@@ -200,7 +200,7 @@ def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> Rec
     )
 
 
-def _count_steps_from_one(keys: list[RecordKey], entries: list[Entry], notes: list[str]) -> list[RecordKey]:
+def _count_steps_from_one(keys: list[RecordId], entries: list[Entry], notes: list[str]) -> list[RecordId]:
     """A revision's step is that of its posterior, so the first is 1."""
     conversations = {key._replace(step=0) for key in keys}
     if conversations <= set(keys):
@@ -215,7 +215,7 @@ def _count_steps_from_one(keys: list[RecordKey], entries: list[Entry], notes: li
 def _files_disagree(conflict: str, first: Entry, second: Entry, entries: list[Entry]) -> InputError:
     columns = distinguishing_columns(first.row, second.row, [entry.row for entry in entries], used_columns(entries))
     return InputError(
-        f"two of the files give {conflict}: {first.source.label} and {second.source.label}. Tell them apart with "
+        f"two of the files give {conflict}: {first.file.label} and {second.file.label}. Tell them apart with "
         "--column model=filename, condition=filename, dataset=filename, round=filename or trial=filename. "
         "In place of filename you can "
         f"give folder, path, path.0 (its first part) or a column.{columns} Nothing was imported"

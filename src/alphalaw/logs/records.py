@@ -17,7 +17,7 @@ EVENT = ["it happens", "it does not"]
 NOT_YET_READ = Belief()
 
 
-class RecordKey(NamedTuple):
+class RecordId(NamedTuple):
     """What no two records of a study share."""
 
     model: str
@@ -93,8 +93,8 @@ class LogRecord:
     """Those of the problem's logged open answers that match the key."""
 
     @property
-    def key(self) -> RecordKey:
-        return RecordKey(
+    def id(self) -> RecordId:
+        return RecordId(
             self.model, self.dataset, self.condition, self.problem_id, self.step, self.trial, self.agent, self.team
         )
 
@@ -104,14 +104,14 @@ class LogRecord:
         return self.model, self.dataset, self.condition
 
     @property
-    def conversation(self) -> tuple[str, ...]:
+    def conversation_id(self) -> tuple[str, ...]:
         return self.model, self.dataset, self.condition, self.problem_id, self.trial, self.agent, self.team
 
     @property
-    def group(self) -> tuple[str, ...]:
+    def trial_id(self) -> tuple[str, ...]:
         """What peers have in common."""
         if not self.team:
-            return self.conversation
+            return self.conversation_id
         return self.dataset, self.condition, self.team, self.problem_id, self.trial
 
     @property
@@ -139,7 +139,7 @@ class LogRecord:
         return self.answer or self.reply
 
     @property
-    def keys(self) -> list[str]:
+    def accepted_answers(self) -> list[str]:
         """The open answers that count as right."""
         return [self.correct_answer, *(self.other_correct_answers or ())] if self.correct_answer else []
 
@@ -158,7 +158,7 @@ class LogRecord:
             _belief(tuple(self.posterior or ()), self.is_posterior_from_logprobs, answer),
         )
 
-    def stored(self) -> dict[str, Any]:
+    def stored_fields(self) -> dict[str, Any]:
         """Return the fields that are set."""
         stored = {}
         for name, default in DEFAULTS.items():
@@ -172,12 +172,12 @@ class LogRecord:
 
         One may say less than the other, as when a row's posterior is the next row's prior.
         """
-        own = self.stored()
-        other = earlier.stored()
+        own = self.stored_fields()
+        other = earlier.stored_fields()
         names = own.keys() & other.keys()
         if not self.is_turn or not earlier.is_turn:
             names |= {"is_turn", "prior", "posterior", "endorsed_index" if self.evidence is None else "evidence"}
-        return [name for name in sorted(names - set(RecordKey._fields)) if own.get(name) != other.get(name)]
+        return [name for name in sorted(names - set(RecordId._fields)) if own.get(name) != other.get(name)]
 
     def describe_conflict(self, earlier: "LogRecord") -> str:
         """Return a phrase such as "other answers for problem '7', round 1 (answer)"."""

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from alphalaw.errors import InputError
-from alphalaw.logs.formats.source import source_name
+from alphalaw.logs.formats.log_file import name_in_file_id
 from alphalaw.logs.read import Log
-from alphalaw.logs.records import LogRecord, RecordKey, group_records
+from alphalaw.logs.records import LogRecord, RecordId, group_records
 
 RecordsBySource = Mapping[str, list[LogRecord]]
 MIN_OVERLAP = 8
@@ -26,32 +26,32 @@ class Replacement:
 
 
 def plan_replacement(held: RecordsBySource, log: Log) -> Replacement:
-    """Decide which held records came from the sources that are being imported.
+    """Decide which held records came from the files that are being imported.
 
-    A source replaces all that it gave before. It also replaces what it evidently gave under another id: before it was
-    moved, as an earlier state of a data frame, or before the ledger noted sources.
+    A file replaces all that it gave before. It also replaces what it evidently gave under another id: before it was
+    moved, as an earlier state of a data frame, or before the ledger noted files.
     """
     plan = Replacement({}, {})
-    for source, records in held.items():
-        replaced = records if source in log.by_source else _given_again(source, records, log)
-        replaced_keys = {record.key for record in replaced}
-        kept = [record for record in records if record.key not in replaced_keys]
+    for file, records in held.items():
+        replaced = records if file in log.by_file else _given_again(file, records, log)
+        replaced_keys = {record.id for record in replaced}
+        kept = [record for record in records if record.id not in replaced_keys]
         if replaced:
-            plan.replaced[source] = replaced
+            plan.replaced[file] = replaced
         if kept:
-            plan.kept[source] = kept
+            plan.kept[file] = kept
     return plan
 
 
 def check_agrees(study: str, kept: RecordsBySource, log: Log) -> None:
-    """Raise InputError if the log contradicts a record that another source gave."""
-    new = {record.key: record for record in log.records}
-    for source, records in kept.items():
+    """Raise InputError if the log contradicts a record that another file gave."""
+    new = {record.id: record for record in log.records}
+    for file, records in kept.items():
         for record in records:
-            if record.key in new and new[record.key].contradictions(record):
-                origin = f", from {source_name(source)}" if source else ""
+            if record.id in new and new[record.id].contradictions(record):
+                origin = f", from {name_in_file_id(file)}" if file else ""
                 raise InputError(
-                    f"study '{study}' already holds {new[record.key].describe_conflict(record)}{origin}. Choose "
+                    f"study '{study}' already holds {new[record.id].describe_conflict(record)}{origin}. Choose "
                     "another --name, or import the files together and tell them apart with --column model=filename "
                     "or model=folder. Nothing was imported"
                 )
@@ -68,12 +68,12 @@ def overlapped_dataset(kept: RecordsBySource, log: Log, own_dataset: str) -> str
     return None
 
 
-def _given_again(source: str, records: list[LogRecord], log: Log) -> list[LogRecord]:
+def _given_again(file: str, records: list[LogRecord], log: Log) -> list[LogRecord]:
     given = []
-    for new_source, new_records in log.by_source.items():
-        if not source or source_name(source) == source_name(new_source):
+    for new_file, new_records in log.by_file.items():
+        if not file or name_in_file_id(file) == name_in_file_id(new_file):
             # Records of unknown origin may come from several files, each of which was a dataset.
-            parts = [records] if source else group_records(records, lambda record: record.dataset)
+            parts = [records] if file else group_records(records, lambda record: record.dataset)
             given += [record for part in parts for record in _same_log(part, new_records)]
     return given
 
@@ -83,7 +83,7 @@ def _same_log(held: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
     is_named_by_row = all(ROW_NUMBER_AS_ID.fullmatch(record.problem_id) for record in held)
     if is_named_by_row and Counter(map(_content, held)) == Counter(map(_content, new)):
         return held
-    new_by_place: dict[RecordKey, list[LogRecord]] = {}
+    new_by_place: dict[RecordId, list[LogRecord]] = {}
     for record in new:
         new_by_place.setdefault(_place(record), []).append(record)
     repeated = []
@@ -95,12 +95,14 @@ def _same_log(held: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
     return repeated if len(repeated) in (len(held), len(new)) else []
 
 
-def _place(record: LogRecord) -> RecordKey:
+def _place(record: LogRecord) -> RecordId:
     """Return a key without what depends on how the log was imported. A revision's trial is read only for repeats."""
-    key = record.key._replace(dataset="")
+    key = record.id._replace(dataset="")
     return key if record.is_turn else key._replace(trial="", agent="", team="")
 
 
 def _content(record: LogRecord) -> str:
-    stored = {name: value for name, value in record.stored().items() if name not in ("problem_id", "dataset", "trial")}
+    stored = {
+        name: value for name, value in record.stored_fields().items() if name not in ("problem_id", "dataset", "trial")
+    }
     return json.dumps(stored, sort_keys=True)

@@ -74,7 +74,7 @@ class Window:
             raise InputError(f"there is no time {self}: the end is not included, so it must be later than the start")
 
     @classmethod
-    def of(cls, since: TimeLike, until: TimeLike) -> "Window":
+    def parse(cls, since: TimeLike, until: TimeLike) -> "Window":
         """Build a window from what a user typed."""
         now = datetime.now(UTC)
         return cls(resolve_time("since", since, now), resolve_time("until", until, now))

@@ -18,7 +18,7 @@ from alphalaw.garbage_collection import pause_garbage_collection
 from alphalaw.logs.assemble import assemble_log
 from alphalaw.logs.error_rates import count_error_rates
 from alphalaw.logs.formats import read_files, read_frame, read_sql
-from alphalaw.logs.formats.source import LogSource, source_name
+from alphalaw.logs.formats.log_file import LogFile, name_in_file_id
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import Log, read_log
 from alphalaw.logs.records import LogRecord
@@ -129,7 +129,7 @@ def _distinct_files(paths: list[Path], options: ReadOptions, notes: list[str]) -
 
 
 def _read_for_study(
-    sources: list[LogSource],
+    sources: list[LogFile],
     paths: list[Path],
     options: ReadOptions,
     workspace: Workspace,
@@ -183,7 +183,7 @@ def _default_names(paths: list[Path]) -> Iterator[str]:
 
 
 def _name_datasets(
-    sources: list[LogSource], paths: list[Path], options: ReadOptions, study: str, stored_datasets: dict[str, set[str]]
+    sources: list[LogFile], paths: list[Path], options: ReadOptions, study: str, stored_datasets: dict[str, set[str]]
 ) -> None:
     """Set the dataset for each source's rows that do not name one.
 
@@ -222,7 +222,7 @@ def _describe_replacement(replacement: Replacement, unit: str) -> list[str]:
 
 def _name_sources(by_source: Mapping[str, object]) -> str:
     return join_names(
-        dict.fromkeys(source_name(source) or "files whose names were not recorded" for source in by_source)
+        dict.fromkeys(name_in_file_id(source) or "files whose names were not recorded" for source in by_source)
     )
 
 

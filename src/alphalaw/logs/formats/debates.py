@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from alphalaw.errors import InputError
-from alphalaw.logs.formats.source import LogSource, file_id
+from alphalaw.logs.formats.log_file import LogFile, id_of_path
 from alphalaw.tabular.cells import JSON_DECODER, check_depth
 from alphalaw.tabular.rows import build_row
 
@@ -12,7 +12,7 @@ START = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[\s*\[\s*\[\s*\{')
 """Matches `{"a question": [[[{`."""
 
 
-def read_debates(path: Path, text: str) -> LogSource:
+def read_debates(path: Path, text: str) -> LogFile:
     """Return a row for each agent in each debate."""
     try:
         debates = JSON_DECODER.decode(text)
@@ -27,4 +27,4 @@ def read_debates(path: Path, text: str) -> LogSource:
         for agent, messages in enumerate(transcripts):
             cells = {"question": question, "agent": agent, "messages": messages, "correct_option": key}
             rows.append(build_row(f"{path}, debate {number}", cells.items()))
-    return LogSource(file_id(path), str(path), rows, layout="a debate in Du et al.'s layout")
+    return LogFile(id_of_path(path), str(path), rows, layout="a debate in Du et al.'s layout")

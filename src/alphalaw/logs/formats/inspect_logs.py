@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from alphalaw.errors import InputError
-from alphalaw.logs.formats.source import LogSource, file_id
+from alphalaw.logs.formats.log_file import LogFile, id_of_path
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.cells import as_text, plain_value
 from alphalaw.tabular.rows import FileRow, build_row
@@ -34,7 +34,7 @@ def are_inspect_samples(rows: Sequence[FileRow]) -> bool:
     return any(isinstance(row.get(key), dict) for row in rows for key in ("scores", "error", "invalidation"))
 
 
-def read_eval_file(path: Path, options: ReadOptions) -> LogSource:
+def read_eval_file(path: Path, options: ReadOptions) -> LogFile:
     """Read a `.eval` file with Inspect's own reader."""
     try:
         from inspect_ai.log import read_eval_log
@@ -47,7 +47,7 @@ def read_eval_file(path: Path, options: ReadOptions) -> LogSource:
     return read_inspect_log(path, plain_value(log.model_dump(mode="json", exclude_none=True)), options)
 
 
-def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> LogSource:
+def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> LogFile:
     """Read a whole log, given as its JSON."""
     samples = log.get("samples")
     if not isinstance(samples, list) or not samples:
@@ -61,32 +61,32 @@ def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> L
         messages = _with_attachments(sample.get("messages") or [], sample.get("attachments") or {})
         cells = about | kept | {"messages": messages}
         rows.append(build_row(f"{path}, sample {number}", cells.items()))
-    source = read_inspect_samples(LogSource(file_id(path), str(path), rows), options)
+    file = read_inspect_samples(LogFile(id_of_path(path), str(path), rows), options)
     if log.get("status") != "success":
-        source.notes.append(f"The status of {path.name} is '{log.get('status')}', so it may lack some samples.")
-    return source
+        file.notes.append(f"The status of {path.name} is '{log.get('status')}', so it may lack some samples.")
+    return file
 
 
-def read_inspect_samples(source: LogSource, options: ReadOptions) -> LogSource:
+def read_inspect_samples(file: LogFile, options: ReadOptions) -> LogFile:
     """Give each sample's score, targets and errors the columns that the rest of the package reads."""
-    scorers = list(dict.fromkeys(name for row in source.rows for name in _scores(row)))
+    scorers = list(dict.fromkeys(name for row in file.rows for name in _scores(row)))
     scorers.sort(key=lambda name: not SCORES_CORRECTNESS.search(name))
-    n_limited = sum(bool(row.get("limit")) for row in source.rows)
-    has_epochs = len({row.text("epoch") for row in source.rows}) > 1
-    source.rows = [_sample_row(row, next(iter(scorers), None), has_epochs) for row in source.rows]
-    source.layout = LAYOUT
-    source.has_own_scores = True
+    n_limited = sum(bool(row.get("limit")) for row in file.rows)
+    has_epochs = len({row.text("epoch") for row in file.rows}) > 1
+    file.rows = [_sample_row(row, next(iter(scorers), None), has_epochs) for row in file.rows]
+    file.layout = LAYOUT
+    file.has_own_scores = True
     if n_limited:
-        source.notes.append(
-            f"{n_limited:,} samples of {source.label} were stopped by a limit. Where no answer can be read from their "
+        file.notes.append(
+            f"{n_limited:,} samples of {file.label} were stopped by a limit. Where no answer can be read from their "
             "last reply, it is not scored."
         )
     if len(scorers) > 1 and not options.is_named("is_correct"):
-        source.notes.append(
+        file.notes.append(
             f"The scores of '{scorers[0]}' are used. For another scorer, add "
             f"--column is_correct=scores.{scorers[1]}.value."
         )
-    return source
+    return file
 
 
 def _scores(row: FileRow) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from typing import Any
 
 from alphalaw.errors import InputError
 from alphalaw.logs.fields import PATH_COLUMNS, TURN_CONTENT, usual_names
+from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.formats.messages import is_transcript
-from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.columns import plain_keys, plain_name, split_columns
 from alphalaw.tabular.rows import FileRow, build_row
@@ -27,28 +27,28 @@ CONTENT_NAMES = usual_names(*TURN_CONTENT, "posterior_answer", "verdict")
 ROUND_NAMES = usual_names("round", "step")
 
 
-def expand_nested(source: LogSource, options: ReadOptions) -> None:
-    """Expand the lists that lead to the turns, and say so in the source's layout."""
-    rows = _rows_of_keyed_object(source.rows)
+def expand_nested(file: LogFile, options: ReadOptions) -> None:
+    """Expand the lists that lead to the turns, and say so in the file's layout."""
+    rows = _rows_of_keyed_object(file.rows)
     chosen = {part for column in options.columns.values() for part in split_columns(column)}
     chosen = {column for column in chosen if column.partition(".")[0] not in PATH_COLUMNS}
     expanded: list[str] = []
     outer_lists: set[str] = set()
     while len(expanded) < MAX_LEVELS:
         lists = {path: names for path, names in _names_in_lists(rows).items() if _is_within(path, expanded, chosen)}
-        path = _list_to_expand(source.label, rows, lists, chosen, outer_lists, options)
+        path = _list_to_expand(file.label, rows, lists, chosen, outer_lists, options)
         if path is None:
             break
         filled = [row for row in rows if row.get(path)]
         if len(filled) < len(rows):
             n_empty = len(rows) - len(filled)
-            source.notes.append(f"{source.label}: {n_empty:,} of {len(rows):,} rows have no {path}, and are left out.")
+            file.notes.append(f"{file.label}: {n_empty:,} of {len(rows):,} rows have no {path}, and are left out.")
         rows = [new for row in filled for new in _expand(row, path, _is_named(path, chosen))]
         expanded.append(path)
         outer_lists |= lists.keys() - {path}
-    source.rows = _a_row_for_each_agent(rows, options)
+    file.rows = _a_row_for_each_agent(rows, options)
     if expanded:
-        source.layout = f"a row for each item of {' and '.join(expanded)}"
+        file.layout = f"a row for each item of {' and '.join(expanded)}"
 
 
 def nested_columns(cells: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

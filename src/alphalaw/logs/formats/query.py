@@ -1,12 +1,12 @@
 """The rows of a DuckDB query, for logs that need a join or a reshaping of their own."""
 
 from alphalaw.errors import InputError
-from alphalaw.logs.formats.source import LogSource, source_id
+from alphalaw.logs.formats.log_file import LogFile, build_file_id
 from alphalaw.tabular.cells import JSON_DECODER
 from alphalaw.tabular.read import rows_in_memory
 
 
-def read_query(sql: str) -> LogSource:
+def read_query(sql: str) -> LogFile:
     """Run a query in an empty database. Raises InputError if it fails or is no select."""
     import duckdb
 
@@ -30,4 +30,4 @@ def read_query(sql: str) -> LogSource:
             values = [value and JSON_DECODER.decode(value) for value in values]
         columns.append(values)
     records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
-    return LogSource(source_id("a query", sql), "--query", rows_in_memory("--query", records))
+    return LogFile(build_file_id("a query", sql), "--query", rows_in_memory("--query", records))

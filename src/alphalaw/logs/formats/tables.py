@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from alphalaw.logs.fields import PRIORS, TURN_CONTENT, usual_names
-from alphalaw.logs.formats.source import LogSource, file_id
+from alphalaw.logs.formats.log_file import LogFile, id_of_path
 from alphalaw.logs.options import ReadOptions
 from alphalaw.tabular.cells import JSON_DECODER, as_text
 from alphalaw.tabular.columns import split_columns
@@ -19,17 +19,17 @@ CSV_SUFFIXES = (".csv", ".tsv")
 UNFINISHED = "{} seems to be half written, so it is left for the next import. If it is whole, end it with a line break."
 
 
-def read_table(path: Path, text: str, options: ReadOptions) -> LogSource:
+def read_table(path: Path, text: str, options: ReadOptions) -> LogFile:
     """Read a file of rows. `text` is the content of a JSON or CSV file, and empty for the others."""
-    source = LogSource(file_id(path), str(path), [])
+    file = LogFile(id_of_path(path), str(path), [])
     suffix = path.suffix.lower()
     if suffix in JSON_SUFFIXES:
-        source.rows = read_rows(path, {}, _without_unfinished_json(source, text))
+        file.rows = read_rows(path, {}, _without_unfinished_json(file, text))
     elif suffix in CSV_SUFFIXES:
-        source.rows = _finished_csv_rows(source, path, text, options)
+        file.rows = _finished_csv_rows(file, path, text, options)
     else:
-        source.rows = _rows_under_header(path, None, options)
-    return source
+        file.rows = _rows_under_header(path, None, options)
+    return file
 
 
 def _rows_under_header(path: Path, text: str | None, options: ReadOptions) -> list[FileRow]:
@@ -43,7 +43,7 @@ def _rows_under_header(path: Path, text: str | None, options: ReadOptions) -> li
         return read_rows(path, {}, text)
 
 
-def _without_unfinished_json(source: LogSource, text: str) -> str:
+def _without_unfinished_json(file: LogFile, text: str) -> str:
     finished, _, last_line = text.rstrip().rpartition("\n")
     if not last_line.startswith("{") or not finished.lstrip().startswith("{") or text.endswith("\n"):
         return text
@@ -51,24 +51,24 @@ def _without_unfinished_json(source: LogSource, text: str) -> str:
         JSON_DECODER.raw_decode(last_line)
         return text
     line_number = finished.count("\n") + 2
-    source.notes.append(UNFINISHED.format(f"{source.label}, line {line_number},"))
+    file.notes.append(UNFINISHED.format(f"{file.label}, line {line_number},"))
     return finished
 
 
-def _finished_csv_rows(source: LogSource, path: Path, text: str, options: ReadOptions) -> list[FileRow]:
+def _finished_csv_rows(file: LogFile, path: Path, text: str, options: ReadOptions) -> list[FileRow]:
     try:
         rows = _rows_under_header(path, text, options)
     except UnclosedQuote as error:
         if error.swallows_rows:
             raise
-        source.notes.append(
+        file.notes.append(
             f"{path}, line {error.line}, opens a quote that is never closed. It seems to be half written, so it is "
             "left for the next import."
         )
         finished_lines = text.split("\n")[: error.line - 1]
         return _rows_under_header(path, "\n".join(finished_lines), options)
     if len(rows) > 1 and not text.endswith(("\n", '"')) and _is_cut(rows[-1], rows[:-1], text):
-        source.notes.append(UNFINISHED.format(f"{rows.pop().place},"))
+        file.notes.append(UNFINISHED.format(f"{rows.pop().place},"))
     return rows
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from alphalaw.logs.cells import FileCell
 from alphalaw.logs.conversation import Conversation, Message
 from alphalaw.logs.fields import usual_names
+from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.formats.messages import CONTENT_KEYS, ROLES, is_transcript, read_messages, read_output, role_name
 from alphalaw.logs.formats.nested import nested_columns
-from alphalaw.logs.formats.source import LogSource
 from alphalaw.logs.options import TIME_COLUMNS, ReadOptions
 from alphalaw.logs.times import read_time
+from alphalaw.logs.values import RowValue
 from alphalaw.tabular.cells import as_text, unpack_cell
 from alphalaw.tabular.columns import plain_keys, plain_name
 from alphalaw.tabular.rows import FileRow, build_row
@@ -40,7 +40,7 @@ def _is_output(column: str) -> bool:
     return column in OUTPUT_COLUMNS or column.partition(".")[0] in OUTPUT_COLUMNS
 
 
-def read_conversation(cell: FileCell, model: str, reply: FileCell) -> tuple[Conversation, str]:
+def read_conversation(cell: RowValue, model: str, reply: RowValue) -> tuple[Conversation, str]:
     """Read the transcript in a cell, with the reply that the row logs apart if the transcript lacks it.
 
     Returns:
@@ -144,16 +144,16 @@ def _in_order(rows: list[FileRow], order: str) -> list[FileRow]:
     return [rows[index] for index in sorted(range(len(rows)), key=places.__getitem__)]
 
 
-def leave_out_feedback_rows(source: LogSource, options: ReadOptions) -> None:
+def leave_out_feedback_rows(file: LogFile, options: ReadOptions) -> None:
     """Drop the rows of a table of turns that a critic, a judge or the user wrote, and say so."""
-    column = next((name for name in ("role", "speaker") if name in source.rows[0].names), None)
+    column = next((name for name in ("role", "speaker") if name in file.rows[0].names), None)
     if column is None or column in options.columns.values():
         return
-    own_rows = [row for row in source.rows if row.text(column).lower() not in FEEDBACK_ROLES]
-    if 0 < len(own_rows) < len(source.rows):
-        roles = sorted({row.text(column) for row in source.rows} - {row.text(column) for row in own_rows})
-        source.notes.append(
-            f"The {len(source.rows) - len(own_rows):,} rows whose {column} is {' or '.join(roles)} are taken as "
+    own_rows = [row for row in file.rows if row.text(column).lower() not in FEEDBACK_ROLES]
+    if 0 < len(own_rows) < len(file.rows):
+        roles = sorted({row.text(column) for row in file.rows} - {row.text(column) for row in own_rows})
+        file.notes.append(
+            f"The {len(file.rows) - len(own_rows):,} rows whose {column} is {' or '.join(roles)} are taken as "
             f"feedback, and not as answers. To read them as another agent's, add --column agent={column}."
         )
-        source.rows = own_rows
+        file.rows = own_rows

@@ -87,7 +87,9 @@ def logged_belief(turn: LogRecord) -> Belief:
         numbers = turn.beliefs()[1]
         if read.fault or not numbers.fault:
             return replace(numbers, answer=read.answer)
-    has_only_confidence = turn.confidence is not None and not turn.text and not turn.keys and not turn.candidates
+    has_only_confidence = (
+        turn.confidence is not None and not turn.text and not turn.accepted_answers and not turn.candidates
+    )
     if read.fault and (turn.is_correct is not None or has_only_confidence):
         return Belief()
     return read

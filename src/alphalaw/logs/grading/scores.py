@@ -36,7 +36,7 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
         turn.belief = logged_belief(turn)
         if turn.endorsed:
             turn.endorsed = read_answer(turn.endorsed, (), turn.correct_answer or "").answer
-    for problem_turns in group_records(turns, lambda turn: (turn.dataset, turn.problem_id, *turn.keys)):
+    for problem_turns in group_records(turns, lambda turn: (turn.dataset, turn.problem_id, *turn.accepted_answers)):
         _compare_with_key(problem_turns)
 
     n_matches = Counter(turn.dataset for turn in turns if turn.matches_key)
@@ -49,7 +49,9 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
         scored = [turn for turn in cell if turn.is_correct is not None]
         compared = [turn for turn in scored if turn.matches_key is not None]
         # An answer that only overlaps its key does not match it, though we would not call it wrong.
-        overlapping = [turn for turn in scored if turn.matches_key is None and turn.keys and turn.belief.answer]
+        overlapping = [
+            turn for turn in scored if turn.matches_key is None and turn.accepted_answers and turn.belief.answer
+        ]
         n_compared += len(compared) + len(overlapping)
         n_different += sum(turn.is_correct != bool(turn.matches_key) for turn in (*compared, *overlapping))
         _fill_in_scores(cell, compared)
@@ -83,7 +85,7 @@ def _compare_with_key(turns: list[LogRecord]) -> None:
     answers = [text for turn in open_turns for text in (turn.belief.answer, turn.endorsed) if text]
     if not answers:
         return
-    keys = turns[0].keys
+    keys = turns[0].accepted_answers
     spellings, grades = _grade_open_answers(answers, keys)
     scores = {(spellings[turn.belief.answer], turn.is_correct) for turn in open_turns if turn.belief.answer}
     right_answers = [spellings[answer] for answer in grades if grades[answer]]
@@ -169,7 +171,7 @@ def _forget_our_grades(cell: list[LogRecord]) -> int:
 def _place_conversation_scores(cell: list[LogRecord]) -> None:
     """Give a conversation's one score to its last turn, or to its first if it agrees better with our grades there."""
     conversations = group_records(
-        (turn for turn in cell if turn.conversation_score is not None), lambda t: t.conversation
+        (turn for turn in cell if turn.conversation_score is not None), lambda t: t.conversation_id
     )
 
     def count_disagreements(place: int) -> int:
@@ -196,14 +198,14 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
             distrusted.add(our_grade)
     log_looks_for_key = _is_scored_by_containing_key(cell)
 
-    for turns in group_records(cell, lambda turn: turn.conversation):
+    for turns in group_records(cell, lambda turn: turn.conversation_id):
         scored = [turn for turn in turns if turn.is_correct is not None and not turn.belief.fault]
         for turn in turns:
             if turn.is_correct is not None or turn.belief.fault == ERROR:
                 turn.is_correct = None if turn.belief.fault else turn.is_correct
                 continue
             score = _score_from_other_turns(turn, scored)
-            if score is None and log_looks_for_key and turn.text and turn.keys:
+            if score is None and log_looks_for_key and turn.text and turn.accepted_answers:
                 score = _contains_key(turn)
             if score is not None:
                 turn.is_correct = score
@@ -211,7 +213,7 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
             elif not turn.belief.fault and turn.matches_key is not None and turn.matches_key not in distrusted:
                 turn.is_correct = turn.matches_key
                 turn.is_graded_by_key = True
-            elif not turn.belief.fault and (turn.keys or turn.matches_key is not None or scored):
+            elif not turn.belief.fault and (turn.accepted_answers or turn.matches_key is not None or scored):
                 turn.belief = Belief(answer=turn.belief.answer, fault=UNGRADED)
 
 
@@ -222,7 +224,7 @@ def _score_from_other_turns(turn: LogRecord, scored: list[LogRecord]) -> bool | 
         is_same = is_same_answer or (bool(turn.text) and turn.text == other.text)
         if is_same and other.is_correct != turn.matches_key:
             return other.is_correct
-    if turn.matches_key is None and not turn.keys:
+    if turn.matches_key is None and not turn.accepted_answers:
         for other in scored:
             answers = [turn.belief.answer or "", other.belief.answer or ""]
             if other.is_correct and all(map(is_closed_answer, answers)):
@@ -232,12 +234,12 @@ def _score_from_other_turns(turn: LogRecord, scored: list[LogRecord]) -> bool | 
 
 def _is_scored_by_containing_key(cell: list[LogRecord]) -> bool:
     """Return whether the log's scores just say whether the reply contains the key, and ours say something else."""
-    scored = [turn for turn in cell if turn.is_correct is not None and turn.keys and turn.text]
+    scored = [turn for turn in cell if turn.is_correct is not None and turn.accepted_answers and turn.text]
     if len(scored) < MIN_SCORES_TO_COPY_RULE or all(turn.is_correct == turn.matches_key for turn in scored):
         return False
-    are_words = all(WORD.search(key) for turn in scored for key in turn.keys)
+    are_words = all(WORD.search(key) for turn in scored for key in turn.accepted_answers)
     return are_words and all(turn.is_correct == _contains_key(turn) for turn in scored)
 
 
 def _contains_key(turn: LogRecord) -> bool:
-    return any(key.casefold() in turn.text.casefold() for key in turn.keys)
+    return any(key.casefold() in turn.text.casefold() for key in turn.accepted_answers)

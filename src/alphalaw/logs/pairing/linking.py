@@ -12,7 +12,7 @@ MISSING = "missing"
 
 def number_steps(turns: list[LogRecord]) -> None:
     """Turn the rounds of one model or team, in one dataset and condition, into steps from 0."""
-    groups = group_records(turns, lambda turn: turn.group)
+    groups = group_records(turns, lambda turn: turn.trial_id)
     rounds_by_group = [sorted({turn.step for turn in group}) for group in groups]
     all_rounds = sorted({turn.step for turn in turns})
     # Times, and a counter that runs through the whole log, order the turns only within a conversation.
@@ -28,9 +28,9 @@ def missing_first_turns(turns: list[LogRecord]) -> list[LogRecord]:
     """Return an unscored first turn for each conversation that starts late, so that round 1 is not taken for it."""
     starters = {(turn.model, turn.agent) for turn in turns if turn.step == 0}
     missing = []
-    for first, *_ in group_records(turns, lambda turn: turn.conversation):
+    for first, *_ in group_records(turns, lambda turn: turn.conversation_id):
         if first.step > 0 and (first.model, first.agent) in starters:
-            key = first.key._replace(step=0)._asdict()
+            key = first.id._replace(step=0)._asdict()
             missing.append(LogRecord(**key, is_turn=True, question=first.question, belief=Belief(fault=MISSING)))
     return missing
 
@@ -41,7 +41,7 @@ def attach_feedback(turns: list[LogRecord]) -> None:
     If first turns have verdicts, a row's verdict is on its own answer, and so was shown before the next.
     """
     follows_own_answer = any(turn.has_feedback for turn in turns if turn.step == 0)
-    for conversation in group_records(turns, lambda turn: turn.conversation):
+    for conversation in group_records(turns, lambda turn: turn.conversation_id):
         for before, turn in reversed(list(pairwise(conversation))):
             if follows_own_answer:
                 for name in FEEDBACK:

@@ -25,8 +25,8 @@ def form_teams(records: list[LogRecord]) -> None:
             record.agent = f"{record.team}/{record.agent}"
 
     for team in group_records(records, lambda record: record.team):
-        n_rounds = len({(record.group, record.step) for record in team})
-        n_turns = len({(record.group, record.step, record.agent) for record in team})
+        n_rounds = len({(record.trial_id, record.step) for record in team})
+        n_turns = len({(record.trial_id, record.step, record.agent) for record in team})
         if n_rounds == n_turns:
             for record in team:
                 record.team = ""

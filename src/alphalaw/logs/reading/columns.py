@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from alphalaw.errors import InputError
 from alphalaw.logs import fields
-from alphalaw.logs.cells import FileCell, find_scale
-from alphalaw.logs.formats.source import LogSource
+from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.formats.transcripts import transcript_columns
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.reading.hints import missing_fields_error
+from alphalaw.logs.values import RowValue, find_scale
 from alphalaw.tabular.cells import unpack_cell
 from alphalaw.tabular.columns import check_columns_exist, join_names, split_columns
 from alphalaw.tabular.rows import FileRow
@@ -31,7 +31,7 @@ MAYBE_KEY = "maybe_key"
 
 @dataclass
 class Columns:
-    """The columns of one source."""
+    """The columns of one file."""
 
     by_field: dict[str, list[str]]
     """One column for a field, or one for each round."""
@@ -41,28 +41,28 @@ class Columns:
     """Whether a row gives an answer or a confidence before, and one after."""
 
 
-def find_columns(source: LogSource, options: ReadOptions) -> Columns:
-    """Match the source's columns to fields. Raises InputError, with the flags to add, if they give no turns."""
-    finder = _ColumnFinder(source, options)
+def find_columns(file: LogFile, options: ReadOptions) -> Columns:
+    """Match the file's columns to fields. Raises InputError, with the flags to add, if they give no turns."""
+    finder = _ColumnFinder(file, options)
     return finder.revision_columns() or finder.turn_columns()
 
 
 class _ColumnFinder:
-    def __init__(self, source: LogSource, options: ReadOptions) -> None:
-        self.source = source
-        self.rows = source.rows
+    def __init__(self, file: LogFile, options: ReadOptions) -> None:
+        self.file = file
+        self.rows = file.rows
         self.options = options
-        self.names = {plain: name for row in source.rows for plain, name in row.names.items()}
+        self.names = {plain: name for row in file.rows for plain, name in row.names.items()}
         self.named = {field: split_columns(column, self.names) for field, column in options.columns.items() if column}
         self.taken = {column for columns in self.named.values() for column in columns}
-        check_columns_exist(source.label, sorted(self.taken), self.names | {name: name for name in fields.PATH_COLUMNS})
+        check_columns_exist(file.label, sorted(self.taken), self.names | {name: name for name in fields.PATH_COLUMNS})
         for field, columns in self.named.items():
             may_vary = field in (*fields.PER_TURN, *fields.BETWEEN_TURNS) and field != "messages"
             if len(columns) > 1 and not may_vary:
                 raise InputError(f"--column {field} takes one column, but was given {options.columns[field]}")
             for column in columns:
                 if column not in self.names and all(row.get(column) is None for row in self.rows):
-                    raise missing_fields_error(source, f"has nothing under '{column}'")
+                    raise missing_fields_error(file, f"has nothing under '{column}'")
 
     def revision_columns(self) -> Columns | None:
         """Return the columns if the rows are revisions, and None if they are turns."""
@@ -84,7 +84,7 @@ class _ColumnFinder:
         """Return whether the confidences that were guessed are ratings, and there are answers to read instead."""
         if "posterior" in self.named or not self.names.keys() & fields.usual_names("answer", "posterior_answer"):
             return False
-        cells = [FileCell(row, column, row.get(column)) for column in found.get("posterior", ()) for row in self.rows]
+        cells = [RowValue(row, column, row.get(column)) for column in found.get("posterior", ()) for row in self.rows]
         try:
             find_scale([(cell, "") for cell in cells if not isinstance(unpack_cell(cell.value), list | dict)])
         except InputError:
@@ -111,7 +111,7 @@ class _ColumnFinder:
         if "problem_id" in found and "problem_id" not in self.named and "round" in found:
             found["problem_id"] = [self._repeated_id(found["problem_id"][0], found["round"][0])]
         if not found.keys() & set(fields.TURN_CONTENT):
-            raise missing_fields_error(self.source, "has no answers, outcomes or probabilities")
+            raise missing_fields_error(self.file, "has no answers, outcomes or probabilities")
         return columns
 
     def _guess(self, usual: Mapping[str, Sequence[str]], groups: Sequence[Sequence[str]] = ()) -> dict[str, list[str]]:
@@ -196,7 +196,7 @@ class _ColumnFinder:
         transcripts = transcript_columns(self.rows)
         if len(transcripts) > 1:
             raise InputError(
-                f"{self.source.label}: has transcripts in {join_names(transcripts)}; "
+                f"{self.file.label}: has transcripts in {join_names(transcripts)}; "
                 "choose one with --column messages=NAME"
             )
         if transcripts:

@@ -25,19 +25,19 @@ def used_columns(entries: Iterable[Entry]) -> set[str]:
 
 
 def describe_columns(entries: Sequence[Entry]) -> list[str]:
-    """Return a sentence for each different way in which the sources' columns became fields."""
-    by_source: dict[str, tuple[Entry, dict[str, dict[str, None]]]] = {}
+    """Return a sentence for each different way in which the files' columns became fields."""
+    by_file: dict[str, tuple[Entry, dict[str, dict[str, None]]]] = {}
     for entry in entries:
-        _, columns = by_source.setdefault(entry.source.id, (entry, {}))
+        _, columns = by_file.setdefault(entry.file.id, (entry, {}))
         for field, cell in entry.cells.items():
             if cell.column:
                 columns.setdefault(field, {})[cell.column_name] = None
     sentences = []
-    for first, columns in by_source.values():
+    for first, columns in by_file.values():
         unit = "turns" if first.has("round") else "revisions"
         if first.has("event_outcome"):
             unit = "forecasts of one event"
-        layout = f", from {first.source.layout}" if first.source.layout else ""
+        layout = f", from {first.file.layout}" if first.file.layout else ""
         parts = []
         for field, names in columns.items():
             parts.append(
@@ -55,7 +55,7 @@ def describe_assumptions(entries: Sequence[Entry], records: Sequence[LogRecord],
         unit = "distinct first prompt" if first.transcript else "row"
         notes.append(f"Each {unit} is taken as a problem of its own. If some share one, add --column problem_id=NAME.")
 
-    n_files = len({entry.source.id for entry in entries})
+    n_files = len({entry.file.id for entry in entries})
     if n_files > 1 and not options.reads_paths and not any(entry.has("model") for entry in entries):
         notes.append(
             f"The {n_files} files are read as one log of one model. If each is a model, add --column model=filename."
@@ -71,7 +71,7 @@ def describe_assumptions(entries: Sequence[Entry], records: Sequence[LogRecord],
         notes += _describe_turns(entries, turns)
 
     names = {plain: name for entry in entries for plain, name in entry.row.names.items()}
-    used = used_columns(entries) | ({ACCEPTED, LEFT_OUT, "scores"} if first.source.has_own_scores else set())
+    used = used_columns(entries) | ({ACCEPTED, LEFT_OUT, "scores"} if first.file.has_own_scores else set())
     if unused := unused_columns(names, used):
         notes.append(f"These columns are not read: {join_names(unused)}. To read one, add --column FIELD=NAME.")
     return notes
@@ -83,7 +83,9 @@ def _describe_turns(entries: Sequence[Entry], turns: list[LogRecord]) -> list[st
     if any(turn.has_feedback for turn in turns):
         is_after = any(turn.has_feedback and turn.step == first_step for turn in turns)
         notes.append(f"A turn's verdict is taken as shown {'after' if is_after else 'before'} its answer.")
-    n_keyless = sum(not turn.keys and turn.correct_index is None and turn.is_correct is None for turn in turns)
+    n_keyless = sum(
+        not turn.accepted_answers and turn.correct_index is None and turn.is_correct is None for turn in turns
+    )
     if entries[0].has(*fields.KEYS) and 0 < n_keyless < len(turns):
         notes.append(f"{n_keyless:,} of {len(turns):,} turns have no key, and are left out of the accuracies.")
     if not any(entry.has(*fields.KEYS, "is_correct", ROW_SCORE, "event_outcome") for entry in entries):
@@ -119,14 +121,14 @@ def _example_conversation(records: list[LogRecord]) -> list[LogRecord]:
     copies = [replace(record) for record in next(revised, problems[0] if problems else [])]
     join_across_models(copies)
     copies, _ = join_across_conditions(copies)
-    longest: list[LogRecord] = max(group_records(copies, lambda record: record.conversation), key=len, default=[])
+    longest: list[LogRecord] = max(group_records(copies, lambda record: record.conversation_id), key=len, default=[])
     return sorted(longest, key=lambda record: record.step)
 
 
 def _key_of(record: LogRecord) -> str:
     if record.candidates and record.correct_index is not None and record.candidates != EVENT:
         return _shortened(record.candidates[record.correct_index])
-    return _shortened(" or ".join(record.keys)) if record.keys else ""
+    return _shortened(" or ".join(record.accepted_answers)) if record.accepted_answers else ""
 
 
 def _describe_turn(turn: LogRecord, is_last: bool) -> str:

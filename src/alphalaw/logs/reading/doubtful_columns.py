@@ -9,7 +9,8 @@ from itertools import islice
 
 from alphalaw.datasets.answer_text import final_answer
 from alphalaw.errors import InputError
-from alphalaw.logs import cells, fields
+from alphalaw.logs import fields
+from alphalaw.logs import values as cells
 from alphalaw.logs.grading.answers import is_closed_answer, read_answer, same_answer
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.reading.columns import MAYBE_KEY
@@ -146,7 +147,7 @@ class ColumnReview:
             if not filled:
                 continue
             is_guessed = not self.options.is_named("is_correct")
-            may_be_key = is_guessed and not self._has(*fields.KEYS) and not self.entries[0].source.has_own_scores
+            may_be_key = is_guessed and not self._has(*fields.KEYS) and not self.entries[0].file.has_own_scores
             are_letters = all(len(cell.text) == 1 and cell.text in "ABCDEFGHIJ" for cell in filled)
             has_other_letters = not {cell.text for cell in filled} <= {*cells.INSPECT_SCORES, "F"}
             if may_be_key and are_letters and has_other_letters:
@@ -212,7 +213,7 @@ class ColumnReview:
     def _review_repeated_score(self) -> None:
         """Find a score that stands for the whole conversation, and so says nothing of each turn."""
         has_key = self._has(*fields.KEYS)
-        if self._has(ROW_SCORE) and not has_key and not self.entries[0].source.has_own_scores:
+        if self._has(ROW_SCORE) and not has_key and not self.entries[0].file.has_own_scores:
             self._review_score_without_key()
         if not self._never_changes("is_correct"):
             return
@@ -254,14 +255,14 @@ class ColumnReview:
             return False
         return is_closed_answer(first) and is_closed_answer(last) and not same_answer(first, last)
 
-    def _reader(self, read: Callable[[cells.FileCell], object], field: str) -> Callable[[], object]:
+    def _reader(self, read: Callable[[cells.RowValue], object], field: str) -> Callable[[], object]:
         return lambda: [read(entry.cells[field]) for entry in self.entries if entry.has(field)]
 
     def _read_confidences(self) -> None:
-        by_source: dict[str, list[Entry]] = {}
+        by_file: dict[str, list[Entry]] = {}
         for entry in self.entries:
-            by_source.setdefault(entry.source.id, []).append(entry)
-        for entries in by_source.values():
+            by_file.setdefault(entry.file.id, []).append(entry)
+        for entries in by_file.values():
             scale = confidence_scale(entries)
             for cell, _ in _single_probabilities(entries):
                 cells.read_probability(cell, scale)
@@ -289,7 +290,7 @@ def confidence_scale(entries: Sequence[Entry]) -> int:
     return cells.find_scale(_single_probabilities(entries), are_forecasts=entries[0].has("event_outcome"))
 
 
-def _single_probabilities(entries: Sequence[Entry]) -> list[tuple[cells.FileCell, str]]:
+def _single_probabilities(entries: Sequence[Entry]) -> list[tuple[cells.RowValue, str]]:
     found = []
     for entry in entries:
         for name in filter(entry.has, ("prior", "posterior", "confidence")):

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 from alphalaw.errors import InputError
 from alphalaw.logs import fields
-from alphalaw.logs.cells import FileCell, read_whole_number
 from alphalaw.logs.conversation import Message
-from alphalaw.logs.formats.source import LogSource
+from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.formats.transcripts import read_conversation
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.reading.columns import MAYBE_KEY, Columns
@@ -25,6 +24,7 @@ from alphalaw.logs.reading.transcript_turns import (
 )
 from alphalaw.logs.reading.worked_examples import Transcript, absorb_examples
 from alphalaw.logs.times import read_time
+from alphalaw.logs.values import RowValue, read_whole_number
 from alphalaw.tabular.cells import unpack_cell
 from alphalaw.tabular.columns import join_names
 from alphalaw.tabular.rows import FileRow
@@ -40,26 +40,26 @@ CONVERSATION_KEY = ("model", "dataset", "condition", "problem_id", "trial", "age
 class Entry:
     """One turn or revision as the log gives it, or one option of a revision."""
 
-    source: LogSource
+    file: LogFile
     row: FileRow
     row_number: int
-    cells: dict[str, FileCell]
-    """By field, for the fields that its source has."""
+    cells: dict[str, RowValue]
+    """By field, for the fields that its file has."""
     transcript: TranscriptTurn | None = None
     round: float = 0
 
-    def cell(self, field: str) -> FileCell:
+    def cell(self, field: str) -> RowValue:
         """Return a field's cell, which is empty if the log lacks the field."""
-        return self.cells.get(field) or FileCell(self.row, "", None)
+        return self.cells.get(field) or RowValue(self.row, "", None)
 
     def text(self, field: str) -> str:
         return self.cells[field].text if field in self.cells else ""
 
     def has(self, *any_of: str) -> bool:
-        """Return whether its source has a column for any of these fields."""
+        """Return whether its file has a column for any of these fields."""
         return not self.cells.keys().isdisjoint(any_of)
 
-    def belief(self, name: str) -> tuple[str, FileCell]:
+    def belief(self, name: str) -> tuple[str, RowValue]:
         """Return the field that gives the prior, evidence or posterior, and its cell with any list in it unpacked."""
         if self.has(f"{name}_logprobs") and self.cell(name).is_missing:
             name = f"{name}_logprobs"
@@ -71,9 +71,9 @@ class Entry:
         return self.transcript.messages[-1].text if self.transcript else self.text("reply")
 
     @property
-    def conversation(self) -> tuple[object, ...]:
+    def conversation_id(self) -> tuple[object, ...]:
         """What the turns of one conversation share."""
-        row = None if self.has("problem_id") else (self.source.id, self.row_number)
+        row = None if self.has("problem_id") else (self.file.id, self.row_number)
         return row, *(self.text(field) for field in CONVERSATION_KEY)
 
 
@@ -81,25 +81,25 @@ def group_conversations(entries: Iterable[Entry]) -> list[list[Entry]]:
     """Return the turns of each conversation, in the order of their rounds."""
     conversations: dict[tuple[object, ...], list[Entry]] = {}
     for entry in entries:
-        conversations.setdefault(entry.conversation, []).append(entry)
+        conversations.setdefault(entry.conversation_id, []).append(entry)
     return [sorted(turns, key=lambda entry: entry.round) for turns in conversations.values()]
 
 
-def row_entries(source: LogSource, columns: Columns) -> list[Entry]:
+def row_entries(file: LogFile, columns: Columns) -> list[Entry]:
     """Return an entry for each row, with the fields that have a single column."""
     single = {field: names[0] for field, names in columns.by_field.items() if len(names) == 1}
     return [
-        Entry(source, row, number, {field: FileCell(row, column, row.get(column)) for field, column in single.items()})
-        for number, row in enumerate(source.rows, 1)
+        Entry(file, row, number, {field: RowValue(row, column, row.get(column)) for field, column in single.items()})
+        for number, row in enumerate(file.rows, 1)
     ]
 
 
-def turn_entries(tables: Sequence[tuple[LogSource, Columns]], options: ReadOptions, notes: list[str]) -> list[Entry]:
-    """Return an entry for each turn of these sources. What the user should know is added to `notes`."""
-    rows_by_source = [row_entries(source, columns) for source, columns in tables]
-    transcripts = _read_transcripts([row for rows in rows_by_source for row in rows if row.has("messages")], notes)
+def turn_entries(tables: Sequence[tuple[LogFile, Columns]], options: ReadOptions, notes: list[str]) -> list[Entry]:
+    """Return an entry for each turn of these files. What the user should know is added to `notes`."""
+    rows_by_file = [row_entries(file, columns) for file, columns in tables]
+    transcripts = _read_transcripts([row for rows in rows_by_file for row in rows if row.has("messages")], notes)
     entries: list[Entry] = []
-    for (source, columns), rows in zip(tables, rows_by_source, strict=True):
+    for (file, columns), rows in zip(tables, rows_by_file, strict=True):
         listing_fields = _listing_fields(rows, options, notes)
         series_fields = [field for field, names in columns.by_field.items() if len(names) > 1]
         if listing_fields or series_fields or "messages" in columns.by_field:
@@ -108,7 +108,7 @@ def turn_entries(tables: Sequence[tuple[LogSource, Columns]], options: ReadOptio
         elif "round" in columns.by_field or "message_id" in columns.by_field:
             entries += _join_streamed_rows(rows) if "message_id" in columns.by_field else rows
         else:
-            raise missing_fields_error(source, "has no rounds")
+            raise missing_fields_error(file, "has no rounds")
     return entries
 
 
@@ -120,7 +120,7 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
         conversation, reply_column = read_conversation(row.cell("messages"), row.text("model"), row.cell("reply"))
         row.cells.pop("reply", None)
         if reply_column:
-            row.cells["last_reply"] = FileCell(row.row, reply_column, None)
+            row.cells["last_reply"] = RowValue(row.row, reply_column, None)
         messages = join_pieces(conversation)
         mark_written_calls(messages)
         other_speakers |= separate_speakers(messages, conversation.model)
@@ -157,7 +157,7 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
     is_confirmed = [options.is_named(field) or rows[0].cell(field).column in (field, "correct") for field in listing]
     if listing and not any(is_confirmed):
         raise InputError(
-            f"{rows[0].source.label}: {cells[0].column_name} holds lists, whose items could be rounds, samples or "
+            f"{rows[0].file.label}: {cells[0].column_name} holds lists, whose items could be rounds, samples or "
             f"agents. If they are rounds, add {column_flag(listing[0], cells[0].column_name)}. Otherwise select a row for "
             "each turn with --query SQL"
         )
@@ -179,7 +179,7 @@ def _unfold(
     series = {}
     for field, names in columns.by_field.items():
         if len(names) > 1:
-            series[field] = [FileCell(row.row, name, row.row.get(name)) for name in names]
+            series[field] = [RowValue(row.row, name, row.row.get(name)) for name in names]
     for field in listing_fields:
         cell = row.cell(field)
         series[field] = [cell.with_value(value) for value in unpack_cell(cell.value) or [None]]
@@ -216,10 +216,10 @@ def _unfold(
     for place in range(n_turns):
         own = {field: cells[place] for field, cells in series.items()}
         own["round"] = row.cell("round").with_value(first_round + place)
-        yield Entry(row.source, row.row, row.row_number, shared | own, transcript[place] if transcript else None)
+        yield Entry(row.file, row.row, row.row_number, shared | own, transcript[place] if transcript else None)
 
 
-def _count_filled_turns(series: dict[str, list[FileCell]], n_turns: int) -> int:
+def _count_filled_turns(series: dict[str, list[RowValue]], n_turns: int) -> int:
     """Blank cells at the end mean that the conversation was over."""
     content = [cells for field, cells in series.items() if field in fields.TURN_CONTENT]
     while n_turns > 1 and not any(cells[n_turns - 1].text for cells in content):
@@ -241,6 +241,6 @@ def _join_streamed_rows(rows: list[Entry]) -> list[Entry]:
                 entry.cells[field] = filled[-1]
                 if field in ("answer", "reply") and len(filled) > 1:
                     entry.cells[field] = filled[-1].with_value(join_texts([str(cell.value) for cell in filled]))
-            entry.cells.setdefault("round", FileCell(entry.row, "", number))
+            entry.cells.setdefault("round", RowValue(entry.row, "", number))
             entries.append(entry)
     return entries

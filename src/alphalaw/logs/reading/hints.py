@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from alphalaw.errors import InputError
-from alphalaw.logs.cells import FileCell, as_truth
+from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.formats.nested import nested_columns
-from alphalaw.logs.formats.source import LogSource
+from alphalaw.logs.values import RowValue, as_truth
 from alphalaw.tabular.cells import as_text
 from alphalaw.tabular.columns import plain_name
 from alphalaw.tabular.rows import FileRow
@@ -39,19 +39,19 @@ NO_ROUNDS = re.compile(
 SCORE_NAME = re.compile(r"correct|pass|solved|success|score|reward|outcome|_acc$")
 
 
-def missing_fields_error(source: LogSource, problem: str) -> InputError:
+def missing_fields_error(file: LogFile, problem: str) -> InputError:
     """Return the refusal for a log whose columns give no turns."""
     examples: dict[str, Any] = {}
-    for row in source.rows[:50]:
+    for row in file.rows[:50]:
         for name, value in nested_columns(row.cells):
             if not as_text(examples.get(name)):
                 examples[name] = value
     names = list(examples)
     listing = ", ".join(name[:60] for name in names[:MOST_COLUMNS]) + (", ..." if len(names) > MOST_COLUMNS else "")
-    message = f"{source.label}: {problem} among {listing}."
-    if source.layout:
-        message += f" It is read with {source.layout}."
-    if suggestions := _suggest_flags(source.rows[0], examples):
+    message = f"{file.label}: {problem} among {listing}."
+    if file.layout:
+        message += f" It is read with {file.layout}."
+    if suggestions := _suggest_flags(file.rows[0], examples):
         message += f"\nThese columns may be rounds: {' or '.join(suggestions[:MOST_SUGGESTIONS])}"
     return InputError(f"{message}\nName the columns in one of these ways:\n{WAYS}")
 
@@ -68,7 +68,7 @@ def _suggest_flags(row: FileRow, examples: dict[str, Any]) -> list[str]:
         if isinstance(value, list) == (len(names) > 1) or NO_ROUNDS.search(pattern):
             continue
         first_value = value[0] if isinstance(value, list) and value else value
-        is_truth = as_truth(FileCell(row, "", first_value)) is not None
+        is_truth = as_truth(RowValue(row, "", first_value)) is not None
         if SCORE_NAME.search(pattern) and (is_truth or not ANSWER_NAME.search(pattern)):
             flags.append(column_flag("is_correct", ",".join(sorted(names, key=_place_in_order))))
         elif ANSWER_NAME.search(pattern):

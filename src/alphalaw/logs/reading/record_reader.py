@@ -1,10 +1,10 @@
-"""Filling in a `LogRecord` from the entries of one source."""
+"""Filling in a `LogRecord` from the entries of one file."""
 
 from collections.abc import Sequence
 
 from alphalaw.datasets.answer_text import WORD, final_answer
 from alphalaw.errors import InputError
-from alphalaw.logs import cells
+from alphalaw.logs import values as cells
 from alphalaw.logs.fields import POSTERIORS, VERDICTS
 from alphalaw.logs.formats.inspect_logs import ACCEPTED, LEFT_OUT
 from alphalaw.logs.grading.answers import is_provider_error
@@ -62,7 +62,7 @@ class TurnReader(RecordReader):
         super().__init__(entries, options)
         self.n_found_by_user = 0
         """The turns in which the user's pattern or function found an answer."""
-        self.other_errors: list[cells.FileCell] = []
+        self.other_errors: list[cells.RowValue] = []
         """The errors that do not look like a provider's."""
         keys = [entry.text("correct_option") for entry in entries]
         has_numeric_keys = sum(key[:1].isdigit() for key in keys) > len(keys) / 2
@@ -73,7 +73,7 @@ class TurnReader(RecordReader):
         (entry,) = entries
         record.is_turn = True
         record.question = entry.text("question") or None
-        record.left_out = entry.row.text(LEFT_OUT) if entry.source.has_own_scores else ""
+        record.left_out = entry.row.text(LEFT_OUT) if entry.file.has_own_scores else ""
         self._read_words(record, entry)
         self._read_outcomes(record, entry)
         has_single_posterior = entry.has(*POSTERIORS) and not entry.belief("posterior")[1].is_collection
@@ -170,7 +170,7 @@ class TurnReader(RecordReader):
             )
         record.endorsed = entry.text("endorsed") or None
         key = entry.cell("correct_option")
-        accepted = entry.row.get(ACCEPTED) if entry.source.has_own_scores and key.column == "target" else None
+        accepted = entry.row.get(ACCEPTED) if entry.file.has_own_scores and key.column == "target" else None
         values = unpack_cell(key.value)
         if isinstance(values, list) and (len(values) == 1 or WORD.search(key.text)):
             accepted = values

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from alphalaw.errors import InputError
-from alphalaw.logs.cells import FileCell, as_number
 from alphalaw.logs.reading.entries import Entry
+from alphalaw.logs.values import RowValue, as_number
 from alphalaw.tabular.columns import join_names
 
 ROUND_WORDS = (
@@ -30,7 +30,7 @@ def number_rounds(entries: Sequence[Entry], round_order: Sequence[str]) -> str |
     Raises:
         InputError: If the order is not plain from the labels, and `round_order` does not give it.
     """
-    labels: dict[str, FileCell] = {}
+    labels: dict[str, RowValue] = {}
     for entry in entries:
         cell = entry.cell("round")
         if cell.is_missing:
@@ -47,7 +47,7 @@ def number_rounds(entries: Sequence[Entry], round_order: Sequence[str]) -> str |
     return note
 
 
-def _as_numbers(labels: dict[str, FileCell]) -> dict[str, float] | None:
+def _as_numbers(labels: dict[str, RowValue]) -> dict[str, float] | None:
     """Return each label's number, or its time in seconds. None if any is neither."""
     numbers = {}
     for label, cell in labels.items():
@@ -62,7 +62,7 @@ def _as_numbers(labels: dict[str, FileCell]) -> dict[str, float] | None:
     return numbers
 
 
-def _in_given_order(labels: dict[str, FileCell], round_order: Sequence[str]) -> dict[str, float]:
+def _in_given_order(labels: dict[str, RowValue], round_order: Sequence[str]) -> dict[str, float]:
     places = {name.casefold(): place for place, name in enumerate(round_order)}
     for label, cell in labels.items():
         if label.casefold() not in places:
@@ -70,7 +70,7 @@ def _in_given_order(labels: dict[str, FileCell], round_order: Sequence[str]) -> 
     return {label: places[label.casefold()] for label in labels}
 
 
-def _from_names(labels: dict[str, FileCell]) -> dict[str, float]:
+def _from_names(labels: dict[str, RowValue]) -> dict[str, float]:
     for pattern in ROUND_WORDS:
         matches = {label: pattern.findall(label) for label in labels}
         if all(len(numbers) == 1 for numbers in matches.values()):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from string import ascii_lowercase as LETTERS
 
 from alphalaw.datasets.answer_keys import OPTION_LABEL
-from alphalaw.logs import cells
-from alphalaw.logs.cells import FileCell
+from alphalaw.logs import values as cells
 from alphalaw.logs.reading.entries import Entry
+from alphalaw.logs.values import RowValue
 from alphalaw.tabular.cells import as_text, unpack_cell
 
 MAX_CANDIDATES = 1000
@@ -20,7 +20,7 @@ class Vector:
 
     field: str
     """The field that gives it, such as `prior` or `prior_logprobs`."""
-    cells: list[FileCell]
+    cells: list[RowValue]
 
     @property
     def is_from_logprobs(self) -> bool:
@@ -88,7 +88,7 @@ def count_options(entry: Entry, lists: Sequence[Sequence[object] | None], otherw
     return n_options
 
 
-def shared_cell(entries: Sequence[Entry], field: str) -> FileCell:
+def shared_cell(entries: Sequence[Entry], field: str) -> RowValue:
     """Return a field of the whole revision, which one or all of its rows may give."""
     filled = [entry.cell(field) for entry in entries if entry.text(field)]
     for other in filled[1:]:
@@ -120,7 +120,7 @@ def find_candidate(
     return None
 
 
-def _named_candidate(cell: FileCell, names: list[str], n_options: int, index_field: str) -> int | None:
+def _named_candidate(cell: RowValue, names: list[str], n_options: int, index_field: str) -> int | None:
     folded = [name.casefold() for name in names]
     if cell.text in names:
         return names.index(cell.text)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from alphalaw.errors import InputError
-from alphalaw.logs.cells import FileCell, read_whole_number
 from alphalaw.logs.options import TIME_COLUMNS
 from alphalaw.logs.reading.entries import Entry
 from alphalaw.logs.times import Window, format_time, read_time
+from alphalaw.logs.values import RowValue, read_whole_number
 
 
 @dataclass
@@ -43,7 +43,7 @@ def _group_by_problem(entries: list[Entry]) -> list[list[Entry]]:
     """Group the turns that only their times can tell apart. The agents of a debate are kept or left together."""
     groups: dict[tuple[object, ...], list[Entry]] = {}
     for entry in entries:
-        key = entry.conversation
+        key = entry.conversation_id
         if entry.has("problem_id") and entry.text("agent"):
             key = tuple(entry.text(field) for field in ("dataset", "condition", "problem_id", "trial", "team"))
         groups.setdefault(key, []).append(entry)
@@ -113,7 +113,7 @@ def _time_of(entry: Entry) -> datetime | None:
     # A column called `time` may hold a duration, so a guessed one counts only where it holds a time.
     for column in TIME_COLUMNS:
         if time := read_time(entry.row.text(column)):
-            entry.cells["time"] = FileCell(entry.row, column, entry.row.get(column))
+            entry.cells["time"] = RowValue(entry.row, column, entry.row.get(column))
             return time
     messages = entry.transcript.messages if entry.transcript else []
     return next(filter(None, (read_time(message.time) for message in messages)), None)

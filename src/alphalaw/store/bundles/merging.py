@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from alphalaw.errors import InputError
-from alphalaw.logs.records import RecordKey
+from alphalaw.logs.records import RecordId
 from alphalaw.store.bundles.bundle_file import BundleCounts, UnpackedBundle
 from alphalaw.store.bundles.scrubbing import Scrubber, rename_models_and_files
 from alphalaw.store.ledger import study_rows
@@ -224,4 +224,4 @@ def _possible_ids(call: Row) -> list[str]:
 
 
 def _import_key(row: Row) -> tuple[object, ...]:
-    return tuple(row[column] for column in ("source", *RecordKey._fields))
+    return tuple(row[column] for column in ("source", *RecordId._fields))

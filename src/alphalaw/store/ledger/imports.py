@@ -13,7 +13,7 @@ from operator import attrgetter
 from alphalaw.logs.grading.answers import logged_belief
 from alphalaw.logs.read import Log
 from alphalaw.logs.reading.description import describe_one_conversation
-from alphalaw.logs.records import LogRecord, RecordKey
+from alphalaw.logs.records import LogRecord, RecordId
 from alphalaw.logs.reimport import Replacement, check_agrees, plan_replacement
 from alphalaw.redaction import current_redactor, map_texts
 from alphalaw.store.ledger.connection import in_chunks, placeholders
@@ -21,14 +21,14 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import register_study
 from alphalaw.study.locked_settings import LockedSettings
 
-COLUMNS = ("study", "source", *RecordKey._fields, "is_fallback", "record", "tick")
+COLUMNS = ("study", "source", *RecordId._fields, "is_fallback", "record", "tick")
 TEXT_FIELDS = [field.name for field in fields(LogRecord) if "str" in str(field.type)]
 """The fields of a record that can hold text, and so a secret."""
 
 
 def redact_log(log: Log) -> Log:
     """Take secrets out of a log that has just been read, and return it."""
-    changed_by_source = [_redact_records(records) for records in log.by_source.values()]
+    changed_by_source = [_redact_records(records) for records in log.by_file.values()]
     if any(changed_by_source):
         log.notes.append("The log contains API keys or tokens. They were removed from the stored text.")
         log.example = describe_one_conversation(log.records)
@@ -51,7 +51,7 @@ def _redact_records(records: list[LogRecord]) -> bool:
             texts = list(texts_of(record))
             if not redactor.finds_secret(repr(texts)):
                 continue
-            task_text = "\n".join([*record.keys, *(record.candidates or ())])
+            task_text = "\n".join([*record.accepted_answers, *(record.candidates or ())])
             redacted = map_texts(texts, partial(redactor.redact, task_text=task_text))
             has_changed |= redacted != texts
             for name, value in zip(TEXT_FIELDS, redacted, strict=True):
@@ -71,22 +71,22 @@ def replace_imports(database: Database, study: str, log: Log) -> Replacement:
     sources_with_secrets = {source for source, records in stored_by_source.items() if _redact_records(records)}
     plan = plan_replacement(stored_by_source, log)
     check_agrees(study, plan.kept, log)
-    for source in plan.replaced.keys() | log.by_source.keys():
-        records = log.by_source.get(source) or plan.kept.get(source, [])
-        is_unchanged = _by_key(records) == _by_key(stored_by_source.get(source, []))
+    for source in plan.replaced.keys() | log.by_file.keys():
+        records = log.by_file.get(source) or plan.kept.get(source, [])
+        is_unchanged = _by_id(records) == _by_id(stored_by_source.get(source, []))
         if is_unchanged and source not in sources_with_secrets:
             continue
         database.run("delete from imports where study = ? and source = ?", study, source)
         rows = [
-            (study, source, *record.key, int(_is_fallback(record)), json.dumps(record.stored()), database.tick)
+            (study, source, *record.id, int(_is_fallback(record)), json.dumps(record.stored_fields()), database.tick)
             for record in records
         ]
         database.run_many(f"insert into imports ({', '.join(COLUMNS)}) values ({placeholders(len(COLUMNS))})", rows)
     return plan
 
 
-def _by_key(records: list[LogRecord]) -> dict[RecordKey, LogRecord]:
-    return {record.key: record for record in records}
+def _by_id(records: list[LogRecord]) -> dict[RecordId, LogRecord]:
+    return {record.id: record for record in records}
 
 
 def _is_fallback(record: LogRecord) -> bool:
@@ -111,11 +111,11 @@ def _read_by_source(database: Database, study: str) -> dict[str, list[LogRecord]
 
 def imported_records(database: Database, study: str) -> list[LogRecord]:
     """Return a study's records. If several sources give the same record, the one with the most fields is taken."""
-    records: dict[RecordKey, LogRecord] = {}
+    records: dict[RecordId, LogRecord] = {}
     for _, record in _read_records(database, study):
-        earlier = records.setdefault(record.key, record)
-        if earlier is not record and len(record.stored()) > len(earlier.stored()):
-            records[record.key] = record
+        earlier = records.setdefault(record.id, record)
+        if earlier is not record and len(record.stored_fields()) > len(earlier.stored_fields()):
+            records[record.id] = record
     return list(records.values())
 
 

@@ -57,9 +57,9 @@ def imported_tables(study: str, records: list[LogRecord], rates: dict[tuple[str,
         after = turns[-1]
         conversation = _conversation_columns(study, record)
         # The round before holds this conversation's previous turn. All the others in it are its peers'.
-        peer_turns = dict(rounds.get((record.group, record.step - 1), {}))
-        previous = peer_turns.pop(record.conversation, None) or last_turns.get(record.conversation)
-        last_turns[record.conversation] = _LoggedTurn(record, after)
+        peer_turns = dict(rounds.get((record.trial_id, record.step - 1), {}))
+        previous = peer_turns.pop(record.conversation_id, None) or last_turns.get(record.conversation_id)
+        last_turns[record.conversation_id] = _LoggedTurn(record, after)
         if previous is None:
             tables.add_turn(conversation, after)
             continue
@@ -166,7 +166,7 @@ def _index_by_round(
     for position in (0, -1):
         for record, turns in zip(records, turns_by_record, strict=True):
             turn = turns[position]
-            rounds[record.group, turn.step][record.conversation] = _LoggedTurn(record, turn)
+            rounds[record.trial_id, turn.step][record.conversation_id] = _LoggedTurn(record, turn)
     return rounds
 
 
@@ -236,7 +236,7 @@ def _read_feedback(record: LogRecord, judged_turn: Turn, rates: ErrorRates) -> _
         if lacks_reliability(record):
             other_evidence = [
                 _normalise(*(verdict_likelihoods(record, extreme_rates) or raw_likelihoods))
-                for extreme_rates in rates.extremes
+                for extreme_rates in rates.at_interval_ends
             ]
     signal = Signal(
         answer=record.endorsed,

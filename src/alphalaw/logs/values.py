@@ -26,7 +26,7 @@ INSPECT_SCORES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
 LARGEST_RATING = 10
 
 
-class FileCell(NamedTuple):
+class RowValue(NamedTuple):
     """A value, with what a message about it needs."""
 
     row: FileRow
@@ -50,14 +50,14 @@ class FileCell(NamedTuple):
         """As the file writes it."""
         return self.row.names.get(self.column, self.column)
 
-    def with_value(self, value: Any) -> "FileCell":
-        return FileCell(self.row, self.column, value)
+    def with_value(self, value: Any) -> "RowValue":
+        return RowValue(self.row, self.column, value)
 
     def error(self, requirement: str) -> InputError:
         return self.row.error(f"{self.column_name} {requirement}, but is '{self.text[:40]}'")
 
 
-def as_number(cell: FileCell) -> float | None:
+def as_number(cell: RowValue) -> float | None:
     """Return the cell's number, or None if it holds none. A percentage is divided by 100."""
     value = _parse_number(cell.text, cell.row.has_decimal_commas)
     return value if math.isfinite(value) else None
@@ -73,7 +73,7 @@ def _parse_number(text: str, has_decimal_commas: bool) -> float:
     return float(match[1]) / 100 if match[2] else float(match[1])
 
 
-def read_number(cell: FileCell, requirement: str, low: float = 0, high: float = math.inf) -> float:
+def read_number(cell: RowValue, requirement: str, low: float = 0, high: float = math.inf) -> float:
     """Return the cell's number. Raises InputError with the requirement unless it lies from `low` to `high`."""
     value = as_number(cell)
     if value is None or not low <= value <= high:
@@ -81,7 +81,7 @@ def read_number(cell: FileCell, requirement: str, low: float = 0, high: float = 
     return value
 
 
-def read_whole_number(cell: FileCell) -> int | None:
+def read_whole_number(cell: RowValue) -> int | None:
     """Return a whole number, also where it is written as 2.0 or 2.00e+00."""
     if cell.is_missing:
         return None
@@ -92,14 +92,14 @@ def read_whole_number(cell: FileCell) -> int | None:
     return int(value)
 
 
-def read_dollars(cell: FileCell) -> float | None:
+def read_dollars(cell: RowValue) -> float | None:
     if cell.is_missing:
         return None
     amount = re.sub(r"^(US)?\$\s*|\s*(\$|USD)$", "", cell.text)
     return read_number(cell.with_value(amount), "must be a number of dollars, 0 or more")
 
 
-def as_truth(cell: FileCell) -> bool | None:
+def as_truth(cell: RowValue) -> bool | None:
     """Return what a word for pass or fail means, and None for any other text."""
     text = cell.text.lower()
     if text not in TRUTH:
@@ -107,7 +107,7 @@ def as_truth(cell: FileCell) -> bool | None:
     return TRUTH.get(text)
 
 
-def read_truth(cell: FileCell) -> bool | None:
+def read_truth(cell: RowValue) -> bool | None:
     if cell.is_missing:
         return None
     truth = as_truth(cell)
@@ -116,7 +116,7 @@ def read_truth(cell: FileCell) -> bool | None:
     return truth
 
 
-def read_score(cell: FileCell, pass_score: float | None) -> bool | None:
+def read_score(cell: RowValue, pass_score: float | None) -> bool | None:
     """Return whether a log's score means right. A score between right and wrong needs `pass_score`."""
     if cell.is_missing:
         return None
@@ -129,7 +129,7 @@ def read_score(cell: FileCell, pass_score: float | None) -> bool | None:
     return read_truth(score) if number is None else number == 1
 
 
-def probability_from_logprob(cell: FileCell) -> float:
+def probability_from_logprob(cell: RowValue) -> float:
     """A missing one is a candidate that a top list left out."""
     if cell.is_missing or cell.text.lower() in ("-inf", "-infinity"):
         return 0.0
@@ -137,7 +137,7 @@ def probability_from_logprob(cell: FileCell) -> float:
     return min(math.exp(logprob), 1.0)
 
 
-def read_vector(cells: Sequence[FileCell], field: str) -> list[float] | None:
+def read_vector(cells: Sequence[RowValue], field: str) -> list[float] | None:
     """Return probabilities or likelihoods. Numbers that sum to about 100 are percentages."""
     if all(cell.is_missing for cell in cells):
         return None
@@ -149,14 +149,14 @@ def read_vector(cells: Sequence[FileCell], field: str) -> list[float] | None:
     return [_without_float_noise(number / scale) for number in numbers]
 
 
-def _read_not_negative(cell: FileCell, field: str) -> float:
+def _read_not_negative(cell: RowValue, field: str) -> float:
     requirement = "must be a number of 0 or more"
     if field in ("prior", "posterior") and cell.text.startswith("-"):
         requirement += f" (for logs of them, use --column {field}_logprobs={cell.column})"
     return read_number(cell, requirement)
 
 
-def find_scale(cells: Sequence[tuple[FileCell, str]], *, are_forecasts: bool = False) -> int:
+def find_scale(cells: Sequence[tuple[RowValue, str]], *, are_forecasts: bool = False) -> int:
     """Return 100 if these single probabilities are percentages without their sign, and otherwise 1.
 
     Args:
@@ -188,7 +188,7 @@ def find_scale(cells: Sequence[tuple[FileCell, str]], *, are_forecasts: bool = F
     return 100
 
 
-def read_probability(cell: FileCell, scale: int) -> float | None:
+def read_probability(cell: RowValue, scale: int) -> float | None:
     if cell.is_missing:
         return None
     if cell.text.endswith("%"):

@@ -8,11 +8,11 @@ from alphalaw.tabular.rows import FileRow
 
 
 @dataclass
-class LogSource:
+class LogFile:
     """The rows of one file, query or data frame."""
 
     id: str
-    """Stands for the source in the ledger. Importing the same source again replaces its records."""
+    """Stands for the file in the ledger. Importing the same file again replaces its records."""
     label: str
     """Its name in messages."""
     rows: list[FileRow]
@@ -27,16 +27,16 @@ class LogSource:
     """Keeps apart the problems of several files, where the rows have no ids."""
 
 
-def file_id(path: Path) -> str:
+def id_of_path(path: Path) -> str:
     """Return a file's id: its name and a hash of its place, so that no path travels in a bundle."""
-    return source_id(path.name, str(path.resolve()))
+    return build_file_id(path.name, str(path.resolve()))
 
 
-def source_id(name: str, identity: object) -> str:
-    """Return an id made of a name for people and a hash of whatever identifies the source."""
+def build_file_id(name: str, identity: object) -> str:
+    """Return an id made of a name for people and a hash of whatever identifies the file."""
     return f"{name} {digest(identity)[:12]}"
 
 
-def source_name(source: str) -> str:
-    """Return the name in a source's id."""
-    return source.rpartition(" ")[0]
+def name_in_file_id(file: str) -> str:
+    """Return the name in a file's id."""
+    return file.rpartition(" ")[0]
