@@ -2,7 +2,7 @@
 
 - `comparison.py` says whether an answer passes its key, and whether two answers are the same.
 - `quantities.py` reads the numbers and units in an answer's text.
-- `units.py` converts between units, with pint.
+- `units.py` converts between units, with pint. `counted_things.py` tells 5 apples from 5 oranges.
 - `symbolic.py` evaluates and compares mathematical expressions, with math-verify.
 - `merging.py` groups a problem's equal answers, and grades each group.
 - `rewording.py` tells a changed answer from a reworded one.

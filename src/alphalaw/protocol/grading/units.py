@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from alphalaw.protocol.grading.counted_things import count_different_things
 from alphalaw.protocol.reading.rules import rule
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ SPELLINGS = (
     (r"(?i)^[ap]m$", lambda time_of_day: time_of_day[0].lower()),
     (r"(?i)\b(kg|km|cm|mm|ml|mg)s\b", r"\1"),
     (r"^US (?=dollar)", ""),
+    (r"^bucks?\b", "dollars"),
     (r"^(dollars?|euros?|cents?|pence|yen|rupees?)\b.*", r"\1"),
     (r"^(metric|light|nautical|fluid|electron)[ -](?=[a-z])", r"\1_"),
     (r"\b(?:square|sq) (\w+)", r"\1^2"),
@@ -95,7 +97,7 @@ class Quantity:
 def convert(quantity: Quantity, unit: str) -> float | None:
     """Return the value of a quantity in another unit, or None if the two measure different things.
 
-    A bare number is taken to be in the other's unit. So is a count, since "5 ways" and "5 orders" are one answer.
+    A bare number is taken to be in the other's unit. A count keeps its value, unless the two count different things.
     """
     source = _standard_spelling(quantity.unit)
     target = _standard_spelling(unit)
@@ -105,7 +107,7 @@ def convert(quantity: Quantity, unit: str) -> float | None:
     source_units = _possible_units(source)
     target_units = _possible_units(target)
     if not source_units and not target_units:
-        return quantity.value
+        return None if count_different_things(source, target, is_one=quantity.value == 1) else quantity.value
     if not source_units or not target_units:
         # Only one is a unit of measure. The other may be words that go on with the sentence.
         other_words = target if source_units else source
