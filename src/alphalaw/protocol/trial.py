@@ -17,6 +17,7 @@ from alphalaw.protocol.channels import extend_conversation
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.eliciting import ElicitedBelief, elicit_belief
 from alphalaw.protocol.feedback import FeedbackWriter
+from alphalaw.protocol.grading.dollar_sign import with_dollar_sign_if_it_matters
 from alphalaw.protocol.grading.merging import find_correct_index
 from alphalaw.protocol.messages import Message, model_turn, problem_values, system_turn, user_turn
 from alphalaw.protocol.replies import Json, choices
@@ -26,6 +27,7 @@ from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.transcript import Transcript
 from alphalaw.protocol.trial_prompts import TrialPrompts
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
+from alphalaw.study.belief import Belief
 from alphalaw.study.settings import ElicitationName, Study
 from alphalaw.study.teams import Agent, team_name
 from alphalaw.study.treatments import Speaker, Treatment
@@ -242,14 +244,22 @@ class Trial:
         if "peer" in self.assignment.templates:
             for peer, peer_turn in beliefs.items():
                 if peer != agent and peer_turn.belief.fault is None:
-                    peer_number = self.agents.index(peer) + 1
-                    signals_by_sender.append([self._feedback.from_peer(peer, peer_number, peer_turn, own_belief)])
+                    signals_by_sender.append([self._peer_signal(peer, peer_turn, own_belief)])
         for speaker, signals in zip(self.assignment.speakers, from_sources, strict=False):
             signals_by_sender.append(self._feedback.mark_if_heard_before(speaker, signals, agent, own_belief))
 
         if self.condition.settings.order == "shuffled":
             signals_by_sender.sort(key=self._shuffled_position)
         return list(chain.from_iterable(signals_by_sender)) or [self._feedback.without_evidence()]
+
+    def _peer_signal(self, peer: Agent, peer_turn: ElicitedBelief, own_belief: Belief) -> Signal:
+        signal = self._feedback.from_peer(peer, self.agents.index(peer) + 1, peer_turn, own_belief)
+        if signal.answer is None or self.study.grader:
+            return signal
+        # `analyze` grades a signal without the peer's reply, so the signal must hold all that the grade depends on.
+        key = self.problem.answer
+        answer = with_dollar_sign_if_it_matters(signal.answer, peer_turn.reply_text, key, self.problem.grading)
+        return replace(signal, answer=answer)
 
     def _shuffled_position(self, signals: list[Signal]) -> str:
         """Return a seeded sort key for one sender's signals. It is the same in every round."""

@@ -15,7 +15,7 @@ from alphalaw.errors import AlphalawError, StorageError
 from alphalaw.models.faults import HaltedError
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.eliciting import ElicitedBelief
-from alphalaw.protocol.grading.comparison import distance_from_key
+from alphalaw.protocol.grading.dollar_sign import passes_key
 from alphalaw.protocol.requests import Stage
 from alphalaw.protocol.sampling import SampleSet, draw_samples
 from alphalaw.protocol.signal import Signal
@@ -152,8 +152,7 @@ async def _grade_open_answer(run: ProblemRun, answer: str, reply: str) -> bool:
     problem = run.problem
     grader = run.setup.grader
     if not grader:
-        distance = await asyncio.to_thread(distance_from_key, answer, problem.answer, problem.grading)
-        return distance is not None
+        return await asyncio.to_thread(passes_key, answer, reply, problem)
 
     case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
     # The key names no model, condition or round, so that the grader sees each reply only once.

@@ -8,6 +8,7 @@ from string import ascii_uppercase as LETTERS
 from alphalaw.datasets.answer_text import WORD, normalise_answer
 from alphalaw.logs.records import LogRecord
 from alphalaw.protocol.grading.comparison import distance_from_key
+from alphalaw.protocol.grading.dollar_sign import with_dollar_sign_if_it_matters
 from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER
 from alphalaw.protocol.reading.answers import MAX_ANSWER_CHARACTERS, read_open_answer, read_option
 from alphalaw.protocol.reading.refusals import is_refusal
@@ -183,7 +184,9 @@ def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None
         return None if place is None else options[place]
     if key and not key_letter(key):
         answer = read_open_answer(_choice(reply))
-        return answer if answer and _may_be_answer(answer, key) else None
+        if not answer or not _may_be_answer(answer, key):
+            return None
+        return with_dollar_sign_if_it_matters(answer, reply, key, "plain")
     if not key and (answer := read_open_answer(_choice(reply))):
         return (key_letter(answer) or answer) if _may_be_answer(answer, key) else None
     place = read_option(_choice(reply), LETTERS)

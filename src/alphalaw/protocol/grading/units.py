@@ -117,6 +117,11 @@ def convert(quantity: Quantity, unit: str) -> float | None:
     return _convert_with_pint(quantity.value, source_units, target_units)
 
 
+def is_unit_of_measure(unit: str) -> bool:
+    """Return whether the words after a number are a unit or a currency that we know, and not a thing counted."""
+    return bool(_possible_units(_standard_spelling(unit)))
+
+
 def _convert_with_pint(value: float, source_units: list[Any], target_units: list[Any]) -> float | None:
     """Return the conversion for the first pair of units that measure the same thing, if any do."""
     from pint import PintError

@@ -161,6 +161,16 @@ def read_pass_fail(choice: Choice) -> bool | None:
     return _last_answer(text, _read_after_markers(text, read_line=_says_pass, read_block=_says_pass))
 
 
+def from_last_marker(reply_text: str) -> str:
+    """Return a reply from the place where its open answer begins, exactly as the model wrote it."""
+    text = without_thinking(reply_text)
+    markers = list(ANSWER_MARKER.finditer(text))
+    if markers:
+        return text[markers[-1].end() :]
+    closing = CLOSING_VALUE.search(text)
+    return closing[0] if closing else text
+
+
 def with_marker(choice: Choice, candidates: Sequence[str] = ()) -> Choice:
     """Return the reply with "Answer:" put before it, if it is nothing but an answer.
 

@@ -17,6 +17,7 @@ from alphalaw.datasets.problem import Problem
 from alphalaw.protocol.candidates import NONE_OF_THESE
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.grading.comparison import distance_from_key
+from alphalaw.protocol.grading.dollar_sign import passes_key, with_dollar_sign_if_it_matters
 from alphalaw.protocol.grading.merging import find_correct_index, grade_answers
 from alphalaw.protocol.reading.answers import read_open_answer, read_option
 from alphalaw.protocol.replies import Json, choices
@@ -93,9 +94,9 @@ def read_trials(ledger: Database, trials: list[StoredTrial]) -> TurnTables:
     team_answers = {} if is_graded_by_user else _recorded_team_answers(ledger, study, trials)
     reader = _TurnReader(ledger, trials, allows_long_answer=is_graded_by_user)
     for trial in trials:
-        turns = reader.read_turns(trial)
         # This is None for multiple choice and under a user's grader, where the recorded grades still hold.
         open_problem = open_problems.get(trial.problem_key)
+        turns = reader.read_turns(trial, open_problem)
         correct_index = trial.record["correct_index"]
         if trial.candidates:
             if open_problem:
@@ -151,16 +152,15 @@ class _TurnReader:
                 last_ids.append(call_id)
         return last_ids
 
-    def read_turns(self, trial: StoredTrial) -> list[Turn]:
-        """Return the trial's turns, not yet graded."""
+    def read_turns(self, trial: StoredTrial, open_problem: Problem | None) -> list[Turn]:
+        """Return the trial's turns, not yet graded. `open_problem` is given where its key will grade them."""
         candidates = trial.candidates
-        elicitation = ELICITATIONS[trial.cell.elicitation]
         turns = []
         last_fault_by_agent: dict[int, str] = {}
         for recorded in trial.record["turns"]:
             beliefs = [
-                elicitation.read(self._replies[call_id], candidates, allows_long_answer=self._allows_long_answer)
-                for call_id in self._last_call_of_each_draw(recorded["call_ids"], elicitation.name)
+                self._read_belief(call_id, trial, open_problem)
+                for call_id in self._last_call_of_each_draw(recorded["call_ids"], trial.cell.elicitation)
             ]
             # A turn that was never asked for takes the fault that ended its conversation.
             belief = beliefs[0] if beliefs else Belief(fault=last_fault_by_agent.get(recorded["agent"], "empty"))
@@ -172,6 +172,16 @@ class _TurnReader:
             signals = [Signal(**signal) for signal in recorded["signals"]]
             turns.append(Turn(recorded["step"], belief, signals, recorded["call_ids"], draws=draws))
         return turns
+
+    def _read_belief(self, call_id: str, trial: StoredTrial, open_problem: Problem | None) -> Belief:
+        reply = self._replies[call_id]
+        elicitation = ELICITATIONS[trial.cell.elicitation]
+        belief = elicitation.read(reply, trial.candidates, allows_long_answer=self._allows_long_answer)
+        if open_problem is None or belief.answer is None:
+            return belief
+        reply_text = choices(reply)[0].conclusion
+        answer = with_dollar_sign_if_it_matters(belief.answer, reply_text, open_problem.answer, open_problem.grading)
+        return Belief(answer=answer)
 
 
 def _open_problems(ledger: Database, study: str, trials: list[StoredTrial]) -> dict[ProblemKey, Problem]:
@@ -329,7 +339,7 @@ def sample_rows(
             if has_grader:
                 is_correct = recorded.passes if recorded else None
             else:
-                is_correct = distance_from_key(answer, problem.answer, problem.grading) is not None
+                is_correct = passes_key(answer, choice.conclusion, problem)
             # A sample votes for the candidate that it was merged into, since that is what the model was shown.
             row.update(answer=answer, candidate=recorded.candidate if recorded else answer, is_correct=is_correct)
         yield row
