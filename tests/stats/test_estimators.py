@@ -9,7 +9,8 @@ from alphalaw import Revisions, censored, pooled, tau, update, within
 from alphalaw.stats.bayes_reference import bayesian_revisions
 from alphalaw.stats.censored import fit_censored_alpha
 from alphalaw.stats.least_squares import per_problem_fits
-from alphalaw.stats.likelihood import likelihood, truncated_normal
+from alphalaw.stats.likelihood.model import build_likelihood
+from alphalaw.stats.likelihood.truncated_normal import truncated_normal
 from alphalaw.stats.resolution import GRIDS, Resolution, estimate_resolution
 from simulated.agent import Agent
 
@@ -94,7 +95,7 @@ def test_exact_data_give_exact_answers():
     revisions = ragged(Agent(1.3, grid=0), 40)
     assert within(revisions).alpha == pytest.approx(1.3, abs=1e-9)
     assert censored(revisions).alpha == pytest.approx(1.3, abs=1e-3)
-    assert per_problem_fits(revisions)[0] == pytest.approx(1.3)
+    assert per_problem_fits(revisions).slopes == pytest.approx(1.3)
 
 
 def test_the_likelihood_matches_simulated_frequencies():
@@ -106,7 +107,7 @@ def test_the_likelihood_matches_simulated_frequencies():
     common = np.argsort(-counts)[:12]
     revisions = Revisions.of(prior.repeat(12, axis=0), evidence.repeat(12, axis=0), outcomes[common])
     resolution = Resolution(tuple(float(grid == 0.05) for grid in GRIDS), 0.01, True)
-    model = likelihood(revisions, resolution, np.full((12, 3), 0.5), revisions.predictors(split=False))
+    model = build_likelihood(revisions, resolution, np.full((12, 3), 0.5), revisions.predictors(split=False))
     assert np.exp(model(np.array([[1.1, 0.4, 0.2, 0.0]]))[0]) == pytest.approx(counts[common] / n, rel=0.25)
 
 

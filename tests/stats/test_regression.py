@@ -11,7 +11,7 @@ from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.stats.censored import fit_censored_alpha
 from alphalaw.stats.censoring import EXACT_HALF_WIDTH
 from alphalaw.stats.combining import difference
-from alphalaw.stats.likelihood import likelihood
+from alphalaw.stats.likelihood.model import build_likelihood
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.resolution import estimate_resolution
 from simulated.agent import Agent
@@ -43,7 +43,7 @@ def test_exact_data_agree_with_statsmodels():
 def test_the_likelihood_of_exact_data_with_varying_weights_is_a_normal_density():
     revisions, facts = Agent(0.7, deference=1, noise=0.3, grid=0).varied(30)
     terms = np.stack(list(terms_of(revisions, facts).values()), axis=-1)
-    model = likelihood(revisions, estimate_resolution(revisions), None, terms, n_varying=3)
+    model = build_likelihood(revisions, estimate_resolution(revisions), None, terms, n_varying=3)
     beta, sigma, kappa, omega, evidence_share = np.array([0.6, 0.9, 1.1]), 0.4, 0.2, (0.5, 0.7), 0.3
     found = model(np.array([[*beta, sigma, kappa, 0, *omega, evidence_share]]))[0]
     strength, contrasts, expected = np.ptp(revisions.log_evidence, axis=1), np.eye(4)[1:] - np.eye(4)[0], []

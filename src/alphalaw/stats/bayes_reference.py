@@ -1,4 +1,8 @@
-"""What an exact Bayesian would have written."""
+"""What an exact Bayesian would have written in the model's place.
+
+Rounding alone moves an estimator away from α = 1. Running the estimator on these revisions gives the Bayes reference,
+which shows how far.
+"""
 
 from dataclasses import replace
 
@@ -9,26 +13,29 @@ from alphalaw.stats.resolution import GRIDS, Resolution
 from alphalaw.stats.revisions import Revisions, normalise_rows
 
 
-def round_like_model(beliefs: Floats, resolution: Resolution) -> Floats:
-    """Beliefs as a writer with these habits would put them down; the largest takes what is left."""
-    generator = np.random.default_rng(0)
-    grid = generator.choice(GRIDS, size=(len(beliefs), 1), p=resolution.shares)
-    values = np.where(grid > 0, np.round(beliefs / np.where(grid > 0, grid, 1)) * grid, beliefs)
-    if not resolution.writes_zeros:
-        values = np.maximum(values, resolution.floor)
-    top = np.arange(len(values)), np.nanargmax(beliefs, axis=1)
-    values[top] = 0
-    values[top] = np.maximum(1 - np.nansum(values, axis=1), np.nanmax(values, axis=1))
-    return values
-
-
 def bayesian_revisions(revisions: Revisions, resolution: Resolution) -> Revisions:
-    """What an exact Bayesian with these habits would have written, from the same priors and evidence."""
+    """Return the same priors and evidence, with Bayes' posteriors rounded as the model rounds its own."""
     posterior = round_like_model(bayes_posterior(revisions), resolution)
     return replace(revisions, posterior=posterior, unlisted=np.full(len(revisions), np.nan))
 
 
 def bayes_posterior(revisions: Revisions) -> Floats:
-    """Where the evidence rules out all that the prior allowed, Bayes' rule is silent and the prior stays."""
+    """Return (n, K) `q0 b / Σ q0 b`. Where the evidence rules out all that the prior allowed, the prior stays."""
     product = revisions.prior * revisions.evidence
-    return normalise_rows(np.where(np.nansum(product, axis=1, keepdims=True) > 0, product, revisions.prior))
+    has_possible_candidate = np.nansum(product, axis=1, keepdims=True) > 0
+    return normalise_rows(np.where(has_possible_candidate, product, revisions.prior))
+
+
+def round_like_model(beliefs: Floats, resolution: Resolution) -> Floats:
+    """Return (n, K) beliefs as a model with this resolution would write them. Each row's grid is a seeded draw."""
+    grid = np.random.default_rng(0).choice(GRIDS, size=(len(beliefs), 1), p=resolution.shares)
+    is_rounded = grid > 0
+    written = np.where(is_rounded, np.round(beliefs / np.where(is_rounded, grid, 1)) * grid, beliefs)
+    if not resolution.writes_zeros:
+        written = np.maximum(written, resolution.floor)
+
+    # The largest value takes whatever the others leave, as long as it stays the largest.
+    top = np.arange(len(written)), np.nanargmax(beliefs, axis=1)
+    written[top] = 0
+    written[top] = np.maximum(1 - np.nansum(written, axis=1), np.nanmax(written, axis=1))
+    return written

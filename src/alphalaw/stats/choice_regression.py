@@ -1,9 +1,12 @@
-"""A conditional logit of counted choices on named terms: of repeated answers, or of the key.
+"""A regression of counted choices on named terms, for the profile of a model that gives answers and no probabilities.
 
-The prior may itself be known only from repeated first answers. Their shares are a noisy reading of it, and a fixed
-smoothing would make its weight too low for an unsure model and too high for a sure one. So the spread of the priors
-is fitted first, as a Dirichlet-multinomial regression, and the logit averages over the priors that may then have given
-each revision's first answers.
+This is a conditional logit (McFadden 1974). The chance of choosing a candidate is `softmax(Σ coefficient × term)`. The
+choices may also be the answer key, and the coefficients are then the weights that would have predicted the key best.
+
+The prior may itself be known only from repeated first answers. Their shares are a noisy reading of it, and any fixed
+smoothing would make its weight too low for an unsure model and too high for a sure one. So there are two stages. First
+a Dirichlet-multinomial regression finds how the priors are distributed. Then the logit averages over simulated priors
+that could have given each revision's first answers. The sandwich errors cover both stages.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -22,56 +25,124 @@ from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
 from alphalaw.stats.least_squares import centre_terms
 from alphalaw.stats.measure import Measure
-from alphalaw.stats.regression import Regression, separable
+from alphalaw.stats.regression import Regression, letter_terms, name_coefficients
 from alphalaw.stats.revisions import Mask
+from alphalaw.stats.separability import separate_terms
 
 RIDGE = 0.01
-"""As a normal prior with an SD of 10. It keeps a coefficient finite where the choices never go against its term."""
+"""A penalty like a normal prior with an SD of 10. It keeps a coefficient finite if no choice goes against its term."""
 MAX_ERROR = 1.5
-"""A coefficient with a larger standard error is not bounded by the choices."""
-SIMULATED_PRIORS = 32
+"""A coefficient with a larger standard error than this is reported as unbounded."""
+N_SIMULATED_PRIORS = 32
 SHAPE_ALLOWANCE = 0.04
-"""A standard error for the shape of the priors, which a few answers do not show."""
+"""A standard error for the shape of the priors' distribution, which a few answers do not show."""
+IMPOSSIBLE_LOGIT = -1e3
+MAX_LOG_CONCENTRATION = 10
+HESSIAN_STEP = 1e-5
 
-Scored = tuple[Floats, Floats]
-"""(n,) log-likelihoods, and their (n, p) gradients."""
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A likelihood at one value of its parameters."""
+
+    log_likelihoods: Floats
+    """(n,) of each revision."""
+    scores: Floats
+    """(n, parameters) the gradient of each revision's log-likelihood."""
 
 
 @dataclass(frozen=True)
 class FirstAnswers:
+    """The repeated first answers of n revisions, and the first stage: a model of the priors that lie behind them.
+
+    Each prior is drawn from a Dirichlet distribution with the concentrations `exp(design @ parameters)`.
+    """
+
     counts: Floats
-    """(n, K)."""
+    """(n, K) how often each candidate was the first answer."""
     allowed: Mask
+    """(n, K) the candidates that could be chosen."""
     hints: Sequence[Floats]
-    """(n, K) each: what else goes with the prior, such as the key. Else a term would take the credit for it."""
+    """(n, K) each: whatever else goes with the prior, such as the key. Otherwise a term would get the credit for it."""
 
     @cached_property
     def design(self) -> Floats:
-        letters = [np.broadcast_to(row, self.counts.shape) for row in np.eye(self.counts.shape[1])[1:]]
-        return np.stack([np.ones_like(self.counts), *self.hints, *letters], axis=-1, dtype=float)
+        """(n, K, parameters) a constant, the hints and the letters."""
+        constant_and_hints = np.stack([np.ones_like(self.counts), *self.hints], axis=-1, dtype=float)
+        return np.concatenate([constant_and_hints, letter_terms(*self.counts.shape)], axis=-1)
 
-    def smoothing(self, shape: Floats) -> Floats:
-        """(n, K) the Dirichlet's parameters."""
-        return np.asarray(np.exp(np.clip(self.design @ shape, -10, 10)))
+    def concentrations(self, parameters: Floats) -> Floats:
+        """Return (n, K) the Dirichlet's concentrations."""
+        return np.asarray(np.exp(np.clip(self.design @ parameters, -MAX_LOG_CONCENTRATION, MAX_LOG_CONCENTRATION)))
 
-    def scored(self, shape: Floats) -> Scored:
-        each, counts = self.smoothing(shape), self.counts
-        total, n = (each * self.allowed).sum(axis=1), counts.sum(axis=1)
-        slopes = (digamma(total) - digamma(total + n))[:, None] + digamma(each + counts) - digamma(each)
-        likelihood = gammaln(total) - gammaln(total + n) + (gammaln(each + counts) - gammaln(each)).sum(axis=1)
-        return likelihood, np.einsum("nk,nkp->np", each * self.allowed * slopes, self.design)
+    def evaluate(self, parameters: Floats) -> Evaluation:
+        """Return the Dirichlet-multinomial likelihood of the counts."""
+        concentrations = self.concentrations(parameters)
+        updated = concentrations + self.counts
+        total = (concentrations * self.allowed).sum(axis=1)
+        updated_total = total + self.counts.sum(axis=1)
 
-    def log_priors(self, shape: Floats) -> Floats:
-        """(n, SIMULATED_PRIORS, K) each weight is log-normal, with the Dirichlet's mean and variance."""
-        smoothed = (self.counts + self.smoothing(shape))[:, None]
-        variance = np.log1p(1 / smoothed)
-        return np.asarray(np.log(smoothed) - variance / 2 + np.sqrt(variance) * self.normals)
+        by_candidate = gammaln(updated) - gammaln(concentrations)
+        log_likelihoods = gammaln(total) - gammaln(updated_total) + by_candidate.sum(axis=1)
+        derivatives = (digamma(total) - digamma(updated_total))[:, None] + digamma(updated) - digamma(concentrations)
+        scores = np.einsum("nk,nkp->np", concentrations * self.allowed * derivatives, self.design)
+        return Evaluation(log_likelihoods, scores)
+
+    def simulate_log_priors(self, parameters: Floats) -> Floats:
+        """Return (n, N_SIMULATED_PRIORS, K) log-priors that could have given the counts, up to a constant.
+
+        A Dirichlet draw is a normalised vector of gamma variables. We use log-normal ones with the same mean and
+        variance, because those change smoothly with the parameters.
+        """
+        means = (self.counts + self.concentrations(parameters))[:, None]
+        log_variance = np.log1p(1 / means)
+        return np.asarray(np.log(means) - log_variance / 2 + np.sqrt(log_variance) * self._normal_draws)
 
     @cached_property
-    def normals(self) -> Floats:
-        n, k = self.counts.shape
-        half = np.random.default_rng(0).normal(size=(n, SIMULATED_PRIORS // 2, k))
-        return np.concatenate([half, -half], axis=1)
+    def _normal_draws(self) -> Floats:
+        """(n, N_SIMULATED_PRIORS, K) seeded draws, each with its negative, which makes their mean exactly zero."""
+        n_revisions, n_candidates = self.counts.shape
+        draws = np.random.default_rng(0).normal(size=(n_revisions, N_SIMULATED_PRIORS // 2, n_candidates))
+        return np.concatenate([draws, -draws], axis=1)
+
+
+@dataclass(frozen=True)
+class _ConditionalLogit:
+    """The second stage: the likelihood of the choices. The first term may have several simulated values."""
+
+    chosen: Floats
+    """(n, K) how often each candidate was chosen."""
+    other_terms: Floats
+    """(n, K, p - 1) the terms after the first."""
+    offsets: Floats
+    """(n, 1, K) zero for a candidate that could be chosen, and `IMPOSSIBLE_LOGIT` for any other."""
+
+    def evaluate(self, coefficients: Floats, first_term: Floats) -> Evaluation:
+        """Return the likelihood, summed over the m values of an (n, m, K) first term."""
+        logits = coefficients[0] * first_term + (self.other_terms @ coefficients[1:])[:, None] + self.offsets
+        log_chances = log_softmax(logits, axis=2)
+        by_simulation = np.einsum("nmk,nk->nm", log_chances, self.chosen)
+        log_likelihoods = logsumexp(by_simulation, axis=1, keepdims=True)
+
+        # A score is the term times the observed minus the expected count, averaged over the simulations that fit.
+        simulation_weights = np.exp(by_simulation - log_likelihoods)[..., None]
+        expected = np.exp(log_chances) * self.chosen.sum(axis=1)[:, None, None]
+        residuals = simulation_weights * (self.chosen[:, None] - expected)
+        first_scores = (residuals * first_term).sum(axis=(1, 2))
+        other_scores = np.einsum("nk,nkp->np", residuals.sum(axis=1), self.other_terms)
+        return Evaluation(log_likelihoods[:, 0], np.column_stack([first_scores, other_scores]))
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """The maximum of the likelihood. Its parameters are the coefficients, and then any of the first stage."""
+
+    parameters: Floats
+    """(parameters,) their best values."""
+    scores: Floats
+    """(n, parameters) each revision's scores there."""
+    inverse_hessian: Floats
+    """(parameters, parameters) of the penalised loss."""
 
 
 def regress_choices(
@@ -84,59 +155,87 @@ def regress_choices(
     letters: bool = False,
     first_answers: FirstAnswers | None = None,
 ) -> Regression:
-    """Fit how often each of the `allowed` candidates was `chosen`; both are (n, K), as each term is.
+    """Fit a conditional logit, with errors that are clustered by problem.
 
-    With `first_answers`, the first term is the log-prior, and its values serve only to tell which terms are separable.
+    Args:
+        chosen: (n, K) how often each candidate was chosen.
+        terms: For each name, (n, K) values. If the first term cannot be fitted, none is.
+        allowed: (n, K) the candidates that could be chosen.
+        problems: (n,) the problem of each revision.
+        wordings: (n,) the wording of each revision.
+        letters: Whether to allow for a bonus on each position.
+        first_answers: The answers that show the prior, if the first term is the log-prior. That term's own values then
+            serve only to decide which terms can be told apart.
     """
-    names, chosen = list(terms), chosen * allowed
-    used = np.asarray((allowed.sum(axis=1) > 1) & chosen.any(axis=1))
-    ids, first = np.unique(problems[used], return_index=True)
-    if (n := len(ids)) < MIN_BOUNDED:
-        return Regression(dict.fromkeys(names, Measure(n=n, reason="too_few")))
-    dummies = [np.broadcast_to(row, allowed.shape) for row in np.eye(allowed.shape[1])[1:] if letters]
-    columns = centre_terms(np.stack([*terms.values(), *dummies], axis=-1), allowed & used[:, None], by_row=True)
-    kept, confounded = separable(columns, list(range(columns.shape[2])))
-    found = dict.fromkeys(names, Measure(n=n, reason="not_separated"))
-    if kept[:1] != [0]:
-        return Regression(found)
-    columns, chosen, barred = columns[..., kept], chosen * used[:, None], np.where(allowed, 0, -1e3)[:, None]
+    names = list(terms)
+    chosen = np.where(allowed, chosen, 0)
+    is_informative = np.asarray((allowed.sum(axis=1) > 1) & chosen.any(axis=1))
+    problem_ids, first_rows = np.unique(problems[is_informative], return_index=True)
+    n_problems = len(problem_ids)
+    if n_problems < MIN_BOUNDED:
+        return Regression(dict.fromkeys(names, Measure(n=n_problems, reason="too_few")))
 
-    def scored(coefficients: Floats, priors: Floats) -> Scored:
-        logs = log_softmax(coefficients[0] * priors + (columns[..., 1:] @ coefficients[1:])[:, None] + barred, axis=2)
-        each = np.einsum("nmk,nk->nm", logs, chosen)
-        likelihood = logsumexp(each, axis=1, keepdims=True)
-        surplus = np.exp(each - likelihood)[..., None] * (chosen[:, None] - np.exp(logs) * chosen.sum(1)[:, None, None])
-        others = np.einsum("nk,nkp->np", surplus.sum(axis=1), columns[..., 1:])
-        return likelihood[:, 0], np.column_stack([(surplus * priors).sum(axis=(1, 2)), others])
+    columns = np.stack(list(terms.values()), axis=-1)
+    if letters:
+        columns = np.concatenate([columns, letter_terms(*allowed.shape)], axis=-1)
+    columns = centre_terms(columns, allowed & is_informative[:, None], by_row=True)
+    separation = separate_terms(columns, list(range(columns.shape[2])))
+    if 0 not in separation.independent:
+        return Regression(dict.fromkeys(names, Measure(n=n_problems, reason="not_separated")))
 
-    def stacked(parameters: Floats) -> Floats:
-        """The gradients of both fits, so that the second's errors allow for the first's."""
-        coefficients, shape = np.split(parameters, [len(kept)])
+    informative_choices = np.where(is_informative[:, None], chosen, 0)
+    fit = _fit(informative_choices, columns[..., separation.independent], allowed, first_answers)
+    influences = fit.scores[is_informative] @ fit.inverse_hessian.T * sqrt(n_problems / (n_problems - 1))
+    _, problem_influences = sum_by_problem(problems[is_informative], influences)
+    problem_wordings = wordings[is_informative][first_rows]
+
+    coefficients = []
+    for index in range(len(separation.independent)):
+        variance_from_curvature = abs(fit.inverse_hessian[index, index])
+        if not variance_from_curvature < MAX_ERROR**2:
+            coefficients.append(Measure(n=n_problems, reason="unbounded"))
+            continue
+        # If few choices go against a term, its influences understate its error, and the curvature does not.
+        values = problem_influences[:, index]
+        missing_error = sqrt(max(variance_from_curvature - values @ values, 0))
+        allowance = hypot(missing_error, SHAPE_ALLOWANCE if first_answers else 0)
+        influence = Influence(problem_ids, values, problem_wordings, n_problems - 1, allowance)
+        coefficients.append(Measure(float(fit.parameters[index]), n_problems, influence=influence))
+    return name_coefficients(names, coefficients, separation, n_problems)
+
+
+def _fit(chosen: Floats, terms: Floats, allowed: Mask, first_answers: FirstAnswers | None) -> _Fit:
+    """Fit the first stage if there is one, and then the logit on the (n, K, p) terms."""
+    n_terms = terms.shape[2]
+    logit = _ConditionalLogit(chosen, terms[..., 1:], np.where(allowed, 0, IMPOSSIBLE_LOGIT)[:, None])
+    if first_answers:
+        first_stage = _maximise(first_answers.evaluate, first_answers.design.shape[2])
+        first_term = first_answers.simulate_log_priors(first_stage)
+    else:
+        first_stage = np.zeros(0)
+        first_term = terms[:, None, :, 0]
+    best_coefficients = _maximise(lambda coefficients: logit.evaluate(coefficients, first_term), n_terms)
+
+    def scores_of_both_stages(parameters: Floats) -> Floats:
+        """Return the scores side by side, so that the second stage's errors allow for the first stage's."""
+        coefficients, prior_parameters = np.split(parameters, [n_terms])
         if first_answers is None:
-            return scored(coefficients, priors)[1]
-        return np.hstack([scored(coefficients, first_answers.log_priors(shape))[1], first_answers.scored(shape)[1]])
+            return logit.evaluate(coefficients, first_term).scores
+        second_stage = logit.evaluate(coefficients, first_answers.simulate_log_priors(prior_parameters))
+        return np.hstack([second_stage.scores, first_answers.evaluate(prior_parameters).scores])
 
-    shape = _maximise(first_answers.scored, first_answers.design.shape[2]) if first_answers else np.zeros(0)
-    priors = first_answers.log_priors(shape) if first_answers else columns[:, None, :, 0]
-    best = np.concatenate([_maximise(lambda each: scored(each, priors), len(kept)), shape])
-    inverse = np.linalg.inv(RIDGE * np.eye(len(best)) - approx_fprime(best, lambda x: stacked(x).sum(axis=0), 1e-5))
-    pulls = sum_by_problem(problems[used], stacked(best)[used] @ inverse.T * sqrt(n / (n - 1)))[1].T
-    merged = {}
-    for place, index in enumerate(index for index in kept if index < len(names)):
-        # Where few choices go against a term, its residuals understate its error and the curvature does not.
-        variance = abs(inverse[place, place])
-        shortfall = sqrt(max(variance - pulls[place] @ pulls[place], 0))
-        allowance = hypot(shortfall, SHAPE_ALLOWANCE if first_answers else 0)
-        measure = Measure(
-            float(best[place]), n, None, Influence(ids, pulls[place], wordings[used][first], n - 1, allowance)
-        )
-        merged[names[index]] = measure if variance < MAX_ERROR**2 else Measure(n=n, reason="unbounded")
-    return Regression(found | {name: merged[name] for name in merged if names.index(name) not in confounded}, merged)
+    best = np.concatenate([best_coefficients, first_stage])
+    curvature = approx_fprime(best, lambda parameters: scores_of_both_stages(parameters).sum(axis=0), HESSIAN_STEP)
+    return _Fit(best, scores_of_both_stages(best), np.linalg.inv(RIDGE * np.eye(len(best)) - curvature))
 
 
-def _maximise(scored: Callable[[Floats], Scored], size: int) -> Floats:
-    def cost(parameters: Floats) -> tuple[float, Floats]:
-        likelihood, gradients = scored(parameters)
-        return RIDGE * parameters @ parameters / 2 - likelihood.sum(), RIDGE * parameters - gradients.sum(axis=0)
+def _maximise(evaluate: Callable[[Floats], Evaluation], n_parameters: int) -> Floats:
+    """Return the parameters that maximise the likelihood minus the ridge penalty."""
 
-    return np.asarray(minimize(cost, np.zeros(size), jac=True, method="L-BFGS-B", options={"ftol": 1e-11}).x)
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        evaluation = evaluate(parameters)
+        loss = RIDGE * parameters @ parameters / 2 - evaluation.log_likelihoods.sum()
+        return loss, RIDGE * parameters - evaluation.scores.sum(axis=0)
+
+    result = minimize(loss_and_gradient, np.zeros(n_parameters), jac=True, method="L-BFGS-B", options={"ftol": 1e-11})
+    return np.asarray(result.x)

@@ -1,4 +1,10 @@
-"""How far each problem moves an estimate."""
+"""How far each problem moves an estimate. Nearly every interval in alphalaw is made from this.
+
+To first order, an estimate's error is a sum of one term for each problem: that problem's *influence*. Problems are
+independent, so the variance is the sum of the squared influences. This is the sandwich estimator, clustered by problem
+(Liang and Zeger 1986). Keeping the influences, and not only a standard error, lets us pair two estimates by problem
+later, or cluster them by wording.
+"""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -10,51 +16,62 @@ from numpy.typing import NDArray
 from alphalaw.stats.law import Floats
 
 MIN_WORDINGS = 5
-"""With fewer, the spread between wordings cannot be told, and an interval holds only for those used."""
+"""With fewer, the spread between wordings cannot be estimated, and an interval holds only for the wordings used."""
 
 
 @dataclass(frozen=True)
 class Influence:
-    """How far each problem moves an estimate. The sum of the squares is its variance."""
+    """The influence of each of m problems on one estimate."""
 
     problems: NDArray[Any]
-    """(m,) sorted."""
+    """(m,) the problems, sorted."""
     values: Floats
-    """(m,)."""
+    """(m,) the influence of each."""
     wordings: NDArray[Any]
-    """(m,) the wording of each problem."""
+    """(m,) the wording of each."""
     degrees: float
-    """Of freedom, for an interval by problem."""
+    """The degrees of freedom of an interval that is clustered by problem."""
     allowance: float = 0.0
-    """A standard error that the problems do not show, such as that of reading rounded values."""
+    """A further standard error that the problems do not show, such as the one from reading rounded values."""
 
     @property
     def n_wordings(self) -> int:
+        """The number of different wordings."""
         return len(np.unique(self.wordings))
 
     @property
     def variance(self) -> float:
+        """The estimate's variance, clustered by problem and without the allowance."""
         return float(self.values @ self.values)
 
     @property
     def total_variance(self) -> float:
+        """The estimate's variance, clustered by problem and with the allowance."""
         return self.variance + self.allowance**2
 
     @property
     def variance_by_wording(self) -> float:
-        sums, m = sum_by_problem(self.wordings, self.values)[1], len(self.values)
-        return float(sums @ sums) * len(sums) / (len(sums) - 1) * (m - 1) / m
+        """The estimate's variance, clustered by wording and without the allowance."""
+        _, sums = sum_by_problem(self.wordings, self.values)
+        n_wordings = len(sums)
+        n_problems = len(self.values)
+        # The values hold the small-sample correction m / (m - 1) for problems. Swap it for the one for wordings.
+        return float(sums @ sums) * n_wordings / (n_wordings - 1) * (n_problems - 1) / n_problems
 
     def half_width(self, level: float, *, by_wording: bool = True) -> float:
-        """Clustered by wording with t on W - 1, and never narrower than by problem."""
-        clusterings = [(self.variance, self.degrees)]
-        if by_wording and self.n_wordings >= MIN_WORDINGS:
-            clusterings.append((self.variance_by_wording, self.n_wordings - 1))
-        return max(t_quantile(level, degrees) * sqrt(variance + self.allowance**2) for variance, degrees in clusterings)
+        """Return half the width of the interval at this confidence level, by Student's t.
+
+        With `by_wording` and enough wordings, the interval is clustered by wording wherever that makes it wider.
+        """
+        half_width = t_quantile(level, self.degrees) * sqrt(self.total_variance)
+        if not by_wording or self.n_wordings < MIN_WORDINGS:
+            return half_width
+        standard_error = sqrt(self.variance_by_wording + self.allowance**2)
+        return max(half_width, t_quantile(level, self.n_wordings - 1) * standard_error)
 
 
 def sum_by_problem(problem: NDArray[Any], values: Floats) -> tuple[NDArray[Any], Floats]:
-    """Add up the rows of `values` that belong to one problem."""
+    """Add up the rows of `values` that have the same label in `problem`. Return the sorted labels and their sums."""
     problems, position = np.unique(problem, return_inverse=True)
     sums = np.zeros((len(problems), *values.shape[1:]))
     np.add.at(sums, position, values)
@@ -62,8 +79,7 @@ def sum_by_problem(problem: NDArray[Any], values: Floats) -> tuple[NDArray[Any],
 
 
 def t_quantile(level: float, degrees: float) -> float:
-    """What a standard error is multiplied by for a two-sided interval."""
-    # scipy loads here, so that importing the library stays quick.
+    """Return what a standard error is multiplied by for a two-sided interval. Infinite `degrees` give the normal's."""
     from scipy.special import stdtrit
 
     return float(stdtrit(min(max(degrees, 1), 1e9), (1 + level) / 2))

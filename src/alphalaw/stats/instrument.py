@@ -1,8 +1,12 @@
 """A regression that noise in the stated prior does not bias, from a second reading of the same prior.
 
-The second reading is an instrument: it goes with the belief, but not with the noise in the first reading. The
-posterior, and each term that is made from the first reading, are regressed on the terms made from the second. If θ
-holds the posterior's coefficients, and the columns of Π hold the terms', the true coefficients are `Π⁻¹ θ`.
+This is the method of instrumental variables. The second reading is the instrument: it goes with the belief, but not
+with the noise in the first reading. There are two kinds of regression, both on the terms made from the second reading:
+
+- The *reduced form* is that of the posterior. Its coefficients are θ.
+- A *first stage* is that of one term made from the first reading. Its coefficients are one column of Π.
+
+The true coefficients are then `Π⁻¹ θ`.
 
 This holds whether the model revises from its belief or from the numbers that it wrote.
 """
@@ -21,7 +25,7 @@ from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
 from alphalaw.stats.least_squares import centre_terms
 from alphalaw.stats.measure import Measure
-from alphalaw.stats.regression import regress
+from alphalaw.stats.regression import letter_terms, regress
 from alphalaw.stats.resolution import Resolution
 from alphalaw.stats.revisions import Revisions, top_shares
 
@@ -39,7 +43,7 @@ def regress_with_instrument(
     """Return each term's coefficient, or None if the second reading says too little about the first.
 
     Args:
-        revisions: With the first reading as their prior.
+        revisions: The revisions, with the first reading as their prior.
         second_prior: (n, K) another reading of each prior, from a call of its own.
         terms: (n, K) each. `prior` is the log-prior and `commitment`, if given, marks the prior's top candidate.
             No other term may depend on the first reading.
@@ -58,41 +62,44 @@ def regress_with_instrument(
         return fit.terms
 
     reduced_form = regress_on_instruments(reread)
+    # The first reading was rounded too, so its first stage is a censored regression with it in the posterior's place.
     first_reading = replace(reread, posterior=revisions.prior, unlisted=np.full(len(revisions), np.nan))
     first_stages = {"prior": regress_on_instruments(first_reading)}
     if any(fitted.influence is None for fitted in (*reduced_form.values(), *first_stages["prior"].values())):
         return None
     if "commitment" in terms:
-        first_stages["commitment"] = _least_squares(terms["commitment"], instruments, reread, wordings, resolution)
+        first_stages["commitment"] = _regress_exact_outcome(
+            terms["commitment"], instruments, reread, wordings, resolution
+        )
     return _solve(reduced_form, first_stages) if _is_strong(first_stages) else None
 
 
-def _least_squares(
+def _regress_exact_outcome(
     outcome: Floats, terms: Mapping[str, Floats], revisions: Revisions, wordings: NDArray[Any], resolution: Resolution
 ) -> dict[str, Measure]:
     """Regress an (n, K) outcome that is known exactly, with a term for each revision and for each letter."""
-    n, k = outcome.shape
     is_usable = usable_candidates(revisions, resolution)
-    letters = np.broadcast_to(np.eye(k)[:, 1:], (n, k, k - 1))
-    design = centre_terms(np.dstack([*terms.values(), letters]), is_usable, by_row=True)
+    design = centre_terms(np.dstack([*terms.values(), letter_terms(*outcome.shape)]), is_usable, by_row=True)
     target = centre_terms(outcome[..., None], is_usable, by_row=True)[..., 0]
 
     inverse = np.linalg.pinv(np.einsum("nkp,nkq->pq", design, design))
     coefficients = inverse @ np.einsum("nkp,nk->p", design, target)
     scores = np.einsum("nkp,nk->np", design, target - design @ coefficients)
-    problems, pulls = sum_by_problem(revisions.problem, scores @ inverse)
+    problems, influences = sum_by_problem(revisions.problem, scores @ inverse)
     _, first_rows = np.unique(revisions.problem, return_index=True)
 
     measures = {}
     for index, name in enumerate(terms):
-        influence = Influence(problems, pulls[:, index], wordings[first_rows], len(problems) - len(coefficients))
+        influence = Influence(problems, influences[:, index], wordings[first_rows], len(problems) - len(coefficients))
         measures[name] = Measure(float(coefficients[index]), len(problems), influence=influence)
     return measures
 
 
 def _is_strong(first_stages: dict[str, dict[str, Measure]]) -> bool:
     """Return whether the instruments tell apart the terms that they stand in for."""
-    entries = [stage[name] for stage in first_stages.values() for name in first_stages]
+    entries: list[Measure] = []
+    for stage in first_stages.values():
+        entries += [stage[name] for name in first_stages]
     matrix = np.reshape([entry.estimate or 0.0 for entry in entries], (len(first_stages), -1))
     if np.linalg.det(matrix) <= 1e-9:
         return False
@@ -104,12 +111,13 @@ def _is_strong(first_stages: dict[str, dict[str, Measure]]) -> bool:
 def _solve(reduced_form: dict[str, Measure], first_stages: dict[str, dict[str, Measure]]) -> dict[str, Measure]:
     """Return `Π⁻¹ θ`, with errors by the delta method. A term with no first stage is its own instrument."""
     names = list(reduced_form)
-    stages = np.eye(len(names))
+    stage_matrix = np.eye(len(names))
     for term, stage in first_stages.items():
-        stages[:, names.index(term)] = [stage[name].estimate for name in names]
-    inverse = np.linalg.inv(stages)
+        stage_matrix[:, names.index(term)] = [stage[name].estimate for name in names]
+    inverse = np.linalg.inv(stage_matrix)
     coefficients = inverse @ np.array([reduced_form[name].estimate for name in names])
 
+    # To first order, the error of the result is Π⁻¹ times the error of `θ - Π × coefficients`.
     weights = [1.0, *(-coefficients[names.index(term)] for term in first_stages)]
     errors = [
         weighted_sum([reduced_form[name], *(stage[name] for stage in first_stages.values())], weights) for name in names

@@ -1,4 +1,12 @@
-"""The α-law, `log q1 = α (log q0 + log b) + c`, and the geometry of repeating it."""
+"""The α-law, and what happens to a belief when the law is applied again and again.
+
+A model with prior q0 that is shown evidence b answers with the posterior
+
+    log q1 = α (log q0 + log b) + c
+
+where c makes q1 add up to 1. The source is the paper "The α-Law of Observable Belief Revision in Large Language Model
+Inference". The functions here compute with a known α. The other modules of this package estimate it.
+"""
 
 from typing import Literal
 
@@ -9,8 +17,12 @@ Floats = NDArray[np.float64]
 Regime = Literal["contractive", "bayesian", "expansive", "undetermined"]
 
 
-def distribution(weights: ArrayLike, name: str = "distribution") -> Floats:
-    """Normalise non-negative weights along the last axis."""
+def to_distribution(weights: ArrayLike, name: str = "distribution") -> Floats:
+    """Return the weights divided by their sum along the last axis.
+
+    Raises:
+        ValueError: If they cannot be made a distribution. The message calls them by `name`.
+    """
     values = np.asarray(weights, dtype=float)
     if values.ndim == 0 or values.shape[-1] < 2:
         raise ValueError(f"{name} needs at least two candidates")
@@ -23,54 +35,125 @@ def distribution(weights: ArrayLike, name: str = "distribution") -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
-    """Turn log-weights into probabilities along the last axis; -inf gives zero."""
+    """Turn log-weights into probabilities along the last axis. A log-weight of -inf gives zero."""
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
 def update(prior: ArrayLike, evidence: ArrayLike, alpha: float = 1.0) -> Floats:
-    """The posterior that the law gives; α = 1 is Bayes' rule. A zero stays zero."""
-    q0, b = distribution(prior, "prior"), distribution(evidence, "evidence")
+    """Return the posterior that the law gives: `(prior * evidence) ** alpha`, normalised.
+
+    Args:
+        prior: (K,) weights over the candidates, or (n, K) for several beliefs at once. They need not add up to 1.
+        evidence: Weights over the same candidates.
+        alpha: How strongly to update. With 1 this is Bayes' rule.
+
+    Returns:
+        Probabilities in the same shape. A candidate with a zero in the prior or the evidence gets zero.
+
+    Raises:
+        ValueError: If the weights are not valid, or leave no candidate possible.
+
+    Example:
+        >>> update([0.5, 0.5], [0.8, 0.2], alpha=2).round(2).tolist()
+        [0.94, 0.06]
+    """
+    q0 = to_distribution(prior, "prior")
+    b = to_distribution(evidence, "evidence")
     if q0.shape[-1] != b.shape[-1]:
         raise ValueError("prior and evidence must cover the same candidates")
-    possible = (q0 > 0) & (b > 0)
-    if not possible.any(axis=-1).all():
+    is_possible = (q0 > 0) & (b > 0)
+    if not is_possible.any(axis=-1).all():
         raise ValueError("prior and evidence leave no candidate possible")
-    logits = np.log(np.where(possible, q0, 1)) + np.log(np.where(possible, b, 1))
-    return softmax(np.where(possible, alpha * logits, -np.inf))
+    logits = np.log(np.where(is_possible, q0, 1)) + np.log(np.where(is_possible, b, 1))
+    return softmax(np.where(is_possible, alpha * logits, -np.inf))
 
 
 def fixed_point(evidence: ArrayLike, alpha: float) -> Floats:
-    """The belief that the same evidence no longer moves: `b^(α / (1 - α))`, normalised.
+    """Return the belief that this evidence no longer moves: `evidence ** (alpha / (1 - alpha))`, normalised.
 
-    It attracts for |α| < 1 and repels for |α| > 1.
+    Repeated updates with the same evidence approach it if |α| < 1, and move away from it if |α| > 1.
+
+    Args:
+        evidence: (K,) weights over the candidates.
+        alpha: How strongly each update is made.
+
+    Raises:
+        ValueError: If `alpha` is 1, or the weights are not valid.
+
+    Example:
+        >>> fixed_point([0.9, 0.1], alpha=0.5).round(2).tolist()
+        [0.9, 0.1]
     """
     if alpha == 1:
         raise ValueError("at α = 1 there is no single fixed point with every candidate possible")
-    b = distribution(evidence, "evidence")
+    b = to_distribution(evidence, "evidence")
     return update(np.ones_like(b), b, alpha / (1 - alpha))
 
 
 def hilbert_distance(p: ArrayLike, q: ArrayLike) -> float:
-    """Hilbert's projective metric, which one update multiplies by exactly |α|."""
-    first, second = distribution(p), distribution(q)
-    if ((first > 0) != (second > 0)).any():
+    """Return Hilbert's projective distance between two beliefs: `max log(p / q) - min log(p / q)`.
+
+    Updating both beliefs with the same evidence multiplies this distance by exactly |α|.
+
+    Args:
+        p: (K,) weights over the candidates.
+        q: Weights over the same candidates.
+
+    Returns:
+        The distance. It is infinite if only one of the beliefs rules a candidate out.
+
+    Example:
+        >>> round(hilbert_distance([0.5, 0.5], [0.8, 0.2]), 3)
+        1.386
+    """
+    first = to_distribution(p)
+    second = to_distribution(q)
+    is_possible = first > 0
+    if (is_possible != (second > 0)).any():
         return float("inf")
-    return float(np.ptp(np.log(first[first > 0]) - np.log(second[first > 0])))
+    return float(np.ptp(np.log(first[is_possible]) - np.log(second[is_possible])))
 
 
 def kl_divergence(p: ArrayLike, q: ArrayLike) -> float:
-    """KL(p ‖ q) in nats."""
-    first, second = distribution(p), distribution(q)
-    support = first > 0
-    if (second[support] == 0).any():
+    """Return the Kullback-Leibler divergence `KL(p ‖ q) = Σ p log(p / q)`, in nats.
+
+    Args:
+        p: (K,) weights over the candidates.
+        q: Weights over the same candidates.
+
+    Returns:
+        The divergence. It is infinite if `q` rules out a candidate that `p` allows.
+
+    Example:
+        >>> round(kl_divergence([0.5, 0.5], [0.8, 0.2]), 3)
+        0.223
+    """
+    first = to_distribution(p)
+    second = to_distribution(q)
+    is_possible = first > 0
+    if (second[is_possible] == 0).any():
         return float("inf")
-    return float(first[support] @ np.log(first[support] / second[support]))
+    return float(first[is_possible] @ np.log(first[is_possible] / second[is_possible]))
 
 
 def regime(low: float, high: float | None = None) -> Regime:
-    """What repeated revision does, given the coefficient on the prior or the two ends of its interval."""
-    high = low if high is None else high
+    """Return what repeated revision does to a small difference between two beliefs.
+
+    Args:
+        low: The weight on the prior, or the lower end of its interval.
+        high: The upper end of that interval, if there is one.
+
+    Returns:
+        `contractive` if the difference shrinks, `expansive` if it grows, and `bayesian` if the weight is exactly 1.
+        It is `undetermined` if the interval allows more than one of those.
+
+    Example:
+        >>> regime(0.7), regime(0.9, 1.1)
+        ('contractive', 'undetermined')
+    """
+    if high is None:
+        high = low
     if low > -1 and high < 1:
         return "contractive"
     if low > 1 or high < -1:
@@ -79,7 +162,13 @@ def regime(low: float, high: float | None = None) -> Regime:
 
 
 def verifier_evidence(k: int, endorsed: int | None, reliability: float) -> list[float]:
-    """The evidence of one check: `reliability` on the endorsed candidate, the rest spread evenly."""
+    """Return the evidence of one verdict: `reliability` on the endorsed candidate, and the rest spread evenly.
+
+    Args:
+        k: The number of candidates.
+        endorsed: The index of the endorsed one. With None the evidence is even.
+        reliability: How often the verifier is said to be right.
+    """
     if endorsed is None:
         return [1 / k] * k
     return [reliability if index == endorsed else (1 - reliability) / (k - 1) for index in range(k)]

@@ -1,10 +1,11 @@
-"""Deciding which of many estimates differ from zero, so that chance alone seldom gives any finding."""
+"""Decides which of many estimates may be said to differ from zero, so that chance alone seldom gives a finding."""
 
 from collections.abc import Iterable
 
 from alphalaw.stats.measure import Measure
 
 FALSE_CLAIM_RATE = 0.05
+"""The chance that we accept of saying, of any in a family of estimates, that it differs from zero when it does not."""
 
 
 def corrected_level(measures: Iterable[Measure]) -> float:

@@ -1,6 +1,6 @@
-"""How far noise in a stated prior can have moved a fit.
+"""Works out how far noise in a stated prior can have moved a fit, and widens its intervals to match.
 
-A model that does not see its own numbers revises from its belief, of which the stated prior is one noisy reading.
+A model that does not see its own numbers revises from its belief, and the stated prior is one noisy reading of it.
 A regression on that reading gives the prior too little weight, and hands the rest to the terms that go with it.
 
 One reading cannot say how large the noise is, but it sets two limits (Klepper and Leamer 1984). At one limit there is
@@ -18,6 +18,7 @@ from alphalaw.stats.measure import Measure
 MAX_ERROR_RATIO = 2.0
 """Noise is taken to have at most halved the prior's weight, or else to have lowered it from at most 1."""
 NOTICEABLE_SHIFT = 0.02
+"""A smaller difference between the two limits is not explained to the user."""
 
 
 @dataclass(frozen=True)
@@ -42,32 +43,33 @@ class NoiseLimit:
 def noise_limit(
     coefficients: Floats, covariance: Floats, prior_loading: Floats, prior_variance: float, residual_variance: float
 ) -> NoiseLimit | None:
-    """Work out the limit from a fit, or return None if no term holds the prior.
+    """Return the limit with the most noise, or None if no term holds the prior.
 
     With M the terms' covariance, l the prior's loading and s² the residual variance, the coefficients θ move by
     `s² M⁻¹ l / (l · θ)`. That is the reverse regression, of the prior on the posterior and the other terms.
 
     Args:
-        coefficients: (p,) as fitted.
-        covariance: (p, p) of the terms, between the candidates of one revision.
+        coefficients: (p,) the coefficients as fitted.
+        covariance: (p, p) the covariance of the terms, between the candidates of one revision.
         prior_loading: (p,) how much of the log-prior each term holds.
-        prior_variance: Of the stated log-prior, between the candidates of one revision.
-        residual_variance: Of a candidate's log-posterior, beyond what rounding explains.
+        prior_variance: The variance of the stated log-prior, between the candidates of one revision.
+        residual_variance: The variance of a candidate's log-posterior, beyond what rounding explains.
     """
     direction = np.linalg.pinv(covariance) @ prior_loading
+    # The inverse of the variance that the log-prior has left once the other terms are allowed for.
     inverse_variance = float(prior_loading @ direction)
     if inverse_variance < 1e-9:
         return None
 
-    weight = float(prior_loading @ coefficients)
-    size = max(abs(weight), 1e-9)
-    largest_weight = max(1.0, MAX_ERROR_RATIO * weight)
-    gain = min(residual_variance * inverse_variance / size, largest_weight - weight)
+    prior_weight = float(prior_loading @ coefficients)
+    weight_size = max(abs(prior_weight), 1e-9)
+    largest_weight = max(1.0, MAX_ERROR_RATIO * prior_weight)
+    weight_gain = min(residual_variance * inverse_variance / weight_size, largest_weight - prior_weight)
     # A noisy Bayesian's fitted weight falls short of 1, and that shortfall adds to its scatter around Bayes' rule.
-    shortfall = min(gain, max(1 - weight, 0.0))
+    shortfall = min(weight_gain, max(1 - prior_weight, 0.0))
     return NoiseLimit(
-        shifts=gain * direction / inverse_variance,
-        error_ratio=min(1 + gain / size, MAX_ERROR_RATIO),
+        shifts=weight_gain * direction / inverse_variance,
+        error_ratio=min(1 + weight_gain / weight_size, MAX_ERROR_RATIO),
         scatter=residual_variance + shortfall**2 * prior_variance,
     )
 

@@ -1,4 +1,7 @@
-"""How finely a model writes probabilities: the grids it rounds to and the floor it stops at."""
+"""Estimates how finely a model writes its probabilities: the grids that it rounds to, and its floor.
+
+A cell's `Resolution` is estimated once. `censoring.py` then uses it to turn each written number into an interval.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -8,100 +11,132 @@ from alphalaw.stats.law import Floats, softmax
 from alphalaw.stats.revisions import Mask, Revisions
 
 GRIDS = (0.1, 0.05, 0.01, 0.001, 0.0001, 0.0)
-"""The steps that values are rounded to, coarsest first; 0 stands for exact values."""
+"""The steps that values may be rounded to, coarsest first. The last stands for values that are not rounded."""
+PERCENT_GRID = 0.01
 TINY = 1e-9
-MIN_SHARE = 0.05
+"""Allows for floating-point error in a comparison."""
+MIN_GRID_SHARE = 0.05
+"""A grid that explains a smaller share of the replies is taken to be chance."""
+N_EM_ITERATIONS = 100
+
+FLOOR_PERCENTILE = 5
+"""The floor is looked for at this percentile of the posteriors' values, so that a few smaller ones do not hide it."""
+MIN_FLOOR_SHARE = 0.02
+"""At least this share of the posteriors' values must equal the floor."""
 MAX_FLOOR = 0.1
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """The writing habits of one cell."""
+    """How the model of one cell writes its probabilities."""
 
     shares: tuple[float, ...]
-    """The share of replies written on each of `GRIDS`."""
+    """The share of its replies that are written on each of `GRIDS`."""
     floor: float
-    """A value at or below this only says that the probability is small."""
+    """A value at or below this says only that the probability is small."""
     writes_zeros: bool
+    """Whether it writes 0 for a small probability, rather than the floor."""
 
     @property
     def grid(self) -> float:
-        """The commonest grid."""
+        """The most common grid."""
         return GRIDS[int(np.argmax(self.shares))]
 
     @property
     def mean_grid(self) -> float:
+        """The mean of the grids, weighted by their shares."""
         return float(np.dot(GRIDS, self.shares))
 
     def at_floor(self, values: Floats) -> Mask:
+        """Return which of these values are at or below the floor."""
         return np.asarray(values <= self.floor * (1 + TINY))
 
     def coarsened(self, step: float) -> "Resolution":
-        """The reading that takes `step` as grid and floor, wherever the values allow it."""
+        """Return a resolution whose grid and floor are both at least `step`, which must be one of `GRIDS`."""
+        floor = max(self.floor, step)
         if self.grid >= step:
-            return replace(self, floor=max(self.floor, step))
-        return Resolution(tuple(float(grid == step) for grid in GRIDS), max(self.floor, step), False)
+            return replace(self, floor=floor)
+        return Resolution(_all_on_grid(step), floor, writes_zeros=False)
 
 
-def _free_values(values: Floats, floor: float) -> Mask:
-    """(n, K) the values that show a grid: those above the floor, except the largest.
-
-    Writers often give the largest value whatever the others leave.
-    """
-    is_free = values > floor * (1 + TINY)
-    is_free[np.arange(len(values)), np.nanargmax(values, axis=1)] = False
-    return is_free
-
-
-def on_grids(values: Floats, floor: float) -> Mask:
-    """(n, len(GRIDS)) whether a row could have been written on each grid."""
-    steps = np.where(_free_values(values, floor), values, 1.0)[..., None] / np.array(GRIDS[:-1])
-    fits = np.abs(steps - np.round(steps)) < 1e-7 * steps
-    return np.column_stack([fits.all(axis=1), np.ones(len(values), dtype=bool)])
+def _all_on_grid(step: float) -> tuple[float, ...]:
+    """Return the shares of a model that writes every reply on this grid."""
+    return tuple(float(grid == step) for grid in GRIDS)
 
 
 def estimate_resolution(revisions: Revisions) -> Resolution:
-    """Read the grids from priors and posteriors, and the floor from the posteriors' smallest values."""
-    entries = revisions.posterior[revisions.is_candidate]
-    if not entries.size:
-        return Resolution(tuple(float(grid == 0) for grid in GRIDS), 0.0, False)
-    lowest = float(np.percentile(entries, 5, method="lower"))
-    is_round = abs(lowest * 1e4 - round(lowest * 1e4)) <= 1e-3 * lowest
-    is_habit = is_round and np.isclose(entries, lowest, rtol=1e-7, atol=0).mean() >= 0.02
-    floor = min(round(lowest, 4), MAX_FLOOR) if is_habit else 0.0
-    shares = _grid_shares(np.vstack([revisions.prior, revisions.posterior]), floor)
-    if GRIDS[int(np.argmax(shares))] >= 0.01:
-        floor = max(floor, 0.01)
-    return Resolution(tuple(map(float, shares)), floor, lowest == 0)
+    """Estimate the floor from the posteriors' smallest values, and the grids from the priors and the posteriors."""
+    values = revisions.posterior[revisions.is_candidate]
+    if not values.size:
+        return Resolution(_all_on_grid(0), floor=0.0, writes_zeros=False)
+
+    # A floor shows as a round number, of at most four decimals, on which the smallest values pile up.
+    low_value = float(np.percentile(values, FLOOR_PERCENTILE, method="lower"))
+    is_round = abs(low_value * 1e4 - round(low_value * 1e4)) <= 1e-3 * low_value
+    is_common = np.isclose(values, low_value, rtol=1e-7, atol=0).mean() >= MIN_FLOOR_SHARE
+    floor = min(round(low_value, 4), MAX_FLOOR) if is_round and is_common else 0.0
+
+    shares = _estimate_grid_shares(np.vstack([revisions.prior, revisions.posterior]), floor)
+    if GRIDS[int(np.argmax(shares))] >= PERCENT_GRID:
+        # A model that writes whole percentages may write 0.01 for anything small, even if it also writes zeros.
+        floor = max(floor, PERCENT_GRID)
+    return Resolution(tuple(map(float, shares)), floor, writes_zeros=low_value == 0)
 
 
-def _grid_shares(values: Floats, floor: float) -> Floats:
-    """Estimate the share of rows that were written on each of `GRIDS`, by expectation-maximisation."""
-    is_free = _free_values(values, floor)
-    n_free = is_free.sum(axis=1)
-    if not is_free.any():
-        return np.array([float(grid == 0.01) for grid in GRIDS])
+def fits_grids(beliefs: Floats, floor: float) -> Mask:
+    """Return (n, len(GRIDS)) whether each of the (n, K) beliefs could have been written on each grid."""
+    # The values that show nothing are replaced by 1, which lies on every grid.
+    n_steps = np.where(_shows_grid(beliefs, floor), beliefs, 1.0)[..., None] / np.array(GRIDS[:-1])
+    is_whole = np.abs(n_steps - np.round(n_steps)) < 1e-7 * n_steps
+    fits_unrounded = np.ones(len(beliefs), dtype=bool)
+    return np.column_stack([is_whole.all(axis=1), fits_unrounded])
 
-    rows = np.column_stack([n_free, on_grids(values, floor)])[n_free > 0]
-    patterns, counts = np.unique(rows, axis=0, return_counts=True)
-    log_chance = patterns[:, :1] * _log_chance_by_grid(values[is_free], floor)
-    chance = softmax(np.where(patterns[:, 1:], log_chance, -np.inf))
+
+def _shows_grid(beliefs: Floats, floor: float) -> Mask:
+    """Return (n, K) which values show a grid: those above the floor, except each row's largest.
+
+    Models often give the largest value whatever the others leave.
+    """
+    shows_grid = beliefs > floor * (1 + TINY)
+    shows_grid[np.arange(len(beliefs)), np.nanargmax(beliefs, axis=1)] = False
+    return shows_grid
+
+
+def _estimate_grid_shares(beliefs: Floats, floor: float) -> Floats:
+    """Estimate the share of the beliefs that were written on each of `GRIDS`, by expectation-maximisation.
+
+    Counting would not do, because a belief on a fine grid sometimes falls on a coarse one by chance.
+    """
+    shows_grid = _shows_grid(beliefs, floor)
+    if not shows_grid.any():
+        return np.array(_all_on_grid(PERCENT_GRID))
+
+    # All that matters about a belief is how many values show its grid, and which grids it fits.
+    n_values = shows_grid.sum(axis=1)
+    summaries = np.column_stack([n_values, fits_grids(beliefs, floor)])[n_values > 0]
+    patterns, counts = np.unique(summaries, axis=0, return_counts=True)
+    pattern_n_values = patterns[:, :1]
+    pattern_fits = patterns[:, 1:]
+    log_chances = pattern_n_values * _log_chance_by_grid(beliefs[shows_grid], floor)
+    chances = softmax(np.where(pattern_fits, log_chances, -np.inf))
+
     shares = np.full(len(GRIDS), 1 / len(GRIDS))
-    for _ in range(100):
-        joint = chance * shares
-        shares = counts @ (joint / joint.sum(axis=1, keepdims=True)) / counts.sum()
-    shares[shares < MIN_SHARE] = 0
+    for _ in range(N_EM_ITERATIONS):
+        joint = chances * shares
+        responsibilities = joint / joint.sum(axis=1, keepdims=True)
+        shares = counts @ responsibilities / counts.sum()
+    shares[shares < MIN_GRID_SHARE] = 0
     return np.asarray(shares / shares.sum())
 
 
-def _log_chance_by_grid(free_values: Floats, floor: float) -> Floats:
-    """Return the log-chance that a writer on each of `GRIDS` writes a given value, up to a constant.
+def _log_chance_by_grid(values: Floats, floor: float) -> Floats:
+    """Return, for each of `GRIDS`, the log-chance that a model on it writes a given value, up to a constant.
 
-    Small probabilities are far commoner than large ones, so values pile up on a grid's first point above the floor.
-    Their density is taken to fall exponentially from there. With a flat density, the many 0.1s of a writer whose grid
+    Small probabilities are far more common than large ones, so values pile up on a grid's first point above the floor.
+    Their density is taken to fall exponentially from there. With a flat density, the many 0.1s of a model whose grid
     and floor are 0.05 would pass for a grid of 0.1, which biases α upward.
     """
     steps = np.maximum(GRIDS, TINY)
     first_points = (np.floor(floor / steps + TINY) + 1) * steps
-    mean_excess = float(np.mean(free_values - floor))
+    mean_excess = float(np.mean(values - floor))
     return np.asarray(first_points / mean_excess + np.log(-np.expm1(-steps / mean_excess)))

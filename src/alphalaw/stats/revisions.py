@@ -1,4 +1,4 @@
-"""Revisions as arrays: what every estimator reads."""
+"""`Revisions`, the arrays that every estimator reads, and the functions for rows that are padded with NaN."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,80 +11,105 @@ from numpy.typing import NDArray
 from alphalaw.stats.law import Floats
 
 PerCandidate = Iterable[Sequence[float]] | Floats
+"""One row for each revision, with one number for each of its candidates. The rows may differ in length."""
 Mask = NDArray[np.bool_]
 
 
 def pad_rows(rows: PerCandidate, width: int = 2) -> Floats:
-    """Stack lists of different lengths, with NaN where a row has no such candidate."""
+    """Stack rows of different lengths into an array of at least `width` columns, with NaN after each row's end."""
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         return rows.astype(float)
-    lists = [np.asarray(row, dtype=float) for row in rows]
-    lengths = np.array([len(row) for row in lists], dtype=int)
-    stacked = np.full((len(lists), lengths.max(initial=width)), np.nan)
-    if lists:
-        stacked[np.arange(stacked.shape[1]) < lengths[:, None]] = np.concatenate(lists)
-    return stacked
+    arrays = [np.asarray(row, dtype=float) for row in rows]
+    lengths = np.array([len(row) for row in arrays], dtype=int)
+    padded = np.full((len(arrays), lengths.max(initial=width)), np.nan)
+    if arrays:
+        is_filled = np.arange(padded.shape[1]) < lengths[:, None]
+        padded[is_filled] = np.concatenate(arrays)
+    return padded
 
 
 def normalise_rows(values: Floats) -> Floats:
-    """Each padded row divided by its sum."""
+    """Return (n, K) values with each row divided by its sum. Padding stays NaN."""
     return np.asarray(values / np.nansum(values, axis=1, keepdims=True))
 
 
 def log_or_nan(values: Floats) -> Floats:
-    """Logarithms, with NaN for zeros and padding: no zero is ever replaced by a small number."""
+    """Return logarithms, with NaN for zeros and padding. A zero is never replaced by a small number."""
     return np.log(np.where(values > 0, values, np.nan))
 
 
 def top_shares(beliefs: Floats) -> Floats:
-    """(n, K) 1 on each row's likeliest candidate, shared equally among ties."""
+    """Return (n, K) values that are 1 on each row's most probable candidate and 0 elsewhere. Ties share the 1."""
     is_top = beliefs == np.nanmax(beliefs, axis=1, keepdims=True)
     return np.asarray(is_top / is_top.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
 class Revisions:
-    """n revisions over at most K candidates."""
+    """n revisions, each with a prior, evidence and a posterior over at most K candidates. Build it with `of`.
+
+    Example:
+        >>> revisions = Revisions.of(
+        ...     prior=[[0.6, 0.4], [0.5, 0.3, 0.2]],
+        ...     evidence=[[0.1, 0.9], [0.8, 0.1, 0.1]],
+        ...     posterior=[[0.15, 0.85], [0.9, 0.05, 0.05]],
+        ... )
+        >>> revisions.prior.shape
+        (2, 3)
+    """
 
     prior: Floats
-    """(n, K) as the model wrote it, NaN past a row's last candidate."""
+    """(n, K) as the model wrote it, with NaN after a row's last candidate."""
     evidence: Floats
-    """(n, K)."""
+    """(n, K) what the feedback implies about each candidate."""
     posterior: Floats
     """(n, K) as the model wrote it."""
     problem: NDArray[Any]
-    """(n,) the problem of each revision; intervals treat problems as independent."""
+    """(n,) the problem of each revision. Intervals treat different problems as independent."""
     unlisted: Floats
-    """(n,) the most that a zero in the posterior can stand for, where a top list was cut off; else NaN."""
+    """(n,) under `logprobs`, the most that a letter missing from the posterior's top list can have. Otherwise NaN."""
 
     @classmethod
     def of(
         cls, prior: PerCandidate, evidence: PerCandidate, posterior: PerCandidate, problem: Iterable[Any] | None = None
     ) -> Self:
-        """Build from one list per revision; by default each revision is its own problem."""
+        """Build revisions from one row of numbers for each. The number of candidates may differ between rows.
+
+        Args:
+            prior: The probabilities before the feedback, exactly as the model wrote them.
+            evidence: The probabilities that the feedback implies.
+            posterior: The probabilities after the feedback, exactly as the model wrote them.
+            problem: A label for each revision. Revisions with the same label count as one observation in intervals.
+                By default each revision is a problem of its own.
+
+        Raises:
+            ValueError: If the rows do not match, or one of them cannot be read as a distribution.
+        """
         arrays = {"prior": pad_rows(prior), "evidence": pad_rows(evidence), "posterior": pad_rows(posterior)}
-        shown = ~np.isnan(arrays["prior"])
+        is_padding = np.isnan(arrays["prior"])
         for name, values in arrays.items():
-            if not np.array_equal(~np.isnan(values), shown):
+            if not np.array_equal(np.isnan(values), is_padding):
                 raise ValueError("prior, evidence and posterior must cover the same candidates")
             if (values < 0).any() or np.isinf(values).any() or (np.nansum(values, axis=1) == 0).any():
                 raise ValueError(f"each {name} must hold finite, non-negative numbers, not all zero")
-        ids = np.arange(len(shown)) if problem is None else np.asarray(list(problem))
-        if len(ids) != len(shown):
+
+        n_revisions = len(is_padding)
+        labels = np.arange(n_revisions) if problem is None else np.asarray(list(problem))
+        if len(labels) != n_revisions:
             raise ValueError("there must be one problem for each revision")
-        return cls(**arrays, problem=ids, unlisted=np.full(len(shown), np.nan))
+        return cls(**arrays, problem=labels, unlisted=np.full(n_revisions, np.nan))
 
     def __len__(self) -> int:
         return len(self.problem)
 
     def take(self, rows: NDArray[Any]) -> "Revisions":
-        """The revisions picked by a mask or by positions."""
+        """Return the revisions that a mask or an array of positions picks."""
         return Revisions(
             self.prior[rows], self.evidence[rows], self.posterior[rows], self.problem[rows], self.unlisted[rows]
         )
 
     def with_evidence(self, evidence: Floats) -> "Revisions":
-        """The same beliefs, scored against other evidence."""
+        """Return the same priors and posteriors, with other (n, K) evidence."""
         return replace(self, evidence=evidence)
 
     @cached_property
@@ -94,14 +119,17 @@ class Revisions:
 
     @cached_property
     def log_prior(self) -> Floats:
+        """(n, K) the logarithm of the normalised prior, with NaN for zeros and padding."""
         return log_or_nan(normalise_rows(self.prior))
 
     @cached_property
     def log_evidence(self) -> Floats:
+        """(n, K) the logarithm of the normalised evidence, with NaN for zeros and padding."""
         return log_or_nan(normalise_rows(self.evidence))
 
     @cached_property
     def log_posterior(self) -> Floats:
+        """(n, K) the logarithm of the normalised posterior, with NaN for zeros and padding."""
         return log_or_nan(normalise_rows(self.posterior))
 
     @cached_property
@@ -110,6 +138,6 @@ class Revisions:
         return np.asarray(np.isfinite(self.log_prior + self.log_evidence + self.log_posterior))
 
     def predictors(self, *, split: bool) -> Floats:
-        """(n, K, 1) `log q0 + log b`, or (n, K, 2) with the two kept apart."""
+        """Return the law's terms: (n, K, 1) `log q0 + log b`, or with `split` (n, K, 2) `log q0` and `log b`."""
         both = np.stack([self.log_prior, self.log_evidence], axis=-1)
         return both if split else both.sum(axis=-1, keepdims=True)

@@ -1,11 +1,11 @@
-"""Scoring rules for forecasts of an event. For both, less is better."""
+"""Scoring rules for forecasts of an event. For both, a lower score is better."""
 
 import numpy as np
 
 from alphalaw.stats.law import Floats
 
 LEAST_PROBABILITY = 0.001
-"""A probability of zero on what happened would make the log loss infinite."""
+"""The log loss raises smaller probabilities to this, since a zero on what happened would make it infinite."""
 
 
 def brier_score(forecasts: Floats, outcomes: Floats) -> Floats:

@@ -261,7 +261,7 @@ def _fit_alpha_with_safeguards(data: CellData) -> Measure:
 def _fit_bayes_reference(data: CellData, estimator: str) -> Measure:
     if estimator == "censored":
         # An exact Bayesian has no noise, so a few problems that bound its α are enough.
-        return fit_censored_alpha(data.bayesian_revisions, data.resolution, least=MIN_PROBLEMS)
+        return fit_censored_alpha(data.bayesian_revisions, data.resolution, min_two_sided=MIN_PROBLEMS)
     return linear_alpha(data.bayesian_revisions, estimator)
 
 

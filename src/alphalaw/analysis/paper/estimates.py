@@ -156,8 +156,8 @@ def _plain_peer_weight_rows(design: ProfileDesign) -> Iterator[TableRow]:
     """
     evidence = design.revisions.evidence
     peer_beliefs = np.where(evidence > 0, softmax(design.columns["peers"]), evidence)
-    weights, _ = fit_least_squares(design.revisions.with_evidence(peer_beliefs), by_row=True, split=True, letters=True)
-    for name, weight in zip(("prior", "peers"), weights, strict=False):
+    fit = fit_least_squares(design.revisions.with_evidence(peer_beliefs), by_row=True, split=True, letters=True)
+    for name, weight in zip(("prior", "peers"), fit.coefficients, strict=False):
         yield measure_row(name, "within", weight)
 
 

@@ -28,14 +28,14 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield a row for each clean revision that has probabilities and known evidence."""
     for cell in study_data.cells:
         data = study_data.all_steps(cell).with_known_evidence
-        alphas, r2 = per_problem_fits(data.revisions)
+        fits = per_problem_fits(data.revisions)
         columns = {
             "problem_id": data.facts.problem_id.tolist(),
             "step": data.facts.step.tolist(),
             "trial": data.facts.trial.tolist(),
             "agent": data.facts.agent.tolist(),
-            "alpha": alphas.tolist(),
-            "r2": r2.tolist(),
+            "alpha": fits.slopes.tolist(),
+            "r2": fits.r2.tolist(),
             "bayes_reference": per_problem_slopes(data.bayesian_revisions).tolist(),
             "bayes_distance": total_variation(data.posterior, data.bayes_posterior).tolist(),
         }

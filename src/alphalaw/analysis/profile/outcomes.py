@@ -125,9 +125,9 @@ class Outcomes:
         winning_side = self.verdict_side if follows else ~self.verdict_side
         is_certain = self.facts.has_evidence.copy()
         for variant in (self.data, *self.data.evidence_variants):
-            lowest, highest = bayes_range(variant.revisions, variant.resolution)
-            winner_at_worst = np.where(winning_side, lowest, 0).max(axis=1)
-            loser_at_best = np.where(winning_side, 0, highest).max(axis=1)
+            bayes = bayes_range(variant.revisions, variant.resolution)
+            winner_at_worst = np.where(winning_side, bayes.low, 0).max(axis=1)
+            loser_at_best = np.where(winning_side, 0, bayes.high).max(axis=1)
             is_certain &= winner_at_worst > loser_at_best
         return self.mean(self.follows_verdict(self.data.posterior), self.is_opposed & is_certain)
 
