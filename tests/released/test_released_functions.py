@@ -5,7 +5,6 @@ Commit 36a74f7 wrote released/functions, which holds the ledger beside its study
 
 import sqlite3
 import sys
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,18 +12,16 @@ import pytest
 
 from alphalaw import InputError
 from alphalaw.study.settings import Study
-from alphalaw.workspace import Workspace
-from harness import ROOT, measure
+from harness import measure
+from stored_workspaces import extract_released
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs a stored study whose trials are forgotten, so that each request must find its stored reply."""
-    with tarfile.open(ROOT / "tests/released/functions.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    """Return a function that runs a stored study with its trials forgotten, so each request must find its reply."""
+    workspace = extract_released("functions", tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    workspace = Workspace(tmp_path.resolve() / "workspace")
 
     def run_again(study, **changes):
         with closing(sqlite3.connect(workspace.ledger)) as ledger:
@@ -35,7 +32,7 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("study", ["agent", "passage"])
-def test_a_stored_study_goes_on_without_buying_again(run, notices, study):
+def test_a_stored_study_goes_on_without_new_calls(run, notices, study):
     for _ in range(2):
         outcome = run(study)
         assert outcome.left == 0
