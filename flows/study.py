@@ -5,7 +5,6 @@ Read it from the top. `measure_problem` is the protocol for one problem, `measur
 """
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -22,7 +21,6 @@ from alphalaw.orchestration.shards import run_on_shards
 from alphalaw.orchestration.task_runs import TaskTracker
 from alphalaw.runner.fan_out import RunHooks, fan_out
 from alphalaw.runner.interrupts import Interrupt
-from alphalaw.runner.live_publishing import publishing_live
 from alphalaw.runner.outcome import Outcome, raise_if_unfinished
 from alphalaw.runner.pending import shard_problems
 from alphalaw.runner.problem_run import ProblemRun
@@ -94,7 +92,7 @@ async def run_study(
         log_start(resolved)
 
         async def run_trials(pending: PlannedProblems) -> Outcome:
-            with logging_progress(ledger, resolved.name), publishing_live(workspace) if pending else nullcontext():
+            with logging_progress(ledger, resolved.name):
                 if study.shards > 1:
                     return await run_on_shards(resolved, workspace, interrupt)
                 return await measure(resolved, pending, workspace, tasks, interrupt)

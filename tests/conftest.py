@@ -15,7 +15,6 @@ from hypothesis import settings
 
 from alphalaw import activity
 from alphalaw.offline import switch_off_telemetry
-from alphalaw.runner import live_publishing
 from alphalaw.server.environment import CLIENT_SETTINGS
 from alphalaw.server.session import PrefectSession
 from alphalaw.store.ledger import writer
@@ -38,8 +37,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 activity.QUIET_SECONDS = 3600
 # With litellm and Prefect loaded, frequent garbage collection slows every test.
 gc.set_threshold(200_000)
-# A slow machine would start a process to publish each run as it goes. Tests of that set their own time.
-live_publishing.FIRST_AFTER_S = 3600
 # Each run would write 16 MB, to have room if the disk fills.
 writer.RESERVE_BYTES = 1000
 switch_off_telemetry()

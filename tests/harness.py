@@ -177,7 +177,7 @@ class Forked:
         line = [command, "--workspace", str(workspace.root), *map(str, arguments)]
         self._files = [output.with_suffix(".out"), output.with_suffix(".err")]
         environment = os.environ | {"TEST_MARK": str(workspace.root)} | environment
-        constants = {"alphalaw.runner.live_publishing.FIRST_AFTER_S": 3600} | (constants or {})
+        constants = constants or {}
         given = line, environment, constants, None if is_unread else self._files
         self._process = context.Process(target=_run_command, args=given)
         self._process.start()

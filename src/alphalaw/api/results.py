@@ -12,7 +12,6 @@ import duckdb
 from alphalaw.activity import show_activity
 from alphalaw.analysis import published
 from alphalaw.errors import InputError, describe_unknown
-from alphalaw.store.results.editions import read_results
 from alphalaw.store.results.exports import note_exports
 from alphalaw.store.results.query import (
     narrow_to_study,
@@ -44,7 +43,7 @@ class Results:
 
     def __init__(self, workspace: str | Path | Workspace | None = None, study: str | None = None) -> None:
         self._workspace = workspace if isinstance(workspace, Workspace) else Workspace.at(workspace)
-        with read_results(self._workspace) as connection:
+        with published.read_latest_results(self._workspace) as connection:
             self.study = None if study is None else require_study(connection, study)
 
     @property
@@ -131,7 +130,7 @@ class Results:
         }
         outcomes = compress(("gave_up", "mended", "fallback"), (gave_up, mended, fallback))
         filters = Filters(**cell, problem_id=problem_id, text=text, outcomes=list(outcomes), limit=limit)
-        with read_results(self._workspace) as connection:
+        with published.read_latest_results(self._workspace) as connection:
             require_cell(connection, cell)
             return list(conversations(connection, filters))
 
@@ -169,7 +168,9 @@ class Results:
     @contextmanager
     def _querying(self, *, is_for_export: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
         """An export needs this version's tables, and picks its study itself."""
-        with (published.open_results if is_for_export else read_results)(self._workspace) as connection:
+        with (published.open_results if is_for_export else published.read_latest_results)(
+            self._workspace
+        ) as connection:
             try:
                 if self.study is not None and not is_for_export:
                     narrow_to_study(connection, self.study)

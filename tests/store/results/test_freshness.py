@@ -61,7 +61,8 @@ def test_results_built_in_steps_equal_a_rebuild_and_a_copy_of_the_workspace_work
         assert all_rows(place) == stepwise
 
 
-def test_readers_are_told_when_the_tables_are_behind(run_study, run_and_publish, workspace, warned):
+def test_readers_are_told_when_the_tables_are_behind(run_study, run_and_publish, workspace, warned, monkeypatch):
+    monkeypatch.setattr("alphalaw.analysis.published.MIN_AGE_TO_REBUILD_S", 3600)
     run_and_publish(2)
     run_study(2)
     assert count_published_problems(workspace) == 2

@@ -80,5 +80,5 @@ def staleness_warning(workspace: Workspace, notes: EditionNotes) -> str | None:
     if not stale:
         return None
     names = ", ".join(repr(study) for study in sorted(stale))
-    remedy = "A run is under way, and updates them as it goes." if is_running else REMEDY
+    remedy = "A run is under way, so read them again in a minute for more." if is_running else REMEDY
     return f"The tables do not include the latest changes to {names}. {remedy}"
