@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -11,6 +12,7 @@ from alphalaw.study.treatments import Treatment
 from harness import analyse, measure, one, select
 
 LAB = {"name": "lab", "verifier": "fallible", "reliability": 0.6}
+
 BLOG = LAB | {"name": "blog", "feedback": "The blog ({reliability}) says option {letter}."}
 
 
@@ -35,7 +37,9 @@ def test_each_source_errs_on_its_own_and_counts_once(run, workspace):
         from signals join revisions using (problem_id, step) group by problem_id, step""",
     )
     for row in rows:
-        weights = [math.prod(0.6 if named == at else 0.4 / 3 for named in row["new"] or ()) for at in range(4)]
+        weights = [
+            math.prod(0.6 if endorsed == index else 0.4 / 3 for endorsed in row["new"] or ()) for index in range(4)
+        ]
         assert row["joint"] == pytest.approx([weight / sum(weights) for weight in weights])
         assert len(row["new"] or ()) == (2 if row["step"] == 1 else 0)
         last = "select request ->> '$.messages[#-1].content' as text from calls where call_id = ?"
@@ -49,7 +53,7 @@ def test_each_source_errs_on_its_own_and_counts_once(run, workspace):
 
 def test_the_bundled_study_takes_five_calls_and_keeps_to_the_built_in_form(run, workspace, server):
     assert run(20, *Study.load("sources").conditions).n_new_replies == 20 * 5
-    for messages in (each.messages for each in server.received):
+    for messages in (request.messages for request in server.received):
         assert all("JSON" in turn["content"].splitlines()[-1] for turn in messages if turn["role"] == "user")
         for line in (line for turn in messages[2:] for line in (turn["content"] or "").splitlines()):
             assert line.count("%") <= len(re.findall(r"[Oo]ption [A-Z]\b", line)) <= 1
@@ -71,12 +75,15 @@ def test_wording_channel_repeats_and_reliability_are_drawn_apart():
     drawn = {"channel": ["user", "tool"], "repeats": [1, 2], "reliability": [0.6, 0.9]}
     study = Study(conditions=[{"name": "x", "system": ["a", "b"], "sources": [LAB | drawn, BLOG | drawn]}])
     condition = Treatment(study.used_conditions()["x"], study)
-    factors = [
-        (treatment.wording, *(getattr(speaker, name) for speaker in treatment.speakers for name in drawn))
-        for treatment in (condition.assign(place, 4) for place in range(400))
-    ]
-    columns = list(zip(*factors, strict=True))
-    pairs = [(first, second) for at, first in enumerate(columns) for second in columns[:at]]
+    rows = []
+    for place in range(400):
+        assignment = condition.assign(place, 4)
+        row = [assignment.wording]
+        for speaker in assignment.speakers:
+            row += [speaker.channel, speaker.repeats, speaker.reliability]
+        rows.append(row)
+
+    pairs = combinations(zip(*rows, strict=True), 2)
     # Levels are dealt in runs of two, so there are 200 independent draws.
     assert max(chi2_contingency(crosstab(*pair).count).statistic / 2 for pair in pairs) < 10
 

@@ -1,4 +1,4 @@
-"""Keys are normalised as answers are, and units count."""
+"""Keys are normalised as answers are, and units and counted things must agree."""
 
 import subprocess
 import sys
@@ -155,7 +155,8 @@ def test_pint_is_loaded_only_where_two_units_differ():
     script = """
 import sys
 from alphalaw.protocol.grading.comparison import distance_from_key
-assert distance_from_key("5 kg", "5", "plain") == distance_from_key("5.0 kg", "5 kg", "plain") == distance_from_key("Paris", "Paris.", "plain") == 0
+for answer, key in [("5 kg", "5"), ("5.0 kg", "5 kg"), ("Paris", "Paris.")]:
+    assert distance_from_key(answer, key, "plain") == 0
 assert "pint" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

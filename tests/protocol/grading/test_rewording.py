@@ -10,6 +10,7 @@ AGENT = """
 def agent(messages):
     return LATER if any(message["role"] == "assistant" for message in messages) else FIRST
 """
+
 N_PROBLEMS = 24
 
 

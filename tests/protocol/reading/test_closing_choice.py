@@ -114,7 +114,7 @@ def test_an_option_that_is_only_mentioned_is_not_chosen(text):
         ("<ans>18</ans> Wait, I dropped a crate.", None),
     ],
 )
-def test_an_open_answer_in_a_tag_or_at_the_end(text, answer):
+def test_an_open_answer_in_a_tag_or_at_the_end_is_read(text, answer):
     assert read_open_answer(reply(text)) == answer
 
 

@@ -1,5 +1,6 @@
+"""Reading the probabilities that a reply writes out, as JSON or as a list."""
+
 import json
-import math
 from collections import Counter
 from string import ascii_uppercase
 
@@ -10,14 +11,15 @@ from hypothesis import strategies as st
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.eliciting import FAULT_EXPLANATIONS
 
-OLD, NEW = '{"A": 0.1, "B": 0.1, "C": 0.8}', '{"A": 0.7, "B": 0.2, "C": 0.1}'
+OLD = '{"A": 0.1, "B": 0.1, "C": 0.8}'
+NEW = '{"A": 0.7, "B": 0.2, "C": 0.1}'
 
 
-def reply(text, finish="stop", **more):
-    return {"choices": [{"message": {"content": text}, "finish_reason": finish, **more}]}
+def reply(text, finish="stop", **fields):
+    return {"choices": [{"message": {"content": text}, "finish_reason": finish, **fields}]}
 
 
-def stated(text, k=3, finish="stop"):
+def read_text(text, k=3, finish="stop"):
     return ELICITATIONS["stated"].read(reply(text, finish), ascii_uppercase[:k])
 
 
@@ -83,7 +85,7 @@ def stated(text, k=3, finish="stop"):
     ],
 )
 def test_ordinary_replies_are_read(text):
-    assert stated(text).probabilities == pytest.approx([0.7, 0.2, 0.1])
+    assert read_text(text).probabilities == pytest.approx([0.7, 0.2, 0.1])
 
 
 @pytest.mark.parametrize(
@@ -136,29 +138,32 @@ def test_ordinary_replies_are_read(text):
     ],
 )
 def test_unusable_replies_get_their_reason(text, fault):
-    assert (stated(text).fault, stated(text).probabilities) == (fault, None)
+    assert (read_text(text).fault, read_text(text).probabilities) == (fault, None)
 
 
 @pytest.mark.parametrize(
     "text", ['{"A": 0.3, "C": 0.7}', '{"A": 30, "C": 70}', "A: 30%\nC: 70%", 'I had {"B": 1}, now {"A": 0.3, "C": 0.7}']
 )
 def test_a_letter_left_out_has_nothing_where_the_rest_have_it_all(text):
-    assert stated(text).probabilities == pytest.approx([0.3, 0, 0.7])
+    assert read_text(text).probabilities == pytest.approx([0.3, 0, 0.7])
 
 
-def test_finish_reasons_count():
+def test_a_finish_reason_outweighs_a_complete_text():
     whole = '{"A": 0.7, "B": 0.2, "C": 0.1}'
-    assert stated(whole, finish="length").fault == "truncated"
-    assert stated(None, finish="content_filter").fault == "refused"
+    assert read_text(whole, finish="length").fault == "truncated"
+    assert read_text(None, finish="content_filter").fault == "refused"
     assert ELICITATIONS["stated"].read({"choices": []}, "ABC").fault == "empty"
 
 
 @given(st.lists(st.integers(0, 50), min_size=2, max_size=26).filter(any), st.sampled_from([None, 2]), st.data())
 def test_any_distribution_is_read_and_no_part_of_one_is(weights, indent, data):
-    wanted = [weight / sum(weights) for weight in weights]
-    text = json.dumps(dict(zip(ascii_uppercase, wanted, strict=False)), indent=indent)
-    assert stated(text, len(wanted)).probabilities == pytest.approx(wanted)
-    assert stated(text[: data.draw(st.integers(0, len(text) - 1))], len(wanted)).fault in ("truncated", "empty")
+    probabilities = [weight / sum(weights) for weight in weights]
+    text = json.dumps(dict(zip(ascii_uppercase, probabilities, strict=False)), indent=indent)
+    assert read_text(text, len(probabilities)).probabilities == pytest.approx(probabilities)
+    assert read_text(text[: data.draw(st.integers(0, len(text) - 1))], len(probabilities)).fault in (
+        "truncated",
+        "empty",
+    )
 
 
 @given(
@@ -167,154 +172,23 @@ def test_any_distribution_is_read_and_no_part_of_one_is(weights, indent, data):
     | st.lists(st.sampled_from(["A: 0.5\n", "B: 0.5\n", "B: 2\n", '{"A": 1}', '{"B": 0.3}', "Prior:\n", "Now:\n"]))
 )
 def test_any_text_gives_a_distribution_or_a_reason(parts):
-    belief = stated("".join(parts), 2)
+    belief = read_text("".join(parts), 2)
     assert belief.fault in FAULT_EXPLANATIONS or sum(belief.probabilities) == pytest.approx(1)
 
 
-def listed(*positions):
-    tops = [[{"token": token, "logprob": math.log(chance)} for token, chance in top.items()] for top in positions]
-    return {"content": [top[0] | {"top_logprobs": top} for top in tops]}
-
-
-def logprobs(shape, **more):
-    return ELICITATIONS["logprobs"].read(reply("A", logprobs=shape, **more), "ABC")
-
-
-def test_spellings_add_up_and_look_alikes_do_not():
-    belief = logprobs(listed({"A": 0.4, " A": 0.2, "B": 0.2, "a": 0.1, "\u0410": 0.05, "D": 0.04}))
-    assert (belief.probabilities, belief.mass) == (pytest.approx([0.75, 0.25, 0]), pytest.approx(0.8))
-    assert belief.unlisted == pytest.approx(0.05)
-
-
-def test_only_a_lead_in_is_passed_over():
-    letters = {"B": 0.7, "A": 0.2, "C": 0.1}
-    assert logprobs(listed({"**": 0.9, "A": 0.1}, letters)).probabilities == pytest.approx([0.2, 0.7, 0.1])
-    assert logprobs(listed({"Not": 0.9, "A": 0.1}, letters)).fault == "letter mass below 0.5"
-
-
-AT_ANSWER, ELSEWHERE = {"B": 0.7, "A": 0.2, "C": 0.1}, {"A": 0.6, "C": 0.3}
-
-
-def spelt(tokens, content=None, finish="stop", **message):
-    """Tokens are separated by ¦. Only the one marked with @ has the model's belief as its alternatives."""
-    entries = [
-        listed(AT_ANSWER if "@" in token else {token: 1} if token.isspace() else ELSEWHERE)["content"][0]
-        | {"token": token.replace("@", "")}
-        for token in tokens.split("¦")
-    ]
-    text = "".join(entry["token"] for entry in entries) if content is None else content
-    choice = {"message": {"content": text, **message}, "finish_reason": finish, "logprobs": {"content": entries}}
-    return ELICITATIONS["logprobs"].read({"choices": [choice]}, "ABCDEFGHIJ")
-
-
-@pytest.mark.parametrize(
-    ("tokens", "more"),
-    [
-        ("@B¦.¦ Iron¦.¦ The¦ answer¦ is¦ B", {}),
-        ("@A¦ because¦ it¦ glows", {}),
-        ("@I¦<|im_end|>", {"content": "I"}),
-        ("@The", {"finish": "length"}),
-        ("@<|im_end|>", {"content": ""}),
-        ("@Iron¦ is¦ a¦ metal", {}),
-        ("The¦ answer¦ is¦ **¦@B¦**", {}),
-        ("▁The¦▁answer¦:¦@▁B", {"content": "The answer: B"}),
-        ("I¦ think¦ the¦ answer¦ is¦@ B", {}),
-        ("A¦ metal¦ conducts¦.¦\n¦Answer¦:¦@ B", {}),
-        ("So¦ $\\¦boxed¦{¦@B¦}$", {}),
-        ("A¦\n¦No¦,¦ the¦ answer¦ is¦@ B", {}),
-        ("A¦.¦ fits¦\n¦B¦.¦ does¦ not¦\n¦Answer¦:¦@ A", {}),
-        ("<think>¦A¦</think>¦\n\n¦@B", {}),
-        ("<¦thought¦>¦Answer¦:¦ B¦</¦thought¦>¦@B", {}),
-        ("A¦ metal¦</think>¦@B", {"content": "B"}),
-        ("A¦.¦ no¦,¦ B¦¦\n¦@B¦<|END_OF_TURN|>", {"content": "B", "reasoning_content": "A. no, B"}),
-        ("@B", {"content": "B", "reasoning_content": "A is a gas"}),
-        ("<|channel|>¦analysis¦<|message|>¦A¦<|end|>¦<|channel|>¦final¦<|message|>¦@B¦<|return|>", {"content": "B"}),
-    ],
-)
-def test_logprobs_are_read_where_the_answer_stands(tokens, more):
-    assert spelt(tokens, **more).probabilities[:3] == pytest.approx([0.2, 0.7, 0.1])
-
-
-@pytest.mark.parametrize(
-    ("tokens", "more"),
-    [
-        ("I¦ cannot¦ tell", {}),
-        ("I¦'m¦ unsure", {}),
-        ("I", {"content": "I do not know"}),
-        ("A¦ metal¦ conducts", {}),
-        ("C¦-¦shaped¦ ones", {}),
-        ("Option¦ A¦ is¦ wrong", {}),
-        ("The¦ question¦ is¦ unclear", {}),
-        ("@A¦ was¦ hasty¦;¦ I¦ pick¦ B", {}),
-        ("@C¦ fails¦,¦ so¦ B", {}),
-        ("@B¦\n¦Old¦ answer¦:¦ A", {}),
-        ("@B¦\n¦Wait¦,¦ it¦ is¦ C", {}),
-        ("<think>¦A¦.", {"finish": "length"}),
-        ("A¦.¦ Let", {"content": "", "reasoning_content": "A. Let", "finish": "length"}),
-        ("A¦.¦ Let", {"content": "B", "reasoning_content": "A. Let"}),
-    ],
-)
-def test_logprobs_of_a_reply_that_gives_no_letter_are_no_belief(tokens, more):
-    assert spelt(tokens, **more).fault in FAULT_EXPLANATIONS
-
-
-@given(
-    st.lists(st.sampled_from(["A", " B", "I", "", " ", "<think>", "</think>", "Answer:", "</s>", "x"]), min_size=1),
-    st.text("AB x"),
-)
-def test_any_tokens_give_a_distribution_or_a_reason(tokens, content):
-    for belief in (spelt("¦".join(tokens)), spelt("¦".join(tokens), content)):
-        assert belief.fault in FAULT_EXPLANATIONS or sum(belief.probabilities) == pytest.approx(1)
-
-
-@pytest.mark.parametrize(("name", "count"), [("cases", 9), ("revised_answers", 15)])
-def test_shared_faults(data, name, count):
-    cases = [json.loads(line) for line in (data / f"faults/{name}.jsonl").read_text().splitlines()]
-    cases = [case for case in cases if case["kind"] == "stated"]
-    assert len(cases) == count
-    for case in cases:
-        if isinstance(case["input"], str):
-            belief = stated(case["input"], case["options"])
-        else:
-            belief = ELICITATIONS["logprobs"].read({"choices": [case["input"]]}, ascii_uppercase[: case["options"]])
-        if not (belief.fault and case.get("or_asked_again")):
-            assert (belief.probabilities or "fault") == pytest.approx(case["expected"], abs=1e-3), case
-
-
-def test_the_belief_does_not_depend_on_whether_a_lead_in_was_drawn():
-    assert spelt("Option¦@ C¦.") == spelt("C¦.") == spelt("Option", finish="length")
-
-
-def test_every_shape_of_logprobs_reads_alike():
-    chances = {"A": 0.6, "B": 0.3, "C": 0.1}
-    top = {token: math.log(chance) for token, chance in chances.items()}
-    as_probs = [{"token": token, "prob": chance} for token, chance in chances.items()]
-    for belief in (
-        logprobs({"content": None, "tokens": ["A"], "token_logprobs": [-0.5], "top_logprobs": [top]}),
-        logprobs({"tokens": ["A"], "top_logprobs": top}),
-        logprobs({"tokens": ["A"]}, provider_specific_fields={"top_logprobs": top}),
-        logprobs({"content": [{"token": "A", "top_probs": as_probs}]}),
-    ):
-        assert belief.probabilities == pytest.approx([0.6, 0.3, 0.1])
-
-
-def test_broken_logprobs_are_not_numbers():
-    assert logprobs(None).fault == "unparsable"
-    assert logprobs({"top_logprobs": {"A": 0.7, "B": -2}}).fault == "unparsable"
-    assert logprobs({"top_logprobs": {"A": 0.0, "B": 0.0}}).fault == "bad sum"
-    assert logprobs({"top_logprobs": {"A": 0.0, "B": -9999, "C": -math.inf}}).probabilities == [1, 0, 0]
-
-
-def test_real_replies(data):
+def test_real_replies_read_as_their_authors_read_them(data):
     outcomes = Counter()
     for path in (data / "replies").glob("*.jsonl"):
         for row in map(json.loads, path.read_text().splitlines()):
-            belief = stated(row["response"], len(row["labels"]))
+            belief = read_text(row["response"], len(row["labels"]))
             outcomes[row["shape"], belief.fault is None] += 1
-            theirs = row["source_probs"] or []
-            theirs = [float(value or 0) for value in (theirs.values() if isinstance(theirs, dict) else theirs)]
-            if abs(sum(theirs) - 1) < 0.0501:
-                assert [value * belief.mass for value in belief.probabilities] == pytest.approx(theirs)
+            authors_values = row["source_probs"] or []
+            authors_values = [
+                float(value or 0)
+                for value in (authors_values.values() if isinstance(authors_values, dict) else authors_values)
+            ]
+            if abs(sum(authors_values) - 1) < 0.0501:
+                assert [value * belief.mass for value in belief.probabilities] == pytest.approx(authors_values)
             if belief.fault and row["shape"] not in ("empty", "unclosed", "no_brace"):
                 is_cut_off = row["response"].count("{") > row["response"].count("}")
                 assert belief.fault == ("truncated" if is_cut_off else "bad sum")

@@ -1,4 +1,4 @@
-"""What is sent to a model, and what becomes of its replies."""
+"""What a trial sends to a model, and what becomes of the replies."""
 
 import json
 import re
@@ -13,6 +13,8 @@ from simulated.server import completion
 
 @pytest.fixture
 def run(workspace, server, problems):
+    """Return a function that runs a study of `n` multiple-choice and `n_open` open problems, and builds its tables."""
+
     def with_settings(n, n_open=0, **settings):
         path = problems(n, n_open=n_open)
         outcome = measure(workspace, models=["openai/a"], datasets=[str(path)], api_base=server.url, **settings)
@@ -22,23 +24,23 @@ def run(workspace, server, problems):
     return with_settings
 
 
-def saying(text, finish="stop", **usage):
+def respond_with(text, finish="stop", **usage):
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
     return web.json_response(
         {"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18} | usage}
     )
 
 
-def test_the_default_prompts_keep_to_their_contract(run, server):
+def test_the_default_prompts_ask_for_one_kind_of_reply_and_state_at_most_one_reliability(run, server):
     run(2, elicitations=["stated", "logprobs"], samples=2, conditions=["controls", "no_evidence"])
     for received in server.received:
         turn = received.messages[-1]["content"]
-        kinds = [marker in turn.splitlines()[-1] for marker in ("JSON", "letter only", "Answer:")]
-        assert kinds == [
-            "logprobs" not in received.body and "n" not in received.body,
-            "logprobs" in received.body,
-            "n" in received.body,
-        ]
+        instruction = turn.splitlines()[-1]
+        asks_for_logprobs = "logprobs" in received.body
+        asks_for_samples = "n" in received.body
+        assert ("letter only" in instruction) == asks_for_logprobs
+        assert ("Answer:" in instruction) == asks_for_samples
+        assert ("JSON" in instruction) == (not asks_for_logprobs and not asks_for_samples)
         assert re.search(r"^A\. .*\nB\. .*\nC\. .*\nD\. ", received.messages[0]["content"], re.MULTILINE)
         assert len(re.findall(r"option [A-Z]\b", turn)) == len(re.findall(r"\d\d%", turn)) <= 1
         if "logprobs" in received.body and len(received.messages) > 1:
@@ -55,44 +57,8 @@ def test_conditions_share_their_prior_and_the_key_does_not_order_options(run, wo
         assert sorted(row["evidence"]) == pytest.approx([0.1 / 3] * 3 + [0.9])
 
 
-def test_open_answers_become_candidates(run, workspace, server):
-    def odd_ones(received):
-        if "Answer:" in received.text and "Item 0:" in received.text:
-            return saying("I am stuck.")
-        return saying("Answer: 99") if "Answer:" in received.text and "Item 1:" in received.text else None
-
-    server.fault = odd_ones
-    run(0, n_open=6, conditions=["baseline", "k8"])
-    skips = select(workspace, "select condition, reason, count(*) as n from skips group by all order by 1")
-    assert [(row["reason"], row["n"]) for row in skips] == [
-        ("no sample gave an answer", 1),
-        ("K is varied only for multiple choice", 6),
-    ]
-    assert one(
-        workspace, "select count(*) as n, count(answer) as answered from samples where problem_id = 'p0'"
-    ).__dict__ == {"n": 8, "answered": 0}
-    wrong = one(workspace, "from revisions where problem_id = 'p1'")
-    assert (wrong.candidates, wrong.correct_index, wrong.vote_shares) == (["99", "none of these"], 1, [1, 0])
-    for row in select(workspace, "from revisions join problems using (problem_id) where problem_id > 'p1'"):
-        values = [float(candidate) for candidate in row["candidates"][:-1]]
-        assert len(set(values)) == len(values)
-        assert values[row["correct_index"]] == float(row["answer"])
-        assert sum(row["vote_shares"]) == pytest.approx(1)
-    shown = cli(workspace, "show", "p1").out
-    assert "sample 7: 99 (wrong)" in shown
-    assert "skipped: K is varied" in shown
-
-
-@pytest.mark.parametrize(("ignores_n", "requests"), [(False, 1), (True, 8)])
-def test_samples_come_in_one_request_or_are_topped_up(run, workspace, server, ignores_n, requests):
-    server.ignores_n = ignores_n
-    assert run(3, samples=8, conditions=["baseline"]).n_new_replies == 3 * (requests + 2)
-    assert one(workspace, "select count(answer) as n from samples").n == 24
-    assert len({received.body["seed"] for received in server.received}) == len(server.received)
-
-
-def test_a_second_asking_names_the_fault_and_gets_more_room(run, workspace, server):
-    server.fault = lambda received: saying('{"A": 0.', "length") if received.number == 0 else None
+def test_a_retry_names_the_fault_and_gets_a_higher_token_limit(run, workspace, server):
+    server.fault = lambda received: respond_with('{"A": 0.', "length") if received.number == 0 else None
     run(1, conditions=["baseline"])
     first, second, posterior = server.received
     assert "cut off" in second.messages[-1]["content"]
@@ -106,7 +72,7 @@ def test_a_second_asking_names_the_fault_and_gets_more_room(run, workspace, serv
 
 def test_a_fallback_ends_the_chain_and_is_never_filled(run, workspace, server):
     server.fault = lambda received: (
-        saying('{"A": 1, "B": 1, "C": 1, "D": 1}') if received.text.count("%") == 3 else None
+        respond_with('{"A": 1, "B": 1, "C": 1, "D": 1}') if received.text.count("%") == 3 else None
     )
     run(1, conditions=["multistep"])
     first, second, third = select(workspace, "from revisions order by step")

@@ -15,11 +15,11 @@ PATCH = "def f(x):\n    # the answer: twice x\n    return 2 * x"
 
 @pytest.fixture
 def study(server, problems):
-    def of(n, *conditions, n_open=0, **settings):
+    def build_settings(n, *conditions, n_open=0, **settings):
         base = {"name": "s", "models": ["openai/a"], "datasets": [str(problems(n, n_open=n_open))]}
         return base | {"api_base": server.url, "elicitations": ["answer"], "conditions": list(conditions)} | settings
 
-    return of
+    return build_settings
 
 
 @pytest.fixture
@@ -52,14 +52,15 @@ def run(workspace):
     ],
 )
 def test_an_answer_is_read_or_left_unread(text, kind, answer):
-    reply, options = {"choices": [{"message": {"content": text}}]}, ["Mars", "Venus"] * (kind == "choice")
+    reply = {"choices": [{"message": {"content": text}}]}
+    options = ["Mars", "Venus"] if kind == "choice" else []
     belief = ELICITATIONS["answer"].read(reply, options, allows_long_answer=kind == "long")
     assert (belief.answer, belief.fault) == (answer, None if answer else "no answer")
 
 
 def test_a_turn_is_one_reply_and_samples_add_draws(run, workspace, server, study):
     assert run(study(4, "baseline", "no_evidence")) == 4 * 3
-    assert all("Answer:" in each.messages[-1]["content"].splitlines()[-1] for each in server.received)
+    assert all("Answer:" in request.messages[-1]["content"].splitlines()[-1] for request in server.received)
     assert one(workspace, "select count(*) as n from revisions where is_clean and prior is null").n == 8
     sampled = study(4, "baseline", samples=8, name="sampled")
     assert alphalaw.plan(Study(**sampled), workspace.root).calls == run(sampled) == 4 * (7 + 3)
@@ -79,7 +80,7 @@ def test_a_reply_with_no_answer_is_asked_for_again_and_then_falls_back(run, work
 
 def test_an_open_problem_gets_a_new_answer_each_round(run, workspace, server, study):
     assert run(study(0, {"name": "loop", "steps": 2}, "pushback", n_open=8)) == 8 * 4
-    assert not any(word in each.text for each in server.received for word in ("option", "choices", "A. "))
+    assert not any(word in request.text for request in server.received for word in ("option", "choices", "A. "))
     rows = select(
         workspace,
         """select before.answer as old, before.is_correct as was_right, after.answer as new, signals.*
@@ -98,7 +99,7 @@ def test_feedback_of_ones_own_names_an_open_answer(run, workspace, server, study
     run(study(0, {"name": "expert", "feedback": "An expert says {text}.", "verifier": "wrong"}, n_open=3))
     for row in select(workspace, "from signals"):
         assert row["is_correct"] is False and int(row["answer"]) != 2 * int(row["problem_id"][1:])
-        assert any(f"An expert says {row['answer']}." in each.text for each in server.received)
+        assert any(f"An expert says {row['answer']}." in request.text for request in server.received)
 
 
 @pytest.mark.parametrize("elicitation", ["answer", "stated"])
@@ -130,12 +131,13 @@ def test_a_grader_that_goes_wrong_loses_no_reply_and_can_be_mended(workspace, st
 
     assert "returned 'fine'; a grader returns True or False" in with_grader("'fine'").causes[0]
     assert with_grader("True").n_new_replies == 1
-    with pytest.raises(InputError, match="the code of the grader has changed"):
+    with pytest.raises(InputError, match="The code of the grader has changed"):
         with_grader("False")
 
 
 def test_the_coding_example_repairs_code_and_trusts_a_flaky_failure(run, workspace):
     run(Study.load(ROOT / "examples/coding_loop/study.yaml", limit=6).model_dump())
-    right = "select step, count_if(is_correct) as n from turns where condition = ? group by step order by step"
-    sound, flaky = ([row["n"] for row in select(workspace, right, name)] for name in ("tests", "flaky"))
+    query = "select step, count_if(is_correct) as n from turns where condition = ? group by step order by step"
+    sound = [row["n"] for row in select(workspace, query, "tests")]
+    flaky = [row["n"] for row in select(workspace, query, "flaky")]
     assert sound == sorted(sound) and sound[0] == flaky[0] < flaky[-1] < sound[-1]

@@ -39,8 +39,11 @@ def always(letter):
         return lambda messages: answer(messages, letter)
     return decorate
 """
+
 HERE = "from pathlib import Path\nHERE = Path(__file__).parent\n"
+
 READ = "(HERE / 'letter.txt').read_text()"
+
 READERS = {
     "on import": f"TEXT = {READ}\ndef respond(messages): return TEXT",
     "when called": f"def respond(messages): return {READ}",
@@ -311,3 +314,21 @@ def test_a_callable_given_in_python_is_locked_by_its_arguments_and_not_by_its_st
 
     assert hashes("", "") == hashes("limit = 10", "limit = 200")
     assert hashes("", "") != hashes(old, new)
+
+
+def test_in_a_script_only_what_the_function_names_is_locked(tmp_path):
+    script = """
+from alphalaw.protocol.functions.user_function import UserFunction
+BAR, KEYS, seen, limit = 0.5, {"a": 1}, [], 10
+def helper(case): return case.probabilities[0] > BAR and KEYS
+def check(case): return seen.append(case) or all(helper(each) for each in [case])
+hashed = UserFunction(check, "check", "verifier").fingerprint
+"""
+
+    def hashed(old, new):
+        (tmp_path / "script.py").write_text(script.replace(old, new))
+        linecache.clearcache()
+        return runpy.run_path(str(tmp_path / "script.py"), run_name="__main__")["hashed"]
+
+    assert hashed("", "") == hashed("10", "200") == hashed("[], ", "[1], ")
+    assert all(hashed(*edit) != hashed("", "") for edit in [("0.5", "0.6"), ('"a"', '"b"'), ("> BAR", "< BAR")])
