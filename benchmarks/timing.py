@@ -67,7 +67,7 @@ def show_pairs(title, pairs):
     """Each pair is a run of ours and Inspect's run that followed it."""
     show(f"{title}, alphalaw", [ours for ours, _ in pairs])
     show(f"{title}, Inspect", [theirs for _, theirs in pairs])
-    compared = ("whole_s", "cpu_s", "all_processes_mb")
+    compared = ("whole_s", "cpu_s", "all_processes_mb", "first_request_s")
     show(f"{title}, ratio", [{name: ours[name] / theirs[name] for name in compared} for ours, theirs in pairs])
 
 

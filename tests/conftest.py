@@ -1,11 +1,8 @@
 import gc
 import logging
 import os
-import shutil
 import signal
-import sqlite3
 import tempfile
-from contextlib import closing
 from pathlib import Path
 from unittest import mock
 from uuid import uuid4
@@ -114,28 +111,10 @@ def warned():
 
 
 @pytest.fixture(scope="session")
-def blank_database(tmp_path_factory, worker_id):
-    """Where the shared server leaves its new database for every worker."""
-    own = tmp_path_factory.getbasetemp()
-    return (own if worker_id == "master" else own.parent) / "prefect.db"
-
-
-@pytest.fixture
-def migrated_prefect(workspace, blank_database):
-    """Gives the workspace an empty Prefect database, if one is ready, so that its server starts without migrations."""
-    if blank_database.exists():
-        workspace.prefect.mkdir(parents=True)
-        shutil.copy(blank_database, workspace.prefect)
-
-
-@pytest.fixture(scope="session")
-def prefect(tmp_path_factory, blank_database):
+def prefect(tmp_path_factory):
     """One server for the flows of all tests. This is a client of its API."""
     place = Workspace(tmp_path_factory.mktemp("prefect"))
     with PrefectSession(place) as session, session.connected():
-        with closing(sqlite3.connect(place.prefect / "prefect.db")) as blank:
-            blank.execute("vacuum into ?", [str(copy := place.root / "blank.db")])
-        copy.replace(blank_database)
         os.environ.update(PREFECT_API_URL=session.url, PREFECT_API_AUTH_STRING=session.login)
         yield PatientClient(base_url=session.url, auth=tuple(session.login.split(":")), timeout=60)
 

@@ -83,7 +83,7 @@ def respond(messages):
 
 
 @pytest.mark.cold_start
-def test_the_example_notebook(tmp_path, workspace, migrated_prefect):
+def test_the_example_notebook(tmp_path, workspace):
     """It starts its own server twice. A function stands in for the model, on fewer problems."""
     (tmp_path / "unsure.py").write_text(UNSURE)
     notebook = nbformat.read(ROOT / "examples/two_studies.ipynb", as_version=4)

@@ -68,7 +68,7 @@ def call_ids(workspace):
         return {id for (id,) in ledger.execute("select call_id from calls")}
 
 
-def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server, study, fork, migrated_prefect):
+def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server, study, fork):
     """The first run starts a Prefect server of its own, which must end with it."""
     expected, needed = undisturbed(study)
     server.received.clear()
@@ -98,6 +98,8 @@ def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, 
     assert files_in(site / "alphalaw") == files_in(Path(alphalaw.__file__).parent)
     (site / "sitecustomize.py").write_text(SPY)
     spy = {"PYTHONPATH": str(site), "SPY_LOG": str(tmp_path / "hosts")}
+    # With an empty cache folder, the first server has to run Prefect's migrations while the second waits.
+    spy["XDG_CACHE_HOME"] = str(tmp_path / "cache")
     # As on a user's machine, nothing but the product switches telemetry off.
     with pytest.MonkeyPatch.context() as patch:
         for name in TELEMETRY_SWITCHES:

@@ -1,13 +1,22 @@
 """The SQLite database of a Prefect server of our own.
 
 It holds schedules and the history of runs but no reply, so a damaged one can be replaced.
+
+Prefect creates a database by running over a hundred migrations, which takes longer than all the rest of its start. So
+the first empty database is kept as a *template* in the user's cache folder, and later workspaces start from a copy.
 """
 
+import asyncio
 import logging
+import os
+import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
+
+import platformdirs
 
 log = logging.getLogger("alphalaw")
 
@@ -19,12 +28,51 @@ PRIMARY_ERROR_CODE_MASK = 0xFF
 
 
 def database_settings(folder: Path) -> dict[str, str]:
-    """Return the server's settings for the database in this folder, after setting it aside if it is damaged."""
+    """Return the server's settings for the database in this folder.
+
+    A damaged database is first set aside, and a missing one is copied from the template if there is one.
+    """
     database = folder / FILE_NAME
     if database.is_file() and _is_damaged(database):
         _set_aside(database)
+    if not database.exists():
+        _copy_template(database)
     # Left to itself, Prefect would put the path into a URL without quoting it.
     return {"PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{quote(str(database))}"}
+
+
+def create_if_missing(folder: Path) -> None:
+    """In the server's process, create the database with Prefect's migrations, and keep a copy as the template."""
+    database = folder / FILE_NAME
+    if database.exists():
+        return
+    from prefect.server.database import provide_database_interface
+
+    asyncio.run(provide_database_interface().create_db())
+    # The server has not started yet, so the copy holds no run. Without a cache folder, each workspace migrates anew.
+    template = template_path()
+    draft = template.with_suffix(f".{os.getpid()}")
+    with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(database)) as connection:
+        template.parent.mkdir(parents=True, exist_ok=True)
+        connection.execute("vacuum into ?", [str(draft)])
+        draft.replace(template)
+
+
+def template_path() -> Path:
+    """Return where the empty database of the installed version of Prefect is kept."""
+    return platformdirs.user_cache_path("alphalaw") / f"empty-prefect-{version('prefect')}.db"
+
+
+def _copy_template(database: Path) -> None:
+    template = template_path()
+    draft = database.with_suffix(".draft")
+    with suppress(OSError):
+        if template.is_file() and not _is_damaged(template):
+            shutil.copyfile(template, draft)
+            # SQLite would apply a write-ahead log that a deleted database has left behind to the copy.
+            for suffix in ("-shm", "-wal"):
+                database.with_name(database.name + suffix).unlink(missing_ok=True)
+            draft.replace(database)
 
 
 def _is_damaged(database: Path) -> bool:

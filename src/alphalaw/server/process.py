@@ -13,6 +13,7 @@ from pathlib import Path
 from starlette.types import ASGIApp
 
 from alphalaw.garbage_collection import fast_imports
+from alphalaw.server.database import create_if_missing
 
 KEEP_ALIVE_S = 60
 
@@ -34,6 +35,8 @@ def run_server(socket_descriptor: int, report: Path | None) -> None:
             from alphalaw.server.middleware import Guard
 
             app = Guard(app, report)
+    # The server is started in the folder that holds its state.
+    create_if_missing(Path.cwd())
 
     config = uvicorn.Config(
         app, log_level="error", lifespan="on", timeout_keep_alive=KEEP_ALIVE_S, ws_per_message_deflate=False

@@ -63,7 +63,7 @@ def test_a_word_after_a_letter_makes_it_a_sentence_and_punctuation_does_not(runn
 
 
 @pytest.mark.cold_start
-def test_a_real_model_goes_through_the_whole_flow(workspace, tmp_path, no_shared_server, migrated_prefect):
+def test_a_real_model_goes_through_the_whole_flow(workspace, tmp_path, no_shared_server):
     study = {
         "models": [f"local/{MODEL}"],
         "limit": 23,
