@@ -64,12 +64,16 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
         with show_activity("Starting Prefect and checking the study"), fast_imports():
             from alphalaw.api.results import Results
             from alphalaw.runner.resolved_study import ResolvedStudy
-            from alphalaw.store.results.validation import load_suites
+            from alphalaw.store.results.validation import import_great_expectations, load_suites
 
             resolved = ResolvedStudy(study, None if study.afresh else ledger)
             resolved.check_can_call_models()
             load_suites(workspace)
             from alphalaw.flows.study import build_in_process_flow
+
+            if all(route.function for route in resolved.routes.values()):
+                # A study of functions has no model library to load, so there is time for the slowest import of all.
+                import_great_expectations()
         with session.connected():
             flow = build_in_process_flow(study, resolved, interrupt)
             name = asyncio.run(flow(study.model_dump(mode="json", exclude_defaults=True), str(workspace.root)))
