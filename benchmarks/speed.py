@@ -14,6 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
+from gpu_speed import compare_with_transformers
 from local_speed import ours_and_plain
 from simulated.agent import Agent
 from simulated.server import Server
@@ -41,6 +42,11 @@ def debate(given):
 
 def local(given):
     show("local", [ours_and_plain(given.arc, given.local_problems) for _ in range(given.repeats)])
+
+
+def gpu(given):
+    """A model of Llama-3.1-8B's shape on a GPU, or with --tiny a very small one on any device."""
+    compare_with_transformers(is_tiny=given.tiny)
 
 
 def start(given):
@@ -78,12 +84,13 @@ def scale(given):
 
 
 if __name__ == "__main__":
-    rows = {row.__name__: row for row in (busy, debate, local, start, scale)}
+    rows = {row.__name__: row for row in (busy, debate, local, gpu, start, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--arc", default="arc-challenge", help="ARC-Challenge, by name or as a file")
     parser.add_argument("--local-problems", type=int, default=200, help="for the local row")
+    parser.add_argument("--tiny", action="store_true", help="run the gpu row with a tiny model, which needs no GPU")
     parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 50_000], help="for the scale row")
     parser.add_argument("--n", choices=("with", "without"), help="for busy; by default both")
     arguments = parser.parse_args()

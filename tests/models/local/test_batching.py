@@ -88,9 +88,9 @@ def test_a_conversation_that_can_never_fit_fails_alone(save, runner, monkeypatch
 
 def test_a_prompt_longer_than_the_context_fails_alone(save, runner):
     save()
-    too_long = runner.submit(chat("?" * 600))
+    too_long = runner.submit(chat("?" * 3000))
     assert runner.ask(chat("Short?"))["choices"]
-    assert "context of 512 tokens" in str(runner.outcomes[too_long])
+    assert "context of 2048 tokens" in str(runner.outcomes[too_long])
 
 
 def test_after_any_other_error_the_jobs_fail_and_the_model_is_loaded_afresh(save, runner):

@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pytest
 
 from alphalaw.protocol.elicitations import ELICITATIONS
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.xdist_group("local")
 
 
 def write_gguf(path):
+    """Convert the model to llama.cpp's format, in float32."""
     import gguf
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
@@ -38,7 +40,8 @@ def write_gguf(path):
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
-    tokens, merges = vocabulary["model"]["vocab"], vocabulary["model"]["merges"]
+    tokens = vocabulary["model"]["vocab"]
+    merges = vocabulary["model"]["merges"]
     special = {token["id"] for token in vocabulary["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
@@ -66,9 +69,12 @@ def write_gguf(path):
 
 @pytest.fixture
 def llama_server(tmp_path):
-    if not (program := shutil.which(os.environ.get("ALPHALAW_TEST_LLAMA_SERVER", "llama-server"))):
+    program = shutil.which(os.environ.get("ALPHALAW_TEST_LLAMA_SERVER", "llama-server"))
+    if not program:
         pytest.skip("llama-server is not on PATH, and ALPHALAW_TEST_LLAMA_SERVER does not name it")
-    weights, log, port = tmp_path / "model.gguf", tmp_path / "server.log", free_port()
+    weights = tmp_path / "model.gguf"
+    log = tmp_path / "server.log"
+    port = free_port()
     write_gguf(weights)
     options = f"--host 127.0.0.1 --port {port} --offline --threads 1 --ctx-size 4096 --no-warmup --flash-attn off"
     command = [program, "--model", weights, *options.split(), "--cache-type-k", "f32", "--cache-type-v", "f32"]
@@ -89,30 +95,46 @@ def llama_server(tmp_path):
             weights.unlink()
 
 
-def test_its_logprobs_agree_with_local(llama_server, workspace):
-    served = {"id": "openai/smol", "api_base": llama_server, "concurrency": 2}
-    settings = {"served": served, "local": {"id": f"local/{MODEL}", "dtype": "float32"}}
-    study = {"elicitations": ["logprobs"], "conditions": ["baseline"], "limit": PROBLEMS, "samples": 0}
-    assert measure(workspace, models=list(settings), model_settings=settings, **study).left == 0
+def replies_to_shared_conversations(workspace):
+    """Return the server's reply and the local reply, for each conversation that both were given."""
     by_conversation = defaultdict(dict)
     with Database.open(workspace) as ledger:
-        for request, reply in ledger.run("select request, reply from calls"):
-            request = json.loads(request)
-            by_conversation[json.dumps(request["messages"])][request["model"]] = json.loads(reply)
-    pairs = [(each["openai/smol"], each[f"local/{MODEL}"]) for each in by_conversation.values() if len(each) == 2]
-    assert len(pairs) > PROBLEMS
+        for model, request, reply in ledger.run("select model, request, reply from calls"):
+            by_conversation[str(json.loads(request)["messages"])][model] = json.loads(reply)
+    return [(replies["served"], replies["local"]) for replies in by_conversation.values() if len(replies) == 2]
 
-    log_gaps, belief_gaps = [], []
-    for theirs, ours in pairs:
-        assert theirs["usage"]["prompt_tokens"] == ours["usage"]["prompt_tokens"]
-        served_top, local_top = (dict(choices(reply)[0].positions()[0].alternatives) for reply in (theirs, ours))
-        log_gaps += [abs(served_top[letter] - local_top[letter]) for letter in "ABCD" if letter in served_top]
-        served_belief, local_belief = (
-            ELICITATIONS["logprobs"].read(reply, "ABCD").probabilities for reply in (theirs, ours)
-        )
+
+def first_token_logprobs(reply):
+    """Return the log-probabilities by token, with the two parts into which `local/` splits "A" joined again."""
+    logprobs = dict(choices(reply)[0].positions()[0].alternatives)
+    if "A" in logprobs and "A …" in logprobs:
+        logprobs["A"] = np.logaddexp(logprobs["A"], logprobs["A …"])
+    return logprobs
+
+
+def test_its_logprobs_agree_with_local(llama_server, workspace):
+    settings = {
+        "served": {"id": "openai/smol", "api_base": llama_server, "concurrency": 2},
+        "local": {"id": f"local/{MODEL}", "dtype": "float32"},
+    }
+    study = {"elicitations": ["logprobs"], "conditions": ["baseline"], "limit": PROBLEMS, "samples": 0}
+
+    assert measure(workspace, models=list(settings), model_settings=settings, **study).left == 0
+
+    pairs = replies_to_shared_conversations(workspace)
+    assert len(pairs) > PROBLEMS
+    logprob_gaps = []
+    belief_gaps = []
+    for served_reply, local_reply in pairs:
+        assert served_reply["usage"]["prompt_tokens"] == local_reply["usage"]["prompt_tokens"]
+        served = first_token_logprobs(served_reply)
+        local = first_token_logprobs(local_reply)
+        logprob_gaps += [abs(served[letter] - local[letter]) for letter in "ABCD" if letter in served]
+        served_belief = ELICITATIONS["logprobs"].read(served_reply, "ABCD").probabilities
+        local_belief = ELICITATIONS["logprobs"].read(local_reply, "ABCD").probabilities
         if served_belief and local_belief:
-            belief_gaps.append(max(abs(a - b) for a, b in zip(served_belief, local_belief, strict=True)))
-    print(f"\n{len(log_gaps)} letters in {len(pairs)} calls: log-probabilities differ by at most {max(log_gaps):.2g}")
+            belief_gaps.append(np.abs(np.subtract(served_belief, local_belief)).max())
+    print(f"\n{len(logprob_gaps)} letters: log-probabilities differ by at most {max(logprob_gaps):.2g}")
     print(f"{len(belief_gaps)} beliefs that both gave: probabilities differ by at most {max(belief_gaps):.2g}")
-    assert max(log_gaps) < 0.01
+    assert max(logprob_gaps) < 0.01
     assert max(belief_gaps) < 0.01

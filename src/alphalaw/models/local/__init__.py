@@ -11,7 +11,7 @@ A call to a `local/` model passes through these modules, in this order. The firs
 The rest run in a worker process, of which there is one for each device:
 
 - `worker` receives jobs, and decides which model runs next.
-- `loaded` keeps models in memory. `network` loads one, with the help of `families`, `head` and `adapters`.
+- `loaded` keeps models in memory. `network` loads one, with `families`, `half_precision` and `adapters`.
 - `template` turns the conversation into tokens, and `vocabulary` knows what each token means.
 - `scheduler` turns jobs into rows, and steps them until their replies are complete.
 - `batch` defines a row and a batch. `packed` is the fast batch, built on `pool` and `attention`. `padded` is the batch

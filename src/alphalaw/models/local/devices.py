@@ -51,8 +51,15 @@ def default_dtype(devices: tuple[str, ...]) -> str:
     if is_cuda(devices[0]):
         has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
+        has_bfloat16 = cpu_has_bfloat16()
     return "bfloat16" if has_bfloat16 else "float32"
+
+
+def cpu_has_bfloat16() -> bool:
+    """Return whether the CPU has instructions for bfloat16."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def default_concurrency(devices: tuple[str, ...]) -> int:

@@ -11,7 +11,7 @@ from alphalaw.models.local.adapters import Adapters
 from alphalaw.models.local.attention import ATTENTION_NAME
 from alphalaw.models.local.batch import Batch
 from alphalaw.models.local.devices import WEIGHTS_SHARE, DeviceGroup, free_bytes
-from alphalaw.models.local.head import use_float32_head
+from alphalaw.models.local.half_precision import replace_half_precision_layers
 from alphalaw.models.local.packed import PackedBatch
 from alphalaw.models.local.padded import PaddedBatch
 from alphalaw.models.local.template import find_tokenizer_owner, load_template
@@ -35,7 +35,7 @@ class Network:
         is_packed = families.read_config(weights).model_type in families.PACKED
         self.model = _load_model(weights, devices, ATTENTION_NAME if is_packed else None)
         self.weight_bytes: int = self.model.get_memory_footprint()
-        use_float32_head(self.model)
+        replace_half_precision_layers(self.model)
         self.context = _find_context(self.model.config.get_text_config())
         self.batch: Batch = PackedBatch(self.model, devices) if is_packed else PaddedBatch(self.model, devices)
         self._adapters = Adapters(self.model)

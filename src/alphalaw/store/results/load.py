@@ -29,7 +29,7 @@ from alphalaw.store.results import record_tables
 from alphalaw.store.results.imported_turns import imported_tables, problem_rows
 from alphalaw.store.results.read_replies import StoredTrial, has_grader, read_trials, sample_rows
 from alphalaw.store.results.table import Table, TableRow
-from alphalaw.study.locked_settings import LockedSettings
+from alphalaw.study.locked_settings import LockedSettings, Owner
 
 ROWS_PER_CHUNK = 2000
 
@@ -56,6 +56,7 @@ def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list
     for table in (record_tables.DATASETS, record_tables.CHARGES, record_tables.FAILURES):
         rows = ledger.run(f"select {', '.join(table.columns)} from {table.name}")
         _replace_rows(connection, table, [dict(zip(table.columns, row, strict=True)) for row in rows])
+    _replace_rows(connection, record_tables.MODELS, _model_rows(ledger))
     _replace_rows(connection, record_tables.STUDIES, _study_rows(ledger))
 
 
@@ -95,6 +96,17 @@ def _study_rows(ledger: Database) -> list[TableRow]:
                 "is_simulated": bool(is_simulated),
             }
         )
+    return rows
+
+
+def _model_rows(ledger: Database) -> list[TableRow]:
+    rows = []
+    for study, locked_settings in ledger.run("select study, locked_settings from studies"):
+        locked = LockedSettings.from_json(locked_settings)
+        for model, model_id in locked.model_ids.items():
+            settings = locked.of(Owner(model=model))
+            row = {"study": study, "model": model, "model_id": model_id}
+            rows.append(row | {name: settings.get(name) for name in ("weights", "dtype", "training_step")})
     return rows
 
 

@@ -111,6 +111,18 @@ CONDITIONS = define_table(
     ),
     is_twin=("boolean", "Whether the condition differs from its reference only in that it hides the prior."),
 )
+MODELS = define_table(
+    "models",
+    "One row for each model that a study calls, judges included. An imported log has no rows here.",
+    "study model",
+    model_id=("varchar", "The model's id. It differs from `model` where the study gives the model a label."),
+    weights=(
+        "varchar",
+        "For a local/ or vllm/ model, the hub's commit or a hash of its folder. An adapter's names its base's too.",
+    ),
+    dtype=("varchar", "The number format in which a local/ or vllm/ model ran. It is auto if vLLM chose it."),
+    training_step=("bigint", "How many steps of training the model has had, if the study says so."),
+)
 PROGRESS = define_table(
     "progress",
     "One row per study and measured model. A model is unfinished while n_finished is below n_planned.",
@@ -419,6 +431,7 @@ LOG_WARNINGS = define_table(
 RECORD_TABLES = [
     STUDIES,
     CONDITIONS,
+    MODELS,
     PROGRESS,
     DATASETS,
     PROBLEMS,
