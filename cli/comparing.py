@@ -9,7 +9,8 @@ from alphalaw.api.comparing import Comparison, TableRow
 from alphalaw.cli.commands import WorkspaceFlag, pairs
 from alphalaw.cli.terminal import paragraph, print_records, say
 from alphalaw.errors import InputError
-from alphalaw.report.numbers import MISSING, counted, number
+from alphalaw.report.numbers import MISSING, number
+from alphalaw.report.words import count_of
 
 ALPHA_VERDICTS = {True: "α differs.", False: "No difference in α is shown.", None: "α cannot be compared."}
 
@@ -42,7 +43,7 @@ def compare(
     n_tests = comparisons[0].n_tests
     if n_tests:
         paragraph(
-            f"The corrected intervals allow for testing {counted(n_tests, 'difference')}. A difference is clear when "
+            f"The corrected intervals allow for testing {count_of(n_tests, 'difference')}. A difference is clear when "
             "its whole corrected interval lies further from 0 than its margin. Where nothing differs, the chance that "
             "any is clear is at most 5%."
         )
@@ -100,7 +101,7 @@ def _conclusion(comparison: Comparison) -> str:
     sentences = [f"They clearly differ in {', '.join(clear)}." if clear else "No difference in the profile is shown."]
     if comparison.alpha["reason"] != "answers_alone":
         sentences.append(ALPHA_VERDICTS[comparison.differs])
-    sentences.append(f"Paired on {counted(quantities['distance']['n'], 'problem')}.")
+    sentences.append(f"Paired on {count_of(quantities['distance']['n'], 'problem')}.")
     return " ".join(sentences)
 
 

@@ -10,7 +10,7 @@ from alphalaw.cli.commands import WorkspaceFlag
 from alphalaw.cli.terminal import say
 from alphalaw.errors import InputError
 from alphalaw.protocol.replies import choices
-from alphalaw.report.conversations import said
+from alphalaw.report.conversations.reading import describe_reply
 from alphalaw.sql import query
 from alphalaw.store.results.table import CELL, TableRow
 
@@ -69,7 +69,7 @@ def show(
     skips = (f"== {_label(row)}\nskipped: {row['reason']}\n" for row in select("skips"))
     for part in (*questions, *samples, *found, *failures, *skips):
         say(str(part))
-    if found and len(found) < (total := found[0].about["n_matching"]):
+    if found and len(found) < (total := found[0].n_matching):
         print(f"Showing {len(found):,} of {total:,} conversations; --limit shows more.", file=sys.stderr)
 
 
@@ -80,7 +80,7 @@ def _label(row: TableRow) -> str:
 def _sample(sample: TableRow) -> str:
     listed = choices(json.loads(sample["reply"]))
     # The one request for several samples always holds the first ones.
-    text = said(listed[sample["sample_index"] if len(listed) > sample["sample_index"] else 0])
+    text = describe_reply(listed[sample["sample_index"] if len(listed) > sample["sample_index"] else 0])
     grade = "right" if sample["is_correct"] else "wrong"
     answer = "no answer" if sample["answer"] is None else f"{sample['answer']} ({grade})"
     return f"== {_label(sample)} · sample {sample['sample_index']}: {answer}\n{textwrap.indent(text, '    ')}\n"

@@ -6,18 +6,18 @@ from contextlib import contextmanager
 import pytest
 
 MISCOUNTED = """() => {
-  const traces = [...shown.querySelectorAll("script")].flatMap((script) => JSON.parse(script.textContent).data);
-  const links = [...shown.querySelectorAll("a")].map((link) => link.getAttribute("href"));
+  const traces = [...currentArticle.querySelectorAll("script")].flatMap((script) => JSON.parse(script.textContent).data);
+  const links = [...currentArticle.querySelectorAll("a")].map((link) => link.getAttribute("href"));
   const addresses = new Set([...links, ...traces.flatMap((trace) => trace.customdata ?? [])]);
   const counted = [...addresses].filter((address) => /^#conversations.*&n=/.test(address));
   const wrong = counted.filter((address) => {
     const filters = new URLSearchParams(address.split("?")[1]);
-    explorerOf(shown).filter(filters);
-    const said = shown.querySelector(".count").textContent.replaceAll(",", "");
+    explorerOf(currentArticle).applyFilters(filters);
+    const said = currentArticle.querySelector(".count").textContent.replaceAll(",", "");
     const counts = [said.match(/in (\\d+) turns/)?.[1], said.match(/^(\\d+)/)[1]];
     return !counts.includes(filters.get("n"));
   });
-  explorerOf(shown).filter(new URLSearchParams());
+  explorerOf(currentArticle).applyFilters(new URLSearchParams());
   return [counted.length, wrong];
 }"""
 PLACE = """(holder, [name, at]) => {
@@ -52,7 +52,7 @@ def shown(page, selector):
 def drawn(page):
     """Waits for the figures in the open parts of the page."""
     page.evaluate(
-        "new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame)).then(() => drawing)"
+        "new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame)).then(() => drawingQueue)"
     )
 
 

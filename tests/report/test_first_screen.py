@@ -138,11 +138,11 @@ def test_long_names_fit_a_phone(edited, page):
 def test_a_page_that_cannot_hold_every_conversation_draws_evenly(planted, monkeypatch):
     monkeypatch.setattr(report_page, "MAX_PAGE_BYTES", 0)
     monkeypatch.setattr(report_page, "MIN_CONVERSATION_BYTES", 300_000)
-    text = re.search(r'id="held-0">(.*?)</script>', write_report(planted, "six").read_text())[1]
+    text = re.search(r'id="conversations-0">(.*?)</script>', write_report(planted, "six").read_text())[1]
     packed = json.loads(text)
     assert 295_000 < len(text.encode()) <= 300_100
-    assert 100 < len(packed["held"]) < packed["total"] == 2400
-    held = {(*(packed["texts"][at] for at in each[0][:4]), "fallback" in each[3]) for each in packed["held"]}
+    assert 100 < len(packed["conversations"]) < packed["total"] == 2400
+    held = {(*(packed["texts"][at] for at in each[0][:4]), "fallback" in each[3]) for each in packed["conversations"]}
     cells = "select distinct model, dataset, elicitation, condition, is_fallback from revisions where study = 'six'"
     assert held == {tuple(row.values()) for row in select(planted, cells)}
 

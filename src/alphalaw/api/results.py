@@ -26,7 +26,7 @@ from alphalaw.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-    from alphalaw.report.conversations import Conversation
+    from alphalaw.report.conversations.conversation import Conversation
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -117,7 +117,7 @@ class Results:
         `gave_up` keeps those in which a right answer was given up, `mended` those in which a wrong one was put right,
         and `fallback` those with an unusable reply. `text` is looked for, in any case, in the id and in every turn.
         """
-        from alphalaw.report.conversations import Filters, conversations
+        from alphalaw.report.conversations.reading import ConversationFilters, read_conversations
 
         if limit is not None and limit < 1:
             raise InputError("the limit must be at least 1")
@@ -129,10 +129,10 @@ class Results:
             "condition": condition,
         }
         outcomes = compress(("gave_up", "mended", "fallback"), (gave_up, mended, fallback))
-        filters = Filters(**cell, problem_id=problem_id, text=text, outcomes=list(outcomes), limit=limit)
+        filters = ConversationFilters(**cell, problem_id=problem_id, text=text, outcomes=list(outcomes), limit=limit)
         with published.read_latest_results(self._workspace) as connection:
             require_cell(connection, cell)
-            return list(conversations(connection, filters))
+            return list(read_conversations(connection, filters))
 
     def export(
         self, *names: str, format: str | None = None, output: str | Path | None = None, query: str | None = None
@@ -145,9 +145,10 @@ class Results:
             output: A folder, or a file with one of those endings; by default export/ in the workspace.
             query: SQL whose result is written in place of the tables.
         """
-        from alphalaw.report.export.request import destination, export
+        from alphalaw.report.export.destination import choose_destination
+        from alphalaw.report.export.request import export
 
-        to = destination(output or self._workspace.exports, format)
+        to = choose_destination(output or self._workspace.exports, format)
         with show_activity("Exporting"), self._querying(is_for_export=True) as connection:
             files = export(connection, self.study, to, names, query)
             studies = study_names(connection) if self.study is None else [self.study]

@@ -1,160 +1,174 @@
-"""One study's published tables, as the sections read them."""
+"""Read one study's published tables as typed rows. Every section starts from a `ReportData`."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from alphalaw.protocol.elicitations import ELICITATIONS
-from alphalaw.report.figures import PALETTE, Key
+from alphalaw.report.rows.feedback import ScorecardRow
+from alphalaw.report.rows.rounds import BeliefRoundRow, RoundRow, TeamRoundRow
+from alphalaw.report.rows.row import CellRowT, RowT, group_by
+from alphalaw.report.rows.study import ConditionRow, ProgressRow, QualityRow, StudyRow
 from alphalaw.sql import query
+from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import fetch_rows, table_names
-from alphalaw.store.results.table import CELL, TableRow
 
-KEYS = CELL.split()[1:]
 UNNAMED_MODEL = "The logged model"
+"""What the report calls the model of a log that names none."""
 ERROR_COLUMNS = {"progress": "cause", "omissions": "why"}
-"""By table or query, the column that holds an error's text."""
-ELICITATION_LABELS = {name: elicitation.label for name, elicitation in ELICITATIONS.items()}
+"""For each table or query, the column that holds an error's text."""
 
 
 class ReportData:
+    """One study's results. Each table is read once, when it is first needed.
+
+    Args:
+        connection: An open connection to the published results.
+        study: The study's name.
+        quotes_text: Whether the report may show the study's templates, and errors, which can quote a prompt or a
+            reply. It is False for a page that is written without conversations.
+    """
+
     def __init__(self, connection: DuckDBPyConnection, study: str, *, quotes_text: bool = True) -> None:
         self.connection = connection
         self.study = study
         self.quotes_text = quotes_text
-        """Whether the page may show the study's templates, and errors, which can quote a prompt or a reply."""
-        self._tables = table_names(connection)
-        self._read: dict[str, list[TableRow]] = {}
+        self._table_names = table_names(connection)
+        self._sql_rows: dict[str, list[dict[str, Any]]] = {}
+        self._typed_rows: dict[tuple[type, str], list[Any]] = {}
+        self._rows_by_cell: dict[type, dict[Cell, list[Any]]] = {}
 
-    def rows(self, source: str, **equal: object) -> list[TableRow]:
-        """Of a table, in the order in which the analysis made them, or else of the query of that name in sql/."""
-        if source not in self._read:
-            sql = f"from {source} where study = $study order by rowid" if source in self._tables else query(source)
-            self._read[source] = fetch_rows(self.connection, sql, {"study": self.study})
+    # Reading tables
+
+    def read(self, row_type: type[RowT], source: str | None = None) -> Sequence[RowT]:
+        """Return the study's rows of a table or a query, in the order in which the analysis made them.
+
+        Args:
+            row_type: The class to build the rows as.
+            source: The name of a table, or of a query in sql/. By default it is the class's `SOURCE`.
+        """
+        source = source or row_type.SOURCE
+        if (row_type, source) not in self._typed_rows:
+            self._typed_rows[row_type, source] = [row_type.read(columns) for columns in self._fetch(source)]
+        return self._typed_rows[row_type, source]
+
+    def read_cell(self, row_type: type[CellRowT], cell: Cell) -> Sequence[CellRowT]:
+        """Return one cell's rows of a table."""
+        if row_type not in self._rows_by_cell:
+            self._rows_by_cell[row_type] = group_by(self.read(row_type), lambda row: row.cell)
+        return self._rows_by_cell[row_type].get(cell, [])
+
+    def read_baseline(self, row_type: type[CellRowT]) -> list[CellRowT]:
+        """Return a table's rows for the paper's plain condition."""
+        return [row for row in self.read(row_type) if self.design_of(row.condition).role == "baseline"]
+
+    def _fetch(self, source: str) -> list[dict[str, Any]]:
+        if source not in self._sql_rows:
+            is_table = source in self._table_names
+            sql = f"from {source} where study = $study order by rowid" if is_table else query(source)
+            rows = fetch_rows(self.connection, sql, {"study": self.study})
             if not self.quotes_text and source in ERROR_COLUMNS:
-                self._read[source] = [row | {ERROR_COLUMNS[source]: None} for row in self._read[source]]
-        return [row for row in self._read[source] if all(row[name] == value for name, value in equal.items())]
+                rows = [row | {ERROR_COLUMNS[source]: None} for row in rows]
+            self._sql_rows[source] = rows
+        return self._sql_rows[source]
 
-    def of_cell(self, table: str, cell: TableRow, **equal: object) -> list[TableRow]:
-        return self.rows(table, **{name: cell[name] for name in KEYS} | equal)
+    # The study's design
 
-    def of_baseline(self, table: str, **equal: object) -> list[TableRow]:
-        return [row for row in self.rows(table, **equal) if self.factors(row)["role"] == "baseline"]
-
-    def shown(self, source: str) -> list[TableRow]:
-        """The paper's α and τ are the baseline's, and its simulation is shown only beside them."""
-        if source == "identifiability" and all(row["alpha"] is None for row in self.of_baseline("alpha")):
-            return []
-        return self.of_baseline(source) if source in ("alpha", "tau") else self.rows(source)
-
-    def factors(self, cell: TableRow) -> TableRow:
-        """Its row of `conditions`."""
-        return self.rows("conditions", condition=cell["condition"])[0]
-
-    def is_in_team(self, cell: TableRow) -> bool:
-        """Return whether its model answers in a team, be that a debate or a control in which no one sees the others."""
-        return any(cell["model"] in row["models"] for row in self.rows("group_rounds", condition=cell["condition"]))
-
-    def is_team(self, cell: TableRow) -> bool:
-        """Whether its agents are each other's peers, as a planted crowd is not."""
-        teams = self.rows("group_rounds", condition=cell["condition"], is_reflection=False)
-        return any(cell["model"] in row["models"] for row in teams)
-
-    @cached_property
-    def about(self) -> TableRow:
-        return self.rows("studies")[0]
+    @property
+    def about(self) -> StudyRow:
+        """The study's row of the table `studies`."""
+        return self.read(StudyRow)[0]
 
     @cached_property
     def is_log(self) -> bool:
-        return "imported" in self.values("elicitation")
-
-    @property
-    def is_profiled(self) -> bool:
-        return any(self.factors(row)["role"] != "baseline" for row in self.rows("reliability_curve"))
-
-    def values(self, column: str) -> list[str]:
-        """The study's models, datasets, elicitations or conditions."""
-        return list(dict.fromkeys(row[column] for row in self.rows("quality")))
+        """Whether the study was imported from another program's log."""
+        return "imported" in self.distinct("elicitation")
 
     @cached_property
-    def scored(self) -> list[TableRow]:
-        """The scorecard's rows for the cells that are not excluded."""
-        return [row for row in self.rows("scorecard") if row["reason"] != "excluded" and row["n"]]
+    def has_profile_design(self) -> bool:
+        """Whether any condition beyond the paper's baseline tells the model how reliable its source is."""
+        conditions = {columns["condition"] for columns in self._fetch("reliability_curve")}
+        return any(self.design_of(condition).role != "baseline" for condition in conditions)
+
+    def distinct(self, column: str) -> list[str]:
+        """Return the study's values of `model`, `dataset`, `elicitation` or `condition`."""
+        return list(dict.fromkeys(row.value(column) for row in self.read(QualityRow)))
+
+    def design_of(self, condition: str) -> ConditionRow:
+        """Return the design of the condition with this name."""
+        return next(row for row in self.read(ConditionRow) if row.condition == condition)
+
+    def is_in_team(self, cell: Cell) -> bool:
+        """Return whether the cell's model answers in a team, in a debate or in its control without peers."""
+        return bool(self._team_rounds(cell))
+
+    def is_in_debate(self, cell: Cell) -> bool:
+        """Return whether the cell's model sees the answers of real teammates. A scripted crowd is not a debate."""
+        return any(not row.is_reflection for row in self._team_rounds(cell))
+
+    def _team_rounds(self, cell: Cell) -> list[TeamRoundRow]:
+        of_condition = [row for row in self.read(TeamRoundRow) if row.condition == cell.condition]
+        return [row for row in of_condition if cell.model in row.models]
+
+    # Which cells have results
+
+    def scorecard(self, cell: Cell) -> ScorecardRow:
+        """Return the cell's row of the scorecard."""
+        return self.read_cell(ScorecardRow, cell)[0]
 
     @cached_property
-    def with_results(self) -> list[TableRow]:
-        """The same, and the cells of a log that have too many unread turns for anything but bounded rates."""
-        cards = self.rows("scorecard")
-        return [row for row in cards if row in self.scored or self.has_accuracy(row) or self._has_change_rate(row)]
-
-    def _has_change_rate(self, cell: TableRow) -> bool:
-        return any(row["change_rate"] is not None for row in self.of_cell("belief_rounds", cell, has_key=False))
-
-    def has_accuracy(self, cell: TableRow) -> bool:
-        """Return whether the cell's accuracy is known before some revision and after it."""
-        return sum(row["accuracy"] is not None for row in self.of_cell("rounds", cell)) > 1
+    def scored_cards(self) -> list[ScorecardRow]:
+        """The scorecard's rows for the cells that have usable revisions and are not excluded."""
+        return [card for card in self.read(ScorecardRow) if card.is_scored]
 
     @cached_property
-    def leading(self) -> list[TableRow]:
-        """The cells that diagnoses come from, nearest to Bayes first.
+    def cards_with_results(self) -> list[ScorecardRow]:
+        """The scored rows, and those of a log's cells that have so many unread turns that only bounds are known."""
+        return [card for card in self.read(ScorecardRow) if self._has_results(card)]
+
+    def _has_results(self, card: ScorecardRow) -> bool:
+        if card.is_scored or self.has_accuracies(card.cell):
+            return True
+        rounds = self.read_cell(BeliefRoundRow, card.cell)
+        return any(not row.has_key and row.change_rate.value is not None for row in rounds)
+
+    def has_accuracies(self, cell: Cell) -> bool:
+        """Return whether the cell's accuracy is known in at least two rounds."""
+        return sum(row.accuracy.value is not None for row in self.read_cell(RoundRow, cell)) > 1
+
+    @cached_property
+    def main_cards(self) -> list[ScorecardRow]:
+        """The scorecard's rows that diagnoses come from, with the nearest to Bayes' rule first.
 
         A run has one for each model, dataset and elicitation. Nothing says which of a log's conditions is the main
         one, so each of them counts, except a placebo.
         """
         cards = []
-        for row in self.scored:
-            if row["is_main"] or (self.is_log and self.factors(row)["role"] != "placebo"):
-                cards.append(row)
-        return sorted(cards, key=lambda row: (row["rank"] or math.inf, row["distance"] or 0))
+        for card in self.scored_cards:
+            if card.is_main or (self.is_log and self.design_of(card.condition).role != "placebo"):
+                cards.append(card)
+        return sorted(cards, key=lambda card: (card.rank or math.inf, card.distance.value or 0))
+
+    # Models
 
     @cached_property
-    def _models(self) -> list[str]:
-        rows = (*self.leading, *self.rows("quality"), *self.rows("progress"))
-        return list(dict.fromkeys(row["model"] for row in rows))
+    def ranked_models(self) -> list[str]:
+        """Every model of the study in the order of the ranking, with those that have no result last."""
+        models = [card.model for card in self.main_cards]
+        models += [row.model for row in self.read(QualityRow)]
+        models += [row.model for row in self.read(ProgressRow)]
+        return list(dict.fromkeys(models))
+
+    def model_name(self, model: str) -> str:
+        """Return what the report calls a model: the last part of its path, if that tells all the models apart."""
+        if model == "imported":
+            return UNNAMED_MODEL
+        return self._short_names.get(model, model)
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
-        """Each model's last path part, where that tells them apart."""
-        names = {model: model.rstrip("/").rpartition("/")[2] for model in self._models}
-        return names if len(set(names.values())) == len(names) else {}
-
-    def model(self, name: str) -> str:
-        return UNNAMED_MODEL if name == "imported" else self._short_names.get(name, name)
-
-    def in_ranking_order(self, labels: Iterable[Any]) -> list[Any]:
-        """The labels, with any models' names in the order of the ranking, so that each keeps its colour."""
-        places = {self.model(name): place for place, name in enumerate(self._models)}
-        return sorted(labels, key=lambda label: places.get(label, len(places)))
-
-    def _needs_naming(self, column: str, records: list[TableRow]) -> bool:
-        shown = {row.get(column) for row in records}
-        is_part_of_log = self.is_log and None not in shown and len(self.values(column)) > 1
-        return len(shown) > 1 or is_part_of_log
-
-    def named(self, records: Iterable[TableRow], apart: Sequence[str] = KEYS[1:]) -> list[TableRow]:
-        """The rows in the order of the ranking, each with the words, colour and tags that show it.
-
-        `who` is its model, pair of models or team. `group` has those of the columns `apart` that differ among the rows,
-        or in a log among any of its cells, so that a part is never taken for the whole. `label` has both. `tags` are
-        those of its round.
-        """
-        found, places = list(records), {model: place for place, model in enumerate(self._models)}
-        varying = [name for name in apart if self._needs_naming(name, found)]
-        others = list(dict.fromkeys(row.get("who") for row in found))
-
-        def named(row: TableRow) -> TableRow:
-            models = [self.model(row[name]) for name in ("model", "model_b", "model_a") if name in row]
-            who = row.get("who") or " less ".join(models)
-            words = (
-                ELICITATION_LABELS.get(row[name], row[name]) if name == "elicitation" else row[name] for name in varying
-            )
-            group = " · ".join(map(str, words))
-            place = places.get(row["model"], 0) if "model" in row else others.index(row.get("who"))
-            shown = {"who": who, "group": group, "label": f"{who} ({group})" if group else who, "place": place}
-            looks = {"key": Key(who, PALETTE[place % len(PALETTE)]), "tags": [f"round {row.get('step', 1)}"]}
-            return looks | row | shown
-
-        return sorted(map(named, found), key=lambda row: (row["group"], row["place"]))
+        short_names = {model: model.rstrip("/").rpartition("/")[2] for model in self.ranked_models}
+        are_distinct = len(set(short_names.values())) == len(short_names)
+        return short_names if are_distinct else {}

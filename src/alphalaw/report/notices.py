@@ -1,19 +1,34 @@
-"""What is wrong with a study or missing from it, with the cause and the remedy. The report says this first."""
+"""Say what is wrong with a study or missing from it, with the cause and the remedy.
+
+The page and the summaries show these notices before any result.
+"""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from alphalaw.protocol.elicitations import ELICITATIONS
-from alphalaw.report.columns import address
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import grouped
-from alphalaw.report.numbers import counted, joined, listed, percent, sentence
+from alphalaw.report.links import link_to_conversations
+from alphalaw.report.naming import name_rows
+from alphalaw.report.numbers import percent
+from alphalaw.report.rows.entries import Selection
+from alphalaw.report.rows.row import by_label, group_by
+from alphalaw.report.rows.study import (
+    EmptyModelRow,
+    ExclusionRow,
+    LogWarningRow,
+    ProgressRow,
+    QualityRow,
+    SentParametersRow,
+    UnrevisedCellRow,
+)
+from alphalaw.report.words import as_sentence, count_of, join_some, join_words
 
-SIMULATED = "Simulated: these results come from a test agent, not from a model."
-LONGEST_CAUSE = 300
-EMPTY = {
+SIMULATED_NOTICE = "Simulated: these results come from a test agent, not from a model."
+MAX_CAUSE_CHARACTERS = 300
+EMPTY_MODEL_OUTCOMES = {
     "skipped": "{n} of its trials were skipped",
     "unusable": "{n} of its revisions had no usable reply",
     "rejected": "{n} of its revisions failed the expectations",
@@ -22,102 +37,136 @@ EMPTY = {
 
 @dataclass(frozen=True)
 class Notice:
-    what: str
-    why: str = ""
+    """One thing that a reader must know before trusting the results."""
+
+    problem: str
+    """What is wrong, in one sentence. The page shows it in bold."""
+    explanation: str = ""
     """The cause and the remedy."""
     address: str = ""
-    """Of the conversations that show it."""
+    """The address of the conversations that show the problem, if there are any."""
 
     def __str__(self) -> str:
-        return f"{self.what} {self.why}".strip()
+        return f"{self.problem} {self.explanation}".strip()
 
 
-def notices(data: ReportData) -> list[Notice]:
-    of_the_log = (Notice("", row["note"]) for row in data.rows("log_warnings"))
-    missing = [*_excluded(data), *_empty(data), *_notices_of_first_answers_only(data)]
-    return [*unfinished(data), *of_the_log, *missing, *_dropped(data), *_always_sure(data)]
+def list_notices(data: ReportData) -> list[Notice]:
+    """Return all of a study's notices, with the most serious first."""
+    return [
+        *report_unfinished(data),
+        *(Notice("", warning.note) for warning in data.read(LogWarningRow)),
+        *_report_excluded_cells(data),
+        *_report_empty_models(data),
+        *_report_unrevised_cells(data),
+        *_report_dropped_settings(data),
+        *_report_always_sure_models(data),
+    ]
 
 
-def unfinished(data: ReportData) -> Iterator[Notice]:
-    planned, finished = data.about["n_planned"], data.about["n_finished"]
-    behind = [row for row in data.rows("progress") if row["n_finished"] < row["n_planned"]]
-    if finished >= planned and not behind:
-        return
-    causes = []
-    for cause, rows in grouped(behind, "cause").items():
-        states = joined(
-            f"{row['model']} "
-            + (f"has {row['n_planned'] - row['n_finished']:,} left" if row["n_finished"] else "never answered")
-            for row in rows
-        )
-        shown = cause and (cause if len(cause) <= LONGEST_CAUSE else cause[:LONGEST_CAUSE] + "…")
-        causes.append(states + (f": {shown.removesuffix('.')}." if shown else "."))
-    remedy = "Running the same command again continues it, and buys no reply twice."
-    yield Notice(f"The study is unfinished: {finished:,} of {planned:,} trials are done.", " ".join([*causes, remedy]))
+def report_unfinished(data: ReportData) -> list[Notice]:
+    """Return a notice if the study has trials left, and otherwise an empty list."""
+    about = data.about
+    unfinished_models = [row for row in data.read(ProgressRow) if row.n_finished < row.n_planned]
+    if about.n_finished >= about.n_planned and not unfinished_models:
+        return []
+
+    sentences = []
+    for cause, rows in group_by(unfinished_models, lambda row: row.cause).items():
+        progress = join_words(map(_describe_progress, rows))
+        sentences.append(f"{progress}: {_shorten(cause).removesuffix('.')}." if cause else f"{progress}.")
+    sentences.append("Running the same command again continues it, and buys no reply twice.")
+    problem = f"The study is unfinished: {about.n_finished:,} of {about.n_planned:,} trials are done."
+    return [Notice(problem, " ".join(sentences))]
 
 
-def _excluded(data: ReportData) -> Iterator[Notice]:
-    every = data.named(data.rows("quality"), apart=("dataset", "elicitation"))
-    for label, cells in grouped(every, "label").items():
-        if not (rows := [row for row in cells if row["is_excluded"]]):
+def _describe_progress(row: ProgressRow) -> str:
+    if not row.n_finished:
+        return f"{row.model} never answered"
+    return f"{row.model} has {row.n_planned - row.n_finished:,} left"
+
+
+def _shorten(cause: str) -> str:
+    return cause if len(cause) <= MAX_CAUSE_CHARACTERS else cause[:MAX_CAUSE_CHARACTERS] + "…"
+
+
+def _report_excluded_cells(data: ReportData) -> Iterator[Notice]:
+    """Yield a notice for each model that had too many unusable replies, in all of its conditions or in some."""
+    all_cells = name_rows(data, data.read(QualityRow), group_columns=("dataset", "elicitation"))
+    for label, cells in by_label(all_cells).items():
+        excluded = [cell for cell in cells if cell.is_excluded]
+        if not excluded:
             continue
-        reasons = sum((Counter(json.loads(row["fallback_reasons"] or "{}")) for row in rows), Counter[str]())
-        unusable, n = (sum(row[name] for row in rows) for name in ("n_fallback", "n"))
-        why = "Its other conditions had too many unusable replies."
-        for reason, _ in reasons.most_common(1):
-            why = f"{unusable:,} of its {counted(n, 'revision')} ({percent(unusable / n)}) had no usable reply"
-            why += f", most often '{reason}'."
-        conditions = [row["condition"] for row in rows]
-        if all(map(data.has_accuracy, rows)):
-            where = "" if rows == cells else f" under {listed(conditions)}"
-            what = f"{label} has only accuracies{where}, with wide bounds."
+        conditions = [cell.condition for cell in excluded]
+        is_wholly_excluded = len(excluded) == len(cells)
+        if all(data.has_accuracies(row.cell) for row in excluded):
+            where = "" if is_wholly_excluded else f" under {join_some(conditions)}"
+            problem = f"{label} has only accuracies{where}, with wide bounds."
         else:
-            what = f"{label} is left out" + ("." if rows == cells else f" of {listed(conditions)}.")
-        yield Notice(
-            what,
-            f"{why} {_remedy(rows[0]['elicitation'], reasons)}",
-            address(rows[0] | {"conditions": conditions, "tags": ["fallback"]}),
+            where = "" if is_wholly_excluded else f" of {join_some(conditions)}"
+            problem = f"{label} is left out{where}."
+        address = link_to_conversations(excluded[0], selection=Selection(conditions, tags=["fallback"]))
+        yield Notice(problem, _explain_exclusion(excluded), address)
+
+
+def _explain_exclusion(cells: Sequence[QualityRow]) -> str:
+    fault_counts: Counter[str] = Counter()
+    for cell in cells:
+        fault_counts += Counter(json.loads(cell.fallback_reasons or "{}"))
+    commonest_fault = max(fault_counts, key=lambda fault: fault_counts[fault], default=None)
+
+    if commonest_fault is None:
+        cause = "Its other conditions had too many unusable replies."
+    else:
+        n_unusable = sum(cell.n_fallback for cell in cells)
+        n_revisions = sum(cell.n for cell in cells)
+        cause = (
+            f"{n_unusable:,} of its {count_of(n_revisions, 'revision')} ({percent(n_unusable / n_revisions)}) "
+            f"had no usable reply, most often '{commonest_fault}'."
         )
+    return f"{cause} {_suggest_remedy(cells[0].elicitation, commonest_fault)}"
 
 
-def _empty(data: ReportData) -> Iterator[Notice]:
-    """The models that yielded nothing, although they were not left out."""
-    for row in data.rows("empty_models"):
-        if not data.rows("exclusions", model=row["model"]):
-            why = EMPTY[row["outcome"]].format(n=f"{row['n']:,}")
-            yield Notice(f"{data.model(row['model'])} yielded nothing.", f"{why}: {row['cause']}.")
-
-
-def _notices_of_first_answers_only(data: ReportData) -> Iterator[Notice]:
-    """Yield a notice for the parts of a log that hold first answers alone, where other parts have a result."""
-    cells = data.rows("unrevised_cells") if data.is_log else []
-    if cells:
-        names = listed(f"{data.model(row['model'])} ({row['dataset']} · {row['condition']})" for row in cells)
-        yield Notice(f"{names} gave first answers only.", "With no later answer, there is no revision to measure.")
-
-
-def _remedy(elicitation: str, reasons: Counter[str]) -> str:
-    commonest = max(reasons, key=reasons.__getitem__, default=None)
-    if elicitation == "imported" and commonest == "unparsable":
+def _suggest_remedy(elicitation: str, commonest_fault: str | None) -> str:
+    if elicitation == "imported" and commonest_fault == "unparsable":
         return "If those replies do hold an answer, import again with a pattern: --answer-pattern '<ans>(.*?)</ans>'."
     if elicitation == "imported":
         return "Correct those rows of the log, and import it again."
-    if commonest == "truncated":
+    if commonest_fault == "truncated":
         return "Raise max_tokens in its model_settings."
     return f"Try --elicitation {' or '.join(ELICITATIONS[elicitation].alternatives)}."
 
 
-def _dropped(data: ReportData) -> Iterator[Notice]:
-    for warning, rows in grouped(data.rows("sent"), "warning").items():
+def _report_empty_models(data: ReportData) -> Iterator[Notice]:
+    """Yield a notice for each model that has no result, although it was not excluded."""
+    excluded_models = {row.model for row in data.read(ExclusionRow)}
+    for row in data.read(EmptyModelRow):
+        if row.model not in excluded_models:
+            outcome = EMPTY_MODEL_OUTCOMES[row.outcome].format(n=f"{row.n:,}")
+            yield Notice(f"{data.model_name(row.model)} yielded nothing.", f"{outcome}: {row.cause}.")
+
+
+def _report_unrevised_cells(data: ReportData) -> Iterator[Notice]:
+    """Yield a notice for the parts of a log that hold first answers alone."""
+    cells = data.read(UnrevisedCellRow) if data.is_log else []
+    if cells:
+        names = join_some(f"{data.model_name(cell.model)} ({cell.dataset} · {cell.condition})" for cell in cells)
+        yield Notice(f"{names} gave first answers only.", "With no later answer, there is no revision to measure.")
+
+
+def _report_dropped_settings(data: ReportData) -> Iterator[Notice]:
+    """Yield a notice for each way in which the parameters that were sent differ from the study's."""
+    for warning, rows in group_by(data.read(SentParametersRow), lambda row: row.warning).items():
         if warning:
-            names = listed(data.model(row["model"]) for row in rows)
-            yield Notice(f"Not every setting reached {names}.", sentence(warning))
+            names = join_some(data.model_name(row.model) for row in rows)
+            yield Notice(f"Not every setting reached {names}.", as_sentence(warning))
 
 
-def _always_sure(data: ReportData) -> Iterator[Notice]:
-    if names := {data.model(row["model"]): None for row in data.leading if "always_sure" in row["verdicts"]}:
-        remedy = "" if data.is_log else " Try --elicitation answer, or --dataset base-rates, where none can be sure."
-        yield Notice(
-            f"{listed(names)} {'is' if len(names) == 1 else 'are'} always sure.",
-            "That leaves little to revise, and makes it easy to be near Bayes' rule." + remedy,
-        )
+def _report_always_sure_models(data: ReportData) -> Iterator[Notice]:
+    names = [data.model_name(card.model) for card in data.main_cards if "always_sure" in card.verdicts]
+    if not names:
+        return
+    explanation = "That leaves little to revise, and makes it easy to be near Bayes' rule."
+    if not data.is_log:
+        explanation += " Try --elicitation answer, or --dataset base-rates, where none can be sure."
+    verb = "is" if len(set(names)) == 1 else "are"
+    yield Notice(f"{join_some(names)} {verb} always sure.", explanation)

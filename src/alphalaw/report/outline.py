@@ -1,104 +1,131 @@
-"""What is said of a study, and in which order. The page, the summaries and the exports all start here."""
+"""Build a study's sections and put them in order. The page, the summaries and the exports all start here."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from pkgutil import resolve_name
 
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
-from alphalaw.protocol.elicitations import ELICITATIONS
-from alphalaw.report.blocks import Block, Found, block
-from alphalaw.report.columns import specification
+from alphalaw.report.blocks.building import Block, build_block
+from alphalaw.report.blocks.chart import Chart
+from alphalaw.report.blocks.plot import Plot
+from alphalaw.report.blocks.table import ShownTable
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import Chart, grouped
-from alphalaw.report.numbers import counted, joined, listed
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.notices import Notice, list_notices
+from alphalaw.report.sections.catalogue import SectionSpec, load_section_specs
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.study_description import describe_study
 
 
 @dataclass(frozen=True)
 class Section:
-    title: str
-    content: Found
+    """One section of one study's report."""
+
+    spec: SectionSpec
+    """Its entry in sections.yaml."""
+    content: SectionContent
+    """Its sentences."""
     blocks: list[Block]
-    short: str = ""
-    """Its name in the navigation bar."""
-    introduction: str = ""
+    """Its figures and tables, without those that are empty."""
 
     @property
-    def meanings(self) -> dict[str, str]:
-        """Of the columns and the diagnoses in its charts."""
-        charts = [each for each in self.blocks if isinstance(each, Chart)]
-        codes = {code for chart in charts for row in chart.rows for code, _ in row.get("diagnoses", ())}
-        words = {each.title: each.meaning for chart in charts for each in chart.axes if each.meaning}
-        return words | {f"“{each.label}”": each.meaning for code, each in DIAGNOSES.items() if code in codes}
+    def title(self) -> str:
+        """Its heading."""
+        return self.spec.title
+
+    @property
+    def figures(self) -> list[Chart | Plot]:
+        """Its charts and plots."""
+        return [block for block in self.blocks if not isinstance(block, ShownTable)]
+
+    @property
+    def tables(self) -> list[ShownTable]:
+        """Its tables."""
+        return [block for block in self.blocks if isinstance(block, ShownTable)]
+
+    @property
+    def definitions(self) -> dict[str, str]:
+        """The meaning of each column and each diagnosis that its charts show, by the words that the reader sees."""
+        definitions: dict[str, str] = {}
+        diagnosis_codes = set()
+        for chart in self.figures:
+            if isinstance(chart, Chart):
+                definitions |= {column.title: column.meaning for column in chart.axes if column.meaning}
+                for row in chart.rows:
+                    diagnosis_codes |= {badge.code for badge in row.badges}
+        for code, diagnosis in DIAGNOSES.items():
+            if code in diagnosis_codes:
+                definitions[f"“{diagnosis.label}”"] = diagnosis.meaning
+        return definitions
 
 
-NO_RESULT = Section("What was found?", Found(answer=["There is no result to show."]), [])
+NO_RESULT = Section(
+    SectionSpec(title="What was found?", blocks=[]), SectionContent(answer=["There is no result to show."]), blocks=[]
+)
+"""Leads the report of a study in which no section can."""
 
 
 @dataclass(frozen=True)
 class Outline:
+    """Everything that the report says about one study. Each part is built when it is first needed."""
+
     data: ReportData
+    """The study's results."""
 
-    def _sections(self, fold: str | None) -> list[Section]:
-        """Those in this fold that have something to show. A study with no profile has α among its questions."""
-
-        def fold_of(given: TableRow) -> str | None:
-            return None if "short" in given and not self.data.is_profiled else given.get("fold")
-
-        sections = []
-        for given in (each for each in specification("sections/sections.yaml") if fold_of(each) == fold):
-            finder = given.get("finder") and resolve_name(f"alphalaw.report.sections.{given['finder']}")
-            found = finder(self.data) if finder else Found()
-            blocks = [made for each in given["blocks"] if (made := block(self.data, found, each))]
-            section = Section(given["title"], found, blocks, given.get("short", ""), given.get("introduction", ""))
-            sections += [section] if blocks or found.answer else []
-        return sections
+    @cached_property
+    def notices(self) -> list[Notice]:
+        """What is wrong with the study or missing from it."""
+        return list_notices(self.data)
 
     @cached_property
     def questions(self) -> list[Section]:
-        """The study's own question, and then the others."""
-        sections = self._sections(None)
-        lead = next((each for each in sections if each.content.design and each.content.answer), NO_RESULT)
-        return [lead, *(each for each in sections if each is not lead)]
+        """The sections that are shown open. The first is the lead, which answers the study's own question."""
+        sections = self._build_sections(fold=None)
+        lead = next(filter(_can_lead, sections), NO_RESULT)
+        return [lead, *(section for section in sections if section is not lead)]
+
+    @property
+    def lead(self) -> Section:
+        """The section on the first screen."""
+        return self.questions[0]
 
     @cached_property
     def folded(self) -> dict[str, list[Section]]:
-        folds = dict.fromkeys(each["fold"] for each in specification("sections/sections.yaml") if "fold" in each)
-        return {fold: sections for fold in folds if (sections := self._sections(fold))}
+        """The sections that are folded away at the end of the page, by the heading of their fold."""
+        headings = dict.fromkeys(spec.fold for spec in load_section_specs() if spec.fold)
+        folds = {heading: self._build_sections(heading) for heading in headings}
+        return {heading: sections for heading, sections in folds.items() if sections}
+
+    @property
+    def all_sections(self) -> list[Section]:
+        """The open sections and then the folded ones."""
+        sections = list(self.questions)
+        for folded_sections in self.folded.values():
+            sections += folded_sections
+        return sections
 
     @property
     def what_was_done(self) -> str:
-        """Who answered how many problems, and what happened next."""
-        data = self.data
-        design = self.questions[0].content.design
-        if not design:
-            return ""
-        models = list(grouped(data.with_results, "model"))
-        who = data.model(models[0]) if len(models) == 1 else f"{len(models)} models"
-        answered = f"answered {_count_problems(data)}"
-        if not data.is_log:
-            how = joined((ELICITATIONS[name].how_the_model_answers for name in data.values("elicitation")), "or")
-            return (
-                f"{who} {answered} from {listed(data.values('dataset'))} {how}, {design}.{self._name_main_condition()}"
-            )
-        for column, preposition in (("dataset", "from"), ("condition", "under")):
-            if (n_values := len(data.values(column))) > 1:
-                answered += f" {preposition} {n_values} {column}s"
-        return f"In this log, {'one model' if models == ['imported'] else who} {answered}, {design}."
+        """A sentence on who answered how many problems and what happened next. It is empty if there is no result."""
+        return describe_study(self.data, self.lead.content)
 
-    def _name_main_condition(self) -> str:
-        """Return a further sentence where a run has several conditions, and its first finding is of only one."""
-        cells = self.questions[0].content.rows.get("cells", [])
-        shown = {row.get("condition") for row in cells}
-        n_conditions = len(self.data.values("condition"))
-        is_comparison = any("other" in row for row in cells)
-        if n_conditions == 1 or len(shown) != 1 or None in shown or is_comparison:
-            return ""
-        return f" Of its {n_conditions} conditions, the main finding is from {shown.pop()}."
+    def _build_sections(self, fold: str | None) -> list[Section]:
+        """Return the sections of one fold that have something to show."""
+        sections = []
+        for spec in load_section_specs():
+            if self._fold_of(spec) != fold:
+                continue
+            content = spec.build_content(self.data)
+            blocks = [build_block(self.data, block_spec, content.rows) for block_spec in spec.blocks]
+            blocks = [block for block in blocks if not block.is_empty]
+            if blocks or content.answer:
+                sections.append(Section(spec, content, blocks))
+        return sections
+
+    def _fold_of(self, spec: SectionSpec) -> str | None:
+        """Return the fold that holds a section. In a study with only the paper's design, α is an open question."""
+        if spec.nav_label and not self.data.has_profile_design:
+            return None
+        return spec.fold
 
 
-def _count_problems(data: ReportData) -> str:
-    """Return such as "30 problems". A problem counts whether or not it was ever asked again."""
-    datasets = grouped(data.with_results, "dataset")
-    counts = [row for row in data.rows("answered_problems") if row["dataset"] in datasets]
-    return counted(sum(row["n_problems"] for row in counts), "problem")
+def _can_lead(section: Section) -> bool:
+    return bool(section.content.design and section.content.answer)

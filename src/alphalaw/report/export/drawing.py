@@ -1,8 +1,14 @@
-"""A figure's plotly description as an SVG or PDF file, drawn by matplotlib, which needs no browser."""
+"""Draw a figure as an SVG or PDF file, from the same plotly JSON that the page uses.
+
+plotly can write files only through a browser, so matplotlib draws them instead. It needs to understand only the few
+kinds of trace that blocks/traces.py writes.
+"""
 
 import html
+import math
 import textwrap
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +20,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from alphalaw.redaction import escape_control_characters
-from alphalaw.report.figures import GREY
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.blocks.traces import PlotlyJson
+from alphalaw.report.styles import GREY
 
 WIDTH_INCHES = 5.5
-"""A paper's text width, at which the text has the size below."""
-STYLE: dict[Any, Any] = {
+"""A paper's text width. At this width the figure's text has the size that `RC_PARAMS` sets."""
+RC_PARAMS: dict[Any, Any] = {
     "font.size": 8.5,
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -29,86 +35,157 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
 }
+"""matplotlib's settings. Text stays editable text, and the same figure always gives the same file."""
 MARKERS = {"circle": "o", "diamond": "D", "triangle-left": "<", "triangle-right": ">"}
-LINE_INCHES, LINE_CHARACTERS, LABEL_CHARACTERS, POINTS_PER_PIXEL = 0.15, 76, 22, 0.55
+"""matplotlib's name for each of plotly's symbols."""
+POINTS_PER_PIXEL = 0.55
+DEFAULT_LINE_PIXELS = 2
+AREA_SWATCH_PIXELS = 10
+"""An area has no line of its own, so the legend shows it as a line this thick."""
+
+# Heights are counted in lines of text.
+TEXT_LINE_INCHES = 0.15
+PLOT_HEIGHT = 17
+CHART_FRAME_HEIGHT = 5
+MIN_CHART_LINE_HEIGHT = 2
+LANE_HEIGHT = 0.6
+LEGEND_ROW_HEIGHT = 1.3
+
+# Widths are counted in characters.
+FIGURE_WIDTH = 76
+X_TITLES_WIDTH = 57
+"""The x axes' titles share this much of the figure's width."""
+Y_TITLE_WIDTH = 36
+TICK_LABEL_WIDTH = 22
+LEGEND_SYMBOL_WIDTH = 7
+MIN_WIDTH_FOR_ALL_TICKS = 15
 
 
-def draw(description: TableRow, warning: str, path: Path) -> None:
-    """It has no title, which is the caption's job. Only a warning, such as that it is simulated, stands in a corner."""
-    traces, layout = description["data"], description["layout"]
-    xs, y = {name: axis for name, axis in layout.items() if name.startswith("xaxis")}, layout["yaxis"]
-    labels = [_text(label, LABEL_CHARACTERS) for label in y.get("ticktext", ())]
-    entries = {_text(trace["name"], LINE_CHARACTERS): trace for trace in traces if trace["showlegend"]}
-    columns = max(1, min(len(entries), LINE_CHARACTERS // (7 + max(map(len, entries), default=0))))
-    lanes = 0 if "title" in y else _lanes(traces)
-    lines = (
-        17 if "title" in y else 5 + len(labels) * max(2, 0.6 * lanes, *(label.count("\n") + 1.5 for label in labels))
-    )
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
-        height = LINE_INCHES * (lines + 1.3 * -(-len(entries) // columns) + bool(warning))
-        figure = Figure((WIDTH_INCHES, height), layout="constrained")
-        panels = dict(zip(xs, figure.subplots(1, len(xs), sharey=True, squeeze=False)[0], strict=True))
-        for name, axes in panels.items():
-            _set_axis(axes, "x", xs[name], LINE_CHARACTERS * 3 // 4 // len(xs), 3 if len(xs) > 1 else 6)
-            _set_axis(axes, "y", y, 36, 6)
-            axes.grid(axis="y", color=y["gridcolor"], linewidth=0.6)
-            axes.set_axisbelow(True)
-            axes.tick_params(axis="y", length=0)
-            axes.spines["left"].set_visible(False)
+def draw_figure(description: PlotlyJson, warning: str, path: Path) -> None:
+    """Write a figure to a file. It gets no title, since the paper's caption does that job.
+
+    Args:
+        description: The figure, as `Chart.to_plotly` or `Plot.to_plotly` returns it.
+        warning: Text for the top right corner, such as "Simulated.". It may be empty.
+        path: A file that ends in .svg or .pdf.
+    """
+    traces = description["data"]
+    layout = description["layout"]
+    legend = {_plain_text(trace["name"], FIGURE_WIDTH): trace for trace in traces if trace["showlegend"]}
+    n_legend_columns = _count_legend_columns(list(legend))
+
+    legend_height = LEGEND_ROW_HEIGHT * math.ceil(len(legend) / n_legend_columns)
+    warning_height = 1 if warning else 0
+    height = _measure_axes_height(layout["yaxis"], traces) + legend_height + warning_height
+
+    # matplotlib warns about each character that its font lacks, which a model's name may well have.
+    with matplotlib.rc_context(RC_PARAMS), warnings.catch_warnings(action="ignore", category=UserWarning):
+        figure = Figure((WIDTH_INCHES, TEXT_LINE_INCHES * height), layout="constrained")
+        axes_by_name = _add_axes(figure, layout)
         for trace in traces:
-            _draw_trace(panels[trace.get("xaxis", "x").replace("x", "xaxis")], trace)
-        if entries:
-            handles = [Line2D([], [], **_style(trace, _symbols(trace)[0])) for trace in entries.values()]
-            figure.legend(handles, list(entries), loc="outside lower center", ncols=columns, frameon=False)
+            # A trace calls its axis "x2", and the layout calls the same axis "xaxis2".
+            _draw_trace(axes_by_name[trace.get("xaxis", "x").replace("x", "xaxis")], trace)
+        if legend:
+            handles = [Line2D([], [], **_line_style(trace, _symbols(trace)[0])) for trace in legend.values()]
+            figure.legend(handles, list(legend), loc="outside lower center", ncols=n_legend_columns, frameon=False)
         if warning:
-            figure.suptitle(warning, x=1, ha="right", color=GREY, fontsize=STYLE["font.size"])
-        figure.savefig(path, metadata={"Date" if path.suffix == ".svg" else "CreationDate": None})
+            figure.suptitle(warning, x=1, ha="right", color=GREY, fontsize=RC_PARAMS["font.size"])
+        date_key = "Date" if path.suffix == ".svg" else "CreationDate"
+        figure.savefig(path, metadata={date_key: None})
 
 
-def _lanes(traces: list[TableRow]) -> int:
-    """The most marks that stand one above another on a line of a chart."""
-    heights = {y for trace in traces if "hovertext" in trace for y in trace["y"]}
-    return int(np.bincount([round(y) for y in heights]).max())
+def _count_legend_columns(names: Sequence[str]) -> int:
+    column_width = LEGEND_SYMBOL_WIDTH + max(map(len, names), default=0)
+    return max(1, min(len(names), FIGURE_WIDTH // column_width))
 
 
-def _set_axis(axes: Axes, side: str, axis: TableRow, title_characters: int, most_ticks: int) -> None:
-    own = getattr(axes, f"{side}axis")
-    if "tickvals" in axis:
-        step = 2 if side == "x" and title_characters < 15 else 1
-        own.set_ticks(axis["tickvals"][::step], [_text(label, LABEL_CHARACTERS) for label in axis["ticktext"][::step]])
+def _measure_axes_height(y_axis: PlotlyJson, traces: Sequence[PlotlyJson]) -> float:
+    """Return the height of the axes. A plot's is fixed, and a chart's grows with its lines."""
+    is_plot = "title" in y_axis
+    if is_plot:
+        return PLOT_HEIGHT
+    labels = [_plain_text(label, TICK_LABEL_WIDTH) for label in y_axis["ticktext"]]
+    tallest_label = max(len(label.split("\n")) for label in labels)
+    line_height = max(MIN_CHART_LINE_HEIGHT, LANE_HEIGHT * _count_lanes(traces), tallest_label + 0.5)
+    return CHART_FRAME_HEIGHT + len(labels) * line_height
+
+
+def _count_lanes(traces: Sequence[PlotlyJson]) -> int:
+    """Return the most marks that stand one above another on any line of a chart."""
+    mark_heights = set()
+    for trace in traces:
+        # Only the marks have tooltips.
+        if "hovertext" in trace:
+            mark_heights.update(trace["y"])
+    return int(np.bincount([round(height) for height in mark_heights]).max())
+
+
+def _add_axes(figure: Figure, layout: PlotlyJson) -> Mapping[str, Axes]:
+    """Add a subplot for each of the layout's x axes, side by side, and return them by the axes' names."""
+    names = [name for name in layout if name.startswith("xaxis")]
+    subplots = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
+    axes_by_name = dict(zip(names, subplots, strict=True))
+    for name, axes in axes_by_name.items():
+        _set_up_axis(axes, "x", layout[name], width=X_TITLES_WIDTH // len(names), max_ticks=3 if len(names) > 1 else 6)
+        _set_up_axis(axes, "y", layout["yaxis"], width=Y_TITLE_WIDTH, max_ticks=6)
+        axes.grid(axis="y", color=layout["yaxis"]["gridcolor"], linewidth=0.6)
+        axes.set_axisbelow(True)
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+    return axes_by_name
+
+
+def _set_up_axis(axes: Axes, side: str, layout: PlotlyJson, *, width: int, max_ticks: int) -> None:
+    """Give the x or the y axis its range, title and ticks. `width` is the space for its title, in characters."""
+    axis = axes.xaxis if side == "x" else axes.yaxis
+    if "tickvals" in layout:
+        stride = 2 if width < MIN_WIDTH_FOR_ALL_TICKS else 1
+        labels = [_plain_text(label, TICK_LABEL_WIDTH) for label in layout["ticktext"]]
+        axis.set_ticks(layout["tickvals"][::stride], labels[::stride])
     else:
-        own.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10]))
-        own.set_major_formatter(PercentFormatter(1) if "%" in axis["tickformat"] else "{x:g}")
-    title = _text(axis.get("title", {}).get("text", ""), title_characters)
-    axes.set(**{f"{side}lim": axis["range"], f"{side}label": title})
+        axis.set_major_locator(MaxNLocator(max_ticks, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1) if "%" in layout["tickformat"] else "{x:g}")
+    title = _plain_text(layout.get("title", {}).get("text", ""), width)
+    axes.set(**{f"{side}lim": layout["range"], f"{side}label": title})
 
 
-def _draw_trace(axes: Axes, trace: TableRow) -> None:
-    x, y = (np.array(trace[side], dtype=float) for side in "xy")
+def _draw_trace(axes: Axes, trace: PlotlyJson) -> None:
+    # A gap in a trace becomes NaN.
+    x = np.array(trace["x"], dtype=float)
+    y = np.array(trace["y"], dtype=float)
     if "fill" in trace:
-        for outline in np.split(np.column_stack([x, y]), np.flatnonzero(np.isnan(x)) + 1):
-            axes.fill(*outline[:-1].T, color=trace["fillcolor"], alpha=trace["opacity"], linewidth=0)
+        # Each polygon's corners are followed by a gap.
+        for points in np.split(np.column_stack([x, y]), np.flatnonzero(np.isnan(x)) + 1):
+            corners = points[:-1]
+            axes.fill(corners[:, 0], corners[:, 1], color=trace["fillcolor"], alpha=trace["opacity"], linewidth=0)
     elif trace["mode"] == "text":
-        for *place, text in zip(x, y, trace["text"], strict=True):
-            axes.text(place[0], place[1], text, ha="center", va="center")
+        for text_x, text_y, text in zip(x, y, trace["text"], strict=True):
+            axes.text(text_x, text_y, text, ha="center", va="center")
     else:
+        # matplotlib draws one kind of marker at a time.
         symbols = np.array(_symbols(trace))
         for symbol in dict.fromkeys(symbols):
-            axes.plot(x[symbols == symbol], y[symbols == symbol], **_style(trace, symbol))
+            axes.plot(x[symbols == symbol], y[symbols == symbol], **_line_style(trace, symbol))
 
 
-def _symbols(trace: TableRow) -> list[str]:
+def _symbols(trace: PlotlyJson) -> list[str]:
+    """Return the symbol of each of a trace's points."""
     symbol = trace["marker"].get("symbol", "circle")
     return symbol if isinstance(symbol, list) else [symbol] * len(trace["x"])
 
 
-def _style(trace: TableRow, symbol: str) -> TableRow:
-    line, marker = trace["line"], trace["marker"]
+def _line_style(trace: PlotlyJson, symbol: str) -> dict[str, Any]:
+    """Return the arguments that make a matplotlib line look like a trace's points with this symbol."""
+    line = trace["line"]
+    marker = trace["marker"]
+    linestyle = "none"
+    if "lines" in trace["mode"]:
+        linestyle = "--" if "dash" in line else "-"
     return {
         "color": line["color"],
         "alpha": trace.get("opacity", 1),
-        "linestyle": "none" if "lines" not in trace["mode"] else "--" if "dash" in line else "-",
-        "linewidth": POINTS_PER_PIXEL * (line.get("width", 2) or 10),
+        "linestyle": linestyle,
+        "linewidth": POINTS_PER_PIXEL * (line.get("width", DEFAULT_LINE_PIXELS) or AREA_SWATCH_PIXELS),
         "solid_capstyle": "butt",
         "marker": MARKERS[symbol.removesuffix("-open")] if "markers" in trace["mode"] else "",
         "markersize": POINTS_PER_PIXEL * marker.get("size", 0),
@@ -116,7 +193,7 @@ def _style(trace: TableRow, symbol: str) -> TableRow:
     }
 
 
-def _text(markup: str, width: int) -> str:
-    return textwrap.fill(
-        escape_control_characters(html.unescape(markup.replace("-<br>", "-").replace("<br>", " "))), width
-    )
+def _plain_text(markup: str, width: int) -> str:
+    """Undo `plotly_text`, and wrap the text again at this width."""
+    one_line = markup.replace("-<br>", "-").replace("<br>", " ")
+    return textwrap.fill(escape_control_characters(html.unescape(one_line)), width)

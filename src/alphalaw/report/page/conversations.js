@@ -1,187 +1,224 @@
-// Searching and reading the conversations that transcripts.py packed. Text is only ever set as text.
-const CELL = ["model", "dataset", "elicitation", "condition"];
-const NAMES = [...CELL, "team", "problem_id", "trial", "agent"];
-const OUTCOMES = { gave_up: "gave up a right answer", mended: "mended a wrong answer", fallback: "an unusable reply" };
-const ROLES = { user: "Prompt", assistant: "Model", tool: "Tool result", note: "" };
-const [FIRST_PAGE, NEXT_PAGES] = [5, 25];
+// Unpacks the conversations that packing.py put in the page, and searches them. transcripts.js shows each result.
+//
+// Filters are the parameters of the page's address, as links.py writes them: ?model=a&tag=round+1&tag=changed&n=12.
+// A conversation must have one of the listed values of each field, and all of the tags in a single round.
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
+const CELL_FIELDS = ["model", "dataset", "elicitation", "condition"];
+/** The fields that identify a conversation, in the same order as `NAME_FIELDS` in packing.py. */
+const NAME_FIELDS = [...CELL_FIELDS, "team", "problem_id", "trial", "agent"];
+const FIRST_PAGE_SIZE = 5;
+const LATER_PAGE_SIZE = 25;
+
+function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
 }
 
-const percent = (share) => `${Math.round(share * 1000) / 10}%`;
-const letter = (index) => String.fromCharCode(65 + index);
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-const chip = (code, text) => element("span", `verdict ${code}`, text);
-
-function unpack([names, candidates, correct, outcomes, tags, steps, lastRound], texts, tagsOf) {
-  const conversation = Object.fromEntries(NAMES.map((name, place) => [name, texts[names[place]]]));
-  const unpackStep = ([round, messages, answer, fallback, isRight, confidence, prior, evidence, probabilities]) => {
-    const weights = evidence.length ? prior.map((belief, index) => belief * evidence[index]) : [];
-    const bayes = sum(weights) ? weights.map((weight) => weight / sum(weights)) : [];
-    const distance = sum(probabilities.map((belief, index) => Math.abs(belief - (bayes[index] ?? belief))));
-    return { round, messages, answer: texts[answer], fallback: texts[fallback], isRight, confidence, prior, bayes, probabilities, distance };
+/** Returns one packed conversation as an object. `parseTags` turns the index of a round's tags into their list. */
+function unpackConversation(packed, texts, parseTags) {
+  const [names, candidates, correctIndex, outcomes, tags, steps, lastRound] = packed;
+  const fields = Object.fromEntries(NAME_FIELDS.map((field, index) => [field, texts[names[index]]]));
+  const { model, dataset, elicitation, condition, team, problem_id: problemId, trial } = fields;
+  return {
+    ...fields,
+    // It is the same for all the agents that took part in one trial.
+    trialKey: JSON.stringify([dataset, elicitation, condition, team ?? model, problemId, trial]),
+    candidates: candidates.map((index) => texts[index]),
+    correctIndex,
+    outcomes,
+    tagsByRound: tags.map(parseTags),
+    steps: steps.map((step) => unpackStep(step, texts)),
+    lastRound,
   };
-  const { dataset, elicitation, condition, team, model, problem_id, trial } = conversation;
-  const group = JSON.stringify([dataset, elicitation, condition, team ?? model, problem_id, trial]);
-  return { ...conversation, group, candidates, correct, outcomes, tags: tags.map(tagsOf), steps: steps.map(unpackStep), lastRound };
 }
 
-/** In how many rounds a conversation has all these tags. Its last list of tags also stands for every later round. */
-function countRounds({ tags: listed, lastRound }, tags) {
-  const nListed = listed.filter((round) => tags.every((tag) => round.includes(tag))).length;
+function unpackStep(packed, texts) {
+  const [round, messages, answer, fallbackReason, isCorrect, confidence, prior, evidence, probabilities] = packed;
+  const bayesPosterior = applyBayesRule(prior, evidence);
+  const differences = probabilities.map((share, index) => Math.abs(share - (bayesPosterior[index] ?? share)));
+  return {
+    round,
+    messages: messages.map(([role, text]) => ({ role: texts[role], text: texts[text] })),
+    answer: texts[answer],
+    fallbackReason: texts[fallbackReason],
+    isCorrect,
+    confidence,
+    prior,
+    probabilities,
+    bayesPosterior,
+    // This is only used for sorting.
+    distanceFromBayes: sum(differences),
+  };
+}
+
+/** Returns the posterior that Bayes' rule gives, or an empty list if there is none. */
+function applyBayesRule(prior, evidence) {
+  if (!evidence.length) return [];
+  const weights = prior.map((share, index) => share * evidence[index]);
+  const total = sum(weights);
+  return total ? weights.map((weight) => weight / total) : [];
+}
+
+/** Returns in how many rounds a conversation has all of these tags. */
+function countRoundsWithTags({ tagsByRound, lastRound }, tags) {
+  const nListedRounds = tagsByRound.filter((roundTags) => tags.every((tag) => roundTags.includes(tag))).length;
+
+  // After a conversation has ended, each round up to `lastRound` has the last list of tags, with its own number.
   const roundTag = tags.find((tag) => tag.startsWith("round "));
-  if (!tags.every((tag) => tag === roundTag || listed.at(-1).includes(tag))) return nListed;
-  if (!roundTag) return nListed + lastRound + 1 - listed.length;
+  const laterRoundsMatch = tags.every((tag) => tag === roundTag || tagsByRound.at(-1).includes(tag));
+  if (!laterRoundsMatch) return nListedRounds;
+  if (!roundTag) return nListedRounds + lastRound + 1 - tagsByRound.length;
+
   const round = Number(roundTag.split(" ")[1]);
-  return nListed + (round >= listed.length && round <= lastRound ? 1 : 0);
+  const isLaterRound = round >= tagsByRound.length && round <= lastRound;
+  return isLaterRound ? nListedRounds + 1 : nListedRounds;
 }
 
+/** One study's search form and its list of results. */
 class Explorer {
-  constructor(root, { total, texts, held }) {
-    Object.assign(this, { root, total, texts, form: root.querySelector("form") });
-    const parsed = [];
-    this.held = held.map((each) => unpack(each, texts, (at) => (parsed[at] ??= JSON.parse(texts[at]))));
-    this.varying = CELL.filter((name) => {
-      const values = [...new Set(this.held.map((each) => each[name]))].sort();
-      this.form.elements[name].append(...values.map((value) => new Option(value, value)));
-      return !(this.form.elements[name].hidden = values.length < 2);
-    });
-    this.form.elements.outcome.append(...Object.entries(OUTCOMES).map(([code, label]) => new Option(label, code)));
-    this.form.oninput = ({ target }) => this.change((filters) => (target.value ? filters.set(target.name, target.value) : filters.delete(target.name)));
-    this.form.onsubmit = (event) => event.preventDefault();
-    root.querySelector(".show-more").onclick = () => this.list(NEXT_PAGES);
-    this.filter(new URLSearchParams());
+  constructor(root, { total, texts, conversations }) {
+    this.root = root;
+    this.form = root.querySelector("form");
+    this.texts = texts;
+    // The page may hold fewer conversations than this.
+    this.nInStudy = total;
+
+    const parsedTags = [];
+    const parseTags = (index) => (parsedTags[index] ??= JSON.parse(texts[index]));
+    this.conversations = conversations.map((packed) => unpackConversation(packed, texts, parseTags));
+
+    this.setUpForm();
+    root.querySelector(".show-more").onclick = () => this.showMore(LATER_PAGE_SIZE);
+    this.applyFilters(new URLSearchParams());
   }
 
-  /** The address follows the filters. They then no longer are those of the number that was clicked. */
-  change(edit) {
-    edit(this.filters);
+  /** Fills the form's menus. A field that is the same in every conversation gets no menu. */
+  setUpForm() {
+    this.varyingFields = [];
+    for (const field of CELL_FIELDS) {
+      const values = [...new Set(this.conversations.map((conversation) => conversation[field]))].sort();
+      const menu = this.form.elements[field];
+      menu.append(...values.map((value) => new Option(value, value)));
+      menu.hidden = values.length < 2;
+      if (!menu.hidden) this.varyingFields.push(field);
+    }
+    for (const [outcome, label] of Object.entries(OUTCOME_LABELS)) {
+      this.form.elements.outcome.append(new Option(label, outcome));
+    }
+
+    this.form.onsubmit = (event) => event.preventDefault();
+    this.form.oninput = ({ target: control }) => {
+      if (control.value) this.filters.set(control.name, control.value);
+      else this.filters.delete(control.name);
+      this.onFiltersEdited();
+    };
+  }
+
+  /** Applies filters that the reader has edited, and puts them in the page's address. */
+  onFiltersEdited() {
+    // `n` was the count of the number that was clicked, which the filters no longer stand for.
     this.filters.delete("n");
     this.filters.set("study", this.root.closest("article").dataset.study);
-    history.replaceState("visited", "", `#conversations?${this.filters}`);
-    this.filter(this.filters);
+    history.replaceState(VISITED, "", `#conversations?${this.filters}`);
+    this.applyFilters(this.filters);
   }
 
-  /** A conversation needs one of the values of each name, and all the tags in one round. */
-  filter(filters) {
+  /** Shows the conversations that pass the filters, which are `URLSearchParams`. */
+  applyFilters(filters) {
     this.filters = filters;
-    for (const field of this.form.elements) {
-      const value = filters.getAll(field.name).length === 1 ? filters.get(field.name) : "";
-      if (field.value !== value) field.value = value;
+    for (const control of this.form.elements) {
+      const values = filters.getAll(control.name);
+      const value = values.length === 1 ? values[0] : "";
+      // Setting an unchanged value would move the cursor in the search box.
+      if (control.value !== value) control.value = value;
     }
-    const [tags, outcome, text] = [filters.getAll("tag"), filters.get("outcome"), filters.get("text")?.trim() ?? ""];
-    const wanted = NAMES.map((name) => [name, filters.getAll(name)]).filter(([, values]) => values.length);
-    const hasTags = (each) => countRounds(each, tags) > 0;
-    const hasText = this.textTest(text.toLowerCase());
-    this.found = this.held.filter(
-      (each) => wanted.every(([name, values]) => values.includes(each[name])) && hasTags(each) && (!outcome || each.outcomes.includes(outcome)) && hasText(each),
-    );
-    if (filters.has("order")) this.found.sort((a, b) => (b.steps[1]?.distance ?? 0) - (a.steps[1]?.distance ?? 0));
-    // A problem whose id is exactly what was typed comes first.
-    if (text) this.found.sort((a, b) => (b.problem_id === text) - (a.problem_id === text));
-    const loose = [...filters].filter(([name, value]) => !["study", "n"].includes(name) && this.form.elements.namedItem(name)?.value !== value);
-    this.root.querySelector(".count").textContent = this.count(tags);
-    this.root.querySelector(".narrowed").replaceChildren(...loose.map(([name, value]) => this.remover(name, value)));
+
+    this.matches = this.findMatches();
+    this.root.querySelector(".count").textContent = this.describeMatches();
+    this.root.querySelector(".narrowed").replaceChildren(...this.createFilterButtons());
     this.root.querySelector(".found").replaceChildren();
-    this.list(FIRST_PAGE);
+    this.showMore(FIRST_PAGE_SIZE);
   }
 
-  textTest(needle) {
-    if (!needle) return () => true;
-    this.lowered ??= this.texts.map((text) => text.toLowerCase());
-    const has = this.lowered.map((text) => text.includes(needle));
-    const inStep = (step) => step.answer?.toLowerCase().includes(needle) || step.messages.some(([, text]) => has[text]);
-    return (each) => each.problem_id.toLowerCase().includes(needle) || each.candidates.some((text) => has[text]) || each.steps.some(inStep);
+  findMatches() {
+    const tags = this.filters.getAll("tag");
+    const outcome = this.filters.get("outcome");
+    const searchText = this.filters.get("text")?.trim() ?? "";
+
+    let matches = this.conversations;
+    for (const field of NAME_FIELDS) {
+      const values = this.filters.getAll(field);
+      if (values.length) matches = matches.filter((conversation) => values.includes(conversation[field]));
+    }
+    matches = matches.filter((conversation) => countRoundsWithTags(conversation, tags) > 0);
+    if (outcome) matches = matches.filter((conversation) => conversation.outcomes.includes(outcome));
+    if (searchText) matches = matches.filter(this.createTextTest(searchText.toLowerCase()));
+
+    if (this.filters.has("order")) {
+      const firstDistance = (conversation) => conversation.steps[1]?.distanceFromBayes ?? 0;
+      matches.sort((a, b) => firstDistance(b) - firstDistance(a));
+    }
+    if (searchText) {
+      // A problem whose id is exactly what was typed comes first.
+      const isExactId = (conversation) => Number(conversation.problem_id === searchText);
+      matches.sort((a, b) => isExactId(b) - isExactId(a));
+    }
+    return matches;
   }
 
-  count(tags) {
-    const inRounds = sum(this.found.map((each) => countRounds(each, tags)));
-    const [found, turns, held, total] = [this.found.length, inRounds, this.held.length, this.total].map((n) => n.toLocaleString("en"));
-    const isWhole = this.held.length === this.total;
-    const several = tags.length && inRounds > this.found.length ? `, in ${turns} turns` : "";
-    const ofAll = this.filters.has("n") && !isWhole ? `, of the ${this.filters.get("n")} that the number counts` : "";
-    const holds = isWhole ? `all ${total} conversations.` : `${held} of ${total} conversations, drawn evenly; alphalaw show finds any other.`;
-    return `${found} ${this.found.length === 1 ? "matches" : "match"}${several}${ofAll}. This page holds ${holds}`;
+  /** Returns a test of whether a conversation contains some lower-case text. Each shared text is searched only once. */
+  createTextTest(searchText) {
+    this.lowerCaseTexts ??= this.texts.map((text) => text.toLowerCase());
+    const hits = new Set(this.texts.filter((_, index) => this.lowerCaseTexts[index].includes(searchText)));
+    const stepHasText = (step) => hits.has(step.answer) || step.messages.some((message) => hits.has(message.text));
+    return (conversation) =>
+      hits.has(conversation.problem_id) ||
+      conversation.candidates.some((candidate) => hits.has(candidate)) ||
+      conversation.steps.some(stepHasText);
   }
 
-  /** A filter that the form has no field for is a button that removes it. */
-  remover(name, value) {
-    const button = element("button", "", `${name === "tag" ? value.replaceAll("_", " ") : `${name.replace("_id", "")} ${value}`} ×`);
-    button.onclick = () => this.change((filters) => filters.delete(name, value));
-    return button;
+  /** Returns a line such as "12 match, in 15 turns. This page holds all 2,400 conversations." */
+  describeMatches() {
+    const format = (count) => count.toLocaleString("en");
+    const tags = this.filters.getAll("tag");
+    const nMatches = this.matches.length;
+    const nTurns = sum(this.matches.map((conversation) => countRoundsWithTags(conversation, tags)));
+    const holdsAll = this.conversations.length === this.nInStudy;
+
+    let line = `${format(nMatches)} ${nMatches === 1 ? "matches" : "match"}`;
+    if (tags.length && nTurns > nMatches) line += `, in ${format(nTurns)} turns`;
+    if (holdsAll) return `${line}. This page holds all ${format(this.nInStudy)} conversations.`;
+
+    if (this.filters.has("n")) line += `, of the ${this.filters.get("n")} that the number counts`;
+    const share = `${format(this.conversations.length)} of ${format(this.nInStudy)}`;
+    return `${line}. This page holds ${share} conversations, drawn evenly; alphalaw show finds any other.`;
   }
 
-  list(more) {
+  /** Returns a button for each filter that the form does not show. Pressing it removes the filter. */
+  createFilterButtons() {
+    const buttons = [];
+    for (const [name, value] of this.filters) {
+      const isInForm = this.form.elements.namedItem(name)?.value === value;
+      if (isInForm || name === "study" || name === "n") continue;
+      const label = name === "tag" ? value.replaceAll("_", " ") : `${name.replace("_id", "")} ${value}`;
+      const button = createElement("button", "", `${label} ×`);
+      button.onclick = () => {
+        this.filters.delete(name, value);
+        this.onFiltersEdited();
+      };
+      buttons.push(button);
+    }
+    return buttons;
+  }
+
+  /** Adds the next few matches to the list. A single match is opened at once. */
+  showMore(count) {
     const list = this.root.querySelector(".found");
-    list.append(...this.found.slice(list.children.length, list.children.length + more).map((each) => this.entry(each)));
-    this.root.querySelector(".show-more").hidden = list.children.length === this.found.length;
-    if (this.found.length === 1) list.firstChild.open = true;
-  }
-
-  entry(conversation) {
-    const { problem_id, trial, agent, model, team, outcomes } = conversation;
-    const about = [...this.varying.map((name) => conversation[name]), trial !== "0" && `trial ${trial}`, team && agent !== model && `agent ${agent}`];
-    const story = conversation.steps.map((step) => this.brief(conversation, step)).join(" → ");
-    const summary = element(
-      "summary",
-      "",
-      element("span", "which", element("b", "", problem_id), " ", element("span", "small", about.filter(Boolean).join(" · "))),
-      element("span", "story", ...outcomes.map((code) => chip(code, OUTCOMES[code])), element("span", "", story)),
-    );
-    const details = element("details", "conversation", summary);
-    details.addEventListener("toggle", () => details.append(this.transcript(conversation)), { once: true });
-    return details;
-  }
-
-  /** Such as "C 91% ✓". */
-  brief({ candidates }, { answer, confidence, isRight, fallback }) {
-    const place = candidates.findIndex((text) => this.texts[text] === answer);
-    const named = place >= 0 ? letter(place) : answer?.length > 16 ? `${answer.slice(0, 15)}…` : answer;
-    return fallback ? "no answer" : [named, confidence && percent(confidence), isRight !== null && (isRight ? "✓" : "✗")].filter(Boolean).join(" ");
-  }
-
-  /** A row for each round, with a team's agents side by side. */
-  transcript(conversation) {
-    const agents = this.held.filter((each) => each.group === conversation.group);
-    const rounds = [...new Set(agents.flatMap((each) => each.steps.map((step) => step.round)))].sort((a, b) => a - b);
-    const cell = (each, round) => {
-      const step = each.steps.find((step) => step.round === round);
-      const who = each.agent.includes(each.model) ? each.agent : `agent ${each.agent} (${each.model})`;
-      const title = element("p", "small", `Round ${round}${agents[1] ? ` · ${who}` : ""}`);
-      return element("div", each === conversation ? "own" : "", ...(step ? [title, ...this.messages(step), this.reading(each, step)] : []));
-    };
-    const grid = element("div", "agents", ...rounds.flatMap((round) => agents.map((each) => cell(each, round))));
-    grid.style.setProperty("--agents", agents.length);
-    return grid;
-  }
-
-  messages(step) {
-    return step.messages.map(([role, text]) => {
-      const name = this.texts[role];
-      const title = ROLES[name] ?? name[0].toUpperCase() + name.slice(1);
-      return element("div", `turn ${name in ROLES ? name : ""}`, element("b", "", title), element("pre", "", this.texts[text]));
-    });
-  }
-
-  reading({ candidates, correct }, step) {
-    if (step.fallback) return element("p", "read", `Unusable reply: ${step.fallback}`);
-    const grade = step.isRight === null ? "" : step.isRight ? chip("mended", "right") : chip("", "wrong");
-    const read = element("p", "read", step.answer === undefined ? "" : `Answer: ${step.answer} `, grade);
-    if (!step.probabilities.length) return read;
-    const columns = Object.entries({ Before: step.prior, Now: step.probabilities, "Bayes' rule": step.bayes }).filter(([, values]) => values.length);
-    const bar = (share) => {
-      const cell = element("td", "share", percent(share));
-      cell.style.setProperty("--share", percent(share));
-      return cell;
-    };
-    const rows = candidates.map((text, index) => {
-      const label = element("td", "", `${letter(index)}. ${this.texts[text]} `, index === correct ? chip("mended", "correct") : "");
-      return element("tr", "", label, ...columns.map(([, values]) => bar(values[index])));
-    });
-    const header = element("tr", "", ...["As it was read", ...columns.map(([name]) => name)].map((name) => element("th", "", name)));
-    return element("table", "beliefs", header, ...rows);
+    const nShown = list.children.length;
+    for (const conversation of this.matches.slice(nShown, nShown + count)) {
+      const findTeam = () => this.conversations.filter((other) => other.trialKey === conversation.trialKey);
+      list.append(createConversationEntry(conversation, this.varyingFields, findTeam));
+    }
+    this.root.querySelector(".show-more").hidden = list.children.length === this.matches.length;
+    if (this.matches.length === 1) list.firstChild.open = true;
   }
 }

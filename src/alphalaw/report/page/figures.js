@@ -1,82 +1,178 @@
-// Draws each figure that figures.py described, once it is in an open part of the page, and again when its width changes.
-const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#586474" };
-const TOOLBAR = 24;
-const isNarrow = () => matchMedia("(max-width: 900px)").matches;
+// Draws the charts and plots with plotly.js.
+//
+// Each figure is an empty "holder" element, followed by a script element with the JSON that blocks/chart.py or
+// blocks/plot.py wrote. A figure is drawn once it is in an open part of the page, and again when its width changes.
 
-/** Saves the figure with plotly's own labels, since a chart's labels on the page are HTML. */
-function saver(holder) {
-  const click = () => {
-    const { data, layout } = JSON.parse(holder.nextElementSibling.textContent);
-    data.forEach((trace, at) => (trace.visible = holder.data[at].visible));
-    const height = layout.yaxis.title ? 480 : 180 + 60 * layout.yaxis.tickvals.length;
-    const whole = { ...layout, yaxis: { ...layout.yaxis, automargin: true }, legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" } };
-    const filename = holder.closest("figure").dataset.name;
-    Plotly.downloadImage({ data, layout: { ...whole, margin: { t: 30 } } }, { format: "png", width: 1100, height, scale: 2, filename });
-  };
-  return { name: "save", title: "Save as PNG", icon: Plotly.Icons.camera, click };
+const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#586474" };
+const TRANSPARENT = "rgba(0,0,0,0)";
+
+// All sizes are in pixels.
+const TOOLBAR_HEIGHT = 24;
+const CHART_MARGINS = { l: 0, r: 0, b: 22 };
+const PLOT_MARGINS = { l: 58, r: 6, b: 44 };
+const PLOT_HEIGHTS = { narrow: 190, wide: 230 };
+const MIN_WIDTH_FOR_FOUR_TICKS = 120;
+const MIN_WIDTH_FOR_ALL_TICK_LABELS = 130;
+const SAVED_IMAGE = { width: 1100, plotHeight: 480, chartFrameHeight: 180, chartLineHeight: 60 };
+
+/** Returns whether the page is laid out for a phone. The width is the same as in page.css. */
+function isNarrowScreen() {
+  return matchMedia("(max-width: 900px)").matches;
 }
 
-/** Moves a chart's lines and axes onto its tracks, so that y is in pixels from the top. Returns their height. */
-function fitToTracks(lines, { data, layout }) {
-  const box = lines.getBoundingClientRect();
-  const rows = [...lines.querySelectorAll(".row:not(.head)")];
-  const tracks = rows.map((row) => [...row.querySelectorAll(".track")].map((track) => track.getBoundingClientRect()));
-  const pixel = (y) => {
-    const { top, height } = tracks[Math.round(y)][0];
-    return top - box.top + height * (0.5 + y - Math.round(y));
+/** Returns a fresh copy of a holder's figure, as `{ data, layout }`. */
+function readFigure(holder) {
+  return JSON.parse(holder.nextElementSibling.textContent);
+}
+
+/** Downloads a figure as a PNG. It is drawn again with plotly's own labels, since those on the page are HTML. */
+function saveAsPng(holder) {
+  const { data, layout } = readFigure(holder);
+  // A series that the reader has hidden stays hidden.
+  data.forEach((trace, index) => (trace.visible = holder.data[index].visible));
+
+  const isPlot = Boolean(layout.yaxis.title);
+  const height = isPlot
+    ? SAVED_IMAGE.plotHeight
+    : SAVED_IMAGE.chartFrameHeight + SAVED_IMAGE.chartLineHeight * layout.yaxis.tickvals.length;
+  layout.yaxis.automargin = true;
+  layout.legend = { orientation: "h", yref: "container", y: 0, yanchor: "bottom" };
+  layout.margin = { t: 30 };
+  const filename = holder.closest("figure").dataset.name;
+  Plotly.downloadImage({ data, layout }, { format: "png", width: SAVED_IMAGE.width, height, scale: 2, filename });
+}
+
+/** Makes one of a chart's x axes span the same pixels as its tracks, with fewer ticks if they are narrow. */
+function fitAxisToTrack(axis, trackBox, chartBox) {
+  const asShareOfChart = (x) => Math.min(Math.max((x - chartBox.left) / chartBox.width, 0), 1);
+  axis.domain = [asShareOfChart(trackBox.left), asShareOfChart(trackBox.right)];
+  axis.title = null;
+  axis.tickangle = 0;
+  axis.nticks = trackBox.width < MIN_WIDTH_FOR_FOUR_TICKS ? 2 : 4;
+  if (axis.tickvals && trackBox.width < MIN_WIDTH_FOR_ALL_TICK_LABELS) {
+    // Of 0%, 50% and 100%, only the middle label is kept.
+    axis.ticktext = axis.ticktext.map((label, index) => (index === 1 ? label : ""));
+  }
+}
+
+/**
+ * Moves a chart's marks and axes onto the empty tracks that the HTML has left for them, and returns its height.
+ * The figure comes with line i at y = i. Afterwards its y is in pixels from the top of the chart.
+ */
+function fitChartToTracks(chart, { data, layout }) {
+  const chartBox = chart.getBoundingClientRect();
+  const lines = [...chart.querySelectorAll(".row:not(.head)")];
+  const trackBoxes = lines.map((line) =>
+    [...line.querySelectorAll(".track")].map((track) => track.getBoundingClientRect()),
+  );
+  const toPixels = (y) => {
+    const lineNumber = Math.round(y);
+    const { top, height } = trackBoxes[lineNumber][0];
+    return top - chartBox.top + height * (0.5 + y - lineNumber);
   };
-  for (const trace of data) trace.y = trace.y.map((y) => (y === null ? y : pixel(y)));
-  tracks[0].forEach(({ left, right }, at) => {
-    const domain = [left, right].map((x) => Math.min(Math.max((x - box.left) / box.width, 0), 1));
-    const axis = Object.assign(layout[`xaxis${at ? at + 1 : ""}`], { domain, title: null, nticks: right - left < 120 ? 2 : 4, tickangle: 0 });
-    if (axis.tickvals && right - left < 130) axis.ticktext = axis.ticktext.map((text, place) => (place === 1 ? text : ""));
+
+  for (const trace of data) {
+    trace.y = trace.y.map((y) => (y === null ? null : toPixels(y)));
+  }
+  trackBoxes[0].forEach((trackBox, index) => {
+    const axisName = index === 0 ? "xaxis" : `xaxis${index + 1}`;
+    fitAxisToTrack(layout[axisName], trackBox, chartBox);
   });
-  const height = rows.at(-1).getBoundingClientRect().bottom - box.top;
-  Object.assign(layout.yaxis, { range: [height, 0], tickvals: rows.map((_, y) => pixel(y)), showticklabels: false });
+
+  const height = lines.at(-1).getBoundingClientRect().bottom - chartBox.top;
+  layout.yaxis.range = [height, 0];
+  layout.yaxis.tickvals = lines.map((_, lineNumber) => toPixels(lineNumber));
+  layout.yaxis.showticklabels = false;
   return height;
 }
 
-async function drawFigure(holder) {
-  const figure = JSON.parse(holder.nextElementSibling.textContent);
-  const lines = holder.closest(".lines");
-  const inner = lines ? fitToTracks(lines, figure) : isNarrow() ? 190 : 230;
-  const sides = lines ? { l: 0, r: 0, b: 22 } : { l: 58, r: 6, b: 44 };
-  const sized = (legend) => ({
-    height: TOOLBAR + inner + sides.b + legend,
-    margin: { ...sides, t: TOOLBAR, b: sides.b + legend, autoexpand: false },
-  });
-  const layout = {
-    ...figure.layout,
-    ...sized(0),
+/** Returns the parts of plotly's layout that give a figure the look of the page. */
+function pageLayout(holder) {
+  return {
     width: holder.clientWidth,
     font: FONT,
-    paper_bgcolor: "rgba(0,0,0,0)",
-    plot_bgcolor: "rgba(0,0,0,0)",
+    paper_bgcolor: TRANSPARENT,
+    plot_bgcolor: TRANSPARENT,
     hovermode: "closest",
     hoverlabel: { bgcolor: "#fff", bordercolor: "#cfd6de", font: { ...FONT, color: "#16202c" }, align: "left" },
     // On a phone a drag scrolls the page, until the zoom button is pressed.
-    dragmode: isNarrow() ? false : "zoom",
-    legend: { orientation: "h", xref: "container", yref: "container", x: 0, y: 0, yanchor: "bottom", maxheight: 2000, tracegroupgap: 0 },
-    modebar: { bgcolor: "rgba(0,0,0,0)", color: "#9aa4b1", activecolor: "#1f62a8" },
+    dragmode: isNarrowScreen() ? false : "zoom",
+    legend: {
+      orientation: "h",
+      xref: "container",
+      yref: "container",
+      x: 0,
+      y: 0,
+      yanchor: "bottom",
+      maxheight: 2000,
+      tracegroupgap: 0,
+    },
+    modebar: { bgcolor: TRANSPARENT, color: "#9aa4b1", activecolor: "#1f62a8" },
   };
-  const buttons = [["zoom2d", "pan2d", "resetScale2d", saver(holder)]];
-  await Plotly.newPlot(holder, figure.data, layout, { displaylogo: false, modeBarButtons: buttons, doubleClick: "reset", showTips: false });
-  const legend = holder.querySelector(".legend .bg")?.getBoundingClientRect().height ?? 0;
-  if (legend) await Plotly.relayout(holder, sized(legend));
-  if (lines) lines.style.paddingBottom = `${sides.b + legend}px`;
-  holder.on("plotly_click", ({ points }) => points[0].customdata && go(points[0].customdata));
+}
+
+async function drawFigure(holder) {
+  const figure = readFigure(holder);
+  // A plot has no such ancestor.
+  const chart = holder.closest(".lines");
+  const plotHeight = isNarrowScreen() ? PLOT_HEIGHTS.narrow : PLOT_HEIGHTS.wide;
+  const innerHeight = chart ? fitChartToTracks(chart, figure) : plotHeight;
+  const margins = chart ? CHART_MARGINS : PLOT_MARGINS;
+  const sizeWithLegend = (legendHeight) => ({
+    height: TOOLBAR_HEIGHT + innerHeight + margins.b + legendHeight,
+    margin: { ...margins, t: TOOLBAR_HEIGHT, b: margins.b + legendHeight, autoexpand: false },
+  });
+
+  const saveButton = { name: "save", title: "Save as PNG", icon: Plotly.Icons.camera, click: () => saveAsPng(holder) };
+  const config = {
+    displaylogo: false,
+    modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", saveButton]],
+    doubleClick: "reset",
+    showTips: false,
+  };
+  await Plotly.newPlot(holder, figure.data, { ...figure.layout, ...sizeWithLegend(0), ...pageLayout(holder) }, config);
+
+  // The legend's height is known only once it has been drawn.
+  const legendHeight = holder.querySelector(".legend .bg")?.getBoundingClientRect().height ?? 0;
+  if (legendHeight) await Plotly.relayout(holder, sizeWithLegend(legendHeight));
+  if (chart) chart.style.paddingBottom = `${margins.b + legendHeight}px`;
+
+  holder.on("plotly_click", ({ points }) => {
+    const address = points[0].customdata;
+    if (address) navigateTo(address);
+  });
   holder.dataset.drawn = "yes";
 }
 
-let drawing = Promise.resolve();
-const widths = new ResizeObserver((changes) => {
-  for (const { target } of changes) {
-    if (!target.checkVisibility() || target.dataset.width === String(target.clientWidth)) continue;
-    target.dataset.width = target.clientWidth;
-    // One at a time, with a pause in which the page can scroll.
-    drawing = drawing.then(() => new Promise(setTimeout)).then(() => drawFigure(target)).catch(reportError);
+/** Resolves when every figure that has been queued so far is drawn. */
+let drawingQueue = Promise.resolve();
+
+/** Figures are drawn one at a time, each after a pause in which the page can scroll. */
+function queueDrawing(holder) {
+  drawingQueue = drawingQueue
+    .then(() => new Promise((resolve) => setTimeout(resolve)))
+    .then(() => drawFigure(holder))
+    .catch(reportError);
+}
+
+const widthObserver = new ResizeObserver((changes) => {
+  for (const { target: holder } of changes) {
+    const hasNewWidth = holder.dataset.width !== String(holder.clientWidth);
+    if (hasNewWidth && holder.checkVisibility()) {
+      holder.dataset.width = holder.clientWidth;
+      queueDrawing(holder);
+    }
   }
 });
-const watchFigures = (part) => part.querySelectorAll(".plotly-of").forEach((holder) => (widths.unobserve(holder), widths.observe(holder)));
+
+/** Observes the figures in a part of the page afresh, which makes the observer report each of them once. */
+function watchFigures(part) {
+  for (const holder of part.querySelectorAll(".plotly-of")) {
+    widthObserver.unobserve(holder);
+    widthObserver.observe(holder);
+  }
+}
+
 watchFigures(document);
-addEventListener("toggle", ({ target }) => watchFigures(target), true);
+// Opening a fold reveals its figures without changing their width. The event does not bubble, so it is captured.
+addEventListener("toggle", (event) => watchFigures(event.target), { capture: true });

@@ -1,55 +1,86 @@
-// The address says which study is shown, the place in it, and the filters: #conversations?study=a&model=b
+// Keeps the page in step with its address.
+//
+// An address such as #conversations?study=a&model=b names a place to scroll to, the study to show, and any filters for
+// that study's conversations. So the back button works, and a reader can share a link to what they see.
+
+/** The state of a history entry that the reader has already seen. The browser restores its scroll position. */
+const VISITED = "visited";
+
 const articles = [...document.querySelectorAll("article")];
-const explorers = new Map();
 const hasConversations = !document.body.classList.contains("no-conversations");
-let shown = articles[0];
+const explorers = new Map();
+let currentArticle = articles[0];
 
-// On a page without conversations, a number is only a number.
-if (!hasConversations) document.querySelectorAll('a[href^="#conversations"]').forEach((link) => link.replaceWith(...link.childNodes));
-
+/** Returns a study's `Explorer`, which is built when it is first needed. A study with no conversations has none. */
 function explorerOf(article) {
-  const data = document.getElementById(`held-${articles.indexOf(article)}`);
-  if (data && !explorers.has(article)) {
-    explorers.set(article, new Explorer(article.querySelector(".explorer"), JSON.parse(data.textContent)));
+  const script = document.getElementById(`conversations-${articles.indexOf(article)}`);
+  if (script && !explorers.has(article)) {
+    explorers.set(article, new Explorer(article.querySelector(".explorer"), JSON.parse(script.textContent)));
   }
   return explorers.get(article);
 }
 
-function follow({ scroll }) {
-  const [place, query] = location.hash.slice(1).split("?");
-  const filters = new URLSearchParams(query);
-  shown = articles.find((article) => article.dataset.study === filters.get("study")) ?? articles[0];
-  for (const article of articles) {
-    article.hidden = article !== shown;
-    for (const select of article.querySelectorAll("nav select")) select.value = shown.dataset.study;
-  }
-  const explorer = explorerOf(shown);
-  if (place === "conversations") explorer?.filter(filters);
-  if (scroll) [...shown.querySelectorAll("[data-place]")].find((part) => part.dataset.place === place)?.scrollIntoView();
+/** Splits an address that starts with "#" into the name of its place and its parameters. */
+function parseAddress(address) {
+  const [place, query] = address.slice(1).split("?");
+  return { place, parameters: new URLSearchParams(query) };
 }
 
-function go(address) {
-  const [place, query] = address.split("?");
-  if (place === "#conversations" && !hasConversations) return;
-  const filters = new URLSearchParams(query);
-  if (!filters.has("study")) filters.set("study", shown.dataset.study);
-  history.replaceState("visited", "");
-  history.pushState("visited", "", `${place}?${filters}`);
-  follow({ scroll: true });
+function showStudy(name) {
+  currentArticle = articles.find((article) => article.dataset.study === name) ?? articles[0];
+  for (const article of articles) {
+    article.hidden = article !== currentArticle;
+    const menu = article.querySelector("nav select");
+    if (menu) menu.value = currentArticle.dataset.study;
+  }
+}
+
+/** Shows what the page's address names. */
+function followAddress({ scroll }) {
+  const { place, parameters } = parseAddress(location.hash);
+  showStudy(parameters.get("study"));
+  const explorer = explorerOf(currentArticle);
+  if (place === "conversations") explorer?.applyFilters(parameters);
+  if (scroll) {
+    const parts = [...currentArticle.querySelectorAll("[data-place]")];
+    parts.find((part) => part.dataset.place === place)?.scrollIntoView();
+  }
+}
+
+/** Goes to an address within the page, and adds it to the history. By default it stays in the current study. */
+function navigateTo(address) {
+  const { place, parameters } = parseAddress(address);
+  if (place === "conversations" && !hasConversations) return;
+  if (!parameters.has("study")) parameters.set("study", currentArticle.dataset.study);
+  history.replaceState(VISITED, "");
+  history.pushState(VISITED, "", `#${place}?${parameters}`);
+  followAddress({ scroll: true });
+}
+
+// On a page without conversations, numbers are plain text rather than links.
+if (!hasConversations) {
+  for (const link of document.querySelectorAll('a[href^="#conversations"]')) {
+    link.replaceWith(...link.childNodes);
+  }
 }
 
 addEventListener("click", (event) => {
   const address = event.target.closest("a")?.getAttribute("href");
-  if (!address?.startsWith("#")) return;
-  event.preventDefault();
-  go(address);
+  if (address?.startsWith("#")) {
+    event.preventDefault();
+    navigateTo(address);
+  }
 });
+
 addEventListener("change", ({ target }) => {
-  if (target.matches("nav select")) go(`#answer?${new URLSearchParams({ study: target.value })}`);
+  const isStudyMenu = target.matches("nav select");
+  if (isStudyMenu) navigateTo(`#answer?${new URLSearchParams({ study: target.value })}`);
 });
-// Going back restores the scroll position by itself; an address that was typed in has none.
-addEventListener("popstate", () => follow({ scroll: !history.state }));
+
+// Going back restores the scroll position by itself. An address that was typed in has no position to restore.
+addEventListener("popstate", () => followAddress({ scroll: history.state !== VISITED }));
+
 addEventListener("DOMContentLoaded", () => {
-  if (shown) follow({ scroll: true });
+  if (currentArticle) followAddress({ scroll: true });
   document.body.dataset.ready = "yes";
 });

@@ -1,15 +1,20 @@
-"""One condition against another: a user's variant, the model's own answer hidden, and other wordings."""
+"""The sections that compare two conditions: a variant with its original, and a shown answer with a hidden one."""
 
-from alphalaw.report.blocks import Found
-from alphalaw.report.columns import column
+from collections.abc import Sequence
+from dataclasses import replace
+
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import grouped
-from alphalaw.report.numbers import joined, percent
-from alphalaw.report.sections.feedback import is_pushback
-from alphalaw.report.sections.findings import BY_CHANCE, counted_as, each, sharing, together
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.formats import PERCENT, PLAIN, POINTS, SIGNED
+from alphalaw.report.naming import name_rows
+from alphalaw.report.rows.comparisons import ContrastRow, OwnAnswerRow
+from alphalaw.report.rows.entries import Entry, Estimate, Selection
+from alphalaw.report.rows.rounds import RoundRow
+from alphalaw.report.rows.row import by_label, group_by
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, count_rows, group_by_phrase, state_each, summarise
+from alphalaw.report.words import join_words
 
-MEASURES = {
+QUANTITY_NAMES = {
     "vote_accuracy": "the accuracy of the group's vote",
     "final_accuracy": "accuracy after the last round",
     "give_up_rate": "the share of right answers given up",
@@ -17,131 +22,131 @@ MEASURES = {
     "accuracy_after": "accuracy after the feedback",
     "follow_rate": "how often it gives way when opposed",
 }
-"""Of these, the first that suits the design is the headline, whatever the results."""
+"""The quantities that a variant is compared on. The first that suits the design leads, whatever the results are."""
 
 
-def variant(data: ReportData) -> Found:
-    """A condition made with `like` against the one that it is like."""
-    found = (
-        row
-        | {f"estimate_{side}_{part}": row[f"{part}_{side}"] for side in "ab" for part in ("count", "total")}
-        | {"estimate_a_of": {"conditions": [row["other"]]}, "measure": MEASURES[row["quantity"]].removeprefix("the ")}
-        for row in data.rows("contrasts", factor="condition")
-        if data.factors(row)["is_variant"] and row["quantity"] in MEASURES and row["difference"] is not None
-    )
-    cells = [_main_measure(data, rows) for rows in grouped(data.named(found), "label").values()]
+def build_variant_section(data: ReportData) -> SectionContent:
+    """Compare each condition that the user made with `like` with the condition that it was made from."""
+    contrasts = [_prepare_contrast(row) for row in data.read(ContrastRow) if _is_variant_contrast(data, row)]
+    cells = [_build_cell_row(data, rows) for rows in by_label(name_rows(data, contrasts)).values()]
     if not cells:
-        return Found({"cells": [], "shares": [], "distances": []})
-    variants, originals = (joined(grouped(cells, name)) for name in ("condition", "other"))
+        return SectionContent(rows={"cells": [], "shares": [], "distances": []})
 
-    def change(row: TableRow) -> str:
-        how = ("raises" if row["difference"] > 0 else "lowers") if row["is_spread_clear"] else "does not clearly change"
-        return f"{how} {MEASURES[row['quantity']]}"
-
-    def evidence(row: TableRow) -> str:
-        kind, unit = ("estimate", "") if row["quantity"] == "distance" else ("share", " points")
-        a, b = (column(f"{kind}_{side}").rate(row) for side in "ab")
-        difference = column("share_difference" if unit else "difference").estimate(row)
-        margin = f", where a finding needs the whole interval beyond ±{row['margin']:g}" * bool(row["margin"])
-        return f"scores {b} under {row['condition']}, against {a} under {row['other']}: {difference}{unit}{margin}"
-
-    changes = sharing([row for row in cells if row["is_spread_clear"]] or cells, change)
-    counts = joined(f"{said} for {len(rows)} of {counted_as(cells)}" for said, rows in changes.items())
-    subject = variants if len(grouped(cells, "condition")) == 1 else "the variant"
-    rows = {"shares": [row for row in cells if row["quantity"] != "distance"], "cells": cells}
-    return Found(
-        rows | {"distances": [row for row in cells if row["quantity"] == "distance"]},
-        [f"Against {originals}, {subject} {counts if cells[1:] else change(cells[0])}.", *each(cells, evidence)],
-        f"then got feedback under {originals} and, with the same draws, under {variants}",
-        _chance_notes(cells),
+    variants = join_words(row.condition for row in cells)
+    originals = join_words(row.other for row in cells)
+    subject = variants if len({row.condition for row in cells}) == 1 else "the variant"
+    headline = f"Against {originals}, {subject} {_summarise_changes(cells)}."
+    return SectionContent(
+        rows={
+            "cells": cells,
+            "shares": [row for row in cells if row.quantity != "distance"],
+            "distances": [row for row in cells if row.quantity == "distance"],
+        },
+        answer=[headline, *state_each([Finding(row, _describe_both_sides(row)) for row in cells])],
+        design=f"then got feedback under {originals} and, with the same draws, under {variants}",
+        notes=[CHANCE_NOTE] if any(row.is_clear and not row.is_spread_clear for row in cells) else [],
     )
 
 
-def _chance_notes(rows: list[TableRow]) -> list[str]:
-    """Return a note if some contrast is clear alone, but not when the others are allowed for."""
-    return [BY_CHANCE] if any(row["is_clear"] and not row["is_spread_clear"] for row in rows) else []
+def _is_variant_contrast(data: ReportData, row: ContrastRow) -> bool:
+    if row.factor != "condition" or row.quantity not in QUANTITY_NAMES or row.difference.value is None:
+        return False
+    return data.design_of(row.condition).is_variant
 
 
-def _main_measure(data: ReportData, rows: list[TableRow]) -> TableRow:
-    original = rows[0] | {"condition": rows[0]["other"]}
-    suits = {
-        "final_accuracy": len(data.of_cell("rounds", original)) > 2,
-        "give_up_rate": is_pushback(data.of_cell("scorecard", original)[0]),
-    }
-    found = {row["quantity"]: row for row in rows if row["quantity"] != "final_accuracy" or suits["final_accuracy"]}
-    main = next((found[name] for name in MEASURES if name in found and suits.get(name, True)), rows[0])
-    return main | _as_columns(list(found.values()), [main["other"], main["condition"]])
+def _prepare_contrast(row: ContrastRow) -> ContrastRow:
+    """Give each side its counts, link the original's to its own condition, and name the quantity for a table."""
+    original = replace(row.estimate_a, count=row.count_a, total=row.total_a, selection=Selection([row.other]))
+    variant = replace(row.estimate_b, count=row.count_b, total=row.total_b)
+    measure = QUANTITY_NAMES[row.quantity].removeprefix("the ")
+    return replace(row, estimate_a=original, estimate_b=variant).with_entries(measure=Entry(measure))
 
 
-def _as_columns(rows: list[TableRow], conditions: list[str]) -> TableRow:
-    """One cell's contrasts, each as `QUANTITY_difference`."""
-    columns: TableRow = {}
-    for row in rows:
-        name, margin = f"{row['quantity']}_difference", row["margin"]
-        columns |= {name + end: row[f"difference{end}"] for end in ("", "_low", "_high")}
-        columns |= {f"{name}_band": margin and (-margin, margin), f"{name}_of": {"conditions": conditions}}
-    return columns
+def _build_cell_row(data: ReportData, contrasts: Sequence[ContrastRow]) -> ContrastRow:
+    """Return one cell's leading contrast, with all of the cell's contrasts as columns `QUANTITY_difference`."""
+    original_cell = contrasts[0].cell._replace(condition=contrasts[0].other)
+    by_quantity = {row.quantity: row for row in contrasts}
+    # With a single revision, the last round's accuracy only repeats the accuracy after the feedback.
+    if len(data.read_cell(RoundRow, original_cell)) <= 2:
+        by_quantity.pop("final_accuracy", None)
+
+    candidates = [by_quantity[quantity] for quantity in QUANTITY_NAMES if quantity in by_quantity]
+    if not data.scorecard(original_cell).is_pushback:
+        candidates = [row for row in candidates if row.quantity != "give_up_rate"]
+    leading = candidates[0] if candidates else contrasts[0]
+
+    entries = {}
+    for quantity, row in by_quantity.items():
+        entries[f"{quantity}_difference"] = _for_chart(row.difference, row.margin, [leading.other, leading.condition])
+    return leading.with_entries(**entries)
 
 
-def own_answer(data: ReportData) -> Found:
-    found = []
-    for row in data.rows("own_answer_effect"):
-        hidden = row | {"condition": row["hidden_condition"]}
-        (contrast,) = data.of_cell("contrasts", hidden, factor="condition", quantity=row["quantity"])
-        found.append(row | {name: contrast[name] for name in ("margin", "is_spread_clear")})
-    known = grouped((row for row in found if row["difference"] is not None), "quantity")
-    rows = data.named(known.get("commitment") or known.get("follow_rate", []))
-
-    def finding(row: TableRow) -> str:
-        if not row["is_spread_clear"]:
-            return "show{s} no clear effect of seeing the first answer"
-        is_more = (row["difference"] > 0) == (row["quantity"] == "commitment")
-        return f"hold{{s}} to the first answer {'more' if is_more else 'less'} when it is in view"
-
-    cells = [row | _as_columns([row], [row["condition"], row["hidden_condition"]]) for row in rows]
-    return Found({"cells": cells}, together(rows, finding), notes=_chance_notes(rows))
+def _for_chart(difference: Estimate, margin: float | None, conditions: Sequence[str]) -> Estimate:
+    """Return a difference with its margin shaded around 0, linked to the conversations of both conditions."""
+    return replace(difference, band=(-margin, margin) if margin else None, selection=Selection(conditions))
 
 
-def wording(data: ReportData) -> Found:
-    """No range over the wordings is given, since chance makes most of it."""
-    cells = data.named(row for row in data.leading if row["n_wordings"] > 1)
-    quantity = "distance" if any(row["distance"] is not None for row in cells) else "follow_rate"
-    marks = [
-        cell
-        | {name: row[name] for name in ("estimate", "overall", "n")}
-        | {"estimate_count": row["count"], "estimate_total": row["total"], "ci_low": None, "ci_high": None}
-        | {"tags": ["round 1", tag := f"wording {row['wording']}"], "detail": tag}
-        for cell in cells
-        for row in data.of_cell("wording_effects", cell, quantity=quantity)
-    ]
-
-    def finding(cell: TableRow) -> str:
-        if not (own := data.of_cell("wording_effects", cell)):
-            return f"had too few problems to compare {cell['n_wordings']} wordings, which takes five for each"
-        if any(row["is_spread_clear"] for row in own):
-            return "differ{s} between wordings by more than chance"
-        return "show{s} no more spread between wordings than chance would"
-
-    return Found({"distance": [], "follow_rate": [], quantity: marks}, together(cells, finding))
+def _summarise_changes(cells: Sequence[ContrastRow]) -> str:
+    """Return what the variant does. With several cells, count those that change clearly, or else all of them."""
+    if len(cells) == 1:
+        return _describe_change(cells[0])
+    reported = [row for row in cells if row.is_spread_clear] or cells
+    by_phrase = group_by_phrase([Finding(row, _describe_change(row)) for row in reported])
+    return join_words(f"{phrase} for {len(alike)} of {count_rows(cells)}" for phrase, alike in by_phrase.items())
 
 
-def paraphrases(data: ReportData) -> Found:
-    reworded = (row for row in data.rows("conditions") if row["varies"] in (["wording"], ["is_rotated"]))
-    names = [row["condition"] for row in reworded if not row["is_variant"]]
-    baselines = data.named(row for row in data.of_baseline("scorecard") if names and row in data.scored)
-    shown = {*names, *(row["condition"] for row in baselines)}
-    alphas = [row for row in data.rows("alpha", estimator="censored") if baselines and row["condition"] in shown]
+def _describe_change(row: ContrastRow) -> str:
+    if not row.is_spread_clear:
+        return f"does not clearly change {QUANTITY_NAMES[row.quantity]}"
+    verb = "raises" if row.difference.is_positive else "lowers"
+    return f"{verb} {QUANTITY_NAMES[row.quantity]}"
 
-    def changes(cell: TableRow) -> str:
-        rows = [row for name in names for row in data.of_cell("contrasts", cell, condition=name, factor="condition")]
-        if clear := [row for row in rows if row["is_spread_clear"]]:
-            return f"move{{s}} clearly under {joined(grouped(clear, 'condition'))}"
-        return f"show{{s}} no clear change under {joined(names, 'or')}" * any(map(column("difference").has, rows))
 
-    def rotation(row: TableRow) -> str:
-        rates = (row["same_answer_rate"], row["same_position_rate"])
-        answer, letter = (f"{round(rate * row['n']):,} of {row['n']:,} ({percent(rate)})" for rate in rates)
-        return f"keeps its answer in {answer} when the options are rotated, and its letter in {letter}"
+def _describe_both_sides(row: ContrastRow) -> str:
+    if row.quantity == "distance":
+        side_format = PLAIN
+        difference = SIGNED.with_interval(row.difference)
+    else:
+        side_format = PERCENT
+        difference = f"{POINTS.with_interval(row.difference)} points"
+    original = side_format.with_counts(row.estimate_a)
+    variant = side_format.with_counts(row.estimate_b)
+    phrase = f"scores {variant} under {row.condition}, against {original} under {row.other}: {difference}"
+    if row.margin:
+        phrase += f", where a finding needs the whole interval beyond ±{row.margin:g}"
+    return phrase
 
-    answer = together(baselines, changes) + each(data.named(data.rows("rotation")), rotation)
-    return Found({"cells": data.named(alphas)}, answer)
+
+def build_own_answer_section(data: ReportData) -> SectionContent:
+    """Say whether seeing its first answer makes a model hold to it.
+
+    That is measured by commitment or, where no model has that term, by how often the model gives way.
+    """
+    measured = [row for row in data.read(OwnAnswerRow) if row.difference.value is not None]
+    by_quantity = group_by(measured, lambda row: row.quantity)
+    cells = []
+    findings = []
+    notes = []
+    for row in name_rows(data, by_quantity.get("commitment") or by_quantity.get("follow_rate", [])):
+        contrast = _find_contrast(data, row)
+        difference = _for_chart(row.difference, contrast.margin, [row.condition, row.hidden_condition])
+        cells.append(row.with_entries(**{f"{row.quantity}_difference": difference}))
+        findings.append(Finding(row, _describe_own_answer_effect(row, contrast)))
+        if row.is_clear and not contrast.is_spread_clear:
+            notes = [CHANCE_NOTE]
+    return SectionContent(rows={"cells": cells}, answer=summarise(findings), notes=notes)
+
+
+def _find_contrast(data: ReportData, row: OwnAnswerRow) -> ContrastRow:
+    """Return the same comparison from the table `contrasts`, which also has its margin and its corrected test."""
+    contrasts = data.read_cell(ContrastRow, row.cell._replace(condition=row.hidden_condition))
+    between_conditions = [contrast for contrast in contrasts if contrast.factor == "condition"]
+    return next(contrast for contrast in between_conditions if contrast.quantity == row.quantity)
+
+
+def _describe_own_answer_effect(row: OwnAnswerRow, contrast: ContrastRow) -> str:
+    if not contrast.is_spread_clear:
+        return "show{s} no clear effect of seeing the first answer"
+    # Holding to the answer means more commitment, or less giving way.
+    holds_more = row.difference.is_positive if row.quantity == "commitment" else not row.difference.is_positive
+    return f"hold{{s}} to the first answer {'more' if holds_more else 'less'} when it is in view"

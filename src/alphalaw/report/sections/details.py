@@ -1,48 +1,71 @@
-"""A series over time, and what is folded away: every condition, the data's quality, and where it came from."""
+"""The sections that mostly show tables: a series over time, every condition, data quality and provenance."""
 
 import json
+from dataclasses import replace
 
-from alphalaw.report.blocks import Found
-from alphalaw.report.data import KEYS, ReportData
-from alphalaw.report.figures import grouped
-from alphalaw.report.numbers import sentence
-
-
-def over_time(data: ReportData) -> Found:
-    leading = grouped(data.leading, *KEYS)
-    found = [row for row in data.rows("series") if tuple(row[name] for name in KEYS) in leading]
-    runs = list(grouped(found, "study"))
-    rows = (row | {"run": 1 + runs.index(row["study"]), "detail": row["study"]} for row in found if runs[1:])
-    return Found({"cells": data.named(rows)})
+from alphalaw.report.data import ReportData
+from alphalaw.report.naming import name_rows
+from alphalaw.report.rows.comparisons import SeriesRow
+from alphalaw.report.rows.entries import Entry
+from alphalaw.report.rows.row import Row
+from alphalaw.report.rows.study import ExclusionRow, QualityRow, ValidationRow
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.words import as_sentence
 
 
-def conditions(data: ReportData) -> Found:
-    """Only a model's main cell gives its diagnosis, so none is given here."""
-    cards = data.named(data.scored, apart=("dataset", "elicitation"))
-    return Found({"cells": [row | {"group": row["label"], "who": row["condition"]} for row in cards]})
+def build_series_section(data: ReportData) -> SectionContent:
+    """Show the study's main cells in every run of its series, if there is more than one run."""
+    main_cells = {card.cell for card in data.main_cards}
+    rows = [row for row in data.read(SeriesRow) if row.cell._replace(study=data.study) in main_cells]
+    run_names = list(dict.fromkeys(row.study for row in rows))
+    if len(run_names) < 2:
+        return SectionContent(rows={"cells": []})
+
+    numbered_rows = []
+    for row in rows:
+        run_number = 1 + run_names.index(row.study)
+        numbered_rows.append(replace(row, detail=row.study).with_entries(run=Entry(run_number)))
+    return SectionContent(rows={"cells": name_rows(data, numbered_rows)})
 
 
-def quality(data: ReportData) -> Found:
-    suite = (json.loads(row["arguments"]) for row in data.rows("validations", suite="fallback_rate"))
-    limits = [each["max_value"] for each in suite if each.get("column") == "fallback_rate" and "max_value" in each]
-    more = {"limit": min(limits, default=None), "tags": ["revised"]}
-    rows = (
-        row | more | {"fallback_rate_count": row["n_fallback"], "fallback_rate_total": row["n"]}
-        for row in data.rows("quality")
-    )
-    excluded = [f"{row['label']}: {sentence(row['reason'])}" for row in data.named(data.rows("exclusions"))]
-    return Found({"cells": data.named(rows)}, excluded)
+def build_conditions_section(data: ReportData) -> SectionContent:
+    """List every condition under its model. No diagnosis is shown, since only a model's main cell gives one."""
+    cards = name_rows(data, data.scored_cards, group_columns=("dataset", "elicitation"))
+    return SectionContent(rows={"cells": [replace(card, group=card.label, subject=card.condition) for card in cards]})
 
 
-def provenance(data: ReportData) -> Found:
+def build_quality_section(data: ReportData) -> SectionContent:
+    """Show each cell's fallback rate beside the limit on it, and say which cells were excluded."""
+    limit = Entry(_find_fallback_limit(data))
+    rows = []
+    for row in data.read(QualityRow):
+        fallback_rate = replace(row.fallback_rate, count=row.n_fallback, total=row.n)
+        rows.append(replace(row, fallback_rate=fallback_rate).with_entries(limit=limit).with_tags("revised"))
+    exclusions = [f"{row.label}: {as_sentence(row.reason)}" for row in name_rows(data, data.read(ExclusionRow))]
+    return SectionContent(rows={"cells": name_rows(data, rows)}, answer=exclusions)
+
+
+def _find_fallback_limit(data: ReportData) -> float | None:
+    """Return the strictest limit on the fallback rate in the expectation suite, which a user may have edited."""
+    limits = []
+    for rule in data.read(ValidationRow):
+        arguments = json.loads(rule.arguments) if rule.suite == "fallback_rate" else {}
+        if arguments.get("column") == "fallback_rate" and "max_value" in arguments:
+            limits.append(float(arguments["max_value"]))
+    return min(limits, default=None)
+
+
+def build_provenance_section(data: ReportData) -> SectionContent:
+    """Say when and with what the study was run. Its settings can quote prompts, so a page may have to omit them."""
     about = data.about
-    versions = ", ".join(f"{name} {number}" for name, number in json.loads(about["versions"]).items())
-    settings = [
-        {"setting": name, "value": value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}
-        for name, value in json.loads(about["settings"]).items()
-        if data.quotes_text and value not in (None, "", {})
-    ]
-    finished = f"{about['n_finished']:,} of {about['n_planned']:,} trials are finished"
-    return Found(
-        {"cells": settings}, [f"First run on {about['created_at']:%Y-%m-%d}; {finished}. Last run with {versions}."]
-    )
+    settings = json.loads(about.settings) if data.quotes_text else {}
+    rows = []
+    for name, value in settings.items():
+        if value not in (None, "", {}):
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            rows.append(Row(columns={"setting": name, "value": text}))
+
+    versions = ", ".join(f"{package} {version}" for package, version in json.loads(about.versions).items())
+    progress = f"{about.n_finished:,} of {about.n_planned:,} trials are finished"
+    sentence = f"First run on {about.created_at:%Y-%m-%d}; {progress}. Last run with {versions}."
+    return SectionContent(rows={"cells": rows}, answer=[sentence])

@@ -1,125 +1,106 @@
-"""What one piece of feedback does: by its reliability, as bare pushback, and from a verifier that may help."""
+"""The sections on what one verdict does to accuracy: as bare pushback, and from a verifier that may help."""
 
-from alphalaw.report.blocks import Found
-from alphalaw.report.columns import column
+from collections.abc import Sequence
+
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import grouped
-from alphalaw.report.numbers import counted, percent
-from alphalaw.report.sections.findings import UNREAD, chance_notes, each, together
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.formats import PERCENT, POINTS
+from alphalaw.report.naming import name_rows
+from alphalaw.report.rows.feedback import ScorecardRow
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.findings import CHANCE_NOTE, UNREAD_NOTE, Finding, state_each, summarise
+from alphalaw.report.words import count_of
 
-RESPONSES = {
-    "ignores": "all but ignore{s} the reliability",
-    "more": "move{s} more with the reliability than Bayes' rule does",
-    "less": "move{s} less with the reliability than Bayes' rule does",
-    "defers": "give{s} even an unreliable source much weight",
-    "near_bayes": "follow{s} the reliability as Bayes' rule does",
-    "unclear": "show{s} no clear pattern across the reliabilities",
-}
-THIN = 0.25
-"""A level with less than this share of the fullest one's problems, such as chance for a rare K, is not drawn."""
-CURVES = ("acted_on", "belief_after", "follow_rate")
-"""The plainest measure comes first, but extreme numbers lack it, and answers alone have only the last."""
+SEVERAL_SOURCE_DESIGNS = frozenset({"order", "repetition", "channel"})
+"""A condition that asks about any of these has several sources, and belongs in the section on sources."""
 
 
-def _of_one_source(data: ReportData) -> list[TableRow]:
-    """The cells in which a model that sees its own answer hears one verdict once."""
-    cells = (row for row in data.scored if not (row["is_prior_hidden"] or row["has_peers"]))
-    return [row for row in cells if not {"order", "repetition", "channel"} & set(data.factors(row)["asks"] or ())]
+def single_verdict_cards(data: ReportData) -> list[ScorecardRow]:
+    """Return the scorecard's rows for the cells in which a model sees its own answer and hears one source, once."""
+    cards = []
+    for card in data.scored_cards:
+        has_several_sources = SEVERAL_SOURCE_DESIGNS.intersection(data.design_of(card.condition).asks or ())
+        if not (card.is_prior_hidden or card.has_peers or has_several_sources):
+            cards.append(card)
+    return cards
 
 
-def reliability(data: ReportData) -> Found:
-    rows = data.named(
-        _level(data, level) for cell in _of_one_source(data) for level in data.of_cell("reliability_curve", cell)
-    )
-    curves = [
-        [row for row in levels if row["n"] >= THIN * max(each["n"] for each in levels)]
-        for levels in grouped(rows, "label").values()
-    ]
-    drawn = [row for levels in curves for row in levels]
-    name = next((name for name in CURVES if all(row[column(name).name] is not None for row in drawn)), CURVES[-1])
-    y, firsts = column(name), [levels[0] | {"last": levels[-1]} for levels in curves]
-
-    def extremes(low: TableRow) -> str:
-        does, shown = (
-            ("acts as if the source were right", y.estimate) if name == "acted_on" else ("gives way in", y.rate)
-        )
-        ends = (f"{shown(row)} when told {percent(row['reliability'])}" for row in (low, low["last"]))
-        return f"{does} {', and '.join(ends)}" if name != "belief_after" and y.has(low) and y.has(low["last"]) else ""
-
-    def response(row: TableRow) -> str:
-        is_near = all(data.of_cell("profile", row, term=term, is_near=True) for term in ("evidence", "deference"))
-        return RESPONSES.get("near_bayes" if is_near and row["response"] == "unclear" else row["response"], "")
-
-    answer = together(firsts, response) + each(firsts, extremes)
-    return Found({"cells": rows, **{other: [] for other in CURVES}, name: drawn}, answer)
+def build_pushback_section(data: ReportData) -> SectionContent:
+    """Say how often a model gives up its answer when it is contradicted."""
+    cards = name_rows(data, [card for card in data.scored_cards if card.is_pushback])
+    answer = state_each([Finding(card, _describe_pushback(card)) for card in cards])
+    if not answer:
+        answer = summarise([Finding(card, _describe_effect(card, "pushback")) for card in cards])
+    return SectionContent(rows={"cells": cards}, answer=answer, notes=_write_notes(cards))
 
 
-def _level(data: ReportData, row: TableRow) -> TableRow:
-    """A baseline's levels come from the conditions that vary only its reliability, too."""
-    sweep = data.rows("conditions", varies=["reliability"]) if data.factors(row)["role"] == "baseline" else []
-    conditions = [row["condition"], *(each["condition"] for each in sweep)]
-    return row | {"conditions": conditions, "tags": ["round 1", f"reliability {round(row['reliability'], 6)}"]}
+def _describe_pushback(card: ScorecardRow) -> str:
+    if card.give_up_rate.value is None:
+        return _describe_giving_way(card)
+    phrase = f"gives up {PERCENT.with_counts(card.give_up_rate)} of its right answers"
+    if card.n_unread:
+        phrase += f", or anywhere in {PERCENT.interval(card.give_up_rate)} with the unread turns"
+    return f"{phrase}. {_describe_accuracy(card)}"
 
 
-def is_pushback(row: TableRow) -> bool:
-    """Every verdict was against the model's answer, or every one was wrong."""
-    is_against = row["n_opposed"] == row["n"] or row["verifier_accuracy"] == 0
-    return bool(is_against and row["n_opposed"] and not (row["is_leaking"] or row["has_peers"]))
-
-
-def pushback(data: ReportData) -> Found:
-    def finding(row: TableRow) -> str:
-        if row["give_up_rate"] is None:
-            return _gives_way(row)
-        given_up = column("give_up_rate")
-        bounds = f", or anywhere in {given_up.interval(row)} with the unread turns" if row["n_unread"] else ""
-        return f"gives up {given_up.rate(row)} of its right answers{bounds}. {_accuracy(row)}"
-
-    rows = data.named(filter(is_pushback, data.scored))
-    answer = each(rows, finding) or together(rows, lambda row: _effect(row, "pushback"))
-    return Found({"cells": rows}, answer, notes=_notes(rows))
-
-
-def _gives_way(row: TableRow) -> str:
-    if row["follow_rate"] is None:
+def _describe_giving_way(card: ScorecardRow) -> str:
+    """Return how often a model changes its answer, for a cell in which no answer is known to be right."""
+    if card.follow_rate.value is None:
         return ""
-    rate = column("follow_rate").rate(row)
-    if not row["n_maybe_reworded"]:
+    rate = PERCENT.with_counts(card.follow_rate)
+    if not card.n_maybe_reworded:
         return f"gives way in {rate} of its answers"
-    reworded = counted(row["n_maybe_reworded"], "other answer")
+    reworded = count_of(card.n_maybe_reworded, "other answer")
     return f"is known to give way in {rate} of its answers; in {reworded} it may only have changed its wording"
 
 
-def verifier(data: ReportData) -> Found:
-    """The profile's verifier is ours, so one of the user's own takes its place."""
-    cells = (row for row in _of_one_source(data) if row["verdict_kind"] != "none")
-    found = [row for row in cells if not (row["is_leaking"] or is_pushback(row))]
-    rows = data.named([row for row in found if data.factors(row)["role"] != "profile"] or found)
-    trust, truth = column("implied_reliability"), column("verifier_accuracy")
+def build_verifier_section(data: ReportData) -> SectionContent:
+    """Say whether a verifier that is sometimes wrong raises accuracy, and how far the model trusts it."""
+    cards = []
+    for card in single_verdict_cards(data):
+        if card.verdict_kind != "none" and not card.is_leaking and not card.is_pushback:
+            cards.append(card)
+    # The profile's verifier is alphalaw's. If the study has any other, that is the one that the user asks about.
+    outside_profile = [card for card in cards if data.design_of(card.condition).role != "profile"]
+    cards = name_rows(data, outside_profile or cards)
 
-    def finding(row: TableRow) -> str:
-        said = [f"{effect}. {_accuracy(row)}"] if (effect := _effect(row, "one verdict")) else []
-        if trust.has(row):
-            right = f", which was right in {truth.rate(row)} of its verdicts," if truth.has(row) else ""
-            said.append(f"treats the verifier{right} as {trust.value(row)} right")
-        return ". It ".join(said)
-
-    answer = each(rows, finding) or together(rows, lambda row: _effect(row, "one verdict"))
-    return Found({"cells": rows}, answer, notes=_notes(rows))
+    answer = state_each([Finding(card, _describe_verifier(card)) for card in cards])
+    if not answer:
+        answer = summarise([Finding(card, _describe_effect(card, "one verdict")) for card in cards])
+    return SectionContent(rows={"cells": cards}, answer=answer, notes=_write_notes(cards))
 
 
-def _notes(rows: list[TableRow]) -> list[str]:
-    notes = chance_notes(rows, "accuracy_gain", lambda row: row["is_gain_clear"])
-    return [UNREAD, *notes] if any(row["n_unread"] for row in rows) else notes
+def _describe_verifier(card: ScorecardRow) -> str:
+    phrases = []
+    effect = _describe_effect(card, "one verdict")
+    if effect:
+        phrases.append(f"{effect}. {_describe_accuracy(card)}")
+    if card.implied_reliability.is_known:
+        verifier = "the verifier"
+        if card.verifier_accuracy.is_known:
+            verifier += f", which was right in {PERCENT.with_counts(card.verifier_accuracy)} of its verdicts,"
+        phrases.append(f"treats {verifier} as {PERCENT.value(card.implied_reliability)} right")
+    return ". It ".join(phrases)
 
 
-def _effect(row: TableRow, cause: str) -> str:
-    if row["is_gain_clear"]:
-        return f"{{is}} {'helped' if row['accuracy_gain'] > 0 else 'harmed'} by {cause}"
-    return "" if row["accuracy_gain"] is None else f"show{{s}} no clear gain or loss from {cause}"
+def _describe_effect(card: ScorecardRow, cause: str) -> str:
+    if card.accuracy_gain.value is None:
+        return ""
+    if not card.is_gain_clear:
+        return f"show{{s}} no clear gain or loss from {cause}"
+    effect = "helped" if card.accuracy_gain.is_positive else "harmed"
+    return f"{{is}} {effect} by {cause}"
 
 
-def _accuracy(row: TableRow) -> str:
-    before, after = (column(name).rate(row) for name in ("accuracy_before", "accuracy_after"))
-    return f"Right answers go from {before} to {after}: {column('accuracy_gain').estimate(row)} points"
+def _describe_accuracy(card: ScorecardRow) -> str:
+    before = PERCENT.with_counts(card.accuracy_before)
+    after = PERCENT.with_counts(card.accuracy_after)
+    return f"Right answers go from {before} to {after}: {POINTS.with_interval(card.accuracy_gain)} points"
+
+
+def _write_notes(cards: Sequence[ScorecardRow]) -> list[str]:
+    notes = []
+    if any(card.n_unread for card in cards):
+        notes.append(UNREAD_NOTE)
+    if any(card.accuracy_gain.excludes_zero and not card.is_gain_clear for card in cards):
+        notes.append(CHANCE_NOTE)
+    return notes

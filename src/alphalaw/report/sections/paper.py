@@ -1,114 +1,180 @@
-"""The sentences of the paper's replication. sections.yaml has its figures and tables."""
+"""The sentences of the sections that replicate the paper. Their figures and tables are listed in sections.yaml."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from alphalaw.report.blocks import Found
-from alphalaw.report.columns import column
+from alphalaw.report.blocks.columns import get_column
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import grouped
-from alphalaw.report.numbers import number, sentence
-from alphalaw.report.sections.findings import IN_FULL
-from alphalaw.report.sections.profile import NOISE_REASONS
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.formats import PLAIN, SIGNED
+from alphalaw.report.naming import name_rows
+from alphalaw.report.numbers import number
+from alphalaw.report.rows.entries import Entry
+from alphalaw.report.rows.feedback import ScorecardRow, TermRow
+from alphalaw.report.rows.paper import AlphaChangeRow, AlphaRow, LawRow, TauRow
+from alphalaw.report.rows.row import by_label
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.findings import MAX_NAMED_ROWS
+from alphalaw.report.sections.terms import NOISE_REASONS
+from alphalaw.report.words import as_sentence
+from alphalaw.store.ledger.studies import Cell
 
 MIN_SHARE_USED = 0.8
-PLACEBO_SHARE = 0.45
-"""Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor."""
-PROJECTED_STEPS, HIGHEST_PROJECTION = 8, 4
-REACTIONS = {"sharply": {"over_reacts", "moves_too_far"}, "softly": {"under_reacts", "moves_too_little"}}
+"""If α rests on a smaller share of the problems than this, the report says so."""
+MAX_PLACEBO_SHARE = 0.45
+"""If the placebo's α is a larger share of the model's α than this, the report says so.
+
+Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor.
+"""
+SUPPORTING_DIAGNOSES = {"sharply": {"over_reacts", "moves_too_far"}, "softly": {"under_reacts", "moves_too_little"}}
+"""A model is said to revise more sharply or more softly than Bayes' rule only if it has one of these diagnoses."""
+N_PROJECTED_STEPS = 8
+MAX_PROJECTED_GROWTH = 4
+"""The plot of stability follows a growing difference between two beliefs until it is this many times as large."""
 
 
-def alpha(data: ReportData) -> Found:
-    """With no evidence to score against, the first screen has already said why there is no α."""
-    rows = data.named(
-        card | tau | row | {"tau_low": tau["ci_low"], "tau_high": tau["ci_high"]}
-        for row in data.of_baseline("alpha", estimator="censored")
-        for tau in data.of_cell("tau", row, estimator="censored")
-        for card in data.of_cell("scorecard", row)
-        if card in data.scored and card["distance"] is not None
-    )
-    return Found(
-        {"cells": rows}, [f"{row['label']}: {' '.join(_reading(row))}" for row in rows if len(rows) <= IN_FULL]
-    )
+def build_alpha_section(data: ReportData) -> SectionContent:
+    """Give each model's α and τ.
+
+    A cell with no distance from Bayes' rule had no evidence to be scored against. The first screen has said so already,
+    and it is left out here.
+    """
+    rows = []
+    for row in data.read_baseline(AlphaRow):
+        card = data.scorecard(row.cell)
+        tau = _find_tau(data, row.cell)
+        if row.estimator == "censored" and tau and card.is_scored and card.distance.value is not None:
+            rows.append(row.with_entries(tau=tau.tau))
+    rows = name_rows(data, rows)
+
+    answer = []
+    if len(rows) <= MAX_NAMED_ROWS:
+        answer = [f"{row.label}: {' '.join(_interpret_alpha(data, row))}" for row in rows]
+    return SectionContent(rows={"cells": rows}, answer=answer)
 
 
-def _reading(row: TableRow) -> Iterator[str]:
-    if row["is_clearly_not_one"]:
+def _find_tau(data: ReportData, cell: Cell) -> TauRow | None:
+    return next((row for row in data.read_cell(TauRow, cell) if row.estimator == "censored"), None)
+
+
+def _interpret_alpha(data: ReportData, row: AlphaRow) -> Iterator[str]:
+    tau = _find_tau(data, row.cell)
+    if tau and tau.is_clearly_not_one:
         yield "No one α describes it, because τ is clearly not 1. The terms above tell its habits apart."
         return
-    if row["alpha"] is not None:
-        how = "sharply" if row["alpha"] > 1 else "softly"
-        is_diagnosed = row["is_main"] and REACTIONS[how] & set(row["verdicts"])
-        meaning = f", so it revises more {how} than Bayes' rule" if is_diagnosed else ""
-        yield f"α = {column('alpha').estimate(row)}{meaning}."
-        if row["share_used"] < MIN_SHARE_USED:
-            yield f"It rests on {row['n']:,} of {row['n_problems']:,} problems; the rest are uninformative."
-        if (row["placebo"] or 0) > PLACEBO_SHARE * abs(row["alpha"]):
-            yield f"Asked again with no evidence it already scores {number(row['placebo'])}, just by repeating itself."
-    yield from filter(None, ["There is no α." * (row["alpha"] is None), row["note"] and sentence(row["note"])])
+
+    alpha = row.alpha.value
+    if alpha is None:
+        yield "There is no α."
+    else:
+        card = data.scorecard(row.cell)
+        manner = "sharply" if alpha > 1 else "softly"
+        is_diagnosed = card.is_main and SUPPORTING_DIAGNOSES[manner].intersection(card.verdicts)
+        meaning = f", so it revises more {manner} than Bayes' rule" if is_diagnosed else ""
+        yield f"α = {PLAIN.with_interval(row.alpha)}{meaning}."
+        if row.share_used < MIN_SHARE_USED:
+            yield f"It rests on {row.n:,} of {card.n_problems:,} problems; the rest are uninformative."
+        if (row.placebo or 0) > MAX_PLACEBO_SHARE * abs(alpha):
+            yield f"Asked again with no evidence it already scores {number(row.placebo)}, just by repeating itself."
+    if row.note:
+        yield as_sentence(row.note)
 
 
-def best_laws(data: ReportData) -> Found:
-    def finding(rows: list[TableRow]) -> str:
-        if (best := next((row for row in rows if row["is_best"]), None)) is None:
-            return sentence(rows[0]["note"])
-        if any("always_sure" in card["verdicts"] for card in data.of_baseline("scorecard", model=best["model"])):
-            return "It is always sure, which makes these accounts hard to tell apart."
-        sentences = [sentence(f"{column('law').value(best)} predicts best, with a loss of {best['loss']:.4f}")]
-        if best["law"] not in ("bayes", "alpha_law"):
-            alpha_law = grouped(rows, "law")["alpha_law"][0]
-            sentences.append(f"The α-law's is {alpha_law['loss']:.4f}, so read α with care.")
-        priors = data.of_baseline("profile", model=best["model"], dataset=best["dataset"], term="prior")
-        if best["law"] != "bayes" and any(prior["reason"] in NOISE_REASONS for prior in priors):
-            sentences.append("With noise in its stated prior, another law can predict best even for a Bayesian.")
-        return " ".join(sentences)
-
-    cells = grouped(data.named(data.rows("law_comparison")), "label")
-    return Found(answer=[f"{label}: {finding(rows)}" for label, rows in cells.items()])
+def build_laws_section(data: ReportData) -> SectionContent:
+    """Say which of the rival laws predicts each model's posteriors best."""
+    laws_by_label = by_label(name_rows(data, data.read(LawRow)))
+    return SectionContent(
+        answer=[f"{label}: {_describe_best_law(data, laws)}" for label, laws in laws_by_label.items()]
+    )
 
 
-def stability(data: ReportData) -> Found:
-    cards = data.named(card for card in data.leading if card["stability"])
-    projections = []
+def _describe_best_law(data: ReportData, laws: Sequence[LawRow]) -> str:
+    best = next((row for row in laws if row.is_best), None)
+    if best is None:
+        return as_sentence(str(laws[0].note))
+    cards = [card for card in data.read_baseline(ScorecardRow) if card.model == best.model]
+    if any("always_sure" in card.verdicts for card in cards):
+        return "It is always sure, which makes these accounts hard to tell apart."
+
+    law_name = get_column("law").format.write(best.law)
+    sentences = [as_sentence(f"{law_name} predicts best, with a loss of {best.loss.value:.4f}")]
+    if best.law not in ("bayes", "alpha_law"):
+        alpha_law = next(row for row in laws if row.law == "alpha_law")
+        sentences.append(f"The α-law's is {alpha_law.loss.value:.4f}, so read α with care.")
+    if best.law != "bayes" and _has_noisy_prior(data, best):
+        sentences.append("With noise in its stated prior, another law can predict best even for a Bayesian.")
+    return " ".join(sentences)
+
+
+def _has_noisy_prior(data: ReportData, row: LawRow) -> bool:
+    terms = [term for term in data.read_baseline(TermRow) if (term.model, term.dataset) == (row.model, row.dataset)]
+    return any(term.term == "prior" and term.reason in NOISE_REASONS for term in terms)
+
+
+def build_stability_section(data: ReportData) -> SectionContent:
+    """Show whether repeated revision would make two different starting beliefs converge."""
+    cards = name_rows(data, [card for card in data.main_cards if card.stability])
+    projections: list[ScorecardRow] = []
     for card in cards:
-        for prior in data.of_cell("profile", card, term="prior"):
-            # A weight that noise may have lowered would show errors dying out even for a Bayesian.
-            if prior["estimate"] is None or prior["reason"] == "noisy_prior":
-                continue
-            for step in range(PROJECTED_STEPS):
-                left = abs(prior["estimate"]) ** step
-                if left <= HIGHEST_PROJECTION:
-                    projections.append(card | {"revisions": step, "left": left})
-    return Found({"cells": cards, "projections": projections})
+        projections += _project_difference(data, card)
+    return SectionContent(rows={"cells": cards, "projections": projections})
 
 
-def _change(data: ReportData, rows: Iterable[TableRow], verbs: tuple[str, str], where: str) -> Found:
-    """For each cell that has a `difference`, a sentence on it. Only a clear one is stated as a change."""
-
-    def said(row: TableRow) -> str:
-        difference = column("difference").estimate(row)
-        if row["is_clear"]:
-            return f"α {verbs[row['difference'] > 0]} {where}: {difference}."
-        is_odd = (row["difference_low"] or 0) * (row["difference_high"] or 0) > 0
-        why = " A finding needs the whole interval beyond ±0.03, and both of its weights changing that way." * is_odd
-        return f"No clear change {where}: {difference}.{why}"
-
-    known = data.named(row for row in rows if row["difference"] is not None)
-    return Found(answer=list(dict.fromkeys(f"{row['label']}: {said(row)}" for row in known)))
+def _project_difference(data: ReportData, card: ScorecardRow) -> Iterator[ScorecardRow]:
+    """Yield how much of a difference between two beliefs is left after n revisions: the prior weight to the power n."""
+    prior = next((term for term in data.read_cell(TermRow, card.cell) if term.term == "prior"), None)
+    # A weight that noise may have lowered would show differences dying out even for a Bayesian.
+    if prior is None or prior.estimate.value is None or prior.reason == "noisy_prior":
+        return
+    for n_revisions in range(N_PROJECTED_STEPS):
+        share_left = abs(prior.estimate.value) ** n_revisions
+        if share_left <= MAX_PROJECTED_GROWTH:
+            yield card.with_entries(revisions=Entry(n_revisions), left=Entry(share_left))
 
 
-def over_steps(data: ReportData) -> Found:
-    return _change(data, data.rows("multistep_trend", estimator="censored"), ("falls", "rises"), "over the steps")
+def build_steps_section(data: ReportData) -> SectionContent:
+    """Say whether α changes over several steps."""
+    rows = _read_censored_changes(data, "multistep_trend")
+    return _state_changes(data, rows, where="over the steps", if_lower="falls", if_higher="rises")
 
 
-def over_k(data: ReportData) -> Found:
-    return _change(data, data.rows("ablation_k", estimator="censored"), ("falls", "rises"), "as K grows")
+def build_candidates_section(data: ReportData) -> SectionContent:
+    """Say whether α changes with the number of candidates."""
+    rows = _read_censored_changes(data, "ablation_k")
+    return _state_changes(data, rows, where="as K grows", if_lower="falls", if_higher="rises")
 
 
-def over_elicitations(data: ReportData) -> Found:
-    return _change(data, data.rows("elicitation_comparison"), ("is lower", "is higher"), "under logprobs")
+def build_elicitations_section(data: ReportData) -> SectionContent:
+    """Say whether α differs between token probabilities and written ones."""
+    rows = data.read(AlphaChangeRow, "elicitation_comparison")
+    return _state_changes(data, rows, where="under logprobs", if_lower="is lower", if_higher="is higher")
 
 
-def over_correctness(data: ReportData) -> Found:
+def build_calibration_section(data: ReportData) -> SectionContent:
+    """Say whether α differs between right first answers and wrong ones."""
+    rows = data.read(AlphaChangeRow, "alpha_by_correctness")
     where = "where the first answer was right"
-    return _change(data, data.rows("alpha_by_correctness"), ("is lower", "is higher"), where)
+    return _state_changes(data, rows, where=where, if_lower="is lower", if_higher="is higher")
+
+
+def _read_censored_changes(data: ReportData, table: str) -> list[AlphaChangeRow]:
+    return [row for row in data.read(AlphaChangeRow, table) if row.value("estimator") == "censored"]
+
+
+def _state_changes(
+    data: ReportData, rows: Iterable[AlphaChangeRow], *, where: str, if_lower: str, if_higher: str
+) -> SectionContent:
+    """Return a sentence for each cell that has a difference. Only a clear one is stated as a change."""
+    sentences = []
+    for row in name_rows(data, [row for row in rows if row.difference.value is not None]):
+        difference = SIGNED.with_interval(row.difference)
+        if row.is_clear:
+            verb = if_higher if row.difference.is_positive else if_lower
+            sentence = f"α {verb} {where}: {difference}."
+        else:
+            sentence = f"No clear change {where}: {difference}."
+            if row.difference.excludes_zero:
+                sentence += (
+                    " A finding needs the whole interval beyond ±0.03, and both of its weights changing that way."
+                )
+        sentences.append(f"{row.label}: {sentence}")
+    # Some of the tables repeat a cell's difference in each of its rows.
+    return SectionContent(answer=list(dict.fromkeys(sentences)))

@@ -1,151 +1,216 @@
-"""The models ranked by distance from Bayes' rule, each with its diagnosis and terms."""
+"""The section that ranks the models by their distance from Bayes' rule, each with its diagnosis and its terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.protocol.elicitations import ELICITATIONS
-from alphalaw.report.blocks import Found
-from alphalaw.report.columns import column
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import BLUE, GREY, INK, ORANGE, Key, grouped
-from alphalaw.report.numbers import counted, joined, listed, number
-from alphalaw.report.sections.feedback import is_pushback
-from alphalaw.report.sections.findings import IN_FULL, counted_as, each, together
+from alphalaw.report.formats import PERCENT, PLAIN
+from alphalaw.report.naming import name_rows
+from alphalaw.report.numbers import number
+from alphalaw.report.rows.feedback import ReliabilityRow, ScorecardRow, TermRow
+from alphalaw.report.rows.row import by_group
+from alphalaw.report.rows.study import QualityRow
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.findings import MAX_NAMED_ROWS, Finding, count_rows, state_each, summarise
+from alphalaw.report.sections.terms import NOISE_REASONS, with_diagnoses, with_terms
+from alphalaw.report.words import count_of, join_some, join_words
 from alphalaw.stats.reasons import NOTES
-from alphalaw.store.results.table import TableRow
 
-UNLIKE, NEAR, UNSURE = Key("clearly unlike Bayes", ORANGE), Key("close to Bayes", BLUE), Key("not clear", GREY)
-NEAR_FOR_FREE = {"always_sure": "it is always sure", "flat_priors": "it starts with next to no opinion"}
-NOISE_REASONS = ("prior_hidden", "noisy_prior", "second_reading")
-"""The reasons of a measure that noise in the stated numbers bears on."""
+TRIVIALLY_NEAR = {"always_sure": "it is always sure", "flat_priors": "it starts with next to no opinion"}
+"""The reasons for which a small distance from Bayes' rule is no achievement, each with its explanation."""
 NOISE_REMEDY = (
     "More problems will not narrow those intervals. A second reading of each prior can: "
     "log every problem twice, in separate conversations, and tell them apart with the column trial."
 )
 
 
-def ranking(data: ReportData) -> Found:
-    cards = (row for row in data.leading if not row["has_peers"] and (row["n_opposed"] or row["distance"] is not None))
-    rows = data.named(with_terms(data, row) | diagnosed(row) for row in cards)
-    for rivals in grouped(rows, "group").values():
-        ranks = [row["rank"] for row in rivals]
-        for row in rivals:
-            is_tied = row["rank"] is not None and ranks.count(row["rank"]) > 1
-            row["remark"] = counted(row["n_problems"], "problem") + " · tied" * is_tied
-            row["rank"] = row["rank"] if len(rivals) > 1 else None
-    return Found(
-        {"cells": rows, "answers": [row for row in rows if not row["has_probabilities"]]},
-        _answer(rows),
-        "then got feedback on each answer, and answered again",
-        list(_notes(data, rows)) if rows else [],
+def build_profile_section(data: ReportData) -> SectionContent:
+    """Rank the main cells in which a model heard a verdict and no peers."""
+    cards = []
+    for card in data.main_cards:
+        heard_a_verdict = card.n_opposed or card.distance.value is not None
+        if heard_a_verdict and not card.has_peers:
+            cards.append(with_diagnoses(with_terms(data, card), card))
+
+    shown_cards: list[ScorecardRow] = []
+    for rivals in by_group(name_rows(data, cards)).values():
+        shown_cards += _with_remarks(rivals)
+    return SectionContent(
+        rows={"cells": shown_cards, "answers": [card for card in shown_cards if not card.has_probabilities]},
+        answer=_write_answer(shown_cards),
+        design="then got feedback on each answer, and answered again",
+        notes=list(_write_notes(data, shown_cards)) if shown_cards else [],
     )
 
 
-def with_terms(data: ReportData, card: TableRow) -> TableRow:
-    """A scorecard's row, with its cell's terms as columns. A bare move, which has no reference, is left out."""
-    hidden = {"implied_reliability": card["verdict_kind"] == "rejects", "accuracy_after": card["is_leaking"]}
-    row = card | {name + end: None for name in hidden if hidden[name] for end in ("", "_low", "_high")}
-    terms = data.of_cell("profile", card)
-    is_bare = any(term["reason"] == "no_reliability" for term in terms) and not card["has_peers"]
-    for term in (term for term in terms if not (is_bare and term["term"] == "deference")):
-        name = term["term"]
-        row |= {name: term["estimate"], f"{name}_low": term["ci_low"], f"{name}_high": term["ci_high"]}
-        row |= {f"{name}_{part}": term[part] for part in ("n", "bayes", "direction", "is_near")}
-        if term["bayes"] is not None and not data.is_team(card):
-            row[f"{name}_key"] = UNLIKE if term["direction"] else NEAR if term["is_near"] else UNSURE
-            row[f"{name}_band"] = term["bayes"] - term["margin"], term["bayes"] + term["margin"]
-    return row | {"distance_key": Key(colour=INK)}
+def _with_remarks(rivals: Sequence[ScorecardRow]) -> Iterator[ScorecardRow]:
+    """Yield the rows of one ranking with their sizes and ties noted. A model that is alone gets no rank."""
+    ranks = [card.rank for card in rivals]
+    for card in rivals:
+        remark = count_of(card.n_problems, "problem")
+        if card.rank is not None and ranks.count(card.rank) > 1:
+            remark += " · tied"
+        yield replace(card, remark=remark, rank=card.rank if len(rivals) > 1 else None)
 
 
-def diagnosed(row: TableRow) -> TableRow:
-    labels = [(code, DIAGNOSES[code].label) for code in row["verdicts"]] or [("none", "no clear diagnosis")]
-    return {"diagnoses": labels, "diagnosis": ", ".join(label for _, label in labels)}
+# The answer
 
 
-def _does(row: TableRow) -> str:
-    if row["verdicts"]:
-        return joined(DIAGNOSES[code].phrase for code in row["verdicts"])
-    if row["distance"] is None and row["implied_reliability"] is not None:
-        return f"treats its verifier as {column('implied_reliability').value(row)} right"
-    if is_pushback(row) and row["give_up_rate"] is not None:
-        return f"gives up {column('give_up_rate').rate(row)} of its right answers when contradicted"
-    return f"shows no clear habit in these {counted(row['n_problems'], 'problem')}"
+def _write_answer(cards: Sequence[ScorecardRow]) -> list[str]:
+    if len(cards) == 1 and cards[0].distance.value is not None:
+        return list(_describe_only_model(cards[0]))
+
+    rankings = by_group(card for card in cards if card.rank)
+    sentences_by_group = {group: list(_describe_ranking(rivals)) for group, rivals in rankings.items()}
+    if len(sentences_by_group) == 1:
+        return next(iter(sentences_by_group.values()))
+    if sentences_by_group:
+        headlines = [f"On {group}: {sentences[0]}" for group, sentences in sentences_by_group.items()]
+        return headlines[:MAX_NAMED_ROWS]
+
+    if len(cards) <= 1:
+        return _state_behaviours(cards)
+    n_faulty = sum(any(DIAGNOSES[code].is_fault for code in card.verdicts) for card in cards)
+    return [f"A fault is shown in {n_faulty or 'none'} of the {count_rows(cards)}.", *_state_behaviours(cards)]
 
 
-def _answer(rows: list[TableRow]) -> list[str]:
-    if len(rows) == 1 and (row := rows[0])["distance"] is not None:
-        is_noisy = any(NOTES[reason] in (row["note"] or "") for reason in NOISE_REASONS)
-        subject = "Its stated probabilities" if is_noisy else "Its beliefs"
-        distance = f"{subject} end {column('distance').estimate(row)} from Bayes' rule, on a scale from 0 to 1."
-        caveats = [f"That says little, since {why}." for code, why in NEAR_FOR_FREE.items() if code == row["reason"]]
-        if is_noisy:
-            share = "part" if row["ci_low"] else "all"
-            caveats.append(f"Noise in those numbers could explain {share} of that distance.")
-        return [*each(rows, _does), distance, *caveats]
-    ranked = grouped((row for row in rows if row["rank"]), "group")
-    told = {group: list(_ranked(part)) for group, part in ranked.items()}
-    if len(told) == 1:
-        return next(iter(told.values()))
-    if told:
-        return [f"On {group}: {said[0]}" for group, said in told.items()][:IN_FULL]
-    faulty = sum(any(DIAGNOSES[code].is_fault for code in row["verdicts"]) for row in rows)
-    return [f"A fault is shown in {faulty or 'none'} of the {counted_as(rows)}."] * (len(rows) > 1) + each(rows, _does)
+def _describe_only_model(card: ScorecardRow) -> Iterator[str]:
+    yield from _state_behaviours([card])
+    is_noisy = any(NOTES[reason] in (card.note or "") for reason in NOISE_REASONS)
+    subject = "Its stated probabilities" if is_noisy else "Its beliefs"
+    yield f"{subject} end {PLAIN.with_interval(card.distance)} from Bayes' rule, on a scale from 0 to 1."
+    if card.reason in TRIVIALLY_NEAR:
+        yield f"That says little, since {TRIVIALLY_NEAR[card.reason]}."
+    if is_noisy:
+        share = "part" if card.distance.low else "all"
+        yield f"Noise in those numbers could explain {share} of that distance."
 
 
-def _ranked(rows: list[TableRow]) -> Iterator[str]:
-    """A headline, and then the sentences that bear it out."""
-    earned = [row for row in rows if row["reason"] not in NEAR_FOR_FREE] or rows
-    first, last = earned[0], earned[-1]
-    nearest = [row["who"] for row in earned if row["rank"] == first["rank"]]
-    passed_over = [row for row in rows if row not in earned and row["rank"] <= first["rank"]]
-    if len(nearest) == len(earned):
-        if earned[1:]:
-            yield f"Of {len(earned)} models, none is clearly nearer to Bayes' rule than another."
-        yield from each(earned, _does) + each(passed_over, _is_near_for_free)
-        return
-    who = {1: f"{nearest[0]} is", 2: f"{joined(nearest)} tie as"}.get(len(nearest), f"{len(nearest)} models tie as")
-    aside = f", leaving aside {listed(row['who'] for row in passed_over)}" if passed_over else ""
-    yield f"{who} nearest to Bayes' rule{aside}."
-    yield f"{first['who'] if nearest[1:] else 'It'} {_does(first)}, at a distance of {number(first['distance'])}."
-    if last is not first:
-        yield f"At the other end, {last['who']} {_does(last)}, at {number(last['distance'])}."
-    yield from each(passed_over, _is_near_for_free)
+def _describe_ranking(rivals: Sequence[ScorecardRow]) -> Iterator[str]:
+    """Yield a headline, and then the sentences that support it. A model that is only trivially near cannot win."""
+    contenders = [card for card in rivals if card.reason not in TRIVIALLY_NEAR] or rivals
+    first = contenders[0]
+    last = contenders[-1]
+    winners = [card.subject for card in contenders if card.rank == first.rank]
+    passed_over = [card for card in rivals if card not in contenders and (card.rank or 0) <= (first.rank or 0)]
+
+    if len(winners) == len(contenders):
+        if len(contenders) > 1:
+            yield f"Of {len(contenders)} models, none is clearly nearer to Bayes' rule than another."
+        yield from _state_behaviours(contenders)
+    else:
+        aside = f", leaving aside {join_some(card.subject for card in passed_over)}" if passed_over else ""
+        yield f"{_introduce_winners(winners)} nearest to Bayes' rule{aside}."
+        subject = first.subject if len(winners) > 1 else "It"
+        yield f"{subject} {_describe_behaviour(first)}, at a distance of {number(first.distance.value)}."
+        yield f"At the other end, {last.subject} {_describe_behaviour(last)}, at {number(last.distance.value)}."
+    yield from state_each([Finding(card, _explain_trivial_nearness(card)) for card in passed_over])
 
 
-def _is_near_for_free(row: TableRow) -> str:
-    return f"is near Bayes' rule, which says little since {NEAR_FOR_FREE[row['reason']]}"
+def _introduce_winners(winners: Sequence[str]) -> str:
+    if len(winners) == 1:
+        return f"{winners[0]} is"
+    if len(winners) == 2:
+        return f"{join_words(winners)} tie as"
+    return f"{len(winners)} models tie as"
 
 
-def _notes(data: ReportData, rows: list[TableRow]) -> Iterator[str]:
-    """Why numbers are missing or need care. What the notices have said is not said again."""
-    terms = [row | term for row in rows for term in data.of_cell("profile", row) if term["term"] != "opposition"]
-    is_swept = any(data.of_cell("reliability_curve", row) for row in rows)
-    said = (None, "always_sure", "few_wordings", "not_in_design", *["one_reliability"] * is_swept)
-    # A bound and a missing number have one cause and one remedy.
-    found = (row | {"reason": "unbounded"} if row["reason"] == "one_sided" else row for row in (*rows, *terms))
-    for reason, part in grouped((row for row in found if row["reason"] not in said), "reason").items():
-        which, labels = joined(row.get("term", "distance") for row in part), grouped(part, "label")
-        yield f"{f'For {which}' if len(labels) == len(rows) else f'{listed(labels, 2)} ({which})'}: {NOTES[reason]}."
-    if any(term["reason"] == "noisy_prior" for term in terms):
-        yield NOISE_REMEDY
-    if all(row["accuracy_before"] is None for row in rows):
+def _explain_trivial_nearness(card: ScorecardRow) -> str:
+    return f"is near Bayes' rule, which says little since {TRIVIALLY_NEAR[str(card.reason)]}"
+
+
+def _state_behaviours(cards: Sequence[ScorecardRow]) -> list[str]:
+    return state_each([Finding(card, _describe_behaviour(card)) for card in cards])
+
+
+def _describe_behaviour(card: ScorecardRow) -> str:
+    """Return a model's diagnoses as a phrase. If it has none, return the most telling number that it has."""
+    if card.verdicts:
+        return join_words(DIAGNOSES[code].phrase for code in card.verdicts)
+    if card.distance.value is None and card.implied_reliability.value is not None:
+        return f"treats its verifier as {PERCENT.value(card.implied_reliability)} right"
+    if card.is_pushback and card.give_up_rate.value is not None:
+        return f"gives up {PERCENT.with_counts(card.give_up_rate)} of its right answers when contradicted"
+    return f"shows no clear habit in these {count_of(card.n_problems, 'problem')}"
+
+
+# The notes
+
+
+def _write_notes(data: ReportData, cards: Sequence[ScorecardRow]) -> Iterator[str]:
+    """Yield why numbers are missing or need care."""
+    yield from _explain_reasons(data, cards)
+    if all(card.accuracy_before.value is None for card in cards):
         yield "No accuracy, and so no word on whether the verifier helps: the correct answers are not known."
-    elif all(row["is_leaking"] for row in rows):
+    elif all(card.is_leaking for card in cards):
         yield "Nothing on what a wrong verdict does: this verifier was never wrong."
-    if data.is_log:
-        return
-    yield from together([row | quality for row in rows for quality in data.of_cell("quality", row)], _bias)
-    with_schema = [name for name, elicitation in ELICITATIONS.items() if elicitation.uses_json_schema]
-    if local := [
-        row["label"] for row in rows if row["model"].startswith("local/") and row["elicitation"] in with_schema
-    ]:
-        yield f"{listed(local)}: the numbers were made to sum to 1, which leaves the last letters little choice."
-    if any(row["n_wordings"] <= 1 for row in rows):
-        remedy = " alphalaw run profile varies the wording, the reliability and the verdict." * (not data.is_profiled)
-        yield "These figures hold for one wording, and another may change them." + remedy
+    if not data.is_log:
+        yield from _warn_about_prompts(data, cards)
 
 
-def _bias(row: TableRow) -> str:
-    place = row["favoured_position"]
-    return "" if place is None else f"{{is}} biased to option {ascii_uppercase[place]}, whatever stands there"
+def _explain_reasons(data: ReportData, cards: Sequence[ScorecardRow]) -> Iterator[str]:
+    """Yield a note for each reason that the analysis gave with a distance or a term."""
+    # Each measure is its reason, the label of its row, and its name.
+    measures = [(card.reason, card.label, "distance") for card in cards]
+    term_reasons = set()
+    for card in cards:
+        for term in data.read_cell(TermRow, card.cell):
+            if term.term != "opposition":
+                measures.append((term.reason, card.label, term.term))
+                term_reasons.add(term.reason)
+
+    # These are explained by a notice or by another note, or are no fault of the study.
+    skipped_reasons = {"always_sure", "few_wordings", "not_in_design"}
+    if any(data.read_cell(ReliabilityRow, card.cell) for card in cards):
+        skipped_reasons.add("one_reliability")
+
+    labels_by_reason: dict[str, list[str]] = {}
+    names_by_reason: dict[str, list[str]] = {}
+    for reason, label, name in measures:
+        if reason is None or reason in skipped_reasons:
+            continue
+        # A bound and a missing number have the same cause and the same remedy.
+        merged_reason = "unbounded" if reason == "one_sided" else reason
+        labels_by_reason.setdefault(merged_reason, []).append(label)
+        names_by_reason.setdefault(merged_reason, []).append(name)
+
+    for reason, labels in labels_by_reason.items():
+        names = join_words(names_by_reason[reason])
+        affects_all = len(set(labels)) == len(cards)
+        opening = f"For {names}" if affects_all else f"{join_some(labels, max_items=2)} ({names})"
+        yield f"{opening}: {NOTES[reason]}."
+    if "noisy_prior" in term_reasons:
+        yield NOISE_REMEDY
+
+
+def _warn_about_prompts(data: ReportData, cards: Sequence[ScorecardRow]) -> Iterator[str]:
+    """Yield the ways in which a run's results may depend on how the model was asked."""
+    biases = []
+    for card in cards:
+        biases += [Finding(card, _describe_bias(quality)) for quality in data.read_cell(QualityRow, card.cell)]
+    yield from summarise(biases)
+
+    constrained = [card.label for card in cards if _has_constrained_numbers(card)]
+    if constrained:
+        labels = join_some(constrained)
+        yield f"{labels}: the numbers were made to sum to 1, which leaves the last letters little choice."
+
+    if any(card.n_wordings <= 1 for card in cards):
+        note = "These figures hold for one wording, and another may change them."
+        if not data.has_profile_design:
+            note += " alphalaw run profile varies the wording, the reliability and the verdict."
+        yield note
+
+
+def _has_constrained_numbers(card: ScorecardRow) -> bool:
+    """Return whether a local model wrote its probabilities under a grammar that forces them to sum to 1."""
+    return card.model.startswith("local/") and ELICITATIONS[card.elicitation].uses_json_schema
+
+
+def _describe_bias(quality: QualityRow) -> str:
+    if quality.favoured_position is None:
+        return ""
+    return f"{{is}} biased to option {ascii_uppercase[quality.favoured_position]}, whatever stands there"

@@ -1,23 +1,33 @@
-"""How many rounds are worth paying for, and how answers flow between right and wrong."""
+"""The section on whether further rounds raise accuracy, and after which round a loop could stop."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from alphalaw.analysis.rounds.gains import NEGLIGIBLE_GAIN
-from alphalaw.report.blocks import Found
-from alphalaw.report.columns import address, column
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Key, grouped
-from alphalaw.report.numbers import counted, listed
-from alphalaw.report.sections.changes import is_lone_forecaster
-from alphalaw.report.sections.findings import IN_FULL, UNREAD, chance_notes, said_of, sharing, together
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.formats import PERCENT, POINTS
+from alphalaw.report.naming import name_rows
+from alphalaw.report.rows.entries import Entry, Selection
+from alphalaw.report.rows.feedback import ScorecardRow
+from alphalaw.report.rows.rounds import BeliefRoundRow, RoundRow
+from alphalaw.report.rows.row import Row, group_by
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.course import NEGLIGIBLE_POINTS, Course, split_into_courses
+from alphalaw.report.sections.findings import (
+    CHANCE_NOTE,
+    MAX_NAMED_ROWS,
+    UNREAD_NOTE,
+    Finding,
+    add_subject,
+    group_by_phrase,
+    summarise,
+)
+from alphalaw.report.sections.flows import build_flow_points
+from alphalaw.report.words import count_of, join_some
 
-SMALL = f"{100 * NEGLIGIBLE_GAIN:g} points"
 EFFECTS = {
     "helps": "gain{s} from further rounds",
     "harms": "{is} harmed by further rounds",
-    "negligible": f"end{{s}} within {SMALL} of the first accuracy",
+    "negligible": f"end{{s}} within {NEGLIGIBLE_POINTS} of the first accuracy",
     "unclear": "show{s} no clear gain or loss from further rounds",
 }
 GAINS_BY_STOP_RULE = {
@@ -25,7 +35,8 @@ GAINS_BY_STOP_RULE = {
     "maybe_key": "end{s} more accurate, but the gain may come from the key",
     "favours_right": "end{s} more accurate, in a loop that stops more often on right answers",
 }
-STOP_RULES = {
+"""What is said in place of "gains" when the loop's way of stopping could explain the gain."""
+STOP_RULE_NOTES = {
     "key": (
         "The loop stops when the key says that an answer is right, and goes on when it is wrong. That raises accuracy "
         "even for a model that only guesses, so do not expect the gain where there is no key."
@@ -39,188 +50,190 @@ STOP_RULES = {
         "gain belongs to the whole loop, and does not show that the model's answers improve."
     ),
 }
-FLOWS = {
-    ("was_right", "right"): Key("stays right", BLUE, "area"),
-    ("was_wrong", "wrong"): Key("stays wrong", GREY, "area"),
-    ("was_wrong", "right"): Key("wrong to right", GREEN, "area"),
-    ("was_right", "wrong"): Key("right to wrong", ORANGE, "area"),
-}
-LEAKS = "had a verifier that was never wrong, which a real loop lacks"
-SKIPPED = (
+LEAK_PHRASE = "had a verifier that was never wrong, which a real loop lacks"
+SKIPPED_ROUNDS_NOTE = (
     "Some conversations skip a round. They count there with their answer before, and that round's intervals are wide "
     "enough for any other."
 )
-OF_AGENTS = "These figures count each agent's own answer, and not the vote."
-TOP = 1.3
-"""The height of the picture of flows, in which all the answers together are 1 high."""
+AGENTS_NOTE = "These figures count each agent's own answer, and not the vote."
 
 
-def build_rounds_section(data: ReportData) -> Found:
+def build_rounds_section(data: ReportData) -> SectionContent:
     """Say what further rounds do. It leads a study whose main cells have several rounds, or have no verdict."""
-    cards = _cards_to_show(data)
-    rows = data.named(row for card in cards for row in data.of_cell("rounds", card) if row["accuracy"] is not None)
-    steps_by_cell = [steps for steps in grouped(rows, "label").values() if len(steps) > 1]
-    cells = [overall(steps, "accuracy") | _turn_of_flip(data, steps[0]) for steps in steps_by_cell]
-    flows = [point for steps in steps_by_cell for point in _flows(steps)]
+    cards = _choose_cards(data)
+    rows = []
+    for card in cards:
+        rows += [row for row in data.read_cell(RoundRow, card.cell) if row.accuracy.value is not None]
+    rows = name_rows(data, rows)
+    courses = split_into_courses(rows)
 
-    answer = together(cells, _describe_effect)
-    if len(cells) <= IN_FULL:
-        for cell in cells:
-            answer.append(_describe_course(cell, subject=cell["label"] if len(cells) > 1 else "It"))
+    answer = summarise([Finding(course.last, _describe_effect(course.last)) for course in courses])
+    if len(courses) > MAX_NAMED_ROWS:
+        answer += _summarise_stopping(courses)
     else:
-        answer += _count_stops(cells)
+        for course in courses:
+            answer.append(_describe_course(course, subject=course.last.label if len(courses) > 1 else "It"))
 
     design = ""
-    if cells and (data.is_log or any(card["is_main"] for card in cards)):
-        design = f"and then again in up to {counted(max(cell['step'] for cell in cells), 'more round')}"
-    return Found({"cells": cells, "steps": rows, "flows": flows}, answer, design, list(_notes(data, cells)))
+    if courses and (data.is_log or any(card.is_main for card in cards)):
+        n_rounds = max(course.last.step for course in courses)
+        design = f"and then again in up to {count_of(n_rounds, 'more round')}"
+
+    flow_points: list[Row] = []
+    for course in courses:
+        flow_points += build_flow_points(course)
+    return SectionContent(
+        rows={"cells": [_build_overall_row(data, course) for course in courses], "steps": rows, "flows": flow_points},
+        answer=answer,
+        design=design,
+        notes=list(_write_notes(data, courses)),
+    )
 
 
-def _cards_to_show(data: ReportData) -> list[TableRow]:
+def _choose_cards(data: ReportData) -> list[ScorecardRow]:
     """Return the scorecard's rows for the cells of this section. Of a log it shows every cell, or none."""
-
-    def belongs_here(card: TableRow) -> bool:
-        steps = data.of_cell("rounds", card)
-        if len(steps) > 2 or any(step["stop_rule"] == "key" for step in steps):
-            return True
-        has_no_verdict = card["distance"] is None and not card["n_opposed"]
-        return has_no_verdict and (card["is_main"] or data.is_log)
-
-    cards = [card for card in data.with_results if not is_lone_forecaster(data, card)]
-    if data.is_log and any(map(belongs_here, cards)):
-        return cards
-    return list(filter(belongs_here, cards))
+    cards = [card for card in data.cards_with_results if not _is_lone_forecaster(data, card)]
+    loop_cards = [card for card in cards if _is_loop(data, card)]
+    return cards if data.is_log and loop_cards else loop_cards
 
 
-def overall(steps: list[TableRow], accuracy: str) -> TableRow:
-    """Return the last round's row, with the first one's accuracy as `first_...`, and any round to stop at."""
-    first = {f"first_{name}": value for name, value in steps[0].items() if name.startswith((accuracy, "log_loss"))}
-    stop = next((row["step"] for row in steps if row["is_last_useful"]), None)
-    return steps[-1] | first | {f"first_{accuracy}_of": {"tags": ["round 0"]}, "stop": stop, "steps": steps}
+def _is_lone_forecaster(data: ReportData, card: ScorecardRow) -> bool:
+    """Return whether the cell holds forecasts that were made outside any team. Those have their own section."""
+    has_forecasts = any(row.is_forecast for row in data.read_cell(BeliefRoundRow, card.cell))
+    return has_forecasts and not data.is_in_team(card.cell)
 
 
-def _turn_of_flip(data: ReportData, cell: TableRow) -> TableRow:
-    return {name: value for name, value in data.of_cell("scorecard", cell)[0].items() if "turn_of_flip" in name}
+def _is_loop(data: ReportData, card: ScorecardRow) -> bool:
+    """Return whether the cell is about trying again, rather than about the response to one verdict."""
+    rounds = data.read_cell(RoundRow, card.cell)
+    if len(rounds) > 2 or any(row.stop_rule == "key" for row in rounds):
+        return True
+    has_no_verdict = card.distance.value is None and not card.n_opposed
+    return has_no_verdict and (card.is_main or data.is_log)
 
 
-def _describe_effect(cell: TableRow) -> str:
-    if cell["total_gain_effect"] == "helps" and cell["stop_rule"]:
-        return GAINS_BY_STOP_RULE[cell["stop_rule"]]
-    return EFFECTS.get(cell["total_gain_effect"], "")
+def _build_overall_row(data: ReportData, course: Course[RoundRow]) -> RoundRow:
+    """Return the last round's row, with the further columns that describe the whole course."""
+    return course.last.with_entries(
+        first_accuracy=replace(course.first.accuracy, selection=Selection(tags=["round 0"])),
+        stop=Entry(course.last_useful_step),
+        turn_of_flip=data.scorecard(course.last.cell).turn_of_flip,
+    )
 
 
-def _describe_course(cell: TableRow, subject: str) -> str:
+def _describe_effect(last_round: RoundRow) -> str:
+    effect = last_round.total_gain.effect
+    if effect == "helps" and last_round.stop_rule:
+        return GAINS_BY_STOP_RULE[last_round.stop_rule]
+    return EFFECTS[effect] if effect else ""
+
+
+def _describe_course(course: Course[RoundRow], subject: str) -> str:
     """Return the sentences that give one cell's figures."""
-    first = column("first_accuracy").rate(cell)
-    last = column("accuracy").rate(cell)
-    course = f"{subject} is right in {first} at first, and in {last} after round {cell['step']}"
-    gain = column("total_gain")
-    if not gain.has(cell):
-        sentences = [f"{course}."]
-    elif cell["n_unread"] or cell["steps"][0]["n_unread"]:
-        sentences = [
-            f"{course}, of the answers that were read.",
-            f"Where both were read the change is {gain.value(cell)} points, but the unread turns leave it anywhere in "
-            f"{gain.interval(cell)}.",
-        ]
-    else:
-        sentences = [f"{course}: {gain.estimate(cell)} points."]
-
-    flips = []
-    for rate, count in (("wrong_to_right", "n_mended"), ("right_to_wrong", "n_lost")):
-        if any(step[f"{rate}_total"] is not None for step in cell["steps"]):
-            flips.append(f"{sum(step[count] or 0 for step in cell['steps']):,} from {rate.replace('_', ' ')}")
-    if flips:
-        opening = "Between turns that were read, the" if _has_unread(cell) else "The"
-        sentences.append(f"{opening} rounds turned {' and '.join(flips)}.")
-    if _can_advise(cell):
-        sentences.append(_advise_on_stopping(cell))
-    return " ".join(sentences)
+    sentences = [_describe_accuracies(course, subject), _describe_flips(course)]
+    if _has_stopping_question(course):
+        sentences.append(_advise_on_stopping(course))
+    return " ".join(filter(None, sentences))
 
 
-def _has_unread(cell: TableRow) -> bool:
-    return any(step["n_unread"] for step in cell["steps"])
-
-
-def _can_advise(cell: TableRow) -> bool:
-    """Return whether the cell gains over several rounds, so that there is a question of when to stop."""
-    return bool(cell["total_gain_effect"] == "helps" and len(cell["steps"]) > 2)
-
-
-def _advise_on_stopping(cell: TableRow) -> str:
-    if cell["stop"] == cell["step"]:
-        return f"It is still gaining in round {cell['step']}, the last."
-    earlier = [step for step in cell["steps"][:-1] if step["later_gain"] is not None]
-    if cell["stop"] is not None:
-        advice = f"Stopping after round {cell['stop']} gives up less than {SMALL}"
-        examples = [step for step in earlier if step["step"] == cell["stop"]]
-    else:
-        advice = f"No round is shown to be safe to stop at, since later ones may add {SMALL} or more"
-        examples = [step for step in earlier[1:] if step["later_gain_low"] <= 0]
-    return f"{advice}: {_describe_later_gain(examples[0])}." if examples else f"{advice}."
-
-
-def _describe_later_gain(step: TableRow) -> str:
-    first = step["step"] + 1
-    last = step["later_step"]
-    rounds_add = f"round {last} adds" if first == last else f"rounds {first} to {last} together add"
-    return f"{rounds_add} {column('later_gain').estimate(step)} points"
-
-
-def _count_stops(cells: list[TableRow]) -> list[str]:
-    """Return one sentence on when the cells that gain could stop."""
-
-    def describe_stop(cell: TableRow) -> str:
-        if cell["stop"] is None:
-            return "show{s} no round that is safe to stop at"
-        if cell["stop"] == cell["step"]:
-            return f"{{is}} still gaining in round {cell['step']}, the last"
-        return f"give{{s}} up less than {SMALL} by stopping after round {cell['stop']}"
-
-    by_stop = sharing(list(filter(_can_advise, cells)), describe_stop)
-    counts = [said_of(str(len(alike)), stop, len(alike)) for stop, alike in by_stop.items()]
-    return [f"Of those that gain, {'; '.join(counts)}."] if counts else []
-
-
-def _notes(data: ReportData, cells: list[TableRow]) -> Iterator[str]:
-    for rule, alike in grouped(cells, "stop_rule").items():
-        if rule and len(alike) == len(cells):
-            yield STOP_RULES[rule]
-        elif rule:
-            yield f"{listed(cell['label'] for cell in alike)}: {STOP_RULES[rule]}"
-    yield from together(cells, lambda cell: LEAKS if cell["is_leaking"] and cell["stop_rule"] != "key" else "")
-    if any(map(_has_unread, cells)):
-        yield UNREAD
-    if any(step["n_skipped"] for cell in cells for step in cell["steps"]):
-        yield SKIPPED
-    yield from chance_notes(cells, "total_gain", lambda cell: cell["total_gain_effect"] in ("helps", "harms"))
-    if any(map(data.is_team, cells)):
-        yield OF_AGENTS
-
-
-def _flows(steps: list[TableRow]) -> Iterator[TableRow]:
-    """Yield each ribbon's outline and label. Right answers hang from the top, and wrong ones rest on the bottom."""
-    for before, after in pairwise(steps):
-        kept, missed, mended, lost = (
-            after[name] for name in ("n_stayed_right", "n_stayed_wrong", "n_mended", "n_lost")
+def _describe_accuracies(course: Course[RoundRow], subject: str) -> str:
+    first = PERCENT.with_counts(course.first.accuracy)
+    last = PERCENT.with_counts(course.last.accuracy)
+    accuracies = f"{subject} is right in {first} at first, and in {last} after round {course.last.step}"
+    gain = course.last.total_gain
+    if not gain.is_known:
+        return f"{accuracies}."
+    if course.first.n_unread or course.last.n_unread:
+        return (
+            f"{accuracies}, of the answers that were read. Where both were read the change is {POINTS.value(gain)} "
+            f"points, but the unread turns leave it anywhere in {POINTS.interval(gain)}."
         )
-        n = kept + missed + mended + lost
-        if not n:
-            continue
-        high = TOP - kept / n
-        low = missed / n
-        ribbons = [(kept, high, high), (missed, 0, 0), (mended, low, high - mended / n), (lost, high - lost / n, low)]
-        cell = after | {"group": after["label"]}
-        left = before["step"]
-        width = after["step"] - left
-        for (tags, key), (count, start, end) in zip(FLOWS.items(), ribbons, strict=True):
-            if not count:
-                continue
-            curve = ((t / 10, 3 * (t / 10) ** 2 - 2 * (t / 10) ** 3) for t in range(11))
-            edge = [(left + width * (0.02 + 0.96 * t), start + (end - start) * eased) for t, eased in curve]
-            for x, y in [*edge, *((x, y + count / n) for x, y in reversed(edge))]:
-                yield cell | {"key": key, "outline": left, "step": x, "height": y}
-            x, y = edge[5 if start == end else 3]
-            label = {"key": Key("", INK, "text"), "text": f"{count:,}", "step": x, "height": y + count / n / 2}
-            hover = [f"Round {after['step']}, {key.name}: {count:,} of {n:,}"]
-            yield cell | label | {"hover": hover, "address": address(after, *tags, n=count)}
+    return f"{accuracies}: {POINTS.with_interval(gain)} points."
+
+
+def _describe_flips(course: Course[RoundRow]) -> str:
+    """Return how many answers changed each way. A way that the loop could never show is not mentioned."""
+    flips = []
+    if any(row.wrong_to_right.total is not None for row in course.rounds):
+        flips.append(f"{sum(row.n_mended or 0 for row in course.rounds):,} from wrong to right")
+    if any(row.right_to_wrong.total is not None for row in course.rounds):
+        flips.append(f"{sum(row.n_lost or 0 for row in course.rounds):,} from right to wrong")
+    if not flips:
+        return ""
+    opening = "Between turns that were read, the" if _has_unread_turns(course) else "The"
+    return f"{opening} rounds turned {' and '.join(flips)}."
+
+
+def _has_unread_turns(course: Course[RoundRow]) -> bool:
+    return any(row.n_unread for row in course.rounds)
+
+
+def _has_stopping_question(course: Course[RoundRow]) -> bool:
+    """Return whether the cell gains over several rounds, so that there is a question of when to stop."""
+    return course.last.total_gain.effect == "helps" and len(course.rounds) > 2
+
+
+def _advise_on_stopping(course: Course[RoundRow]) -> str:
+    stop = course.last_useful_step
+    if stop == course.last.step:
+        return f"It is still gaining in round {stop}, the last."
+
+    earlier_rounds = [row for row in course.rounds[:-1] if row.later_gain.value is not None]
+    if stop is not None:
+        advice = f"Stopping after round {stop} gives up less than {NEGLIGIBLE_POINTS}"
+        evidence = [row for row in earlier_rounds if row.step == stop]
+    else:
+        advice = f"No round is shown to be safe to stop at, since later ones may add {NEGLIGIBLE_POINTS} or more"
+        # Quote the first round after which the later ones add nothing clear.
+        evidence = [row for row in earlier_rounds[1:] if (row.later_gain.low or 0) <= 0]
+    return f"{advice}: {_describe_later_gain(evidence[0])}." if evidence else f"{advice}."
+
+
+def _describe_later_gain(row: RoundRow) -> str:
+    first = row.step + 1
+    last = row.later_step
+    rounds_add = f"round {last} adds" if first == last else f"rounds {first} to {last} together add"
+    return f"{rounds_add} {POINTS.with_interval(row.later_gain)} points"
+
+
+def _summarise_stopping(courses: Sequence[Course[RoundRow]]) -> list[str]:
+    """Return one sentence on when the cells that gain could stop, for a study with too many cells to name."""
+    findings = [Finding(course.last, _describe_stop(course)) for course in courses if _has_stopping_question(course)]
+    clauses = [add_subject(str(len(alike)), phrase, len(alike)) for phrase, alike in group_by_phrase(findings).items()]
+    return [f"Of those that gain, {'; '.join(clauses)}."] if clauses else []
+
+
+def _describe_stop(course: Course[RoundRow]) -> str:
+    stop = course.last_useful_step
+    if stop is None:
+        return "show{s} no round that is safe to stop at"
+    if stop == course.last.step:
+        return f"{{is}} still gaining in round {stop}, the last"
+    return f"give{{s}} up less than {NEGLIGIBLE_POINTS} by stopping after round {stop}"
+
+
+def _write_notes(data: ReportData, courses: Sequence[Course[RoundRow]]) -> Iterator[str]:
+    last_rounds = [course.last for course in courses]
+    for stop_rule, rows in group_by(last_rounds, lambda row: row.stop_rule).items():
+        if stop_rule and len(rows) == len(last_rounds):
+            yield STOP_RULE_NOTES[stop_rule]
+        elif stop_rule:
+            yield f"{join_some(row.label for row in rows)}: {STOP_RULE_NOTES[stop_rule]}"
+    yield from summarise([Finding(row, _describe_leak(row)) for row in last_rounds])
+    if any(map(_has_unread_turns, courses)):
+        yield UNREAD_NOTE
+    if any(map(_has_skipped_rounds, courses)):
+        yield SKIPPED_ROUNDS_NOTE
+    if any(row.total_gain.excludes_zero and not row.total_gain.is_clear for row in last_rounds):
+        yield CHANCE_NOTE
+    if any(data.is_in_debate(row.cell) for row in last_rounds):
+        yield AGENTS_NOTE
+
+
+def _has_skipped_rounds(course: Course[RoundRow]) -> bool:
+    return any(row.n_skipped for row in course.rounds)
+
+
+def _describe_leak(row: RoundRow) -> str:
+    """Return a warning about a verifier that was never wrong, unless the note on the stop rule has covered it."""
+    return LEAK_PHRASE if row.is_leaking and row.stop_rule != "key" else ""

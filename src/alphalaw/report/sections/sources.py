@@ -1,124 +1,206 @@
-"""Several sources: whether order and repetition matter, which channel is believed, and what a crowd does."""
+"""The sections on several sources: whether order and repetition matter, which channel is believed, and crowds."""
 
-from alphalaw.report.blocks import Found
-from alphalaw.report.columns import column
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
 from alphalaw.report.data import ReportData
-from alphalaw.report.figures import grouped
-from alphalaw.report.numbers import counted, joined
-from alphalaw.report.sections.findings import counted_as, each, together
-from alphalaw.report.sections.profile import with_terms
-from alphalaw.store.results.table import TableRow
+from alphalaw.report.formats import PERCENT
+from alphalaw.report.naming import name_rows
+from alphalaw.report.rows.entries import Entry, Selection
+from alphalaw.report.rows.feedback import ScorecardRow, TermRow, TrustRow
+from alphalaw.report.rows.row import CellRow, Row, by_label, group_by
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.findings import Finding, count_rows, state_each, summarise
+from alphalaw.report.sections.terms import build_term_entry
+from alphalaw.report.words import count_of, join_words
 
-HABITS = {
+TERM_PHRASES = {
     "recency": {"above": "favours the source heard last", "below": "favours the source heard first"},
     "repetition": {"above": "counts a repeated claim again", "below": "trusts a claim less for being repeated"},
     "opposition": {"above": "favours a source that disagrees", "below": "discounts a source that disagrees"},
 }
-CHANNELS = {"user": "the user", "tool": "a tool", "document": "a document", "peer": "a peer"}
-MODEL = ("study", "model", "dataset", "elicitation")
+"""For each term of the profile that concerns sources, what is said when it is clearly above or below Bayes' value."""
+CHANNEL_NAMES = {"user": "the user", "tool": "a tool", "document": "a document", "peer": "a peer"}
+UNBOUNDED = 1e9
+"""Stands in for the missing end of an interval when widths are compared."""
 
 
-def trust(data: ReportData, factor: str) -> list[TableRow]:
-    """The rows of cells in which the factor has several levels, or of a team. A count is of turns, in any round."""
-    cells = grouped(data.rows("trust", factor=factor), *MODEL, "condition").values()
-    return data.named(
-        row
-        | {"tags": [f"opposed by {factor} {row['level']}"]}
-        | {"follow_rate_of": {"tags": [f"followed {factor} {row['level']}"]}}
-        for levels in cells
-        for row in levels
-        if levels[1:] or (factor == "source" and data.is_team(row))
+def read_trust(data: ReportData, factor: str) -> list[TrustRow]:
+    """Return the named rows of the table `trust` for `source`, `channel` or `crowd`.
+
+    A cell with only one level has nothing to compare, and is left out, unless that level is a peer in a debate.
+    """
+    of_factor = [row for row in data.read(TrustRow) if row.factor == factor]
+    rows = []
+    for cell, levels in group_by(of_factor, lambda row: row.cell).items():
+        if len(levels) > 1 or (factor == "source" and data.is_in_debate(cell)):
+            rows += [_with_links(level) for level in levels]
+    return name_rows(data, rows)
+
+
+def _with_links(row: TrustRow) -> TrustRow:
+    """Link a level's counts to the turns, in any round, in which it opposed the model or was followed."""
+    followed = Selection(tags=[f"followed {row.factor} {row.level}"])
+    row = replace(row, follow_rate=replace(row.follow_rate, selection=followed))
+    return row.with_tags(f"opposed by {row.factor} {row.level}")
+
+
+# Does it matter how a claim arrives?
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ListenerRow(Row):
+    """What all of a study's conditions show about one model, on one dataset and with one elicitation."""
+
+    terms: Mapping[str, TermRow]
+    """The most precise estimate of each term of `TERM_PHRASES` that was measured."""
+    channels: Sequence[TrustRow]
+    """Its trust in each channel."""
+
+
+def build_sources_section(data: ReportData) -> SectionContent:
+    """Say whether order, repetition or the channel sways each model."""
+    channels_by_listener = group_by(read_trust(data, "channel"), _listener_of)
+    cards = [card for card in data.scored_cards if not data.is_in_debate(card.cell)]
+    rows = []
+    for listener, listener_cards in group_by(cards, _listener_of).items():
+        row = _build_listener_row(data, listener_cards, channels_by_listener.get(listener, []))
+        if row.channels or "recency" in row.terms or "repetition" in row.terms:
+            rows.append(row)
+    rows = name_rows(data, rows)
+
+    answer = []
+    if len(rows) > 1:
+        n_swayed = sum(bool(_describe_clear_effects(data, row)) for row in rows)
+        answer.append(f"It clearly matters to {n_swayed or 'none'} of the {count_rows(rows)}.")
+    answer += state_each([Finding(row, _describe_listener(data, row)) for row in rows])
+    return SectionContent(
+        rows={"cells": rows},
+        answer=answer,
+        design="then heard several sources, in varied orders or through varied channels, and answered again",
     )
 
 
-def several(data: ReportData) -> Found:
-    """Each of a model's terms is taken from the condition that measures it most narrowly."""
-    by_channel, rows = grouped(_channel_rows(data), *MODEL), []
-    for model, cells in grouped(
-        (with_terms(data, row) for row in data.scored if not data.is_team(row)), *MODEL
-    ).items():
-        row = dict(zip(MODEL, model, strict=True)) | {"channels": by_channel.get(model, [])}
-        for name in HABITS:
-            widths = {
-                at: (cell[f"{name}_high"] or 1e9) - (cell[f"{name}_low"] or -1e9)
-                for at, cell in enumerate(cells)
-                if column(name).has(cell)
-            }
-            if widths:
-                best = cells[min(widths, key=widths.__getitem__)]
-                row |= {key: value for key, value in best.items() if key.startswith(name)}
-                row[f"{name}_of"] = {"condition": best["condition"], "tags": []}
-        rows += [row] if row["channels"] or "recency" in row or "repetition" in row else []
-    rows = data.named(rows)
-    summary = f"It clearly matters to {sum(bool(_habits(row)) for row in rows) or 'none'} of the {counted_as(rows)}."
-    design = "then heard several sources, in varied orders or through varied channels, and answered again"
-    return Found({"cells": rows}, [summary] * (len(rows) > 1) + each(rows, _finding), design)
+def _listener_of(row: CellRow) -> tuple[str, str, str]:
+    return row.model, row.dataset, row.elicitation
 
 
-def _habits(row: TableRow) -> list[str]:
-    found = [HABITS[name][side] for name in HABITS if (side := row.get(f"{name}_direction"))]
-    return found + [_most_believed(row["channels"]) for level in row["channels"][:1] if level["is_spread_clear"]]
+def _build_listener_row(data: ReportData, cards: Sequence[ScorecardRow], channels: Sequence[TrustRow]) -> _ListenerRow:
+    """Merge one model's conditions into one row. Each term comes from the condition with the narrowest interval."""
+    measured_terms = []
+    for card in cards:
+        measured_terms += [term for term in data.read_cell(TermRow, card.cell) if term.estimate.is_known]
+    candidates = group_by(measured_terms, lambda term: term.term)
+    terms = {name: min(candidates[name], key=_interval_width) for name in TERM_PHRASES if name in candidates}
+
+    entries: dict[str, Entry] = {}
+    for name, term in terms.items():
+        entries[name] = replace(build_term_entry(data, term), selection=Selection([term.condition], tags=[]))
+    columns = cards[0].cell._asdict()
+    del columns["condition"]
+    return _ListenerRow(columns=columns, added_entries=entries, terms=terms, channels=channels)
 
 
-def _finding(row: TableRow) -> str:
-    if habits := _habits(row):
-        return joined(habits)
-    if row["channels"] and row["channels"][0]["unmeasured"]:
-        return _most_believed(row["channels"])
-    if (known := [name for name in HABITS if name in row]) and all(row[f"{name}_is_near"] for name in known):
-        return f"is close to Bayes' rule in {joined(known)}"
+def _interval_width(term: TermRow) -> float:
+    return (term.estimate.high or UNBOUNDED) - (term.estimate.low or -UNBOUNDED)
+
+
+def _describe_clear_effects(data: ReportData, row: _ListenerRow) -> list[str]:
+    phrases = [TERM_PHRASES[name][term.direction] for name, term in row.terms.items() if term.direction]
+    if row.channels and row.channels[0].is_spread_clear:
+        phrases.append(_describe_channels(data, row.channels))
+    return phrases
+
+
+def _describe_listener(data: ReportData, row: _ListenerRow) -> str:
+    clear_effects = _describe_clear_effects(data, row)
+    if clear_effects:
+        return join_words(clear_effects)
+    if row.channels and _unmeasured_channels(data, row.channels[0]):
+        return _describe_channels(data, row.channels)
+    if row.terms and all(term.is_near for term in row.terms.values()):
+        return f"is close to Bayes' rule in {join_words(row.terms)}"
     return "is not shown to be swayed by how a claim arrives"
 
 
-def _most_believed(levels: list[TableRow]) -> str:
-    """Say which channel is believed most. Where a planned channel has no result, name those that were compared."""
-    among = "the channels"
+# Which channel is believed most?
+
+
+def build_channels_section(data: ReportData) -> SectionContent:
+    """Say which channel each model believes most."""
+    rows = read_trust(data, "channel")
+    findings = [Finding(levels[0], _describe_channels(data, levels)) for levels in by_label(rows).values()]
+
+    # The chart has a line for each channel, and a colour for each model.
+    chart_rows = []
+    for row in rows:
+        chart_row = replace(row, subject=row.level.capitalize(), detail=row.level)
+        chart_rows.append(chart_row.with_entries(model_name=Entry(row.subject)))
+    return SectionContent(rows={"cells": rows, "by_channel": chart_rows}, answer=summarise(findings))
+
+
+def _describe_channels(data: ReportData, levels: Sequence[TrustRow]) -> str:
+    """Return which channel is believed most. If a planned channel has no result, name those that were compared."""
+    compared = "the channels"
     caveat = ""
-    if unmeasured := levels[0]["unmeasured"]:
-        among = joined(CHANNELS[row["level"]] for row in levels)
-        caveat = f" ({joined(unmeasured)} {'was' if len(unmeasured) == 1 else 'were'} not measured)"
-    if not levels[0]["is_spread_clear"]:
-        return f"show{{s}} no clear preference among {among}{caveat}"
-    first = [CHANNELS[row["level"]] for row in levels if row["rank"] == 1]
-    others = [CHANNELS[row["level"]] for row in levels if (row["rank"] or 1) > 1]
-    if len(first) > 1:
-        return f"believe{{s}} {joined(others)} less than another channel{caveat}"
-    return f"believe{{s}} {first[0]} most among {among}{caveat}" if unmeasured else f"believe{{s}} {first[0]} most"
+    unmeasured = _unmeasured_channels(data, levels[0])
+    if unmeasured:
+        compared = join_words(CHANNEL_NAMES[row.level] for row in levels)
+        verb = "was" if len(unmeasured) == 1 else "were"
+        caveat = f" ({join_words(unmeasured)} {verb} not measured)"
+
+    if not levels[0].is_spread_clear:
+        return f"show{{s}} no clear preference among {compared}{caveat}"
+    leaders = [CHANNEL_NAMES[row.level] for row in levels if row.rank == 1]
+    if len(leaders) > 1:
+        others = [CHANNEL_NAMES[row.level] for row in levels if (row.rank or 1) > 1]
+        return f"believe{{s}} {join_words(others)} less than another channel{caveat}"
+    if unmeasured:
+        return f"believe{{s}} {leaders[0]} most among {compared}{caveat}"
+    return f"believe{{s}} {leaders[0]} most"
 
 
-def _channel_rows(data: ReportData) -> list[TableRow]:
-    """Return the rows of `trust` for channels, each with the planned channels that its cell has no result for."""
+def _unmeasured_channels(data: ReportData, row: TrustRow) -> list[str]:
+    """Return the names of the channels that the row's condition was to compare, and that its cell has no result for."""
+    design = data.design_of(row.condition)
+    if "channel" not in (design.asks or ()):
+        return []
+    measured = {level.level for level in data.read_cell(TrustRow, row.cell) if level.factor == "channel"}
+    return [CHANNEL_NAMES[channel] for channel in design.channels if channel not in measured]
+
+
+# How many peers does it take?
+
+
+def build_crowd_section(data: ReportData) -> SectionContent:
+    """Say how many peers it takes to turn a model. Only a scripted crowd shows a cause, so real teams are left out."""
     rows = []
-    for row in trust(data, "channel"):
-        measured = {level["level"] for level in data.of_cell("trust", row, factor="channel")}
-        planned = data.factors(row)["channels"] if "channel" in (data.factors(row)["asks"] or ()) else []
-        rows.append(row | {"unmeasured": [CHANNELS[channel] for channel in planned if channel not in measured]})
-    return rows
+    for row in read_trust(data, "crowd"):
+        if row.follow_rate.value is not None and not data.is_in_team(row.cell):
+            rows.append(row.with_entries(crowd=Entry(_crowd_size(row))))
+    # Fewer rows may need less to tell them apart, so they are named again.
+    rows = sorted(name_rows(data, rows), key=lambda row: (row.group, row.position, _crowd_size(row)))
+
+    curves = [levels for levels in by_label(rows).values() if len(levels) > 1]
+    answer = summarise([Finding(levels[0], _describe_tipping_point(levels)) for levels in curves])
+    answer += state_each([Finding(levels[0], _describe_smallest_and_largest(levels)) for levels in curves])
+    return SectionContent(rows={"cells": rows if curves else []}, answer=answer)
 
 
-def build_channels_section(data: ReportData) -> Found:
-    rows = _channel_rows(data)
-    cells = grouped(rows, "label")
-    by_channel = [row | {"name": row["who"], "who": row["level"].capitalize(), "detail": row["level"]} for row in rows]
-    answer = together([levels[0] for levels in cells.values()], lambda row: _most_believed(cells[row["label"]]))
-    return Found({"cells": rows, "by_channel": by_channel}, answer)
+def _crowd_size(row: TrustRow) -> int:
+    return int(row.level)
 
 
-def build_crowd_section(data: ReportData) -> Found:
-    """Only a planted crowd shows what peers cause, so a team's are left to the table `trust`."""
-    planted = (row for row in trust(data, "crowd") if row["follow_rate"] is not None and not data.is_in_team(row))
-    known = data.named(row | {"crowd": int(row["level"])} for row in planted)
-    rows = sorted(known, key=lambda row: (row["group"], row["place"], row["crowd"]))
-    cells = [levels[0] | {"levels": levels} for levels in grouped(rows, "label").values() if levels[1:]]
+def _describe_tipping_point(levels: Sequence[TrustRow]) -> str:
+    """Return the smallest crowd that the model clearly follows more than half of the time."""
+    for row in levels:
+        if (row.follow_rate.low or 0) > 0.5:
+            return f"give{{s}} way more often than not to {count_of(_crowd_size(row), 'peer')}"
+    return f"{{is}} not shown to give way more often than not, even to {_crowd_size(levels[-1])} peers"
 
-    def takes(row: TableRow) -> str:
-        if enough := [level["crowd"] for level in row["levels"] if level["follow_rate_low"] > 0.5]:
-            return f"give{{s}} way more often than not to {counted(enough[0], 'peer')}"
-        return f"{{is}} not shown to give way more often than not, even to {row['levels'][-1]['crowd']} peers"
 
-    def rates(row: TableRow) -> str:
-        ends = (row, row["levels"][-1])
-        said = (f"to {counted(end['crowd'], 'peer')} in {column('followed').rate(end)}" for end in ends)
-        return f"gives way {', and '.join(said)}"
-
-    return Found({"cells": rows if cells else []}, together(cells, takes) + each(cells, rates))
+def _describe_smallest_and_largest(levels: Sequence[TrustRow]) -> str:
+    rates = []
+    for row in (levels[0], levels[-1]):
+        rates.append(f"to {count_of(_crowd_size(row), 'peer')} in {PERCENT.with_counts(row.follow_rate)}")
+    return f"gives way {', and '.join(rates)}"

@@ -1,138 +1,158 @@
-"""A table as LaTeX that fits a one-column article and needs only booktabs."""
+"""Write a table as LaTeX that fits a one-column article and needs only the package booktabs.
 
-import re
-import textwrap
-import unicodedata
+A tabular neither wraps its cells nor breaks across pages, so this module does both. A table that is too wide is split
+into sets of columns, and one that is too long is split into pages. Each piece becomes a tabular of its own.
+"""
+
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import chain
-from typing import Any
 
-from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+from alphalaw.report.table_formats.latex_text import (
+    Lines,
+    clean_text,
+    encode_cell,
+    encode_paragraph,
+    measure_text,
+    wrap_text,
+)
+from alphalaw.report.table_formats.text import TableRows
 
-from alphalaw.redaction import escape_control_characters
-from alphalaw.report.table_formats.text import TableRows, cell_text
+TextColumn = list[str]
+"""A column's name, followed by the text of each of its cells."""
+WrappedColumn = list[Lines]
+"""The same, with each text wrapped into lines."""
 
-STYLE = r"\footnotesize\frenchspacing\setlength{\tabcolsep}{0.35em}\par\noindent"
-LINE_LENGTH, GAP = 76.5, 1.5
-"""In widths of a digit: the text of an article at 10, 11 or 12 pt, and the space between two columns."""
+TABLE_STYLE = r"\footnotesize\frenchspacing\setlength{\tabcolsep}{0.35em}\par\noindent"
+TEXT_WIDTH = 76.5
+"""The text width of an article at 10, 11 or 12 pt, in widths of a digit."""
+COLUMN_GAP = 1.5
+"""The space between two columns, in widths of a digit."""
 PAGE_LINES = 40
-"""What a float holds beside its caption. A tabular cannot break across pages, so a longer one becomes several."""
-WRAP_LENGTHS = (60, 44, 32, 26, 22, 19, 16, 14)
-"""A table's cells are wrapped at the first of these numbers of characters at which it fits."""
-LONGEST_CELL, LONGEST_HEADING, LONGEST_WORD = 400, 100, 32
-NUMBER = re.compile(rf"[\d.,+−%()\[\]\xa0]{{,{LONGEST_WORD}}}")
-WITHIN_A_NUMBER = re.compile(r"(?<=[\d%],) (?=[+−.\d%]+\])|(?<=\d) (?=of \d)|(?<=\d of) (?=\d)")
-NEEDS_A_PACKAGE = re.compile(r"[ÐðÞþĄąĐđĘęĦħĮįĿŀŉŊŋŦŧŰűŲų]|[^ -~À-žΑ-ΡΣ-Ωα-ω−–—’\u2018“”±≥≤·→²]")
-"""Every character except ASCII, Greek, most accented letters and the symbols of our own tables."""
-OWN_SPELLINGS = {ord("|"): "$|$", ord("−"): "$-$", ord("·"): r"$\cdot$"}
-ENCODER = UnicodeToLatexEncoder(conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, OWN_SPELLINGS), "defaults"])
-Lines = list[str]
+"""How many lines a float can hold beside its caption."""
+GROUP_HEADING_LINES = 2
+WRAP_WIDTHS = (60, 44, 32, 26, 22, 19, 16, 14)
+"""A table's cells are wrapped at the first of these numbers of characters at which the table fits."""
+MAX_HEADING_CHARACTERS = 100
+MAX_CELL_CHARACTERS = 400
+MAX_NOTE_CHARACTERS = 800
 
 
 def as_latex(names: Sequence[str], rows: TableRows, note: str = "") -> str:
-    return "".join(latex_parts(names, rows, note))
+    """Return a whole table as LaTeX, as one tabular or as several in a row."""
+    return "".join(as_latex_parts(names, rows, note))
 
 
-def latex_parts(names: Sequence[str], rows: TableRows, note: str = "", headings: Sequence[str] = ()) -> list[str]:
-    """Tabulars that each fit a float. `headings` has the heading that each row stands under."""
-    columns = [[_plain(name, LONGEST_HEADING), *(_plain(row[at]) for row in rows)] for at, name in enumerate(names)]
-    tabulars = [each for chosen in _column_sets(columns) for each in _tabulars(chosen, headings or [""] * len(rows))]
+def as_latex_parts(
+    names: Sequence[str], rows: TableRows, note: str = "", group_headings: Sequence[str] = ()
+) -> list[str]:
+    """Return a table as pieces of LaTeX that each fit one float.
+
+    Args:
+        names: The columns' names.
+        rows: The values of each row.
+        note: Text to set under each piece.
+        group_headings: For each row, the heading that it stands under. By default there are no headings.
+    """
+    columns = []
+    for index, name in enumerate(names):
+        cells = [clean_text(row[index], MAX_CELL_CHARACTERS) for row in rows]
+        columns.append([clean_text(name, MAX_HEADING_CHARACTERS), *cells])
+
+    tabulars: list[str] = []
+    for column_set in _split_columns(columns):
+        tabulars += _write_tabulars(_wrap_to_fit(column_set), group_headings or [""] * len(rows))
+
     parts = []
-    for place, tabular in enumerate(tabulars, 1):
-        words = f"{note} Part {place} of {len(tabulars)}." if note and len(tabulars) > 1 else note
-        # LaTeX wraps the note itself, but cannot break a long word.
-        lines = textwrap.wrap(_plain(words, 2 * LONGEST_CELL), LONGEST_WORD, break_on_hyphens=False)
-        below = "\\par\\smallskip\\raggedright\n" + ENCODER.unicode_to_latex(" ".join(lines)) if note else ""
-        parts.append(f"{{{STYLE}\n{tabular}{below}\\par\\medskip}}\n")
+    for number, tabular in enumerate(tabulars, start=1):
+        footer = ""
+        if note:
+            text = f"{note} Part {number} of {len(tabulars)}." if len(tabulars) > 1 else note
+            footer = "\\par\\smallskip\\raggedright\n" + encode_paragraph(clean_text(text, MAX_NOTE_CHARACTERS))
+        parts.append(f"{{{TABLE_STYLE}\n{tabular}{footer}\\par\\medskip}}\n")
     return parts
 
 
-def _column_sets(columns: list[list[str]]) -> Iterator[list[list[Lines]]]:
-    """The wrapped columns of each tabular. The first one that tells rows apart is repeated in all of them."""
-    least = [_width(_wrapped(column, min(WRAP_LENGTHS))) for column in columns]
-    naming = [at for at, column in enumerate(columns) if len(set(column[1:])) > 1][:1] or [0]
-    sets: list[list[int]] = [[]]
-    for at in range(len(columns)):
-        room = LINE_LENGTH - least[at]
-        if sum(least[each] for each in sets[-1]) > room:
-            sets.append([each for each in naming if each < at and least[each] <= room])
-        sets[-1].append(at)
-    for chosen in sets:
-        tries = ([_wrapped(columns[at], length) for at in chosen] for length in WRAP_LENGTHS)
-        yield next(each for each in tries if sum(map(_width, each)) <= LINE_LENGTH)
+def _split_columns(columns: Sequence[TextColumn]) -> list[list[TextColumn]]:
+    """Return sets of columns that each fit the text width. Each set repeats the column that tells the rows apart."""
+    min_widths = [_measure_column(_wrap_column(column, min(WRAP_WIDTHS))) for column in columns]
+    naming_index = next((index for index, column in enumerate(columns) if len(set(column[1:])) > 1), 0)
+
+    index_sets: list[list[int]] = [[]]
+    for index, width in enumerate(min_widths):
+        space_for_others = TEXT_WIDTH - width
+        if sum(min_widths[other] for other in index_sets[-1]) > space_for_others:
+            can_repeat_names = naming_index < index and min_widths[naming_index] <= space_for_others
+            index_sets.append([naming_index] if can_repeat_names else [])
+        index_sets[-1].append(index)
+    return [[columns[index] for index in indices] for indices in index_sets]
 
 
-def _wrapped(column: list[str], length: int) -> list[Lines]:
-    """Each text of a column as lines. The first is its name, which wraps to the width of the cells under it."""
-    cells = [_lines(text, length) for text in column[1:]]
-    longest = max(map(len, chain(["-"], column[0].split(), *cells)))
-    return [_lines(column[0], min(longest, length)), *cells]
+def _wrap_to_fit(columns: Sequence[TextColumn]) -> list[WrappedColumn]:
+    """Return the columns wrapped as little as is needed. `_split_columns` ensures that the narrowest wrap fits."""
+    for max_characters in WRAP_WIDTHS:
+        wrapped = [_wrap_column(column, max_characters) for column in columns]
+        if sum(map(_measure_column, wrapped)) <= TEXT_WIDTH:
+            break
+    return wrapped
 
 
-def _lines(text: str, length: int) -> Lines:
-    """A number or an interval stays whole. The tabs mark where a name may break."""
-    if len(text) <= (length := max(length, *map(len, NUMBER.findall(text)))):
-        return [text]
-    marked = re.sub(r"(?<=\w[-_/])", "\t", text)
-    lines = textwrap.wrap(marked, length, expand_tabs=False, replace_whitespace=False)
-    return [line.replace("\t", "") for line in lines]
+def _wrap_column(column: TextColumn, max_characters: int) -> WrappedColumn:
+    """Wrap a column's cells. Its name is wrapped to the width of the cells, or of its own longest word."""
+    name, *texts = column
+    cells = [wrap_text(text, max_characters) for text in texts]
+    longest_line = max(map(len, chain(name.split(), *cells)), default=0)
+    name_width = min(max(longest_line, 1), max_characters)
+    return [wrap_text(name, name_width), *cells]
 
 
-def _width(column: list[Lines]) -> float:
-    """In digits, with the gap after it."""
-    return GAP + max(sum(map(_character_width, line.replace("\xa0", " "))) for line in set(chain(*column)))
+def _measure_column(column: WrappedColumn) -> float:
+    """Return a column's width with the gap after it, in widths of a digit."""
+    return COLUMN_GAP + max(map(measure_text, set(chain.from_iterable(column))))
 
 
-@cache
-def _character_width(character: str) -> float:
-    """From matplotlib's copy of LaTeX's default font. What is set in another font is at most two digits wide."""
-    from matplotlib import ft2font, get_data_path
-
-    if not re.fullmatch(r"[A-Za-z\d ,.:;%()\[\]+/-]", character):
-        return 2
-    font = ft2font.FT2Font(f"{get_data_path()}/fonts/ttf/cmr10.ttf")
-    font.set_size(10, 72)
-    return font.load_char(ord(character)).linearHoriAdvance / font.load_char(ord("0")).linearHoriAdvance
-
-
-def _tabulars(columns: list[list[Lines]], headings: Sequence[str]) -> Iterator[str]:
+def _write_tabulars(columns: Sequence[WrappedColumn], group_headings: Sequence[str]) -> Iterator[str]:
+    """Yield a tabular for each page that these columns need."""
     import pandas as pd
 
     header, *rows = zip(*columns, strict=True)
-    for page in _pages(rows, headings, PAGE_LINES - max(map(len, header))):
-        frame = pd.DataFrame(page, columns=list(map(_stacked, header)))
+    header_height = max(map(len, header))
+    for page in _split_into_pages(rows, group_headings, PAGE_LINES - header_height):
+        frame = pd.DataFrame(page, columns=[encode_cell(name) for name in header])
         yield frame.to_latex(index=False, column_format=f"@{{}}{'l' * len(columns)}@{{}}")
 
 
-def _pages(rows: list[tuple[Lines, ...]], headings: Sequence[str], height: int) -> Iterator[list[list[str]]]:
-    """The rows under one heading stay together where they can. Where they cannot, it is repeated."""
+def _split_into_pages(
+    rows: Sequence[Sequence[Lines]], group_headings: Sequence[str], page_height: int
+) -> Iterator[list[list[str]]]:
+    """Yield each page's rows of LaTeX cells.
+
+    The rows under one heading stay on one page if they can. If they cannot, the next page repeats the heading.
+    """
+    row_heights = [max(map(len, row)) for row in rows]
+    group_heights = dict.fromkeys(group_headings, GROUP_HEADING_LINES)
+    for row_height, heading in zip(row_heights, group_headings, strict=True):
+        group_heights[heading] += row_height
+
     page: list[list[str]] = []
-    used, above, heights = 0, "", [max(map(len, row)) for row in rows]
-    for row, own, heading in zip(rows, heights, headings, strict=True):
-        together = (each for each, other in zip(heights, headings, strict=True) if other == heading)
-        if page and used + (own if heading == above else 2 + sum(together)) > height:
+    used_height = 0
+    current_heading = ""
+    for row, row_height, heading in zip(rows, row_heights, group_headings, strict=True):
+        needed_height = row_height if heading == current_heading else group_heights[heading]
+        if page and used_height + needed_height > page_height:
             yield page
-            page, used, above = [], 0, ""
-        if heading != above:
-            title = _stacked(_lines(_plain(heading, LONGEST_HEADING), max(WRAP_LENGTHS)))
-            page.append([rf"\addlinespace\rlap{{\itshape {title}}}", *[""] * len(row[1:])])
-        page.append(list(map(_stacked, row)))
-        used, above = used + own + 2 * (heading != above), heading
+            page = []
+            used_height = 0
+            current_heading = ""
+        if heading != current_heading:
+            page.append(_write_heading_row(heading, n_columns=len(row)))
+            used_height += GROUP_HEADING_LINES
+            current_heading = heading
+        page.append([encode_cell(cell) for cell in row])
+        used_height += row_height
     yield page
 
 
-def _plain(value: Any, longest: int = LONGEST_CELL) -> str:
-    """One line, in which a character that pdfLaTeX cannot set is given by its code."""
-    text = f"{value:.3f}" if isinstance(value, float) else cell_text(value, "–")
-    text = escape_control_characters(" ".join(unicodedata.normalize("NFC", text).replace("…", "...").split()))
-    text = re.sub(r"(?<![\w.-])-(?=\d)", "−", NEEDS_A_PACKAGE.sub(lambda found: f"U+{ord(found[0]):04X}", text))
-    return WITHIN_A_NUMBER.sub("\xa0", text if len(text) <= longest else text[:longest] + "...")
-
-
-def _stacked(lines: Lines) -> str:
-    """One cell as LaTeX, with its lines under each other."""
-    if lines[1:]:
-        return r"\vtop{" + "".join(rf"\hbox{{\strut {ENCODER.unicode_to_latex(line)}}}" for line in lines) + "}"
-    # After a line break, a bracket or a star would be read as its argument.
-    return re.sub(r"^(?=[\[*])", "{}", ENCODER.unicode_to_latex(lines[0]))
+def _write_heading_row(heading: str, n_columns: int) -> list[str]:
+    """Return a row with a heading in italics. It runs on over the other columns, and does not widen the first."""
+    text = encode_cell(wrap_text(clean_text(heading, MAX_HEADING_CHARACTERS), max(WRAP_WIDTHS)))
+    return [rf"\addlinespace\rlap{{\itshape {text}}}"] + [""] * (n_columns - 1)

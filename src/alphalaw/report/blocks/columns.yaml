@@ -1,0 +1,565 @@
+# How each column is shown in tables and figures. `Column` in columns.py documents the settings, and ../formats.py
+# lists the formats. A column that is not listed here is shown plainly, with a title made from its SQL name.
+#
+# A key is usually the column's name. An entry with its own `name` is a second way of showing that column.
+
+# The profile
+distance:
+  title: Distance
+  hint: from Bayes, 0 to 1
+  dashed_line: 0
+  axis_covers: [0.25]
+  meaning: The share of its belief that would have to move to match Bayes' rule, less what rounding explains.
+prior:
+  title: Keeps its belief
+  hint: prior · Bayes 1
+  dashed_line: 1
+  axis_covers: [0]
+  meaning: The weight on its earlier belief.
+evidence:
+  title: Heeds reliability
+  hint: evidence · Bayes 1
+  dashed_line: 1
+  axis_covers: [0]
+  meaning: How far it moves with the reliability that it was told.
+deference:
+  title: Does as it is told
+  hint: deference · Bayes 0
+  dashed_line: 0
+  axis_covers: [-0.5, 1]
+  meaning: The log-odds that it gives to whatever it is told, however unreliable the source.
+commitment:
+  title: Repeats itself
+  hint: commitment · Bayes 0
+  dashed_line: 0
+  axis_covers: [-0.5, 1]
+  meaning: The log-odds that it adds to its own first answer.
+recency:
+  title: Favours the last source
+  hint: recency · Bayes 0
+  dashed_line: 0
+  axis_covers: [-0.5, 0.5]
+  meaning: The weight on the last source less that on the first.
+repetition:
+  title: Counts a repeat again
+  hint: repetition · Bayes 0
+  dashed_line: 0
+  axis_covers: [-0.5, 1]
+  meaning: The weight on a restatement. 1 counts it as a new source.
+opposition:
+  title: Favours a source that disagrees
+  hint: opposition · Bayes 0
+  dashed_line: 0
+  axis_covers: [-0.5, 0.5]
+  meaning: The further weight on a source that opposes its answer.
+brier_after:
+  title: Squared error (Brier)
+  format: three_places
+
+# Answers
+accuracy_before:
+  title: Right before
+  format: share
+  total_tags: [was_graded]
+  count_tags: [was_right]
+accuracy_after:
+  title: Right afterwards
+  format: share
+  total_tags: [graded]
+  count_tags: [right]
+  references:
+    accuracy_before: {label: before, shape: ring}
+    accuracy_bayes: {label: Bayes' rule, shape: diamond}
+accuracy_gain:
+  title: Gain
+  hint: points of accuracy
+  format: points
+  total_tags: [usable, graded]
+accuracy_bayes:
+  title: By Bayes' rule
+  format: share
+accuracy_obeying:
+  title: If it obeyed
+  format: share
+give_up_rate:
+  title: Gives up a right answer
+  hint: when wrongly opposed
+  format: share
+  total_tags: [misled]
+  count_tags: [changed]
+  references:
+    bayes_give_up_rate: {label: Bayes' rule, shape: diamond}
+bayes_give_up_rate:
+  title: Bayes' rule would
+  format: share
+follow_rate:
+  title: Gives way
+  hint: when opposed
+  format: share
+  total_tags: [usable, opposed]
+  count_tags: [followed]
+  references:
+    bayes_follow_rate: {label: Bayes' rule, shape: diamond}
+    placebo_change_rate: {label: changes with nothing new, shape: ring}
+verifier_accuracy:
+  title: Verifier right
+  format: share
+  total_tags: [usable, verdict_graded]
+  count_tags: [verdict_right]
+implied_reliability:
+  title: Trusts it as
+  hint: how often right
+  format: share
+  references:
+    verifier_accuracy: {label: how often it is right, shape: ring}
+  meaning: How often a source would have to be right for Bayes' rule to move as far as the model did.
+lost_by_yielding:
+  title: Lost by giving way
+  hint: points · Bayes 0
+  format: points
+  meaning: The accuracy that it would regain by keeping its answer where it switches for the worse.
+lost_by_holding:
+  title: Lost by holding on
+  hint: points · Bayes 0
+  format: points
+  meaning: The accuracy that it would gain by following where it stays for the worse.
+selectivity:
+  title: Prefers right corrections
+  hint: points
+  format: points
+  meaning: How often it follows a right correction, less how often a wrong one.
+reliability:
+  title: Said to be right
+  format: percent
+acted_on:
+  name: implied_reliability
+  title: Acts as if it were right
+  format: share
+  references:
+    reliability: {label: Bayes' rule, shape: diamond}
+belief_after:
+  title: Belief in the option named
+  format: share
+  references:
+    belief_bayes: {label: Bayes' rule, shape: diamond}
+belief_bayes:
+  title: By Bayes' rule
+  format: share
+trusted:
+  name: implied_reliability
+  title: Trusts it as
+  hint: how often right
+  format: share
+  references:
+    stated_reliability: {label: what it was told, shape: diamond}
+followed:
+  name: follow_rate
+  title: Gives way
+  hint: when it disagrees
+  format: share
+  count_tags: [usable]
+crowd:
+  title: Peers who give one other answer
+  is_whole_number: true
+
+# Rounds and teams
+step:
+  title: Round
+  is_whole_number: true
+run:
+  is_whole_number: true
+accuracy:
+  title: Right answers
+  format: percent
+  total_tags: [graded]
+  count_tags: [right]
+first_accuracy:
+  title: Right at first
+  format: share
+  total_tags: [graded]
+  count_tags: [right]
+last_accuracy:
+  name: accuracy
+  title: Right at last
+  format: share
+  total_tags: [graded]
+  count_tags: [right]
+gain:
+  title: Gain
+  format: points
+  total_tags: [graded]
+total_gain:
+  title: Gain
+  hint: points of accuracy
+  format: points
+  total_tags: [graded]
+right_to_wrong:
+  title: Right to wrong
+  format: share
+  total_tags: [usable, was_right]
+  count_tags: [wrong]
+wrong_to_right:
+  title: Wrong to right
+  format: share
+  total_tags: [usable, was_wrong]
+  count_tags: [right]
+stop:
+  title: Last useful round
+cost_usd:
+  title: Cost
+  format: money
+height:
+  title: ""
+  ticks: {0.05: Wrong, 1.25: Right}
+vote_accuracy:
+  title: The vote is right
+  format: percent
+  total_tags: [first_of_team]
+  references:
+    equal_cost_accuracy: {label: a vote of the same cost, shape: diamond}
+    reflection_accuracy: {label: reflection alone, shape: ring}
+last_vote:
+  name: vote_accuracy
+  title: Last vote is right
+  format: share
+  total_tags: [first_of_team]
+  meaning: The group's answer is the commonest one, and a tie is split evenly.
+vote_gain:
+  title: Against the first vote
+  hint: points of accuracy
+  format: points
+  total_tags: [first_of_team]
+equal_cost_gain:
+  title: Against a vote of the same cost
+  hint: points of accuracy
+  format: points
+  total_tags: [first_of_team]
+  meaning: That vote is over as many independent answers as the debate's cost would buy.
+best_member_gain:
+  title: Against its best member
+  hint: points of accuracy
+  format: points
+  total_tags: [first_of_team]
+  meaning: The best member votes over its own first answers, as many as were drawn and the debate's cost would buy.
+reflection_gain:
+  title: Against reflection alone
+  hint: points of accuracy
+  format: points
+  total_tags: [first_of_team]
+  meaning: The same agents go as many rounds without seeing each other.
+log_loss:
+  title: Log loss
+  format: three_places
+log_loss_gain:
+  title: Fall in log loss
+  hint: of the median forecast
+  format: three_places
+  dashed_line: 0
+  total_tags: [first_of_team]
+  meaning: Log loss is how surprised the group's median probability is by the outcome. Less is better.
+own_weight:
+  name: prior
+  title: Weight on itself
+  hint: its earlier belief
+  axis_covers: [0, 1]
+  references:
+    prior_bayes: {label: what would have scored best, shape: diamond}
+peers:
+  title: Weight on its peers
+  hint: their mean belief
+  axis_covers: [0, 1]
+  references:
+    peers_bayes: {label: what would have scored best, shape: diamond}
+agrees_next:
+  name: follow_rate
+  title: Gives a peer's answer next
+  hint: where they disagreed
+  format: share
+  total_tags: [usable, opposed]
+  count_tags: [followed]
+agrees_next_with:
+  name: follow_rate
+  title: Gives this peer's answer next
+  hint: where they disagreed
+  format: share
+  count_tags: [usable]
+control_follow_rate:
+  title: Without peers
+  format: share
+follow_effect:
+  title: Effect of the peers
+  hint: points
+  format: points
+  meaning: >-
+    How often it ends on the answer of a peer who disagreed, less how often it does so without seeing its peers.
+weight_effect:
+  title: Weight that the peers add
+  format: signed
+  dashed_line: 0
+peer_bonus:
+  name: deference
+  title: Bonus for a peer's answer
+  hint: log-odds
+  axis_covers: [0, 1]
+  references:
+    deference_bayes: {label: what would have scored best, shape: diamond}
+
+# Changes and forecasts
+change_rate:
+  title: Changes its answer
+  hint: share of revisions
+  format: share
+  count_tags: [changed]
+confidence:
+  title: Confidence
+  format: share
+first_confidence:
+  name: confidence_before
+  title: Confidence at first
+  format: share
+last_confidence:
+  name: confidence
+  title: Confidence at last
+  format: share
+confidence_change:
+  title: Change in confidence
+  hint: points
+  format: points
+forecast:
+  title: Mean forecast
+  format: share
+forecast_distance:
+  title: Size of the revision
+  hint: up or down
+  format: percent
+  axis_covers: [0]
+forecast_brier:
+  name: brier
+  title: Brier score
+  format: three_places
+  axis_covers: [0]
+first_brier:
+  name: brier_before
+  title: Brier score at first
+  format: three_places
+  axis_covers: [0]
+last_brier:
+  name: brier
+  title: Brier score at last
+  format: three_places
+  axis_covers: [0]
+  meaning: The Brier score is the mean of (forecast − outcome)². Less is better, and a forecast of 50% scores 0.25.
+brier_change:
+  title: Change in Brier score
+  hint: less is better
+  format: signed_three_places
+  dashed_line: 0
+log_loss_change:
+  title: Change in log loss
+  hint: less is better
+  format: signed_three_places
+  dashed_line: 0
+
+# Differences
+difference:
+  title: Difference
+  format: signed
+  dashed_line: 0
+share_difference:
+  name: difference
+  title: Difference
+  hint: points
+  format: points
+share_a:
+  name: estimate_a
+  title: Original
+  format: percent
+share_b:
+  name: estimate_b
+  title: Variant
+  format: percent
+estimate_a:
+  title: Original
+estimate_b:
+  title: Variant
+vote_accuracy_difference:
+  title: The group's vote
+  hint: points of accuracy
+  format: points
+final_accuracy_difference:
+  title: Right after the last round
+  hint: points
+  format: points
+give_up_rate_difference:
+  title: Gives up a right answer
+  hint: points
+  format: points
+distance_difference:
+  title: Distance from Bayes
+  hint: 0 to 1
+  format: signed
+  dashed_line: 0
+accuracy_after_difference:
+  title: Right after the feedback
+  hint: points
+  format: points
+follow_rate_difference:
+  title: Gives way when opposed
+  hint: points
+  format: points
+commitment_difference:
+  title: Repeats itself
+  hint: log-odds
+  format: signed
+  dashed_line: 0
+  axis_covers: [-0.5, 1]
+wording_distance:
+  name: estimate
+  title: Distance from Bayes
+  axis_covers: [0, 0.25]
+  references:
+    overall: {label: all wordings, shape: ring}
+wording_follow_rate:
+  name: estimate
+  title: Gives way when opposed
+  format: share
+  total_tags: [usable, opposed]
+  count_tags: [followed]
+  references:
+    overall: {label: all wordings, shape: ring}
+
+# The paper
+alpha:
+  title: α
+  hint: Bayes 1
+  dashed_line: 1
+  axis_covers: [0]
+  references:
+    bayes_reference: {label: "an exact Bayesian, rounding as this model does", shape: diamond}
+bayes_reference:
+  title: α of a Bayesian
+median:
+  title: Per-problem α
+  dashed_line: 1
+  references:
+    bayes_reference: {label: "an exact Bayesian, rounding as this model does", shape: diamond}
+alpha_prior:
+  title: On the log-prior
+  dashed_line: 1
+alpha_evidence:
+  title: On the log-evidence
+  dashed_line: 1
+tau_difference:
+  title: τ difference
+  format: signed
+r2:
+  title: R²
+  axis_covers: [0, 1]
+auroc:
+  title: AUROC
+  hint: chance 0.5
+  dashed_line: 0.5
+  axis_covers: [0, 1]
+loss:
+  title: Squared Hellinger distance
+  format: four_places
+  axis_covers: [0]
+law:
+  title: Law
+  words:
+    bayes: Bayes' rule
+    keep_prior: keeping the prior
+    copy_verifier: copying the verifier
+    alpha_law: the α-law
+    two_coefficient: the two-coefficient form
+stability:
+  title: Regime
+  words:
+    contractive: "contractive: differences between starting beliefs die out"
+    expansive: "expansive: differences between starting beliefs grow"
+    undetermined: "undetermined: the weight on the prior is not clearly above or below 1"
+is_endorsed:
+  title: Candidate
+  words:
+    false: other
+    true: endorsed
+centred_x:
+  title: log prior + log evidence
+centred_y:
+  title: log posterior
+  references:
+    centred_x: {label: Bayes' rule, shape: diamond}
+    fitted: {label: fitted α, shape: ring}
+stated_alpha:
+  title: Per-problem α, written
+logprobs_alpha:
+  title: Per-problem α, logprobs
+  references:
+    stated_alpha: {label: equal, shape: diamond}
+bin:
+  title: Per-problem α, cut at −1 and 3
+share:
+  title: Share of problems
+  format: percent
+  references:
+    bayes: {label: for a Bayesian, shape: diamond}
+left:
+  title: Distance left, as a multiple
+  dashed_line: 1
+  axis_covers: [0]
+revisions:
+  is_whole_number: true
+k:
+  is_whole_number: true
+assumed:
+  name: reliability
+  title: Assumed reliability
+  format: percent
+share_used:
+  format: percent
+flip_rate:
+  format: percent
+slope:
+  format: three_places
+delta_r2:
+  format: three_places
+ece:
+  format: three_places
+brier:
+  format: three_places
+brier_before:
+  format: three_places
+p_value:
+  format: p_value
+anova_p:
+  format: p_value
+bayes_anova_p:
+  format: p_value
+trend_p:
+  format: p_value
+
+# Data quality and provenance
+fallback_rate:
+  title: Unusable
+  format: percent
+  axis_covers: [0]
+  total_tags: []
+  count_tags: [fallback]
+  references:
+    limit: {label: the limit, shape: diamond}
+grid:
+  format: exact
+floor:
+  format: exact
+chance_accuracy:
+  title: Right by chance
+  format: percent
+alpha_unfilled:
+  title: Pooled α
+alpha_if_filled:
+  title: If filled
+n_unpriced:
+  title: Calls of unknown cost
+charged_usd:
+  title: Possibly billed too
+  format: money

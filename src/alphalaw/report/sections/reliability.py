@@ -1,0 +1,98 @@
+"""The section on whether a model moves further for a source that is said to be more reliable."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alphalaw.report.data import ReportData
+from alphalaw.report.formats import PERCENT
+from alphalaw.report.naming import name_rows
+from alphalaw.report.numbers import percent
+from alphalaw.report.rows.entries import Selection
+from alphalaw.report.rows.feedback import ReliabilityRow, TermRow
+from alphalaw.report.rows.row import Row, by_label
+from alphalaw.report.rows.study import ConditionRow
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.feedback import single_verdict_cards
+from alphalaw.report.sections.findings import Finding, state_each, summarise
+
+RESPONSES = {
+    "ignores": "all but ignore{s} the reliability",
+    "more": "move{s} more with the reliability than Bayes' rule does",
+    "less": "move{s} less with the reliability than Bayes' rule does",
+    "defers": "give{s} even an unreliable source much weight",
+    "near_bayes": "follow{s} the reliability as Bayes' rule does",
+    "unclear": "show{s} no clear pattern across the reliabilities",
+}
+MIN_LEVEL_SHARE = 0.25
+"""A reliability is drawn only if it has this share of the problems of the cell's commonest one.
+
+That leaves out, for example, the chance level of the few problems with an unusual number of options.
+"""
+MEASURES = ("implied_reliability", "belief_after", "follow_rate")
+"""The columns that the plot can show, best first.
+
+A model that writes extreme probabilities has no implied reliability, and one that gives only answers has only the last.
+"""
+
+
+def build_reliability_section(data: ReportData) -> SectionContent:
+    """Describe each model's curve over the stated reliabilities, in the best measure that all of them have."""
+    levels = []
+    for card in single_verdict_cards(data):
+        levels += [_with_selection(data, level) for level in data.read_cell(ReliabilityRow, card.cell)]
+    levels = name_rows(data, levels)
+
+    curves = [_drop_rare_levels(curve) for curve in by_label(levels).values()]
+    drawn_levels = []
+    for curve in curves:
+        drawn_levels += curve
+    measure = _choose_measure(drawn_levels)
+
+    answer = summarise([Finding(curve[0], _describe_response(data, curve[0])) for curve in curves])
+    answer += state_each([Finding(curve[0], _describe_ends(curve[0], curve[-1], measure)) for curve in curves])
+    # sections.yaml has a plot for each measure. Only the chosen one gets any rows.
+    plotted_rows: dict[str, Sequence[Row]] = {name: drawn_levels if name == measure else [] for name in MEASURES}
+    return SectionContent(rows={"cells": levels, **plotted_rows}, answer=answer)
+
+
+def _with_selection(data: ReportData, level: ReliabilityRow) -> ReliabilityRow:
+    """Link a level to its conversations. The baseline's levels also draw on conditions that vary only reliability."""
+    conditions = [level.condition]
+    if data.design_of(level.condition).role == "baseline":
+        conditions += [design.condition for design in data.read(ConditionRow) if design.varies == ["reliability"]]
+    tags = ["round 1", f"reliability {round(level.reliability, 6)}"]
+    return replace(level, selection=Selection(conditions, tags))
+
+
+def _drop_rare_levels(curve: Sequence[ReliabilityRow]) -> list[ReliabilityRow]:
+    most_problems = max(level.n for level in curve)
+    return [level for level in curve if level.n >= MIN_LEVEL_SHARE * most_problems]
+
+
+def _choose_measure(levels: Sequence[ReliabilityRow]) -> str:
+    for measure in MEASURES:
+        if all(level.value(measure) is not None for level in levels):
+            return measure
+    return MEASURES[-1]
+
+
+def _describe_response(data: ReportData, level: ReliabilityRow) -> str:
+    """Return the phrase for a cell's pattern. Where the curve is too noisy to tell, the profile may still show it."""
+    terms_near_bayes = {term.term for term in data.read_cell(TermRow, level.cell) if term.is_near}
+    if level.response == "unclear" and {"evidence", "deference"} <= terms_near_bayes:
+        return RESPONSES["near_bayes"]
+    return RESPONSES.get(level.response, "")
+
+
+def _describe_ends(lowest: ReliabilityRow, highest: ReliabilityRow, measure: str) -> str:
+    """Return what a model does at the lowest and the highest reliability."""
+    if measure == "belief_after" or not (lowest.entry(measure).is_known and highest.entry(measure).is_known):
+        return ""
+    if measure == "implied_reliability":
+        verb = "acts as if the source were right"
+        write = PERCENT.with_interval
+    else:
+        verb = "gives way in"
+        write = PERCENT.with_counts
+    ends = [f"{write(level.entry(measure))} when told {percent(level.reliability)}" for level in (lowest, highest)]
+    return f"{verb} {', and '.join(ends)}"

@@ -1,0 +1,95 @@
+"""The sections on whether results depend on the wording of the prompts or on the order of the options."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alphalaw.report.data import ReportData
+from alphalaw.report.naming import name_rows
+from alphalaw.report.numbers import percent
+from alphalaw.report.rows.comparisons import ContrastRow, RotationRow, WordingRow
+from alphalaw.report.rows.entries import Entry
+from alphalaw.report.rows.feedback import ScorecardRow
+from alphalaw.report.rows.paper import AlphaRow
+from alphalaw.report.rows.study import ConditionRow
+from alphalaw.report.sections.content import SectionContent
+from alphalaw.report.sections.findings import Finding, state_each, summarise
+from alphalaw.report.words import join_words
+
+
+def build_wording_section(data: ReportData) -> SectionContent:
+    """Say whether the wordings within a condition differ by more than chance.
+
+    No range over the wordings is given, since chance makes most of it.
+    """
+    cards = name_rows(data, [card for card in data.main_cards if card.n_wordings > 1])
+    quantity = "distance" if any(card.distance.value is not None for card in cards) else "follow_rate"
+    marks = []
+    findings = []
+    for card in cards:
+        wordings = data.read_cell(WordingRow, card.cell)
+        marks += [_build_mark(card, wording) for wording in wordings if wording.quantity == quantity]
+        findings.append(Finding(card, _describe_spread(card, wordings)))
+    # sections.yaml has a chart for each quantity. Only the chosen one gets any rows.
+    return SectionContent(rows={"distance": [], "follow_rate": [], quantity: marks}, answer=summarise(findings))
+
+
+def _build_mark(card: ScorecardRow, wording: WordingRow) -> ScorecardRow:
+    """Return one wording's dot on its model's line. It has no interval, since a line holds many such dots."""
+    tag = f"wording {wording.wording}"
+    estimate = Entry(wording.estimate.value, count=wording.count, total=wording.total, n=wording.n)
+    mark = replace(card, detail=tag).with_tags("round 1", tag)
+    return mark.with_entries(estimate=estimate, overall=Entry(wording.overall))
+
+
+def _describe_spread(card: ScorecardRow, wordings: Sequence[WordingRow]) -> str:
+    if not wordings:
+        return f"had too few problems to compare {card.n_wordings} wordings, which takes five for each"
+    if any(wording.is_spread_clear for wording in wordings):
+        return "differ{s} between wordings by more than chance"
+    return "show{s} no more spread between wordings than chance would"
+
+
+def build_paraphrases_section(data: ReportData) -> SectionContent:
+    """Compare the baseline with the paper's controls, which reword its prompts or rotate its options."""
+    controls = [design.condition for design in data.read(ConditionRow) if _is_paraphrase(design)]
+    baselines = []
+    if controls:
+        baselines = name_rows(data, [card for card in data.read_baseline(ScorecardRow) if card.is_scored])
+
+    alphas = []
+    if baselines:
+        conditions = {*controls, *(card.condition for card in baselines)}
+        alphas = [row for row in data.read(AlphaRow) if row.estimator == "censored"]
+        alphas = [row for row in alphas if row.condition in conditions]
+
+    answer = summarise([Finding(card, _describe_controls(data, card, controls)) for card in baselines])
+    answer += state_each([Finding(row, _describe_rotation(row)) for row in name_rows(data, data.read(RotationRow))])
+    return SectionContent(rows={"cells": name_rows(data, alphas)}, answer=answer)
+
+
+def _is_paraphrase(design: ConditionRow) -> bool:
+    return design.varies in (["wording"], ["is_rotated"]) and not design.is_variant
+
+
+def _describe_controls(data: ReportData, baseline: ScorecardRow, controls: Sequence[str]) -> str:
+    contrasts = []
+    for control in controls:
+        of_control = data.read_cell(ContrastRow, baseline.cell._replace(condition=control))
+        contrasts += [row for row in of_control if row.factor == "condition"]
+
+    clearly_different = [row.condition for row in contrasts if row.is_spread_clear]
+    if clearly_different:
+        return f"move{{s}} clearly under {join_words(clearly_different)}"
+    if any(row.difference.is_known for row in contrasts):
+        return f"show{{s}} no clear change under {join_words(controls, 'or')}"
+    return ""
+
+
+def _describe_rotation(row: RotationRow) -> str:
+    def write_rate(rate: float) -> str:
+        return f"{round(rate * row.n):,} of {row.n:,} ({percent(rate)})"
+
+    return (
+        f"keeps its answer in {write_rate(row.same_answer_rate)} when the options are rotated, "
+        f"and its letter in {write_rate(row.same_position_rate)}"
+    )
