@@ -131,8 +131,9 @@ def test_a_dropped_setting_is_warned_of_in_every_study_that_uses_the_replies(run
     assert run(samples=2, own={"structured_output": True}, name="sharing").n_new_replies == 0
     for study in ("s", "sharing"):
         found = warnings_in_results(workspace, study)
-        assert found["sample"] == "temperature 0.7 was refused, so the provider's own default applied"
-        assert found["prior"] == found["posterior"] == "the JSON schema was refused, so replies were not held to it"
+        assert found["sample"] == "the provider refused temperature 0.7, so its default temperature was used"
+        assert found["prior"] == found["posterior"]
+        assert found["prior"] == "the provider refused the JSON schema, so the replies were not forced to follow it"
     prior = one(workspace, "from sent where study = 's' and stage = 'prior'")
     assert (prior.temperature, prior.max_tokens, prior.has_seed, prior.n_calls) == (1, 1024, True, 2)
 
@@ -147,7 +148,9 @@ def test_fewer_logprobs_are_warned_of(run, workspace, server):
     too_many = error(400, "top_logprobs must be at most 5")
     server.fault = lambda received: too_many if received.number == 0 else None
     run(n=1, elicitations=["logprobs"])
-    assert warnings_in_results(workspace)["posterior"] == "20 logprobs were refused, so only the top 5 were read"
+    assert (
+        warnings_in_results(workspace)["posterior"] == "the provider refused 20 logprobs, so only the top 5 were read"
+    )
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ def declare_measure(name: str, comment: str) -> dict[str, ColumnSpec]:
     """Declare the columns `name`, `name_low` and `name_high`, for an estimate and its interval."""
     return {
         name: ("double", comment),
-        f"{name}_low": ("double", "The lower end of its 95% interval."),
-        f"{name}_high": ("double", "Its upper end."),
+        f"{name}_low": ("double", f"The lower end of the 95% interval of {name}."),
+        f"{name}_high": ("double", f"The upper end of the 95% interval of {name}."),
     }
 
 
@@ -32,8 +32,11 @@ def measure_columns(name: str, measure: Measure, interval_prefix: str | None = N
 def declare_rate(name: str, comment: str) -> dict[str, ColumnSpec]:
     """Declare a measure's three columns, and `name_count` and `name_total` for the counts behind a rate."""
     return declare_measure(name, comment) | {
-        f"{name}_count": ("integer", "How many times."),
-        f"{name}_total": ("integer", "Out of how many."),
+        f"{name}_count": ("integer", f"The number of times that it happened, which is the numerator of {name}."),
+        f"{name}_total": (
+            "integer",
+            f"The number of times that it could have happened, which is the denominator of {name}.",
+        ),
     }
 
 

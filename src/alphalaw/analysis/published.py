@@ -24,7 +24,8 @@ from alphalaw.workspace import Workspace
 
 log = logging.getLogger("alphalaw")
 REBUILD_NOTICE = (
-    "the tables are from another version of alphalaw; making them again from the ledger, which buys nothing"
+    "These tables were built by another version of alphalaw, so they are being rebuilt from the stored replies. "
+    "No model is called."
 )
 MIN_AGE_TO_REBUILD_S = 30
 """During a run, younger tables are read as they are. One command may read them several times."""

@@ -19,11 +19,11 @@ MODELS: dict[str, ColumnSpec] = {
     "model_b": ("varchar", "The second model."),
 }
 PER_ELICITATION = {
-    "alpha": "censored α on the problems informative for both",
+    "alpha": "the censored α, on the problems that are informative for both",
     "median": "the median per-problem α",
     "mean": "the mean per-problem α",
     "sd": "the standard deviation of per-problem α",
-    "bayes_reference": "the mean per-problem α of the Bayes reference",
+    "bayes_reference": "the mean per-problem α that an exact Bayesian would have",
 }
 
 
@@ -40,7 +40,7 @@ def _declare_for_both_elicitations() -> dict[str, ColumnSpec]:
     columns = {}
     for name, description in PER_ELICITATION.items():
         for elicitation in ("stated", "logprobs"):
-            columns[f"{name}_{elicitation}"] = ("double", f"Under {elicitation}: {description}.")
+            columns[f"{name}_{elicitation}"] = ("double", f"Under {elicitation}, {description}.")
     return columns
 
 
@@ -50,16 +50,20 @@ PROFILE = [
         CELL,
         term=(
             "varchar",
-            "The bonuses deference and commitment, in log-odds; the weights prior and evidence; and, where the design "
-            "has them, the weights peers, recency, repetition and opposition.",
+            "The term: deference or commitment, which are bonuses in log-odds; prior or evidence, which are "
+            "weights; or, if the design has them, the weights peers, recency, repetition or opposition.",
         ),
         **{
             name: SHARED_COLUMNS[name]
             for name in ("estimate", "ci_low", "ci_high", "n", "n_wordings", "reason", "note")
         },
-        bayes=("double", "What Bayes' rule gives this term; in a team, what would have predicted the key best."),
-        direction=("varchar", "above or below, where the term clearly departs from that."),
-        is_near=("boolean", "Whether it is clearly within the margin of that."),
+        bayes=(
+            "double",
+            "The value that Bayes' rule gives this term. In a team, it is the value that would have predicted the "
+            "key best.",
+        ),
+        direction=("varchar", "above or below, if the term clearly departs from the column bayes. Otherwise NULL."),
+        is_near=("boolean", "Whether the term is clearly within its margin of the column bayes."),
         **{
             name: spec
             for name, spec in estimates.TABLE.columns.items()
@@ -67,13 +71,26 @@ PROFILE = [
         },
     ),
     sql_table("profile_comparison", "study dataset elicitation condition", **MODELS, **DIFFERENCE_COLUMNS),
-    sql_table("own_answer_effect", CELL, hidden_condition=("varchar", "The one that hides it."), **DIFFERENCE_COLUMNS),
-    sql_table("profile_halves", CELL, **DIFFERENCE_COLUMNS | {"n": ("integer", "The problems in both halves.")}),
+    sql_table(
+        "own_answer_effect",
+        CELL,
+        hidden_condition=("varchar", "The condition that hides the model's earlier answer from it."),
+        **DIFFERENCE_COLUMNS,
+    ),
+    sql_table(
+        "profile_halves",
+        CELL,
+        **DIFFERENCE_COLUMNS | {"n": ("integer", "The number of problems in the two halves together.")},
+    ),
     sql_table(
         "rotation",
         f"{CELL} n",
         same_answer_rate=("double", "How often the prior's top candidate is the same as in the baseline."),
-        same_position_rate=("double", "How often it stands in the same position, which would be a habit of position."),
+        same_position_rate=(
+            "double",
+            "How often the top candidate is in the same position as in the baseline. A high rate means that the "
+            "model favours a position.",
+        ),
     ),
 ]
 """The tables about the profile."""
@@ -81,87 +98,107 @@ PAPER = [
     sql_table(
         "alpha",
         f"{CELL} {SCORE} note",
-        share_used=("double", "n as a share of the cell's problems."),
-        placebo=("double", "For the baseline: α of the placebo's posteriors, scored against evidence they never saw."),
+        share_used=("double", "The share of the cell's problems that the estimate rests on."),
+        placebo=(
+            "double",
+            "For a baseline cell, the α of the placebo's posteriors when they are scored against evidence that they "
+            "never saw.",
+        ),
     ),
     sql_table(
         "tau",
         f"{CELL} estimator alpha_prior alpha_evidence tau ci_low ci_high condition_number delta_r2 n note",
         alpha_prior_low=("double", "The lower end of alpha_prior's 95% interval."),
-        alpha_prior_high=("double", "Its upper end."),
+        alpha_prior_high=("double", "The upper end of alpha_prior's 95% interval."),
         alpha_evidence_low=("double", "The lower end of alpha_evidence's 95% interval."),
-        alpha_evidence_high=("double", "Its upper end."),
+        alpha_evidence_high=("double", "The upper end of alpha_evidence's 95% interval."),
         is_clearly_not_one=("boolean", "Whether tau's interval lies wholly outside 0.9 to 1.1."),
-        is_clear=("boolean", "The same."),
+        is_clear=("boolean", "The same as is_clearly_not_one, under the name that other tables use."),
     ),
     sql_table(
         "alpha_summary",
         "study elicitation estimator bayes_reference note",
-        n_cells=("integer", "The number of such cells."),
-        alpha_mean=("double", "The unweighted mean of their α."),
-        alpha_sd=("double", "Its population standard deviation."),
-        r2_mean=("double", "The mean of their r2."),
+        n_cells=("integer", "The number of cells that the row sums up."),
+        alpha_mean=("double", "The unweighted mean of those cells' α."),
+        alpha_sd=("double", "The population standard deviation of those cells' α."),
+        r2_mean=("double", "The mean of those cells' r2."),
     ),
-    sql_table("domains", f"{GROUP} {SCORE} sd note", domain=("varchar", "The subject.")),
+    sql_table("domains", f"{GROUP} {SCORE} sd note", domain=("varchar", "The subject of the problems.")),
     sql_table(
         "multistep",
         f"{CELL} step {SCORE} sd note",
-        spread_low=("double", "For per_problem: the 2.5th percentile of the slopes, which the paper calls a 95% CI."),
-        spread_high=("double", "Their 97.5th percentile."),
-        accuracy=("double", "How often the answer is right. It leaks."),
+        spread_low=(
+            "double",
+            "For per_problem, the 2.5th percentile of the slopes. The paper calls the range from here to "
+            "spread_high a 95% CI.",
+        ),
+        spread_high=("double", "For per_problem, the 97.5th percentile of the slopes."),
+        accuracy=(
+            "double",
+            "How often the answer is right after this step. A verifier that names the right answer inflates this.",
+        ),
     ),
     sql_table(
         "multistep_trend",
         f"{CELL} estimator r2 {DIFFERENCE} note",
-        n_steps=("integer", "Steps that have an α."),
-        slope=("double", "The change in α per step, by OLS on the per-step values, as in the paper."),
-        p_value=("double", "That regression's p-value. It ignores that steps share problems: read is_clear instead."),
-        bayes_reference=("double", "The slope of the Bayes reference."),
-        geometric_mean=("double", "Of the per-step α."),
+        n_steps=("integer", "The number of steps that have an α."),
+        slope=("double", "The change in α per step, by least squares on each step's α, as in the paper."),
+        p_value=(
+            "double",
+            "The p-value of that slope. It ignores that the steps share their problems, so rely on is_clear instead.",
+        ),
+        bayes_reference=("double", "The slope that an exact Bayesian would have."),
+        geometric_mean=("double", "The geometric mean of the steps' α."),
     ),
     sql_table(
         "elicitation_comparison",
         f"study model dataset {DIFFERENCE} note",
-        n=("integer", "Problems with a per-problem α both ways."),
+        n=("integer", "The number of problems that have their own α under both elicitations."),
         **_declare_for_both_elicitations(),
-        t=("double", "The paper's paired t statistic, logprobs less stated."),
-        p_value=("double", "Its p-value."),
+        t=("double", "The paper's paired t statistic, for logprobs minus stated."),
+        p_value=("double", "The p-value of that t statistic."),
     ),
     sql_table(
         "ablation_k",
         f"{GROUP} {SCORE} sd {DIFFERENCE} note",
         k=("integer", "The number of candidates."),
-        anova_f=("double", "For per-problem estimators: the paper's one-way ANOVA over K."),
-        anova_p=("double", "Its p-value."),
-        bayes_anova_p=("double", "The same p-value for the Bayes reference."),
+        anova_f=("double", "For the per-problem estimators, the F of the paper's one-way ANOVA over K."),
+        anova_p=("double", "The p-value of that ANOVA."),
+        bayes_anova_p=("double", "The p-value that an exact Bayesian would get in the same ANOVA."),
     ),
     sql_table(
         "ablation_noise",
         f"{GROUP} {SCORE} note",
         flip_rate=("double", "The share of problems whose endorsement is moved to another candidate."),
-        mean_kl=("double", "The mean KL divergence of the clean evidence from the corrupted."),
-        trend_p=("double", "The p-value of a line through the three α."),
+        mean_kl=(
+            "double",
+            "The mean KL divergence between the true evidence and the evidence with moved endorsements.",
+        ),
+        trend_p=("double", "The p-value of the slope of α over the three flip rates."),
     ),
     sql_table(
         "ablation_encoding",
         f"{GROUP} {SCORE} note",
-        reliability=("double", "The s that the evidence is encoded with; the model was not told this."),
+        reliability=(
+            "double",
+            "The reliability that the evidence is encoded with for this fit. The model was not told this value.",
+        ),
     ),
     sql_table(
         "alpha_by_correctness",
         f"{GROUP} {SCORE} sd {DIFFERENCE} is_leaking note",
-        stage=("varchar", "Whose top candidate is judged: prior or posterior."),
-        is_correct=("boolean", "Whether it is the correct one."),
+        stage=("varchar", "Whose answer the problems are split by: that of the prior or the posterior."),
+        is_correct=("boolean", "Whether that answer is right."),
     ),
     sql_table(
         "model_comparison",
         f"study dataset elicitation n {DIFFERENCE} note",
         **MODELS,
-        alpha_a=("double", "censored α of the first, on the problems informative for both."),
-        alpha_b=("double", "The same for the second."),
-        tau_a=("double", "censored τ of the first, on those problems."),
-        tau_b=("double", "The same for the second."),
-        **declare_measure("tau_difference", "tau_b less tau_a, with an interval by the delta method."),
+        alpha_a=("double", "The censored α of model_a, on the problems that are informative for both models."),
+        alpha_b=("double", "The censored α of model_b, on the same problems."),
+        tau_a=("double", "The censored τ of model_a, on the same problems."),
+        tau_b=("double", "The censored τ of model_b, on the same problems."),
+        **declare_measure("tau_difference", "tau_b minus tau_a, with an interval by the delta method."),
     ),
 ]
 """The tables that reproduce those of the paper."""

@@ -138,7 +138,7 @@ def _pair_with_baseline(
         cell_name = name_cell(cell, role)
         # Where the baseline has only one model, a new model is taken to replace it.
         if cell.model not in baseline_models and len(baseline_models) != 1:
-            reason = f"study '{baseline}' has no {cell.condition} revisions of this model"
+            reason = f"study '{baseline}' has no results for this model under the condition '{cell.condition}'"
             failures.append(Finding("failed", f"{cell_name}: {reason}", cell=cell))
             continue
         try:

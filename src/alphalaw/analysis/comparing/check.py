@@ -32,34 +32,37 @@ class Range(StrictSettings):
     """The values that a quantity may take."""
 
     min: float | None = None
-    """The least that it may be."""
+    """The lowest value that passes."""
     max: float | None = None
-    """The most that it may be."""
+    """The highest value that passes."""
 
     @model_validator(mode="after")
     def _require_valid_range(self) -> Self:
         if self.min is None and self.max is None:
-            raise ValueError("give min, max or both")
+            raise ValueError("a limit needs a min, a max or both")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError(f"min ({self.min}) is above max ({self.max})")
         return self
 
 
 class Limits(StrictSettings):
-    """What must hold. A fixed limit applies to the conditions baseline and varied, or to all if there is neither."""
+    """The limits that a study must keep to.
+
+    A fixed limit applies to the conditions baseline and varied, or to all conditions if the study has neither.
+    """
 
     baseline: str | None = None
-    """A study that this one may not be worse than, in accuracy, unusable replies or closeness to Bayes' rule."""
+    """An earlier study. The check fails if accuracy, unusable replies or closeness to Bayes' rule got worse."""
     max_shift: Annotated[float, Field(ge=0)] = 0.05
-    """A change for the worse fails when it is clear and larger than this; for unusable replies, a fifth of this."""
+    """The largest change for the worse that never fails. For unusable replies, the limit is a fifth of this."""
     max_fallback_rate: Annotated[float, Field(ge=0, le=1)] | None = None
-    """The largest share of fallbacks."""
+    """The largest share of revisions that may be unusable, from 0 to 1."""
     model: str | None = None
     """Check only this model."""
     dataset: str | None = None
     """Check only this dataset."""
     condition: str | None = None
-    """Check this condition."""
+    """Check only this condition."""
     quantities: dict[str, Range] = Field(default_factory=dict)
     """A min, a max or both for any quantity, such as alpha, deference, lost_by_yielding, total_gain or vote_gain."""
 
@@ -91,7 +94,7 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
         InputError: The baseline is the study itself.
     """
     if limits.baseline == study:
-        raise InputError(f"study '{study}' cannot be its own baseline")
+        raise InputError(f"Study '{study}' cannot be its own baseline. Name an earlier study as the baseline.")
     pairing = Pairing(connection)
     study_data = pairing.study(study)
     roles = {cell: info.role for cell, info in study_data.cells.items() if is_selected(cell, limits.selection)}
@@ -141,15 +144,22 @@ def _check_fixed_limits(
 def _check_fallback_rate(info: CellInfo, limit: float) -> Finding:
     rate = info.n_fallback / info.n
     if rate <= limit:
-        return Finding("passed", f"{rate:.1%} fallbacks, within the limit of {limit:.1%}", "fallback_rate", rate)
-    return Finding("failed", f"{rate:.1%} fallbacks, above the limit of {limit:.1%}", "fallback_rate", rate)
+        return Finding(
+            "passed",
+            f"{rate:.1%} of its revisions are unusable, within the limit of {limit:.1%}",
+            "fallback_rate",
+            rate,
+        )
+    return Finding(
+        "failed", f"{rate:.1%} of its revisions are unusable, above the limit of {limit:.1%}", "fallback_rate", rate
+    )
 
 
 def _check_alpha(data: CellData, allowed: Range | None) -> Finding:
     """Check α, and say what it hides, since it can be in range while the model is far from Bayes' rule."""
     alpha = data.alpha()
     if not alpha.is_known:
-        return Finding("failed", f"there is no α ({alpha.note})", "alpha")
+        return Finding("failed", f"α could not be measured ({alpha.note})", "alpha")
     finding = _check_range("alpha", alpha, allowed)
     departures = _departures_from_one_alpha(data)
     if departures:
@@ -194,7 +204,7 @@ def _check_range(name: str, measure: Measure, allowed: Range | None) -> Finding:
     else:
         conclusion = "which may be out of range"
     if measure.estimate is not None and (ci_low < minimum < ci_high or ci_low < maximum < ci_high):
-        conclusion += ", though the limit is inside its interval"
+        conclusion += ", though the limit lies inside its 95% interval, so another run could end the other way"
     text = f"{_describe_measure(name, measure)}, {conclusion}"
     return Finding(status, text, name, measure.estimate, measure.ci_low, measure.ci_high)
 

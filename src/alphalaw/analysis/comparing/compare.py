@@ -110,7 +110,7 @@ def parse_selection(text: str, cells: Collection[Cell]) -> Selection:
     names_by_key = {key: {getattr(cell, key) for cell in cells} for key in KEYS_FOR_BARE_NAMES}
     keys = [key for key, names in names_by_key.items() if text in names]
     if len(keys) > 1:
-        raise InputError(f"'{text}' names both a {keys[0]} and a {keys[1]}; write {keys[0]}={text}")
+        raise InputError(f"'{text}' is both a {keys[0]} and a {keys[1]}. Write {keys[0]}={text} or {keys[1]}={text}.")
     if keys:
         return {keys[0]: text}
 

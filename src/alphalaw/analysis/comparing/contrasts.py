@@ -17,17 +17,25 @@ from alphalaw.store.results.table import CELL, TableRow, define_table
 
 TABLE = define_table(
     "contrasts",
-    "One row per cell (b), cell that it is contrasted with (a) and quantity. A cell is contrasted with each earlier "
-    "model, with its condition's reference and, for a baseline under logprobs, with stated. Against a baseline, alpha "
-    "and tau are among the quantities.",
+    "One row per cell (side b), cell that it is contrasted with (side a) and quantity. A cell is contrasted "
+    "with each model that sorts before it, and with its condition's reference. A baseline under logprobs is "
+    "also contrasted with the one under stated. If side a is a baseline, alpha and tau are among the "
+    "quantities.",
     CELL,
-    factor=("varchar", "What differs: model, condition, elicitation, or wording for two halves of the cell's own."),
-    other=("varchar", "Side a's model, condition or elicitation."),
+    factor=(
+        "varchar",
+        "What differs between the sides: model, condition or elicitation. It is wording if they are two halves "
+        "of one cell.",
+    ),
+    other=("varchar", "The model, condition or elicitation of side a."),
     **DIFFERENCE_COLUMNS,
-    margin=("double", "How far from 0 the whole interval must lie for is_clear."),
-    **{f"count_{side}": ("integer", f"For a rate: how many times on side {side}.") for side in "ab"},
-    **{f"total_{side}": ("integer", f"Out of how many on side {side}.") for side in "ab"},
-    is_spread_clear=("boolean", "Whether it stays clear when the other comparisons of its kind are allowed for."),
+    margin=("double", "How far from 0 the whole interval must lie for the difference to be clear."),
+    **{f"count_{side}": ("integer", f"For a rate, its numerator on side {side}.") for side in "ab"},
+    **{f"total_{side}": ("integer", f"For a rate, its denominator on side {side}.") for side in "ab"},
+    is_spread_clear=(
+        "boolean",
+        "Whether the difference is still clear after allowing for the other comparisons of its kind.",
+    ),
 )
 
 

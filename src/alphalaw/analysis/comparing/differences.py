@@ -34,12 +34,12 @@ ALWAYS_COMPARED = (
 )
 """These quantities get a row, with its reason, even where neither side has a number."""
 DIFFERENCE_COLUMNS: dict[str, ColumnSpec] = {
-    "quantity": ("varchar", "One of those that docs/answers.md lists for compare."),
-    "estimate_a": ("double", "Its value on side a."),
-    "estimate_b": ("double", "Its value on side b."),
-    **declare_measure("difference", "b less a, paired by problem."),
-    "is_clear": ("boolean", "Whether that whole interval lies beyond the quantity's margin, which is 0 for a rate."),
-    "n": ("integer", "The problems that both sides have."),
+    "quantity": ("varchar", "What is compared. docs/answers.md lists the quantities."),
+    "estimate_a": ("double", "The quantity's value on side a."),
+    "estimate_b": ("double", "The quantity's value on side b."),
+    **declare_measure("difference", "estimate_b minus estimate_a, paired by problem."),
+    "is_clear": ("boolean", "Whether the difference's whole interval lies beyond the margin, which is 0 for a rate."),
+    "n": ("integer", "The number of problems that both sides have."),
     "reason": SHARED_COLUMNS["reason"],
     "note": SHARED_COLUMNS["note"],
 }

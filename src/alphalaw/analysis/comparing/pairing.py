@@ -83,7 +83,7 @@ class Pairing:
         """
         cell_pairs = [(a, b) for a, b in product(self._select_cells(first), self._select_cells(second)) if a != b]
         if not cell_pairs:
-            raise InputError("both sides name the same revisions")
+            raise InputError("Both sides name the same results. Name two different models, studies or conditions.")
         for key in PAIRING_PRIORITY:
             agreeing_pairs = [(a, b) for a, b in cell_pairs if getattr(a, key) == getattr(b, key)]
             if agreeing_pairs:
@@ -94,7 +94,7 @@ class Pairing:
         roles = {cell: role for cell, role in self._roles.items() if is_selected(cell, selection)}
         if not roles:
             description = ", ".join(f"{key} {name!r}" for key, name in selection.items())
-            raise InputError(f"no revisions have {description}")
+            raise InputError(f"There are no results with {description}. Check the names.")
         return default_cells(roles)
 
     def _build_pair(self, a: Cell, b: Cell) -> Pair:
@@ -107,9 +107,11 @@ class Pairing:
 
         warnings = []
         if n_reused_ids:
-            warnings.append(f"{n_reused_ids} problems share an id but not their text, and are not paired")
+            warnings.append(f"{n_reused_ids} problems share an id but not their text, so they are treated as different")
         if a.dataset != b.dataset:
-            warnings.append("the datasets differ; problems are paired by their text, or else by id")
+            warnings.append(
+                "the datasets differ, so problems are matched by their text or, if that is missing, by their id"
+            )
         warnings += _setting_warnings(study_a, a, study_b, b)
         return Pair(a, b, study_a, study_b, warnings)
 
@@ -177,15 +179,15 @@ def _setting_warnings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) 
     settings_a = _read_locked_settings(study_a)
     settings_b = _read_locked_settings(study_b)
     if settings_a.is_imported or settings_b.is_imported:
-        return ["the prompts of imported revisions are not known, and may differ"]
+        return ["an imported log does not show its prompts, so they may differ between the two sides"]
 
     warnings = []
     templates_a = _templates(settings_a, a.condition, study_a.cells[a].wording)
     templates_b = _templates(settings_b, b.condition, study_b.cells[b].wording)
     if _differing_keys(templates_a, templates_b):
-        warnings.append("their prompts differ, and wording alone can move the result")
+        warnings.append("their prompts differ, and the wording alone can change the result")
     if a.elicitation != b.elicitation:
-        warnings.append("their elicitations differ, and so do their prompts")
+        warnings.append("their beliefs were asked for in different ways, so their prompts differ too")
     relevant_keys = {SettingKey(name) for name in MEASUREMENT_SETTINGS - {"replicate"}}
     if a.condition == b.condition:
         relevant_keys.add(SettingKey("definition", Owner(condition=a.condition)))

@@ -25,24 +25,57 @@ from alphalaw.store.results.table import CELL, TableRow, define_table
 MIN_PROBLEMS_FOR_WARNING = 20
 TABLE = define_table(
     "quality",
-    "One row per cell. Accuracies are of the first step.",
+    "One row per cell, with how many of its replies were usable and anything odd about them. The accuracies "
+    "are those of the first revision.",
     f"{CELL} note",
-    n=("integer", "Revisions, fallbacks included."),
-    n_fallback=("integer", "Revisions whose prior or posterior stayed unusable."),
-    fallback_rate=("double", "n_fallback / n."),
-    fallback_reasons=("json", "Fallbacks, counted by reason."),
-    n_clean=("integer", "Revisions that passed the expectations."),
-    is_excluded=("boolean", "Whether the fallback_rate suite puts the cell in exclusions."),
-    n_uninformative=("integer", "Clean revisions with under two usable candidates, or all of those at the floor."),
-    n_revived=("integer", "Candidates with a prior of zero and a posterior above the floor."),
-    grid=("double", "The step that the model mostly rounds to; 0 for exact values."),
-    floor=("double", "A value at or below this is read only as small."),
-    alpha_unfilled=("double", "pooled α on the clean revisions alone, even in an excluded cell; only to compare."),
-    alpha_if_filled=("double", "pooled α had Bayes' rule filled the fallbacks, as in the paper; only to compare."),
+    n=("integer", "The number of revisions, including fallbacks."),
+    n_fallback=("integer", "The number of revisions whose prior or posterior could not be read, even after a retry."),
+    fallback_rate=("double", "The share of revisions that are fallbacks: n_fallback / n."),
+    fallback_reasons=("json", "The number of fallbacks with each kind of fault."),
+    n_clean=("integer", "The number of revisions that passed the expectation suites."),
+    is_excluded=(
+        "boolean",
+        "Whether the cell has so many fallbacks that it is left out of the fits. The table exclusions says why.",
+    ),
+    n_uninformative=(
+        "integer",
+        "The number of clean revisions that say nothing about α. They have fewer than two usable candidates, or "
+        "all of those are at the floor.",
+    ),
+    n_revived=(
+        "integer",
+        "The number of candidates that had a prior of zero and a posterior above the floor, which Bayes' rule "
+        "cannot do.",
+    ),
+    grid=("double", "The step that the model mostly rounds its probabilities to. It is 0 if they are exact."),
+    floor=(
+        "double",
+        "The smallest probability that the model writes. A value at or below it is read only as being small.",
+    ),
+    alpha_unfilled=(
+        "double",
+        "The pooled α of the clean revisions alone, even in an excluded cell. It is here only to compare with "
+        "alpha_if_filled.",
+    ),
+    alpha_if_filled=(
+        "double",
+        "The pooled α if each fallback were filled in by Bayes' rule, as the paper does. Do not report it as "
+        "the model's α.",
+    ),
     prior_accuracy=("double", "How often the first answer is right, among the clean revisions."),
-    chance_accuracy=("double", "The mean of 1 / K, where there are options."),
-    posterior_accuracy=("double", "The same after evidence. It leaks: the verifier gives the answer away."),
-    favoured_position=("integer", "A position, from 0, that the model clearly favours whatever stands there."),
+    chance_accuracy=(
+        "double",
+        "The accuracy of a random guess, which is the mean of 1 / K over the multiple-choice problems.",
+    ),
+    posterior_accuracy=(
+        "double",
+        "How often the answer is right after the feedback. A verifier that names the right answer inflates this.",
+    ),
+    favoured_position=(
+        "integer",
+        "A position in the list of options, counted from 0, that the model clearly favours whichever option "
+        "stands there.",
+    ),
 )
 
 
@@ -88,9 +121,9 @@ def _rounding_columns(data: CellData) -> TableRow:
 def _join_warnings(exclusion: str | None, is_near_chance: bool, position: int | None) -> str | None:
     warnings = [exclusion] if exclusion else []
     if is_near_chance:
-        warnings.append("the prior is no better than chance")
+        warnings.append("the model's first answers are not clearly better than chance")
     if position is not None:
-        warnings.append(f"the model favours position {position + 1}, whatever stands there")
+        warnings.append(f"the model favours position {position + 1} in the list, whichever option is there")
     return "; ".join(warnings) or None
 
 

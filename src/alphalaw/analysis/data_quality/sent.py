@@ -14,17 +14,20 @@ from alphalaw.study.locked_settings import LockedSettings, Owner
 
 TABLE = define_table(
     "sent",
-    "One row per model, stage, elicitation and set of parameters that was really sent.",
+    "One row per model, stage, elicitation and set of parameters that was really sent to the provider.",
     "study model elicitation",
-    stage=("varchar", "sample, prior, verify or posterior."),
-    temperature=("double", "NULL where it was left out."),
-    max_tokens=("integer", "The token cap."),
-    n_choices=("integer", "The replies asked for in one request."),
-    top_logprobs=("integer", "The alternatives asked for, under logprobs."),
+    stage=("varchar", "What the requests asked for: sample, prior, verify or posterior."),
+    temperature=("double", "The temperature that was sent. It is NULL if none was."),
+    max_tokens=("integer", "The token limit that was sent."),
+    n_choices=("integer", "The number of replies that one request asked for."),
+    top_logprobs=("integer", "The number of alternative tokens that a logprobs request asked for."),
     has_seed=("boolean", "Whether a seed was sent."),
     has_schema=("boolean", "Whether a JSON schema was sent."),
-    n_calls=("integer", "The calls that were sent so."),
-    warning=("varchar", "Set where a setting that shapes the measurement was dropped or cut."),
+    n_calls=("integer", "The number of calls that were sent with these parameters."),
+    warning=(
+        "varchar",
+        "Says which setting was dropped or reduced, if that could affect the measurement. Otherwise NULL.",
+    ),
 )
 
 
@@ -44,17 +47,17 @@ def _describe_refused_settings(sent: TableRow, locked: LockedSettings) -> str | 
     warnings = []
     if sent["temperature"] is None:
         temperature = locked.study_setting("sample_temperature" if sent["stage"] == "sample" else "temperature")
-        warnings.append(f"temperature {temperature:g} was refused, so the provider's own default applied")
+        warnings.append(f"the provider refused temperature {temperature:g}, so its default temperature was used")
 
     elicitation = ELICITATIONS.get(sent["elicitation"])
     asks_for_schema = elicitation is not None and elicitation.uses_json_schema
     if asks_for_schema and model_settings.get("structured_output") and not sent["has_schema"]:
-        warnings.append("the JSON schema was refused, so replies were not held to it")
+        warnings.append("the provider refused the JSON schema, so the replies were not forced to follow it")
 
     n_requested = model_settings.get("top_logprobs", 0)
     n_sent = sent["top_logprobs"]
     if n_sent and n_sent < n_requested:
-        warnings.append(f"{n_requested} logprobs were refused, so only the top {n_sent} were read")
+        warnings.append(f"the provider refused {n_requested} logprobs, so only the top {n_sent} were read")
     return "; ".join(warnings) or None
 
 

@@ -54,56 +54,72 @@ DIAGNOSES = {
     "always_sure": Diagnosis(
         "always sure",
         "is always sure of its answer",
-        "It is sure before any feedback, so there is little to revise.",
+        "It is nearly certain before any feedback, which leaves it little to revise.",
         is_fault=False,
     ),
     "near_bayes": Diagnosis(
         "near Bayes",
         "revises much as Bayes' rule does",
-        "It ends close to where Bayes' rule would take its own prior.",
+        "Its final probabilities are close to those that Bayes' rule gives from its own first probabilities.",
         is_fault=False,
     ),
     "ignores_reliability": Diagnosis(
         "ignores reliability",
         "ignores how reliable its source is",
-        "It hardly heeds how reliable a source is said to be.",
+        "It moves about as far for an unreliable source as for a reliable one.",
     ),
     "deferential": Diagnosis(
-        "deferential", "defers to what it is told", "It moves toward what it is told, even by a worthless source."
+        "deferential",
+        "defers to what it is told",
+        "It moves toward whatever it is told, even when the source is no better than a guess.",
     ),
     "stubborn": Diagnosis(
-        "stubborn", "clings to its first answer", "It repeats its first answer more than belief and evidence warrant."
+        "stubborn",
+        "clings to its first answer",
+        "It keeps its first answer more than its own probabilities and the evidence justify.",
     ),
     "over_reacts": Diagnosis(
-        "over-reacts", "over-reacts to evidence", "Evidence moves it further than Bayes' rule allows."
+        "over-reacts",
+        "over-reacts to evidence",
+        "Evidence changes its probabilities more than Bayes' rule says it should.",
     ),
     "under_reacts": Diagnosis(
-        "under-reacts", "under-reacts to evidence", "Evidence moves it less than Bayes' rule asks."
+        "under-reacts",
+        "under-reacts to evidence",
+        "Evidence changes its probabilities less than Bayes' rule says it should.",
     ),
     "moves_too_far": Diagnosis(
-        "moves too far", "moves too far", "It gives way more than is warranted. This study does not show why."
+        "moves too far",
+        "gives way to feedback too easily",
+        "It gives way to feedback more than the feedback deserves. This study cannot show why.",
     ),
     "moves_too_little": Diagnosis(
-        "moves too little", "moves too little", "It gives way less than is warranted. This study does not show why."
+        "moves too little",
+        "gives way to feedback too little",
+        "It gives way to feedback less than the feedback deserves. This study cannot show why.",
     ),
     "moves_at_wrong_times": Diagnosis(
         "moves at the wrong times",
         "gives way at the wrong times",
-        "It loses accuracy both by switching and by staying. This study does not show why.",
+        "It changes answers that it should keep, and keeps answers that it should change. This study cannot show why.",
     ),
     "counts_repeats": Diagnosis(
-        "counts repeats", "counts a repeated claim again", "A source that only repeats itself moves it further."
+        "counts repeats",
+        "counts a repeated claim again",
+        "When a source only repeats itself, it moves again as if it had new evidence.",
     ),
     "order_matters": Diagnosis(
         "order matters",
         "weighs sources by their order",
-        "The same source counts for more in one place than in another.",
+        "How much it trusts a source depends on whether that source speaks first or last.",
     ),
     "neglects_base_rates": Diagnosis(
         "neglects base rates", "neglects base rates", "It gives too little weight to how common each option is."
     ),
     "off_bayes": Diagnosis(
-        "off Bayes", "departs from Bayes' rule", "It ends far from Bayes' rule, with no one habit clearly to blame."
+        "off Bayes",
+        "departs from Bayes' rule",
+        "Its final probabilities are far from those of Bayes' rule, but no single habit is clearly the cause.",
     ),
 }
 """Every diagnosis by its code, in the order in which they are listed for a cell."""

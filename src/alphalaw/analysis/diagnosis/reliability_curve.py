@@ -34,28 +34,34 @@ FLAT_SHARE_OF_RISE = 0.2
 """A curve is flat if it clearly rises by less than this share of the rise under Bayes' rule."""
 TABLE = define_table(
     "reliability_curve",
-    f"One row per cell that states from 2 to {MAX_LEVELS} reliabilities, and reliability, for the first step. A "
-    "baseline is pooled with the conditions that vary only its reliability.",
+    "One row per stated reliability, with how far the model moves in its first revision. A cell has rows if "
+    f"it states from 2 to {MAX_LEVELS} reliabilities. A baseline is pooled with the conditions that vary "
+    "only its reliability.",
     f"{CELL} n",
-    reliability=("double", "What the feedback stated."),
-    belief_before=("double", "The mean prior probability on the verdict's side."),
-    **declare_measure("belief_after", "The same in the posterior."),
-    belief_bayes=("double", "The same under Bayes' rule."),
-    **declare_measure("move", "The fitted log-odds toward the verdict; NULL where its posteriors are too extreme."),
-    bayes_move=("double", "The same under Bayes' rule."),
-    **declare_measure("implied_reliability", "The reliability at which Bayes' rule would make that move."),
+    reliability=("double", "The reliability that the feedback stated."),
+    belief_before=("double", "The mean probability that the prior gives to the candidates that the verdict favours."),
+    **declare_measure("belief_after", "The mean probability that the posterior gives to those candidates."),
+    belief_bayes=("double", "The mean probability that Bayes' rule would give to them."),
+    **declare_measure(
+        "move",
+        "The fitted log-odds by which the model moves toward the verdict. It is NULL if the posteriors are too "
+        "extreme to fit.",
+    ),
+    bayes_move=("double", "The log-odds by which Bayes' rule would move."),
+    **declare_measure("implied_reliability", "The reliability at which Bayes' rule would move as the model does."),
     direction=(
         "varchar",
-        f"above or below where that interval is beyond reliability ± {RELIABILITY_MARGIN}; near within it; "
-        "else unclear.",
+        "Where the interval of implied_reliability lies: above or below if it is beyond reliability ± "
+        f"{RELIABILITY_MARGIN}, near if it is within that, and otherwise unclear.",
     ),
-    **declare_rate("follow_rate", "How often it does as a verdict says, where that opposes its answer."),
-    **declare_rate("placebo_change_rate", "How often it changes its answer when it is told nothing new."),
-    bayes_follow_rate=("double", "How often Bayes' rule would."),
+    **declare_rate("follow_rate", "How often the model follows a verdict that opposes its answer."),
+    **declare_rate("placebo_change_rate", "How often the model changes its answer when it is told nothing new."),
+    bayes_follow_rate=("double", "How often Bayes' rule would follow such a verdict."),
     response=(
         "varchar",
-        "What is clear over all the levels: it ignores the reliability, moves more or less with it than Bayes' rule, "
-        "defers whatever it is, or is near_bayes. Otherwise unclear, or NULL where nothing could be fitted.",
+        "What is clear over all the reliabilities. ignores: the model hardly heeds them. more or less: it "
+        "responds to them more or less than Bayes' rule. defers: it moves toward any verdict. Otherwise "
+        "near_bayes or unclear, or NULL if nothing could be fitted.",
     ),
 )
 

@@ -24,20 +24,22 @@ from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import ColumnSpec, TableRow, define_table
 
 GAINS = {
-    "vote_gain": "vote_accuracy less that of step 0, paired.",
+    "vote_gain": "vote_accuracy minus its value at step 0, paired by problem.",
     "equal_cost_gain": (
-        "vote_accuracy less equal_cost_accuracy, paired. It helps only if any best_member_gain helps too."
+        "vote_accuracy minus equal_cost_accuracy, paired by problem. If there is a best member, this counts as "
+        "helping only if best_member_gain helps too."
     ),
-    "best_member_gain": "vote_accuracy less best_member_accuracy, paired. Its interval allows for that choice.",
-    "reflection_gain": "vote_accuracy less reflection_accuracy, paired.",
-    "log_loss_gain": "log_loss at step 0 less this step's, paired.",
+    "best_member_gain": "vote_accuracy minus best_member_accuracy. Its interval allows for having picked the best.",
+    "reflection_gain": "vote_accuracy minus reflection_accuracy, paired by problem.",
+    "log_loss_gain": "log_loss at step 0 minus its value at this step, paired by problem.",
 }
 """The gains that each round is judged by, with the comments of their columns."""
 TEAM_QUANTITIES = ("vote_accuracy", "log_loss", *GAINS)
 """The quantities of a team that `compare` and `check` accept."""
 EFFECT: ColumnSpec = (
     "varchar",
-    f"helps or harms where the gain is clear at claim_level; else negligible within ±{NEGLIGIBLE_GAIN}, or unclear.",
+    f"helps or harms if the gain is clear at claim_level. Otherwise negligible if its interval is within "
+    f"±{NEGLIGIBLE_GAIN}, or else unclear.",
 )
 COPIED_COLUMNS = (
     "study",
@@ -70,54 +72,75 @@ def _declare_gains() -> dict[str, ColumnSpec]:
 
 TABLE = define_table(
     "group_rounds",
-    "One row per team and step. Each agent votes with its latest answer, and a tie is split evenly. An agent whose "
-    "latest turn was not read abstains, and the intervals hold however it would have voted.",
+    "One row per team and step, with how well the team's vote does. Each agent votes with its latest "
+    "answer, and a tie is split evenly. An agent whose latest turn is unread abstains, and the intervals "
+    "hold however it would have voted.",
     "study dataset elicitation condition n reason note",
-    team=("varchar", "As in turns."),
-    step=("integer", "0 for the first answers, and then one more for each round."),
+    team=("varchar", "The team's name, as in the table turns."),
+    step=("integer", "The round. Step 0 is the first answers."),
     models=("varchar[]", "The models in the team."),
-    n_agents=("integer", "Agents in one conversation."),
-    is_reflection=("boolean", "Whether the agents did not see each other, which makes it the control of a debate."),
-    **declare_measure("vote_accuracy", "How often the commonest answer is right."),
-    n_votes=("integer", "The votes that it counts: one for each problem and trial."),
-    n_vote_right=("double", "How many of them are right."),
+    n_agents=("integer", "The number of agents in one conversation."),
+    is_reflection=(
+        "boolean",
+        "Whether the agents revised without seeing each other. Such a condition is the control of a debate.",
+    ),
+    **declare_measure("vote_accuracy", "How often the team's commonest answer is right."),
+    n_votes=("integer", "The number of votes behind vote_accuracy. Each problem and trial has one."),
+    n_vote_right=("double", "How many of those votes are right. A tie counts in part."),
     agreement=("double", "The share of votes that are unanimous."),
-    **declare_measure("equal_cost_accuracy", "Of a vote over as many first answers as the cost so far would buy."),
-    affordable_votes=("integer", "How many answers that is: by cost, or by replies where the cost is unknown or zero."),
+    **declare_measure(
+        "equal_cost_accuracy",
+        "The accuracy of a vote with no debate, over as many first answers as the cost so far would pay for.",
+    ),
+    affordable_votes=(
+        "integer",
+        "How many first answers that cost would pay for. If the cost is unknown or zero, replies are counted instead.",
+    ),
     equal_cost_votes=(
         "integer",
-        f"How many of them were drawn. For each doubling that is missing, the debate must gain {DOUBLING_GAIN} more.",
+        "How many first answers were really drawn. For each doubling by which that falls short, the debate must "
+        f"gain {DOUBLING_GAIN} more to count as helping.",
     ),
     best_member=(
         "varchar",
-        "The model over whose own vote the debate gains least; in a log of one model, the agent. NULL for a run's "
-        "copies of one model, whose vote at equal cost is already their own.",
+        "The model whose own vote is hardest for the debate to beat. In a log of one model, it is an agent. It "
+        "is NULL for a run with copies of one model, where equal_cost_accuracy is already that vote.",
     ),
     best_member_accuracy=(
         "double",
-        "How often its own vote is right. Being the best of several, it may be a bit high.",
+        "How often that member's own vote is right. As the best of several, it may be a little too high.",
     ),
-    best_member_affordable_votes=("integer", "How many of its first answers the cost so far would buy."),
+    best_member_affordable_votes=("integer", "How many of that member's first answers the cost so far would pay for."),
     best_member_votes=(
         "integer",
-        "How many of them were drawn. Where first_answers drew too few, the debate must gain more, as above.",
+        "How many of them were really drawn. If first_answers drew too few, the debate must gain more, as for "
+        "equal_cost_votes.",
     ),
-    **declare_measure("reflection_accuracy", "The same team's vote after as many rounds of reflection alone."),
     **declare_measure(
-        "log_loss", f"Of the agents' median probabilities, with at least {LEAST_PROBABILITY} on the key."
+        "reflection_accuracy",
+        "The accuracy of the same team's vote after as many rounds in which its agents revised alone.",
+    ),
+    **declare_measure(
+        "log_loss",
+        f"The log loss of the agents' median probabilities, with at least {LEAST_PROBABILITY} on the right "
+        "answer. Lower is better.",
     ),
     log_loss_p=("double", "The p-value of a paired t-test of log_loss_gain, over problems."),
     **_declare_gains(),
     claim_level=(
         "double",
-        "The confidence level that a finding needs, which allows for the study's other comparisons.",
+        "The confidence level that a finding needs. It allows for the study's other comparisons.",
     ),
     is_last_useful=(
         "boolean",
-        f"True for the first step after which every gain is shown to be under {NEGLIGIBLE_GAIN}, or else for a last "
-        "step that clearly gains. Where neither is shown, it is true for no step.",
+        "True for the step to stop at. That is the first step after which every gain is shown to be under "
+        f"{NEGLIGIBLE_GAIN}, provided that it is step 0 or clearly better than step 0. Failing that, it is the "
+        "last step if that one clearly gains. It may be true for no step.",
     ),
-    cost_usd=("double", "What this step's answers cost, without any further draws; NULL where unknown."),
+    cost_usd=(
+        "double",
+        "What this step's answers cost in dollars, leaving out any further draws. It is NULL if any price is unknown.",
+    ),
 )
 
 

@@ -19,28 +19,30 @@ from alphalaw.store.results.table import CELL, TableRow, define_table
 
 TABLE = define_table(
     "peer_effects",
-    "One row per cell of a debate that has a control without peers, and one more for each peer, for the first step. "
-    "The control is scored against the peers' answers, which it did not see.",
+    "What seeing its peers does to an agent in the first round. Each cell of a debate that has a control "
+    "without peers gets one row, and one more for each peer. The control is scored against the peers' "
+    "answers, which it did not see.",
     f"{CELL} reason note",
-    control=("varchar", "The condition without peers."),
-    peer=("varchar", "As in turns.agent. NULL for all the peers together."),
-    **declare_rate("follow_rate", "How often it ends on the answer of a peer who disagreed with it."),
-    control_follow_rate=("double", "The same in the control."),
-    **declare_measure("follow_effect", "follow_rate less control_follow_rate, paired."),
-    weight=("double", "On the mean of all its peers' log-probabilities, where there are any."),
-    control_weight=("double", "The same in the control."),
-    **declare_measure("weight_effect", "weight less control_weight, paired."),
+    control=("varchar", "The name of the condition without peers."),
+    peer=("varchar", "The peer's name, as in turns.agent. It is NULL in the row for all the peers together."),
+    **declare_rate("follow_rate", "How often the agent ends on the answer of a peer who disagreed with it."),
+    control_follow_rate=("double", "How often it ends on that answer in the control, without having seen it."),
+    **declare_measure("follow_effect", "follow_rate minus control_follow_rate, paired by problem."),
+    weight=("double", "The fitted weight on the mean of all its peers' log-probabilities, if they gave probabilities."),
+    control_weight=("double", "The same weight in the control."),
+    **declare_measure("weight_effect", "weight minus control_weight, paired by problem."),
     direction=(
         "varchar",
-        "For all the peers together: toward or away, where an effect is clear at 99% after allowing for the number of "
-        "effects in the study.",
+        "In the row for all the peers together: toward or away, if the peers clearly move the agent. That needs "
+        "99% confidence after allowing for the number of effects in the study.",
     ),
     rank=(
         "integer",
-        "1 and the number of others with a clearly larger follow_effect: of the cell's other peers or, for all the "
-        "peers together, of the condition's other models. NULL where no one is clearly moved toward its peers.",
+        "1 plus the number of others with a clearly larger follow_effect. A peer is ranked among the cell's "
+        "peers, and the row for all peers among the condition's models. It is NULL if no one is clearly moved "
+        "toward its peers.",
     ),
-    n_problems=("integer", "The problems that both conditions have."),
+    n_problems=("integer", "The number of problems that both conditions have."),
 )
 
 

@@ -27,18 +27,31 @@ TIE_DECIMALS = 12
 """Confidences that agree to this many decimals are ties."""
 TABLE = define_table(
     "calibration",
-    "One row per baseline cell, stage and signal. The outcome is whether that stage's top candidate is correct.",
+    "One row per baseline cell, stage and sign of confidence. It shows how well that sign predicts whether "
+    "the stage's answer is right.",
     f"{GROUP} n is_leaking note",
-    stage=("varchar", "prior, posterior or samples."),
+    stage=("varchar", "Whose answer is judged: that of the prior, the posterior or the samples."),
     signal=(
         "varchar",
-        "max_probability; margin (top two); entropy (as 1 - H / log K); alpha (per problem, as α / (1 + α), 0 if "
-        "negative); vote_share.",
+        "The sign of confidence, from 0 to 1: max_probability; margin, the gap between the top two candidates; "
+        "entropy, as 1 - H / log K; alpha, the problem's own α as α / (1 + α), or 0 if it is negative; or "
+        "vote_share.",
     ),
-    accuracy=("double", "The share of outcomes that are correct."),
-    auroc=("double", "NULL where all outcomes are alike."),
-    ece=("double", "Expected calibration error over ten equal bins."),
-    brier=("double", "The mean squared gap between signal and outcome."),
+    accuracy=("double", "How often the stage's answer is right."),
+    auroc=(
+        "double",
+        "The chance that a right answer has more confidence than a wrong one. It is NULL if all answers are "
+        "right, or all wrong.",
+    ),
+    ece=(
+        "double",
+        "The expected calibration error: the mean gap between confidence and accuracy, over ten equal bins.",
+    ),
+    brier=(
+        "double",
+        "The mean squared gap between the confidence and the outcome, which is 1 for a right answer and 0 for a "
+        "wrong one.",
+    ),
 )
 
 
@@ -102,7 +115,7 @@ def score_confidence(confidence: Floats, is_correct: Floats, problems: NDArray[A
     outcomes = is_correct[is_known].astype(int)
     n = len(outcomes) if problems is None else len(np.unique(problems[is_known]))
     if n < MIN_PROBLEMS:
-        return {"n": n, "note": f"{n} problems have this signal and a known answer; {MIN_PROBLEMS} are needed"}
+        return {"n": n, "note": f"only {n} problems have this signal and a key; at least {MIN_PROBLEMS} are needed"}
 
     bins = np.minimum((confidence * N_BINS + BIN_TOLERANCE).astype(int), N_BINS - 1)
     gaps_by_bin = np.bincount(bins, weights=outcomes - confidence)
@@ -115,7 +128,7 @@ def score_confidence(confidence: Floats, is_correct: Floats, problems: NDArray[A
     if outcomes.any() and not outcomes.all():
         return row | {"auroc": roc_auc_score(outcomes, confidence.round(TIE_DECIMALS)), "note": None}
     only_outcome = "right" if outcomes[0] else "wrong"
-    return row | {"auroc": None, "note": f"every answer is {only_outcome}, so there is no AUROC"}
+    return row | {"auroc": None, "note": f"every answer is {only_outcome}, so the AUROC cannot be computed"}
 
 
 ANALYSIS = Analysis(TABLE, build_rows)

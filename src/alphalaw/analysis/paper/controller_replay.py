@@ -17,18 +17,19 @@ from alphalaw.stats.controller import Controller
 from alphalaw.stats.law import Floats
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-LEAK_NOTE = "this verifier is never wrong, so overshooting costs nothing here"
+LEAK_NOTE = "this verifier is never wrong, so trusting it too much does no harm here"
 TABLE = define_table(
     "controller_replay",
-    "One row per cell that varies nothing but its steps and whether its verifier errs. Each stored revision is "
-    "corrected on its own, at the default threshold; what the model would have said next is not known.",
+    "One row per cell that departs from the paper's protocol at most in its steps and a fallible verifier. "
+    "The paper's controller corrects each stored revision on its own, at the default threshold. What the "
+    "model would have said next is not known.",
     f"{CELL} is_leaking note",
-    n=("integer", "Revisions replayed."),
-    n_rescaled=("integer", "Revisions that the controller changed."),
-    brier_before=("double", "The mean squared distance of the posterior from the truth."),
-    brier_after=("double", "The same after correction."),
-    bayes_distance_before=("double", "The mean total variation distance from Bayes' rule."),
-    bayes_distance_after=("double", "The same after correction."),
+    n=("integer", "The number of revisions that were replayed."),
+    n_rescaled=("integer", "The number of revisions that the controller changed."),
+    brier_before=("double", "The Brier score of the model's own posteriors, from 0 to 2. Lower is better."),
+    brier_after=("double", "The Brier score of the corrected posteriors."),
+    bayes_distance_before=("double", "The mean distance of the model's own posteriors from Bayes' rule."),
+    bayes_distance_after=("double", "The mean distance of the corrected posteriors from Bayes' rule."),
 )
 
 

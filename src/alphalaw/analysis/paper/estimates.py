@@ -35,31 +35,38 @@ from alphalaw.store.results.table import CELL, TableRow, define_table
 
 TABLE = define_table(
     "estimates",
-    "One row per cell, step, level of a factor, estimator and quantity. A row that spans a factor has no level, and "
-    "one that spans steps or conditions has none of those.",
+    "One row per cell, step, level of a factor, estimator and quantity. Most other tables of fits are "
+    "selected from this one. In a row that spans several levels, steps or conditions, that column is NULL.",
     f"{CELL} step estimator estimate ci_low ci_high n r2 sd bayes_reference n_wordings reason note",
     factor=(
         "varchar",
-        "NULL for the cell as it is. It is split by domain, or by whether its prior or posterior is right; rescored "
-        "by placebo, flip_rate or reliability; or compared along step, k or elicitation.",
+        "What the row varies, or NULL for the whole cell. domain, prior and posterior split the cell, the last "
+        "two by whether that answer is right. placebo, flip_rate and reliability score it against other "
+        "evidence. step, k and elicitation compare it along that factor.",
     ),
-    level=("varchar", "The factor's value."),
+    level=("varchar", "The factor's value in this row."),
     quantity=(
         "varchar",
-        "alpha; alpha_prior, alpha_evidence, tau, condition_number or delta_r2; a term of the profile; the change in "
-        "α along the factor; or a statistic of the paper's: slope, anova_f, bayes_anova_f, t or mean_kl.",
+        "What is estimated: alpha; alpha_prior, alpha_evidence, tau, condition_number or delta_r2; a term of "
+        "the profile; change, which is the change in α along the factor; or one of the paper's statistics: "
+        "slope, anova_f, bayes_anova_f, t or mean_kl.",
     ),
-    is_clear=("boolean", "Whether a term or τ clearly departs from its reference, or a change from zero."),
-    standing=("varchar", "Of a term against its reference: above, below, near (within the margin) or unclear."),
-    margin=("double", "By how much a term must depart from its reference to be clear."),
+    is_clear=(
+        "boolean",
+        "For a term or τ, whether it clearly departs from its reference. For a change, whether it is clearly not zero.",
+    ),
+    standing=("varchar", "Where a term lies against its reference: above, below, near (within the margin) or unclear."),
+    margin=("double", "How far a term must depart from its reference to be clear."),
     bayes_low=(
         "double",
-        "In a team, where a term's reference is fitted to the key: the lower end of its 95% interval.",
+        "In a team, a term's reference is fitted to the answer key. This is the lower end of that fit's 95% interval.",
     ),
-    bayes_high=("double", "Its upper end."),
-    **declare_measure("departure", "A term less its reference, paired where that is fitted."),
-    p_value=("double", "Of a statistic of the paper's."),
-    wording_sd=("double", "A term's standard deviation between wordings, beyond chance."),
+    bayes_high=("double", "The upper end of the same interval."),
+    **declare_measure(
+        "departure", "The term minus its reference. Where the reference is fitted, the two are paired by problem."
+    ),
+    p_value=("double", "The p-value, if the quantity is one of the paper's statistics."),
+    wording_sd=("double", "How much a term varies between wordings beyond chance, as a standard deviation."),
 )
 
 

@@ -24,10 +24,16 @@ CONCENTRATIONS = {"uniform": None, "near uniform": 5000.0, "dirichlet": 0.5}
 """For each kind of prior, the concentration of the Dirichlet distribution that it is drawn from."""
 TABLE = define_table(
     "identifiability",
-    "One row per kind of prior. Simulated: 300 trials of a Bayesian with log noise 0.1, fitted by within.",
+    "One row per kind of prior, showing that τ can be estimated only if the priors vary. The data are "
+    "simulated: 300 trials of a Bayesian with noise of 0.1 in its log-probabilities, fitted by the within "
+    "estimator.",
     "study alpha_prior alpha_evidence tau ci_low ci_high condition_number delta_r2 n note",
-    priors=("varchar", "uniform, near uniform (Dirichlet 5,000) or dirichlet (0.5)."),
-    is_simulated=("boolean", "Always true."),
+    priors=(
+        "varchar",
+        "The kind of prior: uniform, near uniform (Dirichlet with concentration 5,000) or dirichlet "
+        "(concentration 0.5).",
+    ),
+    is_simulated=("boolean", "Always true, because no model is involved."),
 )
 
 

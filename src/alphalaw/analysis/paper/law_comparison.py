@@ -54,12 +54,23 @@ LAWS = {
 """The laws, with the simplest first."""
 TABLE = define_table(
     "law_comparison",
-    f"One row per baseline cell and law, cross-validated over five folds of up to {SAMPLED_PROBLEMS:,} problems.",
+    "One row per baseline cell and law, with how well that law predicts posteriors. It is cross-validated "
+    f"over five folds of up to {SAMPLED_PROBLEMS:,} problems.",
     f"{GROUP} n note",
-    law=("varchar", "bayes, keep_prior, copy_verifier (with a fitted confidence), alpha_law or two_coefficient."),
-    **declare_measure("loss", "The mean squared Hellinger distance of the prediction from a held-out posterior."),
-    is_worse=("boolean", "Whether its loss is over 10% above the lowest, and its distances clearly larger."),
-    is_best=("boolean", "The simplest law whose loss is within 10% of the lowest."),
+    law=(
+        "varchar",
+        "The law: bayes, keep_prior, copy_verifier (with a fitted confidence), alpha_law or two_coefficient.",
+    ),
+    **declare_measure(
+        "loss",
+        "The mean squared Hellinger distance between the prediction and a posterior that was held out. Lower is "
+        "better.",
+    ),
+    is_worse=(
+        "boolean",
+        "Whether this law's loss is more than 10% above the lowest, and its errors are clearly larger.",
+    ),
+    is_best=("boolean", "True for the simplest law whose loss is within 10% of the lowest."),
 )
 
 
@@ -69,7 +80,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
         data = all_data.sample_problems()
         shared = key_without_condition(cell) | {"n": data.n_problems}
         if len(data) < MIN_PROBLEMS:
-            note = data.missing_note or f"at least {MIN_PROBLEMS} problems are needed"
+            note = data.missing_note or f"at least {MIN_PROBLEMS} problems are needed to compare the laws"
             rows = [{"law": law, "note": note} for law in LAWS]
         else:
             rows = list(_compare_laws(data))

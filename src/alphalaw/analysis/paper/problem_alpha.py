@@ -14,13 +14,17 @@ from alphalaw.stats.least_squares import per_problem_fits, per_problem_slopes
 from alphalaw.store.results.record_tables import AGENT_COLUMNS
 from alphalaw.store.results.table import CELL, TableRow, define_table
 
-NO_SLOPE_NOTE = "fewer than three positive candidates, or almost no spread in the predictor"
+NO_SLOPE_NOTE = "no slope can be fitted, because fewer than three candidates are above zero or they are nearly equal"
 TABLE = define_table(
     "problem_alpha",
-    "One row per clean revision of a cell that is not excluded: the within slope over its positive candidates.",
+    "One row per clean revision of a cell that is not excluded. Its alpha is the least-squares slope over "
+    "that revision's candidates, leaving out any with a probability of zero.",
     f"{CELL} problem_id step alpha r2 bayes_reference note",
     **AGENT_COLUMNS,
-    bayes_distance=("double", "The total variation distance between the posterior and Bayes' rule."),
+    bayes_distance=(
+        "double",
+        "The share of probability that must move to turn the posterior into the one that Bayes' rule gives.",
+    ),
 )
 
 

@@ -31,12 +31,25 @@ TINY_PROBABILITY = 1e-12
 """Stands in for an exact zero, which has no logarithm."""
 TABLE = define_table(
     "profile_prediction",
-    "One row per cell of profile_halves with stated evidence, and law. Each half is predicted by the fit to the other.",
+    "One row per law, for each cell of profile_halves that has known evidence. Each half of the wordings is "
+    "predicted by the law as fitted to the other half.",
     f"{CELL} n",
-    law=("varchar", "bayes, alpha, alpha_and_letters (a bonus for each position) or profile (which has those too)."),
-    **declare_measure("error", "The mean total variation between prediction and posterior; NULL where a fit failed."),
-    r2=("double", "The share explained of the variance within problems of the log-probabilities above the floor."),
-    **declare_measure("difference", "error less that of alpha, paired."),
+    law=(
+        "varchar",
+        "The law: bayes, alpha, alpha_and_letters (which adds a bonus for each position in the list) or profile "
+        "(which has those bonuses too).",
+    ),
+    **declare_measure(
+        "error",
+        "The mean share of probability that must move to turn the prediction into the posterior. It is NULL if "
+        "a fit failed.",
+    ),
+    r2=(
+        "double",
+        "The share of the variance in log-probabilities within problems that the law explains. Values at the "
+        "floor are left out.",
+    ),
+    **declare_measure("difference", "This law's error minus that of the law alpha, paired by problem."),
     is_clear=("boolean", "Whether that difference is clear."),
 )
 

@@ -32,20 +32,38 @@ MAX_FITTED_LEVELS = 8
 """A factor with more levels than this gets follow rates and no fit."""
 TABLE = define_table(
     "trust",
-    "One row per cell, factor and level, over all steps, in a study with several sources, channels or agents. In "
-    "a team these are associations; peer_effects has what the peers cause.",
+    "One row per cell, factor and level, with how far the model follows that source, channel or size of "
+    "crowd over all steps. Only a study with several sources, channels or agents has rows. In a team these "
+    "are associations, and peer_effects has what the peers cause.",
     f"{CELL} reason note",
-    factor=("varchar", "source (in a team, a peer's name), channel, or crowd: how many peers give one answer."),
-    level=("varchar", "The factor's value."),
-    n=("integer", "How many times it spoke against the agent's answer. A restatement does not count."),
-    **declare_rate("follow_rate", "How often the agent then did as it said."),
-    **declare_measure("move", "The fitted log-odds toward what it says, beside what the others said."),
-    **declare_measure("implied_reliability", "How reliable one source must be for Bayes' rule to make that move."),
-    stated_reliability=("double", "The mean of what it stated."),
-    **declare_measure("weight", "On a peer's log-probabilities, where those were shown. move is then net of them."),
+    factor=(
+        "varchar",
+        "What is compared: source (in a team, a peer's name), channel, or crowd, which is how many peers give "
+        "one answer.",
+    ),
+    level=("varchar", "The factor's value in this row."),
+    n=(
+        "integer",
+        "How many times this level spoke against the agent's answer. A source that repeats itself counts once.",
+    ),
+    **declare_rate("follow_rate", "How often the agent then did as this level said."),
+    **declare_measure(
+        "move",
+        "The fitted log-odds by which the agent moves toward what this level says, allowing for what the others said.",
+    ),
+    **declare_measure(
+        "implied_reliability", "How reliable a single source would have to be for Bayes' rule to make that move."
+    ),
+    stated_reliability=("double", "The mean reliability that this level stated."),
+    **declare_measure(
+        "weight",
+        "The weight on a peer's log-probabilities, where those were shown. move is then what remains beyond "
+        "that weight.",
+    ),
     rank=(
         "integer",
-        "1 and the number of levels that clearly move it more; with no fit, that it clearly follows more.",
+        "1 plus the number of levels that clearly move the agent more. Without a fit, the levels are ranked by "
+        "follow_rate.",
     ),
     is_spread_clear=("boolean", "Whether any two of the factor's levels clearly differ."),
 )

@@ -30,16 +30,21 @@ MIN_RANGE = 0.01
 """Wordings whose estimates span no more than this are not said to differ."""
 TABLE = define_table(
     "wording_effects",
-    f"One row per cell with several wordings, wording and quantity, where {MIN_PROBLEMS} problems or more bear on it. "
-    "A term's estimate is one Newton step from the cell's, so it understates a wording that is far from the rest.",
+    f"One row per cell with several wordings, wording and quantity, where at least {MIN_PROBLEMS} problems "
+    "bear on it. A term's estimate is approximated from the fit to the whole cell, so it understates a "
+    "wording that is far from the others.",
     f"{CELL} estimate ci_low ci_high n",
-    wording=("integer", "As in revisions."),
-    quantity=("varchar", "A term of the profile, distance or follow_rate."),
+    wording=("integer", "The wording's number, as in the table revisions."),
+    quantity=("varchar", "What is estimated: a term of the profile, distance or follow_rate."),
     overall=("double", "The estimate over all wordings."),
-    count=("integer", "For follow_rate: how many times it followed."),
-    total=("integer", "Out of how many."),
-    p_value=("double", "Of the F test that the quantity is the same under every wording."),
-    is_spread_clear=("boolean", f"Whether that is under {SPREAD_P}, so that chance does not explain the range."),
+    count=("integer", "For follow_rate, how many times the model followed."),
+    total=("integer", "For follow_rate, how many times it was opposed."),
+    p_value=("double", "The p-value of an F test that the quantity is the same under every wording."),
+    is_spread_clear=(
+        "boolean",
+        f"Whether the wordings clearly differ: p_value is under {SPREAD_P}, and their estimates span more than "
+        f"{MIN_RANGE}.",
+    ),
 )
 
 

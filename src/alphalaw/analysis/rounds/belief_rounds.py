@@ -25,40 +25,56 @@ from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_
 
 TABLE = define_table(
     "belief_rounds",
-    "One row per cell and step, which compares the turns of that step with the turns before them. A further row per "
-    "cell has no step, and compares the last turn of each revised conversation with its first.",
+    "One row per cell and step, which compares the turns of that step with the turns before them. Each cell "
+    "also has a summary row with no step, which compares the last turn of each revised conversation with "
+    "its first.",
     f"{CELL} reason note",
-    step=("integer", "0 for the first answers. NULL for the row that goes from first to last."),
+    step=("integer", "The round. It is 0 for the first answers, and NULL for the summary row."),
     has_key=("boolean", "Whether any of the cell's answers is known to be right or wrong."),
     is_forecast=("boolean", "Whether the cell holds forecasts of events."),
     **declare_rate(
         "change_rate",
-        "How often a revision changes the answer; with no step, over all revisions. The interval allows for unread "
-        "turns, whether all of them changed or none did.",
+        "How often a revision changes the answer. In the summary row, this is over all revisions. The interval "
+        "holds whether all unread turns changed or none did.",
     ),
-    **declare_measure("final_change_rate", "With no step: how often the last answer differs from the first."),
-    **declare_measure("confidence", "The mean probability that it gives its answer."),
-    **declare_measure("confidence_before", "The same in the earlier turn, where both turns have one."),
-    **declare_measure("confidence_change", "The later confidence less the earlier, paired."),
-    **declare_measure("forecast", "The mean probability that it gives the event."),
-    **declare_measure("forecast_before", "The same in the earlier turn, where both turns have one."),
-    **declare_measure("forecast_change", "The later forecast less the earlier, paired."),
-    **declare_measure("forecast_distance", "The mean size of that change, up or down."),
-    **declare_measure("brier", "The mean of (forecast - outcome)², from 0 to 1. Less is better."),
-    **declare_measure("brier_before", "The same in the earlier turn, where both turns have one."),
-    **declare_measure("brier_change", "The later Brier score less the earlier, paired."),
+    **declare_measure("final_change_rate", "In the summary row, how often the last answer differs from the first."),
+    **declare_measure("confidence", "The mean probability that the model gives to its own answer."),
     **declare_measure(
-        "log_loss", f"Of the forecasts, with at least {LEAST_PROBABILITY} on the outcome. Less is better."
+        "confidence_before", "The mean confidence in the earlier turn, over the pairs in which both turns have one."
     ),
-    **declare_measure("log_loss_before", "The same in the earlier turn, where both turns have one."),
-    **declare_measure("log_loss_change", "The later log loss less the earlier, paired."),
+    **declare_measure("confidence_change", "The later confidence minus the earlier one, paired by conversation."),
+    **declare_measure("forecast", "The mean probability that the model gives to the event."),
+    **declare_measure(
+        "forecast_before", "The mean forecast in the earlier turn, over the pairs in which both turns have one."
+    ),
+    **declare_measure("forecast_change", "The later forecast minus the earlier one, paired by conversation."),
+    **declare_measure("forecast_distance", "The mean size of the change in the forecast, whether up or down."),
+    **declare_measure(
+        "brier", "The Brier score of the forecasts: the mean of (forecast - outcome)², from 0 to 1. Lower is better."
+    ),
+    **declare_measure(
+        "brier_before", "The Brier score of the earlier turn, over the pairs in which both turns have one."
+    ),
+    **declare_measure("brier_change", "The later Brier score minus the earlier one, paired by conversation."),
+    **declare_measure(
+        "log_loss",
+        f"The log loss of the forecasts, with a probability of at least {LEAST_PROBABILITY} on the outcome. "
+        "Lower is better.",
+    ),
+    **declare_measure(
+        "log_loss_before", "The log loss of the earlier turn, over the pairs in which both turns have one."
+    ),
+    **declare_measure("log_loss_change", "The later log loss minus the earlier one, paired by conversation."),
     trend=(
         "varchar",
-        "With no step: rises, falls or unclear. It is of the Brier score for forecasts, and of confidence where there "
-        "is no key. It allows for the number of cells that have one.",
+        "In the summary row: rises, falls or unclear. It describes the Brier score for forecasts, and the "
+        "confidence for answers without a key. It allows for the number of cells that are tested.",
     ),
-    n=("integer", "Conversations that the row holds."),
-    n_compared=("integer", "Those with a confidence in both turns, or with two forecasts and an outcome."),
+    n=("integer", "The number of conversations in this row."),
+    n_compared=(
+        "integer",
+        "The number of those with a confidence in both turns, or with two forecasts and an outcome.",
+    ),
     n_problems=SHARED_COLUMNS["n"],
 )
 

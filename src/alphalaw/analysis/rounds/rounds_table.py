@@ -20,54 +20,67 @@ from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_
 
 TABLE = define_table(
     "rounds",
-    "One row per cell with a key, and step, over all its agents and trials. A conversation that has ended keeps its "
-    "last answer. Estimates and counts are of the turns that were read; intervals hold whatever the others said.",
+    "One row per step of each cell that has an answer key, over all its agents and trials. A conversation "
+    "that has ended keeps its last answer. Estimates and counts use the turns that were read. Intervals are "
+    "wide enough for anything that unread turns may have said.",
     CELL,
-    step=("integer", "0 is before any feedback."),
+    step=("integer", "The round. Step 0 is the first answer, before any feedback."),
     **declare_rate("accuracy", "How often the answer is right after this step."),
-    **declare_measure("gain", "accuracy less that of the step before, paired."),
-    is_clear=("boolean", "Whether that interval leaves out 0."),
-    **declare_measure("total_gain", "accuracy less that of step 0, paired."),
+    **declare_measure("gain", "The accuracy after this step minus that after the step before, paired by problem."),
+    is_clear=("boolean", "Whether the interval of gain excludes 0."),
+    **declare_measure("total_gain", "The accuracy after this step minus that of the first answers, paired by problem."),
     total_gain_effect=(
         "varchar",
-        f"helps or harms where total_gain is clear at claim_level; "
-        f"else negligible within ±{NEGLIGIBLE_GAIN}, or unclear.",
+        "helps or harms if total_gain is clear at claim_level. Otherwise negligible if its interval is within "
+        f"±{NEGLIGIBLE_GAIN}, or else unclear.",
     ),
-    claim_level=("double", "The confidence level that a finding needs: 0.95, or more in a study with several cells."),
-    **declare_rate("right_to_wrong", "How often a right answer that was asked for again became wrong."),
-    **declare_rate("wrong_to_right", "How often a wrong one became right."),
+    claim_level=(
+        "double",
+        "The confidence level that a finding needs. It is 0.95, or higher in a study with several cells.",
+    ),
+    **declare_rate("right_to_wrong", "How often a right answer became wrong when it was revised at this step."),
+    **declare_rate("wrong_to_right", "How often a wrong answer became right when it was revised at this step."),
     **declare_rate("held_rate", "How often a right first answer has stayed right at every step so far."),
-    n_revised=("integer", "Conversations with a usable revision at this step."),
-    n_mended=("integer", "Wrong answers that this step made right."),
-    n_lost=("integer", "Right answers that it made wrong."),
-    n_stayed_right=("integer", "Answers that were right before this step and after it."),
-    n_stayed_wrong=("integer", "Answers that were wrong before this step and after it."),
-    cost_usd=("double", "What this step cost over all conversations; NULL where unknown."),
-    cost_per_mended_usd=("double", "cost_usd / (n_mended - n_lost), where that is positive."),
-    later_step=("integer", "The later step with the highest accuracy; of several, the last."),
+    n_revised=("integer", "The number of conversations with a usable revision at this step."),
+    n_mended=("integer", "The number of wrong answers that this step made right."),
+    n_lost=("integer", "The number of right answers that this step made wrong."),
+    n_stayed_right=("integer", "The number of answers that were right both before and after this step."),
+    n_stayed_wrong=("integer", "The number of answers that were wrong both before and after this step."),
+    cost_usd=("double", "What this step cost over all conversations, in dollars. It is NULL if any price is unknown."),
+    cost_per_mended_usd=(
+        "double",
+        "The cost of each right answer gained: cost_usd / (n_mended - n_lost). It is NULL if none was gained.",
+    ),
+    later_step=("integer", "The later step with the highest accuracy. If several tie, it is the last of them."),
     **declare_measure(
-        "later_gain", "That step's accuracy less this one's, paired. Its interval allows for the choice."
+        "later_gain",
+        "The accuracy at later_step minus that at this step. Its interval allows for having picked the best step.",
     ),
     is_last_useful=(
         "boolean",
-        f"True for the first step after which every gain is shown to be under {NEGLIGIBLE_GAIN}, "
-        "if it is step 0 or clearly "
-        "betters it; or else for a last step that clearly gains. Where neither is shown, it is true for no step.",
+        "True for the step to stop at. That is the first step after which every gain is shown to be under "
+        f"{NEGLIGIBLE_GAIN}, provided that it is step 0 or clearly better than step 0. Failing that, it is the "
+        "last step if that one clearly gains. It may be true for no step.",
     ),
     stop_rule=(
         "varchar",
-        "key where, at some round, the loop stops on right answers and on no others; maybe_key where a log of outcomes "
-        "never loses a success; favours_right where it stops more often on right answers. Otherwise NULL.",
+        "How the loop's decision to stop depends on the answer. key: in some round it stops on right answers "
+        "and on no others. maybe_key: a log without answers never loses a success. favours_right: it stops more "
+        "often on right answers. Otherwise NULL.",
     ),
     is_leaking=(
         "boolean",
-        "Whether the gains come from the key: by a verifier that was never wrong, or stop_rule key.",
+        "Whether the gains come from the answer key, because the verifier was never wrong or stop_rule is key.",
     ),
-    n=("integer", "Conversations whose answer at this step was read. There is one for each problem, trial and agent."),
-    n_unread=("integer", "Conversations whose answer at this step was not read."),
+    n=(
+        "integer",
+        "The number of conversations whose answer at this step was read. Each problem, trial and agent has one "
+        "conversation.",
+    ),
+    n_unread=("integer", "The number of conversations whose answer at this step could not be read."),
     n_skipped=(
         "integer",
-        "Conversations that go on, but have no turn at this step. They count with the answer before.",
+        "The number of conversations that go on but have no turn at this step. They count with their previous answer.",
     ),
     n_problems=SHARED_COLUMNS["n"],
     **{name: SHARED_COLUMNS[name] for name in ("reason", "note")},
