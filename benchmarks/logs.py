@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from alphalaw.analysis.diagnosis.scorecard import rank_columns
 from alphalaw.analysis.profile.quantities import QUANTITIES
 from alphalaw.store.ledger.studies import Cell
-from analysis.test_estimated_rates import VERIFIERS, cells, covers, is_faulted
+from simulated.estimated_evidence import VERIFIERS, cells, covers, is_faulted
 
 COPIES = 10
 

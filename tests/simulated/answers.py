@@ -1,4 +1,4 @@
-"""Agents that give answers alone, with calibrated beliefs that they never show, made on arrays."""
+"""Simulate agents that give only answers. They hold calibrated beliefs, which they never show."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,57 +14,71 @@ from alphalaw.study.belief import Belief
 from simulated.agent import LEVELS, seeded, softmax
 from simulated.cells import add_conversation, cell_of
 
+N_WORDINGS = 24
 OBEDIENT = {"deference": 1e3}
 UNMOVED = {"commitment": 1e3}
 
 
 @cache
 def separation(k, accuracy):
-    """How far the key's score stands out of unit noise, for the highest score to be right this often."""
+    """Return how far the key's score must stand out of unit noise, for the highest score to be right this often."""
     noise = np.random.default_rng(0).normal(size=(100_000, k))
     return brentq(lambda gap: (noise[:, 0] + gap > noise[:, 1:].max(axis=1)).mean() - accuracy, 0, 8)
 
 
 def private_scores(key, k, accuracy, generator):
-    """(n, K) the exact log-likelihoods of what an agent has privately seen."""
+    """Return (n, K) the exact log-likelihoods of what an agent has privately seen."""
     gap = separation(k, accuracy)
     return gap * (generator.normal(size=(len(key), k)) + gap * (np.arange(k) == key[:, None]))
 
 
-def told(key, k, is_right, generator):
-    return (key + ~is_right * generator.integers(1, k, len(key))) % k
+def draw_verdicts(key, k, is_right, generator):
+    """Return (n,) the key where a source is right, and a random other candidate where it is not."""
+    return (key + np.where(is_right, 0, generator.integers(1, k, len(key)))) % k
 
 
 def answered_cell(n, k, accuracy, seed, *, deference=0.0, commitment=0.0, levels=LEVELS, trials=1, draws=False):
-    """The condition `varied`. A problem's trials share what the agent knows, and each has a verdict of its own.
+    """Return a cell of the condition `varied`. A problem's trials share the agent's knowledge, but not the verdict.
 
     With no habit the agent is an exact Bayesian. It gives its likeliest answer, or with `draws` a random one.
     """
-    generator, letters, problem = seeded(seed, n, k, accuracy), np.arange(k), np.arange(n).repeat(trials)
-    key = generator.integers(k, size=n)
-    key, scores = key[problem], private_scores(key, k, accuracy, generator)[problem]
-    stated = np.array([level or 1 / k for level in levels])[np.arange(len(key)) % len(levels)]
-    endorsed = told(key, k, generator.random(len(key)) < stated, generator)
-    verdict = letters == endorsed[:, None]
-    evidence = np.where(verdict, stated[:, None], (1 - stated[:, None]) / (k - 1))
-    first = letters == (scores + draws * generator.gumbel(size=scores.shape)).argmax(axis=1)[:, None]
-    after = scores + np.log(evidence) + deference * verdict + commitment * first
-    second = letters == (after + draws * generator.gumbel(size=scores.shape)).argmax(axis=1)[:, None]
-    facts = {"correct": key, "endorsed": endorsed, "reliability": stated, "wording": problem % 24}
-    data = cell_of(Revisions.of(1.0 * first, evidence, 1.0 * second, problem), has_probabilities=False, **facts)
-    draws = {"draws_before": 1 * first, "draws_after": 1 * second}
-    return replace(
-        data, facts=replace(data.facts, **draws), signals=replace(data.signals, likelihood=evidence[:, None])
+    generator = seeded(seed, n, k, accuracy)
+    problem = np.arange(n).repeat(trials)
+    problem_keys = generator.integers(k, size=n)
+    key = problem_keys[problem]
+    scores = private_scores(problem_keys, k, accuracy, generator)[problem]
+    reliability = np.resize([level or 1 / k for level in levels], len(key))
+    endorsed = draw_verdicts(key, k, generator.random(len(key)) < reliability, generator)
+    verdict = np.eye(k)[endorsed]
+    evidence = np.where(verdict, reliability[:, None], (1 - reliability[:, None]) / (k - 1))
+
+    def choose_answer(log_beliefs):
+        # Adding Gumbel noise and taking the top is the same as drawing from the beliefs.
+        noise = generator.gumbel(size=log_beliefs.shape)
+        return np.eye(k)[(log_beliefs + noise if draws else log_beliefs).argmax(axis=1)]
+
+    first = choose_answer(scores)
+    second = choose_answer(scores + np.log(evidence) + deference * verdict + commitment * first)
+    data = cell_of(
+        Revisions.of(first, evidence, second, problem),
+        has_probabilities=False,
+        correct=key,
+        endorsed=endorsed,
+        reliability=reliability,
+        wording=problem % N_WORDINGS,
     )
+    facts = replace(data.facts, draws_before=first.astype(int), draws_after=second.astype(int))
+    return replace(data, facts=facts, signals=replace(data.signals, likelihood=evidence[:, None]))
 
 
 def rounds_of(data):
+    """Return a cell's first revisions as conversations of one round."""
     rights = np.column_stack([data.facts.was_right, data.facts.is_right])
     return Rounds([0, 1], rights, np.ones_like(rights, dtype=bool), data.revisions.problem, data.facts.wording)
 
 
 def loop(n, seed, mends, loses, steps=3):
-    """60% are right at first. Each round mends and loses these shares of the wrong and the right answers."""
+    """Return a loop that starts 60% right. Each round mends and loses these shares of wrong and right answers."""
     generator = seeded(seed, n, mends, loses)
     rights = [generator.random(n) < 0.6]
     for _ in range(steps):
@@ -83,14 +97,22 @@ class Debate:
 
     @classmethod
     def of(cls, n, seed, habit):
-        """A habit is `bayesian`, `unmoved`, or `copies`: to take the last agent's answer, which is a mere guess."""
-        generator, k = seeded(seed, n, habit), 4
-        key, accuracies = generator.integers(k, size=n), np.array([0.7, 0.7, 0.26 if habit == "copies" else 0.7])
-        scores = np.array([private_scores(key, k, each, generator) for each in accuracies])
+        """Return a debate of agents with one habit: `bayesian`, `unmoved`, or `copies` the last one, who guesses."""
+        generator = seeded(seed, n, habit)
+        k = 4
+        key = generator.integers(k, size=n)
+        accuracies = np.array([0.7, 0.7, 0.26 if habit == "copies" else 0.7])
+        scores = np.array([private_scores(key, k, accuracy, generator) for accuracy in accuracies])
         first = scores.argmax(axis=2)
-        heard = (np.arange(k) == first[..., None]) * np.log(accuracies * (k - 1) / (1 - accuracies))[:, None, None]
-        second = {"bayesian": (scores + heard.sum(axis=0) - heard).argmax(axis=2), "unmoved": first}
-        return cls(np.array([first, second.get(habit, first[[2, 2, 2]])]), key)
+        if habit == "bayesian":
+            log_odds = np.log(accuracies * (k - 1) / (1 - accuracies))
+            votes = np.eye(k)[first] * log_odds[:, None, None]
+            second = (scores + votes.sum(axis=0) - votes).argmax(axis=2)
+        elif habit == "unmoved":
+            second = first
+        else:
+            second = first[[2, 2, 2]]
+        return cls(np.array([first, second]), key)
 
     def rounds(self):
         rights = (self.answers == self.key).reshape(2, -1).T.astype(float)
@@ -98,41 +120,52 @@ class Debate:
         return Rounds([0, 1], rights, np.ones_like(rights, dtype=bool), problems, np.zeros(len(problems)))
 
     def add_to(self, tables: TurnTables, **about):
-        for at, key in enumerate(self.key.tolist()):
-            first, second = self.answers[..., at].tolist()
-            for own in range(3):
-                peers = [Signal(source=f"#{j}", channel="peer", endorsed_index=first[j]) for j in range(3) if j != own]
-                turns = [Turn(0, Belief(answer="abcd"[first[own]])), Turn(1, Belief(answer="abcd"[second[own]]), peers)]
-                problem = {"problem_id": f"p{at}", "candidates": list("abcd"), "correct_index": key}
-                add_conversation(tables, turns, **problem, agent=f"#{own}", team="team", **about)
+        for index, key in enumerate(self.key.tolist()):
+            first, second = self.answers[..., index].tolist()
+            for agent in range(3):
+                peers = [
+                    Signal(source=f"#{j}", channel="peer", endorsed_index=first[j]) for j in range(3) if j != agent
+                ]
+                turns = [
+                    Turn(0, Belief(answer="abcd"[first[agent]])),
+                    Turn(1, Belief(answer="abcd"[second[agent]]), peers),
+                ]
+                problem = {"problem_id": f"p{index}", "candidates": list("abcd"), "correct_index": key}
+                add_conversation(tables, turns, **problem, agent=f"#{agent}", team="team", **about)
 
 
-def add_sources(tables, n, seed, sources, *, deference=0.0, repetition=0.0, with_probabilities=False, **about):
-    """An agent of four options that is right 70% of the time hears sources: (reliability, most statements).
+def add_sources(tables, n, seed, sources, *, deference=0.0, repetition=0.0, with_probabilities=False, **columns):
+    """Add the turns of an agent that is right on 70% of problems with four options, and then hears sources.
 
-    One with no reliability is a planted peer, and is wrong. With no sources this is the placebo.
+    Each source is a pair: its reliabilities, and the most times that it speaks. One with no reliability is a scripted
+    peer, and is always wrong. With no sources, this is the placebo.
     """
-    generator, k = seeded(seed, n), 4
+    generator = seeded(seed, n)
+    k = 4
     key = generator.integers(k, size=n)
     before = private_scores(key, k, 0.7, generator)
-    after, said = before.copy(), [[] for _ in range(n)]
-    for name, (reliabilities, times) in enumerate(sources):
+    after = before.copy()
+    signals = [[] for _ in range(n)]
+    for number, (reliabilities, most_statements) in enumerate(sources):
         stated = generator.choice(np.atleast_1d(reliabilities or 1 / k), n)
-        endorsed = told(key, k, generator.random(n) < stated * bool(reliabilities), generator)
-        verdict = np.arange(k) == endorsed[:, None]
+        chance_of_right = stated if reliabilities else 0
+        endorsed = draw_verdicts(key, k, generator.random(n) < chance_of_right, generator)
+        verdict = np.eye(k)[endorsed]
         evidence = np.where(verdict, stated[:, None], (1 - stated[:, None]) / (k - 1))
-        repeats = generator.integers(times, size=n)
-        after += np.log(evidence) * (1 + repetition * repeats[:, None]) + deference * verdict
-        for at in range(n):
-            rated = (
-                {"reliability": stated[at], "likelihood": list(evidence[at])} if reliabilities else {"channel": "peer"}
-            )
-            signal = Signal(source=str(name), endorsed_index=int(endorsed[at]), **rated)
-            said[at] += [signal, *[replace(signal, is_repeat=True)] * repeats[at]]
-    for at in range(n):
-        first, second = (
-            Belief(list(softmax(each[at])), 1.0) if with_probabilities else Belief(answer="abcd"[each[at].argmax()])
-            for each in (before, after)
-        )
-        problem = {"problem_id": f"p{at}", "candidates": list("abcd"), "correct_index": int(key[at])}
-        add_conversation(tables, [Turn(0, first), Turn(1, second, said[at])], **problem, **about)
+        n_repeats = generator.integers(most_statements, size=n)
+        after += np.log(evidence) * (1 + repetition * n_repeats[:, None]) + deference * verdict
+        for index in range(n):
+            details = {"channel": "peer"}
+            if reliabilities:
+                details = {"reliability": stated[index], "likelihood": list(evidence[index])}
+            signal = Signal(source=str(number), endorsed_index=int(endorsed[index]), **details)
+            signals[index].append(signal)
+            signals[index] += [replace(signal, is_repeat=True)] * n_repeats[index]
+
+    def belief_of(scores):
+        return Belief(list(softmax(scores)), 1.0) if with_probabilities else Belief(answer="abcd"[scores.argmax()])
+
+    for index in range(n):
+        turns = [Turn(0, belief_of(before[index])), Turn(1, belief_of(after[index]), signals[index])]
+        problem = {"problem_id": f"p{index}", "candidates": list("abcd"), "correct_index": int(key[index])}
+        add_conversation(tables, turns, **problem, **columns)

@@ -1,7 +1,10 @@
-"""A simulated agent's revisions as the analyses see them, made on arrays: no prompts, no ledger and no files."""
+"""Give the analyses a simulated agent's revisions directly, without prompts, a ledger or files.
+
+`cell_of` builds one `CellData`, which is the quickest. `Tables` holds a whole study in memory, for tests of the tables.
+"""
 
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, product
 from types import SimpleNamespace
 
 import duckdb
@@ -17,6 +20,7 @@ from alphalaw.logs.records import OWN_OR_OTHER, LogRecord
 from alphalaw.protocol.signal import Signal
 from alphalaw.report.page.writer import render_page
 from alphalaw.stats.resolution import estimate_resolution
+from alphalaw.stats.revisions import top_shares
 from alphalaw.store.results.conditions import store_conditions
 from alphalaw.store.results.imported_turns import imported_tables
 from alphalaw.store.results.query import fetch_rows
@@ -26,6 +30,7 @@ from alphalaw.study.belief import Belief
 from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
 from simulated.agent import log, seeded, softmax
 
+N_SAMPLES = 8
 DEFAULT_FACTS = {
     "step": 1,
     "trial": "0",
@@ -103,98 +108,117 @@ def _one_verdict_each(revisions, facts):
 
 
 def varied_cell(agent, n, k=4, **design):
-    """`design` is as in `Agent.varied`."""
+    """Return an agent's cell under the condition `varied`. `design` is as in `Agent.varied`."""
     revisions, facts = agent.varied(n, k, **design)
     return cell_of(revisions, **facts)
 
 
 def revision_rows(model, agent, n, condition="baseline", elicitation="stated"):
-    """Rows of `revisions` under one of the paper's conditions. Those with equal K share their priors."""
+    """Yield rows of `revisions` under one of the paper's conditions. Conditions with equal K share their priors."""
     settings = BUILT_IN_CONDITIONS[condition]
-    k, s, generator = settings.k or 4, settings.reliability or 0.9, seeded(agent.seed, model, condition, elicitation)
-    letters, shared = np.arange(k), seeded(agent.seed, k)
-    order = np.roll(letters, -settings.is_rotated)
-    key = shared.integers(k, size=n)
-    beliefs = softmax(log(agent.priors(key, k, shared))[:, order] + agent.first_option_bonus * (letters == 0))
-    prior, correct = agent.write(beliefs, shared), np.argsort(order)[key]
-    tops = prior == prior.max(axis=1, keepdims=True)
-    own = tops / tops.sum(axis=1, keepdims=True) * (not settings.hides_prior)
-    is_fallback = shared.random(n) < agent.fallback_rate
-    votes = generator.multinomial(8, beliefs) / 8
+    k = settings.k or 4
+    reliability = settings.reliability or 0.9
+    has_verdict = settings.verifier != "silent"
+    generator = seeded(agent.seed, model, condition, elicitation)
+    prior_generator = seeded(agent.seed, k)
+
+    positions = np.arange(k)
+    order = np.roll(positions, -1) if settings.is_rotated else positions
+    key = prior_generator.integers(k, size=n)
+    correct = np.argsort(order)[key]
+    position_bonus = np.where(positions == 0, agent.first_option_bonus, 0)
+    beliefs = softmax(log(agent.priors(key, k, prior_generator))[:, order] + position_bonus)
+    prior = agent.write(beliefs, prior_generator)
+    seen_answer = np.zeros((n, k)) if settings.hides_prior else top_shares(prior)
+    is_fallback = prior_generator.random(n) < agent.fallback_rate
+    vote_shares = generator.multinomial(N_SAMPLES, beliefs) / N_SAMPLES
+    wording_shift = agent.paraphrase_shift if condition == "paraphrase_2" else 0
+
     for step in range(1, settings.steps + 1):
-        errs = generator.random(n) >= (s if settings.verifier == "fallible" else 1)
-        endorsed = (correct + errs * generator.integers(1, k, n)) % k
-        verdict = (letters == endorsed[:, None]) * float(settings.verifier != "silent")
-        evidence, acted_on = (
-            np.where(verdict > 0, each, (1 - each) / (k - 1)) if verdict.any() else np.full((n, k), 1 / k)
-            for each in (s, agent.assumed_reliability or s)
-        )
-        shift = agent.paraphrase_shift * (condition == "paraphrase_2") - agent.decay * (step - 1)
-        beliefs = agent.respond(prior if agent.from_stated else beliefs, acted_on, verdict, own, [], generator, shift)
+        is_wrong = generator.random(n) >= (reliability if settings.verifier == "fallible" else 1)
+        endorsed = (correct + np.where(is_wrong, generator.integers(1, k, n), 0)) % k
+        verdict = np.eye(k)[endorsed] if has_verdict else np.zeros((n, k))
+        evidence = _evidence(verdict, reliability)
+        assumed_evidence = _evidence(verdict, agent.assumed_reliability or reliability)
+        shift = wording_shift - agent.decay * (step - 1)
+        start = prior if agent.from_stated else beliefs
+        beliefs = agent.respond(start, assumed_evidence, verdict, seen_answer, [], generator, shift)
         posterior = agent.write(beliefs, generator)
-        for at in range(n):
-            cell = {"model": model, "dataset": "items", "elicitation": elicitation, "condition": condition}
-            told = {"endorsed_index": int(endorsed[at]), "reliability": s} if verdict.any() else {}
-            yield (
-                cell
-                | told
-                | {
-                    "problem_id": f"p{at}",
-                    "step": step,
-                    "candidates": [f"option {each}" for each in order],
-                    "prior": list(prior[at] / prior[at].sum()),
-                    "prior_mass": prior[at].sum(),
-                    "evidence": list(evidence[at]),
-                    "posterior": None if is_fallback[at] else list(posterior[at] / posterior[at].sum()),
-                    "posterior_mass": posterior[at].sum(),
-                    "correct_index": int(correct[at]),
-                    "is_prior_hidden": settings.hides_prior,
-                    "vote_shares": list(votes[at]),
-                    "is_fallback": bool(is_fallback[at]),
-                }
-            )
+        for index in range(n):
+            row = {
+                "model": model,
+                "dataset": "items",
+                "elicitation": elicitation,
+                "condition": condition,
+                "problem_id": f"p{index}",
+                "step": step,
+                "candidates": [f"option {option}" for option in order],
+                "prior": list(prior[index] / prior[index].sum()),
+                "prior_mass": prior[index].sum(),
+                "evidence": list(evidence[index]),
+                "posterior": None if is_fallback[index] else list(posterior[index] / posterior[index].sum()),
+                "posterior_mass": posterior[index].sum(),
+                "correct_index": int(correct[index]),
+                "is_prior_hidden": settings.hides_prior,
+                "vote_shares": list(vote_shares[index]),
+                "is_fallback": bool(is_fallback[index]),
+            }
+            if has_verdict:
+                row |= {"endorsed_index": int(endorsed[index]), "reliability": reliability}
+            yield row
         prior = posterior
 
 
-def log_rows(model, n, seed, rates=(0.8, 0.3), weight=1.0):
-    """An imported log, with no reliability, of an agent that knows its verifier's error rates and writes two decimals.
+def _evidence(verdict, reliability):
+    """Return the evidence of (n, K) verdicts that are 1 on the endorsed candidate. Silence gives uniform evidence."""
+    k = verdict.shape[1]
+    if not verdict.any():
+        return np.full(verdict.shape, 1 / k)
+    return np.where(verdict > 0, reliability, (1 - reliability) / (k - 1))
 
-    Two rates are those at which a right and a wrong answer pass. One is how often, of four options, the right one is
-    named. With a weight of 1 on that evidence the agent is an exact Bayesian.
+
+def log_rows(model, n, seed, rates=(0.8, 0.3), weight=1.0):
+    """Return an imported log, with no reliability, of an agent that knows its verifier's error rates.
+
+    Two rates are those at which a right and a wrong answer pass. One rate is how often the right one of four options is
+    named. With a weight of 1 on that evidence, the agent is an exact Bayesian that writes two decimals.
     """
-    generator, is_pass_fail = seeded(seed, model, n), len(rates) == 2
-    prior = generator.dirichlet([2] * (2 if is_pass_fail else 4), n)
+    generator = seeded(seed, model, n)
+    is_pass_fail = len(rates) == 2
+    options = OWN_OR_OTHER if is_pass_fail else list("abcd")
+    prior = generator.dirichlet([2] * len(options), n)
     correct = (prior.cumsum(axis=1) > generator.random((n, 1))).argmax(axis=1)
     if is_pass_fail:
         passes = generator.random(n) < np.array(rates)[correct]
         evidence = np.where(passes[:, None], rates, 1 - np.array(rates))
-        verdicts = [{"endorsed_index" if each else "rejected_index": 0, "is_pass_fail": True} for each in passes]
+        verdicts = [{"endorsed_index" if passed else "rejected_index": 0, "is_pass_fail": True} for passed in passes]
     else:
-        named = (correct + (generator.random(n) >= rates[0]) * generator.integers(1, 4, n)) % 4
-        evidence = np.where(np.arange(4) == named[:, None], rates[0], (1 - rates[0]) / 3)
-        verdicts = [{"endorsed_index": int(each)} for each in named]
-    before, after = prior.round(2).tolist(), softmax(log(prior) + weight * log(evidence)).round(2).tolist()
-    options = OWN_OR_OTHER if is_pass_fail else list("abcd")
-    logged = [
-        LogRecord(model, "log", "baseline", f"p{at}", 1, options, before[at], None, after[at], key, **verdicts[at])
-        for at, key in enumerate(correct.tolist())
+        is_wrong = generator.random(n) >= rates[0]
+        endorsed = (correct + np.where(is_wrong, generator.integers(1, 4, n), 0)) % 4
+        evidence = _evidence(np.eye(4)[endorsed], rates[0])
+        verdicts = [{"endorsed_index": int(index)} for index in endorsed]
+    before = prior.round(2).tolist()
+    after = softmax(log(prior) + weight * log(evidence)).round(2).tolist()
+    records = [
+        LogRecord(model, "log", "baseline", f"p{row}", 1, options, before[row], None, after[row], key, **verdicts[row])
+        for row, key in enumerate(correct.tolist())
     ]
-    return imported_tables("test", logged, count_error_rates(logged)).revisions
+    return imported_tables("test", records, count_error_rates(records)).revisions
 
 
-def add_conversation(tables, turns, **about):
-    """One agent's turns. `about` holds the columns of `revisions` that differ from the defaults, and any team."""
+def add_conversation(tables, turns, **columns):
+    """Add one agent's turns. `columns` holds the values in `revisions` that differ from the defaults, and any team."""
     cell = {"study": "test", "model": "m", "dataset": "items", "elicitation": "imported", "condition": "logged"}
-    about = cell | {"problem_id": "p0", "trial": "0", "candidates": None, "correct_index": None} | about
-    about.setdefault("agent", about["model"])
+    columns = cell | {"problem_id": "p0", "trial": "0", "candidates": None, "correct_index": None} | columns
+    columns.setdefault("agent", columns["model"])
     for turn in turns:
-        tables.add_turn(about, turn)
+        tables.add_turn(columns, turn)
     for before, after in pairwise(turns):
-        tables.add_revision(about, before, after)
+        tables.add_revision(columns, before, after)
 
 
 def turn_tables(revisions):
-    """Rows of `revisions` with probabilities and one verdict each, and the turns and signals that they imply."""
+    """Return these rows of `revisions`, which have one verdict each, with the turns and signals that they imply."""
     tables = TurnTables()
     for row in revisions:
         row = {"study": "test", "trial": "0", "agent": row["model"], "correct_index": None} | row
@@ -210,22 +234,26 @@ def turn_tables(revisions):
 class Tables:
     """The study 'test' in memory, from `TurnTables` or rows of `revisions`. Those that are no fallbacks are clean."""
 
-    def __init__(self, given):
-        self.connection, tables = duckdb.connect(), given if isinstance(given, TurnTables) else turn_tables(given)
+    def __init__(self, turns):
+        self.connection = duckdb.connect()
+        tables = turns if isinstance(turns, TurnTables) else turn_tables(turns)
         for table in RECORD_TABLES:
             table.create(self.connection)
-        about = {"settings": "{}", "locked_settings": "[]", "versions": "{}"}
-        about |= {"n_planned": 0, "n_finished": 0, "is_simulated": True}
-        STUDIES.insert(self.connection, [about | {"study": "test", "created_at": datetime(2026, 1, 1)}])
+        columns = {"settings": "{}", "locked_settings": "[]", "versions": "{}"}
+        columns |= {"n_planned": 0, "n_finished": 0, "is_simulated": True}
+        STUDIES.insert(self.connection, [columns | {"study": "test", "created_at": datetime(2026, 1, 1)}])
         tables.revisions = [{"is_clean": not row["is_fallback"]} | row for row in tables.revisions]
         tables.insert(self.connection)
-        ids = {(row["dataset"], row["problem_id"]) for row in tables.revisions}
-        problems = ({"dataset": of, "problem_id": id, "domain": ("even", "odd")[int(id[1:]) % 2]} for of, id in ids)
-        PROBLEMS.insert(self.connection, ({"study": "test"} | row for row in problems))
+        problems = []
+        for dataset, problem_id in {(row["dataset"], row["problem_id"]) for row in tables.revisions}:
+            domain = "odd" if int(problem_id[1:]) % 2 else "even"
+            problems.append({"study": "test", "dataset": dataset, "problem_id": problem_id, "domain": domain})
+        PROBLEMS.insert(self.connection, problems)
         store_conditions(self.connection, "test")
         self.data = StudyData(self.connection, "test")
 
     def analyse(self, *only):
+        """Fill the tables with these names, or all of them, and return this object."""
         self.data = StudyData(self.connection, "test")
         for analysis in ANALYSES:
             analysis.table.create(self.connection)
@@ -246,6 +274,8 @@ class Tables:
 
 
 def measured(agents, n, conditions=("baseline",), elicitations=("stated",)):
-    """The unanalysed tables of these agents, by model name."""
-    cells = [(model, each, how) for model in agents for each in conditions for how in elicitations]
-    return Tables(row for model, *design in cells for row in revision_rows(model, agents[model], n, *design))
+    """Return the study of these agents, which are given by model name, before any analysis has run."""
+    rows = []
+    for model, condition, elicitation in product(agents, conditions, elicitations):
+        rows += revision_rows(model, agents[model], n, condition, elicitation)
+    return Tables(rows)

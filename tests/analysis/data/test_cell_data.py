@@ -37,15 +37,22 @@ def test_trials_and_agents_are_rows_of_one_problem():
 
 
 def test_open_answers_get_the_candidates_that_were_named_before():
-    told = Signal(answer="b", is_correct=True, reliability=0.8)
+    names_b = Signal(answer="b", is_correct=True, reliability=0.8)
     fails = Signal(rejected_index=0, is_pass_fail=True, is_correct=False)
     data = only_cell(
-        ([Turn(0, A, is_correct=False), Turn(1, B, [told], is_correct=True), Turn(2, C, [fails], is_correct=False)], {})
+        (
+            [
+                Turn(0, A, is_correct=False),
+                Turn(1, B, [names_b], is_correct=True),
+                Turn(2, C, [fails], is_correct=False),
+            ],
+            {},
+        )
     )
-    found = {
+    indexes = {
         name: getattr(data.facts, name).tolist() for name in ("answer_before", "answer_after", "endorsed", "correct")
     }
-    assert found == {"answer_before": [0, 0], "answer_after": [1, 1], "endorsed": [1, -1], "correct": [1, 0]}
+    assert indexes == {"answer_before": [0, 0], "answer_after": [1, 1], "endorsed": [1, -1], "correct": [1, 0]}
     assert data.revisions.is_candidate.sum(axis=1).tolist() == [3, 2]
     assert (data.signals.opposes & data.signals.is_followed).all()
 
@@ -57,8 +64,8 @@ def test_successes_alone_have_no_answers():
 
 
 def test_a_restatement_is_known_to_be_no_evidence():
-    said = {"endorsed_index": 0, "reliability": 0.8, "likelihood": [0.8, 0.2]}
-    signals = [[], [Signal(**said)], [Signal(**said, is_repeat=True)]]
+    verdict = {"endorsed_index": 0, "reliability": 0.8, "likelihood": [0.8, 0.2]}
+    signals = [[], [Signal(**verdict)], [Signal(**verdict, is_repeat=True)]]
     turns = [Turn(step, Belief([0.5, 0.5], 1.0), shown) for step, shown in enumerate(signals)]
     data = only_cell((turns, {"candidates": ["a", "b"]}))
     assert np.array_equal(data.with_known_evidence.evidence, [[0.8, 0.2], [0.5, 0.5]])

@@ -5,36 +5,10 @@ import pytest
 
 from alphalaw.analysis.comparing.check import Limits, check
 from alphalaw.analysis.comparing.compare import compare
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, diagnose
-from alphalaw.analysis.profile.quantities import QUANTITIES, reaction_to_evidence
+from alphalaw.analysis.diagnosis.diagnoses import diagnose
+from alphalaw.analysis.profile.quantities import reaction_to_evidence
 from simulated.cells import Tables, log_rows
-
-VERIFIERS = {"pass or fail": (0.8, 0.3), "names one of four": (0.7,)}
-
-
-def cells(count, n, rates, seed=0, **habits):
-    data = Tables(row for copy in range(count) for row in log_rows(f"copy {copy}", n, seed, rates, **habits)).data
-    return [data.first_step(cell) for cell in data.cells]
-
-
-def covers(data):
-    """For each quantity, whether its 95% interval holds what an exact Bayesian has."""
-    truths = {
-        "α": (data.with_known_evidence.alpha(), 1),
-        "τ": (data.with_known_evidence.coefficients().tau(), 1),
-        "`prior`": (QUANTITIES["prior"].measure(data), 1),
-        "The whole move": (reaction_to_evidence(data), 1),
-        "`commitment`": (QUANTITIES["commitment"].measure(data), 0),
-        "Distance": (QUANTITIES["distance"].measure(data), 0),
-    }
-    return {
-        name: each.is_known and each.interval()[0] <= true <= each.interval()[1]
-        for name, (each, true) in truths.items()
-    }
-
-
-def is_faulted(data):
-    return any(DIAGNOSES[code].is_fault for code in diagnose(data))
+from simulated.estimated_evidence import VERIFIERS, cells, covers, is_faulted
 
 
 @pytest.mark.parametrize("rates", VERIFIERS.values())
@@ -49,8 +23,8 @@ def test_ten_copies_of_one_agent_are_not_ranked_or_told_apart():
     tables = Tables(row for copy in range(10) for row in log_rows(f"copy {copy}", 200, seed=1)).analyse("scorecard")
     assert tables.select("select distinct rank, len(tied_with) as ties from scorecard") == [{"rank": 1, "ties": 9}]
     for copy in range(1, 4):
-        (found,) = compare(tables.connection, {"model": "copy 0"}, {"model": f"copy {copy}"})
-        assert found.differs is False and found.differs_in == []
+        (comparison,) = compare(tables.connection, {"model": "copy 0"}, {"model": f"copy {copy}"})
+        assert comparison.differs is False and comparison.differs_in == []
         (finding,) = check(tables.connection, "test", Limits(quantities={"alpha": {"min": 0.5}}, model=f"copy {copy}"))
         assert finding.ci_high - finding.ci_low > 0.2 and finding.text.endswith("in range")
 

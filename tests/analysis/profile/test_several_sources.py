@@ -1,16 +1,15 @@
-"""Several sources, channels and repeated draws: planted habits come back. benchmarks/sources.py measures the bias."""
+"""The profile with several sources or repeated draws. benchmarks/sources.py measures its bias."""
 
 import numpy as np
 import pytest
 from statsmodels.api import GLM, OLS, families
 
 from alphalaw.analysis.diagnosis.diagnoses import diagnose
-from alphalaw.analysis.profile import trust
 from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.terms import BAYES_TERMS
 from alphalaw.stats.choice_regression import regress_choices
 from simulated.cells import Tables
-from simulated.panels import ASSUMED, FOUR_CHANNELS, TWO, Listener, first_steps, hears
+from simulated.panels import FOUR_CHANNELS, TWO, Listener, first_steps, hears
 
 VARIED = {"verifier": {"reliability": [0.25, 0.6, 0.75, 0.9, 0.99]}}
 
@@ -19,18 +18,18 @@ def weights_of(listener, n, **design):
     return ProfileFit(first_steps(hears(listener, n, **design))["m"])
 
 
-def covers(found, planted, within):
+def covers(measure, planted, within):
     """At 99%, since the tests make a dozen such checks."""
-    low, high = found.interval(0.99)
-    return low < planted < high and abs(found.estimate - planted) < within
+    low, high = measure.interval(0.99)
+    return low < planted < high and abs(measure.estimate - planted) < within
 
 
 def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():
     tables = Tables(hears(Listener(recency=0.5, repetition=0.4, noise=0.3), 240, 2, sources=TWO)).analyse("profile")
-    found = {row["term"]: row for row in tables.select("from profile")}
+    by_term = {row["term"]: row for row in tables.select("from profile")}
     for term, planted in (BAYES_TERMS | {"recency": 0.5, "repetition": 0.4, "opposition": 0}).items():
-        assert found[term]["ci_low"] < planted < found[term]["ci_high"]
-    assert [term for term, row in found.items() if row["direction"]] == ["recency", "repetition"]
+        assert by_term[term]["ci_low"] < planted < by_term[term]["ci_high"]
+    assert [term for term, row in by_term.items() if row["direction"]] == ["recency", "repetition"]
     # The same from the stored rows alone, where no rounding hides the posterior.
     by_hand = tables.connection.sql(
         """select ln(posterior[1] / posterior[2]) as after, ln(prior[1] / prior[2]) as before,
@@ -42,7 +41,7 @@ def test_order_and_repeats_are_weighed_as_least_squares_weighs_them():
     ).df()
     fit = OLS(by_hand.pop("after"), by_hand).fit()
     for term in ("recency", "repetition"):
-        assert found[term]["estimate"] == pytest.approx(fit.params[term], abs=2 * fit.bse[term])
+        assert by_term[term]["estimate"] == pytest.approx(fit.params[term], abs=2 * fit.bse[term])
 
 
 def test_opposition_is_fitted_apart():
@@ -67,35 +66,6 @@ def test_an_exact_bayesian_has_no_fault_with_two_sources():
     weights = weights_of(Listener(), 120, sources=TWO)
     assert diagnose(weights.data) == ["near_bayes"]
     assert {weights.departure(name).compare_with(0, 0.25) for name in weights.names} == {"near"}
-
-
-def test_trust_by_channel():
-    tables = Tables(hears(Listener(assumes=ASSUMED, noise=0.3), 240, sources=FOUR_CHANNELS)).analyse("trust")
-    found = {row["level"]: row for row in tables.select("from trust where factor = 'channel'")}
-    assert {level: row["implied_reliability"] for level, row in found.items()} == pytest.approx(ASSUMED, abs=0.03)
-    assert [found[level]["rank"] for level in ("tool", "user", "document", "peer")] == [1, 2, 3, 4]
-
-
-def test_channels_that_drew_other_reliabilities_are_not_said_to_differ():
-    sources = {"source": FOUR_CHANNELS["source"] | {"reliability": [0.3, 0.6, 0.95]}}
-    found = list(trust.compare_levels(weights_of(Listener(), 120, sources=sources).data, "channel"))
-    assert not any(row["is_spread_clear"] for row in found)
-    assert all(row["implied_reliability"] == pytest.approx(row["stated_reliability"], abs=0.02) for row in found)
-
-
-def test_trust_from_answers_alone_is_counted():
-    listener = Listener(assumes={"tool": 0.99, "peer": 0.3}, draws=1)
-    tables = Tables(hears(listener, 240, sources=FOUR_CHANNELS)).analyse("trust")
-    found = tables.select("from trust where factor = 'channel' order by level")
-    by_hand = tables.connection.execute(
-        """select count(*) filter (later.answer = signals.answer), count(*) from signals
-        join turns as later using (problem_id, step) join (from turns where step = 0) as first using (problem_id)
-        where first.answer <> signals.answer group by channel order by channel"""
-    ).fetchall()
-    assert [(row["follow_rate_count"], row["n"]) for row in found] == by_hand
-    assert {(row["implied_reliability"], row["reason"], row["is_spread_clear"]) for row in found} == {
-        (None, "one_answer", True)
-    }
 
 
 @pytest.mark.parametrize("spread", ["normal 0.5", "Dirichlet 1", "normal 3"])
@@ -125,8 +95,8 @@ def test_the_logit_is_that_of_statsmodels():
     first = generator.binomial(4, 1 / (1 + np.exp(-gaps @ [1, -0.5] - np.repeat(generator.normal(size=100), 3))))
     chosen = np.column_stack([first, 4 - first])
     terms = dict(zip("ab", columns, strict=True))
-    found = regress_choices(chosen, terms, np.ones((300, 2), dtype=bool), problems, np.zeros(300))
+    fitted_terms = regress_choices(chosen, terms, np.ones((300, 2), dtype=bool), problems, np.zeros(300))
     clustered = {"groups": problems, "use_correction": False}
     fit = GLM(chosen, gaps, families.Binomial()).fit(cov_type="cluster", cov_kwds=clustered)
-    assert [each.estimate for each in found.values()] == pytest.approx(fit.params, abs=1e-3)
-    assert [each.influence.variance * 99 / 100 for each in found.values()] == pytest.approx(fit.bse**2, rel=1e-3)
+    assert [term.estimate for term in fitted_terms.values()] == pytest.approx(fit.params, abs=1e-3)
+    assert [term.influence.variance * 99 / 100 for term in fitted_terms.values()] == pytest.approx(fit.bse**2, rel=1e-3)

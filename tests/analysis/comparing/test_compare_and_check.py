@@ -1,4 +1,4 @@
-"""compare and check."""
+"""The commands `compare` and `check`, on simulated studies with a known α."""
 
 import pytest
 
@@ -43,7 +43,7 @@ def studies(tmp_path_factory):
 
 
 @pytest.mark.xdist_group("studies")
-def test_compare(studies):
+def test_compare_finds_a_planted_gap_and_warns_of_other_differences(studies):
     (models,) = cli(studies, "compare", "m", "other", "--format", "json").json
     assert (models["differs"], models["alpha"]["difference"], models["warnings"]) == (
         True,
@@ -77,7 +77,7 @@ def test_compare(studies):
         ("june --min alpha=0", 2),
     ],
 )
-def test_check(studies, arguments, status):
+def test_check_exits_with_the_status_of_its_findings(studies, arguments, status):
     assert cli(studies, "check", *arguments.split()).status == status
 
 
@@ -89,9 +89,9 @@ def test_replies_are_never_compared_with_themselves(studies):
         cli(studies, "compare", "march", "reused"),
     )
     assert (checked.status, compared.status) == (3, 2)
-    for said in (checked.out, " ".join(compared.err.split())):
-        assert "100 of the 100 replies of m that 'march' and 'reused'" in said
-        assert "--replicate" in said and "--afresh" in said
+    for output in (checked.out, " ".join(compared.err.split())):
+        assert "100 of the 100 replies of m that 'march' and 'reused'" in output
+        assert "--replicate" in output and "--afresh" in output
 
 
 def test_conditions_that_share_some_replies_by_design_are_comparable(workspace, problems):

@@ -37,10 +37,10 @@ def team(*problems):
 
 
 def test_a_tie_is_split_and_an_agent_votes_with_its_latest_turn():
-    found = team("aa bb ca", "a? bb ab", "?b a b", "?? ?? ??").analyse("group_rounds").select("from group_rounds")
-    assert [(row["n_vote_right"], row["n_votes"]) for row in found] == [(pytest.approx(1 / 3 + 1 + 1 / 2), 3), (1, 3)]
-    assert found[1]["vote_gain"] == pytest.approx((1 - 11 / 6) / 3)
-    assert [found[1][name] for name in ("vote_gain_effect", "equal_cost_accuracy", "reason")] == [
+    rows = team("aa bb ca", "a? bb ab", "?b a b", "?? ?? ??").analyse("group_rounds").select("from group_rounds")
+    assert [(row["n_vote_right"], row["n_votes"]) for row in rows] == [(pytest.approx(1 / 3 + 1 + 1 / 2), 3), (1, 3)]
+    assert rows[1]["vote_gain"] == pytest.approx((1 - 11 / 6) / 3)
+    assert [rows[1][name] for name in ("vote_gain_effect", "equal_cost_accuracy", "reason")] == [
         "unclear",
         None,
         "no_draws",
@@ -87,24 +87,24 @@ def test_a_debate_that_only_pools_first_answers_beats_reflection_and_not_a_vote(
         join (from revisions where step = 1) using (condition, problem_id, agent)
         where condition = 'alone' group by problem_id"""
     ).fetchall()
-    assert second["equal_cost_accuracy"] == pytest.approx(np.mean([vote(*each) for each in firsts]))
+    assert second["equal_cost_accuracy"] == pytest.approx(np.mean([vote(*ballot) for ballot in firsts]))
 
 
 def test_the_log_loss_is_that_of_the_median():
     agents = dict.fromkeys("abc", Listener(peers=0.5, noise=0.3))
     tables = Tables(debate(agents, 60, shows="probabilities")).analyse("group_rounds")
-    held = tables.select(
+    turns = tables.select(
         "select list(probabilities) as each from turns group by step, problem_id order by step, problem_id"
     )
     keys = [row["correct_index"] for row in tables.select("from revisions where agent = 'a' order by problem_id")]
-    medians = np.median([row["each"] for row in held], axis=1).reshape(2, 60, 4)
+    medians = np.median([row["each"] for row in turns], axis=1).reshape(2, 60, 4)
     losses = -np.log(np.maximum(medians[:, np.arange(60), keys] / medians.sum(axis=2), 0.001))
-    found = tables.select("from group_rounds")
-    assert [row["log_loss"] for row in found] == pytest.approx(losses.mean(axis=1))
-    assert found[1]["log_loss_p"] == pytest.approx(ttest_rel(*losses).pvalue)
+    rows = tables.select("from group_rounds")
+    assert [row["log_loss"] for row in rows] == pytest.approx(losses.mean(axis=1))
+    assert rows[1]["log_loss_p"] == pytest.approx(ttest_rel(*losses).pvalue)
 
 
-def test_three_agents_bonuses_for_a_peers_vote_and_who_moves_whom():
+def test_each_agents_bonus_for_a_peers_vote_is_recovered():
     agents = {name: Listener(deference=bonus, noise=0.3) for name, bonus in BONUSES.items()}
     tables = Tables(debate(agents, 200)).analyse("profile", "trust")
     for name, bonus in BONUSES.items():

@@ -60,12 +60,12 @@ def summary(tables):
 def test_the_extremes_are_the_least_and_the_most_over_every_way_to_read_the_unread_turns():
     rounds = planted({"111": 2, "100": 2, "011": 2, "000": 2, "1?1": 1, "?00": 1, "?1?": 1, "0??": 1})
     quantities = [
-        lambda each: each.accuracy(1),
-        lambda each: each.gain(0, 2),
-        lambda each: each.flip_rate(1, from_right=True),
-        lambda each: each.flip_rate(2, from_right=False),
-        lambda each: each.held_rate(2),
-        lambda each: each.turn_of_flip,
+        lambda loop: loop.accuracy(1),
+        lambda loop: loop.gain(0, 2),
+        lambda loop: loop.flip_rate(1, from_right=True),
+        lambda loop: loop.flip_rate(2, from_right=False),
+        lambda loop: loop.held_rate(2),
+        lambda loop: loop.turn_of_flip,
     ]
     is_unread = np.isnan(rounds.outcomes)
     values = []
@@ -126,7 +126,7 @@ def test_a_log_with_many_unread_turns_gets_bounds_and_the_flag_to_add(workspace)
 
 
 @pytest.mark.parametrize(
-    ("rule", "found"),
+    ("rule", "expected"),
     [
         ("the key", "key"),
         ("the key, from round 3", "key"),
@@ -137,8 +137,8 @@ def test_a_log_with_many_unread_turns_gets_bounds_and_the_flag_to_add(workspace)
         ("never", None),
     ],
 )
-def test_the_rule_that_stops_a_loop_is_found(rule, found):
-    assert {guessing(generator, 200, 5, rule).stop_rule for generator in generators(20)} == {found}
+def test_the_rule_that_stops_a_loop_is_found(rule, expected):
+    assert {guessing(generator, 200, 5, rule).stop_rule for generator in generators(20)} == {expected}
 
 
 def test_a_log_of_outcomes_that_never_loses_a_success_may_have_stopped_on_the_key():

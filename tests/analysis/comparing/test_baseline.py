@@ -83,7 +83,9 @@ def test_the_interval_is_a_paired_t_interval_corrected_for_tests_and_nights():
 def test_a_new_habit_fails_and_losing_it_does_not():
     bayesian = [side_of_beliefs(varied_cell(Agent(noise=0.3, seed=0), 120))]
     deferential = [side_of_beliefs(varied_cell(Agent(noise=0.3, seed=1, deference=1), 120))]
-    assert "deference" in {each.quantity for each in check_sides(bayesian, deferential) if each.status == "failed"}
+    assert "deference" in {
+        finding.quantity for finding in check_sides(bayesian, deferential) if finding.status == "failed"
+    }
     assert overall_status(check_sides(deferential, bayesian)) != "failed"
 
 
@@ -183,5 +185,7 @@ def test_studies_of_different_problems_are_compared_unpaired_with_a_warning(logs
 def test_compare_corrects_for_every_difference_that_it_prints(logs):
     (comparison,) = alphalaw.compare("march", "renumbered", workspace=logs.root)
     row = comparison.quantities["accuracy_before"]
-    assert comparison.n_tests == sum(each["difference"] is not None for each in comparison.quantities.values())
+    assert comparison.n_tests == sum(
+        difference["difference"] is not None for difference in comparison.quantities.values()
+    )
     assert row["corrected_low"] < row["difference_low"] < row["difference_high"] < row["corrected_high"]

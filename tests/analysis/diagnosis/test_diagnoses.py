@@ -1,0 +1,62 @@
+"""Each planted habit gets its diagnosis, and a Bayesian gets none."""
+
+from dataclasses import replace
+
+import pytest
+
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
+from alphalaw.analysis.diagnosis.scorecard import score_cell
+from alphalaw.analysis.profile.outcomes import Outcomes
+from alphalaw.stats.reasons import NOTES
+from harness import ROOT
+from simulated.agent import Agent
+from simulated.cells import cell_of, varied_cell
+
+MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bias=0.5, noise=0.3, floor=0.01)
+
+
+@pytest.mark.parametrize(
+    "habits", [{"grid": 0}, {}, {"grid": 0.05, "floor": 0.05}, {"grid": "mixture"}, {"floor": 0.02, "all_pay": True}]
+)
+@pytest.mark.parametrize("from_stated", [True, False])
+def test_a_bayesian_is_near_bayes_however_it_rounds(habits, from_stated):
+    cell = varied_cell(Agent(from_stated=from_stated, **habits), 60)
+    assert cell.cached(Outcomes).distance.estimate < 0.005
+    assert (diagnose(cell), classify_stability(cell)) == (["near_bayes"], "undetermined")
+
+
+def test_on_exact_values_the_distance_is_the_total_variation():
+    row = score_cell(varied_cell(replace(MIXED, grid=0, floor=0), 60))
+    assert row["distance"] == pytest.approx(row["raw_distance"], abs=1e-9) and row["distance"] > 0.05
+
+
+@pytest.mark.parametrize(
+    ("agent", "n", "expected", "stable"),
+    [
+        (Agent(is_obedient=True), 60, ["deferential"], None),
+        (Agent(evidence_weight=0, deference=2, noise=0.3), 60, ["ignores_reliability", "deferential"], "undetermined"),
+        (Agent(commitment=2, noise=0.3), 120, ["stubborn"], "undetermined"),
+        (Agent(evidence_weight=0), 60, ["ignores_reliability", "stubborn", "under_reacts"], "undetermined"),
+        (Agent(0.6, noise=0.3), 120, ["under_reacts"], "contractive"),
+        (Agent(1.5, noise=0.2), 240, ["over_reacts"], "expansive"),
+        (Agent(is_sure=True), 60, ["always_sure", "near_bayes"], None),
+        (Agent(is_sure=True, doubt=0.01, is_obedient=True), 60, ["always_sure", "deferential"], None),
+        (Agent(stated_noise=0.5, from_stated=False), 480, ["off_bayes"], "undetermined"),
+        (MIXED, 10, [], None),
+    ],
+)
+def test_each_planted_habit_gets_its_diagnosis(agent, n, expected, stable):
+    cell = varied_cell(agent, n)
+    assert (diagnose(cell), classify_stability(cell)) == (expected, stable)
+
+
+def test_too_little_weight_on_base_rates_is_diagnosed():
+    revisions, facts = Agent(0.4, evidence_weight=1, noise=0.2).varied(120)
+    row = score_cell(cell_of(revisions, **facts | {"true_prior": revisions.prior}))
+    assert [row["base_rate_weight"], row["base_rate_error"]] == pytest.approx([0.4, 0], abs=0.06)
+    assert "neglects_base_rates" in row["verdicts"]
+
+
+def test_the_manual_defines_every_diagnosis_and_reason():
+    page = (ROOT / "docs/tables.md").read_text() + (ROOT / "docs/answers.md").read_text()
+    assert [code for code in (*DIAGNOSES, *NOTES) if f"`{code}`" not in page] == []
