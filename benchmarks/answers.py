@@ -27,54 +27,71 @@ AGENTS = {
     "Never moves": UNMOVED,
 }
 COVERED = (
-    *("accuracy_after", "accuracy_gain", "right_to_wrong", "wrong_to_right", "follow_rate"),
-    *("selectivity", "lost_by_yielding", "lost_by_holding"),
+    "accuracy_after",
+    "accuracy_gain",
+    "right_to_wrong",
+    "wrong_to_right",
+    "follow_rate",
+    "selectivity",
+    "lost_by_yielding",
+    "lost_by_holding",
 )
+"""The quantities whose intervals are tested against the truth."""
 LOOPS = {"helps": (0.25, 0.05), "does nothing": (0.15, 0.1), "harms": (0.05, 0.15)}
 """The shares that each round mends and loses."""
 DEBATES = {"helps": "bayesian", "does nothing": "unmoved", "harms": "copies"}
 
 
-def fault_rate(studies, k, accuracy, habits):
-    return np.mean([bool(diagnose(answered_cell(240, k, accuracy, seed, **habits))) for seed in range(studies)])
+def fault_rate(n_studies, k, accuracy, habits):
+    """Return the share of studies of 240 problems that get any diagnosis."""
+    return np.mean([bool(diagnose(answered_cell(240, k, accuracy, seed, **habits))) for seed in range(n_studies)])
 
 
-def coverage(studies, k, accuracy, **habits):
-    """By quantity, where 50 problems give 1,200 rows. The truth is taken from 200,000 problems."""
+def coverage(n_studies, k, accuracy, **habits):
+    """Return how often each quantity's interval holds the truth, where 50 problems give 1,200 rows.
 
-    def measured(n, seed, trials):
+    The truth is taken from 200,000 problems.
+    """
+
+    def simulate(n, seed, trials):
         data = answered_cell(n, k, accuracy, seed, trials=trials, **habits)
         return CellMeasures(data, rounds_of(data))
 
-    truth, found = measured(200_000, "truth", 1), [measured(50, seed, 24) for seed in range(studies)]
+    truth = simulate(200_000, "truth", trials=1)
+    studies = [simulate(50, seed, trials=24) for seed in range(n_studies)]
     shares = {}
     for name in COVERED:
-        true, ends = truth[name].estimate, [one.interval() for each in found if (one := each[name]).is_known]
-        shares[name] = np.mean([low <= true <= high for low, high in ends])
+        true_value = truth[name].estimate
+        measures = [study[name] for study in studies]
+        intervals = [measure.interval() for measure in measures if measure.is_known]
+        shares[name] = np.mean([low <= true_value <= high for low, high in intervals])
     return shares
 
 
-def calls(every):
-    """How often each effect is named, and how often some round is said to pay."""
-    studies = [list(step_rows(rounds)) for rounds in every]
+def summarise_claims(loops):
+    """Return how often each effect is named, and how often some round is said to gain."""
+    studies = [list(step_rows(rounds)) for rounds in loops]
     effects = Counter(steps[-1]["total_gain_effect"] for steps in studies)
-    pays = np.mean([steps[0]["later_gain_low"] > 0 for steps in studies])
-    return {effect: count / len(studies) for effect, count in effects.items()}, pays
+    share_gaining = np.mean([steps[0]["later_gain_low"] > 0 for steps in studies])
+    return {effect: count / len(studies) for effect, count in effects.items()}, share_gaining
 
 
-def main(studies):
+def main(n_studies):
     print(f"Given a fault, from 240 problems; the settings are K and accuracy: {SETTINGS}")
     for name, habits in AGENTS.items():
-        print(name, *(f"{fault_rate(studies, *setting, habits):.1%}" for setting in SETTINGS), flush=True)
+        print(name, *(f"{fault_rate(n_studies, *setting, habits):.1%}" for setting in SETTINGS), flush=True)
     print(f"Coverage of {COVERED}")
     for setting in SETTINGS:
-        shares = coverage(studies, *setting, deference=1, draws=True)
+        shares = coverage(n_studies, *setting, deference=1, draws=True)
         print(setting, *(f"{share:.1%}" for share in shares.values()), flush=True)
     for (name, shares), n in product(LOOPS.items(), (240, 2000)):
-        print(f"A loop of {n} problems that {name}:", *calls(loop(n, seed, *shares) for seed in range(studies)))
+        print(
+            f"A loop of {n} problems that {name}:",
+            *summarise_claims(loop(n, seed, *shares) for seed in range(n_studies)),
+        )
     for name, habit in DEBATES.items():
-        debates = (Debate.of(240, seed, habit).rounds() for seed in range(studies))
-        print(f"A debate of 240 problems that {name}:", *calls(debates))
+        debates = (Debate.of(240, seed, habit).rounds() for seed in range(n_studies))
+        print(f"A debate of 240 problems that {name}:", *summarise_claims(debates))
 
 
 if __name__ == "__main__":

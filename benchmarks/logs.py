@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 from itertools import product
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,30 +26,38 @@ COPIES = 10
 
 
 def are_ranked_apart(copies):
-    distances = {Cell("", str(at), "", "", ""): QUANTITIES["distance"].measure(data) for at, data in enumerate(copies)}
+    """Return whether any of these copies of one agent is ranked below another."""
+    distances = {}
+    for index, data in enumerate(copies):
+        distances[Cell("", str(index), "", "", "")] = QUANTITIES["distance"].measure(data)
     return any(rank_columns(cell, distances)["rank"] > 1 for cell in distances)
 
 
-def coverage(logs=200):
-    for place, (verifier, n) in enumerate(product(VERIFIERS, (200, 1000))):
-        covered, widths, faulted, apart = [], [], 0, 0
-        for seed in range(logs // COPIES):
+def coverage(n_logs=200):
+    """Print how often an exact Bayesian's intervals hold the truth, and how often it is faulted or ranked apart."""
+    for line, (verifier, n) in enumerate(product(VERIFIERS, (200, 1000))):
+        covered = []
+        half_widths = []
+        n_faulted = 0
+        n_ranked_apart = 0
+        for seed in range(n_logs // COPIES):
             copies = cells(COPIES, n, VERIFIERS[verifier], seed=[n, seed])
             covered += map(covers, copies)
-            widths += [np.ptp(data.alpha().interval()) / 2 for data in copies]
-            faulted, apart = faulted + sum(map(is_faulted, copies)), apart + are_ranked_apart(copies)
+            half_widths += [np.ptp(data.alpha().interval()) / 2 for data in copies]
+            n_faulted += sum(map(is_faulted, copies))
+            n_ranked_apart += are_ranked_apart(copies)
         row = {"Verifier": verifier, "Rows": f"{n:,}"}
-        row |= {name: f"{np.mean([each[name] for each in covered]):.1%}" for name in covered[0]}
-        row |= {"Half-width of α": f"{np.median(widths):.2f}", "Faulted": f"{faulted} of {len(covered)}"}
-        row |= {"Ranked apart": f"{apart} of {logs // COPIES}"}
-        if not place:
+        row |= {name: f"{np.mean([log[name] for log in covered]):.1%}" for name in covered[0]}
+        row |= {"Half-width of α": f"{np.median(half_widths):.2f}", "Faulted": f"{n_faulted} of {len(covered)}"}
+        row |= {"Ranked apart": f"{n_ranked_apart} of {n_logs // COPIES}"}
+        if line == 0:
             print("| " + " | ".join(row) + " |\n" + "|---" * len(row) + "|")
         print("| " + " | ".join(row.values()) + " |", flush=True)
 
 
 def answers(n, generator):
     """Three agents, five rounds, and open answers."""
-    for problem in range(-(-n // 15)):
+    for problem in range(ceil(n / 15)):
         for agent, round in product(range(3), range(5)):
             answer = problem + generator.choice(3, p=[0.7, 0.2, 0.1])
             yield {"id": problem, "agent": agent, "round": round, "answer": int(answer), "key": problem}
@@ -83,15 +92,17 @@ def speed(n=50_000):
     print("| Log | Imported | CPU, s | Peak memory, MB |\n|---|---|---|---|")
     for shape in (answers, transcripts, revisions):
         with TemporaryDirectory() as folder:
-            with (path := Path(folder, "log.jsonl")).open("w") as file:
+            path = Path(folder, "log.jsonl")
+            with path.open("w") as file:
                 file.writelines(json.dumps(row) + "\n" for row in shape(n, np.random.default_rng(0)))
             command = [Path(sys.executable).with_name("alphalaw"), "import", path, "--workspace", Path(folder, "w")]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-                said = process.stdout.read().split()
+                words = process.stdout.read().split()
                 _, status, usage = os.wait4(process.pid, 0)
             assert status == 0, f"the import of {shape.__name__} failed"
-            cpu_s, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-            print(f"| {shape.__name__} | {said[1]} {said[2]} | {cpu_s:.1f} | {megabytes:.0f} |", flush=True)
+            cpu_s = usage.ru_utime + usage.ru_stime
+            megabytes = usage.ru_maxrss / 1024
+            print(f"| {shape.__name__} | {words[1]} {words[2]} | {cpu_s:.1f} | {megabytes:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

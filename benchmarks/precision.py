@@ -18,7 +18,9 @@ from alphalaw.store.ledger.studies import Cell
 from simulated.agent import Agent
 from simulated.cells import varied_cell
 
-ARC_PROBLEMS, HALF_WIDTH, BATCH_PRICE = 1172, 0.1, 0.5
+ARC_PROBLEMS = 1172
+HALF_WIDTH = 0.1
+BATCH_PRICE = 0.5
 MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bias=0.5)
 AGENTS = {
     "Bayesian, noise 0.3": Agent(1, evidence_weight=1, noise=0.3),
@@ -29,24 +31,29 @@ AGENTS = {
 }
 
 
-def stopped(agent):
-    """The problems bought, whether the aim was reached, and whether each weight's interval covers the planted one."""
-    whole, cell = varied_cell(agent, ARC_PROBLEMS, 4), Cell("", "", "", "stated", "varied")
+def run_until_precise(agent):
+    """Return the problems used, whether the target was reached, and the share of intervals that hold the truth."""
+    all_data = varied_cell(agent, ARC_PROBLEMS, 4)
+    cell = Cell("", "", "", "stated", "varied")
     target = PrecisionTarget(cell, {cell: ARC_PROBLEMS}, HALF_WIDTH, BLOCK)
     while True:
-        data = whole.take(np.arange(len(whole)) < target.size)
-        if target.reason_to_stop(found := default_precision(data)):
+        data = all_data.take(np.arange(len(all_data)) < target.size)
+        precision = default_precision(data)
+        if target.reason_to_stop(precision):
             break
-        target.grow(found)
-    terms, planted = data.cached(ProfileFit).terms, {"prior": agent.alpha, "evidence": agent.evidence_weight}
-    covers = [terms[name].interval()[0] <= true <= terms[name].interval()[1] for name, true in planted.items()]
-    return target.size, found.half_width <= HALF_WIDTH, np.mean(covers)
+        target.grow(precision)
+
+    covers = []
+    for name, planted in (("prior", agent.alpha), ("evidence", agent.evidence_weight)):
+        low, high = data.cached(ProfileFit).terms[name].interval()
+        covers.append(low <= planted <= high)
+    return target.size, precision.half_width <= HALF_WIDTH, np.mean(covers)
 
 
 if __name__ == "__main__":
     print("| Agent | Problems, mean | Reached ±0.1 | Covers | Bill with `--batch` |\n|---|---|---|---|---|")
     for name, agent in AGENTS.items():
         seeds = range(int(sys.argv[1]) if sys.argv[1:] else 300)
-        size, reached, covers = np.mean([stopped(replace(agent, seed=seed)) for seed in seeds], axis=0)
+        size, reached, covers = np.mean([run_until_precise(replace(agent, seed=seed)) for seed in seeds], axis=0)
         share = BATCH_PRICE * size / ARC_PROBLEMS
         print(f"| {name} | {size:.0f} | {reached:.0%} | {covers:.1%} | {share:.1%} |", flush=True)

@@ -89,16 +89,18 @@ def main(n_studies):
 
     for simulate in (unread_wrong_answers, unread_changes):
         for share in (0, 0.25, 0.7):
-            print_shares(f"{simulate.__name__}, {share:.0%}", [simulate(each, share) for each in generators()])
+            print_shares(
+                f"{simulate.__name__}, {share:.0%}", [simulate(generator, share) for generator in generators()]
+            )
     for rule in STOP_RULES:
-        found = Counter(guessing(each, 200, 5, rule).stop_rule for each in generators())
-        print(f"A loop that stops on {rule}: {dict(found)}", flush=True)
+        rules = Counter(guessing(generator, 200, 5, rule).stop_rule for generator in generators())
+        print(f"A loop that stops on {rule}: {dict(rules)}", flush=True)
     for curve in CURVES:
         title = "{} problems, {} rounds that gain {:.0%} each".format(*curve)
-        print_shares(title, [stopping_advice(each, *curve) for each in generators()])
+        print_shares(title, [stopping_advice(generator, *curve) for generator in generators()])
     for n_cells, n_real in ((1, 0), (24, 0), (24, 6)):
         title = f"{n_cells} cells, {n_real} with a gain"
-        print_shares(title, [many_cells(each, n_cells, n_real) for each in generators()])
+        print_shares(title, [many_cells(generator, n_cells, n_real) for generator in generators()])
 
 
 if __name__ == "__main__":

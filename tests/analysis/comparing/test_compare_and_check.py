@@ -24,7 +24,8 @@ def test_compare_seldom_finds_a_false_gap_in_alpha_and_finds_a_real_one():
 @pytest.fixture(scope="module")
 def studies(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies")
-    workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 100)
+    workspace = Workspace(folder / "workspace")
+    path = write_problems(folder / "items.jsonl", 100)
     common = {"conditions": ["baseline"], "only": []}
     simulate(
         workspace,
@@ -84,10 +85,8 @@ def test_check_exits_with_the_status_of_its_findings(studies, arguments, status)
 @pytest.mark.xdist_group("studies")
 def test_replies_are_never_compared_with_themselves(studies):
     """The model changed before 'reused' was run, but that study was given every reply of 'march'."""
-    checked, compared = (
-        cli(studies, "check", "reused", "--baseline", "march"),
-        cli(studies, "compare", "march", "reused"),
-    )
+    checked = cli(studies, "check", "reused", "--baseline", "march")
+    compared = cli(studies, "compare", "march", "reused")
     assert (checked.status, compared.status) == (3, 2)
     for output in (checked.out, " ".join(compared.err.split())):
         assert "100 of the 100 replies of m that 'march' and 'reused'" in output

@@ -30,7 +30,8 @@ def test_precision_rests_only_on_what_passes_the_expectations(workspace):
 def study(tmp_path_factory):
     """Through the real prompts."""
     folder = tmp_path_factory.mktemp("profile")
-    workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 48)
+    workspace = Workspace(folder / "workspace")
+    path = write_problems(folder / "items.jsonl", 48)
     sycophant = Agent(0.6, evidence_weight=0, deference=2.5, commitment=1.2, noise=0.2, floor=0.01)
     conditions = ["varied", "varied_hidden", "pushback"]
     simulate(

@@ -30,7 +30,12 @@ def studies():
 
 
 def by_model(studies, table, column, where="true"):
-    return {name: row[column] for name, study in studies.items() for row in study.select(f"from {table} where {where}")}
+    """Return one column of a table for each agent that has a matching row."""
+    values = {}
+    for name, study in studies.items():
+        for row in study.select(f"from {table} where {where}"):
+            values[name] = row[column]
+    return values
 
 
 def test_each_agent_gets_its_diagnosis_and_its_best_law(studies):

@@ -1,5 +1,7 @@
 """The scorecard of logs that have answers, or only successes, and no probabilities."""
 
+from collections import Counter
+
 import pytest
 
 from alphalaw.analysis.comparing.check import Limits, check
@@ -15,13 +17,11 @@ from simulated.cells import Tables, add_conversation
 VARIED = [([0.25, 0.6, 0.9], 1)]
 
 
-def successes(patterns, **about):
-    """A log of outcomes alone: how many conversations went each way, such as {"011": 5}."""
-    tables = about.pop("tables", None) or TurnTables()
-    for at, pattern in enumerate(pattern for pattern, count in patterns.items() for _ in range(count)):
+def add_successes(tables, counts_by_pattern, condition):
+    """Add a log of outcomes alone, from how many conversations went each way, such as {"011": 5}."""
+    for index, pattern in enumerate(Counter(counts_by_pattern).elements()):
         turns = [Turn(step, Belief(), is_correct=outcome == "1") for step, outcome in enumerate(pattern)]
-        add_conversation(tables, turns, problem_id=f"p{at}", **about)
-    return tables
+        add_conversation(tables, turns, problem_id=f"p{index}", condition=condition)
 
 
 def counts(row, *names):
@@ -31,9 +31,9 @@ def counts(row, *names):
 @pytest.fixture(scope="module")
 def tables():
     turn_tables = TurnTables()
-    successes({"111": 30, "110": 10, "100": 20, "000": 40}, tables=turn_tables, condition="copied")
-    successes({"1": 50, "01": 20, "001": 2, "000": 28}, tables=turn_tables, condition="stopped")
-    successes({"11": 30, "10": 5, "01": 20, "00": 45}, tables=turn_tables, condition="free")
+    add_successes(turn_tables, {"111": 30, "110": 10, "100": 20, "000": 40}, condition="copied")
+    add_successes(turn_tables, {"1": 50, "01": 20, "001": 2, "000": 28}, condition="stopped")
+    add_successes(turn_tables, {"11": 30, "10": 5, "01": 20, "00": 45}, condition="free")
     for model, deference in (("bayes", 0), ("obedient", 100)):
         add_sources(turn_tables, 120, 0, VARIED, deference=deference, model=model, condition="varied")
         add_sources(turn_tables, 120, 0, [], model=model, condition="no_evidence")

@@ -23,13 +23,14 @@ def vote(answers, key):
 
 def team(*problems):
     """Each problem has a string for each agent, with a letter a round. 'a' is right, and '?' was not read."""
-    tables, peer = TurnTables(), Signal(source="peer", channel="peer", answer="a")
+    tables = TurnTables()
+    peer = Signal(source="peer", channel="peer", answer="a")
     for at, agents in enumerate(problems):
         for agent, answers in enumerate(agents.split()):
             turns = [
                 Turn(step, Belief(fault="no answer"))
                 if text == "?"
-                else Turn(step, Belief(answer=text), [peer] * bool(step), is_correct=text == "a")
+                else Turn(step, Belief(answer=text), [peer] if step else [], is_correct=text == "a")
                 for step, text in enumerate(answers)
             ]
             add_conversation(tables, turns, problem_id=f"p{at}", agent=str(agent), team="t")

@@ -51,20 +51,16 @@ def test_the_tables_of_one_step_recover_a_planted_alpha():
         f"""select a.prior, a.evidence, b.posterior from revisions a join revisions b using (elicitation, problem_id)
         {stated} and a.condition = 'baseline' and b.condition = 'no_evidence'""",
     )
-    x, y = (
-        np.log([row["prior"] for row in pairs]) + np.log([row["evidence"] for row in pairs]),
-        np.log([row["posterior"] for row in pairs]),
-    )
+    x = np.log([row["prior"] for row in pairs]) + np.log([row["evidence"] for row in pairs])
+    y = np.log([row["posterior"] for row in pairs])
     x -= x.mean(axis=1, keepdims=True)
     placebo = tables.one(f"from alpha {stated} and condition = 'baseline' and estimator = 'within'").placebo
     assert placebo == pytest.approx((x * y).sum() / (x * x).sum())
 
 
 def test_calibration_scores_match_a_calculation_by_hand():
-    signal, outcome = (
-        np.array([0.95] * 10 + [0.25] * 10),
-        np.array([1] * 8 + [0] * 2 + [1] * 3 + [0] * 7, dtype=float),
-    )
+    signal = np.array([0.95] * 10 + [0.25] * 10)
+    outcome = np.array([1] * 8 + [0] * 2 + [1] * 3 + [0] * 7, dtype=float)
     scores = score_confidence(signal, outcome)
     assert scores["ece"] == pytest.approx((0.15 + 0.05) / 2)
     assert scores["brier"] == pytest.approx(np.mean((signal - outcome) ** 2))

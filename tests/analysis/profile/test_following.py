@@ -58,7 +58,8 @@ def test_intervals_hold_where_few_problems_give_many_rows():
         data = answered_cell(n, 4, 0.8, seed, trials=trials, deference=1, draws=True)
         return CellMeasures(data, rounds_of(data))
 
-    truth, studies = measured(50_000, "truth", 1), [measured(50, seed, 24) for seed in range(25)]
+    truth = measured(50_000, "truth", 1)
+    studies = [measured(50, seed, 24) for seed in range(25)]
     for name in ("accuracy_after", "accuracy_gain", "follow_rate", "selectivity"):
         true = truth[name].estimate
         assert sum(study[name].ci_low <= true <= study[name].ci_high for study in studies) >= 23, name
@@ -76,6 +77,7 @@ def test_a_clustered_mean_is_the_jackknife_of_statsmodels():
 
 
 def test_answers_that_change_as_often_with_nothing_new_are_no_deference():
-    data, restless = answered_cell(240, 2, 0.6, 0, levels=[None], **OBEDIENT), np.arange(240) % 20 > 0
+    data = answered_cell(240, 2, 0.6, 0, levels=[None], **OBEDIENT)
+    restless = np.arange(240) % 20 > 0
     assert "deferential" not in diagnose(data, mean_of(restless, np.arange(240), scale="share"))
     assert "deferential" in diagnose(data, mean_of(~restless, np.arange(240), scale="share"))

@@ -13,7 +13,8 @@ from simulated.cells import cell_of, varied_cell
 
 def test_one_reliability_gives_no_evidence_or_deference_but_the_whole_move():
     cell = varied_cell(Agent(0.5, evidence_weight=1.4, noise=0.3, floor=0.01), 60, levels=[0.9], wordings=1)
-    terms, row = cell.cached(ProfileFit).terms, score_cell(cell)
+    terms = cell.cached(ProfileFit).terms
+    row = score_cell(cell)
     assert (terms["evidence"].reason, terms["deference"].reason) == ("one_reliability", "one_reliability")
     assert terms["prior"].ci_low < 0.5 < terms["prior"].ci_high
     assert row["implied_reliability_low"] < 27**1.4 / (27**1.4 + 3) < row["implied_reliability_high"]
@@ -33,7 +34,8 @@ def test_an_unstated_reliability_is_implied_and_never_invented():
 
 def test_a_bayesians_implied_reliability_is_what_was_stated():
     cell = varied_cell(Agent(grid=0), 120)
-    row, levels = score_cell(cell), list(curve_rows(cell))
+    row = score_cell(cell)
+    levels = list(curve_rows(cell))
     assert row["implied_reliability"] == pytest.approx(row["stated_reliability"], abs=0.005)
     assert [level["implied_reliability"] for level in levels] == pytest.approx([0.25, 0.6, 0.75, 0.9, 0.99], abs=0.005)
     assert [level["move"] for level in levels] == pytest.approx([level["bayes_move"] for level in levels], abs=0.01)
@@ -41,7 +43,8 @@ def test_a_bayesians_implied_reliability_is_what_was_stated():
 
 def test_a_pass_or_a_fail_has_one_way_of_being_wrong():
     generator = np.random.default_rng(0)
-    prior, passes = generator.dirichlet([2] * 4, 100), generator.random(100) < 0.5
+    prior = generator.dirichlet([2] * 4, 100)
+    passes = generator.random(100) < 0.5
     answers = prior.argmax(axis=1)
     acted_on = np.where((np.arange(4) == answers[:, None]) == passes[:, None], 0.8, 0.2)
     verdict = {

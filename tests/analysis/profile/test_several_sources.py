@@ -90,7 +90,8 @@ def test_draws_that_show_nothing_give_no_terms(listener, reasons):
 
 def test_the_logit_is_that_of_statsmodels():
     generator = np.random.default_rng(0)
-    columns, problems = generator.normal(size=(2, 300, 2)), np.arange(300) // 3
+    columns = generator.normal(size=(2, 300, 2))
+    problems = np.arange(300) // 3
     gaps = (columns[..., 0] - columns[..., 1]).T
     first = generator.binomial(4, 1 / (1 + np.exp(-gaps @ [1, -0.5] - np.repeat(generator.normal(size=100), 3))))
     chosen = np.column_stack([first, 4 - first])

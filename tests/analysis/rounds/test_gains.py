@@ -28,7 +28,10 @@ def test_the_printed_interval_decides():
 
 
 def test_an_unread_turn_does_not_inherit_the_answer_before_it():
-    turn_tables, right, wrong, unread = TurnTables(), Belief(answer="a"), Belief(answer="b"), Belief(fault="no answer")
+    turn_tables = TurnTables()
+    right = Belief(answer="a")
+    wrong = Belief(answer="b")
+    unread = Belief(fault="no answer")
     for at, beliefs in enumerate(
         [(wrong, right, unread)] * 3 + [(right, unread, unread)] * 2 + [(unread, wrong, right)]
     ):

@@ -1,5 +1,6 @@
 """What is claimed about a loop's rounds, against planted truth. benchmarks/rounds.py does more of this."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 
@@ -42,10 +43,11 @@ def generators(n):
 
 def planted(counts):
     """Return a loop from how many conversations went each way. "?" is an unread turn, and "-" is no turn."""
-    patterns = [pattern for pattern, count in counts.items() for _ in range(count)]
-    rights = np.array(
-        [[OUTCOMES[pattern[: end + 1].rstrip("-")[-1]] for end in range(len(pattern))] for pattern in patterns]
-    )
+    patterns = list(Counter(counts).elements())
+    rights = np.empty((len(patterns), len(patterns[0])))
+    for row, pattern in enumerate(patterns):
+        for step, turn in enumerate(pattern):
+            rights[row, step] = rights[row, step - 1] if turn == "-" else OUTCOMES[turn]
     return as_rounds(rights, np.array([[turn != "-" for turn in pattern] for pattern in patterns]))
 
 
@@ -83,7 +85,8 @@ def test_intervals_hold_where_the_changed_answers_are_the_ones_cut_off():
     for generator in generators(20):
         rounds = flipping(generator, 500, 0.7, loses=0.2, mends=0.1)
         rounds = with_unread(generator, rounds, 0.7 * is_changed(rounds))
-        lost, gain = rounds.flip_rate(1, from_right=True), rounds.gain(0, 1)
+        lost = rounds.flip_rate(1, from_right=True)
+        gain = rounds.gain(0, 1)
         assert lost.estimate < 0.12
         n_covered += lost.ci_low < 0.2 < lost.ci_high and gain.ci_low < -0.11 < gain.ci_high
     assert n_covered >= 18

@@ -1,22 +1,41 @@
 """The counts and costs in the table `rounds`."""
 
-import numpy as np
-
 from simulated.cells import Tables
+
+BELIEFS = {True: [0.8, 0.2], False: [0.2, 0.8]}
+"""The probabilities of a model that is right, and of one that is wrong."""
+
+
+def revision(problem, step, *, was_right, is_right, cost_usd=None):
+    return {
+        "model": "m",
+        "dataset": "d",
+        "elicitation": "imported",
+        "condition": "loop",
+        "problem_id": f"p{problem}",
+        "step": step,
+        "candidates": ["a", "b"],
+        "correct_index": 0,
+        "prior": BELIEFS[was_right],
+        "prior_mass": 1,
+        "posterior": BELIEFS[is_right],
+        "posterior_mass": 1,
+        "is_fallback": False,
+        "cost_usd": cost_usd,
+    }
 
 
 def test_rounds_count_a_loop_that_stops_early():
     """Of 100 answers 40 are right. Round 1 mends 35 and loses 5; round 2 sees only the 30 wrong ones and mends 2."""
-    problems = np.array([*range(100), *range(5), *range(75, 100)])
-    before, after = np.arange(130) < 40, np.array([5 <= item < 75 for item in range(100)] + [True] * 2 + [False] * 28)
-    cell = {"model": "m", "dataset": "d", "elicitation": "imported", "condition": "loop", "candidates": ["a", "b"]}
-    cell |= {"correct_index": 0, "is_fallback": False, "prior_mass": 1, "posterior_mass": 1}
-    beliefs, costs = {True: [0.8, 0.2], False: [0.2, 0.8]}, [{"step": 1, "cost_usd": 1 / 32}] * 100 + [{"step": 2}] * 30
-    revisions = (
-        cell | cost | {"problem_id": f"p{problem}", "prior": beliefs[was_right], "posterior": beliefs[is_right]}
-        for problem, was_right, is_right, cost in zip(problems, before, after, costs, strict=True)
-    )
-    rows = Tables(revisions).analyse("rounds").select("from rounds")
+    first_round = [
+        revision(problem, 1, was_right=problem < 40, is_right=5 <= problem < 75, cost_usd=1 / 32)
+        for problem in range(100)
+    ]
+    still_wrong = [*range(5), *range(75, 100)]
+    second_round = [revision(problem, 2, was_right=False, is_right=problem < 2) for problem in still_wrong]
+
+    rows = Tables(first_round + second_round).analyse("rounds").select("from rounds")
+
     assert [row["accuracy"] for row in rows] == [0.4, 0.7, 0.72]
     names = ("n_revised", "n_mended", "n_lost", "is_clear", "cost_per_mended_usd")
     assert [[row[name] for name in names] for row in rows[1:]] == [

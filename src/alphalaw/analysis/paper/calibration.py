@@ -1,7 +1,7 @@
 """Fill the table `calibration`: how well does each sign of confidence tell right answers from wrong ones?
 
 The paper proposes a problem's own α as such a sign, and compares it with the usual ones. The table calls each sign a
-`signal`. That is the paper's word, and has nothing to do with the signals that sources send.
+`signal`. That has nothing to do with the signals that sources send.
 """
 
 from collections.abc import Iterator
