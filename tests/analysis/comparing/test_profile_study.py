@@ -10,6 +10,7 @@ from alphalaw.analysis.comparing.precision import precision_so_far
 from alphalaw.errors import InputError
 from alphalaw.stats.reasons import NOTES
 from alphalaw.store.results.turns import TurnTables
+from alphalaw.study.locked_settings import LockedSettings
 from alphalaw.workspace import Workspace
 from harness import ROOT, cli, one, select, simulate
 from simulated.agent import Agent, write_problems
@@ -18,12 +19,12 @@ from simulated.cells import revision_rows, turn_tables
 
 def test_precision_rests_only_on_what_passes_the_expectations(workspace):
     tables = turn_tables(revision_rows("m", Agent(noise=0.2), 60))
-    assert precision_so_far(tables, workspace, {}, None).half_width < 0.1
+    assert precision_so_far(tables, workspace, LockedSettings(), None).half_width < 0.1
     suite = json.loads((ROOT / "expectations/revisions.json").read_text())
     suite["expectations"][1]["kwargs"].update(min_value=5)
     workspace.expectations.mkdir(parents=True)
     (workspace.expectations / "revisions.json").write_text(json.dumps(suite))
-    assert precision_so_far(tables, workspace, {}, None).half_width == np.inf
+    assert precision_so_far(tables, workspace, LockedSettings(), None).half_width == np.inf
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +72,9 @@ def test_precision_is_that_of_the_published_profile(study):
     cell = "study = 'test' and model = 'sycophant' and condition = 'varied'"
     tables = TurnTables(*(select(study, f"from {table} where {cell}") for table in ("turns", "signals", "revisions")))
     widths = {row["term"]: (row["ci_high"] - row["ci_low"]) / 2 for row in select(study, f"from profile where {cell}")}
-    half_widths = {name: precision_so_far(tables, study, {}, name).half_width for name in (None, "deference")}
+    half_widths = {
+        name: precision_so_far(tables, study, LockedSettings(), name).half_width for name in (None, "deference")
+    }
     assert half_widths == pytest.approx(
         {None: max(widths["prior"], widths["evidence"]), "deference": widths["deference"]}
     )
