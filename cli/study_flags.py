@@ -18,7 +18,7 @@ class StudyFlags:
     name: str | None = None
     """The study's name; by default it follows from the settings."""
     models: Annotated[list[str] | None, Parameter(name="--model")] = None
-    """A litellm id; local/ and a Hugging Face id or folder; or function/file.py:name."""
+    """A litellm id; local/ or vllm/ and a Hugging Face id or folder; or function/file.py:name."""
     datasets: Annotated[list[str] | None, Parameter(name="--dataset")] = None
     """starter, base-rates, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or a file."""
     columns: Annotated[list[str] | None, Parameter(name="--column")] = None
@@ -34,7 +34,7 @@ class StudyFlags:
     seed: Whole = None
     """Seeds the sample, the order of options and the verifier's errors."""
     elicitations: Annotated[list[ElicitationName] | None, Parameter(name="--elicitation")] = None
-    """By default stated, and logprobs for local/. Under answer, the model gives no probabilities."""
+    """By default stated, and logprobs for local/ and vllm/. Under answer, the model gives no probabilities."""
     conditions: Annotated[list[str] | None, Parameter(name="--condition")] = None
     """Replaces baseline and no_evidence: varied, pushback, multistep, controls, ..."""
     samples: Whole = None

@@ -102,7 +102,7 @@ def test_failures_end_the_flow_failed_and_the_same_command_continues(run, worksp
     ("arguments", "message"),
     [
         ("--model nonsense", "unknown model 'nonsense'"),
-        ("--model local/./no/such/folder", "unknown model local/"),
+        ("--model local/./no/such/folder", "unknown model ./no/such/folder"),
         ("--model gpt-5.2", "set OPENAI_API_KEY"),
         ("--model claude-sonnet-4-6", "set ANTHROPIC_API_KEY"),
         ("--dataset missing.csv", "missing.csv: there is no such file"),

@@ -141,8 +141,8 @@ class Study(StrictSettings):
     models: Names = [DEFAULT_MODEL]
     """The models to measure.
 
-    Give a litellm id such as gpt-5.2, local/ followed by a Hugging Face id or a folder, or function/file.py:name for
-    your own agent.
+    Give a litellm id such as gpt-5.2, local/ or vllm/ followed by a Hugging Face id or a folder, or
+    function/file.py:name for your own agent.
     """
     datasets: Datasets = ["starter"]
     """The problems to ask.

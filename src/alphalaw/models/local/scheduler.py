@@ -158,7 +158,7 @@ class Scheduler:
         hopeless_row = self._batch.shrink()
         if hopeless_row:
             self.cancel(hopeless_row.job_id)
-            cause = f"a conversation of {len(hopeless_row.tokens)} tokens does not fit in the device's free memory"
+            cause = f"the prompt does not fit in the device's free memory, at {len(hopeless_row.tokens)} tokens"
             self._send(hopeless_row.job_id, PromptTooLongError(cause))
 
 
