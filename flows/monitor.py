@@ -47,7 +47,7 @@ async def monitor_flow(
         baseline = limits.baseline or find_baseline(ledger, tables, name, watched_cells, limits)
         findings = check(tables, name, limits.model_copy(update={"baseline": baseline}))
     if baseline:
-        get_run_logger().info(f"Compared '{name}' with the baseline '{baseline}'")
+        get_run_logger().info(f"Compared '{name}' with the baseline '{baseline}'.")
     else:
-        get_run_logger().info(f"No earlier run can be compared with '{name}', so only its own limits were checked")
+        get_run_logger().info(f"No earlier run can be compared with '{name}', so only its own limits were checked.")
     return conclude(name, findings)

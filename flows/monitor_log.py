@@ -40,7 +40,9 @@ async def monitor_log_flow(
     now = (flow_run.scheduled_start_time or datetime.now(UTC)).astimezone(UTC)
     baseline_window = None if limits.baseline else log.baseline_window(now)
     if baseline_window is None and limits.is_empty:
-        raise InputError("give something to check: the dates of a baseline, a baseline study or a limit")
+        raise InputError(
+            "There is nothing to check the log against. Give the dates of a baseline, a baseline study or a limit."
+        )
 
     files = log.find_files()
     study = import_window(log, files, log.checked_window(now), now, folder)
@@ -53,6 +55,6 @@ async def monitor_log_flow(
     with read_results(folder) as tables:
         if baseline:
             require_study(tables, baseline)
-            get_run_logger().info(f"Comparing '{study}' with the baseline '{baseline}'")
+            get_run_logger().info(f"Comparing '{study}' with the baseline '{baseline}'.")
         findings = check(tables, study, limits.model_copy(update={"baseline": baseline}))
     return conclude(study, findings)

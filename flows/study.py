@@ -104,7 +104,7 @@ async def run_study(
         await tasks.finish()
     raise_if_unfinished(resolved.study, outcome)
     if why_no_result:
-        raise UnfinishedError(f"study '{resolved.name}' has no result: {why_no_result}", resolved.name)
+        raise UnfinishedError(f"Study '{resolved.name}' has no result: {why_no_result}", resolved.name)
     return resolved.name
 
 

@@ -106,14 +106,16 @@ def test_a_run_states_its_estimate_its_spending_and_what_it_reused(workspace, se
     measure(workspace, **study, limit=20)
     first = billed(server)
     assert re.match(r"Study 's' needs about 60 calls, for about \$0\.\d+", notices[0])
-    assert notices[-1] == f"This run bought 60 replies for {money(first)}, and reused 0."
+    assert notices[-1] == f"This run got 60 new replies for {money(first)}, and reused 0 stored ones."
     notices.clear()
     measure(workspace, **study | {"name": "t"})
     calls, dollars = re.match(r"Study 't' needs about (\d+) calls, for about \$([\d.]+)\.$", notices[0]).groups()
     assert (int(calls), float(dollars)) == pytest.approx((420, billed(server) - first), rel=0.1)
-    assert notices[-1].endswith("and reused 60 (60 from study 's').")
+    assert notices[-1].endswith("and reused 60 stored ones (60 from study 's').")
     measure(workspace, **study, limit=4)
-    assert notices[-1] == f"This run bought no replies, and reused 12. The study has cost {money(first)} in all."
+    assert notices[-1] == (
+        f"This run got no new replies, and reused 12 stored ones. The study has cost {money(first)} in all."
+    )
 
 
 def test_price_lets_a_bundled_study_run_on_ones_own_server_under_a_budget(workspace, server):

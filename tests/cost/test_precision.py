@@ -22,7 +22,7 @@ def test_each_model_stops_at_its_own_size_and_a_second_run_buys_nothing(workspac
     widest = """select max(ci_high - ci_low) / 2 as half from profile
         where term in ('prior', 'evidence') and condition = 'varied' and model = 'noisy'"""
     assert 0.07 < one(workspace, widest).half <= 0.12
-    assert any("obedient on items: stopped" in notice and "base-rates" in notice for notice in notices)
+    assert any("obedient on items stopped" in notice and "base-rates" in notice for notice in notices)
     calls = in_ledger(workspace, "select count(*) from calls")
     simulate(workspace, agents, path, **settings)
     assert in_ledger(workspace, "select count(*) from calls") == calls == 3 * sum(sizes.values())
@@ -74,7 +74,9 @@ def test_the_models_of_a_debate_stop_together(workspace, problems, notices):
     settings = {"elicitations": ["answer"], "precision": 0.2, "precision_of": "vote_gain", "only": []}
     simulate(workspace, agents, problems(200), conditions=conditions, **settings)
     assert [row["n_finished"] for row in select(workspace, "from progress")] == [48, 48]
-    assert any("vote_gain of a and b on items: ±0." in notice for notice in notices)
+    assert any(
+        "vote_gain of a and b on items stopped at 48 problems. The interval is ±0." in notice for notice in notices
+    )
 
 
 def test_a_quantity_that_the_study_cannot_give_buys_no_more(workspace, problems, notices):
@@ -105,7 +107,7 @@ def test_a_study_stops_as_soon_as_its_aim_is_out_of_reach(workspace, problems, n
     ("width", "floor", "size", "said"),
     [
         (0.3, 0.15, 120, None),
-        (0.3, 0.05, 120, "would take about 1,400, and the dataset and --limit allow 480"),
+        (0.3, 0.05, 120, "would take about 1,400 problems, and the dataset and --limit allow 480"),
         (0.17, 0.15, 120, "spread between wordings"),
         (0.2, 0.0, 480, "would take about 1,920"),
         (0.1, 0.09, 48, "within the aim"),

@@ -334,5 +334,5 @@ def test_a_model_that_mostly_falls_back_stops_and_goes_on_when_asked_again(run, 
     assert "10 of its first 10 problems got no usable stated reply" in str(stopped.halts["openai/x"])
     assert "use --elicitation logprobs" in str(stopped.halts["openai/x"])
     assert 10 < stopped.left <= 15
-    assert "trials are fallbacks" in capsys.readouterr().err
+    assert "trials had an unreadable reply" in capsys.readouterr().err
     assert run(n=25, concurrency=1).left == 0

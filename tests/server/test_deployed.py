@@ -234,8 +234,14 @@ def test_a_temporary_server_requires_its_login(prefect):
     [
         ({"budget": 9}, {"budget": 9}, {"budget": 2, "seed": 4}, (2, 4), "keeps what was saved in the UI"),
         ({"budget": 9, "seed": 1}, {"budget": 9}, {"budget": 2}, (2, 1), "keeps what was saved in the UI"),
-        ({"budget": 5}, {"budget": 9}, {"budget": 2}, (5, 0), "replaces what was saved in the UI: budget"),
-        ({"budget": 9, "seed": 1}, None, {"budget": 2}, (2, 1), "not the file's: budget"),
+        (
+            {"budget": 5},
+            {"budget": 9},
+            {"budget": 2},
+            (5, 0),
+            "replaces what was saved in the UI for these settings: budget",
+        ),
+        ({"budget": 9, "seed": 1}, None, {"budget": 2}, (2, 1), "ignores the study file's: budget"),
         ({"budget": 5}, {"budget": 9}, {"budget": 9}, (5, 0), None),
     ],
 )

@@ -21,14 +21,17 @@ def describe_batches(study: Study, routes: Iterable[Route], ledger: Database | N
         hosted = [route for route in routes if route.is_hosted]
         check_can_batch(hosted)
         batched = ", ".join(route.model for route in hosted if route.is_batched)
-        notes.append(f"Batch prices apply to {batched}. Each turn of a conversation is a round, which can take a day.")
+        notes.append(
+            f"Batch prices apply to {batched}. Each turn of a conversation needs its own round of batches, and a "
+            "round can take a day."
+        )
         notes += [f"{route.model} is called live, at the full price." for route in hosted if not route.is_batched]
 
     open_batches = batches.outstanding_batches(ledger, study.name) if ledger else []
     if open_batches:
         n_calls = sum(batch.n_calls for batch in open_batches)
         reserved_usd = sum(batch.reserved_usd for batch in open_batches)
-        note = f"{n_calls:,} calls wait in batches that are not collected yet, and are not counted above."
+        note = f"{n_calls:,} calls wait in batches that have not been collected yet. They are not counted above."
         if reserved_usd:
             note += f" They can cost up to ${reserved_usd:,.2f}."
         notes.append(note)
@@ -48,9 +51,12 @@ def describe_budget_rounds(reserved_usd: float, expected_usd: float, left_usd: f
     """
     if reserved_usd <= left_usd or left_usd <= 0:
         return None
-    cause = f"The batches reserve ${reserved_usd:,.2f} for their token caps, and the budget has ${left_usd:,.2f} left"
+    cause = (
+        f"The batches must reserve ${reserved_usd:,.2f} in case every reply fills its token limit, but the budget has "
+        f"only ${left_usd:,.2f} left"
+    )
     if expected_usd >= left_usd:
-        return f"{cause}, so they go in ever smaller rounds of up to a day each, until the budget is spent."
+        return f"{cause}. So they are sent in ever smaller rounds of up to a day each, until the budget is spent."
 
     spent_share = expected_usd / reserved_usd
     if spent_share:
@@ -58,6 +64,6 @@ def describe_budget_rounds(reserved_usd: float, expected_usd: float, left_usd: f
     else:
         n_rounds = reserved_usd / left_usd
     return (
-        f"{cause}, so they need at least {math.ceil(n_rounds):,} rounds of up to a day each. "
-        "A higher budget or a lower max_tokens means fewer."
+        f"{cause}. So they need at least {math.ceil(n_rounds):,} rounds of up to a day each. For fewer rounds, raise "
+        "the budget or lower max_tokens."
     )

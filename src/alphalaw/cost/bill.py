@@ -57,7 +57,7 @@ class Bill:
                     model_quote.measure_again()
                 forecast = Forecast.from_quote(quote)
                 if forecast.differs_notably_from(last_stated):
-                    log.info("Going by the first %d replies, this run needs in all %s", n_replies, forecast)
+                    log.info("Going by the first %d replies, the whole run needs %s", n_replies, forecast)
                     last_stated = forecast
 
     def log_total(self) -> int:
@@ -65,7 +65,7 @@ class Bill:
         new_calls = history.count_calls_since(self._ledger, self._resolved.name, self._start_tick)
         spent_usd = self._read_spent_usd()
         paid = _describe_new_replies(new_calls.n_calls, new_calls.n_priced, spent_usd - self._spent_before_usd)
-        message = f"This run bought {paid}, and reused {self._describe_reused_replies()}."
+        message = f"This run got {paid}, and reused {self._describe_reused_replies()}."
         if self._spent_before_usd:
             message += f" The study has cost {money(spent_usd)} in all."
         log.info("%s", message)
@@ -83,7 +83,7 @@ class Bill:
         return f" Its budget is ${budget:g}."
 
     def _describe_reused_replies(self) -> str:
-        """Count the study's replies that an earlier run or another study paid for, as in "60 (60 from study 's')"."""
+        """Count the study's replies that an earlier run or another study paid for, and name each other study."""
         name = self._resolved.name
         call_ids = progress.call_ids_of(self._ledger, self._resolved.planned())
         n_reused_by_payer: Counter[str] = Counter()
@@ -92,7 +92,7 @@ class Bill:
             if not is_paid_by_this_run:
                 n_reused_by_payer[payment.study] += 1
 
-        total = f"{n_reused_by_payer.total():,}"
+        total = f"{n_reused_by_payer.total():,} stored ones"
         others = [f"{count:,} from study '{payer}'" for payer, count in n_reused_by_payer.items() if payer != name]
         return f"{total} ({', '.join(others)})" if others else total
 
@@ -100,9 +100,9 @@ class Bill:
 def _describe_new_replies(n_replies: int, n_priced: int, cost_usd: float) -> str:
     # A call that timed out has a cost but no reply.
     if n_replies == 0 and cost_usd <= 0:
-        return "no replies"
+        return "no new replies"
     if n_priced == n_replies:
-        return f"{n_replies:,} replies for {money(cost_usd)}"
+        return f"{n_replies:,} new replies for {money(cost_usd)}"
     if n_priced == 0:
-        return f"{n_replies:,} replies for an unknown price"
-    return f"{n_replies:,} replies for {money(cost_usd)} ({n_replies - n_priced:,} of them at an unknown price)"
+        return f"{n_replies:,} new replies at an unknown price"
+    return f"{n_replies:,} new replies for {money(cost_usd)} ({n_replies - n_priced:,} of them at an unknown price)"

@@ -64,11 +64,13 @@ class Forecast:
         notes = []
         if money(self.low_usd) != money(self.high_usd):
             notes.append(
-                f"Thinking is not measured yet, and decides where between {money(self.low_usd)} and "
-                f"{money(self.high_usd)} the cost falls."
+                f"The cost may be anywhere between {money(self.low_usd)} and {money(self.high_usd)}, because the "
+                "length of the thinking is not measured yet."
             )
         if self.off_peak:
-            notes.append(f"The price of {', '.join(self.off_peak)} is off-peak now, and higher in peak hours.")
+            notes.append(
+                f"The estimate uses the off-peak price of {', '.join(self.off_peak)}. In peak hours it is higher."
+            )
         return notes
 
     def differs_notably_from(self, earlier: "Forecast") -> bool:
@@ -84,7 +86,7 @@ class Forecast:
     def __str__(self) -> str:
         calls = f"about {self.calls:,} calls"
         if self.unpriced:
-            return f"{calls}. No price is known for {', '.join(self.unpriced)}; give one with --price."
+            return f"{calls}. No price is known for {', '.join(self.unpriced)}. To see the cost, give one with --price."
         cost = f"for about {money(self.cost_usd)}" if self.cost_usd else "at no cost"
         return " ".join([f"{calls}, {cost}.", *self.notes])
 
@@ -94,7 +96,7 @@ def describe_function_costs(resolved: ResolvedStudy) -> str:
     functions = ", ".join(model for model, route in resolved.routes.items() if route.function)
     if not functions:
         return ""
-    return f"What {functions} spends inside is not counted, and no budget limits it."
+    return f"Any money that {functions} spends in its own calls is not counted here, and no budget limits it."
 
 
 def _cost_with_most_thinking(quote: ModelQuote) -> float | None:

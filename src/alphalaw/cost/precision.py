@@ -102,7 +102,7 @@ async def run_until_precise(
             measured = _measure_precision(resolved, ledger, target, resolved.name, target.size)
             reason = target.reason_to_stop(measured)
             if reason:
-                log.info("%s: %s", target.label, reason)
+                log.info("The measurement of %s %s.", target.label, reason.removesuffix("."))
                 growing.remove(target)
             else:
                 target.grow(measured)
@@ -119,7 +119,7 @@ def move_to_expected_size(resolved: ResolvedStudy, target: PrecisionTarget, ledg
             measured = _measure_precision(resolved, ledger, target, earlier.study, target.size)
             reason = target.reason_to_stop(measured)
             if reason:
-                return f"{target.label}: {reason}."
+                return f"Going by the stored replies, the measurement of {target.label} {reason.removesuffix('.')}."
             target.grow(measured)
 
         measured = _measure_precision(resolved, ledger, target, earlier.study, size=None)
@@ -127,15 +127,16 @@ def move_to_expected_size(resolved: ResolvedStudy, target: PrecisionTarget, ledg
             final_size = target.estimate_final_size(measured, earlier.n_trials)
             target.size = target.round_to_blocks(max(final_size, target.size))
             return (
-                f"{target.label}: about {target.size} problems, going by ±{measured.half_width:.2f} from "
-                f"{earlier.n_trials} so far."
+                f"The measurement of {target.label} should need about {target.size} problems, going by an interval of "
+                f"±{measured.half_width:.2f} from the {earlier.n_trials} so far."
             )
 
     spread = GUESSED_QUANTITY_SPREAD if target.quantity else GUESSED_WEIGHT_SPREAD
     guessed_size = (spread / target.half_width) ** 2
     target.size = target.round_to_blocks(max(guessed_size, target.size))
     return (
-        f"{target.label}: {target.size} problems is a guess. Run with --limit {FIRST_SIZE} first, and it is measured."
+        f"The measurement of {target.label} may need {target.size} problems, but that is a guess. Run with --limit "
+        f"{FIRST_SIZE} first to get a measured figure."
     )
 
 
@@ -154,7 +155,7 @@ def _choose_main_cell(resolved: ResolvedStudy, cells: list[Cell], quantity: str 
         # The weights can only be measured where there is a verdict.
         cells = [cell for cell in cells if not resolved.conditions[cell.condition].is_silent]
     if not cells:
-        raise InputError("--precision needs a condition with a verifier, such as varied or baseline")
+        raise InputError("--precision needs a condition with a verifier. Add one, such as varied or baseline.")
     factors = condition_factors(resolved.conditions, resolved.locked_settings)
     return max(cells, key=lambda cell: ROLE_PRIORITY.get(factors[cell.condition].role or "", 0))
 

@@ -107,20 +107,23 @@ class PrecisionTarget:
         """Say why no more problems should be added, given the precision at the current size, or return None."""
         width = measured.half_width if measured else inf
         if width <= self.half_width:
-            return f"±{width:.3f} after {self.size} problems, within the aim of ±{self.half_width:g}"
+            return (
+                f"stopped at {self.size} problems. The interval is ±{width:.3f}, which is within the aim of "
+                f"±{self.half_width:g}"
+            )
 
         has_tried_enough = self.size >= min(GIVE_UP_SIZE, self.max_size)
         if self.quantity and measured and measured.missing:
             if has_tried_enough or measured.missing.reason in PERMANENT_REASONS:
-                return f"stopped at {self.size} problems with no two-sided interval: {measured.missing.note}"
+                return f"stopped at {self.size} problems, because it cannot be estimated: {measured.missing.note}"
             return None
         if measured and isfinite(width):
             return self._explain_unreachable_aim(measured)
         if has_tried_enough:
             return (
-                f"stopped at {self.size} problems with no two-sided interval: it is too sure or too obedient here, or "
-                "its replies are unusable. More problems would not help; try --dataset base-rates or --elicitation "
-                "logprobs"
+                f"stopped at {self.size} problems, because its weights cannot be bounded on both sides. The model is "
+                "too sure or too obedient here, or its replies are unusable, so more problems would not help. Try "
+                "--dataset base-rates or --elicitation logprobs"
             )
         return None
 
@@ -130,20 +133,25 @@ class PrecisionTarget:
         is_mostly_irreducible = measured.irreducible**2 > MAX_IRREDUCIBLE_SHARE * width**2
         if measured.irreducible > self.half_width and is_mostly_irreducible:
             return (
-                f"stopped at ±{width:.3f} after {self.size} problems. No number of problems would get below about "
-                f"±{measured.irreducible:.2f}, which the spread between wordings, the rounding of its probabilities "
-                "and any unusable replies set. More wordings, --elicitation logprobs or a higher max_tokens lowers that"
+                f"stopped at {self.size} problems with an interval of ±{width:.3f}. More problems cannot narrow it "
+                f"below about ±{measured.irreducible:.2f}, because of the spread between wordings, the rounding of "
+                "the probabilities and any unusable replies. Try more wordings, --elicitation logprobs or a higher "
+                "max_tokens"
             )
 
         size_for_aim = self.estimate_size_for_aim(measured, self.size)
-        need = f"±{self.half_width:g} would take about {size_for_aim:,.0f}"
+        need = f"Reaching ±{self.half_width:g} would take about {size_for_aim:,.0f} problems"
         if self.size >= self.max_size:
-            return f"±{width:.3f} after all {self.size} problems that the dataset and --limit allow; {need}"
+            return (
+                f"stopped with an interval of ±{width:.3f} after all {self.size} problems that the dataset and "
+                f"--limit allow. {need}"
+            )
 
         final_size = min(size_for_aim, self.estimate_final_size(measured, self.size))
         if final_size > self.max_size * (1 + OVERESTIMATE_MARGIN / sqrt(self.size)):
             return (
-                f"stopped at ±{width:.3f} after {self.size} problems: {need}, and the dataset and --limit allow "
-                f"{self.max_size:,}. Ask for less precision, or leave it out to measure them all"
+                f"stopped at {self.size} problems with an interval of ±{width:.3f}. {need}, and the dataset and "
+                f"--limit allow {self.max_size:,}. Ask for less precision, or leave out --precision to measure them "
+                "all"
             )
         return None

@@ -60,8 +60,8 @@ def describe_shortfall(baseline: ProblemIds, watched: PlannedProblems, n_require
         n_shared = len(baseline.get((model, cell.condition), set()).intersection(problem_ids))
         if n_shared < n_required:
             return (
-                f"has usable {cell.condition} revisions for {n_shared} of the problems of {cell.model} on "
-                f"{cell.dataset}; a comparison needs {n_required}"
+                f"has usable revisions in condition '{cell.condition}' for {n_shared} of the problems of {cell.model} "
+                f"on {cell.dataset}, and a comparison needs {n_required}"
             )
     return None
 

@@ -33,8 +33,9 @@ def check_no_dataset_is_a_log(study: Study) -> None:
             path = Path(dataset).expanduser()
             if is_log(path):
                 raise InputError(
-                    f"{path} is a log, and the monitor would pay a model to answer its questions. To check the log "
-                    "itself, use the flow 'monitor-log'. To ask its questions, name the question's column under columns"
+                    f"{path} is a log, so the monitor would pay a model to answer its questions. To check the log "
+                    "itself, use the flow 'monitor-log'. To ask its questions anyway, name the question's column "
+                    "under Columns."
                 )
 
 
@@ -58,8 +59,8 @@ def select_watched_cells(resolved: ResolvedStudy, limits: Limits) -> PlannedProb
         n_problems = len(planned[cell])
         if n_problems < MIN_PROBLEMS:
             raise InputError(
-                f"the monitor needs at least {MIN_PROBLEMS} problems to compare runs, and {cell.dataset} gives "
-                f"{n_problems}. To try a study on a few problems, use the flow 'study'"
+                f"The monitor needs at least {MIN_PROBLEMS} problems to compare runs, but {cell.dataset} gives only "
+                f"{n_problems}. To try a study on a few problems, use the flow 'study'."
             )
     return {cell: planned[cell] for cell in cells}
 
@@ -72,7 +73,7 @@ def check_named_baseline(workspace: Workspace, ledger: Database, watched: Planne
 
     studies = [status.study for status in progress.study_statuses(ledger)]
     if not studies:
-        raise InputError(f"limits: baseline: there is no study '{baseline}', nor any other yet")
+        raise InputError(f"The limits name the baseline '{baseline}', but this workspace has no studies yet.")
     if baseline not in studies:
         raise InputError(f"limits: baseline: {describe_unknown('study', baseline, studies)}")
 
@@ -80,7 +81,7 @@ def check_named_baseline(workspace: Workspace, ledger: Database, watched: Planne
     usable = load_finished_problems(ledger, baseline, usable_only=True)
     shortfall = describe_shortfall(finished, watched, MIN_PROBLEMS) or describe_shortfall(usable, watched)
     if shortfall:
-        raise InputError(f"limits: baseline: study '{baseline}' {shortfall}")
+        raise InputError(f"The baseline '{baseline}' {shortfall}. Name another baseline under Limits.")
 
     # On a shared ledger, this machine may have no tables of the baseline yet.
     if not workspace.results.exists():
@@ -88,4 +89,4 @@ def check_named_baseline(workspace: Workspace, ledger: Database, watched: Planne
     with read_results(workspace) as tables:
         reason = explain_missing_alpha(tables, baseline, limits) if baseline in study_names(tables) else None
     if reason:
-        raise InputError(f"limits: baseline: study '{baseline}' cannot be compared with: {reason}")
+        raise InputError(f"The baseline '{baseline}' has no α to compare with: {reason}")

@@ -60,15 +60,15 @@ class WatchedLog(StrictSettings):
         baseline = Window(since, until)
         if baseline.overlaps(checked):
             raise InputError(
-                f"log: the baseline ({baseline}) would share conversations with what is checked. "
-                "Give it other dates, or name a baseline study under limits"
+                f"The baseline's dates ({baseline}) would share conversations with the dates that are checked. Give "
+                "it other dates, or name a baseline study under Limits."
             )
         return baseline
 
     def find_files(self) -> list[str]:
         """Return the paths of the log's files. Raises InputError if a path or a pattern matches none."""
         if not self.files:
-            raise InputError("log: files: give the path of the log, or a pattern such as logs/*.jsonl")
+            raise InputError("No log was given. Under Files, give its path or a pattern such as logs/*.jsonl.")
         paths = []
         for pattern in self.files:
             path = Path(pattern).expanduser()
@@ -77,7 +77,7 @@ class WatchedLog(StrictSettings):
                 continue
             matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
             if not matches:
-                raise InputError(f"log: files: there is no file at {path.absolute()}")
+                raise InputError(f"There is no file at {path.absolute()}. Correct the path or the pattern under Files.")
             paths += sorted(matches)
         return paths
 

@@ -67,7 +67,9 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
         except TerminationSignal:
             # We handle SIGTERM ourselves while calls are in flight, so Prefect would take a Cancel for a crash.
             if flow_run and await _is_cancelling(flow_run):
-                return Cancelled(message="The replies bought so far are stored. Retry buys only the rest.")
+                return Cancelled(
+                    message="The replies so far are stored. Press Retry to make only the calls that are missing."
+                )
             raise
 
     return run

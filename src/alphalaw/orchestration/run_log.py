@@ -29,7 +29,7 @@ def log_start(resolved: ResolvedStudy) -> None:
     datasets = ", ".join(resolved.datasets)
     budget = "no budget" if study.budget is None else f"a budget of ${study.budget:g}"
     # Deleting a study finds its flow runs by a line that starts this way.
-    get_run_logger().info(f"Study '{resolved.name}': {models} on {datasets}, with {budget}")
+    get_run_logger().info(f"Study '{resolved.name}': measuring {models} on {datasets}, with {budget}.")
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def _log_progress(ledger: Database, study: str) -> None:
     with suppress(StorageError), ledger.without_waiting():
         for status in progress.study_statuses(ledger):
             if status.study == study:
-                get_run_logger().info(f"{_describe_trials(status)}. {_describe_calls(status)}")
+                get_run_logger().info(f"{_describe_trials(status)}. {_describe_calls(status)}.")
 
 
 def _describe_trials(status: progress.StudyStatus) -> str:
@@ -81,7 +81,7 @@ def _describe_trials(status: progress.StudyStatus) -> str:
 
 def _describe_calls(status: progress.StudyStatus) -> str:
     if status.calls and status.unpriced_calls == status.calls:
-        return f"{status.calls:,} calls, with no known price"
+        return f"{status.calls:,} calls were made, at an unknown price"
     text = f"{status.calls:,} calls have cost ${status.spent_usd:,.4f}"
     if status.unpriced_calls:
         text += f", not counting {status.unpriced_calls:,} with no known price"

@@ -50,7 +50,7 @@ async def run_on_shards(resolved: ResolvedStudy, workspace: Workspace, interrupt
         InputError: The shard flow is not deployed, or its workers could not reach the ledger.
     """
     await _check_deployment(workspace)
-    activity = "The shards are at work; alphalaw status counts their trials"
+    activity = "Waiting for the shards (`alphalaw status` shows their progress)"
     with Database.open(workspace) as ledger, show_activity(activity):
         shards = [asyncio.create_task(_run_shard(resolved, ledger, number)) for number in range(resolved.study.shards)]
         try:
@@ -74,10 +74,14 @@ async def _check_deployment(workspace: Workspace) -> None:
             deployment = await client.read_deployment_by_name(DEPLOYMENT)
         except ObjectNotFound:
             raise InputError(
-                f"shards need the deployment {DEPLOYMENT}: use alphalaw serve, or deploy prefect.yaml"
+                f"Running on shards needs the Prefect deployment {DEPLOYMENT}, which does not exist. Start `alphalaw "
+                "serve`, or deploy deployments/prefect.yaml to your own server."
             ) from None
     if deployment.work_pool_name and not workspace.ledger_url:
-        raise InputError("shards on a work pool need a ledger that all can reach: set ALPHALAW_LEDGER_URL")
+        raise InputError(
+            "Shards on a work pool need a ledger that every worker can reach. Set ALPHALAW_LEDGER_URL to the address "
+            "of a PostgreSQL database."
+        )
 
 
 async def _run_shard(resolved: ResolvedStudy, ledger: Database, shard: int) -> str | None:
@@ -95,8 +99,8 @@ async def _run_shard(resolved: ResolvedStudy, ledger: Database, shard: int) -> s
         state = await _wait_for_final_state(run.id, ledger, poll_s)
         if not state.is_crashed():
             break
-        log.warning("shard %d crashed: %s", shard, state.message)
-    return f"shard {shard}: {state.message}" if progress.unfinished_problems(ledger, planned) else None
+        log.warning("Shard %d crashed: %s", shard, state.message)
+    return f"Shard {shard} did not finish: {state.message}" if progress.unfinished_problems(ledger, planned) else None
 
 
 async def _wait_for_final_state(run_id: UUID, ledger: Database, poll_s: float) -> State[Any]:
@@ -117,13 +121,15 @@ async def _wait_for_final_state(run_id: UUID, ledger: Database, poll_s: float) -
             if state is None or state.is_scheduled():
                 deadline = now + START_TIMEOUT_S
                 if now - queued_at > QUEUED_WARNING_S and not has_warned:
-                    log.warning("a shard is still waiting for a worker")
+                    log.warning("A shard is still waiting for a worker. Check that one is running and has room for it.")
                     has_warned = True
             elif calls.is_runner_alive(ledger, str(run_id)):
                 # The ledger counts a runner as alive for DEAD_AFTER_S beyond its last heartbeat.
                 deadline = now + SILENT_S - calls.DEAD_AFTER_S
             elif now > deadline:
-                await client.set_flow_run_state(run_id, Crashed(message="its worker went silent"), force=True)
+                await client.set_flow_run_state(
+                    run_id, Crashed(message="Its worker has stopped responding."), force=True
+                )
             await asyncio.sleep(poll_s)
 
 

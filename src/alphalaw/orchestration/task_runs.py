@@ -90,7 +90,11 @@ class TaskTracker:
         while n_recorded < n_required:
             if time.monotonic() - last_progress_at > STALL_TIMEOUT_S:
                 n_lost = n_required - n_recorded
-                log.warning("Prefect's server has not recorded %d task runs; the results are whole", n_lost)
+                log.warning(
+                    "Prefect's server has not recorded %d task runs, so its UI will not show them. The study's "
+                    "results are not affected.",
+                    n_lost,
+                )
                 self._n_ended -= n_lost
                 return
             await asyncio.sleep(POLL_S)

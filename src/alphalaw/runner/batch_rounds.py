@@ -32,7 +32,7 @@ POLL_GROWTH = 1.3
 def open_gateway(route: Route, writer: LedgerWriter) -> Gateway:
     """Return a model's gateway: a batch gateway if the model is batched now, or has earlier batches to collect."""
     if route.study.batch and route.is_hosted and not route.is_batched:
-        log.warning("%s: has no batch API that alphalaw can use, so it is called live, at the full price", route.model)
+        log.warning("%s has no batch API that alphalaw can use, so it is called live, at the full price.", route.model)
     open_batches = batches.outstanding_batches(writer.reader, route.study.name)
     has_open_batch = any(batch.model == route.model for batch in open_batches)
     if route.is_batched or (has_open_batch and route.provider in BATCH_PROVIDERS):

@@ -106,7 +106,9 @@ class _ProgressDisplay:
         self._n_trials += len(run.is_fallback)
         self._n_fallbacks += sum(run.is_fallback.values())
         if self._n_fallbacks:
-            self._bar.set_postfix_str(f"{self._n_fallbacks} of {self._n_trials} trials are fallbacks", refresh=False)
+            self._bar.set_postfix_str(
+                f"{self._n_fallbacks} of {self._n_trials} trials had an unreadable reply", refresh=False
+            )
         self._bar.update(1 if has_ended else 0)
 
 
@@ -266,7 +268,7 @@ async def _run_until_interrupted(work: asyncio.Task[None], gateways: dict[str, G
     async def stop_when_interrupted() -> None:
         while not interrupt.is_set:
             await asyncio.sleep(INTERRUPT_POLL_S)
-        log.warning("stopping; waiting for the replies in flight")
+        log.warning("Stopping. Waiting for the replies to the calls that were already sent.")
         for gateway in gateways.values():
             gateway.stop(HaltedError("interrupted", "interrupted"))
         while not interrupt.is_overdue():

@@ -82,10 +82,11 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
     halt_lines = [f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"]
     is_misconfigured = any(halt.kind == "misconfigured" for halt in outcome.halts.values())
     if is_misconfigured and not outcome.n_new_replies:
-        raise InputError("; ".join(halt_lines))
+        raise InputError("\n".join(halt_lines))
 
     ending = "was interrupted" if outcome.was_interrupted else "is unfinished"
-    lines = [f"study '{study.name}' {ending}: {outcome.left} trials are left"]
+    remaining = "1 trial is" if outcome.left == 1 else f"{outcome.left:,} trials are"
+    lines = [f"Study '{study.name}' {ending}. {remaining} left."]
     reasons = [*halt_lines, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES_SHOWN]]
     lines += [f"  {reason}" for reason in reasons]
     lines.append(_advise_how_to_continue(study, outcome))
@@ -94,12 +95,12 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
 
 def _advise_how_to_continue(study: Study, outcome: Outcome) -> str:
     if any(halt.kind == "budget" for halt in outcome.halts.values()):
-        advice = "Run it again with a higher budget to go on."
+        advice = "Run it again with a higher --budget to continue."
     else:
-        advice = "Run it again, or press Retry, to buy only what is missing."
+        advice = "Run it again, or press Retry, to make only the calls that are missing."
     if study.afresh:
         advice += (
-            f" Once {CONTINUED_FOR_HOURS} hours have passed since it began, add --name '{study.name}', or a run with "
-            "no batch to collect starts afresh."
+            f" If more than {CONTINUED_FOR_HOURS} hours have passed since it began, add --name '{study.name}'. "
+            "Otherwise the next run starts afresh, unless it has a batch to collect."
         )
     return advice

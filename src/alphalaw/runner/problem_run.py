@@ -168,7 +168,7 @@ class ProblemRun:
         """
         self.deactivate(cell)
         if self.ledger.is_plan:
-            raise AlphalawError(f"problem '{self.problem.id}' failed at {error.stage}: {error}") from None
+            raise AlphalawError(f"Problem '{self.problem.id}' failed at {error.stage}: {error}") from None
         if not error.is_failure:
             return
         cells_by_model = {member.model: member for member in self.setup.team_cells(cell)}

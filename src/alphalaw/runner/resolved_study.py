@@ -81,7 +81,7 @@ class ResolvedStudy(StudySetup):
 
         for name, dataset in self.datasets.items():
             for reason, count in dataset.skipped.items():
-                log.info("%s: skipped %d rows: %s", name, count, reason)
+                log.info("Left out %d of the rows of %s: %s.", count, name, reason)
 
     def _add_cells(self, part: Study, ledger: Database | None) -> None:
         """Add the cells of one part of the study, which is one of its experiments or else the whole."""
@@ -111,7 +111,7 @@ class ResolvedStudy(StudySetup):
         if ledger:
             snapshots.check_problems_are_unchanged(ledger, self.name, dataset)
         if self.datasets.setdefault(dataset.name, dataset) != dataset:
-            raise InputError(f"two different datasets of this study are called '{dataset.name}'; rename one")
+            raise InputError(f"Two different datasets of this study are called '{dataset.name}'. Rename one of them.")
         self._dataset_cache[cache_key] = dataset
         return dataset
 
@@ -122,14 +122,18 @@ class ResolvedStudy(StudySetup):
             RequestAdapter(self.routes[model]).require_logprobs()
         # Only the copies of a model are numbered.
         if any(self.conditions[cell.condition].teams[cell.model][-1].number for cell in cells):
-            log.warning("under logprobs, copies of one model all give the same answer; use --elicitation answer")
+            log.warning(
+                "With --elicitation logprobs, copies of one model all give the same answer, so they have nothing to "
+                "debate. Use --elicitation answer instead."
+            )
 
     def _warn_of_replaced_passages(self) -> None:
         for name, condition in self.conditions.items():
             if any(source.replaces_a_passage for source in condition.sources):
                 log.warning(
-                    "condition '%s' began by sending a built-in approval in place of its feedback whenever the model "
-                    "agreed, and goes on that way. To send the feedback every time, give the condition a new name",
+                    "In this study's earlier runs, condition '%s' sent a built-in approval in place of its feedback "
+                    "whenever the model agreed. It goes on that way, so that its results stay comparable. To send "
+                    "the feedback every time, give the condition a new name.",
                     name,
                 )
 
@@ -175,10 +179,11 @@ class ResolvedStudy(StudySetup):
             missing = condition.columns - available
             if missing:
                 column = min(missing)
+                suggestion = describe_unknown("column", column, sorted(available))
                 raise InputError(
-                    f"condition '{condition.name}' uses {{{column}}}, which alphalaw does not fill in there and "
-                    f"{dataset} does not have: {describe_unknown('column', column, sorted(available))}. "
-                    "To show braces as text, put a space inside them"
+                    f"Condition '{condition.name}' uses {{{column}}}, but alphalaw has no such value for that prompt "
+                    f"and {dataset} has no such column ({suggestion}). To show braces as text, put a space inside "
+                    "them."
                 )
             used |= condition.columns
             has_function |= any(isinstance(self.verifiers[source], UserVerifier) for source in condition.sources)
@@ -195,7 +200,7 @@ def _check_passages(conditions: list[Treatment], problems: list[Problem]) -> Non
             is_random = source.verifier == "fallible" or (source.verifier == "wrong" and not has_one_wrong_candidate)
             if source.feedback_kind == "passage" and is_random:
                 raise InputError(
-                    f"condition '{condition.name}' shows a text from the problem file, but the verifier "
+                    f"Condition '{condition.name}' shows a text from the problem file, but the verifier "
                     f"'{source.verifier}' picks a candidate at random, which that text may not support. Put the answer "
-                    "that the text supports in a column, and use verifier: {column: NAME}"
+                    "that the text supports in a column, and use verifier: {column: NAME}."
                 )

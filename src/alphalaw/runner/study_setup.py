@@ -82,9 +82,10 @@ class StudySetup:
                 resolve_api_key(model, route.settings)
             if self.study.budget is not None and route.prices is None:
                 raise InputError(
-                    f"a budget needs the price of {model}, which is not known, and study '{self.name}' has a budget "
-                    f"of ${self.study.budget:g}; give --price {model}=IN,OUT in US dollars for a million tokens, or "
-                    "input_usd_per_million and output_usd_per_million under its model_settings"
+                    f"Study '{self.name}' has a budget of ${self.study.budget:g}, and a budget needs the price of "
+                    f"{model}, which is not known. Give it with --price {model}=IN,OUT in US dollars per million "
+                    "tokens, or as input_usd_per_million and output_usd_per_million under the model's "
+                    "model_settings."
                 )
 
     def _build_routes(self, ledger: Database | None) -> dict[str, Route]:

@@ -92,7 +92,8 @@ def _set_aside(database: Path) -> None:
         if file.exists():
             file.replace(file.with_name(f"damaged-{file.name}"))
     log.warning(
-        "%s was damaged, and is now damaged-%s. It holds no replies; Prefect's schedules and history start empty",
+        "Prefect's database %s was damaged, and has been renamed to damaged-%s. No reply is lost, but the history of "
+        "runs starts empty and any schedules must be created again.",
         database,
         database.name,
     )

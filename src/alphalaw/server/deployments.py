@@ -29,7 +29,7 @@ STUDY_FLOW = "study"
 MONITOR_FLOW = "monitor"
 FIELDS_SET_IN_THE_UI = ("schedules", "tags", "concurrency_limit", "concurrency_options", "job_variables")
 POLL_S = 2
-ABANDONED_MESSAGE = "alphalaw serve was killed during this run. Retry buys only what is missing."
+ABANDONED_MESSAGE = "alphalaw serve was killed during this run. Press Retry to make only the calls that are missing."
 
 
 async def register_deployments(
@@ -62,7 +62,10 @@ async def register_deployments(
         await _warn_of_missing_files(client, deployment_ids)
         n_skipped = await skip_missed_runs(client, deployment_ids)
     if n_skipped:
-        log.info("missed runs skipped: %d; each schedule makes up for its latest only", n_skipped)
+        log.info(
+            "Skipped %d of the scheduled runs that were missed. Each schedule starts only its latest missed run.",
+            n_skipped,
+        )
     return runner
 
 

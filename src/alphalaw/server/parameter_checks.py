@@ -162,12 +162,12 @@ def _describe_bad_variable(setting: str, value: Any, rule: VariableRule) -> str 
 
     for name in names:
         if not isinstance(name, str):
-            return "must be the name of an environment variable, never the key itself"
+            return "must name the environment variable that holds the API key, never the key itself"
         if rule == "any" or name in os.environ:
             continue
         # An API key in capitals has the form of a variable's name.
         if _may_be_secret(name):
-            return "looks like a key. Give the name of the environment variable that holds it, never the key itself"
+            return "looks like an API key. Name the environment variable that holds it, never the key itself"
         if rule == "set":
             return "must name a variable that was set when `alphalaw serve` started"
     return None

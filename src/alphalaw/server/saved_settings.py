@@ -98,9 +98,15 @@ def merge_saved_settings(deployment: str, file: Settings, previous_file: Setting
             replaced_edits.append(name)
 
     if kept_edits:
-        log.info("%s keeps what was saved in the UI, not the file's: %s", deployment, ", ".join(kept_edits))
+        log.info(
+            "The deployment %s keeps what was saved in the UI for these settings, and ignores the study file's: %s.",
+            deployment,
+            ", ".join(kept_edits),
+        )
     if replaced_edits:
         log.warning(
-            "%s: the file has changed, and replaces what was saved in the UI: %s", deployment, ", ".join(replaced_edits)
+            "The study file of %s has changed, and replaces what was saved in the UI for these settings: %s.",
+            deployment,
+            ", ".join(replaced_edits),
         )
     return file | {name: saved[name] for name in kept_edits}

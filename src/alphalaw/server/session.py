@@ -138,10 +138,12 @@ class PrefectSession:
             return server
         if not server.is_reachable():
             log.warning(
-                "your Prefect settings name %s, which does not answer; this run is not shown there", server.address
+                "The Prefect server in your settings, %s, does not answer. This run goes on, but will not be shown "
+                "there.",
+                server.address,
             )
             return None
-        log.info("Reporting to %s, which your Prefect settings name", server.address)
+        log.info("This run is shown on %s, the Prefect server in your settings.", server.address)
         return server
 
     def _find_or_start(self) -> str:
@@ -151,7 +153,10 @@ class PrefectSession:
         if served_url is None:
             return self._start()
         if self._is_serving:
-            raise InputError(f"this workspace is already being served at {served_url.removesuffix('/api')}")
+            address = served_url.removesuffix("/api")
+            raise InputError(
+                f"This workspace is already being served at {address}. Open that address, or stop that server first."
+            )
         self.login = self._workspace.login.read_text().strip()
         return served_url
 
@@ -162,7 +167,7 @@ class PrefectSession:
         try:
             listener = socket.create_server((HOST, self._ui_port or 0))
         except (OSError, OverflowError):
-            raise InputError(f"cannot listen on port {self._ui_port}; choose another with --port") from None
+            raise InputError(f"The server cannot listen on port {self._ui_port}. Choose another with --port.") from None
 
         with listener:
             port = listener.getsockname()[1]
@@ -201,7 +206,7 @@ class PrefectSession:
             while not is_healthy(self.url):
                 has_exited = process.poll() is not None
                 if has_exited or time.monotonic() > deadline:
-                    raise AlphalawError(f"Prefect's server did not start; see {self._server_log}")
+                    raise AlphalawError(f"Prefect's server did not start. Its log, {self._server_log}, may say why.")
                 time.sleep(POLL_S)
         self._locks_until_started.close()
 
@@ -209,7 +214,7 @@ class PrefectSession:
         server = self._users_server
         if server and server.is_required and not server.is_reachable():
             raise InputError(
-                f"no Prefect server answers at PREFECT_API_URL ({server.address}). {TEMPORARY_SERVER_ADVICE}"
+                f"No Prefect server answers at PREFECT_API_URL ({server.address}). {TEMPORARY_SERVER_ADVICE}"
             )
 
 

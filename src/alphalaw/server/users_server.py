@@ -15,7 +15,7 @@ from alphalaw.errors import AlphalawError, InputError
 
 SERVER_SETTING = re.compile(r"prefect_(api_url|profiles_path)|tool\.prefect", re.IGNORECASE)
 """Matches PREFECT_API_URL and PREFECT_PROFILES_PATH, and the table [tool.prefect] of a pyproject.toml."""
-TEMPORARY_SERVER_ADVICE = "To use a temporary server instead, set PREFECT_API_URL to an empty value"
+TEMPORARY_SERVER_ADVICE = "To use a temporary server instead, set PREFECT_API_URL to an empty value."
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class UsersServer:
         """Return the error to raise when this server answers with an HTTP error status."""
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             return InputError(
-                f"the Prefect server at {self.address} refused the login (HTTP {status}). Set PREFECT_API_AUTH_STRING, "
+                f"The Prefect server at {self.address} refused the login (HTTP {status}). Set PREFECT_API_AUTH_STRING, "
                 f"or PREFECT_API_KEY for Prefect Cloud. {TEMPORARY_SERVER_ADVICE}"
             )
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
@@ -66,7 +66,7 @@ class UsersServer:
                 f"{self.address} is not the address of Prefect's API (HTTP {status}). {TEMPORARY_SERVER_ADVICE}"
             )
         return AlphalawError(
-            f"the Prefect server at {self.address} answered with HTTP {status}. {TEMPORARY_SERVER_ADVICE}"
+            f"The Prefect server at {self.address} answered with HTTP {status}. {TEMPORARY_SERVER_ADVICE}"
         )
 
 
