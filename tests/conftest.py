@@ -1,8 +1,11 @@
+"""The fixtures that all tests share, and the settings that isolate them from this machine. See also harness.py."""
+
 import gc
 import logging
 import os
 import signal
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest import mock
 from uuid import uuid4
@@ -52,23 +55,28 @@ def real_add_comments():
 
 @pytest.fixture
 def workspace(tmp_path):
+    """A workspace whose folder does not exist yet."""
     return Workspace(tmp_path.resolve() / "workspace")
 
 
 @pytest.fixture
 def problems(tmp_path):
-    return lambda n, **more: write_problems(tmp_path / "items.jsonl", n, **more)
+    """A function that writes n problems for the simulated agents, and returns the file's path."""
+    return partial(write_problems, tmp_path / "items.jsonl")
 
 
 @pytest.fixture
 def server():
+    """A simulated provider on loopback."""
     with Server() as running:
         yield running
 
 
 @pytest.fixture
 def postgres():
-    if not (url := os.environ.get("ALPHALAW_TEST_POSTGRES")):
+    """The address of a new, empty PostgreSQL database."""
+    url = os.environ.get("ALPHALAW_TEST_POSTGRES")
+    if not url:
         pytest.skip("ALPHALAW_TEST_POSTGRES does not name a PostgreSQL server")
     import psycopg
 
@@ -88,26 +96,28 @@ def empty(request, workspace, monkeypatch):
     return workspace
 
 
-def logged(level):
+def collect_log_messages(level):
+    """Yield a list that receives each message of at least this level from alphalaw's logger."""
     import prefect.main  # noqa: F401 - its import sets up logging, and would drop our handler
 
-    found, handler = [], logging.Handler(level)
-    handler.emit = lambda record: found.append(record.getMessage())
+    messages = []
+    handler = logging.Handler(level)
+    handler.emit = lambda record: messages.append(record.getMessage())
     logging.getLogger("alphalaw").addHandler(handler)
-    yield found
+    yield messages
     logging.getLogger("alphalaw").removeHandler(handler)
 
 
 @pytest.fixture
 def notices():
     """What the product tells the user on standard error."""
-    yield from logged(logging.INFO)
+    yield from collect_log_messages(logging.INFO)
 
 
 @pytest.fixture
 def warned():
-    """Only its warnings."""
-    yield from logged(logging.WARNING)
+    """The warnings that the product gives the user."""
+    yield from collect_log_messages(logging.WARNING)
 
 
 @pytest.fixture(scope="session")
@@ -132,8 +142,8 @@ def fork(prefect, tmp_path):
     """Starts a command in a process of its own, as `spawn` does, but with the libraries loaded and a server running."""
     started = []
 
-    def start(*arguments, **more):
-        started.append(Forked(tmp_path / f"output-{len(started)}", *arguments, **more))
+    def start(*arguments, **options):
+        started.append(Forked(tmp_path / f"output-{len(started)}", *arguments, **options))
         return started[-1]
 
     yield start
@@ -143,7 +153,9 @@ def fork(prefect, tmp_path):
 
 @pytest.fixture(scope="session")
 def data():
-    if not (folder := os.environ.get("ALPHALAW_TEST_DATA")) or not Path(folder).is_dir():
+    """The folder of real benchmark files and replies."""
+    folder = os.environ.get("ALPHALAW_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
         pytest.skip("ALPHALAW_TEST_DATA does not name the folder of real benchmark files and replies")
     return Path(folder)
 
@@ -151,7 +163,8 @@ def data():
 @pytest.fixture(scope="session")
 def planted(tmp_path_factory):
     """Six agents profiled in the study 'six', and before it one of them, on fewer problems, in 'alone'."""
-    folder, writing = tmp_path_factory.mktemp("planted"), {"noise": 0.2, "floor": 0.01}
+    folder = tmp_path_factory.mktemp("planted")
+    writing = {"noise": 0.2, "floor": 0.01}
     agents = {
         "bayesian": Agent(**writing),
         "overshooting": Agent(evidence_weight=1.8, **writing),
@@ -161,7 +174,8 @@ def planted(tmp_path_factory):
         "mute": Agent(fallback_rate=0.9),
     }
     loop = {"name": "loop", "verifier": "fallible", "reliability": 0.85, "steps": 2}
-    workspace, path = Workspace(folder / "workspace"), write_problems(folder / "items.jsonl", 100)
+    workspace = Workspace(folder / "workspace")
+    path = write_problems(folder / "items.jsonl", 100)
     conditions = ["varied", "varied_hidden", "pushback", loop]
     simulate(workspace, {"parrot": agents["parrot"]}, path, name="alone", limit=72, conditions=conditions)
     simulate(workspace, agents, path, name="six", conditions=conditions)

@@ -1,4 +1,15 @@
-"""Ways to run a study in a test, from the quickest to the most complete."""
+"""Ways to run a study in a test, and to read what it stored.
+
+From the quickest to the most complete:
+
+- `simulate` measures simulated agents with no HTTP and no Prefect, and builds the tables.
+- `measure` calls the `server` fixture over HTTP, with no Prefect. `analyse` then builds the tables.
+- `cli` runs a command in this process.
+- The `fork` fixture runs a command in a process of its own, with the slow libraries already loaded.
+- `spawn` runs a command exactly as a user does.
+
+`select`, `one` and `in_ledger` read the results.
+"""
 
 import asyncio
 import contextlib
@@ -51,15 +62,17 @@ ssl.create_default_context = cache(ssl.create_default_context)
 
 
 def measure(workspace, hooks=None, **settings):
-    """The study flow's own protocol and fan-out, without Prefect. Returns the outcome."""
+    """Run a study with these settings through the real protocol and fan-out, without Prefect. Return the outcome."""
     with Database.open(workspace, create=True) as ledger:
-        resolved, hooks = ResolvedStudy(Study(**settings), ledger), hooks or RunHooks()
+        resolved = ResolvedStudy(Study(**settings), ledger)
+        hooks = hooks or RunHooks()
         ledger.should_stop_waiting = hooks.interrupt.is_overdue
-        buy = partial(fan_out, resolved, workspace=workspace, hooks=hooks)
-        return asyncio.run(spending.run_with_cost_report(resolved, ledger, buy))
+        run_trials = partial(fan_out, resolved, workspace=workspace, hooks=hooks)
+        return asyncio.run(spending.run_with_cost_report(resolved, ledger, run_trials))
 
 
 def analyse(workspace, rebuild=False, only=None):
+    """Build and publish the tables. `only` lists the analyses to run; the records are always built."""
     with refreshed_draft(workspace, rebuild=rebuild) as draft:
         for study in draft.stale:
             data = draft.validate_study(study)
@@ -90,6 +103,7 @@ def simulate(workspace, agents, problems, only=None, **settings):
 
 
 def select(workspace, query, *parameters):
+    """Return the rows of a query on the published results, as dictionaries."""
     with duckdb.connect(workspace.results, read_only=True) as connection:
         return fetch_rows(connection, query, parameters)
 
@@ -101,17 +115,21 @@ def select_each(workspace, queries, *parameters):
 
 
 def one(workspace, query, *parameters):
+    """Return a query's only row, with its columns as attributes."""
     (row,) = select(workspace, query, *parameters)
     return SimpleNamespace(**row)
 
 
 def in_ledger(workspace, query):
+    """Return the single value of a query on the ledger."""
     with Database.open(workspace) as ledger:
         return ledger.value(query)
 
 
 @dataclass
 class Result:
+    """How a command ended: its exit status, standard output and standard error."""
+
     status: int
     out: str
     err: str
@@ -123,14 +141,17 @@ class Result:
 
 def cli(workspace, command, *arguments):
     """A command, in this process. Those that run flows need the `prefect` fixture."""
-    out, err = io.StringIO(), io.StringIO()
+    out = io.StringIO()
+    err = io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = execute([command, "--workspace", str(workspace.root), *map(str, arguments)])
     return Result(status, out.getvalue(), err.getvalue())
 
 
-def clean_environment(**more):
-    return {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "ALPHALAW_"))} | more
+def clean_environment(**added):
+    """Return this process's environment without Prefect's and alphalaw's variables, and with the `added` ones."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "ALPHALAW_"))}
+    return inherited | added
 
 
 def spawn(workspace, command, *arguments, **environment):
@@ -148,7 +169,8 @@ def spawn(workspace, command, *arguments, **environment):
 def installed_wheel(folder):
     """Builds the package as a user would, and returns the folder that it is installed in."""
     left_out = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "*-workspace", "tests", "docs")
-    source, site = shutil.copytree(ROOT, folder / "source", ignore=left_out), folder / "site"
+    source = shutil.copytree(ROOT, folder / "source", ignore=left_out)
+    site = folder / "site"
     install = [BIN / "uv", "pip", "install", "--native-tls", "--no-deps", "--python", sys.executable]
     subprocess.run([*install, "--target", site, source], check=True)
     return site
@@ -159,7 +181,12 @@ class PatientClient(httpx.Client):
 
     def request(self, *arguments, **named):
         send = partial(super().request, *arguments, **named)
-        return until(lambda: (response := send()).status_code != 503 and response)
+
+        def response_unless_busy():
+            response = send()
+            return None if response.status_code == 503 else response
+
+        return until(response_unless_busy)
 
 
 def on_shared_server():
@@ -177,9 +204,8 @@ class Forked:
         line = [command, "--workspace", str(workspace.root), *map(str, arguments)]
         self._files = [output.with_suffix(".out"), output.with_suffix(".err")]
         environment = os.environ | {"TEST_MARK": str(workspace.root)} | environment
-        constants = constants or {}
-        given = line, environment, constants, None if is_unread else self._files
-        self._process = context.Process(target=_run_command, args=given)
+        files = None if is_unread else self._files
+        self._process = context.Process(target=_run_command, args=(line, environment, constants or {}, files))
         self._process.start()
 
     def send_signal(self, number):
@@ -193,6 +219,7 @@ class Forked:
 
 
 def _run_command(line, environment, constants, files):
+    """In the forked process, run a command line with its output in two `files`, or else in a closed pipe."""
     os.environ.clear()
     os.environ.update(environment)
     for name, value in constants.items():
@@ -211,13 +238,15 @@ def _run_command(line, environment, constants, files):
 
 
 def finish(process):
+    """Wait for a spawned or forked command to end, and return its `Result`."""
     out, err = process.communicate(timeout=400)
     return Result(process.returncode, out, err)
 
 
 def marked(workspace):
-    found = psutil.process_iter(["cmdline", "environ", "status"])
-    alive = (process for process in found if process.info["status"] != psutil.STATUS_ZOMBIE)
+    """Return the living processes of the commands that were spawned or forked for this workspace."""
+    processes = psutil.process_iter(["cmdline", "environ", "status"])
+    alive = (process for process in processes if process.info["status"] != psutil.STATUS_ZOMBIE)
     return [process for process in alive if (process.info["environ"] or {}).get("TEST_MARK") == str(workspace.root)]
 
 
@@ -226,7 +255,8 @@ def until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while True:
         asked_at = time.monotonic()
-        if value := condition():
+        value = condition()
+        if value:
             return value
         assert time.monotonic() < deadline, "gave up waiting"
         # A costly condition is asked less often, or it would take a core from the processes that it waits for.
@@ -234,5 +264,6 @@ def until(condition, seconds=180):
 
 
 def free_port():
+    """Return a port on loopback that nothing listens on."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

@@ -1,4 +1,4 @@
-"""--precision buys blocks until the intervals are narrow enough, and says when they cannot be."""
+"""--precision adds blocks until the intervals are narrow enough, and says when they cannot be."""
 
 import pytest
 
@@ -11,7 +11,7 @@ from harness import UNUSED_ENDPOINT, in_ledger, one, select, simulate
 from simulated.agent import Agent
 
 
-def test_each_model_stops_at_its_own_size_and_a_second_run_buys_nothing(workspace, problems, notices):
+def test_each_model_stops_at_its_own_size_and_a_second_run_makes_no_call(workspace, problems, notices):
     agents = {"steady": Agent(noise=0.1), "noisy": Agent(noise=0.7), "obedient": Agent(is_obedient=True)}
     settings = {"conditions": ["varied", "pushback"], "precision": 0.12, "only": ["profile"]}
     path = problems(600)
@@ -36,24 +36,24 @@ def test_plan_estimates_from_the_replies_that_it_has(workspace, problems):
     simulate(workspace, agents, path, conditions=["baseline"], limit=48, only=[])
     planned = alphalaw.plan(study, workspace.root)
     simulate(workspace, agents, path, conditions=["baseline"], precision=0.03, only=["alpha"])
-    bought = in_ledger(workspace, "select count(*) from calls") - 2 * 48
+    n_new_calls = in_ledger(workspace, "select count(*) from calls") - 2 * 48
     assert "going by" in planned.notes[0]
-    assert planned.calls == pytest.approx(bought, rel=0.5)
-    assert 0 < bought < 2 * (600 - 48) < planned.most_calls
+    assert planned.calls == pytest.approx(n_new_calls, rel=0.5)
+    assert 0 < n_new_calls < 2 * (600 - 48) < planned.most_calls
     assert one(workspace, "select (ci_high - ci_low) / 2 as half from alpha where estimator = 'censored'").half <= 0.03
 
 
-@pytest.mark.parametrize("held", [72, 288])
-def test_plan_says_that_nothing_is_left_only_if_a_run_buys_nothing(held, workspace, problems):
+@pytest.mark.parametrize("n_stored", [72, 288])
+def test_plan_says_that_nothing_is_left_only_if_a_run_makes_no_call(n_stored, workspace, problems):
     path, agents = problems(300), {"a": Agent(0.8, noise=0.4, wording_spread=0.4)}
     settings = {"name": "test", "models": ["a"], "model_settings": {"a": {"id": "openai/a"}}, "datasets": [str(path)]}
     study = alphalaw.Study(**settings, api_base=UNUSED_ENDPOINT, conditions=["varied"], precision=0.05)
-    simulate(workspace, agents, path, conditions=["varied"], limit=held, only=[])
+    simulate(workspace, agents, path, conditions=["varied"], limit=n_stored, only=[])
     planned = alphalaw.plan(study, workspace.root)
     simulate(workspace, agents, path, conditions=["varied"], precision=0.05, only=[])
-    bought = in_ledger(workspace, "select count(*) from calls") - 2 * held
-    assert (planned.calls == 0) == (bought == 0)
-    assert planned.calls == pytest.approx(bought, rel=0.5)
+    n_new_calls = in_ledger(workspace, "select count(*) from calls") - 2 * n_stored
+    assert (planned.calls == 0) == (n_new_calls == 0)
+    assert planned.calls == pytest.approx(n_new_calls, rel=0.5)
     assert alphalaw.plan(study, workspace.root).calls == 0
 
 
@@ -63,9 +63,9 @@ def test_an_ab_study_stops_on_the_width_of_its_difference(workspace, problems):
     simulate(
         workspace, {"a": Agent(is_greedy=True, is_obedient=True)}, problems(300), conditions=conditions, **settings
     )
-    found = one(workspace, "from contrasts where quantity = 'accuracy_gain'")
-    assert 48 < found.n < 200 and 0.08 < (found.difference_high - found.difference_low) / 2 <= 0.1
-    assert found.difference_low < 0.6 - 0.9 < found.difference_high
+    measured = one(workspace, "from contrasts where quantity = 'accuracy_gain'")
+    assert 48 < measured.n < 200 and 0.08 < (measured.difference_high - measured.difference_low) / 2 <= 0.1
+    assert measured.difference_low < 0.6 - 0.9 < measured.difference_high
 
 
 def test_the_models_of_a_debate_stop_together(workspace, problems, notices):
@@ -79,7 +79,7 @@ def test_the_models_of_a_debate_stop_together(workspace, problems, notices):
     )
 
 
-def test_a_quantity_that_the_study_cannot_give_buys_no_more(workspace, problems, notices):
+def test_a_quantity_that_the_study_cannot_give_adds_no_problems(workspace, problems, notices):
     agents, settings = {"a": Agent()}, {"conditions": ["baseline"], "precision": 0.01, "only": []}
     with pytest.raises(InputError, match="did you mean 'vote_gain'"):
         simulate(workspace, agents, problems(200), precision_of="vote_gian", **settings)
@@ -87,12 +87,13 @@ def test_a_quantity_that_the_study_cannot_give_buys_no_more(workspace, problems,
     assert any("stopped at 48 problems" in notice and "nothing in this condition" in notice for notice in notices)
 
 
-def test_a_study_that_is_about_to_stop_at_its_floor_buys_one_more_block():
+def test_a_study_that_is_about_to_stop_at_its_floor_adds_one_more_block():
     cell = Cell("s", "m", "d", "stated", "varied")
-    target, found = PrecisionTarget(cell, {cell: 1172}, half_width=0.1, block=24), Precision(0.237, irreducible=0.181)
+    target = PrecisionTarget(cell, {cell: 1172}, half_width=0.1, block=24)
+    measured = Precision(0.237, irreducible=0.181)
     target.size = 384
-    assert target.reason_to_stop(found) is None
-    target.grow(found)
+    assert target.reason_to_stop(measured) is None
+    target.grow(measured)
     assert target.size == 408
 
 
@@ -104,7 +105,7 @@ def test_a_study_stops_as_soon_as_its_aim_is_out_of_reach(workspace, problems, n
 
 
 @pytest.mark.parametrize(
-    ("width", "floor", "size", "said"),
+    ("width", "floor", "size", "expected_words"),
     [
         (0.3, 0.15, 120, None),
         (0.3, 0.05, 120, "would take about 1,400 problems, and the dataset and --limit allow 480"),
@@ -113,9 +114,9 @@ def test_a_study_stops_as_soon_as_its_aim_is_out_of_reach(workspace, problems, n
         (0.1, 0.09, 48, "within the aim"),
     ],
 )
-def test_only_a_floor_that_sets_most_of_the_width_stops_a_study(width, floor, size, said):
+def test_only_a_floor_that_sets_most_of_the_width_stops_a_study(width, floor, size, expected_words):
     cell = Cell("s", "m", "d", "stated", "varied")
     target = PrecisionTarget(cell, {cell: 480}, half_width=0.1, block=24)
     target.size = size
     reason = target.reason_to_stop(Precision(width, floor))
-    assert reason is None if said is None else said in reason
+    assert reason is None if expected_words is None else expected_words in reason

@@ -36,7 +36,8 @@ pathlib.Path(os.environ["SPY_LOG"] + ".package").write_text(importlib.util.find_
 
 @pytest.fixture
 def study(server, problems, tmp_path):
-    server.agents["a"], server.latency = Agent(0.8, noise=0.3, stated_noise=0.2, peer_bonus=0.5), 0.05
+    server.agents["a"] = Agent(0.8, noise=0.3, stated_noise=0.2, peer_bonus=0.5)
+    server.latency = 0.05
     prices = {"openai/a": {"input_usd_per_million": 1, "output_usd_per_million": 1}}
     settings = {"name": "s", "models": ["openai/a"], "datasets": [str(problems(22, n_open=2))], "api_base": server.url}
     settings |= {"concurrency": CONCURRENCY, "model_settings": prices}
@@ -53,10 +54,11 @@ def results(workspace):
 
 
 def undisturbed(study):
+    """Run the study in another workspace with nothing going wrong. Return its tables and its number of calls."""
     workspace = Workspace(study.parent / "undisturbed")
-    bought = measure(workspace, **json.loads(study.read_text())).n_new_replies
+    n_calls = measure(workspace, **json.loads(study.read_text())).n_new_replies
     analyse(workspace)
-    return results(workspace), bought
+    return results(workspace), n_calls
 
 
 def files_in(package):
@@ -72,7 +74,8 @@ def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server,
     """The first run starts a Prefect server of its own, which must end with it."""
     expected, needed = undisturbed(study)
     server.received.clear()
-    generator, kept = random.Random(0), set()
+    generator = random.Random(0)
+    stored_calls = set()
     for turn, number in enumerate([signal.SIGKILL] * 5 + [signal.SIGINT]):
         moment = len(server.received) + generator.randint(3, 18)
         process = fork(workspace, "run", study, **{} if turn else OWN_SERVER)
@@ -80,7 +83,8 @@ def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server,
         process.send_signal(number)
         result = finish(process)
         until(lambda: not marked(workspace), seconds=30)
-        assert kept <= (kept := call_ids(workspace))
+        assert stored_calls <= call_ids(workspace)
+        stored_calls = call_ids(workspace)
     assert (result.status, "was interrupted" in result.err, "Traceback" in result.err) == (1, True, False)
     assert finish(fork(workspace, "run", study)).status == 0
     assert results(workspace) == expected
@@ -89,11 +93,12 @@ def test_five_kills_and_an_interrupt_lose_nothing_of_a_debate(workspace, server,
 
 
 @pytest.mark.cold_start
-def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, server, study, tmp_path):
+def test_two_runs_at_once_make_each_call_once_and_reach_only_loopback(workspace, server, study, tmp_path):
     """Each starts from an installed wheel, and starts a Prefect server on the workspace's new database."""
     expected, needed = undisturbed(study)
     server.received.clear()
-    server.latency, site = 3, installed_wheel(tmp_path)
+    server.latency = 3
+    site = installed_wheel(tmp_path)
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} - {"bin", ".lock"} == {"alphalaw"}
     assert files_in(site / "alphalaw") == files_in(Path(alphalaw.__file__).parent)
     (site / "sitecustomize.py").write_text(SPY)
@@ -105,7 +110,7 @@ def test_two_runs_at_once_buy_each_call_once_and_reach_only_loopback(workspace, 
         for name in TELEMETRY_SWITCHES:
             patch.delenv(name)
         processes = [spawn(workspace, "run", study, **spy) for _ in range(2)]
-    # Replies are slow until both runs are buying.
+    # Replies are slow until both runs are calling the model.
     until(lambda: any(received.in_flight > CONCURRENCY for received in server.received))
     server.latency = 0.05
     assert [finish(process).status for process in processes] == [0, 0]

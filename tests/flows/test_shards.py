@@ -62,7 +62,7 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
             workspace, "run", tmp_path / "study.yaml", *flags, constants=impatient, ALPHALAW_LEDGER_URL=postgres
         )
 
-    def until_both_shards_are_buying():
+    def until_both_shards_are_calling():
         before = len(server.received)
         until(lambda: any(received.in_flight == 4 for received in server.received[before:]))
 
@@ -70,7 +70,8 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
     workers = list(map(start_worker, machines))
     deploy = ["--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"]
     deploying = prefect_command(Workspace(tmp_path / "laptop"), *deploy)
-    server.agents["a"], path = Agent(0.8, noise=0.3), problems(40, n_open=2)
+    server.agents["a"] = Agent(0.8, noise=0.3)
+    path = problems(40, n_open=2)
     prices = {
         "openai/a": {
             "input_usd_per_million": 100,
@@ -95,14 +96,17 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
     (tmp_path / "study.yaml").write_text(json.dumps(settings | {"shards": 2}))
     assert deploying.wait() == 0
 
+    # The shards share one budget.
     result = finish(run("--budget", 0.7))
     assert (result.status, "budget of $0.7 is reached" in result.err) == (1, True)
     assert 0.5 < sum(100e-6 * sum(received.usage) for received in server.replies) <= 0.7
 
     # One machine dies whole. On the other only the worker does, and its shard stores its replies and stops.
-    server.latency, process = 1, run("--budget", 100)
-    until_both_shards_are_buying()
-    path.rename(hidden := path.with_suffix(".hidden"))
+    server.latency = 1
+    process = run("--budget", 100)
+    until_both_shards_are_calling()
+    # The workers must not need the dataset's file.
+    hidden = path.rename(path.with_suffix(".hidden"))
     kill_all(machines[0])
     workers[1].kill()
     until(lambda: not marked(machines[1]))
@@ -122,8 +126,9 @@ def test_a_budget_holds_ctrl_c_stops_the_shards_and_a_killed_worker_changes_noth
     # Ctrl-C cancels the shards of a further study.
     hidden.rename(path)
     server.received.clear()
-    server.latency, process = 2, run("--name", "again", "--replicate", "again")
-    until_both_shards_are_buying()
+    server.latency = 2
+    process = run("--name", "again", "--replicate", "again")
+    until_both_shards_are_calling()
     process.send_signal(signal.SIGINT)
     assert finish(process).status == 1
     until(lambda: shard_states() == sorted(["FAILED", "CRASHED", "COMPLETED", "CANCELLED"] * 2))

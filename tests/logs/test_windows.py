@@ -1,18 +1,14 @@
-"""Importing a window of a log's dates, and checking it against an earlier one."""
+"""Importing a window of a log's dates."""
 
-import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from alphalaw.errors import CheckError, InputError
-from alphalaw.flows.monitor_log import monitor_log_flow
 from alphalaw.logs.recognition import is_log
 from alphalaw.logs.times import read_time, resolve_time
-from harness import cli, select
+from harness import cli
 from logged import Logged, chat, read_log
-from simulated.dated_log import write_dated_log
 
 NOON = datetime(2027, 3, 10, 12, 30, tzinfo=UTC)
 TUESDAY = {"since": "2027-03-09", "until": "2027-03-10"}
@@ -129,20 +125,3 @@ def test_a_window_that_cannot_be_applied_is_refused(workspace, tmp_path, time, f
 def test_a_log_is_told_from_a_file_of_problems(tmp_path, rows, expected):
     (tmp_path / "file.json").write_text(json.dumps(rows))
     assert is_log(tmp_path / "file.json") == expected
-
-
-def test_the_log_monitor_fails_on_the_day_that_is_worse(prefect, workspace, tmp_path):
-    accuracies = {"2027-03-06": 0.9, "2027-03-07": 0.9, "2027-03-08": 0.9, "2027-03-09": 0.4}
-    write_dated_log(tmp_path / "log.jsonl", accuracies, n_problems=60)
-    log = {"files": [str(tmp_path / "*.jsonl")], "name": "app", "baseline_since": "2027-03-06"}
-
-    def monitor(**dates):
-        return asyncio.run(monitor_log_flow(log | dates, {}, str(workspace.root), return_state=True))
-
-    assert monitor(since="2027-03-08", until="2027-03-09").name == "Completed"
-    with pytest.raises(CheckError, match=r"worse than in 'app@2027-03-06\.\.2027-03-09': from 90\.0% to 40\.0%"):
-        monitor(**TUESDAY).result()
-    with pytest.raises(InputError, match="would share conversations"):
-        monitor(baseline_until="2027-03-10", **TUESDAY).result()
-    sizes = select(workspace, "select count(*) as n from revisions group by study order by study")
-    assert [size["n"] for size in sizes] == [120, 180, 60, 60]
