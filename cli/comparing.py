@@ -1,18 +1,23 @@
-"""`compare` and `check`."""
+"""The commands `compare` and `check`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from alphalaw.api import comparing
-from alphalaw.api.comparing import Comparison, TableRow
-from alphalaw.cli.commands import WorkspaceFlag, pairs
-from alphalaw.cli.terminal import paragraph, print_records, say
-from alphalaw.errors import InputError
+from alphalaw.api.comparing import Comparison
+from alphalaw.cli.flags import WorkspaceFlag, parse_pairs, without_unset, wrong_form_error
+from alphalaw.cli.terminal import print_line, print_paragraph, print_table
 from alphalaw.report.numbers import MISSING, number
 from alphalaw.report.words import count_of
 
-ALPHA_VERDICTS = {True: "α differs.", False: "No difference in α is shown.", None: "α cannot be compared."}
+Difference = Mapping[str, Any]
+"""One quantity of a `Comparison`, under the keys that `compare --format json` prints."""
+
+ALPHA_CONCLUSIONS = {True: "α differs.", False: "No difference in α is shown.", None: "α cannot be compared."}
+"""The sentence for each value of `Comparison.differs`."""
+COMPARISON_COLUMNS = ("", "A", "B", "B − A [95%]", "Corrected", "Margin", "Clear")
+LIMIT_FORM = "a quantity and a number, such as distance=0.1"
 
 
 def compare(
@@ -28,12 +33,13 @@ def compare(
     format: Literal["table", "json"] = "table",
     workspace: WorkspaceFlag = None,
 ) -> None:
-    """
+    """Print how two models, studies or conditions differ.
+
     Args:
         a: A name, or pairs such as study=march,model=gpt-5.2.
         b: The difference is B less A.
     """
-    shared = _given(study=study, model=model, dataset=dataset, elicitation=elicitation, condition=condition)
+    shared = without_unset(study=study, model=model, dataset=dataset, elicitation=elicitation, condition=condition)
     comparisons = comparing.compare(a, b, workspace=workspace, **shared)
     if format == "json":
         print(json.dumps([comparison.to_dict() for comparison in comparisons]))
@@ -42,7 +48,7 @@ def compare(
         _print_comparison(comparison)
     n_tests = comparisons[0].n_tests
     if n_tests:
-        paragraph(
+        print_paragraph(
             f"The corrected intervals allow for testing {count_of(n_tests, 'difference')}. A difference is clear when "
             "its whole corrected interval lies further from 0 than its margin. Where nothing differs, the chance that "
             "any is clear is at most 5%."
@@ -50,42 +56,53 @@ def compare(
 
 
 def _print_comparison(comparison: Comparison) -> None:
-    say(f"A: {' · '.join(comparison.a)}\nB: {' · '.join(comparison.b)}\n")
-    print_records(list(_table_rows(comparison)))
-    say()
-    paragraph(_conclusion(comparison))
-    if comparison.alpha["note"] and comparison.alpha["reason"] != "answers_alone":
-        paragraph(comparison.alpha["note"], "on α: ")
+    print_line(f"A: {' · '.join(comparison.a)}\nB: {' · '.join(comparison.b)}\n")
+    differences = comparison.quantities | {"α": comparison.alpha, "τ": comparison.tau}
+    rows = [_table_row(name, difference) for name, difference in differences.items() if _has_any_number(difference)]
+    if rows:
+        print_table(COMPARISON_COLUMNS, rows)
+    print_line()
+    print_paragraph(_write_conclusion(comparison))
+    if comparison.alpha["note"] and _has_probabilities(comparison):
+        print_paragraph(comparison.alpha["note"], prefix="on α: ")
     for warning in comparison.warnings:
-        paragraph(warning, "warning: ")
-    say()
+        print_paragraph(warning, prefix="warning: ")
+    print_line()
 
 
-def _table_rows(comparison: Comparison) -> Iterator[TableRow]:
-    for name, row in (comparison.quantities | {"α": comparison.alpha, "τ": comparison.tau}).items():
-        if all(row[key] is None for key in ("estimate_a", "estimate_b", "difference_low", "difference_high")):
-            continue
-        difference = _interval(row["difference_low"], row["difference_high"])
-        if row["difference"] is not None:
-            difference = f"{number(row['difference'], signed=True)} {difference}"
-        yield {
-            "": name,
-            "A": _side(row["estimate_a"], row["count_a"], row["total_a"]),
-            "B": _side(row["estimate_b"], row["count_b"], row["total_b"]),
-            "B − A [95%]": difference,
-            "Corrected": _interval(row["corrected_low"], row["corrected_high"]),
-            "Margin": f"{row['margin']:g}",
-            "Clear": "yes" if row["is_clear"] else "",
-        }
+def _has_probabilities(comparison: Comparison) -> bool:
+    """Return whether both sides gave probabilities. With answers alone there is no α to mention."""
+    return bool(comparison.alpha["reason"] != "answers_alone")
 
 
-def _side(estimate: float | None, count: int | None, total: int | None) -> str:
-    if total:
-        return f"{number(estimate)} ({count}/{total})"
-    return number(estimate)
+def _has_interval(difference: Difference) -> bool:
+    return difference["difference_low"] is not None or difference["difference_high"] is not None
 
 
-def _interval(low: float | None, high: float | None) -> str:
+def _has_any_number(difference: Difference) -> bool:
+    return difference["estimate_a"] is not None or difference["estimate_b"] is not None or _has_interval(difference)
+
+
+def _table_row(name: str, difference: Difference) -> list[str]:
+    change = _write_interval(difference["difference_low"], difference["difference_high"])
+    if difference["difference"] is not None:
+        change = f"{number(difference['difference'], signed=True)} {change}"
+    return [
+        name,
+        _write_side(difference["estimate_a"], difference["count_a"], difference["total_a"]),
+        _write_side(difference["estimate_b"], difference["count_b"], difference["total_b"]),
+        change,
+        _write_interval(difference["corrected_low"], difference["corrected_high"]),
+        f"{difference['margin']:g}",
+        "yes" if difference["is_clear"] else "",
+    ]
+
+
+def _write_side(estimate: float | None, count: int | None, total: int | None) -> str:
+    return f"{number(estimate)} ({count}/{total})" if total else number(estimate)
+
+
+def _write_interval(low: float | None, high: float | None) -> str:
     if low is None:
         return MISSING if high is None else f"at most {number(high, signed=True)}"
     if high is None:
@@ -93,14 +110,19 @@ def _interval(low: float | None, high: float | None) -> str:
     return f"[{number(low, signed=True)}, {number(high, signed=True)}]"
 
 
-def _conclusion(comparison: Comparison) -> str:
+def _write_conclusion(comparison: Comparison) -> str:
     quantities = comparison.quantities
-    if all(row["difference_low"] is None and row["difference_high"] is None for row in quantities.values()):
+    if not any(map(_has_interval, quantities.values())):
         return f"They cannot be compared: {quantities['accuracy_after']['note']}."
-    clear = ["τ" if name == "tau" else name for name in comparison.differs_in if name != "alpha"]
-    sentences = [f"They clearly differ in {', '.join(clear)}." if clear else "No difference in the profile is shown."]
-    if comparison.alpha["reason"] != "answers_alone":
-        sentences.append(ALPHA_VERDICTS[comparison.differs])
+
+    # α gets a sentence of its own.
+    clear_names = ["τ" if name == "tau" else name for name in comparison.differs_in if name != "alpha"]
+    if clear_names:
+        sentences = [f"They clearly differ in {', '.join(clear_names)}."]
+    else:
+        sentences = ["No difference in the profile is shown."]
+    if _has_probabilities(comparison):
+        sentences.append(ALPHA_CONCLUSIONS[comparison.differs])
     sentences.append(f"Paired on {count_of(quantities['distance']['n'], 'problem')}.")
     return " ".join(sentences)
 
@@ -120,7 +142,8 @@ def check(
     format: Literal["table", "json"] = "table",
     workspace: WorkspaceFlag = None,
 ) -> None:
-    """
+    """Print whether a study keeps to its limits, and end with an error if it does not.
+
     Args:
         study: By default the one run last.
         min: The least that a quantity may be, such as evidence=0.8. It may be repeated.
@@ -129,23 +152,32 @@ def check(
         max_shift: A change for the worse this small never fails; by default 0.05. For unusable replies, a fifth of it.
         max_fallback_rate: A share, from 0 to 1.
     """
-    given = {"baseline": baseline, "max_shift": max_shift}
-    settings = _given(**given, max_fallback_rate=max_fallback_rate, model=model, dataset=dataset, condition=condition)
     limits: dict[str, dict[str, float]] = {}
-    form = "a quantity and a number, such as distance=0.1"
-    for end, texts in (("min", min), ("max", max)):
-        for name, value in pairs(f"--{end}", form, texts).items():
-            try:
-                limits.setdefault(name.strip().replace("-", "_"), {})[end] = float(value)
-            except ValueError:
-                raise InputError(f"--{end} takes {form}, not '{name}={value}'") from None
+    for bound, texts in (("min", min), ("max", max)):
+        for quantity, value in _parse_limits(f"--{bound}", texts).items():
+            limits.setdefault(quantity, {})[bound] = value
+    settings = without_unset(
+        baseline=baseline,
+        max_shift=max_shift,
+        max_fallback_rate=max_fallback_rate,
+        model=model,
+        dataset=dataset,
+        condition=condition,
+    )
     result = comparing.check(study, limits, workspace=workspace, **settings)
     if format == "json":
         print(json.dumps(result.to_dict()))
     else:
-        say(repr(result))
+        print_line(repr(result))
     result.raise_for_status()
 
 
-def _given(**flags: Any) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
+def _parse_limits(flag: str, texts: list[str] | None) -> dict[str, float]:
+    """Return the number for each quantity. A quantity's name may be written with hyphens."""
+    limits = {}
+    for name, value in parse_pairs(flag, LIMIT_FORM, texts).items():
+        try:
+            limits[name.strip().replace("-", "_")] = float(value)
+        except ValueError:
+            raise wrong_form_error(flag, LIMIT_FORM, f"{name}={value}") from None
+    return limits

@@ -1,11 +1,11 @@
-"""`import`."""
+"""The command `import`, which analyses another program's log or restores a bundle."""
 
 from pathlib import Path
 
 import alphalaw
 from alphalaw.api import importing
-from alphalaw.cli.commands import WorkspaceFlag, pairs
-from alphalaw.cli.terminal import paragraph, print_summary, say
+from alphalaw.cli.flags import WorkspaceFlag, parse_pairs
+from alphalaw.cli.terminal import print_line, print_paragraph, print_summary
 from alphalaw.errors import InputError
 from alphalaw.workspace import Workspace
 
@@ -23,7 +23,8 @@ def import_file(
     until: str | None = None,
     workspace: WorkspaceFlag = None,
 ) -> None:
-    """
+    """Store a log or a bundle as a study, analyse it, and print its summary.
+
     Args:
         files: Logs: tables, nested JSON, transcripts, Inspect's .eval or .json. Or one .zip from alphalaw bundle.
         name: The study's name; by default the stem of a single file, or log. Name a study to add files to it.
@@ -38,18 +39,23 @@ def import_file(
         since: Keep only conversations that began at this time or later, such as 2027-01-05, yesterday or "7 days ago".
         until: Keep only those that began before this time. Days begin at midnight in UTC.
     """
-    if len(files) == 1 and Path(files[0]).suffix.lower() == ".zip":
+    is_bundle = len(files) == 1 and Path(files[0]).suffix.lower() == ".zip"
+    if is_bundle:
         log_flags = (column, query, answer_pattern, answer_function, round_order, since, until)
         if any(log_flags) or pass_score is not None:
             raise InputError("--column is for a log, and so are the other flags; a bundle is restored as it is")
-        return _restore(files[0], name, workspace)
-    if bool(files) == (query is not None):
+        _restore_bundle(files[0], name, workspace)
+        return
+
+    has_query = query is not None
+    if bool(files) == has_query:
         raise InputError("give the files of a log, or --query SQL, which names its files itself")
+    folder = Workspace.at(workspace)
     stored = importing.store_log(
         files or None,
-        Workspace.at(workspace),
+        folder,
         name,
-        pairs("--column", "FIELD=NAME", column),
+        parse_pairs("--column", "FIELD=NAME", column),
         query,
         answer_pattern=answer_pattern,
         answer_function=answer_function,
@@ -58,17 +64,18 @@ def import_file(
         since=since,
         until=until,
     )
-    say(f"Imported {stored.n_records:,} {stored.unit} into study '{stored.study}'.")
+    print_line(f"Imported {stored.n_records:,} {stored.unit} into study '{stored.study}'.")
     for note in stored.notes:
-        paragraph(note)
-    say("\n".join(["", *stored.example]))
-    importing.publish_imports(Workspace.at(workspace))
-    return print_summary(workspace, stored.study)
+        print_paragraph(note)
+    print_line("\n".join(["", *stored.example]))
+    importing.publish_imports(folder)
+    print_summary(workspace, stored.study)
 
 
-def _restore(file: str, name: str | None, workspace: str | None) -> None:
-    done = alphalaw.restore(file, workspace, name=name)
-    say(f"Restored study '{done.study}': {done.n_new_trials} trials and {done.n_new_replies} replies are new here.")
-    print_summary(workspace, done.study)
-    if done.study_file:
-        say(f"Study:  {done.study_file} (read it, then edit and run it to extend the study)")
+def _restore_bundle(file: str, name: str | None, workspace: str | None) -> None:
+    restored = alphalaw.restore(file, workspace, name=name)
+    additions = f"{restored.n_new_trials} trials and {restored.n_new_replies} replies"
+    print_line(f"Restored study '{restored.study}': {additions} are new here.")
+    print_summary(workspace, restored.study)
+    if restored.study_file:
+        print_line(f"Study:  {restored.study_file} (read it, then edit and run it to extend the study)")

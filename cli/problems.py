@@ -1,15 +1,20 @@
-"""`problems`."""
+"""The command `problems`, which shows how a dataset is read."""
 
 import json
-from string import ascii_uppercase as LETTERS
+from string import ascii_uppercase
 from typing import Literal
 
-from alphalaw.api import datasets as api
-from alphalaw.cli.commands import WorkspaceFlag, pairs
-from alphalaw.cli.terminal import complain, paragraph, print_data, print_table, say
+from alphalaw.api.datasets import problem_as_row, read_dataset
+from alphalaw.cli.flags import WorkspaceFlag, parse_pairs
+from alphalaw.cli.terminal import print_data, print_error, print_line, print_paragraph, print_table
+from alphalaw.datasets.dataset import Dataset
+from alphalaw.datasets.problem import Problem
 from alphalaw.report.table_formats.text import as_csv
+from alphalaw.report.words import count_of
 
-MOST_LISTED = 20
+MAX_LISTED_PROBLEMS = 20
+QUESTION_WIDTH = 48
+ANSWER_WIDTH = 28
 
 
 def problems(
@@ -21,59 +26,77 @@ def problems(
     format: Literal["table", "csv", "json"] = "table",
     workspace: WorkspaceFlag = None,
 ) -> None:
-    """
+    """Print the problems that a study would get from a dataset.
+
     Args:
         source: A dataset's name or a file.
         column: FIELD=NAME, for id, question, context, options, distractors, answer, domain or picture.
         answer_is: How answers are given.
     """
-    dataset = api.read_dataset(source, pairs("--column", "FIELD=NAME", column), answer_is)
+    dataset = read_dataset(source, parse_pairs("--column", "FIELD=NAME", column), answer_is)
     if format == "table":
-        return _describe(dataset)
+        _print_how_it_was_read(dataset)
+        _print_first_problems(dataset)
+        return
     for reason, count in dataset.skipped.items():
-        complain(f"{dataset.name}: skipped {count:,} rows: {reason}")
-    records = map(api.problem_record, dataset.problems)
+        print_error(f"{dataset.name}: skipped {count:,} rows: {reason}")
     if format == "json":
-        for place, record in enumerate(records):
-            print_data((",\n" if place else "[") + json.dumps(record))
-        return print("]")
-    rows = [
-        record | {"options": record["options"] and json.dumps(record["options"], ensure_ascii=False)}
-        for record in records
-    ]
-    return print_data(as_csv(list(rows[0]), [tuple(row.values()) for row in rows]))
+        _print_json(dataset)
+    else:
+        _print_csv(dataset)
 
 
-def _describe(dataset: api.Dataset) -> None:
-    total, first = len(dataset.problems), dataset.problems[0]
-    paragraph(
-        f"{dataset.name}: {total:,} problem{'s' * (total != 1)}" + (dataset.layout and f", read as {dataset.layout}")
-    )
+def _print_json(dataset: Dataset) -> None:
+    """Print an array with one problem on each line."""
+    for index, problem in enumerate(dataset.problems):
+        separator = ",\n" if index else "["
+        print_data(separator + json.dumps(problem_as_row(problem)))
+    print("]")
+
+
+def _print_csv(dataset: Dataset) -> None:
+    rows = [problem_as_row(problem) for problem in dataset.problems]
+    print_data(as_csv(list(rows[0]), [list(row.values()) for row in rows]))
+
+
+def _print_how_it_was_read(dataset: Dataset) -> None:
+    layout = f", read as {dataset.layout}" if dataset.layout else ""
+    print_paragraph(f"{dataset.name}: {count_of(len(dataset.problems), 'problem')}{layout}")
     for field, columns in dataset.read_from.items():
-        paragraph(", ".join(columns), f"  {field:12}")
+        _print_labelled(field, ", ".join(columns))
     if dataset.unused:
-        paragraph(", ".join(dataset.unused), f"  {'unused':12}")
+        _print_labelled("unused", ", ".join(dataset.unused))
     for reason, count in dataset.skipped.items():
-        paragraph(f"{count:,} row{'s' * (count != 1)}: {reason}", f"  {'skipped':12}")
-    say(f"\n{first.question}")
-    for letter, option in zip(LETTERS, first.options, strict=False):
-        say(f"{letter}. {option}")
-    say(f"Key: {first.answer}\n")
-    rows = [
-        (
-            problem.id,
-            _start(problem.question, 48),
-            f"{len(problem.options)}{', ordered' * problem.is_ordered}" if problem.options else "open",
-            _start(problem.answer, 28),
-            problem.domain or "",
-        )
-        for problem in dataset.problems[:MOST_LISTED]
-    ]
+        _print_labelled("skipped", f"{count_of(count, 'row')}: {reason}")
+
+
+def _print_labelled(label: str, text: str) -> None:
+    print_paragraph(text, prefix=f"  {label:12}")
+
+
+def _print_first_problems(dataset: Dataset) -> None:
+    """Print the first problem in full, and then a table of the first few."""
+    first = dataset.problems[0]
+    print_line(f"\n{first.question}")
+    for letter, option in zip(ascii_uppercase, first.options, strict=False):
+        print_line(f"{letter}. {option}")
+    print_line(f"Key: {first.answer}\n")
+
+    rows = [_table_row(problem) for problem in dataset.problems[:MAX_LISTED_PROBLEMS]]
     print_table(["problem_id", "question", "options", "answer", "domain"], rows)
-    if total > MOST_LISTED:
-        say(f"... and {total - MOST_LISTED:,} more; --format csv or json gives every problem in full.")
+    n_unlisted = len(dataset.problems) - MAX_LISTED_PROBLEMS
+    if n_unlisted > 0:
+        print_line(f"... and {n_unlisted:,} more; --format csv or json gives every problem in full.")
 
 
-def _start(text: str, width: int) -> str:
+def _table_row(problem: Problem) -> list[str]:
+    options = str(len(problem.options)) if problem.options else "open"
+    if problem.options and problem.is_ordered:
+        options += ", ordered"
+    question = _shorten(problem.question, QUESTION_WIDTH)
+    return [problem.id, question, options, _shorten(problem.answer, ANSWER_WIDTH), problem.domain or ""]
+
+
+def _shorten(text: str, width: int) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= width else f"{line[: width - 3]}..."
+    return line if len(line) <= width else line[: width - len("...")] + "..."

@@ -1,32 +1,36 @@
-"""`report`, `sql` and `export`."""
+"""The commands `report`, `sql` and `export`, which read the published results."""
 
 import json
 import math
 import os
 import sys
 import webbrowser
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from alphalaw.api.results import Results
-from alphalaw.cli.commands import WorkspaceFlag
-from alphalaw.cli.terminal import print_data, print_table, say
+from alphalaw.cli.flags import WorkspaceFlag
+from alphalaw.cli.terminal import print_data, print_line, print_table
 from alphalaw.report.table_formats.latex import as_latex
-from alphalaw.report.table_formats.text import as_csv, as_markdown
+from alphalaw.report.table_formats.text import TableRows, as_csv, as_markdown
+
+SCREEN_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+"""If none of these is set on Linux, Python would start a text browser that takes over the terminal."""
 
 
 def report(*, study: str | None = None, no_conversations: bool = False, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Print the report's path, and open it if there is a screen.
+
     Args:
         study: Write a report of this study alone.
         no_conversations: Write a separate page that has the results but no problem, prompt or reply.
     """
     path = Results(workspace, study).report(conversations=not no_conversations)
-    say(str(path))
-    # With no screen, Python would start a text browser that takes over the terminal.
-    if sys.platform == "darwin" or {"BROWSER", "DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+    print_line(str(path))
+    if sys.platform == "darwin" or any(name in os.environ for name in SCREEN_VARIABLES):
         webbrowser.open(path.as_uri())
 
 
@@ -37,23 +41,41 @@ def sql(
     format: Literal["table", "csv", "json", "latex", "markdown"] = "table",
     workspace: WorkspaceFlag = None,
 ) -> None:
+    """Print the result of a query.
+
+    Args:
+        query: A query in DuckDB's SQL, such as "from scorecard". Use "show tables" to list the tables.
+        format: How to print the result.
+    """
     names, rows = Results(workspace).rows(query)
     if format == "json":
-        keys = [name if name not in names[:index] else f"{name}_{index}" for index, name in enumerate(names)]
-        print(json.dumps([_plain(dict(zip(keys, row, strict=True))) for row in rows], default=str))
-    elif names and format == "table":
+        print(_as_json(names, rows))
+    elif not names:
+        # The statement was not a query.
+        return
+    elif format == "table":
         print_table(names, rows)
-    elif names:
-        write = as_csv if format == "csv" else as_latex if format == "latex" else as_markdown
-        print_data(write(names, rows))
+    elif format == "csv":
+        print_data(as_csv(names, rows))
+    elif format == "latex":
+        print_data(as_latex(names, rows))
+    else:
+        print_data(as_markdown(names, rows))
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no NaN or infinity, and decimals are numbers."""
+def _as_json(names: Sequence[str], rows: TableRows) -> str:
+    """Return the rows as a JSON array of objects. A column that repeats a name gets its position added to it."""
+    keys = [f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)]
+    objects = [dict(zip(keys, row, strict=True)) for row in rows]
+    return json.dumps(_to_json_value(objects), default=str)
+
+
+def _to_json_value(value: Any) -> Any:
+    """Return a value with decimals as floats, and with None for NaN and infinity, which JSON lacks."""
     if isinstance(value, dict):
-        return {str(key): _plain(inner) for key, inner in value.items()}
+        return {str(key): _to_json_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return [_to_json_value(item) for item in value]
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     return value
@@ -67,7 +89,8 @@ def export(
     study: str | None = None,
     workspace: WorkspaceFlag = None,
 ) -> None:
-    """
+    """Write tables or figures, and print the path of each file.
+
     Args:
         names: Tables, 'headline' for those that are ready to paste, or figures; by default all that suit the format.
         format: By default from the ending of --output, else csv.
@@ -75,4 +98,4 @@ def export(
         query: Write this query's result.
     """
     for path in Results(workspace, study).export(*names, format=format, output=output, query=query):
-        say(str(path))
+        print_line(str(path))

@@ -1,78 +1,90 @@
-"""`run`, `plan`, `analyze` and `serve`."""
+"""The commands `run`, `plan`, `analyze` and `serve`."""
 
 import sys
 
 import alphalaw
 from alphalaw.api import serving
-from alphalaw.cli.commands import WorkspaceFlag
+from alphalaw.cli.flags import WorkspaceFlag
 from alphalaw.cli.study_flags import NO_FLAGS, StudyFlags
-from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, print_summary, say
+from alphalaw.cli.terminal import confirm, print_line, print_paragraph, print_summary, print_table
 from alphalaw.errors import InputError, UnfinishedError
 from alphalaw.report.numbers import money
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
-ASKED_ABOVE_USD = 20
+CONFIRM_ABOVE_USD = 20
+"""At a terminal, a study with no budget that may cost more than this is run only if the user agrees."""
 
 
 def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Run a study, and print its summary.
+
     Args:
         file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
     """
-    _confirm_cost(study := flags.applied_to(file), Workspace.at(workspace))
+    study = flags.load_study(file)
+    _confirm_cost(study, Workspace.at(workspace))
     try:
-        print_summary(workspace, alphalaw.run(study, workspace).study)
+        results = alphalaw.run(study, workspace)
     except UnfinishedError as error:
+        # What was measured before the study stopped is shown too.
         if error.published:
             print_summary(workspace, error.published)
         raise
+    print_summary(workspace, results.study)
 
 
 def _confirm_cost(study: Study, workspace: Workspace) -> None:
-    """At a terminal, a study with no budget that may cost much is run only if the user says so."""
-    is_free = not any(map(study.is_hosted, study.called_models()))
-    if study.budget is not None or is_free or not (sys.stdin and sys.stdin.isatty()):
+    """Ask before running an expensive study that has no budget, and raise an `InputError` if the user declines."""
+    is_paid = any(study.is_hosted(model) for model in study.called_models())
+    is_interactive = sys.stdin is not None and sys.stdin.isatty()
+    if study.budget is not None or not is_paid or not is_interactive:
         return
-    from alphalaw.api.planning import unbudgeted_cost
+    # This loads the providers' price lists, which takes seconds.
+    from alphalaw.api.planning import forecast_without_budget
 
-    forecast = unbudgeted_cost(study, workspace)
-    is_costly = forecast and forecast.high_usd > ASKED_ABOVE_USD
-    if is_costly and not is_confirmed(f"This study has no budget, and needs {forecast}\nGo ahead?"):
+    forecast = forecast_without_budget(study, workspace)
+    if forecast is None or forecast.high_usd <= CONFIRM_ABOVE_USD:
+        return
+    if not confirm(f"This study has no budget, and needs {forecast}\nGo ahead?"):
         raise InputError("nothing was bought; give --budget to cap the cost")
 
 
 def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Print a study's sample conversations, and the calls and the cost that it still needs.
+
     Args:
         file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
     """
-    planned = alphalaw.plan(flags.applied_to(file), workspace)
-    say(f"{planned.preview()}\n\nStill to buy for study '{planned.study}':\n")
-    print_records(
-        [
-            {"model": row["model"], "": row["kind"]}
-            | {name.replace("_", " "): row[name] for name in ("calls", "prompt_tokens", "completion_tokens")}
-            | {"dollars": "unknown" if row["cost_usd"] is None else money(row["cost_usd"])}
-            for row in planned.rows
-        ]
-    )
-    say()
-    for note in planned.notes:
-        paragraph(note)
+    study_plan = alphalaw.plan(flags.load_study(file), workspace)
+    print_line(f"{study_plan.preview()}\n\nStill to buy for study '{study_plan.study}':\n")
+    rows = []
+    for row in study_plan.rows:
+        dollars = "unknown" if row.cost_usd is None else money(row.cost_usd)
+        rows.append([row.model, row.kind, row.calls, row.prompt_tokens, row.completion_tokens, dollars])
+    if rows:
+        print_table(["model", "", "calls", "prompt tokens", "completion tokens", "dollars"], rows)
+    print_line()
+    for note in study_plan.notes:
+        print_paragraph(note)
 
 
 def analyze(*, workspace: WorkspaceFlag = None) -> None:
-    print_summary(workspace, *reversed(alphalaw.analyze(workspace).studies))
+    """Rebuild the tables and the report, and print each study's summary, with the latest last."""
+    results = alphalaw.analyze(workspace)
+    print_summary(workspace, *reversed(results.studies))
 
 
 def serve(*files: str, port: int = 4200, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Serve Prefect's UI until the user stops it.
+
     Args:
         files: Study files. Each becomes a deployment, ready to schedule.
         port: On 127.0.0.1.
     """
-    place = Workspace.at(workspace)
-    serving.serve(
-        files, place, port, lambda address: say(f"Prefect UI: {address}\nServing {place.root}. Ctrl-C stops it.")
-    )
+    folder = Workspace.at(workspace)
+
+    def announce(address: str) -> None:
+        print_line(f"Prefect UI: {address}\nServing {folder.root}. Ctrl-C stops it.")
+
+    serving.serve(files, folder, port, on_ready=announce)

@@ -1,21 +1,25 @@
-"""`show`."""
+"""The command `show`, which prints conversations.
+
+For one problem it prints all that is recorded: the question, the samples, the conversations, and any failed or skipped
+trials.
+"""
 
 import json
-import sys
 import textwrap
-from typing import Any
+from collections.abc import Mapping
 
 from alphalaw.api.results import Results
-from alphalaw.cli.commands import WorkspaceFlag
-from alphalaw.cli.terminal import say
+from alphalaw.cli.flags import WorkspaceFlag, without_unset
+from alphalaw.cli.terminal import print_error, print_line
 from alphalaw.errors import InputError
 from alphalaw.protocol.replies import choices
 from alphalaw.report.conversations.reading import describe_reply
 from alphalaw.sql import query
-from alphalaw.store.results.table import CELL, TableRow
+from alphalaw.store.ledger.studies import Cell
+from alphalaw.store.results.table import TableRow
 
-WITHOUT_AN_ID = 5
-"""How many conversations a search prints, unless --limit says otherwise."""
+DEFAULT_SEARCH_LIMIT = 5
+"""How many conversations are printed when no problem is named, unless --limit says otherwise."""
 
 
 def show(
@@ -34,7 +38,8 @@ def show(
     limit: int | None = None,
     workspace: WorkspaceFlag = None,
 ) -> None:
-    """
+    """Print the conversations that pass every filter.
+
     Args:
         problem_id: By default any problem that passes the filters.
         text: Only those that contain this text, in any case.
@@ -44,43 +49,67 @@ def show(
         limit: By default all of one problem, or 5 of a search.
     """
     results = Results(workspace, study)
-    cell: dict[str, Any] = {"model": model, "dataset": dataset, "elicitation": elicitation, "condition": condition}
-    limit = WITHOUT_AN_ID if problem_id is None and limit is None else limit
-    found = results.conversations(
-        problem_id, **cell, text=text, gave_up=gave_up, mended=mended, fallback=fallback, limit=limit
+    cell_filters = without_unset(model=model, dataset=dataset, elicitation=elicitation, condition=condition)
+    if problem_id is None and limit is None:
+        limit = DEFAULT_SEARCH_LIMIT
+    conversations = results.conversations(
+        problem_id, **cell_filters, text=text, gave_up=gave_up, mended=mended, fallback=fallback, limit=limit
     )
 
-    def select(table: str) -> list[TableRow]:
-        own = f"from {table} where problem_id = $problem_id order by all"
-        names, rows = results.rows(query("problem_samples") if table == "samples" else own, {"problem_id": problem_id})
-        records = (dict(zip(names, row, strict=True)) for row in rows)
-        return [row for row in records if all(cell[name] in (None, row[name]) for name in cell if name in row)]
+    def read_table(table: str) -> list[TableRow]:
+        sql = f"from {table} where problem_id = $problem_id order by all"
+        return _read_problem_rows(results, sql, problem_id, cell_filters)
 
-    questions = dict.fromkeys(f"{row['question']}\nanswer: {row['answer']}\n" for row in select("problems"))
-    if not found and not questions:
-        raise InputError(
-            "no conversation matches"
-            if problem_id is None
-            else f"nothing is recorded for problem '{problem_id}'; "
-            "list the ids with: alphalaw sql 'select distinct dataset, problem_id from revisions'"
-        )
-    samples = map(_sample, select("samples"))
-    failures = (f"== {_label(row)}\nfailed at {row['stage']}: {row['cause']}\n" for row in select("failures"))
-    skips = (f"== {_label(row)}\nskipped: {row['reason']}\n" for row in select("skips"))
-    for part in (*questions, *samples, *found, *failures, *skips):
-        say(str(part))
-    if found and len(found) < (total := found[0].n_matching):
-        print(f"Showing {len(found):,} of {total:,} conversations; --limit shows more.", file=sys.stderr)
+    questions = dict.fromkeys(f"{row['question']}\nanswer: {row['answer']}\n" for row in read_table("problems"))
+    if not conversations and not questions:
+        raise InputError(_explain_no_match(problem_id))
 
+    for question in questions:
+        print_line(question)
+    for row in _read_problem_rows(results, query("problem_samples"), problem_id, cell_filters):
+        print_line(_describe_sample(row))
+    for conversation in conversations:
+        print_line(str(conversation))
+    for row in read_table("failures"):
+        print_line(f"== {_name_cell(row)}\nfailed at {row['stage']}: {row['cause']}\n")
+    for row in read_table("skips"):
+        print_line(f"== {_name_cell(row)}\nskipped: {row['reason']}\n")
 
-def _label(row: TableRow) -> str:
-    return " · ".join(row[name] for name in CELL.split() if name in row)
+    n_matching = conversations[0].n_matching if conversations else 0
+    if len(conversations) < n_matching:
+        print_error(f"Showing {len(conversations):,} of {n_matching:,} conversations; --limit shows more.")
 
 
-def _sample(sample: TableRow) -> str:
-    listed = choices(json.loads(sample["reply"]))
-    # The one request for several samples always holds the first ones.
-    text = describe_reply(listed[sample["sample_index"] if len(listed) > sample["sample_index"] else 0])
+def _explain_no_match(problem_id: str | None) -> str:
+    if problem_id is None:
+        return "no conversation matches"
+    return (
+        f"nothing is recorded for problem '{problem_id}'; "
+        "list the ids with: alphalaw sql 'select distinct dataset, problem_id from revisions'"
+    )
+
+
+def _read_problem_rows(
+    results: Results, sql: str, problem_id: str | None, filters: Mapping[str, str]
+) -> list[TableRow]:
+    """Return a query's rows for one problem, or none if no problem is named. A filter applies if its column exists."""
+    names, values = results.rows(sql, {"problem_id": problem_id})
+    rows = [dict(zip(names, row_values, strict=True)) for row_values in values]
+    for column, value in filters.items():
+        if column in names:
+            rows = [row for row in rows if row[column] == value]
+    return rows
+
+
+def _name_cell(row: TableRow) -> str:
+    return " · ".join(row[column] for column in Cell._fields if column in row)
+
+
+def _describe_sample(sample: TableRow) -> str:
+    index = sample["sample_index"]
+    reply_choices = choices(json.loads(sample["reply"]))
+    # One request may return several samples, which are always the first ones. Any later sample has its own request.
+    choice = reply_choices[index] if index < len(reply_choices) else reply_choices[0]
     grade = "right" if sample["is_correct"] else "wrong"
     answer = "no answer" if sample["answer"] is None else f"{sample['answer']} ({grade})"
-    return f"== {_label(sample)} · sample {sample['sample_index']}: {answer}\n{textwrap.indent(text, '    ')}\n"
+    return f"== {_name_cell(sample)} · sample {index}: {answer}\n{textwrap.indent(describe_reply(choice), '    ')}\n"

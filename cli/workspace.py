@@ -1,10 +1,14 @@
-"""`status`, `abandon`, `bundle` and `delete`. They read the ledger, so they are current while a study runs."""
+"""The commands `status`, `abandon`, `bundle` and `delete`.
+
+They work on the ledger rather than on the published results, so they are up to date even while a study runs.
+"""
 
 import logging
+from collections.abc import Sequence
 
-from alphalaw.api import storage
-from alphalaw.cli.commands import WorkspaceFlag
-from alphalaw.cli.terminal import is_confirmed, paragraph, print_records, say
+from alphalaw.api import bundling, deleting
+from alphalaw.cli.flags import WorkspaceFlag
+from alphalaw.cli.terminal import confirm, print_line, print_paragraph, print_table
 from alphalaw.errors import InputError
 from alphalaw.report.numbers import money
 from alphalaw.store.ledger import batches, deletion, progress
@@ -13,88 +17,114 @@ from alphalaw.store.results.editions import kept_edition_warnings
 from alphalaw.tabular.columns import join_names
 from alphalaw.workspace import Workspace
 
-MOST_CAUSES = 5
-COUNTS = ("study", "planned", "done", "failed", "fallback", "skipped", "calls")
+logger = logging.getLogger("alphalaw")
+
+MAX_CAUSES_PER_STUDY = 5
+STATUS_COLUMNS = ("study", "planned", "done", "failed", "fallback", "skipped", "calls", "spent")
+STATUS_LEGEND = "Counts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done."
+BYTES_PER_MEGABYTE = 1e6
 
 
 def status(*, workspace: WorkspaceFlag = None) -> None:
-    if not (place := Workspace.at(workspace)).has_ledger:
-        return say(f"{place.root} holds no study yet.")
-    with Database.open(place) as ledger:
-        studies = progress.study_statuses(ledger)
-        print_records([{name: getattr(each, name) for name in COUNTS} | {"spent": _spent(each)} for each in studies])
-        say("\nCounts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done.")
-        for row in progress.model_progress(ledger):
-            if row.n_finished < row.n_planned:
-                say(f"{row.study}: {row.model} is unfinished: {row.n_finished} of {row.n_planned} trials")
-        for each in studies:
-            for failure in progress.failure_causes(ledger, each.study)[:MOST_CAUSES]:
-                say(f"{each.study}: {failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}")
-        for batch in batches.outstanding_batches(ledger):
-            say(f"{batch.study}: {batch.describe()}")
-    for warning in kept_edition_warnings(place):
-        logging.getLogger("alphalaw").warning("%s", warning)
-    return None
+    """Print each study's progress and spending, and then what is unfinished and why."""
+    folder = Workspace.at(workspace)
+    if not folder.has_ledger:
+        print_line(f"{folder.root} holds no study yet.")
+        return
+    with Database.open(folder) as ledger:
+        statuses = progress.study_statuses(ledger)
+        if statuses:
+            print_table(STATUS_COLUMNS, [_status_row(study_status) for study_status in statuses])
+        print_line(f"\n{STATUS_LEGEND}")
+        _print_unfinished_work(ledger, [study_status.study for study_status in statuses])
+    for warning in kept_edition_warnings(folder):
+        logger.warning("%s", warning)
 
 
-def _spent(study: progress.StudyStatus) -> str:
-    if not study.unpriced_calls:
-        return money(study.spent_usd)
-    return f"{money(study.spent_usd)} + {study.unpriced_calls} calls of unknown cost" if study.spent_usd else "unknown"
+def _status_row(row: progress.StudyStatus) -> list[object]:
+    if not row.unpriced_calls:
+        spent = money(row.spent_usd)
+    elif row.spent_usd:
+        spent = f"{money(row.spent_usd)} + {row.unpriced_calls} calls of unknown cost"
+    else:
+        spent = "unknown"
+    return [row.study, row.planned, row.done, row.failed, row.fallback, row.skipped, row.calls, spent]
+
+
+def _print_unfinished_work(ledger: Database, studies: Sequence[str]) -> None:
+    for row in progress.model_progress(ledger):
+        if row.n_finished < row.n_planned:
+            print_line(f"{row.study}: {row.model} is unfinished: {row.n_finished} of {row.n_planned} trials")
+    for study in studies:
+        for failure in progress.failure_causes(ledger, study)[:MAX_CAUSES_PER_STUDY]:
+            print_line(f"{study}: {failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}")
+    for batch in batches.outstanding_batches(ledger):
+        print_line(f"{batch.study}: {batch.describe()}")
 
 
 def abandon(batch: str, /, *, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Close a batch without collecting its replies.
+
     Args:
         batch: Its id, as status gives it.
     """
     with Database.open(Workspace.at(workspace)) as ledger, ledger.writing():
-        found = next(
-            (each for each in batches.outstanding_batches(ledger) if batch in (each.batch, each.provider_id)), None
-        )
-        if not found:
+        matches = [row for row in batches.outstanding_batches(ledger) if batch in (row.batch, row.provider_id)]
+        if not matches:
             raise InputError(f"no batch '{batch}' waits to be collected; `alphalaw status` lists those that do")
-        batches.close_batch(ledger, found.batch, None if found.state == "preparing" else "its batch was abandoned")
-    say(f"Gave up batch {found.batch}. Running study '{found.study}' again buys its calls anew.")
-    if found.state != "preparing":
-        say("It may still run and be billed, so its reservation stays charged. Cancel it at the provider if you can.")
+        abandoned = matches[0]
+        # A batch that never reached the provider cannot be billed, so its reserved cost is released.
+        may_be_billed = abandoned.state != "preparing"
+        batches.close_batch(ledger, abandoned.batch, "its batch was abandoned" if may_be_billed else None)
+    print_line(f"Gave up batch {abandoned.batch}. Running study '{abandoned.study}' again buys its calls anew.")
+    if may_be_billed:
+        print_line(
+            "It may still run and be billed, so its reservation stays charged. Cancel it at the provider if you can."
+        )
 
 
 def bundle(study: str, /, *, output: str, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Write a study to a zip file, and say what the file holds.
+
     Args:
         output: A file that ends in .zip, which alphalaw import restores.
     """
-    made = storage.bundle(study, output, workspace)
-    size = f"{made.path.stat().st_size / 1e6:,.2f} MB"
-    say(f"Wrote {made.path} ({size}): study '{study}', with {made.n_trials} trials and {made.n_replies} replies.")
-    paragraph(
+    written = bundling.bundle(study, output, workspace)
+    size = f"{written.path.stat().st_size / BYTES_PER_MEGABYTE:,.2f} MB"
+    contents = f"study '{study}', with {written.n_trials} trials and {written.n_replies} replies"
+    print_line(f"Wrote {written.path} ({size}): {contents}.")
+    print_paragraph(
         "It holds the full text of every problem and its answer, every prompt, reply and verdict, and any imported "
-        "conversation, with the study's settings and costs. Keys and local paths are taken out, but personal data is "
-        "not. Only you can read the file. Send it only to those who may see all that, and as the data's licence allows."
+        "conversation, with the study's settings and costs. Keys and local paths are taken out, but personal data "
+        "is not. Only you can read the file. Send it only to those who may see all that, and as the data's licence "
+        "allows."
     )
 
 
 def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, workspace: WorkspaceFlag = None) -> None:
-    """
+    """Say what deleting a study would remove, ask, and then delete it.
+
     Args:
         yes: Do not ask.
         drop_replies: Also drop the replies that no other study uses, and the study's runs in Prefect's history.
     """
-    place = Workspace.at(workspace)
-    paths = storage.files_of(study, place, drop_replies=drop_replies)
-    files = join_names(str(path.relative_to(place.root)) for path in paths)
+    folder = Workspace.at(workspace)
+    files = deleting.list_files_to_delete(study, folder, drop_replies=drop_replies)
+    file_names = join_names(str(file.relative_to(folder.root)) for file in files)
     if not yes:
-        with Database.open(place) as ledger:
-            planned = deletion.plan_deletion(ledger, study, drop_replies=drop_replies).summary
-        paragraph(f"Study '{study}' has {planned.n_trials} trials. {_consequences(planned, files, 'will be')}")
-        if not is_confirmed(f"Delete '{study}'?", unanswered="nothing was deleted; add --yes to go ahead"):
-            return say("Nothing was deleted.")
-    done = storage.delete(study, workspace, drop_replies=drop_replies)
-    return paragraph(f"Deleted study '{study}'. {_consequences(done, files, 'were')}")
+        with Database.open(folder) as ledger:
+            preview = deletion.plan_deletion(ledger, study, drop_replies=drop_replies).summary
+        consequences = _describe_consequences(preview, file_names, verb="will be")
+        print_paragraph(f"Study '{study}' has {preview.n_trials} trials. {consequences}")
+        if not confirm(f"Delete '{study}'?", if_unanswered="nothing was deleted; add --yes to go ahead"):
+            print_line("Nothing was deleted.")
+            return
+    deleted = deleting.delete(study, workspace, drop_replies=drop_replies)
+    print_paragraph(f"Deleted study '{study}'. {_describe_consequences(deleted, file_names, verb='were')}")
 
 
-def _consequences(counts: deletion.Deletion, files: str, verb: str) -> str:
+def _describe_consequences(counts: deletion.Deletion, file_names: str, verb: str) -> str:
+    """Return what becomes of a deleted study's replies, spending and files. `verb` sets the tense."""
     sentences = []
     if counts.n_replies_dropped:
         sentences.append(f"{counts.n_replies_dropped} replies {verb} dropped for good.")
@@ -102,6 +132,6 @@ def _consequences(counts: deletion.Deletion, files: str, verb: str) -> str:
         sentences.append(f"{counts.n_replies_kept} replies {verb} kept, for any study that asks the same.")
     if counts.spent_usd:
         sentences.append(f"The {money(counts.spent_usd)} that it spent stays on record.")
-    if files:
-        sentences.append(f"These files {verb} removed: {files}.")
+    if file_names:
+        sentences.append(f"These files {verb} removed: {file_names}.")
     return " ".join(sentences)

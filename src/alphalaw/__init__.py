@@ -30,13 +30,14 @@ from alphalaw.stats.revisions import Revisions
 from alphalaw.stats.two_coefficients import Tau, tau
 
 if TYPE_CHECKING:
+    from alphalaw.api.bundling import bundle, restore
     from alphalaw.api.comparing import check, compare
     from alphalaw.api.datasets import problems
+    from alphalaw.api.deleting import delete
     from alphalaw.api.importing import import_log
     from alphalaw.api.planning import Plan, plan
     from alphalaw.api.results import Results
     from alphalaw.api.running import analyze, run, run_async
-    from alphalaw.api.storage import bundle, delete, restore
     from alphalaw.logs.recorder import Recorder
     from alphalaw.protocol.verifiers.verdict import Case, Verdict
     from alphalaw.study.conditions import Condition
@@ -60,9 +61,9 @@ _MODULE_BY_LAZY_NAME = {
     "Recorder": "alphalaw.logs.recorder",
     "problems": "alphalaw.api.datasets",
     "Results": "alphalaw.api.results",
-    "bundle": "alphalaw.api.storage",
-    "delete": "alphalaw.api.storage",
-    "restore": "alphalaw.api.storage",
+    "bundle": "alphalaw.api.bundling",
+    "delete": "alphalaw.api.deleting",
+    "restore": "alphalaw.api.bundling",
 }
 """Names that are imported on first use, because their modules load DuckDB or Prefect."""
 

@@ -31,7 +31,7 @@ def plan(workspace, problems, model, **parameters):
 def test_a_model_that_will_not_think_is_quoted_without_thinking(workspace, problems, model, parameters):
     quoted = plan(workspace, problems, model, **parameters)
     assert quoted.cost_range_usd == (quoted.cost_usd, quoted.cost_usd)
-    assert quoted.rows[0]["completion_tokens"] < 100 * quoted.calls
+    assert quoted.rows[0].completion_tokens < 100 * quoted.calls
 
 
 @pytest.mark.parametrize(

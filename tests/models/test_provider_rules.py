@@ -203,7 +203,7 @@ def test_deepseek_is_booked_and_estimated_at_the_hours_price(workspace, server, 
     monkeypatch.setattr("alphalaw.models.pricing.off_peak.now", lambda: MONDAY + timedelta(hours=hour))
     settings = study(DEEPSEEK, conditions=["baseline"])
     plan = alphalaw.plan(Study(**settings), workspace.root)
-    estimate, ceiling = ((1.32e-6 * row["prompt_tokens"] + 3.96e-6 * row["completion_tokens"]) for row in plan.rows)
+    estimate, ceiling = ((1.32e-6 * row.prompt_tokens + 3.96e-6 * row.completion_tokens) for row in plan.rows)
     assert (plan.cost_usd, plan.most_cost_usd) == pytest.approx((share * estimate, ceiling), rel=0.01)
     assert ("off-peak" in repr(plan)) == (share < 1)
     measure(workspace, **settings)

@@ -69,8 +69,8 @@ def test_plan_counts_the_bundled_debate_exactly(workspace, server, study, elicit
     planned = alphalaw.plan(Study(**settings), workspace.root)
     assert planned.calls == measure(workspace, **settings).n_new_replies == len(server.received) == 2 * calls
     for model in MODELS[:2]:
-        (ceiling,) = (row for row in planned.rows if (row["model"], row["kind"]) == (model, "ceiling"))
-        assert sum(each.usage[0] for each in server.received if each.model == model[-1]) < ceiling["prompt_tokens"]
+        (ceiling,) = (row for row in planned.rows if (row.model, row.kind) == (model, "ceiling"))
+        assert sum(each.usage[0] for each in server.received if each.model == model[-1]) < ceiling.prompt_tokens
     assert planned.preview().isascii() and "Agent 2 says option A" in planned.preview()
     draws = {(row["condition"], row["step"]): len(row["draws"]) for row in turns(workspace) if row["draws"]}
     assert draws == ({} if elicitation == "logprobs" else {("debate", 0): 8})

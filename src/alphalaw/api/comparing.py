@@ -1,4 +1,7 @@
-"""Do two things differ, and does a study keep to its limits?"""
+"""`compare` asks whether two things differ, and `check` whether a study keeps to its limits.
+
+Both read the published results. `analysis.comparing` does the statistics.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,37 +24,44 @@ from alphalaw.analysis.published import open_results
 from alphalaw.errors import CheckError, InconclusiveError, InputError, describe_unknown
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import require_study, study_names
-from alphalaw.store.results.table import TableRow as TableRow
 from alphalaw.workspace import Folder, Workspace
 
 Side = str | Mapping[str, str]
-CELL_KEYS = Cell._fields
-LABELS = {"passed": "ok", "failed": "FAILED", "inconclusive": "INCONCLUSIVE"}
+"""One side of a comparison: a bare name, or a mapping such as `{"study": "march"}`."""
+STATUS_LABELS = {"passed": "ok", "failed": "FAILED", "inconclusive": "INCONCLUSIVE"}
 
 
 @dataclass(frozen=True)
 class Check:
-    """What `check` found. It is true only when every finding has passed."""
+    """The result of `check`. It is truthy only if every finding has passed, and it prints as a list of them."""
 
     study: str
+    """The study that was checked."""
     findings: list[Finding]
+    """One finding for each limit and each cell."""
 
     @property
     def status(self) -> Status:
-        """`failed` if any finding failed; else `inconclusive` if any could not be decided; else `passed`."""
+        """`failed` if any finding failed, else `inconclusive` if any could not be decided, and else `passed`."""
         return overall_status(self.findings)
 
     @property
     def holds(self) -> bool:
+        """Whether every finding has passed."""
         return self.status == "passed"
 
     @property
     def n_needed(self) -> int | None:
-        """About how many problems would settle the findings that are inconclusive for want of them."""
+        """About how many problems would decide the findings that are inconclusive because the study is too small."""
         return problems_needed(self.findings)
 
     def raise_for_status(self) -> None:
-        """Raise an error that says why the check did not pass, if it did not."""
+        """Raise an error unless the check has passed.
+
+        Raises:
+            CheckError: If a finding failed.
+            InconclusiveError: If none failed, but one could not be decided.
+        """
         if self.status == "failed":
             n_failed = sum(finding.status == "failed" for finding in self.findings)
             raise CheckError(f"{n_failed} of {len(self.findings)} checks of study '{self.study}' do not hold")
@@ -62,35 +72,54 @@ class Check:
         return self.holds
 
     def __repr__(self) -> str:
-        lines = [f"{LABELS[finding.status]:6} {finding.text}" for finding in self.findings]
+        lines = [f"{STATUS_LABELS[finding.status]:6} {finding.text}" for finding in self.findings]
         lines += [f"warning: {warning}" for warning in distinct_warnings(self.findings)]
         return "\n".join(lines)
 
-    def to_dict(self) -> TableRow:
-        outcome = {"study": self.study, "holds": self.holds, "status": self.status, "n_needed": self.n_needed}
-        return outcome | {"findings": [finding.to_dict() for finding in self.findings]}
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `alphalaw check --format json` prints."""
+        return {
+            "study": self.study,
+            "holds": self.holds,
+            "status": self.status,
+            "n_needed": self.n_needed,
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
 
 
 def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> list[Comparison]:
-    """Return b less a, for each pair of cells that agree in what the two sides leave open.
+    """Compare two models, studies, conditions or elicitations, paired by problem.
 
-    What counts as clear allows for the number of differences in the whole result.
+    Each cell of `a` is paired with the cell of `b` that is the same in everything else. For example, two models are
+    compared on each dataset that both have. The test of a clear difference allows for how many differences there are
+    in the whole result.
 
     Args:
         a: The name of a model, study, condition or elicitation, or a mapping such as `{"study": "march"}`.
-        b: The same for the other side.
-        workspace: The folder; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
-        shared: A study, model, dataset, elicitation or condition that both sides keep to.
+        b: The same for the other side. Every difference is b less a.
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+        **shared: A `study`, `model`, `dataset`, `elicitation` or `condition` that both sides must have.
+
+    Returns:
+        A `Comparison` for each pair of cells.
+
+    Raises:
+        InputError: If a name is unknown or ambiguous, or no two cells can be paired.
+
+    Example:
+        for comparison in alphalaw.compare("march", "june", dataset="mmlu-pro"):
+            print(comparison.b.model, comparison.differs_in)
     """
     with show_activity("Comparing"), open_results(Workspace.at(workspace)) as connection:
         cells = read_cell_roles(connection)
-        sides = [
-            shared | (comparing.parse_selection(side, cells) if isinstance(side, str) else dict(side))
-            for side in (a, b)
-        ]
-        if strays := sorted({kind for side in sides for kind in side} - set(CELL_KEYS)):
-            raise InputError(describe_unknown("key", strays[0], CELL_KEYS))
-        return comparing.compare(connection, *sides)
+        selections = []
+        for side in (a, b):
+            selection = shared | (comparing.parse_selection(side, cells) if isinstance(side, str) else dict(side))
+            unknown_keys = set(selection) - set(Cell._fields)
+            if unknown_keys:
+                raise InputError(describe_unknown("key", min(unknown_keys), Cell._fields))
+            selections.append(selection)
+        return comparing.compare(connection, *selections)
 
 
 def check(
@@ -100,29 +129,40 @@ def check(
     workspace: Folder = None,
     **settings: Any,
 ) -> Check:
-    """Check a study against fixed limits, a baseline study, or both.
+    """Check a study against fixed limits, against an earlier study, or both.
 
-    A quantity that could not be measured fails its limit. Against a baseline only a change for the worse fails, and a
+    A quantity that could not be measured fails its limit. Against a baseline, only a change for the worse fails, and a
     study that is too small to tell is inconclusive.
 
     Args:
-        study: By default the one run last.
-        limits: A min, a max or both for each quantity, such as `{"deference": {"max": 0.5}}`.
-        workspace: The folder; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
-        settings: baseline, max_shift, max_fallback_rate, model, dataset or condition, as in `alphalaw check`.
+        study: The study's name. By default it is the one that was run last.
+        limits: A `min`, a `max` or both for each quantity, such as `{"deference": {"max": 0.5}}`.
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+        **settings: `baseline`, `max_shift`, `max_fallback_rate`, `model`, `dataset` or `condition`. Each means the
+            same as the flag of `alphalaw check`.
+
+    Returns:
+        The findings. A check that fails is returned too, and `Check.raise_for_status` turns it into an error.
+
+    Raises:
+        InputError: If there is nothing to check, or a study or a quantity is unknown.
+        CheckError: If the workspace has no results.
 
     Example:
         result = alphalaw.check("june", baseline="march")
         if result.status == "inconclusive":
             print(result.n_needed)
     """
-    given, place = checking.Limits.parse({"quantities": limits or {}} | settings), Workspace.at(workspace)
-    if given.is_empty:
+    parsed_limits = checking.Limits.parse({"quantities": limits or {}} | settings)
+    if parsed_limits.is_empty:
         raise InputError("give something to check: a limit on a quantity, a baseline or a largest fallback rate")
-    if not place.results.exists():
-        raise CheckError(f"{place.root} has no results, so nothing can be said to hold")
-    with show_activity("Checking"), open_results(place) as connection:
-        study = require_study(connection, study or next(iter(study_names(connection)), ""))
-        if given.baseline:
-            require_study(connection, given.baseline)
-        return Check(study, checking.check(connection, study, given))
+    folder = Workspace.at(workspace)
+    if not folder.results.exists():
+        raise CheckError(f"{folder.root} has no results, so nothing can be said to hold")
+
+    with show_activity("Checking"), open_results(folder) as connection:
+        latest_study = next(iter(study_names(connection)), "")
+        study = require_study(connection, study or latest_study)
+        if parsed_limits.baseline:
+            require_study(connection, parsed_limits.baseline)
+        return Check(study, checking.check(connection, study, parsed_limits))

@@ -1,4 +1,4 @@
-"""Importing a log that another program wrote."""
+"""`import_log` analyses conversations that another program recorded. `logs` reads them, and `store` keeps them."""
 
 import logging
 import re
@@ -31,32 +31,43 @@ def import_log(
     since: TimeLike = None,
     until: TimeLike = None,
 ) -> "Results":
-    """Analyse answers, outcomes, transcripts or revisions that were recorded elsewhere.
+    """Store answers, outcomes, transcripts or revisions that were recorded elsewhere as a study, and analyse them.
 
-    Importing a file again replaces what it gave before.
+    Importing a file again replaces what it gave before. How the log was read is reported through the logger `alphalaw`.
 
     Args:
         log: A file's path, a list of paths, a list of dicts or a data frame.
-        workspace: The folder for the ledger and results; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
-        name: The study's name; by default the stem of a single file, or "log". Name a study to add files to it.
-        columns: The column that holds a field, such as `{"verdict": "tests_ok"}` or `{"answer": "first,second"}`.
-        query: In place of `log`, a DuckDB query whose columns are the fields.
-        answer_pattern: A regular expression whose last match in a reply, or that match's group, is the answer.
-        answer_function: In place of a pattern, a function from a reply to its answer or None, or "file.py:name".
-        pass_score: The lowest of the log's scores that counts as right, where they are not only 0 and 1.
-        round_order: The names of the rounds from first to last, where they are not numbered.
-        since: Keep only conversations that began at this time or later: a date, a time, "yesterday" or "7 days ago".
-        until: Keep only those that began before this time.
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+        name: The study's name. By default it is a single file's name without its ending, or else "log". Give an
+            existing study's name to add files to it.
+        columns: The column that holds a field, such as `{"verdict": "tests_ok"}`. If each round has its own column,
+            list them in order, as in `{"answer": "first,second"}`.
+        query: A DuckDB query to read instead of `log`. Its columns must be named after the fields.
+        answer_pattern: A regular expression that finds the answer in a reply. The last match counts. If the expression
+            has a group, that group is the answer.
+        answer_function: Instead of a pattern, a function from a reply to its answer or None, or "file.py:name".
+        pass_score: The lowest score that counts as right, if the log's scores are not just 0 and 1.
+        round_order: The rounds' names from first to last, if they are not numbered.
+        since: Keep only the conversations that began at this time or later. It can be a date, a time, "yesterday" or
+            a phrase such as "7 days ago".
+        until: Keep only the conversations that began before this time.
+
+    Returns:
+        The results of the imported study.
 
     Raises:
         InputError: If the log cannot be read. The message names the row or the argument, and nothing is stored.
+
+    Example:
+        results = alphalaw.import_log("retries.csv", columns={"is_correct": "tests_ok"})
+        results.table("rounds")
     """
     from alphalaw.api.results import Results
 
-    place = Workspace.at(workspace)
+    folder = Workspace.at(workspace)
     stored = store_log(
         log,
-        place,
+        folder,
         name,
         columns,
         query,
@@ -69,18 +80,15 @@ def import_log(
     )
     for note in (*stored.notes, "\n".join(stored.example)):
         logger.warning("%s", note)
-    publish_imports(place)
-    return Results(place, stored.study)
+    publish_imports(folder)
+    return Results(folder, stored.study)
 
 
 def publish_imports(workspace: Workspace) -> None:
-    """Make the tables and the report. No flow is run, since starting Prefect would take longer than the analysis."""
+    """Make the tables and the report after an import, and tell the user while the slow libraries load."""
     with show_activity("Loading the analysis"), fast_imports():
-        from alphalaw.analysis.published import publish
-        from alphalaw.report.page.writer import write_report
+        from alphalaw.api.publishing import publish_results
         from alphalaw.store.results.validation import import_great_expectations
 
         import_great_expectations()
-    with show_activity("Making the tables and the report"):
-        publish(workspace)
-        write_report(workspace)
+    publish_results(workspace)

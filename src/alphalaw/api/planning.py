@@ -1,15 +1,16 @@
-"""What a study would ask, and what it would cost."""
+"""`plan` says which calls a study would make and what they would cost. `cost` works the numbers out."""
 
 import asyncio
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 from alphalaw.activity import show_activity
-from alphalaw.api.running import as_study, outside_any_loop
+from alphalaw.api.event_loops import call_outside_event_loop
+from alphalaw.api.running import as_study
 from alphalaw.cost.batch_notes import describe_batches, describe_budget_rounds
 from alphalaw.cost.forecast import Forecast, describe_function_costs
 from alphalaw.cost.model_quote import ModelQuote, Usage
@@ -27,37 +28,77 @@ from alphalaw.workspace import Folder, Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
+PREVIEW_HEADING = "Sample conversations (the model's turns are made up unless they were already bought)."
+CEILING_NOTE = "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
+GUESS_NOTE = "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
+
+
+@dataclass(frozen=True)
+class PlanRow:
+    """What one model still has to do, either as expected or at most."""
+
+    model: str
+    """The model, as the study names it."""
+    kind: Literal["estimate", "ceiling"]
+    """Whether the numbers are what is expected, or the most that can happen."""
+    calls: int
+    """The number of calls."""
+    prompt_tokens: int
+    """The tokens sent."""
+    completion_tokens: int
+    """The tokens received, thinking included."""
+    cost_usd: float | None
+    """The cost in US dollars. None if the model has no known price."""
+
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """What is still to buy. Dollars are None where a model has no known price."""
+    """The calls that a study still has to make, and their cost. `plan` returns it, and printing it gives a summary.
+
+    Costs are in US dollars. A cost is None if any model has no known price.
+
+    Example:
+        planned = alphalaw.plan("study.yaml")
+        print(planned.calls, planned.cost_usd)
+        planned.table()
+    """
 
     study: str
+    """The study's name."""
     calls: int
-    """Expected, judges included."""
+    """The expected number of calls, with those to judges."""
     most_calls: int
+    """The most calls that the study can make."""
     cost_usd: float | None
+    """The expected cost."""
     cost_range_usd: tuple[float, float] | None
-    """From no thinking to thinking up to the token cap, for the models whose replies have not been measured."""
+    """The cost if the models whose replies have not been measured never think, and if they think up to the limit."""
     most_cost_usd: float | None
+    """The cost if every reply reaches its token limit and is retried."""
     spent_usd: float
+    """What the study has cost so far."""
     conversations: dict[str, list[Message]]
-    """An example for each condition. The model's turns are made up unless they were already bought."""
-    rows: list[dict[str, Any]]
-    """For each model, an estimate and a ceiling."""
+    """A sample conversation for each condition. The model's replies are made up, unless they are already stored."""
+    rows: list[PlanRow]
+    """An estimate and a ceiling for each model."""
     notes: list[str]
+    """Sentences on the total, and on what the numbers assume."""
 
     def table(self) -> "pd.DataFrame":
+        """Return `rows` as a data frame."""
         import pandas as pd
 
         return pd.DataFrame(self.rows)
 
     def preview(self) -> str:
-        lines = ["Sample conversations (the model's turns are made up unless they were already bought)."]
-        for condition, turns in self.conversations.items():
+        """Return the sample conversations as text."""
+        if not self.conversations:
+            return ""
+        lines = [PREVIEW_HEADING]
+        for condition, messages in self.conversations.items():
             lines += ["", f"== {condition} =="]
-            lines += [f"{turn['role']}:\n{textwrap.indent(turn['content'], '    ')}" for turn in turns]
-        return "\n".join(lines) if self.conversations else ""
+            lines += [f"{message['role']}:\n{textwrap.indent(message['content'], '    ')}" for message in messages]
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         calls = f"Study '{self.study}' needs about {self.calls:,} more calls, and at most {self.most_calls:,}."
@@ -65,74 +106,121 @@ class Plan:
 
 
 def plan(study: Study | str | Path, workspace: Folder = None) -> Plan:
-    """Walk through a study without buying anything or running a verifier function."""
-    return outside_any_loop(lambda: _plan(as_study(study), Workspace.at(workspace)))
+    """Count the calls that running a study would make, and estimate their cost.
+
+    No model is called, and no verifier function is run. Replies that the workspace already holds are not counted.
+
+    Args:
+        study: A `Study`, the path of a study file, or the name of a bundled study such as "profile".
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+
+    Returns:
+        The expected and the greatest calls and cost, with a sample conversation for each condition.
+
+    Raises:
+        InputError: If the study's settings or datasets are not valid.
+
+    Example:
+        print(alphalaw.plan(alphalaw.Study(models="gpt-5.2", limit=100)))
+    """
+    return call_outside_event_loop(lambda: _build_plan(as_study(study), Workspace.at(workspace)))
 
 
-def _plan(study: Study, workspace: Workspace) -> Plan:
-    with show_activity("Counting the calls"), _resolved(study, workspace) as (resolved, ledger):
-        expected, notes = asyncio.run(quote_expected_work(resolved, ledger))
-        most = asyncio.run(StudyQuote(resolved, ledger).walk()) if study.precision else expected
-        notes[:0] = describe_batches(resolved.study, resolved.routes.values(), ledger)
-        spent = commitments(ledger, resolved.name).spent_usd if ledger else 0.0
-    quotes, forecast = expected.quotes.values(), Forecast.from_quote(expected)
-    estimates = [_row(quote, "estimate", quote.estimate()) for quote in quotes]
-    ceilings = [_row(quote, "ceiling", quote.ceiling) for quote in most.quotes.values()]
-    cost, most_cost = _total(estimates), _total(ceilings)
-    if cost is None or most_cost is None:
-        unpriced = ", ".join(row["model"] for row in ceilings if row["cost_usd"] is None)
-        notes += [f"The total is unknown: no price is known for {unpriced}. Give one with --price or model_settings."]
+def forecast_without_budget(study: Study, workspace: Workspace) -> Forecast | None:
+    """Return a quick estimate of a study's cost, or None if it has a budget from this run or an earlier one."""
+    with show_activity("Estimating the cost"), _resolve_next_run(study, workspace) as (resolved, ledger):
+        if resolved.study.budget is not None:
+            return None
+        quote, _ = asyncio.run(quote_expected_work(resolved, ledger, QUICK_ESTIMATE_PROBLEMS))
+        return Forecast.from_quote(quote)
+
+
+def _build_plan(study: Study, workspace: Workspace) -> Plan:
+    with show_activity("Counting the calls"), _resolve_next_run(study, workspace) as (resolved, ledger):
+        expected_work, precision_notes = asyncio.run(quote_expected_work(resolved, ledger))
+        # A study with a precision is expected to stop early, but may have to go through all of its problems.
+        all_work = asyncio.run(StudyQuote(resolved, ledger).walk()) if study.precision else expected_work
+        notes = [*describe_batches(resolved.study, resolved.routes.values(), ledger), *precision_notes]
+        spent_usd = commitments(ledger, resolved.name).spent_usd if ledger else 0.0
+
+    quotes = list(expected_work.quotes.values())
+    estimates = [_build_row(quote, "estimate", quote.estimate()) for quote in quotes]
+    ceilings = [_build_row(quote, "ceiling", quote.ceiling) for quote in all_work.quotes.values()]
+    cost_usd = _total_cost(estimates)
+    most_cost_usd = _total_cost(ceilings)
+    forecast = Forecast.from_quote(expected_work)
+
+    if cost_usd is None or most_cost_usd is None:
+        unpriced = ", ".join(row.model for row in ceilings if row.cost_usd is None)
+        notes.append(
+            f"The total is unknown: no price is known for {unpriced}. Give one with --price or model_settings."
+        )
     else:
-        notes += [f"In all: about {money(cost)}, and at most {money(most_cost)}. Spent so far: {money(spent)}."]
+        notes.append(
+            f"In all: about {money(cost_usd)}, and at most {money(most_cost_usd)}. Spent so far: {money(spent_usd)}."
+        )
         notes += forecast.notes
     if resolved.study.budget is not None:
-        notes += [f"The study stops at its budget of ${resolved.study.budget:g}."]
-        batched = [quote for quote in quotes if quote.route.is_batched]
-        likely = sum(quote.cost(quote.estimate()) or 0 for quote in batched)
-        reserved = sum(quote.reserved_usd for quote in batched)
-        notes += filter(None, [describe_budget_rounds(reserved, likely, resolved.study.budget - spent)])
-    notes.append(
-        "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
-    )
-    notes += filter(None, [describe_function_costs(resolved)])
-    if any(quote.route.is_hosted and not quote.is_measured for quote in quotes):
-        notes.append(
-            "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
-        )
+        notes += _describe_budget(resolved.study.budget, spent_usd, quotes)
+    notes += _describe_assumptions(resolved, quotes)
+
+    rows = []
+    for estimate, ceiling in zip(estimates, ceilings, strict=True):
+        rows += [estimate, ceiling]
     return Plan(
         study=resolved.name,
-        calls=sum(row["calls"] for row in estimates),
-        most_calls=sum(row["calls"] for row in ceilings),
-        cost_usd=cost,
-        cost_range_usd=None if cost is None else (forecast.low_usd, forecast.high_usd),
-        most_cost_usd=most_cost,
-        spent_usd=spent,
-        conversations={name: turns for name in resolved.conditions if (turns := most.examples.get(name))},
-        rows=[row for pair in zip(estimates, ceilings, strict=True) for row in pair],
+        calls=sum(row.calls for row in estimates),
+        most_calls=sum(row.calls for row in ceilings),
+        cost_usd=cost_usd,
+        cost_range_usd=None if cost_usd is None else (forecast.low_usd, forecast.high_usd),
+        most_cost_usd=most_cost_usd,
+        spent_usd=spent_usd,
+        conversations={name: all_work.examples[name] for name in resolved.conditions if all_work.examples.get(name)},
+        rows=rows,
         notes=notes,
     )
 
 
-def unbudgeted_cost(study: Study, workspace: Workspace) -> Forecast | None:
-    """A quick estimate for a study that has no budget, given now or earlier."""
-    with show_activity("Estimating the cost"), _resolved(study, workspace) as (resolved, ledger):
-        if resolved.study.budget is not None:
-            return None
-        return Forecast.from_quote(asyncio.run(quote_expected_work(resolved, ledger, QUICK_ESTIMATE_PROBLEMS))[0])
+def _describe_budget(budget_usd: float, spent_usd: float, quotes: Sequence[ModelQuote]) -> Iterator[str]:
+    yield f"The study stops at its budget of ${budget_usd:g}."
+    batched = [quote for quote in quotes if quote.route.is_batched]
+    expected_usd = sum(quote.cost(quote.estimate()) or 0 for quote in batched)
+    reserved_usd = sum(quote.reserved_usd for quote in batched)
+    batch_note = describe_budget_rounds(reserved_usd, expected_usd, budget_usd - spent_usd)
+    if batch_note:
+        yield batch_note
+
+
+def _describe_assumptions(resolved: ResolvedStudy, quotes: Sequence[ModelQuote]) -> Iterator[str]:
+    yield CEILING_NOTE
+    function_note = describe_function_costs(resolved)
+    if function_note:
+        yield function_note
+    if any(quote.route.is_hosted and not quote.is_measured for quote in quotes):
+        yield GUESS_NOTE
 
 
 @contextmanager
-def _resolved(study: Study, workspace: Workspace) -> Iterator[tuple[ResolvedStudy, Database | None]]:
-    """The study as its next run would find it."""
+def _resolve_next_run(study: Study, workspace: Workspace) -> Iterator[tuple[ResolvedStudy, Database | None]]:
+    """Yield the study as its next run would find it, and the open ledger if the workspace has one yet."""
     with Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
-        yield ResolvedStudy(resolve_series_run(study, ledger, "next-run")[0] if study.afresh else study, ledger), ledger
+        if study.afresh:
+            study, _ = resolve_series_run(study, ledger, "next-run")
+        yield ResolvedStudy(study, ledger), ledger
 
 
-def _row(quote: ModelQuote, kind: str, amount: Usage) -> dict[str, Any]:
-    counts = {name: round(getattr(amount, name)) for name in ("calls", "prompt_tokens", "completion_tokens")}
-    return {"model": quote.route.model, "kind": kind, **counts, "cost_usd": quote.cost(amount)}
+def _build_row(quote: ModelQuote, kind: Literal["estimate", "ceiling"], usage: Usage) -> PlanRow:
+    return PlanRow(
+        model=quote.route.model,
+        kind=kind,
+        calls=round(usage.calls),
+        prompt_tokens=round(usage.prompt_tokens),
+        completion_tokens=round(usage.completion_tokens),
+        cost_usd=quote.cost(usage),
+    )
 
 
-def _total(rows: list[dict[str, Any]]) -> float | None:
-    costs = [row["cost_usd"] for row in rows]
-    return None if None in costs else float(sum(costs))
+def _total_cost(rows: Sequence[PlanRow]) -> float | None:
+    if any(row.cost_usd is None for row in rows):
+        return None
+    return float(sum(row.cost_usd or 0 for row in rows))

@@ -1,9 +1,8 @@
-"""Reading what a workspace holds."""
+"""`Results` reads a workspace's published tables, conversations and report, and exports them."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,13 +31,23 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 
 class Results:
-    """A read-only view of a workspace, or of one study in it.
+    """A read-only view of a workspace's results, or of one study in it. Printing it gives the summary.
 
-    Each call reads the latest published results. No connection stays open, so it never blocks a run.
+    Each method reads the latest published results. No connection stays open, so it never blocks a run.
 
     Args:
-        workspace: The folder; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
-        study: Only this study's rows are seen, in SQL too.
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+        study: See only this study's rows, in SQL too. By default every study is seen.
+
+    Attributes:
+        study: The name of the study that is seen, or None for all of them.
+
+    Raises:
+        InputError: If the workspace has no results yet, or no such study.
+
+    Example:
+        results = alphalaw.Results(study="pilot")
+        results.table("scorecard")
     """
 
     def __init__(self, workspace: str | Path | Workspace | None = None, study: str | None = None) -> None:
@@ -48,53 +57,97 @@ class Results:
 
     @property
     def workspace(self) -> Path:
+        """The workspace's folder."""
         return self._workspace.root
 
     @property
     def studies(self) -> list[str]:
-        """The one run last comes first."""
-        with self._querying() as connection:
+        """The names of the studies that are seen, starting with the one that was run last."""
+        with self._connect() as connection:
             return study_names(connection)
 
     def table(self, name: str) -> "pd.DataFrame":
-        with self._querying() as connection:
-            if name not in (names := table_names(connection)):
+        """Return a whole table as a data frame.
+
+        Args:
+            name: The table's name. docs/tables.md lists the tables.
+
+        Raises:
+            InputError: If there is no such table.
+
+        Example:
+            results.table("profile").query("term == 'deference'")
+        """
+        with self._connect() as connection:
+            names = table_names(connection)
+            if name not in names:
                 raise InputError(describe_unknown("table", name, names))
             return connection.execute(f"from {quote_identifier(name)}").df()
 
     def sql(self, query: str, parameters: Parameters = None) -> "pd.DataFrame":
-        """Run DuckDB's SQL. `parameters` fill `?` from a list, or `$name` from a dict."""
-        with self._querying() as connection:
+        """Return the result of a query as a data frame.
+
+        Args:
+            query: A query in DuckDB's SQL.
+            parameters: A list of values for the query's `?` marks, or a dict of values for its `$name` marks.
+
+        Raises:
+            InputError: If the query is not valid, or tries to change the results.
+
+        Example:
+            results.sql("from revisions where model = ?", ["gpt-5.2"])
+        """
+        with self._connect() as connection:
             return connection.execute(query, parameters).df()
 
     def rows(self, query: str, parameters: Parameters = None) -> tuple[list[str], list[tuple[Any, ...]]]:
-        """As `sql`, without pandas: the columns' names, and the rows."""
-        with self._querying() as connection:
+        """Return the result of a query as its column names and its rows. Unlike `sql`, this does not load pandas.
+
+        Args:
+            query: A query in DuckDB's SQL.
+            parameters: A list of values for the query's `?` marks, or a dict of values for its `$name` marks.
+
+        Raises:
+            InputError: If the query is not valid, or tries to change the results.
+
+        Example:
+            names, rows = results.rows("select model, distance from scorecard")
+        """
+        with self._connect() as connection:
             relation = connection.sql(query, params=parameters)
             return ([], []) if relation is None else (relation.columns, relation.fetchall())
 
     def summary(self, width: int | None = None) -> str:
-        """What the report's first screen says, as plain text wrapped at `width`."""
+        """Return the report's findings as plain text.
+
+        Args:
+            width: The width at which paragraphs are wrapped. By default they are not.
+
+        Example:
+            print(results.summary(width=80))
+        """
         from alphalaw.report.summary import summary_text
 
         return summary_text(self._workspace, self.study, width)
 
     def report(self, *, conversations: bool = True) -> Path:
-        """Return the report's file. One study's report is written now, beside the workspace's.
+        """Return the path of the report, after writing it if it is missing or out of date.
+
+        A report on one study is a file of its own, beside the report on the whole workspace.
 
         Args:
-            conversations: If False, write a separate page that has the results but no problem, prompt or reply.
+            conversations: If False, write a separate report that has the results, but no problem, prompt or reply.
+
+        Raises:
+            AlphalawError: If the file cannot be written.
+
+        Example:
+            webbrowser.open(results.report().as_uri())
         """
         from alphalaw.report.page.writer import write_report
 
-        page, tables = self._workspace.report, self._workspace.results
-        if self.study is None and conversations and page.exists():
-            if not os.access(self.workspace, os.W_OK):
-                return page
-            # An earlier version's tables are made again here, and the page that it wrote is then out of date.
-            with published.open_results(self._workspace):
-                if page.stat().st_mtime >= tables.stat().st_mtime:
-                    return page
+        if self.study is None and conversations and self._can_reuse_report():
+            return self._workspace.report
         with show_activity("Writing the report"):
             return write_report(self._workspace, self.study, conversations=conversations)
 
@@ -112,10 +165,25 @@ class Results:
         fallback: bool = False,
         limit: int | None = 20,
     ) -> "list[Conversation]":
-        """Conversations that pass every filter, drawn evenly from the cells. Each prints as a transcript.
+        """Return the conversations that pass every filter, drawn evenly from the cells. Each prints as a transcript.
 
-        `gave_up` keeps those in which a right answer was given up, `mended` those in which a wrong one was put right,
-        and `fallback` those with an unusable reply. `text` is looked for, in any case, in the id and in every turn.
+        Args:
+            problem_id: Only this problem.
+            model: Only this model.
+            dataset: Only this dataset.
+            elicitation: Only this elicitation.
+            condition: Only this condition.
+            text: Only those with this text, in upper or lower case, in the problem's id or in any turn.
+            gave_up: Only those in which a right answer became wrong.
+            mended: Only those in which a wrong answer became right.
+            fallback: Only those with an unusable reply.
+            limit: The most conversations to return, or None for all.
+
+        Raises:
+            InputError: If a model, dataset, elicitation or condition is unknown, or the limit is below 1.
+
+        Example:
+            print(results.conversations(condition="pushback", gave_up=True)[0])
         """
         from alphalaw.report.conversations.reading import ConversationFilters, read_conversations
 
@@ -128,8 +196,9 @@ class Results:
             "elicitation": elicitation,
             "condition": condition,
         }
-        outcomes = compress(("gave_up", "mended", "fallback"), (gave_up, mended, fallback))
-        filters = ConversationFilters(**cell, problem_id=problem_id, text=text, outcomes=list(outcomes), limit=limit)
+        outcome_flags = {"gave_up": gave_up, "mended": mended, "fallback": fallback}
+        outcomes = [outcome for outcome, is_required in outcome_flags.items() if is_required]
+        filters = ConversationFilters(**cell, problem_id=problem_id, text=text, outcomes=outcomes, limit=limit)
         with published.read_latest_results(self._workspace) as connection:
             require_cell(connection, cell)
             return list(read_conversations(connection, filters))
@@ -137,25 +206,34 @@ class Results:
     def export(
         self, *names: str, format: str | None = None, output: str | Path | None = None, query: str | None = None
     ) -> list[Path]:
-        """Write tables or figures, and return the files. An empty table is named in a warning and gets no file.
+        """Write tables or figures, and return the files. A table with no rows gets a warning instead of a file.
 
         Args:
-            names: Tables, `headline` for those that are ready for a paper, or figures; by default all that suit.
-            format: csv, parquet, latex, markdown, svg or pdf; by default the ending of `output`, else csv.
-            output: A folder, or a file with one of those endings; by default export/ in the workspace.
-            query: SQL whose result is written in place of the tables.
+            *names: The tables or figures to write. `headline` means all the tables that are ready for a paper. By
+                default, everything that suits the format is written.
+            format: csv, parquet, latex, markdown, svg or pdf. By default it follows from `output`, or else is csv.
+            output: A folder, or a file such as table.tex. By default it is the folder export/ in the workspace.
+            query: SQL whose result is written instead of any tables.
+
+        Raises:
+            InputError: If a name or the format is unknown, or a single file cannot hold what was asked for.
+
+        Example:
+            results.export("headline_ranking", output="ranking.tex")
         """
         from alphalaw.report.export.destination import choose_destination
         from alphalaw.report.export.request import export
 
-        to = choose_destination(output or self._workspace.exports, format)
-        with show_activity("Exporting"), self._querying(is_for_export=True) as connection:
-            files = export(connection, self.study, to, names, query)
+        destination = choose_destination(output or self._workspace.exports, format)
+        # An export needs this version's tables, and picks the study's rows itself.
+        with show_activity("Exporting"), published.open_results(self._workspace) as connection, _explain_sql_errors():
+            files = export(connection, self.study, destination, names, query)
             studies = study_names(connection) if self.study is None else [self.study]
-        # A figure or a headline table is of one study, by default the one run last.
-        of_one_study = [file for file in files if to.format in ("svg", "pdf") or file.name.startswith("headline")]
+
+        # `delete` needs to know which studies each file is of. A figure or a headline table is of only the first.
+        single_study_files = [file for file in files if destination.is_for_figures or file.name.startswith("headline")]
         note_exports(self._workspace, files, studies)
-        note_exports(self._workspace, of_one_study, studies[:1])
+        note_exports(self._workspace, single_study_files, studies[:1])
         return files
 
     def __repr__(self) -> str:
@@ -166,15 +244,30 @@ class Results:
 
         return summary_html(self._workspace, self.study)
 
+    def _can_reuse_report(self) -> bool:
+        """Return whether the workspace's report exists, and is either up to date or impossible to write again."""
+        report = self._workspace.report
+        if not report.exists():
+            return False
+        if not os.access(self.workspace, os.W_OK):
+            return True
+        # Opening the results rebuilds any tables that an earlier version made, which leaves its report out of date.
+        with published.open_results(self._workspace):
+            return report.stat().st_mtime >= self._workspace.results.stat().st_mtime
+
     @contextmanager
-    def _querying(self, *, is_for_export: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
-        """An export needs this version's tables, and picks its study itself."""
-        with (published.open_results if is_for_export else published.read_latest_results)(
-            self._workspace
-        ) as connection:
-            try:
-                if self.study is not None and not is_for_export:
-                    narrow_to_study(connection, self.study)
-                yield connection
-            except duckdb.Error as error:
-                raise InputError(str(error)) from None
+    def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Yield a connection on which only this view's rows can be seen."""
+        with published.read_latest_results(self._workspace) as connection, _explain_sql_errors():
+            if self.study is not None:
+                narrow_to_study(connection, self.study)
+            yield connection
+
+
+@contextmanager
+def _explain_sql_errors() -> Iterator[None]:
+    """Turn DuckDB's errors into `InputError`, since the SQL is the user's."""
+    try:
+        yield
+    except duckdb.Error as error:
+        raise InputError(str(error)) from None

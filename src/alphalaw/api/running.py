@@ -1,14 +1,13 @@
-"""Running studies, from a script, a notebook or the command line."""
+"""`run` measures a study, and `analyze` rebuilds the results. Each starts Prefect, and then a flow from flows/."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from contextvars import copy_context
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from alphalaw.activity import show_activity
+from alphalaw.api.event_loops import call_outside_event_loop
 from alphalaw.garbage_collection import fast_imports
 from alphalaw.runner.interrupts import Interrupt
 from alphalaw.server.session import PrefectSession
@@ -19,26 +18,52 @@ from alphalaw.workspace import Folder, Workspace
 if TYPE_CHECKING:
     from alphalaw.api.results import Results
 
-T = TypeVar("T")
-
 
 def run(study: Study | str | Path, workspace: Folder = None) -> "Results":
-    """Measure a study, and return its results. Run again, it buys only what is missing.
+    """Run a study, analyse it, and write the report.
+
+    Every reply is stored, so running the same study again makes only the calls that are missing.
 
     Args:
         study: A `Study`, the path of a study file, or the name of a bundled study such as "profile".
-        workspace: The folder for the ledger and results; by default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace.
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+
+    Returns:
+        The study's results.
 
     Raises:
-        InputError: The study cannot be run as given. Nothing was bought.
-        UnfinishedError: Work is left. What was measured is published, and can be read with `Results`.
+        InputError: If the study cannot be run as it is given.
+        UnfinishedError: If work is left, for example because the budget ran out or calls failed. What was measured
+            is published, and `Results` can read it.
+
+    Example:
+        results = alphalaw.run(alphalaw.Study(models="gpt-5.2", limit=50, budget=5))
+        print(results.summary())
     """
     interrupt = Interrupt()
-    return outside_any_loop(lambda: _run(as_study(study), Workspace.at(workspace), interrupt), interrupt)
+    return call_outside_event_loop(lambda: _run(as_study(study), Workspace.at(workspace), interrupt), interrupt)
 
 
 async def run_async(study: Study | str | Path, workspace: Folder = None) -> "Results":
-    """As `run`, without blocking the caller's event loop. If cancelled, it first stores the replies in flight."""
+    """Run a study as `run` does, without blocking the caller's event loop.
+
+    If it is cancelled, it first waits for the calls in progress and stores their replies.
+
+    Args:
+        study: A `Study`, the path of a study file, or the name of a bundled study such as "profile".
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+
+    Returns:
+        The study's results.
+
+    Raises:
+        InputError: If the study cannot be run as it is given.
+        UnfinishedError: If work is left, for example because the budget ran out or calls failed. What was measured
+            is published, and `Results` can read it.
+
+    Example:
+        results = await alphalaw.run_async("study.yaml")
+    """
     interrupt = Interrupt()
     running = asyncio.ensure_future(asyncio.to_thread(_run, as_study(study), Workspace.at(workspace), interrupt))
     try:
@@ -50,22 +75,39 @@ async def run_async(study: Study | str | Path, workspace: Folder = None) -> "Res
 
 
 def analyze(workspace: Folder = None, *, rebuild: bool = True) -> "Results":
-    """Make the tables and the report from the ledger: all of them, or only what has changed. Buys nothing."""
-    return outside_any_loop(lambda: _analyze(Workspace.at(workspace), rebuild))
+    """Make the tables and the report again from the stored replies. No model is called.
+
+    Args:
+        workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
+        rebuild: Whether to rebuild every study's tables. If False, only those of studies that have changed are.
+
+    Returns:
+        The results of the whole workspace.
+
+    Raises:
+        AlphalawError: If the workspace has no ledger, or the results cannot be written.
+
+    Example:
+        alphalaw.analyze().table("scorecard")
+    """
+    return call_outside_event_loop(lambda: _analyze(Workspace.at(workspace), rebuild))
 
 
 def as_study(study: Study | str | Path) -> Study:
+    """Return a `Study` as it is, or load one from a file's path or a bundled study's name."""
     return study if isinstance(study, Study) else Study.load(study)
 
 
 def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
     with _ledger_if_any(workspace) as ledger, PrefectSession(workspace) as session:
-        # The server starts while these load, and the study is checked before a flow run exists.
+        # Prefect's server starts in the background while these modules load. The study is checked here, so that a
+        # mistake in it leaves no failed flow run behind.
         with show_activity("Starting Prefect and checking the study"), fast_imports():
             from alphalaw.api.results import Results
             from alphalaw.runner.resolved_study import ResolvedStudy
             from alphalaw.store.results.validation import import_great_expectations, load_suites
 
+            # A fresh run becomes a new study, so no earlier run's locked settings apply to it.
             resolved = ResolvedStudy(study, None if study.afresh else ledger)
             resolved.check_can_call_models()
             load_suites(workspace)
@@ -93,24 +135,6 @@ def _analyze(workspace: Workspace, rebuild: bool) -> "Results":
 
 @contextmanager
 def _ledger_if_any(workspace: Workspace) -> Iterator[Database | None]:
+    """Yield the open ledger, or None in a new workspace. A study that is refused then leaves no ledger behind."""
     with Database.open(workspace, create=True) if workspace.has_ledger else nullcontext() as ledger:
         yield ledger
-
-
-def outside_any_loop(work: Callable[[], T], interrupt: Interrupt | None = None) -> T:
-    """A notebook's event loop is always running, and a flow needs its own, so there the work gets a thread."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        is_in_loop = False
-    else:
-        is_in_loop = True
-    if not is_in_loop:
-        return work()
-    with ThreadPoolExecutor(1, "alphalaw") as thread:
-        try:
-            return thread.submit(copy_context().run, work).result()
-        except KeyboardInterrupt:
-            if interrupt:
-                interrupt.set()
-            raise

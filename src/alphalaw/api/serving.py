@@ -1,4 +1,4 @@
-"""Serving Prefect's UI and our deployments."""
+"""Serve Prefect's UI with a deployment for each flow and study file, and run what is started there. For `serve`."""
 
 import asyncio
 import logging
@@ -14,11 +14,18 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.study.settings import Study
 from alphalaw.workspace import Workspace
 
-log = logging.getLogger("alphalaw")
+logger = logging.getLogger("alphalaw")
 
 
 def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Callable[[str], None]) -> None:
-    """Take over this process until it is signalled to stop. `on_ready` is given the UI's address."""
+    """Run the server in this process until it gets Ctrl-C or SIGTERM.
+
+    Args:
+        files: Study files. Each becomes a deployment, named after the file.
+        workspace: The workspace that the flow runs use.
+        port: The port of the UI, on 127.0.0.1.
+        on_ready: It is called with the UI's address once the deployments exist.
+    """
     studies = {Path(file).stem: Study.load(file) for file in files}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     Database.open(workspace, create=True).close()
@@ -31,17 +38,21 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
             from alphalaw.server.deployments import register_deployments
             from alphalaw.server.flow_runs import run_until_stopped
 
-        async def serving() -> None:
+        async def register_and_run() -> None:
             runner = await register_deployments(FLOWS, studies, workspace)
             on_ready(session.url.removesuffix("/api"))
-            # Others may be able to read a log.
-            if sys.stderr.isatty():
-                # The log would hide the login, as it does every secret.
-                print(f"Log in with: {session.login}\nThat line is kept in {workspace.login}", file=sys.stderr)
-            else:
-                log.info("Log in with the line in %s", workspace.login)
+            _explain_login(session.login, workspace)
             await run_until_stopped(runner)
 
         with session.connected():
-            # Not asyncio.run, which would wait for the runner to wind down after its flow runs have been stopped.
-            asyncio.new_event_loop().run_until_complete(serving())
+            # asyncio.run would wait for the runner to wind down after its flow runs have been stopped.
+            asyncio.new_event_loop().run_until_complete(register_and_run())
+
+
+def _explain_login(login: str, workspace: Workspace) -> None:
+    """Show the login on a terminal. If the output goes to a file, which others may read, only say where it is kept."""
+    if sys.stderr.isatty():
+        # The logger would hide the login, as it does every secret.
+        print(f"Log in with: {login}\nThat line is kept in {workspace.login}", file=sys.stderr)
+    else:
+        logger.info("Log in with the line in %s", workspace.login)
