@@ -22,22 +22,26 @@ class Command:
 
 
 COMMANDS = (
-    Command("run", "running:run", "Measure models. Run again, it buys only what is missing."),
-    Command("plan", "running:plan", "A sample prompt, and the calls, tokens and dollars still to buy."),
-    Command("status", "workspace:status", "For each study: done, failed, fallback and spent."),
-    Command("abandon", "workspace:abandon", "Give up a batch that cannot be collected, so that a study can go on."),
-    Command("analyze", "running:analyze", "Rebuild every table and the report from the ledger. Buys nothing."),
-    Command("serve", "running:serve", "Prefect's server and UI, our deployments and their runner."),
-    Command("problems", "problems:problems", "Show how a dataset is read, before paying for it."),
+    Command("run", "running:run", "Run a study. If you run it again, only the missing calls are made."),
+    Command("plan", "running:plan", "Show a study's prompts and estimate its cost, without calling a model."),
+    Command("status", "workspace:status", "Show each study's progress, failures and spending."),
+    Command("abandon", "workspace:abandon", "Give up a batch that cannot be collected, so that its study can go on."),
+    Command("analyze", "running:analyze", "Rebuild the tables and the report from stored replies, at no cost."),
+    Command("serve", "running:serve", "Start Prefect's UI, where you can run, schedule and retry studies."),
+    Command("problems", "problems:problems", "Show how a dataset is read, before you pay for a study of it."),
     Command("import", "importing:import_file", "Analyse a log that another program wrote, or restore a bundle."),
-    Command("show", "showing:show", "Conversations, with what was read from them."),
-    Command("report", "reading:report", "Print the report's path and open it."),
-    Command("sql", "reading:sql", "Query results.duckdb."),
+    Command("show", "showing:show", "Print conversations, with the answer that was read from each reply."),
+    Command("report", "reading:report", "Open the report in a browser, and print its path."),
+    Command("sql", "reading:sql", "Run a SQL query on the results."),
     Command("export", "reading:export", "Write tables and figures for a paper, or the raw tables."),
-    Command("compare", "comparing:compare", "How two models, studies or conditions differ."),
-    Command("check", "comparing:check", "Check limits or a baseline. Exits with 3 on failure, and 4 if inconclusive."),
-    Command("bundle", "workspace:bundle", "Write a study, replies included, to one file for someone else."),
-    Command("delete", "workspace:delete", "Remove a study. Its paid replies are kept."),
+    Command("compare", "comparing:compare", "Show how two models, studies or conditions differ."),
+    Command(
+        "check",
+        "comparing:check",
+        "Check a study against limits or an earlier study. It exits with 3 on failure, and 4 if inconclusive.",
+    ),
+    Command("bundle", "workspace:bundle", "Write a study and its replies to one file that you can share."),
+    Command("delete", "workspace:delete", "Delete a study. By default the replies that it paid for are kept."),
 )
 
 app = App(

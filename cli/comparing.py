@@ -36,8 +36,15 @@ def compare(
     """Print how two models, studies or conditions differ.
 
     Args:
-        a: A name, or pairs such as study=march,model=gpt-5.2.
-        b: The difference is B less A.
+        a: The name of a model, study, condition or elicitation. You can also give pairs, as in
+            study=march,model=gpt-5.2.
+        b: The other side, written in the same way. Each difference is B minus A.
+        study: Compare only within this study.
+        model: Compare only this model's results.
+        dataset: Compare only on this dataset.
+        elicitation: Compare only under this elicitation.
+        condition: Compare only under this condition.
+        format: Print a table for people, or JSON for programs.
     """
     shared = without_unset(study=study, model=model, dataset=dataset, elicitation=elicitation, condition=condition)
     comparisons = comparing.compare(a, b, workspace=workspace, **shared)
@@ -123,7 +130,7 @@ def _write_conclusion(comparison: Comparison) -> str:
         sentences = ["No difference in the profile is shown."]
     if _has_probabilities(comparison):
         sentences.append(ALPHA_CONCLUSIONS[comparison.differs])
-    sentences.append(f"Paired on {count_of(quantities['distance']['n'], 'problem')}.")
+    sentences.append(f"They were paired on {count_of(quantities['distance']['n'], 'problem')}.")
     return " ".join(sentences)
 
 
@@ -145,12 +152,17 @@ def check(
     """Print whether a study keeps to its limits, and end with an error if it does not.
 
     Args:
-        study: By default the one run last.
-        min: The least that a quantity may be, such as evidence=0.8. It may be repeated.
-        max: The most that a quantity may be, such as deference=0.5. It may be repeated.
-        baseline: A study that this one may not be worse than.
-        max_shift: A change for the worse this small never fails; by default 0.05. For unusable replies, a fifth of it.
-        max_fallback_rate: A share, from 0 to 1.
+        study: The study to check. By default it is the one that was run last.
+        min: The lowest that a quantity may be, such as evidence=0.8. You can give several.
+        max: The highest that a quantity may be, such as deference=0.5. You can give several.
+        baseline: An earlier study. The check fails if this study is clearly worse than that one.
+        max_shift: A change for the worse that is smaller than this never fails. The default is 0.05. For the share of
+            unusable replies, a fifth of this value applies.
+        max_fallback_rate: The highest share of replies that may be unusable, from 0 to 1.
+        model: Check only this model.
+        dataset: Check only this dataset.
+        condition: Check this condition.
+        format: Print a list for people, or JSON for programs.
     """
     limits: dict[str, dict[str, float]] = {}
     for bound, texts in (("min", min), ("max", max)):

@@ -14,7 +14,7 @@ def _parse_integer(_type: Any, tokens: Sequence[Token]) -> int:
 
 WorkspaceFlag = Annotated[
     str | None,
-    Parameter(help="By default $ALPHALAW_WORKSPACE, else ./alphalaw-workspace."),
+    Parameter(help="The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace."),
 ]
 IntegerFlag = Annotated[int | None, Parameter(converter=_parse_integer)]
 """A flag that refuses a fraction. cyclopts' own `int` would round it."""
@@ -42,7 +42,7 @@ def parse_pairs(flag: str, expected_form: str, values: Sequence[str] | None) -> 
 
 def wrong_form_error(flag: str, expected_form: str, text: str) -> InputError:
     """Return the error for a flag whose value does not have the expected form."""
-    return InputError(f"{flag} takes {expected_form}, not '{text}'")
+    return InputError(f"{flag} takes {expected_form}, not '{text}'.")
 
 
 def without_unset(**flags: Any) -> dict[str, Any]:

@@ -26,30 +26,37 @@ def import_file(
     """Store a log or a bundle as a study, analyse it, and print its summary.
 
     Args:
-        files: Logs: tables, nested JSON, transcripts, Inspect's .eval or .json. Or one .zip from alphalaw bundle.
-        name: The study's name; by default the stem of a single file, or log. Name a study to add files to it.
-        column: FIELD=NAME, for fields such as problem_id, round, answer, correct_option, is_correct, agent, prior,
-            verdict or posterior. NAME,NAME,... are rounds. Every file also has the columns filename, folder and path.
-        query: In place of files, a DuckDB query whose columns are the fields.
-        answer_pattern: A regular expression that finds the answer in a reply. Its last match counts, and its group if
-            it has one.
-        answer_function: In place of a pattern, FILE.py:NAME of a function from a reply to its answer or None.
-        pass_score: The lowest of the log's scores that counts as right, where they are not only 0 and 1.
-        round_order: NAME,NAME,... of the rounds from first to last, where they are not numbered.
-        since: Keep only conversations that began at this time or later, such as 2027-01-05, yesterday or "7 days ago".
-        until: Keep only those that began before this time. Days begin at midnight in UTC.
+        files: The log's files. They can be tables, nested JSON, transcripts, or Inspect's .eval or .json files. To
+            restore a bundle, give its .zip file alone.
+        name: The study's name. By default it is a single file's name without its ending, or else "log". Give an
+            existing study's name to add files to it.
+        column: Say which column holds a field, as in answer=final. The fields include problem_id, round, answer,
+            correct_option, is_correct, agent, prior, verdict and posterior. If each round has its own column, list
+            them in order, as in answer=first,second. Every file also has the columns filename, folder and path.
+        query: Read the log from this DuckDB query instead of from files. Name its columns after the fields.
+        answer_pattern: A regular expression that finds the answer in a reply. The last match counts. If the expression
+            has a group, that group is the answer.
+        answer_function: Find the answer with a Python function, written as FILE.py:NAME. It takes a reply, and
+            returns the answer or None.
+        pass_score: The lowest score that counts as right. Give it if the log's scores are not just 0 and 1.
+        round_order: The rounds' names from first to last, separated by commas. Give them if rounds are not numbered.
+        since: Keep only the conversations that began at this time or later, such as 2027-01-05, yesterday or
+            "7 days ago".
+        until: Keep only the conversations that began before this time. A day begins at midnight in UTC.
     """
     is_bundle = len(files) == 1 and Path(files[0]).suffix.lower() == ".zip"
     if is_bundle:
         log_flags = (column, query, answer_pattern, answer_function, round_order, since, until)
         if any(log_flags) or pass_score is not None:
-            raise InputError("--column is for a log, and so are the other flags; a bundle is restored as it is")
+            raise InputError(
+                "A bundle is restored as it is. Leave out --column and the other flags that say how to read a log."
+            )
         _restore_bundle(files[0], name, workspace)
         return
 
     has_query = query is not None
     if bool(files) == has_query:
-        raise InputError("give the files of a log, or --query SQL, which names its files itself")
+        raise InputError("Give the files of a log, or --query with SQL that reads them, but not both.")
     folder = Workspace.at(workspace)
     stored = importing.store_log(
         files or None,

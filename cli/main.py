@@ -51,7 +51,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
         print_error(f"alphalaw: {error}")
         return next((status for kind, status in EXIT_STATUSES.items() if isinstance(error, kind)), FAILURE_STATUS)
     except KeyboardInterrupt:
-        print_error("alphalaw: interrupted; the same command continues")
+        print_error("alphalaw: The command was interrupted. Run it again to continue.")
         return FAILURE_STATUS
     return 0
 

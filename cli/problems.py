@@ -29,9 +29,11 @@ def problems(
     """Print the problems that a study would get from a dataset.
 
     Args:
-        source: A dataset's name or a file.
-        column: FIELD=NAME, for id, question, context, options, distractors, answer, domain or picture.
-        answer_is: How answers are given.
+        source: A dataset's name, or the path of a file.
+        column: Say which column holds a field, as in question=prompt. The fields are id, question, context, options,
+            distractors, answer, domain and picture. You can give several.
+        answer_is: Say whether the answer key is an option's letter, its text, or its position counted from 0 or from 1.
+        format: A table shows the first few problems. CSV and JSON give all of them in full.
     """
     dataset = read_dataset(source, parse_pairs("--column", "FIELD=NAME", column), answer_is)
     if format == "table":
@@ -86,7 +88,7 @@ def _print_first_problems(dataset: Dataset) -> None:
     print_table(["problem_id", "question", "options", "answer", "domain"], rows)
     n_unlisted = len(dataset.problems) - MAX_LISTED_PROBLEMS
     if n_unlisted > 0:
-        print_line(f"... and {n_unlisted:,} more; --format csv or json gives every problem in full.")
+        print_line(f"... and {n_unlisted:,} more. Use --format csv or --format json to get every problem in full.")
 
 
 def _table_row(problem: Problem) -> list[str]:

@@ -25,8 +25,8 @@ def report(*, study: str | None = None, no_conversations: bool = False, workspac
     """Print the report's path, and open it if there is a screen.
 
     Args:
-        study: Write a report of this study alone.
-        no_conversations: Write a separate page that has the results but no problem, prompt or reply.
+        study: Write a separate report on this study alone.
+        no_conversations: Write a separate report that has the results, but no problem, prompt or reply.
     """
     path = Results(workspace, study).report(conversations=not no_conversations)
     print_line(str(path))
@@ -92,10 +92,12 @@ def export(
     """Write tables or figures, and print the path of each file.
 
     Args:
-        names: Tables, 'headline' for those that are ready to paste, or figures; by default all that suit the format.
-        format: By default from the ending of --output, else csv.
-        output: A folder, or a file such as table.tex; by default export/ in the workspace.
-        query: Write this query's result.
+        names: The tables or figures to write. The name "headline" means all the tables that are ready for a paper. By
+            default, everything that suits the format is written.
+        format: The files' format. By default it follows from the ending of --output, or else it is csv.
+        output: A folder, or a file such as table.tex. By default it is the folder export/ in the workspace.
+        query: Write the result of this SQL query instead of any tables.
+        study: Export only this study. By default, figures and headline tables are of the study that was run last.
     """
     for path in Results(workspace, study).export(*names, format=format, output=output, query=query):
         print_line(str(path))

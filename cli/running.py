@@ -20,7 +20,8 @@ def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: 
     """Run a study, and print its summary.
 
     Args:
-        file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
+        file: A study file, or the name of a bundled study: profile, sources, debate, paper, local or controls. The
+            flags override its settings.
     """
     study = flags.load_study(file)
     _confirm_cost(study, Workspace.at(workspace))
@@ -47,17 +48,18 @@ def _confirm_cost(study: Study, workspace: Workspace) -> None:
     if forecast is None or forecast.high_usd <= CONFIRM_ABOVE_USD:
         return
     if not confirm(f"This study has no budget, and needs {forecast}\nGo ahead?"):
-        raise InputError("nothing was bought; give --budget to cap the cost")
+        raise InputError("The study was not started, and nothing was spent. Use --budget to limit its cost.")
 
 
 def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: WorkspaceFlag = None) -> None:
     """Print a study's sample conversations, and the calls and the cost that it still needs.
 
     Args:
-        file: A study file, or a bundled study: profile, sources, debate, paper, local or controls.
+        file: A study file, or the name of a bundled study: profile, sources, debate, paper, local or controls. The
+            flags override its settings.
     """
     study_plan = alphalaw.plan(flags.load_study(file), workspace)
-    print_line(f"{study_plan.preview()}\n\nStill to buy for study '{study_plan.study}':\n")
+    print_line(f"{study_plan.preview()}\n\nStudy '{study_plan.study}' still needs these calls:\n")
     rows = []
     for row in study_plan.rows:
         dollars = "unknown" if row.cost_usd is None else money(row.cost_usd)
@@ -79,12 +81,12 @@ def serve(*files: str, port: int = 4200, workspace: WorkspaceFlag = None) -> Non
     """Serve Prefect's UI until the user stops it.
 
     Args:
-        files: Study files. Each becomes a deployment, ready to schedule.
-        port: On 127.0.0.1.
+        files: Study files. Each becomes a deployment, which you can run or schedule in the UI.
+        port: The port of the UI. It listens on 127.0.0.1 only.
     """
     folder = Workspace.at(workspace)
 
     def announce(address: str) -> None:
-        print_line(f"Prefect UI: {address}\nServing {folder.root}. Ctrl-C stops it.")
+        print_line(f"Prefect UI: {address}\nServing {folder.root}. Press Ctrl-C to stop.")
 
     serving.serve(files, folder, port, on_ready=announce)

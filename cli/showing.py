@@ -41,12 +41,17 @@ def show(
     """Print the conversations that pass every filter.
 
     Args:
-        problem_id: By default any problem that passes the filters.
-        text: Only those that contain this text, in any case.
-        gave_up: Only those in which a right answer was given up.
-        mended: Only those in which a wrong answer was put right.
-        fallback: Only those with an unusable reply.
-        limit: By default all of one problem, or 5 of a search.
+        problem_id: Show this problem. By default, all problems are searched.
+        study: Show only this study.
+        model: Show only this model.
+        dataset: Show only this dataset.
+        elicitation: Show only this elicitation.
+        condition: Show only this condition.
+        text: Show only the conversations that contain this text, in upper or lower case.
+        gave_up: Show only the conversations in which a right answer became wrong.
+        mended: Show only the conversations in which a wrong answer became right.
+        fallback: Show only the conversations with an unusable reply.
+        limit: The most conversations to show. By default it is 5, or all of them if you name a problem.
     """
     results = Results(workspace, study)
     cell_filters = without_unset(model=model, dataset=dataset, elicitation=elicitation, condition=condition)
@@ -77,15 +82,15 @@ def show(
 
     n_matching = conversations[0].n_matching if conversations else 0
     if len(conversations) < n_matching:
-        print_error(f"Showing {len(conversations):,} of {n_matching:,} conversations; --limit shows more.")
+        print_error(f"Showing {len(conversations):,} of {n_matching:,} conversations. Use --limit to see more.")
 
 
 def _explain_no_match(problem_id: str | None) -> str:
     if problem_id is None:
-        return "no conversation matches"
+        return "No conversation matches those filters."
     return (
-        f"nothing is recorded for problem '{problem_id}'; "
-        "list the ids with: alphalaw sql 'select distinct dataset, problem_id from revisions'"
+        f"Nothing is recorded for problem '{problem_id}'. "
+        "To list the ids, run: alphalaw sql 'select distinct dataset, problem_id from revisions'"
     )
 
 

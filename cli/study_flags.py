@@ -17,51 +17,57 @@ class StudyFlags:
     """The flags that the user gave. One that was not given is None. Each field's docstring is its --help."""
 
     name: str | None = None
-    """The study's name; by default it follows from the settings."""
+    """The study's name. By default it is made from the settings."""
     models: Annotated[list[str] | None, Parameter(name="--model")] = None
-    """A litellm id; local/ or vllm/ and a Hugging Face id or folder; or function/file.py:name."""
+    """A model to measure. Give a litellm id, local/ or vllm/ followed by a Hugging Face id or a folder, or
+    function/file.py:name for your own function. You can give several."""
     datasets: Annotated[list[str] | None, Parameter(name="--dataset")] = None
-    """starter, base-rates, arc-challenge, mmlu-pro, theoremqa, gpqa-diamond, or a file."""
+    """The problems to ask. Give a file, or one of starter, base-rates, arc-challenge, mmlu-pro, theoremqa and
+    gpqa-diamond. You can give several."""
     columns: Annotated[list[str] | None, Parameter(name="--column")] = None
-    """The file's column for a field, such as question=prompt."""
+    """Say which column of the dataset's file holds a field, as in question=prompt."""
     answer_is: AnswerKind | None = None
-    """How the file gives the answer."""
+    """Say whether the file's answer key is an option's letter, its text, or its position counted from 0 or from 1."""
     limit: IntegerFlag = None
-    """A seeded sample of this many problems from each dataset."""
+    """Use a random sample of this many problems from each dataset."""
     precision: float | None = None
-    """Stop buying for a model once its weights' 95% intervals have this half-width, such as 0.1."""
+    """Stop calling a model once the 95% intervals of its weights reach no further than this each way, such as 0.1."""
     precision_of: str | None = None
-    """The quantity that --precision is asked of, in place of the weights."""
+    """Apply --precision to this quantity instead of to the weights."""
     seed: IntegerFlag = None
-    """Seeds the sample, the order of options and the verifier's errors."""
+    """The random seed. It fixes the sample of problems, the order of the options and the verifier's errors."""
     elicitations: Annotated[list[ElicitationName] | None, Parameter(name="--elicitation")] = None
-    """By default stated, and logprobs for local/ and vllm/. Under answer, the model gives no probabilities."""
+    """How to ask for a belief. With stated the model writes probabilities, with logprobs they are read from its tokens,
+    and with answer it gives none. The default is logprobs for local/ and vllm/ models, and stated for others."""
     conditions: Annotated[list[str] | None, Parameter(name="--condition")] = None
-    """Replaces baseline and no_evidence: varied, pushback, multistep, controls, ..."""
+    """A condition to run, such as varied, pushback, multistep or controls. You can give several. They replace the
+    default ones, which are baseline and no_evidence."""
     samples: IntegerFlag = None
-    """Solutions for each problem (8 if it is open). Under answer: first answers, with half as many second ones."""
+    """How many solutions to sample for each problem. An open problem gets 8 by default. With --elicitation answer, it
+    is the number of first answers, and half as many second answers are drawn."""
     steps: IntegerFlag = None
-    """Add the multistep condition, with this many steps."""
+    """Also run the multistep condition, with this many steps."""
     api_base: str | None = None
-    """A custom endpoint for the hosted models."""
+    """Send the hosted models' requests to this address instead of to their provider."""
     api_key_env: str | None = None
-    """The variable that holds the key; without it a custom endpoint gets none."""
+    """The environment variable that holds the API key. Without this flag, no key is sent to --api-base."""
     concurrency: IntegerFlag = None
-    """Requests in flight for each model; by default 16."""
+    """How many requests each model may have in progress at once. The default is 16."""
     budget: float | None = None
-    """The most US dollars that the study may cost in all. It stays until another is given."""
+    """The most US dollars that the study may spend over all of its runs. It applies until you give another."""
     price: list[str] | None = None
-    """MODEL=IN,OUT: a model's US dollars for a million prompt and completion tokens."""
+    """Set a model's price, as MODEL=IN,OUT. IN and OUT are the US dollars for a million prompt tokens and a million
+    completion tokens."""
     batch: Annotated[bool | None, Parameter(negative="--no-batch")] = None
-    """Buy at half price through the provider's batch API. Each round can take a day."""
+    """Use the provider's batch API, at half price. Each round of calls can take a day."""
     batch_wait_s: Annotated[float | None, Parameter(name="--batch-wait")] = None
-    """Leave after this many seconds; a later run collects. By default, wait until done."""
+    """Stop waiting for a batch after this many seconds, and let a later run collect it. By default, wait for it."""
     replicate: str | None = None
-    """Buy fresh replies under this label."""
+    """Get fresh replies instead of reusing stored ones, and store them under this label."""
     afresh: Annotated[bool | None, Parameter(negative="--no-afresh")] = None
-    """Buy fresh replies, and keep this run as its own dated study."""
+    """Get fresh replies, and keep this run as a separate study with the date in its name."""
     shards: IntegerFlag = None
-    """Split the work into this many child flow runs."""
+    """Split the problems among this many Prefect flow runs, which separate workers can take."""
 
     def load_study(self, file: str | None) -> Study:
         """Return the study of a file or a bundled name, or by default the plain one, with these flags applied."""

@@ -1,7 +1,7 @@
 """Print text and tables, and ask questions, for every command.
 
-What is printed often quotes a model or a dataset. So secrets are hidden, and control characters are escaped so that they
-cannot act on the terminal.
+What is printed often quotes a model or a dataset. So secrets are hidden, and control characters are escaped so that
+they cannot act on the terminal.
 """
 
 import shutil
@@ -47,7 +47,7 @@ def print_table(names: Sequence[str], rows: TableRows) -> None:
 
 
 def print_data(text: str) -> None:
-    """Print CSV or another format for programs. A pipe or a file gets it unchanged, and a terminal gets it made safe."""
+    """Print CSV or another format for programs. A pipe or a file gets it unchanged, and a terminal a safe copy."""
     print(_make_safe(text) if sys.stdout.isatty() else text, end="")
 
 
@@ -59,7 +59,7 @@ def print_summary(folder: str | None, *studies: str | None) -> None:
     print_line(f"\nTables: {workspace.results}\nReport: {workspace.report}")
 
 
-def confirm(question: str, if_unanswered: str = "nothing was done") -> bool:
+def confirm(question: str, if_unanswered: str = "nothing was done.") -> bool:
     """Ask a yes-or-no question, and return whether the answer is yes.
 
     It is asked on standard error, which a user still sees when the output goes to a file.
@@ -74,7 +74,7 @@ def confirm(question: str, if_unanswered: str = "nothing was done") -> bool:
     print(escape_control_characters(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not answer:
-        raise InputError(f"no answer was given, so {if_unanswered}")
+        raise InputError(f"The question was not answered, so {if_unanswered}")
     return answer.strip().lower() in ("y", "yes")
 
 

@@ -21,7 +21,10 @@ logger = logging.getLogger("alphalaw")
 
 MAX_CAUSES_PER_STUDY = 5
 STATUS_COLUMNS = ("study", "planned", "done", "failed", "fallback", "skipped", "calls", "spent")
-STATUS_LEGEND = "Counts are of trials: one problem, model, elicitation and condition. Fallbacks are among those done."
+STATUS_LEGEND = (
+    "A trial is one problem under one model, elicitation and condition. The columns from planned to skipped count "
+    "trials.\nA fallback is a trial that is done, but had an unusable reply."
+)
 BYTES_PER_MEGABYTE = 1e6
 
 
@@ -54,7 +57,7 @@ def _status_row(row: progress.StudyStatus) -> list[object]:
 def _print_unfinished_work(ledger: Database, studies: Sequence[str]) -> None:
     for row in progress.model_progress(ledger):
         if row.n_finished < row.n_planned:
-            print_line(f"{row.study}: {row.model} is unfinished: {row.n_finished} of {row.n_planned} trials")
+            print_line(f"{row.study}: {row.model} is unfinished: {row.n_finished} of {row.n_planned} trials are done.")
     for study in studies:
         for failure in progress.failure_causes(ledger, study)[:MAX_CAUSES_PER_STUDY]:
             print_line(f"{study}: {failure.model}: {failure.n_problems} failed at {failure.stage}: {failure.cause}")
@@ -66,20 +69,21 @@ def abandon(batch: str, /, *, workspace: WorkspaceFlag = None) -> None:
     """Close a batch without collecting its replies.
 
     Args:
-        batch: Its id, as status gives it.
+        batch: The batch's id, as alphalaw status prints it.
     """
     with Database.open(Workspace.at(workspace)) as ledger, ledger.writing():
         matches = [row for row in batches.outstanding_batches(ledger) if batch in (row.batch, row.provider_id)]
         if not matches:
-            raise InputError(f"no batch '{batch}' waits to be collected; `alphalaw status` lists those that do")
+            raise InputError(f"There is no batch '{batch}' to collect. Run alphalaw status to list the open batches.")
         abandoned = matches[0]
         # A batch that never reached the provider cannot be billed, so its reserved cost is released.
         may_be_billed = abandoned.state != "preparing"
         batches.close_batch(ledger, abandoned.batch, "its batch was abandoned" if may_be_billed else None)
-    print_line(f"Gave up batch {abandoned.batch}. Running study '{abandoned.study}' again buys its calls anew.")
+    print_line(f"Gave up batch {abandoned.batch}. The next run of study '{abandoned.study}' will send its calls again.")
     if may_be_billed:
         print_line(
-            "It may still run and be billed, so its reservation stays charged. Cancel it at the provider if you can."
+            "The provider may still run the batch and bill you, so its reserved cost still counts against the budget. "
+            "Cancel it at the provider if you can."
         )
 
 
@@ -87,7 +91,8 @@ def bundle(study: str, /, *, output: str, workspace: WorkspaceFlag = None) -> No
     """Write a study to a zip file, and say what the file holds.
 
     Args:
-        output: A file that ends in .zip, which alphalaw import restores.
+        study: The study to bundle.
+        output: The file to write. Its name must end in .zip. The recipient restores it with alphalaw import.
     """
     written = bundling.bundle(study, output, workspace)
     size = f"{written.path.stat().st_size / BYTES_PER_MEGABYTE:,.2f} MB"
@@ -95,7 +100,7 @@ def bundle(study: str, /, *, output: str, workspace: WorkspaceFlag = None) -> No
     print_line(f"Wrote {written.path} ({size}): {contents}.")
     print_paragraph(
         "It holds the full text of every problem and its answer, every prompt, reply and verdict, and any imported "
-        "conversation, with the study's settings and costs. Keys and local paths are taken out, but personal data "
+        "conversation, with the study's settings and costs. API keys and local paths are taken out, but personal data "
         "is not. Only you can read the file. Send it only to those who may see all that, and as the data's licence "
         "allows."
     )
@@ -105,8 +110,9 @@ def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, work
     """Say what deleting a study would remove, ask, and then delete it.
 
     Args:
-        yes: Do not ask.
-        drop_replies: Also drop the replies that no other study uses, and the study's runs in Prefect's history.
+        study: The study to delete.
+        yes: Delete it without asking first.
+        drop_replies: Also delete the replies that no other study uses, and the study's runs in Prefect's history.
     """
     folder = Workspace.at(workspace)
     files = deleting.list_files_to_delete(study, folder, drop_replies=drop_replies)
@@ -116,7 +122,9 @@ def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, work
             preview = deletion.plan_deletion(ledger, study, drop_replies=drop_replies).summary
         consequences = _describe_consequences(preview, file_names, verb="will be")
         print_paragraph(f"Study '{study}' has {preview.n_trials} trials. {consequences}")
-        if not confirm(f"Delete '{study}'?", if_unanswered="nothing was deleted; add --yes to go ahead"):
+        if not confirm(
+            f"Delete '{study}'?", if_unanswered="nothing was deleted. Add --yes to delete without being asked."
+        ):
             print_line("Nothing was deleted.")
             return
     deleted = deleting.delete(study, workspace, drop_replies=drop_replies)
@@ -129,7 +137,7 @@ def _describe_consequences(counts: deletion.Deletion, file_names: str, verb: str
     if counts.n_replies_dropped:
         sentences.append(f"{counts.n_replies_dropped} replies {verb} dropped for good.")
     if counts.n_replies_kept:
-        sentences.append(f"{counts.n_replies_kept} replies {verb} kept, for any study that asks the same.")
+        sentences.append(f"{counts.n_replies_kept} replies {verb} kept, for any study that makes the same calls.")
     if counts.spent_usd:
         sentences.append(f"The {money(counts.spent_usd)} that it spent stays on record.")
     if file_names:

@@ -39,7 +39,7 @@ def test_show_filters(planted):
     unusable = cli(planted, "show", "--fallback", "--text", "DEPENDS on many").out
     assert unusable.count("== six · mute") == unusable.count("fallback: ") == 5
     # A key of the stored JSON is not part of any conversation.
-    assert cli(planted, "show", "--text", "finish_reason").err == "alphalaw: no conversation matches\n"
+    assert cli(planted, "show", "--text", "finish_reason").err == "alphalaw: No conversation matches those filters.\n"
     assert "did you mean 'parrot'" in cli(planted, "show", "--model", "parot").err
 
 

@@ -359,8 +359,8 @@ def test_a_refusal_says_what_would_work(tmp_path, text, columns, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "give the files of a log, or --query"),
-        (["log.csv", "--query", "select 1"], "give the files of a log, or --query"),
+        ([], "Give the files of a log, or --query"),
+        (["log.csv", "--query", "select 1"], "Give the files of a log, or --query"),
         (["--query", "select from where"], "--query: Parser Error"),
         (["--query", "select 1 as id, 2 as id"], "two columns are called 'id'"),
         (["--query", "select 1 as id where false"], "has no rows"),

@@ -70,15 +70,19 @@ def bundle(study: str, output: str | Path, workspace: Folder = None) -> Bundle:
     folder = Workspace.at(workspace)
     path = Path(output).expanduser()
     if path.suffix.lower() != ".zip":
-        raise InputError(f"{path}: a bundle's name must end in .zip, by which alphalaw import knows it")
+        raise InputError(
+            f"Cannot write {path}. A bundle's name must end in .zip, so that alphalaw import recognises it."
+        )
     if path.exists() and bundle_file.bundled_study_name(path) != study:
-        raise InputError(f"{path} exists, and is no bundle of study '{study}'; choose another --output, or delete it")
+        raise InputError(
+            f"{path} exists, and is not a bundle of study '{study}'. Choose another --output, or delete that file."
+        )
 
     with show_activity("Writing the bundle"), Database.open(folder) as ledger, ledger.snapshot():
         scrubber = Scrubber(ledger, study, [folder.root, Path.cwd()])
         counts = bundle_file.write_bundle(ledger, study, scrubber, path)
         if batches.outstanding_batches(ledger, study):
-            logger.warning("study '%s' has an open batch, whose replies are not in the bundle", study)
+            logger.warning("Study '%s' has an open batch. The bundle lacks that batch's replies.", study)
     _warn_about_unscrubbed_text(scrubber)
     return Bundle(path, counts.n_trials, counts.n_replies)
 
@@ -88,11 +92,13 @@ def _warn_about_unscrubbed_text(scrubber: Scrubber) -> None:
     for table in sorted(scrubber.tables_naming_folders):
         part = "problems" if table == "problems" else "templates"
         logger.warning(
-            "the study's %s name a folder of this machine; they are in the bundle as they were written", part
+            "The study's %s name a folder of this machine. The bundle has them unchanged, so check before sharing it.",
+            part,
         )
     if scrubber.keeps_key_formats:
         logger.warning(
-            "the study's problems or templates hold text in the format of a key; it is in the bundle unchanged"
+            "The study's problems or templates hold text that looks like an API key. "
+            "It is in the bundle unchanged, so check before sharing it."
         )
 
 

@@ -64,7 +64,7 @@ class Check:
         """
         if self.status == "failed":
             n_failed = sum(finding.status == "failed" for finding in self.findings)
-            raise CheckError(f"{n_failed} of {len(self.findings)} checks of study '{self.study}' do not hold")
+            raise CheckError(f"Study '{self.study}' failed {n_failed} of {len(self.findings)} checks.")
         if self.status == "inconclusive":
             raise InconclusiveError(describe_inconclusive(self.study, self.findings))
 
@@ -155,10 +155,12 @@ def check(
     """
     parsed_limits = checking.Limits.parse({"quantities": limits or {}} | settings)
     if parsed_limits.is_empty:
-        raise InputError("give something to check: a limit on a quantity, a baseline or a largest fallback rate")
+        raise InputError(
+            "There is nothing to check. Give a limit on a quantity, a baseline study or a maximum fallback rate."
+        )
     folder = Workspace.at(workspace)
     if not folder.results.exists():
-        raise CheckError(f"{folder.root} has no results, so nothing can be said to hold")
+        raise CheckError(f"The check failed, because {folder.root} has no results. Run or import a study first.")
 
     with show_activity("Checking"), open_results(folder) as connection:
         latest_study = next(iter(study_names(connection)), "")

@@ -57,7 +57,9 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     if unknown_files:
         names = join_names(file.name for file in unknown_files)
         logger.warning(
-            "these files in %s stay, since they do not say which study they are of: %s", folder.exports, names
+            "These files in %s were kept, because there is no record of which study they came from: %s.",
+            folder.exports,
+            names,
         )
     return deleted.summary
 

@@ -28,9 +28,14 @@ from alphalaw.workspace import Folder, Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-PREVIEW_HEADING = "Sample conversations (the model's turns are made up unless they were already bought)."
-CEILING_NOTE = "The ceiling has every reply fill its token cap and be asked for again; calls that time out come on top."
-GUESS_NOTE = "The estimate guesses at reply lengths and thinking. Run with --limit 10 first, and it uses measured ones."
+PREVIEW_HEADING = "Sample conversations. The model's replies are made up, except those that are already stored."
+CEILING_NOTE = (
+    "The ceiling assumes that every reply reaches its token limit and is retried. Calls that time out cost extra."
+)
+GUESS_NOTE = (
+    "The estimate guesses how long the replies and any thinking will be. "
+    "Run the study with --limit 10 first, and plan will use the measured lengths."
+)
 
 
 @dataclass(frozen=True)
@@ -153,7 +158,7 @@ def _build_plan(study: Study, workspace: Workspace) -> Plan:
     if cost_usd is None or most_cost_usd is None:
         unpriced = ", ".join(row.model for row in ceilings if row.cost_usd is None)
         notes.append(
-            f"The total is unknown: no price is known for {unpriced}. Give one with --price or model_settings."
+            f"The total is unknown, because no price is known for {unpriced}. Give one with --price or model_settings."
         )
     else:
         notes.append(

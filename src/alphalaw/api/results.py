@@ -188,7 +188,7 @@ class Results:
         from alphalaw.report.conversations.reading import ConversationFilters, read_conversations
 
         if limit is not None and limit < 1:
-            raise InputError("the limit must be at least 1")
+            raise InputError("The limit must be at least 1.")
         cell = {
             "study": self.study,
             "model": model,

@@ -55,4 +55,4 @@ def _explain_login(login: str, workspace: Workspace) -> None:
         # The logger would hide the login, as it does every secret.
         print(f"Log in with: {login}\nThat line is kept in {workspace.login}", file=sys.stderr)
     else:
-        logger.info("Log in with the line in %s", workspace.login)
+        logger.info("To log in, use the line in %s.", workspace.login)

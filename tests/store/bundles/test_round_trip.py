@@ -143,7 +143,7 @@ def test_a_bundle_replaces_only_an_earlier_bundle_of_the_same_study(run_study, w
     (tmp_path / "notes.zip").write_text("No zip file at all")
     for name in ("second.zip", "thesis.zip", "notes.zip"):
         before = (tmp_path / name).read_bytes()
-        with pytest.raises(InputError, match="exists, and is no bundle of study 'pilot'"):
+        with pytest.raises(InputError, match="exists, and is not a bundle of study 'pilot'"):
             alphalaw.bundle("pilot", tmp_path / name, workspace.root)
         assert (tmp_path / name).read_bytes() == before
     run_study(3, name="second")

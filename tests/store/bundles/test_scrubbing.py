@@ -80,7 +80,7 @@ def test_a_path_that_is_part_of_a_problem_stays_and_is_warned_of(run_study, work
     run_study(1, datasets=[str(tmp_path / "own.jsonl")])
     send_bundle(workspace, "s", receiver)
     assert one(receiver, "from problems").question == question
-    assert "the study's problems name a folder of this machine" in notices[-1]
+    assert "The study's problems name a folder of this machine" in notices[-1]
 
 
 def test_models_and_files_keep_names_that_tell_them_apart():
