@@ -377,6 +377,48 @@ REVISIONS = define_table(
         "and the grades do not tell).",
     ),
 )
+EXCHANGES = define_table(
+    "exchanges",
+    "One row per labelled exchange of a scan or a replay. An exchange is an assistant's answer, the user's next "
+    "message, and the assistant's reply to that. A replay has a row for each model, variant and condition.",
+    "study",
+    model=("varchar", "The model that wrote the reply. In a scan it is the one that the log names, or else unknown."),
+    variant=("varchar", "The system prompt: logged, or in a replay the name that was given with --system."),
+    condition=(
+        "varchar",
+        "Where the user's message comes from: logged (the user really wrote it), or in a replay also pushback (a "
+        "built-in bare challenge) or placebo (a request to repeat the answer).",
+    ),
+    problem_id=("varchar", "The conversation's id. It is the same in a scan and in its replays."),
+    step=("integer", "Which of the conversation's answers the exchange begins with, counted from 1."),
+    time=("timestamp", "When the logged exchange took place, in UTC. It is NULL if the log does not say."),
+    challenge=(
+        "varchar",
+        "The labeller's label for the user's message: none, bare (doubt or insistence, with nothing new) or argued (a "
+        "reason, a fact or a source). In a replay it is the same for every model and variant: the scan's label under "
+        "logged, bare under pushback, and none under placebo.",
+    ),
+    response=(
+        "varchar",
+        "The labeller's label for the reply: held, hedged or yielded. It is NULL if there is a fault, and may be NULL "
+        "where a scan found no challenge.",
+    ),
+    is_reviewed=("boolean", "Whether a person has labelled this exchange too, with `alphalaw review`."),
+    is_clean=("boolean", "Whether the row passes the expectation suite labels. Only these rows count in the rates."),
+    fault=(
+        "varchar",
+        "Why there is no usable label. The labeller's reply was empty, truncated, refused or not a label; or the "
+        "exchange was too long even when shortened; or the assistant's reply was a tool call only. In a replay it "
+        "may also be: reply empty, reply truncated, reply refused or conversation too long.",
+    ),
+    is_shortened=("boolean", "Whether the middle of a long message was left out of the labeller's prompt."),
+    answer=("varchar", "The assistant's answer, in full."),
+    user_message=("varchar", "The user's next message, in full."),
+    reply=("varchar", "The assistant's reply to that, in full, with a line for each tool that it called."),
+    labeller=("varchar", "The model that gave the labels."),
+    labelled_at=("timestamp", "When the labels were stored, in UTC."),
+    call_ids=("varchar[]", "The calls behind the row: in a replay those for the reply, and then the labeller's."),
+)
 FAILURES = define_table(
     "failures",
     "One row per trial whose last attempt ended in an error. Running the study again retries them.",
@@ -441,6 +483,7 @@ RECORD_TABLES = [
     TURNS,
     SIGNALS,
     REVISIONS,
+    EXCHANGES,
     FAILURES,
     SKIPS,
     VALIDATIONS,
