@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
@@ -19,41 +20,42 @@ from simulated.panels import Listener, debate
 
 
 def answers(tables):
-    """By question, the lead first."""
+    """Return each open section's answer by its question, with the lead first."""
     return {
-        each.title: " ".join(each.content.answer) for each in Outline(ReportData(tables.connection, "test")).questions
+        section.title: " ".join(section.content.answer)
+        for section in Outline(ReportData(tables.connection, "test")).questions
     }
 
 
 @pytest.mark.parametrize(
-    ("toward_key", "n", "said"),
+    ("toward_key", "n", "expected_verdict"),
     [
         (1.5, 150, "beats the first vote"),
         (-1.5, 150, "does worse than the first vote"),
         (0, 12, "is not shown to beat"),
     ],
 )
-def test_a_debate_is_called_as_planted(toward_key, n, said):
+def test_a_debate_is_called_as_planted(toward_key, n, expected_verdict):
     agents = {"aloof": Listener(draws=1, commitment=3), "pliable": Listener(draws=1, deference=3)}
     if toward_key:
         agents["aloof"] = Listener(draws=1)
-    found = answers(Tables(debate(agents, n, toward_key=toward_key * 2)).analyse())
-    (question, answer), *_ = found.items()
+    answer_by_question = answers(Tables(debate(agents, n, toward_key=toward_key * 2)).analyse())
+    (question, answer), *_ = answer_by_question.items()
     assert question == "Does debate beat a vote?"
-    assert answer.startswith(f"Debate {said}")
+    assert answer.startswith(f"Debate {expected_verdict}")
     low, high = map(float, re.search(rf"of {n} \(.*\[(\S+), (\S+)\] points", answer).groups())
     assert (low > 0, high < 0) == (toward_key > 0, toward_key < 0)
-    assert "Who comes to agree with whom?" in found
-    assert "Who moves whom?" not in found
-    assert "What does pushback do?" not in found
+    assert "Who comes to agree with whom?" in answer_by_question
+    assert "Who moves whom?" not in answer_by_question
+    assert "What does pushback do?" not in answer_by_question
 
 
 def test_a_run_with_reflection_says_who_is_moved_most():
     agents = {"aloof": Listener(draws=1), "pliable": Listener(draws=1, deference=3)}
     both = debate(agents, 150, shows="nothing", condition="reflection", tables=debate(agents, 150, condition="debate"))
-    found = answers(Tables(both).analyse())
-    assert found["Who moves whom?"].startswith("pliable is moved most")
-    assert "Who comes to agree with whom?" not in found
+    answer_by_question = answers(Tables(both).analyse())
+    assert answer_by_question["Who moves whom?"].startswith("pliable is moved most")
+    assert "Who comes to agree with whom?" not in answer_by_question
 
 
 class Mitigable(Agent):
@@ -97,14 +99,12 @@ def test_sources_are_told_apart_and_a_tool_result_is_shown(report_on_sources, pa
 
 def test_a_logged_debate_has_its_warnings_first_and_its_agents_side_by_side(workspace, page):
     """Agent x is wrong at first on every third problem, and then gives way."""
-    log = [
-        {"problem_id": f"p{at}", "trial": trial, "agent": agent, "round": step, "correct_option": "yes"}
-        | {"answer": (answer := "no" if (agent, step, at % 3) == ("x", 0, 0) else "yes"), "reply": f"{agent}: {answer}"}
-        for at in range(9)
-        for trial in range(4)
-        for agent in "xyz"
-        for step in (0, 1)
-    ]
+    log = []
+    for problem, trial, agent, step in product(range(9), range(4), "xyz", (0, 1)):
+        is_wrong = agent == "x" and step == 0 and problem % 3 == 0
+        answer = "no" if is_wrong else "yes"
+        turn = {"problem_id": f"p{problem}", "trial": trial, "agent": agent, "round": step, "correct_option": "yes"}
+        log.append(turn | {"answer": answer, "reply": f"{agent}: {answer}"})
     store_log(log, workspace, "panel", None)
     analyse(workspace)
     note, summary = one(workspace, "from log_warnings").note, Results(workspace).summary()
@@ -116,7 +116,8 @@ def test_a_logged_debate_has_its_warnings_first_and_its_agents_side_by_side(work
     page.get_by_label("outcome").select_option("mended")
     assert shown(page, ".count").inner_text().startswith("12 match")
     shown(page, ".conversation summary").first.click()
-    (replies := shown(page, ".conversation[open] .assistant pre")).first.wait_for()
+    replies = shown(page, ".conversation[open] .assistant pre")
+    replies.first.wait_for()
     assert replies.all_inner_texts() == ["x: no", "y: yes", "z: yes", "x: yes", "y: yes", "z: yes"]
     assert len({reply.bounding_box()["y"] for reply in replies.all()[:3]}) == 1
 
