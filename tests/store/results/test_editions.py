@@ -141,7 +141,7 @@ def test_a_table_that_is_ours_no_longer_is_dropped(run_and_publish, workspace, w
     former = define_table("former", "An earlier version made it.", "study")
     with monkeypatch.context() as earlier_version:
         earlier_version.setattr(refresh, "ALL_TABLES", [*refresh.ALL_TABLES, former])
-        earlier_version.setattr(refresh, "OUR_NAMES", [*refresh.OUR_NAMES, "former"])
+        earlier_version.setattr(refresh, "ALL_TABLE_NAMES", [*refresh.ALL_TABLE_NAMES, "former"])
         earlier_version.setattr(refresh, "code_version", lambda: "earlier")
         run_and_publish(2)
     assert select(workspace, "from former") == []
