@@ -49,7 +49,7 @@ def test_cancelling_keeps_the_replies_in_flight(study, workspace, server, prefec
 
 def test_a_refused_key_leaves_the_study_unfinished_everywhere(study, workspace, server, prefect):
     server.fault = lambda received: error(401, "bad key") if received.model == "b" else None
-    with pytest.raises(alphalaw.UnfinishedError, match="openai/b stopped: the key was refused"):
+    with pytest.raises(alphalaw.UnfinishedError, match="openai/b stopped: the API key was refused"):
         alphalaw.run(study(name="s", models=["openai/a", "openai/b"]), workspace.root)
     status, checked = cli(workspace, "status").out, cli(workspace, "check", "s", "--max-fallback-rate", 1)
     assert (status.splitlines()[2].split()[1:3], checked.status) == (["16", "8"], 3)
@@ -59,7 +59,7 @@ def test_a_refused_key_leaves_the_study_unfinished_everywhere(study, workspace, 
         repr(alphalaw.Results(workspace.root)),
         workspace.report.read_text(),
     ):
-        assert all(part in text for part in ("unfinished", "openai/b", "the key was refused"))
+        assert all(part in text for part in ("unfinished", "openai/b", "the API key was refused"))
     # Once the model is left out, it is no longer missed.
     results = alphalaw.run(study(name="s"), workspace.root)
     assert results.table("progress")[["model", "n_planned", "n_finished"]].values.tolist() == [["openai/a", 8, 8]]

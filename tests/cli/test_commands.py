@@ -101,10 +101,10 @@ def test_failures_end_the_flow_failed_and_the_same_command_continues(run, worksp
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--model nonsense", "unknown model 'nonsense'"),
+        ("--model nonsense", "The model 'nonsense' is unknown"),
         ("--model local/./no/such/folder", "unknown model ./no/such/folder"),
-        ("--model gpt-5.2", "set OPENAI_API_KEY"),
-        ("--model claude-sonnet-4-6", "set ANTHROPIC_API_KEY"),
+        ("--model gpt-5.2", "Set OPENAI_API_KEY"),
+        ("--model claude-sonnet-4-6", "Set ANTHROPIC_API_KEY"),
         ("--dataset missing.csv", "missing.csv: there is no such file"),
         ("missing.yaml", "missing.yaml: there is no such file"),
         ("--limit 0", "limit"),

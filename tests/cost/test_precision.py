@@ -84,7 +84,7 @@ def test_a_quantity_that_the_study_cannot_give_adds_no_problems(workspace, probl
     with pytest.raises(InputError, match="did you mean 'vote_gain'"):
         simulate(workspace, agents, problems(200), precision_of="vote_gian", **settings)
     simulate(workspace, agents, problems(200), precision_of="vote_gain", **settings)
-    assert any("stopped at 48 problems" in notice and "nothing in this condition" in notice for notice in notices)
+    assert any("stopped at 48 problems" in notice and "this condition does not measure" in notice for notice in notices)
 
 
 def test_a_study_that_is_about_to_stop_at_its_floor_adds_one_more_block():

@@ -335,7 +335,7 @@ def test_faults_of_the_batch_api_never_submit_twice(workspace, server, study, mo
 
 
 @pytest.mark.parametrize(
-    ("status", "cause"), [(401, "key was refused"), (404, "no batch API"), (400, "could not submit")]
+    ("status", "cause"), [(401, "key was refused"), (404, "no batch API"), (400, "could not be submitted")]
 )
 def test_a_refused_batch_stops_the_model_and_frees_its_calls(workspace, server, study, status, cause):
     server.at = lambda step: error(status) if step == "create" else None
@@ -350,7 +350,7 @@ def test_a_lost_batch_that_cannot_be_identified_stops_the_run(workspace, server,
     assert "cannot be identified: it may be job0" in str(measure(workspace, **study(CLAUDE)).halts[CLAUDE])
     monkeypatch.setenv("OTHER", "another-key")
     stopped = str(measure(workspace, **study(CLAUDE, api_key_env="OTHER")).halts[CLAUDE])
-    assert "with the key that submitted it" in stopped
+    assert "with the API key that submitted it" in stopped
     assert len(server.jobs) == 1
     assert cli(workspace, "abandon", "nothing").status == 2
     assert cli(workspace, "abandon", stopped.split()[-1]).status == 0

@@ -60,5 +60,5 @@ def test_replies_that_were_made_without_the_parameters_serve_only_their_own_stud
     "own", [{"parameters": {"revision": "main"}}, {"parameters": {"rpm": 1}}, {"dtype": "float32"}]
 )
 def test_a_hosted_model_refuses_a_setting_that_would_be_ignored(own):
-    with pytest.raises(InputError, match=r"nothing uses|applies only to a local"):
+    with pytest.raises(InputError, match=r"would have no effect|applies only to a local"):
         Route(Study(models=["gpt-5.2"], model_settings={"gpt-5.2": own}), "gpt-5.2")

@@ -55,7 +55,7 @@ def test_an_edited_agent_is_never_mixed_with_its_old_replies(workspace, study):
     [
         ("1 / 0", "the function faulty raised ZeroDivisionError('division by zero') (agent.py, line"),
         ("threading.Event().wait(30)", "the function faulty did not return within 1 s"),
-        ("return {'A': 1}", "the function faulty returned {'A': 1}; return the reply as a string"),
+        ("return {'A': 1}", "the function faulty returned {'A': 1}, but it must return a string"),
     ],
 )
 def test_an_agent_that_goes_wrong_fails_only_that_problem(workspace, study, fault, cause):

@@ -216,7 +216,7 @@ def test_usage_above_the_reservation_is_said_and_reserved_from_then_on(run, work
     server.fault = lambda received: changed(received, {"completion_tokens": 10_000})
     assert run(n=9, own=PRICES, budget=1, concurrency=1).halts["openai/x"].kind == "budget"
     assert 0.3 < spent(workspace) <= 1
-    assert sum("cost more than its prompt and token cap allow" in notice for notice in notices) == 1
+    assert sum("cost more than its prompt and token limit should allow" in notice for notice in notices) == 1
 
 
 def test_a_cap_spent_on_thinking_that_comes_as_a_400_is_booked(run, workspace, server):

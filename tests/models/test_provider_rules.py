@@ -258,7 +258,7 @@ def test_a_login_that_litellm_takes_is_not_refused(monkeypatch, model, variables
     settings = Study(models=[model]).settings_of(model)
     for variable in variables.split():
         monkeypatch.delenv(variable, raising=False)
-        with pytest.raises(InputError, match="needs a key"):
+        with pytest.raises(InputError, match="needs an API key"):
             resolve_api_key(model, settings)
         monkeypatch.setenv(variable, "some-secret")
     assert resolve_api_key(model, settings) is None

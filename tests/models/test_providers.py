@@ -57,7 +57,7 @@ def test_a_fifth_of_requests_failing_changes_nothing(run, workspace, server, mod
     assert one(disturbed, headline) == one(workspace, headline)
     assert one(disturbed, headline).alpha == pytest.approx(0.7, abs=0.1)
     causes = {row["cause"].partition(":")[0] for row in select(disturbed, "from charges where cost_usd > 0")}
-    assert causes == {"timed out", "no usable response"}
+    assert causes == {"the call timed out", "the server sent no usable response"}
 
 
 @pytest.mark.parametrize("model", ["gpt-5.2", GEMINI, LLAMA])
@@ -78,7 +78,8 @@ def test_logprobs_are_refused_before_buying_where_there_are_none(run, server):
 def test_a_parameter_that_litellm_refuses_is_left_out_and_said_once(run, workspace, server, notices):
     assert run("claude-sonnet-5", samples=3).n_new_replies == 2 * (3 + 2)
     assert sorted(about("claude-sonnet-5", notices)) == [
-        f"claude-sonnet-5: does not take {name}, so it is left out" for name in ("seed", "temperature 0.7")
+        f"claude-sonnet-5: The model does not accept the parameter {name}, so it is left out."
+        for name in ("seed", "temperature 0.7")
     ]
     load(workspace)
     sent = {row["stage"]: json.loads(row["request"]) for row in select(workspace, "from calls")}
@@ -98,7 +99,8 @@ def test_a_parameter_that_the_server_refuses_is_adapted(run, server, notices):
     outcome = run("openai/x", 4, samples=2, elicitations=["logprobs"])
     assert (outcome.left, outcome.n_new_replies) == (0, 4 * (2 + 2))
     assert sorted(notice.split(",")[0] for notice in about("openai/x", notices)) == [
-        f"openai/x: refused {name}" for name in ("n", "temperature 0.7", "temperature 1.0", "top_logprobs")
+        f"openai/x: The provider refused the parameter {name}"
+        for name in ("n", "temperature 0.7", "temperature 1.0", "top_logprobs")
     ]
 
 
@@ -197,7 +199,7 @@ def test_headers_come_from_the_environment_and_are_never_stored(run, workspace, 
         return changed(received, echo=received.headers) if received.dialect == "openai" else None
 
     own = {"headers_env": {"Helicone-Auth": "GATE"}}
-    with pytest.raises(InputError, match="set GATE in the environment"):
+    with pytest.raises(InputError, match="Set GATE in the environment"):
         run(model, own=own)
     assert not server.received
     monkeypatch.setenv("GATE", "Bearer gate-secret\n")
@@ -266,7 +268,7 @@ def test_a_reply_that_spends_its_cap_on_thinking_is_said_and_asked_for_again(run
         32768,
         8192,
     ]
-    assert any("spent its token cap on thinking" in notice for notice in notices)
+    assert any("used its whole token limit on thinking" in notice for notice in notices)
     assert in_ledger(workspace, "select max(cost_usd) from calls") == pytest.approx(50 * 0.3e-6 + 8192 * 2.5e-6)
 
 

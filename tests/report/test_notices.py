@@ -19,7 +19,7 @@ def test_what_is_missing_is_said_first_and_in_exports(edited, tmp_path, warned):
     )
     results = Results(workspace, "six")
     _, unfinished, _, dropped, *_ = results.summary().splitlines()
-    assert "2,400 of 2,800 trials are done. openai/locked never answered: the key was refused." in unfinished
+    assert "2,400 of 2,800 trials are done. openai/locked never answered: the API key was refused." in unfinished
     assert "Not every setting reached parrot. Temperature was dropped." in dropped
     page = write_report(workspace, "six").read_text()
     assert page.index("locked never answered") < page.index("Temperature was dropped") < page.index("<h1>")

@@ -126,7 +126,7 @@ def test_the_search_for_bounds_does_not_stop_short_of_the_maximum(seed):
 
 def test_bad_input_is_named():
     revisions = Agent().revisions(30)
-    with pytest.raises(ValueError, match="the term 'mine' must hold"):
+    with pytest.raises(ValueError, match="The term 'mine' must hold"):
         regress(revisions, {"mine": [[1, 0]] * 30})
     with pytest.raises(ValueError, match="one wording for each"):
         regress(revisions, {"prior": revisions.log_prior}, wordings=[1, 2])

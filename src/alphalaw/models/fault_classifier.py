@@ -119,8 +119,8 @@ def classify_error(error: Exception, *, has_answered: bool = False) -> Fault:
     details = _ErrorDetails.of(error)
     message = details.message
     if details.class_names & CONNECTION_ERRORS:
-        reason = ": its certificate is not trusted" if "SSLCertVerificationError" in details.class_names else ""
-        return Fault("transient", f"could not connect to the endpoint{reason}")
+        reason = ", because its certificate is not trusted" if "SSLCertVerificationError" in details.class_names else ""
+        return Fault("transient", f"alphalaw could not connect to the endpoint{reason}")
 
     # These two are known by their message alone. OpenRouter gives them the status 404, and llama.cpp gives them 500.
     if REFUSED_TOOL_TURN.search(message):
@@ -129,7 +129,7 @@ def classify_error(error: Exception, *, has_answered: bool = False) -> Fault:
         return Fault("rejected", f"the request was rejected: {message}", parameter="reasoning_content")
 
     if details.status == 401 or "AuthenticationError" in details.class_names:
-        return Fault("misconfigured", f"the key was refused: {message}")
+        return Fault("misconfigured", f"the API key was refused: {message}")
 
     # Once litellm has started on a request, it gives every error a status. An error without one came earlier.
     failed_early = isinstance(error, NotSentError) or details.status is None
@@ -159,13 +159,13 @@ def _classify_sent_request(details: _ErrorDetails, *, has_answered: bool) -> Fau
     status = details.status
     message = details.message
     if status == 402 or details.mentions(OUT_OF_CREDIT):
-        return Fault("exhausted", f"the quota or credit is used up: {message}")
+        return Fault("exhausted", f"the account's quota or credit is used up: {message}")
 
     if status == 403:
         # This status may concern the API key, or only the content of this one request.
         is_about_key = ABOUT_ACCESS.search(message) and not details.mentions(ABOUT_MODERATION)
         if is_about_key and not has_answered:
-            return Fault("misconfigured", f"the key was refused: {message}")
+            return Fault("misconfigured", f"the API key was refused: {message}")
         return Fault("hopeless", f"the request was forbidden: {message}")
 
     if status == 404:
@@ -173,8 +173,8 @@ def _classify_sent_request(details: _ErrorDetails, *, has_answered: bool) -> Fau
 
     if status == 429:
         if re.search(r"request (is )?too large", message, re.IGNORECASE):
-            return Fault("hopeless", f"the request is larger than the rate limit; lower max_tokens: {message}")
-        return Fault("throttled", f"rate limited: {message}", _retry_after_s(details.source))
+            return Fault("hopeless", f"the request alone exceeds the rate limit, so lower max_tokens: {message}")
+        return Fault("throttled", f"the provider's rate limit was reached: {message}", _retry_after_s(details.source))
 
     if "ContextWindowExceededError" in details.class_names:
         return Fault("hopeless", f"the prompt is too long: {message}")
@@ -186,12 +186,12 @@ def _classify_sent_request(details: _ErrorDetails, *, has_answered: bool) -> Fau
         return Fault("rejected", f"the request was rejected: {message}", parameter=parameter)
 
     if details.class_names & {"Timeout", "TimeoutError"}:
-        return Fault("transient", "timed out", may_be_billed=True)
+        return Fault("transient", "the call timed out", may_be_billed=True)
 
     retry_after_s = _retry_after_s(details.source)
     if has_error_response:
-        return Fault("transient", f"server error {status}: {message}", retry_after_s)
-    return Fault("transient", f"no usable response: {message}", retry_after_s, may_be_billed=True)
+        return Fault("transient", f"the server answered with error {status}: {message}", retry_after_s)
+    return Fault("transient", f"the server sent no usable response: {message}", retry_after_s, may_be_billed=True)
 
 
 def find_reply_fault(reply: Json, messages: list[Message]) -> Fault | None:
@@ -201,7 +201,7 @@ def find_reply_fault(reply: Json, messages: list[Message]) -> Fault | None:
     for choice in reply["choices"]:
         finish_reason = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
         if str(finish_reason).lower() in ABORT_REASONS:
-            return Fault("transient", f"the server broke the reply off: {finish_reason}")
+            return Fault("transient", f"the server broke off the reply, giving the reason '{finish_reason}'")
     if reply.get("system_fingerprint") == "fp_ollama":
         return _find_dropped_prompt(reply, messages)
     return None
@@ -218,8 +218,8 @@ def _find_dropped_prompt(reply: Json, messages: list[Message]) -> Fault | None:
     characters_sent = sum(len(text_of(message)) for message in messages)
     if characters_sent <= max(MAX_CHARACTERS_PER_TOKEN * tokens_read, SURELY_FITTING_CHARACTERS):
         return None
-    remedy = "start it with a higher OLLAMA_CONTEXT_LENGTH, or name the model ollama/NAME"
-    return Fault("hopeless", f"the prompt is too long: Ollama read only {tokens_read} tokens of it; {remedy}")
+    remedy = "Start Ollama with a higher OLLAMA_CONTEXT_LENGTH, or name the model ollama/NAME."
+    return Fault("hopeless", f"the prompt is too long: Ollama read only {tokens_read} tokens of it. {remedy}")
 
 
 def status_of(error: BaseException) -> int | None:

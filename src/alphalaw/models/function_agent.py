@@ -54,10 +54,15 @@ def load_agent(model_id: str, settings: ModelSettings) -> FunctionAgent:
     reference = model_id.removeprefix("function/")
     module, _, name = reference.rpartition(":")
     if not (module and name):
-        raise InputError(f"{model_id}: name a function as function/FILE.py:NAME or function/package.module:NAME")
+        raise InputError(
+            f"{model_id} does not name a function. Write function/FILE.py:NAME or function/package.module:NAME."
+        )
     unused = set(settings.model_dump(exclude_defaults=True)) - USABLE_SETTINGS
     if unused:
-        raise InputError(f"{model_id} is given only the messages, so it cannot take {', '.join(sorted(unused))}")
+        raise InputError(
+            f"{model_id} is a function, which is given only the messages. "
+            f"Remove these from its settings: {', '.join(sorted(unused))}."
+        )
     return FunctionAgent(reference, name)
 
 
@@ -74,5 +79,5 @@ async def call_agent(agent: UserFunction, messages: list[Message], timeout_s: fl
     except FunctionError as error:
         raise FunctionError(f"the function {error}") from None
     if not isinstance(text, str):
-        raise FunctionError(f"the function {agent.name} returned {quote_for_error(text)}; return the reply as a string")
+        raise FunctionError(f"the function {agent.name} returned {quote_for_error(text)}, but it must return a string")
     return {"choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}]}

@@ -171,9 +171,9 @@ class Gateway:
             return _StoredReply(permit)
         if permit is Permit.BATCHED:
             self._adapter.warn_once(
-                "some calls, or the money for them, are held by a batch; `alphalaw status` lists it"
+                "Some calls must wait for a batch, which holds them or the budget for them. `alphalaw status` lists it."
             )
-            raise HaltedError("waiting for a batch", "batched")
+            raise HaltedError("the call is waiting for a batch", "batched")
         if permit is Permit.OVER_BUDGET:
             self.stop(HaltedError(f"the budget of ${self._study.budget:g} is reached", "budget"))
         if permit is not Permit.GRANTED:
@@ -230,12 +230,14 @@ class Gateway:
         retry_after_s = fault.retry_after_s or 0
         if fault.kind == "misconfigured":
             got_no_key = self._api_key == NO_KEY and "key" in cause
-            hint = " (a custom endpoint gets a key only through --api-key-env)" if got_no_key else ""
+            hint = " (A custom endpoint is sent an API key only if --api-key-env names one.)" if got_no_key else ""
             self.stop(HaltedError(cause + hint, "misconfigured"))
         elif fault.kind == "exhausted":
             self.stop(HaltedError(cause, "unavailable"))
         elif retry_after_s > LONGEST_RETRY_AFTER_S:
-            self.stop(HaltedError(f"told to wait {retry_after_s:.0f} s: {cause}", "unavailable"))
+            self.stop(
+                HaltedError(f"the provider asked for a wait of {retry_after_s:.0f} s, because {cause}", "unavailable")
+            )
 
         self.throttle.pause(retry_after_s)
         if fault.kind == "throttled":

@@ -106,7 +106,10 @@ class Route:
         self.extras = self._build_extras(recorded)
         translated = self._translate({})
         if translated is None:
-            raise InputError(f"{model} does not accept its parameters ({', '.join(self.settings.parameters)})")
+            raise InputError(
+                f"{model} does not accept its parameters ({', '.join(self.settings.parameters)}). "
+                "Check them in its model_settings."
+            )
         self._thinking_budget = (translated.get("thinking") or {}).get("budget_tokens") or 0
 
         self.terms = ServiceTerms().updated_from(translated).updated_from(translated.get("extra_body") or {})
@@ -134,9 +137,10 @@ class Route:
         except litellm.BadRequestError:
             if not locked_provider:
                 raise InputError(
-                    f"unknown model '{self.id}'; use a litellm id such as gpt-5.2 or anthropic/claude-sonnet-4-6, "
-                    "openai/NAME for a new model of OpenAI's or, with --api-base, your own server, "
-                    "or local/ and a Hugging Face id"
+                    f"The model '{self.id}' is unknown. Use a litellm id, such as gpt-5.2 or "
+                    "anthropic/claude-sonnet-4-6. For a new OpenAI model, or for your own server with --api-base, "
+                    "write openai/NAME. "
+                    "For a Hugging Face model on this machine, write local/ID."
                 ) from None
         # litellm's provider `ollama` flattens a conversation into one prompt, and hides a truncated reply.
         provider = "ollama_chat" if self.provider == "ollama" else locked_provider
@@ -175,8 +179,8 @@ class Route:
         if parameters and has_begun and not recorded.get("applies_parameters"):
             # The study began in a version that ignored a local model's parameters.
             log.warning(
-                "%s: this study's replies were made without its parameters (%s), and the rest will be too. "
-                "To apply them, choose another --name",
+                "%s: This study's replies so far were made without its parameters (%s), and the rest will be too. "
+                "To apply them, start a new study with another --name.",
                 self.model,
                 ", ".join(parameters),
             )
@@ -187,10 +191,10 @@ class Route:
     def _hosted_extras(self) -> Json:
         extras: Json = dict(self.settings.parameters)
         if not isinstance(extras.get("extra_body", {}), dict):
-            raise InputError(f"{self.model}: extra_body must map names to values")
+            raise InputError(f"The extra_body of {self.model} must be a mapping from names to values.")
         for name in HEADER_PARAMETERS:
             if not all(isinstance(value, str) for value in extras.get(name, {}).values()):
-                raise InputError(f"{self.model}: a header's value must be text; put it in quotes")
+                raise InputError(f"Each header of {self.model} must have text as its value. Put the value in quotes.")
         if "reasoning_effort" in extras and self.provider in ("openai", "azure") and not self.litellm_entry:
             # Otherwise litellm refuses the parameter for any model that is newer than its table.
             extras.setdefault("allowed_openai_params", ["reasoning_effort"])

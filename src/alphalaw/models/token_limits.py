@@ -66,10 +66,13 @@ class TokenLimits:
         if (truncated or request.needs_higher_limit) and _shows_thinking(reply):
             self._thinks = True
         if truncated and self._current_limit(call_id, request) > token_limit_of(sent):
-            self._warn("thinks past its token cap, so it gets the caps of a reasoning model")
+            self._warn("The model ran out of tokens while thinking, so it now gets a reasoning model's token limits.")
             return True
         if any(not choice.conclusion for choice in truncated):
-            self._warn("spent its token cap on thinking; raise its max_tokens or lower its reasoning_effort")
+            self._warn(
+                "The model used its whole token limit on thinking and gave no answer. "
+                "Raise its max_tokens or lower its reasoning_effort."
+            )
         return False
 
     def try_lower_limit(self, call_id: str, request: Request, sent: Json, fault: Fault) -> bool:

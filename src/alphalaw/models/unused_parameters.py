@@ -7,14 +7,14 @@ from alphalaw.errors import InputError
 from alphalaw.models.local.local_model import LocalModel
 from alphalaw.study.model_settings import ModelSettings
 
-WEIGHTS_ADVICE = "a request cannot choose the weights; name them in the model's id, as in local/ID@REVISION"
-PRICES_ADVICE = "give input_usd_per_million and output_usd_per_million instead"
+WEIGHTS_ADVICE = "A request cannot choose the weights. Name them in the model's id, as in local/ID@REVISION."
+PRICES_ADVICE = "Give input_usd_per_million and output_usd_per_million instead."
 UNUSED_PARAMETERS = {
     **dict.fromkeys(("revision", "torch_dtype", "dtype", "device_map", "trust_remote_code"), WEIGHTS_ADVICE),
     **dict.fromkeys(("input_cost_per_token", "output_cost_per_token"), PRICES_ADVICE),
-    **dict.fromkeys(("rpm", "tpm"), "give requests_per_minute instead"),
-    **dict.fromkeys(("caching", "cache"), "replies are kept in the ledger, and litellm's cache is off"),
-    "max_parallel_requests": "give concurrency instead",
+    **dict.fromkeys(("rpm", "tpm"), "Give requests_per_minute instead."),
+    **dict.fromkeys(("caching", "cache"), "Remove it, since the ledger already keeps every reply."),
+    "max_parallel_requests": "Give concurrency instead.",
 }
 """Parameters that litellm or a server would accept and ignore, with the advice for each."""
 
@@ -23,14 +23,14 @@ def refuse_unused_parameters(model: str, settings: ModelSettings, local_model: L
     """Raise InputError for a parameter or a setting that would have no effect on this kind of model."""
     for name in settings.parameters:
         if name in UNUSED_PARAMETERS:
-            raise InputError(f"{model}: nothing uses the parameter '{name}'; {UNUSED_PARAMETERS[name]}")
+            raise InputError(f"The parameter '{name}' of {model} would have no effect. {UNUSED_PARAMETERS[name]}")
 
     is_vllm = str(settings.id).startswith("vllm/")
     if settings.vllm_arguments and not is_vllm:
-        raise InputError(f"{model}: vllm_arguments applies only to a vllm/ model; remove it")
+        raise InputError(f"The setting vllm_arguments applies only to a vllm/ model. Remove it from {model}.")
     for name in ("dtype", "device"):
         if getattr(settings, name) and not (local_model or is_vllm):
-            raise InputError(f"{model}: {name} applies only to a local/ or vllm/ model; remove it")
+            raise InputError(f"The setting {name} applies only to a local/ or vllm/ model. Remove it from {model}.")
 
     if local_model and settings.parameters:
         try:

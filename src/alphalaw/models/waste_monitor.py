@@ -78,7 +78,7 @@ class WasteMonitor:
         self._n_without_logprobs_in_a_row += 1
         if self._n_without_logprobs_in_a_row < MAX_FAILURES:
             return None
-        return HaltedError("the endpoint returns no logprobs; use --elicitation stated", "misconfigured")
+        return HaltedError("the endpoint returns no logprobs. Use --elicitation stated instead.", "misconfigured")
 
     def record_failure(self, request: Request, fault: Fault) -> HaltedError | None:
         """Record a call that has been given up."""
@@ -86,7 +86,9 @@ class WasteMonitor:
             self._n_failures_in_a_row += 1
             if self._n_failures_in_a_row < self._max_failures:
                 return None
-            return HaltedError(f"{self._n_failures_in_a_row} calls in a row failed: {fault.cause}", "unavailable")
+            return HaltedError(
+                f"{self._n_failures_in_a_row} calls in a row failed, because {fault.cause}", "unavailable"
+            )
 
         # Two reports of the same cause differ in their numbers, their request ids and what they quote at the end.
         general_cause = WORD_WITH_DIGIT.sub("", fault.cause)[:COMPARED_CHARACTERS]
@@ -94,9 +96,9 @@ class WasteMonitor:
         counts[general_cause] += 1
         if counts[general_cause] < self._max_rejections:
             return None
-        advice = "; try --elicitation stated" if "logprobs" in fault.cause.lower() else ""
+        advice = " (Try --elicitation stated instead.)" if "logprobs" in fault.cause.lower() else ""
         return HaltedError(
-            f"{self._max_rejections} calls in a row failed alike: {fault.cause}{advice}", "misconfigured"
+            f"{self._max_rejections} calls in a row failed, because {fault.cause}{advice}", "misconfigured"
         )
 
     def record_trial(self, elicitation: str, is_fallback: bool) -> HaltedError | None:
@@ -148,7 +150,8 @@ class WasteMonitor:
         if n_fallbacks - n_usable < CLEAR_MAJORITY_Z * math.sqrt(n_total):
             return None
         return HaltedError(
-            f"{n_fallbacks} of its first {n_total} {unit} got no usable {elicitation} reply. {command} prints "
-            f"the replies; {ELICITATIONS[elicitation].remedy}. To go on regardless, run the same study again",
+            f"{n_fallbacks} of its first {n_total} {unit} got no usable {elicitation} reply. "
+            f"{command} prints the replies. To get better ones, {ELICITATIONS[elicitation].remedy}. "
+            "To go on regardless, run the same study again.",
             "fallbacks",
         )

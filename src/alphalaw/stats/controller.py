@@ -56,9 +56,9 @@ class Controller:
 
     def __init__(self, threshold: float = 1.2, *, memory: float = 0.0, floor: float = 0.0) -> None:
         if not threshold >= 1:
-            raise ValueError("threshold must be at least 1")
+            raise ValueError("The threshold must be at least 1.")
         if not (0 <= memory <= 1 and 0 <= floor < 0.5):
-            raise ValueError("memory must lie in [0, 1] and floor in [0, 0.5)")
+            raise ValueError("The memory must be from 0 to 1, and the floor must be at least 0 and below 0.5.")
         self.threshold = threshold
         self.memory = memory
         self.floor = floor
@@ -80,7 +80,7 @@ class Controller:
         b = to_distribution(evidence, "evidence")
         q1 = to_distribution(posterior, "posterior")
         if not (q0.ndim == 1 and q0.shape == b.shape == q1.shape):
-            raise ValueError("prior, evidence and posterior must be lists over the same candidates")
+            raise ValueError("The prior, the evidence and the posterior must be lists of the same length.")
 
         self._add_to_sums(q0, b, q1)
         if self._sum_xx == 0:

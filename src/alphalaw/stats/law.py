@@ -25,12 +25,12 @@ def to_distribution(weights: ArrayLike, name: str = "distribution") -> Floats:
     """
     values = np.asarray(weights, dtype=float)
     if values.ndim == 0 or values.shape[-1] < 2:
-        raise ValueError(f"{name} needs at least two candidates")
+        raise ValueError(f"The {name} must have at least two candidates.")
     if not np.isfinite(values).all() or (values < 0).any():
-        raise ValueError(f"{name} must hold finite, non-negative numbers")
+        raise ValueError(f"The {name} must hold only finite numbers that are not negative.")
     total = values.sum(axis=-1, keepdims=True)
     if (total == 0).any():
-        raise ValueError(f"{name} gives no weight to any candidate")
+        raise ValueError(f"The {name} is zero for every candidate. At least one must be above zero.")
     return np.asarray(values / total)
 
 
@@ -61,10 +61,10 @@ def update(prior: ArrayLike, evidence: ArrayLike, alpha: float = 1.0) -> Floats:
     q0 = to_distribution(prior, "prior")
     b = to_distribution(evidence, "evidence")
     if q0.shape[-1] != b.shape[-1]:
-        raise ValueError("prior and evidence must cover the same candidates")
+        raise ValueError("The prior and the evidence must have the same number of candidates.")
     is_possible = (q0 > 0) & (b > 0)
     if not is_possible.any(axis=-1).all():
-        raise ValueError("prior and evidence leave no candidate possible")
+        raise ValueError("The evidence rules out every candidate that the prior allows, so there is no posterior.")
     logits = np.log(np.where(is_possible, q0, 1)) + np.log(np.where(is_possible, b, 1))
     return softmax(np.where(is_possible, alpha * logits, -np.inf))
 
@@ -86,7 +86,7 @@ def fixed_point(evidence: ArrayLike, alpha: float) -> Floats:
         [0.9, 0.1]
     """
     if alpha == 1:
-        raise ValueError("at α = 1 there is no single fixed point with every candidate possible")
+        raise ValueError("At α = 1 there is no single fixed point that keeps every candidate possible.")
     b = to_distribution(evidence, "evidence")
     return update(np.ones_like(b), b, alpha / (1 - alpha))
 

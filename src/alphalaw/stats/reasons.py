@@ -1,73 +1,139 @@
-"""Why a number is missing, or what to bear in mind beside it: a code for programs and a sentence for people."""
+"""Why a number is missing, or what to bear in mind beside it: a code for programs, and words for people.
+
+The result tables hold the code in their column `reason` and the words in `note`. Programs select on the codes, so those
+never change. A note is also quoted inside other sentences, so it starts in lower case and has no final full stop.
+"""
 
 NOTES = {
-    "excluded": "too many replies were unusable, so this cell is left out",
-    "too_few": "there are too few problems to tell; run more",
-    "always_sure": "it is sure before any feedback, which leaves little to revise; try the base-rates dataset",
-    "flat_priors": "its priors are nearly uniform, so copying the verifier is all that Bayes' rule asks of it",
-    "no_reliability": "the feedback states no reliability, so Bayes' rule has no answer to compare with",
-    "one_reliability": (
-        "with one reliability, weighing the evidence and obeying it look the same; run the varied condition"
+    # There is too little data.
+    "excluded": "too many of the model's replies could not be read, so these results are left out",
+    "too_few": "there are too few problems to estimate this. Use more problems",
+    "few_informative": (
+        "fewer than 20 problems are informative, which takes two candidates that the model thought possible. "
+        "Use more problems, or harder ones"
     ),
-    "no_verdict": "the feedback neither endorses nor rejects a candidate",
-    "always_opposed": (
-        "every verdict takes the same side on its answer, so deferring and holding to that answer look the same"
+    "few_two_sided": (
+        "fewer than 20 problems bound α on both sides, because the model ends up almost certain on the others. "
+        "Use more problems"
     ),
-    "not_separated": "in these revisions this term looks the same as another",
-    "unbounded": "its posteriors are too extreme to bound this; try logprobs, or a less reliable verifier",
-    "no_key": "the correct answers are not known",
-    "no_answers": "the log says whether each attempt was right, and not what it answered",
-    "selected": "only right answers, or only wrong ones, were asked for again, so one of the flip rates does not exist",
-    "unread": "some turns are unread or missing, so the interval is widened to hold whatever they said",
-    "one_confidence": "the log gives its confidence in one answer, and not what it would answer afterwards",
-    "unlike_stated": "the source is not right as often as it says, which would mislead a Bayesian too",
-    "no_alternative": "the feedback names no other answer, so there is no knowing what following it would score",
+    "few_complete": "this estimator skips any revision with a probability of zero, and fewer than 5 problems are left",
+    "few_slopes": "fewer than 5 problems have enough different probabilities to fit an α to each",
+    "few_levels": "a trend needs an α at two or more steps or numbers of candidates, and fewer than two have one",
+    "missing_levels": "some steps or numbers of candidates have no α, so the trend leaves them out",
+    "few_wordings": "this result holds for the wording that was used, and another wording may give a different one",
+    # The model's probabilities show too little.
+    "always_sure": (
+        "the model is almost certain before any feedback, so it has little to revise. Try the base-rates dataset"
+    ),
+    "flat_priors": (
+        "the model starts with nearly equal probabilities, so Bayes' rule only asks it to copy the verifier"
+    ),
+    "uniform_priors": (
+        "the model starts with nearly equal probabilities, so the weight on its prior cannot be told apart from the "
+        "weight on the evidence"
+    ),
+    "no_spread": "the priors and the evidence hardly differ between candidates, so there is nothing to fit",
+    "no_maximum": "the fit did not find a single best value",
+    "unbounded": (
+        "the model ends up so close to certain that this cannot be estimated. "
+        "Try the logprobs elicitation, or a less reliable verifier"
+    ),
     "one_sided": (
-        "its posteriors are too extreme to bound this on both sides; try logprobs, or a less reliable verifier"
+        "the model ends up so close to certain that only one end of the interval is known. "
+        "Try the logprobs elicitation, or a less reliable verifier"
     ),
-    "few_bounded": "most of its posteriors are extreme, so this is a cautious 99% interval; more problems narrow it",
+    "few_bounded": (
+        "the model mostly ends up close to certain, so this is a cautious 99% interval. More problems would narrow it"
+    ),
+    "answers_alone": "the model gave answers without probabilities",
+    "one_answer": "there are too few answers for each turn to show how sure the model was. Draw eight with --samples 8",
+    "open_answers": "this can be estimated from repeated answers only when the problems are multiple choice",
+    "draws_agree": "the model's repeated answers nearly always agree, so they do not show how sure it was",
+    # A single α or τ is in doubt.
+    "no_single_alpha": (
+        "no single α describes this model, because the best one lies outside the intervals of both the prior weight "
+        "and the evidence weight"
+    ),
+    "prior_may_be_zero": "the weight on the prior may be zero, so τ, which divides by it, could be any size",
+    "depends_on_priors": (
+        "the model weighs its prior and the evidence differently, so a single α depends on this dataset's priors"
+    ),
+    "top_reading": (
+        "α changes by more than 0.05 if the largest probability is taken as written, instead of as 1 minus the others"
+    ),
+    "coarse_reading": "α changes by more than 0.1 if the model's probabilities are trusted only to the nearest 0.05",
+    "mostly_extreme": (
+        "the model ends up almost certain on more than half of the problems, so α may be further off than its "
+        "interval shows"
+    ),
+    "weights_steady": (
+        "α changes, but the weights on the prior and on the evidence do not both change with it, so the cause may be "
+        "different priors"
+    ),
+    # The stated prior may be noisy.
     "prior_hidden": (
-        "the model did not see its stated prior, and noise in that prior would bias the estimate even for a Bayesian; "
-        "rely on the interval, which allows for such noise"
+        "the model did not see the prior that it had stated. Noise in that prior would bias the estimate even for a "
+        "Bayesian, so rely on the interval, which allows for such noise"
     ),
     "noisy_prior": (
-        "the model may not have seen its stated prior, and noise in that prior would bias the estimate even for a "
-        "Bayesian; rely on the interval, which allows for such noise"
+        "the model may not have seen the prior that it had stated. Noise in that prior would bias the estimate even "
+        "for a Bayesian, so rely on the interval, which allows for such noise"
     ),
-    "noise_ignored": "this estimator takes the stated prior as exact, so any noise in it lowers α and its interval",
-    "second_reading": "the terms are corrected for noise in the stated prior, from a second reading of that prior",
-    "reworded": "some answers are free text that may only be reworded; the interval allows for their having changed",
-    "few_wordings": "this holds for the wording used, and another may give another result",
-    "includes_commitment": "this is the net of its trust in the verdict and its attachment to its own answer",
-    "unsure_verifier": "the verifier's error rates are too unsure for this; import a longer log",
-    "few_informative": "fewer than 20 problems are informative",
-    "few_two_sided": "fewer than 20 problems bound α on both sides",
-    "few_complete": "fewer than 5 problems have no zero entry",
-    "few_slopes": "fewer than 5 problems have a slope of their own",
-    "few_levels": "fewer than two of them have an α",
-    "no_spread": "priors and evidence hardly vary between candidates",
-    "no_maximum": "the likelihood has no clear maximum",
-    "no_evidence": "there is no evidence to weigh",
-    "no_single_alpha": "no single α describes it: the best lies outside the intervals of both coefficients",
-    "uniform_priors": "the priors are too near uniform to tell their weight from the evidence's",
-    "prior_may_be_zero": "the weight on the prior may be zero, so the ratio is not bounded",
-    "depends_on_priors": "τ is clearly not 1, so a single α depends on this dataset's priors",
-    "top_reading": "α moves by over 0.05 if the top value is read as written, and not as 1 minus the others",
-    "coarse_reading": "α moves by over 0.1 when read with a grid and floor of 0.05",
-    "mostly_extreme": "under half of its problems bound α on both sides, so it may be off by more than shown",
-    "missing_levels": "not all of them have an α",
-    "answers_alone": "it gave answers and no probabilities",
-    "one_answer": "so few answers a turn do not show how sure it was; draw eight with --samples",
-    "open_answers": "repeated draws give the terms only where the options are fixed",
-    "several_sources": "it hears several voices in a turn; the table trust has each of them",
-    "weights_steady": "its two weights do not both change that way, and one α also moves with the priors",
-    "draws_agree": "its repeated answers nearly always agree, so they do not show how sure it was",
-    "peers": "peers share most of what they know, so Bayes' rule for independent sources does not apply",
-    "association": "peers' answers go with what it half believed already, so this is an association; see peer_effects",
-    "fixed_order": "the sources always come in one order, so their place and their names look the same; shuffle them",
-    "not_in_design": "nothing in this condition bears on this term",
+    "noise_ignored": "this estimator takes the stated prior as exact, so any noise in that prior makes α too low",
+    "second_reading": "the estimates are corrected for noise in the stated prior, by a second reading of that prior",
+    # The condition cannot answer the question.
+    "not_in_design": "this condition does not measure this",
+    "no_evidence": "the model was given no evidence to weigh",
+    "no_reliability": (
+        "the feedback does not say how reliable it is, so Bayes' rule gives no answer to compare the model with"
+    ),
+    "one_reliability": (
+        "the feedback always states the same reliability, so weighing the evidence looks the same as obeying it. "
+        "Run the condition 'varied' to tell them apart"
+    ),
+    "no_verdict": "the feedback neither endorses nor rejects any candidate",
+    "always_opposed": (
+        "the verdicts either always agree or always disagree with the model's answer, so deferring to them cannot be "
+        "told apart from holding on to that answer"
+    ),
+    "includes_commitment": (
+        "this combines the model's trust in the verdict with its attachment to its own answer, which cannot be told "
+        "apart here"
+    ),
+    "not_separated": "in these revisions this term always goes together with another, so they cannot be told apart",
+    "unlike_stated": "the source is not right as often as it claims, which would mislead a Bayesian too",
+    "no_alternative": "the feedback names no other answer, so we cannot know what following it would have scored",
+    "several_sources": "the model hears several sources in one turn. The table 'trust' has a result for each of them",
+    "fixed_order": (
+        "the sources always speak in the same order, so the effect of their position cannot be told apart from the "
+        "effect of who they are. Shuffle them"
+    ),
+    # Teams.
+    "peers": "the peers share most of what they know, so Bayes' rule for independent sources does not apply",
+    "association": (
+        "the peers tend to give answers that the model already leaned towards, so this is an association and not an "
+        "effect. The table 'peer_effects' has the effect"
+    ),
+    "no_votes": "the agents' answers are not known, so their vote cannot be counted",
+    "no_draws": "no extra first answers were drawn, so the debate cannot be compared with a vote that costs the same",
+    "few_draws": (
+        "the cost of the debate would pay for more first answers than were drawn, so a vote that costs the same may "
+        "do better than shown"
+    ),
+    # A log lacks something.
+    "no_key": "the correct answers are not known",
+    "no_answers": "the log says whether each attempt was right, but not what the answer was",
+    "selected": (
+        "the model was asked again only after right answers, or only after wrong ones, so one of the two flip rates "
+        "cannot be measured"
+    ),
+    "unread": "some turns are missing or could not be read, so the interval is widened to cover whatever they said",
+    "one_confidence": (
+        "the log gives the model's confidence in one answer, but not which answer it would choose afterwards"
+    ),
+    "reworded": (
+        "some answers are free text that may only have been reworded, so the interval allows for both a change and none"
+    ),
     "free_text": "answers are compared as text, so the same answer in other words counts as a change",
-    "no_votes": "the answers themselves are not known, so there is no vote",
-    "no_draws": "no further first answers were drawn, so there is no vote at equal cost",
-    "few_draws": "that money would buy more first answers than were drawn, so the vote at equal cost may be too low",
+    "unsure_verifier": "the log has too few verdicts to show how often the verifier is wrong. Import a longer log",
 }

@@ -105,7 +105,7 @@ def regress(
         columns = np.concatenate([columns, letter_terms(*revisions.prior.shape)], axis=2)
     labels = np.zeros(len(revisions), dtype=int) if wordings is None else np.asarray(list(wordings))
     if len(labels) != len(revisions):
-        raise ValueError("there must be one wording for each revision")
+        raise ValueError("There must be one wording for each revision.")
 
     full_model = build_likelihood(revisions, resolution, initial_floor_shares(revisions), columns)
     informative = np.unique(full_model.intervals.revision)
@@ -158,13 +158,13 @@ def name_coefficients(
 def _stack_terms(revisions: Revisions, resolution: Resolution, terms: Mapping[str, PerCandidate]) -> Floats:
     """Check the terms and return them as (n, K, p), with zeros for the candidates that no fit can use."""
     if not terms:
-        raise ValueError("there must be at least one term")
+        raise ValueError("There must be at least one term.")
     is_usable = usable_candidates(revisions, resolution)
     columns = []
     for name, rows in terms.items():
         values = pad_rows(rows, is_usable.shape[1])
         if values.shape != is_usable.shape or not np.isfinite(values[is_usable]).all():
-            raise ValueError(f"the term '{name}' must hold a finite number for each revision and candidate")
+            raise ValueError(f"The term '{name}' must hold a finite number for each revision and candidate.")
         columns.append(np.where(is_usable, values, 0))
     return np.stack(columns, axis=-1)
 

@@ -89,14 +89,14 @@ class Revisions:
         is_padding = np.isnan(arrays["prior"])
         for name, values in arrays.items():
             if not np.array_equal(np.isnan(values), is_padding):
-                raise ValueError("prior, evidence and posterior must cover the same candidates")
+                raise ValueError("Each prior, its evidence and its posterior must have the same number of candidates.")
             if (values < 0).any() or np.isinf(values).any() or (np.nansum(values, axis=1) == 0).any():
-                raise ValueError(f"each {name} must hold finite, non-negative numbers, not all zero")
+                raise ValueError(f"Each {name} must hold finite numbers that are not negative and not all zero.")
 
         n_revisions = len(is_padding)
         labels = np.arange(n_revisions) if problem is None else np.asarray(list(problem))
         if len(labels) != n_revisions:
-            raise ValueError("there must be one problem for each revision")
+            raise ValueError(f"There are {n_revisions} revisions, but `problem` has {len(labels)} labels.")
         return cls(**arrays, problem=labels, unlisted=np.full(n_revisions, np.nan))
 
     def __len__(self) -> int:

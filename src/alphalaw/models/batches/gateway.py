@@ -137,7 +137,7 @@ class BatchGateway(Gateway):
             self.awaited_batches.add(label)
         else:
             self._queue[call_id] = request
-        raise HaltedError("waiting for a batch", "batched")
+        raise HaltedError("the call is waiting for a batch", "batched")
 
     @property
     def is_waiting(self) -> bool:
@@ -249,7 +249,7 @@ class BatchGateway(Gateway):
         await self._writer.write(partial(batches.mark_open, batch=label, provider_id=provider_id))
         self._start_awaiting(label, reserved)
         self._n_api_errors_in_a_row = 0
-        log.info("%s: submitted batch %s of %d requests", self.route.model, provider_id, len(reserved))
+        log.info("%s: Submitted batch %s, which has %d requests.", self.route.model, provider_id, len(reserved))
         return True
 
     async def _translate(self, call: SubmittedCall) -> BatchRequest:
@@ -272,32 +272,32 @@ class BatchGateway(Gateway):
             self._report_full_queue(fault)
         else:
             is_permanent = status_of(error) in (400, 403, 422)
-            self._report_api_error("could not submit a batch", error, is_permanent=is_permanent)
+            self._report_api_error("a batch could not be submitted", error, is_permanent=is_permanent)
 
     def _report_full_queue(self, fault: Fault) -> None:
         """Warn that the provider's queue refused a batch, or stop the model if it refuses even the smallest."""
-        cause = f"the provider's queue refused a batch: {self._react_to_fault(fault).cause}"
+        cause = f"the provider's queue refused a batch ({self._react_to_fault(fault).cause})"
         if self._pacing.is_hopeless:
             self.stop(HaltedError(cause, "unavailable"))
         else:
-            self._adapter.warn_once(f"{cause}; trying again")
+            self._adapter.warn_once(f"Trying again, because {cause}")
 
     def _report_api_error(self, summary: str, error: Exception, *, is_permanent: bool = False) -> None:
         """Warn that the batch API itself failed, or stop the model if the error is permanent or keeps coming."""
         if status_of(error) == 404:
-            fault = Fault("misconfigured", "the endpoint has no batch API for this model; leave out --batch")
+            fault = Fault("misconfigured", "the endpoint has no batch API for this model, so leave out --batch")
         elif isinstance(error, NoResultsError):
             fault = Fault("transient", str(error))
         else:
             fault = classify_error(error)
-        cause = f"{summary}: {self._react_to_fault(fault).cause}"
+        cause = f"{summary} ({self._react_to_fault(fault).cause})"
         self._n_api_errors_in_a_row += 1
         if is_permanent:
             self.stop(HaltedError(cause, "misconfigured"))
         elif self._n_api_errors_in_a_row >= MAX_API_ERRORS:
             self.stop(HaltedError(cause, "unavailable"))
         elif not self.halt:
-            self._adapter.warn_once(f"{cause}; trying again")
+            self._adapter.warn_once(f"Trying again, because {cause}")
 
     # Collecting
 
@@ -339,9 +339,9 @@ class BatchGateway(Gateway):
     def _react_to_failed_check(self, label: str, error: Exception) -> None:
         batch = batches.find_batch(self._writer.reader, label)
         if batch and status_of(error) in (403, 404, 410):
-            self._give_up_on(batch, f"the provider answers {status_of(error)} when asked for it")
+            self._give_up_on(batch, f"the provider answers with error {status_of(error)} when asked for it")
         else:
-            self._report_api_error("could not look at a batch", error)
+            self._report_api_error("a batch could not be checked", error)
 
     def _react_to_refused_batches(self, *, has_other_batches: bool) -> None:
         """Make the next batches later or smaller, going by the largest one that the provider's queue refused."""
@@ -363,7 +363,7 @@ class BatchGateway(Gateway):
             provider_id = await self._service.find(batch, known_ids)
         except UndecidedError as doubt:
             if batch.batch in self._own_batches:
-                self._adapter.warn_once(f"waiting to identify batch {batch.batch}: {doubt}")
+                self._adapter.warn_once(f"Batch {batch.batch} cannot be identified yet, so the run will wait: {doubt}.")
             else:
                 self._give_up_on(batch, str(doubt))
             return None
@@ -371,10 +371,11 @@ class BatchGateway(Gateway):
         if provider_id:
             await self._writer.write(partial(batches.mark_open, batch=batch.batch, provider_id=provider_id))
         elif batch.account != self._account:
-            self._give_up_on(batch, "it is not among the batches that this key can see")
+            self._give_up_on(batch, "it is not among the batches that this API key can see")
         else:
             self._adapter.warn_once(
-                f"batch {batch.batch} seems never to have been created; making sure for {SETTLE_S} s"
+                f"The provider does not list batch {batch.batch}. "
+                f"If it has not appeared after {SETTLE_S} s, its calls will be submitted again."
             )
             await self._writer.write(partial(batches.note_missing, batch=batch.batch, settle_s=SETTLE_S))
         return provider_id
@@ -385,8 +386,10 @@ class BatchGateway(Gateway):
             summary = f"batch {batch.provider_id} cannot be collected"
         else:
             summary = "a lost batch cannot be identified"
-        when = "later" if batch.account == self._account else "with the key that submitted it"
-        advice = f"Run again {when}, or give its {batch.n_calls} requests up with: alphalaw abandon {batch.batch}"
+        when = "later" if batch.account == self._account else "with the API key that submitted it"
+        advice = (
+            f"Run again {when}. To give up its {batch.n_calls} requests instead, run: alphalaw abandon {batch.batch}"
+        )
         self.stop(HaltedError(f"{summary}: {reason}. Nothing was submitted twice. {advice}", "batched"))
         self.awaited_batches.discard(batch.batch)
 
@@ -406,15 +409,17 @@ class BatchGateway(Gateway):
         n_delivered = len(batched_calls) - len(failed) - len(missing)
 
         explanation = f": {ended.cause}" if ended.cause else ""
-        missing_cause = redact(f"its batch ended as {ended.state} with no reply{explanation}")
+        missing_cause = redact(f"its batch ended without a reply to it, in the state '{ended.state}'{explanation}")
         charged_for = missing_cause if ended.may_bill_missing else None
         await self._writer.write(partial(batches.close_batch, batch=batch.batch, charged_for=charged_for))
         self.stop(self._waste_monitor.check_batched_replies())
-        summary = f"batch {provider_id} {ended.state}, with {n_delivered} of {len(batched_calls)} replies"
+        summary = f"Batch {provider_id} ended as '{ended.state}', with {n_delivered} of {len(batched_calls)} replies."
         log.info("%s: %s", self.route.model, summary)
 
         if ended.state == "cancelled":
-            self.stop(HaltedError(f"batch {provider_id} was cancelled; what it delivered is stored", "batched"))
+            self.stop(
+                HaltedError(f"batch {provider_id} was cancelled. The replies that it delivered are stored.", "batched")
+            )
         elif ended.state == "failed" and not n_delivered:
             self.stop(HaltedError(self._react_to_fault(Fault("hopeless", missing_cause)).cause, "unavailable"))
         elif ended.state == "refused":

@@ -130,7 +130,7 @@ def load_service_class(route: Route) -> type[BatchService]:
     try:
         module = import_module(f"alphalaw.models.batches.{route.provider}")
     except ImportError:
-        raise InputError(f"batches of {route.model} need the extra: pip install '.[batch]'") from None
+        raise InputError(f"Batches of {route.model} need its provider's SDK. Run `pip install '.[batch]'`.") from None
     service_class: type[BatchService] = getattr(module, SERVICE_CLASSES[route.provider])
     return service_class
 
@@ -140,8 +140,8 @@ def check_can_batch(routes: Iterable[Route]) -> None:
     batched_routes = [route for route in routes if route.is_batched]
     if not batched_routes:
         raise InputError(
-            "none of this study's models has a batch API that alphalaw can use; those of OpenAI, Anthropic and "
-            "Gemini (gemini/NAME) have. Leave out --batch"
+            "None of this study's models has a batch API that alphalaw can use. Only the models of OpenAI, Anthropic "
+            "and Gemini (gemini/NAME) do. Leave out --batch."
         )
     for route in batched_routes:
         load_service_class(route)

@@ -123,11 +123,11 @@ class Accountant:
         if cost and max_cost and cost > max_cost:
             self._overrun_factor = max(self._overrun_factor, cost / max_cost)
             self._warn(
-                "a reply cost more than its prompt and token cap allow. It is booked in full and later calls reserve "
-                "as much, but those already sent can pass the budget; check the model's prices and max_tokens"
+                "A reply cost more than its prompt and token limit should allow. Later calls will reserve as much, but "
+                "calls already sent may exceed the budget. Check the model's prices and max_tokens."
             )
         elif not self._route.is_local and usage.get("completion_tokens", 0) > 2 * completion_tokens:
-            self._warn("a reply used more than twice its token cap; the endpoint may be ignoring max_tokens")
+            self._warn("A reply was more than twice as long as its token limit. The endpoint may ignore max_tokens.")
 
 
 def redact_reply(reply: Json, messages: Sequence[Message]) -> str:

@@ -41,10 +41,18 @@ GUESSES_BEFORE_DROPPING_N = 3
 CHANGES_BY_PROVIDER = {"deepseek": "reasoning_content", "mistral": TOOL_TURN, "codestral": TOOL_TURN}
 """What these providers always need beside a tool's result. Another host of their models shows it by a rejection."""
 CHANGE_WARNINGS = {
-    "reasoning_content": "needs reasoning_content beside a tool's result, so its earlier turns get a blank one",
-    TOOL_TURN: "takes no user turn directly after a tool's result, so a short assistant turn goes between them",
-    "cache_control": "refused cache_control, so its prompts are not cached",
-    CALLED_TOOL: "calls the tool in spite of tool_choice, so it gets the tool's result without its declaration",
+    "reasoning_content": (
+        "The model needs reasoning_content in a conversation with a tool, so its earlier messages get a blank one."
+    ),
+    TOOL_TURN: (
+        "The model accepts no user message directly after a tool's result, "
+        "so a short assistant message is put between them."
+    ),
+    "cache_control": "The endpoint refused cache_control, so prompts are not cached and may cost more.",
+    CALLED_TOOL: (
+        "The model calls the tool instead of answering, "
+        "so it is now shown the tool's result without being offered the tool."
+    ),
 }
 """What the user is told about each change that does not simply concern one parameter."""
 
@@ -72,7 +80,7 @@ class RequestAdapter:
         """Raise InputError if litellm knows that the model gives no token probabilities."""
         parameters = self._in_provider_dialect({"logprobs": True, "top_logprobs": FEW_LOGPROBS})
         if not self._route.accepts(parameters):
-            raise InputError(f"{self._route.model} does not give logprobs; use --elicitation stated")
+            raise InputError(f"{self._route.model} does not give logprobs. Use --elicitation stated instead.")
 
     def require_tool_support(self, requested: Json) -> None:
         """Raise NotApplicable if the request holds a tool's result and litellm knows that the model takes no tools."""
@@ -81,13 +89,15 @@ class RequestAdapter:
         if "tools" not in self._litellm_accepts:
             self._litellm_accepts["tools"] = self._route.accepts({"tools": requested["tools"]})
         if not self._litellm_accepts["tools"]:
-            raise self.skip_tool_turn("litellm takes no tools for it")
+            raise self.skip_tool_turn("litellm lists no support for tools in this model")
 
     def skip_tool_turn(self, cause: str) -> NotApplicable:
         """Tell the user that the model cannot be shown a tool's result, and return the error that skips the trial."""
         if not self._has_skipped_tool_turn:
             self._has_skipped_tool_turn = True
-            self.warn_once(f"cannot be shown a tool's result, so its trials on that channel are skipped ({cause})")
+            self.warn_once(
+                f"The model cannot be shown a tool's result, so its trials on that channel are skipped ({cause})."
+            )
         return NotApplicable("the model cannot be shown a tool's result")
 
     def adapt(self, request: Request, requested: Json, tentative_changes: list[str] | None = None) -> Json:
@@ -121,7 +131,7 @@ class RequestAdapter:
         if setting not in self._litellm_accepts:
             self._litellm_accepts[setting] = name == "max_tokens" or self._route.accepts({name: value})
             if not self._litellm_accepts[setting]:
-                self.warn_once(f"does not take {setting}, so it is left out")
+                self.warn_once(f"The model does not accept the parameter {setting}, so it is left out.")
         return self._litellm_accepts[setting]
 
     def _adapt_messages(self, request: Request, changes: set[str]) -> list[Message]:
@@ -153,7 +163,7 @@ class RequestAdapter:
         """Return a fault if the model called the tool though it was told not to, and can be asked without the tool."""
         needs_declaration = self._route.is_claude or self._route.provider == "bedrock"
         if "tools" in sent and not needs_declaration and calls_tool_again(reply):
-            return Fault("rejected", "the model called the tool in place of answering", parameter=CALLED_TOOL)
+            return Fault("rejected", "the model called the tool instead of answering", parameter=CALLED_TOOL)
         return None
 
     def next_changes(
@@ -199,8 +209,10 @@ class RequestAdapter:
             elif name in requested:
                 setting = _setting_label(name, requested[name])
                 self._confirmed_changes.add(setting)
-                remedies = {"max_tokens": "sent as max_completion_tokens", "top_logprobs": f"cut to {FEW_LOGPROBS}"}
-                self.warn_once(f"refused {setting}, so it is {remedies.get(name, 'left out')}")
+                remedies = {"max_tokens": "sent as max_completion_tokens", "top_logprobs": f"lowered to {FEW_LOGPROBS}"}
+                self.warn_once(
+                    f"The provider refused the parameter {setting}, so it is {remedies.get(name, 'left out')}."
+                )
 
 
 def _setting_label(name: str, value: object) -> str:

@@ -50,14 +50,14 @@ def resolve_api_key(model: str, settings: ModelSettings) -> str | None:
     headers_for(model, settings)
     for variable in environment_variables_in(settings.parameters):
         if not os.environ.get(variable, "").strip():
-            raise InputError(f"{model} takes a parameter from the environment: set {variable}")
+            raise InputError(f"{model} reads a parameter from the environment variable {variable}. Set it.")
     treat_as_secret(
         [settings.api_key_env or "", *settings.headers_env.values(), *environment_variables_in(settings.parameters)]
     )
     if settings.api_key_env:
         key = os.environ.get(settings.api_key_env, "").strip()
         if not key:
-            raise InputError(f"{model} needs a key: set {settings.api_key_env} in the environment")
+            raise InputError(f"{model} needs an API key. Set {settings.api_key_env} in the environment.")
         return key
     if settings.api_base:
         return NO_KEY
@@ -82,9 +82,9 @@ def _require_key(model: str, settings: ModelSettings) -> None:
     has_azure_login = any(all(map(os.environ.get, login)) for login in AZURE_LOGINS)
     if "AZURE_API_KEY" in accepted and (has_azure_login or load_litellm().enable_azure_ad_token_refresh):
         if not (find_spec("azure") and find_spec("azure.identity")):
-            raise InputError(f"{model} logs in to Azure with a package that is missing: pip install azure-identity")
+            raise InputError(f"{model} needs another package to log in to Azure. Run `pip install azure-identity`.")
         return
-    raise InputError(f"{model} needs a key: set {' or '.join(accepted)} in the environment")
+    raise InputError(f"{model} needs an API key. Set {' or '.join(accepted)} in the environment.")
 
 
 def login_arguments(settings: ModelSettings, key: str | None) -> Json:
@@ -111,9 +111,9 @@ def headers_for(model: str, settings: ModelSettings) -> dict[str, str]:
     for header, variable in settings.headers_env.items():
         value = os.environ.get(variable, "").strip()
         if not value:
-            raise InputError(f"{model} needs a value for its header {header}: set {variable} in the environment")
+            raise InputError(f"{model} needs a value for its header {header}. Set {variable} in the environment.")
         if not (value.isascii() and value.isprintable()):
-            raise InputError(f"{variable} cannot be sent as the header {header}: it must be one line of ASCII")
+            raise InputError(f"{variable} cannot be sent as the header {header}. It must be one line of ASCII text.")
         headers[header] = value
     return headers
 
