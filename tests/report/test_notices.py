@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("planted")
 def test_what_is_missing_is_said_first_and_in_exports(edited, tmp_path, warned):
     workspace = edited(
         """update studies set n_planned = n_planned + 400 where study = 'six';
-        insert into progress values ('six', 'openai/locked', 400, 0, 'the key was refused');
+        insert into progress values ('six', 'openai/locked', 400, 0, 'the API key was refused');
         insert into sent by name select 'six' as study, 'parrot' as model, 'temperature was dropped' as warning"""
     )
     results = Results(workspace, "six")

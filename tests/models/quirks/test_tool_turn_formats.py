@@ -21,7 +21,7 @@ from alphalaw.study.settings import Study
 CLAIMS = ["The lab says option B.", "The lab now says option A."]
 
 
-def body(model, elicitation):
+def translated_body(model, elicitation):
     """A second round, so that an earlier tool turn is in its history."""
     messages = [user_turn("Which?\nA. x\nB. y")]
     for claim in CLAIMS:
@@ -34,7 +34,7 @@ def body(model, elicitation):
     return json.loads(asyncio.run(Translator(route).build_request(messages, sent)).content)
 
 
-def checked(kind, given):
+def assert_valid(kind, request_body):
     """pydantic checks an Iterable only as it is read, and drops unknown keys; so all is read, and none may be lost."""
 
     def read(value):
@@ -43,31 +43,31 @@ def checked(kind, given):
         return list(map(read, value)) if isinstance(value, list | Iterator) else value
 
     adapter = TypeAdapter(kind)
-    assert read(adapter.validate_python(given)) == given
+    assert read(adapter.validate_python(request_body)) == request_body
 
 
 @pytest.mark.parametrize("elicitation", ["stated", "answer"])
 @pytest.mark.parametrize("model", ["gpt-5.2", "gpt-4.1"])
-def test_openai(model, elicitation):
+def test_a_tool_turn_is_valid_by_the_types_of_openai(model, elicitation):
     from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming as Params
 
-    checked(Params, sent := body(model, elicitation))
+    assert_valid(Params, sent := translated_body(model, elicitation))
     calls = [turn["tool_calls"][0]["id"] for turn in sent["messages"] if turn.get("tool_calls")]
     results = [(turn["tool_call_id"], turn["content"]) for turn in sent["messages"] if turn["role"] == "tool"]
     assert (results, sent["tool_choice"]) == (list(zip(calls, CLAIMS, strict=True)), "none")
     del sent["messages"][4]["tool_call_id"]
     with pytest.raises(ValidationError):
-        checked(Params, sent)
+        assert_valid(Params, sent)
 
 
 @pytest.mark.parametrize("elicitation", ["stated", "answer"])
 @pytest.mark.parametrize("model", ["anthropic/claude-sonnet-4-6", "anthropic/claude-haiku-4-5"])
-def test_anthropic(model, elicitation):
+def test_a_tool_turn_is_valid_by_the_types_of_anthropic(model, elicitation):
     from anthropic.types.beta.message_create_params import MessageCreateParamsNonStreaming as Params
 
-    sent = body(model, elicitation)
+    sent = translated_body(model, elicitation)
     # The SDK no longer lists the temperature, which these models still take. A refusal of it is adapted to.
-    checked(Params, {name: value for name, value in sent.items() if name != "temperature"})
+    assert_valid(Params, {name: value for name, value in sent.items() if name != "temperature"})
     blocks = [block for turn in sent["messages"] for block in turn["content"]]
     calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
     results = [(block["tool_use_id"], block["content"]) for block in blocks if block["type"] == "tool_result"]
@@ -81,10 +81,10 @@ def test_a_schema_that_is_refused_beside_a_tool_is_left_out():
 
 @pytest.mark.parametrize("elicitation", ["stated", "answer"])
 @pytest.mark.parametrize("model", ["gemini/gemini-2.5-flash", "gemini/gemini-3-flash-preview"])
-def test_gemini(model, elicitation):
+def test_a_tool_turn_is_valid_by_the_types_of_gemini(model, elicitation):
     from google.genai import types
 
-    sent = body(model, elicitation)
+    sent = translated_body(model, elicitation)
     parts = [part for turn in sent["contents"] for part in types.Content.model_validate_json(json.dumps(turn)).parts]
     (tool,) = map(types.Tool.model_validate, sent["tools"])
     names = [part.function_call.name for part in parts if part.function_call]

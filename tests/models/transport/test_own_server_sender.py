@@ -66,16 +66,16 @@ def outcomes(server, sender_class, responses, model="openai/x", sent=SENT, timeo
     route = Route(Study(models=[model], api_base=server.url), model)
 
     async def send_all():
-        sender, found = sender_class(route, "a-key-of-ours"), []
+        sender, results = sender_class(route, "a-key-of-ours"), []
         for response in (reply, *responses):
             server.fault = lambda _, response=response: response()
             try:
-                found.append(as_read(await sender.send(QUESTION, sent, timeout_s if found else 60)))
+                results.append(as_read(await sender.send(QUESTION, sent, timeout_s if results else 60)))
             except Exception as raised:
                 fault = classify_error(raised)
-                found.append(vars(fault) | {"cause": re.sub(r"127\.0\.0\.1:\d+", "", fault.cause)})
+                results.append(vars(fault) | {"cause": re.sub(r"127\.0\.0\.1:\d+", "", fault.cause)})
         await sender.close()
-        return found
+        return results
 
     return asyncio.run(send_all())
 
