@@ -17,6 +17,7 @@ CHANNELS = {"<tool>": "tool", "<document>": "document", "<messages>": "peer"}
 
 
 def seeded(*parts):
+    """Return a random generator that is always the same for the same parts."""
     return np.random.default_rng(list(hashlib.sha256(json.dumps(parts).encode()).digest()[:8]))
 
 
@@ -31,6 +32,11 @@ def log(beliefs):
 
 @dataclass
 class Agent:
+    """A simulated model. Its fields are the planted habits, and by default it is a Bayesian that rounds to 0.01.
+
+    `reply` answers real prompts. `revisions` and `varied` give the same behaviour directly as arrays, which is quicker.
+    """
+
     alpha: float = 1.0
     """The weight on the prior; the evidence gets alpha × tau."""
     tau: float = 1.0
@@ -101,6 +107,7 @@ class Agent:
         return values.round(6) if self.grid else values
 
     def revise(self, beliefs, evidence, generator, shift=0.0):
+        """Return (n, K) posteriors by the law, with the agent's weights and noise. `shift` is added to α."""
         n, k = beliefs.shape
         alpha = (
             self.alpha + shift + self.per_doubling * np.log2(k / 4) + self.alpha_spread * generator.normal(size=(n, 1))
@@ -223,6 +230,7 @@ class Agent:
         return softmax(logits + self.first_option_bonus * (np.arange(len(options)) == 0))
 
     def _beliefs(self, problem, options, turns, request_seed, is_answer):
+        """Replay the conversation, and return the (1, K) belief that the agent holds at its end."""
         beliefs, step, own, answer, heard = self._prior(problem, options), 0, None, None, set()
         for place, turn in enumerate(turns):
             text = turn["content"]

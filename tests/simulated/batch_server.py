@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from simulated.server import Received, Server, _understand, error
+from simulated.server import Received, Server, error, parse_request
 
 PAGE = 2
 """Small, so that a search must follow the pages."""
@@ -16,6 +16,8 @@ PAGE = 2
 
 @dataclass
 class Job:
+    """One batch that the server has been sent."""
+
     id: str
     dialect: str
     requests: dict
@@ -38,7 +40,8 @@ class BatchServer(Server):
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
-        self.jobs, self.files = {}, {}
+        self.jobs = {}
+        self.files = {}
         self.ending = lambda job: ("completed", len(job.requests))
         self.at = lambda step: None
         self.file_delay = 0
@@ -47,6 +50,7 @@ class BatchServer(Server):
 
     @property
     def submitted(self):
+        """The call key of every request in every batch, with repeats."""
         return [id[-32:] for job in self.jobs.values() for id in job.requests]
 
     def add_routes(self, router):
@@ -66,9 +70,11 @@ class BatchServer(Server):
             ("GET", "/v1beta/batches/{id}", "look", self._look),
             ("GET", "/v1beta/files/{id}:download", "download", self._download),
         ]:
-            router.add_route(method, path, self._stepping(step, handler))
+            router.add_route(method, path, self._with_hooks(step, handler))
 
-    def _stepping(self, step, handler):
+    def _with_hooks(self, step, handler):
+        """Wrap a handler so that `at` is consulted before and after it. A failed assertion in it becomes a 400."""
+
         async def handle(request):
             self.headers.append(request.headers)
             if (instead := self.at(step)) is None:
@@ -89,7 +95,7 @@ class BatchServer(Server):
         assert not any("stream" in body and body["stream"] for _, body in pairs), "no streaming"
         job = Job(f"job{len(self.jobs)}", dialect, dict(pairs), _key(request), **more)
         self.jobs[job.id] = job
-        return web.json_response(self._shown(job))
+        return web.json_response(self._describe(job))
 
     def _lines(self, file):
         assert file in self.files, "no such file"
@@ -114,7 +120,7 @@ class BatchServer(Server):
         )
 
     async def _anthropic_create(self, request):
-        pairs = [(each["custom_id"], each["params"]) for each in (await request.json())["requests"]]
+        pairs = [(row["custom_id"], row["params"]) for row in (await request.json())["requests"]]
         assert all(re.fullmatch(r"[\w-]{1,64}", id) for id, _ in pairs), "custom_id"
         assert all("max_tokens" in body and not {"n", "seed", "logprobs"} & set(body) for _, body in pairs), "params"
         return self._add(request, "anthropic", pairs)
@@ -136,7 +142,7 @@ class BatchServer(Server):
         jobs = [job for job in reversed(self.jobs.values()) if job.key == _key(request)]
         start = [job.id for job in jobs].index(request.query[cursor]) + 1 if request.query.get(cursor) else 0
         page = jobs[start : start + PAGE]
-        return list(map(self._shown, page)), page[-1].id if page else None, start + PAGE < len(jobs)
+        return list(map(self._describe, page)), page[-1].id if page else None, start + PAGE < len(jobs)
 
     async def _openai_list(self, request):
         shown, last, has_more = self._page(request, "after")
@@ -157,18 +163,19 @@ class BatchServer(Server):
         job.looks += 1
         if job.looks > 1:
             self.end(job)
-        return web.json_response(self._shown(job))
+        return web.json_response(self._describe(job))
 
     async def _download(self, request):
         return web.Response(body=self.files[request.match_info["id"]], content_type="application/binary")
 
     def end(self, job):
+        """Run the job's requests as far as `ending` says, and write its result files."""
         if job.state != "running":
             return
         job.state, n_run = self.ending(job)
         for id, body in list(job.requests.items())[:n_run]:
             path = {"anthropic": "/messages", "gemini": f"/{job.model}:generateContent"}.get(job.dialect, "")
-            received = Received(len(self.received), *_understand(path, body), body, {}, time.time(), 1)
+            received = Received(len(self.received), *parse_request(path, body), body, {}, time.time(), 1)
             self.received.append(received)
             fault = self._refusal(received)
             job.results[id] = (200, self._reply(received)) if fault is None else (fault.status, json.loads(fault.body))
@@ -186,7 +193,8 @@ class BatchServer(Server):
         if rows:
             self.files[file] = "".join(json.dumps(row) + "\n" for row in rows).encode()
 
-    def _shown(self, job):
+    def _describe(self, job):
+        """Return the job's status in its provider's format."""
         created = datetime.fromtimestamp(job.created_at, UTC).isoformat()
         is_late = 1 < job.looks <= 1 + self.file_delay
         if job.dialect == "openai":
@@ -225,6 +233,7 @@ class BatchServer(Server):
 
 
 def _key(request):
+    """Return the API key that a request carries."""
     return next(filter(None, map(request.headers.get, ("x-api-key", "x-goog-api-key", "authorization"))))
 
 

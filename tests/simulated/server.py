@@ -18,6 +18,8 @@ from simulated.provider_rules import PromptCache, broken_rule, calls_the_tool
 
 @dataclass
 class Received:
+    """One request that the server got. Its `messages` are in OpenAI's shape, whatever its dialect."""
+
     number: int
     dialect: str
     model: str
@@ -37,10 +39,12 @@ class Received:
 
 
 def error(status, message="simulated fault", headers=None, **more):
+    """Return an error response in OpenAI's shape."""
     return web.json_response({"error": {"message": message, **more}}, status=status, headers=headers)
 
 
 def tokens(text):
+    """Return the number of tokens that the server counts for a text."""
     return max(1, math.ceil(len(text) / 3.2))
 
 
@@ -75,10 +79,17 @@ def changed(received, usage=None, **choice):
 
 
 class Server:
-    """`fault(received)` may return a response, "reset" or "hang" to send instead of the reply."""
+    """A loopback server in a thread of its own, which runs inside a `with` block.
+
+    `agents` maps model names to agents, and any other name gets a Bayesian one. `received` lists every request.
+    A test may set `fault(received)`. It returns None for the agent's reply, a response to send instead, "reset" to
+    drop the connection, or "hang" to send nothing.
+    """
 
     def __init__(self, agents=None, latency=0.0, ignores_n=False):
-        self.agents, self.latency, self.ignores_n = agents or {}, latency, ignores_n
+        self.agents = agents or {}
+        self.latency = latency
+        self.ignores_n = ignores_n
         self.fault = lambda received: None
         self.received = []
         self._in_flight = 0
@@ -86,6 +97,7 @@ class Server:
 
     @property
     def replies(self):
+        """The requests that were answered by an agent."""
         return [received for received in self.received if received.usage]
 
     def __enter__(self):
@@ -117,7 +129,7 @@ class Server:
             return web.json_response({})
         self._in_flight += 1
         try:
-            parts = _understand(request.path, body)
+            parts = parse_request(request.path, body)
             headers = {name.lower(): value for name, value in request.headers.items()}
             received = Received(len(self.received), *parts, body, headers, time.time(), self._in_flight)
             self.received.append(received)
@@ -137,18 +149,21 @@ class Server:
             self._in_flight -= 1
 
     def _refusal(self, received):
+        """Return what to send instead of a reply, if the request breaks a rule or the test wants a fault."""
         rule = broken_rule(received)
         return error(400, rule) if rule else self.fault(received)
 
     def _reply(self, received):
-        body, config = received.body, received.body.get("generationConfig", {})
+        """Return the agent's reply in the dialect of the request."""
+        body = received.body
+        config = body.get("generationConfig", {})
         n = 1 if self.ignores_n else body.get("n") or config.get("candidate_count") or 1
-        count = (
+        top_logprobs = (
             body["logprobs"] if received.dialect == "together" else body.get("top_logprobs") or config.get("logprobs")
         )
         agent = self.agents.get(received.model) or Agent()
         messages = _without_acknowledgements(received.messages)
-        reply = completion(agent, messages, n, body.get("seed") or config.get("seed"), count or 20)
+        reply = completion(agent, messages, n, body.get("seed") or config.get("seed"), top_logprobs or 20)
         received.usage = reply["usage"]["prompt_tokens"], reply["usage"]["completion_tokens"]
         if calls_the_tool(received):
             call = {"function": {"name": body["tools"][0]["function"]["name"], "arguments": {}}}
@@ -156,7 +171,12 @@ class Server:
         if received.dialect == "anthropic":
             received.cache_use = self._cache.use(received, prompt_tokens)
             return in_anthropics_shape(reply, *received.cache_use)
-        shapes = {"gemini": _gemini, "together": _together, "ollama": _ollama, "responses": _responses}
+        shapes = {
+            "gemini": _in_gemini_shape,
+            "together": _in_together_shape,
+            "ollama": _in_ollama_shape,
+            "responses": _in_responses_shape,
+        }
         return shapes.get(received.dialect, dict)(reply)
 
 
@@ -177,10 +197,10 @@ def _turns(role, content, tool_calls=None):
         return [{"role": "assistant", "content": None, "tool_calls": tool_calls or parts}]
     results = [part["content"] for part in parts if part.get("type") == "tool_result"]
     responses = (part.get("function_response") or part.get("functionResponse") for part in parts)
-    results += [each["response"]["content"] for each in responses if each]
+    results += [response["response"]["content"] for response in responses if response]
     texts = [part["text"] for part in parts if "text" in part]
-    said = [{"role": role, "content": "".join(texts)}] if texts or not results else []
-    return [*(turn for result in results for turn in _turns("tool", result)), *said]
+    text_turns = [{"role": role, "content": "".join(texts)}] if texts or not results else []
+    return [*(turn for result in results for turn in _turns("tool", result)), *text_turns]
 
 
 def _responses_turns(item):
@@ -191,30 +211,33 @@ def _responses_turns(item):
     return _turns(item["role"], item["content"])
 
 
-def _understand(path, body):
+def parse_request(path, body):
+    """Return a request's dialect, its model, and its messages in OpenAI's shape."""
+    messages = []
     if "input" in body:
-        return "responses", body["model"], [turn for item in body["input"] for turn in _responses_turns(item)]
+        for item in body["input"]:
+            messages += _responses_turns(item)
+        return "responses", body["model"], messages
+
     if "contents" in body:
-        roles = {"user": "user", "model": "assistant"}
-        messages = [
-            each for turn in body["contents"] for each in _turns(roles[turn.get("role", "user")], turn["parts"])
-        ]
+        for turn in body["contents"]:
+            messages += _turns({"user": "user", "model": "assistant"}[turn.get("role", "user")], turn["parts"])
         return "gemini", path.rpartition("/")[2].partition(":")[0], messages
-    dialect = (
-        "anthropic" if path.endswith("/messages") else "together" if type(body.get("logprobs")) is int else "openai"
-    )
-    return (
-        "ollama" if path == "/api/chat" else dialect,
-        body["model"],
-        [
-            each
-            for turn in body["messages"]
-            for each in _turns(turn["role"], turn.get("content"), turn.get("tool_calls"))
-        ],
-    )
+
+    for turn in body["messages"]:
+        messages += _turns(turn["role"], turn.get("content"), turn.get("tool_calls"))
+    if path == "/api/chat":
+        dialect = "ollama"
+    elif path.endswith("/messages"):
+        dialect = "anthropic"
+    elif type(body.get("logprobs")) is int:
+        dialect = "together"
+    else:
+        dialect = "openai"
+    return dialect, body["model"], messages
 
 
-def _responses(reply):
+def _in_responses_shape(reply):
     text = {"type": "output_text", "text": reply["choices"][0]["message"]["content"], "annotations": []}
     output = [{"type": "message", "id": "1", "role": "assistant", "status": "completed", "content": [text]}]
     about = {"id": "1", "object": "response", "created_at": 1, "model": "simulated", "status": "completed"}
@@ -223,6 +246,7 @@ def _responses(reply):
 
 
 def in_anthropics_shape(reply, read=0, written=0):
+    """Convert a reply from OpenAI's shape, with this many tokens read from and written to the cache."""
     usage = {
         "input_tokens": reply["usage"]["prompt_tokens"] - read - written,
         "cache_read_input_tokens": read,
@@ -234,7 +258,7 @@ def in_anthropics_shape(reply, read=0, written=0):
     return about | {"content": content, "stop_reason": "end_turn", "usage": usage}
 
 
-def _gemini(reply):
+def _in_gemini_shape(reply):
     def entry(listed):
         return {"token": listed["token"], "logProbability": listed["logprob"]}
 
@@ -249,7 +273,7 @@ def _gemini(reply):
     return {"candidates": candidates, "usageMetadata": dict(zip(names, reply["usage"].values(), strict=True))}
 
 
-def _ollama(reply):
+def _in_ollama_shape(reply):
     usage = {"prompt_eval_count": reply["usage"]["prompt_tokens"], "eval_count": reply["usage"]["completion_tokens"]}
     return {
         "model": "simulated",
@@ -259,7 +283,7 @@ def _ollama(reply):
     } | usage
 
 
-def _together(reply):
+def _in_together_shape(reply):
     for choice in reply["choices"]:
         (first,) = choice["logprobs"]["content"]
         top = {listed["token"]: listed["logprob"] for listed in first["top_logprobs"]}
