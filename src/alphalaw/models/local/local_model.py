@@ -10,6 +10,7 @@ from alphalaw.models.local.devices import default_concurrency, default_dtype, fi
 from alphalaw.models.local.jobs import build_job, parse_parameters
 from alphalaw.models.local.template import load_template
 from alphalaw.models.local.weights import ModelWeights, find_weights, require_local_extra
+from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 from alphalaw.study.settings import Study
@@ -87,7 +88,8 @@ def find_local_model(study: Study, model: str, recorded: Json) -> LocalModel:
 
     # The two readings of a letter must never be mixed, so a study that began without the check goes on without it.
     checks_next_word = bool(recorded.get("checks_next_word", not recorded))
-    if not checks_next_word and "logprobs" in study.elicitations_of(model):
+    uses_logprobs = any(ELICITATIONS[elicitation].uses_logprobs for elicitation in study.elicitations_of(model))
+    if uses_logprobs and not checks_next_word:
         log.warning(
             '%s: this study began by counting a sentence that starts with "A" or "I" as that answer, and goes on in '
             "the same way. To tell the two apart, choose another --name.",
