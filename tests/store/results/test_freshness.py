@@ -121,5 +121,5 @@ def test_released_tables_are_made_again_for_queries_that_need_new_columns(tmp_pa
     monkeypatch.setattr(published, "os", SimpleNamespace(access=lambda *_: is_writable, W_OK=os.W_OK))
     with published.open_results(place) as connection:
         assert connection.execute("select count(reliability) from revisions").fetchone()[0] > 0
-    assert warned == [published.MAKING_AGAIN]
+    assert warned == [published.REBUILD_NOTICE]
     assert (place.results.resolve() != before) == is_writable
