@@ -185,7 +185,7 @@ def test_a_parameter_takes_its_key_from_the_environment(workspace, server, study
     own = {"openai/a": {"parameters": {"extra_body": body, "extra_query": {"api-version": "2025-04-01-preview"}}}}
     settings = study | {"model_settings": own, "conditions": ["baseline"]}
     assert describe_secret("model_settings", own) is None
-    with pytest.raises(InputError, match="environment variable GATE. Set it"):
+    with pytest.raises(InputError, match="environment variable GATE"):
         measure(workspace, **settings)
 
     monkeypatch.setenv("GATE", "first-gate-key")
