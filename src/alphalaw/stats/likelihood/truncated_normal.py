@@ -4,6 +4,9 @@ The likelihood calls this for every candidate at every step of a search, often f
 quick and precise there.
 """
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from alphalaw.stats.law import Floats
@@ -14,6 +17,14 @@ NEGLIGIBLE_Z = 12.0
 """In standard deviations. What lies beyond this adds nothing to a chance."""
 
 
+@cache
+def _load_erfcx() -> Any:
+    """Import scipy's function once, on first use, to keep an import statement out of the hot loop."""
+    from scipy.special import erfcx
+
+    return erfcx
+
+
 def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the log-chance of each interval, the mean within it, and 1 minus the variance within it.
 
@@ -22,7 +33,7 @@ def truncated_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]
         mean = (φ(low) - φ(high)) / Z
         1 - variance = mean² - (low φ(low) - high φ(high)) / Z
     """
-    from scipy.special import erfcx
+    erfcx = _load_erfcx()
 
     # Mirror each interval into the left tail. There Φ(z) = erfcx(-z / √2) exp(-z² / 2) / 2 keeps its precision.
     sign = np.copysign(1.0, -(low + high))
