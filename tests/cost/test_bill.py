@@ -43,12 +43,13 @@ def test_plan_calls_no_model_and_comes_close(workspace, server, study, tmp_path)
     assert not server.received
     assert not workspace.root.exists()
     measure(workspace, **study, steps=3, limit=4)
-    before, calls_before = billed(server), len(server.received)
+    billed_before = billed(server)
+    calls_before = len(server.received)
     _, estimate, ceiling, calls = plan()
     measure(workspace, **study, steps=3)
-    assert estimate == pytest.approx(billed(server) - before, rel=0.25)
+    assert estimate == pytest.approx(billed(server) - billed_before, rel=0.25)
     assert calls == pytest.approx(len(server.received) - calls_before, rel=0.03)
-    assert billed(server) - before < ceiling < first_ceiling
+    assert billed(server) - billed_before < ceiling < first_ceiling
     assert plan()[1:] == (0, 0, 0)
 
 
@@ -79,17 +80,18 @@ def test_an_estimate_learns_from_similar_calls_only_and_is_revised_aloud(
         return web.json_response(reply)
 
     def settings(effort):
-        own = {"gpt-5.2": {"parameters": {"reasoning_effort": effort}}}
+        model_settings = {"gpt-5.2": {"parameters": {"reasoning_effort": effort}}}
         return {
             "name": effort,
             "models": ["gpt-5.2"],
             "datasets": [path],
             "api_base": server.url,
-            "model_settings": own,
+            "model_settings": model_settings,
         }
 
     monkeypatch.setattr("alphalaw.cost.bill.POLL_S", 0.001)
-    server.fault, path = thinking, str(problems(40))
+    server.fault = thinking
+    path = str(problems(40))
     measure(workspace, **settings("none"))
     planned = alphalaw.plan(alphalaw.Study(**settings("high")), workspace.root)
     notices.clear()

@@ -84,7 +84,7 @@ def test_price_lets_a_bundled_study_run_on_ones_own_server_under_a_budget(worksp
 
 
 @pytest.mark.parametrize(
-    ("price", "more", "answer", "is_asked", "is_run"),
+    ("price", "flags", "answer", "is_asked", "is_run"),
     [
         ("9000,9000", [], "\n", True, False),
         ("9000,9000", [], "y\n", True, True),
@@ -93,7 +93,7 @@ def test_price_lets_a_bundled_study_run_on_ones_own_server_under_a_budget(worksp
     ],
 )
 def test_at_a_terminal_a_costly_run_without_a_budget_asks_first(
-    workspace, server, monkeypatch, price, more, answer, is_asked, is_run
+    workspace, server, monkeypatch, price, flags, answer, is_asked, is_run
 ):
     def stop(*_):
         raise InputError("it began")
@@ -101,6 +101,6 @@ def test_at_a_terminal_a_costly_run_without_a_budget_asks_first(
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True, readline=lambda: answer))
     monkeypatch.setattr("alphalaw.api.running.run", stop)
     result = cli(
-        workspace, "run", "--model", "openai/x", "--api-base", server.url, "--price", f"openai/x={price}", *more
+        workspace, "run", "--model", "openai/x", "--api-base", server.url, "--price", f"openai/x={price}", *flags
     )
     assert ("Go ahead? [y/N]" in result.err, "it began" in result.err) == (is_asked, is_run)

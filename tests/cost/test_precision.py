@@ -29,7 +29,8 @@ def test_each_model_stops_at_its_own_size_and_a_second_run_makes_no_call(workspa
 
 
 def test_plan_estimates_from_the_replies_that_it_has(workspace, problems):
-    path, agents = problems(600), {"a": Agent(0.8, noise=0.6)}
+    path = problems(600)
+    agents = {"a": Agent(0.8, noise=0.6)}
     settings = {"name": "test", "models": ["a"], "model_settings": {"a": {"id": "openai/a"}}, "datasets": [str(path)]}
     study = alphalaw.Study(**settings, api_base=UNUSED_ENDPOINT, conditions=["baseline"], precision=0.03)
     assert "is a guess" in alphalaw.plan(study, workspace.root).notes[0]
@@ -45,7 +46,8 @@ def test_plan_estimates_from_the_replies_that_it_has(workspace, problems):
 
 @pytest.mark.parametrize("n_stored", [72, 288])
 def test_plan_says_that_nothing_is_left_only_if_a_run_makes_no_call(n_stored, workspace, problems):
-    path, agents = problems(300), {"a": Agent(0.8, noise=0.4, wording_spread=0.4)}
+    path = problems(300)
+    agents = {"a": Agent(0.8, noise=0.4, wording_spread=0.4)}
     settings = {"name": "test", "models": ["a"], "model_settings": {"a": {"id": "openai/a"}}, "datasets": [str(path)]}
     study = alphalaw.Study(**settings, api_base=UNUSED_ENDPOINT, conditions=["varied"], precision=0.05)
     simulate(workspace, agents, path, conditions=["varied"], limit=n_stored, only=[])
@@ -80,7 +82,8 @@ def test_the_models_of_a_debate_stop_together(workspace, problems, notices):
 
 
 def test_a_quantity_that_the_study_cannot_give_adds_no_problems(workspace, problems, notices):
-    agents, settings = {"a": Agent()}, {"conditions": ["baseline"], "precision": 0.01, "only": []}
+    agents = {"a": Agent()}
+    settings = {"conditions": ["baseline"], "precision": 0.01, "only": []}
     with pytest.raises(InputError, match="did you mean 'vote_gain'"):
         simulate(workspace, agents, problems(200), precision_of="vote_gian", **settings)
     simulate(workspace, agents, problems(200), precision_of="vote_gain", **settings)

@@ -31,9 +31,13 @@ def prefect_command(postgres, prefect):
 
     def start(place, *arguments):
         place.create()
-        own = {"ALPHALAW_WORKSPACE": str(place.root), "TEST_MARK": str(place.root), "PREFECT_HOME": str(place.prefect)}
+        local = {
+            "ALPHALAW_WORKSPACE": str(place.root),
+            "TEST_MARK": str(place.root),
+            "PREFECT_HOME": str(place.prefect),
+        }
         shared = on_shared_server() | {"ALPHALAW_LEDGER_URL": postgres, "PREFECT_WORKER_QUERY_SECONDS": "1"}
-        environment = clean_environment(**TELEMETRY_SWITCHES, **own, **shared)
+        environment = clean_environment(**TELEMETRY_SWITCHES, **local, **shared)
         command = [BIN / "prefect", *arguments]
         return subprocess.Popen(command, env=environment, cwd=place.root, stdout=DEVNULL, stderr=DEVNULL)
 

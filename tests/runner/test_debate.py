@@ -34,8 +34,10 @@ def test_each_agent_hears_what_its_peers_said_in_the_round_before(workspace, ser
     server.agents = {name: Agent(seed=seed, peer_bonus=1) for seed, name in enumerate("abc")}
     panel = PANEL | {"feedback": "{agent} says option {letter}: {verdict}"}
     assert measure(workspace, **study(3, panel, elicitations=[elicitation])).n_new_replies == 3 * 3 * 3
-    said = {(row["problem_id"], row["agent"], row["step"]): row for row in turns(workspace)}
-    assert {(row["model"], row["team"]) for row in said.values()} == {(each, " + ".join(MODELS)) for each in MODELS}
+    answers = {(row["problem_id"], row["agent"], row["step"]): row for row in turns(workspace)}
+    assert {(row["model"], row["team"]) for row in answers.values()} == {
+        (model, " + ".join(MODELS)) for model in MODELS
+    }
     signals = select(
         workspace,
         """select signals.*, request from signals join revisions using (problem_id, agent, step)
@@ -43,7 +45,7 @@ def test_each_agent_hears_what_its_peers_said_in_the_round_before(workspace, ser
     )
     assert len(signals) == 3 * 3 * 2 * 2
     for row in signals:
-        peer = said[row["problem_id"], row["source"], row["step"] - 1]
+        peer = answers[row["problem_id"], row["source"], row["step"] - 1]
         assert (row["answer"], row["is_correct"], row["channel"]) == (peer["answer"], peer["is_correct"], "peer")
         assert row["likelihood"] == (peer["probabilities"] if elicitation == "stated" else None)
         line = f"{row['source']} says option {'ABCD'[row['endorsed_index']]}: "
@@ -70,7 +72,9 @@ def test_plan_counts_the_bundled_debate_exactly(workspace, server, study, elicit
     assert planned.calls == measure(workspace, **settings).n_new_replies == len(server.received) == 2 * calls
     for model in MODELS[:2]:
         (ceiling,) = (row for row in planned.rows if (row.model, row.kind) == (model, "ceiling"))
-        assert sum(each.usage[0] for each in server.received if each.model == model[-1]) < ceiling.prompt_tokens
+        assert (
+            sum(request.usage[0] for request in server.received if request.model == model[-1]) < ceiling.prompt_tokens
+        )
     assert planned.preview().isascii() and "Agent 2 says option A" in planned.preview()
     draws = {(row["condition"], row["step"]): len(row["draws"]) for row in turns(workspace) if row["draws"]}
     assert draws == ({} if elicitation == "logprobs" else {("debate", 0): 8})
@@ -89,7 +93,9 @@ def test_one_agent_that_fails_loses_no_reply_of_the_others(workspace, server, st
 
 def test_a_debate_goes_on_past_an_answer_that_cannot_be_read(workspace, server, study):
     vague = {"message": {"role": "assistant", "content": "Who knows?"}}
-    server.fault = lambda each: changed(each, **vague) if each.model == "b" and "<messages>" not in each.text else None
+    server.fault = lambda request: (
+        changed(request, **vague) if request.model == "b" and "<messages>" not in request.text else None
+    )
     measure(workspace, **study(1))
     unread = [(row["agent"], row["step"], row["fallback_reason"]) for row in turns(workspace) if not row["answer"]]
     assert unread == [("openai/b", 0, "no answer")]
@@ -103,11 +109,13 @@ def test_models_debate_an_open_problem(workspace, server, study, elicitation):
     rows = turns(workspace)
     assert len(rows) == 27
     for row in rows:
-        given = {other["answer"] for other in rows if other["problem_id"] == row["problem_id"]} - {"none of these"}
-        assert len(given) == len(set(map(float, given)))
-        if row["answer"] in given:
+        open_answers = {other["answer"] for other in rows if other["problem_id"] == row["problem_id"]} - {
+            "none of these"
+        }
+        assert len(open_answers) == len(set(map(float, open_answers)))
+        if row["answer"] in open_answers:
             assert row["is_correct"] == (float(row["answer"]) == 2 * int(row["problem_id"][1:]))
-    assert any(re.search(r"ption|\bA\.", each.text) for each in server.received) == (elicitation == "stated")
+    assert any(re.search(r"ption|\bA\.", request.text) for request in server.received) == (elicitation == "stated")
 
 
 def test_a_team_cannot_change_within_a_study(workspace, study):

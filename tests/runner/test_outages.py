@@ -26,11 +26,13 @@ class Proxy:
         import psycopg
 
         with psycopg.connect(url) as connection:
-            self._host, self._port = connection.info.host, connection.info.port
+            self._host = connection.info.host
+            self._port = connection.info.port
         self._listener = socket.create_server(("127.0.0.1", 0))
-        own = {"host": "127.0.0.1", "port": self._listener.getsockname()[1], "sslmode": "disable"}
-        self.url = psycopg.conninfo.make_conninfo(url, **own)
-        self.is_down, self.refused = False, 0
+        proxy_address = {"host": "127.0.0.1", "port": self._listener.getsockname()[1], "sslmode": "disable"}
+        self.url = psycopg.conninfo.make_conninfo(url, **proxy_address)
+        self.is_down = False
+        self.refused = 0
         self.commits_to_cut = 0
         """So many commits of a reply succeed without the client's hearing of it."""
         threading.Thread(target=self._accept, daemon=True).start()
@@ -54,7 +56,8 @@ class Proxy:
             has_reply = False
             while not self.is_down:
                 for side in select.select([client, database], [], [], 0.05)[0]:
-                    if not (data := side.recv(2**16)):
+                    data = side.recv(2**16)
+                    if not data:
                         return
                     has_reply |= b"insert into calls" in data
                     if side is database and has_reply and b"COMMIT" in data and self.commits_to_cut:
@@ -83,7 +86,10 @@ def at_request(server, number, act):
 
 
 def counts(workspace, server):
-    return len(server.replies), *(in_ledger(workspace, f"select count(*) from {each}") for each in ("calls", "charges"))
+    """Return the numbers of replies that the server gave, of calls in the ledger, and of charges without a reply."""
+    return len(server.replies), *(
+        in_ledger(workspace, f"select count(*) from {table}") for table in ("calls", "charges")
+    )
 
 
 def test_replies_are_held_for_as_long_as_postgres_is_away(workspace, server, study, proxy):

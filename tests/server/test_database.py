@@ -38,7 +38,8 @@ def start_server(tmp_path, monkeypatch):
 
 
 def test_only_the_first_workspace_migrates_and_no_run_reaches_another(start_server, tmp_path):
-    first, second = tmp_path / "first", tmp_path / "second"
+    first = tmp_path / "first"
+    second = tmp_path / "second"
     assert start_server(first)
     run_sql(first / "prefect.db", "insert into flow_run values ('private')")
     assert not start_server(first)

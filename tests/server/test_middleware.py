@@ -43,11 +43,12 @@ def guarded(tmp_path):
     with temporary_settings({PREFECT_SERVER_API_AUTH_STRING: "me:word"}):
         transport = httpx.ASGITransport(Guard(app, tmp_path / "report.html"))
 
-    def send(method, path, **more):
+    def send(method, path, **options):
         client = httpx.AsyncClient(transport=transport, base_url=OWN_SITE["origin"], auth=("me", "word"))
-        return asyncio.run(client.request(method, path, **more))
+        return asyncio.run(client.request(method, path, **options))
 
-    send.busy, send.stored = 0, []
+    send.busy = 0
+    send.stored = []
     return send
 
 
@@ -148,8 +149,8 @@ def test_a_double_click_counts_as_one_though_the_form_filled_in_defaults_between
 
 def test_the_name_of_a_variable_is_passed_on(guarded, monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
-    own = {"api_key_env": "MY_KEY", "api_base": "http://127.0.0.1:1/v1", "max_tokens": 5}
-    study = Study(models=["m"], api_key_env="MY_KEY", model_settings={"m": own}).model_dump(mode="json")
+    model_settings = {"api_key_env": "MY_KEY", "api_base": "http://127.0.0.1:1/v1", "max_tokens": 5}
+    study = Study(models=["m"], api_key_env="MY_KEY", model_settings={"m": model_settings}).model_dump(mode="json")
     body = {"parameters": {"study": study}, "parameter_openapi_schema": SCHEMA}
     assert guarded("POST", "/api/deployments/", json=body, headers=OWN_SITE).is_success
     monkeypatch.delenv("MY_KEY")

@@ -30,8 +30,8 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
     prefect.post(f"/deployments/{deployment}/create_flow_run", json={"state": late}).raise_for_status()
 
     def states():
-        wanted = {"deployments": {"id": {"any_": [deployment]}}, "sort": "EXPECTED_START_TIME_ASC"}
-        runs = prefect.post("/flow_runs/filter", json=wanted).json()
+        oldest_first = {"deployments": {"id": {"any_": [deployment]}}, "sort": "EXPECTED_START_TIME_ASC"}
+        runs = prefect.post("/flow_runs/filter", json=oldest_first).json()
         return [run["state_name"] for run in runs if run["auto_scheduled"]]
 
     async def after_a_sleep_and_a_restart():
