@@ -16,7 +16,8 @@ KEY = "sk-proj-Zk3q9"
 
 
 def last_run(prefect):
-    return prefect.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()[0]
+    latest_monitor_run = {"flows": {"name": {"any_": ["monitor"]}}, "sort": "START_TIME_DESC", "limit": 1}
+    return prefect.post("/flow_runs/filter", json=latest_monitor_run).json()[0]
 
 
 def last_log(prefect):

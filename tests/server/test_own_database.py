@@ -28,7 +28,7 @@ def test_prefect_starts_on_its_own_database_though_that_is_damaged_and_the_user_
     assert [path.name for path in tmp_path.iterdir()] == [ODD_NAME]
     assert (place.prefect / "damaged-prefect.db").read_bytes().startswith(b"damaged")
     assert len(warned) == 1
-    assert "holds no replies" in warned[0]
+    assert "No reply is lost" in warned[0]
 
     database_settings(place.prefect)
     assert len(warned) == 1

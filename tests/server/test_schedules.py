@@ -1,6 +1,7 @@
 """A schedule's overrides, and the runs that it has missed."""
 
 import asyncio
+import logging
 from datetime import UTC, datetime, timedelta
 
 from prefect import get_client
@@ -18,7 +19,9 @@ def test_a_schedule_changes_only_what_it_names():
     }
 
 
-def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
+def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace, monkeypatch):
+    # A deployed run rewords every later message of its process.
+    monkeypatch.setattr(logging.getLogger("alphalaw"), "filters", [])
     flow_id = prefect.post("/flows/", json={"name": "missed"}).json()["id"]
     deployment = prefect.post("/deployments/", json={"name": "missed", "flow_id": flow_id}).json()["id"]
     for _ in range(2):
@@ -43,3 +46,7 @@ def test_of_the_missed_runs_only_the_latest_is_made_up_for(prefect, workspace):
 
     assert asyncio.run(after_a_sleep_and_a_restart()) == ("Skipped", 3)
     assert (states(), workspace.root.exists()) == (["Skipped"] * 4 + ["Scheduled"] * 4, False)
+
+    # Other tests look for the shared server's latest run, and must not find one that is scheduled for later.
+    for run in prefect.post("/flow_runs/filter", json={"flows": {"id": {"any_": [flow_id]}}}).json():
+        prefect.delete(f"/flow_runs/{run['id']}").raise_for_status()
