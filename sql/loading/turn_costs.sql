@@ -22,6 +22,27 @@ update turns set cost_usd = costs.cost_usd
 from costs
 where turns.rowid = costs.turn_id;
 
+-- A cut also pays for the reasoning since the step before. A trace that could not be cut is its turn's only call,
+-- so it is counted already.
+with new_reasoning as (
+    select
+        turns.rowid as turn_id,
+        list_contains(call_ids, trace_call_id) as is_counted,
+        calls.cost_usd * (trace_share - lag(trace_share, 1, 0) over (
+            partition by turns.study, turns.model, dataset, turns.elicitation, condition, problem_id, trace_call_id
+            order by step
+        )) as cost_usd
+    from turns
+    left join calls on turns.trace_call_id = calls.call_id
+    where trace_call_id is not null and thinking_cost_usd is null
+)
+
+update turns set
+    thinking_cost_usd = if(turns.cost_usd is null, null, if(is_counted, turns.cost_usd, new_reasoning.cost_usd)),
+    cost_usd = turns.cost_usd + if(is_counted, 0, new_reasoning.cost_usd)
+from new_reasoning
+where turns.rowid = new_reasoning.turn_id;
+
 update revisions set cost_usd = turns.cost_usd
 from turns
 where

@@ -2,7 +2,7 @@
 
 - `spending` wraps a run: it states the estimate, runs the trials and states the bill. Begin here.
 - `quote` counts the calls that a study still needs, by walking its protocol with `made_up_replies`.
-- `model_quote` turns one model's calls into tokens and dollars, with `token_estimates` and `thinking`.
+- `model_quote` turns one model's calls into tokens and dollars, with `token_estimates`.
 - `forecast` sums a quote up for the user, and `bill` reports on it while the study runs.
 - `precision` grows a study block by block under `--precision`, until its `precision_target` says to stop.
 - `batch_notes` is what `plan` says about batches.

@@ -7,7 +7,7 @@ from typing import Self
 
 from alphalaw.cost.model_quote import ModelQuote
 from alphalaw.cost.quote import StudyQuote
-from alphalaw.cost.thinking import may_think
+from alphalaw.models.reasoning_effort import may_think
 from alphalaw.report.numbers import money
 from alphalaw.runner.resolved_study import ResolvedStudy
 

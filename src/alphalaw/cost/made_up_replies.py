@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from alphalaw.cost.token_estimates import count_characters, is_later_turn, request_kind
+from alphalaw.digest import digest
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
@@ -22,6 +23,10 @@ AUTHOR_MARK = re.compile("[\U00100000-\U0010fffd]")
 """Author marks are characters from Unicode's last plane, which is for private use."""
 FIRST_SAMPLED_ANSWER = 1000
 """Made-up samples answer 1000, 1001 and so on, so that an open question gets as many candidates as it can."""
+TRACE_SENTENCES = 100
+"""A made-up trace has as many sentences as a condition can have cuts, and each stands for that share of a real one."""
+TRACE_SENTENCE = re.compile(r"(?:\s*\(its reasoning\) [0-9a-f]{6}\.)+")
+"""Matches a run of such sentences, as in "(its reasoning) 3fa9c1. (its reasoning) 3fa9c1."."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Author:
     """Whether they follow an earlier turn of the model's."""
     n_characters: int
     """The length of the made-up text that takes their place."""
+    share: float = 1.0
+    """How much of one such reply the text stands for."""
 
 
 @dataclass(frozen=True)
@@ -73,16 +80,29 @@ class ReplyMaker:
             answers = range(first, first + request.n)
             return {"choices": [{"message": {"content": f"Answer: {answer}"}} for answer in answers]}
 
+        if request.trace_part == "visible":
+            return {"choices": [{"message": {"content": self._make_trace(model, request)}}]}
+
         before_mark, after_mark = _make_text(request)
         n_characters = len(before_mark) + 1 + len(after_mark)
         author = Author(model, request_kind(request), is_later_turn(request.messages), n_characters)
-        mark = self.marks.setdefault(author, chr(FIRST_AUTHOR_MARK + len(self.marks)))
-        return {"choices": [{"message": {"content": before_mark + mark + after_mark}}]}
+        return {"choices": [{"message": {"content": before_mark + self._mark_of(author) + after_mark}}]}
+
+    def _make_trace(self, model: str, request: Request) -> str:
+        """Return a trace that can be cut. It differs by problem, so that borrowed reasoning makes other calls."""
+        sentence = f"(its reasoning) {digest(request.messages)[:6]}. "
+        is_later = is_later_turn(request.messages)
+        author = Author(model, request_kind(request), is_later, len(sentence) + 1, share=1 / TRACE_SENTENCES)
+        return MADE_UP + (self._mark_of(author) + sentence) * TRACE_SENTENCES
+
+    def _mark_of(self, author: Author) -> str:
+        return self.marks.setdefault(author, chr(FIRST_AUTHOR_MARK + len(self.marks)))
 
 
 def strip_marks(text: str) -> str:
     """Return a text without its invisible marks, to be shown to the user."""
-    return AUTHOR_MARK.sub("", text).replace(MADE_UP, "")
+    visible_text = AUTHOR_MARK.sub("", text).replace(MADE_UP, "")
+    return TRACE_SENTENCE.sub("(its reasoning so far)", visible_text)
 
 
 def _make_text(request: Request) -> tuple[str, str]:

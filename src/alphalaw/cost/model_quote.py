@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from alphalaw.cost.made_up_replies import MADE_UP, PromptSize, ReplyMaker
-from alphalaw.cost.thinking import guess_thinking_tokens
 from alphalaw.cost.token_estimates import (
     TokenEstimate,
     cacheable_tokens,
@@ -20,6 +19,7 @@ from alphalaw.cost.token_estimates import (
 )
 from alphalaw.models.pricing.prices import Prices, max_prompt_tokens
 from alphalaw.models.quirks.claude import count_cached_turns, count_repeated_turns
+from alphalaw.models.reasoning_effort import guess_thinking_tokens
 from alphalaw.models.route import RETRY_LIMIT_FACTOR, Route
 from alphalaw.models.token_limits import needs_thinking_limits
 from alphalaw.protocol.messages import text_of
@@ -288,6 +288,10 @@ class ModelQuote:
             text = text_of(turn)
             if turn["role"] != "assistant":
                 longest = self._max_feedback_tokens
+            elif request.trace_part:
+                # This turn may hold a whole trace.
+                longest = max(retry_limit, self.route.token_limit(Request("prior", [], trace_part="visible")))
+                longest = max(longest, *self.token_limits.values())
             elif "Answer:" in text and not asks_for_answer:
                 # This turn is the reasoning before a belief, which has a higher limit than the belief.
                 longest = max(self.token_limits.values())

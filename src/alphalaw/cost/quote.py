@@ -71,6 +71,11 @@ class StudyQuote:
         for drawn, cells in sample:
             run = ProblemRun(self._resolved, drawn, cells, self.quotes, _ReadOnlyLedger(self._ledger))
             await run_problem(run, steps)
+            for cell, open_trial in run.open_trials.items():
+                # A trial with cuts has no posterior, so its example is its last reading.
+                last_turn = open_trial.trial.transcript.rounds[-1][0].elicited
+                if last_turn and last_turn.cut and last_turn.conversation:
+                    self._keep_example(cell.condition, last_turn)
         return self
 
     def extra_characters(self) -> dict[str, float]:
@@ -78,7 +83,8 @@ class StudyQuote:
         extra = {}
         for author, mark in self._reply_maker.marks.items():
             lengths = self.quotes[author.model].token_estimates[author.kind]
-            extra[mark] = lengths.reply_length(is_later_turn=author.is_later_turn).characters - author.n_characters
+            reply_characters = lengths.reply_length(is_later_turn=author.is_later_turn).characters
+            extra[mark] = author.share * reply_characters - author.n_characters
         return extra
 
     def _list_unfinished_problems(self) -> list[tuple[DrawnProblem, list[Cell]]]:
@@ -120,7 +126,10 @@ class StudyQuote:
             self.quotes[agent.model].allow_for_feedback(peer_limit * RETRY_LIMIT_FACTOR)
 
         posterior = await elicit_posterior(run, trial, agent, prior, shown, draw)
-        if trial.condition.name not in self.examples:
-            prompt = posterior.conversation[:-1]
-            self.examples[trial.condition.name] = [turn | {"content": strip_marks(text_of(turn))} for turn in prompt]
+        self._keep_example(trial.condition.name, posterior)
         return posterior
+
+    def _keep_example(self, condition: str, elicited: ElicitedBelief) -> None:
+        if condition not in self.examples:
+            prompt = elicited.conversation[:-1]
+            self.examples[condition] = [turn | {"content": strip_marks(text_of(turn))} for turn in prompt]

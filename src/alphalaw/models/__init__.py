@@ -6,6 +6,8 @@ Start with `gateway.py`, which follows one call from the request to the ledger.
     gateway.py            Makes one model's calls: claims, sends, retries and stores each.
     throttle.py           How many calls may be in flight, and how fast they may start.
     token_limits.py       Raises the token limit for a model that thinks.
+    reasoning_effort.py   Guesses whether a hosted model will think, and for how long.
+    trace_checks.py       Refuses to cut reasoning that the provider hides.
     faults.py             The kinds of failure, and the errors that end a call or stop a model.
     fault_classifier.py   Decides which kind of failure an error or a bad reply is.
     waste_monitor.py      Stops a model whose calls keep failing, or whose replies cannot be used.

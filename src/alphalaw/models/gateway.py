@@ -24,6 +24,7 @@ from alphalaw.models.quirks.adapter import RequestAdapter
 from alphalaw.models.route import Route
 from alphalaw.models.throttle import Throttle
 from alphalaw.models.token_limits import TokenLimits
+from alphalaw.models.trace_checks import find_unreadable_reasoning
 from alphalaw.models.transport.api_keys import NO_KEY, resolve_api_key
 from alphalaw.models.transport.senders import sender_for
 from alphalaw.models.waste_monitor import WasteMonitor
@@ -111,7 +112,15 @@ class Gateway:
         if reply is None:
             self._adapter.require_tool_support(requested)
             reply = await self._call_with_retries(call_id, request, requested)
+        self._require_usable_trace(request, reply)
         return call_id, reply
+
+    def _require_usable_trace(self, request: Request, reply: Json) -> None:
+        """Stop the model if a reply shows that its reasoning cannot be cut. The reply is already in the ledger."""
+        reason = find_unreadable_reasoning(self.route, request, reply)
+        if reason:
+            self.stop(reason)
+            raise reason
 
     async def _call_with_retries(self, call_id: str, request: Request, requested: Json) -> Json:
         attempts_used = 0.0

@@ -31,6 +31,12 @@ DEFAULT_TOKEN_LIMITS = {
 """By kind of model, and then by kind of reply. Any reply in free text has the limit of a sample."""
 RETRY_LIMIT_FACTOR = 4
 """What the token limit is multiplied by when the protocol asks again after a truncated reply."""
+LOCAL_TRACE_TOKENS = 2048
+"""The default limit on a local model's visible trace, for which a sample's would be far too short."""
+OWN_SERVER_PROVIDERS = ("openai", "hosted_vllm", "llamafile", "openai_like", "custom_openai")
+"""The providers under which litellm reaches a user's own vLLM or llama.cpp server."""
+CONTINUE_TURN = {"continue_final_message": True, "add_generation_prompt": False}
+"""Tells such a server that the last message is the start of the model's own turn."""
 DEFAULT_CONCURRENCY = 16
 LOCAL_TIMEOUT_S = 86_400
 BATCH_PROVIDERS = ("openai", "anthropic", "gemini")
@@ -242,6 +248,17 @@ class Route:
         return self.study.batch and self.provider in BATCH_PROVIDERS
 
     @property
+    def can_continue_turn(self) -> bool:
+        """Whether the model can be given the start of its own turn, such as a part of its thinking, to continue."""
+        is_own_server = self.endpoint and self.provider in OWN_SERVER_PROVIDERS and not self.litellm_entry
+        return self.runs_on_this_machine or bool(is_own_server)
+
+    @property
+    def has_thinking_switch(self) -> bool:
+        """Whether alphalaw turns the model's thinking on for a trace. The study's own parameters override that."""
+        return self.local_model.has_thinking_switch if self.local_model else self.vllm_model is not None
+
+    @property
     def is_claude(self) -> bool:
         """Whether it is one of Anthropic's models, at Anthropic or at another host."""
         return self.provider in CLAUDE_PROVIDERS and "claude" in self.provider_model.lower()
@@ -305,6 +322,8 @@ class Route:
         """Return the token limit for a request. With `thinks`, return the one for a model that is known to think."""
         limits = self.thinking_token_limits if thinks else self.token_limits
         limit = limits[request.method.reply_kind if request.method else "sample"]
+        if request.trace_part == "visible" and self.is_local:
+            limit = self.settings.sample_max_tokens or LOCAL_TRACE_TOKENS
         return limit * RETRY_LIMIT_FACTOR if request.needs_higher_limit else limit
 
     def limit_to_send(self, limit: int) -> int:
@@ -335,13 +354,24 @@ class Route:
             )
         if self.local_model and "top_logprobs" in parameters:
             parameters |= self.local_model.logprobs_parameters(request.k)
-        if self.runs_on_this_machine and request.messages[-1]["role"] == "assistant":
-            parameters["continue_final_message"] = True
+        parameters |= self._thinking_parameters(request)
         if request.tools:
             # Providers accept a tool's result only beside its declaration. The model should answer, not call it again.
             parameters |= {"tools": request.tools, "tool_choice": "none"}
         seed_hash = digest(request.messages, *self._draw_identity(request))
         parameters["seed"] = int(seed_hash[:SEED_HEX_DIGITS], 16)
+        return parameters
+
+    def _thinking_parameters(self, request: Request) -> Json:
+        """Return the parameters that let a model think for a trace, and that make it continue a prefilled turn."""
+        parameters: Json = {}
+        uses_tags = request.trace_part == "thinking" or (request.trace_part and request.prefill)
+        if uses_tags and self.has_thinking_switch:
+            parameters["enable_thinking"] = True
+        if request.prefill and self.runs_on_this_machine:
+            parameters["continue_final_message"] = True
+        elif request.prefill and self.can_continue_turn:
+            parameters["extra_body"] = CONTINUE_TURN
         return parameters
 
     def call_id(self, request: Request, requested: Json) -> str:

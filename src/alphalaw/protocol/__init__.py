@@ -7,6 +7,7 @@ In the order in which one problem meets them:
 
 - `sampling.py` samples solutions, and `candidates.py` chooses the candidates that are shown.
 - `trial.py` is one conversation. `trial_prompts.py` fills in its prompts, and `transcript.py` records its turns.
+- `trace_trial.py` is a conversation in which the model's reasoning is cut short, and `traces.py` finds and cuts it.
 - `elicitations/` holds the ways of asking for a belief, and `eliciting.py` asks again after an unusable reply.
 - `reading/` reads the replies, and `grading/` compares open answers with their keys.
 - `verifiers/` judges an answer. `feedback.py` words the verdict as a `Signal`, and `channels.py` shows it to the model.

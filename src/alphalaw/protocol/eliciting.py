@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from alphalaw.protocol.messages import Message, model_turn
 from alphalaw.protocol.replies import choices
 from alphalaw.protocol.requests import ModelCaller, Request
+from alphalaw.protocol.traces import Cut
 from alphalaw.study.belief import Belief
 
 FAULT_EXPLANATIONS = {
@@ -43,6 +44,8 @@ class ElicitedBelief:
     """Whether its answer is correct. None if it has no answer or has not been graded yet."""
     other_draws: Sequence["ElicitedBelief"] = ()
     """Further replies to the same request. No conversation goes on from them."""
+    cut: Cut | None = None
+    """The part of its trace after which the belief was read, if it has a trace."""
 
 
 async def elicit_belief(
@@ -59,6 +62,10 @@ async def elicit_belief(
     assert request.method, "free text holds no belief"
     call_ids = []
     attempt = request
+    # Each retry begins the model's turn with the same prefill, or it would think again.
+    prefill = request.messages[-1:] if request.prefill else []
+    conversation = request.messages[:-1] if prefill else request.messages
+    history = conversation
     while True:
         call_id, reply = await caller.call(attempt)
         call_ids.append(call_id)
@@ -67,12 +74,13 @@ async def elicit_belief(
         if belief.fault is None or len(call_ids) > max_retries:
             break
         retry_turn = write_retry(FAULT_EXPLANATIONS[belief.fault])
+        history = [*history, model_turn(choice.conclusion), retry_turn]
         attempt = replace(
             request,
-            messages=[*attempt.messages, model_turn(choice.conclusion), retry_turn],
+            messages=[*history, *prefill],
             attempt=len(call_ids),
             needs_higher_limit=attempt.needs_higher_limit or belief.fault == "truncated",
         )
 
     reply_text = request.method.text_for_conversation(choice, belief)
-    return ElicitedBelief(belief, call_ids, [*request.messages, model_turn(reply_text)], reply_text)
+    return ElicitedBelief(belief, call_ids, [*conversation, model_turn(reply_text)], reply_text)

@@ -17,6 +17,9 @@ from alphalaw.study.settings import ElicitationName
 Stage = Literal["sample", "prior", "verify", "posterior"]
 """The step of the protocol that makes a call."""
 
+TracePart = Literal["thinking", "visible", "reading"]
+"""What a call is for in a trial with a trace: thinking in tags, visible reasoning, or a belief with no reasoning."""
+
 SOURCE_TOOL = {
     "name": "consult_source",
     "description": "Returns what a source says about the question.",
@@ -33,7 +36,7 @@ class Request:
     stage: Stage
     """The step of the protocol that makes the call."""
     messages: list[Message]
-    """The conversation so far, ending in the user's turn."""
+    """The conversation so far. It ends in the user's turn, or in a `prefill`."""
     elicitation: ElicitationName | None = None
     """How a belief is asked for. None for free text: a sample, reasoning or a judge's verdict."""
     candidates: Sequence[str] = ()
@@ -52,6 +55,14 @@ class Request:
     """Whether an open answer may be a patch or a paragraph."""
     is_continued: bool = False
     """Whether a later request will start with these messages, so that a provider's prompt cache can save money."""
+    trace_part: TracePart | None = None
+    """What the call is for, if its trial has a trace."""
+
+    @property
+    def prefill(self) -> str:
+        """The start of the model's own turn, if the reply is to continue one, and otherwise an empty text."""
+        last_turn = self.messages[-1]
+        return str(last_turn["content"]) if last_turn["role"] == "assistant" else ""
 
     @property
     def k(self) -> int:

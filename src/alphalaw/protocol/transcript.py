@@ -91,6 +91,8 @@ class Transcript:
         record: Json = {"call_ids": []}
         for draw in (*elicited.other_draws, elicited):
             record["call_ids"] += draw.call_ids
+        if elicited.cut:
+            record["cut"] = elicited.cut.record()
         if elicited.belief.answer is not None:
             record["answer"] = elicited.belief.answer
             record["is_correct"] = elicited.is_correct

@@ -74,6 +74,8 @@ class Trial:
     ) -> None:
         self.study = study
         self.problem = drawn.problem
+        self.place = drawn.place
+        self.samples = samples
         self.elicitation = elicitation
         self.condition = condition
         self.agents = condition.teams[model]
@@ -118,6 +120,11 @@ class Trial:
         reasoning_instruction = self._prompts.render("sampling") if self._reasons_first else None
         retry = self._prompts.render("second_asking")
         return digest(self._system, self._question, reasoning_instruction, self._instruction, retry, self.elicitation)
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether the first answers allow the later steps, which need a belief to give feedback on."""
+        return not self.transcript.has_broken_off
 
     def n_draws(self, step: int) -> int:
         """Return how many replies are drawn for each agent's turn at a step.
@@ -165,24 +172,30 @@ class Trial:
             reasoning_texts.append(reasoning)
             messages = [*messages, model_turn(reasoning), user_turn(self._instruction)]
 
-        request = replace(
-            request,
-            messages=messages,
-            elicitation=self.elicitation,
-            candidates=self.candidates,
-            allows_long_answer=self._allows_long_answer,
-        )
-        elicited = await elicit_belief(caller, request, self._write_retry, self.study.second_askings)
-        is_correct = None
-        if not self.is_open and not elicited.belief.fault:
-            answer = str(elicited.belief.answer_among(self.candidates))
-            is_correct = self.candidates.index(answer) == self.correct_index
+        elicited = await self._elicit_and_grade(caller, replace(request, messages=messages))
         return replace(
             elicited,
             call_ids=[*reasoning_call_ids, *elicited.call_ids],
             reply_text="\n".join([*reasoning_texts, elicited.reply_text]),
-            is_correct=is_correct,
         )
+
+    def _ask_for_belief(self, request: Request) -> Request:
+        """Return a request for free text as one for a belief, under this trial's elicitation."""
+        return replace(
+            request,
+            elicitation=self.elicitation,
+            candidates=self.candidates,
+            allows_long_answer=self._allows_long_answer,
+        )
+
+    async def _elicit_and_grade(self, caller: ModelCaller, request: Request) -> ElicitedBelief:
+        """Get the belief that a request's messages ask for, and grade it if it is one of the candidates."""
+        request = self._ask_for_belief(request)
+        elicited = await elicit_belief(caller, request, self._write_retry, self.study.second_askings)
+        if self.is_open or elicited.belief.fault:
+            return elicited
+        answer = str(elicited.belief.answer_among(self.candidates))
+        return replace(elicited, is_correct=self.candidates.index(answer) == self.correct_index)
 
     def _build_messages(self, prior: ElicitedBelief | None, shown: Sequence[Signal]) -> list[Message]:
         """Return the messages of a turn's first request. Where the prior is hidden, each turn starts a new chat."""

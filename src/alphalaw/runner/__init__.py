@@ -10,6 +10,7 @@ For one problem:
 
 - `conversation` is the protocol: sample, elicit, then verify and revise. Begin here.
 - `steps` has its single turns, and `problem_run` holds what a problem's trials share and stores how they end.
+- `trace_steps` has the turns of a trial in which the model's reasoning is cut.
 
 For all problems:
 

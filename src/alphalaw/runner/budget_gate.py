@@ -241,6 +241,8 @@ class BudgetGate:
             elif condition.settings.reasons_first:
                 # Each turn is one call for the reasoning and one for the belief.
                 n_turns *= 2
+            if condition.settings.has_trace:
+                n_turns += 1
             n_verdicts = condition.steps * sum(source.judge is not None for source in condition.sources)
             n_calls += len(condition.teams[cell.model]) * (n_turns + n_verdicts)
         return n_calls

@@ -15,6 +15,7 @@ from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.concurrency import gather_all
 from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.signal import Signal
+from alphalaw.protocol.trace_trial import TraceTrial
 from alphalaw.protocol.trial import RoundBeliefs, Trial
 from alphalaw.runner.problem_run import OpenTrial, ProblemRun, StepError
 from alphalaw.runner.steps import (
@@ -25,6 +26,7 @@ from alphalaw.runner.steps import (
     elicit_prior,
     sample_model,
 )
+from alphalaw.runner.trace_steps import prepare_trace, read_later_cut
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.teams import Agent
 
@@ -97,6 +99,8 @@ async def _run_stage(run: ProblemRun, advance_trial: Callable[[Cell], Awaitable[
 
 async def _open_trial(run: ProblemRun, cell: Cell) -> None:
     trial = run.build_trial(cell)
+    if isinstance(trial, TraceTrial):
+        await prepare_trace(run, trial)
     prior_key = trial.prior_key
 
     def shared_prior(agent: Agent, draw: int) -> Awaitable[ElicitedBelief]:
@@ -105,7 +109,7 @@ async def _open_trial(run: ProblemRun, cell: Cell) -> None:
 
     priors = await gather_all(_repeat(partial(shared_prior, agent), trial.n_draws(0)) for agent in trial.agents)
     trial.transcript.add_round(priors)
-    if not trial.transcript.has_broken_off:
+    if trial.can_go_on:
         run.open_trials[cell] = OpenTrial(trial, priors)
         return
 
@@ -118,7 +122,17 @@ async def _open_trial(run: ProblemRun, cell: Cell) -> None:
 
 async def _complete_trial(run: ProblemRun, steps: RoundSteps, cell: Cell) -> None:
     trial = run.open_trials[cell].trial
-    answers = run.open_trials[cell].priors
+    if isinstance(trial, TraceTrial) and trial.condition.settings.cuts:
+        # No cut depends on the reading of another, so all are read at once.
+        for reading in await gather_all(read_later_cut(run, trial, step) for step in trial.steps):
+            trial.transcript.add_round([reading])
+    else:
+        await _run_feedback_rounds(run, steps, trial, run.open_trials[cell].priors)
+    await run.finish_trial(cell, trial)
+
+
+async def _run_feedback_rounds(run: ProblemRun, steps: RoundSteps, trial: Trial, priors: list[ElicitedBelief]) -> None:
+    answers = priors
     for step in trial.steps:
         try:
             answers = await _run_round(run, steps, trial, answers, step)
@@ -129,7 +143,6 @@ async def _complete_trial(run: ProblemRun, steps: RoundSteps, cell: Cell) -> Non
             break
         if trial.transcript.has_broken_off:
             break
-    await run.finish_trial(cell, trial)
 
 
 async def _run_round(

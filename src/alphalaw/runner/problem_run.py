@@ -15,6 +15,7 @@ from alphalaw.protocol.eliciting import ElicitedBelief
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.sampling import SampleSet, sample_count
+from alphalaw.protocol.trace_trial import TraceTrial
 from alphalaw.protocol.trial import DrawnProblem, Trial
 from alphalaw.protocol.verifiers.function import UserVerifier
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
@@ -121,7 +122,8 @@ class ProblemRun:
         condition = self.setup.conditions[cell.condition]
         team_samples = [self.samples.get(model, SampleSet()) for model in condition.team_models(self.model)]
         pooled_samples = SampleSet.pooled(team_samples)
-        return Trial(self.setup.study, self.model, self._drawn, cell.elicitation, condition, pooled_samples)
+        trial_class = TraceTrial if condition.settings.has_trace else Trial
+        return trial_class(self.setup.study, self.model, self._drawn, cell.elicitation, condition, pooled_samples)
 
     def run_once(self, key: Hashable, start: Callable[[], Awaitable[T]]) -> Awaitable[T]:
         """Start work that several trials need only for the first of them, and give all of them its result."""

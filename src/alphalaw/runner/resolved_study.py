@@ -13,6 +13,7 @@ from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.models.quirks.adapter import RequestAdapter
+from alphalaw.models.trace_checks import require_readable_reasoning
 from alphalaw.protocol.candidates import borrow_distractors, distractor_pool
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.trial import DrawnProblem
@@ -47,6 +48,7 @@ class ResolvedStudy(StudySetup):
         self.sizes: dict[Cell, int] = {}
         for part in self.study.parts():
             self._add_cells(part, ledger)
+        self._check_traces()
         self._check_logprobs()
         self._warn_of_replaced_passages()
         self.problems = {name: self._draw_problems(dataset, ledger) for name, dataset in self.datasets.items()}
@@ -58,6 +60,13 @@ class ResolvedStudy(StudySetup):
             size = max(self.sizes.get(team_cell, 0) for team_cell in self.team_cells(cell))
             planned[cell] = [drawn.problem.id for drawn in self.problems[cell.dataset][:size]]
         return planned
+
+    def problem_at(self, dataset: str, place: int, ledger: Database | None) -> DrawnProblem | None:
+        """Return the problem at a place in the seeded order. A plan's problems may not be in the ledger yet."""
+        for drawn in self.problems[dataset][place : place + 1]:
+            if drawn.place == place:
+                return drawn
+        return super().problem_at(dataset, place, ledger)
 
     def register(self, ledger: Database, series: str | None = None) -> None:
         """Store the study's settings, problems and cells in the ledger, in one transaction.
@@ -114,6 +123,12 @@ class ResolvedStudy(StudySetup):
             raise InputError(f"Two different datasets of this study are called '{dataset.name}'. Rename one of them.")
         self._dataset_cache[cache_key] = dataset
         return dataset
+
+    def _check_traces(self) -> None:
+        """Refuse a model whose reasoning a condition needs to cut, if it is known that it cannot be."""
+        for cell in self.sizes:
+            if self.conditions[cell.condition].settings.has_trace:
+                require_readable_reasoning(self.routes[cell.model], cell.condition)
 
     def _check_logprobs(self) -> None:
         """Refuse a model that gives no token probabilities, and warn of a team whose agents could not differ."""

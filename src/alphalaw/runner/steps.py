@@ -66,7 +66,7 @@ class AnswerToVerify:
 
 async def sample_model(run: ProblemRun, model: str) -> None:
     """Sample one model's solutions, extract their answers, and store them in the ledger and in `run.samples`."""
-    with _as_step("sample", model):
+    with as_step("sample", model):
         grader = partial(_grade_open_answer, run) if run.setup.grader else None
         samples = await draw_samples(run.callers[model], run.setup.study, run.problem, grader)
         record = samples.record()
@@ -79,14 +79,14 @@ async def sample_model(run: ProblemRun, model: str) -> None:
 
 async def elicit_prior(run: ProblemRun, trial: Trial, agent: Agent, draw: int) -> ElicitedBelief:
     """Ask an agent for its first answer, or for its belief over the candidates."""
-    with _as_step("prior", agent.model):
+    with as_step("prior", agent.model):
         prior = await trial.elicit(run.callers[agent.model], agent, draw)
-        return await _add_grade(run, trial, prior)
+        return await add_grade(run, trial, prior)
 
 
 async def verify(run: ProblemRun, subject: AnswerToVerify) -> list[Signal]:
     """Get a source's verdict on an agent's answer, and return it as the signals that the agent will be shown."""
-    with _as_step("verify", subject.agent.model):
+    with as_step("verify", subject.agent.model):
         source = subject.speaker.source
         verifier = run.setup.verifiers[source]
         case = subject.trial.build_case(subject.speaker, subject.answer, subject.step)
@@ -106,9 +106,9 @@ async def elicit_posterior(
     run: ProblemRun, trial: Trial, agent: Agent, prior: ElicitedBelief, shown: list[Signal], draw: int
 ) -> ElicitedBelief:
     """Show an agent what its peers and the sources said, and ask for its answer again."""
-    with _as_step("posterior", agent.model):
+    with as_step("posterior", agent.model):
         posterior = await trial.elicit(run.callers[agent.model], agent, draw, prior, shown)
-        return await _add_grade(run, trial, posterior)
+        return await add_grade(run, trial, posterior)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ async def build_unshown_signals(run: ProblemRun, trial: Trial) -> list[Signal]:
     return signals
 
 
-async def _add_grade(run: ProblemRun, trial: Trial, elicited: ElicitedBelief) -> ElicitedBelief:
+async def add_grade(run: ProblemRun, trial: Trial, elicited: ElicitedBelief) -> ElicitedBelief:
     """Grade an open answer. The trial has already graded an answer that is one of its candidates."""
     if not trial.is_open or elicited.belief.answer is None:
         return elicited
@@ -172,7 +172,7 @@ async def _grade_open_answer(run: ProblemRun, answer: str, reply: str) -> bool:
 
 
 @contextmanager
-def _as_step(stage: Stage, model: str) -> Iterator[None]:
+def as_step(stage: Stage, model: str) -> Iterator[None]:
     """Turn any error in the block, except `NotApplicable`, into a `StepError` that names the step and the model."""
     try:
         yield

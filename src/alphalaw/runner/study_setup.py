@@ -12,9 +12,10 @@ from alphalaw.models.route import Route
 from alphalaw.models.transport.api_keys import resolve_api_key
 from alphalaw.protocol.functions.user_function import UserFunction, check_imports_are_separate
 from alphalaw.protocol.replies import Json
+from alphalaw.protocol.trial import DrawnProblem
 from alphalaw.protocol.verifiers import verifier_for
 from alphalaw.protocol.verifiers.function import UserVerifier
-from alphalaw.store.ledger import calls, studies
+from alphalaw.store.ledger import calls, snapshots, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.locked_settings import GRADER, LockedSettings, Owner
@@ -71,6 +72,10 @@ class StudySetup:
         """Return the cell of each model that answers in this cell's conversations. The first model runs them."""
         models = self.conditions[cell.condition].team_models(cell.model)
         return [cell._replace(model=model) for model in models]
+
+    def problem_at(self, dataset: str, place: int, ledger: Database | None) -> DrawnProblem | None:
+        """Return the problem at a place in the study's seeded order, or None if the study has not taken that many."""
+        return snapshots.problem_at(ledger, self.name, dataset, place) if ledger else None
 
     def check_can_call_models(self) -> None:
         """Raise InputError if a model lacks its API key, a price that the budget needs, or a batch API."""

@@ -16,11 +16,15 @@ from pydantic import (
 )
 
 from alphalaw.study.prompts import PARAPHRASES, REQUIRED_PLACEHOLDERS, find_placeholders, remove_defaults_from_schema
-from alphalaw.study.sources import MAX_SPEAKERS, TEMPLATE_NAMES, SourceSettings, Templates, feedback_kind
+from alphalaw.study.sources import MAX_SPEAKERS, TEMPLATE_NAMES, SourceSettings, Templates, as_list, feedback_kind
 
 MAX_CANDIDATES = 16
 SOURCE_FIELDS = [name for name in SourceSettings.model_fields if name != "name"]
 """The settings that describe a condition's one unnamed source."""
+NOT_WITH_A_TRACE = ("agents", "hides_prior", "reasons_first")
+"""The settings that cannot be combined with `cuts` or `thinking_share`."""
+NOT_WITH_CUTS = ("thinking_share", "sources", *SOURCE_FIELDS)
+"""The further settings that make no sense with `cuts`, under which the model gets no feedback."""
 
 
 class Condition(SourceSettings):
@@ -58,6 +62,19 @@ class Condition(SourceSettings):
     """Whether the model reasons, in a turn of its own, before it gives each set of probabilities."""
     steps: Annotated[int, Field(ge=1, le=100)] = 1
     """The number of rounds of feedback and revision."""
+    cuts: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Have the model reason once, cut its reasoning into this many parts, and read its belief before and after each.
+
+    Each cut is a step, and there is no feedback.
+    """
+    trace_control: Literal["borrowed", "run_on"] | None = None
+    """Makes a condition with cuts a control.
+
+    With borrowed, the model is shown the same length of another problem's reasoning. With run_on, each problem is
+    assigned one cut: step 0 is the answer that is forced there, and step 1 the answer after reasoning on to the end.
+    """
+    thinking_share: float | list[float] | None = None
+    """Have the model reason once, and give the feedback after this share of its reasoning, from 0 to 1."""
     k: Annotated[int, Field(ge=2, le=MAX_CANDIDATES)] | None = None
     """The number of candidates to offer. By default, each problem keeps its own number."""
     is_rotated: bool = False
@@ -67,7 +84,7 @@ class Condition(SourceSettings):
     question: Templates = None
     """The template that puts the problem, in place of the one under the study's prompts."""
     sampling: Templates = None
-    """The request for a reasoned answer. It is sent under reasons_first, and under the elicitation answer."""
+    """The request for reasoning. It is sent under reasons_first and the elicitation answer, and for a visible trace."""
     stated: Templates = None
     """The request for probabilities, in place of the one under the study's prompts."""
     logprobs: Templates = None
@@ -83,6 +100,31 @@ class Condition(SourceSettings):
         if agents not in (None, "all", *range(2, MAX_SPEAKERS + 1)):
             raise ValueError(f"the value must be all, or a number of copies from 2 to {MAX_SPEAKERS}.")
         return agents
+
+    @field_validator("thinking_share", mode="before")
+    @classmethod
+    def _check_shares(cls, setting: Any) -> Any:
+        # `isinstance` would also accept True.
+        are_shares = all(type(share) in (int, float) and 0 <= share <= 1 for share in as_list(setting))
+        if setting == [] or not are_shares:
+            raise ValueError("the value must be a number from 0 to 1, such as 0.5, or a list of those.")
+        return setting
+
+    @model_validator(mode="after")
+    def _check_trace(self) -> Self:
+        if self.trace_control and not (self.cuts or self.like):
+            raise ValueError("trace_control needs cuts. Give cuts too, or make it like a condition that has them.")
+        if self.trace_control == "run_on" and self.cuts == 1:
+            raise ValueError("run_on goes on from a cut inside the reasoning, so it needs at least 2 cuts.")
+        if not self.has_trace:
+            return self
+        setting = "cuts" if self.cuts else "thinking_share"
+        for name in NOT_WITH_A_TRACE + (NOT_WITH_CUTS if self.cuts else ()):
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{setting} cannot be combined with {name}. Make them two conditions.")
+        if self.cuts and max(self.steps, self.first_answers) > 1:
+            raise ValueError("each of the cuts is one step with one answer, so leave out steps and first_answers.")
+        return self
 
     @model_validator(mode="after")
     def _check_conversation(self) -> Self:
@@ -132,12 +174,15 @@ class Condition(SourceSettings):
     def based_on(self, parent: "Condition") -> "Condition":
         """Return this condition with its parent's settings wherever it gives none.
 
-        A condition that silences the verifier, or that lists sources, does not inherit the parent's unnamed source.
+        A condition that silences the verifier, has cuts or lists sources does not inherit the parent's unnamed source.
         """
         inherited = parent._explicit_settings()
-        if self.verifier == "silent" or (self.sources and not parent.agents):
+        if self.verifier == "silent" or self.cuts or (self.sources and not parent.agents):
             inherited = {name: value for name, value in inherited.items() if name not in SOURCE_FIELDS}
-        return self.parse_nested(inherited | self._explicit_settings(), f"conditions: {self.name}: ")
+        merged = self.parse_nested(inherited | self._explicit_settings(), f"conditions: {self.name}: ")
+        if merged.trace_control and not merged.cuts:
+            raise ValueError(f"conditions: {self.name}: trace_control needs cuts, and '{parent.name}' has none.")
+        return merged
 
     def all_templates(self) -> set[str]:
         """Return every text that it gives for any template, including those of its sources."""
@@ -146,6 +191,11 @@ class Condition(SourceSettings):
             for name in TEMPLATE_NAMES:
                 texts.update(settings.own_templates(name))
         return texts
+
+    @property
+    def has_trace(self) -> bool:
+        """Whether the model reasons once, and its belief is read at cuts of that reasoning."""
+        return self.cuts is not None or self.thinking_share is not None
 
     @property
     def has_peers(self) -> bool:

@@ -63,6 +63,8 @@ class Assignment:
     """The templates that belong to no source, such as the question, in that wording."""
     speakers: list[Speaker]
     """One for each of the condition's sources."""
+    trace_shares: list[float]
+    """The shares of the model's reasoning at which its belief is read, from step 0 on. Empty without a trace."""
 
 
 class Treatment:
@@ -71,7 +73,7 @@ class Treatment:
     Attributes:
         name: The condition's name.
         settings: The condition as the user defined it.
-        steps: The number of rounds of feedback and revision.
+        steps: The number of steps after the first, which are rounds of feedback or cuts of a trace.
         teams: The agents in each measured model's conversations.
         inherited: The study's templates, which apply where the condition has none of its own.
         templates: The wordings of each template that belongs to no source. A debate also has one called "peer".
@@ -97,6 +99,8 @@ class Treatment:
         self.steps = condition.steps
         if condition.name == "multistep" and study.steps:
             self.steps = study.steps
+        if condition.cuts:
+            self.steps = 1 if condition.trace_control == "run_on" else condition.cuts
         self.teams = find_teams(study, condition)
 
         self.inherited = study.templates(condition.wording)
@@ -153,7 +157,20 @@ class Treatment:
         """
         wording = place % self.n_wordings
         speakers = [self._assign_speaker(number, place, k) for number in range(len(self.sources))]
-        return Assignment(wording, self._pick_wording(self.templates, wording, is_open=k == 0), speakers)
+        templates = self._pick_wording(self.templates, wording, is_open=k == 0)
+        return Assignment(wording, templates, speakers, self._assign_trace_shares(place))
+
+    def _assign_trace_shares(self, place: int) -> list[float]:
+        """Return the shares of its trace at which the trial at this place is read."""
+        cuts = self.settings.cuts
+        if cuts:
+            shares = [cut / cuts for cut in range(cuts + 1)]
+            if self.settings.trace_control != "run_on":
+                return shares
+            levels = shares[1:-1]
+        else:
+            levels = as_list(self.settings.thinking_share)
+        return [self._deal("trace_share", levels, 0, place)] if levels else []
 
     def _assign_speaker(self, number: int, place: int, k: int) -> Speaker:
         """Return how the source with this number speaks in the trial at this place."""
@@ -212,6 +229,8 @@ def _is_debate(condition: Condition) -> bool:
 
 def _list_sources(condition: Condition) -> list[SourceSettings]:
     """Return the settings of each source: those that the condition lists, or else its own plain verifier."""
+    if condition.cuts:
+        return []
     if condition.sources:
         return condition.sources
     if not _is_debate(condition):

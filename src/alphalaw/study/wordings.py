@@ -170,3 +170,9 @@ REFLECTION = "There is no new evidence. Look over your reasoning for mistakes, a
 """What an agent is told in each round of the control for a debate, in which it hears no peer."""
 LONG_ANSWER = 'Reason briefly, then write "Answer:" and your whole final answer, with any code in a fenced block.'
 """The request for an answer that may be longer than a line, such as code."""
+REASON_VISIBLY = "Think it through step by step."
+"""The request for a trace, from a model that does not think by itself."""
+GO_ON_REASONING = "Go on from there, step by step, until you reach your conclusion."
+"""The request for the rest of such a trace, after a cut."""
+ANSWER_AT_ONCE = 'Reply with only "Answer:" followed by your final answer.'
+"""The request for an answer at a cut of a trace, under the elicitation `answer`."""

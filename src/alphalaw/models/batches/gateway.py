@@ -124,6 +124,7 @@ class BatchGateway(Gateway):
         label = batches.batch_holding(self._writer.reader, call_id)
         reply = calls.stored_reply(self._writer.reader, call_id)
         if reply is not None:
+            self._require_usable_trace(request, reply)
             return call_id, reply
 
         fault = self._retries[call_id].final_fault if call_id in self._retries else None

@@ -8,6 +8,8 @@ from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 
 DEFAULT_THINKING_TOKENS = 2048
+THINKING_SWITCH = "enable_thinking"
+"""The variable with which chat templates turn thinking on."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,10 @@ def build_job(weights: ModelWeights, messages: list[Message], request: Json) -> 
         stated_letters=tuple(stated_letters),
         word_letters=tuple(request.get("word_letters", ())),
     )
-    return Job(weights, messages, sampling, parameters.template_variables, request.get("continue_final_message", False))
+    # A request for a trace turns the thinking on, unless the user has turned it off.
+    switch = {THINKING_SWITCH: True} if request.get(THINKING_SWITCH) else {}
+    variables = switch | parameters.template_variables
+    return Job(weights, messages, sampling, variables, request.get("continue_final_message", False))
 
 
 def parse_parameters(parameters: Json) -> LocalParameters:

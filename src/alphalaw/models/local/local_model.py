@@ -7,7 +7,7 @@ from string import ascii_uppercase as LETTERS
 from alphalaw.errors import InputError
 from alphalaw.models.local import engine
 from alphalaw.models.local.devices import default_concurrency, default_dtype, find_devices
-from alphalaw.models.local.jobs import build_job, parse_parameters
+from alphalaw.models.local.jobs import THINKING_SWITCH, build_job, parse_parameters
 from alphalaw.models.local.template import load_template
 from alphalaw.models.local.weights import ModelWeights, find_weights, require_local_extra
 from alphalaw.protocol.elicitations import ELICITATIONS
@@ -42,6 +42,11 @@ class LocalModel:
     def identity(self) -> list[str]:
         """What stands for the model in a call key."""
         return [self.weights.version, self.weights.dtype]
+
+    @property
+    def has_thinking_switch(self) -> bool:
+        """Whether its chat template can turn thinking on. This loads only the tokenizer."""
+        return load_template(self.weights).has_variable(THINKING_SWITCH)
 
     def locked_settings(self) -> Json:
         """Return what a study that measures this model may not change."""

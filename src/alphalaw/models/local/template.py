@@ -71,6 +71,10 @@ class Template:
             if opener in self._source or opener in added_tokens:
                 self.openers[tokenizer.encode(opener, add_special_tokens=False)[0]] = opener
 
+    def has_variable(self, name: str) -> bool:
+        """Return whether the chat template reads a variable that a request may set."""
+        return name in self._variables
+
     def build_prompt(
         self, messages: list[Message], variables: Json, *, continues_final_message: bool = False
     ) -> Prompt:

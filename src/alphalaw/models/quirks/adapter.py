@@ -123,7 +123,10 @@ class RequestAdapter:
         messages = self._adapt_messages(request, changes)
         if messages != request.messages:
             parameters["messages"] = messages
-        return self._in_provider_dialect(parameters | self._route.extras)
+        sent = parameters | self._route.extras
+        if "extra_body" in parameters:
+            sent["extra_body"] = parameters["extra_body"] | sent["extra_body"]
+        return self._in_provider_dialect(sent)
 
     def _check_with_litellm(self, name: str, value: object) -> bool:
         """Return whether litellm would send this parameter, and warn if it would not."""

@@ -40,6 +40,12 @@ def drawn_problem(database: Database, study: str, dataset: str, problem_id: str)
     return _parse_row(*row)
 
 
+def problem_at(database: Database, study: str, dataset: str, place: int) -> DrawnProblem | None:
+    """Return the problem that has this place in a study's order, or None if there is none."""
+    rows = database.run(f"{DRAWN_PROBLEMS} and place = ? order by problem_id limit 1", study, dataset, place)
+    return _parse_row(*rows[0]) if rows else None
+
+
 def stored_problems(database: Database, study: str, dataset: str) -> list[Problem]:
     """Return the problems that a study has taken from a dataset."""
     return [drawn.problem for drawn in _read_snapshot(database, study, dataset)]

@@ -121,6 +121,9 @@ def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str,
         reflection = _find_reflection(definition, definitions) if "debate" in factors.asks else None
         if is_variant:
             reference = derived_from[name]
+        elif "cuts" in definition:
+            # It has no feedback, so it cannot be contrasted with a condition that has.
+            reference = None
         elif twins:
             reference = twins[0]
         elif "agents" in definition:
@@ -177,7 +180,8 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
     has_peers = "agents" in definition and verifier != "silent"
     sources = _sources(definition, verifier)
     templates = _own_templates(definition, sources)
-    steps = definition.get("steps", 1)
+    trace_control = definition.get("trace_control")
+    steps = 1 if trace_control == "run_on" else definition.get("cuts", definition.get("steps", 1))
 
     varies = set(definition) - {*TEMPLATE_NAMES, "verifier"}
     if templates:
@@ -196,13 +200,17 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
     suits_profile = draws_reliability and draws_wording and not varies & {"hides_prior", "agents", "repeats"}
 
     questions = {
+        "thinking": "cuts" in definition and not trace_control,
+        "borrowed": trace_control == "borrowed",
+        "run_on": trace_control == "run_on",
+        "depth": "thinking_share" in definition,
         "debate": has_peers,
         "order": len(sources) > 1 and "order" in varies,
         "repetition": max(_levels(sources, "repeats"), default=1) > 1,
         "channel": len(source_channels) > 1,
         "crowd": bool(_levels(sources, "crowd")),
         "pushback": verifier == "opposing",
-        "rounds": steps > 1,
+        "rounds": definition.get("steps", 1) > 1,
         "profile": suits_profile,
     }
     role = None
@@ -264,6 +272,8 @@ def _verifier_kind(definition: Definition) -> str:
         verifier = definition["verifier"]
         # A verifier with settings is a mapping, such as {"function": "checks.py:check"}.
         return verifier if isinstance(verifier, str) else next(kind for kind in VERIFIER_KINDS if kind in verifier)
+    if "cuts" in definition:
+        return "silent"
     if "agents" in definition:
         return "peers"
     if "feedback" in definition and feedback_kind(as_list(definition["feedback"])[0]) == "rejects":

@@ -23,6 +23,7 @@ from alphalaw.protocol.reading.answers import read_open_answer, read_option
 from alphalaw.protocol.replies import Json, choices
 from alphalaw.protocol.sampling import SampleSet
 from alphalaw.protocol.signal import Signal
+from alphalaw.protocol.traces import TRACE_FAULTS
 from alphalaw.store.ledger.calls import stored_replies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.snapshots import read_problem
@@ -164,13 +165,17 @@ class _TurnReader:
             ]
             # A turn that was never asked for takes the fault that ended its conversation.
             belief = beliefs[0] if beliefs else Belief(fault=last_fault_by_agent.get(recorded["agent"], "empty"))
+            if recorded.get("fault") in TRACE_FAULTS:
+                # The turn's only call wrote the trace, and no belief was asked for.
+                belief = Belief(fault=recorded["fault"])
             last_fault_by_agent[recorded["agent"]] = recorded.get("fault", "empty")
 
             draws = None
             if len(beliefs) > 1 and not belief.fault:
                 draws = [str(draw.answer_among(candidates)) for draw in beliefs if not draw.fault]
             signals = [Signal(**signal) for signal in recorded["signals"]]
-            turns.append(Turn(recorded["step"], belief, signals, recorded["call_ids"], draws=draws))
+            cut = recorded.get("cut")
+            turns.append(Turn(recorded["step"], belief, signals, recorded["call_ids"], draws=draws, cut=cut))
         return turns
 
     def _read_belief(self, call_id: str, trial: StoredTrial, open_problem: Problem | None) -> Belief:

@@ -50,12 +50,13 @@ CONDITIONS = define_table(
     verifier=(
         "varchar",
         "What judges the model's answer: right, fallible, wrong, opposing, silent, function, model, column, logged "
-        "or peers. It is several if the condition has sources of different kinds.",
+        "or peers. It is several if the condition has sources of different kinds, and silent if it has cuts.",
     ),
     asks=(
         "varchar[]",
         "The questions that the condition can answer, the most specific first. They are difference, debate, order, "
-        "repetition, channel, crowd, pushback, rounds and profile.",
+        "repetition, channel, crowd, pushback, rounds and profile, and for a trace: thinking, borrowed, run_on and "
+        "depth.",
     ),
     n_sources=(
         "integer",
@@ -82,7 +83,7 @@ CONDITIONS = define_table(
         "Whether the posterior is asked for in a fresh conversation, so that the model cannot see its first answer.",
     ),
     is_rotated=("boolean", "Whether each option is moved up one place in the list."),
-    steps=("integer", "The number of rounds of feedback and revision. It is NULL for an imported log."),
+    steps=("integer", "The number of rounds of feedback, or of cuts of a trace. It is NULL for an imported log."),
     k=(
         "integer",
         "The number of candidates that the condition shows. It is NULL if each problem keeps its own number.",
@@ -275,6 +276,22 @@ TURNS = define_table(
         "varchar",
         "For an imported log that has them, the messages since the turn before, up to this turn's reply, as JSON.",
     ),
+    reasoning=(
+        "varchar",
+        "If the belief was read at a cut of the model's reasoning, the text that was added since the step before. "
+        "It is NULL for any other turn, as are the next four columns.",
+    ),
+    trace_call_id=("varchar", "The call that wrote that reasoning."),
+    trace_share=("double", "The share of that call's reasoning that came before the cut, by characters."),
+    thinking_tokens=(
+        "integer",
+        "The tokens of all the reasoning before the cut, estimated from its share of the characters. It is NULL if "
+        "the provider counts no tokens.",
+    ),
+    thinking_cost_usd=(
+        "double",
+        "The part of cost_usd that paid for the reasoning since the step before. The rest paid for reading the belief.",
+    ),
 )
 SIGNALS = define_table(
     "signals",
@@ -375,6 +392,10 @@ REVISIONS = define_table(
         "varchar",
         "Whether an open answer changed: same (even if it was reworded), changed, or unknown (if it is free text, "
         "and the grades do not tell).",
+    ),
+    thinking_share=(
+        "double",
+        "Under the setting thinking_share, the share of the model's reasoning after which this trial's feedback came.",
     ),
 )
 EXCHANGES = define_table(

@@ -49,6 +49,8 @@ class Turn:
     """A log's messages since the turn before, as JSON."""
     is_graded_by_key: bool = False
     """Whether `is_correct` comes from comparing an open answer with a key."""
+    cut: TableRow | None = None
+    """If the belief was read at a cut of a trace: the columns of `turns` that describe that cut."""
 
 
 @dataclass
@@ -96,6 +98,7 @@ class TurnTables:
                 "messages": turn.messages,
                 "cost_usd": turn.cost_usd,
                 "call_ids": turn.call_ids and [*_judge_call_ids(turn), *turn.call_ids],
+                **(turn.cut or {}),
             }
         )
 

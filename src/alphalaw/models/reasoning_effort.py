@@ -29,6 +29,11 @@ def may_think(route: Route) -> bool:
     return _reasoning_effort(route) != "none"
 
 
+def is_known_to_think(route: Route) -> bool:
+    """Return whether its settings or litellm's table say that the model will think."""
+    return _reasoning_effort(route) not in ("none", "unknown")
+
+
 def _reasoning_effort(route: Route) -> str:
     """Return the reasoning effort that the model is asked for or has by default, or "unknown"."""
     if not route.is_hosted:
