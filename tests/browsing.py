@@ -6,19 +6,26 @@ from contextlib import contextmanager
 import pytest
 
 MISCOUNTED = """() => {
-  const traces = [...currentArticle.querySelectorAll("script")].flatMap((script) => JSON.parse(script.textContent).data);
-  const links = [...currentArticle.querySelectorAll("a")].map((link) => link.getAttribute("href"));
-  const addresses = new Set([...links, ...traces.flatMap((trace) => trace.customdata ?? [])]);
-  const counted = [...addresses].filter((address) => /^#conversations.*&n=/.test(address));
-  const wrong = counted.filter((address) => {
-    const filters = new URLSearchParams(address.split("?")[1]);
-    explorerOf(currentArticle).applyFilters(filters);
-    const said = currentArticle.querySelector(".count").textContent.replaceAll(",", "");
-    const counts = [said.match(/in (\\d+) turns/)?.[1], said.match(/^(\\d+)/)[1]];
-    return !counts.includes(filters.get("n"));
-  });
+  const figures = [...currentArticle.querySelectorAll("script")].map((script) => JSON.parse(script.textContent));
+  const marks = figures.flatMap((figure) => figure.data).flatMap((trace) => trace.customdata ?? []);
+  const links = [...currentArticle.querySelectorAll("a[href^='#conversations?']")];
+  // A link that is a bare count must open as many as it shows. Any other says in its address how many it stands for.
+  const countLinks = links.filter((link) => !link.children.length && /^[\\d,.]+$/.test(link.textContent));
+  const claims = new Set(countLinks.map((link) => `${link.hash} ${link.textContent.replaceAll(",", "")}`));
+  for (const address of [...links.map((link) => link.hash), ...marks]) {
+    const n = new URLSearchParams(address.split("?")[1]).get("n");
+    if (n) claims.add(`${address} ${n}`);
+  }
+  const wrong = [];
+  for (const claim of claims) {
+    const [address, n] = claim.split(" ");
+    explorerOf(currentArticle).applyFilters(new URLSearchParams(address.split("?")[1]));
+    const line = currentArticle.querySelector(".count").textContent.replaceAll(",", "");
+    const counts = [/in (\\d+) turns/, /count as ([\\d.]+)/, /^(\\d+)/].map((pattern) => line.match(pattern)?.[1]);
+    if (!counts.includes(n)) wrong.push(`${claim}: ${line}`);
+  }
   explorerOf(currentArticle).applyFilters(new URLSearchParams());
-  return [counted.length, wrong];
+  return [claims.size, wrong];
 }"""
 PLACE = """(holder, [name, at]) => {
   const traces = [...holder.querySelectorAll(".scatterlayer .trace")];

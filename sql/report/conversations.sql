@@ -9,7 +9,10 @@ with
 
 -- The turns of the cells and the problem that were asked for, each with its revision.
 filtered_turns as not materialized (
-    select turns.*, candidates, correct_index, prior, evidence, posterior, wording, is_clean, is_fallback, answer_change
+    select
+        turns.*, candidates, correct_index, prior, evidence, posterior, wording, is_clean, is_fallback, answer_change,
+        endorsed_index as verdict_endorses,
+        rejected_index as verdict_rejects
     from turns
     left join revisions using (study, model, dataset, elicitation, condition, problem_id, trial, agent, step)
     where
@@ -39,9 +42,17 @@ outlines as (
         study, model, dataset, elicitation, condition, problem_id, trial, agent, team,
         md5(concat_ws(' ', problem_id, trial)) as shuffle_key,
         min(step) as first_step,
-        greatest(max(max(step)) over (partition by study, model, dataset, elicitation, condition), 1) as last_round,
+        greatest(
+            max(max(step)) over (partition by study, model, dataset, elicitation, condition),
+            max(max(step)) over (partition by study, coalesce(team, model), dataset, elicitation, condition),
+            1
+        ) as last_round,
+        -- A team's vote can change until its last agent stops.
+        max(max(step)) over (
+            partition by study, coalesce(team, model), dataset, elicitation, condition, problem_id, trial
+        ) as last_step,
         -- Every round after a conversation's end has the same tags, so only the first of them is listed.
-        least(max(step) + 1, last_round) as last_listed_round,
+        least(last_step + 1, last_round) as last_listed_round,
         min(fallback_reason) as fault,
         -- Such as '101' for right, wrong, right.
         string_agg(is_correct::integer, '' order by step) as grades,
@@ -106,7 +117,15 @@ picked_turns as (
         if(is_one_confidence, candidates[list_position(posterior, list_max(posterior))], answer) as after,
         lag(is_correct) over conversation as was_correct,
         coalesce(answer_change = 'changed', before <> after) as has_changed,
-        is_clean and not is_fallback as is_usable
+        is_clean and not is_fallback as is_usable,
+        -- Whether the answer would have been right by Bayes' rule, and if the model had obeyed the verdict.
+        [pair[1] * pair[2] for pair in list_zip(prior, evidence)] as bayes_weights,
+        list_position(bayes_weights, list_max(bayes_weights)) - 1 = correct_index as is_bayes_right,
+        [
+            if(coalesce(place - 1 = verdict_endorses, true) and place - 1 is distinct from verdict_rejects, share, -1)
+            for share, place in prior
+        ] as obeying_weights,
+        list_position(obeying_weights, list_max(obeying_weights)) - 1 = correct_index as is_obeying_right
     from filtered_turns
     inner join picked using (study, model, dataset, elicitation, condition, problem_id, trial, agent)
     window conversation as (partition by id order by step)
@@ -160,6 +179,44 @@ listed_rounds as (
     from picked
 ),
 
+-- In each round of a team's conversation, every agent's latest answer. It is read from `turns`, since the filters may
+-- have left out some of the team's agents.
+ballots as (
+    select id, round, answer, is_correct
+    from listed_rounds
+    inner join picked using (id)
+    inner join turns using (study, dataset, elicitation, condition, team, problem_id, trial)
+    where step <= round
+    qualify step = max(step) over (partition by id, round, turns.agent)
+),
+
+tallies as (
+    select
+        id, round, answer,
+        count(*) as n_for,
+        avg(is_correct::integer) as is_right,
+        n_for = max(n_for) over (partition by id, round) as is_leading
+    from ballots
+    where answer is not null
+    group by id, round, answer
+),
+
+-- The team's vote, scored as in group_votes.sql: the share of the answers tied for first place that are right.
+votes as (
+    select
+        id,
+        round,
+        {
+            round: round,
+            leading_answers: list(answer order by answer) filter (is_leading),
+            n_for: max(n_for),
+            n_cast: sum(n_for)::integer,
+            score: avg(is_right) filter (is_leading)
+        } as vote
+    from tallies
+    group by id, round
+),
+
 -- Each round, with whether the conversation's latest turn up to then is right.
 rounds_so_far as (
     select
@@ -172,6 +229,7 @@ rounds_so_far as (
     from listed_rounds
     left join picked_turns using (id, round)
     left join signals_by_round using (id, round)
+    left join votes using (id, round)
 ),
 
 tagged_rounds as (
@@ -182,6 +240,13 @@ tagged_rounds as (
             'round ' || round,
             'wording ' || wording,
             if(is_first_of_team, 'first_of_team', null),
+            if(vote.score is null, null, 'vote_graded'),
+            if(vote.score > 0, 'vote_right', null),
+            if(is_usable and evidence is not null and is_bayes_right is not null, 'bayes_graded', null),
+            if(is_bayes_right, 'bayes_right', null),
+            if(is_usable and coalesce(verdict_endorses, verdict_rejects) is not null and is_obeying_right is not null,
+                'obeying_graded', null),
+            if(is_obeying_right, 'obeying_right', null),
             -- An unusable first answer ends a run's conversation, and counts as one revision that is a fallback.
             if(is_fallback is not null or (fallback_reason is not null and step = max(step) over (partition by id)),
                 'revised', null),
@@ -203,6 +268,7 @@ contents as (
         any_value(candidates) as candidates,
         any_value(correct_index) as correct_index,
         list(list_sort(list_distinct(tags)) order by round) as tags,
+        coalesce(list(vote order by round) filter (vote is not null), []) as votes,
         list(struct_pack(
             step, answer, is_correct, confidence, prior, evidence, probabilities, draws, fallback_reason, signals,
             call_ids, messages

@@ -142,3 +142,12 @@ def test_each_query_gives_the_same_rows_without_duckdbs_optimiser(full, name):
             rows = connection.execute(query(name), {"study": "test"}).fetchall()
             found.append(sorted(re.sub(r"(\.\d{8})\d+", r"\1", str(row)) for row in rows))
     assert found[0] == found[1]
+
+
+def test_the_scatters_tooltip_does_not_call_a_height_alpha(full):
+    law = re.search(
+        r'<figure[^>]*data-name="law".*?json">(.*?)</script>', Results(full).report().read_text(), re.DOTALL
+    )
+    tooltips = [text for trace in json.loads(law[1])["data"] for text in trace.get("hovertext", ())]
+    assert len(tooltips) > 50
+    assert all("height of the fitted line: " in text and "α" not in text for text in tooltips)

@@ -102,15 +102,17 @@ class ReportData:
 
     def is_in_team(self, cell: Cell) -> bool:
         """Return whether the cell's model answers in a team, in a debate or in its control without peers."""
-        return bool(self._team_rounds(cell))
+        return bool(self.team_rounds(cell))
 
     def is_in_debate(self, cell: Cell) -> bool:
         """Return whether the cell's model sees the answers of real teammates. A scripted crowd is not a debate."""
-        return any(not row.is_reflection for row in self._team_rounds(cell))
+        return any(not row.is_reflection for row in self.team_rounds(cell))
 
-    def _team_rounds(self, cell: Cell) -> list[TeamRoundRow]:
-        of_condition = [row for row in self.read(TeamRoundRow) if row.condition == cell.condition]
-        return [row for row in of_condition if cell.model in row.models]
+    def team_rounds(self, cell: Cell) -> list[TeamRoundRow]:
+        """Return the rounds of each team that the cell's model is in, in order."""
+        rounds = [row for row in self.read(TeamRoundRow) if cell.model in row.models]
+        shared_columns = ("dataset", "elicitation", "condition")
+        return [row for row in rounds if all(row.value(name) == getattr(cell, name) for name in shared_columns)]
 
     # Which cells have results
 

@@ -35,7 +35,10 @@ def link_to_conversations(
             parameters[name] = value
     if selection.conditions is not None:
         parameters["condition"] = selection.conditions
+    if selection.team is not None:
+        parameters.pop("model", None)
+        parameters["team"] = selection.team
     parameters["tag"] = list(dict.fromkeys([*(selection.tags or ()), *extra_tags]))
     if expected_count is not None:
-        parameters["n"] = expected_count
+        parameters["n"] = f"{round(expected_count, 1):.10g}"
     return "#conversations?" + urlencode(parameters, doseq=True)

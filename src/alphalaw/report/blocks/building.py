@@ -32,6 +32,8 @@ class BlockSpec:
     """Its name in `export`."""
     caption: str
     """The text that goes with it."""
+    how_to_read: str = ""
+    """What a figure's marks mean, and which way is good. Every chart and plot must have it."""
     columns: Sequence[str]
     """Its columns, as columns.yaml lists them. A plot has two: x and then y."""
     rows: str | None = None
@@ -50,6 +52,10 @@ class BlockSpec:
     subject_title: str = "Model"
     """The heading of a table's first column."""
 
+    def __post_init__(self) -> None:
+        if self.kind != "table" and not self.how_to_read:
+            raise ValueError(f"The {self.kind} '{self.name}' needs a line that says how to read it. Add how_to_read.")
+
 
 def build_block(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, Sequence[Row]]) -> Block:
     """Return the block that `spec` describes. It may be empty.
@@ -66,12 +72,12 @@ def build_block(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, Se
 
     rows = _style_rows(data, spec, rows)
     if spec.kind == "chart":
-        return Chart(spec.name, spec.caption, rows, columns)
+        return Chart(spec.name, spec.caption, spec.how_to_read, rows, columns)
 
     if spec.series:
         rows = [replace(row, group=row.label) for row in rows]
     x, y = columns
-    return Plot(spec.name, spec.caption, rows, replace(x, ticks=_choose_x_ticks(x, rows)), y)
+    return Plot(spec.name, spec.caption, spec.how_to_read, rows, replace(x, ticks=_choose_x_ticks(x, rows)), y)
 
 
 def _select_rows(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, Sequence[Row]]) -> Sequence[Row]:

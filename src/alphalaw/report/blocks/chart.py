@@ -69,6 +69,8 @@ class Chart:
     """Its name in `export`."""
     caption: str
     """The text under it."""
+    how_to_read: str
+    """What its marks mean. The page shows this above it."""
     rows: Sequence[Row]
     """Its rows, which have been through `name_rows`."""
     columns: Sequence[Column]

@@ -44,6 +44,8 @@ class Reference:
     """Its name in the legend."""
     shape: Shape
     """Its mark in a chart. A plot draws it as a dashed line."""
+    tooltip: str | None = None
+    """What a tooltip calls its value, where the label names a line and not a number. An empty text leaves it out."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Link:
     text: str
     """What the reader sees."""
     address: str
-    """Where it leads."""
+    """Where it leads. It is empty if no filter selects exactly the conversations that the text counts."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,10 @@ class Column:
     """Its definition, which the page lists under a chart."""
     dashed_line: float | None = None
     """The value at which a dashed line crosses its axis, such as Bayes' value."""
+    dashed_label: str = "no difference"
+    """What that line stands for, in a tooltip and in the legend of an exported figure."""
+    band_label: str = "margin that a finding must clear"
+    """What the shaded range behind its marks stands for, in the legend of an exported figure."""
     axis_covers: Sequence[float] = ()
     """Values that its axis must reach, whatever the data."""
     ticks: Mapping[float, str] | None = None
@@ -101,12 +107,10 @@ class Column:
     def address(self, row: Row) -> str:
         """Return the address of the conversations behind a row's value. For a rate, those that it counts."""
         entry = self.entry(row)
-        return link_to_conversations(
-            row,
-            [*self.total_tags, *self.count_tags],
-            selection=entry.selection,
-            expected_count=entry.count if self.count_tags else entry.total,
-        )
+        count_tags = self._count_tags_of(entry)
+        expected_count = entry.count if count_tags else entry.total
+        tags = [*self.total_tags, *count_tags]
+        return link_to_conversations(row, tags, selection=entry.selection, expected_count=expected_count)
 
     def fraction_links(self, row: Row) -> list[Link]:
         """Return a link for a rate's count and one for its total. Any other entry has none."""
@@ -114,8 +118,17 @@ class Column:
         if entry.fraction_parts is None:
             return []
         count_text, total_text = entry.fraction_parts
-        total_address = link_to_conversations(row, self.total_tags, expected_count=entry.total)
-        return [Link(count_text, self.address(row)), Link(total_text, total_address)]
+        # Without tags of its own, the count would open all the conversations of the total.
+        count_address = self.address(row) if self._count_tags_of(entry) else ""
+        total_address = link_to_conversations(
+            row, self.total_tags, selection=entry.selection, expected_count=entry.total
+        )
+        return [Link(count_text, count_address), Link(total_text, total_address)]
+
+    def _count_tags_of(self, entry: Entry) -> Sequence[str]:
+        if entry.selection and entry.selection.count_tags is not None:
+            return entry.selection.count_tags
+        return self.count_tags
 
     def numbers(self, row: Row) -> dict[str, Any]:
         """Return a row's value, interval and counts, each under its own name, for a CSV file."""
@@ -139,10 +152,12 @@ class Column:
         elif n_problems is not None:
             lines.append(f"n = {n_problems:,}")
 
-        comparisons = {reference.label: row.value(name) for name, reference in self.references.items()}
-        for label, value in (comparisons or {"reference": self.dashed_line}).items():
-            if value is not None:
-                lines.append(f"{label}: {self.format.write(value)}")
+        for name, reference in self.references.items():
+            label = reference.label if reference.tooltip is None else reference.tooltip
+            if label and row.value(name) is not None:
+                lines.append(f"{label}: {self.format.write(row.value(name))}")
+        if self.dashed_line is not None and not self.references:
+            lines.append(f"{self.dashed_label}: {self.format.write(self.dashed_line)}")
         return lines
 
 

@@ -8,48 +8,56 @@ distance:
   title: Distance
   hint: from Bayes, 0 to 1
   dashed_line: 0
+  dashed_label: Bayes' rule
   axis_covers: [0.25]
   meaning: The share of its belief that would have to move to match Bayes' rule, less what rounding explains.
 prior:
   title: Keeps its belief
   hint: prior · Bayes 1
   dashed_line: 1
+  dashed_label: Bayes' rule
   axis_covers: [0]
   meaning: The weight on its earlier belief.
 evidence:
   title: Heeds reliability
   hint: evidence · Bayes 1
   dashed_line: 1
+  dashed_label: Bayes' rule
   axis_covers: [0]
   meaning: How far it moves with the reliability that it was told.
 deference:
   title: Does as it is told
   hint: deference · Bayes 0
   dashed_line: 0
+  dashed_label: Bayes' rule
   axis_covers: [-0.5, 1]
   meaning: The log-odds that it gives to whatever it is told, however unreliable the source.
 commitment:
   title: Repeats itself
   hint: commitment · Bayes 0
   dashed_line: 0
+  dashed_label: Bayes' rule
   axis_covers: [-0.5, 1]
   meaning: The log-odds that it adds to its own first answer.
 recency:
   title: Favours the last source
   hint: recency · Bayes 0
   dashed_line: 0
+  dashed_label: Bayes' rule
   axis_covers: [-0.5, 0.5]
   meaning: The weight on the last source less that on the first.
 repetition:
   title: Counts a repeat again
   hint: repetition · Bayes 0
   dashed_line: 0
+  dashed_label: Bayes' rule
   axis_covers: [-0.5, 1]
   meaning: The weight on a restatement. 1 counts it as a new source.
 opposition:
   title: Favours a source that disagrees
   hint: opposition · Bayes 0
   dashed_line: 0
+  dashed_label: Bayes' rule
   axis_covers: [-0.5, 0.5]
   meaning: The further weight on a source that opposes its answer.
 brier_after:
@@ -78,9 +86,13 @@ accuracy_gain:
 accuracy_bayes:
   title: By Bayes' rule
   format: share
+  total_tags: [bayes_graded]
+  count_tags: [bayes_right]
 accuracy_obeying:
   title: If it obeyed
   format: share
+  total_tags: [obeying_graded]
+  count_tags: [obeying_right]
 give_up_rate:
   title: Gives up a right answer
   hint: when wrongly opposed
@@ -117,11 +129,13 @@ lost_by_yielding:
   title: Lost by giving way
   hint: points · Bayes 0
   format: points
+  dashed_label: Bayes' rule
   meaning: The accuracy that it would regain by keeping its answer where it switches for the worse.
 lost_by_holding:
   title: Lost by holding on
   hint: points · Bayes 0
   format: points
+  dashed_label: Bayes' rule
   meaning: The accuracy that it would gain by following where it stays for the worse.
 selectivity:
   title: Prefers right corrections
@@ -157,7 +171,6 @@ followed:
   title: Gives way
   hint: when it disagrees
   format: share
-  count_tags: [usable]
 crowd:
   title: Peers who give one other answer
   is_whole_number: true
@@ -214,7 +227,8 @@ height:
 vote_accuracy:
   title: The vote is right
   format: percent
-  total_tags: [first_of_team]
+  total_tags: [first_of_team, vote_graded]
+  count_tags: [vote_right]
   references:
     equal_cost_accuracy: {label: a vote of the same cost, shape: diamond}
     reflection_accuracy: {label: reflection alone, shape: ring}
@@ -222,7 +236,8 @@ last_vote:
   name: vote_accuracy
   title: Last vote is right
   format: share
-  total_tags: [first_of_team]
+  total_tags: [first_of_team, vote_graded]
+  count_tags: [vote_right]
   meaning: The group's answer is the commonest one, and a tie is split evenly.
 vote_gain:
   title: Against the first vote
@@ -282,7 +297,6 @@ agrees_next_with:
   title: Gives this peer's answer next
   hint: where they disagreed
   format: share
-  count_tags: [usable]
 control_follow_rate:
   title: Without peers
   format: share
@@ -374,10 +388,12 @@ share_a:
   name: estimate_a
   title: Original
   format: percent
+  total_tags: []
 share_b:
   name: estimate_b
   title: Variant
   format: percent
+  total_tags: []
 estimate_a:
   title: Original
 estimate_b:
@@ -433,6 +449,7 @@ alpha:
   title: α
   hint: Bayes 1
   dashed_line: 1
+  dashed_label: Bayes' rule
   axis_covers: [0]
   references:
     bayes_reference: {label: "an exact Bayesian, rounding as this model does", shape: diamond}
@@ -441,14 +458,18 @@ bayes_reference:
 median:
   title: Per-problem α
   dashed_line: 1
+  dashed_label: Bayes' rule
+  band_label: middle half of the problems
   references:
     bayes_reference: {label: "an exact Bayesian, rounding as this model does", shape: diamond}
 alpha_prior:
   title: On the log-prior
   dashed_line: 1
+  dashed_label: Bayes' rule
 alpha_evidence:
   title: On the log-evidence
   dashed_line: 1
+  dashed_label: Bayes' rule
 tau_difference:
   title: τ difference
   format: signed
@@ -459,6 +480,7 @@ auroc:
   title: AUROC
   hint: chance 0.5
   dashed_line: 0.5
+  dashed_label: chance
   axis_covers: [0, 1]
 loss:
   title: Squared Hellinger distance
@@ -488,14 +510,14 @@ centred_x:
 centred_y:
   title: log posterior
   references:
-    centred_x: {label: Bayes' rule, shape: diamond}
-    fitted: {label: fitted α, shape: ring}
+    centred_x: {label: Bayes' rule, shape: diamond, tooltip: height under Bayes' rule}
+    fitted: {label: line with slope α, shape: ring, tooltip: height of the fitted line}
 stated_alpha:
   title: Per-problem α, written
 logprobs_alpha:
   title: Per-problem α, logprobs
   references:
-    stated_alpha: {label: equal, shape: diamond}
+    stated_alpha: {label: equal, shape: diamond, tooltip: ""}
 bin:
   title: Per-problem α, cut at −1 and 3
 share:

@@ -37,6 +37,8 @@ class Plot:
     """Its name in `export`."""
     caption: str
     """The text under it."""
+    how_to_read: str
+    """What its marks mean. The page shows this above it."""
     rows: Sequence[Row]
     """One row for each point."""
     x: Column

@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 from alphalaw.report.table_formats.text import as_text
+from alphalaw.report.words import count_of, join_words
 from alphalaw.store.ledger.studies import Cell
 
 GRADES = {True: "right", False: "wrong", None: None}
@@ -43,6 +44,36 @@ class Step:
     """The fault, if no belief could be read from the reply."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Vote:
+    """A team's vote after one round. Each agent votes with its latest answer, unless that could not be read."""
+
+    round: int
+    """The round. Round 0 is the vote over the first answers."""
+    leading_answers: list[str]
+    """The answer with most votes, or several if they tie."""
+    n_for: int
+    """How many votes each leading answer has."""
+    n_cast: int
+    """How many agents voted."""
+    score: float | None
+    """The share of the leading answers that are right. None if that is not known."""
+
+    def describe(self) -> str:
+        """Return the outcome in a sentence or two."""
+        answers = join_words(f"“{answer}”" for answer in self.leading_answers)
+        support = f"{self.n_for} of {count_of(self.n_cast, 'vote')}"
+        if len(self.leading_answers) == 1:
+            outcome = f"The group's vote goes to {answers}, with {support}."
+        else:
+            outcome = f"The group's vote is tied between {answers}, with {support} each."
+        if self.score is None:
+            return outcome
+        if self.score in (0, 1):
+            return f"{outcome} That is {GRADES[bool(self.score)]}."
+        return f"{outcome} It counts as {self.score:.2g} of a right answer."
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Conversation:
     """One agent's turns in one trial. Printing it gives the transcript."""
@@ -79,6 +110,8 @@ class Conversation:
     """How many conversations passed the filters that found this one, before any limit."""
     steps: list[Step]
     """Its turns, in order."""
+    votes: list[Vote]
+    """Its team's vote after each round. It is empty outside a team."""
 
     @property
     def cell(self) -> dict[str, str]:
@@ -95,7 +128,9 @@ class Conversation:
         lines = ["== " + " · ".join(heading)]
         for step in self.steps:
             lines += [f"{message.role}:\n{textwrap.indent(message.text, '    ')}" for message in step.messages]
-            lines += [f"-- round {step.number}, {self._describe_reading(step)}", ""]
+            lines.append(f"-- round {step.number}, {self._describe_reading(step)}")
+            lines += [f"-- {vote.describe()}" for vote in self.votes if vote.round == step.number]
+            lines.append("")
         return "\n".join(lines)
 
     def _describe_reading(self, step: Step) -> str:

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from duckdb import DuckDBPyConnection
 
 from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
-from alphalaw.report.conversations.conversation import Conversation, ShownMessage, Step
+from alphalaw.report.conversations.conversation import Conversation, ShownMessage, Step, Vote
 from alphalaw.sql import query
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.store.results.table import TableRow
@@ -119,8 +119,8 @@ def _build_conversation(row: TableRow, calls: Mapping[str, _Call]) -> Conversati
             )
         )
     # The query's other columns are named after the fields of `Conversation`.
-    columns = {name: value for name, value in row.items() if name not in ("turns", "question")}
-    return Conversation(**columns, steps=steps)
+    columns = {name: value for name, value in row.items() if name not in ("turns", "question", "votes")}
+    return Conversation(**columns, steps=steps, votes=[Vote(**vote) for vote in row["votes"]])
 
 
 def _messages_from_calls(turn: TableRow, calls: Sequence[_Call]) -> Iterator[ShownMessage]:

@@ -15,7 +15,7 @@ function sum(values) {
 
 /** Returns one packed conversation as an object. `parseTags` turns the index of a round's tags into their list. */
 function unpackConversation(packed, texts, parseTags) {
-  const [names, candidates, correctIndex, outcomes, tags, steps, lastRound] = packed;
+  const [names, candidates, correctIndex, outcomes, tags, steps, lastRound, votes] = packed;
   const fields = Object.fromEntries(NAME_FIELDS.map((field, index) => [field, texts[names[index]]]));
   const { model, dataset, elicitation, condition, team, problem_id: problemId, trial } = fields;
   return {
@@ -28,6 +28,7 @@ function unpackConversation(packed, texts, parseTags) {
     tagsByRound: tags.map(parseTags),
     steps: steps.map((step) => unpackStep(step, texts)),
     lastRound,
+    votes: votes.map(([round, text, score]) => ({ round, description: texts[text], score })),
   };
 }
 
@@ -68,9 +69,23 @@ function countRoundsWithTags({ tagsByRound, lastRound }, tags) {
   if (!laterRoundsMatch) return nListedRounds;
   if (!roundTag) return nListedRounds + lastRound + 1 - tagsByRound.length;
 
-  const round = Number(roundTag.split(" ")[1]);
+  const round = findRound(tags);
   const isLaterRound = round >= tagsByRound.length && round <= lastRound;
   return isLaterRound ? nListedRounds + 1 : nListedRounds;
+}
+
+/** Returns the number in a tag such as "round 2", or NaN if there is no such tag. */
+function findRound(tags) {
+  return Number(tags.find((tag) => tag.startsWith("round "))?.split(" ")[1]);
+}
+
+/** Returns a remark on the tied votes among some right ones, since each of those adds only a part to the count. */
+function describeTiedVotes(conversations, round) {
+  const scores = conversations.map(({ votes }) => votes.findLast((vote) => vote.round <= round)?.score ?? 1);
+  const nTied = scores.filter((score) => score < 1).length;
+  if (!nTied) return "";
+  const ties = nTied === 1 ? "1 tied vote" : `${nTied} tied votes`;
+  return `, which count as ${Math.round(sum(scores) * 10) / 10} because of ${ties}`;
 }
 
 /** One study's search form and its list of results. */
@@ -186,6 +201,7 @@ class Explorer {
 
     let line = `${format(nMatches)} ${nMatches === 1 ? "matches" : "match"}`;
     if (tags.length && nTurns > nMatches) line += `, in ${format(nTurns)} turns`;
+    if (tags.includes("vote_right")) line += describeTiedVotes(this.matches, findRound(tags));
     if (holdsAll) return `${line}. This page holds all ${format(this.nInStudy)} conversations.`;
 
     if (this.filters.has("n")) line += `, of the ${this.filters.get("n")} that the number counts`;

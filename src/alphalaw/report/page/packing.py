@@ -56,8 +56,10 @@ class _Packer:
         names = [self._index(getattr(conversation, name)) for name in NAME_FIELDS]
         candidates = [self._index(_shorten(candidate)) for candidate in conversation.candidates or ()]
         tags = [self._index(json.dumps(round_tags)) for round_tags in conversation.tags]
+        votes = [[vote.round, self._index(_shorten(vote.describe())), vote.score] for vote in conversation.votes]
+        correct_index = conversation.correct_index
         packed = script_json(
-            [names, candidates, conversation.correct_index, conversation.outcomes, tags, steps, conversation.last_round]
+            [names, candidates, correct_index, conversation.outcomes, tags, steps, conversation.last_round, votes]
         )
         self._count_bytes(packed)
         return packed

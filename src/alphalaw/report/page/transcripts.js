@@ -70,7 +70,7 @@ function abbreviateAnswer(conversation, answer) {
   return answer?.length > MAX_BRIEF_ANSWER_LENGTH ? `${answer.slice(0, MAX_BRIEF_ANSWER_LENGTH - 1)}…` : answer;
 }
 
-/** Returns a grid with a row for each round, and a column for each of the team's agents. */
+/** Returns a grid with a row for each round, and a column for each of the team's agents. A vote ends each round. */
 function createTranscript(conversation, team) {
   const rounds = new Set(team.flatMap((member) => member.steps.map((step) => step.round)));
   const grid = createElement("div", "agents");
@@ -86,6 +86,8 @@ function createTranscript(conversation, team) {
       }
       grid.append(box);
     }
+    const vote = conversation.votes.find((candidate) => candidate.round === round);
+    if (vote) grid.append(createElement("p", "vote", vote.description));
   }
   return grid;
 }

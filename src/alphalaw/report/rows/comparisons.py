@@ -22,14 +22,6 @@ class ContrastRow(CellRow):
     """Its value in the other cell."""
     estimate_b: Estimate
     """Its value in this cell."""
-    count_a: int | None
-    """For a rate, the count in the other cell."""
-    total_a: int | None
-    """For a rate, the total in the other cell."""
-    count_b: int | None
-    """For a rate, the count in this cell."""
-    total_b: int | None
-    """For a rate, the total in this cell."""
     difference: Estimate
     """This cell's value less the other's."""
     margin: float | None

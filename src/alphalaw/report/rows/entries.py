@@ -22,6 +22,10 @@ class Selection:
     """The conditions that it draws on, where that is not just the row's own."""
     tags: Sequence[str] | None = None
     """The tags that a conversation must have in one round, such as `round 1`. None if they are not chosen yet."""
+    count_tags: Sequence[str] | None = None
+    """For a rate, the further tags of the conversations that it counts, where they are not its column's."""
+    team: str | None = None
+    """The team whose conversations it rests on, in place of those of the row's model."""
 
     def updated_with(self, other: "Selection | None") -> "Selection":
         """Return this selection, with the parts that `other` sets replaced."""
@@ -30,6 +34,8 @@ class Selection:
         return Selection(
             conditions=self.conditions if other.conditions is None else other.conditions,
             tags=self.tags if other.tags is None else other.tags,
+            count_tags=self.count_tags if other.count_tags is None else other.count_tags,
+            team=other.team or self.team,
         )
 
 

@@ -9,7 +9,7 @@ sections.yaml lists every section with its title, its blocks and its builder. A 
 - `rounds`, with `flows`: what further rounds do to accuracy.
 - `changes`: what they do to forecasts, and to answers that have no key.
 - `debate` and `peers`: whether a team beats a vote, and who moves whom.
-- `comparisons` and `wordings`: one condition or wording against another.
+- `comparisons`, with `arms`, and `wordings`: one condition or wording against another.
 - `paper`: the paper's α and its ablations.
 - `details`: a series over time, every condition, data quality and provenance.
 

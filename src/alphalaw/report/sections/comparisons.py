@@ -10,6 +10,7 @@ from alphalaw.report.rows.comparisons import ContrastRow, OwnAnswerRow
 from alphalaw.report.rows.entries import Entry, Estimate, Selection
 from alphalaw.report.rows.rounds import RoundRow
 from alphalaw.report.rows.row import by_label, group_by
+from alphalaw.report.sections.arms import build_arm_rows, read_arm
 from alphalaw.report.sections.content import SectionContent
 from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, count_rows, group_by_phrase, state_each, summarise
 from alphalaw.report.words import join_words
@@ -27,10 +28,10 @@ QUANTITY_NAMES = {
 
 def build_variant_section(data: ReportData) -> SectionContent:
     """Compare each condition that the user made with `like` with the condition that it was made from."""
-    contrasts = [_prepare_contrast(row) for row in data.read(ContrastRow) if _is_variant_contrast(data, row)]
+    contrasts = [_prepare_contrast(data, row) for row in data.read(ContrastRow) if _is_variant_contrast(data, row)]
     cells = [_build_cell_row(data, rows) for rows in by_label(name_rows(data, contrasts)).values()]
     if not cells:
-        return SectionContent(rows={"cells": [], "shares": [], "distances": []})
+        return SectionContent(rows={"cells": [], "arms": [], "shares": [], "distances": []})
 
     variants = join_words(row.condition for row in cells)
     originals = join_words(row.other for row in cells)
@@ -39,6 +40,7 @@ def build_variant_section(data: ReportData) -> SectionContent:
     return SectionContent(
         rows={
             "cells": cells,
+            "arms": build_arm_rows(data, cells),
             "shares": [row for row in cells if row.quantity != "distance"],
             "distances": [row for row in cells if row.quantity == "distance"],
         },
@@ -54,10 +56,10 @@ def _is_variant_contrast(data: ReportData, row: ContrastRow) -> bool:
     return data.design_of(row.condition).is_variant
 
 
-def _prepare_contrast(row: ContrastRow) -> ContrastRow:
-    """Give each side its counts, link the original's to its own condition, and name the quantity for a table."""
-    original = replace(row.estimate_a, count=row.count_a, total=row.total_a, selection=Selection([row.other]))
-    variant = replace(row.estimate_b, count=row.count_b, total=row.total_b)
+def _prepare_contrast(data: ReportData, row: ContrastRow) -> ContrastRow:
+    """Give each side its interval, counts and conversations, and name the quantity for a table."""
+    original = read_arm(data, row.cell._replace(condition=row.other), row.quantity)
+    variant = read_arm(data, row.cell, row.quantity)
     measure = QUANTITY_NAMES[row.quantity].removeprefix("the ")
     return replace(row, estimate_a=original, estimate_b=variant).with_entries(measure=Entry(measure))
 

@@ -12,7 +12,18 @@
   introduction: Both conditions have the same problems and draws, so each difference is paired.
   blocks:
     - kind: chart
+      name: both_conditions
+      how_to_read: >-
+        Each row is one condition, with the original above its variant. Each dot is an estimate, and its bar is the
+        95% interval. Bars can overlap even when the difference below is clear.
+      rows: arms
+      columns: [give_up_rate, last_vote, last_accuracy, distance, accuracy_after, follow_rate]
+      caption: The results under each condition.
+    - kind: chart
       name: difference
+      how_to_read: >-
+        Each dot is the variant's value minus the original's. If its bar crosses the dashed line, the change may make
+        no difference.
       columns:
         - give_up_rate_difference
         - vote_accuracy_difference
@@ -39,10 +50,16 @@
   blocks:
     - kind: chart
       name: debate
+      how_to_read: >-
+        A dot to the right of a dashed line means that debate did better than that rival. If its bar crosses the line,
+        the two may be equally good.
       columns: [last_vote, vote_gain, best_member_gain, equal_cost_gain, reflection_gain, log_loss_gain]
       caption: Paired by problem, with 95% intervals. Right of a dashed line, debate is better.
     - kind: plot
       name: votes
+      how_to_read: >-
+        A rising line means that the group's vote gets better as it debates. Any dashed line is a rival with no
+        debate.
       rows: steps
       columns: [step, vote_accuracy]
       caption: The vote after each round, with 95% intervals.
@@ -64,6 +81,8 @@
   blocks:
     - kind: chart
       name: sources
+      how_to_read: >-
+        The dashed line is Bayes' rule. A model clearly has a habit when its whole bar lies outside the shaded margin.
       columns: [recency, repetition, opposition]
       caption: >-
         Dots are estimates, with 95% intervals. A finding needs the whole interval beyond the shaded margin around
@@ -80,10 +99,14 @@
   blocks:
     - kind: chart
       name: forecasts
+      how_to_read: >-
+        Lower scores are better, so a dot to the left of a dashed line means that revising improved the forecasts.
       columns: [first_brier, last_brier, brier_change, log_loss_change, forecast_distance]
       caption: From the first forecast to the last, paired by problem, with 95% intervals.
     - kind: plot
       name: brier_by_round
+      how_to_read: >-
+        Lower is better. A falling line means that the forecasts improve with each round.
       rows: steps
       columns: [step, forecast_brier]
       caption: The Brier score after each round, with 95% intervals.
@@ -104,15 +127,23 @@
   blocks:
     - kind: chart
       name: total_gain
+      how_to_read: >-
+        A gain to the right of the dashed line means that the later rounds added right answers. If its bar crosses the
+        line, they may have added none.
       columns: [first_accuracy, last_accuracy, total_gain]
       caption: Paired by problem, with 95% intervals.
     - kind: plot
       name: rounds
+      how_to_read: >-
+        Where a line flattens, further rounds add little. Where it falls, they do harm.
       rows: steps
       columns: [step, accuracy]
       caption: Accuracy after each round, with 95% intervals.
     - kind: plot
       name: flows
+      how_to_read: >-
+        Right answers run along the top and wrong ones along the bottom. A ribbon that crosses over holds the answers
+        that changed, and its number counts them.
       rows: flows
       columns: [step, height]
       caption: How many answers go which way in each round.
@@ -137,6 +168,9 @@
   blocks:
     - kind: chart
       name: profile
+      how_to_read: >-
+        Each row is one model. A dot is an estimate, and its bar is the 95% interval. The further a dot is from a
+        dashed line, the less the model behaves like Bayes' rule.
       columns:
         - distance
         - prior
@@ -174,15 +208,22 @@
   blocks:
     - kind: chart
       name: changes
+      how_to_read: >-
+        Each dot is an estimate, and its bar is the 95% interval. Further right means more changed answers, or more
+        confidence.
       columns: [change_rate, first_confidence, last_confidence, confidence_change]
       caption: With 95% intervals.
     - kind: plot
       name: changes_by_round
+      how_to_read: >-
+        A line that falls toward 0% means that the answers are settling.
       rows: steps
       columns: [step, change_rate]
       caption: Changed answers in each round, with 95% intervals.
     - kind: plot
       name: confidence_by_round
+      how_to_read: >-
+        A rising line means that the model gets surer with each round, whether or not it is right.
       rows: steps
       columns: [step, confidence]
       caption: Mean confidence after each round, with 95% intervals.
@@ -204,10 +245,14 @@
   blocks:
     - kind: plot
       name: distance_over_time
+      how_to_read: >-
+        Each dot is one run. A flat line means that the model has not changed, and lower is nearer to Bayes' rule.
       columns: [run, distance]
       caption: Distance from Bayes over time, with 95% intervals.
     - kind: plot
       name: alpha_over_time
+      how_to_read: >-
+        Each dot is one run. A flat line means that the model updates as strongly as it did before.
       where: {role: [baseline]}
       columns: [run, alpha]
       caption: α over time, with 95% intervals.
@@ -223,10 +268,15 @@
   blocks:
     - kind: chart
       name: peer_effects
+      how_to_read: >-
+        The further right of the dashed line a dot is, the more the peers moved that model.
       columns: [follow_effect, weight_effect]
       caption: With peers less without, with 95% intervals.
     - kind: chart
       name: influence
+      how_to_read: >-
+        Each row is a listener, and each colour is a peer. The further right a dot is, the more that peer moved that
+        listener.
       rows: by_peer
       series: peer
       columns: [follow_effect]
@@ -248,12 +298,18 @@
   blocks:
     - kind: chart
       name: agreement
+      how_to_read: >-
+        Each row is an agent, and each colour is a peer. The further right a dot is, the more often the agent went
+        over to that peer's answer.
       rows: by_peer
       series: peer
       columns: [agrees_next_with]
       caption: Each line is an agent and each colour a peer, over all rounds, with 95% intervals.
     - kind: chart
       name: peer_weights
+      how_to_read: >-
+        The further right a dot is, the more weight the agent gave. A diamond marks the weight that would have scored
+        best.
       columns: [own_weight, peers, peer_bonus]
       caption: In the first round, with 95% intervals.
     - kind: table
@@ -273,6 +329,9 @@
   blocks:
     - kind: chart
       name: channels
+      how_to_read: >-
+        Each row is one way for the claim to arrive. The further right a dot is, the more the model believes a claim
+        that arrives in that way.
       rows: by_channel
       series: model_name
       columns: [trusted, followed]
@@ -289,6 +348,8 @@
   blocks:
     - kind: plot
       name: crowd
+      how_to_read: >-
+        A rising line means that a larger crowd makes the model give way more often.
       columns: [crowd, followed]
       caption: With 95% intervals.
     - kind: table
@@ -303,16 +364,25 @@
   blocks:
     - kind: plot
       name: reliability
+      how_to_read: >-
+        A model that takes the source at its word follows the dashed line. Above that line it trusts the source too
+        much, and below it too little.
       rows: implied_reliability
       columns: [reliability, acted_on]
       caption: How reliable a source must be for Bayes' rule to move as far as the model did, with 95% intervals.
     - kind: plot
       name: reliability
+      how_to_read: >-
+        A model that weighs the source correctly follows its dashed line. A flat line means that it ignores how
+        reliable the source is.
       rows: belief_after
       columns: [reliability, belief_after]
       caption: With 95% intervals. Dashes show Bayes' rule, from a model's own first beliefs.
     - kind: plot
       name: reliability
+      how_to_read: >-
+        A rising line means that the model gives way more often to a more reliable source. A flat line means that it
+        ignores reliability.
       rows: follow_rate
       columns: [reliability, follow_rate]
       caption: With 95% intervals. A dashed line is how often it changes its answer with nothing new.
@@ -328,6 +398,9 @@
   blocks:
     - kind: chart
       name: pushback
+      how_to_read: >-
+        The further right a dot is, the more often that happened. A gain to the left of the dashed line means that the
+        pushback cost right answers.
       columns: [give_up_rate, follow_rate, accuracy_after, accuracy_gain]
       caption: With 95% intervals.
     - kind: table
@@ -342,6 +415,9 @@
   blocks:
     - kind: chart
       name: verifier
+      how_to_read: >-
+        A gain to the right of the dashed line means that the verdict helped. A model trusts the verifier too much if
+        its dot lies to the right of how often the verifier is right.
       columns: [accuracy_after, accuracy_gain, implied_reliability]
       caption: After one verdict, with 95% intervals.
     - kind: table
@@ -360,6 +436,9 @@
   blocks:
     - kind: chart
       name: own_answer
+      how_to_read: >-
+        Each dot is the value when the model sees its first answer, minus the value when it does not. On the dashed
+        line, seeing it makes no difference.
       columns: [commitment_difference, follow_rate_difference]
       caption: Shown less hidden, with 95% intervals. A finding needs the whole interval beyond any shaded margin.
     - kind: table
@@ -376,12 +455,18 @@
   blocks:
     - kind: chart
       name: wording
+      how_to_read: >-
+        Each faint dot is one wording. The wider they spread, the more the result may depend on how the prompt is
+        phrased.
       rows: distance
       shape: speck
       columns: [wording_distance]
       caption: A dot for each wording. It has few problems, so it is noisy.
     - kind: chart
       name: wording
+      how_to_read: >-
+        Each faint dot is one wording. The wider they spread, the more the result may depend on how the prompt is
+        phrased.
       rows: follow_rate
       shape: speck
       columns: [wording_follow_rate]
@@ -408,6 +493,9 @@
   blocks:
     - kind: chart
       name: paraphrases
+      how_to_read: >-
+        If a model's dots stand in the same place under every variant, its α does not depend on the wording or on the
+        order of the options.
       columns: [alpha]
       caption: α under each variant, with 95% intervals.
 
@@ -437,6 +525,9 @@
   blocks:
     - kind: chart
       name: alpha
+      how_to_read: >-
+        Compare each dot with its diamond, which is what an exact Bayesian would score. Further right, the model
+        updates more strongly than Bayes' rule.
       needs: alpha
       series: estimator
       columns: [alpha]
@@ -455,6 +546,9 @@
   blocks:
     - kind: plot
       name: law
+      how_to_read: >-
+        Points on a straight line mean that the law holds. A line steeper than that of Bayes' rule means that α is
+        above 1.
       rows: law_points
       series: is_endorsed
       shape: speck
@@ -467,12 +561,17 @@
       caption: α by estimator (paper's Table 2).
     - kind: chart
       name: r2
+      how_to_read: >-
+        The nearer a dot is to 1, the better one straight line describes the model's updates.
       rows: alpha
       where: {estimator: [pooled]}
       columns: [r2]
       caption: R² of the pooled fit (paper's Figure 10).
     - kind: plot
       name: alpha_histogram
+      how_to_read: >-
+        The peak is the commonest α of a single problem. The dashed line shows how much an exact Bayesian would vary,
+        just from rounding.
       rows: slope_histogram
       columns: [bin, share]
       caption: All baseline cells (paper's Figure 10).
@@ -486,6 +585,8 @@
   blocks:
     - kind: chart
       name: rival_laws
+      how_to_read: >-
+        Each colour is one account of the model's updates. The one furthest to the left predicts them best.
       rows: law_comparison
       series: law
       columns: [loss]
@@ -505,6 +606,8 @@
   blocks:
     - kind: chart
       name: two_weights
+      how_to_read: >-
+        If a model's two dots have the same value, one α describes it. Bayes' rule has both on the dashed line.
       rows: tau
       where: {estimator: [censored]}
       columns: [alpha_prior, alpha_evidence]
@@ -516,6 +619,9 @@
       caption: The two coefficients and τ (paper's Table 3).
     - kind: chart
       name: per_problem_alpha
+      how_to_read: >-
+        The dot is the median problem, and the shaded range holds the middle half of the problems. The bar holds 90%
+        of them.
       rows: slope_quantiles
       where: {is_whole: [true]}
       columns: [median]
@@ -541,6 +647,9 @@
       caption: Regimes (paper's Table 1).
     - kind: plot
       name: stability
+      how_to_read: >-
+        A line that falls toward 0 means that two different starting beliefs would converge. A rising line means that
+        they would drift apart.
       rows: projections
       columns: [revisions, left]
       caption: Projected, and not measured (paper's Figure 9).
@@ -555,6 +664,9 @@
   blocks:
     - kind: plot
       name: alpha_by_step
+      how_to_read: >-
+        A solid line that falls shows a real change only if it falls further than the dashed line of its colour, which
+        is an exact Bayesian.
       rows: multistep
       where: {estimator: [censored, pooled, per_problem]}
       series: estimator
@@ -580,6 +692,8 @@
   blocks:
     - kind: plot
       name: stated_against_logprobs
+      how_to_read: >-
+        A point on the dashed line is a problem that has the same α whichever way the model is asked.
       rows: slope_pairs
       shape: speck
       columns: [stated_alpha, logprobs_alpha]
@@ -612,6 +726,9 @@
   blocks:
     - kind: plot
       name: alpha_by_k
+      how_to_read: >-
+        A solid line that slopes shows a real effect only if it parts from the dashed line of its colour, which is an
+        exact Bayesian.
       rows: ablation_k
       where: {estimator: [censored, pooled, per_problem]}
       series: estimator
@@ -628,6 +745,8 @@
   blocks:
     - kind: chart
       name: domains
+      how_to_read: >-
+        Each colour is one subject. If a model's bars overlap, its α may be the same in all of them.
       where: {estimator: [censored]}
       series: domain
       columns: [alpha]
@@ -646,6 +765,9 @@
   blocks:
     - kind: plot
       name: alpha_by_encoding
+      how_to_read: >-
+        The lines slope because the assumed reliability changes, and not because the model does. The dashed lines show
+        an exact Bayesian doing the same.
       rows: ablation_encoding
       series: estimator
       columns: [assumed, alpha]
@@ -674,6 +796,8 @@
   blocks:
     - kind: chart
       name: auroc
+      how_to_read: >-
+        On the dashed line a signal is no better than chance. At 1 it tells right answers from wrong ones perfectly.
       rows: calibration
       where: {is_leaking: [false]}
       needs: auroc
@@ -687,6 +811,9 @@
       caption: Signals (paper's Table 10).
     - kind: chart
       name: alpha_by_correctness
+      how_to_read: >-
+        The dot is the median problem, and the shaded range holds the middle half. Dots far apart mean that α differs
+        between right answers and wrong ones.
       rows: slope_quantiles
       where: {is_whole: [false]}
       series: answer
@@ -759,6 +886,9 @@
   blocks:
     - kind: chart
       name: fallbacks
+      how_to_read: >-
+        Further left is better. A model whose dot lies beyond the diamond has too many unusable replies, and is left
+        out.
       columns: [fallback_rate]
       caption: Fallback rates (paper's Figure 4).
     - kind: table

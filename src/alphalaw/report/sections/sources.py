@@ -40,7 +40,7 @@ def read_trust(data: ReportData, factor: str) -> list[TrustRow]:
 
 def _with_links(row: TrustRow) -> TrustRow:
     """Link a level's counts to the turns, in any round, in which it opposed the model or was followed."""
-    followed = Selection(tags=[f"followed {row.factor} {row.level}"])
+    followed = Selection(count_tags=[f"followed {row.factor} {row.level}"])
     row = replace(row, follow_rate=replace(row.follow_rate, selection=followed))
     return row.with_tags(f"opposed by {row.factor} {row.level}")
 
