@@ -6,7 +6,7 @@ import duckdb
 
 from alphalaw.api.importing import store_log
 from alphalaw.logs import read
-from alphalaw.logs.formats import read_files, read_frame
+from alphalaw.logs.formats.files import read_files, read_frame
 from alphalaw.logs.options import ReadOptions
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.load import load_studies

@@ -1,6 +1,11 @@
-"""A transcript, in one shape whatever program recorded it."""
+"""A conversation, in one shape whatever program recorded it.
+
+The readers in `formats/` build these. `read_conversations` returns them whole, and `import` cuts them into turns.
+"""
 
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import takewhile
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -11,9 +16,11 @@ class ToolCall:
     """A model's request to run a tool."""
 
     id: str
+    """The id by which the tool's result refers to this call. It may be empty."""
     name: str
+    """The tool's name."""
     arguments: str
-    """JSON text."""
+    """The arguments, as JSON text."""
 
 
 @dataclass(slots=True)
@@ -21,18 +28,21 @@ class Message:
     """One message of a transcript. Pictures and sound are left out."""
 
     role: Role
-    """A tool's result has the role `tool`, even where the provider sends it as the user's."""
+    """Who speaks. A tool's result has the role `tool`, even where the provider sends it as the user's."""
     text: str = ""
+    """The words of the message, without any thinking."""
     thinking: str = ""
+    """The reasoning that the model wrote before the text."""
     tool_calls: list[ToolCall] = field(default_factory=list)
+    """The tools that the model asks to run."""
     name: str = ""
-    """The tool or the agent that wrote it, where the log says."""
+    """The tool or the agent that wrote the message, if the log says."""
     model: str = ""
-    """The model that wrote it, where the log says."""
+    """The model that wrote the message, if the log says."""
     time: str = ""
-    """As the log gives it."""
+    """When the message was written, in the log's own notation. `times.read_time` reads it."""
     id: str = ""
-    """Pieces of one message share this."""
+    """The log's id of the message. The pieces of one streamed reply share it."""
     is_context: bool = False
     """True for an assistant's message that the model did not write here: a worked example or a planted answer."""
 
@@ -51,8 +61,29 @@ class Message:
 
 @dataclass(slots=True)
 class Conversation:
-    """The messages of one transcript, in order."""
+    """The messages of one transcript, with what the log says about it."""
 
     messages: list[Message]
+    """Every message in order, including the system prompt and the results of tools."""
     model: str = ""
-    """The model under study, where the log names one."""
+    """The model under study. It is empty if the log names none."""
+    id: str = ""
+    """The log's own id, or else one that is made from how the conversation begins. It stays when the log grows."""
+    started_at: datetime | None = None
+    """When the conversation began, in UTC, if the log says."""
+    place: str = ""
+    """Where it begins in the log, for messages, such as "chats.jsonl, line 3"."""
+
+    @property
+    def system_prompt(self) -> str:
+        """The text of the system messages that open the conversation. It is empty if there are none."""
+        opening = takewhile(lambda message: message.role == "system", self.messages)
+        return "\n\n".join(message.text for message in opening)
+
+
+def first_model(messages: list[Message]) -> str:
+    """Return the first model that one of the assistant's messages names, or the empty text."""
+    for message in messages:
+        if message.role == "assistant" and message.model:
+            return message.model
+    return ""

@@ -104,7 +104,8 @@ def _describe_readers(readers: Sequence[RecordReader], options: ReadOptions, n_r
         example = " ".join(errors[0].text.split())[:60]
         notes.append(
             f"In {len(errors):,} turns, {errors[0].column_name} holds a text such as '{example}'. That is taken as a "
-            f"test's verdict, so the turns are scored. If they are failed calls, add {column_flag('error', errors[0].column)}."
+            f"test's verdict, so the turns are scored. If they are failed calls, add "
+            f"{column_flag('error', errors[0].column)}."
         )
     if options.find_answer:
         n_found = sum(reader.n_found_by_user for reader in readers if isinstance(reader, TurnReader))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from alphalaw.errors import InputError
-from alphalaw.logs.formats import read_files
+from alphalaw.logs.formats.files import read_files
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.reading.columns import find_columns
 from alphalaw.logs.reading.entries import turn_entries

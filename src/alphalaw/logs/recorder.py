@@ -9,7 +9,7 @@ from typing import Any
 
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.logs.fields import FEEDBACK, FIELDS, POSTERIORS, PRIORS, TURN_CONTENT
-from alphalaw.logs.formats import read_frame
+from alphalaw.logs.formats.files import read_frame
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import read_log
 from alphalaw.logs.reading.entries import CONVERSATION_KEY

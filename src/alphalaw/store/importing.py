@@ -17,7 +17,7 @@ from alphalaw.errors import InputError
 from alphalaw.garbage_collection import pause_garbage_collection
 from alphalaw.logs.assemble import assemble_log
 from alphalaw.logs.error_rates import count_error_rates
-from alphalaw.logs.formats import read_files, read_frame, read_sql
+from alphalaw.logs.formats.files import read_files, read_frame, read_sql
 from alphalaw.logs.formats.log_file import LogFile, name_in_file_id
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import Log, read_log

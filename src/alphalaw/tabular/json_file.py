@@ -21,14 +21,14 @@ UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 """The escape of NUL or of a surrogate. Only an object whose text has one needs the slower `check_storable`."""
 
 
-def read_json(path: Path, text: str, required: RequiredColumns) -> Iterator[FileRow]:
-    """Yield a row for each object in the text.
+def read_json(path: Path, text: str, required: RequiredColumns, first_line: int = 1) -> Iterator[FileRow]:
+    """Yield a row for each object in the text, which begins at `first_line` of the file.
 
     Raises:
         InputError: If the text is not valid JSON, or holds something other than objects.
     """
     end = 0
-    line = 1
+    line = first_line
     n_objects = 0
     n_open_arrays = 0
     while gap := BETWEEN_OBJECTS.match(text, end):
@@ -44,7 +44,7 @@ def read_json(path: Path, text: str, required: RequiredColumns) -> Iterator[File
         except json.JSONDecodeError as error:
             # A line that was cut short runs on into the next, where the parser first notices.
             is_one_object_per_line = not n_open_arrays and text[start:].partition("\n")[2].startswith("{")
-            broken_line = line if is_one_object_per_line else error.lineno
+            broken_line = line if is_one_object_per_line else first_line + error.lineno - 1
             raise InputError(f"{path}, line {broken_line}: this is not valid JSON ({error.msg}).") from None
         except ValueError as error:
             raise InputError(f"{place}: {error}.") from None

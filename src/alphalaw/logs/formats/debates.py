@@ -8,7 +8,7 @@ from alphalaw.logs.formats.log_file import LogFile, id_of_path
 from alphalaw.tabular.cells import JSON_DECODER, check_depth
 from alphalaw.tabular.rows import build_row
 
-START = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[\s*\[\s*\[\s*\{')
+START_OF_DEBATES = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[\s*\[\s*\[\s*\{')
 """Matches `{"a question": [[[{`."""
 
 

@@ -19,6 +19,9 @@ ACCEPTED = "accepted_answers"
 SAMPLE_KEYS = ("id", "epoch", "target", "choices", "scores", "metadata", "error", "invalidation", "limit")
 SCORES_CORRECTNESS = re.compile(r"match|choice|answer|exact|includes|pattern|model_graded|accuracy|correct")
 """Of several scorers, one with such a name is preferred."""
+SCOUT_FIELDS = {"task_set": "dataset", "task_repeat": "trial", "agent": "condition"}
+"""Our field for some of Scout's columns. Its `agent` is the program that was run, and not a peer in a debate."""
+
 ATTACHMENT = re.compile(r"attachment://(\w+)")
 
 
@@ -32,6 +35,29 @@ def are_inspect_samples(rows: Sequence[FileRow]) -> bool:
     if not all({"id", "target", "messages"} <= row.names.keys() for row in rows):
         return False
     return any(isinstance(row.get(key), dict) for row in rows for key in ("scores", "error", "invalidation"))
+
+
+def are_scout_transcripts(rows: Sequence[FileRow]) -> bool:
+    """Return whether the rows are from a transcript database of Inspect Scout."""
+    return {"transcript_id", "messages"} <= rows[0].names.keys()
+
+
+def read_scout_transcripts(file: LogFile) -> None:
+    """Give Scout's columns the names of our fields, and drop those that it left empty in every row."""
+    filled_columns: set[str] = set()
+    for row in file.rows:
+        filled_columns.update(name for name, value in row.cells.items() if value is not None)
+    rows = []
+    for row in file.rows:
+        columns = {name: value for name, value in row.cells.items() if name in filled_columns}
+        for scouts_name, field in SCOUT_FIELDS.items():
+            if scouts_name in columns and field not in columns:
+                columns[field] = columns.pop(scouts_name)
+        if "task_id" not in columns:
+            columns.setdefault("conversation_id", row.get("transcript_id"))
+        rows.append(build_row(row.place, columns.items()))
+    file.rows = rows
+    file.layout = "transcripts of Inspect Scout"
 
 
 def read_eval_file(path: Path, options: ReadOptions) -> LogFile:

@@ -24,7 +24,7 @@ def read_table(path: Path, text: str, options: ReadOptions) -> LogFile:
     file = LogFile(id_of_path(path), str(path), [])
     suffix = path.suffix.lower()
     if suffix in JSON_SUFFIXES:
-        file.rows = read_rows(path, {}, _without_unfinished_json(file, text))
+        file.rows = read_rows(path, {}, without_unfinished_json(file, text))
     elif suffix in CSV_SUFFIXES:
         file.rows = _finished_csv_rows(file, path, text, options)
     else:
@@ -43,14 +43,20 @@ def _rows_under_header(path: Path, text: str | None, options: ReadOptions) -> li
         return read_rows(path, {}, text)
 
 
-def _without_unfinished_json(file: LogFile, text: str) -> str:
+def without_unfinished_json(file: LogFile, text: str, first_line: int = 1) -> str:
+    """Return JSON lines without a last line that is half written, and note in the file if there was one.
+
+    `first_line` is the line of the file at which the text begins.
+    """
+    if text.endswith("\n"):
+        return text
     finished, _, last_line = text.rstrip().rpartition("\n")
-    if not last_line.startswith("{") or not finished.lstrip().startswith("{") or text.endswith("\n"):
+    if not last_line.startswith("{") or not finished.lstrip().startswith("{"):
         return text
     with suppress(ValueError, RecursionError):
         JSON_DECODER.raw_decode(last_line)
         return text
-    line_number = finished.count("\n") + 2
+    line_number = first_line + finished.count("\n") + 1
     file.notes.append(UNFINISHED.format(f"{file.label}, line {line_number},"))
     return finished
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from alphalaw.errors import InputError
 from alphalaw.logs import fields
 from alphalaw.logs.formats.log_file import LogFile
-from alphalaw.logs.formats.transcripts import transcript_columns
+from alphalaw.logs.formats.transcripts import find_transcript_column
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.reading.hints import missing_fields_error
 from alphalaw.logs.values import RowValue, find_scale
 from alphalaw.tabular.cells import unpack_cell
-from alphalaw.tabular.columns import check_columns_exist, join_names, split_columns
+from alphalaw.tabular.columns import check_columns_exist, split_columns
 from alphalaw.tabular.rows import FileRow
 
 ALTERNATIVES = (fields.PRIORS, fields.POSTERIORS, fields.VERDICTS)
@@ -193,14 +193,9 @@ class _ColumnFinder:
         is_named = bool(self.named.keys() & {"answer", "reply"}) or "messages" in self.options.columns
         if "messages" in found or has_series or has_rounds or is_named:
             return
-        transcripts = transcript_columns(self.rows)
-        if len(transcripts) > 1:
-            raise InputError(
-                f"{self.file.label}: has transcripts in {join_names(transcripts)}; "
-                "choose one with --column messages=NAME"
-            )
-        if transcripts:
-            found["messages"] = transcripts
+        column = find_transcript_column(self.file)
+        if column:
+            found["messages"] = [column]
 
     def _repeated_id(self, guessed: str, round_column: str) -> str:
         """Return the first id that several rounds share. An id that no two rows share only numbers the rows."""

@@ -10,15 +10,14 @@ from alphalaw.errors import InputError
 from alphalaw.logs import fields
 from alphalaw.logs.conversation import Message
 from alphalaw.logs.formats.log_file import LogFile
-from alphalaw.logs.formats.transcripts import read_conversation
+from alphalaw.logs.formats.reply_pieces import join_pieces, join_texts
+from alphalaw.logs.formats.transcripts import read_transcript
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.reading.columns import MAYBE_KEY, Columns
 from alphalaw.logs.reading.hints import column_flag, missing_fields_error
 from alphalaw.logs.reading.transcript_turns import (
     TranscriptTurn,
     cut_into_turns,
-    join_pieces,
-    join_texts,
     mark_written_calls,
     separate_speakers,
 )
@@ -117,13 +116,13 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
     transcripts = {}
     other_speakers: set[str] = set()
     for row in rows:
-        conversation, reply_column = read_conversation(row.cell("messages"), row.text("model"), row.cell("reply"))
+        messages, reply_column = read_transcript(row.cell("messages"), row.cell("reply").column)
         row.cells.pop("reply", None)
         if reply_column:
             row.cells["last_reply"] = RowValue(row.row, reply_column, None)
-        messages = join_pieces(conversation)
+        messages = join_pieces(messages)
         mark_written_calls(messages)
-        other_speakers |= separate_speakers(messages, conversation.model)
+        other_speakers |= separate_speakers(messages, row.text("model"))
         _take_model_from_messages(row, messages)
         key = row.text("correct_option") or row.text("correct_index") or row.text(MAYBE_KEY)
         transcripts[id(row)] = Transcript(cut_into_turns(messages), key, row.text("question"))
@@ -158,8 +157,8 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
     if listing and not any(is_confirmed):
         raise InputError(
             f"{rows[0].file.label}: {cells[0].column_name} holds lists, whose items could be rounds, samples or "
-            f"agents. If they are rounds, add {column_flag(listing[0], cells[0].column_name)}. Otherwise select a row for "
-            "each turn with --query SQL"
+            f"agents. If they are rounds, add {column_flag(listing[0], cells[0].column_name)}. Otherwise select "
+            "a row for each turn with --query SQL"
         )
     if listing:
         notes.append(

@@ -5,10 +5,10 @@ A message with `is_context` is a worked example or a planted answer. The model d
 
 import json
 import re
-from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
+from dataclasses import dataclass
+from itertools import zip_longest
 
-from alphalaw.logs.conversation import Conversation, Message, ToolCall
+from alphalaw.logs.conversation import Message, ToolCall
 from alphalaw.logs.model_names import is_same_model
 from alphalaw.tabular.cells import as_text
 
@@ -22,8 +22,7 @@ CALL_IN_TEXT = re.compile(
     re.MULTILINE,
 )
 """A tool call that is written out, as in `<execute>print(1)</execute>` or ReAct's `Action: Search[plums]`."""
-CUT_WORD = re.compile(r"\d[\d.,]|[A-Za-z][a-z:]")
-"""The two characters around a cut within a number or a word."""
+
 ANSWER_IN_TEXT = re.compile(r"<(?:solution|answer)>|Final Answer:")
 
 
@@ -39,56 +38,6 @@ class TranscriptTurn:
     def prompt(self) -> str:
         """The user's words."""
         return "\n".join(message.text for message in self.messages if message.role == "user")
-
-
-def join_pieces(conversation: Conversation) -> list[Message]:
-    """Return the messages, with each of the assistant's replies in one piece."""
-    # Where the user speaks only once, replies that follow each other are taken as separate answers. Elsewhere they
-    # are pieces of one.
-    user_speaks_once = sum(message.role == "user" for message in conversation.messages) <= 1
-    runs: list[list[Message]] = []
-    for message in conversation.messages:
-        if runs and _continues(runs[-1][-1], message, user_speaks_once):
-            runs[-1].append(message)
-        else:
-            runs.append([message])
-    return [_joined(pieces) for pieces in runs]
-
-
-def _continues(earlier: Message, later: Message, user_speaks_once: bool) -> bool:
-    if earlier.role != "assistant" or later.role != "assistant" or earlier.is_context != later.is_context:
-        return False
-    if earlier.name != later.name or (earlier.model and later.model and not is_same_model(earlier.model, later.model)):
-        return False
-    if earlier.id and earlier.id == later.id:
-        return True
-    is_empty_reply = not (earlier.text or earlier.thinking or earlier.tool_calls)
-    may_be_two_answers = bool((earlier.text or is_empty_reply) and not later.tool_calls)
-    return not (user_speaks_once and may_be_two_answers)
-
-
-def _joined(pieces: list[Message]) -> Message:
-    if len(pieces) == 1:
-        pieces[0].text = pieces[0].text.strip()
-        return pieces[0]
-    return replace(
-        pieces[0],
-        text=join_texts([piece.text for piece in pieces]),
-        thinking="".join(piece.thinking for piece in pieces),
-        tool_calls=[call for piece in pieces for call in piece.tool_calls],
-    )
-
-
-def join_texts(pieces: list[str]) -> str:
-    """Join the pieces of a reply: whole blocks, the fragments of a stream, or snapshots that each repeat the last."""
-    texts: list[str] = []
-    for piece in filter(None, pieces):
-        if texts and piece.startswith(texts[-1]) and len(texts[-1]) > 1:
-            texts.pop()
-        texts.append(piece)
-    has_edge_space = any(text.startswith(" ") or text.endswith(" ") for text in texts)
-    is_stream = has_edge_space or any(CUT_WORD.fullmatch(before[-1] + after[0]) for before, after in pairwise(texts))
-    return ("" if is_stream else "\n").join(texts).strip()
 
 
 def mark_written_calls(messages: list[Message]) -> None:
