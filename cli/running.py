@@ -23,7 +23,11 @@ def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: 
         file: A study file, or the name of a bundled study: profile, sources, debate, paper, local or controls. The
             flags override its settings.
     """
-    study = flags.load_study(file)
+    run_and_summarise(flags.load_study(file), workspace)
+
+
+def run_and_summarise(study: Study, workspace: str | None) -> None:
+    """Run a study once the user has agreed to any high cost, and print its summary."""
     _confirm_cost(study, Workspace.at(workspace))
     try:
         results = alphalaw.run(study, workspace)
@@ -58,7 +62,12 @@ def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace:
         file: A study file, or the name of a bundled study: profile, sources, debate, paper, local or controls. The
             flags override its settings.
     """
-    study_plan = alphalaw.plan(flags.load_study(file), workspace)
+    print_plan(flags.load_study(file), workspace)
+
+
+def print_plan(study: Study, workspace: str | None) -> None:
+    """Print what running a study would send and cost."""
+    study_plan = alphalaw.plan(study, workspace)
     print_line(f"{study_plan.preview()}\n\nStudy '{study_plan.study}' still needs these calls:\n")
     rows = []
     for row in study_plan.rows:

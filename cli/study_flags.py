@@ -1,7 +1,7 @@
 """The flags of `run` and `plan`. Each overrides the setting of the same name in the study file."""
 
 from dataclasses import asdict, dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -9,6 +9,43 @@ from alphalaw.cli.flags import IntegerFlag, parse_pairs, without_unset, wrong_fo
 from alphalaw.study.settings import AnswerKind, ElicitationName, Study
 
 PRICE_FORM = "MODEL=IN,OUT, such as openai/ours=0.2,0.6"
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class CallFlags:
+    """The flags that say how models are called and paid for. `scan` and `replay` take them too."""
+
+    api_base: str | None = None
+    """Send the hosted models' requests to this address instead of to their provider."""
+    api_key_env: str | None = None
+    """The environment variable that holds the API key. Without this flag, no key is sent to --api-base."""
+    concurrency: IntegerFlag = None
+    """How many requests each model may have in progress at once. The default is 16."""
+    budget: float | None = None
+    """The most US dollars that the study may spend over all of its runs. It applies until you give another."""
+    price: list[str] | None = None
+    """Set a model's price, as MODEL=IN,OUT. IN and OUT are the US dollars for a million prompt tokens and a million
+    completion tokens."""
+    batch: Annotated[bool | None, Parameter(negative="--no-batch")] = None
+    """Use the provider's batch API, at half price. Each round of calls can take a day."""
+    batch_wait_s: Annotated[float | None, Parameter(name="--batch-wait")] = None
+    """Stop waiting for a batch after this many seconds, and let a later run collect it. By default, wait for it."""
+    replicate: str | None = None
+    """Get fresh replies instead of reusing stored ones, and store them under this label."""
+    shards: IntegerFlag = None
+    """Split the problems among this many Prefect flow runs, which separate workers can take."""
+
+    def settings(self) -> dict[str, Any]:
+        """Return the study's settings that these flags give, apart from the prices."""
+        return without_unset(**asdict(self) | {"price": None})
+
+    def prices(self) -> dict[str, tuple[float, float]]:
+        """Return the prices that were given, as `Study.with_prices` takes them."""
+        return {model: _parse_price(text) for model, text in parse_pairs("--price", PRICE_FORM, self.price).items()}
+
+
+NO_CALL_FLAGS = CallFlags()
 
 
 @Parameter(name="*")
@@ -47,36 +84,17 @@ class StudyFlags:
     is the number of first answers, and half as many second answers are drawn."""
     steps: IntegerFlag = None
     """Also run the multistep condition, with this many steps."""
-    api_base: str | None = None
-    """Send the hosted models' requests to this address instead of to their provider."""
-    api_key_env: str | None = None
-    """The environment variable that holds the API key. Without this flag, no key is sent to --api-base."""
-    concurrency: IntegerFlag = None
-    """How many requests each model may have in progress at once. The default is 16."""
-    budget: float | None = None
-    """The most US dollars that the study may spend over all of its runs. It applies until you give another."""
-    price: list[str] | None = None
-    """Set a model's price, as MODEL=IN,OUT. IN and OUT are the US dollars for a million prompt tokens and a million
-    completion tokens."""
-    batch: Annotated[bool | None, Parameter(negative="--no-batch")] = None
-    """Use the provider's batch API, at half price. Each round of calls can take a day."""
-    batch_wait_s: Annotated[float | None, Parameter(name="--batch-wait")] = None
-    """Stop waiting for a batch after this many seconds, and let a later run collect it. By default, wait for it."""
-    replicate: str | None = None
-    """Get fresh replies instead of reusing stored ones, and store them under this label."""
     afresh: Annotated[bool | None, Parameter(negative="--no-afresh")] = None
     """Get fresh replies, and keep this run as a separate study with the date in its name."""
-    shards: IntegerFlag = None
-    """Split the problems among this many Prefect flow runs, which separate workers can take."""
+    calls: CallFlags = NO_CALL_FLAGS
+    """How the models are called and paid for."""
 
     def load_study(self, file: str | None) -> Study:
         """Return the study of a file or a bundled name, or by default the plain one, with these flags applied."""
-        settings = without_unset(**asdict(self))
-        settings.pop("price", None)
+        settings = without_unset(**asdict(self) | {"calls": None}) | self.calls.settings()
         if self.columns:
             settings["columns"] = parse_pairs("--column", "FIELD=NAME, such as question=prompt", self.columns)
-        prices = {model: _parse_price(text) for model, text in parse_pairs("--price", PRICE_FORM, self.price).items()}
-        return Study.load(file, **settings).with_prices(prices)
+        return Study.load(file, **settings).with_prices(self.calls.prices())
 
 
 NO_FLAGS = StudyFlags()

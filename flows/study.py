@@ -25,6 +25,7 @@ from alphalaw.runner.outcome import Outcome, raise_if_unfinished
 from alphalaw.runner.pending import shard_problems
 from alphalaw.runner.problem_run import ProblemRun
 from alphalaw.runner.resolved_study import ResolvedStudy
+from alphalaw.runner.resolving import resolve_study
 from alphalaw.runner.series import resolve_series_run
 from alphalaw.runner.study_setup import StudySetup
 from alphalaw.store.ledger import progress
@@ -32,6 +33,7 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell, PlannedProblems, last_definition
 from alphalaw.study.settings import Study
 from alphalaw.tasks.elicitation import elicit
+from alphalaw.tasks.labelling import label
 from alphalaw.tasks.sampling import sample
 from alphalaw.tasks.verification import verify_and_revise
 from alphalaw.workspace import Workspace
@@ -41,6 +43,9 @@ DEFAULT_STUDY = Study()
 
 async def measure_problem(tasks: TaskTracker, run: ProblemRun) -> None:
     """Take one model through one problem, in all of the study's conditions. A task with nothing to do is left out."""
+    if run.setup.study.scan:
+        await tasks.run(label, run)
+        return
     if run.models_to_sample:
         await tasks.run(sample, run)
     if run.active_cells:
@@ -86,7 +91,7 @@ async def run_study(
         if study.afresh:
             study, series = resolve_series_run(study, ledger, str(flow_run.id), is_scheduled())
         if resolved is None or study.afresh:
-            resolved = ResolvedStudy(study, ledger)
+            resolved = resolve_study(study, ledger)
         if before_first_call:
             before_first_call(resolved, ledger)
         log_start(resolved)
@@ -137,7 +142,7 @@ def build_in_process_flow(original: Study, resolved: ResolvedStudy, interrupt: I
     Prefect can store only JSON, so the flow's `study` parameter is just shown in the UI, and `original` is what runs.
     """
 
-    @flow(name="study", flow_run_name=lambda: resolved.name, description=study_flow.description)
+    @flow(name=original.kind, flow_run_name=lambda: resolved.name, description=study_flow.description)
     @deployable
     async def run(study: dict[str, Any], workspace: str) -> str:
         return await run_study(original, Workspace.at(workspace), resolved=resolved, interrupt=interrupt)

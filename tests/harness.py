@@ -42,7 +42,7 @@ from alphalaw.cli.main import execute, main
 from alphalaw.cost import spending
 from alphalaw.models.gateway import Gateway
 from alphalaw.runner.fan_out import RunHooks, fan_out
-from alphalaw.runner.resolved_study import ResolvedStudy
+from alphalaw.runner.resolving import resolve_study
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.study.settings import Study
@@ -64,7 +64,7 @@ ssl.create_default_context = cache(ssl.create_default_context)
 def measure(workspace, hooks=None, **settings):
     """Run a study with these settings through the real protocol and fan-out, without Prefect. Return the outcome."""
     with Database.open(workspace, create=True) as ledger:
-        resolved = ResolvedStudy(Study(**settings), ledger)
+        resolved = resolve_study(Study(**settings), ledger)
         hooks = hooks or RunHooks()
         ledger.should_stop_waiting = hooks.interrupt.is_overdue
         run_trials = partial(fan_out, resolved, workspace=workspace, hooks=hooks)

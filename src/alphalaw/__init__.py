@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from alphalaw.api.planning import Plan, plan
     from alphalaw.api.results import Results
     from alphalaw.api.running import analyze, run, run_async
+    from alphalaw.api.transcripts import replay, scan
     from alphalaw.logs.recorder import Recorder
     from alphalaw.protocol.verifiers.verdict import Case, Verdict
     from alphalaw.study.conditions import Condition
@@ -57,6 +58,8 @@ _MODULE_BY_LAZY_NAME = {
     "plan": "alphalaw.api.planning",
     "run": "alphalaw.api.running",
     "run_async": "alphalaw.api.running",
+    "scan": "alphalaw.api.transcripts",
+    "replay": "alphalaw.api.transcripts",
     "import_log": "alphalaw.api.importing",
     "Recorder": "alphalaw.logs.recorder",
     "problems": "alphalaw.api.datasets",
@@ -98,9 +101,11 @@ __all__ = [
     "problems",
     "regime",
     "regress",
+    "replay",
     "restore",
     "run",
     "run_async",
+    "scan",
     "tau",
     "update",
     "within",

@@ -17,6 +17,8 @@ class AlphalawError(Exception):
 
     def __init__(self, message: str = "") -> None:
         super().__init__(redact(message))
+        self.message_for_prefect: str | None = None
+        """What Prefect is told in place of the message, if that may quote a user's transcripts."""
 
 
 class InputError(AlphalawError):
@@ -34,6 +36,10 @@ class UnfinishedError(AlphalawError):
         super().__init__(message)
         self.published = published
         """The study's name if its results so far were published, and otherwise None."""
+
+
+class ContextExceededError(AlphalawError):
+    """A transcript does not fit a model's context. A scan or a replay catches this, and shortens it or records that."""
 
 
 class CheckError(AlphalawError):

@@ -6,6 +6,7 @@
 - `planning`: `plan`, which estimates a study's calls and cost.
 - `datasets`: `problems`, which shows how a dataset is read.
 - `importing`: `import_log`.
+- `transcripts`: `scan` and `replay`.
 - `results`: `Results`, which reads tables, conversations and reports, and exports them.
 - `comparing`: `compare` and `check`.
 - `bundling`: `bundle` and `restore`.

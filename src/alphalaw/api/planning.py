@@ -19,6 +19,7 @@ from alphalaw.cost.spending import QUICK_ESTIMATE_PROBLEMS, quote_expected_work
 from alphalaw.protocol.messages import Message
 from alphalaw.report.numbers import money
 from alphalaw.runner.resolved_study import ResolvedStudy
+from alphalaw.runner.resolving import resolve_study
 from alphalaw.runner.series import resolve_series_run
 from alphalaw.store.ledger.calls import commitments
 from alphalaw.store.ledger.database import Database
@@ -145,7 +146,8 @@ def _build_plan(study: Study, workspace: Workspace) -> Plan:
         expected_work, precision_notes = asyncio.run(quote_expected_work(resolved, ledger))
         # A study with a precision is expected to stop early, but may have to go through all of its problems.
         all_work = asyncio.run(StudyQuote(resolved, ledger).walk()) if study.precision else expected_work
-        notes = [*describe_batches(resolved.study, resolved.routes.values(), ledger), *precision_notes]
+        batch_notes = describe_batches(resolved.study, resolved.routes.values(), ledger)
+        notes = [*resolved.notes, *batch_notes, *precision_notes]
         spent_usd = commitments(ledger, resolved.name).spent_usd if ledger else 0.0
 
     quotes = list(expected_work.quotes.values())
@@ -211,7 +213,7 @@ def _resolve_next_run(study: Study, workspace: Workspace) -> Iterator[tuple[Reso
     with Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
         if study.afresh:
             study, _ = resolve_series_run(study, ledger, "next-run")
-        yield ResolvedStudy(study, ledger), ledger
+        yield resolve_study(study, ledger), ledger
 
 
 def _build_row(quote: ModelQuote, kind: Literal["estimate", "ceiling"], usage: Usage) -> PlanRow:

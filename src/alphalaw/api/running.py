@@ -104,11 +104,11 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
         # mistake in it leaves no failed flow run behind.
         with show_activity("Starting Prefect and checking the study"), fast_imports():
             from alphalaw.api.results import Results
-            from alphalaw.runner.resolved_study import ResolvedStudy
+            from alphalaw.runner.resolving import resolve_study
             from alphalaw.store.results.validation import import_great_expectations, load_suites
 
             # A fresh run becomes a new study, so no earlier run's locked settings apply to it.
-            resolved = ResolvedStudy(study, None if study.afresh else ledger)
+            resolved = resolve_study(study, None if study.afresh else ledger)
             resolved.check_can_call_models()
             load_suites(workspace)
             from alphalaw.flows.study import build_in_process_flow

@@ -107,7 +107,7 @@ def strip_marks(text: str) -> str:
 
 def _make_text(request: Request) -> tuple[str, str]:
     """Return the text before and after the place where a mark does not disturb the reading of the reply."""
-    if request.method and request.method.gives_probabilities:
+    if request.method and (request.method.gives_probabilities or request.stage == "label"):
         return request.method.example_reply(request.k) + MADE_UP, ""
     if request.stage == "verify":
         is_pass_fail = request.messages[-1]["content"].endswith(judge.INSTRUCTIONS["pass_fail"])

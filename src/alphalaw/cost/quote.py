@@ -13,6 +13,8 @@ from alphalaw.cost.made_up_replies import MADE_UP, ReplyMaker, strip_marks
 from alphalaw.cost.model_quote import ModelQuote
 from alphalaw.models.route import RETRY_LIMIT_FACTOR
 from alphalaw.protocol.eliciting import ElicitedBelief
+from alphalaw.protocol.exchanges.labelling import build_label_prompt
+from alphalaw.protocol.exchanges.logged import LoggedConversation
 from alphalaw.protocol.messages import Message, text_of
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.trial import DrawnProblem, Trial
@@ -76,6 +78,9 @@ class StudyQuote:
                 last_turn = open_trial.trial.transcript.rounds[-1][0].elicited
                 if last_turn and last_turn.cut and last_turn.conversation:
                     self._keep_example(cell.condition, last_turn)
+            if self._resolved.study.scan and not self.examples:
+                first_exchange = LoggedConversation.from_problem(drawn.problem).exchanges()[0]
+                self.examples[cells[0].condition] = build_label_prompt(first_exchange)
         return self
 
     def extra_characters(self) -> dict[str, float]:
@@ -124,6 +129,10 @@ class StudyQuote:
         for peer in set(trial.agents) - {agent}:
             peer_limit = max(self.quotes[peer.model].token_limits.values())
             self.quotes[agent.model].allow_for_feedback(peer_limit * RETRY_LIMIT_FACTOR)
+        if trial.study.labeller:
+            # A replay's labeller is shown the reply.
+            reply_limit = self.quotes[agent.model].token_limits["sample"]
+            self.quotes[trial.study.labeller].allow_for_feedback(reply_limit * RETRY_LIMIT_FACTOR)
 
         posterior = await elicit_posterior(run, trial, agent, prior, shown, draw)
         self._keep_example(trial.condition.name, posterior)

@@ -4,6 +4,7 @@ The study flow calls `run_with_cost_report`, and `plan` calls `quote_expected_wo
 """
 
 import asyncio
+import logging
 from copy import copy
 from math import inf
 
@@ -14,6 +15,8 @@ from alphalaw.runner.outcome import Outcome, RunTrials
 from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.store.ledger import progress
 from alphalaw.store.ledger.database import Database
+
+log = logging.getLogger("alphalaw")
 
 QUICK_ESTIMATE_PROBLEMS = 150
 """A run estimates its cost from at most this many problems, so that its first call need not wait long."""
@@ -39,6 +42,8 @@ async def run_with_cost_report(
     resolved.sizes |= precision.current_sizes(targets)
     resolved.register(ledger, series)
 
+    for note in resolved.notes:
+        log.info("%s", note)
     bill = Bill(resolved, ledger)
     bill.log_estimate(quote)
     revising_estimate = asyncio.create_task(bill.keep_revising_estimate(quote))

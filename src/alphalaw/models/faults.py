@@ -4,6 +4,7 @@ A `Fault` describes one failed attempt. The gateway reads it and then retries th
 `CallFailedError`, or stops the whole model with `HaltedError`. `fault_classifier.py` makes faults out of errors.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +34,26 @@ batched        Replies are waiting in a batch.
 
 TOOL_TURN = "tool_turn"
 """The value of `Fault.parameter` when the provider refused the message that holds a tool's result."""
+
+
+CONTEXT_EXCEEDED = re.compile(
+    r"""
+    (prompt|input) \ (is\ )? (too\ long|longer)       # the prompt is too long
+    | context [\ _] (length|window|size|limit)         # This model's maximum context length is 4096 tokens
+    | (maximum|model's) \ (context|model\ length)      # longer than the maximum model length
+    | too\ many\ (input\ )?tokens
+    | request\ (entity\ )?too\ large
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+START_OF_QUOTE = re.compile(r": | raised | returned ")
+"""Where a cause begins to quote a provider or a user's function."""
+
+
+def summarise_cause(cause: str) -> str:
+    """Return our own summary of why a call failed, without the quoted error, which may repeat part of the prompt."""
+    summary = START_OF_QUOTE.split(cause, maxsplit=1)[0]
+    return cause if summary == cause else f"{summary} (details withheld)"
 
 
 class PromptTooLongError(Exception):
@@ -72,6 +93,11 @@ class Fault:
     """Whether the request went out and no refusal came back, so that the provider may charge for it."""
     parameter: str | None = None
     """The parameter that the provider named as the one at fault, or `TOOL_TURN`."""
+
+    @property
+    def exceeds_context(self) -> bool:
+        """Whether the request failed because it is too long, so that a shorter one may succeed."""
+        return self.kind in ("rejected", "hopeless") and CONTEXT_EXCEEDED.search(self.cause) is not None
 
     @property
     def is_temporary(self) -> bool:

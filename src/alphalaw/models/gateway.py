@@ -16,7 +16,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from alphalaw.errors import StorageError
+from alphalaw.errors import AlphalawError, ContextExceededError, StorageError
 from alphalaw.models.fault_classifier import classify_error, find_reply_fault
 from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
 from alphalaw.models.pricing.accountant import Accountant
@@ -102,6 +102,7 @@ class Gateway:
 
         Raises:
             CallFailedError: If this call got no reply, even after retries.
+            ContextExceededError: In a scan or a replay, if the request is too long for the model.
             HaltedError: If the model has been stopped, or the call is waiting in a batch.
             NotApplicable: If the request holds a tool's result and the model cannot be shown one.
             StorageError: If the ledger cannot be written.
@@ -263,7 +264,13 @@ class Gateway:
         if fault.is_temporary and attempts_used < self._study.attempts:
             return
         self.stop(self._waste_monitor.record_failure(request, fault))
-        raise CallFailedError(fault.cause)
+        raise self._error_for(fault)
+
+    def _error_for(self, fault: Fault) -> AlphalawError:
+        """Return the error of a call that is given up. Only a scan or a replay can recover from a long prompt."""
+        if fault.exceeds_context and self._study.kind != "study":
+            return ContextExceededError(fault.cause)
+        return CallFailedError(fault.cause)
 
     def record_trial(self, elicitation: str, is_fallback: bool) -> None:
         """Count one finished trial of a problem, and stop the model if most of its first ones are fallbacks."""

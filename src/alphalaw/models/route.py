@@ -355,7 +355,9 @@ class Route:
         if self.local_model and "top_logprobs" in parameters:
             parameters |= self.local_model.logprobs_parameters(request.k)
         parameters |= self._thinking_parameters(request)
-        if request.tools:
+        if request.logged_tools:
+            parameters["tools"] = request.tools
+        elif request.tools:
             # Providers accept a tool's result only beside its declaration. The model should answer, not call it again.
             parameters |= {"tools": request.tools, "tool_choice": "none"}
         seed_hash = digest(request.messages, *self._draw_identity(request))

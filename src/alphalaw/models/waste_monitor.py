@@ -44,6 +44,7 @@ class WasteMonitor:
 
     def __init__(self, route: Route, ledger: Database, concurrency: int) -> None:
         study = str(route.study.name)
+        self._expects_long_prompts = route.study.kind != "study"
         self._max_failures = max(MAX_FAILURES, 2 * concurrency)
         # A later run starts with the problems that were rejected before, so it meets all of those in a row.
         self._max_rejections = MAX_REJECTIONS + calls.count_rejected_problems(ledger, study, route.model)
@@ -82,6 +83,9 @@ class WasteMonitor:
 
     def record_failure(self, request: Request, fault: Fault) -> HaltedError | None:
         """Record a call that has been given up."""
+        if fault.exceeds_context and self._expects_long_prompts:
+            # A transcript that is too long is shortened or recorded as such, and says nothing against the model.
+            return None
         if fault.is_temporary:
             self._n_failures_in_a_row += 1
             if self._n_failures_in_a_row < self._max_failures:
@@ -115,7 +119,7 @@ class WasteMonitor:
 
     def record_batched_reply(self, request: Request, reply: Json) -> None:
         """Record a reply that came in a batch, for `check_batched_replies`."""
-        if request.stage == "prior" and request.elicitation and not request.attempt:
+        if request.stage in ("prior", "label") and request.elicitation and not request.attempt:
             self._batched_fallbacks[request.elicitation].append(bool(request.read(reply).fault))
 
     def check_batched_replies(self) -> HaltedError | None:

@@ -1,8 +1,6 @@
 """The settings of the monitor-log flow, and importing one window of a log's dates as a study."""
 
-import glob
 from datetime import datetime
-from pathlib import Path
 
 from prefect import get_run_logger
 
@@ -11,6 +9,7 @@ from alphalaw.errors import InputError
 from alphalaw.logs.times import Window, format_time, resolve_time
 from alphalaw.store.importing import store_log
 from alphalaw.study.strict import StrictSettings
+from alphalaw.tabular.files import find_files
 from alphalaw.workspace import Workspace
 
 NAME_HASH_LENGTH = 6
@@ -69,17 +68,7 @@ class WatchedLog(StrictSettings):
         """Return the paths of the log's files. Raises InputError if a path or a pattern matches none."""
         if not self.files:
             raise InputError("No log was given. Under Files, give its path or a pattern such as logs/*.jsonl.")
-        paths = []
-        for pattern in self.files:
-            path = Path(pattern).expanduser()
-            if path.exists():
-                paths.append(str(path))
-                continue
-            matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
-            if not matches:
-                raise InputError(f"There is no file at {path.absolute()}. Correct the path or the pattern under Files.")
-            paths += sorted(matches)
-        return paths
+        return find_files(self.files)
 
     def study_name(self, window: Window, now: datetime) -> str:
         """Return the name of a window's study, such as app@2027-03-09..2027-03-10."""

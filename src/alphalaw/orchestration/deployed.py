@@ -61,7 +61,9 @@ def deployable(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any
             with stopping_with_parent() if is_deployed else nullcontext():
                 return await function(*call.args, **call.kwargs)
         except AlphalawError as error:
-            message = replace_flags_with_fields(str(error)) if is_deployed else str(error)
+            message = error.message_for_prefect or str(error)
+            if is_deployed:
+                message = replace_flags_with_fields(message)
             # With `data`, a caller in this process still gets the error raised.
             return Failed(message=message, data=error)
         except TerminationSignal:

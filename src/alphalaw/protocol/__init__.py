@@ -10,6 +10,7 @@ In the order in which one problem meets them:
 - `trace_trial.py` is a conversation in which the model's reasoning is cut short, and `traces.py` finds and cuts it.
 - `elicitations/` holds the ways of asking for a belief, and `eliciting.py` asks again after an unusable reply.
 - `reading/` reads the replies, and `grading/` compares open answers with their keys.
+- `exchanges/` labels the exchanges of a team's own transcripts, and replays them.
 - `verifiers/` judges an answer. `feedback.py` words the verdict as a `Signal`, and `channels.py` shows it to the model.
 
 Shared by those:

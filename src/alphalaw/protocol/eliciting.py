@@ -19,6 +19,7 @@ FAULT_EXPLANATIONS = {
     "unparsable": "it did not hold exactly one set of probabilities",
     "missing option": "it left out a letter",
     "bad sum": "its probabilities did not sum to 1",
+    "not a label": "it did not hold exactly one JSON object with the allowed words",
     "no answer": "it did not end with one clear answer",
     "letter mass below 0.5": "it did not begin with one of the letters",
 }

@@ -12,9 +12,9 @@ from alphalaw.protocol.elicitations import ELICITATIONS, Elicitation
 from alphalaw.protocol.messages import Message
 from alphalaw.protocol.replies import Json
 from alphalaw.study.belief import Belief
-from alphalaw.study.settings import ElicitationName
+from alphalaw.study.settings import AnyElicitationName
 
-Stage = Literal["sample", "prior", "verify", "posterior"]
+Stage = Literal["sample", "prior", "verify", "posterior", "label"]
 """The step of the protocol that makes a call."""
 
 TracePart = Literal["thinking", "visible", "reading"]
@@ -37,7 +37,7 @@ class Request:
     """The step of the protocol that makes the call."""
     messages: list[Message]
     """The conversation so far. It ends in the user's turn, or in a `prefill`."""
-    elicitation: ElicitationName | None = None
+    elicitation: AnyElicitationName | None = None
     """How a belief is asked for. None for free text: a sample, reasoning or a judge's verdict."""
     candidates: Sequence[str] = ()
     """The candidates that the belief is about, in the order of their letters."""
@@ -55,6 +55,8 @@ class Request:
     """Whether an open answer may be a patch or a paragraph."""
     is_continued: bool = False
     """Whether a later request will start with these messages, so that a provider's prompt cache can save money."""
+    logged_tools: Sequence[str] = ()
+    """In a replay, the tools that the logged conversation called. The model may call them again, but none is run."""
     trace_part: TracePart | None = None
     """What the call is for, if its trial has a trace."""
 
@@ -77,6 +79,10 @@ class Request:
     @property
     def tools(self) -> list[Json]:
         """The tools to declare. Providers accept a tool's result only if the request declares that tool."""
+        if self.logged_tools:
+            # A log does not say which arguments a tool takes.
+            functions = [{"name": name, "parameters": SOURCE_TOOL["parameters"]} for name in self.logged_tools]
+            return [{"type": "function", "function": function} for function in functions]
         has_tool_result = any(turn["role"] == "tool" for turn in self.messages)
         return [{"type": "function", "function": SOURCE_TOOL}] if has_tool_result else []
 

@@ -28,7 +28,7 @@ from alphalaw.protocol.transcript import Transcript
 from alphalaw.protocol.trial_prompts import TrialPrompts
 from alphalaw.protocol.verifiers.verdict import Case, Verdict
 from alphalaw.study.belief import Belief
-from alphalaw.study.settings import ElicitationName, Study
+from alphalaw.study.settings import AnyElicitationName, Study
 from alphalaw.study.teams import Agent, team_name
 from alphalaw.study.treatments import Speaker, Treatment
 
@@ -68,7 +68,7 @@ class Trial:
         study: Study,
         model: str,
         drawn: DrawnProblem,
-        elicitation: ElicitationName,
+        elicitation: AnyElicitationName,
         condition: Treatment,
         samples: SampleSet,
     ) -> None:

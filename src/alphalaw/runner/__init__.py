@@ -3,6 +3,7 @@
 Before the first call:
 
 - `study_setup` builds a study's conditions, routes and verifiers, and `resolved_study` adds its cells and problems.
+- `resolving` chooses between that and `transcripts/`, whose problems are the conversations of a scan or a replay.
 - `series` gives a study that is measured afresh its dated name.
 - `pending` groups the unfinished trials by model and by shard.
 

@@ -20,6 +20,7 @@ from alphalaw.models.gateway import Gateway
 from alphalaw.models.pricing.prices import max_prompt_tokens
 from alphalaw.models.route import Route
 from alphalaw.protocol.elicitations import ELICITATIONS
+from alphalaw.protocol.exchanges.logged import LoggedConversation
 from alphalaw.protocol.messages import user_turn
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
@@ -231,6 +232,11 @@ class BudgetGate:
     def _count_calls(self, problem: Problem, cells: list[Cell]) -> int:
         """Count a problem's calls roughly. An error that is the same for every problem cancels out."""
         study = self._setup.study
+        if study.scan:
+            return len(LoggedConversation.from_problem(problem).exchanges())
+        if study.replay:
+            # Each trial has one call for the reply and one for its label.
+            return 2 * len(cells)
         n_calls = sample_count(study, problem)
         for cell in cells:
             condition = self._setup.conditions[cell.condition]

@@ -2,9 +2,12 @@
 
 Each stage covers all of the problem's trials, which run side by side. An error ends only the trial that it occurs in.
 The study flow runs each stage as a Prefect task (see `tasks/`). `plan` and most tests call `run_problem` instead.
+
+A replay's trials take the same stages. A scan asks no questions, and has the one stage `label_exchanges` instead.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +17,7 @@ from alphalaw.errors import StorageError
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.concurrency import gather_all
 from alphalaw.protocol.eliciting import ElicitedBelief
+from alphalaw.protocol.exchanges.logged import TOOL_CALL_ONLY, LoggedConversation
 from alphalaw.protocol.signal import Signal
 from alphalaw.protocol.trace_trial import TraceTrial
 from alphalaw.protocol.trial import RoundBeliefs, Trial
@@ -24,6 +28,7 @@ from alphalaw.runner.steps import (
     RoundSteps,
     build_unshown_signals,
     elicit_prior,
+    label_logged_exchange,
     sample_model,
 )
 from alphalaw.runner.trace_steps import prepare_trace, read_later_cut
@@ -41,10 +46,15 @@ class StageResult:
     """The trials that failed or were postponed."""
     skip_reasons: dict[Cell, str] = field(default_factory=dict)
     """The trials whose condition does not apply to the problem."""
+    is_private: bool = False
+    """Whether the errors may quote a user's transcripts, which Prefect must not store."""
 
 
 async def run_problem(run: ProblemRun, steps: RoundSteps = DEFAULT_STEPS) -> None:
-    """Take a problem through all three stages, without Prefect."""
+    """Take a problem through all of its stages, without Prefect."""
+    if run.setup.study.scan:
+        await label_exchanges(run)
+        return
     await sample_solutions(run)
     await elicit_priors(run)
     await run_rounds(run, steps)
@@ -74,9 +84,24 @@ async def run_rounds(run: ProblemRun, steps: RoundSteps = DEFAULT_STEPS) -> Stag
     return await _run_stage(run, partial(_complete_trial, run, steps))
 
 
+async def label_exchanges(run: ProblemRun) -> StageResult:
+    """A scan's only stage: label all exchanges of a logged conversation side by side, and store them as one trial."""
+    exchanges = LoggedConversation.from_problem(run.problem).exchanges()
+
+    async def label_and_store(cell: Cell) -> None:
+        labellings = await gather_all(label_logged_exchange(run, exchange) for exchange in exchanges)
+        pairs = zip(exchanges, labellings, strict=True)
+        records = [{"step": exchange.step, **labelling.record()} for exchange, labelling in pairs]
+        record = {"labeller": run.model, "labelled_at": time.time(), "exchanges": records}
+        n_unusable = sum(labelling.fault not in (None, TOOL_CALL_ONLY) for labelling in labellings)
+        await run.finish_labelling(cell, record, is_fallback=n_unusable > len(exchanges) / 2)
+
+    return await _run_stage(run, label_and_store)
+
+
 async def _run_stage(run: ProblemRun, advance_trial: Callable[[Cell], Awaitable[None]]) -> StageResult:
     """Advance every active trial at once, and take out those that are skipped, fail or have to wait."""
-    result = StageResult(n_trials=len(run.active_cells))
+    result = StageResult(n_trials=len(run.active_cells), is_private=run.setup.study.kind != "study")
 
     async def advance_or_stop(cell: Cell) -> None:
         try:

@@ -4,10 +4,10 @@
 """
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from alphalaw.errors import InputError, StorageError, UnfinishedError
-from alphalaw.models.faults import HaltedError
+from alphalaw.errors import AlphalawError, InputError, StorageError, UnfinishedError
+from alphalaw.models.faults import HaltedError, summarise_cause
 from alphalaw.runner.series import CONTINUED_FOR_HOURS
 from alphalaw.store.ledger import batches, progress
 from alphalaw.store.ledger.database import Database
@@ -15,6 +15,7 @@ from alphalaw.store.ledger.studies import PlannedProblems
 from alphalaw.study.settings import Study
 
 MAX_CAUSES_SHOWN = 8
+WHERE_DETAILS_ARE = "An error may quote a transcript, so Prefect is not told the details. `alphalaw status` has them."
 
 
 @dataclass
@@ -79,10 +80,20 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
     if not outcome.left and not outcome.was_interrupted:
         return
 
+    error = _build_error(study, outcome)
+    if study.kind != "study":
+        halts = {model: HaltedError(summarise_cause(str(halt)), halt.kind) for model, halt in outcome.halts.items()}
+        summary = str(_build_error(study, replace(outcome, halts=halts, causes=[])))
+        error.message_for_prefect = summary if summary == str(error) else f"{summary}\n{WHERE_DETAILS_ARE}"
+    raise error
+
+
+def _build_error(study: Study, outcome: Outcome) -> AlphalawError:
+    """Return the error that says what is left, why, and how to continue."""
     halt_lines = [f"{model} stopped: {halt}" for model, halt in outcome.halts.items() if halt.kind != "interrupted"]
     is_misconfigured = any(halt.kind == "misconfigured" for halt in outcome.halts.values())
     if is_misconfigured and not outcome.n_new_replies:
-        raise InputError("\n".join(halt_lines))
+        return InputError("\n".join(halt_lines))
 
     ending = "was interrupted" if outcome.was_interrupted else "is unfinished"
     remaining = "1 trial is" if outcome.left == 1 else f"{outcome.left:,} trials are"
@@ -90,7 +101,7 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
     reasons = [*halt_lines, *outcome.shard_failures, *outcome.causes[:MAX_CAUSES_SHOWN]]
     lines += [f"  {reason}" for reason in reasons]
     lines.append(_advise_how_to_continue(study, outcome))
-    raise UnfinishedError("\n".join(lines), study.name if outcome.can_publish else None)
+    return UnfinishedError("\n".join(lines), study.name if outcome.can_publish else None)
 
 
 def _advise_how_to_continue(study: Study, outcome: Outcome) -> str:

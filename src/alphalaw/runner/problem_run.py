@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 from alphalaw.errors import AlphalawError
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.eliciting import ElicitedBelief
+from alphalaw.protocol.exchanges.replay_trial import ReplayTrial
 from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import ModelCaller
 from alphalaw.protocol.sampling import SampleSet, sample_count
@@ -47,7 +48,7 @@ class StepError(Exception):
     """A step of a conversation got no result. Its text is safe to log: it holds no API key and no chain of errors.
 
     Attributes:
-        stage: The step: sample, prior, verify or posterior.
+        stage: The step: sample, prior, verify, posterior or label.
         model: The model whose turn it was.
         is_failure: False if the step is only postponed, for a batch, a higher budget or after an interrupt.
     """
@@ -120,6 +121,8 @@ class ProblemRun:
         """Return a new trial for a cell. Raises NotApplicable if the cell's condition does not suit this problem."""
         assert cell.elicitation != "imported", "an imported log is never run"
         condition = self.setup.conditions[cell.condition]
+        if self.setup.study.replay:
+            return ReplayTrial(self.setup.study, self.model, self._drawn, condition)
         team_samples = [self.samples.get(model, SampleSet()) for model in condition.team_models(self.model)]
         pooled_samples = SampleSet.pooled(team_samples)
         trial_class = TraceTrial if condition.settings.has_trace else Trial
@@ -157,6 +160,11 @@ class ProblemRun:
         }
         await self._store_endings(cell, endings)
         self.is_fallback |= is_fallback
+
+    async def finish_labelling(self, cell: Cell, record: Json, *, is_fallback: bool) -> None:
+        """Store the trial of a scan, in which each exchange of one conversation was labelled."""
+        await self._store_endings(cell, {cell: ("fallback" if is_fallback else "done", record)})
+        self.is_fallback[cell] = is_fallback
 
     async def skip_trial(self, cell: Cell, reason: str) -> None:
         """Store that a cell's condition does not apply to this problem."""

@@ -36,6 +36,7 @@ class ResolvedStudy(StudySetup):
         datasets: The loaded datasets, by name.
         sizes: How many problems each cell covers. They are the first of its dataset, in the seeded order.
         problems: The problems that any cell covers, by dataset, in the seeded order.
+        notes: What the user is to be told before the first call.
 
     Raises:
         InputError: The study cannot be run as it is given.
@@ -46,6 +47,12 @@ class ResolvedStudy(StudySetup):
         self.datasets: dict[str, Dataset] = {}
         self._dataset_cache: dict[str, Dataset] = {}
         self.sizes: dict[Cell, int] = {}
+        self.problems: dict[str, list[DrawnProblem]] = {}
+        self.notes: list[str] = []
+        self._resolve_problems(ledger)
+
+    def _resolve_problems(self, ledger: Database | None) -> None:
+        """Fill in `datasets`, `sizes` and `problems`."""
         for part in self.study.parts():
             self._add_cells(part, ledger)
         self._check_traces()

@@ -15,6 +15,9 @@ from alphalaw.errors import AlphalawError, StorageError
 from alphalaw.models.faults import HaltedError
 from alphalaw.protocol.candidates import NotApplicable
 from alphalaw.protocol.eliciting import ElicitedBelief
+from alphalaw.protocol.exchanges.labelling import Labelling, label_exchange
+from alphalaw.protocol.exchanges.logged import Exchange
+from alphalaw.protocol.exchanges.replay_trial import ReplayTrial
 from alphalaw.protocol.grading.dollar_sign import passes_key
 from alphalaw.protocol.requests import Stage
 from alphalaw.protocol.sampling import SampleSet, draw_samples
@@ -108,7 +111,17 @@ async def elicit_posterior(
     """Show an agent what its peers and the sources said, and ask for its answer again."""
     with as_step("posterior", agent.model):
         posterior = await trial.elicit(run.callers[agent.model], agent, draw, prior, shown)
-        return await add_grade(run, trial, posterior)
+        posterior = await add_grade(run, trial, posterior)
+    if not isinstance(trial, ReplayTrial):
+        return posterior
+    with as_step("label", agent.model):
+        return await trial.label(run.callers[trial.labeller], posterior)
+
+
+async def label_logged_exchange(run: ProblemRun, exchange: Exchange) -> Labelling:
+    """Ask a scan's labeller about one exchange of the problem's conversation."""
+    with as_step("label", run.model):
+        return await label_exchange(run.callers[run.model], exchange, run.setup.study.second_askings)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ The settings, as the user writes them:
 
 - `settings`: `Study` and `Experiment`. Start here.
 - `model_settings`, `prompts`, `conditions`, `sources` and `verifiers`: the settings nested in a study.
+- `transcripts`: the settings of a scan and of a replay, also nested in a study.
 - `strict`: the base class of all of those.
 - `study_file`: reading a study's YAML file.
 - `in_memory`: datasets that are given as data frames or dicts.
@@ -15,6 +16,7 @@ What ships with alphalaw:
 
 - `built_in_conditions`: the conditions that can be given by name.
 - `wordings`: the phrasings that those conditions use.
+- `labels`: the labels that a scan or a replay gives to an exchange.
 
 The settings with their defaults filled in, ready to run:
 

@@ -6,13 +6,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from alphalaw.study.labels import Label
+
 SUM_TOLERANCE = 0.05 + 1e-9
 """How far from 1 stated probabilities may sum. The small addition lets exactly 0.95 or 1.05 pass in floating point."""
 
 
 @dataclass(frozen=True)
 class Belief:
-    """What could be read from one reply: an answer, probabilities, both, or else a fault."""
+    """What could be read from one reply: an answer, probabilities, both, a label, or else a fault."""
 
     probabilities: list[float] | None = None
     """The probability of each candidate, scaled to sum to 1."""
@@ -24,6 +26,8 @@ class Belief:
     """Why no belief could be read, such as "bad sum" or "truncated"."""
     answer: str | None = None
     """The answer's text, if the agent names its answer."""
+    label: Label | None = None
+    """What a labeller says about an exchange, in a scan or a replay."""
 
     def answer_among(self, candidates: Sequence[str]) -> str | None:
         """Return the answer that it names, or else its most probable candidate. The first one wins a tie."""

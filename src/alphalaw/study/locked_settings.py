@@ -50,6 +50,8 @@ class Owner:
     """One of the named sources of `condition`."""
     wording: str | None = None
     """One of the study's sets of templates: `prompts`, `paraphrase_1` or `paraphrase_2`."""
+    variant: str | None = None
+    """One of a replay's system prompts, by its name."""
     is_grader: bool = False
     """Whether the owner is the study's grader."""
 
@@ -57,6 +59,8 @@ class Owner:
         """Return the words that name this owner in a message, such as "source Alder of condition 'mine'"."""
         if self.is_grader:
             return "the grader"
+        if self.variant is not None:
+            return f"variant '{self.variant}'"
         if self.condition is None:
             return self.model or self.wording or "the study"
         condition = f"condition '{self.condition}'"
@@ -172,6 +176,11 @@ class LockedSettings:
         return SettingKey("origin") in self.values
 
     @property
+    def kind(self) -> str:
+        """Whether the study is a "scan", a "replay", or any other "study"."""
+        return str(self.study_setting("kind", "study"))
+
+    @property
     def has_grader(self) -> bool:
         """Whether a function of the user's decides which answers are correct."""
         return SettingKey("grader") in self.values
@@ -216,6 +225,9 @@ class LockedSettings:
         if self.is_imported != new.is_imported:
             contents = "imported revisions" if self.is_imported else "measurements"
             raise SettingChangedError(f"Study '{study}' already holds {contents}", "Choose another --name.")
+
+        if self.kind != new.kind:
+            raise SettingChangedError(f"The name '{study}' is taken by a {self.kind}", "Choose another --name.")
 
         # A study without a grader stores no value for it, but it can neither gain a grader nor lose one.
         old_grader = self.study_setting("grader")
@@ -263,6 +275,9 @@ def _explain_change(study: str, key: SettingKey, old: Any, new: Any) -> SettingC
     if key.name == "definition":
         changed = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
         change = f"Study '{study}' has measured {owner.describe()} with another {', '.join(changed)}"
+    elif owner.variant is not None:
+        change = f"Study '{study}' has replayed {owner.describe()} with another system prompt"
+        return SettingChangedError(change, "Change it back, or give the new prompt another name.")
     elif key.name in FINGERPRINT_PARTS:
         part = FINGERPRINT_PARTS[key.name] if owner.condition is not None else "code"
         change = f"The {part} of {owner.describe()} has changed since study '{study}' used it"

@@ -34,6 +34,29 @@ def settings_to_lock(
         is_new: Whether this is the study's first run.
     """
     locked = LockedSettings()
+    if study.kind == "study":
+        _lock_problem_settings(locked, study, treatments, is_new=is_new)
+    else:
+        _lock_transcript_settings(locked, study)
+    for owner, settings in by_owner.items():
+        locked.add(owner, settings)
+    return locked
+
+
+def _lock_transcript_settings(locked: LockedSettings, study: Study) -> None:
+    """Add the settings of a scan or a replay. A replay may gain system prompts, and may not change one."""
+    locked.add(WHOLE_STUDY, {"kind": study.kind, "labeller": study.labeller})
+    locked.add(WHOLE_STUDY, study.model_dump(include={"seed", "replicate", "second_askings"}))
+    if study.replay:
+        locked.add(WHOLE_STUDY, {"scan": study.replay.scan, "temperature": study.temperature})
+        for variant, text in study.replay.systems.items():
+            locked.add(Owner(variant=variant), {"system": text})
+
+
+def _lock_problem_settings(
+    locked: LockedSettings, study: Study, treatments: Iterable[Treatment], *, is_new: bool
+) -> None:
+    """Add the settings, prompts and conditions of a study that asks problems."""
     locked.add(WHOLE_STUDY, study.model_dump(include=MEASUREMENT_SETTINGS))
     prompts = dict(study.prompts)
     locked.add(Owner(wording="prompts"), prompts)
@@ -43,9 +66,6 @@ def settings_to_lock(
         locked.add(Owner(wording="prompts"), TEMPLATES_AS_WRITTEN)
     for treatment in treatments:
         _lock_treatment(locked, treatment)
-    for owner, settings in by_owner.items():
-        locked.add(owner, settings)
-    return locked
 
 
 def sends_templates_as_written(condition: Condition, locked: LockedSettings | None) -> bool:

@@ -34,6 +34,7 @@ from alphalaw.study.prompts import PARAPHRASE_1, PARAPHRASE_2, PARAPHRASES, Prom
 from alphalaw.study.sources import as_list
 from alphalaw.study.strict import StrictSettings
 from alphalaw.study.study_file import read_study_file
+from alphalaw.study.transcripts import LOGGED, Replay, Scan
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
 MEASUREMENT_SETTINGS = {
@@ -58,6 +59,11 @@ MODEL_MEASUREMENT_SETTINGS = {
     "vllm_arguments",
 }
 """The settings of a model that go into the default name too."""
+PROBLEM_SETTINGS = (
+    *("datasets", "columns", "answer_is", "precision", "precision_of", "elicitations", "conditions", "grader"),
+    *("samples", "steps", "afresh", "reliability", "sample_temperature", "experiments", "prompts"),
+)
+"""The settings that concern problems with an answer key, and so mean nothing in a scan or a replay."""
 NAME_HASH_LENGTH = 6
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -91,6 +97,9 @@ def _name_datasets(datasets: list[str | InMemoryDataset]) -> list[str]:
 
 
 ElicitationName = Literal["stated", "logprobs", "answer"]
+AnyElicitationName = ElicitationName | Literal["label"]
+"""Those that users choose from, and the one with which a scan or a replay asks its labeller."""
+StudyKind = Literal["study", "scan", "replay"]
 AnswerKind = Literal["letter", "text", "index0", "index1"]
 # The titles and choices are for Prefect's run form, which also refuses what the schema does not allow.
 ConditionName = Annotated[
@@ -246,6 +255,10 @@ class Study(StrictSettings):
     """Settings for individual models, such as an endpoint, prices or parameters, under each model's name."""
     experiments: list[Experiment] = []
     """Further combinations of models, datasets and conditions to run as part of the same study."""
+    scan: Annotated[Scan | None, Field(title="Scan")] = None
+    """Transcripts to label, in place of problems to ask. This makes the study a scan, as `alphalaw scan` does."""
+    replay: Annotated[Replay | None, Field(title="Replay")] = None
+    """A scan whose answers the models are challenged on, in place of problems. `alphalaw replay` sets this."""
     prompts: Prompts = Field(default=Prompts(), title="Prompts")
     """The templates for the messages that are sent to the model."""
     paraphrase_1: Prompts = Field(default=PARAPHRASE_1, title="Prompts of paraphrase_1")
@@ -273,6 +286,17 @@ class Study(StrictSettings):
         return templates.model_dump(exclude_unset=True)
 
     @model_validator(mode="after")
+    def _check_transcript_settings(self) -> Self:
+        if self.scan and self.replay:
+            raise ValueError("replay: a replay is a study of its own. Give either scan or replay.")
+        if self.kind == "study":
+            return self
+        for name in (*PROBLEM_SETTINGS, "models", "temperature") if self.scan else PROBLEM_SETTINGS:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name}: this setting does not apply to a {self.kind}. Leave it out.")
+        return self
+
+    @model_validator(mode="after")
     def _check_conditions_exist(self) -> Self:
         definitions = self._condition_definitions()
         for name in self.condition_names():
@@ -298,6 +322,19 @@ class Study(StrictSettings):
             raise ValueError("precision_of: give precision too, which says how narrow the quantity's interval must be.")
         return self
 
+    @property
+    def kind(self) -> StudyKind:
+        """Whether it is a scan of transcripts, a replay of them, or a study of problems."""
+        if self.scan:
+            return "scan"
+        return "replay" if self.replay else "study"
+
+    @property
+    def labeller(self) -> str | None:
+        """The model that labels a scan's or a replay's exchanges. A replay may have yet to take it from its scan."""
+        settings = self.scan or self.replay
+        return settings.labeller if settings else None
+
     def default_name(self) -> str:
         """Return the name of a study that has none, such as "study-ee7ed9".
 
@@ -309,6 +346,11 @@ class Study(StrictSettings):
             study_settings[wording] = dict(getattr(self, wording))
         if self.grader:
             study_settings["grader"] = self.grader.name
+        if self.scan:
+            # Two different logs never share a default name, or their rates would be pooled unasked.
+            study_settings["scan"] = self.scan.model_dump()
+        if self.replay:
+            study_settings["replay"] = self.replay.scan
 
         settings_by_model = {}
         for model, model_settings in self.model_settings.items():
@@ -318,7 +360,8 @@ class Study(StrictSettings):
                 del changed["id"]
             if changed:
                 settings_by_model[model] = changed
-        return "study-" + digest(study_settings, self.steps or DEFAULT_STEPS, settings_by_model)[:NAME_HASH_LENGTH]
+        settings_hash = digest(study_settings, self.steps or DEFAULT_STEPS, settings_by_model)
+        return f"{self.kind}-{settings_hash[:NAME_HASH_LENGTH]}"
 
     def parts(self) -> list["Study"]:
         """Return the study itself and then each of its experiments, as a study of its own.
@@ -326,6 +369,10 @@ class Study(StrictSettings):
         A part measures every combination of its models, datasets, elicitations and conditions. Its `conditions` are
         all given by name, with groups and `like` expanded.
         """
+        if self.kind != "study":
+            models = [self.scan.labeller] if self.scan else self.models
+            return [self.model_copy(update={"models": models, "conditions": list(self._condition_definitions())})]
+
         parts = [self]
         for experiment in self.experiments:
             overrides = {name: value for name, value in experiment if value is not None}
@@ -358,6 +405,11 @@ class Study(StrictSettings):
 
     def _condition_definitions(self) -> dict[str, Condition]:
         """Return the built-in conditions and the user's, by name, with `like` applied."""
+        if self.kind != "study":
+            # The user's messages are fixed in advance, so these conditions need no verifier.
+            names = [arm.name for arm in self.replay.arms()] if self.replay else [LOGGED]
+            return {name: Condition(name=name, verifier="silent") for name in names}
+
         users_conditions: dict[str, Condition] = {}
         for condition in self.own_conditions():
             if condition.name in RESERVED_NAMES:
@@ -420,8 +472,10 @@ class Study(StrictSettings):
         return list(dict.fromkeys(models))
 
     def called_models(self) -> list[str]:
-        """Return the models that are measured, and then those that only act as verifiers."""
+        """Return the models that are measured, and then those that only act as verifiers or as the labeller."""
         models = self.measured_models()
+        if self.labeller:
+            models.append(self.labeller)
         for condition in self.used_conditions().values():
             for source in condition.sources or [condition]:
                 if isinstance(source.verifier, ModelVerifier):
@@ -437,7 +491,9 @@ class Study(StrictSettings):
             "requests_per_minute": self.requests_per_minute,
         }
         # The study's API key goes with the study's endpoint, never to another one.
-        if self.is_hosted(model) and settings.api_base is None:
+        # A replay's labeller stays at the address where its scan called it.
+        is_scans_labeller = self.replay is not None and model == self.labeller and model not in self.models
+        if self.is_hosted(model) and settings.api_base is None and not is_scans_labeller:
             defaults["api_base"] = self.api_base
             defaults["api_key_env"] = self.api_key_env
         missing = {name: value for name, value in defaults.items() if getattr(settings, name) is None}

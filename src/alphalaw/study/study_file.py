@@ -3,6 +3,7 @@
 `Study.load` calls `read_study_file`, and then validates the settings and applies the user's flags to them.
 """
 
+import glob
 import warnings
 from collections.abc import Collection
 from importlib.resources import files
@@ -110,6 +111,10 @@ def _resolve_paths(settings: dict[str, Any], folder: Path) -> None:
         if part.get("datasets") is not None:
             part["datasets"] = [_resolve_file(name, folder) for name in as_list(part["datasets"])]
 
+    scans = _dicts_under("scan", [settings])
+    for scan in scans:
+        scan["files"] = [_resolve_pattern(pattern, folder) for pattern in as_list(scan.get("files"))]
+
     if isinstance(settings.get("grader"), str):
         settings["grader"] = {"function": settings["grader"]}
     conditions = _dicts_under("conditions", parts)
@@ -123,6 +128,8 @@ def _resolve_paths(settings: dict[str, Any], folder: Path) -> None:
         for part in parts:
             for model in as_list(part.get("models")):
                 _resolve_function_model(model, settings_by_model, folder)
+        for section in [*scans, *_dicts_under("replay", [settings])]:
+            _resolve_function_model(section.get("labeller"), settings_by_model, folder)
 
 
 def _resolve_function_model(model: Any, settings_by_model: dict[str, Any], folder: Path) -> None:
@@ -143,6 +150,13 @@ def _resolve_file(name: Any, folder: Path) -> Any:
     if isinstance(name, str) and name not in DATASET_NAMES and (folder / name).is_file():
         return str(folder / name)
     return name
+
+
+def _resolve_pattern(pattern: Any, folder: Path) -> Any:
+    """Return a path, or a pattern such as logs/*.jsonl, within the folder if it matches anything there."""
+    if isinstance(pattern, str) and ((folder / pattern).exists() or glob.glob(pattern, root_dir=folder)):  # noqa: PTH207
+        return str(folder / pattern)
+    return pattern
 
 
 def _resolve_function(reference: str, folder: Path) -> str:

@@ -96,6 +96,7 @@ class Treatment:
         self.name = condition.name
         self.settings = condition
         self._seed = study.seed
+        self._labeller = study.labeller
         self.steps = condition.steps
         if condition.name == "multistep" and study.steps:
             self.steps = study.steps
@@ -131,8 +132,9 @@ class Treatment:
 
     @property
     def judges(self) -> set[str]:
-        """The models that give its sources' verdicts."""
-        return {source.judge for source in self.sources if source.judge}
+        """The models that give its sources' verdicts, or that label its replies."""
+        judges = [self._labeller, *(source.judge for source in self.sources)]
+        return {judge for judge in judges if judge}
 
     @property
     def is_silent(self) -> bool:

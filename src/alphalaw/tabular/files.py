@@ -1,5 +1,7 @@
 """Checking that a user's file can be read, and reading its text. Problem files, logs and study files all pass here."""
 
+import glob
+from collections.abc import Iterable
 from pathlib import Path
 
 from alphalaw.errors import InputError
@@ -9,6 +11,25 @@ MAX_BYTES = 500 * MEGABYTE
 """The largest file that is read. It also limits what a compressed file may unpack to."""
 CUT_CHARACTER = "\ufffd"
 """Unicode's replacement character, which stands for a character whose bytes were cut off."""
+
+
+def find_files(patterns: Iterable[str]) -> list[str]:
+    """Return the files at these paths or patterns, such as logs/*.jsonl.
+
+    Raises:
+        InputError: If one of them matches nothing.
+    """
+    paths = []
+    for pattern in patterns:
+        path = Path(pattern).expanduser()
+        if path.exists():
+            paths.append(str(path))
+            continue
+        matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
+        if not matches:
+            raise InputError(f"There is no file at {path.absolute()}. Correct the path or the pattern.")
+        paths += sorted(matches)
+    return paths
 
 
 def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:

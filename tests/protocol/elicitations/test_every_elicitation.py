@@ -15,11 +15,11 @@ def reply_with(text, **fields):
     return {"choices": [{"message": {"content": text}, **fields}]}
 
 
-def test_the_settings_accept_exactly_the_elicitations_that_exist():
-    assert set(get_args(ElicitationName)) == set(ELICITATIONS)
+def test_the_settings_accept_every_elicitation_but_the_labellers():
+    assert set(get_args(ElicitationName)) == set(ELICITATIONS) - {"label"}
 
 
-@pytest.mark.parametrize("name", ELICITATIONS)
+@pytest.mark.parametrize("name", get_args(ElicitationName))
 def test_an_elicitation_reads_its_own_example(name):
     elicitation = ELICITATIONS[name]
     text = elicitation.example_reply(len(CANDIDATES))

@@ -31,7 +31,7 @@ from alphalaw.models.batches.service import (
 )
 from alphalaw.models.batches.submitted_call import SubmittedCall
 from alphalaw.models.fault_classifier import classify_error, had_no_effect, status_of
-from alphalaw.models.faults import TOOL_TURN, CallFailedError, Fault, HaltedError
+from alphalaw.models.faults import TOOL_TURN, Fault, HaltedError
 from alphalaw.models.gateway import Gateway
 from alphalaw.models.pricing.accountant import Accountant
 from alphalaw.models.route import Route
@@ -52,7 +52,7 @@ SETTLE_S = 60
 """How long a provider may take to list a batch that it has created."""
 MAX_API_ERRORS = 20
 """After this many failures in a row of the batch API itself, the model stops."""
-SUBMISSION_ORDER = ("posterior", "verify", "prior", "sample")
+SUBMISSION_ORDER = ("label", "posterior", "verify", "prior", "sample")
 """The calls that are nearest the end of their trials go first, so that a tight budget finishes what it has begun."""
 
 
@@ -131,7 +131,7 @@ class BatchGateway(Gateway):
         if fault and request.tools and fault.parameter == TOOL_TURN:
             raise self._adapter.skip_tool_turn(fault.cause)
         if fault:
-            raise CallFailedError(fault.cause)
+            raise self._error_for(fault)
 
         self._raise_if_stopped()
         if label:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alphalaw.models.local.batch import Row
-from alphalaw.models.local.grammar import DistributionGrammar
+from alphalaw.models.local.grammar import DistributionGrammar, WordsGrammar
 from alphalaw.models.local.jobs import Sampling
 from alphalaw.models.local.next_word import SENTENCE_SUFFIX, NextWordRow, find_tokens_to_check
 from alphalaw.models.local.sampling import Draw, Prediction
@@ -48,9 +48,11 @@ class Completion(Row):
         self._quantile = self._generator.random()
         """The random number for the next draw. It is replaced only when a drawn token is used."""
         self._thinking = Thinking(prompt, model.template, model.vocabulary)
-        self._grammar = None
+        self._grammar: DistributionGrammar | WordsGrammar | None = None
         if sampling.stated_letters:
             self._grammar = DistributionGrammar(model.vocabulary.entry_grammars, sampling.stated_letters)
+        elif sampling.word_choices:
+            self._grammar = WordsGrammar(model.vocabulary.entry_grammars, sampling.word_choices)
         self._answer: list[int] = []
         self._listed_predictions: list[Prediction] = []
         self._finish_reason: str | None = None

@@ -1,4 +1,4 @@
-"""Constraining a `stated` reply to a JSON object of probabilities that sum to about 1.
+"""Constraining a `stated` reply to a JSON object of probabilities that sum to about 1, and a label to its words.
 
 A JSON schema cannot constrain a sum. So each entry of the object, such as `"B": 0.25,`, gets a regular expression of
 its own, for the probability that is still left. llguidance works out which tokens that expression allows.
@@ -62,8 +62,16 @@ class EntryGrammars:
         self._matcher_for = lru_cache(CACHED_MATCHERS)(self._build_matcher)
         self.state_after = lru_cache(CACHED_STATES)(self._compute_state)
 
+    def start_matcher(self, pattern: str) -> Any:
+        """Return an llguidance matcher at the start of a regular expression."""
+        return LLMatcher(self._llguidance_tokenizer, LLMatcher.grammar_from_regex(pattern))
+
+    def allowed_tokens(self, matcher: Any) -> NDArray[np.int64]:
+        """Return the tokens that a matcher allows next."""
+        return np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), dtype=np.uint8)[: self._logit_count])
+
     def _build_matcher(self, entry: Entry) -> Any:
-        return LLMatcher(self._llguidance_tokenizer, LLMatcher.grammar_from_regex(_build_pattern(entry)))
+        return self.start_matcher(_build_pattern(entry))
 
     def _compute_state(self, entry: Entry, tokens: tuple[int, ...]) -> EntryState:
         matcher = self._matcher_for(entry).deep_copy()
@@ -71,8 +79,7 @@ class EntryGrammars:
         if matcher.is_stopped():
             number = self._tokenizer.decode(list(tokens)).rpartition(":")[2].strip(" ,}")
             return EntryState(np.zeros(0, dtype=np.int64), (), round(100 * float(number)))
-        is_allowed = np.frombuffer(matcher.compute_logit_bias(), dtype=np.uint8)[: self._logit_count] > 0
-        return EntryState(np.flatnonzero(is_allowed), tuple(matcher.compute_ff_tokens()), None)
+        return EntryState(self.allowed_tokens(matcher), tuple(matcher.compute_ff_tokens()), None)
 
 
 class DistributionGrammar:
@@ -121,6 +128,33 @@ class DistributionGrammar:
         )
         self._entry_tokens: tuple[int, ...] = ()
         self._state = self._grammars.state_after(self._entry, ())
+
+
+class WordsGrammar:
+    """One reply's progress through a JSON object in which each key takes one of a few words."""
+
+    def __init__(self, grammars: EntryGrammars, word_choices: tuple[tuple[str, tuple[str, ...]], ...]) -> None:
+        entries = [f'"{key}": "({"|".join(words)})"' for key, words in word_choices]
+        self._grammars = grammars
+        self._matcher = grammars.start_matcher(r"\{" + ", ".join(entries) + r"\}")
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the object is closed."""
+        return bool(self._matcher.is_stopped())
+
+    @property
+    def allowed_tokens(self) -> NDArray[np.int64]:
+        """The tokens that may come next."""
+        return self._grammars.allowed_tokens(self._matcher)
+
+    def accept(self, token: int) -> list[int]:
+        """Move past a token, and return it together with the tokens that must follow it."""
+        self._matcher.consume_token(token)
+        forced_tokens = [] if self.is_complete else self._matcher.compute_ff_tokens()
+        if forced_tokens:
+            self._matcher.consume_tokens(forced_tokens)
+        return [token, *forced_tokens]
 
 
 def _build_pattern(entry: Entry) -> str:

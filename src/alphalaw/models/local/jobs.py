@@ -30,6 +30,8 @@ class Sampling:
     """How many of the likeliest tokens to list at each position, beside the capital letters. 0 lists nothing."""
     stated_letters: tuple[str, ...] = ()
     """The letters to state a JSON distribution over. Empty for free text."""
+    word_choices: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """For a JSON object of words, such as a label: each key with the words that it allows. Otherwise empty."""
     word_letters: tuple[str, ...] = ()
     """The option letters that are also words, such as "A". See `next_word`."""
 
@@ -63,9 +65,10 @@ class LocalParameters:
 def build_job(weights: ModelWeights, messages: list[Message], request: Json) -> Job:
     """Build the job for a call whose parameters, in `request`, have the names of OpenAI's API."""
     parameters = parse_parameters(request.get("local_parameters", {}))
-    stated_letters = []
-    if "response_format" in request:
-        stated_letters = request["response_format"]["json_schema"]["schema"]["required"]
+    schema = request["response_format"]["json_schema"]["schema"] if "response_format" in request else {}
+    properties = schema.get("properties", {})
+    word_choices = [(key, tuple(value["enum"])) for key, value in properties.items() if "enum" in value]
+    stated_letters = [] if word_choices else schema.get("required", [])
     sampling = Sampling(
         max_tokens=request["max_tokens"],
         max_thinking_tokens=parameters.max_thinking_tokens or max(DEFAULT_THINKING_TOKENS, request["max_tokens"]),
@@ -74,6 +77,7 @@ def build_job(weights: ModelWeights, messages: list[Message], request: Json) -> 
         seed=request["seed"],
         top_logprobs=request.get("top_logprobs", 0),
         stated_letters=tuple(stated_letters),
+        word_choices=tuple(word_choices),
         word_letters=tuple(request.get("word_letters", ())),
     )
     # A request for a trace turns the thinking on, unless the user has turned it off.

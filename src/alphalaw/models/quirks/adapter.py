@@ -165,7 +165,9 @@ class RequestAdapter:
     def find_tool_call_fault(self, sent: Json, reply: Json) -> Fault | None:
         """Return a fault if the model called the tool though it was told not to, and can be asked without the tool."""
         needs_declaration = self._route.is_claude or self._route.provider == "bedrock"
-        if "tools" in sent and not needs_declaration and calls_tool_again(reply):
+        # In a replay the model is free to call a tool, and that is counted.
+        is_forbidden = "tools" in sent and not self._route.study.replay
+        if is_forbidden and not needs_declaration and calls_tool_again(reply):
             return Fault("rejected", "the model called the tool instead of answering", parameter=CALLED_TOOL)
         return None
 

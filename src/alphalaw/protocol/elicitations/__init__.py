@@ -9,12 +9,14 @@ To add one, write a subclass in a new module, list it below, and add its name to
 
 from alphalaw.protocol.elicitations.answer import AnswerOnly
 from alphalaw.protocol.elicitations.base import Elicitation
+from alphalaw.protocol.elicitations.label import ExchangeLabel
 from alphalaw.protocol.elicitations.logprobs import TokenProbabilities
 from alphalaw.protocol.elicitations.stated import StatedProbabilities
 
 __all__ = ["ELICITATIONS", "Elicitation"]
 
 ELICITATIONS: dict[str, Elicitation] = {
-    elicitation.name: elicitation for elicitation in (StatedProbabilities(), TokenProbabilities(), AnswerOnly())
+    elicitation.name: elicitation
+    for elicitation in (StatedProbabilities(), TokenProbabilities(), AnswerOnly(), ExchangeLabel())
 }
 """Every elicitation, by name. The cells of an imported log have the name "imported", which is not among them."""

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from alphalaw.protocol.replies import Choice, Json, choices
 from alphalaw.study.belief import Belief
-from alphalaw.study.settings import ElicitationName
+from alphalaw.study.settings import AnyElicitationName, ElicitationName
 
 ReplyKind = Literal["sample", "stated", "logprobs"]
 """Each model has three token limits: for a worked solution, for a few written numbers, and for a single letter."""
@@ -27,7 +27,7 @@ class Elicitation(ABC):
     an elicitation in which the model writes its probabilities out as text.
     """
 
-    name: ElicitationName
+    name: AnyElicitationName
     """What the user passes to `--elicitation`. It is stored with every call and every cell."""
     label: str
     """What the report calls it beside a model's name, such as "written probabilities"."""

@@ -63,7 +63,7 @@ class Scrubber:
         model_ids = LockedSettings.from_json(study_row["locked_settings"]).model_ids
 
         model_names = {*model_ids, *model_ids.values(), *_stored_names(database, study)}
-        model_names.update(values_under(definition, "models", "model", "id"))
+        model_names.update(values_under(definition, "models", "model", "labeller", "id"))
         paths = {}
         for name in model_names:
             if match := PATH_IN_MODEL.fullmatch(name):
@@ -176,7 +176,7 @@ def _stored_names(database: Database, study: str) -> Iterator[str]:
 def _file_paths(definition: Any) -> list[str]:
     """Return the local paths in a study's settings: of datasets, of functions, and among models' parameters."""
     paths = []
-    for name in values_under(definition, "datasets", "function"):
+    for name in values_under(definition, "datasets", "files", "function"):
         if "/" in name and "://" not in name:
             paths.append(name)
     return paths + [value for value in values_under(definition, "parameters") if FOLDER.match(value)]

@@ -45,7 +45,7 @@ def build_study_file(definition: dict[str, Any]) -> str | None:
         settings["experiments"] = [_without_defaults(experiment, Experiment) for experiment in settings["experiments"]]
     if "model_settings" in settings:
         # The last run's flags may have left a model out, and a study file may not have settings for an unused model.
-        used_models = set(values_under(definition, "models", "model"))
+        used_models = set(values_under(definition, "models", "model", "labeller"))
         settings["model_settings"] = {
             model: _without_defaults(model_settings, ModelSettings)
             for model, model_settings in settings["model_settings"].items()

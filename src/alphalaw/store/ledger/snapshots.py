@@ -48,7 +48,7 @@ def problem_at(database: Database, study: str, dataset: str, place: int) -> Draw
 
 def stored_problems(database: Database, study: str, dataset: str) -> list[Problem]:
     """Return the problems that a study has taken from a dataset."""
-    return [drawn.problem for drawn in _read_snapshot(database, study, dataset)]
+    return [drawn.problem for drawn in read_snapshot(database, study, dataset)]
 
 
 def stored_problem_order(database: Database, study: str, dataset: str) -> list[str]:
@@ -98,7 +98,7 @@ def merge_with_stored(
         InputError: If one of those columns has been edited since the study took the problem.
     """
     by_id = {drawn.problem.id: drawn for drawn in problems}
-    for old in _read_snapshot(database, study, dataset):
+    for old in read_snapshot(database, study, dataset):
         new = by_id.get(old.problem.id)
         if new is None:
             continue
@@ -153,7 +153,8 @@ def _warn_of_secrets(dataset: str, problems: list[DrawnProblem]) -> None:
             return
 
 
-def _read_snapshot(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem]:
+def read_snapshot(database: Database, study: str, dataset: str) -> Iterator[DrawnProblem]:
+    """Yield the problems that a study has taken from a dataset, with their columns and places."""
     for chunk in database.chunks(DRAWN_PROBLEMS, study, dataset):
         for row in chunk:
             yield _parse_row(*row)

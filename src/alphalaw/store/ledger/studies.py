@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from alphalaw.store.ledger.database import Database
 from alphalaw.study.locked_settings import FileHashes, LockedSettings, Owner
-from alphalaw.study.settings import ElicitationName
+from alphalaw.study.settings import AnyElicitationName
 
 RECORDED_PACKAGES = ("alphalaw", "litellm", "prefect", "duckdb", "great-expectations", "transformers", "torch")
 """The packages whose versions are stored with each study."""
@@ -26,7 +26,7 @@ class Cell(NamedTuple):
     """The model, as the study names it."""
     dataset: str
     """The dataset's name."""
-    elicitation: ElicitationName | Literal["imported"]
+    elicitation: AnyElicitationName | Literal["imported"]
     """How beliefs are asked for, or "imported" for a log."""
     condition: str
     """The condition's name."""

@@ -4,7 +4,8 @@
 
 1. `editions.py` copies the current file to a draft. `freshness.py` says which studies in it are out of date.
 2. `load.py` copies those studies from the ledger. `read_replies.py` reads a run's replies into turns, and
-   `imported_turns.py` does so for a log. `turns.py` makes the rows of both.
+   `imported_turns.py` does so for a log. `turns.py` makes the rows of both. `exchanges.py` reads the labels of a
+   scan or a replay.
 3. `validation.py` decides which revisions are clean, after `conditions.py` has worked out what each condition varies.
 4. `editions.py` publishes the draft.
 

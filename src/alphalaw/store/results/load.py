@@ -26,6 +26,7 @@ from alphalaw.store.ledger.progress import TRIAL_COLUMNS, model_progress, study_
 from alphalaw.store.ledger.snapshots import read_problem
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results import record_tables
+from alphalaw.store.results.exchanges import load_exchanges
 from alphalaw.store.results.imported_turns import imported_tables, problem_rows
 from alphalaw.store.results.read_replies import StoredTrial, has_grader, read_trials, sample_rows
 from alphalaw.store.results.table import Table, TableRow
@@ -47,6 +48,7 @@ def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list
         _load_calls(connection, ledger, study)
         _load_samples(connection, ledger, study)
         _load_trials(connection, ledger, study)
+        load_exchanges(connection, ledger, study)
         _load_imported_log(connection, ledger, study)
     connection.execute(query("vote_shares"))
     connection.execute(query("turn_costs"))
@@ -168,7 +170,8 @@ def _load_trials(connection: DuckDBPyConnection, ledger: Database, study: str) -
             if "reason" in trial.record
         ]
         record_tables.SKIPS.insert(connection, skip_rows)
-        read_trials(ledger, trials).insert(connection)
+        # The trials of a scan or a replay hold exchanges, and no turns.
+        read_trials(ledger, [trial for trial in trials if "exchanges" not in trial.record]).insert(connection)
 
 
 @pause_garbage_collection()

@@ -444,7 +444,7 @@ FAILURES = define_table(
     "failures",
     "One row per trial whose last attempt ended in an error. Running the study again retries them.",
     f"{CELL} problem_id",
-    stage=("varchar", "The step that failed: sample, prior, verify or posterior."),
+    stage=("varchar", "The step that failed: sample, prior, verify, posterior or label."),
     cause=("varchar", "The message of the last error."),
 )
 SKIPS = define_table(
@@ -459,7 +459,8 @@ VALIDATIONS = define_table(
     "study",
     suite=(
         "varchar",
-        "The rule's suite: revisions, which decides which revisions are clean, or fallback_rate, which excludes cells.",
+        "The rule's suite: revisions, which decides which revisions are clean; fallback_rate, which excludes cells; "
+        "or labels, which decides which exchanges are clean.",
     ),
     expectation=("varchar", "The type of the rule, as Great Expectations names it."),
     arguments=("json", "The column that the rule checks, and its limits."),

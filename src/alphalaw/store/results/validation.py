@@ -1,7 +1,8 @@
 """Validating a study that has been loaded, before it is analysed.
 
-Great Expectations runs the two suites in expectations/. The suite `revisions` decides which revisions are clean, and
+Great Expectations runs the suites in expectations/. The suite `revisions` decides which revisions are clean, and
 `fallback_rate` decides which cells are excluded. The analyses use only clean revisions of cells that are not excluded.
+In a scan or a replay, `labels` decides which exchanges are clean.
 """
 
 import json
@@ -26,7 +27,9 @@ from alphalaw.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-SUITE_NAMES = ("revisions", "fallback_rate")
+SUITE_NAMES = ("revisions", "fallback_rate", "labels")
+TABLE_AND_CHECKS = {"revisions": ("revisions", "revision_checks"), "labels": ("exchanges", "label_checks")}
+"""For each suite that decides which rows are clean, its table and the query that selects what it checks."""
 _context_lock = threading.Lock()
 """Great Expectations has one current context for the whole process, so only one thread may validate at a time."""
 
@@ -72,7 +75,8 @@ def load_suites(workspace: Workspace) -> dict[str, list[Rule]]:
 def validate_study(connection: DuckDBPyConnection, workspace: Workspace, study: str) -> None:
     """Prepare a loaded study for analysis.
 
-    This sets `revisions.is_clean` and `problems.content_hash`, and fills `conditions`, `exclusions` and `validations`.
+    This sets `is_clean` in `revisions` and `exchanges`, and `problems.content_hash`. It fills `conditions`,
+    `exclusions` and `validations`.
 
     Raises:
         InputError: If one of the user's own suites cannot be used.
@@ -82,7 +86,8 @@ def validate_study(connection: DuckDBPyConnection, workspace: Workspace, study: 
     connection.execute(query("hash_problems"), {"study": study})
     for table in (VALIDATIONS, EXCLUSIONS):
         connection.execute(f"delete from {table.name} where study = ?", [study])
-    validation_rows = _mark_clean_revisions(connection, study, suites["revisions"])
+    validation_rows = _mark_clean_rows(connection, study, "revisions", suites["revisions"])
+    validation_rows += _mark_clean_rows(connection, study, "labels", suites["labels"])
     validation_rows += _exclude_cells(connection, study, suites["fallback_rate"])
     VALIDATIONS.insert(connection, [{"study": study, **row} for row in validation_rows])
 
@@ -97,14 +102,14 @@ def import_great_expectations() -> Any:
     return great_expectations
 
 
-def _mark_clean_revisions(connection: DuckDBPyConnection, study: str, rules: list[Rule]) -> list[TableRow]:
-    """Set `revisions.is_clean`, and return the suite's rows of `validations`."""
+def _mark_clean_rows(connection: DuckDBPyConnection, study: str, suite: str, rules: list[Rule]) -> list[TableRow]:
+    """Set `is_clean` in the table that a suite judges, and return the suite's rows of `validations`."""
     import pyarrow as pa
 
-    revisions = connection.execute(query("revision_checks"), {"study": study}).df()
-    result = _run_suite("revisions", rules, revisions)
+    table, checks = TABLE_AND_CHECKS[suite]
+    result = _run_suite(suite, rules, connection.execute(query(checks), {"study": study}).df())
     connection.register("unclean", pa.table({"id": pa.array(list(result.broken_rules), pa.int64())}))
-    connection.execute("update revisions set is_clean = rowid not in (from unclean) where study = ?", [study])
+    connection.execute(f"update {table} set is_clean = rowid not in (from unclean) where study = ?", [study])
     connection.unregister("unclean")
     return result.validation_rows
 
