@@ -6,11 +6,13 @@ import re
 import pytest
 
 from alphalaw import Results
+from alphalaw.report.blocks.columns import get_column
 from alphalaw.report.numbers import percent
 from alphalaw.report.page import writer as report_page
 from alphalaw.report.page.writer import write_report
-from browsing import click_mark, hover_mark, miscounted, shown, visit
-from harness import one, select
+from alphalaw.report.styles import DARK_COLOURS, GREY
+from browsing import click_mark, drawn, hover_mark, miscounted, shown, visit
+from harness import ROOT, one, select
 
 pytestmark = pytest.mark.xdist_group("planted")
 
@@ -85,3 +87,44 @@ def test_a_page_that_cannot_hold_every_conversation_draws_evenly(planted, monkey
         kinds_on_page.add((*cell, "fallback" in outcomes))
     cells = "select distinct model, dataset, elicitation, condition, is_fallback from revisions where study = 'six'"
     assert kinds_on_page == {tuple(row.values()) for row in select(planted, cells)}
+
+
+def test_terms_explain_themselves_and_the_page_suits_a_keyboard_a_finger_and_the_dark(report, page):
+    phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+    page = page.context.browser.new_context(**phone, color_scheme="dark").new_page()
+    page.set_default_timeout(90_000)
+    visit(page, report)
+    tooltip = page.locator("#tooltip")
+
+    # The definition is the manual's own.
+    shown(page, "header .how .term:text('95% interval')").tap()
+    assert f"| **95% interval** | {tooltip.inner_text()} |" in (ROOT / "docs/glossary.md").read_text()
+    shown(page, "header .head .term").first.focus()
+    assert tooltip.inner_text() == get_column("distance").meaning
+    page.keyboard.press("Escape")
+    assert tooltip.is_hidden()
+
+    last_line = shown(page, "header .row").last
+    last_line.evaluate("line => scrollBy(0, line.getBoundingClientRect().top - 300)")
+    navigation = shown(page, "nav").bounding_box()
+    assert shown(page, "header .head").bounding_box()["y"] == pytest.approx(navigation["height"], abs=1)
+
+    marks = [mark.bounding_box() for mark in shown(page, "header .point").all()]
+    mark = next(box for box in marks if box["y"] > 300)
+    centre = (mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2)
+    page.touchscreen.tap(*centre)
+    tooltip.wait_for()
+    assert "Tap again" in tooltip.inner_text()
+    assert "#conversations" not in page.url
+    # plotly takes two quick taps for a double click.
+    page.wait_for_timeout(400)
+    page.touchscreen.tap(*centre)
+    page.wait_for_url("**#conversations*")
+    assert page.evaluate("document.activeElement.dataset.place") == "conversations"
+
+    colours = "holder => holder.data.map(trace => trace.marker.color)"
+    figure = shown(page, "header .plotly-of").first
+    assert DARK_COLOURS[GREY] in figure.evaluate(colours)
+    page.emulate_media(color_scheme="light")
+    drawn(page)
+    assert GREY in figure.evaluate(colours)

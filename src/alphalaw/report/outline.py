@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.report.blocks.building import Block, build_block
 from alphalaw.report.blocks.chart import Chart
 from alphalaw.report.blocks.plot import Plot
@@ -40,21 +39,6 @@ class Section:
     def tables(self) -> list[ShownTable]:
         """Its tables."""
         return [block for block in self.blocks if isinstance(block, ShownTable)]
-
-    @property
-    def definitions(self) -> dict[str, str]:
-        """The meaning of each column and each diagnosis that its charts show, by the words that the reader sees."""
-        definitions: dict[str, str] = {}
-        diagnosis_codes = set()
-        for chart in self.figures:
-            if isinstance(chart, Chart):
-                definitions |= {column.title: column.meaning for column in chart.axes if column.meaning}
-                for row in chart.rows:
-                    diagnosis_codes |= {badge.code for badge in row.badges}
-        for code, diagnosis in DIAGNOSES.items():
-            if code in diagnosis_codes:
-                definitions[f"“{diagnosis.label}”"] = diagnosis.meaning
-        return definitions
 
 
 NO_RESULT = Section(

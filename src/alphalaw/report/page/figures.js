@@ -3,7 +3,11 @@
 // Each figure is an empty "holder" element, followed by a script element with the JSON that blocks/chart.py or
 // blocks/plot.py wrote. A figure is drawn once it is in an open part of the page, and again when its width changes.
 
-const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#586474" };
+const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11 };
+/** What each of the figures' colours becomes on a dark page. It comes from styles.py. */
+const DARK_COLOURS = JSON.parse(document.getElementById("dark-colours").textContent);
+/** page.css uses the same query. A printed page is always light. */
+const darkScheme = matchMedia("screen and (prefers-color-scheme: dark)");
 const TRANSPARENT = "rgba(0,0,0,0)";
 
 // All sizes are in pixels.
@@ -20,14 +24,20 @@ function isNarrowScreen() {
   return matchMedia("(max-width: 900px)").matches;
 }
 
-/** Returns a fresh copy of a holder's figure, as `{ data, layout }`. */
-function readFigure(holder) {
-  return JSON.parse(holder.nextElementSibling.textContent);
+/** Returns a fresh copy of a holder's figure, as `{ data, layout }`, in the colours for a light or a dark page. */
+function readFigure(holder, { isDark }) {
+  const recolour = (key, value) => (isDark && key.endsWith("color") ? (DARK_COLOURS[value] ?? value) : value);
+  return JSON.parse(holder.nextElementSibling.textContent, recolour);
+}
+
+/** Returns the current value of one of page.css's colours, such as "--ink". */
+function pageColour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 }
 
 /** Downloads a figure as a PNG. It is drawn again with plotly's own labels, since those on the page are HTML. */
 function saveAsPng(holder) {
-  const { data, layout } = readFigure(holder);
+  const { data, layout } = readFigure(holder, { isDark: false });
   // A series that the reader has hidden stays hidden.
   data.forEach((trace, index) => (trace.visible = holder.data[index].visible));
 
@@ -90,11 +100,16 @@ function fitChartToTracks(chart, { data, layout }) {
 function pageLayout(holder) {
   return {
     width: holder.clientWidth,
-    font: FONT,
+    font: { ...FONT, color: pageColour("--soft") },
     paper_bgcolor: TRANSPARENT,
     plot_bgcolor: TRANSPARENT,
     hovermode: "closest",
-    hoverlabel: { bgcolor: "#fff", bordercolor: "#cfd6de", font: { ...FONT, color: "#16202c" }, align: "left" },
+    hoverlabel: {
+      bgcolor: pageColour("--paper"),
+      bordercolor: pageColour("--border"),
+      font: { ...FONT, color: pageColour("--ink") },
+      align: "left",
+    },
     // On a phone a drag scrolls the page, until the zoom button is pressed.
     dragmode: isNarrowScreen() ? false : "zoom",
     legend: {
@@ -107,12 +122,12 @@ function pageLayout(holder) {
       maxheight: 2000,
       tracegroupgap: 0,
     },
-    modebar: { bgcolor: TRANSPARENT, color: "#9aa4b1", activecolor: "#1f62a8" },
+    modebar: { bgcolor: TRANSPARENT, color: pageColour("--faint"), activecolor: pageColour("--blue") },
   };
 }
 
 async function drawFigure(holder) {
-  const figure = readFigure(holder);
+  const figure = readFigure(holder, { isDark: darkScheme.matches });
   // A plot has no such ancestor.
   const chart = holder.closest(".lines");
   const plotHeight = isNarrowScreen() ? PLOT_HEIGHTS.narrow : PLOT_HEIGHTS.wide;
@@ -135,11 +150,15 @@ async function drawFigure(holder) {
   // The legend's height is known only once it has been drawn.
   const legendHeight = holder.querySelector(".legend .bg")?.getBoundingClientRect().height ?? 0;
   if (legendHeight) await Plotly.relayout(holder, sizeWithLegend(legendHeight));
-  if (chart) chart.style.paddingBottom = `${margins.b + legendHeight}px`;
+  if (chart) {
+    chart.style.paddingBottom = `${margins.b + legendHeight}px`;
+    // A group's heading stays in view just under the column titles, so page.css needs their height.
+    chart.style.setProperty("--head-height", `${chart.querySelector(".head").getBoundingClientRect().height}px`);
+  }
 
-  holder.on("plotly_click", ({ points }) => {
-    const address = points[0].customdata;
-    if (address) navigateTo(address);
+  holder.on("plotly_click", ({ points: [point] }) => {
+    const isExplained = explainTappedMark(point.hovertext);
+    if (!isExplained && point.customdata) navigateTo(point.customdata);
   });
   holder.dataset.drawn = "yes";
 }
@@ -174,5 +193,9 @@ function watchFigures(part) {
 }
 
 watchFigures(document);
+darkScheme.addEventListener("change", () => {
+  for (const holder of document.querySelectorAll(".plotly-of")) delete holder.dataset.width;
+  watchFigures(document);
+});
 // Opening a fold reveals its figures without changing their width. The event does not bubble, so it is captured.
 addEventListener("toggle", (event) => watchFigures(event.target), { capture: true });

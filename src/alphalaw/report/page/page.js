@@ -35,6 +35,14 @@ function showStudy(name) {
   }
 }
 
+/** Scrolls to a part of the page and moves the keyboard's focus there, so that the next Tab goes on from it. */
+function jumpTo(part) {
+  hideTooltip();
+  part.scrollIntoView();
+  part.tabIndex = -1;
+  part.focus({ preventScroll: true });
+}
+
 /** Shows what the page's address names. */
 function followAddress({ scroll }) {
   const { place, parameters } = parseAddress(location.hash);
@@ -43,7 +51,8 @@ function followAddress({ scroll }) {
   if (place === "conversations") explorer?.applyFilters(parameters);
   if (scroll) {
     const parts = [...currentArticle.querySelectorAll("[data-place]")];
-    parts.find((part) => part.dataset.place === place)?.scrollIntoView();
+    const target = parts.find((part) => part.dataset.place === place);
+    if (target) jumpTo(target);
   }
 }
 
@@ -65,16 +74,20 @@ if (!hasConversations) {
 }
 
 addEventListener("click", (event) => {
-  const address = event.target.closest("a")?.getAttribute("href");
+  const link = event.target.closest("a");
+  const address = link?.getAttribute("href");
   if (address?.startsWith("#")) {
     event.preventDefault();
-    navigateTo(address);
+    if (!explainTappedMark(findTooltipUnder(link))) navigateTo(address);
   }
 });
 
 addEventListener("change", ({ target }) => {
   const isStudyMenu = target.matches("nav select");
-  if (isStudyMenu) navigateTo(`#answer?${new URLSearchParams({ study: target.value })}`);
+  if (!isStudyMenu) return;
+  navigateTo(`#answer?${new URLSearchParams({ study: target.value })}`);
+  // Each study has its own copy of the menu. The focus stays in it, so that the arrow keys can go on to the next study.
+  currentArticle.querySelector("nav select").focus({ preventScroll: true });
 });
 
 // Going back restores the scroll position by itself. An address that was typed in has no position to restore.

@@ -11,12 +11,15 @@ from duckdb import DuckDBPyConnection
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.analysis.published import open_results
 from alphalaw.errors import StorageError
 from alphalaw.report.data import ReportData
 from alphalaw.report.notices import SIMULATED_NOTICE
 from alphalaw.report.outline import Outline
+from alphalaw.report.page.glossary import load_definitions
 from alphalaw.report.page.packing import pack_conversations, script_json
+from alphalaw.report.styles import DARK_COLOURS
 from alphalaw.store.results.query import require_study, study_names
 from alphalaw.workspace import Workspace
 
@@ -109,6 +112,9 @@ def _load_template() -> Template:
         script_json=script_json,
         read_asset=_read_asset,
         simulated_notice=SIMULATED_NOTICE,
+        glossary=load_definitions(),
+        diagnoses=DIAGNOSES,
+        dark_colours=DARK_COLOURS,
         plotly_js=get_plotlyjs(),
     )
     return environment.get_template("page.html")

@@ -547,7 +547,7 @@
     - kind: plot
       name: law
       how_to_read: >-
-        Points on a straight line mean that the law holds. A line steeper than that of Bayes' rule means that α is
+        Dots on a straight line mean that the law holds. A line steeper than that of Bayes' rule means that α is
         above 1.
       rows: law_points
       series: is_endorsed
