@@ -9,7 +9,7 @@
 -- revisions, each with the signals that were shown in the debate. That shows how far agents drift toward peers that
 -- they never saw.
 with cell_turns as (
-    select condition, problem_id, trial, agent, step, team, answer, is_correct, draws, draws_correct
+    select condition, problem_id, trial, agent, step, team, answer, is_correct, draws, draws_correct, trace_call_id
     from turns
     where (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
 ),
@@ -47,6 +47,8 @@ cell_signals as (
 first_priors as (
     select condition, problem_id, trial, agent, candidates, prior, prior_mass, prior_call_id, rowid as row_id
     from revisions
+    -- A belief after part of the model's reasoning is another belief, and no second reading of the same one.
+    anti join (from cell_turns where trace_call_id is not null) using (condition, problem_id)
     where
         (study, model, dataset, elicitation) = ($study, $model, $dataset, $elicitation)
         and is_clean and step = 1 and prior is not null

@@ -11,6 +11,7 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
+from alphalaw.analysis.thinking.cuts import Cuts, TraceReadings
 from simulated.agent import log, seeded, softmax
 
 CLUE_RELIABILITY = 0.45
@@ -31,10 +32,11 @@ def draw_clues(correct, k, generator):
     return (correct + errs * generator.integers(1, k, np.shape(correct))) % k
 
 
-def belief_paths(n, seed, alpha=1.0, noise=0.0, k=4, cuts=10):
+def belief_paths(n, seed, alpha=1.0, noise=0.0, noise_correlation=0.0, k=4, cuts=10):
     """Return (n, cuts + 1, K) readings along traces with one clue to a cut, and the (n,) correct options.
 
-    The first belief is calibrated. `noise` is the standard deviation of each reading's error, in log-probabilities.
+    The first belief is calibrated. `noise` is the standard deviation of each reading's error, in log-probabilities,
+    and `noise_correlation` is the correlation between the errors of neighbouring readings.
     """
     generator = np.random.default_rng(seed)
     beliefs = [generator.dirichlet([2.0] * k, n)]
@@ -42,7 +44,33 @@ def belief_paths(n, seed, alpha=1.0, noise=0.0, k=4, cuts=10):
     for _ in range(cuts):
         beliefs.append(weigh_clue(beliefs[-1], draw_clues(correct, k, generator), alpha))
     paths = np.stack(beliefs, axis=1)
-    return softmax(log(paths) + noise * generator.normal(size=paths.shape)), correct
+    errors = generator.normal(size=paths.shape)
+    for cut in range(1, cuts + 1):
+        errors[:, cut] = noise_correlation * errors[:, cut - 1] + np.sqrt(1 - noise_correlation**2) * errors[:, cut]
+    return softmax(log(paths) + noise * errors), correct
+
+
+def cuts_of(paths, correct):
+    """Return what the analysis would load from a study whose readings are these."""
+    n_readings = paths.shape[1]
+    traces = []
+    for problem, path in enumerate(paths):
+        answers = path.argmax(axis=1)
+        traces.append(
+            TraceReadings(
+                problem_id=f"p{problem}",
+                wording=0,
+                is_truncated=False,
+                answers=[LETTERS[answer] for answer in answers],
+                are_correct=(answers == correct[problem]).tolist(),
+                confidences=path.max(axis=1).tolist(),
+                probabilities=path.tolist(),
+                shares=[step / (n_readings - 1) for step in range(n_readings)],
+                tokens=[None] * n_readings,
+                call_ids=[str(step) for step in range(n_readings)],
+            )
+        )
+    return Cuts(traces, [trace.problem_id for trace in traces])
 
 
 @dataclass

@@ -9,6 +9,7 @@ Each subpackage answers one of the user's questions, and imports only from those
 - `data`: the arrays that all analyses share.
 - `profile`: how does the model weigh its prior, the evidence and its sources?
 - `rounds`: do further rounds of revision help?
+- `thinking`: what happens to a belief while the model reasons?
 - `groups`: does a debate help, and what do peers do to an agent?
 - `paper`: does the paper's law hold, and with which α?
 - `diagnosis`: what do these numbers say about a model, in plain words?

@@ -14,5 +14,7 @@ DISTANCE_MARGIN = 0.01
 """For a difference in the distance from Bayes' rule."""
 RELIABILITY_MARGIN = 0.05
 """For the gap between the reliability that a model acts on and the source's own."""
+DRIFT_MARGIN = 0.005
+"""For the drift of a belief along a trace. Noise in the readings can leave a bias of nearly this size."""
 RATE_MARGIN = 0.0
 """For a difference in a rate or an accuracy, where any real difference counts."""

@@ -15,6 +15,7 @@ from alphalaw.analysis.paper import (
 )
 from alphalaw.analysis.profile import prediction, trust, wording_effects
 from alphalaw.analysis.rounds import belief_rounds, rounds_table
+from alphalaw.analysis.thinking import depths, efforts, trace_tables
 
 ANALYSES = [
     quality.ANALYSIS,
@@ -26,6 +27,10 @@ ANALYSES = [
     *sql_tables.PROFILE,
     rounds_table.ANALYSIS,
     belief_rounds.ANALYSIS,
+    trace_tables.SUMMARY_ANALYSIS,
+    trace_tables.CURVE_ANALYSIS,
+    depths.ANALYSIS,
+    efforts.ANALYSIS,
     group_rounds.ANALYSIS,
     trust.ANALYSIS,
     peer_effects.ANALYSIS,

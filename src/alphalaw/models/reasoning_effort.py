@@ -9,6 +9,7 @@ import re
 
 from alphalaw.models.route import Route
 from alphalaw.models.transport.litellm_client import load_litellm
+from alphalaw.study.model_settings import THINKING_PARAMETER
 
 GUESSED_THINKING_TOKENS = {"none": 0, "minimal": 0, "unknown": 0, "low": 500, "medium": 1500}
 """By reasoning effort."""
@@ -16,7 +17,6 @@ GUESSED_LONG_THINKING_TOKENS = 4000
 """For any other effort, such as "high"."""
 OFF_BY_DEFAULT = re.compile(r"gemini-2\.5-flash-lite|deepseek-v3", re.IGNORECASE)
 """Models that think only when asked, though litellm's table does not say so."""
-THINKING_PARAMETER = re.compile(r"reason|think|effort", re.IGNORECASE)
 
 
 def guess_thinking_tokens(route: Route) -> int:

@@ -24,6 +24,7 @@ Estimators
 Results and their uncertainty
     measure.py            `Measure`: an estimate with its interval, or the reason why there is none.
     estimate.py           `Estimate`: the simpler form in which the library returns α.
+    drift.py              Whether a belief predicts its own next move along a chain of thought.
     influence.py          How far each problem moves an estimate, from which intervals are made.
     means.py              Means and shares as measures.
     combining.py          Sums, differences and other functions of measures.

@@ -108,6 +108,12 @@ NOTES = {
         "the sources always speak in the same order, so the effect of their position cannot be told apart from the "
         "effect of who they are. Shuffle them"
     ),
+    # Traces.
+    "truncated_traces": (
+        "some traces reached their token limit and are left out, and those are often the hardest problems. "
+        "Raise the limit in a new study"
+    ),
+    "unrelated_readings": "a reading says too little about the next one for drift to be told apart from noise",
     # Teams.
     "peers": "the peers share most of what they know, so Bayes' rule for independent sources does not apply",
     "association": (

@@ -3,6 +3,7 @@
 `Study.settings_of` fills in what they leave out, and `models.route` decides from them how the model is called.
 """
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -40,6 +41,8 @@ RESERVED_PARAMETERS = {
 }
 """The litellm parameters that a user may not set, because alphalaw sets them or relies on their defaults."""
 
+THINKING_PARAMETER = re.compile(r"reason|think|effort", re.IGNORECASE)
+"""Matches the name of a parameter that sets how much a model thinks."""
 DEVICE_PATTERN = r"^(cpu|mps|cuda|cuda:\d+(, ?cuda:\d+)*)$"
 Endpoint = Annotated[str, AfterValidator(check_endpoint)]
 Variable = Annotated[str, AfterValidator(check_variable_name), Field(json_schema_extra={"pattern": VARIABLE_NAME})]

@@ -1,6 +1,7 @@
 """Look up any of a cell's quantities by the name that `compare`, `check` and `--precision` accept.
 
-The quantities themselves are defined in `profile.quantities`, `rounds.quantities` and `groups.group_rounds`.
+The quantities themselves are defined in `profile.quantities`, `rounds.quantities`, `groups.group_rounds` and
+`thinking.cuts`.
 """
 
 import re
@@ -14,13 +15,14 @@ from alphalaw.analysis.groups.group_rounds import TEAM_QUANTITIES, final_team_me
 from alphalaw.analysis.profile.quantities import QUANTITIES
 from alphalaw.analysis.rounds.accuracy import Rounds, load_rounds
 from alphalaw.analysis.rounds.quantities import FIRST_ROUND_QUANTITIES, LAST_ROUND_QUANTITIES
+from alphalaw.analysis.thinking.cuts import TRACE_QUANTITIES, trace_measures
 from alphalaw.errors import describe_unknown
 from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import default_cells
 
 ROUND_QUANTITIES = FIRST_ROUND_QUANTITIES | LAST_ROUND_QUANTITIES
-QUANTITY_NAMES = ["alpha", *QUANTITIES, *ROUND_QUANTITIES, *TEAM_QUANTITIES]
+QUANTITY_NAMES = ["alpha", *QUANTITIES, *ROUND_QUANTITIES, *TEAM_QUANTITIES, *TRACE_QUANTITIES]
 GAIN_OF_ROUND = re.compile(r"gain_([1-9]\d*)")
 """Matches the name of one round's gain in accuracy, such as `gain_2`."""
 
@@ -35,6 +37,8 @@ class CellMeasures:
     """The outcomes of its conversations."""
     team_measures: dict[str, Measure] = field(default_factory=dict)
     """The quantities of its team after the last round."""
+    trace_measures: dict[str, Measure] = field(default_factory=dict)
+    """The quantities of its traces, if its steps are cuts."""
 
     def __getitem__(self, name: str) -> Measure:
         """Return a quantity. One that the cell's design lacks has the reason `not_in_design`."""
@@ -48,7 +52,7 @@ class CellMeasures:
         if match and int(match[1]) in self.rounds.steps:
             index = self.rounds.steps.index(int(match[1]))
             return self.rounds.gain(index - 1, index)
-        return self.team_measures.get(name, NOT_IN_DESIGN)
+        return (self.team_measures | self.trace_measures).get(name, NOT_IN_DESIGN)
 
     @property
     def comparable_names(self) -> list[str]:
@@ -58,10 +62,10 @@ class CellMeasures:
         if later_steps:
             names += [name for name in LAST_ROUND_QUANTITIES if name != "gain"]
             names += [f"gain_{step}" for step in later_steps]
-        return [*names, *self.team_measures]
+        return [*names, *self.team_measures, *self.trace_measures]
 
     def without_problems(self, problems: list[str]) -> "CellMeasures":
-        """Return the measures of the other problems. A team's quantities cannot be narrowed, so they are dropped."""
+        """Return the measures of the other problems. Those of a team or of traces are dropped."""
         if not problems:
             return self
         data = self.data.take(~np.isin(self.data.revisions.problem, problems))
@@ -72,7 +76,8 @@ class CellMeasures:
 def load_measures(study_data: StudyData, cell: Cell) -> CellMeasures:
     """Return a cell's measures. Callers share them, as `study_data.cached(load_measures, cell)`."""
     rounds = study_data.cached(load_rounds, cell)
-    return CellMeasures(study_data.first_step(cell), rounds, final_team_measures(study_data, cell))
+    team_measures = final_team_measures(study_data, cell)
+    return CellMeasures(study_data.first_step(cell), rounds, team_measures, trace_measures(study_data, cell))
 
 
 def describe_unknown_quantity(name: str) -> str | None:

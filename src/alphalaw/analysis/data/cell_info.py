@@ -29,6 +29,8 @@ class CellInfo:
     """`baseline` for the paper's protocol, `placebo`, `profile` for the condition that varies reliability, or None."""
     verifier: str
     """The kind of verifier, such as `right`, `fallible` or, where there is no feedback, `silent`."""
+    asks: list[str]
+    """The questions that the condition can answer, such as `pushback` or `thinking`."""
     varies: list[str]
     """The settings in which the condition departs from the paper's protocol."""
     wording: str
@@ -47,3 +49,13 @@ class CellInfo:
     """Whether the condition differs from its reference only in hiding the prior."""
     reflection: str | None
     """For a debate, the condition in which the same agents revise without seeing each other."""
+
+    @property
+    def has_trace(self) -> bool:
+        """Whether its beliefs are read at cuts of the model's reasoning."""
+        return "cuts" in self.varies or "thinking_share" in self.varies
+
+    @property
+    def is_read_along_trace(self) -> bool:
+        """Whether its steps are all the cuts of a trace, which may be a borrowed one."""
+        return "thinking" in self.asks or "borrowed" in self.asks

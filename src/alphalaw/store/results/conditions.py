@@ -130,6 +130,9 @@ def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str,
             reference = reflection
         else:
             reference = default_reference
+        if "trace_control" in definition:
+            # A control is reported with the condition that it controls, and is no change that the user is testing.
+            is_variant = False
         related[name] = replace(
             factors,
             asks=["difference", *factors.asks] if is_variant else factors.asks,
