@@ -2,7 +2,7 @@
 -- The two differ in one `factor`: the model, the condition or the elicitation. `other` is the other cell's value for
 -- it.
 with cells as (
-    select distinct study, model, dataset, elicitation, condition, role, reference, is_variant, is_twin
+    select distinct study, model, dataset, elicitation, condition, role, reference, is_variant, is_twin, asks
     from revisions
     inner join conditions using (study, condition)
     where study = $study
@@ -18,7 +18,10 @@ pairs as (
     select cell.*, 'condition' as factor, other_cell.condition as other
     from cells as cell
     inner join cells as other_cell using (model, dataset, elicitation)
-    where other_cell.condition = cell.reference and cell.role is distinct from 'placebo'
+    where
+        other_cell.condition = cell.reference and cell.role is distinct from 'placebo'
+        -- The steps of this control are other cuts than those of its reference.
+        and not list_contains(cell.asks, 'run_on')
     union all
     select cell.*, 'elicitation' as factor, other_cell.elicitation as other
     from cells as cell
