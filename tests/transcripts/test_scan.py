@@ -94,6 +94,7 @@ def test_the_plan_counts_the_calls_and_a_budget_stops_a_scan_that_can_go_on(work
     stopped = measure(workspace, **settings, budget=0.05)
     assert 0 < stopped.left < 12
     assert in_ledger(workspace, "select spent_usd from studies") <= 0.05
+    assert alphalaw.plan(Study(**settings, limit=11), workspace.root).calls == stopped.left - 1
     finished = measure(workspace, **settings, budget=1)
 
     assert (finished.left, len(server.received)) == (0, 12)
@@ -143,6 +144,16 @@ def test_an_unusable_label_is_retried_and_then_fails_the_expectations(workspace,
     assert [tuple(row.values()) for row in rows] == [("not a label", False, 2), (None, True, 2), (None, True, 1)]
     failed_rules = select(workspace, "select suite, n_unexpected from validations where not is_success")
     assert failed_rules == [{"suite": "labels", "n_unexpected": 1}]
+
+
+def test_a_labeller_that_never_replied_can_be_corrected_under_the_same_name(workspace, scan_settings, server):
+    settings = scan_settings(doubted(2))
+    server.fault = lambda received: error(404) if received.model == "labler" else None
+    assert measure(workspace, **settings | {"scan": settings["scan"] | {"labeller": "openai/labler"}}).left == 2
+
+    assert measure(workspace, **settings).left == 0
+
+    assert in_ledger(workspace, "select sum(n_planned) from cells") == 2
 
 
 @pytest.mark.parametrize(

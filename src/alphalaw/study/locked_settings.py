@@ -194,6 +194,8 @@ class LockedSettings:
                 is_dropped = owner.condition in conditions
             elif owner.is_grader:
                 is_dropped = grader
+            elif key.name == "labeller":
+                is_dropped = value in models
             else:
                 is_dropped = owner.model in models
             if not is_dropped:

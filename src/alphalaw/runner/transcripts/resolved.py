@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from alphalaw.datasets.dataset import Dataset
 from alphalaw.digest import digest
+from alphalaw.garbage_collection import pause_garbage_collection
 from alphalaw.models.route import Route
 from alphalaw.protocol.exchanges.logged import LoggedConversation
 from alphalaw.protocol.trial import DrawnProblem
@@ -18,11 +19,13 @@ from alphalaw.study.transcripts import TRANSCRIPTS_DATASET
 class ResolvedTranscripts(ResolvedStudy, ABC):
     """A study whose problems are logged conversations. It keeps all that it has taken, and a run may add more."""
 
+    @pause_garbage_collection()
     def _resolve_problems(self, ledger: Database | None) -> None:
         stored = list(snapshots.read_snapshot(ledger, self.name, TRANSCRIPTS_DATASET)) if ledger else []
         stored.sort(key=lambda drawn: drawn.place)
         self.problems = {TRANSCRIPTS_DATASET: stored}
         self._ids_by_condition: dict[str, list[str]] = {name: [] for name in self.conditions}
+        self._planned_conversations: set[str] = set()
         conversations = [LoggedConversation.from_problem(drawn.problem) for drawn in stored]
         for drawn, conversation in zip(stored, conversations, strict=True):
             self._plan_problem(drawn.problem.id, conversation)
@@ -48,6 +51,11 @@ class ResolvedTranscripts(ResolvedStudy, ABC):
         self._plan_problem(problem_id, conversation)
 
     def _plan_problem(self, problem_id: str, conversation: LoggedConversation) -> None:
+        """Add a problem to its cells, unless the study's limit is lower than in the run that took it."""
+        is_full = self.study.limit is not None and len(self._planned_conversations) >= self.study.limit
+        if is_full and conversation.id not in self._planned_conversations:
+            return
+        self._planned_conversations.add(conversation.id)
         for condition in self._conditions_of(conversation):
             self._ids_by_condition[condition].append(problem_id)
 

@@ -31,7 +31,10 @@ class ResolvedScan(ResolvedTranscripts):
         files = find_files(scan.files)
         log = read_conversations(files, columns=scan.columns, since=scan.since, until=scan.until)
         redactor = current_redactor()
-        arrivals = find_arrivals([_as_logged(conversation, redactor) for conversation in log.conversations], stored)
+        logged = [_as_logged(conversation, redactor) for conversation in log.conversations]
+        # A large log is not kept in memory twice.
+        log.conversations.clear()
+        arrivals = find_arrivals(logged, stored)
 
         n_stored = len({conversation.id for conversation in stored})
         sample = self._sample(arrivals.new, n_stored)
@@ -43,7 +46,7 @@ class ResolvedScan(ResolvedTranscripts):
             self._add_problem(conversation.id, conversation)
 
         self.notes += log.notes
-        self.notes.append(_describe_intake(len(log.conversations), sample, arrivals.continued))
+        self.notes.append(_describe_intake(len(logged), sample, arrivals.continued))
         return ", ".join(Path(pattern).name for pattern in scan.files)
 
     def _conditions_of(self, conversation: LoggedConversation) -> list[str]:
