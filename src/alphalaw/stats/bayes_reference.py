@@ -28,14 +28,18 @@ def bayes_posterior(revisions: Revisions) -> Floats:
 
 def round_like_model(beliefs: Floats, resolution: Resolution) -> Floats:
     """Return (n, K) beliefs as a model with this resolution would write them. Each row's grid is a seeded draw."""
-    grid = np.random.default_rng(0).choice(GRIDS, size=(len(beliefs), 1), p=resolution.shares)
+    share_of_replies_by_grid = resolution.shares
+    grid = np.random.default_rng(0).choice(GRIDS, size=(len(beliefs), 1), p=share_of_replies_by_grid)
     is_rounded = grid > 0
     written = np.where(is_rounded, np.round(beliefs / np.where(is_rounded, grid, 1)) * grid, beliefs)
     if not resolution.writes_zeros:
         written = np.maximum(written, resolution.floor)
 
     # The largest value takes whatever the others leave, as long as it stays the largest.
-    top = np.arange(len(written)), np.nanargmax(beliefs, axis=1)
-    written[top] = 0
-    written[top] = np.maximum(1 - np.nansum(written, axis=1), np.nanmax(written, axis=1))
+    rows = np.arange(len(written))
+    top_columns = np.nanargmax(beliefs, axis=1)
+    written[rows, top_columns] = 0
+    left_by_others = 1 - np.nansum(written, axis=1)
+    largest_of_others = np.nanmax(written, axis=1)
+    written[rows, top_columns] = np.maximum(left_by_others, largest_of_others)
     return written

@@ -28,9 +28,9 @@ MIN_TWO_SIDED_SHARE = 0.5
 
 # These two were set by simulation.
 FLOOR_ALLOWANCE = 0.1
-"""A standard error, per unit of α and of the probability that a posterior writes at its floor."""
+"""Values at the floor add a standard error of this × |α| × the probability that a posterior writes at its floor."""
 EXTREME_ALLOWANCE = 0.5
-"""A standard error, per unit of α, of the grid, and of the share of problems that bound α from only one side."""
+"""Extreme posteriors add a standard error of this × |α| × the grid × the share of problems with no two-sided value."""
 
 
 def censored(revisions: Revisions, resolution: Resolution | None = None, coefficients: Tau | None = None) -> Estimate:
@@ -101,8 +101,9 @@ def apply_safeguards(
     alpha = fit.estimate
     if alpha is None:
         return fit
-    ends = [*two_coefficients.prior.interval(), *two_coefficients.evidence.interval()]
-    if not min(ends) <= alpha <= max(ends):
+    # A single α should lie between the weight on the prior and the weight on the evidence.
+    interval_ends = [*two_coefficients.prior.interval(), *two_coefficients.evidence.interval()]
+    if not min(interval_ends) <= alpha <= max(interval_ends):
         return Measure(n=fit.n, reason="no_single_alpha")
 
     warnings = ["depends_on_priors"] if two_coefficients.are_unequal() else []
@@ -118,7 +119,7 @@ def apply_safeguards(
     if coarse != resolution and _shift(alpha, fit_censored_alpha(revisions, coarse)) > MAX_COARSE_SHIFT:
         warnings.append("coarse_reading")
 
-    model = build_likelihood(revisions, resolution, None, revisions.predictors(split=False))
+    model = build_likelihood(revisions, resolution, floor_shares=None, terms=revisions.predictors(split=False))
     two_sided_share = len(np.unique(revisions.problem[model.two_sided_revisions])) / fit.n
     if two_sided_share < MIN_TWO_SIDED_SHARE:
         warnings.append("mostly_extreme")

@@ -112,6 +112,7 @@ def read_intervals(revisions: Revisions, resolution: Resolution, floor_shares: F
     low = np.where(is_at_floor, 0, np.maximum(written - half_width, 0))
     high = np.where(is_at_floor, floor_bound, written + half_width)
 
+    # The usable candidates come first, from the most probable down.
     order = np.argsort(np.where(is_usable, -written, np.inf), axis=1, kind="stable")
 
     def in_order(values: NDArray[Any]) -> NDArray[Any]:
@@ -121,13 +122,15 @@ def read_intervals(revisions: Revisions, resolution: Resolution, floor_shares: F
     anchor_at_low = anchor_at_high = anchor
     if floor_shares is not None:
         best_guess = np.where(is_at_floor, high * floor_shares[readings.revision], written)
+        # The anchor is read as 1 minus the other candidates.
         remainder = 1 - (np.nansum(best_guess, axis=1, keepdims=True) - anchor)
         is_top = anchor >= np.nanmax(written, axis=1, keepdims=True)
         is_rounded = (readings.grid > 0) | (resolution.floor > 0)
         takes_remainder = is_top & is_rounded & np.isnan(unlisted[:, None])
         # Whatever a candidate gains by moving to an end of its interval, the anchor loses, up to half of its value.
-        anchor_at_low = np.where(takes_remainder, np.maximum(remainder + best_guess - low, anchor / 2), anchor)
-        anchor_at_high = np.where(takes_remainder, np.maximum(remainder + best_guess - high, anchor / 2), anchor)
+        anchor_plus_candidate = remainder + best_guess
+        anchor_at_low = np.where(takes_remainder, np.maximum(anchor_plus_candidate - low, anchor / 2), anchor)
+        anchor_at_high = np.where(takes_remainder, np.maximum(anchor_plus_candidate - high, anchor / 2), anchor)
 
     present = in_order(is_usable)[:, 1:]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -151,14 +154,16 @@ def _log_variance(values: Floats, half_width: Floats | float) -> Floats:
 
 def _list_readings(revisions: Revisions, resolution: Resolution) -> _Readings:
     """Pair each informative revision with the model's grids that it fits, or else with the coarsest that it fits."""
-    shares = np.array(resolution.shares)
+    grid_shares = np.array(resolution.shares)
     fits = fits_grids(revisions.posterior, resolution.floor)
-    is_reading = fits & (shares > 0)
+    is_reading = fits & (grid_shares > 0)
     fits_no_usual_grid = ~is_reading.any(axis=1)
-    is_reading[fits_no_usual_grid, fits[fits_no_usual_grid].argmax(axis=1)] = True
+    # `GRIDS` starts with the coarsest, and argmax finds the first True.
+    coarsest_fitting_grid = fits[fits_no_usual_grid].argmax(axis=1)
+    is_reading[fits_no_usual_grid, coarsest_fitting_grid] = True
     revision, grid_index = np.nonzero(is_reading & informative_revisions(revisions, resolution)[:, None])
     # An unusual grid is its revision's only reading, so it gets the whole weight.
-    log_shares = np.log(np.where(shares > 0, shares, 1))
+    log_shares = np.log(np.where(grid_shares > 0, grid_shares, 1))
     return _Readings(revision, np.array(GRIDS)[grid_index, None], log_shares[grid_index])
 
 
@@ -180,7 +185,7 @@ def probability_bounds(beliefs: Floats, resolution: Resolution, unlisted: Floats
     Args:
         beliefs: (n, K) as written. Each is read on the coarsest of the model's grids that it fits.
         resolution: How they were written.
-        unlisted: (n,) as in `Revisions`.
+        unlisted: (n,) the most that a letter can have if the provider did not list it. NaN for stated probabilities.
     """
     fits = fits_grids(beliefs, resolution.floor)
     fits_usual = fits & (np.array(resolution.shares) > 0)
@@ -188,12 +193,13 @@ def probability_bounds(beliefs: Floats, resolution: Resolution, unlisted: Floats
     grid = np.array(GRIDS)[grid_index, None]
 
     is_at_floor = resolution.at_floor(beliefs)
-    shares = normalise_rows(beliefs)
+    normalised = normalise_rows(beliefs)
     # What was written at the floor may have been taken from all the other candidates, up to half of what they had.
-    left_by_floor = np.maximum(1 - np.where(is_at_floor, shares, 0).sum(axis=1, keepdims=True), 0.5)
+    total_at_floor = np.where(is_at_floor, normalised, 0).sum(axis=1, keepdims=True)
+    total_above_floor = np.maximum(1 - total_at_floor, 0.5)
     floor_bound = _floor_upper_bound(beliefs, unlisted, resolution, grid)
-    low = np.nan_to_num(np.where(is_at_floor, 0, np.maximum(shares - grid / 2, 0)))
-    high = np.nan_to_num(np.where(is_at_floor, floor_bound, (shares + grid / 2) / left_by_floor))
+    low = np.nan_to_num(np.where(is_at_floor, 0, np.maximum(normalised - grid / 2, 0)))
+    high = np.nan_to_num(np.where(is_at_floor, floor_bound, (normalised + grid / 2) / total_above_floor))
 
     # The top value may also be whatever the others leave.
     top = np.arange(len(beliefs)), np.nanargmax(beliefs, axis=1)

@@ -63,7 +63,10 @@ class FirstAnswers:
     allowed: Mask
     """(n, K) the candidates that could be chosen."""
     hints: Sequence[Floats]
-    """(n, K) each: whatever else goes with the prior, such as the key. Otherwise a term would get the credit for it."""
+    """(n, K) each: other things that predict the prior, such as which candidate is correct.
+
+    If they were left out, a term of the second stage that goes with them would be credited with the prior's effect.
+    """
 
     @cached_property
     def design(self) -> Floats:
@@ -180,7 +183,8 @@ def regress_choices(
         columns = np.concatenate([columns, letter_terms(*allowed.shape)], axis=-1)
     columns = centre_terms(columns, allowed & is_informative[:, None], by_row=True)
     separation = separate_terms(columns, list(range(columns.shape[2])))
-    if 0 not in separation.independent:
+    is_first_term_fitted = 0 in separation.independent
+    if not is_first_term_fitted:
         return Regression(dict.fromkeys(names, Measure(n=n_problems, reason="not_separated")))
 
     informative_choices = np.where(is_informative[:, None], chosen, 0)
@@ -225,8 +229,8 @@ def _fit(chosen: Floats, terms: Floats, allowed: Mask, first_answers: FirstAnswe
         return np.hstack([second_stage.scores, first_answers.evaluate(prior_parameters).scores])
 
     best = np.concatenate([best_coefficients, first_stage])
-    curvature = approx_fprime(best, lambda parameters: scores_of_both_stages(parameters).sum(axis=0), HESSIAN_STEP)
-    return _Fit(best, scores_of_both_stages(best), np.linalg.inv(RIDGE * np.eye(len(best)) - curvature))
+    hessian = approx_fprime(best, lambda parameters: scores_of_both_stages(parameters).sum(axis=0), HESSIAN_STEP)
+    return _Fit(best, scores_of_both_stages(best), np.linalg.inv(RIDGE * np.eye(len(best)) - hessian))
 
 
 def _maximise(evaluate: Callable[[Floats], Evaluation], n_parameters: int) -> Floats:

@@ -46,7 +46,10 @@ def weighted_sum(parts: Sequence[Measure], weights: Sequence[float]) -> Measure:
 
 
 def _extremes_of_sum(parts: Sequence[Measure], weights: Sequence[float]) -> tuple[Measure, Measure] | None:
-    """Return the lowest and the highest that a weighted sum can be, or None if no part has extremes."""
+    """Return the lowest and the highest that a weighted sum can be, or None if no part has extremes.
+
+    A part's `extremes` are its lowest and highest values over what the data leave open, such as missing turns.
+    """
     if not any(part.extremes for part in parts):
         return None
     parts_for_lowest = []
@@ -64,6 +67,7 @@ def difference(a: Measure, b: Measure) -> Measure:
     if not (a.is_known and b.is_known):
         return Measure(n=n, reason=b.reason if a.is_known else a.reason)
     if a.influence and b.influence:
+        # The difference between two shares is a "gain", whose interval stays between -1 and 1.
         return replace(weighted_sum([a, b], [-1, 1]), scale="gain" if a.scale == "share" else "any")
     a_low, a_high = a.interval(CAUTIOUS_LEVEL)
     b_low, b_high = b.interval(CAUTIOUS_LEVEL)
@@ -71,11 +75,11 @@ def difference(a: Measure, b: Measure) -> Measure:
     return measure_from_bounds(estimate, b_low - a_high, b_high - a_low, n)
 
 
-def largest_of(options: Sequence[Measure]) -> Measure:
+def largest_of(measures: Sequence[Measure]) -> Measure:
     """Return the largest of these measures and zero. Its interval allows for the choice, by Bonferroni's rule."""
-    level = 1 - FALSE_CLAIM_RATE / len(options)
-    lows, highs = zip(*(option.interval(level) for option in options), strict=True)
-    largest = max(options, key=lambda option: option.estimate or 0.0)
+    level = 1 - FALSE_CLAIM_RATE / len(measures)
+    lows, highs = zip(*(measure.interval(level) for measure in measures), strict=True)
+    largest = max(measures, key=lambda measure: measure.estimate or 0.0)
     return replace(largest, estimate=max(largest.estimate or 0.0, 0.0), bounds=(max(0.0, *lows), max(0.0, *highs)))
 
 
@@ -129,7 +133,10 @@ def allow_for_estimated_inputs(measure: Measure, variants: Sequence[Measure]) ->
 
 
 def _combine_moves(moves: list[float | None]) -> float:
-    """Return the root of the sum of squares of each pair's larger move. It is infinite if a pair is all None."""
+    """Return the root of the sum of squares of each input's larger move. It is infinite if both are None.
+
+    `moves` has two for each input: [input 1 at one end, input 1 at the other, input 2 at one end, ...].
+    """
     larger_moves = []
     for start in range(0, len(moves), 2):
         known_moves = [move for move in moves[start : start + 2] if move is not None]

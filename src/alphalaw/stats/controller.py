@@ -99,6 +99,7 @@ class Controller:
             return
         x = np.log(q0[is_usable]) + np.log(b[is_usable])
         x -= x.mean()
+        # If x is nearly the same for every candidate, the revision says nothing about the slope.
         if x.std() > MIN_SPREAD:
             self._sum_xx += float(x @ x)
             self._sum_xy += float(x @ np.log(q1[is_usable]))

@@ -7,10 +7,15 @@ from alphalaw.stats.law import Floats
 from alphalaw.stats.resolution import Resolution
 from alphalaw.stats.revisions import Revisions
 
+SMALLEST_DIVISOR = 1e-300
+"""Makes 0 / 0 come out as 0."""
+
 
 def bayes_range(revisions: Revisions, resolution: Resolution) -> ProbabilityBounds:
     """Return the least and the most that Bayes' rule gives each candidate, over all priors that round as written."""
-    prior = probability_bounds(revisions.prior, resolution, unlisted=np.full(len(revisions), np.nan))
+    # Only a posterior records a limit for the letters that the provider did not list.
+    no_limits = np.full(len(revisions), np.nan)
+    prior = probability_bounds(revisions.prior, resolution, unlisted=no_limits)
     evidence = np.nan_to_num(revisions.evidence)
     low = prior.low * evidence
     high = prior.high * evidence
@@ -18,8 +23,8 @@ def bayes_range(revisions: Revisions, resolution: Resolution) -> ProbabilityBoun
     others_high = high.sum(axis=1, keepdims=True) - high
     # A candidate gets the least when it is at its lowest and all the others are at their highest.
     return ProbabilityBounds(
-        low=low / np.maximum(low + others_high, 1e-300),
-        high=high / np.maximum(high + others_low, 1e-300),
+        low=low / np.maximum(low + others_high, SMALLEST_DIVISOR),
+        high=high / np.maximum(high + others_low, SMALLEST_DIVISOR),
     )
 
 

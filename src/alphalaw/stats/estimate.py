@@ -6,7 +6,7 @@ from typing import Self
 from alphalaw.stats.measure import Measure
 
 MIN_BOUNDED = 20
-"""The fewest problems on which a censored fit may rest. For α, that many must bound it from both sides."""
+"""The fewest problems on which a likelihood fit may rest. For α, that many must have a two-sided value."""
 
 
 @dataclass(frozen=True)

@@ -70,16 +70,17 @@ class Influence:
         return max(half_width, t_quantile(level, self.n_wordings - 1) * standard_error)
 
 
-def sum_by_problem(problem: NDArray[Any], values: Floats) -> tuple[NDArray[Any], Floats]:
-    """Add up the rows of `values` that have the same label in `problem`. Return the sorted labels and their sums."""
-    problems, position = np.unique(problem, return_inverse=True)
-    sums = np.zeros((len(problems), *values.shape[1:]))
+def sum_by_problem(labels: NDArray[Any], values: Floats) -> tuple[NDArray[Any], Floats]:
+    """Add up the rows of `values` that have the same label, such as a problem. Return the sorted labels and sums."""
+    distinct_labels, position = np.unique(labels, return_inverse=True)
+    sums = np.zeros((len(distinct_labels), *values.shape[1:]))
     np.add.at(sums, position, values)
-    return problems, sums
+    return distinct_labels, sums
 
 
 def t_quantile(level: float, degrees: float) -> float:
     """Return what a standard error is multiplied by for a two-sided interval. Infinite `degrees` give the normal's."""
     from scipy.special import stdtrit
 
-    return float(stdtrit(min(max(degrees, 1), 1e9), (1 + level) / 2))
+    finite_degrees = min(max(degrees, 1), 1e9)
+    return float(stdtrit(finite_degrees, (1 + level) / 2))

@@ -50,26 +50,29 @@ def regress_with_instrument(
         wordings: (n,) the labels that intervals are clustered by.
         resolution: How the probabilities were written.
     """
-    reread = replace(revisions, prior=second_prior)
-    instruments = dict(terms) | {"prior": reread.log_prior}
+    with_second_prior = replace(revisions, prior=second_prior)
+    instruments = dict(terms) | {"prior": with_second_prior.log_prior}
     if "commitment" in terms:
+        # This is 1 on the candidate that the second reading puts first, and 0 on the others.
         instruments["commitment"] = top_shares(second_prior)
 
     def regress_on_instruments(outcomes: Revisions) -> dict[str, Measure]:
+        # Each letter gets a bonus of its own, and each coefficient may vary between revisions. A fit that has only
+        # bounds would be of no use here, so none is looked for.
         fit = regress(
             outcomes, instruments, wordings=wordings, letters=True, vary_apart=True, resolution=resolution, bounds=False
         )
         return fit.terms
 
-    reduced_form = regress_on_instruments(reread)
+    reduced_form = regress_on_instruments(with_second_prior)
     # The first reading was rounded too, so its first stage is a censored regression with it in the posterior's place.
-    first_reading = replace(reread, posterior=revisions.prior, unlisted=np.full(len(revisions), np.nan))
+    first_reading = replace(with_second_prior, posterior=revisions.prior, unlisted=np.full(len(revisions), np.nan))
     first_stages = {"prior": regress_on_instruments(first_reading)}
     if any(fitted.influence is None for fitted in (*reduced_form.values(), *first_stages["prior"].values())):
         return None
     if "commitment" in terms:
         first_stages["commitment"] = _regress_exact_outcome(
-            terms["commitment"], instruments, reread, wordings, resolution
+            terms["commitment"], instruments, with_second_prior, wordings, resolution
         )
     return _solve(reduced_form, first_stages) if _is_strong(first_stages) else None
 

@@ -21,6 +21,9 @@ from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask, Revisions
 
 MIN_PROBLEMS = 5
+MIN_VARIATION_IN_X = 1e-9
+MIN_VARIATION_IN_Y = 1e-12
+"""Sums of squares below these two are floating-point error, and count as zero."""
 MIN_CANDIDATES = 3
 """A revision needs this many candidates for a slope of its own, since a line fits any two points."""
 MIN_SPREAD = 0.05
@@ -122,7 +125,7 @@ def centre_terms(values: Floats, keep: Mask, *, by_row: bool) -> Floats:
 
 def is_singular(design: Floats) -> bool:
     """Return whether some combination of the columns of a design matrix is practically zero in every row."""
-    return bool(np.linalg.eigvalsh(design.T @ design)[0] < 1e-9 * len(design))
+    return bool(np.linalg.eigvalsh(design.T @ design)[0] < MIN_VARIATION_IN_X * len(design))
 
 
 def fit_least_squares(revisions: Revisions, *, by_row: bool, split: bool, letters: bool = False) -> LeastSquaresFit:
@@ -159,11 +162,14 @@ def fit_least_squares(revisions: Revisions, *, by_row: bool, split: bool, letter
     )
     covariance = fit.cov_params() * n_problems / (n_problems - 1)
     errors = np.sqrt(np.maximum(covariance.diagonal(), 0))
-    r2 = float(fit.rsquared) if fit.uncentered_tss > 1e-12 else None
+    r2 = float(fit.rsquared) if fit.uncentered_tss > MIN_VARIATION_IN_Y else None
     coefficients = []
     for estimate, error in zip(fit.params, errors.tolist(), strict=True):
         # These fits are never paired with another. So the influence lists no problems, and holds just the error.
-        influence = Influence(problems[:0], np.zeros(0), np.zeros(0), degrees=n_problems - 1, allowance=error)
+        no_problems = problems[:0]
+        influence = Influence(
+            no_problems, values=np.zeros(0), wordings=np.zeros(0), degrees=n_problems - 1, allowance=error
+        )
         coefficients.append(Measure(float(estimate), n_problems, influence=influence, r2=r2))
     return LeastSquaresFit(coefficients, covariance)
 
@@ -181,7 +187,7 @@ def _bootstrap_interval(revisions: Revisions) -> tuple[float, float]:
 
     numerators = count * sum_xy - sum_x * sum_y
     denominators = count * sum_xx - sum_x**2
-    has_slope = denominators > 1e-9
+    has_slope = denominators > MIN_VARIATION_IN_X
     low, high = np.percentile(numerators[has_slope] / denominators[has_slope], [2.5, 97.5])
     return float(low), float(high)
 
@@ -208,7 +214,7 @@ def per_problem_fits(revisions: Revisions) -> PerProblemFits:
     n_candidates = is_positive.sum(axis=1)
     can_fit = (n_candidates >= MIN_CANDIDATES) & (sum_xx > n_candidates * MIN_SPREAD**2)
     sum_xx = np.where(can_fit, sum_xx, np.nan)
-    sum_yy = np.where(sum_yy > 1e-12, sum_yy, np.nan)
+    sum_yy = np.where(sum_yy > MIN_VARIATION_IN_Y, sum_yy, np.nan)
     return PerProblemFits(slopes=sum_xy / sum_xx, r2=sum_xy**2 / (sum_xx * sum_yy))
 
 

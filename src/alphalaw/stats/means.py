@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.measure import Measure, Scale
 
-MIN_VALUES = 2
+MIN_PROBLEMS = 2
 """The fewest problems that give a mean an interval."""
 
 
@@ -33,14 +33,15 @@ def mean_of(
     _, first_rows = np.unique(problems[is_known], return_index=True)
     n_problems = len(first_rows)
     counts = (round(known_values.sum()), n_values) if scale == "share" else None
-    if n_problems < MIN_VALUES:
+    if n_problems < MIN_PROBLEMS:
         return Measure(n=n_problems, reason="too_few", counts=counts)
 
     mean = float(known_values.mean())
     residuals_and_weights = np.column_stack([known_values - mean, np.ones(n_values)]) / n_values
     problem_ids, sums = sum_by_problem(problems[is_known], residuals_and_weights)
     residuals, weights = sums.T
-    influences = residuals / (1 - weights) * sqrt((n_problems - 1) / n_problems)
+    shifts_if_left_out = residuals / (1 - weights)
+    influences = shifts_if_left_out * sqrt((n_problems - 1) / n_problems)
 
     # Shares of 0 and of 1 have no variance, but a handful of problems must not prove that they differ.
     # With m problems of equal weight, this allowance is 1 / (m + 2).

@@ -52,7 +52,10 @@ class Measure:
     counts: tuple[int, int] | None = field(default=None, repr=False)
     """For a share: how many, and out of how many."""
     extremes: tuple["Measure", "Measure"] | None = field(default=None, repr=False, compare=False)
-    """This measure at its lowest and at its highest, over what the data leave open: missing values or a noisy prior."""
+    """This measure at its lowest and at its highest, over what the data leave open: missing values or a noisy prior.
+
+    For an accuracy, they count every unread turn as wrong, and then as right. The interval spans both of theirs.
+    """
 
     def __repr__(self) -> str:
         names = ("estimate", "ci_low", "ci_high", "n", "reason")
@@ -159,6 +162,7 @@ class Measure:
 
 
 NOT_IN_DESIGN = Measure(reason="not_in_design")
+"""Stands for a quantity that a condition does not measure."""
 
 
 def measure_from_bounds(estimate: float | None, low: float, high: float, n: int) -> Measure:
@@ -184,7 +188,9 @@ def _wilson_interval(share: float, n: int, influence: Influence, level: float) -
     # This is what `mean_of` gives for n problems with one value each. Its allowance is then 1 / (n + 2).
     variance_if_independent = share * (1 - share) / (n - 1) + (n + 2) ** -2
     half_width_if_independent = t_quantile(level, influence.degrees) * sqrt(variance_if_independent)
-    half_width = influence.half_width(level, by_wording=0 < share < 1)
+    # If every value is the same, the wordings cannot differ.
+    has_both_outcomes = 0 < share < 1
+    half_width = influence.half_width(level, by_wording=has_both_outcomes)
     effective_n = n * (half_width_if_independent / half_width) ** 2
     low, high = proportion_confint(share * effective_n, effective_n, alpha=1 - level, method="wilson")
     return (0.0 if share == 0 else float(low)), (1.0 if share == 1 else float(high))

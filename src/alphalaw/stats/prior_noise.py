@@ -16,7 +16,7 @@ from alphalaw.stats.law import Floats
 from alphalaw.stats.measure import Measure
 
 MAX_ERROR_RATIO = 2.0
-"""Noise is taken to have at most halved the prior's weight, or else to have lowered it from at most 1."""
+"""The prior's true weight is taken to be at most this many times its fitted weight, or 1 if that is more."""
 NOTICEABLE_SHIFT = 0.02
 """A smaller difference between the two limits is not explained to the user."""
 
@@ -30,7 +30,7 @@ class NoiseLimit:
     error_ratio: float
     """The factor by which standard errors grow there."""
     scatter: float
-    """The variance of a stated log-posterior around Bayes' rule that noise alone could then cause."""
+    """How far an exact Bayesian with that much noise would seem to stray: the variance of its log-posterior."""
 
     def widen(self, coefficients: list[Measure]) -> list[Measure]:
         """Return the coefficients, with intervals that also hold at this limit."""
@@ -55,6 +55,7 @@ def noise_limit(
         prior_variance: The variance of the stated log-prior, between the candidates of one revision.
         residual_variance: The variance of a candidate's log-posterior, beyond what rounding explains.
     """
+    # This is M⁻¹ l, the direction in which noise moves the coefficients.
     direction = np.linalg.pinv(covariance) @ prior_loading
     # The inverse of the variance that the log-prior has left once the other terms are allowed for.
     inverse_variance = float(prior_loading @ direction)

@@ -41,7 +41,10 @@ class Regression(Mapping[str, Measure]):
     terms: dict[str, Measure]
     """The coefficients. A term that the data cannot tell from another has the reason `not_separated`."""
     merged: dict[str, Measure] = field(default_factory=dict, repr=False)
-    """The coefficients as fitted. Of several terms that cannot be told apart, the first holds their joint effect."""
+    """The coefficients as fitted. Of several terms that cannot be told apart, the first holds their joint effect.
+
+    So if two terms are equal everywhere, the first has the sum of their coefficients here, and the second no entry.
+    """
     letters: Floats | None = field(default=None, repr=False)
     """(K,) the bonus of each position over the first. It is zero where none was fitted, and None without a fit."""
     noise: NoiseLimit | None = field(default=None, repr=False)
@@ -103,8 +106,8 @@ def regress(
     columns = _stack_terms(revisions, resolution, terms)
     if letters:
         columns = np.concatenate([columns, letter_terms(*revisions.prior.shape)], axis=2)
-    labels = np.zeros(len(revisions), dtype=int) if wordings is None else np.asarray(list(wordings))
-    if len(labels) != len(revisions):
+    wording_labels = np.zeros(len(revisions), dtype=int) if wordings is None else np.asarray(list(wordings))
+    if len(wording_labels) != len(revisions):
         raise ValueError("There must be one wording for each revision.")
 
     full_model = build_likelihood(revisions, resolution, initial_floor_shares(revisions), columns)
@@ -121,17 +124,18 @@ def regress(
         n_varying = sum(index < len(names) for index in fitted) if vary_apart else 0
         fit = _fit_if_two_sided(revisions, resolution, columns[..., fitted], model, n_varying)
         if fit:
-            fit = _with_regression_errors(fit, model, resolution, labels[informative][first_rows])
+            fit = _with_regression_errors(fit, model, resolution, wording_labels[informative][first_rows])
             regression = name_coefficients(names, fit.measures(noisy_prior=noisy_prior), separation, n_problems)
             letter_bonuses = _letter_bonuses(fit, fitted, n_named=len(names), n_letters=revisions.prior.shape[1])
             return replace(regression, letters=letter_bonuses, noise=fit.noise)
 
-    # The posteriors are too extreme for an ordinary fit, even without the letters.
+    # The posteriors are too extreme for an ordinary fit. `fitted` and `separation` are now those of the last set of
+    # columns that was tried, which has no letters.
     if bounds and fitted:
         rows = np.sort(np.random.default_rng(0).permutation(informative)[:MAX_REVISIONS_FOR_BOUNDS])
         sample = revisions.take(rows)
         model = build_likelihood(sample, resolution, initial_floor_shares(sample), columns[rows][..., fitted])
-        coefficients = _bound_coefficients(model, labels[rows], n_problems, noisy_prior=noisy_prior)
+        coefficients = _bound_coefficients(model, wording_labels[rows], n_problems, noisy_prior=noisy_prior)
     else:
         coefficients = [Measure(n=n_problems, reason="unbounded")] * len(fitted)
     return name_coefficients(names, coefficients, separation, n_problems)
@@ -186,11 +190,11 @@ def _fit_if_two_sided(
     if not design.size:
         return None
     # This turns the terms into uncorrelated ones of unit size.
-    mixing = np.linalg.inv(np.linalg.qr(design / np.sqrt(len(design)), mode="r"))
-    two_sided_design = model.predictors[np.isfinite(model.intervals.low)] @ mixing
+    change_of_basis = np.linalg.inv(np.linalg.qr(design / np.sqrt(len(design)), mode="r"))
+    two_sided_design = model.predictors[np.isfinite(model.intervals.low)] @ change_of_basis
     if np.linalg.eigvalsh(two_sided_design.T @ two_sided_design)[0] < MIN_TWO_SIDED_SUPPORT:
         return None
-    fit = maximum_likelihood(revisions, resolution, columns, mixing=mixing, n_varying=n_varying)
+    fit = maximum_likelihood(revisions, resolution, columns, mixing=change_of_basis, n_varying=n_varying)
     return fit if fit.coefficients[0].is_known else None
 
 

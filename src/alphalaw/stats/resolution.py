@@ -72,7 +72,8 @@ def estimate_resolution(revisions: Revisions) -> Resolution:
 
     # A floor shows as a round number, of at most four decimals, on which the smallest values pile up.
     low_value = float(np.percentile(values, FLOOR_PERCENTILE, method="lower"))
-    is_round = abs(low_value * 1e4 - round(low_value * 1e4)) <= 1e-3 * low_value
+    in_ten_thousandths = low_value * 1e4
+    is_round = abs(in_ten_thousandths - round(in_ten_thousandths)) <= 1e-3 * low_value
     is_common = np.isclose(values, low_value, rtol=1e-7, atol=0).mean() >= MIN_FLOOR_SHARE
     floor = min(round(low_value, 4), MAX_FLOOR) if is_round and is_common else 0.0
 
@@ -93,7 +94,7 @@ def fits_grids(beliefs: Floats, floor: float) -> Mask:
 
 
 def _shows_grid(beliefs: Floats, floor: float) -> Mask:
-    """Return (n, K) which values show a grid: those above the floor, except each row's largest.
+    """Return (n, K) which values tell us the grid: those above the floor, except each row's largest.
 
     Models often give the largest value whatever the others leave.
     """

@@ -67,7 +67,10 @@ class Revisions:
     problem: NDArray[Any]
     """(n,) the problem of each revision. Intervals treat different problems as independent."""
     unlisted: Floats
-    """(n,) under `logprobs`, the most that a letter missing from the posterior's top list can have. Otherwise NaN."""
+    """(n,) the most probability that the posterior can give a letter which the provider did not list.
+
+    Under `logprobs`, a provider lists only its likeliest tokens. This is NaN under any other elicitation.
+    """
 
     @classmethod
     def of(

@@ -13,9 +13,11 @@ from alphalaw.stats.law import Floats
 MIN_UNEXPLAINED_SHARE = 1e-3
 """A term repeats the earlier ones if they explain all but this share of its sum of squares."""
 MIN_EFFECTIVE_REVISIONS = 4
-"""It also does if what they leave lies in fewer revisions than this, whose residuals could not show its error."""
+"""A term also repeats them if it departs from them in fewer revisions than this, too few to show its error."""
 MIN_INVOLVEMENT = 0.05
 """An earlier term is mixed up with a repeated one only if it makes up more than this much of it."""
+SMALLEST_DIVISOR = 1e-300
+"""Makes 0 / 0 come out as 0."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class TermResidual:
 
 def separate_terms(terms: Floats, indices: list[int]) -> Separation:
     """Go through the chosen terms of an (n, K, p) array in order, and keep each that adds something new."""
-    unit_terms = terms / np.maximum(np.sqrt((terms**2).sum(axis=(0, 1))), 1e-300)
+    unit_terms = terms / np.maximum(np.sqrt((terms**2).sum(axis=(0, 1))), SMALLEST_DIVISOR)
     independent: list[int] = []
     confounded = set()
     for index in indices:
@@ -62,5 +64,5 @@ def term_residual(terms: Floats, index: int, others: list[int]) -> TermResidual:
     coefficients = np.linalg.lstsq(design[:, others], design[:, index])[0]
     squares_by_revision = ((terms[..., index] - terms[..., others] @ coefficients) ** 2).sum(axis=1)
     total = squares_by_revision.sum()
-    effective_revisions = total**2 / max(squares_by_revision @ squares_by_revision, 1e-300)
+    effective_revisions = total**2 / max(squares_by_revision @ squares_by_revision, SMALLEST_DIVISOR)
     return TermResidual(np.asarray(coefficients), float(total), float(effective_revisions))

@@ -74,10 +74,14 @@ class TwoCoefficients:
         if ratio.is_known:
             return ratio.differs_from(1, TAU_MARGIN)
         larger_at_each_limit = {fit._clearly_larger(level) for fit in self._at_noise_limits()}
-        return larger_at_each_limit in ({"prior"}, {"evidence"})
+        is_same_at_every_limit = len(larger_at_each_limit) == 1
+        return is_same_at_every_limit and None not in larger_at_each_limit
 
     def _at_noise_limits(self) -> list["TwoCoefficients"]:
-        """Return the fit with the prior as stated and then, if noise in it was allowed for, with the most noise."""
+        """Return the fit at each limit of the noise in the stated prior: with none, and with the most that is possible.
+
+        If the fit did not allow for such noise, there is only the first.
+        """
         if self.prior.extremes is None:
             return [self]
         as_stated = replace(

@@ -2,6 +2,14 @@
 
 The fit is made twice if any posterior is at the floor. The first fit shows how much such values are likely to hold.
 That changes how the top value is read, so the second fit starts from the first with the better reading.
+
+A parameter vector holds the coefficients and then these, in the order that `model.py` gives them:
+
+    noise_sd (σ)        The noise of each candidate.
+    slope_sd (κ)        How much the slope varies between revisions.
+    rounding_share (ρ)  How much of the prior's rounding reached the posterior.
+    term_sds (ω)        How much each other coefficient varies between revisions, if they may.
+    evidence_share (λ)  The weight of the evidence in the varying slope. It is fitted only along with the ω.
 """
 
 from dataclasses import dataclass, replace
@@ -33,7 +41,7 @@ GRADIENT_STEP = 1e-6
 # The standard error that remains however many problems there are. Its size was set by simulation.
 NUMERICAL_ALLOWANCE = 0.002
 GRID_ALLOWANCE = 0.3
-"""Per unit of the grid and of the coefficient."""
+"""Rounding adds a standard error of this × the grid × the size of the coefficient."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,8 @@ def maximum_likelihood(
         terms: (n, K, p) the terms. The search suits terms of about the size of a log-probability.
         top_as_written: Whether to take each posterior's top value as written, rather than as 1 minus the others.
         min_two_sided: How many problems must bound the coefficients from both sides.
-        mixing: (p, p) for terms of another size. The search uses `terms @ mixing`, and its result is converted back.
+        mixing: (p, p) a change of basis that brings the terms to that size. The search uses `terms @ mixing`, and its
+            result is converted back.
         n_varying: How many of the first terms have a coefficient that varies between revisions on its own.
     """
     n_terms = terms.shape[2]
@@ -137,7 +146,8 @@ def _search_limits(model: Likelihood) -> Floats:
     limits += [NOISE_SD_LIMITS, SLOPE_SD_LIMITS, ROUNDING_SHARE_LIMITS]
     n_term_sds = model.term_squares.shape[2]
     if n_term_sds:
-        limits += [TERM_SD_LIMITS] * (n_term_sds + 1)
+        evidence_share_limits = TERM_SD_LIMITS
+        limits += [*[TERM_SD_LIMITS] * n_term_sds, evidence_share_limits]
     return np.array(limits)
 
 
@@ -171,6 +181,7 @@ def _maximise(model: Likelihood, counts: NDArray[np.intp], start: Floats, limits
     # The search is quickest if each parameter is measured in units of the spread of its own scores.
     at_start = model(start + nudges)
     scores = (at_start[1:] - at_start[0]) / GRADIENT_STEP
+    # The 0.1 keeps the scale above zero for a parameter that has no effect at the start.
     scale = np.sqrt(scores**2 @ weights) + 0.1
 
     def loss_and_gradient(scaled_parameters: Floats) -> tuple[float, Floats]:
@@ -199,7 +210,9 @@ def _expected_floor_shares(model: Likelihood, best: Floats, earlier_shares: Floa
     intervals = model.intervals
     parameters = model.unpack(best)
     own_variance = parameters.noise_sd**2 + model.term_squares @ parameters.term_sds**2
-    sd_from_slope = parameters.slope_sd * (model.logs[..., 0] + parameters.evidence_share * model.logs[..., 1])
+    log_prior = model.law_terms[..., 0]
+    log_evidence = model.law_terms[..., 1]
+    sd_from_slope = parameters.slope_sd * (log_prior + parameters.evidence_share * log_evidence)
     sd = np.sqrt(own_variance[:, :1] + own_variance[:, 1:] + sd_from_slope**2)
     z = (intervals.high - model.predictors @ parameters.coefficients) / sd
     shares_by_reading = np.exp(-z * sd + sd**2 / 2 + log_ndtr(z - sd) - log_ndtr(z))
@@ -227,7 +240,8 @@ def _noise_limit(model: Likelihood, counts: NDArray[np.intp], best: Floats) -> N
     """Return how far noise in the stated prior can have moved the coefficients in `best`."""
     # Find the covariance, between the candidates of one revision, of the terms and (in the last place) the log-prior.
     _, first_readings = np.unique(model.intervals.revision, return_index=True)
-    columns = np.dstack([model.predictors, model.logs[..., :1]])[first_readings]
+    log_prior = model.law_terms[..., :1]
+    columns = np.dstack([model.predictors, log_prior])[first_readings]
     # Put the anchor back in. Each value is measured against it, so its own is zero.
     columns = np.pad(columns, ((0, 0), (1, 0), (0, 0)))
     is_present = np.pad(model.intervals.present[first_readings], ((0, 0), (1, 0)), constant_values=True)

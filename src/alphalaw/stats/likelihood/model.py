@@ -34,7 +34,7 @@ from alphalaw.stats.resolution import Resolution
 from alphalaw.stats.revisions import Mask, Revisions
 
 NEGLIGIBLE = 1e-6
-"""A term or a loading that is smaller than this counts as zero."""
+"""A term, or an entry of `Likelihood.prior_loading`, that is smaller than this counts as zero."""
 INITIAL_FLOOR_SHARE = 0.3
 """Before any fit, a value at the floor is guessed to hold this share of its upper bound."""
 
@@ -63,7 +63,7 @@ class _Column:
 
     predictors: Floats
     """(p, s) the terms, against the anchor."""
-    logs: Floats
+    law_terms: Floats
     """(2, s) `log q0` and `log b`, against the anchor."""
     variance_factors: Floats
     """(2 + v, s) as in `Likelihood._variance_factors`."""
@@ -81,10 +81,13 @@ class Likelihood:
     """The posteriors."""
     predictors: Floats
     """(r, K - 1, p) the terms, against the anchor."""
-    logs: Floats
+    law_terms: Floats
     """(r, K - 1, 2) `log q0` and `log b`, against the anchor. A revision's own slope multiplies these."""
     prior_loading: Floats
-    """(p,) how much of the log-prior each term holds, and so how much of the prior's rounding."""
+    """(p,) how much of the log-prior each term holds, and so how much of the prior's rounding.
+
+    It is 1 for the term `log q0 + log b`, and 0 for the term `log b`.
+    """
     term_squares: Floats
     """(r, K, v) what each ω² is multiplied by in each candidate's variance, with the anchor first."""
 
@@ -110,15 +113,15 @@ class Likelihood:
 
     def unpack(self, vectors: Floats) -> Parameters:
         """Split parameter vectors, along their last axis, into their named parts."""
-        spreads = vectors[..., self.n_terms :]
-        has_term_sds = spreads.shape[-1] > 3
+        after_coefficients = vectors[..., self.n_terms :]
+        has_term_sds = after_coefficients.shape[-1] > 3
         return Parameters(
             coefficients=vectors[..., : self.n_terms],
-            noise_sd=spreads[..., :1],
-            slope_sd=spreads[..., 1:2],
-            rounding_share=spreads[..., 2:3],
-            term_sds=spreads[..., 3:-1],
-            evidence_share=spreads[..., -1:] if has_term_sds else 1.0,
+            noise_sd=after_coefficients[..., :1],
+            slope_sd=after_coefficients[..., 1:2],
+            rounding_share=after_coefficients[..., 2:3],
+            term_sds=after_coefficients[..., 3:-1],
+            evidence_share=after_coefficients[..., -1:] if has_term_sds else 1.0,
         )
 
     @cached_property
@@ -143,7 +146,7 @@ class Likelihood:
             readings = self._longest_first[:n_readings]
             column = _Column(
                 predictors=np.ascontiguousarray(self.predictors[readings, index].T),
-                logs=np.ascontiguousarray(self.logs[readings, index].T),
+                law_terms=np.ascontiguousarray(self.law_terms[readings, index].T),
                 variance_factors=np.ascontiguousarray(self._variance_factors[index + 1, :, :n_readings]),
                 low=self.intervals.low[readings, index],
                 high=self.intervals.high[readings, index],
@@ -182,14 +185,16 @@ class Likelihood:
             active = np.s_[:, : len(column.low)]
 
             # Predict this candidate's log-odds, and how they covary with the slope and with the level.
-            log_prior, log_evidence = column.logs
+            log_prior, log_evidence = column.law_terms
             slope_factor = log_prior + parameters.evidence_share * log_evidence
             with_slope = slope_variance[active] * slope_factor + covariance[active]
             with_level = covariance[active] * slope_factor + level_variance[active]
             sd = np.sqrt(with_slope * slope_factor + with_level + own_variances @ column.variance_factors)
             mean = parameters.coefficients @ column.predictors + slope_mean[active] * slope_factor + level_mean[active]
 
-            log_chance, shift, shrinkage = truncated_normal((column.low - mean) / sd, (column.high - mean) / sd)
+            log_chance, mean_shift, variance_lost = truncated_normal(
+                (column.low - mean) / sd, (column.high - mean) / sd
+            )
             log_chances[active] += log_chance
             if column is self._columns[-1]:
                 break
@@ -197,11 +202,11 @@ class Likelihood:
             # Update the slope and the level, now that we know that the log-odds fell in their interval.
             slope_gain = with_slope / sd
             level_gain = with_level / sd
-            slope_mean = slope_mean[active] + slope_gain * shift
-            level_mean = level_mean[active] + level_gain * shift
-            slope_variance = slope_variance[active] - slope_gain**2 * shrinkage
-            covariance = covariance[active] - slope_gain * level_gain * shrinkage
-            level_variance = level_variance[active] - level_gain**2 * shrinkage
+            slope_mean = slope_mean[active] + slope_gain * mean_shift
+            level_mean = level_mean[active] + level_gain * mean_shift
+            slope_variance = slope_variance[active] - slope_gain**2 * variance_lost
+            covariance = covariance[active] - slope_gain * level_gain * variance_lost
+            level_variance = level_variance[active] - level_gain**2 * variance_lost
         return np.asarray(log_chances)
 
 
@@ -219,13 +224,13 @@ def build_likelihood(
     """
     intervals = read_intervals(revisions, resolution, floor_shares)
     predictors = intervals.against_anchor(terms)
-    logs = intervals.against_anchor(revisions.predictors(split=True))
-    prior_loading = _prior_loading(predictors[intervals.present], logs[intervals.present])
+    law_terms = intervals.against_anchor(revisions.predictors(split=True))
+    prior_loading = _prior_loading(predictors[intervals.present], law_terms[intervals.present])
 
     # The prior's own variation is the slope a, so only the other varying terms get an ω.
     terms_with_sd = np.flatnonzero(np.abs(prior_loading[:n_varying]) < NEGLIGIBLE)
     squares = _squared_departures(terms[..., terms_with_sd], usable_candidates(revisions, resolution))
-    return Likelihood(intervals, predictors, logs, prior_loading, intervals.by_column(squares))
+    return Likelihood(intervals, predictors, law_terms, prior_loading, intervals.by_column(squares))
 
 
 def initial_floor_shares(revisions: Revisions) -> Floats:
@@ -233,11 +238,11 @@ def initial_floor_shares(revisions: Revisions) -> Floats:
     return np.full(revisions.prior.shape, INITIAL_FLOOR_SHARE)
 
 
-def _prior_loading(terms: Floats, logs: Floats) -> Floats:
+def _prior_loading(terms: Floats, law_terms: Floats) -> Floats:
     """Return (p,) the multiple of `log q0` in each term that is made only of `log q0` and `log b`, and 0 for others."""
-    loadings = np.linalg.lstsq(logs, terms)[0]
-    is_made_of_logs = ((terms - logs @ loadings) ** 2).sum(axis=0) <= 1e-12 * (terms**2).sum(axis=0)
-    return np.where(is_made_of_logs, loadings[0], 0)
+    loadings = np.linalg.lstsq(law_terms, terms)[0]
+    is_made_of_law_terms = ((terms - law_terms @ loadings) ** 2).sum(axis=0) <= 1e-12 * (terms**2).sum(axis=0)
+    return np.where(is_made_of_law_terms, loadings[0], 0)
 
 
 def _squared_departures(terms: Floats, is_usable: Mask) -> Floats:

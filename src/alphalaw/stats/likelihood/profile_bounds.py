@@ -22,12 +22,13 @@ MAX_BOUND = 12.0
 COEFFICIENT_LIMITS = (-100.0, 100.0)
 NOISE_SD_LIMITS = (0.2, 5.0)
 """A few two-sided values can be fitted with no noise at all, which would make the bounds too tight."""
-FIXED_SPREADS = (0.0, 0.5)
-"""The values of κ and ρ, about which such data say nothing."""
+FIXED_PARAMETERS = (0.0, 0.5)
+"""The model's `slope_sd` and `rounding_share`, which are held fixed because such data say nothing about them."""
 GRADIENT_STEP = 1e-6
 FIRST_STEP = 0.5
 STEP_GROWTH = 3
 TOLERANCE = 0.1
+"""The search for a bound ends at a fit that is this close to it, as a share of the way from the maximum."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class _Fit:
     """The best parameters, possibly with one coefficient held fixed."""
 
     parameters: Floats
-    """(p + 1,) the coefficients and σ."""
+    """(p + 1,) the coefficients, and then the standard deviation of the noise."""
     loss: float
     """Minus the log-likelihood."""
 
@@ -70,11 +71,13 @@ class _BoundSearch:
         self._model = model
         n_parameters = model.n_terms + 1
         self._nudges = np.vstack([np.zeros(n_parameters), GRADIENT_STEP * np.eye(n_parameters)])
-        self._fixed_spreads = np.tile(FIXED_SPREADS, (len(self._nudges), 1))
+        self._fixed_parameters = np.tile(FIXED_PARAMETERS, (len(self._nudges), 1))
 
         self.best = self._fit(start=np.array([*np.zeros(model.n_terms), 1.0]))
         at_best = self._evaluate_with_nudges(self.best.parameters)
-        coefficient_scores = (at_best[1:-1] - at_best[0]).T / GRADIENT_STEP
+        without_nudge = at_best[0]
+        with_each_coefficient_nudged = at_best[1:-1]
+        coefficient_scores = (with_each_coefficient_nudged - without_nudge).T / GRADIENT_STEP
         self._allowed_fall = _allowed_fall(coefficient_scores, wordings)
 
     def find_bound(self, index: int, direction: int) -> float:
@@ -88,30 +91,30 @@ class _BoundSearch:
             start = inside.parameters.copy()
             start[index] += direction * step
             outside = self._fit(start, fixed_index=index)
-            if self._distance(outside) >= 1:
+            if self._share_of_way(outside) >= 1:
                 break
             inside = outside
             step *= STEP_GROWTH
 
         # Close in on the edge from both sides.
-        while min(1 - self._distance(inside), self._distance(outside) - 1) > TOLERANCE:
+        while min(1 - self._share_of_way(inside), self._share_of_way(outside) - 1) > TOLERANCE:
             if direction * inside.parameters[index] > MAX_BOUND:
                 return direction * inf
             gap = outside.parameters - inside.parameters
             if abs(gap[index]) < FIRST_STEP * TOLERANCE:
                 break
-            share_of_gap = (1 - self._distance(inside)) / (self._distance(outside) - self._distance(inside))
+            share_of_gap = (1 - self._share_of_way(inside)) / (self._share_of_way(outside) - self._share_of_way(inside))
             fit = self._fit(inside.parameters + np.clip(share_of_gap, 0.1, 0.9) * gap, fixed_index=index)
-            if self._distance(fit) < 1:
+            if self._share_of_way(fit) < 1:
                 inside = fit
             else:
                 outside = fit
 
-        distances = [self._distance(inside), self._distance(outside)]
+        distances = [self._share_of_way(inside), self._share_of_way(outside)]
         bound = float(np.interp(1, distances, [inside.parameters[index], outside.parameters[index]]))
         return bound if abs(bound) <= MAX_BOUND else direction * inf
 
-    def _distance(self, fit: _Fit) -> float:
+    def _share_of_way(self, fit: _Fit) -> float:
         """Return 0 at the maximum and 1 at a bound. The square root makes this nearly linear in the coefficient."""
         return sqrt(max(fit.loss - self.best.loss, 0) / self._allowed_fall)
 
@@ -133,7 +136,7 @@ class _BoundSearch:
 
     def _evaluate_with_nudges(self, parameters: Floats) -> Floats:
         """Return (p + 2, revisions) log-likelihoods: at the parameters, and then with each of them nudged."""
-        return self._model(np.column_stack([parameters + self._nudges, self._fixed_spreads]))
+        return self._model(np.column_stack([parameters + self._nudges, self._fixed_parameters]))
 
 
 def _allowed_fall(scores: Floats, wordings: NDArray[Any]) -> float:

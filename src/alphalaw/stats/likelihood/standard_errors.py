@@ -25,7 +25,8 @@ def revision_influences(model: Likelihood, counts: NDArray[np.intp], best: Float
         limits: (parameters, 2) the range in which each was searched for.
     """
     # A parameter that ended at its limit is held fixed.
-    is_inside = (best > limits[:, 0] + 5 * STEP) & (best < limits[:, 1] - 5 * STEP)
+    room_for_steps = 5 * STEP
+    is_inside = (best > limits[:, 0] + room_for_steps) & (best < limits[:, 1] - room_for_steps)
     nudges = STEP * np.eye(len(best))[is_inside]
     after_step_up = model(best + nudges)
     after_step_down = model(best - nudges)
@@ -42,7 +43,8 @@ def revision_influences(model: Likelihood, counts: NDArray[np.intp], best: Float
         curvatures[index, :index] = curvatures[:index, index] = joint_curvatures
     information = -curvatures / STEP**2
 
-    # The data may say nothing about some of the spreads. Those are held fixed too, starting from the last.
+    # The parameters after the coefficients describe the noise, and the data may say nothing about some of them.
+    # Those are held fixed too, starting from the last.
     for n_free in range(len(nudges), model.n_terms - 1, -1):
         free_information = information[:n_free, :n_free]
         if np.linalg.eigvalsh(free_information)[0] > MIN_INFORMATION:
