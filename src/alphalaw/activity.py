@@ -48,6 +48,7 @@ def progress_bar(**style: Any) -> Iterator["tqdm[Never]"]:
 
     def keep_ticking() -> None:
         while not stop.wait(TICK_SECONDS):
+            # Counting nothing redraws the clock, because `miniters=0` lets tqdm redraw without any progress.
             bar.update(0)
 
     # After an error in writing, tqdm would keep its lock, and the next update would wait for ever.

@@ -15,6 +15,7 @@ def fast_imports() -> Iterator[None]:
 
     Imports make millions of objects that are never freed, and searching them for garbage takes a third of the time.
     """
+    # If the collector is off already, this block is nested in another that has paused it.
     is_outermost = gc.isenabled()
     with pause_garbage_collection():
         yield

@@ -9,7 +9,9 @@ TELEMETRY_SWITCHES = {
     "DO_NOT_TRACK": "1",
     "GX_ANALYTICS_ENABLED": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    # litellm then uses the price list that it ships with, instead of downloading one.
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    # In its default mode, litellm loads a .env file into the environment.
     "LITELLM_MODE": "PRODUCTION",
     "LITELLM_OFFLINE_MODE": "true",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",

@@ -83,6 +83,7 @@ JOINED_WORDS = re.compile(r"[a-z]{1,15}(?:[-_][a-z]{1,15})*")
 """What only looks like a key, such as sk-learn-compatible-estimators, or the password in user:password@host."""
 
 _named_variables: set[str] = set()
+"""The environment variables that have been passed to `treat_as_secret`."""
 
 
 def treat_as_secret(variables: Iterable[str]) -> None:
@@ -99,6 +100,7 @@ class Redactor:
             forms |= _escaped_forms(secret)
         # The longest go first, in case one secret is part of another.
         self._secrets = sorted(forms, key=len, reverse=True)
+        # A secret that is an ordinary word or number could be mistaken for an answer. Only `redact_error` replaces it.
         self._unmistakable_secrets = [secret for secret in self._secrets if not ORDINARY_TEXT.fullmatch(secret)]
 
     def redact(self, text: str, *, task_text: str = "") -> str:
@@ -150,7 +152,10 @@ def redact(text: str) -> str:
 
 
 def quote_for_error(value: object, most_characters: int = 80) -> str:
-    """Return the start of a value's repr for an error message. It is redacted first, since a cut key is not found."""
+    """Return the start of a value's repr for an error message.
+
+    It is redacted before it is shortened, because half of an API key would no longer be recognised.
+    """
     return current_redactor().redact_error(repr(value))[:most_characters]
 
 
@@ -213,6 +218,7 @@ def _is_secret(name: str, value: str) -> bool:
 
 def _escaped_forms(secret: str) -> set[str]:
     """Return a secret as it is, and as JSON, Python's repr and a URL write it."""
+    # Each [1:-1] takes off the surrounding quotes. JSON that is stored inside JSON is escaped twice.
     in_json = json.dumps(secret)[1:-1]
     in_url = quote(secret, safe="", errors="replace")
     return {secret, in_json, json.dumps(in_json)[1:-1], repr(secret)[1:-1], in_url}

@@ -18,7 +18,7 @@ Folder = str | Path | None
 """A workspace as the user names it. None stands for the default."""
 
 PRIVATE_ENTRIES = ("ledger.sqlite*", "results.duckdb*", "editions", "report.html", "report[-.]*.html", "prefect")
-"""The files and folders that alphalaw writes and that hold replies, results or a password."""
+"""Glob patterns for the files and folders that alphalaw writes and that hold replies, results or a password."""
 OTHER_OWN_ENTRIES = ("studies", "expectations", ".ledger.lock", ".reserve-*", ".results.link", ".report*")
 """The remaining entries that belong to alphalaw."""
 GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO

@@ -79,8 +79,9 @@ def find_correct_option(
         return _option_at_index(row, key, draft.options, answer_is)
 
     matches = [] if answer_is == "text" else _options_with_label(key, draft)
-    is_label_enough = answer_is == "letter" or (prefers_letters and matches)
-    if not is_label_enough:
+    names_a_label = bool(matches)
+    is_read_as_label_only = answer_is == "letter" or (prefers_letters and names_a_label)
+    if not is_read_as_label_only:
         matches += options_with_text(key, draft.options)
 
     if not matches and answer_is is None:
@@ -123,8 +124,9 @@ def read_open_key(row: FileRow, draft: ProblemDraft, answer_is: str | None, *, i
     """
     key = as_text(draft.key)
     is_list = isinstance(draft.key, list)
-    # A list of numbers is one answer. A list of words is a list of acceptable answers.
-    if is_list and answer_is != "text" and any(WORD.search(as_text(item)) for item in draft.key):
+    # [3, 9] is one answer, but ["UK", "Britain"] is a list of acceptable answers.
+    is_list_of_words = is_list and any(WORD.search(as_text(item)) for item in draft.key)
+    if is_list_of_words and answer_is != "text":
         if len(draft.key) > 1:
             raise BadRow(
                 "accepts several answers",
@@ -143,7 +145,10 @@ def read_open_key(row: FileRow, draft: ProblemDraft, answer_is: str | None, *, i
 
 
 def _options_with_label(key: str, draft: ProblemDraft) -> list[str]:
-    """Return the option that has this label in the file, or else this letter by its place. There may be none."""
+    """Return a list with the option that a key such as "B" names, or an empty list if it names none.
+
+    The file's own labels are tried first. If it has no letters of its own, "B" is the second option.
+    """
     match = OPTION_LABEL.fullmatch(normalise_answer(key))
     if not match:
         return []
@@ -174,8 +179,8 @@ def _option_at_index(row: FileRow, key: str, options: list[str], answer_is: str)
 def _replace_decimal_comma(row: FileRow, key: str) -> str:
     """Return a key such as 2,5 as 2.5, since grading would read it as a list of two numbers.
 
-    The comma is taken for a decimal mark only in a CSV file with another delimiter, and for a thousands mark only
-    beside a unit or a currency. Any other number with one comma is refused.
+    The comma is taken for a decimal mark only in a CSV file whose delimiter is not the comma. It is taken for a
+    thousands mark only beside a unit or a currency, as in $1,200. Any other number with one comma is refused.
     """
     number = NUMBER_WITH_COMMA.fullmatch(key)
     if not number:

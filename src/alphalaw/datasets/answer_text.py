@@ -9,7 +9,22 @@ from functools import lru_cache
 
 WORD = re.compile(r"(?<![\\\w])[^\W\d]{3}(?!\w*\()")
 """The start of a word of prose: three letters that begin neither a LaTeX command nor a call such as sin(x)."""
-PLAIN_SIGNS = str.maketrans("\u2018’“”−\u2010\u2011。", "''\"\"---.", "\u00ad\u200b\u2060\ufeff")
+PLAIN_SIGNS = str.maketrans(
+    {
+        "\N{LEFT SINGLE QUOTATION MARK}": "'",
+        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+        "\N{LEFT DOUBLE QUOTATION MARK}": '"',
+        "\N{RIGHT DOUBLE QUOTATION MARK}": '"',
+        "\N{MINUS SIGN}": "-",
+        "\N{HYPHEN}": "-",
+        "\N{NON-BREAKING HYPHEN}": "-",
+        "\N{IDEOGRAPHIC FULL STOP}": ".",
+        "\N{SOFT HYPHEN}": None,
+        "\N{ZERO WIDTH SPACE}": None,
+        "\N{WORD JOINER}": None,
+        "\N{ZERO WIDTH NO-BREAK SPACE}": None,
+    }
+)
 """Typographic quotes, hyphens and stops become plain ones, and invisible characters are dropped."""
 CHANGES_MEANING = ("<super>", "<sub>", "<fraction>")
 """Characters of these kinds are kept, since Unicode's plain forms would turn 10² into 102, and 1½ into 11/2."""
@@ -52,7 +67,7 @@ def normalise_answer(text: str) -> str:
     bare = TEXT_COMMAND.sub(r"\1", plain_characters(text)).replace("\\$", "$")
     bare = " ".join(MARKUP.sub("", bare).split())
     bare = ANSWER_LABEL.sub("", bare).lstrip('" ').rstrip('". ')
-    # An exclamation mark after a number or a single letter is a factorial.
+    # "Paris!" loses its exclamation mark. "5!" and "n!" are factorials, and keep theirs.
     bare = re.sub(r"(?<=[^\W\d]{2})!+$", "", bare)
     return bare or text.strip()
 

@@ -30,7 +30,7 @@ class Story:
     item: str
     """The thing that is picked; its plural adds an s."""
     link: str
-    """The words between a share and its option, such as "come from"."""
+    """The verb that links a share to its option: "come from" in "30% come from Alder Farm"."""
     question: str
     """The closing question."""
     options: str
@@ -133,6 +133,7 @@ def _draw_weights(rng: SeededRandom, form: str, n_options: int) -> list[int]:
         is_in_steps_of_5 = rng.uniform() < 0.5
         if is_in_steps_of_5:
             return [5 * part for part in rng.split(20, n_options)]
+        # Each part is at least 1, and 1% is held back for each option, so that each gets at least 2%.
         return [part + 1 for part in rng.split(100 - n_options, n_options)]
     if form == "counts":
         n_units = rng.pick(range(12, 51), 1)[0]

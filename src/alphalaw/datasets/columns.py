@@ -1,7 +1,7 @@
 """Deciding which column of a problem file holds which field, and starting a draft from a row's cells.
 
 `reader` builds one `ProblemColumns` for each set of columns that the file's rows have. All names here are plain names,
-as `tabular.columns` defines them.
+in lower case and with underscores: the column `Correct Answer` is `correct_answer`.
 """
 
 import re
@@ -46,7 +46,10 @@ ONE_OPTION = re.compile(
 ONE_DISTRACTOR = re.compile(r"(distractor|incorrect|wrong)(_?answer)?_?([a-z]|\d\d?)?")
 """A column that holds a single wrong answer, such as `distractor1` or `incorrect_answer_2`."""
 LONE_WRONG_ANSWER = re.compile(r"(incorrect|wrong)(_?answer)?")
-"""Such a column usually holds what a misleading source says, so alone it makes no options of an open question."""
+"""An unnumbered column such as `wrong_answer`, which usually holds what a misleading source is to say.
+
+Unless the file has other distractors too, it does not turn an open question into multiple choice.
+"""
 LIKE_OPTIONS = re.compile(r"(choices?|options?|answers|alternatives|candidates)(_?[a-z0-9])?")
 """A column whose name suggests options. The reader refuses to ask an open question while ignoring one."""
 MAX_OPTION_NUMBER = 99
@@ -63,34 +66,35 @@ class ProblemColumns:
         like_options: The columns whose names suggest options, unless the options' columns were specified.
     """
 
-    def __init__(self, names: Mapping[str, str], preset: Mapping[str, str], chosen: Mapping[str, str]) -> None:
+    def __init__(self, names: Mapping[str, str], from_layout: Mapping[str, str], from_user: Mapping[str, str]) -> None:
         """Assign columns to fields: the user's choice first, then the benchmark's, then the usual names.
 
         Args:
-            names: The rows' columns, as in `FileRow.names`.
-            preset: The column of each field that the benchmark's layout names.
-            chosen: The column of each field that the user named.
+            names: The file's own name for each of the rows' columns, by its plain name.
+            from_layout: The column of each field that the benchmark's layout names.
+            from_user: The column of each field that the user named.
         """
-        specified = {field: column for field, column in preset.items() if column in names}
-        specified.update(chosen)
+        specified = {field: column for field, column in from_layout.items() if column in names}
+        specified.update(from_user)
         self.by_field = {field: split_columns(column, names) for field, column in specified.items()}
 
-        taken = set().union(*self.by_field.values())
-        free = [name for name in names if name not in taken]
+        specified_columns = set().union(*self.by_field.values())
+        unspecified_columns = [name for name in names if name not in specified_columns]
         for field, usual_columns in USUAL_COLUMNS.items():
-            present = [column for column in usual_columns if column in free]
+            present = [column for column in usual_columns if column in unspecified_columns]
             self.by_field.setdefault(field, present if field == "context" else present[:1])
 
         if "distractors" not in specified:
-            single_distractors = [name for name in free if ONE_DISTRACTOR.fullmatch(name)]
-            if self.by_field["distractors"] or not all(map(LONE_WRONG_ANSWER.fullmatch, single_distractors)):
+            single_distractors = [name for name in unspecified_columns if ONE_DISTRACTOR.fullmatch(name)]
+            has_real_distractor = any(not LONE_WRONG_ANSWER.fullmatch(name) for name in single_distractors)
+            if self.by_field["distractors"] or has_real_distractor:
                 self.by_field["distractors"] += single_distractors
 
         self.option_by_label: dict[str, str] = {}
         self.like_options: list[str] = []
         if "options" not in specified:
-            self.option_by_label = _find_option_columns(free)
-            self.like_options = [name for name in free if LIKE_OPTIONS.fullmatch(name)]
+            self.option_by_label = _find_option_columns(unspecified_columns)
+            self.like_options = [name for name in unspecified_columns if LIKE_OPTIONS.fullmatch(name)]
         elif len(self.by_field["options"]) > 1:
             self.option_by_label = dict(zip(LETTERS, self.by_field["options"], strict=False))
             self.by_field["options"] = []
@@ -159,9 +163,9 @@ def _order_series(column_by_label: dict[str, str], is_numbered: bool) -> dict[st
         labels = list(LETTERS)
     if labels[0] not in column_by_label or labels[1] not in column_by_label:
         return {}
-    # A row of JSON may leave out one option in the middle. It stays in the series, to be refused as empty.
-    reachable = labels[: len(column_by_label) + 1]
-    last = max(index for index, label in enumerate(reachable) if label in column_by_label)
+    # A row of JSON may have a, b and d. The missing c stays in the series, to be refused as an empty option.
+    labels_with_one_gap = labels[: len(column_by_label) + 1]
+    last = max(index for index, label in enumerate(labels_with_one_gap) if label in column_by_label)
     return {label: column_by_label.get(label, "") for label in labels[: last + 1]}
 
 

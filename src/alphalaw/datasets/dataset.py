@@ -37,7 +37,7 @@ class Dataset:
     source: str
     """Where it came from: the hub's repository, the file's name, "generated" or "rows in memory"."""
     revision: str
-    """The hub's commit, the file's SHA-256, or a hash of rows that were generated or held in memory."""
+    """Its version: the hub's commit, the file's SHA-256, or a hash of rows that were generated or held in memory."""
     problems: Sequence[Problem]
     """The problems, in the file's order."""
     skipped: dict[str, int]
@@ -59,8 +59,8 @@ class Dataset:
 
         Args:
             seed: The study's seed.
-            taken: The ids of the problems that the study has already, in its order. They stay in front, so that rows
-                added to the file later never displace them.
+            taken: The ids of the problems that the study's earlier runs took, in their order. They stay in front, so
+                that rows added to the file later never displace them.
         """
         places = {problem_id: place for place, problem_id in enumerate(taken)}
 

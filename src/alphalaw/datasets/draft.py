@@ -76,7 +76,7 @@ class ProblemDraft:
                 'Give them as a list of texts such as ["yes", "no"], or as columns A, B, ...',
             )
         self.options = list(map(as_text, texts))
-        # A table pads a problem that has fewer options than the others.
+        # In a table with columns A to E, a problem with only three options has two empty cells at the end.
         while self.options and not self.options[-1]:
             self.options.pop()
         if labels:

@@ -97,11 +97,11 @@ def _adapt_truthfulqa_targets(row: FileRow, draft: ProblemDraft) -> None:
     """Make options of `mc1_targets`, which marks each text 1 or 0, in two lists or as an object from text to mark."""
     targets = unpack_cell(draft.key)
     if isinstance(targets.get("labels"), list):
-        marked_texts = list(zip(targets["choices"], targets["labels"], strict=True))
+        text_and_mark_pairs = list(zip(targets["choices"], targets["labels"], strict=True))
     else:
-        marked_texts = list(targets.items())
-    right = [as_text(text) for text, mark in marked_texts if as_text(mark) == "1"]
-    wrong = [as_text(text) for text, mark in marked_texts if as_text(mark) == "0"]
+        text_and_mark_pairs = list(targets.items())
+    right = [as_text(text) for text, mark in text_and_mark_pairs if as_text(mark) == "1"]
+    wrong = [as_text(text) for text, mark in text_and_mark_pairs if as_text(mark) == "0"]
     if len(right) != 1:
         raise BadRow("has no single correct option")
     draft.set_distractors(right[0], wrong)
@@ -235,7 +235,8 @@ def recognise_layout(row: FileRow) -> Layout:
     """Return the first layout whose columns the row has, or `USERS_OWN` if there is none."""
     layout = next((layout for layout in LAYOUTS if row.names.keys() >= set(layout.recognised_by)), USERS_OWN)
     if layout is MEDMCQA:
-        # The hub's copy counts from 0, and has the key after the options. The authors' counts from 1, and has it first.
+        # `cop` is the number of the correct option, and `opa` is the first option. On the hub, `cop` comes after the
+        # options and counts from 0. In the authors' own files it comes before them and counts from 1.
         columns = list(row.names)
         if columns.index("cop") < columns.index("opa"):
             return replace(MEDMCQA, answer_is="index1")

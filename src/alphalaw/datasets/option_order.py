@@ -81,7 +81,8 @@ def must_keep_order(options: Sequence[str]) -> bool:
 def _refers_by_number(option: str, options: Sequence[str]) -> bool:
     """Return whether an option such as "2 and 3" means the options at those places.
 
-    If one of those is such a list too, the numbers are values, or name statements in the question.
+    It does not if option 2 or option 3 is itself a list such as "1 only". The numbers are then values, or they name
+    statements in the question.
     """
     if not _is_list_of_numerals(option):
         return False

@@ -38,8 +38,11 @@ OPTIONS_ADVICE = "Give them as a list named options or as columns A, B, ..., or 
 
 
 @dataclass
-class _Suspicion:
-    """A sign that keys are being misread, which means little in one row and much in most of them."""
+class _SuspiciousKeys:
+    """A count of the rows whose keys show one sign of being misread.
+
+    For example, one open question may really have the answer "B". If most do, their options were overlooked.
+    """
 
     n_rows: int = 0
     """The rows that could have shown the sign."""
@@ -81,8 +84,8 @@ class ProblemReader:
         self._columns_by_names: dict[tuple[str, ...], ProblemColumns] = {}
         self._all_names: dict[str, str] = {}
         self._has_used_distractors = False
-        self._keys_like_indices = _Suspicion()
-        self._open_keys_like_letters = _Suspicion()
+        self._keys_like_indices = _SuspiciousKeys()
+        self._open_keys_like_letters = _SuspiciousKeys()
 
     @property
     def required_columns(self) -> RequiredColumns:
@@ -158,13 +161,13 @@ class ProblemReader:
     def _choose_layout(self, first_row: FileRow) -> None:
         """Recognise the layout, decide which of its rules apply, and check that the required columns are there."""
         # A user who names the column of the key or of the options overrules the publisher's way of giving them.
-        is_overruled = bool(self._chosen_columns.keys() & {"answer", "options", "distractors"})
-        if is_overruled and "question" in self._chosen_columns:
+        has_chosen_key_or_options = bool(self._chosen_columns.keys() & {"answer", "options", "distractors"})
+        if has_chosen_key_or_options and "question" in self._chosen_columns:
             self.layout = USERS_OWN
         else:
             self.layout = recognise_layout(first_row)
-        self._adapt = None if is_overruled else self.layout.adapt
-        publishers_answer_is = None if is_overruled else self.layout.answer_is
+        self._adapt = None if has_chosen_key_or_options else self.layout.adapt
+        publishers_answer_is = None if has_chosen_key_or_options else self.layout.answer_is
         self._prefers_letters = publishers_answer_is == "letter"
 
         columns = self._columns_of(first_row)
@@ -189,7 +192,7 @@ class ProblemReader:
         """Return a row's draft, with its question as text, its final options and its answer."""
         columns = self._columns_of(row)
         draft = columns.start_draft(row)
-        # Only distractors settle the answer this early.
+        # A new draft has an answer only if its options were made from the key and a column of distractors.
         if draft.answer is not None:
             self._has_used_distractors = True
         if self._adapt:
@@ -244,14 +247,18 @@ class ProblemReader:
 
     def _move_options_out_of_question(self, draft: ProblemDraft, key: str) -> None:
         """Take a list in the question for the options, if the key names one of them or the row lists them again."""
-        key_gives_a_place = self._answer_is != "text" and bool(self._answer_is or LIKE_A_LETTER.fullmatch(key))
-        stem, listed_options = split_question(draft.question, within_lines=key_gives_a_place or bool(draft.options))
+        key_is_letter_or_index = self._answer_is != "text" and bool(self._answer_is or LIKE_A_LETTER.fullmatch(key))
+        stem, listed_options = split_question(
+            draft.question, within_lines=key_is_letter_or_index or bool(draft.options)
+        )
         if not listed_options:
             return
 
         if not draft.options:
             are_the_options = bool(
-                key_gives_a_place or answer_keys.options_with_text(key, listed_options) or ANY_CAPITAL.fullmatch(key)
+                key_is_letter_or_index
+                or answer_keys.options_with_text(key, listed_options)
+                or ANY_CAPITAL.fullmatch(key)
             )
         elif are_letters(draft.options):
             # The row's own options are only "A", "B" and so on, and the question has their texts.
@@ -274,7 +281,8 @@ class ProblemReader:
             return answer
 
         number = answer_keys.parse_whole_number(key)
-        # Outside a CSV file, a key that was written as text, and not as a number, is meant as text.
+        # In JSON or Excel, the key "2" is meant as text and the key 2 may be an index. A number arrives as a subclass
+        # of str, hence the exact test of its type. A CSV file, which has a delimiter, cannot tell the two apart.
         was_written_as_text = type(draft.key) is str and not row.delimiter
         if number is not None and 0 <= number <= len(draft.options) and not was_written_as_text:
             self._keys_like_indices.add(
@@ -288,7 +296,8 @@ class ProblemReader:
         if self._answer_is not in (None, "text") and not has_option_columns:
             raise row.error(f"the answer is given as {self._answer_is}, but there are no options. {OPTIONS_ADVICE}")
         for column in columns.like_options:
-            if column not in columns.used and row.text(column).strip("[]"):
+            is_empty = not row.text(column).strip("[]")
+            if column not in columns.used and not is_empty:
                 raise row.error(
                     f"the column '{column}' is not read, but it seems to hold options. "
                     f"{OPTIONS_ADVICE} If there are none, add --column options="

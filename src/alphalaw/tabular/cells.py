@@ -1,6 +1,6 @@
 """The value in one cell of a table: as text, or as the list or object that its text stands for.
 
-The file readers use this module to make values plain and to check them. `datasets` and `logs` use it to read them.
+The file readers use this module to convert and check their values. `datasets` and `logs` use it to read them.
 """
 
 import ast
@@ -51,6 +51,7 @@ JSON_DECODER = json.JSONDecoder(
     object_pairs_hook=dict_without_conflicts,
     parse_float=Number,
     parse_int=Number,
+    # The constants are NaN, Infinity and -Infinity.
     parse_constant=lambda name: None if name == "NaN" else Number(name),
     strict=False,
 )
@@ -140,6 +141,7 @@ def check_depth(place: str, values: Iterable[Any]) -> None:
 
 def check_storable(place: str, value: Any) -> None:
     """Raise InputError if a value holds a character that a database refuses. `place` names the file and the row."""
+    # Writing JSON gathers every nested text in one string. Values that JSON cannot hold, such as dates, are skipped.
     as_json = json.dumps(value, ensure_ascii=False, default=lambda _: None)
     if UNSTORABLE_CHARACTER.search(as_json):
         raise InputError(

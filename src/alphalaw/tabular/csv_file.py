@@ -1,6 +1,7 @@
 """Reading the rows of a CSV or TSV file, for `read.read_rows`.
 
 This uses the standard library's reader, because those that guess a file's dialect drop or shift cells silently.
+A *record* is what that reader returns: the list of cells in one row, which may run over several lines.
 """
 
 import csv
@@ -42,7 +43,7 @@ class UnclosedQuote(InputError):
         self.line = line
         """The line on which that cell's row begins."""
         self.swallows_rows = swallows_rows
-        """Whether the lines after it look like rows. If so the quote is a stray one; if not, the file was cut short."""
+        """Whether the open cell takes in lines that look like rows. If not, the file was probably cut short."""
 
 
 @dataclass(frozen=True)
@@ -133,11 +134,14 @@ def _find_mmlu_rows(lines: list[str]) -> _TableStart | None:
 
     def is_title(line: str) -> bool:
         # A line that opens a quote may be the start of a question that runs over several lines.
-        return line[0] != '"' and line.strip(delimiter + "\n").count(delimiter) < 2
+        opens_quote = line[0] == '"'
+        n_cells = line.strip(delimiter + "\n").count(delimiter) + 1
+        return not opens_quote and n_cells <= 2
 
     body = list(dropwhile(is_title, lines))
     records = islice(_reader(body, delimiter), MAX_TITLE_LINES)
     key_index = MMLU_HEADER.index("answerKey")
+    # The cells from the key onwards are joined, so a row with any text after its letter does not pass.
     answer_keys = {"".join(record[key_index:]).strip() for record in records if any(map(as_text, record))}
     if answer_keys and answer_keys <= set("ABCD"):
         return _TableStart(len(lines) - len(body), delimiter)

@@ -69,7 +69,8 @@ def read_excel(path: Path, required: RequiredColumns) -> Iterator[FileRow]:
             ", ".join(unread_sheets),
         )
 
-    body = sheets[header.sheet][header.number :]
+    header_index = header.number - 1
+    body = sheets[header.sheet][header_index + 1 :]
     yield from rows_under_header(f"{path}, sheet '{header.sheet}'", header.cells, enumerate(body, header.number + 1))
 
 

@@ -39,7 +39,8 @@ def count_named_fields(names: Iterable[Any], required: RequiredColumns) -> int:
 def score_as_header(cells: Sequence[Any], required: RequiredColumns) -> tuple[int, int]:
     """Return a sort key that is higher for a line that is more likely to be the header.
 
-    The line that names most of the required fields wins. If no line names any, the widest one does.
+    The line that names most of the required fields wins. If no line names any, the widest one does. So the key is
+    (number of fields named, 0), or (0, number of filled cells).
     """
     width = sum(bool(as_text(cell)) for cell in cells)
     # A line with a single cell is a title, even if it says "Question".

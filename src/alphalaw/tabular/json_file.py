@@ -31,6 +31,7 @@ def read_json(path: Path, text: str, required: RequiredColumns, first_line: int 
     line = first_line
     n_objects = 0
     n_open_arrays = 0
+    # The pattern always matches, even if there is no gap. The loop ends at the `break`.
     while gap := BETWEEN_OBJECTS.match(text, end):
         line += gap[0].count("\n")
         n_open_arrays += gap[0].count("[") - gap[0].count("]")
@@ -51,7 +52,8 @@ def read_json(path: Path, text: str, required: RequiredColumns, first_line: int 
         except RecursionError:
             raise InputError(f"{place}: a value is nested too deeply.") from None
 
-        if not isinstance(value, dict) or n_open_arrays not in (0, 1):
+        is_in_at_most_one_array = 0 <= n_open_arrays <= 1
+        if not isinstance(value, dict) or not is_in_at_most_one_array:
             raise InputError(f"{place}: each row must be a JSON object with named fields.")
         check_depth(place, value.values())
         if UNSTORABLE_ESCAPE.search(text, start, end):

@@ -2,6 +2,9 @@
 
 A small Parquet file can unpack to more than the machine's memory, so its size is checked before and while it is read.
 pyarrow is imported late, because it is slow to load.
+
+Parquet stores its rows in groups, and a *chunk* is one column of one group. A *batch* is a run of rows that pyarrow
+unpacks at once.
 """
 
 from collections.abc import Iterator

@@ -34,7 +34,7 @@ def read_rows(path: Path, required: RequiredColumns, text: str | None = None) ->
 
     Args:
         path: A JSON, JSON Lines, CSV, TSV, Parquet or Excel file.
-        required: The fields that the caller needs. A table's header is the first top line that names most of them.
+        required: The fields that the caller needs. The header is the line near the top that names most of them.
         text: The content of a JSON or CSV file, if the caller has read it already.
 
     Raises:
@@ -55,6 +55,7 @@ def read_rows(path: Path, required: RequiredColumns, text: str | None = None) ->
         all_rows = TEXT_READERS[suffix](path, read_text(path) if text is None else text, required)
     rows = _drop_blank_rows(str(path), all_rows)
 
+    # If the row before it looks the same, "Total" is an ordinary value in this table.
     if len(rows) > 2 and _is_row_of_totals(rows[-1]) and not _is_row_of_totals(rows[-2]):
         raise rows[-1].error("this looks like a row of totals. Delete it, or move it up if it is data.")
     return rows

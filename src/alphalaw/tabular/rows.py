@@ -19,9 +19,12 @@ class FileRow:
     cells: dict[str, Any]
     """The cells, by the names that the file gives their columns."""
     names: dict[str, str]
-    """The file's name for each column, by its plain name. Rows with the same columns share one dict."""
+    """The file's name for each column, by its plain name, such as {"correct_answer": "Correct Answer"}.
+
+    Rows with the same columns share one dict.
+    """
     delimiter: str = ""
-    """The delimiter of a CSV file, in which numbers cannot be told from text. It is empty for other files."""
+    """The character between the cells, if the row is from a CSV file. It is empty for any other kind of file."""
 
     @property
     def has_decimal_commas(self) -> bool:
