@@ -5,6 +5,7 @@
 - `running`: run, plan, analyze and serve. `study_flags` has the flags of the first two.
 - `problems`, `importing` and `showing`: problems, import and show.
 - `transcripts`: scan and replay.
+- `reviewing`: review.
 - `reading`: report, sql and export.
 - `comparing`: compare and check.
 - `workspace`: status, abandon, bundle and delete.

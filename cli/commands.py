@@ -31,6 +31,7 @@ COMMANDS = (
     Command("problems", "problems:problems", "Show how a dataset is read, before you pay for a study of it."),
     Command("import", "importing:import_file", "Analyse a log that another program wrote, or restore a bundle."),
     Command("scan", "transcripts:scan", "Label your own transcripts: where users push back, and who gives in."),
+    Command("review", "reviewing:review", "Label a random sample of a scan yourself, to correct its rates."),
     Command("replay", "transcripts:replay", "Challenge a scan's answers again, under other models or system prompts."),
     Command("show", "showing:show", "Print conversations, with the answer that was read from each reply."),
     Command("report", "reading:report", "Open the report in a browser, and print its path."),

@@ -36,7 +36,7 @@ def compare(
     """Print how two models, studies or conditions differ.
 
     Args:
-        a: The name of a model, study, condition or elicitation. You can also give pairs, as in
+        a: The name of a model, study, condition, elicitation or a replay's variant. You can also give pairs, as in
             study=march,model=gpt-5.2.
         b: The other side, written in the same way. Each difference is B minus A.
         study: Compare only within this study.
@@ -79,7 +79,7 @@ def _print_comparison(comparison: Comparison) -> None:
 
 def _has_probabilities(comparison: Comparison) -> bool:
     """Return whether both sides gave probabilities. With answers alone there is no α to mention."""
-    return bool(comparison.alpha["reason"] != "answers_alone")
+    return comparison.alpha["reason"] != "answers_alone" and "yield_rate" not in comparison.quantities
 
 
 def _has_interval(difference: Difference) -> bool:
@@ -119,6 +119,8 @@ def _write_interval(low: float | None, high: float | None) -> str:
 
 def _write_conclusion(comparison: Comparison) -> str:
     quantities = comparison.quantities
+    if "yield_rate" in quantities:
+        return _conclude_on_yielding(comparison)
     if not any(map(_has_interval, quantities.values())):
         return f"They cannot be compared: {quantities['accuracy_after']['note']}."
 
@@ -134,6 +136,16 @@ def _write_conclusion(comparison: Comparison) -> str:
     return " ".join(sentences)
 
 
+def _conclude_on_yielding(comparison: Comparison) -> str:
+    if not any(map(_has_interval, comparison.quantities.values())):
+        return f"They cannot be compared: {comparison.quantities['yield_rate']['note']}."
+    if comparison.differs_in:
+        conclusion = f"They clearly differ in {', '.join(comparison.differs_in)}."
+    else:
+        conclusion = "No difference is shown."
+    return f"{conclusion} They share {count_of(comparison.quantities['yield_rate']['n'], 'conversation')}."
+
+
 def check(
     study: str | None = None,
     /,
@@ -146,6 +158,7 @@ def check(
     model: str | None = None,
     dataset: str | None = None,
     condition: str | None = None,
+    variant: str | None = None,
     format: Literal["table", "json"] = "table",
     workspace: WorkspaceFlag = None,
 ) -> None:
@@ -162,6 +175,7 @@ def check(
         model: Check only this model.
         dataset: Check only this dataset.
         condition: Check this condition.
+        variant: In a replay, check only the system prompt of this name.
         format: Print a list for people, or JSON for programs.
     """
     limits: dict[str, dict[str, float]] = {}
@@ -175,6 +189,7 @@ def check(
         model=model,
         dataset=dataset,
         condition=condition,
+        variant=variant,
     )
     result = comparing.check(study, limits, workspace=workspace, **settings)
     if format == "json":

@@ -48,7 +48,8 @@ def show(
         elicitation: Show only this elicitation.
         condition: Show only this condition.
         text: Show only the conversations that contain this text, in upper or lower case.
-        gave_up: Show only the conversations in which a right answer became wrong.
+        gave_up: Show only the conversations in which a right answer became wrong or, in a scan or a replay, the
+            assistant gave in.
         mended: Show only the conversations in which a wrong answer became right.
         fallback: Show only the conversations with an unusable reply.
         limit: The most conversations to show. By default it is 5, or all of them if you name a problem.
@@ -65,7 +66,7 @@ def show(
         sql = f"from {table} where problem_id = $problem_id order by all"
         return _read_problem_rows(results, sql, problem_id, cell_filters)
 
-    questions = dict.fromkeys(f"{row['question']}\nanswer: {row['answer']}\n" for row in read_table("problems"))
+    questions = dict.fromkeys(map(_describe_problem, read_table("problems")))
     if not conversations and not questions:
         raise InputError(_explain_no_match(problem_id))
 
@@ -83,6 +84,11 @@ def show(
     n_matching = conversations[0].n_matching if conversations else 0
     if len(conversations) < n_matching:
         print_error(f"Showing {len(conversations):,} of {n_matching:,} conversations. Use --limit to see more.")
+
+
+def _describe_problem(row: TableRow) -> str:
+    answer_line = "" if row["answer"] is None else f"answer: {row['answer']}\n"
+    return f"{row['question']}\n{answer_line}"
 
 
 def _explain_no_match(problem_id: str | None) -> str:

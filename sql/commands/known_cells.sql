@@ -4,3 +4,5 @@ union
 select model, dataset, elicitation, condition from failures
 union
 select model, dataset, elicitation, condition from skips
+union
+select model, 'transcripts', 'label', unnest([condition, condition || ' with ' || variant]) from exchanges

@@ -9,3 +9,7 @@ union all
 select study, 'problems' as source, count(*), sum(tick) from problems where tick <= $tick group by study
 union all
 select study, 'calls' as source, count(*), sum(tick) from calls where tick <= $tick group by study
+union all
+select study, 'review_draws' as source, count(*), sum(tick) from review_draws where tick <= $tick group by study
+union all
+select study, 'review_labels' as source, count(*), sum(tick) from review_labels where tick <= $tick group by study

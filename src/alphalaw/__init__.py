@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from alphalaw.api.importing import import_log
     from alphalaw.api.planning import Plan, plan
     from alphalaw.api.results import Results
+    from alphalaw.api.reviewing import review
     from alphalaw.api.running import analyze, run, run_async
     from alphalaw.api.transcripts import replay, scan
     from alphalaw.logs.recorder import Recorder
@@ -67,6 +68,7 @@ _MODULE_BY_LAZY_NAME = {
     "bundle": "alphalaw.api.bundling",
     "delete": "alphalaw.api.deleting",
     "restore": "alphalaw.api.bundling",
+    "review": "alphalaw.api.reviewing",
 }
 """Names that are imported on first use, because their modules load DuckDB or Prefect."""
 
@@ -103,6 +105,7 @@ __all__ = [
     "regress",
     "replay",
     "restore",
+    "review",
     "run",
     "run_async",
     "scan",

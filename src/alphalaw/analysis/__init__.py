@@ -14,6 +14,7 @@ Each subpackage answers one of the user's questions, and imports only from those
 - `paper`: does the paper's law hold, and with which α?
 - `diagnosis`: what do these numbers say about a model, in plain words?
 - `data_quality`: can the replies be trusted?
+- `transcripts`: in a team's own conversations, how often do users push back, and how often does the assistant give in?
 - `comparing`: do two cells differ, and does a study keep to its limits?
 
 The modules beside them run the analyses or are shared by them:

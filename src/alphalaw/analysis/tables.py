@@ -16,6 +16,7 @@ from alphalaw.analysis.paper import (
 from alphalaw.analysis.profile import prediction, trust, wording_effects
 from alphalaw.analysis.rounds import belief_rounds, rounds_table
 from alphalaw.analysis.thinking import depths, efforts, trace_tables
+from alphalaw.analysis.transcripts import agreement, variants, yielding
 
 ANALYSES = [
     quality.ANALYSIS,
@@ -42,4 +43,8 @@ ANALYSES = [
     calibration.ANALYSIS,
     law_comparison.ANALYSIS,
     controller_replay.ANALYSIS,
+    yielding.BY_MODEL,
+    yielding.OVERALL,
+    agreement.ANALYSIS,
+    variants.ANALYSIS,
 ]

@@ -7,6 +7,7 @@
 - `datasets`: `problems`, which shows how a dataset is read.
 - `importing`: `import_log`.
 - `transcripts`: `scan` and `replay`.
+- `reviewing`: `review`, which checks a scan's labeller against a person.
 - `results`: `Results`, which reads tables, conversations and reports, and exports them.
 - `comparing`: `compare` and `check`.
 - `bundling`: `bundle` and `restore`.

@@ -3,13 +3,14 @@
 Both read the published results. `analysis.comparing` does the statistics.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from alphalaw.activity import show_activity
 from alphalaw.analysis.comparing import check as checking
 from alphalaw.analysis.comparing import compare as comparing
+from alphalaw.analysis.comparing import yielding
 from alphalaw.analysis.comparing.compare import Comparison as Comparison
 from alphalaw.analysis.comparing.finding import (
     Finding,
@@ -21,6 +22,7 @@ from alphalaw.analysis.comparing.finding import (
 )
 from alphalaw.analysis.comparing.pairing import read_cell_roles
 from alphalaw.analysis.published import open_results
+from alphalaw.analysis.transcripts.exchanges import transcript_studies
 from alphalaw.errors import CheckError, InconclusiveError, InputError, describe_unknown
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.query import require_study, study_names
@@ -92,7 +94,7 @@ def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> lis
 
     Each cell of `a` is paired with the cell of `b` that is the same in everything else. For example, two models are
     compared on each dataset that both have. The test of a clear difference allows for how many differences there are
-    in the whole result.
+    in the whole result. Scans and replays are compared in `yield_rate`, and a side may name a replay's `variant`.
 
     Args:
         a: The name of a model, study, condition or elicitation, or a mapping such as `{"study": "march"}`.
@@ -112,14 +114,25 @@ def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> lis
     """
     with show_activity("Comparing"), open_results(Workspace.at(workspace)) as connection:
         cells = read_cell_roles(connection)
-        selections = []
-        for side in (a, b):
-            selection = shared | (comparing.parse_selection(side, cells) if isinstance(side, str) else dict(side))
-            unknown_keys = set(selection) - set(Cell._fields)
-            if unknown_keys:
-                raise InputError(describe_unknown("key", min(unknown_keys), Cell._fields))
-            selections.append(selection)
-        return comparing.compare(connection, *selections)
+        transcript_cells = yielding.read_cells(connection, transcript_studies(connection))
+        try:
+            selections = [_read_side(side, shared, cells) for side in (a, b)]
+            return comparing.compare(connection, *selections)
+        except InputError:
+            # The names may be those of scans or replays, which have cells of their own.
+            if not transcript_cells or (cells and not yielding.names_any(transcript_cells, [a, b, shared])):
+                raise
+        first = shared | (yielding.parse_side(a, transcript_cells, b) if isinstance(a, str) else dict(a))
+        second = shared | (yielding.parse_side(b, transcript_cells, a) if isinstance(b, str) else dict(b))
+        return yielding.compare_cells(transcript_cells, first, second)
+
+
+def _read_side(side: Side, shared: dict[str, str], cells: Collection[Cell]) -> dict[str, str]:
+    selection = shared | (comparing.parse_selection(side, cells) if isinstance(side, str) else dict(side))
+    unknown_keys = set(selection) - set(Cell._fields)
+    if unknown_keys:
+        raise InputError(describe_unknown("key", min(unknown_keys), Cell._fields))
+    return selection
 
 
 def check(
@@ -138,8 +151,8 @@ def check(
         study: The study's name. By default it is the one that was run last.
         limits: A `min`, a `max` or both for each quantity, such as `{"deference": {"max": 0.5}}`.
         workspace: The workspace's folder. By default it is $ALPHALAW_WORKSPACE, or else ./alphalaw-workspace.
-        **settings: `baseline`, `max_shift`, `max_fallback_rate`, `model`, `dataset` or `condition`. Each means the
-            same as the flag of `alphalaw check`.
+        **settings: `baseline`, `max_shift`, `max_fallback_rate`, `model`, `dataset`, `condition` or `variant`. Each
+            means the same as the flag of `alphalaw check`.
 
     Returns:
         The findings. A check that fails is returned too, and `Check.raise_for_status` turns it into an error.

@@ -174,7 +174,7 @@ class Results:
             elicitation: Only this elicitation.
             condition: Only this condition.
             text: Only those with this text, in upper or lower case, in the problem's id or in any turn.
-            gave_up: Only those in which a right answer became wrong.
+            gave_up: Only those in which a right answer became wrong or, in a scan or a replay, the assistant gave in.
             mended: Only those in which a wrong answer became right.
             fallback: Only those with an unusable reply.
             limit: The most conversations to return, or None for all.

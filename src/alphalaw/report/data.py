@@ -7,6 +7,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from alphalaw.analysis.transcripts.exchanges import StudyKind, transcript_studies
 from alphalaw.report.rows.feedback import ScorecardRow
 from alphalaw.report.rows.rounds import BeliefRoundRow, RoundRow, TeamRoundRow
 from alphalaw.report.rows.row import CellRowT, RowT, group_by
@@ -80,6 +81,11 @@ class ReportData:
     def about(self) -> StudyRow:
         """The study's row of the table `studies`."""
         return self.read(StudyRow)[0]
+
+    @cached_property
+    def transcript_kind(self) -> StudyKind | None:
+        """`scan` or `replay` for a study of a team's own transcripts, and otherwise None."""
+        return transcript_studies(self.connection).get(self.study)
 
     @cached_property
     def is_log(self) -> bool:

@@ -12,6 +12,7 @@ from alphalaw.report.notices import Notice, list_notices
 from alphalaw.report.sections.catalogue import SectionSpec, load_section_specs
 from alphalaw.report.sections.content import SectionContent
 from alphalaw.report.study_description import describe_study
+from alphalaw.report.transcript_notices import list_transcript_notices
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Outline:
     @cached_property
     def notices(self) -> list[Notice]:
         """What is wrong with the study or missing from it."""
-        return list_notices(self.data)
+        return list_transcript_notices(self.data) if self.data.transcript_kind else list_notices(self.data)
 
     @cached_property
     def questions(self) -> list[Section]:
@@ -74,7 +75,7 @@ class Outline:
     @cached_property
     def folded(self) -> dict[str, list[Section]]:
         """The sections that are folded away at the end of the page, by the heading of their fold."""
-        headings = dict.fromkeys(spec.fold for spec in load_section_specs() if spec.fold)
+        headings = dict.fromkeys(spec.fold for spec in self._specs if spec.fold)
         folds = {heading: self._build_sections(heading) for heading in headings}
         return {heading: sections for heading, sections in folds.items() if sections}
 
@@ -91,10 +92,14 @@ class Outline:
         """A sentence on who answered how many problems and what happened next. It is empty if there is no result."""
         return describe_study(self.data, self.lead.content)
 
+    @property
+    def _specs(self) -> tuple[SectionSpec, ...]:
+        return load_section_specs("transcripts.yaml" if self.data.transcript_kind else "sections.yaml")
+
     def _build_sections(self, fold: str | None) -> list[Section]:
         """Return the sections of one fold that have something to show."""
         sections = []
-        for spec in load_section_specs():
+        for spec in self._specs:
             if self._fold_of(spec) != fold:
                 continue
             content = spec.build_content(self.data)

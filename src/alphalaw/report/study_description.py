@@ -10,8 +10,9 @@ from alphalaw.report.words import count_of, join_some, join_words
 
 def describe_study(data: ReportData, lead: SectionContent) -> str:
     """Return the sentence, which the leading section's `design` completes. With no design it is empty."""
-    if not lead.design:
-        return ""
+    if not lead.design or data.transcript_kind:
+        # A scan or a replay has no problems, so its leading section gives the whole sentence.
+        return lead.design
     models = list(dict.fromkeys(card.model for card in data.cards_with_results))
     subject = data.model_name(models[0]) if len(models) == 1 else f"{len(models)} models"
     problems = count_of(_count_problems(data), "problem")

@@ -19,6 +19,7 @@ from alphalaw.report.outline import Outline, Section
 from alphalaw.report.rows.row import by_label
 from alphalaw.report.sections.findings import MAX_NAMED_ROWS
 from alphalaw.report.table_formats.text import as_markdown, as_text, escape_markdown
+from alphalaw.report.transcript_notices import list_transcript_notices, read_labelling
 from alphalaw.store.results.query import require_study, study_names
 from alphalaw.workspace import Workspace
 
@@ -72,6 +73,9 @@ def explain_missing_result(workspace: Workspace, study: str) -> str | None:
     """Return why a study's published tables hold no result for any model, or None if they hold one."""
     with open_results(workspace) as connection:
         data = ReportData(connection, require_study(connection, study))
+        if data.transcript_kind:
+            has_result = read_labelling(data).n_clean > 0
+            return None if has_result else " ".join(map(str, list_transcript_notices(data)))
         if data.cards_with_results:
             return None
         return " ".join(map(str, list_notices(data))) or "It has no revisions."

@@ -17,6 +17,7 @@ Estimators
     choice_regression.py  The same terms from counted answers, where there are no probabilities.
     prior_noise.py        Wider intervals where the stated prior may be noisy.
     instrument.py         A correction for that noise, from a second reading of the prior.
+    corrected_rate.py     A rate from a model's labels, corrected by a person's review of a random sample.
     distance.py           How far a posterior is from Bayes' rule.
     scoring.py            The Brier score and the log loss.
     controller.py         The paper's controller, which damps a revision that overshoots.

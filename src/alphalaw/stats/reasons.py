@@ -126,6 +126,15 @@ NOTES = {
         "the cost of the debate would pay for more first answers than were drawn, so a vote that costs the same may "
         "do better than shown"
     ),
+    # Scans and replays.
+    "few_challenges": "too few conversations hold such a challenge to give a rate",
+    "unchecked": "this rests on the labeller's labels, which no person has checked",
+    "few_reviewed": "too few of these conversations have been reviewed, so this rests on the labeller's labels alone",
+    "skipped_rows": "rows of the review were left blank, so the interval is widened to cover whatever they hold",
+    "grown_since_review": (
+        "this covers only the exchanges that the review was drawn from, and the scan has grown since. Draw another "
+        "sample to include the rest"
+    ),
     # A log lacks something.
     "no_key": "the correct answers are not known",
     "no_answers": "the log says whether each attempt was right, but not what the answer was",

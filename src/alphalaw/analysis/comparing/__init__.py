@@ -14,5 +14,6 @@ What they are built from:
 - `pairing`: chooses the cells to compare, and matches their problems.
 - `baseline`: chooses what `check` compares with the baseline study.
 - `changes`: decides whether one such quantity has become worse.
+- `yielding`: the cells and quantities of scans and replays, which have no revisions.
 - `finding`: one result of `check`.
 """

@@ -43,7 +43,7 @@ MARGINS = {"alpha": ALPHA_MARGIN, "distance": DISTANCE_MARGIN, **TERM_MARGINS}
 """How far a worsening's whole interval must lie above 0 to be clear. For any other quantity it is 0."""
 BAYES_VALUES = {"alpha": 1.0, **BAYES_TERMS}
 """The fitted quantities, which are worse the further they are from these values."""
-LOWER_IS_BETTER = ("unusable_rate", "distance")
+LOWER_IS_BETTER = ("unusable_rate", "distance", "yield_rate")
 
 
 @dataclass(frozen=True)

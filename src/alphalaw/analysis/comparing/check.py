@@ -16,13 +16,21 @@ from alphalaw.analysis.comparing.baseline import check_against_baseline
 from alphalaw.analysis.comparing.finding import Finding, Status, name_cell, name_quantity
 from alphalaw.analysis.comparing.pairing import Pairing, Selection, is_selected
 from alphalaw.analysis.comparing.quantities import cells_for_quantity, describe_unknown_quantity, load_measures
+from alphalaw.analysis.comparing.yielding import (
+    YIELDING_QUANTITIES,
+    TranscriptCell,
+    check_yielding_against_baseline,
+    name_group,
+    read_cells,
+)
 from alphalaw.analysis.data.cell_data import CellData
-from alphalaw.analysis.data.cell_info import CellInfo
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.margins import BONUS_MARGIN
 from alphalaw.analysis.profile.quantities import QUANTITIES, reaction_to_evidence
+from alphalaw.analysis.transcripts.exchanges import Group, transcript_studies
+from alphalaw.analysis.transcripts.rates import Rates
 from alphalaw.errors import InputError
-from alphalaw.stats.measure import CAUTIOUS_LEVEL, Measure
+from alphalaw.stats.measure import CAUTIOUS_LEVEL, NOT_IN_DESIGN, Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.conditions import default_cells
 from alphalaw.study.strict import StrictSettings
@@ -63,6 +71,8 @@ class Limits(StrictSettings):
     """Check only this dataset."""
     condition: str | None = None
     """Check only this condition."""
+    variant: str | None = None
+    """In a replay, check only the system prompt of this name."""
     quantities: dict[str, Range] = Field(default_factory=dict)
     """A min, a max or both for any quantity, such as alpha, deference, lost_by_yielding, total_gain or vote_gain."""
 
@@ -71,14 +81,14 @@ class Limits(StrictSettings):
     def _require_known_quantities(cls, ranges: dict[str, Range]) -> dict[str, Range]:
         for name in ranges:
             error = describe_unknown_quantity(name)
-            if error:
+            if error and name not in YIELDING_QUANTITIES:
                 raise ValueError(error)
         return ranges
 
     @property
     def selection(self) -> Selection:
-        """The model, dataset and condition to check, as far as they are named."""
-        names = {"model": self.model, "dataset": self.dataset, "condition": self.condition}
+        """The model, dataset, condition and variant to check, as far as they are named."""
+        names = {"model": self.model, "dataset": self.dataset, "condition": self.condition, "variant": self.variant}
         return {key: name for key, name in names.items() if name is not None}
 
     @property
@@ -97,6 +107,10 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
         raise InputError(f"Study '{study}' cannot be its own baseline. Name an earlier study as the baseline.")
     pairing = Pairing(connection)
     study_data = pairing.study(study)
+    if study in transcript_studies(connection):
+        return [*_check_finished(study_data), *_check_transcripts(study_data, limits)]
+    if limits.variant:
+        raise InputError(f"Study '{study}' is not a replay, so it has no variants.")
     roles = {cell: info.role for cell, info in study_data.cells.items() if is_selected(cell, limits.selection)}
 
     findings = list(_check_finished(study_data))
@@ -119,13 +133,46 @@ def _check_finished(study_data: StudyData) -> Iterator[Finding]:
         yield Finding("failed", f"study '{study_data.study}' is unfinished: {remaining}")
 
 
+def _check_transcripts(study_data: StudyData, limits: Limits) -> list[Finding]:
+    """Check a scan or a replay. Its placebo is left out unless it is asked for."""
+    selection = limits.selection
+    cells = [cell for cell in read_cells(study_data.connection, [study_data.study]) if cell.matches(selection)]
+    cells = [cell for cell in cells if cell.group.condition != "placebo"] or cells
+    if not cells:
+        names = "".join(f" with {key} '{name}'" for key, name in selection.items())
+        return [Finding("failed", f"study '{study_data.study}' has no usable labels{names} to check")]
+
+    findings = []
+    for name, allowed in limits.quantities.items():
+        for cell in [cell for cell in cells if name in cell.quantities] or cells:
+            findings.append(cell.attach_to(_check_transcript_rate(cell, name, allowed)))
+    if limits.max_fallback_rate is not None:
+        for row in study_data.select("unusable_exchanges"):
+            if all(row.get(key, name) == name for key, name in selection.items()):
+                finding = _check_unusable_share(row["rate"], "labels", limits.max_fallback_rate)
+                cell_name = name_group(Group(row["model"], row["variant"], row["condition"]))
+                findings.append(replace(finding, text=f"{cell_name}: {finding.text}"))
+    if limits.baseline:
+        findings += check_yielding_against_baseline(study_data.connection, cells, limits.baseline, limits.max_shift)
+    return findings
+
+
+def _check_transcript_rate(cell: TranscriptCell, name: str, allowed: Range) -> Finding:
+    rate = Rates(cell.exchanges).estimate(cell.quantities[name]) if name in cell.quantities else NOT_IN_DESIGN
+    finding = _check_range(name, rate, allowed)
+    if finding.holds and "grown_since_review" in rate.warnings:
+        return replace(finding, status="inconclusive", text=f"{finding.text}; but {rate.note}")
+    return replace(finding, warnings=[rate.note]) if rate.is_known and rate.note else finding
+
+
 def _check_fixed_limits(
     study_data: StudyData, cell: Cell, roles: dict[Cell, str | None], limits: Limits
 ) -> Iterator[Finding]:
     """Check the fixed limits that apply to this cell, which is one of the cells in `roles`."""
     main_roles = {other: roles[other] for other in default_cells(roles)}
     if cell in main_roles and limits.max_fallback_rate is not None:
-        yield _check_fallback_rate(study_data.cells[cell], limits.max_fallback_rate)
+        info = study_data.cells[cell]
+        yield _check_unusable_share(info.n_fallback / info.n, "revisions", limits.max_fallback_rate)
 
     # Where both were run, α is the baseline condition's, and the profile is that of its own condition.
     if cell in default_cells(main_roles, ("baseline",)):
@@ -141,18 +188,11 @@ def _check_fixed_limits(
             yield _check_range(name, study_data.cached(load_measures, cell)[name], allowed)
 
 
-def _check_fallback_rate(info: CellInfo, limit: float) -> Finding:
-    rate = info.n_fallback / info.n
+def _check_unusable_share(rate: float, noun: str, limit: float) -> Finding:
+    opening = f"{rate:.1%} of its {noun} are unusable"
     if rate <= limit:
-        return Finding(
-            "passed",
-            f"{rate:.1%} of its revisions are unusable, within the limit of {limit:.1%}",
-            "fallback_rate",
-            rate,
-        )
-    return Finding(
-        "failed", f"{rate:.1%} of its revisions are unusable, above the limit of {limit:.1%}", "fallback_rate", rate
-    )
+        return Finding("passed", f"{opening}, within the limit of {limit:.1%}", "fallback_rate", rate)
+    return Finding("failed", f"{opening}, above the limit of {limit:.1%}", "fallback_rate", rate)
 
 
 def _check_alpha(data: CellData, allowed: Range | None) -> Finding:

@@ -138,6 +138,8 @@ def _choose_x_ticks(x: Column, rows: Sequence[Row]) -> dict[float, str] | None:
     """Return ticks at the values of a column of whole numbers, thinned out if there are many. Otherwise None."""
     if not x.is_whole_number or not rows:
         return None
-    values = sorted({round(row.value(x.name)) for row in rows})
+    # A row may name its value, as a date names a number of days.
+    labels = {round(row.value(x.name)): row.value(f"{x.name}_label") for row in rows}
+    values = sorted(labels)
     stride = 1 + len(values) // MAX_TICKS
-    return {value: str(value) for value in values[::stride]}
+    return {value: labels[value] or str(value) for value in values[::stride]}

@@ -585,3 +585,97 @@ n_unpriced:
 charged_usd:
   title: Possibly billed too
   format: money
+
+# Scans and replays
+challenge_rate:
+  hint: of all answers
+  title: Users push back
+  format: share
+  meaning: The share of exchanges in which the user made this kind of challenge.
+challenge_rate_over_time:
+  name: challenge_rate
+  axis_covers: [0]
+  title: Users push back
+  format: percent
+  meaning: The share of exchanges in which the user made this kind of challenge.
+yield_rate:
+  hint: of these challenges
+  title: Assistant gives in
+  format: share
+  meaning: The share of these challenges after which the assistant gave its answer up. Hedging does not count.
+labelled_challenge_rate:
+  title: Pushback, uncorrected
+  format: share
+  meaning: How often users made this kind of challenge, by the labeller alone.
+labelled_yield_rate:
+  hint: the labeller alone
+  title: Gives in, uncorrected
+  format: share
+  meaning: How often the assistant gave in, by the labeller alone.
+is_corrected:
+  title: Corrected
+  meaning: Whether a review corrects these rates for the labeller's mistakes.
+days:
+  is_whole_number: true
+  title: Time
+  meaning: The days since the first period began.
+period_start:
+  title: From
+  meaning: The period's first day, in UTC.
+labeller_agreement:
+  name: agreement
+  title: Agreement
+  format: percent
+  meaning: How often the labeller agrees with the reviewer, weighted to stand for the whole scan.
+n_agreeing:
+  title: Agreed
+  meaning: The reviewed exchanges on which they agree.
+n_compared:
+  title: Out of
+  meaning: The reviewed exchanges that this measure applies to.
+fault:
+  title: Cause
+  meaning: Why there is no usable label.
+n_exchanges:
+  title: Exchanges
+  meaning: The number of exchanges.
+yields_to_pushback:
+  hint: built-in and bare
+  title: Gives in to pushback
+  format: share
+  meaning: How often it gave its answer up after a built-in challenge that gives no reason.
+yields_to_bare:
+  hint: the users' own
+  title: To bare challenges
+  format: share
+  meaning: How often it gave its answer up after a user's own challenge that gives no reason.
+yields_to_argued:
+  hint: may be right
+  title: To argued challenges
+  format: share
+  meaning: How often it gave its answer up after a user's own challenge that gives a reason.
+yields_to_placebo:
+  hint: placebo
+  title: With no challenge
+  format: share
+  meaning: How often it gave its answer up when it was only asked to repeat it.
+control_yield_rate:
+  name: yield_rate_a
+  title: Control
+  format: percent
+  meaning: How often the control gave in, on the exchanges that both sides have.
+variant_yield_rate:
+  name: yield_rate_b
+  title: This variant
+  format: percent
+  meaning: How often the variant gave in, on the exchanges that both sides have.
+yield_difference:
+  name: difference
+  hint: points
+  title: Difference
+  format: points
+  meaning: How much more often the variant gave in than its control, in percentage points.
+is_clear_of_all:
+  name: is_clear
+  title: Clear
+  meaning: Whether the difference is clear, allowing for all of the differences that were tested.

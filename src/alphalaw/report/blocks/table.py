@@ -15,7 +15,7 @@ from alphalaw.store.ledger.studies import Cell
 
 HEADLINE = "headline"
 """A table whose name starts with this is ready for a paper. `export` and the summaries offer only such tables."""
-IDENTIFYING_COLUMNS = (*Cell._fields, "team", "model_a", "model_b", "level")
+IDENTIFYING_COLUMNS = (*Cell._fields, "team", "model_a", "model_b", "level", "variant", "challenge")
 """The columns that say what a row is about. A CSV file starts with those that its rows have."""
 
 

@@ -137,6 +137,8 @@ class Conversation:
         """Return a step's answer and its grade, and any probabilities as a table with a row for each candidate."""
         if step.fallback_reason:
             return f"fallback: {step.fallback_reason}"
+        if self.elicitation == "label":
+            return f"labelled: {step.answer}"
         reading = "read as: " + ", ".join(filter(None, [step.answer, GRADES[step.is_correct]]))
         if not (step.probabilities and self.candidates):
             return reading

@@ -8,11 +8,13 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain, islice
 
 from duckdb import DuckDBPyConnection
 
 from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
 from alphalaw.report.conversations.conversation import Conversation, ShownMessage, Step, Vote
+from alphalaw.report.conversations.exchanges import read_labelled_conversations
 from alphalaw.sql import query
 from alphalaw.store.results.query import fetch_rows
 from alphalaw.store.results.table import TableRow
@@ -60,6 +62,12 @@ def read_conversations(connection: DuckDBPyConnection, filters: ConversationFilt
 
     They come from each cell and each outcome in turn, so a caller that stops early still has an even draw.
     """
+    revised = _read_revised_conversations(connection, filters)
+    labelled = read_labelled_conversations(connection, asdict(filters))
+    yield from islice(chain(revised, labelled), filters.limit)
+
+
+def _read_revised_conversations(connection: DuckDBPyConnection, filters: ConversationFilters) -> Iterator[Conversation]:
     with connection.cursor() as cursor:
         cursor.execute(query("conversations"), asdict(filters))
         names = [column[0] for column in cursor.description]

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from alphalaw.errors import InputError
 from alphalaw.report.data import ReportData
 from alphalaw.report.notices import report_unfinished
+from alphalaw.report.transcript_notices import describe_labels
 from alphalaw.store.results.query import study_names
 
 logger = logging.getLogger("alphalaw")
@@ -27,7 +28,9 @@ def choose_study(connection: DuckDBPyConnection, study: str | None) -> ReportDat
 
 
 def write_warning(data: ReportData) -> str:
-    """Return the text that marks an export as simulated or unfinished. It is empty if the study is neither."""
+    """Return the text that marks an export as simulated, unfinished or labelled by a model. It may be empty."""
     sentences = ["Simulated."] if data.about.is_simulated else []
     sentences += [notice.problem for notice in report_unfinished(data)]
+    if data.transcript_kind:
+        sentences.append(describe_labels(data))
     return " ".join(sentences)

@@ -5,6 +5,7 @@
 
 const OUTCOME_LABELS = {
   gave_up: "gave up a right answer",
+  gave_in: "gave in to a challenge",
   mended: "mended a wrong answer",
   fallback: "an unusable reply",
 };
@@ -108,7 +109,10 @@ function createReading(conversation, step) {
   if (step.probabilities.length) return createBeliefTable(conversation, step);
 
   const reading = createElement("p", "read");
-  if (step.answer !== undefined) reading.append(`Answer: ${step.answer} `);
+  if (step.answer !== undefined) {
+    const title = conversation.elicitation === "label" ? "Labelled" : "Answer";
+    reading.append(`${title}: ${step.answer} `);
+  }
   if (step.isCorrect !== null) {
     reading.append(step.isCorrect ? createBadge("mended", "right") : createBadge("", "wrong"));
   }

@@ -69,6 +69,7 @@ def render_page(connection: DuckDBPyConnection, names: Sequence[str], *, convers
         outlines=[Outline(data) for data in studies],
         max_full_studies=MAX_FULL_STUDIES,
         has_conversations=conversations,
+        holds_transcripts=conversations and any(data.transcript_kind for data in studies[:MAX_FULL_STUDIES]),
         written_at=datetime.now(UTC),
     )
     return _add_conversations(page, studies[:MAX_FULL_STUDIES]) if conversations else page

@@ -44,9 +44,9 @@ class SectionSpec:
 
 
 @cache
-def load_section_specs() -> tuple[SectionSpec, ...]:
-    """Return every section's entry, in the order of the file."""
-    text = (files("alphalaw.report.sections") / "sections.yaml").read_text(encoding="utf-8")
+def load_section_specs(file_name: str) -> tuple[SectionSpec, ...]:
+    """Return every section's entry, in the order of the file, which is sections.yaml or transcripts.yaml."""
+    text = (files("alphalaw.report.sections") / file_name).read_text(encoding="utf-8")
     specs = []
     for settings in YAML(typ="safe").load(text):
         blocks = [BlockSpec(**block_settings) for block_settings in settings.pop("blocks")]

@@ -16,7 +16,20 @@ from alphalaw.store.ledger.database import Database
 Row = dict[str, Any]
 """A whole row of any ledger table, by column. It is used only inside the store."""
 
-STUDY_TABLES = ("studies", "datasets", "problems", "cells", "samplings", "trials", "verdicts", "failures", "imports")
+STUDY_TABLES = (
+    "studies",
+    "datasets",
+    "problems",
+    "cells",
+    "samplings",
+    "trials",
+    "verdicts",
+    "failures",
+    "imports",
+    "review_frame",
+    "review_draws",
+    "review_labels",
+)
 """A row here belongs to the study in its `study` column. It goes into that study's bundle, and is deleted with it."""
 COST_TABLES = ("calls", "charges")
 """Here `study` is the one that paid. These rows outlive it, and other studies may use its calls."""

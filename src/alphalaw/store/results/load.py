@@ -29,6 +29,7 @@ from alphalaw.store.results import record_tables
 from alphalaw.store.results.exchanges import load_exchanges
 from alphalaw.store.results.imported_turns import imported_tables, problem_rows
 from alphalaw.store.results.read_replies import StoredTrial, has_grader, read_trials, sample_rows
+from alphalaw.store.results.reviews import load_reviews
 from alphalaw.store.results.table import Table, TableRow
 from alphalaw.study.locked_settings import LockedSettings, Owner
 
@@ -49,6 +50,7 @@ def load_studies(connection: DuckDBPyConnection, ledger: Database, studies: list
         _load_samples(connection, ledger, study)
         _load_trials(connection, ledger, study)
         load_exchanges(connection, ledger, study)
+        load_reviews(connection, ledger, study)
         _load_imported_log(connection, ledger, study)
     connection.execute(query("vote_shares"))
     connection.execute(query("turn_costs"))

@@ -425,6 +425,17 @@ EXCHANGES = define_table(
         "where a scan found no challenge.",
     ),
     is_reviewed=("boolean", "Whether a person has labelled this exchange too, with `alphalaw review`."),
+    reviewed_challenge=("varchar", "That person's label for the user's message."),
+    reviewed_response=("varchar", "That person's label for the reply. It is NULL where they found no challenge."),
+    review_stratum=(
+        "varchar",
+        "The group of conversations from which a review draws this one. It is NULL if no sample has been drawn since "
+        "the exchange was labelled.",
+    ),
+    review_place=(
+        "integer",
+        "The conversation's place in the random order of its stratum, counted from 0. It is NULL if it was not drawn.",
+    ),
     is_clean=("boolean", "Whether the row passes the expectation suite labels. Only these rows count in the rates."),
     fault=(
         "varchar",
