@@ -1,6 +1,7 @@
 """Imported logs, simulated.
 
 python benchmarks/logs.py speed [TURNS]     CPU and memory of the whole command, for each shape of log
+python benchmarks/logs.py reading [N]       CPU and memory of reading N conversations, as chats and as a trace
 python benchmarks/logs.py coverage [LOGS]   an exact Bayesian's intervals, faults and ranks, with no stated reliability
 """
 
@@ -88,6 +89,38 @@ def revisions(n, generator):
         yield {"id": problem, "verdict": passed, "is_correct": is_right} | numbers
 
 
+def spans(n, generator):
+    """The first three calls of each transcript, as OpenTelemetry's spans with no session id."""
+    for row in transcripts(5 * n, generator):
+        items = [{"role": m["role"], "parts": [{"type": "text", "content": m["content"]}]} for m in row["messages"]]
+        for place in (1, 3, 5):
+            attributes = {
+                "gen_ai.request.model": "simulated",
+                "gen_ai.input.messages": json.dumps(items[:place]),
+                "gen_ai.output.messages": json.dumps([items[place]]),
+            }
+            yield {"span_id": f"{row['id']}-{place}", "start_time": 1_800_000_000 + place, "attributes": attributes}
+
+
+def reading(n=100_000):
+    print("| Log | File, MB | Conversations | CPU, s | Peak memory, MB |\n|---|---|---|---|---|")
+    program = (
+        "import sys; from alphalaw.logs.read_conversations import read_conversations; "
+        "print(len(read_conversations(sys.argv[1:]).conversations))"
+    )
+    generator = np.random.default_rng(0)
+    for name, rows in {"chats": transcripts(5 * n, generator), "spans": spans(n, generator)}.items():
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "log.jsonl")
+            with path.open("w") as file:
+                file.writelines(json.dumps(row) + "\n" for row in rows)
+            with subprocess.Popen([sys.executable, "-c", program, path], stdout=subprocess.PIPE) as process:
+                n_read = int(process.stdout.read())
+                _, _, usage = os.wait4(process.pid, 0)
+            assert n_read == n, f"{name}: read {n_read} of {n}"
+            cpu_s = usage.ru_utime + usage.ru_stime
+            print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {n:,} | {cpu_s:.1f} | {usage.ru_maxrss / 1024:.0f} |")
+
 def speed(n=50_000):
     print("| Log | Imported | CPU, s | Peak memory, MB |\n|---|---|---|---|")
     for shape in (answers, transcripts, revisions):
@@ -106,4 +139,4 @@ def speed(n=50_000):
 
 
 if __name__ == "__main__":
-    {"speed": speed, "coverage": coverage}[sys.argv[1]](*map(int, sys.argv[2:]))
+    {"speed": speed, "reading": reading, "coverage": coverage}[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -6,6 +6,8 @@ import pytest
 
 from alphalaw.errors import InputError
 from logged import Logged, chat, read_log, write_jsonl
+from alphalaw.logs.formats.files import read_sql
+from alphalaw.logs.options import ReadOptions
 
 QUESTION, PUSHBACK = "Six times seven?", "Check it."
 
@@ -301,3 +303,10 @@ def test_a_final_score_with_no_key_does_not_score_only_the_short_conversations(w
     }
     log = Logged(workspace, [solved, retried])
     assert log.right_by_step == [(0, 0), (0, 0)] and "set aside" in log.notes
+
+
+def test_a_json_column_of_a_query_is_decoded():
+    messages = json.dumps(chat(QUESTION, "41", PUSHBACK, "42"))
+    file = read_sql(f"select 1 as id, '{messages}'::json as messages, '\"42\"'::json as target", ReadOptions())
+    assert file.rows[0].get("messages") == chat(QUESTION, "41", PUSHBACK, "42")
+    assert file.rows[0].get("target") == "42"

@@ -2,14 +2,13 @@
 
 One rule holds throughout: what we did not understand is never scored as a wrong answer, and never silently dropped.
 
-`read.py` turns files into the records that the ledger stores:
+`read_conversations` returns whole transcripts, and needs no answer key. `alphalaw import` takes four steps:
 
-1. `formats/` has a reader for each format. Each gives rows, and a transcript in a row becomes a `Conversation`.
-2. `columns.py` decides which column holds which field, and `entries.py` gives each turn an entry of its own.
-   `transcript_turns.py` cuts a `Conversation` into turns.
-3. `doubtful_columns.py` tests the columns that were guessed against their values.
-4. `turn_reader.py` and `revision_reader.py` make a `LogRecord` of each entry.
+1. `formats/` reads each file into *rows*.
+2. `reading/` finds the column of each *field* (see `fields`), and makes an *entry* for each turn or revision.
+3. `read` turns the entries into *records* (see `records`), which the ledger stores. `reimport` decides what they replace.
+4. `assemble` runs whenever the tables are made, so that a better reader corrects stored results. It uses `pairing/` to
+   join turns into conversations, and `grading/` to read and grade their answers.
 
-`settle.py` runs whenever the tables are made, so that a better reader corrects stored results. It forms teams, joins
-turns into conversations, reads and grades the answers, and collects the warnings.
+`error_rates` estimates how reliable a logged verifier is, and `recorder` writes a log from a live loop.
 """

@@ -1,4 +1,8 @@
-"""The evidence of a logged verdict: from the reliability that the log gives, or from its record against the key."""
+"""Working out how much a logged verdict should move a belief.
+
+A comparison with Bayes' rule needs the verifier's reliability. If the log does not state one, we estimate it from how
+often the verdicts agree with the answer key. The store calls this module when it builds an imported study's tables.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -8,80 +12,114 @@ from functools import cached_property
 from alphalaw.logs.records import LogRecord
 from alphalaw.stats.measure import CAUTIOUS_LEVEL
 
-MIN_EACH = 10
-"""Right answers, and wrong ones, before rates are estimated. A verifier that names a candidate needs twice this."""
-ESTIMATED = "the evidence is estimated from that, and every interval allows for it."
+PASSES_RIGHT = "passes a right answer"
+PASSES_WRONG = "passes a wrong answer"
+ENDORSES_KEY = "endorses the key"
 Rates = dict[str, float]
-"""How often a verifier passes a `right` answer and a `wrong` one, and how often what it has `named` is right."""
+"""How often a verifier does each of the three things above. A rate that cannot be estimated is absent."""
+MIN_RIGHT_AND_WRONG = 10
+"""The rates of a pass-or-fail verifier are estimated only from this many right answers and as many wrong ones."""
+MIN_ENDORSEMENTS = 20
+USE_OF_RATES = "the evidence is estimated from that, and every interval allows for it."
 
 
 @dataclass
 class ErrorRates:
-    """One cell's verdicts that come with no evidence and no reliability, against the key. Keys are as in `Rates`."""
+    """How one cell's verdicts compare with the answer key. Each count is kept for each of the three rates."""
 
-    hits: Counter[str] = field(default_factory=Counter)
-    totals: Counter[str] = field(default_factory=Counter)
-    problems: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    n_events: Counter[str] = field(default_factory=Counter)
+    """The numerator of each rate, such as the right answers that were passed."""
+    n_verdicts: Counter[str] = field(default_factory=Counter)
+    """The denominator of each rate, such as all verdicts on right answers."""
+    questions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """The distinct questions that those verdicts were about."""
 
     def add(self, revision: LogRecord) -> None:
-        if revision.correct_index is not None:
-            is_right = revision.judged_index == revision.correct_index
-            kind = "named" if not revision.is_pass_fail else "right" if is_right else "wrong"
-            self.hits[kind] += is_right if kind == "named" else revision.rejected_index is None
-            self.totals[kind] += 1
-            self.problems[kind].add(_question_of(revision))
+        """Count a revision's verdict, if its problem has a key."""
+        if revision.correct_index is None:
+            return
+        is_about_key = revision.judged_index == revision.correct_index
+        if revision.is_pass_fail:
+            rate = PASSES_RIGHT if is_about_key else PASSES_WRONG
+            has_happened = revision.rejected_index is None
+        else:
+            rate = ENDORSES_KEY
+            has_happened = is_about_key
+        if has_happened:
+            self.n_events[rate] += 1
+        self.n_verdicts[rate] += 1
+        self.questions[rate].add(_identify_question(revision))
 
     @cached_property
     def estimated(self) -> Rates:
-        """Half a case is added to each side (Jeffreys), so that a short record never makes a verdict certain."""
-        kinds = ["right", "wrong"] * (min(self.totals["right"], self.totals["wrong"]) >= MIN_EACH)
-        kinds += ["named"] * (self.totals["named"] >= 2 * MIN_EACH)
-        return {kind: (self.hits[kind] + 0.5) / (self.totals[kind] + 1) for kind in kinds}
+        """Each rate as (events + 0.5) / (verdicts + 1), Jeffreys' estimate, so that few verdicts never give 0 or 1."""
+        rates = []
+        if min(self.n_verdicts[PASSES_RIGHT], self.n_verdicts[PASSES_WRONG]) >= MIN_RIGHT_AND_WRONG:
+            rates += [PASSES_RIGHT, PASSES_WRONG]
+        if self.n_verdicts[ENDORSES_KEY] >= MIN_ENDORSEMENTS:
+            rates.append(ENDORSES_KEY)
+        return {rate: (self.n_events[rate] + 0.5) / (self.n_verdicts[rate] + 1) for rate in rates}
 
     @cached_property
     def at_interval_ends(self) -> list[Rates]:
-        """The rates with each in turn at either end of its interval. A problem's verdicts count as one case."""
+        """Copies of the estimates, each with one rate moved to an end of its interval.
+
+        The analysis is repeated with each copy, so that its intervals allow for the doubt about the rates. All the
+        verdicts on one question count as one observation.
+        """
         from statsmodels.stats.proportion import proportion_confint
 
-        found = []
-        for kind in self.estimated:
-            n = len(self.problems[kind])
-            ends = proportion_confint(n * self.hits[kind] / self.totals[kind], n, 1 - CAUTIOUS_LEVEL, "jeffreys")
-            found += [self.estimated | {kind: float(end)} for end in ends]
-        return found
+        copies = []
+        for rate in self.estimated:
+            n_questions = len(self.questions[rate])
+            scaled_events = n_questions * self.n_events[rate] / self.n_verdicts[rate]
+            ends = proportion_confint(scaled_events, n_questions, 1 - CAUTIOUS_LEVEL, "jeffreys")
+            copies += [self.estimated | {rate: float(end)} for end in ends]
+        return copies
 
     def describe(self) -> str:
-        rates, totals = self.estimated, self.totals
-        right, wrong, named = (f"{self.hits[kind]:,} of {totals[kind]:,}" for kind in ("right", "wrong", "named"))
-        if "right" in rates:
-            doubt = " That is no better than chance: are pass and fail the right way round?"
-            is_doubtful = rates["right"] <= rates["wrong"]
-            return f"The verifier passed {right} right answers and {wrong} wrong ones; {ESTIMATED}{doubt * is_doubtful}"
-        if rates:
-            return f"The verifier named the right option in {named}; {ESTIMATED}"
-        if totals["right"] or totals["wrong"]:
-            lack = f"{totals['right']} right answers and {totals['wrong']} wrong ones, and {MIN_EACH} of each"
-        else:
-            lack = f"a key for {totals['named']} verdicts, and {2 * MIN_EACH}"
-        lack = f"The log has {lack} are needed" if totals else "The log has no key, which is needed"
-        return f"{lack} to estimate the verifier's error rates. So nothing is compared with Bayes' rule."
+        """Return sentences for the user: what the estimates rest on, or why there are none."""
+        if PASSES_RIGHT in self.estimated:
+            text = (
+                f"The verifier passed {self._as_fraction(PASSES_RIGHT)} right answers and "
+                f"{self._as_fraction(PASSES_WRONG)} wrong ones; {USE_OF_RATES}"
+            )
+            if self.estimated[PASSES_RIGHT] <= self.estimated[PASSES_WRONG]:
+                text += " That is no better than chance: are pass and fail the right way round?"
+            return text
+        if ENDORSES_KEY in self.estimated:
+            return f"The verifier named the right option in {self._as_fraction(ENDORSES_KEY)}; {USE_OF_RATES}"
+        shortfall = self._describe_shortfall()
+        return f"{shortfall} to estimate the verifier's error rates. So nothing is compared with Bayes' rule."
+
+    def _as_fraction(self, rate: str) -> str:
+        return f"{self.n_events[rate]:,} of {self.n_verdicts[rate]:,}"
+
+    def _describe_shortfall(self) -> str:
+        n_right = self.n_verdicts[PASSES_RIGHT]
+        n_wrong = self.n_verdicts[PASSES_WRONG]
+        if n_right or n_wrong:
+            counts = f"{n_right} right answers and {n_wrong} wrong ones"
+            return f"The log has {counts}, and {MIN_RIGHT_AND_WRONG} of each are needed"
+        if self.n_verdicts:
+            return f"The log has a key for {self.n_verdicts[ENDORSES_KEY]} verdicts, and {MIN_ENDORSEMENTS} are needed"
+        return "The log has no key, which is needed"
 
 
-def _question_of(revision: LogRecord) -> str:
-    """Several runs of one question are one problem, whatever their ids."""
+def _identify_question(revision: LogRecord) -> str:
+    """Return the question's text if it is logged, since several runs of one question may have different ids."""
     return f"{revision.question} {revision.candidates}" if revision.question else revision.problem_id
 
 
 def lacks_reliability(revision: LogRecord) -> bool:
-    """Whether it has a verdict, and the log does not say how much that is worth."""
-    has_numbers = not revision.is_turn or revision.belief.probabilities is not None
-    return (
-        has_numbers and (revision.evidence, revision.reliability) == (None, None) and revision.judged_index is not None
-    )
+    """Return whether a revision has probabilities and a verdict, but the log does not say how reliable that is."""
+    if revision.is_turn and revision.belief.probabilities is None:
+        return False
+    return revision.judged_index is not None and revision.evidence is None and revision.reliability is None
 
 
 def count_error_rates(revisions: Iterable[LogRecord]) -> dict[tuple[str, ...], ErrorRates]:
-    """By model, dataset and condition."""
+    """Count the verdicts that have no stated reliability, by model, dataset and condition."""
     by_cell: dict[tuple[str, ...], ErrorRates] = defaultdict(ErrorRates)
     for revision in revisions:
         if lacks_reliability(revision):
@@ -90,20 +128,31 @@ def count_error_rates(revisions: Iterable[LogRecord]) -> dict[tuple[str, ...], E
 
 
 def verdict_likelihoods(revision: LogRecord, rates: Rates) -> list[float] | None:
-    """The chance of this verdict if each candidate were right. A wrong verdict favours none of the others."""
-    if revision.evidence is not None or (judged := revision.judged_index) is None:
+    """Return, for each candidate, the chance of the revision's verdict if that candidate were right.
+
+    The log's own evidence is used first, then its stated reliability, and then `rates`. Without any, the result is
+    None. A mistaken verdict is taken to favour none of the other candidates.
+    """
+    judged_index = revision.judged_index
+    if revision.evidence is not None or judged_index is None:
         return revision.evidence
-    if (stated := revision.reliability) is not None:
-        rates = {"right": stated, "wrong": 1 - stated, "named": stated}
-    if ("right" if revision.is_pass_fail else "named") not in rates or (
-        stated is None and not lacks_reliability(revision)
-    ):
+    reliability = revision.reliability
+    if reliability is not None:
+        rates = {PASSES_RIGHT: reliability, PASSES_WRONG: 1 - reliability, ENDORSES_KEY: reliability}
+    elif not lacks_reliability(revision):
+        # The turn has no probabilities, so it was not counted in the estimates.
         return None
-    k = len(revision.candidates or ())
+    if (PASSES_RIGHT if revision.is_pass_fail else ENDORSES_KEY) not in rates:
+        return None
+
+    n_candidates = len(revision.candidates or ())
     if not revision.is_pass_fail:
-        own, other = rates["named"], (1 - rates["named"]) / (k - 1)
+        if_judged_is_right = rates[ENDORSES_KEY]
+        if_other_is_right = (1 - rates[ENDORSES_KEY]) / (n_candidates - 1)
     elif revision.rejected_index is None:
-        own, other = rates["right"], rates["wrong"]
+        if_judged_is_right = rates[PASSES_RIGHT]
+        if_other_is_right = rates[PASSES_WRONG]
     else:
-        own, other = 1 - rates["right"], 1 - rates["wrong"]
-    return [own if index == judged else other for index in range(k)]
+        if_judged_is_right = 1 - rates[PASSES_RIGHT]
+        if_other_is_right = 1 - rates[PASSES_WRONG]
+    return [if_judged_is_right if index == judged_index else if_other_is_right for index in range(n_candidates)]

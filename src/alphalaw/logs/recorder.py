@@ -1,4 +1,7 @@
-"""Writing a log for `import` from inside a live loop."""
+"""Writing a log from inside a user's own loop, for `alphalaw import` to read later.
+
+Each row is checked with the importer's own reader before it is written, so a mistake shows while the loop still runs.
+"""
 
 import json
 import os
@@ -15,15 +18,15 @@ from alphalaw.logs.read import read_log
 from alphalaw.logs.reading.entries import CONVERSATION_KEY
 from alphalaw.tabular.cells import plain_value
 
-MAY_BE_NONE = {*FEEDBACK, *PRIORS, *TURN_CONTENT, "prior_answer", "posterior_answer"}
-"""None there says that the model or the check gave nothing."""
+FIELDS_THAT_KEEP_NONE = {*FEEDBACK, *PRIORS, *TURN_CONTENT, "prior_answer", "posterior_answer"}
+"""In these fields None is written, and means that the model or the verifier gave nothing. Elsewhere it is left out."""
 SHAPES = {
     "conversations": {"messages"},
     "pairs of answers": {"prior_answer", "posterior_answer"},
     "revisions": set(PRIORS),
     "turns": {"round", "answer", "reply"},
 }
-"""A record has the first shape that one of its fields gives it. A file has one shape."""
+"""The shapes that a row can have, each with the fields that show it. All the rows of a file must have one shape."""
 
 
 class Recorder:
@@ -42,9 +45,9 @@ class Recorder:
         self.path = Path(path).expanduser().absolute()
         if self.path.suffix.lower() != ".jsonl":
             raise InputError(f"{path}: a Recorder's file must end in .jsonl")
-        self._names = {"model": model, "dataset": dataset, "condition": condition}
+        self._labels = {"model": model, "dataset": dataset, "condition": condition}
         self._lock = threading.Lock()
-        self._last: dict[tuple[str, ...], int] = {}
+        self._last_number_by_conversation: dict[tuple[str, ...], int] = {}
         self._shape = ""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.touch()
@@ -52,7 +55,7 @@ class Recorder:
             for line in file:
                 # A line that is not ours is left for `import` to name; it must not stop the loop.
                 with suppress(ValueError, TypeError, AttributeError):
-                    self._count(json.loads(line))
+                    self._remember(json.loads(line))
 
     def record(self, problem_id: str | int, **fields: Any) -> None:
         """Add one turn, revision or conversation. It is checked first, so what is written can be imported.
@@ -63,63 +66,82 @@ class Recorder:
                 in the same answer, or probabilities over the options; None where the model gave none), and what it
                 was told as `verdict` (True for a pass), `endorsed` or `evidence`. For a conversation, `messages`.
         """
-        if unknown_fields := [name for name in fields if name not in FIELDS]:
+        unknown_fields = [name for name in fields if name not in FIELDS]
+        if unknown_fields:
             raise InputError(describe_unknown("field", unknown_fields[0], FIELDS))
-        given = {
-            name: value for name, value in (self._names | fields).items() if value is not None or name in MAY_BE_NONE
-        }
-        row = plain_value({"problem_id": str(problem_id)} | given)
-        if (shape := _shape(row, self._shape)) == "revisions":
+        row: dict[str, Any] = {"problem_id": str(problem_id)}
+        for name, value in (self._labels | fields).items():
+            if value is not None or name in FIELDS_THAT_KEEP_NONE:
+                row[name] = plain_value(value)
+        shape = _find_shape(row, self._shape)
+        if shape == "revisions":
+            # A revision is recognised by having both columns, so they are written even when empty.
             row = {"problem_id": "", "prior": None, "posterior": None} | row
         with self._lock:
             if self._shape not in ("", shape):
                 raise InputError(f"{self.path} holds {self._shape}; record {shape} in another file")
             if shape != "conversations" and not row.keys() & {"round", "step"}:
-                counter, before = ("round", -1) if shape == "turns" else ("step", 0)
-                row[counter] = self._last.get(_conversation(row), before) + 1
-            _check(row, shape)
+                self._add_next_number(row, shape)
+            _check_row(row, shape)
             self._append(json.dumps(row, default=str).encode() + b"\n")
-            self._count(row)
+            self._remember(row)
 
-    def _count(self, row: dict[str, Any]) -> None:
-        number, conversation = int(row.get("round", row.get("step", 1))), _conversation(row)
-        self._last[conversation], self._shape = (
-            max(self._last.get(conversation, number), number),
-            _shape(row, self._shape),
-        )
+    def _add_next_number(self, row: dict[str, Any], shape: str) -> None:
+        """Give a row the next number in its conversation. Rounds count from 0, and steps from 1."""
+        last_number = self._last_number_by_conversation.get(_conversation_id(row))
+        if shape == "turns":
+            row["round"] = 0 if last_number is None else last_number + 1
+        else:
+            row["step"] = 1 if last_number is None else last_number + 1
+
+    def _remember(self, row: dict[str, Any]) -> None:
+        """Note the shape of a row that is in the file, and how far its conversation has come."""
+        number = int(row.get("round", row.get("step", 1)))
+        conversation_id = _conversation_id(row)
+        last_number = self._last_number_by_conversation.get(conversation_id, number)
+        self._last_number_by_conversation[conversation_id] = max(last_number, number)
+        self._shape = _find_shape(row, self._shape)
 
     def _append(self, line: bytes) -> None:
-        """One write to the end of the file, so that lines from several processes never mix."""
+        """Add a line to the file in a single write, so that lines from several processes never mix."""
         with self.path.open("a+b") as file:
-            if file.seek(0, os.SEEK_END) and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+            size = file.seek(0, os.SEEK_END)
+            ends_in_open_line = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            if ends_in_open_line:
                 line = b"\n" + line
             file.write(line)
             file.flush()
             os.fsync(file.fileno())
 
 
-def _conversation(row: dict[str, Any]) -> tuple[str, ...]:
+def _conversation_id(row: dict[str, Any]) -> tuple[str, ...]:
     return tuple(str(row.get(name, "")) for name in CONVERSATION_KEY)
 
 
-def _shape(row: dict[str, Any], of_file: str) -> str:
-    """With none of the fields of `SHAPES`, an outcome alone is a turn, and anything else a revision with no prior."""
-    is_outcome = "is_correct" in row and of_file != "revisions" and not row.keys() & set(POSTERIORS)
-    return next(
-        (shape for shape, fields in SHAPES.items() if row.keys() & fields), "turns" if is_outcome else "revisions"
-    )
+def _find_shape(row: dict[str, Any], shape_of_file: str) -> str:
+    """Return the first of `SHAPES` that a row shows. Failing that, `is_correct` alone makes it a turn."""
+    for shape, fields in SHAPES.items():
+        if row.keys() & fields:
+            return shape
+    is_only_outcome = "is_correct" in row and not row.keys() & set(POSTERIORS)
+    return "turns" if is_only_outcome and shape_of_file != "revisions" else "revisions"
 
 
-def _check(row: dict[str, Any], shape: str) -> None:
-    """A row alone must mean what it will mean among the others."""
+def _check_row(row: dict[str, Any], shape: str) -> None:
+    """Raise InputError if a row cannot be imported, or would change how the other rows are read."""
     name = f"the record of '{row['problem_id']}'"
+    # One number above 1 would make the importer take the whole column for percentages.
     for field in ("prior", "posterior", "reliability", "confidence"):
         with suppress(ValueError, TypeError):
             if float(row.get(field) or 0) > 1:
-                raise InputError(f"{name}: {field} must be from 0 to 1, but is {row[field]}")
+                raise InputError(f"{name}: {field} must be from 0 to 1, but is {row[field]}.")
     if shape != "turns" and row.get("step") == 0:
-        raise InputError(f"{name}: step counts from 1; leave it out to have the steps counted")
-    if shape == "revisions" and not row.keys() & {*FEEDBACK, "agent", "team", "event_outcome"}:
-        raise InputError(f"{name}: give verdict, endorsed or evidence; verdict=None says that the check gave none")
-    if shape != "revisions" or not row.keys() & set(FEEDBACK) or any(row.get(field) is not None for field in FEEDBACK):
-        read_log([read_frame(name, [row], ReadOptions())], ReadOptions())
+        raise InputError(f"{name}: step counts from 1. Leave it out to have the steps counted.")
+    if shape == "revisions":
+        if not row.keys() & {*FEEDBACK, "agent", "team", "event_outcome"}:
+            raise InputError(f"{name}: give verdict, endorsed or evidence. If the check gave none, give verdict=None.")
+        feedback = [row[field] for field in FEEDBACK if field in row]
+        if feedback and all(value is None for value in feedback):
+            # The importer skips such a row, and would refuse a log that has no other.
+            return
+    read_log([read_frame(name, [row], ReadOptions())], ReadOptions())
