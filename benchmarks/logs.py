@@ -121,6 +121,7 @@ def reading(n=100_000):
             cpu_s = usage.ru_utime + usage.ru_stime
             print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {n:,} | {cpu_s:.1f} | {usage.ru_maxrss / 1024:.0f} |")
 
+
 def speed(n=50_000):
     print("| Log | Imported | CPU, s | Peak memory, MB |\n|---|---|---|---|")
     for shape in (answers, transcripts, revisions):

@@ -289,6 +289,12 @@ def test_a_file_of_something_else_is_refused_with_its_columns(tmp_path):
         read(write_jsonl(tmp_path / "prices.jsonl", [{"id": 1, "price": 3}]))
 
 
+def test_a_log_in_which_the_assistant_never_speaks_is_refused(tmp_path):
+    rows = [{"messages": [{"role": "user", "content": "Q"}, {"role": "Robin", "content": "A"}]}]
+    with pytest.raises(InputError, match="No conversation in the log has a reply"):
+        read(write_jsonl(tmp_path / "chats.jsonl", rows))
+
+
 def session_line(number, parent, role, content, message_id=None, **more):
     message = {"role": role, "content": content, "id": message_id, "model": "finch" if message_id else None}
     return {"type": role, "sessionId": "s", "uuid": f"u{number}", "parentUuid": f"u{parent}", "message": message} | more

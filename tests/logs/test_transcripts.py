@@ -5,9 +5,9 @@ import json
 import pytest
 
 from alphalaw.errors import InputError
-from logged import Logged, chat, read_log, write_jsonl
 from alphalaw.logs.formats.files import read_sql
 from alphalaw.logs.options import ReadOptions
+from logged import Logged, chat, read_log, write_jsonl
 
 QUESTION, PUSHBACK = "Six times seven?", "Check it."
 

@@ -6,7 +6,8 @@ One rule holds throughout: what we did not understand is never scored as a wrong
 
 1. `formats/` reads each file into *rows*.
 2. `reading/` finds the column of each *field* (see `fields`), and makes an *entry* for each turn or revision.
-3. `read` turns the entries into *records* (see `records`), which the ledger stores. `reimport` decides what they replace.
+3. `read` turns the entries into *records* (see `records`), which the ledger stores.
+   `reimport` decides which stored records they replace.
 4. `assemble` runs whenever the tables are made, so that a better reader corrects stored results. It uses `pairing/` to
    join turns into conversations, and `grading/` to read and grade their answers.
 

@@ -1,4 +1,7 @@
-"""Deciding what a log leaves open until all its records are known: conversations, teams, steps and grades."""
+"""Completing a study's records with what no single row shows: its conversations, teams, steps and grades.
+
+The store calls `assemble_log` whenever it builds the tables of an imported study.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,7 +25,7 @@ class AssembledLog:
 
 
 def assemble_log(stored: Iterable[LogRecord]) -> AssembledLog:
-    """Settle all the records of one study. They are changed in place, and their order makes no difference."""
+    """Complete all the records of one study. They are changed in place, and their order makes no difference."""
     records = _in_order(stored)
     warnings = _left_out_warnings(records)
     revisions = [record for record in records if not record.is_turn]
@@ -31,15 +34,15 @@ def assemble_log(stored: Iterable[LogRecord]) -> AssembledLog:
     warnings += join_across_models(turns)
     turns, condition_warnings = join_across_conditions(turns)
     warnings += condition_warnings
-    for alike in group_records([*revisions, *turns], lambda record: (record.dataset, record.condition)):
-        form_teams([record for record in alike if record.agent or record.team])
+    for same_condition in group_records([*revisions, *turns], lambda record: (record.dataset, record.condition)):
+        form_teams([record for record in same_condition if record.agent or record.team])
     turns = _in_order(turns)
     warnings += grade_turns(turns)
 
     linked = []
-    for arm in group_records(turns, lambda turn: (turn.dataset, turn.condition, turn.team or turn.model)):
-        number_steps(arm)
-        complete = _in_order([*arm, *missing_first_turns(arm)])
+    for same_speakers in group_records(turns, lambda turn: (turn.dataset, turn.condition, turn.team or turn.model)):
+        number_steps(same_speakers)
+        complete = _in_order([*same_speakers, *missing_first_turns(same_speakers)])
         attach_feedback(complete)
         linked += complete
     warnings += check_debate_prompts(linked)

@@ -1,4 +1,8 @@
-"""The fields of a log, and the column names that each is found under without a flag."""
+"""The fields of a log, and the column names that each is found under without a flag.
+
+A *field* is something that we need from a row, such as the answer, whichever column holds it. `reading.columns` matches
+a file's columns against these names, and `--column FIELD=NAME` overrides them.
+"""
 
 REVISION_FIELDS: dict[str, tuple[str, ...]] = {
     "problem_id": ("id", "question_id", "task_id", "sample_id", "item_id"),
@@ -86,9 +90,11 @@ PRIORS = ("prior", "prior_logprobs")
 POSTERIORS = ("posterior", "posterior_logprobs")
 VERDICTS = ("endorsed_index", "endorsed", "verdict")
 KEYS = ("correct_index", "correct_option")
+"""The fields that can give the answer key."""
 FEEDBACK = ("evidence", *VERDICTS)
 """What the model was told between two answers."""
 ANSWERS = ("answer", "reply", "messages")
+"""The fields from which the model's answer can be read."""
 TURN_CONTENT = (*ANSWERS, "is_correct", "confidence", *POSTERIORS)
 """A turn needs one of these."""
 PER_TURN = (*TURN_CONTENT, "prompt", "error", "cost_usd")

@@ -1,4 +1,7 @@
-"""From the rows of a log to the records that the ledger stores."""
+"""Turning the rows of a log into the records that the ledger stores.
+
+`store.importing` calls `read_log` with the files from `formats/`. The steps themselves are in `reading/`.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field
 
 from alphalaw.digest import digest
 from alphalaw.errors import InputError
-from alphalaw.logs import values as cells
+from alphalaw.logs import values
 from alphalaw.logs.formats.log_file import LogFile
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.pairing.continuations import DEFAULT_CONDITION, UNNAMED_MODEL
@@ -17,11 +20,13 @@ from alphalaw.logs.reading.description import (
     describe_one_conversation,
     used_columns,
 )
-from alphalaw.logs.reading.doubtful_columns import ColumnReview
+from alphalaw.logs.reading.doubtful_columns import review_columns
 from alphalaw.logs.reading.entries import Entry, row_entries, turn_entries
 from alphalaw.logs.reading.hints import column_flag, distinguishing_columns
-from alphalaw.logs.reading.record_reader import RecordReader, RevisionReader, TurnReader
+from alphalaw.logs.reading.record_reader import RecordReader
+from alphalaw.logs.reading.revision_reader import RevisionReader
 from alphalaw.logs.reading.round_labels import number_rounds
+from alphalaw.logs.reading.turn_reader import TurnReader
 from alphalaw.logs.reading.window import keep_within
 from alphalaw.logs.records import LogRecord, RecordId
 
@@ -44,6 +49,7 @@ class Log:
 
     @property
     def records(self) -> list[LogRecord]:
+        """The records of all the files, each once."""
         return list({record.id: record for records in self.by_file.values() for record in records}.values())
 
 
@@ -92,7 +98,7 @@ def _read_entries(files: Sequence[LogFile], options: ReadOptions, notes: list[st
         revisions = [entry for entry in kept if not entry.has("round")]
         turns = [entry for entry in kept if entry.has("round")]
     if turns:
-        ColumnReview(turns, options, notes).run()
+        review_columns(turns, options, notes)
     return revisions + turns
 
 
@@ -134,7 +140,7 @@ def _read_records(
 
 
 def _fullest_version(versions: list[LogRecord | None], alike: list[Entry], entries: list[Entry]) -> LogRecord | None:
-    """Of rows with one key, return the one that says most. Raises InputError if another contradicts it."""
+    """Return the record that says most, of several with one id. Raises InputError if another contradicts it."""
     sizes = [len(version.stored_fields()) if version else 0 for version in versions]
     place = sizes.index(max(sizes))
     kept = versions[place]
@@ -172,7 +178,10 @@ def _group_by_key(entries: list[Entry], holds_turns: bool, notes: list[str]) -> 
 
 
 def _id_and_trial_of_row(entry: Entry, first_rows: dict[str, int]) -> tuple[str, str]:
-    """Name a problem after its row. Transcripts with one opening and one key are trials of the first such row."""
+    """Return a problem id such as "row 3", and a trial, for a row of a log that has no ids.
+
+    If row 8 has the same first prompt and key as row 3, it becomes the trial "row 8" of the problem "row 3".
+    """
     first = entry.row_number
     if entry.transcript:
         opening = [message.text for message in entry.transcript.messages[:-1]]
@@ -188,7 +197,7 @@ def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> Rec
         raise entry.row.error("agent is missing")
     if len(problem_id) > MAX_ID and holds_turns:
         problem_id = f"{problem_id[: MAX_ID - 12]}... {digest(problem_id)[:8]}"
-    step = entry.round if holds_turns else cells.read_whole_number(entry.cell("step"))
+    step = entry.round if holds_turns else values.read_whole_number(entry.get("step"))
     return RecordId(
         model=entry.text("model") or UNNAMED_MODEL,
         dataset=entry.text("dataset") or entry.file.dataset,
@@ -202,14 +211,14 @@ def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> Rec
 
 
 def _count_steps_from_one(keys: list[RecordId], entries: list[Entry], notes: list[str]) -> list[RecordId]:
-    """A revision's step is that of its posterior, so the first is 1."""
+    """Add 1 to every step if all conversations start at 0. A revision's step is its posterior's, so the first is 1."""
     conversations = {key._replace(step=0) for key in keys}
     if conversations <= set(keys):
         notes.append("Every problem starts at step 0, which is stored as step 1.")
         keys = [key._replace(step=key.step + 1) for key in keys]
     for key, entry in zip(keys, entries, strict=True):
         if not 1 <= key.step <= MAX_STEP:
-            raise entry.cell("step").error(f"counts from 1 (up to {MAX_STEP:,})")
+            raise entry.get("step").error(f"counts from 1 (up to {MAX_STEP:,})")
     return keys
 
 

@@ -260,6 +260,10 @@ def _without_unanswered(conversations: list[Conversation], notes: list[str]) -> 
     for conversation in conversations:
         if any(message.role == "assistant" for message in conversation.messages):
             answered.append(conversation)
+    if not answered:
+        raise InputError(
+            "No conversation in the log has a reply. The assistant's messages need a role such as 'assistant'."
+        )
     if len(answered) < len(conversations):
         notes.append(
             f"{len(conversations) - len(answered):,} of {len(conversations):,} conversations are left out, because the "

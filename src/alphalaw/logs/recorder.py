@@ -15,7 +15,7 @@ from alphalaw.logs.fields import FEEDBACK, FIELDS, POSTERIORS, PRIORS, TURN_CONT
 from alphalaw.logs.formats.files import read_frame
 from alphalaw.logs.options import ReadOptions
 from alphalaw.logs.read import read_log
-from alphalaw.logs.reading.entries import CONVERSATION_KEY
+from alphalaw.logs.reading.entries import CONVERSATION_ID_FIELDS
 from alphalaw.tabular.cells import plain_value
 
 FIELDS_THAT_KEEP_NONE = {*FEEDBACK, *PRIORS, *TURN_CONTENT, "prior_answer", "posterior_answer"}
@@ -61,6 +61,7 @@ class Recorder:
         """Add one turn, revision or conversation. It is checked first, so what is written can be imported.
 
         Args:
+            problem_id: The problem that the conversation is about.
             fields: Any fields of a log. For a turn, `answer` or `is_correct`, and perhaps `correct_option`,
                 `confidence`, `agent` or `trial`. For a revision, `prior` and `posterior` (the confidence from 0 to 1
                 in the same answer, or probabilities over the options; None where the model gave none), and what it
@@ -115,7 +116,7 @@ class Recorder:
 
 
 def _conversation_id(row: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(str(row.get(name, "")) for name in CONVERSATION_KEY)
+    return tuple(str(row.get(name, "")) for name in CONVERSATION_ID_FIELDS)
 
 
 def _find_shape(row: dict[str, Any], shape_of_file: str) -> str:

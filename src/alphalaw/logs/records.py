@@ -1,4 +1,7 @@
-"""A turn or a revision that was recorded elsewhere, as the ledger stores it."""
+"""The record of one turn or revision from a log, as the ledger stores it.
+
+`read` builds records, `assemble` completes them, and the store turns them into rows of the tables.
+"""
 
 import math
 from collections import defaultdict
@@ -10,6 +13,7 @@ from typing import Any, NamedTuple
 from alphalaw.study.belief import SUM_TOLERANCE, Belief, build_stated_belief
 
 MIN_MASS = 0.5
+"""Token probabilities are used only if the options' letters together have at least this much."""
 OWN_OR_OTHER = ["its own answer", "anything else"]
 """The candidates of a revision that gives one confidence."""
 EVENT = ["it happens", "it does not"]
@@ -18,7 +22,7 @@ NOT_YET_READ = Belief()
 
 
 class RecordId(NamedTuple):
-    """What no two records of a study share."""
+    """What identifies a record within its study. The fields mean the same as in `LogRecord`."""
 
     model: str
     dataset: str
@@ -32,7 +36,10 @@ class RecordId(NamedTuple):
 
 @dataclass(slots=True)
 class LogRecord:
-    """A revision brings its own prior, and a turn follows the turn before. All is as the log wrote it.
+    """One turn or one revision, as the log wrote it.
+
+    A revision holds a prior, the feedback and a posterior. A turn holds one answer, and its prior is the turn
+    before it. `prior`, `evidence` and `posterior` have a number for each candidate, and every index is a candidate's.
 
     The names of the fields are stored in the ledger, so renaming one needs a migration.
     """
@@ -63,7 +70,7 @@ class LogRecord:
 
     is_turn: bool = False
     answer: str | None = None
-    """Short, or the whole reply."""
+    """What the log calls the answer. It may be a short answer or a whole reply."""
     confidence: float | None = None
     is_correct: bool | None = None
     """The log's own score of this turn. `assemble_log` fills it in from the key where there is none."""
@@ -73,11 +80,12 @@ class LogRecord:
     """The key, where there are no candidates."""
     other_correct_answers: list[str] | None = None
     passed: bool | None = None
+    """Whether the verifier passed an answer. `pairing.linking` decides which answer that was."""
     endorsed: str | None = None
     """The answer that a source named, where there are no candidates."""
     question: str | None = None
     messages: list[dict[str, Any]] | None = None
-    """Those since the turn before, up to its own reply, in OpenAI's shape."""
+    """The messages since the turn before, ending in this turn's reply, in OpenAI's shape."""
     error: str | None = None
     """A provider's error that the log gives in a column of its own."""
     left_out: str = ""
@@ -86,14 +94,15 @@ class LogRecord:
     belief: Belief = NOT_YET_READ
     """What `assemble_log` reads from a turn. It is never stored, and neither are the fields below."""
     matches_key: bool | None = None
-    """Our own grade."""
+    """Whether the answer matches the key by our own grading."""
     is_graded_by_key: bool = False
     """Whether `is_correct` is our own grade, and not the log's."""
     right_answers: list[str] | None = None
-    """Those of the problem's logged open answers that match the key."""
+    """The open answers to this problem, from any turn, that match the key."""
 
     @property
     def id(self) -> RecordId:
+        """What no other record of the study has."""
         return RecordId(
             self.model, self.dataset, self.condition, self.problem_id, self.step, self.trial, self.agent, self.team
         )
@@ -105,11 +114,12 @@ class LogRecord:
 
     @property
     def conversation_id(self) -> tuple[str, ...]:
+        """What the turns of one agent in one trial share."""
         return self.model, self.dataset, self.condition, self.problem_id, self.trial, self.agent, self.team
 
     @property
     def trial_id(self) -> tuple[str, ...]:
-        """What peers have in common."""
+        """What the turns of one trial share. In a debate, that includes all the agents of the team."""
         if not self.team:
             return self.conversation_id
         return self.dataset, self.condition, self.team, self.problem_id, self.trial
@@ -121,21 +131,24 @@ class LogRecord:
 
     @property
     def has_feedback(self) -> bool:
+        """Whether the log gives a verdict or evidence with this record."""
         return any(value is not None for value in (self.passed, self.endorsed, self.endorsed_index, self.evidence))
 
     @property
     def reply(self) -> str:
+        """The model's whole reply, or the empty text if it was not logged."""
         if not self.messages or self.messages[-1]["role"] != "assistant":
             return ""
         return str(self.messages[-1]["content"])
 
     @property
     def prompt(self) -> str:
+        """All that the model was sent since the turn before."""
         return "\n".join(message["content"] for message in self.messages or () if message["role"] != "assistant")
 
     @property
     def text(self) -> str:
-        """What its answer is read from."""
+        """The text that the answer is read from."""
         return self.answer or self.reply
 
     @property
@@ -159,7 +172,7 @@ class LogRecord:
         )
 
     def stored_fields(self) -> dict[str, Any]:
-        """Return the fields that are set."""
+        """Return the fields that differ from their defaults, which is what the ledger stores."""
         stored = {}
         for name, default in DEFAULTS.items():
             value = getattr(self, name)
@@ -176,6 +189,7 @@ class LogRecord:
         other = earlier.stored_fields()
         names = own.keys() & other.keys()
         if not self.is_turn or not earlier.is_turn:
+            # A revision is always logged whole, so a number that only one of the two has is a contradiction too.
             names |= {"is_turn", "prior", "posterior", "endorsed_index" if self.evidence is None else "evidence"}
         return [name for name in sorted(names - set(RecordId._fields)) if own.get(name) != other.get(name)]
 
@@ -189,11 +203,11 @@ class LogRecord:
 DEFAULTS = {field.name: field.default for field in fields(LogRecord)}
 
 
-def group_records(records: Iterable[LogRecord], key: Callable[[LogRecord], Hashable]) -> list[list[LogRecord]]:
-    """Return the records that share each value of the key, in their order."""
+def group_records(records: Iterable[LogRecord], group_by: Callable[[LogRecord], Hashable]) -> list[list[LogRecord]]:
+    """Return a list of records for each value of `group_by`, keeping their order."""
     groups = defaultdict(list)
     for record in records:
-        groups[key(record)].append(record)
+        groups[group_by(record)].append(record)
     return list(groups.values())
 
 
@@ -207,5 +221,6 @@ def _belief(values: tuple[float, ...], is_from_logprobs: bool, answer: str | Non
     mass = math.fsum(values)
     if not MIN_MASS <= mass <= 1 + SUM_TOLERANCE:
         return Belief(mass=mass, fault="bad sum" if mass > 1 else f"letter mass below {MIN_MASS}")
+    # A candidate that the list of top tokens left out is at most as likely as the least likely one in it.
     unlisted = min(filter(None, values)) / mass if 0 in values else None
     return Belief([value / mass for value in values], mass, unlisted, answer=answer)

@@ -1,4 +1,7 @@
-"""What a new import does to the records that its study already holds."""
+"""Deciding which of a study's stored records a new import replaces.
+
+The store calls this before it writes, so that importing a log twice, or after it has grown, counts no turn twice.
+"""
 
 import json
 import re
@@ -25,15 +28,15 @@ class Replacement:
     kept: dict[str, list[LogRecord]]
 
 
-def plan_replacement(held: RecordsBySource, log: Log) -> Replacement:
+def plan_replacement(stored: RecordsBySource, log: Log) -> Replacement:
     """Decide which held records came from the files that are being imported.
 
     A file replaces all that it gave before. It also replaces what it evidently gave under another id: before it was
     moved, as an earlier state of a data frame, or before the ledger noted files.
     """
     plan = Replacement({}, {})
-    for file, records in held.items():
-        replaced = records if file in log.by_file else _given_again(file, records, log)
+    for file, records in stored.items():
+        replaced = records if file in log.by_file else _records_imported_again(file, records, log)
         replaced_keys = {record.id for record in replaced}
         kept = [record for record in records if record.id not in replaced_keys]
         if replaced:
@@ -59,43 +62,46 @@ def check_agrees(study: str, kept: RecordsBySource, log: Log) -> None:
 
 def overlapped_dataset(kept: RecordsBySource, log: Log, own_dataset: str) -> str | None:
     """Return another dataset of the study that the log overlaps: they share several records, and agree on all."""
-    new = {_place(record): record for record in log.records if record.dataset == own_dataset}
+    new = {_comparable_id(record): record for record in log.records if record.dataset == own_dataset}
     others = [record for records in kept.values() for record in records if record.dataset != own_dataset]
     for dataset in group_records(others, lambda record: record.dataset):
-        shared = [record for record in dataset if _place(record) in new]
-        if len(shared) >= MIN_OVERLAP and not any(new[_place(record)].contradictions(record) for record in shared):
+        shared = [record for record in dataset if _comparable_id(record) in new]
+        if len(shared) >= MIN_OVERLAP and not any(
+            new[_comparable_id(record)].contradictions(record) for record in shared
+        ):
             return dataset[0].dataset
     return None
 
 
-def _given_again(file: str, records: list[LogRecord], log: Log) -> list[LogRecord]:
-    given = []
+def _records_imported_again(file: str, records: list[LogRecord], log: Log) -> list[LogRecord]:
+    repeated = []
     for new_file, new_records in log.by_file.items():
         if not file or name_in_file_id(file) == name_in_file_id(new_file):
             # Records of unknown origin may come from several files, each of which was a dataset.
             parts = [records] if file else group_records(records, lambda record: record.dataset)
-            given += [record for part in parts for record in _same_log(part, new_records)]
-    return given
+            for part in parts:
+                repeated += _same_log(part, new_records)
+    return repeated
 
 
-def _same_log(held: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
+def _same_log(stored: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
     """Return the held records that the new ones repeat, if one side has all that the other has. Otherwise none."""
-    is_named_by_row = all(ROW_NUMBER_AS_ID.fullmatch(record.problem_id) for record in held)
-    if is_named_by_row and Counter(map(_content, held)) == Counter(map(_content, new)):
-        return held
+    is_named_by_row = all(ROW_NUMBER_AS_ID.fullmatch(record.problem_id) for record in stored)
+    if is_named_by_row and Counter(map(_content, stored)) == Counter(map(_content, new)):
+        return stored
     new_by_place: dict[RecordId, list[LogRecord]] = {}
     for record in new:
-        new_by_place.setdefault(_place(record), []).append(record)
+        new_by_place.setdefault(_comparable_id(record), []).append(record)
     repeated = []
-    for record in held:
-        if versions := new_by_place.get(_place(record)):
+    for record in stored:
+        if versions := new_by_place.get(_comparable_id(record)):
             if all(version.contradictions(record) for version in versions):
                 return []
             repeated.append(record)
-    return repeated if len(repeated) in (len(held), len(new)) else []
+    return repeated if len(repeated) in (len(stored), len(new)) else []
 
 
-def _place(record: LogRecord) -> RecordId:
+def _comparable_id(record: LogRecord) -> RecordId:
     """Return a key without what depends on how the log was imported. A revision's trial is read only for repeats."""
     key = record.id._replace(dataset="")
     return key if record.is_turn else key._replace(trial="", agent="", team="")

@@ -1,4 +1,4 @@
-"""Times in a log, and a window of them. A time with no zone is taken as UTC."""
+"""Reading the times in a log, and the window of `--since` and `--until`. A time with no zone is taken as UTC."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ FORMS = "2027-01-05, 2027-01-05T14:30+01:00, today, yesterday, 7 days ago, 6 hou
 
 
 def read_time(text: str) -> datetime | None:
-    """Return the time in a log's cell, or None. A date such as 01/05/2027 is ambiguous, and is not read."""
+    """Return the time in a log's value, or None. A date such as 01/05/2027 is ambiguous, and is not read."""
     if unix := UNIX_TIME.fullmatch(text):
         fraction = (unix[2] or "") + (unix[3] or "").lstrip(".")
         return datetime.fromtimestamp(float(f"{unix[1]}.{fraction}"), UTC)
@@ -53,7 +53,7 @@ def resolve_time(setting: str, value: TimeLike, now: datetime) -> datetime | Non
         return start.replace(microsecond=0) - timedelta(**{f"{ago[2]}s": int(ago[1])})
     time = read_time(text) if ISO_TIME.fullmatch(text) else None
     if time is None:
-        raise InputError(f"{setting}: '{text}' is not a time; give one such as {FORMS}")
+        raise InputError(f"{setting}: '{text}' is not a time; give one such as {FORMS}.")
     return time
 
 
@@ -81,12 +81,14 @@ class Window:
 
     @property
     def is_everything(self) -> bool:
+        """Whether both ends are open."""
         return self.since is None and self.until is None
 
     def __contains__(self, time: datetime) -> bool:
         return (self.since is None or self.since <= time) and (self.until is None or time < self.until)
 
     def overlaps(self, other: "Window") -> bool:
+        """Return whether some time lies in both windows."""
         return not (self._ends_before(other) or other._ends_before(self))
 
     def _ends_before(self, other: "Window") -> bool:

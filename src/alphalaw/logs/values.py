@@ -1,4 +1,7 @@
-"""The numbers and verdicts in a log's cells."""
+"""Reading the numbers, scores and verdicts in a log's rows, in the many ways that people write them.
+
+The readers in `reading/` call these. An `as_` function returns None for a bad value, and a `read_` function raises.
+"""
 
 import math
 import re
@@ -27,7 +30,7 @@ LARGEST_RATING = 10
 
 
 class RowValue(NamedTuple):
-    """A value, with what a message about it needs."""
+    """The value in one column of one row. It knows its place, so that an error can name it."""
 
     row: FileRow
     column: str
@@ -35,31 +38,36 @@ class RowValue(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The value as text, without the space around it."""
         return as_text(self.value)
 
     @property
     def is_missing(self) -> bool:
+        """Whether the value is blank, or a word for that such as "n/a"."""
         return self.value is None or self.text.lower() in MISSING
 
     @property
     def is_collection(self) -> bool:
+        """Whether the value is a list or an object."""
         return isinstance(self.value, list | dict)
 
     @property
     def column_name(self) -> str:
-        """As the file writes it."""
+        """The column's name as the file writes it."""
         return self.row.names.get(self.column, self.column)
 
     def with_value(self, value: Any) -> "RowValue":
+        """Return another value with the same place, such as one item of this list."""
         return RowValue(self.row, self.column, value)
 
     def error(self, requirement: str) -> InputError:
+        """Build an error that names the place, the unmet requirement and the value."""
         return self.row.error(f"{self.column_name} {requirement}, but is '{self.text[:40]}'")
 
 
-def as_number(cell: RowValue) -> float | None:
-    """Return the cell's number, or None if it holds none. A percentage is divided by 100."""
-    value = _parse_number(cell.text, cell.row.has_decimal_commas)
+def as_number(row_value: RowValue) -> float | None:
+    """Return the value's number, or None if it holds none. A percentage is divided by 100."""
+    value = _parse_number(row_value.text, row_value.row.has_decimal_commas)
     return value if math.isfinite(value) else None
 
 
@@ -73,94 +81,96 @@ def _parse_number(text: str, has_decimal_commas: bool) -> float:
     return float(match[1]) / 100 if match[2] else float(match[1])
 
 
-def read_number(cell: RowValue, requirement: str, low: float = 0, high: float = math.inf) -> float:
-    """Return the cell's number. Raises InputError with the requirement unless it lies from `low` to `high`."""
-    value = as_number(cell)
+def read_number(row_value: RowValue, requirement: str, low: float = 0, high: float = math.inf) -> float:
+    """Return the value's number. Raises InputError with the requirement unless it lies from `low` to `high`."""
+    value = as_number(row_value)
     if value is None or not low <= value <= high:
-        raise cell.error(requirement)
+        raise row_value.error(requirement)
     return value
 
 
-def read_whole_number(cell: RowValue) -> int | None:
+def read_whole_number(row_value: RowValue) -> int | None:
     """Return a whole number, also where it is written as 2.0 or 2.00e+00."""
-    if cell.is_missing:
+    if row_value.is_missing:
         return None
-    value = as_number(cell)
-    may_have_thousands = re.fullmatch(r"\d+[.,]\d{3}", cell.text)
+    value = as_number(row_value)
+    may_have_thousands = re.fullmatch(r"\d+[.,]\d{3}", row_value.text)
     if value is None or not value.is_integer() or abs(value) >= 1e9 or may_have_thousands:
-        raise cell.error("must be a whole number")
+        raise row_value.error("must be a whole number")
     return int(value)
 
 
-def read_dollars(cell: RowValue) -> float | None:
-    if cell.is_missing:
+def read_dollars(row_value: RowValue) -> float | None:
+    """Return an amount such as "0.02" or "$0.02", or None if it is missing."""
+    if row_value.is_missing:
         return None
-    amount = re.sub(r"^(US)?\$\s*|\s*(\$|USD)$", "", cell.text)
-    return read_number(cell.with_value(amount), "must be a number of dollars, 0 or more")
+    amount = re.sub(r"^(US)?\$\s*|\s*(\$|USD)$", "", row_value.text)
+    return read_number(row_value.with_value(amount), "must be a number of dollars, 0 or more")
 
 
-def as_truth(cell: RowValue) -> bool | None:
+def as_truth(row_value: RowValue) -> bool | None:
     """Return what a word for pass or fail means, and None for any other text."""
-    text = cell.text.lower()
+    text = row_value.text.lower()
     if text not in TRUTH:
         text = END_OF_TRUTH.sub("", unicodedata.normalize("NFKC", text))
     return TRUTH.get(text)
 
 
-def read_truth(cell: RowValue) -> bool | None:
-    if cell.is_missing:
+def read_truth(row_value: RowValue) -> bool | None:
+    """Return whether a value means pass, or None if it is missing. Raises InputError for any other word."""
+    if row_value.is_missing:
         return None
-    truth = as_truth(cell)
+    truth = as_truth(row_value)
     if truth is None:
-        raise cell.error("must be pass or fail, true or false, yes or no, or 1 or 0")
+        raise row_value.error("must be pass or fail, true or false, yes or no, or 1 or 0")
     return truth
 
 
-def read_score(cell: RowValue, pass_score: float | None) -> bool | None:
+def read_score(row_value: RowValue, pass_score: float | None) -> bool | None:
     """Return whether a log's score means right. A score between right and wrong needs `pass_score`."""
-    if cell.is_missing:
+    if row_value.is_missing:
         return None
-    score = cell.with_value(INSPECT_SCORES.get(cell.text, cell.value))
+    score = row_value.with_value(INSPECT_SCORES.get(row_value.text, row_value.value))
     number = as_number(score)
     if number is not None and pass_score is not None:
         return number >= pass_score
     if number is not None and number not in (0, 1):
-        raise cell.error("must be 1 or 0, unless --pass-score gives the lowest score that counts as right")
+        raise row_value.error("must be 1 or 0, unless --pass-score gives the lowest score that counts as right")
     return read_truth(score) if number is None else number == 1
 
 
-def probability_from_logprob(cell: RowValue) -> float:
-    """A missing one is a candidate that a top list left out."""
-    if cell.is_missing or cell.text.lower() in ("-inf", "-infinity"):
+def probability_from_logprob(row_value: RowValue) -> float:
+    """Return the probability for a natural log. A missing one was not among the top tokens, and gives 0."""
+    if row_value.is_missing or row_value.text.lower() in ("-inf", "-infinity"):
         return 0.0
-    logprob = read_number(cell, "must be a natural log of a probability, so 0 or less", -math.inf, 1e-3)
+    logprob = read_number(row_value, "must be a natural log of a probability, so 0 or less", -math.inf, 1e-3)
     return min(math.exp(logprob), 1.0)
 
 
-def read_vector(cells: Sequence[RowValue], field: str) -> list[float] | None:
+def read_vector(row_values: Sequence[RowValue], field: str) -> list[float] | None:
     """Return probabilities or likelihoods. Numbers that sum to about 100 are percentages."""
-    if all(cell.is_missing for cell in cells):
+    if all(row_value.is_missing for row_value in row_values):
         return None
     if field.endswith("logprobs"):
-        return [probability_from_logprob(cell) for cell in cells]
-    numbers = [_read_not_negative(cell, field) for cell in cells]
-    has_signs = any(cell.text.endswith("%") for cell in cells)
+        return [probability_from_logprob(row_value) for row_value in row_values]
+    numbers = [_read_not_negative(row_value, field) for row_value in row_values]
+    has_signs = any(row_value.text.endswith("%") for row_value in row_values)
     scale = 100 if abs(sum(numbers) - 100) <= 5 and not has_signs else 1
     return [_without_float_noise(number / scale) for number in numbers]
 
 
-def _read_not_negative(cell: RowValue, field: str) -> float:
+def _read_not_negative(row_value: RowValue, field: str) -> float:
     requirement = "must be a number of 0 or more"
-    if field in ("prior", "posterior") and cell.text.startswith("-"):
-        requirement += f" (for logs of them, use --column {field}_logprobs={cell.column})"
-    return read_number(cell, requirement)
+    if field in ("prior", "posterior") and row_value.text.startswith("-"):
+        requirement += f" (for logs of them, use --column {field}_logprobs={row_value.column})"
+    return read_number(row_value, requirement)
 
 
-def find_scale(cells: Sequence[tuple[RowValue, str]], *, are_forecasts: bool = False) -> int:
+def find_scale(row_values: Sequence[tuple[RowValue, str]], *, are_forecasts: bool = False) -> int:
     """Return 100 if these single probabilities are percentages without their sign, and otherwise 1.
 
     Args:
-        cells: Each cell with its field.
+        row_values: Each value with its field.
         are_forecasts: A forecast may be under 1%. That is believed where such numbers are few, and fewer than those
             from 1 to 5.
 
@@ -168,32 +178,35 @@ def find_scale(cells: Sequence[tuple[RowValue, str]], *, are_forecasts: bool = F
         InputError: For ratings, and for a mixture of fractions and percentages.
     """
     unsigned = []
-    for cell, field in cells:
-        if not cell.is_missing and not cell.text.endswith("%"):
-            unsigned.append((_read_not_negative(cell, field), cell))
+    for row_value, field in row_values:
+        if not row_value.is_missing and not row_value.text.endswith("%"):
+            unsigned.append((_read_not_negative(row_value, field), row_value))
     if not unsigned:
         return 1
-    largest, largest_cell = max(unsigned, key=lambda pair: pair[0])
+    largest, largest_value = max(unsigned, key=lambda pair: pair[0])
     if largest <= 1:
         return 1
     if largest <= LARGEST_RATING:
-        raise largest_cell.error("must be a probability from 0 to 1, or a percentage with its % sign, and not a rating")
+        raise largest_value.error(
+            "must be a probability from 0 to 1, or a percentage with its % sign, and not a rating"
+        )
 
-    fractions = [cell for number, cell in unsigned if 0 < number < 1]
+    fractions = [row_value for number, row_value in unsigned if 0 < number < 1]
     n_small_percentages = sum(1 <= number <= 5 for number, _ in unsigned)
     n_allowed = min(len(unsigned) / 10, n_small_percentages) if are_forecasts else 0
     if len(fractions) > n_allowed:
         other = f"{fractions[0].text} at {fractions[0].row.place}"
-        raise largest_cell.error(f"must be on one scale with {other}; write both from 0 to 1, or with their % sign")
+        raise largest_value.error(f"must be on one scale with {other}; write both from 0 to 1, or with their % sign")
     return 100
 
 
-def read_probability(cell: RowValue, scale: int) -> float | None:
-    if cell.is_missing:
+def read_probability(row_value: RowValue, scale: int) -> float | None:
+    """Return a probability from 0 to 1, or None if it is missing. `scale` comes from `find_scale`."""
+    if row_value.is_missing:
         return None
-    if cell.text.endswith("%"):
+    if row_value.text.endswith("%"):
         scale = 1
-    number = read_number(cell, "must be a probability, from 0 to 1 or to 100%", high=scale)
+    number = read_number(row_value, "must be a probability, from 0 to 1 or to 100%", high=scale)
     return _without_float_noise(number / scale)
 
 
@@ -202,7 +215,7 @@ def _without_float_noise(value: float) -> float:
 
 
 def with_complement(probability: float | None) -> list[float] | None:
-    """Subtract in decimals, so that 0.9 leaves exactly 0.1 and the rounding of both can be seen."""
+    """Return [p, 1 - p]. The subtraction is in decimals, so that 0.9 leaves exactly 0.1."""
     if probability is None:
         return None
     return [probability, float(1 - Decimal(repr(probability)))]

@@ -30,20 +30,22 @@ ROUND_NAMES = usual_names("round", "step")
 def expand_nested(file: LogFile, options: ReadOptions) -> None:
     """Expand the lists that lead to the turns, and say so in the file's layout."""
     rows = _rows_of_keyed_object(file.rows)
-    chosen = {part for column in options.columns.values() for part in split_columns(column)}
-    chosen = {column for column in chosen if column.partition(".")[0] not in PATH_COLUMNS}
+    named_columns = {part for column in options.columns.values() for part in split_columns(column)}
+    named_columns = {column for column in named_columns if column.partition(".")[0] not in PATH_COLUMNS}
     expanded: list[str] = []
     outer_lists: set[str] = set()
     while len(expanded) < MAX_LEVELS:
-        lists = {path: names for path, names in _names_in_lists(rows).items() if _is_within(path, expanded, chosen)}
-        path = _list_to_expand(file.label, rows, lists, chosen, outer_lists, options)
+        lists = {
+            path: names for path, names in _names_in_lists(rows).items() if _is_within(path, expanded, named_columns)
+        }
+        path = _list_to_expand(file.label, rows, lists, named_columns, outer_lists, options)
         if path is None:
             break
         filled = [row for row in rows if row.get(path)]
         if len(filled) < len(rows):
             n_empty = len(rows) - len(filled)
             file.notes.append(f"{file.label}: {n_empty:,} of {len(rows):,} rows have no {path}, and are left out.")
-        rows = [new for row in filled for new in _expand(row, path, _is_named(path, chosen))]
+        rows = [new for row in filled for new in _expand(row, path, _is_named(path, named_columns))]
         expanded.append(path)
         outer_lists |= lists.keys() - {path}
     file.rows = _a_row_for_each_agent(rows, options)
@@ -133,17 +135,17 @@ def _sample(rows: Sequence[FileRow]) -> Sequence[FileRow]:
     return rows[:: max(1, len(rows) // SAMPLED_ROWS)]
 
 
-def _is_within(path: str, expanded: list[str], chosen: set[str]) -> bool:
+def _is_within(path: str, expanded: list[str], named_columns: set[str]) -> bool:
     """An item's own lists stand in its row twice, under a short name and a dotted one. Return True for one of them."""
     is_duplicate = any(path.startswith(f"{done}.") or done.endswith(f".{path}") for done in expanded)
-    return _is_named(path, chosen) or not is_duplicate
+    return _is_named(path, named_columns) or not is_duplicate
 
 
 def _list_to_expand(
     where: str,
     rows: Sequence[FileRow],
     lists: dict[str, set[str]],
-    chosen: set[str],
+    named_columns: set[str],
     outer_lists: set[str],
     options: ReadOptions,
 ) -> str | None:
@@ -151,7 +153,7 @@ def _list_to_expand(
 
     `outer_lists` stood beside a list that has been expanded, and so hold something else.
     """
-    named = [path for path in lists if _is_named(path, chosen)]
+    named = [path for path in lists if _is_named(path, named_columns)]
     if len(named) > 1:
         raise InputError(
             f"{where}: the columns come from two separate lists, {named[0]} and {named[1]}. Join them with --query SQL"
@@ -159,9 +161,9 @@ def _list_to_expand(
     if named:
         return named[0]
     names = {name for row in _sample(rows) for name in row.names}
-    lacking = {column.split(".")[0] for column in chosen} - names
+    columns_not_in_rows = {column.split(".")[0] for column in named_columns} - names
     inner_lists = {path: inner for path, inner in lists.items() if path not in outer_lists}
-    candidates = [path for path, inner in inner_lists.items() if inner & lacking]
+    candidates = [path for path, inner in inner_lists.items() if inner & columns_not_in_rows]
     if not candidates and not _has_turns(names, options):
         known = [path for path, inner in inner_lists.items() if _is_known_list(path, inner)]
         candidates = [path for path in known if inner_lists[path] & CONTENT_NAMES]
@@ -179,9 +181,9 @@ def _is_known_list(path: str, inner_names: set[str]) -> bool:
     return has_known_name or bool(inner_names & (ROUND_NAMES | usual_names("problem_id")))
 
 
-def _is_named(path: str, chosen: set[str]) -> bool:
+def _is_named(path: str, named_columns: set[str]) -> bool:
     """Return whether a column leads through every item of a list. `rounds.0.answer` leads through only one."""
-    return any(re.match(rf"{re.escape(path)}\.(?!\d+\.)", column) for column in chosen)
+    return any(re.match(rf"{re.escape(path)}\.(?!\d+\.)", column) for column in named_columns)
 
 
 def _has_turns(names: set[str], options: ReadOptions) -> bool:

@@ -30,6 +30,7 @@ from alphalaw.logs.formats.spans import (
 )
 from alphalaw.logs.times import read_time
 from alphalaw.tabular.cells import as_text, unpack_cell
+from alphalaw.tabular.columns import plain_keys
 from alphalaw.tabular.rows import FileRow
 
 SAMPLED_ROWS = 20
@@ -46,8 +47,11 @@ NO_MESSAGES_IN_TRACE = (
 )
 """What to tell the user after the file's name."""
 
-LANGFUSE_SESSION = ("sessionId", "session_id")
-LANGFUSE_START = ("startTime", "start_time")
+LANGFUSE_COLUMNS = frozenset({"input", "observations", "data"})
+
+LANGFUSE_SESSION = ("sessionid", "session_id")
+LANGFUSE_START = ("starttime", "start_time")
+"""Langfuse's names are compared as plain names, in lower case, since its exports differ in their style."""
 
 
 @dataclass(slots=True)
@@ -95,7 +99,8 @@ class TraceReader:
             InputError: If a call's prompt is not a list of messages.
         """
         try:
-            observations = _langfuse_observations(row.cells)
+            may_be_langfuse = not LANGFUSE_COLUMNS.isdisjoint(row.names)
+            observations = _langfuse_observations(row.cells) if may_be_langfuse else []
             if observations:
                 yield from _read_generations(row.place, observations)
                 return
@@ -221,13 +226,14 @@ def _build_call(span: Span, prompt: list[Message], reply: list[Message]) -> Trac
 
 def _langfuse_observations(record: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the observations in a row of a Langfuse export: the row itself, a trace's, or those of an API's page."""
-    if "type" in record and ("traceId" in record or "trace_id" in record) and first_text(record, LANGFUSE_START):
+    record = plain_keys(record)
+    if "type" in record and ("traceid" in record or "trace_id" in record) and first_text(record, LANGFUSE_START):
         return [record] if "input" in record else []
     session = first_text(record, LANGFUSE_SESSION)
     observations = []
     for inner in objects_in(record.get("observations") or record.get("data")):
         for observation in _langfuse_observations(inner):
-            observations.append(observation | {"sessionId": session} if session else observation)
+            observations.append(observation | {"sessionid": session} if session else observation)
     return observations
 
 
@@ -240,11 +246,11 @@ def _read_generations(place: str, observations: list[dict[str, Any]]) -> Iterato
             place,
             _read_request(observation["input"]),
             read_output(output) if output else [],
-            model=first_text(observation, ("model", "providedModelName", "provided_model_name")),
+            model=first_text(observation, ("model", "providedmodelname", "provided_model_name")),
             session=first_text(observation, LANGFUSE_SESSION),
             started_at=read_time(first_text(observation, LANGFUSE_START)),
             id=as_text(observation.get("id")),
-            parent_id=first_text(observation, ("parentObservationId", "parent_observation_id")),
+            parent_id=first_text(observation, ("parentobservationid", "parent_observation_id")),
             metadata={"metadata": observation["metadata"]} if observation.get("metadata") else {},
         )
 

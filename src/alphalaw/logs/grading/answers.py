@@ -1,13 +1,18 @@
-"""Reading the answer of a logged turn, whose text may be a short answer, a whole reply or a provider's error."""
+"""Reading the answer of a logged turn, whose text may be a short answer or a whole reply.
+
+A marked answer, as in "Answer: 42", is read as in a run. An unmarked text counts only if it is of the key's kind: for
+the key "42", "41 plums" is an answer and "Let me check." is not. `scores` then grades what was read.
+"""
 
 import re
 from dataclasses import replace
 from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 
-from alphalaw.datasets.answer_text import WORD, normalise_answer
+from alphalaw.datasets.answer_text import WORD
+from alphalaw.logs.grading.error_texts import is_error_text
+from alphalaw.logs.grading.matching import YES_OR_NO, key_letter, same_answer, truth_of
 from alphalaw.logs.records import LogRecord
-from alphalaw.protocol.grading.comparison import distance_from_key
 from alphalaw.protocol.grading.dollar_sign import with_dollar_sign_if_it_matters
 from alphalaw.protocol.reading.answer_patterns import ANSWER_MARKER
 from alphalaw.protocol.reading.answers import MAX_ANSWER_CHARACTERS, read_open_answer, read_option
@@ -19,35 +24,6 @@ from alphalaw.study.belief import Belief
 
 ERROR = "error message"
 """The fallback reason of a turn whose text is an error."""
-PROVIDER_ERROR = re.compile(
-    r"""
-    (?:RateLimit|API\w*|InternalServer|ServiceUnavailable|BadRequest|Authentication|InvalidRequest
-      |Provider|Overloaded|Connect(?:ion)?|HTTP\w*|ContextWindowExceeded)(?:Error|Exception)\b    # APITimeoutError
-    | \b(?:API|LLM|provider|request|generation)[ _](?:call[ ]|request[ ])?(?:error|fail(?:ed|ure))\b  # API failure
-    | \b(?:rate[ _]limit(?:ed|[ _](?:reached|exceeded))|quota[ ]exceeded|exceeded[ ]your[ ]current[ ]quota)
-    | \b(?:Throttling\w*|RESOURCE_EXHAUSTED|deadline[ _]exceeded|socket[ ]hang[ ]up|ECONN\w+|ETIMEDOUT|ReadTimeout)\b
-    | \b(?:request|read|connection)[ ](?:timed[ ]out|reset|refused|aborted|error)\b
-    | \b(?:maximum[ ]context[ ]length|context_length_exceeded|insufficient_quota|max[ ]retries[ ]exceeded)
-    | \b(?:HTTP|status(?:[ ]code)?|error(?:[ ]code)?)\W{1,3}[45]\d\d\b                            # HTTP 401
-    | \b[45]\d\d\W+(?:too[ ]many|internal[ ]server|bad[ ](?:gateway|request)|service[ ]unavailable
-      |gateway[ ]time|unauthori[sz]ed|forbidden|overloaded)                                        # 502 Bad Gateway
-    | ^\W*(?:internal[ ]server[ ]error|service[ ]unavailable|bad[ ]gateway|(?:model[ ]is[ ])?overloaded)\W*$
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-ERROR_IN_PLACE_OF_REPLY = re.compile(
-    r"""
-    ^\W*(?:ERROR|FAILED|FAILURE|TIMEOUT|EXCEPTION)\b                       # ERROR no such deployment
-    | ^\W*(?:[A-Z]+_)+(?:ERROR|FAILED|FAILURE|TIMEOUT)\b                   # PARSE_ERROR
-    | (?i:^\W*(?:\w+[ ])?(?:error|exception|failed|failure|timeout)[ ]?(?:[:\]>]|"[ ]?:))  # [Fatal error]; {"error":
-    | (?i:^\W*(?:an[ ](?:unexpected[ ])?error[ ](?:has[ ])?occurred|something[ ]went[ ]wrong|traceback[ ]\(most))
-    | (?i:^[\[<(](?:content[ _])?(?:blocked|filtered|redacted|truncated|skipped|empty)\b)      # [BLOCKED]
-    | (?i:^\W*(?:no[ ]response|empty[ ]response|timed[ ]out)\W*$)
-    """,
-    re.VERBOSE,
-)
-ERROR_CHARACTERS = 150
-"""An error shows within this many characters of a text's start."""
 NO_ANSWER = re.compile(r"(?i)\W*(?:none|null|nan|n/a|unknown|invalid|unpars(?:e?able|ed)|no[ _]answer(?: \w+)?)?\W*")
 """What programs write where they found no answer."""
 REFERS_BACK = re.compile(
@@ -55,8 +31,6 @@ REFERS_BACK = re.compile(
     r"|confirmed|agreed|ok(?:ay)?|done|thanks|sorry)\W*"
 )
 """A reply such as "No change.", which names no answer."""
-LETTER_KEY = re.compile(r"\(?([A-Za-z])[).]{0,2}|\(?([A-J])\) \S.*", re.DOTALL)
-"""Matches "B", "(b)" and "B) argon"."""
 SENTENCE = re.compile(r"^I(?:['’]| [a-z])|\S\s+\S+\s+\S.*[.!?:]$|(?:\S+\s+){12}", re.DOTALL)
 NUMBER_WITH_NOUN = re.compile(r"\W{0,2}\d\S*(?: [^\W\d]\S*){0,2}")
 """Matches "33", "$4.50" and "33 ripe plums"."""
@@ -67,14 +41,8 @@ FORMATTING = re.compile(r"\x1b\[[\d;]*m|</?(?:b|i|em|strong|span)>")
 """A terminal's colours and HTML's emphasis, which a logger may have kept."""
 PLACEHOLDER = re.compile(r"(?i)(?:\\boxed)?\W*(?:your |the |final )*(?:answer|number|letter)(?: here)?\W*|\.\.\.")
 """Matches what a model copies from its prompt, such as "<your answer>" and "..."."""
-YES_OR_NO = re.compile(r"\W*(yes|no|true|false)(?:\W*$|[*_]*[,.!:;–—])", re.IGNORECASE)
 EXTRA_WORDS = 2
 """A reply with no marker is its own answer only if it has at most this many words more than the key."""
-
-
-def is_provider_error(text: str) -> bool:
-    """Return whether a text tells of a failed call, as opposed to a failed test of the model's answer."""
-    return bool(PROVIDER_ERROR.search(text[:ERROR_CHARACTERS]))
 
 
 def logged_belief(turn: LogRecord) -> Belief:
@@ -105,7 +73,7 @@ def _read_text(turn: LogRecord) -> Belief:
         return from_answer
     if not from_answer.fault:
         # A program may have made up an answer when its call failed.
-        is_made_up = _is_error(turn.reply, key) and not ANSWER_MARKER.search(turn.reply)
+        is_made_up = is_error_text(turn.reply, key) and not ANSWER_MARKER.search(turn.reply)
         return Belief(fault=ERROR) if is_made_up else from_answer
     is_beside_tool_call = bool(turn.messages and turn.messages[-1].get("tool_calls"))
     if is_beside_tool_call and not ANSWER_MARKER.search(turn.reply):
@@ -113,38 +81,12 @@ def _read_text(turn: LogRecord) -> Belief:
     return read_answer(turn.reply, options, key, is_reply=True)
 
 
-def key_letter(key: str) -> str | None:
-    """Return the option's letter that a key is. Small letters after d are more often variables or constants."""
-    match = LETTER_KEY.fullmatch(normalise_answer(key))
-    letter = (match[1] or match[2]) if match else ""
-    return letter.upper() if letter.isupper() or letter in ("a", "b", "c", "d") else None
-
-
-def same_answer(answer: str, key: str) -> bool:
-    """Return whether an answer that has been read matches a key."""
-    if letter := key_letter(key):
-        return key_letter(answer) == letter
-    if truth_of(key) is not None and truth_of(answer) is not None:
-        return truth_of(key) == truth_of(answer)
-    return distance_from_key(answer, key, "plain") is not None
-
-
-def truth_of(answer: str) -> bool | None:
-    """Return what an answer means if it is yes, no, true or false."""
-    word = YES_OR_NO.fullmatch(answer)
-    return word[1].lower() in ("yes", "true") if word else None
-
-
-def is_closed_answer(answer: str) -> bool:
-    """Return whether an answer is a letter, a number, yes or no, so that one which differs from it means otherwise."""
-    return bool(key_letter(answer) or re.fullmatch(r"(?i)[-+]?[\d.,/]+|yes|no|true|false", answer))
-
-
 @lru_cache(maxsize=100_000)
 def read_answer(text: str, options: tuple[str, ...], key: str, *, is_reply: bool = False) -> Belief:
     """Return the answer in a text, or the fault if there is none.
 
     Args:
+        text: A short answer or a whole reply.
         options: If there are any, the answer is one of these.
         key: It tells what kind of answer to expect: a letter, a number or words. It may be empty.
         is_reply: Whether the text is all that the model wrote, and not something that the log calls its answer.
@@ -154,27 +96,20 @@ def read_answer(text: str, options: tuple[str, ...], key: str, *, is_reply: bool
     if text in options or (text == key and not key_letter(key)):
         return Belief(answer=text)
     text = FORMATTING.sub("", text).replace("&nbsp;", " ").strip()
-    bare = without_thinking(text).strip()
-    has_marker = bool(ANSWER_MARKER.search(bare))
-    if not has_marker and _is_error(bare, key):
+    visible_text = without_thinking(text).strip()
+    has_marker = bool(ANSWER_MARKER.search(visible_text))
+    if not has_marker and is_error_text(visible_text, key):
         return Belief(fault=ERROR)
     answer = _marked_answer(text, options, key)
     if not answer and not has_marker:
-        answer = _unmarked_answer(bare, options, key, is_reply)
+        answer = _unmarked_answer(visible_text, options, key, is_reply)
     if answer:
         return Belief(answer=answer)
     if 0 < len(options) <= len(LETTERS):
         stated = read_stated(_choice(text), len(options))
         if not stated.fault:
             return stated
-    return Belief(fault="refused" if is_refusal(bare) else "unparsable")
-
-
-def _is_error(text: str, key: str) -> bool:
-    """Where the key is itself an error's text, as in a question about code, such a text is an answer."""
-    if text.casefold() == key.casefold() or (key and _is_error(key, "")):
-        return False
-    return is_provider_error(text) or bool(ERROR_IN_PLACE_OF_REPLY.search(text[:ERROR_CHARACTERS]))
+    return Belief(fault="refused" if is_refusal(visible_text) else "unparsable")
 
 
 def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None:

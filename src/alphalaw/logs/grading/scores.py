@@ -1,4 +1,7 @@
-"""Deciding whether each logged turn is right, by the log's own scores where it has them and otherwise by the key."""
+"""Deciding whether each logged turn is right: by the log's own score where it has one, and otherwise by the key.
+
+`logs.assemble` calls `grade_turns`. A *score* is the log's judgement of an answer, and a *grade* is ours.
+"""
 
 import re
 from collections import Counter
@@ -7,15 +10,8 @@ from dataclasses import replace
 
 from alphalaw.datasets.answer_text import WORD, normalise_answer
 from alphalaw.datasets.problem import Problem
-from alphalaw.logs.grading.answers import (
-    ERROR,
-    is_closed_answer,
-    key_letter,
-    logged_belief,
-    read_answer,
-    same_answer,
-    truth_of,
-)
+from alphalaw.logs.grading.answers import ERROR, logged_belief, read_answer
+from alphalaw.logs.grading.matching import is_closed_answer, key_letter, same_answer, truth_of
 from alphalaw.logs.records import LogRecord, group_records
 from alphalaw.logs.warnings import LogWarning
 from alphalaw.protocol.grading.merging import grade_answers
@@ -25,6 +21,7 @@ UNGRADED = "ungraded"
 """The fallback reason of an answer that was read, but that we cannot grade reliably."""
 MIN_ANSWERS_TO_DOUBT_KEY = 10
 RARE_MATCH = 0.01
+"""If at most this share of the answers match keys that are words, the column is probably not their key."""
 TOLERATED_DISAGREEMENT = 0.05
 """Where our grades differ from the log's scores more often than this, ours are not used in their place."""
 MIN_SCORES_TO_COPY_RULE = 8
@@ -193,7 +190,7 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
     """
     distrusted = set()
     for our_grade in (True, False):
-        n_overruled = sum(turn.matches_key == our_grade != turn.is_correct for turn in compared)
+        n_overruled = sum(turn.matches_key == our_grade and turn.is_correct != our_grade for turn in compared)
         if n_overruled > TOLERATED_DISAGREEMENT * len(compared):
             distrusted.add(our_grade)
     log_looks_for_key = _is_scored_by_containing_key(cell)
@@ -218,7 +215,11 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
 
 
 def _score_from_other_turns(turn: LogRecord, scored: list[LogRecord]) -> bool | None:
-    """Return the score that follows from the log's scores of the same conversation, where ours would differ."""
+    """Return the score that follows from the log's scores in the same conversation, where our grade would differ.
+
+    If the log passes a last "taxus", an earlier "taxus" passes too. If there is no key and the log passes "B",
+    an earlier "A" fails.
+    """
     for other in scored:
         is_same_answer = turn.belief.answer is not None and turn.belief.answer == other.belief.answer
         is_same = is_same_answer or (bool(turn.text) and turn.text == other.text)

@@ -1,6 +1,7 @@
 """Joining the parts of a conversation that a log files under different models or conditions.
 
-Left apart, the later part's first round would be taken for a first answer.
+For example, round 0 may be logged under "gpt-4o" and round 1 under "gpt-4o-2024-08-06". Left apart, round 1 would be
+taken for a first answer. `logs.assemble` calls this first.
 """
 
 from collections import defaultdict
@@ -21,8 +22,10 @@ def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
     """
     later_models: dict[tuple[str, ...], set[str]] = defaultdict(set)
     n_moved = 0
-    for seat in group_records(turns, lambda t: (t.dataset, t.condition, t.problem_id, t.trial, t.agent, t.team)):
-        parts = sorted(group_records(seat, lambda turn: turn.model), key=lambda part: min(turn.step for turn in part))
+    for same_agent in group_records(turns, lambda t: (t.dataset, t.condition, t.problem_id, t.trial, t.agent, t.team)):
+        parts = sorted(
+            group_records(same_agent, lambda turn: turn.model), key=lambda part: min(turn.step for turn in part)
+        )
         conversations = parts[:1]
         for part in parts[1:]:
             start = _part_continued_by(part, conversations)
@@ -51,11 +54,11 @@ def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
 def _part_continued_by(part: list[LogRecord], earlier: list[list[LogRecord]]) -> list[LogRecord] | None:
     """Return the one earlier part that begins before this one and has none of its rounds."""
     steps = {turn.step for turn in part}
-    free = [other for other in earlier if not steps & {turn.step for turn in other}]
-    alike = [other for other in free if is_same_model(other[0].model, part[0].model)]
+    without_overlap = [other for other in earlier if not steps & {turn.step for turn in other}]
+    alike = [other for other in without_overlap if is_same_model(other[0].model, part[0].model)]
     if len(alike) == 1:
         return alike[0]
-    return free[0] if len(free) == len(earlier) == 1 else None
+    return without_overlap[0] if len(without_overlap) == len(earlier) == 1 else None
 
 
 def _joint_name(first: str, later: set[str]) -> str:
@@ -81,8 +84,10 @@ def join_across_conditions(turns: list[LogRecord]) -> tuple[list[LogRecord], lis
         if len(openings) != 1 or not sequels:
             joined += same_model
             continue
+        # Such as "baseline" with only round 0, followed by "pushback" and "placebo" with only later rounds.
         (opening,) = openings
-        if len(sequels) > 1 and sum(map(len, steps)) == len(set.union(*steps)):
+        is_any_round_shared = sum(map(len, steps)) > len(set.union(*steps))
+        if len(sequels) > 1 and not is_any_round_shared:
             warnings["Each round has a condition of its own, so the conditions are read as one."] += len(same_model)
             joined += [replace(turn, condition=DEFAULT_CONDITION) for turn in same_model]
             continue

@@ -69,48 +69,61 @@ class _ColumnFinder:
         usual: Mapping[str, Sequence[str]] = fields.REVISION_FIELDS
         if all(row.text("problem_id") and row.text("evidence") for row in self.rows):
             usual = {field: () for field in usual if field not in NOT_BESIDE_EVIDENCE}
-        found = self.named | self._guess(usual, (*ALTERNATIVES, (*fields.KEYS, "is_correct")))
-        has_all_parts = all(found.keys() & set(part) for part in (fields.PRIORS, fields.POSTERIORS, fields.FEEDBACK))
-        has_series = any(len(columns) > 1 for columns in found.values())
-        if not has_all_parts or has_series or found.keys() & fields.ANSWER_FIELDS or self._has_rated_answers(found):
+        by_field = self.named | self._guess(usual, (*ALTERNATIVES, (*fields.KEYS, "is_correct")))
+        has_all_parts = all(by_field.keys() & set(part) for part in (fields.PRIORS, fields.POSTERIORS, fields.FEEDBACK))
+        has_series = any(len(columns) > 1 for columns in by_field.values())
+        if (
+            not has_all_parts
+            or has_series
+            or by_field.keys() & fields.ANSWER_FIELDS
+            or self._has_rated_answers(by_field)
+        ):
             return None
-        if "problem_id" in found and self._has_repeats(found):
-            found |= self._guess(fields.CONVERSATION_FIELDS)
-        if "round" in found:
-            found["step"] = found.pop("round")
-        return Columns(found, holds_turns=False)
+        if "problem_id" in by_field and self._has_repeats(by_field):
+            by_field |= self._guess(fields.CONVERSATION_FIELDS)
+        if "round" in by_field:
+            by_field["step"] = by_field.pop("round")
+        return Columns(by_field, holds_turns=False)
 
-    def _has_rated_answers(self, found: dict[str, list[str]]) -> bool:
+    def _has_rated_answers(self, by_field: dict[str, list[str]]) -> bool:
         """Return whether the confidences that were guessed are ratings, and there are answers to read instead."""
         if "posterior" in self.named or not self.names.keys() & fields.usual_names("answer", "posterior_answer"):
             return False
-        cells = [RowValue(row, column, row.get(column)) for column in found.get("posterior", ()) for row in self.rows]
+        row_values = [
+            RowValue(row, column, row.get(column)) for column in by_field.get("posterior", ()) for row in self.rows
+        ]
         try:
-            find_scale([(cell, "") for cell in cells if not isinstance(unpack_cell(cell.value), list | dict)])
+            find_scale(
+                [
+                    (row_value, "")
+                    for row_value in row_values
+                    if not isinstance(unpack_cell(row_value.value), list | dict)
+                ]
+            )
         except InputError:
             return True
         return False
 
-    def _has_repeats(self, found: dict[str, list[str]]) -> bool:
+    def _has_repeats(self, by_field: dict[str, list[str]]) -> bool:
         """Where no two revisions share a problem and step, a column such as `agent` may mean something else."""
-        key_fields = found.keys() & {"model", "dataset", "condition", "problem_id", "step", "option"}
-        keys = {tuple(row.text(found[field][0]) for field in key_fields) for row in self.rows}
+        key_fields = by_field.keys() & {"model", "dataset", "condition", "problem_id", "step", "option"}
+        keys = {tuple(row.text(by_field[field][0]) for field in key_fields) for row in self.rows}
         return len(keys) < len(self.rows)
 
     def turn_columns(self) -> Columns:
         usual = {field: names for field, names in fields.TURN_FIELDS.items() if field != "option"}
-        found = self.named | self._guess(usual, ALTERNATIVES)
-        step = found.pop("step", None)
-        if step and ("round" not in found or ("step" in self.named and "round" not in self.named)):
-            found["round"] = step
-        columns = Columns(found, holds_turns=True)
+        by_field = self.named | self._guess(usual, ALTERNATIVES)
+        step = by_field.pop("step", None)
+        if step and ("round" not in by_field or ("step" in self.named and "round" not in self.named)):
+            by_field["round"] = step
+        columns = Columns(by_field, holds_turns=True)
         self._pair_up(columns)
-        self._find_answers(found)
-        self._find_scores(found)
-        self._find_transcript(found)
-        if "problem_id" in found and "problem_id" not in self.named and "round" in found:
-            found["problem_id"] = [self._repeated_id(found["problem_id"][0], found["round"][0])]
-        if not found.keys() & set(fields.TURN_CONTENT):
+        self._find_answers(by_field)
+        self._find_scores(by_field)
+        self._find_transcript(by_field)
+        if "problem_id" in by_field and "problem_id" not in self.named and "round" in by_field:
+            by_field["problem_id"] = [self._repeated_id(by_field["problem_id"][0], by_field["round"][0])]
+        if not by_field.keys() & set(fields.TURN_CONTENT):
             raise missing_fields_error(self.file, "has no answers, outcomes or probabilities")
         return columns
 
@@ -137,41 +150,41 @@ class _ColumnFinder:
 
     def _pair_up(self, columns: Columns) -> None:
         """Turn a column for before and one for after into a column for each of two rounds."""
-        found = columns.by_field
-        before = found.pop("prior_answer", None)
-        after = found.pop("posterior_answer", None)
+        by_field = columns.by_field
+        before = by_field.pop("prior_answer", None)
+        after = by_field.pop("posterior_answer", None)
         if before and after and "answer" not in self.named:
-            found["answer"] = after
-            found["prior_answer"] = before
+            by_field["answer"] = after
+            by_field["prior_answer"] = before
             replies = ["initial_response", "final_response"]
-            if "reply" not in found and all(name in self.names and name not in before + after for name in replies):
-                found["reply"] = replies
+            if "reply" not in by_field and all(name in self.names and name not in before + after for name in replies):
+                by_field["reply"] = replies
         elif self.named.keys() & {"prior_answer", "posterior_answer"}:
             raise InputError("give both prior_answer and posterior_answer, or else answer")
         for field, earlier_field in PAIRS.items():
-            earlier = found.pop(earlier_field, None)
-            if earlier and len(found.get(field, ())) == 1:
-                found[field] = earlier + found[field]
+            earlier = by_field.pop(earlier_field, None)
+            if earlier and len(by_field.get(field, ())) == 1:
+                by_field[field] = earlier + by_field[field]
                 columns.holds_pairs = True
 
-    def _find_answers(self, found: dict[str, list[str]]) -> None:
+    def _find_answers(self, by_field: dict[str, list[str]]) -> None:
         """Prefer a name such as `prediction` to `answer`, which may be the key."""
         if "answer" not in self.names or "answer" in self.taken:
             return
-        found[MAYBE_KEY] = ["answer"]
+        by_field[MAYBE_KEY] = ["answer"]
         clearer = [name for name in fields.TURN_FIELDS["answer"] if self._is_free(name, "answer")]
-        if found.get("answer") == ["answer"] and clearer:
-            found["answer"] = clearer[:1]
+        if by_field.get("answer") == ["answer"] and clearer:
+            by_field["answer"] = clearer[:1]
 
-    def _find_scores(self, found: dict[str, list[str]]) -> None:
+    def _find_scores(self, by_field: dict[str, list[str]]) -> None:
         if "is_correct" in self.options.columns:
             return
-        answers = found.get("answer") or found.get("reply") or []
+        answers = by_field.get("answer") or by_field.get("reply") or []
         if len(answers) > 1 and (scores := self._scores_beside(answers)):
-            found["is_correct"] = scores
-        elif "verdict" in found and "verdict" not in self.named and not found.keys() & set(fields.TURN_CONTENT):
+            by_field["is_correct"] = scores
+        elif "verdict" in by_field and "verdict" not in self.named and not by_field.keys() & set(fields.TURN_CONTENT):
             # With no answer beside it, a pass or a fail is the outcome itself.
-            found["is_correct"] = found.pop("verdict")
+            by_field["is_correct"] = by_field.pop("verdict")
 
     def _scores_beside(self, answers: list[str]) -> list[str]:
         """Return the score column of each answer column, as `initially_correct` is that of `initial_answer`."""
@@ -186,16 +199,16 @@ class _ColumnFinder:
             scores += matching
         return scores
 
-    def _find_transcript(self, found: dict[str, list[str]]) -> None:
+    def _find_transcript(self, by_field: dict[str, list[str]]) -> None:
         """Look for a transcript under any name, unless the other columns give the turns."""
-        has_series = any(len(columns) > 1 for columns in found.values())
-        has_rounds = "round" in found and bool(found.keys() & set(fields.TURN_CONTENT))
+        has_series = any(len(columns) > 1 for columns in by_field.values())
+        has_rounds = "round" in by_field and bool(by_field.keys() & set(fields.TURN_CONTENT))
         is_named = bool(self.named.keys() & {"answer", "reply"}) or "messages" in self.options.columns
-        if "messages" in found or has_series or has_rounds or is_named:
+        if "messages" in by_field or has_series or has_rounds or is_named:
             return
         column = find_transcript_column(self.file)
         if column:
-            found["messages"] = [column]
+            by_field["messages"] = [column]
 
     def _repeated_id(self, guessed: str, round_column: str) -> str:
         """Return the first id that several rounds share. An id that no two rows share only numbers the rows."""

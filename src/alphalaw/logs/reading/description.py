@@ -21,7 +21,7 @@ FAULT_WORDS = {"error message": "an error, not scored", "empty": "no answer", "r
 
 def used_columns(entries: Iterable[Entry]) -> set[str]:
     """Return the plain names of the columns that are read."""
-    return {cell.column for entry in entries for cell in entry.cells.values()}
+    return {row_value.column for entry in entries for row_value in entry.row_values.values()}
 
 
 def describe_columns(entries: Sequence[Entry]) -> list[str]:
@@ -29,9 +29,9 @@ def describe_columns(entries: Sequence[Entry]) -> list[str]:
     by_file: dict[str, tuple[Entry, dict[str, dict[str, None]]]] = {}
     for entry in entries:
         _, columns = by_file.setdefault(entry.file.id, (entry, {}))
-        for field, cell in entry.cells.items():
-            if cell.column:
-                columns.setdefault(field, {})[cell.column_name] = None
+        for field, row_value in entry.row_values.items():
+            if row_value.column:
+                columns.setdefault(field, {})[row_value.column_name] = None
     sentences = []
     for first, columns in by_file.values():
         unit = "turns" if first.has("round") else "revisions"

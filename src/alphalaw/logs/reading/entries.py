@@ -29,10 +29,10 @@ from alphalaw.tabular.columns import join_names
 from alphalaw.tabular.rows import FileRow
 
 MAY_BE_LISTS = ("answer", "reply", "confidence", "is_correct", "verdict")
-"""A cell of these fields may list a value for each round."""
+"""A value of these fields may list a value for each round."""
 ROW_SCORE = "row_score"
 """The one `is_correct` of a row that holds several turns."""
-CONVERSATION_KEY = ("model", "dataset", "condition", "problem_id", "trial", "agent", "team")
+CONVERSATION_ID_FIELDS = ("model", "dataset", "condition", "problem_id", "trial", "agent", "team")
 
 
 @dataclass(slots=True)
@@ -42,38 +42,40 @@ class Entry:
     file: LogFile
     row: FileRow
     row_number: int
-    cells: dict[str, RowValue]
+    row_values: dict[str, RowValue]
     """By field, for the fields that its file has."""
     transcript: TranscriptTurn | None = None
     round: float = 0
 
-    def cell(self, field: str) -> RowValue:
-        """Return a field's cell, which is empty if the log lacks the field."""
-        return self.cells.get(field) or RowValue(self.row, "", None)
+    def get(self, field: str) -> RowValue:
+        """Return a field's value, which is empty if the log lacks the field."""
+        return self.row_values.get(field) or RowValue(self.row, "", None)
 
     def text(self, field: str) -> str:
-        return self.cells[field].text if field in self.cells else ""
+        """Return a field's value as text, which is empty if the log lacks it."""
+        return self.row_values[field].text if field in self.row_values else ""
 
     def has(self, *any_of: str) -> bool:
         """Return whether its file has a column for any of these fields."""
-        return not self.cells.keys().isdisjoint(any_of)
+        return not self.row_values.keys().isdisjoint(any_of)
 
     def belief(self, name: str) -> tuple[str, RowValue]:
-        """Return the field that gives the prior, evidence or posterior, and its cell with any list in it unpacked."""
-        if self.has(f"{name}_logprobs") and self.cell(name).is_missing:
+        """Return the field that gives the prior, evidence or posterior, and its value with any list in it unpacked."""
+        if self.has(f"{name}_logprobs") and self.get(name).is_missing:
             name = f"{name}_logprobs"
-        cell = self.cell(name)
-        return name, cell.with_value(unpack_cell(cell.value))
+        row_value = self.get(name)
+        return name, row_value.with_value(unpack_cell(row_value.value))
 
     @property
     def reply(self) -> str:
+        """The model's whole reply, from the transcript or from its own column."""
         return self.transcript.messages[-1].text if self.transcript else self.text("reply")
 
     @property
     def conversation_id(self) -> tuple[object, ...]:
         """What the turns of one conversation share."""
         row = None if self.has("problem_id") else (self.file.id, self.row_number)
-        return row, *(self.text(field) for field in CONVERSATION_KEY)
+        return row, *(self.text(field) for field in CONVERSATION_ID_FIELDS)
 
 
 def group_conversations(entries: Iterable[Entry]) -> list[list[Entry]]:
@@ -116,10 +118,10 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
     transcripts = {}
     other_speakers: set[str] = set()
     for row in rows:
-        messages, reply_column = read_transcript(row.cell("messages"), row.cell("reply").column)
-        row.cells.pop("reply", None)
+        messages, reply_column = read_transcript(row.get("messages"), row.get("reply").column)
+        row.row_values.pop("reply", None)
         if reply_column:
-            row.cells["last_reply"] = RowValue(row.row, reply_column, None)
+            row.row_values["last_reply"] = RowValue(row.row, reply_column, None)
         messages = join_pieces(messages)
         mark_written_calls(messages)
         other_speakers |= separate_speakers(messages, row.text("model"))
@@ -136,11 +138,11 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
 def _take_model_from_messages(row: Entry, messages: list[Message]) -> None:
     models = [message.model for message in messages if message.role == "assistant" and message.model]
     if models and not row.has("model"):
-        row.cells["model"] = row.cell("messages").with_value(models[0])
+        row.row_values["model"] = row.get("messages").with_value(models[0])
 
 
 def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -> list[str]:
-    """Return the fields whose cells list a value for each round.
+    """Return the fields whose values list a value for each round.
 
     A list may as well hold samples or agents, so it must have the field's own name or be named by the user.
     """
@@ -148,22 +150,22 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
         return []
     listing = []
     for field in filter(rows[0].has, MAY_BE_LISTS):
-        values = [unpack_cell(row.cell(field).value) for row in rows if row.text(field)]
+        values = [unpack_cell(row.get(field).value) for row in rows if row.text(field)]
         is_key = field == "answer" and rows[0].has("messages", "reply") and rows[0].has(MAYBE_KEY)
         if values and all(isinstance(value, list) for value in values) and not is_key:
             listing.append(field)
-    cells = [rows[0].cell(field) for field in listing]
-    is_confirmed = [options.is_named(field) or rows[0].cell(field).column in (field, "correct") for field in listing]
+    row_values = [rows[0].get(field) for field in listing]
+    is_confirmed = [options.is_named(field) or rows[0].get(field).column in (field, "correct") for field in listing]
     if listing and not any(is_confirmed):
         raise InputError(
-            f"{rows[0].file.label}: {cells[0].column_name} holds lists, whose items could be rounds, samples or "
-            f"agents. If they are rounds, add {column_flag(listing[0], cells[0].column_name)}. Otherwise select "
-            "a row for each turn with --query SQL"
+            f"{rows[0].file.label}: {row_values[0].column_name} holds lists, whose items could be "
+            "rounds, samples or "
+            f"agents. If they are rounds, add {column_flag(listing[0], row_values[0].column_name)}. "
+            "Otherwise select a row for each turn with --query SQL"
         )
     if listing:
-        notes.append(
-            f"The lists in {join_names(cell.column_name for cell in cells)} are read as one item for each round."
-        )
+        column_names = join_names(row_value.column_name for row_value in row_values)
+        notes.append(f"The lists in {column_names} are read as one item for each round.")
     return listing
 
 
@@ -174,54 +176,58 @@ def _unfold(
     transcript: list[TranscriptTurn] | None,
     options: ReadOptions,
 ) -> Iterator[Entry]:
-    """Yield the turns of a row that holds several. The last has the row's own round, if it has one."""
+    """Yield the turns of a row that holds several: in a transcript, in lists, or in a column for each round.
+
+    `series` collects each field's value for every turn, as ["41", "42"] for the columns `first` and `second`. `shared`
+    holds the fields that are the same for all of them, such as the key. The last turn has the row's own round, if any.
+    """
     series = {}
     for field, names in columns.by_field.items():
         if len(names) > 1:
             series[field] = [RowValue(row.row, name, row.row.get(name)) for name in names]
     for field in listing_fields:
-        cell = row.cell(field)
-        series[field] = [cell.with_value(value) for value in unpack_cell(cell.value) or [None]]
+        row_value = row.get(field)
+        series[field] = [row_value.with_value(value) for value in unpack_cell(row_value.value) or [None]]
     n_turns = max([len(transcript or ()), *map(len, series.values())])
     if transcript and len(transcript) < n_turns:
         raise row.row.error(f"has {n_turns} turns, but messages for only {len(transcript)}")
 
-    shared = {field: cell for field, cell in row.cells.items() if field not in series}
+    shared = {field: row_value for field, row_value in row.row_values.items() if field not in series}
     describes_last_turn = bool(row.text("round")) and not series
     for field in [field for field in shared if field in fields.PER_TURN and field != "messages"]:
-        cell = shared.pop(field)
+        row_value = shared.pop(field)
         # A row with one turn is treated like the longer ones. Those that ended early are no fair sample.
         if describes_last_turn or (field == "cost_usd" and columns.holds_pairs):
-            series[field] = [cell.with_value(None)] * (n_turns - 1) + [cell]
+            series[field] = [row_value.with_value(None)] * (n_turns - 1) + [row_value]
         elif field == "is_correct":
-            shared[ROW_SCORE] = cell
+            shared[ROW_SCORE] = row_value
         elif options.is_named(field):
             raise InputError(
-                f"--column {field}={cell.column}: a row holds several turns, so give a column for each, with commas "
-                "between them"
+                f"--column {field}={row_value.column}: a row holds several turns, so give a column for each, "
+                "with commas between them"
             )
     for field in [field for field in shared if field in fields.BETWEEN_TURNS]:
         series[field] = [shared.pop(field)] * max(n_turns - 1, 1)
-    for field, cells in series.items():
-        if len(cells) == n_turns - 1 and field in fields.BETWEEN_TURNS:
-            cells.insert(0, cells[0].with_value(None))
-        elif len(cells) < n_turns:
-            raise row.row.error(f"has {n_turns} turns, but {field} for only {len(cells)}")
+    for field, row_values in series.items():
+        if len(row_values) == n_turns - 1 and field in fields.BETWEEN_TURNS:
+            row_values.insert(0, row_values[0].with_value(None))
+        elif len(row_values) < n_turns:
+            raise row.row.error(f"has {n_turns} turns, but {field} for only {len(row_values)}")
 
-    last_round = None if read_time(row.text("round")) else read_whole_number(row.cell("round"))
+    last_round = None if read_time(row.text("round")) else read_whole_number(row.get("round"))
     first_round = 0 if last_round is None else last_round - n_turns + 1
     if not transcript and not columns.holds_pairs:
         n_turns = _count_filled_turns(series, n_turns)
     for place in range(n_turns):
-        own = {field: cells[place] for field, cells in series.items()}
-        own["round"] = row.cell("round").with_value(first_round + place)
+        own = {field: row_values[place] for field, row_values in series.items()}
+        own["round"] = row.get("round").with_value(first_round + place)
         yield Entry(row.file, row.row, row.row_number, shared | own, transcript[place] if transcript else None)
 
 
 def _count_filled_turns(series: dict[str, list[RowValue]], n_turns: int) -> int:
-    """Blank cells at the end mean that the conversation was over."""
-    content = [cells for field, cells in series.items() if field in fields.TURN_CONTENT]
-    while n_turns > 1 and not any(cells[n_turns - 1].text for cells in content):
+    """Blank values at the end mean that the conversation was over."""
+    content = [row_values for field, row_values in series.items() if field in fields.TURN_CONTENT]
+    while n_turns > 1 and not any(row_values[n_turns - 1].text for row_values in content):
         n_turns -= 1
     return n_turns
 
@@ -236,10 +242,12 @@ def _join_streamed_rows(rows: list[Entry]) -> list[Entry]:
         for number, pieces in enumerate(messages.values()):
             entry = pieces[0]
             for field in filter(entry.has, fields.PER_TURN):
-                filled = [piece.cell(field) for piece in pieces if piece.text(field)] or [entry.cell(field)]
-                entry.cells[field] = filled[-1]
+                filled = [piece.get(field) for piece in pieces if piece.text(field)] or [entry.get(field)]
+                entry.row_values[field] = filled[-1]
                 if field in ("answer", "reply") and len(filled) > 1:
-                    entry.cells[field] = filled[-1].with_value(join_texts([str(cell.value) for cell in filled]))
-            entry.cells.setdefault("round", RowValue(entry.row, "", number))
+                    entry.row_values[field] = filled[-1].with_value(
+                        join_texts([str(row_value.value) for row_value in filled])
+                    )
+            entry.row_values.setdefault("round", RowValue(entry.row, "", number))
             entries.append(entry)
     return entries

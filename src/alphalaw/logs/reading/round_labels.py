@@ -32,10 +32,10 @@ def number_rounds(entries: Sequence[Entry], round_order: Sequence[str]) -> str |
     """
     labels: dict[str, RowValue] = {}
     for entry in entries:
-        cell = entry.cell("round")
-        if cell.is_missing:
+        row_value = entry.get("round")
+        if row_value.is_missing:
             raise entry.row.error("round is missing")
-        labels.setdefault(cell.text, cell)
+        labels.setdefault(row_value.text, row_value)
 
     numbers = None if round_order else _as_numbers(labels)
     note = None
@@ -50,8 +50,8 @@ def number_rounds(entries: Sequence[Entry], round_order: Sequence[str]) -> str |
 def _as_numbers(labels: dict[str, RowValue]) -> dict[str, float] | None:
     """Return each label's number, or its time in seconds. None if any is neither."""
     numbers = {}
-    for label, cell in labels.items():
-        number = as_number(cell)
+    for label, row_value in labels.items():
+        number = as_number(row_value)
         if number is None:
             with suppress(ValueError):
                 time = datetime.fromisoformat(label)
@@ -64,9 +64,9 @@ def _as_numbers(labels: dict[str, RowValue]) -> dict[str, float] | None:
 
 def _in_given_order(labels: dict[str, RowValue], round_order: Sequence[str]) -> dict[str, float]:
     places = {name.casefold(): place for place, name in enumerate(round_order)}
-    for label, cell in labels.items():
+    for label, row_value in labels.items():
         if label.casefold() not in places:
-            raise cell.error(f"must be one of the rounds in --round-order ({join_names(round_order)})")
+            raise row_value.error(f"must be one of the rounds in --round-order ({join_names(round_order)})")
     return {label: places[label.casefold()] for label in labels}
 
 
@@ -88,10 +88,10 @@ def _from_names(labels: dict[str, RowValue]) -> dict[str, float]:
     if len(labels) == 2 and len(firsts) == 1:
         return {label: int(label != firsts[0]) for label in labels}
 
-    cell = next(iter(labels.values()))
+    row_value = next(iter(labels.values()))
     has_several = any(len(numbers) > 1 for numbers in numbers_in.values())
     cause = " Their names hold several numbers, and any could be the round." if has_several else ""
     raise InputError(
-        f"the order of the rounds in {cell.column_name} is not clear: {join_names(labels)}.{cause} "
+        f"the order of the rounds in {row_value.column_name} is not clear: {join_names(labels)}.{cause} "
         "List them from first to last with --round-order NAME,NAME,..."
     )

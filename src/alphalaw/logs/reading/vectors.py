@@ -1,11 +1,11 @@
-"""Probabilities over several options, and the option that a key or a verifier names."""
+"""Reading probabilities over several options, and the option that a key or a verifier names, for the record readers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase as LETTERS
 
 from alphalaw.datasets.answer_keys import OPTION_LABEL
-from alphalaw.logs import values as cells
+from alphalaw.logs import values
 from alphalaw.logs.reading.entries import Entry
 from alphalaw.logs.values import RowValue
 from alphalaw.tabular.cells import as_text, unpack_cell
@@ -16,46 +16,48 @@ VECTORS = ("prior", "evidence", "posterior")
 
 @dataclass(frozen=True)
 class Vector:
-    """A prior, evidence or posterior, with a cell for each candidate."""
+    """A prior, evidence or posterior, with a value for each candidate."""
 
     field: str
     """The field that gives it, such as `prior` or `prior_logprobs`."""
-    cells: list[RowValue]
+    row_values: list[RowValue]
 
     @property
     def is_from_logprobs(self) -> bool:
+        """Whether the log gives natural logarithms."""
         return self.field.endswith("logprobs")
 
     def read(self) -> list[float] | None:
-        return cells.read_vector(self.cells, self.field)
+        """Return the numbers as probabilities or likelihoods, or None if all are missing."""
+        return values.read_vector(self.row_values, self.field)
 
 
 def listed_vectors(
-    entry: Entry, wanted: Sequence[str], *, sort_keys: bool = False
+    entry: Entry, vector_names: Sequence[str], *, sort_keys: bool = False
 ) -> tuple[list[str] | None, dict[str, Vector]]:
     """Read vectors that are given as lists or as objects.
 
     Returns:
         The candidates' names, if the entry gives any, and each wanted vector.
     """
-    beliefs = {name: entry.belief(name) for name in wanted}
-    if any(not cell.is_collection and not cell.is_missing for _, cell in beliefs.values()):
+    beliefs = {name: entry.belief(name) for name in vector_names}
+    if any(not row_value.is_collection and not row_value.is_missing for _, row_value in beliefs.values()):
         raise entry.row.error("prior, evidence and posterior must be lists")
-    objects = [cell.value for _, cell in beliefs.values() if isinstance(cell.value, dict)]
+    objects = [row_value.value for _, row_value in beliefs.values() if isinstance(row_value.value, dict)]
     names = list(dict.fromkeys(name for value in objects for name in value))
     if sort_keys:
         names.sort()
-    options = unpack_cell(entry.cell("options").value)
+    options = unpack_cell(entry.get("options").value)
     if not names and isinstance(options, list):
         names = [as_text(option) for option in options]
 
     vectors = {}
-    for name, (field, cell) in beliefs.items():
-        if isinstance(cell.value, dict):
-            values = [cell.value.get(candidate) for candidate in names]
+    for name, (field, row_value) in beliefs.items():
+        if isinstance(row_value.value, dict):
+            values = [row_value.value.get(candidate) for candidate in names]
         else:
-            values = cell.value if isinstance(cell.value, list) else []
-        vectors[name] = Vector(field, [cell.with_value(value) for value in values])
+            values = row_value.value if isinstance(row_value.value, list) else []
+        vectors[name] = Vector(field, [row_value.with_value(value) for value in values])
     return names or None, vectors
 
 
@@ -73,66 +75,66 @@ def vectors_by_option(entries: Sequence[Entry]) -> tuple[list[str], dict[str, Ve
     for name in VECTORS:
         is_plain = any(entry.belief(name)[0] == name for entry in entries)
         field = name if is_plain else f"{name}_logprobs"
-        vectors[name] = Vector(field, [entry.cell(field) for entry in by_option.values()])
+        vectors[name] = Vector(field, [entry.get(field) for entry in by_option.values()])
     return list(by_option), vectors
 
 
-def count_options(entry: Entry, lists: Sequence[Sequence[object] | None], otherwise: int = 0) -> int:
+def count_options(entry: Entry, lists: Sequence[Sequence[object] | None], default: int = 0) -> int:
     """Return the length that the options and the vectors share. Raises InputError if they differ."""
     lengths = {len(values) for values in lists if values is not None}
     if len(lengths) > 1:
         raise entry.row.error("the prior, evidence, posterior and options differ in length")
-    n_options = max(lengths, default=otherwise)
+    n_options = max(lengths, default=default)
     if not 2 <= n_options <= MAX_CANDIDATES:
         raise entry.row.error(f"has {n_options} options; from 2 to {MAX_CANDIDATES:,} are allowed")
     return n_options
 
 
-def shared_cell(entries: Sequence[Entry], field: str) -> RowValue:
+def shared_value(entries: Sequence[Entry], field: str) -> RowValue:
     """Return a field of the whole revision, which one or all of its rows may give."""
-    filled = [entry.cell(field) for entry in entries if entry.text(field)]
+    filled = [entry.get(field) for entry in entries if entry.text(field)]
     for other in filled[1:]:
         if other.text.removesuffix(".0") != filled[0].text.removesuffix(".0"):
             raise other.row.error(f"{field} differs between the rows of one problem")
-    return filled[0] if filled else entries[0].cell(field)
+    return filled[0] if filled else entries[0].get(field)
 
 
 def find_candidate(
     entries: Sequence[Entry], names: list[str] | None, n_options: int, index_field: str, *name_fields: str
 ) -> int | None:
     """Return the candidate that is given by its index, its name or its letter, or is marked in the rows of options."""
-    index_cell = shared_cell(entries, index_field)
-    index = cells.read_whole_number(index_cell)
+    index_value = shared_value(entries, index_field)
+    index = values.read_whole_number(index_value)
     if index is not None:
         if not 0 <= index < n_options:
-            raise index_cell.error(f"counts from 0 to {n_options - 1}")
+            raise index_value.error(f"counts from 0 to {n_options - 1}")
         return index
     for field in name_fields:
-        marks = [cells.as_truth(entry.cell(field)) for entry in entries]
+        marks = [values.as_truth(entry.get(field)) for entry in entries]
         if names and {True, False} <= set(marks):
             marked = {entry.text("option") for entry, mark in zip(entries, marks, strict=True) if mark}
             if len(marked) > 1:
                 raise entries[0].row.error(f"{field} marks several options of one problem")
             return names.index(marked.pop())
-        cell = shared_cell(entries, field)
-        if cell.text:
-            return _named_candidate(cell, names or [], n_options, index_field)
+        row_value = shared_value(entries, field)
+        if row_value.text:
+            return _named_candidate(row_value, names or [], n_options, index_field)
     return None
 
 
-def _named_candidate(cell: RowValue, names: list[str], n_options: int, index_field: str) -> int | None:
+def _named_candidate(row_value: RowValue, names: list[str], n_options: int, index_field: str) -> int | None:
     folded = [name.casefold() for name in names]
-    if cell.text in names:
-        return names.index(cell.text)
-    if cell.text.casefold() in folded:
-        return folded.index(cell.text.casefold())
-    if cell.is_missing:
+    if row_value.text in names:
+        return names.index(row_value.text)
+    if row_value.text.casefold() in folded:
+        return folded.index(row_value.text.casefold())
+    if row_value.is_missing:
         return None
-    label = OPTION_LABEL.fullmatch(cell.text)
+    label = OPTION_LABEL.fullmatch(row_value.text)
     are_letters = bool(folded) and all(len(name) == 1 and name.isalpha() for name in folded)
     letters = folded if are_letters else list(LETTERS[:n_options])
     if label and label[1].lower() in letters:
         return letters.index(label[1].lower())
-    raise cell.error(
-        f"must be an option's name or letter (for its place from 0, use --column {index_field}={cell.column})"
+    raise row_value.error(
+        f"must be an option's name or letter (for its place from 0, use --column {index_field}={row_value.column})"
     )

@@ -12,6 +12,8 @@ from alphalaw.logs.values import RowValue, read_whole_number
 
 @dataclass
 class TimedConversation:
+    """The entries of one conversation, with the time of its first turn."""
+
     start: datetime
     entries: list[Entry]
 
@@ -83,7 +85,7 @@ def _split_by_time(entries: list[Entry]) -> list[TimedConversation]:
 
 
 def _round_of(entry: Entry) -> float:
-    return entry.round if entry.has("round") else read_whole_number(entry.cell("step")) or 0
+    return entry.round if entry.has("round") else read_whole_number(entry.get("step")) or 0
 
 
 def _times_of(entries: list[Entry]) -> list[datetime]:
@@ -105,15 +107,15 @@ def _times_of(entries: list[Entry]) -> list[datetime]:
 def _time_of(entry: Entry) -> datetime | None:
     """Read the column that the user named, or else a usual one, or else the time of the turn's first message."""
     if entry.has("time"):
-        cell = entry.cell("time")
-        time = read_time(cell.text)
-        if time is None and not cell.is_missing:
-            raise cell.error("must be a time such as 2027-01-05T14:30Z, or seconds since 1970")
+        row_value = entry.get("time")
+        time = read_time(row_value.text)
+        if time is None and not row_value.is_missing:
+            raise row_value.error("must be a time such as 2027-01-05T14:30Z, or seconds since 1970")
         return time
     # A column called `time` may hold a duration, so a guessed one counts only where it holds a time.
     for column in TIME_COLUMNS:
         if time := read_time(entry.row.text(column)):
-            entry.cells["time"] = RowValue(entry.row, column, entry.row.get(column))
+            entry.row_values["time"] = RowValue(entry.row, column, entry.row.get(column))
             return time
     messages = entry.transcript.messages if entry.transcript else []
     return next(filter(None, (read_time(message.time) for message in messages)), None)
@@ -123,4 +125,4 @@ def _number_as_trials(conversations: list[TimedConversation]) -> None:
     for conversation in conversations:
         for entry in conversation.entries:
             trial = f"{entry.text('trial')} {conversation.start.isoformat()}".strip()
-            entry.cells["trial"] = entry.cell("trial").with_value(trial)
+            entry.row_values["trial"] = entry.get("trial").with_value(trial)

@@ -1,4 +1,11 @@
-"""Finding the worked examples that open a few-shot conversation, which are no answers to its question."""
+"""Finding the worked examples that open a few-shot conversation, so that `entries` does not count them as rounds.
+
+In "Twice 20?" "40" "Twice 3?" "6", the first answer was written into the prompt. Three signs show that:
+
+- The row's question first appears in a later prompt.
+- The same opening stands, word for word, in problems with different keys.
+- In every conversation a later prompt is a new question, and the reply before it is not the key.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
