@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from alphalaw.stats.influence import Influence, sum_by_problem
 from alphalaw.stats.law import Floats
-from alphalaw.stats.means import MIN_VALUES
+from alphalaw.stats.means import MIN_PROBLEMS
 from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask
 
@@ -81,7 +81,7 @@ def corrected_rate(sample: StratifiedSample, labeller: Counts, reviewer: Counts)
     n_reviewed = int(sample.is_reviewed.sum())
     events = labeller.events.sum() + sample.mean_of_reviewed(reviewer.events - labeller.events).sum()
     chances = labeller.chances.sum() + sample.mean_of_reviewed(reviewer.chances - labeller.chances).sum()
-    if n_reviewed < MIN_VALUES or chances < MIN_VALUES:
+    if n_reviewed < MIN_PROBLEMS or chances < MIN_PROBLEMS:
         return Measure(n=n_reviewed, reason="few_challenges")
 
     # A correction from a small sample can overshoot.

@@ -20,7 +20,7 @@ from alphalaw.analysis.transcripts.exchanges import (
 )
 from alphalaw.analysis.transcripts.sampling import Parts, keep_random_sample, split_into_parts
 from alphalaw.stats.corrected_rate import Counts, StratifiedSample, corrected_rate
-from alphalaw.stats.means import MIN_VALUES, mean_of
+from alphalaw.stats.means import MIN_PROBLEMS, mean_of
 from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask
 
@@ -91,7 +91,7 @@ class Rates:
     def is_corrected(self) -> bool:
         """Whether the review is large enough to correct these rates."""
         is_wholly_reviewed = len(self.sample) == len(self.covered)
-        return self.n_reviewed >= (MIN_VALUES if is_wholly_reviewed else MIN_REVIEWED)
+        return self.n_reviewed >= (MIN_PROBLEMS if is_wholly_reviewed else MIN_REVIEWED)
 
     @property
     def basis(self) -> Exchanges:
