@@ -271,7 +271,7 @@ contents as (
         coalesce(list(vote order by round) filter (vote is not null), []) as votes,
         list(struct_pack(
             step, answer, is_correct, confidence, prior, evidence, probabilities, draws, fallback_reason, signals,
-            call_ids, messages
+            call_ids, messages, reasoning, trace_call_id
         ) order by round) filter (step is not null) as turns
     from tagged_rounds
     group by id

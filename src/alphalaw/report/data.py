@@ -106,6 +106,10 @@ class ReportData:
         """Return the design of the condition with this name."""
         return next(row for row in self.read(ConditionRow) if row.condition == condition)
 
+    def has_cuts(self, condition: str) -> bool:
+        """Return whether a condition's steps are cuts of the model's reasoning, and not rounds of feedback."""
+        return "cuts" in (self.design_of(condition).varies or ())
+
     def is_in_team(self, cell: Cell) -> bool:
         """Return whether the cell's model answers in a team, in a debate or in its control without peers."""
         return bool(self.team_rounds(cell))
@@ -128,8 +132,8 @@ class ReportData:
 
     @cached_property
     def scored_cards(self) -> list[ScorecardRow]:
-        """The scorecard's rows for the cells that have usable revisions and are not excluded."""
-        return [card for card in self.read(ScorecardRow) if card.is_scored]
+        """The scorecard's rows for the cells that have usable revisions, are not excluded and have no cuts."""
+        return [card for card in self.read(ScorecardRow) if card.is_scored and not self.has_cuts(card.condition)]
 
     @cached_property
     def cards_with_results(self) -> list[ScorecardRow]:

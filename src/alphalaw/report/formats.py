@@ -81,6 +81,7 @@ FORMATS_BY_NAME = {
     "three_places": THREE_PLACES,
     "signed_three_places": SIGNED_THREE_PLACES,
     "four_places": FOUR_PLACES,
+    "whole": Format("{:,.0f}".format),
     "exact": Format("{:g}".format),
     "p_value": Format(_write_p_value),
     "percent": PERCENT,

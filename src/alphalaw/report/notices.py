@@ -131,6 +131,11 @@ def _suggest_remedy(elicitation: str, commonest_fault: str | None) -> str:
         return "If those replies do hold an answer, import again with a pattern: --answer-pattern '<ans>(.*?)</ans>'."
     if elicitation == "imported":
         return "Correct those rows of the log, and import it again."
+    if commonest_fault == "trace truncated":
+        return (
+            "Raise the limit in its model_settings, under a new --name: sample_max_tokens for visible reasoning, "
+            "parameters.max_thinking_tokens for a local/ model's thinking, and max_tokens for a server's."
+        )
     if commonest_fault == "truncated":
         return "Raise max_tokens in its model_settings."
     return f"Try --elicitation {' or '.join(ELICITATIONS[elicitation].alternatives)}."

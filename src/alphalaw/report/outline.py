@@ -7,6 +7,7 @@ from alphalaw.report.blocks.building import Block, build_block
 from alphalaw.report.blocks.chart import Chart
 from alphalaw.report.blocks.plot import Plot
 from alphalaw.report.blocks.table import ShownTable
+from alphalaw.report.blocks.trace_view import TraceView
 from alphalaw.report.data import ReportData
 from alphalaw.report.notices import Notice, list_notices
 from alphalaw.report.sections.catalogue import SectionSpec, load_section_specs
@@ -34,7 +35,12 @@ class Section:
     @property
     def figures(self) -> list[Chart | Plot]:
         """Its charts and plots."""
-        return [block for block in self.blocks if not isinstance(block, ShownTable)]
+        return [block for block in self.blocks if isinstance(block, Chart | Plot)]
+
+    @property
+    def trace_views(self) -> list[TraceView]:
+        """Its views of a model's reasoning."""
+        return [block for block in self.blocks if isinstance(block, TraceView)]
 
     @property
     def tables(self) -> list[ShownTable]:

@@ -1,4 +1,4 @@
-"""Build a table, a chart or a plot from its entry in sections/sections.yaml. `outline` calls this for each block."""
+"""Build a table, a chart, a plot or a trace view from its entry in sections/sections.yaml, for `outline`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,13 +9,14 @@ from alphalaw.report.blocks.chart import Chart
 from alphalaw.report.blocks.columns import Column, get_column
 from alphalaw.report.blocks.plot import Plot
 from alphalaw.report.blocks.table import ShownTable
+from alphalaw.report.blocks.trace_view import TraceView
 from alphalaw.report.data import ReportData
 from alphalaw.report.naming import name_rows
 from alphalaw.report.rows.paper import AlphaRow, TauRow
 from alphalaw.report.rows.row import Row
 from alphalaw.report.styles import PALETTE, Shape, Style
 
-Block = Chart | Plot | ShownTable
+Block = Chart | Plot | ShownTable | TraceView
 
 MAIN_ROWS = "cells"
 """The name of the set of a section's rows that its blocks show unless they name another."""
@@ -26,7 +27,7 @@ MAX_TICKS = 12
 class BlockSpec:
     """One block's entry in sections.yaml."""
 
-    kind: Literal["table", "chart", "plot"]
+    kind: Literal["table", "chart", "plot", "trace"]
     """What to build."""
     name: str
     """Its name in `export`."""
@@ -34,7 +35,7 @@ class BlockSpec:
     """The text that goes with it."""
     how_to_read: str = ""
     """What a figure's marks mean, and which way is good. Every chart and plot must have it."""
-    columns: Sequence[str]
+    columns: Sequence[str] = ()
     """Its columns, as columns.yaml lists them. A plot has two: x and then y."""
     rows: str | None = None
     """One of the section's sets of rows, or else a table or a query in sql/.
@@ -66,6 +67,8 @@ def build_block(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, Se
         section_rows: The sets of rows that the block's section has prepared, by name.
     """
     rows = _select_rows(data, spec, section_rows)
+    if spec.kind == "trace":
+        return TraceView(spec.name, spec.caption, spec.how_to_read, rows)
     columns = [get_column(key) for key in spec.columns]
     if spec.kind == "table":
         return ShownTable(spec.name, spec.caption, rows, columns, spec.subject_title)

@@ -176,6 +176,56 @@ crowd:
   is_whole_number: true
 
 # Rounds and teams
+thinking_tokens:
+  title: Tokens of reasoning
+  format: whole
+answer_tokens:
+  name: tokens
+  title: Tokens for each answer
+  format: whole
+  axis_covers: [0]
+trace_share:
+  title: Share of the reasoning
+  format: share
+settled_at:
+  title: Settles after
+  hint: share of its reasoning
+  format: share
+  meaning: The mean share of a trace after which the answer never changes again.
+overthinking_rate:
+  title: Overthinks
+  hint: right, then ends wrong
+  format: share
+  meaning: How often an answer that was right at two cuts in a row is wrong at the end.
+recovery_rate:
+  title: Recovers
+  hint: wrong, then ends right
+  format: share
+  meaning: How often an answer that was wrong at two cuts in a row is right at the end.
+drift:
+  title: Drift
+  hint: Bayes 0
+  format: signed_three_places
+  dashed_line: 0
+  dashed_label: Bayes' rule
+  axis_covers: [-0.03, 0.03]
+  meaning: How far a belief predicts its own next move. Above 0 the model digs in, and below 0 it forgets.
+gain_over_borrowed:
+  title: Gain over borrowed reasoning
+  format: points
+forced_change_rate:
+  title: Reasoning on changes the forced answer
+  format: share
+follows_correction:
+  name: right_follow_rate
+  title: Follows a right correction
+  format: share
+  meaning: How often it follows a source that rightly opposes its answer.
+gives_up:
+  name: give_up_rate
+  title: Gives up a right answer
+  format: share
+  meaning: How often it gives up a right answer that a source opposes.
 step:
   title: Round
   is_whole_number: true

@@ -15,7 +15,7 @@ class ShownMessage:
     """One message of a transcript."""
 
     role: str
-    """A chat role such as `user` or `assistant`, or one of ours: `judge`, `tool call`, `question`, `told` or `note`."""
+    """A chat role such as `user` or `assistant`, or one of ours, such as `reasoning`, `judge`, `told` or `note`."""
     text: str
     """What it says."""
 

@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from duckdb import DuckDBPyConnection
 
@@ -55,6 +55,7 @@ class _Call:
     is_judge: bool
     sent_messages: list[Json]
     reply_text: str
+    thinking: str
 
 
 def read_conversations(connection: DuckDBPyConnection, filters: ConversationFilters) -> Iterator[Conversation]:
@@ -98,10 +99,16 @@ def _read_calls(connection: DuckDBPyConnection, conversation_rows: Sequence[Tabl
 
     calls = {}
     for row in fetch_rows(connection, query("calls_by_id"), {"ids": " ".join(call_ids)}):
+        messages = json.loads(row["request"])["messages"]
+        reply = json.loads(row["reply"])
+        has_prefill = messages[-1]["role"] == "assistant"
+        thinking = to_storable_text((choices(reply)[0].raw.get("message") or {}).get("reasoning_content"))
         calls[row["call_id"]] = _Call(
             is_judge=row["stage"] == "verify",
-            sent_messages=json.loads(row["request"])["messages"],
-            reply_text=describe_reply(choices(json.loads(row["reply"]))[0]),
+            # A prefill holds the reasoning of a cut, which is shown from the turn. Some servers also repeat it.
+            sent_messages=messages[:-1] if has_prefill else messages,
+            reply_text=describe_reply(choices(reply)[0]),
+            thinking="" if has_prefill else thinking.strip(),
         )
     return calls
 
@@ -109,7 +116,9 @@ def _read_calls(connection: DuckDBPyConnection, conversation_rows: Sequence[Tabl
 def _build_conversation(row: TableRow, calls: Mapping[str, _Call]) -> Conversation:
     steps = []
     for index, turn in enumerate(row["turns"]):
-        if turn["call_ids"]:
+        if turn["trace_call_id"] and turn["trace_call_id"] not in turn["call_ids"]:
+            messages = _messages_at_cut(turn, [calls[call_id] for call_id in turn["call_ids"]])
+        elif turn["call_ids"]:
             messages = _messages_from_calls(turn, [calls[call_id] for call_id in turn["call_ids"]])
         else:
             messages = _messages_from_log(turn, question=row["question"] if index == 0 else None)
@@ -144,9 +153,29 @@ def _messages_from_calls(turn: TableRow, calls: Sequence[_Call]) -> Iterator[Sho
             yield ShownMessage("note", "a fresh conversation")
         first_new = 0 if last_reply is None else last_reply + 1
         yield from _show_chat_messages(call.sent_messages[first_new:])
+        if call.thinking:
+            yield ShownMessage("reasoning", call.thinking)
         yield ShownMessage("assistant", call.reply_text)
     if turn["draws"]:
         yield ShownMessage("note", f"all its draws: {', '.join(turn['draws'])}")
+
+
+def _messages_at_cut(turn: TableRow, calls: Sequence[_Call]) -> Iterator[ShownMessage]:
+    """Yield the reasoning that a cut adds, and then its reading. All cuts have one problem, which is shown once."""
+    reading_calls = _drop_other_draws(calls)
+    if turn["step"] == 0:
+        yield from _show_chat_messages(list(takewhile(_is_prompt, reading_calls[0].sent_messages)))
+    if turn["reasoning"]:
+        yield ShownMessage("reasoning", turn["reasoning"].strip())
+    for call in reading_calls:
+        last_reply = _find_last_reply(call.sent_messages)
+        if last_reply is not None:
+            yield from _show_chat_messages(call.sent_messages[last_reply + 1 :])
+        yield ShownMessage("assistant", call.reply_text)
+
+
+def _is_prompt(message: Json) -> bool:
+    return bool(message["role"] != "assistant")
 
 
 def _drop_other_draws(calls: Sequence[_Call]) -> list[_Call]:

@@ -7,6 +7,7 @@ sections.yaml lists every section with its title, its blocks and its builder. A 
 - `reliability` and `feedback`: what one verdict does, by its reliability, as pushback, and from a verifier.
 - `sources`: order, repetition, channels and crowds.
 - `rounds`, with `flows`: what further rounds do to accuracy.
+- `thinking` and `thinking_amounts`: what happens along a model's reasoning, and with more or less of it.
 - `changes`: what they do to forecasts, and to answers that have no key.
 - `debate` and `peers`: whether a team beats a vote, and who moves whom.
 - `comparisons`, with `arms`, and `wordings`: one condition or wording against another.

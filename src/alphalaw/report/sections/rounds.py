@@ -105,6 +105,8 @@ def _is_lone_forecaster(data: ReportData, card: ScorecardRow) -> bool:
 
 def _is_loop(data: ReportData, card: ScorecardRow) -> bool:
     """Return whether the cell is about trying again, rather than about the response to one verdict."""
+    if data.has_cuts(card.condition):
+        return False
     rounds = data.read_cell(RoundRow, card.cell)
     if len(rounds) > 2 or any(row.stop_rule == "key" for row in rounds):
         return True

@@ -6,6 +6,110 @@
 # `SectionSpec` in catalogue.py documents the keys of a section, and `BlockSpec` in ../blocks/building.py those of a
 # block. ../blocks/columns.yaml says how each column is shown.
 
+- title: When does it make up its mind?
+  nav_label: Thinking
+  builder: thinking.build_thinking_section
+  introduction: >-
+    The model reasons once about each problem. That reasoning is cut short at several points, and at each the model
+    must answer at once.
+  blocks:
+    - kind: plot
+      name: accuracy_by_tokens
+      how_to_read: &accuracy_along_trace >-
+        Where a line flattens, more reasoning adds little. Rings show the same length of another problem's reasoning,
+        if the study has that control.
+      rows: by_tokens
+      columns: [thinking_tokens, accuracy]
+      caption: Accuracy at each cut, against the mean tokens of reasoning before it, with 95% intervals.
+    - kind: plot
+      name: confidence_by_tokens
+      how_to_read: &confidence_along_trace >-
+        Confidence is the probability that the model gives to its own answer. If it rises where accuracy does not,
+        reasoning makes the model surer without making it right.
+      rows: by_tokens
+      columns: [thinking_tokens, confidence]
+      caption: Confidence at each cut, against the mean tokens of reasoning before it, with 95% intervals.
+    - kind: plot
+      name: accuracy_by_share
+      how_to_read: *accuracy_along_trace
+      rows: by_share
+      columns: [trace_share, accuracy]
+      caption: Accuracy at each cut, with 95% intervals. Some model's tokens were not counted.
+    - kind: plot
+      name: confidence_by_share
+      how_to_read: *confidence_along_trace
+      rows: by_share
+      columns: [trace_share, confidence]
+      caption: Confidence at each cut, with 95% intervals.
+    - kind: chart
+      name: thinking
+      how_to_read: >-
+        The earlier an answer settles, the more of the reasoning could be cut. A belief clearly drifts when its whole
+        bar lies outside the shaded margin.
+      columns: [settled_at, overthinking_rate, recovery_rate, drift]
+      caption: What happens along a trace, with 95% intervals.
+    - kind: table
+      name: headline_thinking
+      columns: [total_gain, settled_at, overthinking_rate, recovery_rate, drift]
+      caption: What happens between no reasoning and all of it.
+    - kind: table
+      name: thinking_controls
+      columns: [gain_over_borrowed, forced_change_rate]
+      caption: The two controls.
+
+- title: Where does it change its mind?
+  nav_label: Example
+  builder: thinking.build_example_section
+  blocks:
+    - kind: trace
+      name: example_traces
+      how_to_read: >-
+        Each line adds a part of the model's reasoning, and shows its belief after that part. A marked line is one
+        after which its answer changed.
+      rows: cells
+      caption: >-
+        One problem for each model, chosen because its answer changes. It is an illustration and not a typical case.
+
+- title: Does thinking change how it takes feedback?
+  nav_label: Depth
+  builder: thinking_amounts.build_depths_section
+  introduction: >-
+    The feedback comes after a share of the model's reasoning, and the model then answers with no more reasoning. Each
+    problem has one share.
+  blocks:
+    - kind: chart
+      name: thinking_depths
+      how_to_read: >-
+        Compare a model's lines from top to bottom. The dashed line is Bayes' rule. Dots that move left mean that
+        feedback counts for less after more reasoning.
+      columns: [alpha, evidence, deference, follows_correction, gives_up]
+      caption: The response to feedback at each share, with 95% intervals.
+    - kind: table
+      name: headline_thinking_depths
+      subject_title: Feedback
+      columns: [alpha, prior, evidence, deference, commitment, follows_correction, gives_up]
+      caption: The response to feedback at each share.
+
+- title: Is a higher reasoning effort worth its tokens?
+  nav_label: Effort
+  builder: thinking_amounts.build_efforts_section
+  introduction: Each dot is one setting of the same model. Its tokens include any thinking that the provider hides.
+  blocks:
+    - kind: plot
+      name: accuracy_by_effort
+      how_to_read: Where a line flattens, a higher effort costs more tokens and adds little.
+      columns: [answer_tokens, accuracy]
+      caption: The accuracy of the first answer, against its mean tokens, with 95% intervals.
+    - kind: plot
+      name: confidence_by_effort
+      how_to_read: If confidence rises where accuracy does not, effort makes the model surer without making it right.
+      columns: [answer_tokens, confidence]
+      caption: The probability that the model gives to its first answer, against its mean tokens, with 95% intervals.
+    - kind: table
+      name: headline_efforts
+      columns: [effort, answer_tokens, accuracy, confidence]
+      caption: The first answers at each setting.
+
 - title: Does the change make a difference?
   nav_label: Difference
   builder: comparisons.build_variant_section
