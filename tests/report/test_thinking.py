@@ -65,7 +65,7 @@ def test_a_sweep_of_effort_counts_the_tokens_of_thinking(thinkers):
 def test_the_summary_leads_with_thinking_and_does_not_call_a_cut_a_round(thinkers):
     summary = summary_text(thinkers)
 
-    assert "When does it make up its mind?\n  high gains accuracy by reasoning." in summary
+    assert "when does it make up its mind?\n  high gains accuracy by reasoning." in summary
     assert "the weight on the evidence goes from 1.00" in summary
     assert "further rounds" not in summary
 

@@ -6,11 +6,11 @@
 # `SectionSpec` in catalogue.py documents the keys of a section, and `BlockSpec` in ../blocks/building.py those of a
 # block. ../blocks/columns.yaml says how each column is shown.
 
-- title: When does it make up its mind?
+- title: Does reasoning help, and when does it make up its mind?
   nav_label: Thinking
   builder: thinking.build_thinking_section
   introduction: >-
-    The model reasons once about each problem. That reasoning is cut short at several points, and at each the model
+    The model reasons once about each problem. That reasoning is cut short in several places, and at each the model
     must answer at once.
   blocks:
     - kind: plot
@@ -80,8 +80,8 @@
     - kind: chart
       name: thinking_depths
       how_to_read: >-
-        Compare a model's lines from top to bottom. The dashed line is Bayes' rule. Dots that move left mean that
-        feedback counts for less after more reasoning.
+        Compare a model's lines from top to bottom. The dashed line is Bayes' rule. Lower rates of following mean that
+        reasoning makes it harder to correct, or harder to mislead.
       columns: [alpha, evidence, deference, follows_correction, gives_up]
       caption: The response to feedback at each share, with 95% intervals.
     - kind: table

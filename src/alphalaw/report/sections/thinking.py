@@ -14,7 +14,7 @@ from alphalaw.report.sections.content import SectionContent
 from alphalaw.report.sections.course import NEGLIGIBLE_POINTS
 from alphalaw.report.sections.findings import MAX_NAMED_ROWS, Finding, summarise
 from alphalaw.report.styles import Style
-from alphalaw.report.words import count_of, join_some
+from alphalaw.report.words import join_some
 from alphalaw.stats.reasons import NOTES
 
 EFFECTS = {
@@ -48,7 +48,7 @@ def build_thinking_section(data: ReportData) -> SectionContent:
             "by_share": [] if has_tokens else curve,
         },
         answer=answer,
-        design="The reasoning behind each answer was cut short at several points, and the belief was read at each.",
+        design="The reasoning behind each answer was cut short in several places, and the belief was read at each.",
         notes=list(_write_notes(rows)),
     )
 
@@ -81,18 +81,6 @@ def _describe_cell(row: ThinkingRow, subject: str) -> Iterator[str]:
         f"{PERCENT.with_counts(row.last_accuracy)} after all of it{length}. On average its answer stops changing "
         f"after {PERCENT.with_interval(row.settled_at)} of the reasoning."
     )
-
-    reversals = []
-    if row.overthinking_rate.total:
-        rate = row.overthinking_rate
-        reversals.append(f"Of {count_of(rate.total or 0, 'answer')} that had been right at two cuts in a row, ")
-        reversals.append(f"{rate.count:,.0f} ended wrong. ")
-    if row.recovery_rate.total:
-        rate = row.recovery_rate
-        reversals.append(f"Of {count_of(rate.total or 0, 'answer')} that had been wrong at two cuts in a row, ")
-        reversals.append(f"{rate.count:,.0f} ended right.")
-    if reversals:
-        yield "".join(reversals).strip()
 
     if row.drift.value is not None:
         drift = f"the drift is {SIGNED_THREE_PLACES.with_interval(row.drift)}, where any Bayesian has 0"
@@ -138,6 +126,12 @@ def _write_notes(rows: Sequence[ThinkingRow]) -> Iterator[str]:
                 "are left out. Those are often the hardest problems."
             )
     for row in rows if len(rows) <= MAX_NAMED_ROWS else ():
+        if row.overthinking_rate.total and row.recovery_rate.total:
+            yield (
+                f"{row.label}: answers that had been right at two cuts in a row ended wrong in "
+                f"{row.overthinking_rate.fraction} cases. Those that had been wrong ended right in "
+                f"{row.recovery_rate.fraction}."
+            )
         if row.gain_over_borrowed.value is not None:
             yield (
                 f"{row.label}: its accuracy after its own reasoning, minus that after the same length of another "
