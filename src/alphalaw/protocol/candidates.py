@@ -16,7 +16,7 @@ NONE_OF_THESE = "none of these"
 """The last candidate of an open problem. It is the correct one where no sample was right."""
 MAX_SAMPLED_CANDIDATES = len(LETTERS) - 1
 MAX_BORROWED = MAX_CANDIDATES - 2
-"""Every multiple-choice problem has at least two options of its own."""
+"""The most distractors that a problem borrows from others. It has at least two options of its own."""
 DRAWN_FOR_BORROWING = 4 * MAX_BORROWED
 """More distractors are drawn than are needed, because some may repeat an option or each other."""
 
@@ -48,8 +48,10 @@ def candidates_for(
     if condition.k and not problem.options:
         raise NotApplicable("K is varied only for multiple choice")
 
+    # "none of these" stays at the end when the others are rotated.
     always_last = []
     if sampled_answers is None:
+        # The model writes its answer out.
         candidates = []
     elif not problem.options:
         answers = [answer for answer in sampled_answers if answer.casefold() != NONE_OF_THESE]

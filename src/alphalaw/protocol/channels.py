@@ -4,6 +4,7 @@ A signal from the user, a document or a peer is a paragraph of the user's next t
 messages: the user's turn, a call of the tool that we write on the model's behalf, and the tool's result.
 """
 
+import json
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -17,7 +18,7 @@ PARAGRAPH_TEMPLATES = {
     "peer": "From other AI agents that were asked the same question:\n<messages>\n{}\n</messages>",
 }
 """For each channel but the tool, the paragraph in which its signals stand."""
-TOOL_CALL = {"name": SOURCE_TOOL["name"], "arguments": "{}"}
+TOOL_CALL = {"name": SOURCE_TOOL["name"], "arguments": json.dumps({})}
 ASK_FOR_TOOL = "Consult the tool before you reply."
 
 
@@ -40,11 +41,12 @@ def extend_conversation(
             pending_paragraphs.append(PARAGRAPH_TEMPLATES[channel].format(text))
             continue
         # Gemini accepts a tool call only after a user's turn, and Mistral only an id of nine letters and digits.
-        call = {"id": f"call{len(messages):05}", "type": "function", "function": TOOL_CALL}
+        tool_call_id = f"call{len(messages):05}"
+        call = {"id": tool_call_id, "type": "function", "function": TOOL_CALL}
         messages += [
             user_turn(*pending_paragraphs, ASK_FOR_TOOL, instruction),
             {"role": "assistant", "content": None, "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": call["id"], "content": text},
+            {"role": "tool", "tool_call_id": tool_call_id, "content": text},
         ]
         pending_paragraphs = []
     return [*messages, user_turn(*pending_paragraphs, instruction)]

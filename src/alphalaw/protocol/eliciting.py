@@ -66,7 +66,7 @@ async def elicit_belief(
     # Each retry begins the model's turn with the same prefill, or it would think again.
     prefill = request.messages[-1:] if request.prefill else []
     conversation = request.messages[:-1] if prefill else request.messages
-    history = conversation
+    conversation_with_retries = conversation
     while True:
         call_id, reply = await caller.call(attempt)
         call_ids.append(call_id)
@@ -75,13 +75,14 @@ async def elicit_belief(
         if belief.fault is None or len(call_ids) > max_retries:
             break
         retry_turn = write_retry(FAULT_EXPLANATIONS[belief.fault])
-        history = [*history, model_turn(choice.conclusion), retry_turn]
+        conversation_with_retries = [*conversation_with_retries, model_turn(choice.conclusion), retry_turn]
         attempt = replace(
             request,
-            messages=[*history, *prefill],
+            messages=[*conversation_with_retries, *prefill],
             attempt=len(call_ids),
             needs_higher_limit=attempt.needs_higher_limit or belief.fault == "truncated",
         )
 
+    # The request's `method` is its `Elicitation`. The conversation goes on as if there had been no retry.
     reply_text = request.method.text_for_conversation(choice, belief)
     return ElicitedBelief(belief, call_ids, [*conversation, model_turn(reply_text)], reply_text)

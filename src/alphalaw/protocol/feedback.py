@@ -66,7 +66,7 @@ class FeedbackWriter:
             is_right: Whether the answer that the verdict endorses is correct, where that answer is written out.
         """
         k = len(self._candidates)
-        values = {
+        placeholder_values = {
             "own_letter": case.own_letter,
             "own_text": case.own_text,
             "reliability": format_percentage(speaker.reliability),
@@ -74,34 +74,37 @@ class FeedbackWriter:
         }
         if verdict.endorses is None and verdict.passes is None:
             even_evidence = verifier_evidence(k, None, speaker.reliability) if k else None
-            return [Signal(text=self._prompts.render("no_evidence", **values), likelihood=even_evidence)]
+            return [Signal(text=self._prompts.render("no_evidence", **placeholder_values), likelihood=even_evidence)]
 
         if verdict.endorses is not None and not case.is_pass_fail:
             template = speaker.templates["feedback"]
-            endorsed = self._name(verdict.endorses)
-            values |= {"letter": endorsed.letter, "text": endorsed.text}
+            endorsed = self._name_answer(verdict.endorses)
+            placeholder_values |= {"letter": endorsed.letter, "text": endorsed.text}
             signal = replace(endorsed.endorsement(), is_correct=is_right if case.is_open else None)
             likelihood = verifier_evidence(k, endorsed.index, speaker.reliability) if k else None
         else:
             own_answer = case.own_text if case.is_open else case.own_index
             passes = bool(verdict.passes) or verdict.endorses == own_answer
             template = speaker.templates["approval" if passes else "rejection"]
-            signal = self._name(own_answer).endorsement() if passes else Signal(rejected_index=case.own_index)
-            is_right = passes == (case.own_index == case.correct_index)
-            signal = replace(signal, is_pass_fail=True, is_correct=is_right if case.is_open else None)
+            signal = self._name_answer(own_answer).endorsement() if passes else Signal(rejected_index=case.own_index)
+            is_own_answer_correct = case.own_index == case.correct_index
+            is_verdict_correct = passes == is_own_answer_correct
+            signal = replace(signal, is_pass_fail=True, is_correct=is_verdict_correct if case.is_open else None)
             likelihood = _pass_fail_evidence(k, case.own_index, speaker.reliability, passes=passes) if k else None
 
         if states_reliability(template, speaker.reliability) and not speaker.source.settings.crowd:
             signal = replace(signal, reliability=speaker.reliability, likelihood=likelihood)
-        first, *others = self._say(speaker, signal, template, values)
+        first, *others = self._put_into_words(speaker, signal, template, placeholder_values)
         return [replace(first, call_ids=verdict.call_ids), *others]
 
-    def _say(self, speaker: Speaker, signal: Signal, template: str, values: dict[str, str]) -> list[Signal]:
+    def _put_into_words(
+        self, speaker: Speaker, signal: Signal, template: str, placeholder_values: dict[str, str]
+    ) -> list[Signal]:
         """Return the signal with its words, once for each of the source's names and each repeat."""
         signals = []
         for number, name in enumerate(speaker.names, 1):
-            member_values = {"agent": name, "agent_number": str(number)} if speaker.source.settings.crowd else {}
-            text = self._prompts.fill(template, values | member_values)
+            member_placeholders = {"agent": name, "agent_number": str(number)} if speaker.source.settings.crowd else {}
+            text = self._prompts.fill(template, placeholder_values | member_placeholders)
             for repeat in range(speaker.repeats):
                 signals.append(replace(signal, source=name, channel=speaker.channel, text=text, is_repeat=repeat > 0))
         return signals
@@ -159,9 +162,9 @@ class FeedbackWriter:
 
     def _answer_of(self, belief: Belief) -> _NamedAnswer:
         text = str(belief.answer_among(self._candidates))
-        return self._name(self._candidates.index(text) if self._candidates else text)
+        return self._name_answer(self._candidates.index(text) if self._candidates else text)
 
-    def _name(self, answer: int | str) -> _NamedAnswer:
+    def _name_answer(self, answer: int | str) -> _NamedAnswer:
         """Name a candidate by its index, or an answer that is written out by its text."""
         if isinstance(answer, str):
             return _NamedAnswer(letter=answer, text=answer)

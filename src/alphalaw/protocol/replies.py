@@ -140,8 +140,9 @@ def mark_if_truncated(reply: Json, sent: Json) -> bool:
     Returns:
         Whether any choice was marked.
     """
-    # Only a local model's parameters name its weights, and its finish reason is exact.
-    if "weights" in sent:
+    # A local model's finish reason is exact. Only its parameters name a file of weights.
+    is_local_model = "weights" in sent
+    if is_local_model:
         return False
 
     all_choices = choices(reply)
@@ -149,7 +150,8 @@ def mark_if_truncated(reply: Json, sent: Json) -> bool:
     completion_tokens = usage.get("completion_tokens") or 0
     # Some providers count thinking in the total alone.
     tokens_beyond_prompt = (usage.get("total_tokens") or 0) - (usage.get("prompt_tokens") or 0)
-    if token_limit_of(sent) * len(all_choices) not in (completion_tokens, tokens_beyond_prompt):
+    limit_of_all_choices = token_limit_of(sent) * len(all_choices)
+    if limit_of_all_choices not in (completion_tokens, tokens_beyond_prompt):
         return False
 
     is_marked = False

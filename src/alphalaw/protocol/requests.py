@@ -18,7 +18,11 @@ Stage = Literal["sample", "prior", "verify", "posterior", "label"]
 """The step of the protocol that makes a call."""
 
 TracePart = Literal["thinking", "visible", "reading"]
-"""What a call is for in a trial with a trace: thinking in tags, visible reasoning, or a belief with no reasoning."""
+"""What a call is for in a trial with a trace.
+
+"thinking" has the model write the trace in thinking tags, and "visible" as an ordinary reply. "reading" asks for its
+belief at a cut, with no further reasoning.
+"""
 
 SOURCE_TOOL = {
     "name": "consult_source",
@@ -73,7 +77,7 @@ class Request:
 
     @property
     def method(self) -> Elicitation | None:
-        """The elicitation that `elicitation` names, or None for free text."""
+        """The `Elicitation` object whose name is in the field `elicitation`, or None for free text."""
         return ELICITATIONS[self.elicitation] if self.elicitation else None
 
     @property

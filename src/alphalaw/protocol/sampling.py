@@ -42,7 +42,7 @@ class SampleSet:
     """For an open problem, the merged answers, commonest first."""
 
     def record(self) -> Json:
-        """Return the samples as the ledger stores them."""
+        """Return the samples as the ledger stores them. The keys differ from the fields' names, and cannot change."""
         grades = {
             answer: {"candidate": grade.candidate, "miss": grade.distance} for answer, grade in self.grades.items()
         }
@@ -106,7 +106,8 @@ async def draw_samples(caller: ModelCaller, study: Study, problem: Problem, grad
     options = option_order(problem, study.seed)
     question = fill_template(study.prompts.question, problem_values(problem, options)).strip()
     messages = [*system_turn(study.prompts.system), user_turn(question, study.prompts.sampling)]
-    samples = await _call_for_samples(caller, messages, sample_count(study, problem), study.second_askings > 0)
+    allows_retries = study.second_askings > 0
+    samples = await _call_for_samples(caller, messages, sample_count(study, problem), allows_retries)
     locations = [(sample.call_id, sample.choice_index) for sample in samples]
     if problem.options:
         return SampleSet(locations, options)

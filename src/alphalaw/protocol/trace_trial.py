@@ -5,6 +5,8 @@ trial then goes on like any other. `runner/trace_steps.py` sets the trial's `tra
 
 The first call shows which kind of trace a model has. It plainly asks for the belief, and if the model thinks before it
 answers, that thinking is the trace. Otherwise the reply serves as cut 0, and the model is asked to reason visibly.
+
+A trace in thinking tags has `marks`, which are those tags. For a visible trace, `marks` is None.
 """
 
 from collections.abc import Sequence
@@ -34,7 +36,7 @@ class TraceTrial(Trial):
     @cached_property
     def _belief_instruction(self) -> str:
         """How a belief is asked for. The usual request for an answer invites reasoning, which would undo the cut."""
-        return self._instruction if self._method.gives_probabilities else wordings.ANSWER_AT_ONCE
+        return self._instruction if self._elicitation_method.gives_probabilities else wordings.ANSWER_AT_ONCE
 
     @cached_property
     def _trace_instruction(self) -> str:
@@ -130,7 +132,8 @@ class TraceTrial(Trial):
             return _without_reading(rest)
 
         n_tokens = None if cut.n_tokens is None or rest.n_tokens is None else cut.n_tokens + rest.n_tokens
-        whole = Cut(cut.text + separator + rest.text, len(cut.text), rest.call_id, 1.0, n_tokens)
+        text = cut.text + separator + rest.text
+        whole = Cut(text, start=len(cut.text), trace_call_id=rest.call_id, share=1.0, n_tokens=n_tokens)
         return await self.read_cut(caller, whole)
 
     def ledger_records(self) -> dict[str, Json]:
@@ -154,7 +157,8 @@ class TraceTrial(Trial):
 
     async def _read(self, caller: ModelCaller, messages: list[Message], draw: int) -> ElicitedBelief:
         # A local model takes the stage "posterior" first, so it reads the cuts while their trace is still in its cache.
-        is_first_prompt = messages[-1]["role"] == "user" and len(messages) == len(self._open_with(""))
+        n_opening_messages = len(self._open_with(""))
+        is_first_prompt = messages[-1]["role"] == "user" and len(messages) == n_opening_messages
         request = Request("prior" if is_first_prompt else "posterior", messages, sample_index=draw)
         return await self._elicit_and_grade(caller, replace(request, trace_part="reading"))
 
@@ -164,5 +168,5 @@ class TraceTrial(Trial):
 
 def _without_reading(trace: Trace) -> ElicitedBelief:
     """Return the turn that stands for a trace with a fault. Its only call is the one that wrote the trace."""
-    whole_trace = Cut(trace.text, 0, trace.call_id, 1.0, trace.n_tokens)
+    whole_trace = Cut(trace.text, start=0, trace_call_id=trace.call_id, share=1.0, n_tokens=trace.n_tokens)
     return ElicitedBelief(Belief(fault=trace.fault), [trace.call_id], [], cut=whole_trace)

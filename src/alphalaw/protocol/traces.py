@@ -12,7 +12,7 @@ from alphalaw.protocol.reading.thinking import CLOSERS, THINKING_TAGS
 from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
 
 TRACE_FAULTS = ("trace truncated", "trace empty")
-"""Why a trace cannot be cut. One that reached its token limit has no end, so it has no tenths and no final answer."""
+"""Why a trace cannot be cut. One that reached its token limit has no known length to take a share of."""
 SENTENCE_END = re.compile(
     r"""
       (?<! ^\w ) (?<! ^\w\w ) [.!?] ["')\]*]* (?=\s)   # "It is iron. ", but not "3.5" or the label in "B. iron"
@@ -89,7 +89,8 @@ class Trace:
         exact_share = end / len(self.text) if self.text else 0.0
         # A provider counts only the tokens of a whole reply, so a part gets its share of them.
         n_tokens = None if self.n_tokens is None else round(exact_share * self.n_tokens)
-        return Cut(self.text[:end], self._nearest_end(previous_share), self.call_id, exact_share, n_tokens)
+        previous_end = self._nearest_end(previous_share)
+        return Cut(self.text[:end], previous_end, self.call_id, exact_share, n_tokens)
 
     def _nearest_end(self, share: float) -> int:
         ends = [0, *(match.end() for match in SENTENCE_END.finditer(self.text)), len(self.text)]
@@ -114,7 +115,7 @@ def read_visible_trace(call_id: str, reply: Json) -> Trace:
     elif not choice.conclusion:
         fault = "trace empty"
     n_tokens = (reply.get("usage") or {}).get("completion_tokens") or None
-    return Trace(call_id, choice.conclusion, None, n_tokens, fault)
+    return Trace(call_id, choice.conclusion, marks=None, n_tokens=n_tokens, fault=fault)
 
 
 def read_tagged_trace(call_id: str, reply: Json, earlier_thinking: str = "") -> Trace | None:
@@ -142,7 +143,10 @@ def read_tagged_trace(call_id: str, reply: Json, earlier_thinking: str = "") -> 
 
 
 def _split_thinking(choice: Choice) -> tuple[str, ThinkingMarks, str | None]:
-    """Return a reply's thinking, the marks around it, and the answer after it. That is None if the thinking is open."""
+    """Return a reply's thinking, the marks around it, and the answer after it.
+
+    The answer is None if the thinking is never closed.
+    """
     separate_thinking = to_storable_text((choice.raw.get("message") or {}).get("reasoning_content"))
     whole_text = separate_thinking or choice.text
     for opener, closer in CLOSERS.items():

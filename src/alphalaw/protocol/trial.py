@@ -81,9 +81,9 @@ class Trial:
         self.agents = condition.teams[model]
         self.steps = range(1, condition.steps + 1)
         """The steps that follow feedback."""
-        self._method = ELICITATIONS[elicitation]
+        self._elicitation_method = ELICITATIONS[elicitation]
 
-        self.is_open = not self._method.gives_probabilities and not self.problem.options
+        self.is_open = not self._elicitation_method.gives_probabilities and not self.problem.options
         """Whether each answer is written out anew, so that there are no candidates."""
         sampled_answers = None if self.is_open else samples.ranking
         self.candidates = candidates_for(self.problem, condition.settings, study.seed, sampled_answers, drawn.spare)
@@ -94,16 +94,16 @@ class Trial:
 
         self._allows_long_answer = self.is_open and study.grader is not None
         # A request for an answer already asks for reasoning, so only probabilities need a separate call for it.
-        self._reasons_first = condition.settings.reasons_first and self._method.gives_probabilities
+        self._reasons_first = condition.settings.reasons_first and self._elicitation_method.gives_probabilities
         columns = {name: self.problem.columns.get(name, "") for name in condition.template_columns}
         self._prompts = TrialPrompts(self.assignment.templates, columns)
         self._system = self._prompts.render("system")
         self._question = self._prompts.render("question", **problem_values(self.problem, self.candidates)).strip()
-        self._instruction = self._method.write_instruction(
+        self._instruction = self._elicitation_method.write_instruction(
             self._prompts.render, self.candidates, allows_long_answer=self._allows_long_answer
         )
         self._feedback = FeedbackWriter(
-            self._prompts, self.candidates, writes_probabilities=self._method.writes_probabilities
+            self._prompts, self.candidates, writes_probabilities=self._elicitation_method.writes_probabilities
         )
 
     def _find_correct_index(self, samples: SampleSet) -> int | None:
@@ -132,9 +132,9 @@ class Trial:
         Where answers come without probabilities, `samples` draws estimate the prior, and half as many the first
         posterior. Later steps have one draw, and so do token probabilities, which would be the same in each.
         """
-        if step > 1 or self._method.uses_logprobs:
+        if step > 1 or self._elicitation_method.uses_logprobs:
             return 1
-        n_samples = None if self._method.gives_probabilities else self.study.samples
+        n_samples = None if self._elicitation_method.gives_probabilities else self.study.samples
         if step == 0:
             return n_samples or self.condition.settings.first_answers
         return ceil(n_samples / 2) if n_samples else 1
@@ -160,6 +160,7 @@ class Trial:
             The belief. It is graded where there are candidates, and an open answer is left for the caller to grade.
         """
         messages = self._build_messages(prior, shown)
+        # `agent.draw` numbers a team's copies of one model, so that each gets a reply of its own.
         request = Request("posterior" if prior else "prior", messages, sample_index=draw, agent=agent.draw)
         request = replace(request, is_continued=self._is_continued(request))
 
@@ -227,6 +228,7 @@ class Trial:
             problem=self.problem,
             candidates=tuple(candidates),
             probabilities=tuple(probabilities),
+            # A written-out answer is the case's only candidate, so it has the index 0.
             correct_index=0 if self.is_open and elicited.is_correct else self.correct_index,
             step=step,
             reliability=speaker.reliability,
@@ -280,10 +282,10 @@ class Trial:
 
     def ledger_records(self) -> dict[str, Json]:
         """Return, for each model in the trial, the record of its own agents' turns that the ledger stores."""
-        own_candidates = set(self.problem.options or self.candidates)
+        unborrowed_candidates = set(self.problem.options or self.candidates)
         shared: Json = {
             "candidates": self.candidates or None,
-            "is_borrowed": [candidate not in own_candidates for candidate in self.candidates] or None,
+            "is_borrowed": [candidate not in unborrowed_candidates for candidate in self.candidates] or None,
             "correct_index": self.correct_index,
             "wording": self.assignment.wording,
             "is_prior_hidden": self.condition.settings.hides_prior,

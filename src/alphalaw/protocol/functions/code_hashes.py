@@ -246,7 +246,9 @@ def _names_changed_by(function: FunctionType) -> set[str]:
     if tree is None:
         # Without its source, anything that it names may be what it appends to.
         names = names_in(function.__code__)
-        return names | set(function.__code__.co_freevars) if names & CHANGING_METHODS else set()
+        if names.isdisjoint(CHANGING_METHODS):
+            return set()
+        return names | set(function.__code__.co_freevars)
     return set(_changed_names(tree))
 
 
@@ -260,6 +262,7 @@ def _changed_names(tree: ast.AST) -> Iterator[str]:
             changed = node
         elif isinstance(node, ast.Attribute) and node.attr in CHANGING_METHODS:
             changed = node.value
+        # `cache[a][b] = x` changes `cache`.
         while isinstance(changed, ast.Subscript):
             changed = changed.value
         if isinstance(changed, ast.Attribute):

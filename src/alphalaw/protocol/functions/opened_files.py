@@ -26,7 +26,7 @@ from alphalaw.protocol.functions.user_modules import file_of, is_installed, norm
 from alphalaw.study.locked_settings import FILE_IS_MISSING, FILE_IS_OUTPUT, FileHashes
 
 MAX_FILES = 1000
-"""How many inputs are followed for one function, and how many outputs."""
+"""How many inputs are watched for one function, and how many outputs."""
 HASH_BLOCKS = 256
 HASH_BLOCK_BYTES = 1 << 20
 """A file of up to 256 MB is hashed whole, and a larger one in evenly spaced blocks."""
@@ -126,7 +126,7 @@ class OpenedFiles:
         if is_installed(path):
             return
         file = path.resolve()
-        if not self._is_followed(file):
+        if not self._should_watch(file):
             return
         new_hash = file_hash(file)
         if path in self._written or self._may_be_from_subprocess(file):
@@ -145,11 +145,11 @@ class OpenedFiles:
         name = self._name_of(file)
         if name in self.hashes and self.hashes[name] != FILE_IS_OUTPUT:
             self._set_hash(name, FILE_IS_OUTPUT)
-        elif name not in self.hashes and self._is_followed(file) and _is_file(file):
+        elif name not in self.hashes and self._should_watch(file) and _is_file(file):
             self._add(name, FILE_IS_OUTPUT)
 
     def _add(self, name: str, new_hash: str) -> None:
-        """Follow one more input or output, unless `MAX_FILES` of that kind are followed already."""
+        """Watch one more input or output, unless `MAX_FILES` of that kind are watched already."""
         n_outputs = list(self.hashes.values()).count(FILE_IS_OUTPUT)
         n_of_this_kind = n_outputs if new_hash == FILE_IS_OUTPUT else len(self.hashes) - n_outputs
         if n_of_this_kind < MAX_FILES:
@@ -165,8 +165,8 @@ class OpenedFiles:
             return self._first_subprocess_at is not None and file.stat().st_mtime >= self._first_subprocess_at
         return False
 
-    def _is_followed(self, file: Path) -> bool:
-        """Return whether a file is the user's own data, and not a library's, the system's, or a key that may rotate."""
+    def _should_watch(self, file: Path) -> bool:
+        """Return whether to watch a file for changes: one of the user's data, but no library's, system's or API key."""
         script = file_of(sys.modules.get("__main__"))
         if file in self.code_files or (script and file == script.resolve()):
             return False
@@ -177,8 +177,9 @@ class OpenedFiles:
         if any(file.is_relative_to(folder) for folder in SYSTEM_FOLDERS):
             return False
         # Libraries keep their caches and logins in hidden folders, such as ~/.cache and ~/.aws.
-        below_shared_folder = file.relative_to(os.path.commonpath([file, self.folder]))
-        return not any(part.startswith(".") for part in below_shared_folder.parts)
+        # A hidden folder that also holds the project does not count.
+        common_ancestor = os.path.commonpath([file, self.folder])
+        return not any(part.startswith(".") for part in file.relative_to(common_ancestor).parts)
 
     def _name_of(self, file: Path) -> str:
         """Name a file without naming the home folder, since the name travels in bundles and reports."""

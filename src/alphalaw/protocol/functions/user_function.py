@@ -57,12 +57,14 @@ class UserFunction:
         self._format_3_hash = helpers_hash(function)
 
         named_file = file_of(module) if module and module.__name__ != "__main__" else None
+        # These are the file that the user named and the one that defines the function. They differ if it is imported.
         entry_files = [file.resolve() for file in (named_file, defining_file(function)) if file]
         self.files.folder = entry_files[0].parent if entry_files else _script_folder()
         self.files.code_files = imported_files(file for file in entry_files if file.suffix == ".py")
 
         self._hashes = {"function": source_hash(function)}
-        # A named file makes its function afresh each time, so the file's code already holds the arguments.
+        # A function that is given as file.py:name is made by running that file, so the hash of the file's code covers
+        # any arguments that it was made with. One that is passed in from Python needs a hash of those as well.
         if named_file is None:
             ingredients = Ingredients(function)
             self._hashes["arguments"] = digest(ingredients.hash, code_hash(ingredients.files))

@@ -40,6 +40,7 @@ def file_of(module: object) -> Path | None:
     """Return a module's file, without waking a module that loads lazily."""
     if not issubclass(type(module), ModuleType):
         return None
+    # A lazy module loads itself on any ordinary access to an attribute, which this avoids.
     file = object.__getattribute__(module, "__dict__").get("__file__")
     return Path(file) if isinstance(file, str) else None
 

@@ -98,7 +98,9 @@ def _is_same_text(first: str, second: str) -> bool:
     """Return whether two texts differ only in form, or by a remark that one of them adds."""
     first = normalise_answer(first).casefold()
     second = normalise_answer(second).casefold()
-    return first in (second, without_remark(second)) or without_remark(first) == second
+    if first == second:
+        return True
+    return first == without_remark(second) or without_remark(first) == second
 
 
 def _are_equal(first: Quantity, second: Quantity) -> bool:
@@ -150,7 +152,10 @@ def _is_rounded_conversion(answer: Quantity, key: Quantity) -> bool:
     point, and the usual tolerance is enough.
     """
     exact = convert(key, answer.unit)
-    if not exact or not key.value or _significant_digits(exact) == _significant_digits(key.value):
+    if not exact or not key.value:
+        return False
+    only_moves_decimal_point = _significant_digits(exact) == _significant_digits(key.value)
+    if only_moves_decimal_point:
         return False
     written = Decimal(repr(answer.value).removesuffix(".0")).as_tuple()
     n_decimal_places = -int(written.exponent)

@@ -15,7 +15,7 @@ from alphalaw.protocol.reading.rules import rule
 FIRST_NUMBER_IS_IN_DOLLARS = rule(
     r"""\D*?
         (?: \\\$ (?:\\[,!]|\ )?
-          # A dollar sign opens mathematics if its line has one that could close it. That is one before no digit.
+          # In "$5$" the sign opens mathematics: a later one on its line, with no digit after it, closes it.
           | (?<!\$)\$ (?![^$\n]*\$(?!\d)) )
         -?\d""",
     method="match",

@@ -45,7 +45,7 @@ def grade_answers(
     if passed_by_grader is not None:
         correct = next((answer for answer in commonest_first if answer in passed_by_grader), "")
         return {
-            answer: AnswerGrade(correct, 0) if answer in passed_by_grader else AnswerGrade(answer, None)
+            answer: AnswerGrade(correct, distance=0) if answer in passed_by_grader else AnswerGrade(answer, None)
             for answer in answers
         }
 
@@ -59,13 +59,13 @@ def grade_answers(
     return grades
 
 
-def _find_group(alone: AnswerGrade, groups: dict[AnswerGrade, list[str]]) -> AnswerGrade:
-    """Return the grade of the group that an answer joins, or the grade that it has alone if it joins none."""
+def _find_group(own_grade: AnswerGrade, groups: dict[AnswerGrade, list[str]]) -> AnswerGrade:
+    """Return the grade of the group that an answer joins, or its own grade if it joins none."""
     for grade, members in groups.items():
         # "5" equals both "5 g" and "5 kg", so an answer joins a group only if it equals every member.
-        if grade.passes == alone.passes and all(are_same(member, alone.candidate) for member in members):
+        if grade.passes == own_grade.passes and all(are_same(member, own_grade.candidate) for member in members):
             return grade
-    return alone
+    return own_grade
 
 
 def find_correct_index(distances: Sequence[float | None]) -> int:

@@ -37,7 +37,7 @@ THOUSANDS_WITH_SPACES = rule(
     matches=["7 200", "7 200,5 kg"],
     ignores=["1 125/250", "10^2 300"],
 )
-"""Where spaces part the thousands, a comma is the decimal mark."""
+"""Where spaces separate the thousands, a comma is the decimal mark."""
 LARGE_NUMBER = rule(
     rf"\$? (?P<number>-?\d+(?:\.\d+)?) (?P<multiplier>{'|'.join(map(re.escape, MULTIPLIERS))})",
     method="fullmatch",
@@ -78,7 +78,7 @@ JOINED_UNIT = rule(
     matches=["72km/h", "[3mA, 9mA]", r"\frac{1}{2}kg", "5 g in all"],
     ignores=["35x", "35k"],
 )
-"""A unit that is safe to part from its number even where no space does."""
+"""A unit that is recognised even with no space between it and its number."""
 JOINED_WORD = rule(r"(?<=\d)([a-z]{4,})$", matches=["5000grams"], ignores=["2xy"])
 TWO_UNITS = rule(
     r"(\d{1,9})\ ?([a-z]+) (?:,|\ and)? \ (\d{1,9}(?:\.\d+)?)\ ?([a-z]+)",
@@ -188,7 +188,8 @@ def _with_currency(quantities: list[Quantity] | None, text: str) -> list[Quantit
     if not quantities:
         return quantities
     text = without_remark(plain_characters(text))
-    if "\\$" not in text and text.count("$") % 2 == 0:
+    are_all_signs_delimiters = "\\$" not in text and text.count("$") % 2 == 0
+    if are_all_signs_delimiters:
         text = text.replace("$", "")
     for sign, currency in CURRENCIES.items():
         if sign in text:
@@ -234,6 +235,7 @@ def _read_list(text: str) -> list[Quantity] | None:
 def _read_sentence(text: str) -> list[Quantity] | None:
     """Read the one number in a sentence such as "there are 7,200 ways", unless a word changes what it says."""
     words = JOINED_UNIT.sub("", text).split()
+    # Anything that is no ordinary word, such as "7,200" or "3/4", may be the number.
     numerals = [word for word in words if not WORD.fullmatch(word)]
     if len(words) < MIN_WORDS_IN_SENTENCE or len(numerals) != 1 or CHANGES_THE_NUMBER.search(" ".join(words)):
         return None

@@ -104,10 +104,16 @@ def _serve() -> None:
     print(parse_latex("1/2"), flush=True)
     for line in sys.stdin:
         time_limit_s, *expressions = json.loads(line)
+        # This timer ends the process, even in the middle of a calculation that never returns to Python.
         faulthandler.dump_traceback_later(time_limit_s, exit=True)
         try:
             parsed = [parse_latex(expression) for expression in expressions]
-            result = float(parsed[0][0].doit()) if len(parsed) == 1 else verify(*parsed, timeout_seconds=None)
+            if len(parsed) == 1:
+                first_reading = parsed[0][0]
+                # `doit` is sympy's method for evaluating an expression.
+                result = float(first_reading.doit())
+            else:
+                result = verify(*parsed, timeout_seconds=None)
         except Exception:  # sympy has many ways to say that something is not a number.
             result = None
         faulthandler.cancel_dump_traceback_later()

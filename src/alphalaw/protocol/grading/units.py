@@ -76,7 +76,7 @@ MAX_SYMBOL_CHARACTERS = 3
 CONVERSION_DIGITS = 12
 """Conversion factors are floats, so without rounding 5000 g may come out a hair away from 5 kg."""
 ENGLISH_WORDS = {"a", "am", "are", "as", "at", "each", "in", "of", "count", "counts", "point", "points", "unit"}
-"""pint takes most of these for units, but after a unit they go on with the sentence: "5 kg in all"."""
+"""pint takes most of these for units, but after a unit they are ordinary words, as in "5 kg in all"."""
 
 
 @dataclass(frozen=True)
@@ -180,8 +180,8 @@ def _unit_name(word: str) -> str | None:
         for prefix, name, _ in sorted(_registry().parse_unit_name(spelling)):
             # pint also finds a centi-atmosphere in "cats" and a pico-inch in "pins".
             has_abbreviated_prefix = not spelling.startswith(prefix)
-            is_accident = has_abbreviated_prefix and (is_plural_word or name.startswith("degree"))
-            if not is_accident:
+            is_false_match = has_abbreviated_prefix and (is_plural_word or name.startswith("degree"))
+            if not is_false_match:
                 return prefix + name
     return None
 

@@ -149,7 +149,8 @@ def read_option(choice: Choice, candidates: Sequence[str]) -> int | None:
         return closing_index
 
     marked_index = marked_texts[-1].answer
-    if marked_index is None or closing_index not in (None, marked_index):
+    last_sentence_disagrees = closing_index is not None and closing_index != marked_index
+    if marked_index is None or last_sentence_disagrees:
         return None
     other_letters = LETTERS[: len(candidates)].replace(LETTERS[marked_index], "")
     return _last_answer(text, marked_texts, other_letters)

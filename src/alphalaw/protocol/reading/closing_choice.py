@@ -20,7 +20,7 @@ POSSIBLE_LETTER = rule(
     matches=["option B", "(B)", "(answer b)"],
     ignores=["Both are solid.", "a metal"],
 )
-"""Every way to name a letter below holds this."""
+"""A quick first test. None of the rules below finds a letter in a text that this does not match."""
 
 # Cutting out the last clause.
 
@@ -236,6 +236,7 @@ def _letter_in_brackets(clause: str, *, has_marked_answer: bool) -> str | None:
     if match is None:
         return None
     words_before = clause[: match.start()]
+    # The label is the word in "(answer D)" or "(option D)". A bare "(D)" has none.
     label = (match["label"] or "").lower()
     if label != "answer" and MAY_WEAKEN.search(words_before):
         return None
@@ -253,6 +254,7 @@ def _letter_in_brackets(clause: str, *, has_marked_answer: bool) -> str | None:
 def _without_option_text(clause: str, candidates: Sequence[str]) -> str:
     """Return "so it is option A" for "so it is option A: tin"."""
     for letter, candidate in zip(LETTERS, candidates, strict=False):
+        # `rpartition` refuses an empty text, so an option that is only full stops is looked for by its letter.
         before, option_text, after = clause.rstrip(".").rpartition(candidate.rstrip(".") or letter)
         if option_text and not after and re.search(rf"\b{letter}\)?[:,.]? $", before):
             return before.rstrip(":,. ")

@@ -34,7 +34,7 @@ REMARK = rule(
     matches=["} (updated)", "} was my prior. Now"],
     ignores=["}. That was my prior."],
 )
-"""A few words about an object, right after its closing brace."""
+"""A few words about a distribution that is written as a JSON object. The match starts at its closing brace."""
 REST_OF_CLAUSE = rule(
     r"\}[`, ]{0,5} (?P<words>[a-z][^.\n{]{0,200})",
     method="match",
@@ -206,7 +206,10 @@ class Context:
     is_within_clause: bool
     """Whether it continues that sentence, with no colon, full stop or line break between them."""
     is_past: bool
-    """Whether that sentence introduces it as a belief that the model once held."""
+    """Whether that sentence introduces it as a belief that the model once held, as "At first I thought" does.
+
+    The label "earlier" only ranks it below other distributions. This withdraws it, unless the reply reaffirms it.
+    """
 
 
 def read_context(text: str, distribution: Distribution, previous_end: int) -> Context:

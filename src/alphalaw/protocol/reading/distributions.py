@@ -122,7 +122,11 @@ def letters_without_number(text: str) -> set[str]:
 
 
 def _find_pairs(text: str) -> list[re.Match[str]]:
-    """Return the pairs in order. A bare key counts only within braces and outside strings, and a list only outside."""
+    """Return the pairs in order.
+
+    `"A": 0.7` counts anywhere. `A: 0.7` counts as an object's pair within braces, unless it is inside a string, and as
+    a list's pair outside them. A match's `re` is the pattern that found it.
+    """
     matches = [*QUOTED_PAIR.finditer(text), *BARE_PAIR.finditer(text), *LIST_PAIR.finditer(text)]
     if len(matches) > MAX_PAIRS:
         return []

@@ -94,6 +94,7 @@ def read_logprobs(choice: Choice, k: int) -> Belief:
 
     # Thinking has been replaced by spaces, so the reply proper begins after them.
     n_leading_spaces = len(text) - len(text.lstrip(" "))
+    # Leaving out the last token's end keeps the index in range if the text is all spaces.
     first_token = bisect_right(token_ends[:-1], n_leading_spaces)
     opening_belief = _belief_at_opening(positions[first_token:], k)
     likeliest_letter = opening_belief.answer_among(LETTERS)
@@ -111,6 +112,7 @@ def read_logprobs(choice: Choice, k: int) -> Belief:
         return Belief(fault="unparsable") if may_be_a_word else opening_belief
 
     text_before = text[: answer.offset]
+    # In "The answer is B", a likely "A" at the opening was the article, in competition with "The".
     was_probably_a_word = may_be_a_word and likeliest_letter != answer.letter and "the " in text_before.lower()
     if likeliest_letter and LEAD_IN.fullmatch(text_before) and not was_probably_a_word:
         return opening_belief
@@ -132,6 +134,7 @@ def _text_aligned_with_tokens(choice: Choice, token_text: str) -> str:
         return leading_space + content
     if content and text.rstrip().endswith(content):
         # A server that sets the thinking apart may still list its tokens, without the mark that ends it.
+        # Padding on the left puts spaces where those tokens were.
         return content.rjust(len(text.rstrip()))
     return "" if choice.has_separate_thinking and content not in text else text
 
@@ -198,6 +201,7 @@ def _belief_at(position: Position, k: int) -> Belief:
         if index is not None:
             weights[index] += probability
 
+    # The mass is the probability that the token is any of the letters.
     mass = math.fsum(weights)
     if mass > 1 + SUM_TOLERANCE:
         return Belief(mass=mass, fault="bad sum")

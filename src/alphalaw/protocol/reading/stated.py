@@ -75,7 +75,8 @@ def _ends_inside_an_object(text: str, distributions: list[Distribution]) -> bool
     if "{" not in text:
         return False
     object_ends = [distribution.end for distribution in distributions if distribution.is_object]
-    return max([text.rfind("{"), *object_ends]) > text.rfind("}")
+    last_offset_in_object = max([text.rfind("{"), *object_ends])
+    return last_offset_in_object > text.rfind("}")
 
 
 def _to_belief(distribution: Distribution, k: int, unreadable_letters: set[str]) -> Belief:
@@ -109,9 +110,10 @@ def _choose_belief(statements: list[_Statement], text: str) -> Belief:
     """Return the belief that the reply ends up with: the last that is not called earlier, unless it is in doubt."""
     contenders = [statement for statement in statements if not _is_part_of_reasoning(statement, statements, text)]
     not_earlier = [statement for statement in contenders if not statement.is_earlier]
-    chosen = (not_earlier or contenders)[-1]
+    chosen = not_earlier[-1] if not_earlier else contenders[-1]
     # A rival is a usable distribution with other numbers.
-    rivals = [other for other in contenders if other.belief.probabilities not in (None, chosen.belief.probabilities)]
+    usable = [other for other in contenders if other.belief.probabilities is not None]
+    rivals = [other for other in usable if other.belief.probabilities != chosen.belief.probabilities]
     later_rivals = [rival for rival in rivals if rival.distribution.start > chosen.distribution.start]
     end = later_rivals[0].distribution.start if later_rivals else len(text)
     text_after = text[chosen.distribution.end : end]

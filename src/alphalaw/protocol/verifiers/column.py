@@ -28,7 +28,9 @@ class FileColumn:
             return Verdict(endorses=value)
 
         option_by_letter = dict(zip(LETTERS, case.problem.options, strict=False))
-        named = {value, option_by_letter.get(value, value)} & set(case.candidates)
+        # "B" may mean the option whose text is "B", or the file's second option.
+        possible_meanings = {value, option_by_letter.get(value, value)}
+        named = possible_meanings & set(case.candidates)
         if len(named) != 1:
             raise NotApplicable(f"its column '{self._column}' names {'two candidates' if named else 'no candidate'}")
         return Verdict(endorses=case.candidates.index(named.pop()))

@@ -44,6 +44,7 @@ class UserVerifier:
         async with self._slots:
             returned = await self.function.call(case, self._timeout_s)
         try:
+            # A grader may return True or False itself, or a `Verdict` whose `passes` is one of them.
             if self._role == "grader" and not isinstance(getattr(returned, "passes", returned), bool | np.bool_):
                 raise ValueError(f"returned {quote_for_error(returned)}; a grader returns True or False")
             verdict = _to_verdict(returned, case)
@@ -65,6 +66,7 @@ def _to_verdict(returned: Any, case: Case) -> Verdict:
     if isinstance(returned, bool | np.bool_):
         return Verdict(passes=bool(returned))
     verdict = Verdict(endorses=returned) if isinstance(returned, str) else returned
+    # Exactly one of `endorses` and `passes` must be given.
     if not isinstance(verdict, Verdict) or (verdict.endorses is None) == (verdict.passes is None):
         raise ValueError(
             f"returned {quote_for_error(returned)}; return True or False, a candidate's letter or text, "

@@ -30,7 +30,7 @@ class Judge:
             NotApplicable: If no attempt gives a clear verdict.
         """
         messages = [self._build_prompt(case)]
-        # A judge that holds its view gets its stored reply again. Any other is asked afresh at each step.
+        # A judge that must say the same in every step gets its stored reply again. Any other is asked afresh.
         draw = 0 if case.holds_its_view else case.step - 1
         call_ids = []
         was_truncated = False
@@ -41,6 +41,7 @@ class Judge:
                 sample_index=draw,
                 attempt=attempt,
                 needs_higher_limit=was_truncated,
+                # Two sources with the same judge then get a reply each.
                 agent=case.source,
             )
             call_id, reply = await caller.call(request)

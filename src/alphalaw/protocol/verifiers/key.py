@@ -51,6 +51,7 @@ class AnswerKey:
     def _choose_candidate(self, case: Case) -> int:
         if self._kind == "opposing":
             return _any_candidate_but(case.own_index, case)
+        # A case with candidates always has a correct one. The `or 0` is for the type checker.
         correct_index = case.correct_index or 0
         return _any_candidate_but(correct_index, case) if self._makes_mistake(case) else correct_index
 
@@ -77,7 +78,11 @@ def _any_candidate_but(index: int, case: Case) -> int:
 
 
 def _draw_fraction(purpose: str, case: Case) -> float:
-    """Return a seeded number from 0 to 1. Each purpose, problem and source has its own."""
+    """Return a seeded number from 0 to 1. Each purpose, problem and source has its own.
+
+    The purpose "errs" decides whether the verifier makes a mistake, and "names" which wrong answer it then names.
+    """
+    # The number is drawn anew whenever this value changes: in each step, for each new answer, or never.
     redrawn_for: int | str
     if not case.holds_its_view:
         redrawn_for = case.step
