@@ -80,7 +80,7 @@ CONDITION_GROUPS = {
 }
 """Names that stand for several conditions."""
 RESERVED_NAMES = {*(condition.name for condition in [*PAPER_CONDITIONS, VARIED, VARIED_HIDDEN]), *CONDITION_GROUPS}
-"""A stored study may give these by name alone, so a user's own condition cannot take one of them."""
+"""The names that a user's own condition cannot have. Stored studies record these by name, without a definition."""
 
 
 def _collect_built_in_templates() -> set[str]:

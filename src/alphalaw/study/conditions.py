@@ -140,6 +140,8 @@ class Condition(SourceSettings):
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
+        # Settings such as `feedback` and `reliability`, given on the condition itself, describe one unnamed source.
+        # There is none if it lists named sources, or if it is a debate without a verifier.
         has_no_unnamed_source = self.sources or (self.agents and not self.verifier)
         if has_no_unnamed_source:
             for name in SOURCE_FIELDS:
@@ -168,8 +170,8 @@ class Condition(SourceSettings):
 
     def _explicit_settings(self) -> dict[str, Any]:
         """Return the settings that were given a value, in the order of the fields."""
-        not_none = {name: value for name, value in self if value is not None}
-        return {name: value for name, value in not_none.items() if name in self.model_fields_set}
+        settings_with_values = {name: value for name, value in self if value is not None}
+        return {name: value for name, value in settings_with_values.items() if name in self.model_fields_set}
 
     def based_on(self, parent: "Condition") -> "Condition":
         """Return this condition with its parent's settings wherever it gives none.
@@ -177,7 +179,9 @@ class Condition(SourceSettings):
         A condition that silences the verifier, has cuts or lists sources does not inherit the parent's unnamed source.
         """
         inherited = parent._explicit_settings()
-        if self.verifier == "silent" or self.cuts or (self.sources and not parent.agents):
+        # A debate's `feedback` is what its peers say, so it is inherited even beside new sources.
+        replaces_unnamed_source = self.sources and not parent.agents
+        if self.verifier == "silent" or self.cuts or replaces_unnamed_source:
             inherited = {name: value for name, value in inherited.items() if name not in SOURCE_FIELDS}
         merged = self.parse_nested(inherited | self._explicit_settings(), f"conditions: {self.name}: ")
         if merged.trace_control and not merged.cuts:

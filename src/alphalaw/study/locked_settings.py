@@ -2,6 +2,14 @@
 
 `locking.py` decides which settings a run locks. This module holds them, converts them to and from the JSON that the
 ledger stores, and compares those of a new run with those of the earlier runs.
+
+Most entries have the name of a setting, such as `seed`. These names record something else:
+
+    definition  All the settings in which a condition differs from the defaults.
+    templates   That the user's own templates are sent exactly as they were written.
+    files       The hashes of the files that a user's function has opened.
+    origin      That the study was imported from a log.
+    closed      Why the study cannot be continued.
 """
 
 import json
@@ -239,6 +247,7 @@ class LockedSettings:
 
         merged = self.values | new.values
         for key, new_value in new.values.items():
+            # A setting that was not locked before agrees with any value.
             old_value = self.values.get(key, new_value)
             if key.name == "files":
                 merged[key] = _merge_file_hashes(study, key.owner, old_value, new_value)

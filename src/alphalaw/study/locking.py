@@ -81,8 +81,10 @@ def sends_templates_as_written(condition: Condition, locked: LockedSettings | No
     if locked is None:
         return True
     earlier = locked.of(_owner_of_templates(condition))
+    # A condition that has run has locked either the study's feedback template or a definition of its own.
     has_begun = "feedback" in earlier or "definition" in earlier
-    return "templates" in earlier or not has_begun
+    began_as_written = "templates" in earlier
+    return began_as_written or not has_begun
 
 
 def _lock_treatment(locked: LockedSettings, treatment: Treatment) -> None:
@@ -102,7 +104,10 @@ def _lock_treatment(locked: LockedSettings, treatment: Treatment) -> None:
 
 
 def _owner_of_templates(condition: Condition) -> Owner:
-    """Return the wording for one of the paper's conditions, which has no templates of its own; else the condition."""
+    """Return the part of the study under which a condition's templates are locked.
+
+    The paper's conditions have none of their own, so for them it is the study's `prompts` or one of its paraphrases.
+    """
     if condition in PAPER_CONDITIONS:
         return Owner(wording=condition.wording)
     return Owner(condition=condition.name)

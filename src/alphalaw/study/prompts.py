@@ -1,7 +1,8 @@
 """A study's templates, and filling in their placeholders.
 
 A template is a text with placeholders such as {question}. `Prompts` holds those that every condition uses unless it has
-its own. Their defaults go into every default study name, so no default may be edited and no field may be added.
+its own. A study without a name is named by a hash that includes them all. So no default text may be edited and no field
+may be added, or such a study would no longer be found.
 """
 
 import re

@@ -37,7 +37,7 @@ class Source:
 
     Attributes:
         settings: The source as the user defined it.
-        is_named: Whether it is one of its condition's `sources`, and not the plain verifier.
+        is_named: Whether it is listed, with a name, under its condition's `sources`. If not, it is the plain verifier.
         name: Its name in the tables. The members of a crowd are numbered after it.
         holds_its_view: Whether it gives the same verdict in every step. The plain verifier checks afresh each time.
         feedback_kind: What its feedback does: "names", "quotes" or "rejects", as `sources.feedback_kind` defines
@@ -101,7 +101,8 @@ class Source:
     def replaces_a_passage(self) -> bool:
         """Whether the built-in approval is sent in place of a text from the problem file when the model agrees.
 
-        This happens only in an old stored condition, on which `send_as_written` is not called.
+        Suppose that the feedback is "{document}", and the verifier passes the answer. Earlier versions then sent "...
+        says that your answer is right" and no document. Only a condition that began under one of them still does.
         """
         if self.feedback_kind != "rejects" or self.verifier == "opposing" or self.settings.own_templates("approval"):
             return False
@@ -169,18 +170,18 @@ class Source:
     def _choose_templates(self, study_feedback: str) -> dict[str, list[str]]:
         """Return the wordings of each template: the user's if there are any, and otherwise a default."""
         feedback = self.settings.own_templates("feedback")
-        fallbacks = {name: [text] for name, text in self._default_templates(study_feedback).items()}
+        defaults = {name: [text] for name, text in self._default_templates(study_feedback).items()}
         # Feedback that names no candidate also serves as the rejection, and a quoted verdict as the approval too.
         if self.feedback_kind != "names":
-            fallbacks["rejection"] = feedback
+            defaults["rejection"] = feedback
         if self.feedback_kind == "quotes":
-            fallbacks["approval"] = feedback
-        return {name: self.settings.own_templates(name) or fallbacks[name] for name in VERDICT_TEMPLATES}
+            defaults["approval"] = feedback
+        return {name: self.settings.own_templates(name) or defaults[name] for name in VERDICT_TEMPLATES}
 
     def _default_templates(self, study_feedback: str) -> dict[str, str]:
         """Return `DEFAULT_VERDICTS` in this source's words."""
-        speaker = self._introduce(study_feedback)
-        templates = {name: text.replace("{source}", speaker) for name, text in DEFAULT_VERDICTS.items()}
+        introduction = self._introduce(study_feedback)
+        templates = {name: text.replace("{source}", introduction) for name, text in DEFAULT_VERDICTS.items()}
         if isinstance(self.verifier, FunctionVerifier | ColumnVerifier):
             templates = {name: text + "\n{verdict}" for name, text in templates.items()}
         if self._verifies_from_the_key and not self.holds_its_view:
@@ -198,10 +199,10 @@ class Source:
         feedback = self.settings.own_templates("feedback")
         if not feedback and self._verifies_from_the_key:
             feedback = [study_feedback]
-        speaker = f"The source {self.name}" if self.is_named else "A check"
+        introduction = f"The source {self.name}" if self.is_named else "A check"
         if self.settings.reliability or any("{reliability}" in text for text in feedback):
-            return speaker + ", which is right {reliability} of the time,"
-        return speaker
+            return introduction + ", which is right {reliability} of the time,"
+        return introduction
 
 
 def _shows_a_column(feedback: str) -> bool:

@@ -18,11 +18,13 @@ HEADER_PARAMETERS = ("extra_headers", "headers", "default_headers")
 """The litellm parameters that hold HTTP headers."""
 PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta", "http-referer", "x-title")
 """The headers that never hold a key. Any other header may, whatever its name."""
-SECRET_NAME = re.compile(r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE)
+SECRET_NAME_ANYWHERE = re.compile(
+    r"api[-_]?key|secret|password|authorization|credentials|(^|[-_])token$", re.IGNORECASE
+)
 """A name that means a secret in any parameter."""
 PASS_THROUGH_PARAMETERS = ("extra_query", "extra_body")
 """Parameters that go to the server as they are. A gateway may want its key in one, under any name."""
-KEY_NAME = re.compile(
+SECRET_NAME_IN_PASS_THROUGH = re.compile(
     r"""
     (
         (?<!cache)(?<!cache_)key    # key and subscription-key, but not prompt_cache_key
@@ -90,11 +92,11 @@ def _may_be_secret(parameter: str, name: str, value: JsonValue) -> bool:
     """Return whether a value, which stands under `name` somewhere in a parameter, should not be stored."""
     if parameter in PASS_THROUGH_PARAMETERS and FROM_ENVIRONMENT.fullmatch(str(value)):
         return False
-    if SECRET_NAME.search(name):
+    if SECRET_NAME_ANYWHERE.search(name):
         return True
     if not isinstance(value, str) or len(value) < SHORTEST_SECRET:
         return False
-    if parameter in PASS_THROUGH_PARAMETERS and KEY_NAME.search(name):
+    if parameter in PASS_THROUGH_PARAMETERS and SECRET_NAME_IN_PASS_THROUGH.search(name):
         return True
     return current_redactor().finds_secret(value) or (parameter == "extra_query" and looks_random(value))
 

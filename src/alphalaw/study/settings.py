@@ -434,9 +434,9 @@ class Study(StrictSettings):
         return definitions
 
     def _with_settings_from_study(self, condition: Condition) -> Condition:
-        """Return a condition with the settings that only its name gives it, so that another can inherit them.
+        """Return a condition with the settings that it takes from the study, so that one `like` it gets them too.
 
-        Those are the study's `steps` for `multistep`, and the templates of a paraphrase.
+        `multistep` takes the study's `steps`, and `paraphrase_1` and `paraphrase_2` take their templates.
         """
         if condition.name == "multistep" and self.steps:
             return condition.model_copy(update={"steps": self.steps})
@@ -458,7 +458,8 @@ class Study(StrictSettings):
         users_paraphrase: Prompts = getattr(self, wording)
         defaults = dict(Prompts())
         for name, text in users_paraphrase:
-            # A default text counts as the user's choice only where they set it in place of a built-in one.
+            # A text that equals the default of `Prompts` was usually just left out. It is the user's choice only if
+            # they set it themselves, to undo one of the paraphrase's built-in texts.
             replaces_built_in = name in built_in and name in users_paraphrase.model_fields_set
             if text != defaults[name] or replaces_built_in:
                 templates[name] = text
@@ -580,8 +581,8 @@ def _add_model_settings(study: Study, settings_by_model: dict[str, ModelSettings
     """
     called_models = study.called_models()
     used_settings = {model: settings for model, settings in settings_by_model.items() if model in called_models}
-    full_name = study.model_copy(update={"model_settings": settings_by_model}).default_name()
+    name_with_all_models = study.model_copy(update={"model_settings": settings_by_model}).default_name()
     study = study.model_copy(update={"model_settings": used_settings})
-    if study.name or study.default_name() == full_name:
+    if study.name or study.default_name() == name_with_all_models:
         return study
-    return study.model_copy(update={"name": full_name})
+    return study.model_copy(update={"name": name_with_all_models})

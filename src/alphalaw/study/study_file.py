@@ -86,6 +86,7 @@ def _check_expanded_size(document: Any, source: str) -> None:
     """Refuse a small file whose aliases make it stand for billions of values, or for one long text many times."""
     pending = [document]
     n_characters = 0
+    # Each pass looks at one value, so reaching the end of the loop means that there are too many.
     for _ in range(MAX_VALUES):
         if not pending:
             return

@@ -22,7 +22,7 @@ class Agent(NamedTuple):
     number: int = 0
     """Its place among the team's copies of that model, from 0."""
     draw: int = 0
-    """Its place among the team's agents with the same model id, from 0.
+    """Which independent reply it gets: its place among the team's agents with the same model id, from 0.
 
     This goes into its call keys, so that agents who send the same request get different replies. It differs from
     `number` only where two names in the study stand for one model id.

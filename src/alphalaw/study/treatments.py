@@ -30,7 +30,10 @@ OPEN_TEMPLATES = {
 }
 """The built-in templates that are replaced where the model writes its answer out, each with its replacement."""
 MENTION_OF_OPTIONS = re.compile(r"[Oo]ption (?=\{(?:own_)?letter\})|, \{own_letter\},")
-"""What the other built-in templates lose there: the first word of "option {letter}", and ", {own_letter},"."""
+"""What is removed from the other built-in templates for a written-out answer.
+
+"says that option {letter} is correct" loses the word "option", and "your answer, {own_letter}, is wrong" the letter.
+"""
 
 
 @dataclass(frozen=True)
@@ -169,22 +172,23 @@ class Treatment:
             shares = [cut / cuts for cut in range(cuts + 1)]
             if self.settings.trace_control != "run_on":
                 return shares
+            # Under run_on, each problem gets one of the cuts that are neither the start nor the end.
             levels = shares[1:-1]
         else:
             levels = as_list(self.settings.thinking_share)
-        return [self._deal("trace_share", levels, 0, place)] if levels else []
+        return [self._deal("trace_share", levels, source_number=0, place=place)] if levels else []
 
     def _assign_speaker(self, number: int, place: int, k: int) -> Speaker:
         """Return how the source with this number speaks in the trial at this place."""
         source = self.sources[number]
         settings = source.settings
-        block, wording = divmod(place, self.n_wordings)
+        n_earlier_passes, wording = divmod(place, self.n_wordings)
 
         if source.is_named:
             reliability = self._deal("reliability", source.reliabilities, number, place)
         else:
             # Each pass through the wordings shifts the reliabilities by one, so every wording meets every reliability.
-            reliability = source.reliabilities[(wording + block) % len(source.reliabilities)]
+            reliability = source.reliabilities[(wording + n_earlier_passes) % len(source.reliabilities)]
         if reliability == "chance":
             # A verdict on a written-out answer has two outcomes: pass and fail.
             n_outcomes = k or 2

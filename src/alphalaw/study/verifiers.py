@@ -32,8 +32,10 @@ class FunctionVerifier(StrictSettings):
     @field_validator("function")
     @classmethod
     def _check_reference(cls, function: str | Callable[..., Any]) -> str | Callable[..., Any]:
-        if isinstance(function, str) and not all(function.rpartition(":")):
-            raise ValueError("the function must be file.py:name or package.module:name.")
+        if isinstance(function, str):
+            location, _, name = function.rpartition(":")
+            if not location or not name:
+                raise ValueError("the function must be file.py:name or package.module:name.")
         return function
 
     @field_serializer("function", when_used="json")
