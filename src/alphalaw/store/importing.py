@@ -2,6 +2,8 @@
 
 `logs/` reads the files. This module decides which study and dataset the records join, stores them in the ledger, and
 tells the user what happened. The tables are made afterwards, as for any study.
+
+A *source* here is one file, query or data frame that records are read from.
 """
 
 import filecmp
@@ -117,8 +119,10 @@ def _distinct_files(paths: list[Path], options: ReadOptions, notes: list[str]) -
     distinct = []
     by_size: dict[int, list[Path]] = {}
     for path in {path.resolve(): path for path in paths}.values():
-        may_be_copy = path.is_file() and not options.reads_paths
-        same_size = by_size.setdefault(path.stat().st_size, []) if may_be_copy else []
+        if not path.is_file() or options.reads_paths:
+            distinct.append(path)
+            continue
+        same_size = by_size.setdefault(path.stat().st_size, [])
         original = next((other for other in same_size if filecmp.cmp(other, path, shallow=False)), None)
         if original:
             notes.append(f"{path} is a copy of {original}, and is left out.")
@@ -139,7 +143,8 @@ def _read_for_study(
     """Choose the study that a log goes into, and read the log for it. Return the study's name and the log.
 
     If the user gave no name, default names are tried in turn until one is free or holds an earlier import of this log.
-    So a log never joins another log's study by accident. It is read again for each name, which its datasets may take.
+    So a log never joins another log's study by accident. It is read again for each name, because a dataset may be
+    named after its study.
     """
     names = iter([name]) if name else _default_names(paths)
     first_choice = next(names)

@@ -128,7 +128,8 @@ def _rows_to_bundle(database: Database, table: str, study: str) -> Iterator[Row]
     if table != "calls":
         yield from study_rows.read_rows(database, table, study)
         return
-    # The study also needs the replies that it reused from other studies. Those payers will not be in the next ledger.
+    # The study also needs the replies that other studies paid for and it reused. Those studies are not in the bundle,
+    # so their names get the suffix " (elsewhere)".
     call_ids = study_rows.used_call_ids(database, study) | study_rows.paid_call_ids(database, study)
     for call in study_rows.calls_by_id(database, call_ids):
         payer = call["study"]
@@ -156,7 +157,7 @@ def unpack_bundle(path: Path) -> Iterator[UnpackedBundle]:
     Raises:
         InputError: If the file cannot be read, is damaged, is too large, or comes from a newer version of alphalaw.
     """
-    with Database(None) as ledger:
+    with Database(workspace=None) as ledger:
         try:
             with ZipFile(path) as archive:
                 _check_size(archive, path.stat().st_size, path)
@@ -232,7 +233,7 @@ def _read_manifest(archive: ZipFile, folder: str, path: Path) -> Manifest:
 
 def _insert_rows(ledger: Database, archive: ZipFile, folder: str, manifest: Manifest) -> None:
     tables = [table for table in BUNDLED_TABLES if table in ledger.tables()]
-    mismatched = set(tables) ^ set(manifest.n_rows)
+    mismatched = set(tables).symmetric_difference(manifest.n_rows)
     if mismatched:
         raise ValueError(
             f"its tables are not those of ledger format {manifest.ledger_format}, starting with '{min(mismatched)}'"
@@ -258,11 +259,12 @@ def _read_valid_rows(ledger: Database, table: str, file: IO[bytes], study: str) 
     for column, sql_type in ledger.run("select name, lower(type) from pragma_table_info(?)", table):
         allowed_types[column] = (*PYTHON_TYPES[sql_type.split()[0]], type(None))
 
+    # Unlike `for line in file`, this never holds more than MAX_ROW_BYTES of a line in memory.
     lines = iter(lambda: file.readline(MAX_ROW_BYTES), b"")
     for line_number, line in enumerate(lines, start=1):
         location = f"{table}.jsonl, line {line_number},"
         row = _parse_object(line, location)
-        mismatched = set(row) ^ set(allowed_types)
+        mismatched = set(row).symmetric_difference(allowed_types)
         if mismatched:
             raise ValueError(f"{location} does not have the table's columns, starting with '{min(mismatched)}'")
         for column, value in row.items():

@@ -40,7 +40,8 @@ def check_bundle(bundle: UnpackedBundle, path: Path, name: str) -> str | None:
             for cell in study_rows.read_rows(bundle.ledger, "cells", bundle.study):
                 if not all(isinstance(problem_id, str) for problem_id in json.loads(cell["problem_ids"])):
                     raise TypeError("a problem's id is not text")
-            # The study must also be fit to be bundled again, and making a scrubber reads what that needs.
+            # The scrubber is not used. Building it reads all that a later `alphalaw bundle` will, and so raises now
+            # if any of that is damaged.
             Scrubber(bundle.ledger, bundle.study)
             definition = json.loads(study_rows.find_study(bundle.ledger, bundle.study).definition)
             return build_study_file(definition | {"name": name}) if definition else None
@@ -62,8 +63,9 @@ def _load_into_duckdb(bundle: UnpackedBundle, file: Path) -> None:
     with duckdb.connect(file, config=DUCKDB_CONFIG) as connection:
         for table in RECORD_TABLES:
             table.create(connection)
+        # The other names are those of the studies that paid for replies which this one reused.
         study_and_payers = list(summarize_ledger(bundle.ledger, bundle.ledger.tick))
         load_studies(connection, bundle.ledger, study_and_payers)
-        stray = connection.execute(query("stray_candidates")).fetchone()
-        if stray:
-            raise ValueError(f"problem '{stray[0]}' names a candidate that it does not have")
+        problem_with_bad_index = connection.execute(query("stray_candidates")).fetchone()
+        if problem_with_bad_index:
+            raise ValueError(f"problem '{problem_with_bad_index[0]}' names a candidate that it does not have")

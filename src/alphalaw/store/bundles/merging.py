@@ -173,8 +173,9 @@ class BundleMerge:
         charges = list(self._bundled_rows("charges"))
         call_ids = sorted({charge["call_id"] for charge in charges})
         name_after_deletion = self._bundle.study + study_rows.DELETED
-        take_back = "update charges set study = ? where study = ? and call_id in"
-        self._ledger.run_for_values(take_back, call_ids, self._name, name_after_deletion)
+        # If the study was deleted from this ledger earlier, the charges that it left behind become its own again.
+        reassign = "update charges set study = ? where study = ? and call_id in"
+        self._ledger.run_for_values(reassign, call_ids, self._name, name_after_deletion)
 
         lookup = "select call_id from charges where study in (?, ?) and call_id in"
         local_rows = self._ledger.run_for_values(lookup, call_ids, self._name, self._bundle.study)
@@ -189,6 +190,7 @@ class BundleMerge:
         """Yield the bundle's imported rows, except those of a file that this ledger has since read in another way."""
         bundled_keys = {_import_key(row) for row in self._bundled_rows("imports")}
         local_rows = study_rows.read_rows(self._ledger, "imports", self._name)
+        # A row's `source` is the file that it came from. A row that only this ledger has shows a new reading of it.
         reread_sources = {row["source"] for row in local_rows if _import_key(row) not in bundled_keys}
         # Rows from earlier formats name no source, so they say nothing about any one file.
         reread_sources.discard("")
@@ -219,7 +221,11 @@ def _reply_id(call: Row) -> str:
 
 
 def _possible_ids(call: Row) -> list[str]:
-    """Return the ids that a reply may have in another ledger: its own, its plain call key, or a second reply's."""
+    """Return the ids that a reply may have in another ledger.
+
+    They are its id in the bundle, its bare call key, and that key with the suffix that it gets if another reply came
+    first.
+    """
     return [call["call_id"], call["call_id"][:CALL_KEY_LENGTH], _reply_id(call)]
 
 

@@ -64,14 +64,14 @@ class Scrubber:
 
         model_names = {*model_ids, *model_ids.values(), *_stored_names(database, study)}
         model_names.update(values_under(definition, "models", "model", "labeller", "id"))
-        paths = {}
+        provider_and_path_by_name = {}
         for name in model_names:
             if match := PATH_IN_MODEL.fullmatch(name):
-                paths[name] = (match["provider"] or "", match["path"])
-        model_paths = [path for _, path in paths.values()]
+                provider_and_path_by_name[name] = (match["provider"] or "", match["path"])
+        model_paths = [path for _, path in provider_and_path_by_name.values()]
         file_paths = _file_paths(definition)
-        paths.update({path: ("", path) for path in file_paths})
-        self.portable_names = _shortest_endings(paths, taken=model_names)
+        provider_and_path_by_name.update({path: ("", path) for path in file_paths})
+        self.portable_names = _shortest_endings(provider_and_path_by_name, taken=model_names)
 
         self.tables_naming_folders: set[str] = set()
         self._local_folders = _local_folder_pattern(folders, [*file_paths, *model_paths])
@@ -98,10 +98,12 @@ class Scrubber:
     def _scrub_column(self, table: str, column: str, value: str) -> str:
         if column == "cause":
             return self._scrub_error(value)
+        # `content` is a problem, and `file_columns` the other cells of its row.
         if column in (*SETTINGS_COLUMNS, "content", "file_columns"):
             if self._local_folders.search(value):
                 self.tables_naming_folders.add(table)
             return _change_json_texts(value, self._redactor.redact_known)
+        # These are a problem's borrowed distractors, and the reasons why a dataset's rows were skipped.
         if column in ("spare", "skipped"):
             return _change_json_texts(value, self._redactor.redact_known)
         if column in ("problem_id", "problem_ids"):

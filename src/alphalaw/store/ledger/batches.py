@@ -224,6 +224,7 @@ def close_batch(database: Database, batch: str, charged_for: str | None = None) 
 
 def _remove_from_batch(database: Database, claim: Claim) -> bool:
     """Remove a call and its reservation from its batch, and return whether it was still there."""
+    # The claim of a batched call is held by its batch, and not by a process.
     batch = claim.runner
     if not database.run("delete from batched_calls where call_id = ? and batch = ? returning 1", claim.call_id, batch):
         return False

@@ -205,7 +205,8 @@ def claim_call(database: Database, claim: Claim, budget: float | None) -> Json |
         unspent_usd = budget - committed.spent_usd
         if claim.cost_usd > unspent_usd:
             return Permit.OVER_BUDGET
-        # Reservations are upper bounds, so money usually comes free when those calls end.
+        # Reservations are upper bounds, so money usually comes free when those calls end: soon for calls in flight,
+        # but perhaps only in a day if batches alone hold it.
         if claim.cost_usd > unspent_usd - committed.batched_usd - committed.in_flight_usd:
             return Permit.WAIT if committed.in_flight_usd else Permit.BATCHED
 
@@ -288,7 +289,7 @@ def price_unpriced_calls(database: Database, study: str, model: str, per_input: 
     """
     cost = "prompt_tokens * cast(? as double precision) + completion_tokens * cast(? as double precision)"
     unpriced = "where study = ? and model = ? and cost_usd is null and prompt_tokens is not null returning cost_usd"
-    # A batched call is half price.
+    # A batched call is half price. `is_batched` is 1 or 0, so the cost is divided by 2 or by 1.
     price_calls = f"update calls set cost_usd = ({cost}) / (1 + is_batched), tick = ? {unpriced}"
     new_costs = database.run(price_calls, per_input, per_output, database.tick, study, model)
     new_costs += database.run(f"update charges set cost_usd = {cost} {unpriced}", per_input, per_output, study, model)

@@ -95,10 +95,12 @@ class Connection:
         if workspace and self.is_read_only:
             # A reader normally creates a write-ahead log and its index (-shm). Here it must use what exists.
             if not workspace.ledger_log.exists():
+                # There is no log, so the file holds everything and SQLite need not look for one.
                 address += "?immutable=1"
             elif Path(f"{workspace.ledger}-shm").exists():
                 address += "?mode=ro"
             else:
+                # There is a log but no index. These two settings make SQLite build the index in memory.
                 address += "?mode=ro&vfs=unix-none"
                 pragma = "locking_mode = exclusive"
 

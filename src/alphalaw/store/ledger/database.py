@@ -17,7 +17,10 @@ from alphalaw.store.ledger.migrations import REWRITES
 from alphalaw.workspace import Workspace
 
 RUNNER_SILENCE_S = 10
-"""A runner is a process that runs a study. One that has sent no heartbeat for this long has ended, in any release."""
+"""A runner is a process that runs a study. One that has sent no heartbeat for this long has ended.
+
+The runner may be of an earlier release, so this limit must hold for all of them.
+"""
 
 
 class Database(Connection):
@@ -113,7 +116,8 @@ class Database(Connection):
             self._apply_migrations(target)
 
     def _make_upgraded_copy(self) -> Self:
-        copy = type(self)(None)
+        """Return a temporary, read-only copy of this ledger in the newest format."""
+        copy = type(self)(workspace=None)
         self.copy_to(copy)
         copy.name = self.name
         copy.workspace = self.workspace

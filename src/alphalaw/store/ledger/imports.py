@@ -23,7 +23,7 @@ from alphalaw.study.locked_settings import LockedSettings
 
 COLUMNS = ("study", "source", *RecordId._fields, "is_fallback", "record", "tick")
 TEXT_FIELDS = [field.name for field in fields(LogRecord) if "str" in str(field.type)]
-"""The fields of a record that can hold text, and so a secret."""
+"""The fields of a record that can hold text, and so a secret: those whose type mentions str, as `list[str]` does."""
 
 
 def redact_log(log: Log) -> Log:
@@ -65,13 +65,14 @@ def replace_imports(database: Database, study: str, log: Log) -> Replacement:
     Raises:
         InputError: If the study is no import, or if the log contradicts what another source gave.
     """
-    register_study(database, study, LockedSettings.for_imported_log(), "{}")
+    register_study(database, study, LockedSettings.for_imported_log(), definition="{}")
     stored_by_source = _read_by_source(database, study)
     # An earlier version stored secrets, and so did an import that did not have them in its environment.
     sources_with_secrets = {source for source, records in stored_by_source.items() if _redact_records(records)}
     plan = plan_replacement(stored_by_source, log)
     check_agrees(study, plan.kept, log)
     for source in plan.replaced.keys() | log.by_file.keys():
+        # A source that is not in this log is left with only those of its records that the log does not replace.
         records = log.by_file.get(source) or plan.kept.get(source, [])
         is_unchanged = _by_id(records) == _by_id(stored_by_source.get(source, []))
         if is_unchanged and source not in sources_with_secrets:

@@ -82,6 +82,7 @@ def last_definition(database: Database, name: str) -> dict[str, Any]:
     They are not parsed into a `Study`, because an earlier version may have allowed settings that this one refuses.
     """
     series = name.rpartition("@")[0]
+    # The order puts the study of exactly this name first, if there is one, and then the latest of the series.
     statement = "select definition from studies where study = ? or series = ? order by study = ? desc, created_at desc"
     return dict(json.loads(database.value(statement, name, series, name) or "{}"))
 
@@ -118,8 +119,8 @@ def lock_files(database: Database, study: str, owner: Owner, files: FileHashes) 
 def locked_settings(database: Database, study: str) -> LockedSettings | None:
     """Return the settings that a new run of a study must agree with, or None for a new study.
 
-    A model, condition or grader that has only ever failed locks nothing. So the user can correct a mistake, such as a
-    typo in an address, and keep the study's name.
+    These are the `stored_locked_settings`, without those of any model, condition or grader that has only ever failed.
+    So the user can correct a mistake, such as a typo in an address, and keep the study's name.
     """
     locked = stored_locked_settings(database, study)
     if locked is None:
@@ -178,7 +179,10 @@ def _unanswered_conditions(database: Database, study: str) -> set[str]:
 
 
 def plan_cells(database: Database, planned: PlannedProblems) -> None:
-    """Add a run's problems to their cells. They go before earlier runs' problems, where its shards look for them."""
+    """Add a run's problems to their cells.
+
+    They go before those of earlier runs, because the run's shards take their problems from the start of the list.
+    """
     for cell, problem_ids in planned.items():
         merged_ids = list(dict.fromkeys([*problem_ids, *planned_problems(database, cell)]))
         database.run(

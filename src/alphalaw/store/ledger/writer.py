@@ -86,7 +86,9 @@ class LedgerWriter:
         with self._database.writing():
             calls.record_heartbeat(self._database, self.runner)
         try:
-            self._reserve_file.write_bytes(bytes(0 if self._database.is_postgres else RESERVE_BYTES))
+            # A PostgreSQL ledger is not on this disk, so an empty file is enough to show that we can write here.
+            n_reserved_bytes = 0 if self._database.is_postgres else RESERVE_BYTES
+            self._reserve_file.write_bytes(bytes(n_reserved_bytes))
         except OSError as error:
             self._reserve_file.unlink(missing_ok=True)
             raise StorageError(
@@ -133,7 +135,8 @@ class LedgerWriter:
                     queued.append(self._queue.get_nowait())
             # This runs with no writes too, because the transaction carries the heartbeat.
             self._commit_and_notify([write for write in queued if write])
-            if None in queued:
+            was_told_to_stop = None in queued
+            if was_told_to_stop:
                 return
 
     def _commit_and_notify(self, writes: list[_PendingWrite]) -> None:
@@ -154,13 +157,13 @@ class LedgerWriter:
     def _commit_with_retries(self, changes: list[Change]) -> list[Any]:
         try:
             if self._database.is_postgres:
-                return self._commit_through_outage(changes)
-            return self._commit_through_full_disk(changes)
+                return self._commit_despite_outage(changes)
+            return self._commit_despite_full_disk(changes)
         except StorageError as error:
             self.storage_error = error
             raise
 
-    def _commit_through_full_disk(self, changes: list[Change]) -> list[Any]:
+    def _commit_despite_full_disk(self, changes: list[Change]) -> list[Any]:
         """Commit to SQLite. The first time that fails, free the reserved space and try a few more times."""
         delays_s = () if self.storage_error else RETRY_DELAYS_S
         for delay_s in delays_s:
@@ -177,7 +180,7 @@ class LedgerWriter:
             self._record_heartbeat_if_due()
             return [change(database) for change in changes]
 
-    def _commit_through_outage(self, changes: list[Change]) -> list[Any]:
+    def _commit_despite_outage(self, changes: list[Change]) -> list[Any]:
         """Commit to PostgreSQL, waiting for the server if it goes away.
 
         A commit whose answer was lost may have succeeded, and repeating it would store its replies twice. So each

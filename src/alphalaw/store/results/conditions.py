@@ -113,7 +113,7 @@ def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str,
         factors_by_name[name] = factors
     default_reference = condition_by_role.get("baseline", condition_by_role.get("profile"))
 
-    related = {}
+    factors_with_references = {}
     for name, factors in factors_by_name.items():
         definition = definitions[name]
         is_variant = derived_from[name] in definitions and derived_from[name] != name
@@ -133,7 +133,7 @@ def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str,
         if "trace_control" in definition:
             # A control is reported with the condition that it controls, and is no change that the user is testing.
             is_variant = False
-        related[name] = replace(
+        factors_with_references[name] = replace(
             factors,
             asks=["difference", *factors.asks] if is_variant else factors.asks,
             reference=None if reference == name else reference,
@@ -141,7 +141,7 @@ def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str,
             reflection=reflection,
             is_twin=reference in twins,
         )
-    return related
+    return factors_with_references
 
 
 def _find_twins(definition: Definition, definitions: dict[str, Definition]) -> list[str]:
@@ -184,7 +184,12 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
     sources = _sources(definition, verifier)
     templates = _own_templates(definition, sources)
     trace_control = definition.get("trace_control")
-    steps = 1 if trace_control == "run_on" else definition.get("cuts", definition.get("steps", 1))
+    if trace_control == "run_on":
+        steps = 1
+    elif "cuts" in definition:
+        steps = definition["cuts"]
+    else:
+        steps = definition.get("steps", 1)
 
     varies = set(definition) - {*TEMPLATE_NAMES, "verifier"}
     if templates:
@@ -202,16 +207,16 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
     draws_wording = any(len(wordings) > 1 for wordings in templates)
     suits_profile = draws_reliability and draws_wording and not varies & {"hides_prior", "agents", "repeats"}
 
-    questions = {
+    is_asked_by_question = {
         "thinking": "cuts" in definition and not trace_control,
         "borrowed": trace_control == "borrowed",
         "run_on": trace_control == "run_on",
         "depth": "thinking_share" in definition,
         "debate": has_peers,
         "order": len(sources) > 1 and "order" in varies,
-        "repetition": max(_levels(sources, "repeats"), default=1) > 1,
+        "repetition": max(_distinct_values(sources, "repeats"), default=1) > 1,
         "channel": len(source_channels) > 1,
-        "crowd": bool(_levels(sources, "crowd")),
+        "crowd": bool(_distinct_values(sources, "crowd")),
         "pushback": verifier == "opposing",
         "rounds": definition.get("steps", 1) > 1,
         "profile": suits_profile,
@@ -228,11 +233,11 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
     n_agents = max(team_sizes, default=definition.get("agents", 1))
     return ConditionFactors(
         verifier=verifier,
-        asks=[question for question, is_asked in questions.items() if is_asked],
+        asks=[question for question, is_asked in is_asked_by_question.items() if is_asked],
         n_sources=len(sources),
         channels=sorted(source_channels | {"peer"} if has_peers else source_channels),
         n_agents=None if locked.is_imported or n_agents == "all" else n_agents,
-        reliabilities=[str(level) for level in _levels(sources, "reliability")] or None,
+        reliabilities=[str(level) for level in _distinct_values(sources, "reliability")] or None,
         wording="own" if templates else definition.get("wording", "prompts"),
         is_prior_hidden="hides_prior" in varies,
         is_rotated="is_rotated" in varies,
@@ -258,7 +263,7 @@ def _own_templates(definition: Definition, sources: list[Definition]) -> list[li
     return templates
 
 
-def _levels(sources: list[Definition], setting: str) -> list[Any]:
+def _distinct_values(sources: list[Definition], setting: str) -> list[Any]:
     """Return the distinct values that a setting takes among the sources, in order."""
     values = []
     for source in sources:

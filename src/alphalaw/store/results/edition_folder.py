@@ -38,7 +38,7 @@ class EditionNotes:
     tick: int | None = None
     """The number of that ledger's latest write transaction at the time."""
     fingerprints: dict[str, dict[str, str]] = field(default_factory=dict)
-    """What the ledger held then, as `freshness.summarize_ledger` gives it."""
+    """For each study and ledger table, a short text that changes whenever the study's rows there do."""
     code: str | None = None
     """The `freshness.code_version` that made the tables."""
     basis: str | None = None
@@ -48,7 +48,7 @@ class EditionNotes:
     published: Stamp | None = None
     """The edition's stamp when it was published."""
     taken: Stamp | None = None
-    """Its stamp when it was last copied into a later edition. Any write since then exists only here."""
+    """Its stamp when its contents were last taken over by a later edition. Any write since then exists only here."""
     kept_because: str | None = None
     """Why it must not be deleted once it is superseded, as words that follow the file's name in a warning."""
 
@@ -90,7 +90,7 @@ class Edition:
             try:
                 duckdb.connect(self.file, read_only=True, config=config).close()
             except duckdb.Error as error:
-                # The reason is searched for words, which the folder's own name must not supply.
+                # Callers look for words such as "lock" in the reason, so a folder called "lock" must not be part of it.
                 reason = str(error).replace(str(self.folder), "")
             else:
                 return None

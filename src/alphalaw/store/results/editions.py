@@ -39,7 +39,7 @@ def current_edition(workspace: Workspace) -> Edition | None:
     if not workspace.results.exists():
         return None
     edition = Edition(workspace.results.resolve().parent)
-    source = _source_of_plain_file(workspace)
+    source = _original_of_plain_file(workspace)
     if source:
         edition.notes = source.notes
     return edition
@@ -56,13 +56,14 @@ def _is_plain_file(workspace: Workspace) -> bool:
     return workspace.results.is_file() and not workspace.results.is_symlink()
 
 
-def _source_of_plain_file(workspace: Workspace) -> Edition | None:
+def _original_of_plain_file(workspace: Workspace) -> Edition | None:
     """If results.duckdb is a plain file and a complete copy of the newest edition, return that edition."""
     editions = _all_editions(workspace) if _is_plain_file(workspace) else []
     if not editions:
         return None
     newest = editions[-1]
     # Copying through the link leaves the write-ahead log behind, so the copy would lack its writes.
+    # A stamp has one entry for the database, and a second for a log that is not empty.
     has_write_ahead_log = len(newest.stamp()) > 1
     if has_write_ahead_log:
         return None
@@ -72,7 +73,7 @@ def _source_of_plain_file(workspace: Workspace) -> Edition | None:
 
 
 def _superseded_editions(workspace: Workspace) -> list[Edition]:
-    current = _source_of_plain_file(workspace) or current_edition(workspace)
+    current = _original_of_plain_file(workspace) or current_edition(workspace)
     return [edition for edition in _all_editions(workspace) if not current or edition.folder != current.folder]
 
 
@@ -107,6 +108,7 @@ def draft_edition(workspace: Workspace) -> Iterator[tuple[Edition, Edition | Non
                     draft.rewrite()
                 _publish(workspace, draft)
                 if original:
+                    # Note the state that was copied. If the original is never written to again, it can be deleted.
                     original.save(taken=stamp_when_copied)
             _delete_superseded_editions(workspace)
     except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
@@ -133,7 +135,7 @@ def _turn_plain_file_into_edition(workspace: Workspace) -> None:
     """If results.duckdb is a plain file, move it into an edition's folder and leave a link in its place."""
     if not _is_plain_file(workspace):
         return
-    source = _source_of_plain_file(workspace)
+    source = _original_of_plain_file(workspace)
     folder = _make_next_folder(workspace)
     for name in (DATABASE_NAME, WAL_NAME):
         if (workspace.root / name).exists():

@@ -13,7 +13,7 @@ from alphalaw.store.ledger.database import Database
 from alphalaw.store.results.edition_folder import EditionNotes
 from alphalaw.workspace import Workspace
 
-LATER_LAYERS = {
+PACKAGES_WITHOUT_EFFECT = {
     "report",
     "runner",
     "cost",
@@ -29,6 +29,7 @@ LATER_LAYERS = {
 """The packages that cannot affect the tables. All others count as making them, so a new module needs no listing."""
 APPEND_ONLY_TABLES = ("samplings", "trials")
 """The ledger tables whose rows never change, and are removed only with their study."""
+ALPHALAW_FOLDER = Path(__file__).parents[2]
 REMEDY = "Run `alphalaw analyze` to update them, which calls no model."
 
 LedgerSummary = dict[str, dict[str, str]]
@@ -36,11 +37,11 @@ LedgerSummary = dict[str, dict[str, str]]
 
 
 @cache
-def code_version(package: Path = Path(__file__).parents[2]) -> str:
+def code_version(package: Path = ALPHALAW_FOLDER) -> str:
     """Return a hash of all the Python and SQL that the tables can depend on."""
     paths: list[Path] = []
     for entry in package.iterdir():
-        if entry.name not in LATER_LAYERS:
+        if entry.name not in PACKAGES_WITHOUT_EFFECT:
             paths += [entry, *entry.rglob("*")]
     sources = sorted(path for path in paths if path.suffix in (".py", ".sql"))
     return digest([(path.relative_to(package).as_posix(), path.read_text(encoding="utf-8")) for path in sources])

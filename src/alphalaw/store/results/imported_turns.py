@@ -70,6 +70,7 @@ def imported_tables(study: str, records: list[LogRecord], rates: dict[tuple[str,
         peer_signals = [_peer_signal(peer, record) for peer in peer_turns.values() if not peer.turn.belief.fault]
         after = replace(after, signals=[*source_signals, *peer_signals])
 
+        # The previous turn is this record's own prior only if no earlier record gave that turn as its posterior.
         is_prior_new = previous.record is record
         if is_prior_new:
             tables.add_turn(conversation, before)
@@ -133,7 +134,7 @@ def _turns_of(record: LogRecord) -> list[Turn]:
     """Return the one turn of a turn record, or the prior and the posterior of a revision record."""
     step = int(record.step)
     if not record.is_turn:
-        # A revision that gives only one confidence is about the agent's own answer.
+        # A revision that gives only one confidence has the candidates "its own answer" and "anything else".
         own_answer = OWN_OR_OTHER[0] if record.candidates == OWN_OR_OTHER else None
         prior, posterior = record.beliefs(own_answer)
         return [Turn(step - 1, prior), Turn(step, posterior, cost_usd=record.cost_usd)]
@@ -163,7 +164,9 @@ def _index_by_round(
     rounds: dict[RoundKey, dict[ConversationKey, _LoggedTurn]] = defaultdict(dict)
     # Each record's last turn goes in after all the first ones, so that one revision's posterior replaces the next
     # revision's prior for the same step.
-    for position in (0, -1):
+    first_turn = 0
+    last_turn = -1
+    for position in (first_turn, last_turn):
         for record, turns in zip(records, turns_by_record, strict=True):
             turn = turns[position]
             rounds[record.trial_id, turn.step][record.conversation_id] = _LoggedTurn(record, turn)

@@ -169,7 +169,7 @@ def _load_trials(connection: DuckDBPyConnection, ledger: Database, study: str) -
         skip_rows = [
             {**trial.cell._asdict(), "problem_id": trial.problem_id, **trial.record}
             for trial in trials
-            if "reason" in trial.record
+            if "reason" in trial.record  # Only a skipped trial has a reason.
         ]
         record_tables.SKIPS.insert(connection, skip_rows)
         # The trials of a scan or a replay hold exchanges, and no turns.
@@ -189,4 +189,5 @@ def _load_imported_log(connection: DuckDBPyConnection, ledger: Database, study: 
     record_tables.PROBLEMS.insert(connection, problem_rows(study, log.records))
     if log.records:
         connection.execute(query("hash_problems"), {"study": study})
+        # The query recognises a turn that is an error message by ERROR, and a forecast by its candidates, EVENT.
         connection.execute(query("log_warnings"), {"study": study, "error": ERROR, "event": EVENT})

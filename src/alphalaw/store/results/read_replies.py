@@ -122,13 +122,13 @@ class _TurnReader:
         self._allows_long_answer = allows_long_answer
 
         # Only in a turn with several calls do we need to know what each call was for.
-        ambiguous_ids = set()
+        ids_in_longer_turns = set()
         for trial in trials:
             for turn in trial.record["turns"]:
                 if len(turn["call_ids"]) > 1:
-                    ambiguous_ids.update(turn["call_ids"])
+                    ids_in_longer_turns.update(turn["call_ids"])
         statement = "select call_id, elicitation, attempt from calls where call_id in"
-        calls = ledger.run_for_values(statement, list(ambiguous_ids))
+        calls = ledger.run_for_values(statement, list(ids_in_longer_turns))
         self._elicitation_of = {call_id: elicitation for call_id, elicitation, _ in calls}
         self._retry_ids = {call_id for call_id, _, attempt in calls if attempt > 0}
 
@@ -146,8 +146,8 @@ class _TurnReader:
         """
         last_ids = call_ids[-1:]
         for call_id, next_call_id in pairwise(call_ids):
-            may_reason_apart = ELICITATIONS[elicitation].gives_probabilities
-            is_reasoning = may_reason_apart and self._elicitation_of.get(call_id) != elicitation
+            may_have_reasoning_call = ELICITATIONS[elicitation].gives_probabilities
+            is_reasoning = may_have_reasoning_call and self._elicitation_of.get(call_id) != elicitation
             was_retried = next_call_id in self._retry_ids
             if not is_reasoning and not was_retried:
                 last_ids.append(call_id)
@@ -192,7 +192,9 @@ class _TurnReader:
 def _open_problems(ledger: Database, study: str, trials: list[StoredTrial]) -> dict[ProblemKey, Problem]:
     """Return those of the trials' problems that have no options."""
     # An open problem has no candidates, or sampled ones that end with "none of these".
-    problem_ids = {trial.problem_id for trial in trials if trial.candidates[-1:] in ([], [NONE_OF_THESE])}
+    problem_ids = {
+        trial.problem_id for trial in trials if not trial.candidates or trial.candidates[-1] == NONE_OF_THESE
+    }
     statement = "select dataset, content from problems where study = ? and problem_id in"
     problems = {}
     for dataset, content in ledger.run_for_values(statement, list(problem_ids), study):
@@ -285,6 +287,7 @@ def _reuse_recorded_grades(turn: Turn, recorded: Json) -> Turn:
     # A grader also sees the whole reply, so it may pass one draw and fail another with the same answer.
     draws_correct = recorded.get("draws_correct")
     if turn.draws != recorded.get("draws"):
+        # This is None if the turn now has no draws.
         draws_correct = turn.draws and [grade_by_answer.get(draw) for draw in turn.draws]
     is_correct = grade_by_answer.get(turn.belief.answer) if turn.belief.answer else None
     return replace(turn, is_correct=is_correct, draws_correct=draws_correct)

@@ -21,6 +21,7 @@ CONVERSATION_KEY = (*CELL.split(), "problem_id", "trial", "agent")
 VERDICT_FIELDS = ("endorsed_index", "rejected_index", "is_pass_fail", "reliability")
 """The fields of a `Signal` that are columns of both `signals` and `revisions`."""
 NO_SIGNAL = Signal()
+"""Gives the verdict's columns their empty values, in a revision that has no single verdict."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class TurnTables:
 
     def add_turn(self, conversation: TableRow, turn: Turn) -> None:
         """Add a turn and its signals. A turn that was never asked for adds nothing."""
-        if turn.call_ids == []:
+        was_never_asked = turn.call_ids == []  # In a log they are None instead.
+        if was_never_asked:
             return
         key = {name: conversation[name] for name in CONVERSATION_KEY}
         key["step"] = turn.step
@@ -97,7 +99,7 @@ class TurnTables:
                 "fallback_reason": belief.fault,
                 "messages": turn.messages,
                 "cost_usd": turn.cost_usd,
-                "call_ids": turn.call_ids and [*_judge_call_ids(turn), *turn.call_ids],
+                "call_ids": None if turn.call_ids is None else [*_judge_call_ids(turn), *turn.call_ids],
                 **(turn.cut or {}),
             }
         )

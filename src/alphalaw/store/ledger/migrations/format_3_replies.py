@@ -17,7 +17,7 @@ ONE_PROBLEM = "study = ? and model = ? and dataset = ? and problem_id = ?"
 def repair_replies(database: Connection) -> None:
     """Mark the truncated replies as such, and set the blank ones aside so that their requests are sent again."""
     _mark_truncated_replies(database)
-    # A longer id has a suffix, which means that its reply is set aside already.
+    # A call key has 32 characters. A longer id has a suffix, which means that its reply is set aside already.
     replies_without_usage = database.run(
         "select call_id, reply from calls where prompt_tokens is null and length(call_id) = 32"
     )
@@ -56,6 +56,7 @@ def _set_aside(database: Connection, blank_ids: set[str]) -> None:
             new_record = QUOTED_CALL_KEY.sub(new_id, record)
             if new_record == record:
                 continue
+            # This record names a blank reply. A trial that became a fallback is deleted, so that it is run again.
             if table == "trials":
                 database.run(f"delete from trials where {this_record} and outcome = 'fallback'", *problem_key, record)
             elif not database.value(f"select 1 from trials where {ONE_PROBLEM} and outcome = 'done'", *problem_key):
