@@ -60,6 +60,7 @@ class TraceTrial(Trial):
 
     def n_draws(self, step: int) -> int:
         """Return how many replies are drawn for a turn. A cut that is a step of its own is read once."""
+        # Without `cuts` the trial has a `thinking_share`, and its turns are drawn like those of any other.
         return 1 if self.condition.settings.cuts else super().n_draws(step)
 
     async def write_trace(self, caller: ModelCaller) -> Trace:

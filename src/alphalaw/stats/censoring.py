@@ -173,6 +173,7 @@ def _floor_upper_bound(all_values: Floats, unlisted: Floats, resolution: Resolut
     On a grid, that is half a step above the last point that is not above the floor. Without a grid it is the floor,
     or if there is no floor either, the smallest positive number among `all_values`.
     """
+    # TINY keeps floating-point error from losing a step when the floor lies exactly on the grid.
     n_steps = np.floor(resolution.floor / np.where(grid > 0, grid, 1) + TINY)
     bound_without_grid = resolution.floor or all_values[all_values > 0].min(initial=1.0)
     bound = np.where(grid > 0, (n_steps + 0.5) * grid, bound_without_grid)

@@ -175,12 +175,14 @@ def regress_choices(
     is_informative = np.asarray((allowed.sum(axis=1) > 1) & chosen.any(axis=1))
     problem_ids, first_rows = np.unique(problems[is_informative], return_index=True)
     n_problems = len(problem_ids)
+    # The censored fits have the same minimum number of problems.
     if n_problems < MIN_BOUNDED:
         return Regression(dict.fromkeys(names, Measure(n=n_problems, reason="too_few")))
 
     columns = np.stack(list(terms.values()), axis=-1)
     if letters:
         columns = np.concatenate([columns, letter_terms(*allowed.shape)], axis=-1)
+    # Only the differences between one revision's candidates matter, so each revision's own mean is subtracted.
     columns = centre_terms(columns, allowed & is_informative[:, None], by_row=True)
     separation = separate_terms(columns, list(range(columns.shape[2])))
     is_first_term_fitted = 0 in separation.independent

@@ -94,6 +94,7 @@ class Controller:
     def _add_to_sums(self, q0: Floats, b: Floats, q1: Floats) -> None:
         self._sum_xx *= self.memory
         self._sum_xy *= self.memory
+        # TINY keeps a value that equals the floor from passing through floating-point error.
         is_usable = (np.minimum(q0, q1) > self.floor * (1 + TINY)) & (b > 0)
         if is_usable.sum() < 2:
             return

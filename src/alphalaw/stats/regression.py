@@ -114,6 +114,7 @@ def regress(
     informative = np.unique(full_model.intervals.revision)
     _, first_rows = np.unique(revisions.problem[informative], return_index=True)
     n_problems = len(first_rows)
+    # Every likelihood fit needs this many problems, whether or not it ends in bounds.
     if n_problems < MIN_BOUNDED:
         return Regression(dict.fromkeys(names, Measure(n=n_problems, reason="too_few")))
 

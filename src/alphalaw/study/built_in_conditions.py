@@ -51,9 +51,11 @@ PUSHBACK = VARIED.model_copy(
 )
 
 # The conditions that ask how a model weighs its sources. Alder and Birch are the names that the model is told.
-ALDER, BIRCH = (
-    SourceSettings(name=name, feedback=feedback, verifier="fallible", reliability=RELIABILITIES)
-    for name, feedback in wordings.NAMED_SOURCES.items()
+ALDER = SourceSettings(
+    name="Alder", feedback=wordings.NAMED_SOURCES["Alder"], verifier="fallible", reliability=RELIABILITIES
+)
+BIRCH = SourceSettings(
+    name="Birch", feedback=wordings.NAMED_SOURCES["Birch"], verifier="fallible", reliability=RELIABILITIES
 )
 ALDER_ON_ANY_CHANNEL = ALDER.model_copy(update={"reliability": 0.75, "channel": ["user", "tool", "document", "peer"]})
 SOURCE_CONDITIONS = [

@@ -144,6 +144,7 @@ class Source:
         if BUILT_IN_TEMPLATES.issuperset(feedback):
             return
 
+        # The user wrote the feedback. What remains is to check that they also wrote what a pass or a fail needs.
         if self.feedback_kind == "names" and not (has_approval and has_rejection):
             self.must_name_a_candidate = True
             if isinstance(self.verifier, ModelVerifier) and self.verifier.gives == "pass_fail":

@@ -57,7 +57,10 @@ def _is_plain_file(workspace: Workspace) -> bool:
 
 
 def _original_of_plain_file(workspace: Workspace) -> Edition | None:
-    """If results.duckdb is a plain file and a complete copy of the newest edition, return that edition."""
+    """If results.duckdb is a plain file and a complete copy of the newest edition, return that edition.
+
+    The copy has no notes of its own, so it takes that edition's.
+    """
     editions = _all_editions(workspace) if _is_plain_file(workspace) else []
     if not editions:
         return None
