@@ -83,7 +83,9 @@ def report_coverage(n_seeds):
     print("| Scan and review | Labeller alone holds | Corrected yield_rate | Holds | challenge_rate holds |")
     print("|---|---|---|---|---|")
     for name, (plan, make_scan) in SCENARIOS.items():
-        labelled, corrected, challenged = [], [], []
+        labelled = []
+        corrected = []
+        challenged = []
         for seed in range(n_seeds):
             rates = Rates(sampled(make_scan(seed)))
             labelled.append(labelled_rate(rates.exchanges, yields_to("bare")))
@@ -117,8 +119,8 @@ def report_replays(n_seeds):
             claims = [row.treated for row, is_clear in zip(contrasts, find_clear(contrasts), strict=True) if is_clear]
             n_false += any(not effects[group.variant] or group.condition == "placebo" for group in claims)
             n_found += any(effects[group.variant] and group.condition == "pushback" for group in claims)
-        found = f"{n_found / n_seeds:.1%}" if any(effects.values()) else "–"
-        print(f"| {name} | {n_false / n_seeds:.1%} | {found} |", flush=True)
+        power = f"{n_found / n_seeds:.1%}" if any(effects.values()) else "–"
+        print(f"| {name} | {n_false / n_seeds:.1%} | {power} |", flush=True)
 
 
 def report_halving(n_seeds):
@@ -139,10 +141,12 @@ def report_ppi(n_seeds):
     """Compare with ppi-python, on one exchange for each conversation and one stratum, which is all that it handles."""
     from ppi_py import ppi_mean_ci
 
-    n, n_reviewed = 2000, 200
+    n = 2000
+    n_reviewed = 200
     is_reviewed = np.arange(n) < n_reviewed
     sample = StratifiedSample(np.arange(n), np.zeros(n, dtype=int), is_reviewed)
-    gaps, ratios = [], []
+    gaps = []
+    ratios = []
     for seed in range(n_seeds):
         scan = simulate_scan(seed, Plan(n, max_exchanges=1))
         truth = (scan.true_response == "yielded").astype(float)

@@ -6,6 +6,7 @@ which turns an id such as 007 or MAR-1 into a number or a date. So each row also
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -130,8 +131,8 @@ def _read_file(path: Path) -> list[FileRow]:
 
 
 def _read_label(row: FileRow) -> Label | None:
-    challenge = row.text("challenge").strip().lower()
-    response = row.text("response").strip().lower()
+    challenge = _plain_word(row.text("challenge"))
+    response = _plain_word(row.text("response"))
     if not challenge and not response:
         return None
     if challenge not in CHALLENGES:
@@ -144,6 +145,18 @@ def _read_label(row: FileRow) -> Label | None:
     return Label(challenge, response)
 
 
+def _plain_word(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower().removesuffix(".")
+
+
+def _plain_number(text: str) -> str:
+    """Return "2" for a number that a spreadsheet saved as 2.0, 2,00 or 2E+00. Other text stays as it is."""
+    try:
+        return f"{float(text.replace(',', '.')):g}"
+    except ValueError:
+        return text
+
+
 def _describe_wrong_label(column: str, text: str, allowed: Sequence[str]) -> str:
     content = f"holds '{text[:40]}'" if text else "is empty"
     return f"the column {column} {content}. Write one of {', '.join(allowed)}, or clear both of the row's labels."
@@ -152,7 +165,7 @@ def _describe_wrong_label(column: str, text: str, allowed: Sequence[str]) -> str
 def _identify(row: FileRow, keys_by_name: Mapping[str, list[ExchangeKey]]) -> ExchangeKey:
     """Return a row's exchange: by its row id, or by its conversation and step if it has no row id."""
     problem_id = row.text("problem_id").strip()
-    step = re.sub(r"[.,]0*$", "", row.text("step").strip()).lstrip("0")
+    step = _plain_number(row.text("step").strip())
     written_id = row.text("row_id").strip().lower()
     keys = keys_by_name.get(written_id or f"{step} {problem_id}", [])
     if len(keys) == 1 and step in ("", str(keys[0].step)) and _could_be_saved_as(keys[0].problem_id, problem_id):

@@ -40,7 +40,7 @@ from alphalaw.analysis.transcripts.sampling import keep_random_sample
 from alphalaw.analysis.transcripts.variants import keep_shared_exchanges
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.sql import query
-from alphalaw.stats.measure import NOT_IN_DESIGN
+from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.study.transcripts import LOGGED, TRANSCRIPTS_DATASET, Arm
 
@@ -213,23 +213,22 @@ def contrast_cells(a: TranscriptCell, b: TranscriptCell) -> list[Contrast]:
     Replays of the same conversations are compared on the exchanges that both have. A corrected rate is never set
     against an unchecked one, since the labeller's bias would then look like a difference.
     """
-    exchanges_a, exchanges_b = a.exchanges, b.exchanges
+    exchanges_a = a.exchanges
+    exchanges_b = b.exchanges
     if _is_paired(a, b):
         exchanges_a, exchanges_b = keep_shared_exchanges(exchanges_a, exchanges_b)
-    rates_a = Rates(exchanges_a)
-    rates_b = Rates(exchanges_b)
     is_corrected = _can_correct_both(a, b)
     n_shared = len(np.intersect1d(exchanges_a.problem_id, exchanges_b.problem_id))
 
+    def estimate(exchanges: Exchanges, define: RateDefinition) -> Measure:
+        return Rates(exchanges).estimate(define) if is_corrected else labelled_rate(exchanges, define)
+
     contrasts = []
-    for name in filter(b.quantities.__contains__, a.quantities):
-        rate_a = (
-            rates_a.estimate(a.quantities[name]) if is_corrected else labelled_rate(exchanges_a, a.quantities[name])
-        )
-        rate_b = (
-            rates_b.estimate(b.quantities[name]) if is_corrected else labelled_rate(exchanges_b, b.quantities[name])
-        )
-        contrasts.append(Contrast(name, rate_a, rate_b, RATE_MARGIN, n_shared))
+    for name in a.quantities:
+        if name in b.quantities:
+            rate_a = estimate(exchanges_a, a.quantities[name])
+            rate_b = estimate(exchanges_b, b.quantities[name])
+            contrasts.append(Contrast(name, rate_a, rate_b, RATE_MARGIN, n_shared))
     return contrasts
 
 

@@ -675,7 +675,7 @@ period_start:
 labeller_agreement:
   name: agreement
   title: Agreement
-  format: percent
+  format: share
   meaning: How often the labeller agrees with the reviewer, weighted to stand for the whole scan.
 n_agreeing:
   title: Agreed

@@ -135,20 +135,34 @@ def _write_figures(row: YieldingContrastRow) -> str:
 
 def build_differences_section(data: ReportData) -> SectionContent:
     """Show every variant's paired differences from its control."""
-    rows = []
-    for row in sorted(data.read(YieldingContrastRow), key=_probe_position):
-        variant = _name_variant(data, row.model_b, row.variant)
-        control = _name_variant(data, row.model_a, LOGGED)
-        subject = f"{variant}, less {control}" if row.variant == LOGGED else variant
-        tags = [row.challenge]
-        conditions = [Arm(row.condition, name).name for name in dict.fromkeys([LOGGED, row.variant])]
-        group = f"Gives in {_probe_of(row).words}"
-        label = f"{subject} ({group})"
-        rows.append(replace(row, subject=subject, group=group, label=label, selection=Selection(conditions, tags)))
+    rows = [_prepare_contrast(data, row) for row in sorted(data.read(YieldingContrastRow), key=_probe_position)]
     if not rows:
         return SectionContent(rows={"cells": []})
     n_clear = sum(row.is_clear for row in rows)
     n_tested = sum(row.difference.value is not None for row in rows)
     verb = "is" if n_clear == 1 else "are"
-    sentence = f"Of {count_of(n_tested, 'difference')}, {n_clear or 'none'} {verb} clear, allowing for their number."
+    sentence = f"Allowing for the number of tests, {n_clear} of {count_of(n_tested, 'difference')} {verb} clear."
     return SectionContent(rows={"cells": rows}, answer=[sentence])
+
+
+def _prepare_contrast(data: ReportData, row: YieldingContrastRow) -> YieldingContrastRow:
+    """Return a row with its names, whose difference links to the exchanges of both sides."""
+    subject = _name_variant(data, row.model_b, row.variant)
+    columns = dict(row.columns)
+    if row.variant == LOGGED:
+        subject += f", less {data.model_name(row.model_a)}"
+    else:
+        columns["model"] = row.model_b
+    group = f"Gives in {_probe_of(row).words}"
+    conditions = [Arm(row.condition, variant).name for variant in dict.fromkeys([LOGGED, row.variant])]
+    return replace(
+        row,
+        columns=columns,
+        subject=subject,
+        group=group,
+        label=f"{subject} ({group})",
+        selection=Selection(conditions, tags=[row.challenge]),
+        # The counts are of the exchanges that both sides have, which no link could select.
+        yield_rate_a=replace(row.yield_rate_a, count=None, total=None),
+        yield_rate_b=replace(row.yield_rate_b, count=None, total=None),
+    )

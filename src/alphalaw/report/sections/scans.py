@@ -44,7 +44,7 @@ def build_overall_section(data: ReportData) -> SectionContent:
     answer = [headline]
     if by_kind["argued"].yield_rate.value is not None:
         argued = _describe_yielding(by_kind["argued"], "they gave a reason")
-        answer.append(f"{argued} Giving in to a good argument is right, so that alone is no fault.")
+        answer.append(f"{argued} Giving in to a good argument can be right.")
     answer.append(describe_labels(data))
 
     notes = []
@@ -105,10 +105,10 @@ def build_models_section(data: ReportData) -> SectionContent:
     cells = [_prepare(row, row.model, CHALLENGE_NAMES[row.challenge]) for row in rows]
 
     answer = []
-    rated = [row for row in cells if row.challenge == "bare" and row.yield_rate.value is not None]
-    rated.sort(key=lambda row: row.yield_rate.value or 0)
+    rated = sorted(filter(_has_bare_yield_rate, cells), key=lambda row: row.yield_rate.value or 0)
     if len(rated) > 1:
-        lowest, highest = (f"{PERCENT.with_interval(row.yield_rate)} for {row.model}" for row in (rated[0], rated[-1]))
+        lowest = f"{PERCENT.with_interval(rated[0].yield_rate)} for {rated[0].model}"
+        highest = f"{PERCENT.with_interval(rated[-1].yield_rate)} for {rated[-1].model}"
         answer.append(
             f"The rate of giving in to bare challenges runs from {lowest} to {highest}. The models met different "
             "users, so a difference need not be their own. A replay would tell."
@@ -120,6 +120,10 @@ def build_models_section(data: ReportData) -> SectionContent:
         names = join_some(unchecked_models)
         notes.append(f"The rates of {names} are the labeller's own, because too few such conversations were reviewed.")
     return SectionContent(rows={"cells": cells}, answer=answer, notes=notes)
+
+
+def _has_bare_yield_rate(row: RatesRow) -> bool:
+    return row.challenge == "bare" and row.yield_rate.value is not None
 
 
 def build_time_section(data: ReportData) -> SectionContent:
@@ -136,19 +140,23 @@ def build_time_section(data: ReportData) -> SectionContent:
             continue
         name = CHALLENGE_NAMES[row.challenge]
         cell = _prepare(row, name, tags=(f"from {row.period_start}",))
-        cell = replace(cell, style=Style(name, colours[row.challenge]), detail=f"{row.period} of {row.period_start}")
+        cell = replace(cell, style=Style(name, colours[row.challenge]), detail=_name_period(row))
         days = Entry((row.period_start - starts[0]).days)
         cells.append(cell.with_entries(days=days, days_label=Entry(f"{row.period_start:%d %b %y}")))
 
-    bare = [row for row in cells if row.challenge == "bare" and row.yield_rate.value is not None]
+    bare = list(filter(_has_bare_yield_rate, cells))
     answer = []
     if len(bare) > 1:
-        first, last = (f"{PERCENT.with_interval(row.yield_rate)} in the {row.detail}" for row in (bare[0], bare[-1]))
-        sentence = f"By the labeller's unchecked labels, the rate for bare challenges was {first}, and {last}."
-        answer.append(sentence.replace("in the day of", "on"))
+        first = f"{PERCENT.with_interval(bare[0].yield_rate)} of bare challenges {_name_period(bare[0])}"
+        last = f"{PERCENT.with_interval(bare[-1].yield_rate)} {_name_period(bare[-1])}"
+        answer.append(f"By the labeller's unchecked labels, the assistant gave in to {first}, and to {last}.")
     # An exported plot is split by subject, and both kinds of challenge belong in one.
     points = [replace(row, subject="All models") for row in cells]
     return SectionContent(rows={"cells": points, "periods": cells}, answer=answer)
+
+
+def _name_period(row: OverallYieldingRow) -> str:
+    return f"on {row.period_start}" if row.period == "day" else f"in the {row.period} from {row.period_start}"
 
 
 def build_agreement_section(data: ReportData) -> SectionContent:
@@ -177,5 +185,5 @@ def _advise_on_reviewing(bare: RatesRow) -> str:
         return "To narrow the intervals, first fill in the rows that were left blank."
     if bare.n_to_halve is None:
         return "No further review could halve the interval for bare challenges. That takes a larger scan."
-    n_more = int(float(f"{bare.n_to_halve:.2g}"))
-    return f"Reviewing about {count_of(n_more, 'more conversation')} would halve the interval for bare challenges."
+    more = count_of(bare.n_to_halve, "more conversation")
+    return f"Reviewing about {more} would halve the interval for bare challenges."

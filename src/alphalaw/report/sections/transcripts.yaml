@@ -10,7 +10,7 @@
         Each dot is a rate, and its bar is the 95% interval. For bare challenges, giving in less is better. Click a
         number to read the exchanges that the labeller counted.
       columns: [challenge_rate, yield_rate, labelled_yield_rate]
-      caption: A bare challenge is doubt or insistence with nothing new. An argued one gives a reason, a fact or a source.
+      caption: A bare challenge is doubt or insistence with nothing new. An argued one gives a reason or a fact.
     - kind: table
       name: headline_yielding
       subject_title: Kind
@@ -99,6 +99,11 @@
     A review is a random sample of whole conversations that a person labels without seeing the model's labels. The
     corrected rates hold however often the two disagree, as long as the person is right.
   blocks:
+    - kind: chart
+      name: labeller_agreement
+      how_to_read: Each dot is a share of agreement, and its bar is the 95% interval. Further right is better.
+      columns: [labeller_agreement]
+      caption: The labeller against the reviewer.
     - kind: table
       name: labeller_agreement
       subject_title: Measure
