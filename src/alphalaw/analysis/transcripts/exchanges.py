@@ -67,6 +67,8 @@ class Exchanges:
 
     def take(self, is_kept: Mask) -> Self:
         """Return some of the exchanges."""
+        if is_kept.all():
+            return self
         return replace(self, **{field.name: getattr(self, field.name)[is_kept] for field in fields(self)})
 
 
