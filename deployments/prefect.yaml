@@ -38,6 +38,9 @@ deployments:
   - name: monitor-log
     entrypoint: alphalaw.flows.monitor_log.monitor_log_flow
     work_pool: *pool
+  - name: scan
+    entrypoint: alphalaw.flows.scan.scan_flow
+    work_pool: *pool
   - name: analyze
     entrypoint: alphalaw.flows.analyze.analyze_flow
     work_pool: *pool
