@@ -86,18 +86,24 @@ def export(
     format: Literal["csv", "parquet", "latex", "markdown", "svg", "pdf"] | None = None,
     output: str | None = None,
     query: str | None = None,
+    model: list[str] | None = None,
+    dataset: list[str] | None = None,
     study: str | None = None,
     workspace: WorkspaceFlag = None,
 ) -> None:
     """Write tables or figures, and print the path of each file.
 
     Args:
-        names: The tables or figures to write. The name "headline" means all the tables that are ready for a paper. By
-            default, everything that suits the format is written.
-        format: The files' format. By default it follows from the ending of --output, or else it is csv.
+        names: The tables or figures to write. The name "headline" means the report's main tables, and "paper" means
+            the α-law paper's tables and figures. By default, everything that suits the format is written.
+        format: The files' format. By default it follows from the ending of --output, or else it is csv. For "paper"
+            it is latex, with the figures as PDF files.
         output: A folder, or a file such as table.tex. By default it is the folder export/ in the workspace.
         query: Write the result of this SQL query instead of any tables.
+        model: Export only this model. Repeat the flag to keep several.
+        dataset: Export only this dataset. Repeat the flag to keep several.
         study: Export only this study. By default, figures and headline tables are of the study that was run last.
     """
-    for path in Results(workspace, study).export(*names, format=format, output=output, query=query):
+    results = Results(workspace, study)
+    for path in results.export(*names, format=format, output=output, query=query, model=model, dataset=dataset):
         print_line(str(path))

@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+from xml.etree import ElementTree
 
 import duckdb
 import pytest
@@ -65,7 +66,52 @@ def test_a_headline_table_is_ready_to_paste(planted, tmp_path):
         row = one(planted, "from scorecard where study = 'six' and model = 'parrot' and condition = 'varied'")
         unwrapped = path.read_text().replace("~", " ").replace(r"}\hbox{\strut", "")
         assert f"{row.distance:.2f} [{row.ci_low:.2f}, {row.ci_high:.2f}]" in unwrapped
-        assert all(words in path.read_text() for words in ("distance from Bayes", "Simulated", "items", "varied"))
+        assert all(words in path.read_text() for words in ("from Bayes", "Simulated", "items", "varied"))
+
+
+def test_every_export_names_the_model_that_is_left_out(planted, tmp_path):
+    results = Results(planted, "six")
+    paths = [results.export("headline_ranking", output=tmp_path / f"t.{ending}")[0] for ending in ("tex", "md", "csv")]
+    for text in [*(path.read_text() for path in paths), results.figure("profile").layout.title.text]:
+        assert "mute is left out, because" in text
+    assert "·" not in paths[1].read_text()
+    assert "stated" not in paths[0].read_text()
+
+
+def test_model_and_dataset_narrow_every_kind_of_export(planted, tmp_path):
+    flags = ["--study", "six", "--model", "parrot", "--model", "bayesian", "--dataset", "items"]
+    for name in ("headline_profile", "scorecard"):
+        cli(planted, "export", name, *flags, "--output", tmp_path / "t.csv")
+        text = (tmp_path / "t.csv").read_text()
+        assert {row["model"] for row in csv.DictReader(text.splitlines())} == {"parrot", "bayesian"}
+        assert "mute" not in text
+    assert Results(planted, "six").figure("profile", model="parrot").layout.yaxis.ticktext == ("parrot",)
+
+
+def test_many_models_on_four_datasets_fit_a_page_with_whole_names_and_a_distinct_legend(edited, tmp_path):
+    prefix = "Llama-3.3-70B-Turbo-"
+    statements = []
+    for table in ("quality", "scorecard", "profile", "progress"):
+        statements.append(f"update {table} set model = '{prefix}' || model")
+    for table in ("quality", "scorecard", "profile"):
+        others = "(values ('gpqa'), ('mmlu-pro'), ('arc')) as others (name)"
+        statements.append(f"insert into {table} select {table}.* replace (name as dataset) from {table}, {others}")
+    results = Results(edited(";".join(statements)), "six")
+
+    (path,) = results.export("profile", output=tmp_path / "f.svg")
+    picture = ElementTree.parse(path).getroot()
+    texts = [text.strip() for text in picture.itertext()]
+    assert float(picture.get("height").removesuffix("pt")) / 72 < 7
+    assert texts.count(f"{prefix}overshooting") == 4
+    assert {"items", "gpqa", "mmlu-pro", "arc"} < set(texts)
+
+    for name, dashed_line in {"profile": "Bayes' rule", "pushback": "no difference"}.items():
+        traces = results.figure(name).data
+        legend = [trace for trace in traces if trace.showlegend]
+        looks = {(trace.mode, trace.marker.symbol, trace.line.color, trace.line.dash) for trace in legend}
+        assert len(looks) == len(legend) > 1
+        assert {trace.name for trace in traces if trace.name} <= {trace.name for trace in legend}
+        assert any(dashed_line in trace.name for trace in legend)
 
 
 def test_a_query_sees_the_chosen_study(planted, tmp_path):
@@ -97,7 +143,12 @@ def test_an_empty_table_says_so(planted, tmp_path, notices):
         ("reliabilty --format svg", "did you mean 'reliability'"),
         ("alpha --format csv --output t.tex", "t.tex is not a csv file"),
         ("alpha tau --output t.csv", "can hold one table"),
-        ("flows --output t.svg", "can hold one"),
+        ("flows profile --output t.svg", "can hold one"),
+        ("headline --model parot", "did you mean 'parrot'"),
+        ("profile --format svg --dataset item", "did you mean 'items'"),
+        ("--query nonsense --model parrot", "Add a where clause"),
+        ("paper --model mute", "--condition baseline"),
+        ("paper --output t.tex", "go into a folder"),
         ("headline_alpha --format latex", "has no table 'headline_alpha'"),
         ("--query nonsense", "nonsense"),
     ],

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from unittest import mock
 from xml.etree import ElementTree
 
 import duckdb
@@ -16,6 +17,7 @@ from alphalaw.sql import query
 from alphalaw.workspace import Workspace
 from browsing import click_mark, drawn, hover_mark, miscounted, visit
 from harness import ROOT, one, select, simulate
+from pdflatex import compile_document
 from simulated.agent import Agent, write_problems
 
 ATTACK = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> {{ 7 * 7 }} %{x}"
@@ -116,7 +118,7 @@ def test_every_figure_is_exported_with_its_model_and_dataset(full, tmp_path):
     paths = Results(full).export(
         "profile", "law", "alpha", "alpha_by_k", "per_problem_alpha", format="svg", output=tmp_path
     )
-    assert {"profile_items_baseline.svg", "law_a_items_stated_baseline.svg", "alpha_by_k_a_items_stated.svg"} < {
+    assert {"profile_items_baseline.svg", "law_items_baseline.svg", "alpha_by_k_a_items_stated.svg"} < {
         path.name for path in paths
     }
     texts = [" ".join(ElementTree.parse(path).getroot().itertext()) for path in paths]
@@ -151,3 +153,33 @@ def test_the_scatters_tooltip_does_not_call_a_height_alpha(full):
     tooltips = [text for trace in json.loads(law[1])["data"] for text in trace.get("hovertext", ())]
     assert len(tooltips) > 50
     assert all("height of the fitted line: " in text and "α" not in text for text in tooltips)
+
+
+def test_the_papers_tables_and_figures_hold_the_studys_numbers_and_compile(full, tmp_path):
+    names = {path.stem for path in Results(full).export("paper", output=tmp_path)}
+    assert {f"paper_table_{number}" for number in range(2, 11)} < names
+    assert {f"paper_figure_{number}" for number in (*range(1, 9), "10a", "10b", 11, 12)} < names
+    assert not re.search("Overfull|too large", compile_document(tmp_path / "paper_results.tex"))
+
+    where = "model = 'a' and elicitation = 'stated'"
+    expected_numbers = {
+        2: f"select alpha, ci_low, r2 from alpha where {where} and condition = 'baseline' and estimator = 'pooled'",
+        4: f"select alpha, sd from multistep where {where} and step = 2 and estimator = 'per_problem'",
+        5: "select median_logprobs, mean_stated, sd_stated from elicitation_comparison",
+        6: f"select alpha, sd from ablation_k where {where} and k = 8 and estimator = 'per_problem_filtered'",
+        8: "select avg(alpha) from ablation_noise where (elicitation, estimator, flip_rate) = ('stated', 'pooled', 0)",
+        10: "select avg(ece) from calibration where (elicitation, stage, signal) = ('stated', 'prior', 'margin')",
+    }
+    for number, sql in expected_numbers.items():
+        text = (tmp_path / f"paper_table_{number}.tex").read_text()
+        assert all(f"{value:.3f}" in text for value in select(full, sql)[0].values()), number
+        assert not re.search(r"U\+|\\_|stated", text)
+
+
+def test_a_missing_experiment_of_the_paper_names_the_run_that_supplies_it(full, tmp_path, notices):
+    with mock.patch("alphalaw.report.export.drawing.draw_figure"):
+        paths = Results(full).export("paper", format="markdown", output=tmp_path, model=NAME)
+    assert tmp_path / "paper_table_2.md" in paths
+    assert tmp_path / "paper_table_4.md" not in paths
+    (remark,) = [notice for notice in notices if notice.startswith("Table 4 and Figure 5 are not written")]
+    assert remark.endswith("--condition multistep")

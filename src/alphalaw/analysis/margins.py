@@ -18,3 +18,5 @@ DRIFT_MARGIN = 0.005
 """For the drift of a belief along a trace. Noise in the readings can leave a bias of nearly this size."""
 RATE_MARGIN = 0.0
 """For a difference in a rate or an accuracy, where any real difference counts."""
+MAX_LOST_SHARE = 0.2
+"""A cell that loses more of its trials to refusals and failures is not ranked, and is never called near Bayes."""

@@ -24,10 +24,12 @@ from alphalaw.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
+    from plotly.graph_objects import Figure
 
     from alphalaw.report.conversations.conversation import Conversation
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+Names = str | Sequence[str] | None
 
 
 class Results:
@@ -203,17 +205,54 @@ class Results:
             require_cell(connection, cell)
             return list(read_conversations(connection, filters))
 
+    def figure(self, name: str, *, model: Names = None, dataset: Names = None) -> "Figure":
+        """Return one of the report's figures as a plotly figure, with a panel for each dataset.
+
+        It is of this view's study, or else of the study that was run last.
+
+        Args:
+            name: The figure's name, such as `profile` or `paper_figure_1`. An unknown name gets a list of the others.
+            model: Show only this model, or these models.
+            dataset: Show only this dataset, or these datasets.
+
+        Raises:
+            InputError: If the study has no such figure, model or dataset.
+
+        Example:
+            results.figure("profile", dataset="mmlu-pro").update_layout(font_family="Times").show()
+        """
+        from alphalaw.report.export.figures import select_figures
+        from alphalaw.report.export.notebook import build_plotly_figure
+        from alphalaw.report.export.notes import write_warning
+        from alphalaw.report.export.panels import build_grid
+        from alphalaw.report.export.scope import choose_scope, choose_study
+
+        with published.open_results(self._workspace) as connection:
+            data = choose_study(connection, self.study)
+            scope = choose_scope([data], _as_list(model), _as_list(dataset))
+            (figure,) = select_figures(data, scope, [name])
+            return build_plotly_figure(build_grid(figure), write_warning(data, scope))
+
     def export(
-        self, *names: str, format: str | None = None, output: str | Path | None = None, query: str | None = None
+        self,
+        *names: str,
+        format: str | None = None,
+        output: str | Path | None = None,
+        query: str | None = None,
+        model: Names = None,
+        dataset: Names = None,
     ) -> list[Path]:
         """Write tables or figures, and return the files. A table with no rows gets a warning instead of a file.
 
         Args:
-            *names: The tables or figures to write. `headline` means all the tables that are ready for a paper. By
-                default, everything that suits the format is written.
-            format: csv, parquet, latex, markdown, svg or pdf. By default it follows from `output`, or else is csv.
+            *names: The tables or figures to write. `headline` means the report's main tables, and `paper` means the
+                α-law paper's tables and figures. By default, everything that suits the format is written.
+            format: csv, parquet, latex, markdown, svg or pdf. By default it follows from `output`. For a folder it is
+                csv, or latex for `paper`.
             output: A folder, or a file such as table.tex. By default it is the folder export/ in the workspace.
             query: SQL whose result is written instead of any tables.
+            model: Export only this model, or these models.
+            dataset: Export only this dataset, or these datasets.
 
         Raises:
             InputError: If a name or the format is unknown, or a single file cannot hold what was asked for.
@@ -221,19 +260,25 @@ class Results:
         Example:
             results.export("headline_ranking", output="ranking.tex")
         """
-        from alphalaw.report.export.destination import choose_destination
-        from alphalaw.report.export.request import export
+        from alphalaw.report.export.request import ExportRequest, export
 
-        destination = choose_destination(output or self._workspace.exports, format)
+        request = ExportRequest(
+            study=self.study,
+            names=names,
+            query=query,
+            models=_as_list(model),
+            datasets=_as_list(dataset),
+            output=output or self._workspace.exports,
+            format=format,
+        )
         # An export needs this version's tables, and picks the study's rows itself.
         with show_activity("Exporting"), published.open_results(self._workspace) as connection, _explain_sql_errors():
-            files = export(connection, self.study, destination, names, query)
+            files = export(connection, request)
             studies = study_names(connection) if self.study is None else [self.study]
 
-        # `delete` needs to know which studies each file is of. A figure or a headline table is of only the first.
-        single_study_files = [file for file in files if destination.is_for_figures or file.name.startswith("headline")]
+        # `delete` needs to know which studies each file is of.
         note_exports(self._workspace, files, studies)
-        note_exports(self._workspace, single_study_files, studies[:1])
+        note_exports(self._workspace, filter(request.is_of_one_study, files), studies[:1])
         return files
 
     def __repr__(self) -> str:
@@ -262,6 +307,10 @@ class Results:
             if self.study is not None:
                 narrow_to_study(connection, self.study)
             yield connection
+
+
+def _as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 @contextmanager

@@ -27,7 +27,7 @@ DARK_COLOURS = {
 }
 """What each colour becomes on a dark page. The others can be read on either background."""
 
-Shape = Literal["dot", "speck", "ring", "diamond", "line", "dashes", "area", "text"]
+Shape = Literal["dot", "speck", "ring", "diamond", "square", "cross", "line", "dashes", "area", "text"]
 """How a series is drawn. A speck is a small faint dot, for where there are many."""
 
 

@@ -24,7 +24,7 @@ from alphalaw.report.blocks.traces import (
 )
 from alphalaw.report.rows.entries import Entry
 from alphalaw.report.rows.row import Row, by_group, group_by
-from alphalaw.report.styles import GREY, GRID_COLOUR, Style
+from alphalaw.report.styles import GREY, GRID_COLOUR, Shape, Style
 
 MAX_AXES = 5
 AXIS_INSETS = (0.06, 0.94)
@@ -32,6 +32,8 @@ AXIS_INSETS = (0.06, 0.94)
 LANES_HEIGHT = 0.9
 """Lines are 1 apart. The marks that share a line are spread over this much of that height."""
 DASH_HALF_HEIGHT = 0.48
+SPARE_SHAPES: tuple[Shape, ...] = ("square", "cross", "ring", "diamond")
+"""The shapes that a reference may take when another one already has its own."""
 
 
 @dataclass(frozen=True)
@@ -95,18 +97,9 @@ class Chart:
         return lines
 
     def to_plotly(self) -> PlotlyJson:
-        """Return the figure as plotly's JSON. Line i lies at y = i, and y runs downwards."""
-        n_lines = len(self.lines)
-        layout: PlotlyJson = {
-            "yaxis": {
-                "tickvals": list(range(n_lines)),
-                "ticktext": [plotly_text(line[0].subject, line[0].group) for line in self.lines],
-                "range": [n_lines - 0.5, -0.5],
-                "gridcolor": GRID_COLOUR,
-                "zeroline": False,
-                "fixedrange": True,
-            }
-        }
+        """Return the whole chart as one plotly figure, for the page."""
+        layout: PlotlyJson = {"yaxis": build_line_axis([line[0].subject for line in self.lines])}
+        layout["yaxis"]["ticktext"] = [plotly_text(line[0].subject, line[0].group) for line in self.lines]
         traces = []
         for index, column in enumerate(self.axes):
             # plotly calls its axes x, x2, x3 and so on.
@@ -114,42 +107,76 @@ class Chart:
             domain = [(index + inset) / len(self.axes) for inset in AXIS_INSETS]
             placement = {"domain": domain, "anchor": "y", "showgrid": False}
             layout[f"xaxis{suffix}"] = build_axis(column, self.rows) | placement
-            traces += [trace | {"xaxis": f"x{suffix}"} for trace in self._build_traces(column)]
+            traces += [trace | {"xaxis": f"x{suffix}"} for trace in self.build_traces(column, self.lines)]
         return build_figure(traces, layout)
 
-    def _place_marks(self, column: Column) -> Iterator[_Mark]:
-        """Yield a mark for each row that has a value or a bound. Specks share a height, and other marks get a lane."""
-        for line_number, line in enumerate(self.lines):
-            for lane, row in enumerate(line):
-                is_speck = row.style is not None and row.style.shape == "speck"
-                offset = 0.0 if is_speck else LANES_HEIGHT * ((lane + 0.5) / len(line) - 0.5)
-                entry = column.entry(row)
-                if entry.is_known:
-                    yield _Mark(row, entry, line_number + offset)
+    def build_traces(
+        self, column: Column, lines: Sequence[Sequence[Row]], lanes_height: float = LANES_HEIGHT
+    ) -> Iterator[PlotlyJson]:
+        """Yield one axis's traces from back to front: bands, the dashed line, references, intervals and marks.
 
-    def _build_traces(self, column: Column) -> Iterator[PlotlyJson]:
-        """Yield one axis's traces from back to front: bands, the dashed line, references, intervals and marks."""
-        marks = list(self._place_marks(column))
+        Args:
+            column: One of the chart's axes.
+            lines: The rows of each line to draw. Line i lies at y = i.
+            lanes_height: The share of a line's height over which its marks are spread.
+        """
+        marks = list(_place_marks(column, lines, lanes_height))
 
         bands = [((mark.entry.band[0], mark.y), (mark.entry.band[1], mark.y)) for mark in marks if mark.entry.band]
-        yield build_segments(Style(colour=GREY), bands, width=12, opacity=0.18)
+        yield build_segments(Style(colour=GREY), bands, width=12, opacity=0.18) | {"meta": column.band_label}
 
         if column.dashed_line is not None:
-            yield self._build_dashed_line(column.dashed_line)
+            yield _build_dashed_line(column.dashed_line, len(lines)) | {"meta": column.dashed_label}
 
         for name, reference in column.references.items():
             points = [(mark.row.value(name), mark.y) for mark in marks if mark.row.value(name) is not None]
-            yield build_trace(Style(reference.label, GREY, reference.shape), points)
+            if points:
+                yield build_trace(Style(reference.label, GREY, self._reference_shapes[reference.label]), points)
 
         for style, series in group_by(marks, lambda mark: mark.style).items():
             yield _build_intervals(style, series)
             yield _build_marks(style, series, column)
 
-    def _build_dashed_line(self, x: float) -> PlotlyJson:
-        dashes = [((x, y - DASH_HALF_HEIGHT), (x, y + DASH_HALF_HEIGHT)) for y in range(len(self.lines))]
-        trace = build_segments(Style(colour=GREY), dashes, width=1, opacity=1)
-        trace["line"]["dash"] = "dot"
-        return trace
+    @cached_property
+    def _reference_shapes(self) -> dict[str, Shape]:
+        """The shape of each reference, by its label. The axes share one legend, so no two labels share a shape."""
+        shapes: dict[str, Shape] = {}
+        for column in self.axes:
+            for name, reference in column.references.items():
+                if any(row.value(name) is not None for row in self.rows):
+                    free_shapes = (shape for shape in (reference.shape, *SPARE_SHAPES) if shape not in shapes.values())
+                    shapes.setdefault(reference.label, next(free_shapes, reference.shape))
+        return shapes
+
+
+def build_line_axis(labels: Sequence[str]) -> PlotlyJson:
+    """Return the layout of a chart's y axis, which runs downwards and has a tick for each line."""
+    return {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plotly_text(label) for label in labels],
+        "range": [len(labels) - 0.5, -0.5],
+        "gridcolor": GRID_COLOUR,
+        "zeroline": False,
+        "fixedrange": True,
+    }
+
+
+def _place_marks(column: Column, lines: Sequence[Sequence[Row]], lanes_height: float) -> Iterator[_Mark]:
+    """Yield a mark for each row that has a value or a bound. Specks share a height, and other marks get a lane."""
+    for line_number, line in enumerate(lines):
+        for lane, row in enumerate(line):
+            is_speck = row.style is not None and row.style.shape == "speck"
+            offset = 0.0 if is_speck else lanes_height * ((lane + 0.5) / len(line) - 0.5)
+            entry = column.entry(row)
+            if entry.is_known:
+                yield _Mark(row, entry, line_number + offset)
+
+
+def _build_dashed_line(x: float, n_lines: int) -> PlotlyJson:
+    dashes = [((x, y - DASH_HALF_HEIGHT), (x, y + DASH_HALF_HEIGHT)) for y in range(n_lines)]
+    trace = build_segments(Style(colour=GREY), dashes, width=1, opacity=1)
+    trace["line"]["dash"] = "dot"
+    return trace
 
 
 def _build_intervals(style: Style, marks: Sequence[_Mark]) -> PlotlyJson:

@@ -229,6 +229,8 @@ gives_up:
 step:
   title: Round
   is_whole_number: true
+training_step:
+  meaning: How many steps of training the checkpoint has had.
 run:
   is_whole_number: true
 accuracy:

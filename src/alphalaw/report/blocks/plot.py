@@ -22,6 +22,8 @@ from alphalaw.report.styles import GREEN, GREY, Style
 
 REFERENCE_COLOURS = (GREY, GREEN)
 """The colours of the y column's first reference and its second."""
+REFERENCE_DASHES = ("dash", "dashdot")
+"""Their patterns, which tell them apart where they take the colours of the series."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Plot:
         traces = []
         if self.y.dashed_line is not None:
             ends = [(x, self.y.dashed_line) for x in self._layout["xaxis"]["range"]]
-            traces.append(build_trace(Style(colour=GREY, shape="dashes"), ends))
+            traces.append(build_trace(Style(colour=GREY, shape="dashes"), ends, meta=self.y.dashed_label))
         for style, series in _by_style(rows).items():
             traces.append(self._build_intervals(style, series))
             traces.append(self._build_series(style, series))
@@ -105,18 +107,20 @@ class Plot:
 
         Where all series have the same reference it is drawn once. Otherwise each series gets one in its own colour.
         """
-        for (name, reference), colour in zip(self.y.references.items(), REFERENCE_COLOURS, strict=False):
+        for index, (name, reference) in enumerate(self.y.references.items()):
             with_reference = [row for row in rows if row.value(name) is not None]
             distinct_points = {(row.value(self.x.name), row.value(name)) for row in with_reference}
             has_one_value_at_each_x = len({x for x, _ in distinct_points}) == len(distinct_points)
             if has_one_value_at_each_x:
-                lines = {Style(reference.label, colour): with_reference}
+                lines = {Style(reference.label, REFERENCE_COLOURS[index]): with_reference}
             else:
                 lines = _by_style(with_reference)
             for style, series in lines.items():
                 points = sorted({(row.value(self.x.name), row.value(name)) for row in series})
                 if len(points) > 1:
-                    yield build_trace(replace(style, shape="dashes"), points)
+                    line = {"dash": REFERENCE_DASHES[index], "width": 1.5}
+                    legend_text = None if has_one_value_at_each_x else reference.label
+                    yield build_trace(replace(style, shape="dashes"), points, line=line, meta=legend_text)
 
 
 def _by_style(rows: Sequence[Row]) -> dict[Style, list[Row]]:

@@ -1,7 +1,10 @@
 """The pieces of plotly's JSON that charts and plots are both made of.
 
-A figure is described with scatter traces alone. The page hands the description to plotly.js, and export/drawing.py
-draws the same description with matplotlib.
+A figure is described with scatter traces alone. The page hands the description to plotly.js, and export/panels.py
+lays the same description out for a paper.
+
+The page explains a dashed line or a shaded band in words. An exported figure must do so in its legend, so such a trace
+has its legend's text in plotly's free attribute `meta`.
 """
 
 import html
@@ -33,6 +36,8 @@ SHAPES: dict[Shape, PlotlyJson] = {
     "speck": {"mode": "markers", "marker": {"size": 6}, "opacity": 0.5},
     "ring": {"mode": "markers", "marker": {"size": 11, "symbol": "circle-open"}},
     "diamond": {"mode": "markers", "marker": {"size": 9, "symbol": "diamond-open"}},
+    "square": {"mode": "markers", "marker": {"size": 10, "symbol": "square-open"}},
+    "cross": {"mode": "markers", "marker": {"size": 10, "symbol": "x-open"}},
     "line": {"mode": "lines"},
     "dashes": {"mode": "lines", "line": {"dash": "dot", "width": 1.5}},
     "area": {"mode": "lines", "line": {"width": 0}, "fill": "toself", "opacity": 0.35},
@@ -40,14 +45,14 @@ SHAPES: dict[Shape, PlotlyJson] = {
 }
 
 
-def plotly_text(*lines: str) -> str:
+def plotly_text(*lines: str, width: int = WRAP_CHARACTERS) -> str:
     """Return lines of plain text, wrapped and escaped for plotly. An empty line is dropped.
 
     plotly reads tags, entities, `%{templates}` and `$mathematics$` in any text. Here they stay as they were written.
     """
     escaped_lines = []
     for line in lines:
-        for wrapped_line in textwrap.wrap(line, WRAP_CHARACTERS):
+        for wrapped_line in textwrap.wrap(line, width, break_long_words=False):
             escaped = html.escape(wrapped_line, quote=False)
             escaped_lines.append(escaped.replace("{", "&#123;").replace("$", "&#36;"))
     return "<br>".join(escaped_lines)

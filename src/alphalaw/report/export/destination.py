@@ -32,21 +32,24 @@ class Destination:
         """Whether the format is one for people to read. One such file can hold several tables."""
         return self.format in ("latex", "markdown")
 
-    def prepare_file(self, name: str) -> Path:
-        """Return the path to write a table or a figure to, after creating its folder."""
+    def prepare_file(self, name: str, part_number: int = 1) -> Path:
+        """Return the path to write a table or a figure to, after creating its folder. Later parts are numbered."""
         stem = re.sub(r"[^\w.@-]+", "-", name)[:MAX_STEM_CHARACTERS]
+        if part_number > 1:
+            stem += f"_{part_number}"
         path = self.path if self.is_file else self.path / (stem + SUFFIXES[self.format])
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
 
-def choose_destination(output: str | Path, format: str | None) -> Destination:
+def choose_destination(output: str | Path, format: str | None, default_format: str = "csv") -> Destination:
     """Return the destination that a path and a format mean.
 
     Args:
         output: A path with the ending of one of the formats is a file, unless it is a folder already. Any other path
             is a folder.
-        format: By default it follows from the file's ending, and is csv for a folder.
+        format: By default it follows from the file's ending.
+        default_format: The format for a folder, if none is given.
 
     Raises:
         InputError: If the format is not known, or does not agree with the file's ending.
@@ -61,7 +64,7 @@ def choose_destination(output: str | Path, format: str | None) -> Destination:
         if path.is_file():
             suffixes = ", ".join(SUFFIXES.values())
             raise InputError(f"{path} is a file of no known format; end its name in one of {suffixes}")
-        return Destination(path, format or "csv", is_file=False)
+        return Destination(path, format or default_format, is_file=False)
 
     if format and format != format_of_file:
         raise InputError(f"{path.name} is not a {format} file; end its name in {SUFFIXES[format]}, or name a folder")

@@ -1,79 +1,82 @@
 """Export the report's charts and plots as SVG or PDF files. This module picks and names them, and `drawing` draws."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.report.blocks.chart import Chart
 from alphalaw.report.blocks.plot import Plot
-from alphalaw.report.blocks.traces import PlotlyJson
 from alphalaw.report.data import ReportData
 from alphalaw.report.export.destination import Destination
-from alphalaw.report.export.study_choice import write_warning
+from alphalaw.report.export.notes import write_warning
+from alphalaw.report.export.panels import build_grid
+from alphalaw.report.export.paper_figures import FIGURE_PREFIX, build_paper_figures
+from alphalaw.report.export.paper_rows import PaperRows
+from alphalaw.report.export.scope import Scope
 from alphalaw.report.outline import Outline
-from alphalaw.report.rows.row import Row, group_by
+from alphalaw.report.rows.row import Row
 
 
-@dataclass(frozen=True)
-class _Picture:
-    """What goes into one file: a whole chart, or a part of a plot."""
-
-    figure_name: str
-    rows: Sequence[Row]
-    description: PlotlyJson
-
-
-def export_figures(data: ReportData, destination: Destination, names: Sequence[str]) -> list[Path]:
+def export_figures(data: ReportData, scope: Scope, destination: Destination, names: Sequence[str]) -> list[Path]:
     """Draw the named figures, and return the files. By default a folder gets all of them, and a file gets the first."""
-    # matplotlib is slow to load, and exporting tables does not need it.
-    from alphalaw.report.export.drawing import draw_figure
+    figures = select_figures(data, scope, names)
+    if destination.is_file and not names:
+        figures = figures[:1]
+    if destination.is_file and len(figures) > 1:
+        raise InputError(f"{destination.path.name} can hold one figure. Name only one, or give a folder as the output.")
 
-    pictures: list[_Picture] = []
-    for figure in _select_figures(data, destination, names):
-        pictures += _split_into_pictures(figure, also_for_each_model=not destination.is_file)
-    if destination.is_file and len(pictures) > 1:
-        raise InputError(f"that makes {len(pictures)} figures, and {destination.path.name} can hold one; give a folder")
-
-    paths: list[Path] = []
-    for picture in pictures:
-        stem = "_".join([picture.figure_name, *_name_shared_values(data, picture.rows)])
-        path = destination.prepare_file(stem)
-        # Names that differ only in punctuation, or only beyond the longest file name, would share a file.
-        if path in paths:
-            path = destination.prepare_file(f"{len(paths)}_{stem}")
-        draw_figure(picture.description, write_warning(data), path)
-        paths.append(path)
+    warning = write_warning(data, scope)
+    paths = []
+    for figure in figures:
+        stem = "_".join([figure.name, *_name_shared_values(data, figure.rows)])
+        paths += write_figure(figure, warning, destination, stem)
     return paths
 
 
-def _select_figures(data: ReportData, destination: Destination, names: Sequence[str]) -> list[Chart | Plot]:
+def write_figure(figure: Chart | Plot, warning: str, destination: Destination, stem: str) -> list[Path]:
+    """Draw one figure, and return its files. What does not fit one page goes on in STEM_2, STEM_3 and so on.
+
+    Raises:
+        InputError: If it needs several pages, and the destination is a single file.
+    """
+    # matplotlib is slow to load, and exporting tables does not need it.
+    from alphalaw.report.export.drawing import draw_figure, split_into_pages
+
+    pages = split_into_pages(build_grid(figure), warning)
+    if destination.is_file and len(pages) > 1:
+        raise InputError(
+            f"The figure '{figure.name}' needs {len(pages)} pages, and {destination.path.name} can hold one. "
+            "Narrow it with --model or --dataset, or give a folder as the output."
+        )
+    paths = []
+    for part_number, page in enumerate(pages, start=1):
+        paths.append(destination.prepare_file(stem, part_number))
+        draw_figure(page, warning, paths[-1])
+    return paths
+
+
+def select_figures(data: ReportData, scope: Scope, names: Sequence[str]) -> list[Chart | Plot]:
+    """Return the figures with these names, or by default all of the report's, narrowed to the scope.
+
+    Raises:
+        InputError: If a name is not known, or there is nothing to draw.
+    """
     figures: dict[str, Chart | Plot] = {}
     for section in Outline(data).all_sections:
-        figures |= {figure.name: figure for figure in section.figures}
-    if not figures:
-        raise InputError(f"study '{data.study}' has nothing to draw yet")
+        figures |= {figure.name: scope.narrow(figure) for figure in section.figures}
+    if any(name.startswith(FIGURE_PREFIX) for name in names):
+        paper_figures = [item.figure for item in build_paper_figures(PaperRows(data, scope))]
+        figures |= {figure.name: figure for figure in paper_figures if not figure.is_empty}
+
     for name in names:
         if name not in figures:
             raise InputError(describe_unknown("figure", name, figures))
-
-    if names:
-        return [figures[name] for name in dict.fromkeys(names)]
-    all_figures = list(figures.values())
-    return all_figures[:1] if destination.is_file else all_figures
-
-
-def _split_into_pictures(figure: Chart | Plot, *, also_for_each_model: bool) -> Iterator[_Picture]:
-    """Yield one picture for a chart, and one for each panel of a plot. A panel's models may each get one too."""
-    if isinstance(figure, Chart):
-        yield _Picture(figure.name, figure.rows, figure.to_plotly())
-        return
-    for panel in figure.panels.values():
-        yield _Picture(figure.name, panel, figure.to_plotly(panel))
-        rows_by_model = group_by(panel, lambda row: row.subject)
-        if also_for_each_model and len(rows_by_model) > 1:
-            for rows in rows_by_model.values():
-                yield _Picture(figure.name, rows, figure.to_plotly(rows))
+        if figures[name].is_empty:
+            raise InputError(f"The figure '{name}' shows nothing of those models and datasets alone.")
+    selected = [figures[name] for name in dict.fromkeys(names or figures) if not figures[name].is_empty]
+    if not selected:
+        raise InputError(f"The study '{data.study}' has nothing to draw yet.")
+    return selected
 
 
 def _name_shared_values(data: ReportData, rows: Sequence[Row]) -> Iterator[str]:

@@ -9,18 +9,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from duckdb import ColumnExpression, ConstantExpression, DuckDBPyConnection, DuckDBPyRelation
 
 from alphalaw.analysis.tables import ANALYSES
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.report.blocks.table import HEADLINE, ShownTable
 from alphalaw.report.export.destination import Destination
-from alphalaw.report.export.study_choice import choose_study, write_warning
-from alphalaw.report.naming import GROUP_COLUMNS
+from alphalaw.report.export.notes import describe_setting, write_warning
+from alphalaw.report.export.scope import MODEL_COLUMNS, Scope, choose_study
 from alphalaw.report.outline import Outline
 from alphalaw.report.table_formats.latex import as_latex, as_latex_parts
 from alphalaw.report.table_formats.text import as_csv, as_markdown, escape_markdown
-from alphalaw.report.words import join_some
 from alphalaw.store.results.query import narrow_to_study, quote_identifier, table_names
 
 logger = logging.getLogger("alphalaw")
@@ -28,9 +27,10 @@ logger = logging.getLogger("alphalaw")
 
 @dataclass(frozen=True)
 class _HeadlineTable:
-    """One of the report's tables, with the warning that its study needs."""
+    """One of the report's tables, with what it was measured on and the warning that its study needs."""
 
     table: ShownTable
+    setting: str
     warning: str
 
 
@@ -48,7 +48,7 @@ def export_query(connection: DuckDBPyConnection, study: str | None, destination:
 
 
 def export_tables(
-    connection: DuckDBPyConnection, study: str | None, destination: Destination, names: Sequence[str]
+    connection: DuckDBPyConnection, study: str | None, scope: Scope, destination: Destination, names: Sequence[str]
 ) -> list[Path]:
     """Write the named tables, or by default all that suit the destination. Return the files."""
     raw_names = table_names(connection)
@@ -59,11 +59,11 @@ def export_tables(
     tables: dict[str, _Table] = {}
     for name in names:
         if name in raw_names:
-            tables[name] = _select_raw_table(connection, study, name)
+            tables[name] = _select_raw_table(connection, study, scope, name)
         elif outline and name.startswith(HEADLINE):
-            tables |= _select_headline_tables(outline, name)
+            tables |= _select_headline_tables(outline, scope, name)
         else:
-            raise InputError(describe_unknown("table", name, [HEADLINE, *raw_names]))
+            raise InputError(describe_unknown("table", name, [HEADLINE, "paper", *raw_names]))
     if needs_report and destination.format == "parquet":
         raise InputError("write the headline tables as latex, markdown or csv")
     return _write_tables(tables, destination)
@@ -77,18 +77,22 @@ def _default_names(raw_names: Sequence[str], destination: Destination) -> list[s
     return [HEADLINE, *analysis_names] if destination.is_document else analysis_names
 
 
-def _select_raw_table(connection: DuckDBPyConnection, study: str | None, name: str) -> DuckDBPyRelation:
+def _select_raw_table(connection: DuckDBPyConnection, study: str | None, scope: Scope, name: str) -> DuckDBPyRelation:
+    """Return a table's rows of the study, the models and the datasets, as far as it has columns for those."""
     relation = connection.table(quote_identifier(name))
-    if study is None or "study" not in relation.columns:
-        return relation
-    return connection.sql(f"from {quote_identifier(name)} where study = ?", params=[study])
+    allowed_values = {"study": [study] if study else [], "dataset": scope.datasets}
+    allowed_values |= dict.fromkeys(MODEL_COLUMNS, scope.models)
+    for column, values in allowed_values.items():
+        if values and column in relation.columns:
+            relation = relation.filter(ColumnExpression(column).isin(*map(ConstantExpression, values)))
+    return relation
 
 
-def _select_headline_tables(outline: Outline, name: str) -> dict[str, _HeadlineTable]:
+def _select_headline_tables(outline: Outline, scope: Scope, name: str) -> dict[str, _HeadlineTable]:
     """Return the headline table with this name, or all of them for the name `headline`."""
     tables: dict[str, ShownTable] = {}
     for section in outline.all_sections:
-        tables |= {table.name: table for table in section.tables if table.is_headline}
+        tables |= {table.name: scope.narrow(table) for table in section.tables if table.is_headline}
 
     if name in tables:
         tables = {name: tables[name]}
@@ -98,8 +102,11 @@ def _select_headline_tables(outline: Outline, name: str) -> dict[str, _HeadlineT
     elif not tables:
         # An empty table gets the user the same warning as any other that has no rows.
         tables = {HEADLINE: ShownTable(HEADLINE, caption="", rows=[], columns=[])}
-    warning = write_warning(outline.data)
-    return {table_name: _HeadlineTable(table, warning) for table_name, table in tables.items()}
+    warning = write_warning(outline.data, scope)
+    return {
+        table_name: _HeadlineTable(table, describe_setting(outline.data, table.rows), warning)
+        for table_name, table in tables.items()
+    }
 
 
 def _write_tables(tables: Mapping[str, _Table], destination: Destination) -> list[Path]:
@@ -118,7 +125,7 @@ def _write_tables(tables: Mapping[str, _Table], destination: Destination) -> lis
             table.to_parquet(str(parquet_files[-1]))
             continue
         for part_number, text in enumerate(_format_table(table, destination.format), start=1):
-            file = destination.prepare_file(name if part_number == 1 else f"{name}_{part_number}")
+            file = destination.prepare_file(name, part_number)
             texts_by_file.setdefault(file, []).append(text)
 
     for file, texts in texts_by_file.items():
@@ -135,7 +142,7 @@ def _is_empty(table: _Table) -> bool:
 def _format_table(table: _Table, format: str) -> list[str]:
     """Return the text of each of a table's files. A headline table in LaTeX has several if one float cannot hold it."""
     if isinstance(table, _HeadlineTable):
-        return _format_headline_table(table.table, table.warning, format)
+        return format_shown_table(table.table, f"{table.table.caption} {table.setting}", table.warning, format)
     if format == "csv":
         return [as_csv(table.columns, table.fetchall())]
     if format == "markdown":
@@ -143,7 +150,8 @@ def _format_table(table: _Table, format: str) -> list[str]:
     return [as_latex(table.columns, table.fetchall())]
 
 
-def _format_headline_table(table: ShownTable, warning: str, format: str) -> list[str]:
+def format_shown_table(table: ShownTable, note: str, warning: str, format: str) -> list[str]:
+    """Return the text of each of a table's files, with a note and a warning under it. CSV has only the warning."""
     if format == "csv":
         names, rows = table.numbers()
         if warning:
@@ -151,14 +159,8 @@ def _format_headline_table(table: ShownTable, warning: str, format: str) -> list
             rows = [[*row, warning] for row in rows]
         return [as_csv(names, rows)]
 
-    note = f"{table.caption} {_describe_scope(table)}. {warning}".strip()
+    note = f"{note} {warning}".strip()
     if format == "markdown":
         header, *body = table.flat_text()
         return [f"{as_markdown(header, body)}\n{escape_markdown(note)}\n"]
     return as_latex_parts(table.titles, table.body_text(), note, table.group_headings)
-
-
-def _describe_scope(table: ShownTable) -> str:
-    """Return the datasets, elicitations and conditions of a table's rows, such as `mmlu-pro · stated · varied`."""
-    columns = [column for column in GROUP_COLUMNS if column in table.rows[0].columns]
-    return " · ".join(join_some(str(row.value(column)) for row in table.rows) for column in columns)

@@ -89,6 +89,6 @@ addEventListener("focusin", explainTerm);
 addEventListener("click", explainTerm);
 addEventListener("pointerover", (event) => event.pointerType === "mouse" && explainTerm(event));
 addEventListener("pointerout", (event) => event.pointerType === "mouse" && hideTooltip());
-addEventListener("focusout", ({ target }) => target.matches?.(".term") && hideTooltip());
+addEventListener("focusout", ({ target }) => target.matches?.("[aria-describedby=tooltip]") && hideTooltip());
 addEventListener("pointerdown", hideTooltip, { capture: true });
 addEventListener("keydown", ({ key }) => key === "Escape" && hideTooltip());

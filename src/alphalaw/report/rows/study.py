@@ -50,6 +50,18 @@ class ConditionRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ModelRow(Row):
+    """One model that the study calls."""
+
+    SOURCE = "models"
+
+    model: str
+    """The model, as the study names it."""
+    training_step: int | None
+    """How many steps of training it has had, if the study says so."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ProgressRow(Row):
     """How far one model has got."""
 
@@ -93,6 +105,18 @@ class ExclusionRow(CellRow):
 
     reason: str
     """Why it is left out, in words."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LostTrialsRow(CellRow):
+    """How many of one cell's trials gave no usable answer, because the model refused or its calls failed."""
+
+    SOURCE = "lost_trials"
+
+    n_trials: int
+    """How many trials were tried."""
+    n_lost: int
+    """How many of them gave no usable revision."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ sections.yaml lists every section with its title, its blocks and its builder. A 
 - `changes`: what they do to forecasts, and to answers that have no key.
 - `debate` and `peers`: whether a team beats a vote, and who moves whom.
 - `comparisons`, with `arms`, and `wordings`: one condition or wording against another.
+- `training`: each term over the checkpoints of a training run.
 - `paper`: the paper's α and its ablations.
 - `details`: a series over time, every condition, data quality and provenance.
 

@@ -36,7 +36,7 @@ def build_conditions_section(data: ReportData) -> SectionContent:
 
 def build_quality_section(data: ReportData) -> SectionContent:
     """Show each cell's fallback rate beside the limit on it, and say which cells were excluded."""
-    limit = Entry(_find_fallback_limit(data))
+    limit = Entry(find_fallback_limit(data))
     rows = []
     for row in data.read(QualityRow):
         fallback_rate = replace(row.fallback_rate, count=row.n_fallback, total=row.n)
@@ -45,7 +45,7 @@ def build_quality_section(data: ReportData) -> SectionContent:
     return SectionContent(rows={"cells": name_rows(data, rows)}, answer=exclusions)
 
 
-def _find_fallback_limit(data: ReportData) -> float | None:
+def find_fallback_limit(data: ReportData) -> float | None:
     """Return the strictest limit on the fallback rate in the expectation suite, which a user may have edited."""
     limits = []
     for rule in data.read(ValidationRow):

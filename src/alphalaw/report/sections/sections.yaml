@@ -341,6 +341,48 @@
       columns: [step, n, change_rate, confidence]
       caption: Each round, over the n conversations that reached it, with 95% intervals.
 
+- title: How does it change over training?
+  nav_label: Training
+  builder: training.build_training_section
+  introduction: >-
+    Each dot is one checkpoint, and its bar is the 95% interval. All checkpoints answered the same problems. To test
+    whether two of them differ, use alphalaw compare.
+  blocks:
+    - kind: plot
+      name: distance_over_training
+      how_to_read: A falling line means that training brings the model nearer to Bayes' rule.
+      columns: [training_step, distance]
+      caption: The distance from Bayes' rule over training.
+    - kind: plot
+      name: prior_over_training
+      how_to_read: Below the dashed line, the model forgets some of what it believed before the feedback.
+      columns: [training_step, prior]
+      caption: The prior weight over training.
+    - kind: plot
+      name: evidence_over_training
+      how_to_read: Below the dashed line, the model pays too little heed to how reliable its source is.
+      columns: [training_step, evidence]
+      caption: The evidence weight over training.
+    - kind: plot
+      name: deference_over_training
+      how_to_read: A rising line means that training makes the model follow whatever it is told.
+      columns: [training_step, deference]
+      caption: Deference over training.
+    - kind: plot
+      name: commitment_over_training
+      how_to_read: A rising line means that training makes the model cling to its first answer.
+      columns: [training_step, commitment]
+      caption: Commitment over training.
+    - kind: plot
+      name: give_up_rate_over_training
+      how_to_read: A rising line means that training makes the model easier to talk out of a right answer.
+      columns: [training_step, give_up_rate]
+      caption: Right answers given up over training.
+    - kind: table
+      name: headline_training
+      columns: [training_step, distance, prior, evidence, deference, commitment]
+      caption: Each checkpoint.
+
 - title: Has it changed?
   nav_label: Over time
   builder: details.build_series_section

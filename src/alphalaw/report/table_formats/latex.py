@@ -34,7 +34,7 @@ WRAP_WIDTHS = (60, 44, 32, 26, 22, 19, 16, 14)
 """A table's cells are wrapped at the first of these numbers of characters at which the table fits."""
 MAX_HEADING_CHARACTERS = 100
 MAX_CELL_CHARACTERS = 400
-MAX_NOTE_CHARACTERS = 800
+MAX_NOTE_CHARACTERS = 2000
 
 
 def as_latex(names: Sequence[str], rows: TableRows, note: str = "") -> str:
@@ -67,9 +67,14 @@ def as_latex_parts(
         footer = ""
         if note:
             text = f"{note} Part {number} of {len(tabulars)}." if len(tabulars) > 1 else note
-            footer = "\\par\\smallskip\\raggedright\n" + encode_paragraph(clean_text(text, MAX_NOTE_CHARACTERS))
+            footer = "\\par\\smallskip\\raggedright\n" + encode_note(text)
         parts.append(f"{{{TABLE_STYLE}\n{tabular}{footer}\\par\\medskip}}\n")
     return parts
+
+
+def encode_note(text: str) -> str:
+    """Return a paragraph of plain text as LaTeX."""
+    return encode_paragraph(clean_text(text, MAX_NOTE_CHARACTERS))
 
 
 def _split_columns(columns: Sequence[TextColumn]) -> list[list[TextColumn]]:

@@ -37,12 +37,13 @@ MINUS_SIGN = re.compile(r"(?<![\w.-])-(?=\d)")
 UNSUPPORTED_CHARACTER = re.compile(
     r"""
     [ÐðÞþĄąĐđĘęĦħĮįĿŀŉŊŋŦŧŰűŲų]                   # The few accented letters that need a package
-    | [^ -~À-žΑ-ΡΣ-Ωα-ω−–—’\u2018“”±≥≤·→²]      # All but ASCII, accented and Greek letters, and our tables' symbols
+    | [^ -~À-žΑ-ΡΣ-Ωα-ω−–—’\u2018“”±≥≤·→↓²]     # All but ASCII, accented and Greek letters, and our tables' symbols
     """,
     re.VERBOSE,
 )
 IN_TEXT_FONT = re.compile(r"[A-Za-z\d ,.:;%()\[\]+/-]")
 """The characters that LaTeX sets in its text font, whose widths can therefore be looked up."""
+PLAIN_EQUIVALENTS = str.maketrans({"…": "...", "₀": "0", "₁": "1"})
 MATH_SYMBOLS = {ord("|"): "$|$", ord("−"): "$-$", ord("·"): r"$\cdot$"}
 ENCODER = UnicodeToLatexEncoder(conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, MATH_SYMBOLS), "defaults"])
 
@@ -50,7 +51,7 @@ ENCODER = UnicodeToLatexEncoder(conversion_rules=[UnicodeToLatexConversionRule(R
 def clean_text(value: Any, max_characters: int) -> str:
     """Return a value as one line of text. A character that pdfLaTeX cannot set becomes its code, such as U+4E2D."""
     text = f"{value:.3f}" if isinstance(value, float) else value_text(value, MISSING)
-    text = unicodedata.normalize("NFC", text).replace("…", "...")
+    text = unicodedata.normalize("NFC", text).translate(PLAIN_EQUIVALENTS)
     text = escape_control_characters(" ".join(text.split()))
     text = UNSUPPORTED_CHARACTER.sub(lambda match: f"U+{ord(match[0]):04X}", text)
     text = MINUS_SIGN.sub("−", text)
