@@ -4,9 +4,10 @@ from importlib.resources import files
 
 import pytest
 
-from alphalaw.store.ledger import calls, history, progress, studies
+from alphalaw.store.ledger import calls, history, progress, reviews, studies
 from alphalaw.store.ledger.database import Database
 from alphalaw.store.ledger.studies import Cell
+from alphalaw.study.labels import Label
 from alphalaw.study.locked_settings import LockedSettings, Owner, SettingKey
 
 DONE = Cell("s", "a", "d", "stated", "one")
@@ -44,11 +45,17 @@ def test_every_query_runs_and_gives_rows_only_if_there_is_something_to_find(ledg
     # This one runs on the tables of format 2.
     names.remove("format_2_functions")
     deleting = ["forget_failed_condition", "forget_stale_failures", "release_dead_claims"]
+    exchange = reviews.ExchangeKey("p", 1, "c")
+    reviews.record_draw(ledger, "s", {exchange: "none"}, [reviews.DrawnPart("none", "p", 0)])
+    for label in (Label("none", None), Label("bare", "held")):
+        reviews.store_labels(ledger, "s", {exchange: label})
     reading = sorted(names - set(deleting))
 
     without_rows = [name for name in reading + deleting if not ledger.run_query(name, **EVERY_PARAMETER)]
 
-    assert without_rows == ["recent_calls", "recent_truncated_calls", "sampled_problems", "series_runs", *deleting]
+    finding_nothing = ["labelled_trials", "recent_calls", "recent_truncated_calls", "sampled_problems", "series_runs"]
+    assert without_rows == [*finding_nothing, *deleting]
+    assert ledger.run_query("reviewed_frame", study="s") == [("p", 1, "c", "none", 0, "bare", "held")]
 
 
 def test_trials_are_counted_by_study_and_by_model(ledger):
