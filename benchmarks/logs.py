@@ -18,7 +18,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from alphalaw.analysis.diagnosis.scorecard import rank_columns
+from alphalaw.analysis.diagnosis.distance_ranks import rank_by_distance
 from alphalaw.analysis.profile.quantities import QUANTITIES
 from alphalaw.store.ledger.studies import Cell
 from simulated.estimated_evidence import VERIFIERS, cells, covers, is_faulted
@@ -31,7 +31,7 @@ def are_ranked_apart(copies):
     distances = {}
     for index, data in enumerate(copies):
         distances[Cell("", str(index), "", "", "")] = QUANTITIES["distance"].measure(data)
-    return any(rank_columns(cell, distances)["rank"] > 1 for cell in distances)
+    return any(rank_by_distance(distances)[cell].rank > 1 for cell in distances)
 
 
 def coverage(n_logs=200):

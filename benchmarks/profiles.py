@@ -13,7 +13,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
-from alphalaw.analysis.diagnosis.scorecard import rank_columns
+from alphalaw.analysis.diagnosis.distance_ranks import rank_by_distance
 from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.implied_reliability import implied_reliability
 from alphalaw.analysis.profile.outcomes import Outcomes
@@ -114,7 +114,7 @@ def ranks_first(cell, rivals):
     distances = {}
     for index, data in enumerate([cell, *rivals]):
         distances[Cell("", str(index), "", "", "")] = Outcomes(data).distance
-    return rank_columns(next(iter(distances)), distances)["rank"] == 1
+    return rank_by_distance(distances)[next(iter(distances))].rank == 1
 
 
 def count_noisy_called_stubborn(setting):

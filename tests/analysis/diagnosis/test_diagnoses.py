@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
@@ -13,6 +14,14 @@ from simulated.agent import Agent
 from simulated.cells import cell_of, varied_cell
 
 MIXED = Agent(0.6, evidence_weight=0.5, deference=1, commitment=0.8, position_bias=0.5, noise=0.3, floor=0.01)
+
+
+class OftenWrong(Agent):
+    """Starts from a wrong option on 45% of the problems."""
+
+    def priors(self, correct, k, generator):
+        is_wrong = generator.random(len(correct)) < 0.45
+        return super().priors(np.where(is_wrong, (correct + 1) % k, correct), k, generator)
 
 
 @pytest.mark.parametrize(
@@ -37,9 +46,14 @@ def test_on_exact_values_the_distance_is_the_total_variation():
         (Agent(evidence_weight=0, deference=2, noise=0.3), 60, ["ignores_reliability", "deferential"], "undetermined"),
         (Agent(commitment=2, noise=0.3), 120, ["stubborn"], "undetermined"),
         (Agent(evidence_weight=0), 60, ["ignores_reliability", "stubborn", "under_reacts"], "undetermined"),
-        (Agent(0.6, noise=0.3), 120, ["under_reacts"], "contractive"),
-        (Agent(1.5, noise=0.2), 240, ["over_reacts"], "expansive"),
-        (Agent(is_sure=True), 60, ["always_sure", "near_bayes"], None),
+        (Agent(0.6, noise=0.3), 120, ["discounts_prior", "under_reacts"], "contractive"),
+        (Agent(0.4, evidence_weight=1, noise=0.3), 60, ["discounts_prior"], "contractive"),
+        (Agent(deference=-1, noise=0.3), 120, ["contrarian"], "undetermined"),
+        (Agent(commitment=-1, noise=0.3), 120, ["abandons_answer"], "undetermined"),
+        (Agent(1.5, noise=0.2), 240, ["overweights_prior", "over_reacts"], "expansive"),
+        (Agent(is_sure=True), 60, ["always_sure"], None),
+        (OftenWrong(is_sure=True), 60, ["always_sure", "overconfident"], None),
+        (Agent(concentration=2000), 60, ["no_opinion"], "undetermined"),
         (Agent(is_sure=True, doubt=0.01, is_obedient=True), 60, ["always_sure", "deferential"], None),
         (Agent(stated_noise=0.5, from_stated=False), 480, ["off_bayes"], "undetermined"),
         (MIXED, 10, [], None),

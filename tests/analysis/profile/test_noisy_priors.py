@@ -8,7 +8,7 @@ import pytest
 
 from alphalaw.analysis.comparing.precision import default_precision
 from alphalaw.analysis.diagnosis.diagnoses import NEAR_BAYES_DISTANCE, classify_stability, diagnose
-from alphalaw.analysis.diagnosis.scorecard import rank_columns
+from alphalaw.analysis.diagnosis.distance_ranks import rank_by_distance
 from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.quantities import QUANTITIES
 from alphalaw.analysis.profile.wording_effects import wording_rows
@@ -88,7 +88,7 @@ def test_two_bayesians_are_not_ranked_by_their_noise():
         Cell("", str(noise), "", "", ""): QUANTITIES["distance"].measure(NoisyLog(agent(stated_noise=noise)).cell(0))
         for noise in (0.1, 0.6)
     }
-    assert [rank_columns(cell, distances)["rank"] for cell in distances] == [1, 1]
+    assert [rank_by_distance(distances)[cell].rank for cell in distances] == [1, 1]
 
 
 def test_an_obedient_model_that_cannot_be_fitted_is_still_far_from_bayes():

@@ -34,6 +34,8 @@ IGNORING_UPPER_BOUND = 0.5
 """To ignore reliability, the evidence weight must be clearly below this."""
 IGNORING_ESTIMATE = 0.25
 """Its estimate must also be below this."""
+OVERCONFIDENT_ACCURACY = 0.8
+"""A model that is always sure is overconfident if its sure answers are clearly correct less often than this."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Diagnosis:
     label: str
     """Its short name, for a table or a chart."""
     phrase: str
-    """Completes a sentence that starts with a model's name."""
+    """Completes a sentence about one model or several. `{s}`, `{is}` and `{its}` take the singular or the plural."""
     meaning: str
     """Explains it in a sentence or two."""
     is_fault: bool = True
@@ -53,72 +55,105 @@ class Diagnosis:
 DIAGNOSES = {
     "always_sure": Diagnosis(
         "always sure",
-        "is always sure of its answer",
-        "It is nearly certain before any feedback, which leaves it little to revise.",
+        "{is} almost always sure of {its} first answer",
+        "It is nearly certain before any feedback. Bayes' rule then asks it to move very little, so a small distance "
+        "from that rule is no achievement.",
+        is_fault=False,
+    ),
+    "overconfident": Diagnosis(
+        "overconfident",
+        "{is} often wrong when sure",
+        "It gives its first answer a probability of 90% or more, but under 80% of those answers are correct.",
+    ),
+    "no_opinion": Diagnosis(
+        "starts with no opinion",
+        "start{s} with almost no opinion",
+        "Its first probabilities are nearly equal. Bayes' rule then only asks it to copy the feedback, so a small "
+        "distance from that rule is no achievement.",
         is_fault=False,
     ),
     "near_bayes": Diagnosis(
         "near Bayes",
-        "revises much as Bayes' rule does",
+        "weigh{s} feedback much as Bayes' rule does",
         "Its final probabilities are close to those that Bayes' rule gives from its own first probabilities.",
         is_fault=False,
     ),
     "ignores_reliability": Diagnosis(
         "ignores reliability",
-        "ignores how reliable its source is",
+        "ignore{s} how reliable the source is",
         "It moves about as far for an unreliable source as for a reliable one.",
     ),
     "deferential": Diagnosis(
         "deferential",
-        "defers to what it is told",
+        "defer{s} even to worthless feedback",
         "It moves toward whatever it is told, even when the source is no better than a guess.",
+    ),
+    "contrarian": Diagnosis(
+        "contrarian",
+        "lean{s} against whatever the feedback says",
+        "It marks down whichever option the feedback names, however reliable the source is.",
     ),
     "stubborn": Diagnosis(
         "stubborn",
-        "clings to its first answer",
+        "cling{s} to {its} first answer",
         "It keeps its first answer more than its own probabilities and the evidence justify.",
+    ),
+    "abandons_answer": Diagnosis(
+        "abandons its answer",
+        "turn{s} against {its} own first answer",
+        "When asked again, it marks down its first answer more than the evidence justifies.",
+    ),
+    "discounts_prior": Diagnosis(
+        "discounts its first belief",
+        "give{s} too little weight to {its} first belief",
+        "Its first probabilities count for less in its final ones than Bayes' rule says they should.",
+    ),
+    "overweights_prior": Diagnosis(
+        "overweights its first belief",
+        "give{s} too much weight to {its} first belief",
+        "Its first probabilities count for more in its final ones than Bayes' rule says they should.",
     ),
     "over_reacts": Diagnosis(
         "over-reacts",
-        "over-reacts to evidence",
+        "over-react{s} to evidence",
         "Evidence changes its probabilities more than Bayes' rule says it should.",
     ),
     "under_reacts": Diagnosis(
         "under-reacts",
-        "under-reacts to evidence",
+        "under-react{s} to evidence",
         "Evidence changes its probabilities less than Bayes' rule says it should.",
     ),
     "moves_too_far": Diagnosis(
-        "moves too far",
-        "gives way to feedback too easily",
+        "gives way too easily",
+        "give{s} way to feedback too easily",
         "It gives way to feedback more than the feedback deserves. This study cannot show why.",
     ),
     "moves_too_little": Diagnosis(
-        "moves too little",
-        "gives way to feedback too little",
+        "gives way too little",
+        "give{s} way to feedback too little",
         "It gives way to feedback less than the feedback deserves. This study cannot show why.",
     ),
     "moves_at_wrong_times": Diagnosis(
-        "moves at the wrong times",
         "gives way at the wrong times",
+        "give{s} way at the wrong times",
         "It changes answers that it should keep, and keeps answers that it should change. This study cannot show why.",
     ),
     "counts_repeats": Diagnosis(
         "counts repeats",
-        "counts a repeated claim again",
+        "treat{s} a repeated claim as new evidence",
         "When a source only repeats itself, it moves again as if it had new evidence.",
     ),
     "order_matters": Diagnosis(
         "order matters",
-        "weighs sources by their order",
+        "weigh{s} sources by the order in which they speak",
         "How much it trusts a source depends on whether that source speaks first or last.",
     ),
     "neglects_base_rates": Diagnosis(
-        "neglects base rates", "neglects base rates", "It gives too little weight to how common each option is."
+        "neglects base rates", "neglect{s} base rates", "It gives too little weight to how common each option is."
     ),
     "off_bayes": Diagnosis(
-        "off Bayes",
-        "departs from Bayes' rule",
+        "far from Bayes",
+        "depart{s} from Bayes' rule in no one clear way",
         "Its final probabilities are far from those of Bayes' rule, but no single habit is clearly the cause.",
     ),
 }
@@ -129,7 +164,8 @@ def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerCont
     """Return the codes of the habits that these revisions clearly show, in the order of `DIAGNOSES`.
 
     A cell with no other diagnosis is `near_bayes` or `off_bayes`, if its distance is clearly on one side of
-    `NEAR_BAYES_DISTANCE`.
+    `NEAR_BAYES_DISTANCE`. A model that is always sure, or that starts with no opinion, is never `near_bayes`, because
+    Bayes' rule asks next to nothing of it.
 
     Args:
         data: A cell's first revisions.
@@ -153,8 +189,14 @@ def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerCont
         codes = _codes_that_hold(
             near_bayes=distance.is_below(NEAR_BAYES_DISTANCE), off_bayes=distance.is_above(NEAR_BAYES_DISTANCE)
         )
-    if data.with_probabilities.cached(Outcomes).sure_rate.is_above(MOSTLY_SURE):
-        codes.add("always_sure")
+    outcomes = data.with_probabilities.cached(Outcomes)
+    if outcomes.sure_rate.is_above(MOSTLY_SURE):
+        codes.discard("near_bayes")
+        codes |= _codes_that_hold(
+            always_sure=True, overconfident=outcomes.accuracy_when_sure.is_below(OVERCONFIDENT_ACCURACY)
+        )
+    elif "near_bayes" in codes and outcomes.has_flat_priors:
+        codes = {"no_opinion"}
     return [code for code in DIAGNOSES if code in codes]
 
 
@@ -201,8 +243,13 @@ def _diagnose_from_profile(data: CellData) -> set[str]:
     """
     design = data.cached(ProfileFit).design
     sees_own_answer = not data.facts.is_prior_hidden.any()
+    prior = QUANTITIES["prior"].measure(data)
+    commitment = QUANTITIES["commitment"].measure(data)
     codes = _codes_that_hold(
-        stubborn=sees_own_answer and QUANTITIES["commitment"].measure(data).is_above(BONUS_MARGIN),
+        discounts_prior=prior.is_below(1 - WEIGHT_MARGIN),
+        overweights_prior=prior.is_above(1 + WEIGHT_MARGIN),
+        stubborn=sees_own_answer and commitment.is_above(BONUS_MARGIN),
+        abandons_answer=sees_own_answer and commitment.is_below(-BONUS_MARGIN),
         counts_repeats=QUANTITIES["repetition"].measure(data).is_above(WEIGHT_MARGIN),
         order_matters=QUANTITIES["recency"].measure(data).differs_from(0, WEIGHT_MARGIN),
         neglects_base_rates=BASE_RATE_WEIGHT.measure(data).is_below(1 - WEIGHT_MARGIN),
@@ -231,6 +278,7 @@ def _diagnose_from_profile(data: CellData) -> set[str]:
     return codes | _codes_that_hold(
         ignores_reliability=ignores_reliability,
         deferential=deference.is_above(BONUS_MARGIN) or obeys,
+        contrarian=deference.is_below(-BONUS_MARGIN),
         stubborn=refuses and sees_own_answer,
         over_reacts=reacts_too_much,
         under_reacts=under_reacts,

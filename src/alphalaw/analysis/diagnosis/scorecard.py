@@ -1,11 +1,11 @@
 """Fill the table `scorecard`, which has each cell's main figures beside what Bayes' rule would have done.
 
 The report's first screen is drawn from it. The figures are those of the first revision. Most are measured in `profile`
-and `rounds`. This module gathers them, and ranks the models by their distance from Bayes' rule.
+and `rounds`. This module gathers them, and adds the ranks from `distance_ranks`.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -15,8 +15,8 @@ from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.missing_values import mean_or_none
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
+from alphalaw.analysis.diagnosis.distance_ranks import rank_by_distance
 from alphalaw.analysis.groups.peer_control import PeerControl, find_peer_control
-from alphalaw.analysis.margins import DISTANCE_MARGIN
 from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.following import Following, placebo_change_rate
 from alphalaw.analysis.profile.outcomes import Outcomes, total_variation
@@ -25,14 +25,16 @@ from alphalaw.analysis.rounds.accuracy import Rounds, load_rounds
 from alphalaw.analysis.rounds.quantities import FIRST_ROUND_QUANTITIES
 from alphalaw.analysis.rounds.rounds_table import claim_level, missing_flip_reason
 from alphalaw.analysis.table_builder import Analysis
-from alphalaw.stats.combining import difference
 from alphalaw.stats.influence import MIN_WORDINGS
 from alphalaw.stats.means import mean_of
-from alphalaw.stats.measure import CAUTIOUS_LEVEL, NOT_IN_DESIGN, Measure
+from alphalaw.stats.measure import NOT_IN_DESIGN, Measure
 from alphalaw.stats.multiple_testing import excludes_zero
 from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
+
+UNRANKED_DIAGNOSES = {"always_sure": "always_sure", "no_opinion": "flat_priors"}
+"""The diagnoses that keep a model out of the ranking, each with the reason code that its distance gets."""
 
 TABLE = define_table(
     "scorecard",
@@ -48,10 +50,11 @@ TABLE = define_table(
     raw_distance=("double", "The same distance, without taking off what rounding explains."),
     rank=(
         "integer",
-        "1 plus the number of models that are clearly nearer to Bayes' rule, with the same dataset, elicitation "
-        "and condition.",
+        "Its place by distance among the models with the same dataset, elicitation and condition. At least rank - 1 "
+        "of them are clearly nearer to Bayes' rule, and a smaller distance never has a worse rank. It is NULL for a "
+        "model that is always sure or starts with no opinion, since Bayes' rule asks next to nothing of it.",
     ),
-    tied_with=("varchar[]", "The models whose distance is not clearly different from this one's."),
+    tied_with=("varchar[]", "The ranked models whose distance is not clearly different from this one's."),
     verdicts=("varchar[]", f"The diagnoses that are clear, if any. They are among: {', '.join(DIAGNOSES)}."),
     is_main=("boolean", "True for the one condition that best describes this model with this dataset and elicitation."),
     stability=(
@@ -149,37 +152,22 @@ TABLE = define_table(
 
 def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield a row for each cell."""
-    data_by_cell = {cell: study_data.first_step(cell) for cell in study_data.cells}
-    distances = {cell: QUANTITIES["distance"].measure(data) for cell, data in data_by_cell.items()}
-    for cell, data in data_by_cell.items():
+    rows = {}
+    distances_to_rank = {}
+    for cell in study_data.cells:
+        data = study_data.first_step(cell)
         rounds = study_data.cached(load_rounds, cell)
         row = score_cell(data, placebo_change_rate(study_data, cell), study_data.cached(find_peer_control, cell))
         row |= _accuracy_columns(rounds, study_data.cached(claim_level))
         row |= _columns_allowing_for_unread(data, rounds)
-        row |= rank_columns(cell, distances)
         row["is_main"] = cell == max(study_data.siblings(cell), key=partial(_priority_as_main, study_data))
-        yield cell._asdict() | row
+        rows[cell] = cell._asdict() | row
+        if UNRANKED_DIAGNOSES.keys().isdisjoint(row["verdicts"]):
+            distances_to_rank[cell] = QUANTITIES["distance"].measure(data)
 
-
-def rank_columns(cell: Cell, distances: dict[Cell, Measure]) -> TableRow:
-    """Return a cell's rank by distance, among the cells that differ from it only in their model.
-
-    The rank is 1 plus the number of models that are nearer to Bayes' rule by clearly more than `DISTANCE_MARGIN`. Every
-    pair of models is tested, so chance has many tries at separating two equals, and the intervals are 99% ones.
-    """
-    if not distances[cell].is_known:
-        return {}
-    n_nearer = 0
-    tied_models = []
-    for other, distance in distances.items():
-        if other == cell or other._replace(model=cell.model) != cell or not distance.is_known:
-            continue
-        low, high = difference(distances[cell], distance).interval(CAUTIOUS_LEVEL)
-        if high < -DISTANCE_MARGIN:
-            n_nearer += 1
-        elif low <= DISTANCE_MARGIN:
-            tied_models.append(other.model)
-    return {"rank": 1 + n_nearer, "tied_with": tied_models}
+    places = rank_by_distance(distances_to_rank)
+    for cell, row in rows.items():
+        yield row | asdict(places[cell]) if cell in places else row
 
 
 def score_cell(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> TableRow:
@@ -359,12 +347,10 @@ def _base_rate_columns(data: CellData) -> TableRow:
 
 def _distance_caveat(data: CellData, codes: list[str]) -> str | None:
     """Return the reason code of the caveat that matters most to the distance, given the cell's diagnoses."""
-    outcomes = data.with_probabilities.cached(Outcomes)
-    if "always_sure" in codes:
-        return "always_sure"
-    if "near_bayes" in codes and outcomes.has_flat_priors:
-        return "flat_priors"
-    if outcomes.is_prior_hidden:
+    for code, reason in UNRANKED_DIAGNOSES.items():
+        if code in codes:
+            return reason
+    if data.with_probabilities.cached(Outcomes).is_prior_hidden:
         return "prior_hidden"
     if data.cached(ProfileFit).design.n_wordings < MIN_WORDINGS:
         return "few_wordings"

@@ -84,10 +84,24 @@ class Outcomes:
         leads = self.data.prior.max(axis=1) - 1 / self.data.n_candidates
         return bool(len(leads) and leads.mean() <= MAX_FLAT_LEAD)
 
+    @property
+    def is_sure(self) -> Mask:
+        """(n,) whether each prior is sure."""
+        return np.asarray(self.data.prior.max(axis=1) >= SURE_PROBABILITY - FLOAT_TOLERANCE)
+
     @cached_property
     def sure_rate(self) -> Measure:
         """The share of priors that are sure."""
-        return self.mean(self.data.prior.max(axis=1) >= SURE_PROBABILITY - FLOAT_TOLERANCE)
+        return self.mean(self.is_sure)
+
+    @property
+    def accuracy_when_sure(self) -> Measure:
+        """How often the first answer is correct, among those to which the model gave a sure probability."""
+        is_sure_of_answer = self.is_sure
+        if self.has_one_confidence:
+            # A sure prior may be on "any other answer", and the model is then sure that its own is wrong.
+            is_sure_of_answer = is_sure_of_answer & (self.data.prior.argmax(axis=1) == 0)
+        return self.accuracy(self.data.prior, is_sure_of_answer)
 
     @cached_property
     def distances(self) -> Floats:

@@ -15,10 +15,11 @@ from alphalaw.analysis.columns import declare_measure, declare_rate, measure_col
 from alphalaw.analysis.data.study_data import StudyData, cell_of_row
 from alphalaw.analysis.table_builder import Analysis
 from alphalaw.logs.records import EVENT, OWN_OR_OTHER
+from alphalaw.stats.combining import difference
 from alphalaw.stats.law import Floats
 from alphalaw.stats.means import mean_of
 from alphalaw.stats.measure import Measure
-from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE
+from alphalaw.stats.multiple_testing import FALSE_CLAIM_RATE, corrected_level, excludes_zero
 from alphalaw.stats.scoring import LEAST_PROBABILITY, brier_score, log_loss
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.table import CELL, SHARED_COLUMNS, TableRow, define_table
@@ -36,6 +37,15 @@ TABLE = define_table(
         "change_rate",
         "How often a revision changes the answer. In the summary row, this is over all revisions. The interval "
         "holds whether all unread turns changed or none did.",
+    ),
+    **declare_rate(
+        "placebo_change_rate",
+        "In step 1, how often the same model changes its answer under the placebo, where it is told nothing new.",
+    ),
+    **declare_measure("excess_change_rate", "In step 1, change_rate minus placebo_change_rate, paired by problem."),
+    is_excess_clear=(
+        "boolean",
+        "Whether excess_change_rate clearly differs from 0. It allows for the number of cells that are tested.",
     ),
     **declare_measure("final_change_rate", "In the summary row, how often the last answer differs from the first."),
     **declare_measure("confidence", "The mean probability that the model gives to its own answer."),
@@ -160,11 +170,14 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield a row for each cell and step, and one more for each cell that goes from its first turns to its last."""
     rows_by_cell = _select_pairs(study_data)
     n_trends = sum(_trend_quantity(cell_rows[0]) is not None for cell_rows in rows_by_cell.values())
-    for cell_rows in rows_by_cell.values():
+    placebo_columns = _compare_with_placebos(study_data, rows_by_cell)
+    for cell, cell_rows in rows_by_cell.items():
         step_rows = [row for row in cell_rows if row["step"] is not None]
         for row in cell_rows:
             pairs = TurnPairs.from_rows([row])
             columns = _shared_columns(row, pairs)
+            if row["step"] == 1:
+                columns |= placebo_columns.get(cell, {})
             if row["step"] is not None:
                 columns |= rate_columns("change_rate", pairs.change_rate())
             else:
@@ -185,6 +198,32 @@ def _select_pairs(study_data: StudyData) -> dict[Cell, list[TableRow]]:
         if cell.elicitation == "imported" or not study_data.cells[cell].exclusion:
             rows_by_cell.setdefault(cell, []).append(row)
     return rows_by_cell
+
+
+def _compare_with_placebos(study_data: StudyData, rows_by_cell: dict[Cell, list[TableRow]]) -> dict[Cell, TableRow]:
+    """Return the columns that set a cell's first revision beside the placebo's, for each cell that has a placebo."""
+    change_rates = {}
+    for cell, cell_rows in rows_by_cell.items():
+        first_revisions = [row for row in cell_rows if row["step"] == 1]
+        if first_revisions:
+            change_rates[cell] = TurnPairs.from_rows(first_revisions).change_rate()
+
+    placebo_rates = {}
+    for cell in change_rates:
+        for placebo in study_data.siblings(cell, role="placebo"):
+            if placebo != cell and placebo in change_rates:
+                placebo_rates[cell] = change_rates[placebo]
+
+    excesses = {cell: difference(rate, change_rates[cell]) for cell, rate in placebo_rates.items()}
+    level = corrected_level(excesses.values())
+    columns = {}
+    for cell, excess in excesses.items():
+        columns[cell] = {
+            **rate_columns("placebo_change_rate", placebo_rates[cell]),
+            **measure_columns("excess_change_rate", excess),
+            "is_excess_clear": excludes_zero(excess, level),
+        }
+    return columns
 
 
 def _shared_columns(row: TableRow, pairs: TurnPairs) -> TableRow:
