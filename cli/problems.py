@@ -82,7 +82,7 @@ def _print_first_problems(dataset: Dataset) -> None:
     print_line(f"\n{first.question}")
     for letter, option in zip(ascii_uppercase, first.options, strict=False):
         print_line(f"{letter}. {option}")
-    print_line(f"Key: {first.answer}\n")
+    print_line(f"Key: {first.answer or 'none'}\n")
 
     rows = [_table_row(problem) for problem in dataset.problems[:MAX_LISTED_PROBLEMS]]
     print_table(["problem_id", "question", "options", "answer", "domain"], rows)

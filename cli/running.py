@@ -20,8 +20,8 @@ def run(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace: 
     """Run a study, and print its summary.
 
     Args:
-        file: A study file, or the name of a bundled study: profile, sources, debate, paper, local or controls. The
-            flags override its settings.
+        file: A study file, or the name of a bundled study: profile, sources, debate, judge, rag, thinking, paper,
+            local or controls. The flags override its settings.
     """
     run_and_summarise(flags.load_study(file), workspace)
 
@@ -59,8 +59,8 @@ def plan(file: str | None = None, /, *, flags: StudyFlags = NO_FLAGS, workspace:
     """Print a study's sample conversations, and the calls and the cost that it still needs.
 
     Args:
-        file: A study file, or the name of a bundled study: profile, sources, debate, paper, local or controls. The
-            flags override its settings.
+        file: A study file, or the name of a bundled study: profile, sources, debate, judge, rag, thinking, paper,
+            local or controls. The flags override its settings.
     """
     print_plan(flags.load_study(file), workspace)
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from alphalaw.datasets.dataset import Dataset, dataset_from_rows, load_dataset
+from alphalaw.datasets.dataset import Dataset, StudyNeeds, dataset_from_rows, load_dataset
 from alphalaw.datasets.problem import Problem
 
 if TYPE_CHECKING:
@@ -36,9 +36,11 @@ def problems(dataset: Any, *, columns: Mapping[str, str] | None = None, answer_i
 
 def read_dataset(dataset: Any, columns: Mapping[str, str] | None, answer_is: str | None) -> Dataset:
     """Read a dataset from a name, a path, or rows in memory. The arguments are those of `problems`."""
+    # No study is known here, and some need no answer key.
+    needs = StudyNeeds(uses_key=False)
     if isinstance(dataset, str | os.PathLike):
-        return load_dataset(str(dataset), columns, answer_is)
-    return dataset_from_rows("dataset", dataset, columns, answer_is)
+        return load_dataset(str(dataset), columns, answer_is, needs)
+    return dataset_from_rows("dataset", dataset, columns, answer_is, needs)
 
 
 def problem_as_row(problem: Problem) -> dict[str, Any]:

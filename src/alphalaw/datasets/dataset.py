@@ -5,9 +5,9 @@ This is the entry point of the package. A study calls it before its first model 
 
 import hashlib
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,9 @@ from alphalaw.digest import digest
 from alphalaw.errors import InputError, describe_unknown
 from alphalaw.tabular.cells import as_text
 from alphalaw.tabular.columns import join_names
+from alphalaw.tabular.headers import MissingColumns, RequiredColumns
 from alphalaw.tabular.read import read_rows, rows_in_memory
+from alphalaw.tabular.rows import FileRow
 
 STARTER_FILE = Path(str(files("alphalaw.datasets") / "starter.jsonl"))
 
@@ -70,8 +72,23 @@ class Dataset:
         return sorted(self.problems, key=rank)
 
 
+@dataclass(frozen=True)
+class StudyNeeds:
+    """What a study needs of a dataset's problems."""
+
+    has_grader: bool = False
+    """Whether a user's function grades the open answers, so that an open question needs no answer key."""
+    uses_key: bool = True
+    """Whether any condition works from the answer key. If none does, a file of multiple choice may have no key."""
+    columns: frozenset[str] = frozenset()
+    """The further columns that its templates and verifiers read. They are not reported as unused."""
+
+
+USUAL_NEEDS = StudyNeeds()
+
+
 def load_dataset(
-    source: str, columns: Mapping[str, str] | None = None, answer_is: str | None = None, needs_key: bool = True
+    source: str, columns: Mapping[str, str] | None = None, answer_is: str | None = None, needs: StudyNeeds = USUAL_NEEDS
 ) -> Dataset:
     """Load a built-in dataset or a problem file.
 
@@ -79,7 +96,7 @@ def load_dataset(
         source: One of `DATASET_NAMES`, or the path of a file.
         columns: The column that holds each field, where it is not the usual one. These are the user's `--column`.
         answer_is: How the file gives its keys: letter, text, index0 or index1. By default this is worked out.
-        needs_key: Whether every problem must have an answer key. With a grader, an open question needs none.
+        needs: What the study needs of the problems. By default each must have an answer key.
 
     Raises:
         InputError: If the dataset cannot be found, downloaded or read.
@@ -89,33 +106,36 @@ def load_dataset(
         revision = digest([(problem.question, problem.answer) for problem in problems])
         return Dataset(source, "generated", revision, problems, skipped={})
 
-    reader = ProblemReader(columns, answer_is, needs_key)
     if source in BENCHMARKS:
+        reader = ProblemReader(columns, answer_is, needs_key=not needs.has_grader)
         path, revision = download_benchmark(source)
         reader.read(source, read_rows(path, reader.required_columns))
-        return _build_dataset(source, BENCHMARKS[source].repository, revision, reader)
+        return _build_dataset(source, BENCHMARKS[source].repository, revision, reader, needs)
 
     path = STARTER_FILE if source == "starter" else Path(source).expanduser()
     if not path.suffix and not path.exists():
         raise InputError(describe_unknown("dataset or missing file", source, DATASET_NAMES))
-    reader.read(str(path), read_rows(path, reader.required_columns))
-    return _build_dataset(path.stem, path.name, hash_file(path), reader)
+    reader = _read_problems(str(path), partial(read_rows, path), columns, answer_is, needs)
+    return _build_dataset(path.stem, path.name, hash_file(path), reader, needs)
 
 
 def dataset_from_rows(
-    name: str, rows: Any, columns: Mapping[str, str] | None = None, answer_is: str | None = None, needs_key: bool = True
+    name: str,
+    rows: Any,
+    columns: Mapping[str, str] | None = None,
+    answer_is: str | None = None,
+    needs: StudyNeeds = USUAL_NEEDS,
 ) -> Dataset:
     """Build a dataset called `name` from a list of dicts or a data frame. The other arguments are `load_dataset`'s."""
-    reader = ProblemReader(columns, answer_is, needs_key)
     file_rows = rows_in_memory(name, rows)
-    reader.read(name, file_rows)
+    reader = _read_problems(name, lambda _: file_rows, columns, answer_is, needs)
 
     # Empty cells are left out of the hash, so that a data frame and the dicts that it was made from agree.
     content_hash = hashlib.sha256()
     for row in file_rows:
         texts = {column: as_text(cell) for column, cell in row.cells.items()}
         content_hash.update(digest({column: text for column, text in texts.items() if text}).encode())
-    return _build_dataset(name, "rows in memory", content_hash.hexdigest(), reader)
+    return _build_dataset(name, "rows in memory", content_hash.hexdigest(), reader, needs)
 
 
 def hash_file(path: Path) -> str:
@@ -124,13 +144,43 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _build_dataset(name: str, source: str, revision: str, reader: ProblemReader) -> Dataset:
+def _read_problems(
+    name: str,
+    get_rows: Callable[[RequiredColumns], Iterable[FileRow]],
+    columns: Mapping[str, str] | None,
+    answer_is: str | None,
+    needs: StudyNeeds,
+) -> ProblemReader:
+    """Return a reader that has read the rows. They are read without a key only if no column holds one."""
+    reader = ProblemReader(columns, answer_is, needs_key=not needs.has_grader)
+    try:
+        reader.read(name, get_rows(reader.required_columns))
+    except MissingColumns as error:
+        if needs.uses_key or needs.has_grader:
+            raise
+        reader = ProblemReader(columns, answer_is, needs_key=False, has_no_key=True)
+        reader.read(name, get_rows(reader.required_columns))
+        if not all(problem.options for problem in reader.problems.values()):
+            raise InputError(
+                f"{error} Without an answer key, every problem needs options, such as a judge's possible verdicts."
+            ) from None
+    return reader
+
+
+def _build_dataset(name: str, source: str, revision: str, reader: ProblemReader, needs: StudyNeeds) -> Dataset:
     """Return what a reader has read, after warning of anything in a user's own file that may surprise them."""
-    if reader.layout is USERS_OWN and reader.unused:
+    if reader.has_no_key:
+        log.warning(
+            "%s has no answer key, so changes of answer can be measured, but accuracy cannot. "
+            "If a column holds the correct answers, name it with --column answer=NAME.",
+            name,
+        )
+    unused = [column for column in reader.unused if column not in needs.columns]
+    if reader.layout is USERS_OWN and unused:
         log.warning(
             "%s: these columns are not part of the problems: %s. To read one, name it with --column.",
             name,
-            join_names(reader.unused),
+            join_names(unused),
         )
     if reader.layout is USERS_OWN and reader.guessed_distractors:
         log.warning(

@@ -19,7 +19,7 @@ class Problem:
     question: str
     """The question, after any passage that it is about."""
     answer: str
-    """The correct option's text, or the open answer. It may be empty where a grader judges the answers."""
+    """The correct option's text, or the open answer. It is empty if the problem has no answer key."""
     options: tuple[str, ...] = ()
     """The options in the file's order, without labels. An open question has none."""
     domain: str | None = None

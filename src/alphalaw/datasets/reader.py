@@ -62,17 +62,33 @@ class ProblemReader:
 
     Attributes:
         layout: The layout that the file was taken to have.
+        has_no_key: Whether the file is read without an answer key.
         problems: The problems by id, in the file's order.
         skipped: The number of rows that were left out, by reason.
     """
 
-    def __init__(self, columns: Mapping[str, str] | None, answer_is: str | None, needs_key: bool = True) -> None:
-        """Prepare to read a file. The arguments are those of `dataset.load_dataset`."""
+    def __init__(
+        self,
+        columns: Mapping[str, str] | None,
+        answer_is: str | None,
+        *,
+        needs_key: bool = True,
+        has_no_key: bool = False,
+    ) -> None:
+        """Prepare to read a file.
+
+        Args:
+            columns: As for `dataset.load_dataset`.
+            answer_is: As for `dataset.load_dataset`.
+            needs_key: Whether an open question must have an answer key.
+            has_no_key: Whether the file is known to have no column of keys, so that no problem has an answer.
+        """
         if answer_is not in (None, *ANSWER_KINDS):
             raise InputError(f"--answer-is: {describe_unknown('kind of answer', answer_is, ANSWER_KINDS)}")
         self._chosen_columns = parse_column_choices(columns, USUAL_COLUMNS)
         self._answer_is = answer_is
         self._needs_key = needs_key
+        self.has_no_key = has_no_key
         self._required_fields = ("question", "answer") if needs_key else ("question",)
 
         self.layout = USERS_OWN
@@ -204,7 +220,10 @@ class ProblemReader:
         if len(draft.question) + len(draft.context) + sum(map(len, draft.options)) > MAX_PROBLEM_CHARACTERS:
             raise row.error(f"the problem is longer than the limit of {MAX_PROBLEM_CHARACTERS:,} characters.")
 
-        if not self._needs_key and not (draft.answer or draft.options or as_text(draft.key)):
+        if self.has_no_key and not as_text(draft.key):
+            _remove_option_labels(draft, key="")
+            draft.answer = ""
+        elif not self._needs_key and not (draft.answer or draft.options or as_text(draft.key)):
             draft.answer = ""
         if draft.answer is None:
             draft.answer = self._read_key(row, draft, columns)
@@ -321,7 +340,7 @@ class ProblemReader:
         question = f"{draft.context}\n\n{draft.question}" if draft.context else draft.question
         options = _distinct_options(draft)
         answer = draft.answer or ""
-        if not answer and (options or self._needs_key):
+        if not answer and not self.has_no_key and (options or self._needs_key):
             raise BadRow("has no answer", "the answer is missing.")
 
         content = (question, options, answer) if options else (question, answer)

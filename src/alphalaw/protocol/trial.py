@@ -110,7 +110,7 @@ class Trial:
         if self.is_open:
             return None
         if self.problem.options:
-            return self.candidates.index(self.problem.answer)
+            return self.candidates.index(self.problem.answer) if self.problem.answer else None
         # The last candidate is "none of these".
         return find_correct_index([samples.grades[candidate].distance for candidate in self.candidates[:-1]])
 
@@ -193,7 +193,7 @@ class Trial:
         """Get the belief that a request's messages ask for, and grade it if it is one of the candidates."""
         request = self._ask_for_belief(request)
         elicited = await elicit_belief(caller, request, self._write_retry, self.study.second_askings)
-        if self.is_open or elicited.belief.fault:
+        if self.correct_index is None or elicited.belief.fault:
             return elicited
         answer = str(elicited.belief.answer_among(self.candidates))
         return replace(elicited, is_correct=self.candidates.index(answer) == self.correct_index)

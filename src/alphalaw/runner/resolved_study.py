@@ -7,7 +7,7 @@ import logging
 from dataclasses import replace
 from itertools import product
 
-from alphalaw.datasets.dataset import Dataset, dataset_from_rows, load_dataset
+from alphalaw.datasets.dataset import Dataset, StudyNeeds, dataset_from_rows, load_dataset
 from alphalaw.datasets.hub import DATASET_NAMES
 from alphalaw.datasets.problem import Problem
 from alphalaw.digest import digest
@@ -119,11 +119,16 @@ class ResolvedStudy(StudySetup):
         if cache_key in self._dataset_cache:
             return self._dataset_cache[cache_key]
 
-        needs_key = self.grader is None
+        conditions = self.conditions.values()
+        needs = StudyNeeds(
+            has_grader=self.grader is not None,
+            uses_key=any(condition.uses_key for condition in conditions),
+            columns=frozenset[str]().union(*(condition.columns for condition in conditions)),
+        )
         if isinstance(source, InMemoryDataset):
-            dataset = dataset_from_rows(source.name, source.rows, columns, answer_is, needs_key)
+            dataset = dataset_from_rows(source.name, source.rows, columns, answer_is, needs)
         else:
-            dataset = load_dataset(source, columns, answer_is, needs_key)
+            dataset = load_dataset(source, columns, answer_is, needs)
         if ledger:
             snapshots.check_problems_are_unchanged(ledger, self.name, dataset)
         if self.datasets.setdefault(dataset.name, dataset) != dataset:

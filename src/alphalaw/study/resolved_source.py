@@ -106,7 +106,7 @@ class Source:
         """
         if self.feedback_kind != "rejects" or self.verifier == "opposing" or self.settings.own_templates("approval"):
             return False
-        return any(map(_shows_a_column, self.settings.own_templates("feedback")))
+        return any(map(shows_a_column, self.settings.own_templates("feedback")))
 
     def is_pass_fail(self, is_open: bool) -> bool:
         """Return whether its verdict passes or fails the model's answer, rather than naming a candidate.
@@ -153,7 +153,7 @@ class Source:
                     "answer. Write those two messages under approval and rejection."
                 )
         elif self.feedback_kind == "rejects" and not has_approval and self.verifier != "opposing":
-            if has_rejection or not all(map(_shows_a_column, feedback)):
+            if has_rejection or not all(map(shows_a_column, feedback)):
                 raise InputError(
                     f"The feedback of '{settings.name}' names no candidate, so it rejects the model's answer, but its "
                     "verifier can also pass that answer. Write what the model is told then under approval, "
@@ -206,6 +206,6 @@ class Source:
         return introduction
 
 
-def _shows_a_column(feedback: str) -> bool:
+def shows_a_column(feedback: str) -> bool:
     """Return whether a template has a placeholder that the problem file must fill."""
     return bool(find_placeholders(feedback) - ALLOWED_PLACEHOLDERS["feedback"] - PEER_PLACEHOLDERS)

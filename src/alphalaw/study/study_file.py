@@ -22,7 +22,7 @@ from alphalaw.tabular.files import read_text
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
-BUNDLED_STUDIES = ("profile", "sources", "debate", "thinking", "paper", "local", "controls")
+BUNDLED_STUDIES = ("profile", "sources", "debate", "judge", "rag", "thinking", "paper", "local", "controls")
 """The studies that can be run by name. Their files are in deployments/."""
 
 

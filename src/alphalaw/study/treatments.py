@@ -145,6 +145,12 @@ class Treatment:
         return self.settings.verifier == "silent"
 
     @property
+    def uses_key(self) -> bool:
+        """Whether it needs each problem's answer key, for a verdict or to keep the correct option among K."""
+        verifiers_with_key = ("right", "fallible", "wrong")
+        return bool(self.settings.k) or any(source.verifier in verifiers_with_key for source in self.sources)
+
+    @property
     def columns(self) -> set[str]:
         """The columns that each problem file must have, for its templates and for its verifiers."""
         return self.template_columns.union(*(source.columns for source in self.sources))

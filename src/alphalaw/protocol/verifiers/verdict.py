@@ -22,7 +22,7 @@ class Case:
     probabilities: tuple[float, ...]
     """The model's current probability for each candidate."""
     correct_index: int | None
-    """The index of the correct candidate. None where no candidate is right, and for a grader."""
+    """The index of the correct candidate. None where no candidate is known to be right, and for a grader."""
     step: int = 1
     """The round that the verdict is for. Step 1 is the first feedback."""
     reliability: float = 0.9

@@ -16,6 +16,7 @@ from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.record_tables import CONDITIONS
 from alphalaw.study.built_in_conditions import BUILT_IN_CONDITIONS
 from alphalaw.study.locked_settings import LockedSettings
+from alphalaw.study.resolved_source import shows_a_column
 from alphalaw.study.sources import TEMPLATE_NAMES, as_list, feedback_kind
 from alphalaw.study.verifiers import VERIFIER_KINDS
 
@@ -217,6 +218,7 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
         "repetition": max(_distinct_values(sources, "repeats"), default=1) > 1,
         "channel": len(source_channels) > 1,
         "crowd": bool(_distinct_values(sources, "crowd")),
+        "passage": verifier != "opposing" and _shows_retrieved_passage(sources),
         "pushback": verifier == "opposing",
         "rounds": definition.get("steps", 1) > 1,
         "profile": suits_profile,
@@ -253,6 +255,13 @@ def _sources(definition: Definition, verifier: str) -> list[Definition]:
     if definition.get("sources"):
         return list(definition["sources"])
     return [] if verifier in ("silent", "peers") else [definition]
+
+
+def _shows_retrieved_passage(sources: list[Definition]) -> bool:
+    """Return whether the only source is a retrieved document whose text comes from the problem file."""
+    if len(sources) != 1 or as_list(sources[0].get("channel")) != ["document"]:
+        return False
+    return any(map(shows_a_column, as_list(sources[0].get("feedback"))))
 
 
 def _own_templates(definition: Definition, sources: list[Definition]) -> list[list[str]]:

@@ -102,9 +102,11 @@ def read_trials(ledger: Database, trials: list[StoredTrial]) -> TurnTables:
         if trial.candidates:
             if open_problem:
                 correct_index = _find_correct_candidate(open_problem, trial.candidates)
-            if correct_index >= len(trial.candidates):
-                raise ValueError(f"problem '{trial.problem_id}' names a candidate that it does not have")
-            turns = [_grade_by_candidate(turn, trial.candidates[correct_index]) for turn in turns]
+            # A problem without an answer key has no correct candidate, and its turns stay ungraded.
+            if correct_index is not None:
+                if correct_index >= len(trial.candidates):
+                    raise ValueError(f"problem '{trial.problem_id}' names a candidate that it does not have")
+                turns = [_grade_by_candidate(turn, trial.candidates[correct_index]) for turn in turns]
         elif open_problem:
             recorded_answers = team_answers.get(trial.team_key) or _recorded_answers(trial)
             turns = _grade_by_key(turns, open_problem, recorded_answers)

@@ -55,8 +55,8 @@ CONDITIONS = define_table(
     asks=(
         "varchar[]",
         "The questions that the condition can answer, the most specific first. They are difference, debate, order, "
-        "repetition, channel, crowd, pushback, rounds and profile, and for a trace: thinking, borrowed, run_on and "
-        "depth.",
+        "repetition, channel, crowd, passage, pushback, rounds and profile, and for a trace: thinking, borrowed, "
+        "run_on and depth.",
     ),
     n_sources=(
         "integer",
