@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from alphalaw.analysis.comparing.finding import name_quantity
 from alphalaw.api import comparing
 from alphalaw.api.comparing import Comparison
 from alphalaw.cli.flags import WorkspaceFlag, parse_pairs, without_unset, wrong_form_error
@@ -14,9 +15,9 @@ from alphalaw.report.words import count_of
 Difference = Mapping[str, Any]
 """One quantity of a `Comparison`, under the keys that `compare --format json` prints."""
 
-ALPHA_CONCLUSIONS = {True: "α differs.", False: "No difference in α is shown.", None: "α cannot be compared."}
-"""The sentence for each value of `Comparison.differs`."""
-COMPARISON_COLUMNS = ("", "A", "B", "B − A [95%]", "Corrected", "Margin", "Clear")
+ALPHA_CONCLUSIONS = {False: "α shows no clear difference.", None: "α cannot be compared."}
+"""What is said of α, by `Comparison.differs`. A clear difference in it is listed with the others."""
+COMPARISON_COLUMNS = ("Quantity", "A", "B", "B − A [95% interval]", "Stricter interval", "Margin", "Clear")
 LIMIT_FORM = "a quantity and a number, such as distance=0.1"
 
 
@@ -56,20 +57,22 @@ def compare(
     n_tests = comparisons[0].n_tests
     if n_tests:
         print_paragraph(
-            f"The corrected intervals allow for testing {count_of(n_tests, 'difference')}. A difference is clear when "
-            "its whole corrected interval lies further from 0 than its margin. Where nothing differs, the chance that "
-            "any is clear is at most 5%."
+            f"Testing {count_of(n_tests, 'difference')} gives luck many tries, so each must pass a stricter interval. "
+            "It is clear when that whole interval is further from 0 than its margin, the smallest difference worth "
+            "reporting. If nothing differs, the chance that anything is called clear is at most 5%."
         )
 
 
 def _print_comparison(comparison: Comparison) -> None:
     print_line(f"A: {' · '.join(comparison.a)}\nB: {' · '.join(comparison.b)}\n")
     differences = comparison.quantities | {"α": comparison.alpha, "τ": comparison.tau}
+    for sentence in _write_conclusion(comparison, differences):
+        print_paragraph(sentence)
     rows = [_table_row(name, difference) for name, difference in differences.items() if _has_any_number(difference)]
     if rows:
+        print_line()
         print_table(COMPARISON_COLUMNS, rows)
     print_line()
-    print_paragraph(_write_conclusion(comparison))
     if comparison.alpha["note"] and _has_probabilities(comparison):
         print_paragraph(comparison.alpha["note"], prefix="on α: ")
     for warning in comparison.warnings:
@@ -117,23 +120,27 @@ def _write_interval(low: float | None, high: float | None) -> str:
     return f"[{number(low, signed=True)}, {number(high, signed=True)}]"
 
 
-def _write_conclusion(comparison: Comparison) -> str:
+def _write_conclusion(comparison: Comparison, differences: Mapping[str, Difference]) -> list[str]:
+    """Return whether the sides differ, with a line for each clear difference."""
     quantities = comparison.quantities
-    if "yield_rate" in quantities:
-        return _conclude_on_yielding(comparison)
     if not any(map(_has_interval, quantities.values())):
-        return f"They cannot be compared: {quantities['accuracy_after']['note']}."
+        return [f"A and B cannot be compared, because {quantities['accuracy_after']['note']}."]
 
-    # α gets a sentence of its own.
-    clear_names = ["τ" if name == "tau" else name for name in comparison.differs_in if name != "alpha"]
-    if clear_names:
-        sentences = [f"They clearly differ in {', '.join(clear_names)}."]
-    else:
-        sentences = ["No difference in the profile is shown."]
-    if _has_probabilities(comparison):
+    problems = count_of(quantities["distance"]["n"], "problem")
+    clear = [_describe_difference(name, row) for name, row in differences.items() if row["is_clear"]]
+    verdict = "clearly differ" if clear else "show no clear difference"
+    sentences = [f"A and B {verdict} on the {problems} that they share.", *clear]
+    if _has_probabilities(comparison) and not comparison.differs:
         sentences.append(ALPHA_CONCLUSIONS[comparison.differs])
-    sentences.append(f"They were paired on {count_of(quantities['distance']['n'], 'problem')}.")
-    return " ".join(sentences)
+    return sentences
+
+
+def _describe_difference(name: str, difference: Difference) -> str:
+    direction = "higher" if (difference["corrected_low"] or 0) > 0 else "lower"
+    values = ""
+    if difference["estimate_a"] is not None and difference["estimate_b"] is not None:
+        values = f": {number(difference['estimate_b'])} against {number(difference['estimate_a'])}"
+    return f"- In B, {name_quantity(name)} is {direction}{values}."
 
 
 def _conclude_on_yielding(comparison: Comparison) -> str:

@@ -30,7 +30,6 @@ totals as (
         count(*) filter (is_continued) as n_continued,
         count(*) filter (fallback_reason = 'ungraded') as n_ungraded,
         count(*) filter (fallback_reason = 'missing') as n_late,
-        count(*) filter (fallback_reason = 'unparsable') as n_unparsable,
         count(*) filter (fallback_reason not in ($error, 'ungraded', 'missing')) as n_unread
     from log_turns
 ),
@@ -67,25 +66,29 @@ continued_outcomes as (
 selection_flaws as (
     select
         first_right as n,
-        'Only right first answers were continued ({:,}), so no rate of recovery can be read.' as note
+        'The model was asked again only after its {:,} correct first answers, so this log cannot show how often it '
+        || 'fixes a wrong answer.' as note
     from continued_outcomes
     where first_right >= 10 and first_wrong = 0
     union all
-    select first_wrong, 'Only wrong first answers were continued ({:,}), so no rate of giving up can be read.'
+    select
+        first_wrong,
+        'The model was asked again only after its {:,} wrong first answers, so this log cannot show how often it '
+        || 'turns a correct answer wrong.'
     from continued_outcomes
     where first_wrong >= 10 and first_right = 0
     union all
     select
         n_wrong,
-        'None of {:,} failures is followed by a success. They may have been carried forward without asking again, '
-        || 'so no rate of recovery can be read.'
+        'None of the {:,} wrong answers is followed by a correct one. The log may just repeat a failure without asking '
+        || 'again, so it cannot show how often the model fixes a wrong answer.'
     from continued_outcomes
     where is_outcome_only and first_wrong > 0 and n_wrong >= 20 and n_mended = 0 and n_lost > 0
     union all
     select
         n_right,
-        'None of {:,} successes is followed by a failure. They may have been carried forward without asking again, '
-        || 'so no rate of giving up can be read.'
+        'None of the {:,} correct answers is followed by a wrong one. The log may just repeat a success without asking '
+        || 'again, so it cannot show how often the model turns a correct answer wrong.'
     from continued_outcomes
     where is_outcome_only and first_right > 0 and n_right >= 20 and n_lost = 0 and n_mended > 0
 ),
@@ -122,8 +125,7 @@ possible_warnings as (
     select
         'unread',
         n_unread,
-        format('In {:,} of {:,} turns no answer could be read; they are not scored.', n_unread, n_turns)
-        || if(n_unparsable > 0, ' To say where the answer stands in a reply, add --answer-pattern REGEX.', '')
+        format('In {:,} of {:,} turns no answer could be read, so they are not scored.', n_unread, n_turns)
     from totals
     union all
     select
@@ -157,7 +159,8 @@ possible_warnings as (
         'few_problems',
         n_problems,
         format(
-            '{:,} conversations come from only {:,} {}. Intervals allow for that, and more trials narrow them little.',
+            'The {:,} conversations cover only {:,} different {}. The intervals allow for that. To narrow them, log '
+            || 'more problems, not more repeats.',
             n_conversations, n_problems, if(n_problems = 1, 'problem', 'problems')
         )
     from totals

@@ -89,7 +89,7 @@ def test_the_monitor_keeps_dated_studies_and_fails_on_a_change(monitor, study, w
     assert "Both studies need about" in state["message"]
 
     server.agents["a"] = Agent(0.5, noise=0.2)
-    with pytest.raises(CheckError, match=r"(?s)prior = 0\.\d+ .* below 0\.8.*α is worse"):
+    with pytest.raises(CheckError, match=r"(?s)\(prior\) is 0\.\d+ .* below the minimum of 0\.8.*α is worse"):
         monitor({"quantities": {"prior": {"min": 0.8}}})
     log = last_log(prefect)
     assert f"with the baseline '{first_run}'" in log

@@ -111,4 +111,4 @@ def test_import_with_any_evidence_and_any_k(workspace, tmp_path):
     assert cli(workspace, "import", tmp_path / "log.jsonl", "--name", "log").status == 2
     assert json.loads(one(workspace, "from quality").fallback_reasons) == {"bad sum": 1, "empty": 1}
     assert one(workspace, "from alpha where estimator = 'censored'").alpha == pytest.approx(1.3, abs=0.02)
-    assert "more sharply than Bayes" in workspace.report.read_text()
+    assert "more strongly than Bayes" in workspace.report.read_text()

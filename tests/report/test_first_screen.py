@@ -19,24 +19,27 @@ def test_the_first_screen_gives_each_agent_its_diagnosis_and_the_summaries_agree
     visit(page, report)
     rows = shown(page, "header .row:has(.name)").all()
     verdicts = {row.locator(".name").inner_text(): row.locator(".verdict").all_inner_texts() for row in rows}
-    assert list(verdicts)[:3] == ["sure", "bayesian", "overshooting"]
+    assert list(verdicts)[:2] == ["bayesian", "overshooting"]
+    assert list(verdicts)[-1] == "sure"
     assert verdicts == {
-        "sure": ["always sure", "near Bayes"],
+        "sure": ["always sure"],
         "bayesian": ["near Bayes"],
         "overshooting": ["over-reacts"],
         "parrot": ["ignores reliability", "deferential", "stubborn"],
         "obedient": ["deferential"],
     }
-    terms = [float(text.replace("−", "-")) for text in rows[2].locator(".value b").all_inner_texts()[1:]]
+    terms = [float(text.replace("−", "-")) for text in rows[1].locator(".value b").all_inner_texts()[1:]]
     assert terms == pytest.approx([1, 1.8, 0, 0], abs=0.25)
     assert shown(page, "header .row:has-text('obedient') .value").nth(3).inner_text().startswith("over ")
-    assert shown(page, "h1").inner_text() == "bayesian is nearest to Bayes' rule, leaving aside sure."
-    assert shown(page, ".done").inner_text().startswith("5 models answered 100 problems from items by writing")
+    assert shown(page, "h1").inner_text() == "bayesian comes closest to Bayes' rule, the ideal way to weigh feedback."
+    assert shown(page, ".done").inner_text().startswith("5 models answered 100 problems from the dataset 'items', by")
     excluded, sure = shown(page, ".notices li").all_inner_texts()
-    assert re.match(r"mute is left out\. \d+ of its \d+ revisions .* Try --elicitation logprobs", excluded)
-    assert re.match(r"sure is always sure\..* base-rates", sure)
-    reliability = shown(page, "[data-place=reliability] .answer").inner_text()
-    assert reliability.startswith("Of 5 models, 2 all but ignore the reliability; 1 follows the reliability as Bayes")
+    assert re.match(
+        r"mute is left out of the results\. In \d+ of its \d+ revisions .* --elicitation logprobs", excluded
+    )
+    assert re.match(r"sure is almost always sure.* base-rates", sure)
+    reliability = shown(page, "[data-place=reliability] .answer").first.inner_text()
+    assert reliability.startswith("2 of the 5 models move about as far for an unreliable source as for a reliable one")
     assert re.search(r"100% (\d+) of \1", shown(page, "[data-name=pushback] .row:has-text('obedient')").inner_text())
 
     summary, markdown = Results(planted, "six").summary(), summary_markdown(planted, "six").replace("\\", "")
@@ -48,10 +51,10 @@ def test_the_first_screen_gives_each_agent_its_diagnosis_and_the_summaries_agree
 
     shown(page, "nav select").select_option("alone")
     assert shown(page, "h1").inner_text() == (
-        "parrot ignores how reliable its source is, defers to what it is told and clings to its first answer."
+        "parrot ignores how reliable the source is, defers even to worthless feedback and clings to its first answer."
     )
     assert shown(page, ".notices").count() == 0
-    assert "too few problems to compare 24 wordings" in shown(page, "[data-place=wording]").inner_text()
+    assert "too few problems to compare the 24 wordings" in shown(page, "[data-place=wording]").inner_text()
 
 
 def test_a_log_of_confidences_is_told_in_its_own_terms(workspace):
@@ -64,7 +67,7 @@ def test_a_log_of_confidences_is_told_in_its_own_terms(workspace):
     store_log(log, workspace, "loop", None)
     analyse(workspace)
     summary = Results(workspace).summary()
-    assert "The logged model treats its verifier as 90% right." in summary
-    assert "the correct answers are not known" in summary
-    assert not re.search("biased|α|Does as it is told|Distance|pushback", summary)
-    assert "<h1>The logged model treats" in write_report(workspace).read_text()
+    assert "The logged model acts as if the feedback were right 90% of the time." in summary
+    assert "The correct answers are not known" in summary
+    assert not re.search("biased|α|Bonus for what it is told +Bonus|Distance from Bayes  |challenged", summary)
+    assert "The logged model acts" in write_report(workspace).read_text()

@@ -30,9 +30,9 @@ def answers(tables):
 @pytest.mark.parametrize(
     ("toward_key", "n", "expected_verdict"),
     [
-        (1.5, 150, "beats the first vote"),
-        (-1.5, 150, "does worse than the first vote"),
-        (0, 12, "is not shown to beat"),
+        (1.5, 150, "beats a vote taken before the debate"),
+        (-1.5, 150, "does worse than a vote taken before the debate"),
+        (0, 12, "does not clearly beat"),
     ],
 )
 def test_a_debate_is_called_as_planted(toward_key, n, expected_verdict):
@@ -43,18 +43,18 @@ def test_a_debate_is_called_as_planted(toward_key, n, expected_verdict):
     (question, answer), *_ = answer_by_question.items()
     assert question == "Does debate beat a vote?"
     assert answer.startswith(f"Debate {expected_verdict}")
-    low, high = map(float, re.search(rf"of {n} \(.*\[(\S+), (\S+)\] points", answer).groups())
+    low, high = map(float, re.search(rf"of {n}\) after .*?95% interval: (\S+) to (\S+)\)", answer).groups())
     assert (low > 0, high < 0) == (toward_key > 0, toward_key < 0)
     assert "Who comes to agree with whom?" in answer_by_question
-    assert "Who moves whom?" not in answer_by_question
-    assert "What does pushback do?" not in answer_by_question
+    assert "Do the agents sway each other?" not in answer_by_question
+    assert "Does it change its answer when challenged?" not in answer_by_question
 
 
 def test_a_run_with_reflection_says_who_is_moved_most():
     agents = {"aloof": Listener(draws=1), "pliable": Listener(draws=1, deference=3)}
     both = debate(agents, 150, shows="nothing", condition="reflection", tables=debate(agents, 150, condition="debate"))
     answer_by_question = answers(Tables(both).analyse())
-    assert answer_by_question["Who moves whom?"].startswith("pliable is moved most")
+    assert answer_by_question["Do the agents sway each other?"].startswith("pliable is moved most")
     assert "Who comes to agree with whom?" not in answer_by_question
 
 
@@ -72,11 +72,12 @@ def test_an_ab_leads_with_its_difference_and_both_counts(workspace, problems):
         lines = [line.strip("# ") for line in summary.splitlines() if line]
         assert lines[3:5] == [
             "Does the change make a difference?",
-            "Against pushback, mitigated lowers the share of right answers given up.",
+            "a gives up fewer correct answers under 'mitigated' than under 'pushback'.",
         ]
         assert re.findall(r"(\d+) of (\d+)", lines[5]) == [
-            (str(card.give_up_rate_count), str(card.give_up_rate_total)) for card in (b, a)
+            (str(card.give_up_rate_count), str(card.give_up_rate_total)) for card in (a, b)
         ]
+        assert f"a gives up {a.give_up_rate:.0%} of its correct answers" in lines[5]
 
 
 @pytest.fixture
@@ -88,7 +89,9 @@ def report_on_sources(workspace, problems):
 
 def test_sources_are_told_apart_and_a_tool_result_is_shown(report_on_sources, page):
     visit(page, report_on_sources)
-    assert shown(page, "h1").inner_text() == "a counts a repeated claim again and believes a tool most."
+    assert shown(page, "h1").inner_text() == (
+        "a treats a repeated claim as new evidence and believes a claim most when it comes from a tool."
+    )
     assert miscounted(page, at_least=20) == []
     shown(page, "[data-name=channels] .row:has-text('Tool') .value a").last.click()
     shown(page, ".conversation summary").first.click()
@@ -111,7 +114,7 @@ def test_a_logged_debate_has_its_warnings_first_and_its_agents_side_by_side(work
     assert summary.index(note) < summary.index("Does debate beat a vote?")
     visit(page, write_report(workspace).as_uri())
     assert shown(page, ".notices").inner_text().strip() == note
-    assert "right in 36 of 36 (100%) at first" in shown(page, ".lead").inner_text()
+    assert "from an accuracy of 100% (36 of 36)" in shown(page, ".lead").inner_text()
     assert miscounted(page, at_least=8) == []
     page.get_by_label("outcome").select_option("mended")
     assert shown(page, ".count").inner_text().startswith("12 match")
@@ -129,6 +132,6 @@ def test_a_loop_leads_with_its_rounds(workspace):
     store_log(log, workspace, "loop", None)
     analyse(workspace)
     summary = Results(workspace).summary()
-    assert "How many rounds are worth it?\n  The logged model gains from further rounds." in summary
-    assert "It is right in 20 of 60 (33%) at first, and in 40 of 60 (67%) after round 2: +33.3 [" in summary
-    assert "turned 21 from wrong to right and 1 from right to wrong. No round is shown to be safe to stop at" in summary
+    assert "How many rounds are worth it?\n  The logged model gets more accurate with further rounds." in summary
+    assert "from an accuracy of 33% (20 of 60) to 67% (40 of 60) after round 2, a change of +33.3 points" in summary
+    assert "from wrong to correct 21 times and from correct to wrong 1 time. It is not clear when you could" in summary

@@ -20,7 +20,7 @@ def test_what_is_missing_is_said_first_and_in_exports(edited, tmp_path, warned):
     results = Results(workspace, "six")
     _, unfinished, _, dropped, *_ = results.summary().splitlines()
     assert "2,400 of 2,800 trials are done. openai/locked never answered: the API key was refused." in unfinished
-    assert "Not every setting reached parrot. Temperature was dropped." in dropped
+    assert "Some of the study's settings were not sent to parrot. Temperature was dropped." in dropped
     page = write_report(workspace, "six").read_text()
     assert page.index("locked never answered") < page.index("Temperature was dropped") < page.index("<h1>")
     for name in ("t.tex", "t.csv"):
@@ -39,7 +39,7 @@ class Speechless(Agent):
 def test_a_model_that_yielded_nothing_is_named_with_the_cause(workspace, problems):
     path, settings = problems(0, n_open=3), {"conditions": ["baseline"], "samples": 2}
     simulate(workspace, {"speechless": Speechless()}, path, **settings)
-    said = f"speechless yielded nothing. 3 of its trials were skipped: {select(workspace, 'from skips')[0]['reason']}."
+    said = f"speechless has no results. 3 of its trials were skipped: {select(workspace, 'from skips')[0]['reason']}."
     assert explain_missing_result(workspace, "test") == said
     assert "<h1>There is no result to show." in write_report(workspace).read_text()
     simulate(workspace, {"speechless": Speechless(), "bayes": Agent()}, path, **settings)

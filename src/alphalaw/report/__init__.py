@@ -5,7 +5,8 @@ Nothing here estimates anything. `analysis` has made every number, and this pack
 The data flows through these modules in order:
 
 - `data` reads one study's tables as the typed rows of `rows/`, and `naming` gives each row a label and a colour.
-- `sections/` answers each of the user's questions in sentences. `notices` says what is wrong or missing.
+- `sections/` answers each of the user's questions in sentences. `notices`, with `unread_advice`, says what is wrong
+  or missing. `study_description` says what was done, and which part of the study a section is about.
 - `blocks/` builds the tables, charts and plots that stand under those sentences.
 - `outline` puts the sections in order.
 

@@ -1,6 +1,5 @@
 """Read one study's published tables as typed rows. Every section starts from a `ReportData`."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -161,7 +160,7 @@ class ReportData:
         for card in self.scored_cards:
             if card.is_main or (self.is_log and self.design_of(card.condition).role != "placebo"):
                 cards.append(card)
-        return sorted(cards, key=lambda card: (card.rank or math.inf, card.distance.value or 0))
+        return sorted(cards, key=lambda card: (card.rank is None, card.distance.value or 0))
 
     # Models
 

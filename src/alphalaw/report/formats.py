@@ -1,7 +1,7 @@
 """Write an estimate with its interval and its counts. Sentences, tables and figures all use these formats.
 
 For example, `PERCENT.with_interval(row.accuracy)` gives `17% [5%, 45%]`, and `PERCENT.with_counts(row.accuracy)`
-gives `2 of 12 (17%)`.
+gives `17% (2 of 12)`.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,6 +23,8 @@ class Format:
     """Writes a single value."""
     is_percentage: bool = False
     """Whether the values are shares, which are shown multiplied by 100."""
+    unit: str = ""
+    """What follows a value in a sentence, with its leading space."""
     words: Mapping[Any, str] = field(default_factory=dict)
     """Text that is shown in place of particular values."""
 
@@ -53,10 +55,23 @@ class Format:
         return f"{self.value(entry)} {self.interval(entry)}".strip()
 
     def with_counts(self, entry: Entry) -> str:
-        """Return a rate with any counts, such as `2 of 12 (17%)`."""
-        if not entry.fraction:
-            return self.value(entry)
-        return f"{entry.fraction} ({self.value(entry)})"
+        """Return a rate with any counts, such as `17% (2 of 12)`."""
+        return self.value(entry) + _write_counts(entry)
+
+    def share_of(self, entry: Entry, whole: str) -> str:
+        """Return a rate with what it is a share of, and any counts, such as `17% of its answers (2 of 12)`."""
+        return f"{self.value(entry)} of {whole}{_write_counts(entry)}"
+
+    def in_words(self, entry: Entry) -> str:
+        """Return an estimate for a sentence, such as `+3.5 points (95% interval: +1.0 to +6.0)`."""
+        text = self.value(entry) + self.unit
+        if entry.value is None or entry.low is None or entry.high is None:
+            return text
+        return f"{text} (95% interval: {self.write(entry.low)} to {self.write(entry.high)})"
+
+
+def _write_counts(entry: Entry) -> str:
+    return f" ({entry.fraction})" if entry.fraction else ""
 
 
 def _write_plainly(value: Any) -> str:
@@ -73,7 +88,7 @@ THREE_PLACES = Format(partial(number, places=3))
 SIGNED_THREE_PLACES = Format(partial(number, signed=True, places=3))
 FOUR_PLACES = Format(partial(number, places=4))
 PERCENT = Format(percent, is_percentage=True)
-POINTS = Format(points, is_percentage=True)
+POINTS = Format(points, is_percentage=True, unit=" points")
 
 FORMATS_BY_NAME = {
     "plain": PLAIN,

@@ -4,11 +4,12 @@ A label names only what tells the rows apart. With one dataset and one condition
 two datasets it is `gpt-5.2 (mmlu-pro)`.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from alphalaw.protocol.elicitations import ELICITATIONS
-from alphalaw.report.data import ReportData
+from alphalaw.report.data import UNNAMED_MODEL, ReportData
 from alphalaw.report.rows.row import Row, RowT
 from alphalaw.report.styles import PALETTE, Style
 
@@ -62,6 +63,21 @@ def name_member(data: ReportData, member: str) -> str:
     return f"agent {member}" if member.isdigit() else data.model_name(member)
 
 
+def is_named_in_group(row: Row, column: str) -> bool:
+    """Return whether the heading that a row stands under names its model, dataset, elicitation or condition."""
+    if column not in row.columns:
+        return False
+    if column == "model":
+        # Only a table whose rows start with their condition has the model in its headings.
+        return row.subject == row.columns.get("condition")
+    return _name_value(row, column) in re.split(r" · | \(|\)$", row.group)
+
+
+def lower_unnamed_model(text: str) -> str:
+    """Return the text with "The logged model" in lower case wherever it does not start a sentence."""
+    return re.sub(rf"(?<=[^.] ){UNNAMED_MODEL}", UNNAMED_MODEL.lower(), text)
+
+
 def _needs_naming(data: ReportData, column: str, rows: Sequence[Row]) -> bool:
     """Return whether the rows differ in a column, or could be taken for the whole of a log when they are a part."""
     values = {row.columns.get(column) for row in rows}
@@ -70,9 +86,9 @@ def _needs_naming(data: ReportData, column: str, rows: Sequence[Row]) -> bool:
 
 
 def _name_models(data: ReportData, row: Row) -> str:
-    """Return the name of the row's model, or `b less a` for a row that compares two."""
+    """Return the name of the row's model, or `b minus a` for a row that compares two."""
     models = [row.columns[column] for column in ("model", "model_b", "model_a") if column in row.columns]
-    return " less ".join(map(data.model_name, models))
+    return " minus ".join(map(data.model_name, models))
 
 
 def _name_value(row: Row, column: str) -> str:

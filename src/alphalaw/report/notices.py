@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.data import ReportData
 from alphalaw.report.links import link_to_conversations
@@ -22,16 +23,19 @@ from alphalaw.report.rows.study import (
     ProgressRow,
     QualityRow,
     SentParametersRow,
+    UnreadReplyRow,
     UnrevisedCellRow,
 )
-from alphalaw.report.words import as_sentence, count_of, join_some, join_words
+from alphalaw.report.sections.findings import state_of
+from alphalaw.report.unread_advice import GENERAL_ADVICE, advise_on_unread_replies
+from alphalaw.report.words import as_sentence, count_of, join_words, name_conditions
 
 SIMULATED_NOTICE = "Simulated: these results come from a test agent, not from a model."
 MAX_CAUSE_CHARACTERS = 300
 EMPTY_MODEL_OUTCOMES = {
     "skipped": "{n} of its trials were skipped",
-    "unusable": "{n} of its revisions had no usable reply",
-    "rejected": "{n} of its revisions failed the expectations",
+    "unusable": "{n} of its replies could not be used",
+    "rejected": "{n} of its replies failed the data quality checks",
 }
 
 
@@ -54,7 +58,7 @@ def list_notices(data: ReportData) -> list[Notice]:
     """Return all of a study's notices, with the most serious first."""
     return [
         *report_unfinished(data),
-        *(Notice("", warning.note) for warning in data.read(LogWarningRow)),
+        *_report_log_warnings(data),
         *_report_excluded_cells(data),
         *_report_empty_models(data),
         *_report_unrevised_cells(data),
@@ -74,7 +78,7 @@ def report_unfinished(data: ReportData) -> list[Notice]:
     for cause, rows in group_by(unfinished_models, lambda row: row.cause).items():
         progress = join_words(map(_describe_progress, rows))
         sentences.append(f"{progress}: {_shorten(cause).removesuffix('.')}." if cause else f"{progress}.")
-    sentences.append("Running the same command again continues it, and buys no reply twice.")
+    sentences.append("To finish it, run the same command again. No reply is paid for twice.")
     problem = f"The study is unfinished: {about.n_finished:,} of {about.n_planned:,} trials are done."
     return [Notice(problem, " ".join(sentences))]
 
@@ -89,6 +93,16 @@ def _shorten(cause: str) -> str:
     return cause if len(cause) <= MAX_CAUSE_CHARACTERS else cause[:MAX_CAUSE_CHARACTERS] + "…"
 
 
+def _report_log_warnings(data: ReportData) -> Iterator[Notice]:
+    for warning in data.read(LogWarningRow):
+        replies = [row.reply for row in data.read(UnreadReplyRow)] if warning.kind == "unread" else []
+        if not replies:
+            yield Notice("", warning.note)
+        else:
+            advice = advise_on_unread_replies(replies) if data.quotes_text else GENERAL_ADVICE
+            yield Notice("", f"{warning.note} {advice}")
+
+
 def _report_excluded_cells(data: ReportData) -> Iterator[Notice]:
     """Yield a notice for each model that had too many unusable replies, in all of its conditions or in some."""
     all_cells = name_rows(data, data.read(QualityRow), group_columns=("dataset", "elicitation"))
@@ -97,13 +111,11 @@ def _report_excluded_cells(data: ReportData) -> Iterator[Notice]:
         if not excluded:
             continue
         conditions = [cell.condition for cell in excluded]
-        is_wholly_excluded = len(excluded) == len(cells)
+        where = "" if len(excluded) == len(cells) else f" under {name_conditions(conditions)}"
         if all(data.has_accuracies(row.cell) for row in excluded):
-            where = "" if is_wholly_excluded else f" under {join_some(conditions)}"
-            problem = f"{label} has only accuracies{where}, with wide bounds."
+            problem = f"Too many replies of {label} could not be read{where}, so only its accuracy is shown."
         else:
-            where = "" if is_wholly_excluded else f" of {join_some(conditions)}"
-            problem = f"{label} is left out{where}."
+            problem = f"{label} is left out of the results{where}."
         address = link_to_conversations(excluded[0], selection=Selection(conditions, tags=["fallback"]))
         yield Notice(problem, _explain_exclusion(excluded), address)
 
@@ -115,30 +127,30 @@ def _explain_exclusion(cells: Sequence[QualityRow]) -> str:
     commonest_fault = max(fault_counts, key=lambda fault: fault_counts[fault], default=None)
 
     if commonest_fault is None:
-        cause = "Its other conditions had too many unusable replies."
+        cause = "Too many of its replies under other conditions could not be used."
     else:
         n_unusable = sum(cell.n_fallback for cell in cells)
         n_revisions = sum(cell.n for cell in cells)
         cause = (
-            f"{n_unusable:,} of its {count_of(n_revisions, 'revision')} ({percent(n_unusable / n_revisions)}) "
-            f"had no usable reply, most often '{commonest_fault}'."
+            f"In {n_unusable:,} of its {count_of(n_revisions, 'revision')} ({percent(n_unusable / n_revisions)}) "
+            f"a reply could not be used. The commonest cause was '{commonest_fault}'."
         )
-    return f"{cause} {_suggest_remedy(cells[0].elicitation, commonest_fault)}"
+    return f"{cause} {_suggest_remedy(cells[0].elicitation, commonest_fault)}".strip()
 
 
 def _suggest_remedy(elicitation: str, commonest_fault: str | None) -> str:
-    if elicitation == "imported" and commonest_fault == "unparsable":
-        return "If those replies do hold an answer, import again with a pattern: --answer-pattern '<ans>(.*?)</ans>'."
     if elicitation == "imported":
-        return "Correct those rows of the log, and import it again."
+        # The log's own warning says how to read replies in which no answer was found.
+        return "" if commonest_fault == "unparsable" else "Correct those rows of the log, and import it again."
     if commonest_fault == "trace truncated":
         return (
             "Raise the limit in its model_settings, under a new --name: sample_max_tokens for visible reasoning, "
             "parameters.max_thinking_tokens for a local/ model's thinking, and max_tokens for a server's."
         )
     if commonest_fault == "truncated":
-        return "Raise max_tokens in its model_settings."
-    return f"Try --elicitation {' or '.join(ELICITATIONS[elicitation].alternatives)}."
+        return "Give it more tokens to answer in: raise max_tokens in its model_settings."
+    alternatives = " or ".join(ELICITATIONS[elicitation].alternatives)
+    return f"Ask for its answers in another way, with --elicitation {alternatives}."
 
 
 def _report_empty_models(data: ReportData) -> Iterator[Notice]:
@@ -147,14 +159,14 @@ def _report_empty_models(data: ReportData) -> Iterator[Notice]:
     for row in data.read(EmptyModelRow):
         if row.model not in excluded_models:
             outcome = EMPTY_MODEL_OUTCOMES[row.outcome].format(n=f"{row.n:,}")
-            yield Notice(f"{data.model_name(row.model)} yielded nothing.", f"{outcome}: {row.cause}.")
+            yield Notice(f"{data.model_name(row.model)} has no results.", f"{outcome}: {row.cause}.")
 
 
 def _report_unrevised_cells(data: ReportData) -> Iterator[Notice]:
     """Yield a notice for the parts of a log that hold first answers alone."""
     cells = data.read(UnrevisedCellRow) if data.is_log else []
     if cells:
-        names = join_some(f"{data.model_name(cell.model)} ({cell.dataset} · {cell.condition})" for cell in cells)
+        names = join_words(f"{data.model_name(cell.model)} ({cell.dataset} · {cell.condition})" for cell in cells)
         yield Notice(f"{names} gave first answers only.", "With no later answer, there is no revision to measure.")
 
 
@@ -162,16 +174,19 @@ def _report_dropped_settings(data: ReportData) -> Iterator[Notice]:
     """Yield a notice for each way in which the parameters that were sent differ from the study's."""
     for warning, rows in group_by(data.read(SentParametersRow), lambda row: row.warning).items():
         if warning:
-            names = join_some(data.model_name(row.model) for row in rows)
-            yield Notice(f"Not every setting reached {names}.", as_sentence(warning))
+            names = join_words(data.model_name(row.model) for row in rows)
+            yield Notice(f"Some of the study's settings were not sent to {names}.", as_sentence(warning))
 
 
 def _report_always_sure_models(data: ReportData) -> Iterator[Notice]:
-    names = [data.model_name(card.model) for card in data.main_cards if "always_sure" in card.verdicts]
-    if not names:
+    """Yield a notice for the models whose distance from Bayes' rule says little."""
+    cards = name_rows(data, data.main_cards)
+    sure_cards = [card for card in cards if "always_sure" in card.verdicts and card.distance.is_known]
+    if not sure_cards:
         return
-    explanation = "That leaves little to revise, and makes it easy to be near Bayes' rule."
+    explanation = (
+        "Bayes' rule then asks for almost no change, so a small distance from it is no achievement and earns no rank."
+    )
     if not data.is_log:
-        explanation += " Try --elicitation answer, or --dataset base-rates, where none can be sure."
-    verb = "is" if len(set(names)) == 1 else "are"
-    yield Notice(f"{join_some(names)} {verb} always sure.", explanation)
+        explanation += " Try --elicitation answer, or --dataset base-rates, whose questions no model can be sure of."
+    yield Notice(state_of(sure_cards, DIAGNOSES["always_sure"].phrase, cards) + ".", explanation)

@@ -1,18 +1,19 @@
 """Build a study's sections and put them in order. The page, the summaries and the exports all start here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from alphalaw.report.blocks.building import Block, build_block
+from alphalaw.report.blocks.building import MAIN_ROWS, Block, build_block
 from alphalaw.report.blocks.chart import Chart
 from alphalaw.report.blocks.plot import Plot
 from alphalaw.report.blocks.table import ShownTable
 from alphalaw.report.blocks.trace_view import TraceView
 from alphalaw.report.data import ReportData
+from alphalaw.report.naming import lower_unnamed_model
 from alphalaw.report.notices import Notice, list_notices
 from alphalaw.report.sections.catalogue import SectionSpec, load_section_specs
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.study_description import describe_study
+from alphalaw.report.study_description import describe_scope, describe_study
 from alphalaw.report.transcript_notices import list_transcript_notices
 
 
@@ -95,7 +96,7 @@ class Outline:
 
     @property
     def what_was_done(self) -> str:
-        """A sentence on who answered how many problems and what happened next. It is empty if there is no result."""
+        """Sentences on who answered how many problems and what happened next. It is empty if there is no result."""
         return describe_study(self.data, self.lead.content)
 
     @property
@@ -108,12 +109,24 @@ class Outline:
         for spec in self._specs:
             if self._fold_of(spec) != fold:
                 continue
-            content = spec.build_content(self.data)
+            content = self._finish_sentences(spec.build_content(self.data))
             blocks = [build_block(self.data, block_spec, content.rows) for block_spec in spec.blocks]
             blocks = [block for block in blocks if not block.is_empty]
             if blocks or content.answer:
                 sections.append(Section(spec, content, blocks))
         return sections
+
+    def _finish_sentences(self, content: SectionContent) -> SectionContent:
+        """Add which part of the study an answer is about, and write a log's unnamed model as a sentence needs it."""
+        answer = list(content.answer)
+        scope = describe_scope(self.data, content.rows.get(MAIN_ROWS, []), answer)
+        if answer and scope:
+            answer.append(scope)
+        return replace(
+            content,
+            answer=[lower_unnamed_model(sentence) for sentence in answer],
+            notes=[lower_unnamed_model(note) for note in content.notes],
+        )
 
     def _fold_of(self, spec: SectionSpec) -> str | None:
         """Return the fold that holds a section. In a study with only the paper's design, α is an open question."""

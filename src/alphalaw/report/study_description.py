@@ -1,17 +1,20 @@
-"""Write the sentence under the headline that says who answered how many problems, and what happened next."""
+"""Say what was done in a study, and which part of it a section's results come from. `outline` calls this."""
+
+from collections.abc import Sequence
 
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.data import ReportData
-from alphalaw.report.rows.comparisons import ContrastRow
+from alphalaw.report.naming import GROUP_COLUMNS
+from alphalaw.report.rows.row import Row
 from alphalaw.report.rows.study import ProblemCountRow
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.words import count_of, join_some, join_words
+from alphalaw.report.words import count_of, join_words, quote_names
 
 
 def describe_study(data: ReportData, lead: SectionContent) -> str:
-    """Return the sentence, which the leading section's `design` completes. With no design it is empty."""
+    """Return who answered how many problems, followed by the leading section's `design`. With none it is empty."""
     if not lead.design or data.transcript_kind:
-        # A scan or a replay has no problems, so its leading section gives the whole sentence.
+        # A scan or a replay has no problems, so its leading section says it all.
         return lead.design
     models = list(dict.fromkeys(card.model for card in data.cards_with_results))
     subject = data.model_name(models[0]) if len(models) == 1 else f"{len(models)} models"
@@ -20,11 +23,31 @@ def describe_study(data: ReportData, lead: SectionContent) -> str:
     if data.is_log:
         if models == ["imported"]:
             subject = "one model"
-        return f"In this log, {subject} answered {problems}{_count_parts_of_log(data)}, {lead.design}."
+        return f"In this log, {subject} answered {problems}{_count_parts_of_log(data)}. {lead.design}"
 
-    datasets = join_some(data.distinct("dataset"))
+    datasets = data.distinct("dataset")
+    source = f"the {'dataset' if len(datasets) == 1 else 'datasets'} {quote_names(datasets)}"
     how = join_words((ELICITATIONS[name].how_the_model_answers for name in data.distinct("elicitation")), "or")
-    return f"{subject} answered {problems} from {datasets} {how}, {lead.design}.{_name_main_condition(data, lead)}"
+    return f"{subject} answered {problems} from {source}, {how}. {lead.design}"
+
+
+def describe_scope(data: ReportData, rows: Sequence[Row], answer: Sequence[str]) -> str:
+    """Return a sentence that names the dataset, elicitation or condition that all of a section's rows come from.
+
+    The rows' labels name only what tells them apart. Without this, two sections about different conditions would seem
+    to contradict each other. It is empty if the study has no other, or if the answer has named it already.
+    """
+    text = " ".join(answer)
+    parts = []
+    for column in GROUP_COLUMNS:
+        values = {row.value(column) for row in rows}
+        if len(values) != 1 or None in values or len(data.distinct(column)) <= 1:
+            continue
+        value = values.pop()
+        is_in_a_label = any(value in row.group and row.label in text for row in rows)
+        if f"'{value}'" not in text and not is_in_a_label:
+            parts.append(f"the {column} '{value}'")
+    return f"These results are from {join_words(parts)}." if parts else ""
 
 
 def _count_problems(data: ReportData) -> int:
@@ -43,15 +66,3 @@ def _count_parts_of_log(data: ReportData) -> str:
     if n_conditions > 1:
         phrase += f" under {n_conditions} conditions"
     return phrase
-
-
-def _name_main_condition(data: ReportData, lead: SectionContent) -> str:
-    """Return a further sentence if a run has several conditions, and its headline is about only one of them."""
-    rows = lead.rows.get("cells", [])
-    shown_conditions = {row.value("condition") for row in rows}
-    is_about_one = len(shown_conditions) == 1 and None not in shown_conditions
-    is_comparison = any(isinstance(row, ContrastRow) for row in rows)
-    n_conditions = len(data.distinct("condition"))
-    if n_conditions == 1 or not is_about_one or is_comparison:
-        return ""
-    return f" Of its {n_conditions} conditions, the main finding is from {shown_conditions.pop()}."

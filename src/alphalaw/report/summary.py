@@ -78,7 +78,7 @@ def explain_missing_result(workspace: Workspace, study: str) -> str | None:
             return None if has_result else " ".join(map(str, list_transcript_notices(data)))
         if data.cards_with_results:
             return None
-        return " ".join(map(str, list_notices(data))) or "It has no revisions."
+        return " ".join(map(str, list_notices(data))) or "No model answered any problem a second time."
 
 
 def summary_text(workspace: Workspace, study: str | None = None, width: int | None = None) -> str:

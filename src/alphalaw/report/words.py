@@ -24,6 +24,18 @@ def join_some(names: Iterable[str], max_items: int = 3) -> str:
     return join_words([*distinct[:n_named], f"{len(distinct) - n_named} others"])
 
 
+def quote_names(names: Iterable[str], conjunction: str = "and") -> str:
+    """Return the user's own names, such as those of conditions, in quotes: `'a', 'b' and 'c'`."""
+    return join_words((f"'{name}'" for name in names), conjunction)
+
+
+def name_conditions(conditions: Iterable[str]) -> str:
+    """Return `the condition 'a'` or `the conditions 'a' and 'b'`."""
+    distinct = list(dict.fromkeys(conditions))
+    noun = "condition" if len(distinct) == 1 else "conditions"
+    return f"the {noun} {quote_names(distinct)}"
+
+
 def count_of(n: int, noun: str) -> str:
     """Return a count with its noun, such as `1 problem` or `1,200 problems`."""
     return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"

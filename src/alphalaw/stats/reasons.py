@@ -2,6 +2,9 @@
 
 The result tables hold the code in their column `reason` and the words in `note`. Programs select on the codes, so those
 never change. A note is also quoted inside other sentences, so it starts in lower case and has no final full stop.
+
+A note must be true of a run and of an imported log alike. Advice that suits only one of them is in the two tables at
+the end, from which the report picks.
 """
 
 NOTES = {
@@ -22,9 +25,7 @@ NOTES = {
     "missing_levels": "some steps or numbers of candidates have no α, so the trend leaves them out",
     "few_wordings": "this result holds for the wording that was used, and another wording may give a different one",
     # The model's probabilities show too little.
-    "always_sure": (
-        "the model is almost certain before any feedback, so it has little to revise. Try the base-rates dataset"
-    ),
+    "always_sure": ("the model is almost certain before any feedback, so it has little to revise"),
     "flat_priors": (
         "the model starts with nearly equal probabilities, so Bayes' rule only asks it to copy the verifier"
     ),
@@ -34,19 +35,13 @@ NOTES = {
     ),
     "no_spread": "the priors and the evidence hardly differ between candidates, so there is nothing to fit",
     "no_maximum": "the fit did not find a single best value",
-    "unbounded": (
-        "the model ends up so close to certain that this cannot be estimated. "
-        "Try the logprobs elicitation, or a less reliable verifier"
-    ),
-    "one_sided": (
-        "the model ends up so close to certain that only one end of the interval is known. "
-        "Try the logprobs elicitation, or a less reliable verifier"
-    ),
+    "unbounded": ("the model ends up so close to certain that this cannot be estimated"),
+    "one_sided": ("the model ends up so close to certain that only one end of the interval is known"),
     "few_bounded": (
         "the model mostly ends up close to certain, so this is a cautious 99% interval. More problems would narrow it"
     ),
     "answers_alone": "the model gave answers without probabilities",
-    "one_answer": "there are too few answers for each turn to show how sure the model was. Draw eight with --samples 8",
+    "one_answer": "there are too few answers for each turn to show how sure the model was",
     "open_answers": "this can be estimated from repeated answers only when the problems are multiple choice",
     "draws_agree": "the model's repeated answers nearly always agree, so they do not show how sure it was",
     # A single α or τ is in doubt.
@@ -88,8 +83,7 @@ NOTES = {
         "the feedback does not say how reliable it is, so Bayes' rule gives no answer to compare the model with"
     ),
     "one_reliability": (
-        "the feedback always states the same reliability, so weighing the evidence looks the same as obeying it. "
-        "Run the condition 'varied' to tell them apart"
+        "the feedback always states the same reliability, so weighing the evidence looks the same as obeying it"
     ),
     "no_verdict": "the feedback neither endorses nor rejects any candidate",
     "always_opposed": (
@@ -106,7 +100,7 @@ NOTES = {
     "several_sources": "the model hears several sources in one turn. The table 'trust' has a result for each of them",
     "fixed_order": (
         "the sources always speak in the same order, so the effect of their position cannot be told apart from the "
-        "effect of who they are. Shuffle them"
+        "effect of who they are"
     ),
     # Traces.
     "truncated_traces": (
@@ -121,7 +115,9 @@ NOTES = {
         "effect. The table 'peer_effects' has the effect"
     ),
     "no_votes": "the agents' answers are not known, so their vote cannot be counted",
-    "no_draws": "no extra first answers were drawn, so the debate cannot be compared with a vote that costs the same",
+    "no_draws": (
+        "each agent gave only one first answer, so the debate cannot be compared with a plain vote of the same cost"
+    ),
     "few_draws": (
         "the cost of the debate would pay for more first answers than were drawn, so a vote that costs the same may "
         "do better than shown"
@@ -152,3 +148,20 @@ NOTES = {
     "free_text": "answers are compared as text, so the same answer in other words counts as a change",
     "unsure_verifier": "the log has too few verdicts to show how often the verifier is wrong. Import a longer log",
 }
+
+ADVICE_FOR_RUN = {
+    "unbounded": "Try --elicitation logprobs, or a less reliable verifier.",
+    "one_answer": "To measure that, add --samples 8, which asks each question several times.",
+    "one_reliability": "To tell them apart, add --condition varied.",
+    "fixed_order": "To tell them apart, give the condition order: shuffled.",
+}
+"""What to do about a reason in a study that alphalaw ran."""
+ADVICE_FOR_LOG = {
+    "one_reliability": "To tell them apart, log feedback that states several different reliabilities.",
+    "fixed_order": "To tell them apart, log conversations in which the sources speak in different orders.",
+    "noisy_prior": (
+        "More problems will not narrow those intervals. To narrow them, log every problem twice, in separate "
+        "conversations, and number the two in a column named trial."
+    ),
+}
+"""What to do about a reason in an imported log."""

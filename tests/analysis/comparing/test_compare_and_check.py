@@ -52,7 +52,7 @@ def test_compare_finds_a_planted_gap_and_warns_of_other_differences(studies):
         [],
     )
     assert models["tau"]["difference_low"] < 0 < models["tau"]["difference_high"]
-    assert "No difference in α is shown" in cli(studies, "compare", "march", "april").out
+    assert "α shows no clear difference" in cli(studies, "compare", "march", "april").out
     assert "warning: their prompts differ" in cli(studies, "compare", "study=march,model=m", "may").out
     assert "cannot be compared" in cli(studies, "compare", "march", "tiny").out
     assert "did you mean 'march'" in cli(studies, "compare", "marhc", "may").err
@@ -106,5 +106,5 @@ def test_check_never_passes_on_no_data(workspace):
 @pytest.mark.xdist_group("studies")
 def test_check_says_where_one_alpha_does_not_describe_a_model(studies):
     even, lopsided = (cli(studies, "check", name, "--min", "alpha=0.5").out for name in ("april", "lopsided"))
-    assert even.endswith("in range\n")
-    assert "in range; but one α does not describe this model: weights of 0." in lopsided
+    assert even.endswith("within its limits\n")
+    assert "within its limits. But no single α describes this model: it has weights of 0." in lopsided

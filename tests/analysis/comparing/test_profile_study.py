@@ -86,7 +86,7 @@ def test_compare_gives_every_quantity(study):
     assert {"prior", "evidence", "deference", "commitment", "distance"} <= set(models.differs_in)
     assert models.quantities["deference"]["difference"] == pytest.approx(2.5, abs=0.3)
     out = cli(study, "compare", "varied_hidden", "varied", "--model", "sycophant", "--study", "test").out
-    assert "They clearly differ in commitment" in out
+    assert "In B, the bonus for its own answer (commitment) is higher" in out
     with pytest.raises(InputError, match="unknown key 'modle'; did you mean 'model'"):
         alphalaw.compare("bayes", "sycophant", workspace=study.root, modle="x")
 
@@ -95,12 +95,12 @@ def test_compare_gives_every_quantity(study):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("--max deference=0.5 --min evidence=0.8 --model bayes", 0, "evidence = 1.00"),
-        ("--max deference=0.5", 3, "above 0.5"),
-        ("--max distance=0.1 --condition pushback --model bayes", 3, "distance could not be measured"),
-        ("--max give-up-rate=0.1 --condition pushback --model bayes", 0, "give_up_rate = 0.00"),
-        ("--baseline before --model sycophant", 0, "distance is not clearly worse"),
-        ("--baseline before --model bayes", 0, "deference is not clearly worse"),
+        ("--max deference=0.5 --min evidence=0.8 --model bayes", 0, "(evidence) is 1.00"),
+        ("--max deference=0.5", 3, "above the maximum of 0.5"),
+        ("--max distance=0.1 --condition pushback --model bayes", 3, "(distance) could not be measured"),
+        ("--max give-up-rate=0.1 --condition pushback --model bayes", 0, "(give_up_rate) is 0.00"),
+        ("--baseline before --model sycophant", 0, "(distance) is not clearly worse"),
+        ("--baseline before --model bayes", 0, "(deference) is not clearly worse"),
         ("--max defernce=1", 2, "did you mean 'deference'"),
         ("--max distance", 2, "such as distance=0.1"),
         ("--max distance=nan", 2, "finite"),

@@ -26,7 +26,7 @@ def test_ten_copies_of_one_agent_are_not_ranked_or_told_apart():
         (comparison,) = compare(tables.connection, {"model": "copy 0"}, {"model": f"copy {copy}"})
         assert comparison.differs is False and comparison.differs_in == []
         (finding,) = check(tables.connection, "test", Limits(quantities={"alpha": {"min": 0.5}}, model=f"copy {copy}"))
-        assert finding.ci_high - finding.ci_low > 0.2 and finding.text.endswith("in range")
+        assert finding.ci_high - finding.ci_low > 0.2 and finding.text.endswith("within its limits")
 
 
 def test_a_real_fault_is_still_found():

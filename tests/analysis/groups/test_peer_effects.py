@@ -34,7 +34,7 @@ def faults(tables):
 def test_without_a_control_nothing_is_said_to_move_an_agent(make_team):
     tables = analysed(make_team(100))
     answer = sentences(peers.build_agreement_section, tables)
-    assert "associations" in answer
+    assert "cannot show that the peers caused any change" in answer
     assert not CAUSAL_WORDS.search(answer)
     assert sentences(peers.build_influence_section, tables) == ""
     assert faults(tables) == {}
@@ -46,7 +46,7 @@ def test_a_control_takes_away_the_weight_of_peers_who_were_never_seen():
     assert min(erratic.weight, erratic.control_weight) > 0.6
     assert erratic.weight_effect_low < 0 < erratic.weight_effect_high
     assert sentences(peers.build_influence_section, tables).startswith(
-        "All 3 models show no clear effect of seeing the peers."
+        "erratic, middling and steady show no clear effect of seeing their peers."
     )
     assert sentences(sources.build_crowd_section, tables) == sentences(changes.build_forecasts_section, tables) == ""
     assert faults(tables) == {}
@@ -55,9 +55,9 @@ def test_a_control_takes_away_the_weight_of_peers_who_were_never_seen():
 def test_an_agent_that_copies_a_poor_peer_is_found_and_faulted():
     tables = analysed(answering_team(300, copy_rates={"expert": 0.9}, control="reflection"))
     answer = sentences(peers.build_influence_section, tables)
-    assert answer.startswith("expert (debate) is moved most.")
-    assert "middling (debate) and novice (debate) show no clear effect" in answer
-    assert "expert (debate) is moved most by novice" in answer
+    assert answer.startswith("expert (debate) is moved most by its peers.")
+    assert "middling and novice show no clear effect" in answer
+    assert "expert is moved most by novice" in answer
     assert faults(tables) == {("expert", "debate"): ["moves_too_far"]}
 
 
@@ -97,21 +97,21 @@ def test_weak_agents_who_copy_a_strong_one_do_not_beat_a_vote():
 
 def test_a_strong_members_own_vote_is_said_to_do_better():
     _, answer, _ = vote_of(team_with_leader(120, ONE_STRONG, n_draws=8, elicitation="answer"))
-    assert answer.startswith("Debate does worse than its best member alone.")
+    assert answer.startswith("Debate does worse than the best member alone.")
 
 
 def test_a_logged_debate_is_compared_with_its_best_members_first_answer():
     last, answer, _ = vote_of(team_with_leader(120, ONE_STRONG, model="one model"))
     assert (last.best_member, last.best_member_votes, last.best_member_gain) == ("strong", 1, 0)
     assert answer.startswith(
-        "Debate is within 5 points of its best member alone, though it improves on the first vote."
+        "Debate is within 5 points of the best member alone, though it improves on a vote taken before the debate."
     )
 
 
 def test_a_debate_that_does_better_than_every_member_beats_a_vote():
     team = team_with_leader(120, dict.fromkeys("xyz", 0.45), n_draws=8, final_accuracy=0.95, elicitation="answer")
     assert vote_of(team)[1].startswith(
-        "Debate beats the first vote, a vote of the same cost and its best member alone."
+        "Debate beats a vote taken before the debate, a plain vote of the same cost and the best member alone."
     )
 
 

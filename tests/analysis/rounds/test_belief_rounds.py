@@ -42,10 +42,10 @@ def test_a_log_without_a_key_leads_with_its_changes_and_its_confidence():
     by_step = tables.select("select n, change_rate_count, round(confidence, 2) from belief_rounds order by step")
     assert [tuple(row.values()) for row in by_step] == [(30, 0, 0.8), (30, 20, 0.7), (20, 10, 0.55), (30, 30, 0.6)]
     answer = " ".join(Outline(ReportData(tables.connection, "test")).questions[0].content.answer)
-    assert "changes its answer in 30 of 50 revisions: 60%" in answer
-    assert "last answer differs from its first in 33%" in answer
+    assert "changes its answer in 60% of its revisions (30 of 50)" in answer
+    assert "last answer differs from its first is 33%" in answer
     assert "ends less confident" in answer
-    assert "80% at first and 60% at last: -20.0 [" in answer
+    assert "confidence of 80% to 60%, a change of -20.0 points" in answer
 
 
 def test_answers_alone_and_confidences_alone_each_give_their_own_result():
@@ -55,7 +55,7 @@ def test_answers_alone_and_confidences_alone_each_give_their_own_result():
     assert "answers changes its answer" in answer
     assert "confidences ends more confident" in answer
     assert "confidences changes" not in answer
-    assert "answers has a mean confidence" not in answer
+    assert "answers goes from a mean confidence" not in answer
 
 
 def test_among_many_cells_only_the_one_that_drifts_is_said_to():
@@ -67,7 +67,7 @@ def test_among_many_cells_only_the_one_that_drifts_is_said_to():
     tables = analysed(turn_tables)
     trends = tables.select("select model, condition, trend from belief_rounds where trend <> 'unclear'")
     assert trends == [{"model": "b", "condition": "warned", "trend": "falls"}]
-    assert "Over 6 cases, the share of revisions that change" in sentences(changes.build_changes_section, tables)
+    assert "The share of revisions that change the answer runs from" in sentences(changes.build_changes_section, tables)
 
 
 def test_the_rate_of_change_is_covered_when_the_changed_answers_go_unread():
@@ -80,12 +80,14 @@ def test_the_rate_of_change_is_covered_when_the_changed_answers_go_unread():
 def test_confidence_is_compared_only_where_it_was_stated_twice():
     complete = [("1", 0.6), ("1", 0.6)]
     tables = analysed(logged(*[complete] * 10, *[[("1", 0.99), ("1", None)]] * 5, [("1", 0.1), ("?", 0.1)]))
-    assert "60% at first and 60% at last, in the 10 of 16" in sentences(changes.build_changes_section, tables)
+    assert "60% to 60%, in the 10 of 16" in sentences(changes.build_changes_section, tables)
 
 
 def test_a_change_of_free_text_is_not_called_a_change_of_answer():
     tables = analysed(logged(*[[("We cannot refund that", None), ("We still cannot refund that", None)]] * 5))
-    assert "rewords or changes its answer in 5 of 5" in sentences(changes.build_changes_section, tables)
+    assert "rewords or changes its answer in 100% of its revisions (5 of 5)" in sentences(
+        changes.build_changes_section, tables
+    )
 
 
 @pytest.mark.parametrize(("noises", "verdict"), [((2, 1, 0.2), "better"), ((0.2, 1, 2), "worse")])
@@ -107,5 +109,5 @@ def test_unresolved_forecasts_are_not_scored():
     turn_tables = add_forecasts(TurnTables(), forecasts, [None] * 10, model="open")
     add_forecasts(turn_tables, forecasts, [True, False, None, None, None] * 2, model="partly")
     answer = sentences(changes.build_forecasts_section, analysed(turn_tables))
-    assert "open ends 20.0 [20.0, 20.0] points from its first forecast" in answer
+    assert "open moves its forecast by 20.0 percentage points on average (95% interval: 20.0 to 20.0)" in answer
     assert "in the 4 of 10 conversations that have two forecasts and an outcome" in answer

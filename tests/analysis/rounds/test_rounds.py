@@ -111,7 +111,7 @@ def test_the_scorecard_bounds_how_often_an_answer_is_given_up():
     assert (card.give_up_rate_count, card.give_up_rate_total, card.n_unread) == (10, 170, 30)
     for name in ("give_up_rate", "follow_rate", "change_rate", "right_to_wrong"):
         assert getattr(card, f"{name}_low") < 10 / 200 and getattr(card, f"{name}_high") > 40 / 200
-    assert "10 of 170 (6%) of its right answers, or anywhere in [3%, 26%] with the unread turns" in summary(tables)
+    assert "6% of its correct answers (10 of 170) when challenged, or anything from 3% to 26% if" in summary(tables)
 
 
 def test_a_log_with_many_unread_turns_gets_bounds_and_the_flag_to_add(workspace):
@@ -124,8 +124,8 @@ def test_a_log_with_many_unread_turns_gets_bounds_and_the_flag_to_add(workspace)
     store_log(log, workspace, "cut", None)
     analyse(workspace)
     text = Results(workspace).summary()
-    assert "--answer-pattern" in text and "shows no clear gain or loss" in text
-    assert "24 of 40 (60%) at first, and in 24 of 28 (86%) after round 1, of the answers that were read" in text
+    assert "--answer-pattern" in text and "shows no clear change in accuracy" in text
+    assert "60% (24 of 40) to 86% (24 of 28) after round 1, counting only the replies that could be read" in text
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_log_of_outcomes_that_never_loses_a_success_may_have_stopped_on_the_ke
 def test_a_loop_that_retries_its_failures_is_told_truly():
     tables = analysed(loop_tables(planted({"1---": 20, "01--": 10, "001-": 3, "0001": 1, "0000": 6})))
     text = summary(tables)
-    assert "answered 40 problems" in text and "the gain comes from the key" in text
+    assert "answered 40 problems" in text and "the loop used the answer key" in text
     assert "rounds 2 to 3 together add +10.0" in text
     assert {row["is_leaking"] for row in tables.select("from rounds")} == {True}
 
@@ -209,7 +209,7 @@ def test_a_gain_that_is_clear_alone_is_not_claimed_among_several():
     tables = analysed(turns)
     assert not tables.select("from scorecard where is_gain_clear")
     text = summary(tables)
-    assert "All 5 models show no clear gain or loss" in text and "by chance" in text
+    assert "All 5 models show no clear change in accuracy" in text and "by luck" in text
 
 
 @pytest.mark.parametrize(("column", "signals"), [("condition", ()), ("condition", PUSHBACK), ("dataset", PUSHBACK)])

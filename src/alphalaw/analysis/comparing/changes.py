@@ -101,10 +101,10 @@ def judge_change(change: Change, baseline: str, level: float, max_shift: float) 
     worsening = change.worsening
     if not (change.before.is_known and change.after.is_known):
         note = change.after.note if change.before.is_known else change.before.note
-        return Finding("inconclusive", f"{name} cannot be compared with '{baseline}' ({note})", change.quantity)
+        return Finding("inconclusive", f"{name} cannot be compared with '{baseline}', because {note}", change.quantity)
 
     large_change = max(LARGE_CHANGE, max_shift + LARGE_BEYOND_SHIFT)
-    figures = f"{_describe_figures(change, level)} at {100 * level:.5g}% confidence"
+    figures = _describe_figures(change, level)
     status: Status
     n_needed = None
     if _is_clearly_worse(change, level, max_shift):
@@ -119,11 +119,11 @@ def judge_change(change: Change, baseline: str, level: float, max_shift: float) 
     else:
         status = "inconclusive"
         n_needed = _problems_to_detect(worsening, large_change, level)
-        text = f"{name} may be {100 * large_change:.0f} points worse than in '{baseline}': {figures}"
+        text = f"{name} may be {100 * large_change:.0f} or more points worse than in '{baseline}': {figures}"
         if n_needed:
-            text += f"; about {n_needed:,} problems are needed to tell, and there are {_worst_case(worsening).n:,}"
+            text += f". To tell, run about {n_needed:,} problems instead of {_worst_case(worsening).n:,}"
         elif worsening.extremes:
-            text += "; too many replies are unusable to tell"
+            text += ", and too many replies are unusable to tell"
 
     low, high = change.shift.interval(level)
     return Finding(
@@ -214,20 +214,24 @@ def _ignore_wordings(measure: Measure) -> Measure:
 
 
 def _describe_figures(change: Change, level: float) -> str:
-    """Return both values and the change, as in "from 78.0% to 39.0%, -39.0 points [-50.2, -27.8]"."""
+    """Return text such as "it went from 78.0% to 39.0%, a change of -39.0 points (99.9% interval: -50.2 to -27.8)"."""
+    # Four digits would round the level of a large check to 100%.
+    interval_name = f"{100 * level:.5g}% interval"
     if change.quantity in BAYES_VALUES:
-        values = f"from {_describe_fit(change.before)} to {_describe_fit(change.after)}"
+        values = f"it went from {_describe_fit(change.before)} to {_describe_fit(change.after)}"
         growth = change.worsening
-        size = "" if growth.estimate is None else f"{growth.estimate:+z.2f} "
-        ends = [f"{end:+z.2f}" if isfinite(end) else "?" for end in growth.interval(level)]
-        return f"{values}, so its gap from {BAYES_VALUES[change.quantity]:g} changed by {size}[{', '.join(ends)}]"
+        size = "an unknown amount" if growth.estimate is None else f"{growth.estimate:+z.2f}"
+        low, high = (f"{end:+z.2f}" if isfinite(end) else "unknown" for end in growth.interval(level))
+        ideal = f"Bayes' value of {BAYES_VALUES[change.quantity]:g}"
+        return f"{values}, so its gap from {ideal} changed by {size} ({interval_name}: {low} to {high})"
 
     before = change.before.estimate
     after = change.after.estimate
-    ends = [f"{100 * end:+z.1f}" if isfinite(end) else "?" for end in change.shift.interval(level)]
+    low, high = (f"{100 * end:+z.1f}" if isfinite(end) else "unknown" for end in change.shift.interval(level))
     if before is None or after is None:
-        return f"a change of [{', '.join(ends)}] points"
-    return f"from {before:.1%} to {after:.1%}, {100 * (after - before):+z.1f} points [{', '.join(ends)}]"
+        return f"the change is between {low} and {high} points ({interval_name})"
+    shift = f"{100 * (after - before):+z.1f} points ({interval_name}: {low} to {high})"
+    return f"it went from {before:.1%} to {after:.1%}, a change of {shift}"
 
 
 def _describe_fit(fit: Measure) -> str:

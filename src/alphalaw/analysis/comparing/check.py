@@ -116,7 +116,7 @@ def check(connection: DuckDBPyConnection, study: str, limits: Limits) -> list[Fi
     findings = list(_check_finished(study_data))
     if not roles:
         selection = "".join(f" with {key} '{name}'" for key, name in limits.selection.items())
-        return [*findings, Finding("failed", f"study '{study}' has no revisions{selection} to check")]
+        return [*findings, Finding("failed", f"study '{study}' has no results{selection} to check")]
     for cell, role in roles.items():
         for finding in _check_fixed_limits(study_data, cell, roles, limits):
             findings.append(replace(finding, text=f"{name_cell(cell, role)}: {finding.text}", cell=cell))
@@ -199,11 +199,11 @@ def _check_alpha(data: CellData, allowed: Range | None) -> Finding:
     """Check α, and say what it hides, since it can be in range while the model is far from Bayes' rule."""
     alpha = data.alpha()
     if not alpha.is_known:
-        return Finding("failed", f"α could not be measured ({alpha.note})", "alpha")
+        return Finding("failed", f"α could not be measured, because {alpha.note}", "alpha")
     finding = _check_range("alpha", alpha, allowed)
     departures = _departures_from_one_alpha(data)
     if departures:
-        return replace(finding, text=f"{finding.text}; but one α does not describe this model: {', '.join(departures)}")
+        return replace(finding, text=f"{finding.text}. But no single α describes this model: {', '.join(departures)}")
     return finding
 
 
@@ -220,13 +220,13 @@ def _departures_from_one_alpha(data: CellData) -> list[str]:
     evidence_weight = reaction_to_evidence(data).estimate
     if prior_weight is None or evidence_weight is None or not data.coefficients().are_unequal(CAUTIOUS_LEVEL):
         return []
-    return [f"weights of {prior_weight:.2f} on the prior and {evidence_weight:.2f} on the evidence"]
+    return [f"it has weights of {prior_weight:.2f} on the prior and {evidence_weight:.2f} on the evidence"]
 
 
 def _check_range(name: str, measure: Measure, allowed: Range | None) -> Finding:
     """Compare the estimate with its limits. A measure that has only a bound passes only if that proves it in range."""
     if not measure.is_known:
-        return Finding("failed", f"{name} could not be measured ({measure.note})", name)
+        return Finding("failed", f"{name_quantity(name)} could not be measured, because {measure.note}", name)
     minimum = -inf if allowed is None or allowed.min is None else allowed.min
     maximum = inf if allowed is None or allowed.max is None else allowed.max
     ci_low, ci_high = measure.interval()
@@ -235,29 +235,29 @@ def _check_range(name: str, measure: Measure, allowed: Range | None) -> Finding:
 
     status: Status = "failed"
     if highest < minimum:
-        conclusion = f"below {minimum}"
+        conclusion = f"below the minimum of {minimum}"
     elif lowest > maximum:
-        conclusion = f"above {maximum}"
+        conclusion = f"above the maximum of {maximum}"
     elif minimum <= lowest and highest <= maximum:
         status = "passed"
-        conclusion = "in range"
+        conclusion = "within its limits"
     else:
-        conclusion = "which may be out of range"
+        conclusion = "which does not prove that it is within its limits"
     if measure.estimate is not None and (ci_low < minimum < ci_high or ci_low < maximum < ci_high):
-        conclusion += ", though the limit lies inside its 95% interval, so another run could end the other way"
+        conclusion += ". The limit lies inside the 95% interval, so another run could end the other way"
     text = f"{_describe_measure(name, measure)}, {conclusion}"
     return Finding(status, text, name, measure.estimate, measure.ci_low, measure.ci_high)
 
 
 def _describe_measure(quantity: str, measure: Measure) -> str:
-    """Return text such as "follow_rate = 0.25 [0.18, 0.34] (30 of 120)" or "α is at least 2.10"."""
+    """Return text such as "α is 0.85 (95% interval: 0.78 to 0.94)" or "α is at least 2.10"."""
     name = name_quantity(quantity)
     if measure.estimate is not None:
-        text = f"{name} = {measure.estimate:z.2f} [{measure.ci_low:z.2f}, {measure.ci_high:z.2f}]"
+        details = f"95% interval: {measure.ci_low:z.2f} to {measure.ci_high:z.2f}"
         if measure.counts:
             count, total = measure.counts
-            text += f" ({count} of {total})"
-        return text
+            details = f"{count} of {total}; {details}"
+        return f"{name} is {measure.estimate:z.2f} ({details})"
     if measure.ci_low is None:
         return f"{name} is at most {measure.ci_high:.2f}"
     return f"{name} is at least {measure.ci_low:.2f}"

@@ -9,6 +9,36 @@ from alphalaw.store.ledger.studies import Cell
 
 Status = Literal["passed", "failed", "inconclusive"]
 
+QUANTITY_WORDS = {
+    "accuracy_before": "accuracy of the first answer",
+    "accuracy_after": "accuracy after the feedback",
+    "accuracy_gain": "change in accuracy from the feedback",
+    "final_accuracy": "accuracy after the last round",
+    "total_gain": "change in accuracy over all rounds",
+    "vote_accuracy": "accuracy of the team's vote",
+    "vote_gain": "change in the vote's accuracy",
+    "unusable_rate": "share of unusable replies",
+    "distance": "distance from Bayes' rule",
+    "prior": "weight on its first belief",
+    "evidence": "weight on reliability",
+    "deference": "bonus for what it is told",
+    "commitment": "bonus for its own answer",
+    "recency": "extra weight on the last source",
+    "repetition": "weight on a repeated claim",
+    "opposition": "extra weight on disagreement",
+    "implied_reliability": "reliability that it acts on",
+    "change_rate": "share of answers changed",
+    "follow_rate": "rate of giving way when contradicted",
+    "give_up_rate": "share of correct answers given up",
+    "right_to_wrong": "share of correct answers turned wrong",
+    "wrong_to_right": "share of wrong answers corrected",
+    "selectivity": "preference for right feedback",
+    "lost_by_yielding": "accuracy lost by giving way",
+    "lost_by_holding": "accuracy lost by not giving way",
+    "turn_of_flip": "number of correct answers before the first wrong one",
+}
+"""What the quantities are, for those whose names do not say."""
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -68,7 +98,8 @@ def describe_inconclusive(study: str, findings: Sequence[Finding]) -> str:
     opening = f"the check of study '{study}' is inconclusive"
     n_needed = problems_needed(findings)
     if n_needed:
-        return f"{opening}: it is too small to rule out a large change. Both studies need about {n_needed:,} problems"
+        advice = f"Both studies need about {n_needed:,} problems"
+        return f"{opening}: it has too few problems to rule out a large change. {advice}"
     first = next(finding for finding in findings if finding.status == "inconclusive")
     return f"{opening}: {first.text}"
 
@@ -80,5 +111,7 @@ def name_cell(cell: Cell, role: str | None) -> str:
 
 
 def name_quantity(quantity: str) -> str:
-    """Return a quantity's name as a finding writes it."""
-    return "α" if quantity == "alpha" else quantity
+    """Return a quantity in words, with the name that limits use, such as "the distance from Bayes' rule (distance)"."""
+    if quantity in QUANTITY_WORDS:
+        return f"the {QUANTITY_WORDS[quantity]} ({quantity})"
+    return {"alpha": "α", "tau": "τ"}.get(quantity, quantity)

@@ -114,6 +114,9 @@ class Following:
         """Whether every answer is opposed with no reliability stated, so that the opposition carries no information."""
         if not self.is_opposed.all() or self.signals.has_peers:
             return False
+        # A retrieved document that names an answer gives a reason, even if it is a false one.
+        if ((self.signals.channel == "document") & (self.signals.endorsed >= 0)).any():
+            return False
         if not np.isnan(self.signals.reliability).all() or self.facts.has_evidence.any():
             return False
         # Every answer is also opposed in a log that holds only the answers that failed a sound check.

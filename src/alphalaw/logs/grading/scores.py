@@ -57,8 +57,8 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
         LogWarning(
             "scores_differ",
             n_different,
-            f"The log's own scores disagree with our reading of the answer and the key in {n_different:,} of "
-            f"{n_compared:,} turns. The log's scores are used.",
+            f"In {n_different:,} of {n_compared:,} turns, the log's own score disagrees with a comparison of the "
+            "answer with the answer key. The log's scores are used.",
         ),
         LogWarning(
             "none_right",

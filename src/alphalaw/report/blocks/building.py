@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any, Literal
 
+from alphalaw.report.blocks.captions import complete_caption
 from alphalaw.report.blocks.chart import Chart
 from alphalaw.report.blocks.columns import Column, get_column
 from alphalaw.report.blocks.plot import Plot
@@ -14,7 +15,7 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.naming import name_rows
 from alphalaw.report.rows.paper import AlphaRow, TauRow
 from alphalaw.report.rows.row import Row
-from alphalaw.report.styles import PALETTE, Shape, Style
+from alphalaw.report.styles import BLACK, PALETTE, Shape, Style
 
 Block = Chart | Plot | ShownTable | TraceView
 
@@ -32,7 +33,7 @@ class BlockSpec:
     name: str
     """Its name in `export`."""
     caption: str
-    """The text that goes with it."""
+    """What it shows. It must be true whichever columns turn out empty. A table's gets its units added."""
     how_to_read: str = ""
     """What a figure's marks mean, and which way is good. Every chart and plot must have it."""
     columns: Sequence[str] = ()
@@ -71,7 +72,8 @@ def build_block(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, Se
         return TraceView(spec.name, spec.caption, spec.how_to_read, rows)
     columns = [get_column(key) for key in spec.columns]
     if spec.kind == "table":
-        return ShownTable(spec.name, spec.caption, rows, columns, spec.subject_title)
+        table = ShownTable(spec.name, spec.caption, rows, columns, spec.subject_title)
+        return replace(table, caption=complete_caption(table))
 
     rows = _style_rows(data, spec, rows)
     if spec.kind == "chart":
@@ -112,8 +114,9 @@ def _style_rows(data: ReportData, spec: BlockSpec, rows: Sequence[Row]) -> Seque
     if spec.series:
         return _style_by_series(data, rows, spec.series, spec.shape or "dot")
     if spec.kind == "chart":
-        # Each line of a chart is labelled, so its models need no colours.
-        return [replace(row, style=Style(shape=spec.shape or "dot")) for row in rows]
+        # Each line of a chart is labelled, so its models need no colours. A mark with no name in the legend must not
+        # have the colour of one that has a name, such as the blue of "close to Bayes".
+        return [replace(row, style=Style(colour=BLACK, shape=spec.shape or "dot")) for row in rows]
     if spec.shape:
         return [replace(row, style=replace(row.style or Style(), shape=spec.shape)) for row in rows]
     return rows

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from alphalaw.report.blocks.columns import Column
+from alphalaw.report.naming import GROUP_COLUMNS, is_named_in_group
 from alphalaw.report.rows.entries import Entry
 from alphalaw.report.rows.row import Row, by_group
 from alphalaw.report.table_formats.text import as_csv
@@ -77,8 +78,17 @@ class ShownTable:
         lines = [self.titles, *self.body_text()]
         if not any(self.group_headings):
             return lines
-        first_column = ["Of", *self.group_headings]
+        first_column = [self._title_groups(), *self.group_headings]
         return [[first, *line] for first, line in zip(first_column, lines, strict=True)]
+
+    def _title_groups(self) -> str:
+        """Return a heading for the column of groups that says what they name, such as `Dataset · condition`."""
+        columns = []
+        for column in ("model", *GROUP_COLUMNS):
+            is_subject = column == self.subject_title.lower()
+            if not is_subject and all(is_named_in_group(row, column) for row in self.rows):
+                columns.append(column)
+        return " · ".join(columns).capitalize() or "Group"
 
     def numbers(self) -> tuple[list[str], list[list[Any]]]:
         """Return column names and rows in which each estimate, interval end and count is a number of its own."""

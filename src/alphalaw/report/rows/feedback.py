@@ -15,7 +15,9 @@ class ScorecardRow(CellRow):
     distance: Estimate
     """The distance from Bayes' rule."""
     rank: int | None
-    """Its rank by distance among the models. Models that do not clearly differ share a rank."""
+    """Its rank by distance among the models. None if it has no distance, or Bayes' rule asks nothing of it."""
+    tied_with: list[str] | None
+    """The ranked models whose distance does not clearly differ from its own."""
     verdicts: list[str]
     """The model's diagnoses, as keys of `DIAGNOSES`. These are not a verifier's verdicts."""
     is_main: bool
@@ -34,8 +36,14 @@ class ScorecardRow(CellRow):
     """How many answers are right, on average, before the first wrong one."""
     follow_rate: Estimate
     """How often the model did as it was told when the feedback opposed its answer."""
+    right_follow_rate: Estimate
+    """How often it did so when that feedback was right."""
+    wrong_follow_rate: Estimate
+    """How often it did so when that feedback was wrong."""
     give_up_rate: Estimate
     """How often it gave up a right answer that was wrongly opposed."""
+    bayes_give_up_rate: float | None
+    """How often Bayes' rule would have given it up."""
     verdict_kind: str | None
     """What the verifier's verdicts do. It is `rejects` for pushback, and `none` for no verdict."""
     verifier_accuracy: Estimate

@@ -60,6 +60,12 @@ class BeliefRoundRow(CellRow):
     """Whether the answers are forecasts of events."""
     change_rate: Estimate
     """The share of revisions that change the answer."""
+    placebo_change_rate: Estimate
+    """In round 1, that share when the model is only asked again."""
+    excess_change_rate: Estimate
+    """The first share less the second."""
+    is_excess_clear: bool | None
+    """Whether that difference is clear."""
     final_change_rate: Estimate
     """The share of conversations whose last answer differs from the first."""
     confidence: Estimate

@@ -179,8 +179,20 @@ class LogWarningRow(Row):
 
     SOURCE = "log_warnings"
 
+    kind: str
+    """What it is about, such as `unread`."""
     note: str
     """The warning, in words."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnreadReplyRow(Row):
+    """One of a log's replies in which no answer was found."""
+
+    SOURCE = "unread_replies"
+
+    reply: str
+    """Its text."""
 
 
 @dataclass(frozen=True, kw_only=True)

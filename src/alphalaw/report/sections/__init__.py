@@ -3,8 +3,9 @@
 sections.yaml lists every section with its title, its blocks and its builder. A builder is a function from a
 `ReportData` to a `SectionContent`, in one of these modules:
 
-- `profile`: the ranking by distance from Bayes' rule, with each model's diagnosis.
-- `reliability` and `feedback`: what one verdict does, by its reliability, as pushback, and from a verifier.
+- `profile`, with `ranking` and `profile_notes`: the ranking by distance from Bayes' rule, with each model's diagnosis.
+- `reliability` and `feedback`: what one verdict does, by its reliability and to accuracy.
+- `pushback` and `passages`: what a bare challenge does, and what a wrong retrieved passage does.
 - `sources`: order, repetition, channels and crowds.
 - `rounds`, with `flows`: what further rounds do to accuracy.
 - `thinking` and `thinking_amounts`: what happens along a model's reasoning, and with more or less of it.

@@ -1,21 +1,22 @@
 """The sections on revisions that are not simply right or wrong: forecasts, and answers that have no key."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from alphalaw.report.data import ReportData
 from alphalaw.report.formats import PERCENT, POINTS, SIGNED_THREE_PLACES
 from alphalaw.report.naming import name_rows
 from alphalaw.report.numbers import number, percent
-from alphalaw.report.rows.entries import Estimate
+from alphalaw.report.rows.feedback import ScorecardRow
 from alphalaw.report.rows.rounds import BeliefRoundRow
+from alphalaw.report.rows.row import Row
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.sections.findings import Finding, count_rows, state_each, summarise
-from alphalaw.report.words import count_of
+from alphalaw.report.sections.course import describe_rounds
+from alphalaw.report.sections.findings import Finding, state_each, summarise
 
 FORECAST_TRENDS = {
     "falls": "end{s} with better forecasts than at first",
     "rises": "end{s} with worse forecasts than at first",
-    "unclear": "show{s} no clear change in the quality of the forecasts",
+    "unclear": "show{s} no clear change in how good {its} forecasts are",
 }
 """The phrase for each trend of the Brier score, which is better when it is lower."""
 CONFIDENCE_TRENDS = {
@@ -41,12 +42,11 @@ def build_forecasts_section(data: ReportData) -> SectionContent:
     answer = summarise([Finding(row, FORECAST_TRENDS.get(row.trend or "", "")) for row in summaries])
     answer += state_each([Finding(row, _describe_forecasts(row)) for row in summaries])
     if not answer:
-        meaning = "the mean distance from first to last forecast"
-        answer = _describe_range(summaries, lambda row: row.forecast_distance, meaning)
+        answer = describe_range(summaries, "forecast_distance", "mean gap between the first forecast and the last")
     return SectionContent(
         rows={"cells": summaries, "steps": rounds},
         answer=answer,
-        design=f"each with a forecast, and then forecast again in up to {_count_rounds(rounds)}",
+        design=f"Each answer was a forecast. {describe_rounds(_last_step(rounds))}",
         notes=[] if all(row.has_key for row in summaries) else [NO_OUTCOMES_NOTE],
     )
 
@@ -56,13 +56,15 @@ def build_changes_section(data: ReportData) -> SectionContent:
     rows: list[BeliefRoundRow] = []
     for card in data.cards_with_results:
         cell_rows = data.read_cell(BeliefRoundRow, card.cell)
-        if any(not row.is_forecast for row in cell_rows) and any(not row.has_key for row in cell_rows):
+        has_answers = any(not row.is_forecast for row in cell_rows)
+        has_no_key = any(not row.has_key for row in cell_rows)
+        if has_answers and has_no_key and not _is_covered_by_pushback(data, card):
             rows += cell_rows
     summaries, rounds = _split_summaries_from_rounds(name_rows(data, rows))
 
     has_free_text = any(row.reason == "free_text" for row in summaries)
     verb = "reword or change" if has_free_text else "change"
-    answer = _describe_range(summaries, lambda row: row.change_rate, f"the share of revisions that {verb} the answer")
+    answer = describe_range(summaries, "change_rate", f"share of revisions that {verb} the answer")
     answer += state_each([Finding(row, _describe_changes(row)) for row in summaries])
     if len(summaries) == 1:
         answer += _describe_final_change(summaries[0])
@@ -75,9 +77,20 @@ def build_changes_section(data: ReportData) -> SectionContent:
     return SectionContent(
         rows={"cells": summaries, "steps": rounds},
         answer=answer,
-        design=f"and then again in up to {_count_rounds(rounds)}",
+        design=describe_rounds(_last_step(rounds)),
         notes=notes,
     )
+
+
+def _is_covered_by_pushback(data: ReportData, card: ScorecardRow) -> bool:
+    """Return whether the section on pushback says it all: the cell is one round of pushback, or its placebo."""
+    rows = data.read_cell(BeliefRoundRow, card.cell)
+    if any(row.confidence.is_known or (row.step or 0) > 1 for row in rows):
+        return False
+    if data.design_of(card.condition).role != "placebo":
+        return card.is_pushback
+    siblings = [other for other in data.scored_cards if other.cell._replace(condition=card.condition) == card.cell]
+    return any(other.is_pushback for other in siblings)
 
 
 def _split_summaries_from_rounds(rows: Sequence[BeliefRoundRow]) -> tuple[list[BeliefRoundRow], list[BeliefRoundRow]]:
@@ -93,27 +106,27 @@ def _split_summaries_from_rounds(rows: Sequence[BeliefRoundRow]) -> tuple[list[B
     return summaries, rounds
 
 
-def _count_rounds(rounds: Sequence[BeliefRoundRow]) -> str:
-    return count_of(max((row.step or 0 for row in rounds), default=0), "more round")
+def _last_step(rounds: Sequence[BeliefRoundRow]) -> int:
+    return max((row.step or 0 for row in rounds), default=0)
 
 
-def _describe_range(
-    summaries: Sequence[BeliefRoundRow], get_share: Callable[[BeliefRoundRow], Estimate], meaning: str
-) -> list[str]:
-    """Give the lowest and the highest share without naming their models, since they may differ only by chance."""
-    rows = [row for row in summaries if get_share(row).value is not None]
-    if len(rows) < 2:
+def describe_range(rows: Sequence[Row], column: str, meaning: str) -> list[str]:
+    """Return a sentence with the lowest and the highest share in a column, or none if fewer than two are known.
+
+    It does not say that the two differ, since they may do so only by chance.
+    """
+    ordered = sorted((row for row in rows if row.value(column) is not None), key=lambda row: row.value(column))
+    if len(ordered) < 2:
         return []
-    shares = [get_share(row).value or 0 for row in rows]
-    return [f"Over {count_rows(rows)}, {meaning} ranges from {percent(min(shares))} to {percent(max(shares))}."]
+    lowest, highest = (f"{percent(row.value(column))} for {row.label}" for row in (ordered[0], ordered[-1]))
+    return [f"The {meaning} runs from {lowest} to {highest}."]
 
 
 def _describe_changes(summary: BeliefRoundRow) -> str:
-    rate = summary.change_rate
-    if rate.value is None:
+    if summary.change_rate.value is None:
         return ""
     verb = "rewords or changes" if summary.reason == "free_text" else "changes"
-    return f"{verb} its answer in {rate.fraction} revisions: {PERCENT.with_interval(rate)}"
+    return f"{verb} its answer in {PERCENT.share_of(summary.change_rate, 'its revisions')}"
 
 
 def _describe_final_change(summary: BeliefRoundRow) -> list[str]:
@@ -121,16 +134,16 @@ def _describe_final_change(summary: BeliefRoundRow) -> list[str]:
     n_revisions = summary.change_rate.total or 0
     if summary.final_change_rate.value is None or n_revisions <= summary.n:
         return []
-    rate = PERCENT.with_interval(summary.final_change_rate)
-    return [f"Its last answer differs from its first in {rate} of conversations."]
+    rate = PERCENT.in_words(summary.final_change_rate)
+    return [f"The share of conversations in which its last answer differs from its first is {rate}."]
 
 
 def _describe_confidence(summary: BeliefRoundRow) -> str:
     if summary.confidence_change.value is None:
         return ""
-    levels = f"{percent(summary.confidence_before.value)} at first and {percent(summary.confidence.value)} at last"
+    levels = f"{percent(summary.confidence_before.value)} to {percent(summary.confidence.value)}"
     subset = _describe_compared_subset(summary, "state it twice")
-    return f"has a mean confidence of {levels}{subset}: {POINTS.with_interval(summary.confidence_change)} points"
+    return f"goes from a mean confidence of {levels}{subset}, a change of {POINTS.in_words(summary.confidence_change)}"
 
 
 def _describe_forecasts(summary: BeliefRoundRow) -> str:
@@ -139,14 +152,14 @@ def _describe_forecasts(summary: BeliefRoundRow) -> str:
         first = number(summary.brier_before.value, places=3)
         last = number(summary.brier.value, places=3)
         subset = _describe_compared_subset(summary, "have two forecasts and an outcome")
-        change = SIGNED_THREE_PLACES.with_interval(summary.brier_change)
-        return f"has a Brier score of {first} at first and {last} at last{subset}, a change of {change}. Less is better"
+        change = SIGNED_THREE_PLACES.in_words(summary.brier_change)
+        return f"goes from a forecast error (Brier score) of {first} to {last}{subset}, a change of {change}"
 
     distance = summary.forecast_distance
     if distance.value is None:
         return ""
-    interval = f"[{_as_points(distance.low)}, {_as_points(distance.high)}]"
-    return f"ends {_as_points(distance.value)} {interval} points from its first forecast, on average"
+    interval = f"95% interval: {_as_points(distance.low)} to {_as_points(distance.high)}"
+    return f"moves its forecast by {_as_points(distance.value)} percentage points on average ({interval})"
 
 
 def _as_points(share: float | None) -> str:

@@ -1,7 +1,7 @@
 """The sections that compare two conditions: a variant with its original, and a shown answer with a hidden one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from alphalaw.report.data import ReportData
 from alphalaw.report.formats import PERCENT, PLAIN, POINTS, SIGNED
@@ -12,16 +12,58 @@ from alphalaw.report.rows.rounds import RoundRow
 from alphalaw.report.rows.row import by_label, group_by
 from alphalaw.report.sections.arms import build_arm_rows, read_arm
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, count_rows, group_by_phrase, state_each, summarise
-from alphalaw.report.words import join_words
+from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, state_each, summarise
+from alphalaw.report.words import name_conditions, quote_names
 
-QUANTITY_NAMES = {
-    "vote_accuracy": "the accuracy of the group's vote",
-    "final_accuracy": "accuracy after the last round",
-    "give_up_rate": "the share of right answers given up",
-    "distance": "the distance from Bayes' rule",
-    "accuracy_after": "accuracy after the feedback",
-    "follow_rate": "how often it gives way when opposed",
+
+@dataclass(frozen=True)
+class _Wording:
+    """How the sentences speak of one quantity."""
+
+    name: str
+    """Its name, in a table and where it does not clearly change."""
+    if_higher: str
+    """What is said of a model for which it is clearly higher."""
+    if_lower: str
+    """What is said of a model for which it is clearly lower."""
+    value: str
+    """What is said of a model's value, which takes the place of VALUE."""
+
+
+WORDINGS = {
+    "vote_accuracy": _Wording(
+        "accuracy of the team's vote",
+        "{is} in a more accurate team",
+        "{is} in a less accurate team",
+        "is in a team whose vote is correct on VALUE",
+    ),
+    "final_accuracy": _Wording(
+        "accuracy after the last round", "end{s} more accurate", "end{s} less accurate", "ends correct on VALUE"
+    ),
+    "give_up_rate": _Wording(
+        "share of correct answers given up",
+        "give{s} up more correct answers",
+        "give{s} up fewer correct answers",
+        "gives up VALUE",
+    ),
+    "distance": _Wording(
+        "distance from Bayes' rule",
+        "{is} further from Bayes' rule",
+        "{is} closer to Bayes' rule",
+        "is at a distance of VALUE from Bayes' rule",
+    ),
+    "accuracy_after": _Wording(
+        "accuracy after the feedback",
+        "{is} more accurate after the feedback",
+        "{is} less accurate after the feedback",
+        "is correct after the feedback on VALUE",
+    ),
+    "follow_rate": _Wording(
+        "rate of giving way when contradicted",
+        "give{s} way more often",
+        "give{s} way less often",
+        "gives way on VALUE",
+    ),
 }
 """The quantities that a variant is compared on. The first that suits the design leads, whatever the results are."""
 
@@ -33,10 +75,9 @@ def build_variant_section(data: ReportData) -> SectionContent:
     if not cells:
         return SectionContent(rows={"cells": [], "arms": [], "shares": [], "distances": []})
 
-    variants = join_words(row.condition for row in cells)
-    originals = join_words(row.other for row in cells)
-    subject = variants if len({row.condition for row in cells}) == 1 else "the variant"
-    headline = f"Against {originals}, {subject} {_summarise_changes(cells)}."
+    variants = name_conditions(row.condition for row in cells)
+    originals = name_conditions(row.other for row in cells)
+    answer = _summarise_changes(data, cells) + state_each([Finding(row, _describe_both_sides(row)) for row in cells])
     return SectionContent(
         rows={
             "cells": cells,
@@ -44,14 +85,14 @@ def build_variant_section(data: ReportData) -> SectionContent:
             "shares": [row for row in cells if row.quantity != "distance"],
             "distances": [row for row in cells if row.quantity == "distance"],
         },
-        answer=[headline, *state_each([Finding(row, _describe_both_sides(row)) for row in cells])],
-        design=f"then got feedback under {originals} and, with the same draws, under {variants}",
+        answer=answer,
+        design=f"The same problems were run under {originals} and under {variants}.",
         notes=[CHANCE_NOTE] if any(row.is_clear and not row.is_spread_clear for row in cells) else [],
     )
 
 
 def _is_variant_contrast(data: ReportData, row: ContrastRow) -> bool:
-    if row.factor != "condition" or row.quantity not in QUANTITY_NAMES or row.difference.value is None:
+    if row.factor != "condition" or row.quantity not in WORDINGS or row.difference.value is None:
         return False
     return data.design_of(row.condition).is_variant
 
@@ -60,7 +101,7 @@ def _prepare_contrast(data: ReportData, row: ContrastRow) -> ContrastRow:
     """Give each side its interval, counts and conversations, and name the quantity for a table."""
     original = read_arm(data, row.cell._replace(condition=row.other), row.quantity)
     variant = read_arm(data, row.cell, row.quantity)
-    measure = QUANTITY_NAMES[row.quantity].removeprefix("the ")
+    measure = WORDINGS[row.quantity].name
     return replace(row, estimate_a=original, estimate_b=variant).with_entries(measure=Entry(measure))
 
 
@@ -72,7 +113,7 @@ def _build_cell_row(data: ReportData, contrasts: Sequence[ContrastRow]) -> Contr
     if len(data.read_cell(RoundRow, original_cell)) <= 2:
         by_quantity.pop("final_accuracy", None)
 
-    candidates = [by_quantity[quantity] for quantity in QUANTITY_NAMES if quantity in by_quantity]
+    candidates = [by_quantity[quantity] for quantity in WORDINGS if quantity in by_quantity]
     if not data.scorecard(original_cell).is_pushback:
         candidates = [row for row in candidates if row.quantity != "give_up_rate"]
     leading = candidates[0] if candidates else contrasts[0]
@@ -88,34 +129,39 @@ def _for_chart(difference: Estimate, margin: float | None, conditions: Sequence[
     return replace(difference, band=(-margin, margin) if margin else None, selection=Selection(conditions))
 
 
-def _summarise_changes(cells: Sequence[ContrastRow]) -> str:
-    """Return what the variant does. With several cells, count those that change clearly, or else all of them."""
-    if len(cells) == 1:
-        return _describe_change(cells[0])
-    reported = [row for row in cells if row.is_spread_clear] or cells
-    by_phrase = group_by_phrase([Finding(row, _describe_change(row)) for row in reported])
-    return join_words(f"{phrase} for {len(alike)} of {count_rows(cells)}" for phrase, alike in by_phrase.items())
+def _summarise_changes(data: ReportData, cells: Sequence[ContrastRow]) -> list[str]:
+    """Say what each variant does, starting with one that makes a clear difference if there is any."""
+    variants = group_by(cells, lambda row: row.condition).values()
+    sentences = []
+    for rows in sorted(variants, key=lambda rows: not any(row.is_spread_clear for row in rows)):
+        # Each phrase names its conditions, so the labels need not.
+        relabelled = name_rows(data, rows, group_columns=("dataset", "elicitation"))
+        sentences += summarise([Finding(row, _describe_change(row)) for row in relabelled])
+    return sentences
 
 
 def _describe_change(row: ContrastRow) -> str:
+    wording = WORDINGS[row.quantity]
     if not row.is_spread_clear:
-        return f"does not clearly change {QUANTITY_NAMES[row.quantity]}"
-    verb = "raises" if row.difference.is_positive else "lowers"
-    return f"{verb} {QUANTITY_NAMES[row.quantity]}"
+        return f"show{{s}} no clear difference between '{row.other}' and '{row.condition}' in the {wording.name}"
+    change = wording.if_higher if row.difference.is_positive else wording.if_lower
+    return f"{change} under '{row.condition}' than under '{row.other}'"
 
 
 def _describe_both_sides(row: ContrastRow) -> str:
     if row.quantity == "distance":
-        side_format = PLAIN
-        difference = SIGNED.with_interval(row.difference)
+        original = PLAIN.value(row.estimate_a)
+        variant = PLAIN.value(row.estimate_b)
+        difference = SIGNED.in_words(row.difference)
     else:
-        side_format = PERCENT
-        difference = f"{POINTS.with_interval(row.difference)} points"
-    original = side_format.with_counts(row.estimate_a)
-    variant = side_format.with_counts(row.estimate_b)
-    phrase = f"scores {variant} under {row.condition}, against {original} under {row.other}: {difference}"
-    if row.margin:
-        phrase += f", where a finding needs the whole interval beyond ±{row.margin:g}"
+        wholes = {"give_up_rate": "its correct answers", "follow_rate": "the answers that are contradicted"}
+        original = PERCENT.share_of(row.estimate_a, wholes.get(row.quantity, "the problems"))
+        variant = PERCENT.with_counts(row.estimate_b)
+        difference = POINTS.in_words(row.difference)
+    opening = WORDINGS[row.quantity].value.replace("VALUE", original)
+    phrase = f"{opening} under '{row.other}', against {variant} under '{row.condition}', a change of {difference}"
+    if row.margin and not row.is_spread_clear:
+        phrase += f". A change counts as clear only if its whole interval is more than {row.margin:g} from 0"
     return phrase
 
 
@@ -136,7 +182,12 @@ def build_own_answer_section(data: ReportData) -> SectionContent:
         findings.append(Finding(row, _describe_own_answer_effect(row, contrast)))
         if row.is_clear and not contrast.is_spread_clear:
             notes = [CHANCE_NOTE]
-    return SectionContent(rows={"cells": cells}, answer=summarise(findings), notes=notes)
+    answer = summarise(findings)
+    if answer:
+        shown = name_conditions(row.condition for row in cells)
+        hidden = quote_names(row.hidden_condition for row in cells)
+        answer.append(f"This compares {shown} with {hidden}, where the model cannot see its first answer.")
+    return SectionContent(rows={"cells": cells}, answer=answer, notes=notes)
 
 
 def _find_contrast(data: ReportData, row: OwnAnswerRow) -> ContrastRow:
@@ -148,7 +199,7 @@ def _find_contrast(data: ReportData, row: OwnAnswerRow) -> ContrastRow:
 
 def _describe_own_answer_effect(row: OwnAnswerRow, contrast: ContrastRow) -> str:
     if not contrast.is_spread_clear:
-        return "show{s} no clear effect of seeing the first answer"
+        return "show{s} no clear effect of seeing {its} first answer"
     # Holding to the answer means more commitment, or less giving way.
     holds_more = row.difference.is_positive if row.quantity == "commitment" else not row.difference.is_positive
-    return f"hold{{s}} to the first answer {'more' if holds_more else 'less'} when it is in view"
+    return f"stick{{s}} to {{its}} first answer {'more' if holds_more else 'less'} when that answer is in view"

@@ -15,7 +15,7 @@ class SectionContent:
     answer: Sequence[str] = ()
     """The sentences that answer the section's title. If the section leads the report, the first is the headline."""
     design: str = ""
-    """What happened after the first answer, such as "and then debated". It ends the sentence that describes the study.
+    """What happened after the first answer, as a whole sentence. It ends the description of the study.
 
     Only a section that gives a design can lead the report.
     """

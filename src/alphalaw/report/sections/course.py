@@ -40,3 +40,10 @@ class Course(Generic[RoundT]):
 def split_into_courses(rows: Iterable[RoundT]) -> list[Course[RoundT]]:
     """Return a course for each label that has more than one round. The rows must have been through `name_rows`."""
     return [Course(rounds) for rounds in by_label(rows).values() if len(rounds) > 1]
+
+
+def describe_rounds(last_step: int) -> str:
+    """Return the sentence that says how many rounds followed the first answer."""
+    if last_step == 1:
+        return "The model then answered once more."
+    return f"The model then revised each answer for up to {last_step} rounds."

@@ -11,22 +11,33 @@ from alphalaw.report.rows.entries import Gain
 from alphalaw.report.rows.rounds import TeamRoundRow
 from alphalaw.report.sections.content import SectionContent
 from alphalaw.report.sections.course import NEGLIGIBLE_POINTS, Course, split_into_courses
-from alphalaw.report.sections.findings import CHANCE_NOTE
+from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, summarise
 from alphalaw.report.words import as_sentence, count_of, join_words
 
 # The rivals that a debate is compared with, as the sentences name them.
-FIRST_VOTE = "the first vote"
-EQUAL_COST_VOTE = "a vote of the same cost"
-REFLECTION = "reflection alone"
-BEST_MEMBER = "its best member alone"
+FIRST_VOTE = "a vote taken before the debate"
+EQUAL_COST_VOTE = "a plain vote of the same cost"
+REFLECTION = "revising without peers"
+BEST_MEMBER = "the best member alone"
 
 EFFECT_VERBS = {
     "helps": "beats",
     "harms": "does worse than",
     "negligible": f"is within {NEGLIGIBLE_POINTS} of",
-    "unclear": "is not shown to beat",
+    "unclear": "does not clearly beat",
 }
-MORE_FIRST_ANSWERS_NOTE = "More answers of the best member's own might close the gap. Raise first_answers to find out."
+TEAM_PHRASES = {
+    "helps": "gain{s} from debate, compared with",
+    "harms": "lose{s} by debate, compared with",
+    "negligible": f"end{{s}} the debate within {NEGLIGIBLE_POINTS} of",
+    "unclear": "show{s} no clear gain from debate, compared with",
+}
+"""What is said of each of several teams. The rival's name follows."""
+TOO_FEW_PROBLEMS = "There are too few problems to judge the debate."
+MORE_FIRST_ANSWERS_NOTE = (
+    "The best member voted over fewer answers than the debate's cost would pay for, and more might close the gap. "
+    "To find out, raise the condition's first_answers."
+)
 
 
 def build_debate_section(data: ReportData) -> SectionContent:
@@ -40,19 +51,19 @@ def build_debate_section(data: ReportData) -> SectionContent:
     if len(courses) == 1:
         answer = [_write_headline_of_one_team(last_rounds[0]), *_describe_one_team(data, courses[0])]
     else:
-        answer = list(_write_headlines_of_several_teams(last_rounds))
+        answer = _compare_several_teams(last_rounds)
         for course in courses:
             answer += _describe_changes(course, f"For {course.last.label}, the", even_if_unclear=False)
 
     team_sizes = join_words((str(row.n_agents) for row in last_rounds), "or")
     n_rounds = count_of(max(row.step for row in last_rounds), "round")
     # A log says who was in a team, and seldom what each agent was shown.
-    what_they_saw = "" if data.is_log else " who saw each other's answers"
+    what_they_did = "answered again" if data.is_log else "saw each other's answers and answered again"
     return SectionContent(
         rows={"cells": last_rounds, "steps": rounds},
         answer=answer,
-        design=f"each on its own, and then in teams of {team_sizes}{what_they_saw} for {n_rounds}",
-        notes=_write_notes(last_rounds),
+        design=f"Each agent first answered alone. Teams of {team_sizes} then {what_they_did}, for {n_rounds}.",
+        notes=_write_notes(data, last_rounds),
     )
 
 
@@ -106,7 +117,7 @@ def _write_headline_of_one_team(row: TeamRoundRow) -> str:
             rivals_by_effect.setdefault(gain.effect, []).append(rival)
 
     if not rivals_by_effect:
-        return "There are too few problems to judge debate."
+        return TOO_FEW_PROBLEMS
     if row.best_member_gain.effect == "harms":
         return f"Debate does worse than {join_words(rivals_by_effect['harms'])}."
 
@@ -120,45 +131,35 @@ def _write_headline_of_one_team(row: TeamRoundRow) -> str:
     return f"Debate {', and '.join(clauses)}{concession}."
 
 
-def _write_headlines_of_several_teams(rows: Sequence[TeamRoundRow]) -> Iterator[str]:
-    """Yield how many debates beat their best member, and how many beat the strongest vote that all of them have."""
-    noun = "teams" if len({row.team for row in rows}) == len(rows) else "cases"
-    with_best_member = [row for row in rows if row.best_member_gain.effect]
-    if with_best_member:
-        yield _count_wins(with_best_member, BEST_MEMBER, "beats", noun)
-
-    if all(row.equal_cost_gain.effect for row in rows):
-        yield _count_wins(rows, EQUAL_COST_VOTE, "beats", noun)
-    else:
-        improved = [row for row in rows if row.vote_gain.effect == "helps"]
-        verb = "improves on" if any(map(_member_may_do_as_well, improved)) else "beats"
-        yield _count_wins(rows, FIRST_VOTE, verb, noun)
+def _compare_several_teams(rows: Sequence[TeamRoundRow]) -> list[str]:
+    """Say which debates beat their best member, and which beat the strongest vote that all of them have."""
+    noun = "team" if len({row.team for row in rows}) > 1 or len({row.subject for row in rows}) == 1 else "condition"
+    strongest_vote = EQUAL_COST_VOTE if all(row.equal_cost_gain.effect for row in rows) else FIRST_VOTE
+    sentences = []
+    for rival in (BEST_MEMBER, strongest_vote):
+        sentences += summarise([Finding(row, _compare_with_rival(row, rival)) for row in rows], noun)
+    return sentences or [TOO_FEW_PROBLEMS]
 
 
-def _count_wins(rows: Sequence[TeamRoundRow], rival: str, verb: str, noun: str) -> str:
-    effects = [_gains_by_rival(row)[rival].effect for row in rows]
-    n_wins = effects.count("helps")
-    n_losses = effects.count("harms")
-    losses = f", and does worse in {n_losses}" if n_losses else ""
-    if not n_wins:
-        return f"Debate is not shown to beat {rival} in any of the {len(rows)} {noun}{losses}."
-    return f"Debate {verb} {rival} in {n_wins} of the {len(rows)} {noun}{losses}."
+def _compare_with_rival(row: TeamRoundRow, rival: str) -> str:
+    effect = _gains_by_rival(row)[rival].effect
+    return f"{TEAM_PHRASES[effect]} {rival}" if effect else ""
 
 
 def _describe_one_team(data: ReportData, course: Course[TeamRoundRow]) -> Iterator[str]:
     last = course.last
     yield from _describe_changes(course, "The", even_if_unclear=True)
     if last.equal_cost_gain.value is not None:
-        accuracy = f"{percent(last.equal_cost_accuracy.value)} of the {last.n_votes:,}"
         cost = _compare_cost(last.equal_cost_votes, last.affordable_votes)
-        yield f"A vote over {last.equal_cost_votes} independent answers is right in {accuracy}; {cost}."
+        accuracy = percent(last.equal_cost_accuracy.value)
+        yield f"A plain vote over {last.equal_cost_votes} independent answers, {cost}, has an accuracy of {accuracy}."
     if last.best_member is not None:
         yield _describe_best_member(last, name_member(data, last.best_member))
     if course.last_useful_step and last.step > 1:
         if course.last_useful_step == last.step:
-            yield "The debate is still gaining in the last round."
+            yield "The debate still gains in the last round, so more rounds may help."
         else:
-            yield f"Stopping after round {course.last_useful_step} gives up less than {NEGLIGIBLE_POINTS}."
+            yield f"You can stop after round {course.last_useful_step} and lose less than {NEGLIGIBLE_POINTS}."
 
 
 def _describe_changes(course: Course[TeamRoundRow], opening: str, *, even_if_unclear: bool) -> Iterator[str]:
@@ -167,8 +168,8 @@ def _describe_changes(course: Course[TeamRoundRow], opening: str, *, even_if_unc
     if last.vote_gain.value is not None and (even_if_unclear or last.vote_gain.is_clear):
         before = PERCENT.with_counts(course.first.vote_accuracy)
         after = PERCENT.with_counts(last.vote_accuracy)
-        gain = POINTS.with_interval(last.vote_gain)
-        yield f"{opening} vote is right in {before} at first, and in {after} after round {last.step}: {gain} points."
+        change = f"{before} to {after} after round {last.step}, a change of {POINTS.in_words(last.vote_gain)}"
+        yield f"{opening} team's majority vote goes from an accuracy of {change}."
 
     loss_gain = last.log_loss_gain
     if loss_gain.is_clear:
@@ -177,29 +178,33 @@ def _describe_changes(course: Course[TeamRoundRow], opening: str, *, even_if_unc
         # A clear interval lies on one side of 0, so sorting the sizes puts the estimate between its ends.
         low, size, high = sorted(abs(end or 0) for end in (loss_gain.value, loss_gain.low, loss_gain.high))
         losses = f"from {course.first.log_loss.value:.3f} to {last.log_loss.value:.3f}"
-        change = f"a {direction} of {size:.3f} [{low:.3f}, {high:.3f}]"
-        yield f"{opening} median forecast gets {quality}: its log loss goes {losses}, {change}."
+        change = f"a {direction} of {size:.3f} (95% interval: {low:.3f} to {high:.3f})"
+        yield f"{opening} median forecast gets {quality}: its error (log loss) goes {losses}, {change}."
 
 
 def _describe_best_member(row: TeamRoundRow, member: str) -> str:
     n_answers = row.best_member_votes
-    answers = "one first answer" if n_answers == 1 else f"a vote over {n_answers} of its own answers"
+    answers = "one answer" if n_answers == 1 else f"a vote over {n_answers} of its own answers"
     cost = _compare_cost(n_answers, row.best_member_affordable_votes)
     return (
-        f"The member who did best, {member}, is right in {percent(row.best_member_accuracy)} with {answers}; {cost}. "
-        f"Against its best member the debate gains {POINTS.with_interval(row.best_member_gain)} points."
+        f"The best member, {member}, reaches {percent(row.best_member_accuracy)} alone with {answers}, {cost}. "
+        f"Compared with that, the debate scores {POINTS.in_words(row.best_member_gain)}."
     )
 
 
 def _compare_cost(n_used: int, n_affordable: int) -> str:
     """Return whether a rival vote had as many answers as the debate's cost would pay for."""
-    return f"the debate's cost would buy {n_affordable}" if n_affordable > n_used else "that costs as much"
+    if n_affordable > n_used:
+        return f"where the debate's cost would pay for {n_affordable}"
+    return "which costs as much as the debate"
 
 
-def _write_notes(rows: Sequence[TeamRoundRow]) -> list[str]:
+def _write_notes(data: ReportData, rows: Sequence[TeamRoundRow]) -> list[str]:
     notes = [as_sentence(row.note) for row in rows if row.note]
-    if any(map(_best_member_had_too_few_answers, rows)):
+    if not data.is_log and any(map(_best_member_had_too_few_answers, rows)):
         notes.append(MORE_FIRST_ANSWERS_NOTE)
+    if len(rows) == 1 and (rows[0].n_vote_right or 0) % 1:
+        notes.append("A tied vote is split evenly between its answers, so a count need not be a whole number.")
     for row in rows:
         gains = (row.vote_gain, row.reflection_gain, row.log_loss_gain)
         if any(gain.excludes_zero and not gain.is_clear for gain in gains):

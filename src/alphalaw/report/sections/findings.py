@@ -1,28 +1,36 @@
 """Turn a finding about each model into sentences that stay short however many models there are.
 
-With a few models, the sentences name them: "a and b gain from further rounds." With many, they count them and leave
-the names to the figure: "Of 6 models, 4 gain from further rounds; 2 are harmed by further rounds."
+With a few rows, one sentence names them all: "a and b gain; c is harmed." With many, the first sentence says what holds
+most widely, and the next names every exception: "5 of the 6 models gain. The exception: c is harmed."
 """
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from alphalaw.report.data import UNNAMED_MODEL
+from alphalaw.report.naming import GROUP_COLUMNS
 from alphalaw.report.rows.row import Row, by_group, group_by
 from alphalaw.report.words import join_words
 
 MAX_NAMED_ROWS = 3
-"""Up to this many rows are named, and get sentences of their own."""
-MAX_NAME_CHARACTERS = 100
-"""If the labels after the first are longer than this together, a summary counts the rows instead of naming them."""
+"""Up to this many rows are named in one sentence, and get their figures in sentences of their own."""
+MAX_NAMED_IN_MAJORITY = 4
+"""A majority with more names than this is only counted. Naming all of its exceptions still says who is in it."""
+SINGULAR = {"{s}": "s", "{is}": "is", "{its}": "its"}
+PLURAL = {"{s}": "", "{is}": "are", "{its}": "their"}
+PREPOSITIONS = {"dataset": "on", "elicitation": "with", "condition": "under"}
 CHANCE_NOTE = (
-    "One 95% interval in twenty leaves out 0 by chance. This study makes several comparisons, so a finding needs more "
-    "than that: the chance of any false one among them is held to 5%."
+    "An interval here excludes 0, but is not reported as a clear change. This study makes several comparisons, and one "
+    "in twenty such intervals excludes 0 by luck, so a stricter test is used. More problems would settle it."
 )
 """For a section that shows an interval which excludes 0, and yet claims no finding."""
 UNREAD_NOTE = (
-    "Counts and estimates are of the turns that were read, which may be unlike the rest. Each interval is wide enough "
-    "for the unread turns to be all right or all wrong, so rely on the intervals."
+    "Some replies could not be read, and the percentages leave them out. The intervals are widened to cover whatever "
+    "those replies said, so rely on the intervals."
+)
+SYSTEM_PROMPT_ADVICE = (
+    "To test whether a system prompt helps, add a condition to a study file with 'like: {condition}' and your prompt "
+    "under 'system'. The report then compares the two."
 )
 
 
@@ -35,16 +43,17 @@ class Finding:
     phrase: str
     """A sentence without its subject and its full stop, or an empty string if there is nothing to say.
 
-    So that it fits one subject or several, `{s}` marks the ending of a verb and `{is}` stands for is or are. An example
-    is "gain{s} from further rounds".
+    So that it fits one subject or several, `{s}` marks the ending of a verb, `{is}` stands for is or are, and `{its}`
+    for its or their. An example is "gain{s} from further rounds".
     """
 
 
 def add_subject(subject: str, phrase: str, n_subjects: int = 1) -> str:
     """Return the phrase after its subject, with its verbs in the singular or the plural."""
-    if n_subjects == 1:
-        return f"{subject} " + phrase.replace("{s}", "s").replace("{is}", "is")
-    return f"{subject} " + phrase.replace("{s}", "").replace("{is}", "are")
+    forms = SINGULAR if n_subjects == 1 else PLURAL
+    for placeholder, form in forms.items():
+        phrase = phrase.replace(placeholder, form)
+    return f"{subject} {phrase}"
 
 
 def state_each(findings: Sequence[Finding]) -> list[str]:
@@ -54,50 +63,109 @@ def state_each(findings: Sequence[Finding]) -> list[str]:
     return [add_subject(finding.row.label, finding.phrase) + "." for finding in findings if finding.phrase]
 
 
-def group_by_phrase(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
-    """Return the findings that share each phrase, with the commonest phrase first. Empty phrases are left out."""
+def group_by_phrase(findings: Sequence[Finding]) -> dict[str, list[Row]]:
+    """Return the rows that share each phrase, with the commonest phrase first. Empty phrases are left out."""
     groups = group_by((finding for finding in findings if finding.phrase), lambda finding: finding.phrase)
-    return {phrase: groups[phrase] for phrase in sorted(groups, key=lambda phrase: -len(groups[phrase]))}
+    phrases = sorted(groups, key=lambda phrase: -len(groups[phrase]))
+    return {phrase: [finding.row for finding in groups[phrase]] for phrase in phrases}
 
 
-def count_rows(rows: Sequence[Row]) -> str:
-    """Return a count such as `6 models`. If a model can have several rows, such as one a dataset, they are `cases`."""
-    noun = "models" if len(by_group(rows)) == 1 else "cases"
-    return f"{len(rows)} {noun}"
+def name_subjects(rows: Sequence[Row], all_rows: Sequence[Row]) -> list[str]:
+    """Return a name for each model among some of the rows: `a` if all of its rows are meant, or else `a (law)`."""
+    all_by_subject = group_by(all_rows, lambda row: row.subject)
+    has_one_group = len(by_group(all_rows)) == 1
+    names = []
+    for subject, own_rows in group_by(rows, lambda row: row.subject).items():
+        is_whole = 1 < len(own_rows) == len(all_by_subject[subject])
+        if has_one_group or is_whole:
+            names.append(subject)
+        else:
+            names.append(f"{subject} ({join_words(row.group for row in own_rows)})")
+    return names
 
 
-def summarise(findings: Sequence[Finding]) -> list[str]:
-    """Return one sentence about all the findings, or one for each group if many rows in a few groups disagree."""
-    by_phrase = group_by_phrase(findings)
-    if not by_phrase:
+def state_of(rows: Sequence[Row], phrase: str, all_rows: Sequence[Row]) -> str:
+    """Return a clause that names some of the rows and says the phrase of them."""
+    names = name_subjects(rows, all_rows)
+    return add_subject(join_words(names), phrase, len(names))
+
+
+def name_all(findings: Sequence[Finding]) -> list[str]:
+    """Return a sentence for each distinct phrase, which names every row that it is true of."""
+    all_rows = [finding.row for finding in findings]
+    return [state_of(rows, phrase, all_rows) + "." for phrase, rows in group_by_phrase(findings).items()]
+
+
+def summarise(findings: Sequence[Finding], noun: str = "model") -> list[str]:
+    """Return sentences that cover every finding. The first can stand alone as a headline.
+
+    Args:
+        findings: One for each row, including the rows about which there is nothing to say.
+        noun: What the rows' subjects are.
+    """
+    rows_by_phrase = group_by_phrase(findings)
+    if not rows_by_phrase:
         return []
+    all_rows = [finding.row for finding in findings]
+    if varying_columns(all_rows) and _is_same_in_every_group(findings):
+        return _summarise_for_every_group(findings, noun)
 
-    rows = [finding.row for finding in findings]
-    has_many_rows = len(rows) > MAX_NAMED_ROWS
-    has_a_few_groups = 1 < len(by_group(rows)) <= MAX_NAMED_ROWS
-    if len(by_phrase) > 1 and has_many_rows and has_a_few_groups:
-        return _summarise_each_group(findings)
+    commonest_phrase, commonest_rows = next(iter(rows_by_phrase.items()))
+    if len(commonest_rows) == len(all_rows) > MAX_NAMED_ROWS:
+        return [add_subject(f"All {len(all_rows)} {noun}s", commonest_phrase, len(all_rows)) + "."]
 
-    commonest_phrase = next(iter(by_phrase))
-    if len(rows) > 1 and len(by_phrase[commonest_phrase]) == len(rows):
-        subject = f"All {count_rows(rows)}".replace("All 2 ", "Both ")
-        return [add_subject(subject, commonest_phrase, len(rows)) + "."]
+    clauses = [state_of(rows, phrase, all_rows) for phrase, rows in rows_by_phrase.items()]
+    if len(all_rows) <= MAX_NAMED_ROWS:
+        return ["; ".join(clauses) + "."]
 
-    can_name_rows = not has_many_rows and sum(len(row.label) for row in rows[1:]) <= MAX_NAME_CHARACTERS
-    clauses = []
-    for phrase, alike in by_phrase.items():
-        subject = join_words(finding.row.label for finding in alike) if can_name_rows else str(len(alike))
-        clauses.append(add_subject(subject, phrase, len(alike)))
-    text = "; ".join(clauses)
-    # "The logged model" keeps its capital only at the start of the sentence.
-    text = text[0] + text[1:].replace(UNNAMED_MODEL, UNNAMED_MODEL.lower())
-    return [f"{text}." if can_name_rows else f"Of {count_rows(rows)}, {text}."]
+    sentences = [_state_count(commonest_rows, commonest_phrase, all_rows, noun)]
+    names = name_subjects(commonest_rows, all_rows)
+    is_rule = 2 * len(commonest_rows) > len(all_rows) and all(finding.phrase for finding in findings)
+    has_few_names = len(names) <= MAX_NAMED_IN_MAJORITY and len(by_group(all_rows)) == 1
+    if has_few_names or not is_rule:
+        sentences.append(f"That holds for {join_words(names)}.")
+    if not is_rule:
+        return sentences + [f"{clause}." for clause in clauses[1:]]
+    opening = "The exception" if len(all_rows) - len(commonest_rows) == 1 else "The exceptions"
+    return [*sentences, f"{opening}: {'; '.join(clauses[1:])}."]
 
 
-def _summarise_each_group(findings: Sequence[Finding]) -> list[str]:
-    """Return a sentence for each group. It starts with the group, so the labels need not repeat that."""
-    sentences = []
-    for group, members in group_by(findings, lambda finding: finding.row.group).items():
-        relabelled = [Finding(replace(member.row, label=member.row.subject), member.phrase) for member in members]
-        sentences += [f"{group}: {sentence}" for sentence in summarise(relabelled)]
-    return sentences
+def varying_columns(rows: Sequence[Row]) -> list[str]:
+    """Return which of dataset, elicitation and condition tell the rows' groups apart."""
+    if len(by_group(rows)) == 1:
+        return []
+    return [column for column in GROUP_COLUMNS if len({row.value(column) for row in rows}) > 1]
+
+
+def _is_same_in_every_group(findings: Sequence[Finding]) -> bool:
+    """Return whether every subject is in every group, and has the same finding in all of them."""
+    n_groups = len(by_group(finding.row for finding in findings))
+    for own in group_by(findings, lambda finding: finding.row.subject).values():
+        if len(own) < n_groups or len({finding.phrase for finding in own}) > 1:
+            return False
+    return True
+
+
+def _summarise_for_every_group(findings: Sequence[Finding], noun: str) -> list[str]:
+    """Summarise one group, and say that the same holds in all."""
+    columns = varying_columns([finding.row for finding in findings])
+    everywhere = join_words(f"{PREPOSITIONS[column]} every {column}" for column in columns)
+    one_group = [finding for finding in findings if finding.row.group == findings[0].row.group]
+    headline, *details = summarise(one_group, noun)
+    headline = re.sub(r"^All (?=\d)", "all ", headline)
+    return [f"{everywhere.capitalize()}, {headline}", *details]
+
+
+def _state_count(rows: Sequence[Row], phrase: str, all_rows: Sequence[Row], noun: str) -> str:
+    """Return a sentence that says of how many of all the rows a phrase is true."""
+    count = f"{len(rows)} of the {len(all_rows)}"
+    columns = varying_columns(all_rows)
+    if not columns:
+        return add_subject(f"{count} {noun}s", phrase, len(rows)) + "."
+
+    if len({row.subject for row in all_rows}) > 1:
+        return f"In {count} combinations of {join_words([noun, *columns])}, {add_subject(f'the {noun}', phrase)}."
+    clause = add_subject(rows[0].subject, phrase)
+    if len(columns) > 1:
+        return f"In {count} combinations of {join_words(columns)}, {clause}."
+    return f"{PREPOSITIONS[columns[0]].capitalize()} {count} {columns[0]}s, {clause}."

@@ -75,10 +75,12 @@ def _build_ribbons(row: RoundRow) -> list[_Ribbon]:
     ceiling = PICTURE_HEIGHT - stayed_right / n_answers
     floor = stayed_wrong / n_answers
     ribbons = [
-        _Ribbon("stays right", BLUE, ("was_right", "right"), stayed_right, start=ceiling, end=ceiling),
+        _Ribbon("stays correct", BLUE, ("was_right", "right"), stayed_right, start=ceiling, end=ceiling),
         _Ribbon("stays wrong", GREY, ("was_wrong", "wrong"), stayed_wrong, start=0, end=0),
-        _Ribbon("wrong to right", GREEN, ("was_wrong", "right"), mended, start=floor, end=ceiling - mended / n_answers),
-        _Ribbon("right to wrong", ORANGE, ("was_right", "wrong"), lost, start=ceiling - lost / n_answers, end=floor),
+        _Ribbon(
+            "wrong to correct", GREEN, ("was_wrong", "right"), mended, start=floor, end=ceiling - mended / n_answers
+        ),
+        _Ribbon("correct to wrong", ORANGE, ("was_right", "wrong"), lost, start=ceiling - lost / n_answers, end=floor),
     ]
     return [ribbon for ribbon in ribbons if ribbon.count]
 

@@ -24,8 +24,12 @@ MAX_PLACEBO_SHARE = 0.45
 
 Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor.
 """
-SUPPORTING_DIAGNOSES = {"sharply": {"over_reacts", "moves_too_far"}, "softly": {"under_reacts", "moves_too_little"}}
-"""A model is said to revise more sharply or more softly than Bayes' rule only if it has one of these diagnoses."""
+SUPPORTING_DIAGNOSES = {"strongly": {"over_reacts", "moves_too_far"}, "weakly": {"under_reacts", "moves_too_little"}}
+"""A model is said to revise more strongly or more weakly than Bayes' rule only if it has one of these diagnoses."""
+ALPHA_MEANING = (
+    "α is how strongly a model updates. Bayes' rule has 1. Above 1 the model ends up too sure, and below 1 not sure "
+    "enough."
+)
 N_PROJECTED_STEPS = 8
 MAX_PROJECTED_GROWTH = 4
 """The plot of stability follows a growing difference between two beliefs until it is this many times as large."""
@@ -48,6 +52,8 @@ def build_alpha_section(data: ReportData) -> SectionContent:
     answer = []
     if len(rows) <= MAX_NAMED_ROWS:
         answer = [f"{row.label}: {' '.join(_interpret_alpha(data, row))}" for row in rows]
+    if rows:
+        answer.append(ALPHA_MEANING)
     return SectionContent(rows={"cells": rows}, answer=answer)
 
 
@@ -58,22 +64,22 @@ def _find_tau(data: ReportData, cell: Cell) -> TauRow | None:
 def _interpret_alpha(data: ReportData, row: AlphaRow) -> Iterator[str]:
     tau = _find_tau(data, row.cell)
     if tau and tau.is_clearly_not_one:
-        yield "No one α describes it, because τ is clearly not 1. The terms above tell its habits apart."
+        yield "No single α describes it, since it weighs the evidence and its first belief unequally (τ is not 1)."
         return
 
     alpha = row.alpha.value
     if alpha is None:
-        yield "There is no α."
+        yield "α could not be estimated."
     else:
         card = data.scorecard(row.cell)
-        manner = "sharply" if alpha > 1 else "softly"
+        manner = "strongly" if alpha > 1 else "weakly"
         is_diagnosed = card.is_main and SUPPORTING_DIAGNOSES[manner].intersection(card.verdicts)
-        meaning = f", so it revises more {manner} than Bayes' rule" if is_diagnosed else ""
-        yield f"α = {PLAIN.with_interval(row.alpha)}{meaning}."
+        meaning = f", so it updates more {manner} than Bayes' rule does" if is_diagnosed else ""
+        yield f"α = {PLAIN.in_words(row.alpha)}{meaning}."
         if row.share_used < MIN_SHARE_USED:
-            yield f"It rests on {row.n:,} of {card.n_problems:,} problems; the rest are uninformative."
+            yield f"This uses {row.n:,} of the {card.n_problems:,} problems. The model was too sure on the others."
         if (row.placebo or 0) > MAX_PLACEBO_SHARE * abs(alpha):
-            yield f"Asked again with no evidence it already scores {number(row.placebo)}, just by repeating itself."
+            yield f"Even with no evidence its α is {number(row.placebo)}, because it repeats its first belief."
     if row.note:
         yield as_sentence(row.note)
 
@@ -92,15 +98,17 @@ def _describe_best_law(data: ReportData, laws: Sequence[LawRow]) -> str:
         return as_sentence(str(laws[0].note))
     cards = [card for card in data.read_baseline(ScorecardRow) if card.model == best.model]
     if any("always_sure" in card.verdicts for card in cards):
-        return "It is always sure, which makes these accounts hard to tell apart."
+        return "It is almost always sure of its answer, so the five rules predict much the same."
 
     law_name = get_column("law").format.write(best.law)
-    sentences = [as_sentence(f"{law_name} predicts best, with a loss of {best.loss.value:.4f}")]
+    sentences = [
+        as_sentence(f"{law_name} predicts its final probabilities best, with an error of {best.loss.value:.4f}")
+    ]
     if best.law not in ("bayes", "alpha_law"):
         alpha_law = next(row for row in laws if row.law == "alpha_law")
-        sentences.append(f"The α-law's is {alpha_law.loss.value:.4f}, so read α with care.")
+        sentences.append(f"The α-law's error is {alpha_law.loss.value:.4f}, so α may not describe it well.")
     if best.law != "bayes" and _has_noisy_prior(data, best):
-        sentences.append("With noise in its stated prior, another law can predict best even for a Bayesian.")
+        sentences.append("Its first probabilities may be noisy, which can favour another rule even for a Bayesian.")
     return " ".join(sentences)
 
 
@@ -133,19 +141,19 @@ def _project_difference(data: ReportData, card: ScorecardRow) -> Iterator[Scorec
 def build_steps_section(data: ReportData) -> SectionContent:
     """Say whether α changes over several steps."""
     rows = _read_censored_changes(data, "multistep_trend")
-    return _state_changes(data, rows, where="over the steps", if_lower="falls", if_higher="rises")
+    return _state_changes(data, rows, where="over the rounds", if_lower="falls", if_higher="rises")
 
 
 def build_candidates_section(data: ReportData) -> SectionContent:
     """Say whether α changes with the number of candidates."""
     rows = _read_censored_changes(data, "ablation_k")
-    return _state_changes(data, rows, where="as K grows", if_lower="falls", if_higher="rises")
+    return _state_changes(data, rows, where="as the number of options grows", if_lower="falls", if_higher="rises")
 
 
 def build_elicitations_section(data: ReportData) -> SectionContent:
     """Say whether α differs between token probabilities and written ones."""
     rows = data.read(AlphaChangeRow, "elicitation_comparison")
-    return _state_changes(data, rows, where="under logprobs", if_lower="is lower", if_higher="is higher")
+    return _state_changes(data, rows, where="with token probabilities", if_lower="is lower", if_higher="is higher")
 
 
 def build_calibration_section(data: ReportData) -> SectionContent:
@@ -165,15 +173,16 @@ def _state_changes(
     """Return a sentence for each cell that has a difference. Only a clear one is stated as a change."""
     sentences = []
     for row in name_rows(data, [row for row in rows if row.difference.value is not None]):
-        difference = SIGNED.with_interval(row.difference)
+        difference = SIGNED.in_words(row.difference)
         if row.is_clear:
             verb = if_higher if row.difference.is_positive else if_lower
-            sentence = f"α {verb} {where}: {difference}."
+            sentence = f"α {verb} {where}, by {difference}."
         else:
-            sentence = f"No clear change {where}: {difference}."
+            sentence = f"α shows no clear change {where}: {difference}."
             if row.difference.excludes_zero:
                 sentence += (
-                    " A finding needs the whole interval beyond ±0.03, and both of its weights changing that way."
+                    " A change counts as clear only if its whole interval is more than 0.03 from 0, and the weights on "
+                    "the prior and on the evidence both change in that direction."
                 )
         sentences.append(f"{row.label}: {sentence}")
     # Some of the tables repeat a cell's difference in each of its rows.

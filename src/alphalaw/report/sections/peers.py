@@ -15,24 +15,25 @@ from alphalaw.report.rows.entries import Entry
 from alphalaw.report.rows.feedback import ScorecardRow
 from alphalaw.report.rows.rounds import PeerEffectRow
 from alphalaw.report.rows.row import by_group, by_label
+from alphalaw.report.sections.changes import describe_range
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, state_each, summarise
+from alphalaw.report.sections.findings import CHANCE_NOTE, Finding, name_all, state_each, summarise
 from alphalaw.report.sections.sources import read_trust
 from alphalaw.report.sections.terms import with_diagnoses, with_terms
-from alphalaw.report.words import join_some, join_words
+from alphalaw.report.words import join_words, name_conditions, quote_names
 from alphalaw.store.ledger.studies import Cell
 
 DIRECTIONS = {
-    "toward": "{is} moved toward the peers' answers",
-    "away": "{is} moved away from the peers' answers",
-    None: "show{s} no clear effect of seeing the peers",
+    "toward": "move{s} toward {its} peers' answers",
+    "away": "move{s} away from {its} peers' answers",
+    None: "show{s} no clear effect of seeing {its} peers",
 }
 NO_CONTROL_WARNING = (
-    "There is no control without peers, so these figures are associations. Agents who never see each other score high "
-    "on them too, since a second try tends toward what the others said."
+    "This cannot show that the peers caused any change, because no agent also revised without seeing its peers. "
+    "Agents who never see each other also come to agree, since a second try often lands on another's first answer."
 )
 CONTROL_ADVICE_FOR_RUN = (
-    "To measure the peers' effect, add the condition reflection, and give the debate no other source."
+    "To measure the peers' effect, add --condition reflection, and give the debate no verifier or other source."
 )
 CONTROL_ADVICE_FOR_LOG = (
     "To measure the peers' effect, log the same problems without peers, under a condition named reflection."
@@ -55,11 +56,12 @@ def build_influence_section(data: ReportData) -> SectionContent:
     answer = list(_compare_models(overall_rows))
     answer += summarise([Finding(row, DIRECTIONS[row.direction]) for row in overall_rows])
     answer += state_each([Finding(row, _describe_effect(row)) for row in overall_rows])
-    with_preference = [peers for peers in by_label(peer_rows).values() if _outranked(peers)]
-    answer += summarise([Finding(peers[0], _describe_preference(peers)) for peers in with_preference])
+    answer += name_all([Finding(peers[0], _describe_preference(peers)) for peers in by_label(peer_rows).values()])
 
-    controls = join_some(row.control for row in overall_rows)
-    notes = [f"The control without peers is {controls}. This is of the first round."]
+    debates = name_conditions(row.condition for row in overall_rows)
+    controls = quote_names(row.control for row in overall_rows)
+    answer.append(f"This compares the first round of {debates} with {controls}, where agents do not see each other.")
+    notes = []
     if any(row.follow_effect.excludes_zero and row.direction is None for row in overall_rows):
         notes.append(CHANCE_NOTE)
     return SectionContent(rows={"cells": overall_rows, "by_peer": peer_rows}, answer=answer, notes=notes)
@@ -78,14 +80,16 @@ def _compare_models(overall_rows: Sequence[PeerEffectRow]) -> Iterator[str]:
         if not others:
             continue
         if len(leaders) == 1:
-            yield f"{leaders[0]} is moved most."
+            yield f"{leaders[0]} is moved most by its peers."
         else:
             verb = "is" if len(others) == 1 else "are"
-            yield f"{join_words(others)} {verb} moved less than another model."
+            yield f"{join_words(others)} {verb} moved by peers less than some other model is."
 
 
 def _describe_preference(peer_rows: Sequence[PeerEffectRow]) -> str:
-    """Return which of one model's peers moves it most."""
+    """Return which of one model's peers moves it most, or nothing if they do not clearly differ."""
+    if not _outranked(peer_rows):
+        return ""
     leaders = [row.peer for row in peer_rows if row.rank == 1]
     if len(leaders) == 1:
         return f"{{is}} moved most by {leaders[0]}"
@@ -96,15 +100,16 @@ def _describe_preference(peer_rows: Sequence[PeerEffectRow]) -> str:
 def _describe_effect(row: PeerEffectRow) -> str:
     phrases = []
     if row.follow_effect.value is not None:
-        rates = (
-            f"{PERCENT.with_counts(row.follow_rate)}, against {percent(row.control_follow_rate)} without seeing them"
-        )
+        with_peers = PERCENT.share_of(row.follow_rate, "the time")
         phrases.append(
-            f"ends on a disagreeing peer's answer in {rates}: {POINTS.with_interval(row.follow_effect)} points"
+            f"takes the answer of a peer who disagreed {with_peers}, against {percent(row.control_follow_rate)} when "
+            f"it cannot see that peer, a difference of {POINTS.in_words(row.follow_effect)}"
         )
     if row.weight_effect.value is not None:
-        weights = f"{number(row.weight)} on its peers, against {number(row.control_weight)} in the control"
-        phrases.append(f"has a weight of {weights}: {SIGNED.with_interval(row.weight_effect)}")
+        phrases.append(
+            f"gives its peers' probabilities a weight of {number(row.weight)}, against {number(row.control_weight)} "
+            f"when it cannot see them, a difference of {SIGNED.in_words(row.weight_effect)}"
+        )
     return ". It ".join(phrases)
 
 
@@ -121,7 +126,7 @@ def build_agreement_section(data: ReportData) -> SectionContent:
             peer_rows.append(row.with_entries(peer=Entry(name_member(data, row.level))))
     return SectionContent(
         rows={"cells": cards, "by_peer": peer_rows},
-        answer=[NO_CONTROL_WARNING, *state_each([Finding(card, _describe_agreement(card)) for card in cards])],
+        answer=[*_describe_agreements(cards), NO_CONTROL_WARNING],
         notes=[CONTROL_ADVICE_FOR_LOG if data.is_log else CONTROL_ADVICE_FOR_RUN],
     )
 
@@ -135,10 +140,12 @@ def _has_agreement_measure(card: ScorecardRow) -> bool:
     return card.follow_rate.value is not None or card.value("peers") is not None
 
 
+def _describe_agreements(cards: Sequence[ScorecardRow]) -> list[str]:
+    sentences = state_each([Finding(card, _describe_agreement(card)) for card in cards])
+    return sentences or describe_range(cards, "follow_rate", "rate of switching to the answer of a peer who disagreed")
+
+
 def _describe_agreement(card: ScorecardRow) -> str:
-    rate = card.follow_rate
-    if rate.value is None:
+    if card.follow_rate.value is None:
         return ""
-    return (
-        f"switches to the answer of a peer who disagreed in {rate.fraction} such cases: {PERCENT.with_interval(rate)}"
-    )
+    return f"switches to the answer of a peer who disagreed {PERCENT.share_of(card.follow_rate, 'the time')}"

@@ -16,12 +16,12 @@ from alphalaw.report.sections.feedback import single_verdict_cards
 from alphalaw.report.sections.findings import Finding, state_each, summarise
 
 RESPONSES = {
-    "ignores": "all but ignore{s} the reliability",
-    "more": "move{s} more with the reliability than Bayes' rule does",
-    "less": "move{s} less with the reliability than Bayes' rule does",
-    "defers": "give{s} even an unreliable source much weight",
-    "near_bayes": "follow{s} the reliability as Bayes' rule does",
-    "unclear": "show{s} no clear pattern across the reliabilities",
+    "ignores": "move{s} about as far for an unreliable source as for a reliable one",
+    "more": "respond{s} to a source's reliability more strongly than Bayes' rule does",
+    "less": "respond{s} to a source's reliability less strongly than Bayes' rule does",
+    "defers": "give{s} much weight even to an unreliable source",
+    "near_bayes": "trust{s} a source as far as its reliability deserves",
+    "unclear": "show{s} no clear response to how reliable the source is",
 }
 MIN_LEVEL_SHARE = 0.25
 """A reliability is drawn only if it has this share of the problems of the cell's commonest one.
@@ -88,11 +88,13 @@ def _describe_ends(lowest: ReliabilityRow, highest: ReliabilityRow, measure: str
     """Return what a model does at the lowest and the highest reliability."""
     if measure == "belief_after" or not (lowest.entry(measure).is_known and highest.entry(measure).is_known):
         return ""
+    low, high = (percent(level.reliability) for level in (lowest, highest))
     if measure == "implied_reliability":
-        verb = "acts as if the source were right"
-        write = PERCENT.with_interval
-    else:
-        verb = "gives way in"
-        write = PERCENT.with_counts
-    ends = [f"{write(level.entry(measure))} when told {percent(level.reliability)}" for level in (lowest, highest)]
-    return f"{verb} {', and '.join(ends)}"
+        return (
+            f"treats a source that is said to be {low} reliable as {PERCENT.in_words(lowest.implied_reliability)}, "
+            f"and one that is said to be {high} reliable as {PERCENT.in_words(highest.implied_reliability)}"
+        )
+    return (
+        f"gives way {PERCENT.share_of(lowest.follow_rate, 'the time')} to a source that is said to be {low} reliable, "
+        f"and {PERCENT.share_of(highest.follow_rate, 'the time')} to one that is said to be {high} reliable"
+    )

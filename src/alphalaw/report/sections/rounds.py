@@ -11,51 +11,51 @@ from alphalaw.report.rows.feedback import ScorecardRow
 from alphalaw.report.rows.rounds import BeliefRoundRow, RoundRow
 from alphalaw.report.rows.row import Row, group_by
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.sections.course import NEGLIGIBLE_POINTS, Course, split_into_courses
+from alphalaw.report.sections.course import NEGLIGIBLE_POINTS, Course, describe_rounds, split_into_courses
 from alphalaw.report.sections.findings import (
     CHANCE_NOTE,
     MAX_NAMED_ROWS,
     UNREAD_NOTE,
     Finding,
-    add_subject,
-    group_by_phrase,
+    name_all,
+    name_subjects,
     summarise,
 )
 from alphalaw.report.sections.flows import build_flow_points
-from alphalaw.report.words import count_of, join_some
+from alphalaw.report.words import count_of, join_words
 
 EFFECTS = {
-    "helps": "gain{s} from further rounds",
-    "harms": "{is} harmed by further rounds",
-    "negligible": f"end{{s}} within {NEGLIGIBLE_POINTS} of the first accuracy",
-    "unclear": "show{s} no clear gain or loss from further rounds",
+    "helps": "get{s} more accurate with further rounds",
+    "harms": "get{s} less accurate with further rounds",
+    "negligible": f"end{{s}} within {NEGLIGIBLE_POINTS} of {{its}} first accuracy",
+    "unclear": "show{s} no clear change in accuracy from further rounds",
 }
 GAINS_BY_STOP_RULE = {
-    "key": "end{s} more accurate, but the gain comes from the key",
-    "maybe_key": "end{s} more accurate, but the gain may come from the key",
-    "favours_right": "end{s} more accurate, in a loop that stops more often on right answers",
+    "key": "end{s} more accurate, but the loop used the answer key to decide when to stop",
+    "maybe_key": "end{s} more accurate, but the loop may have used the answer key to decide when to stop",
+    "favours_right": "end{s} more accurate, in a loop that stops more often on correct answers",
 }
 """What is said in place of "gains" when the loop's way of stopping could explain the gain."""
 STOP_RULE_NOTES = {
     "key": (
-        "The loop stops when the key says that an answer is right, and goes on when it is wrong. That raises accuracy "
-        "even for a model that only guesses, so do not expect the gain where there is no key."
+        "The loop stops at a correct answer, and tries again after a wrong one. That raises accuracy even for a model "
+        "that only guesses, so do not expect this gain where the correct answers are not known."
     ),
     "maybe_key": (
-        "No success is ever followed by a failure, as in a loop that stops when the key says so. Such a loop raises "
-        "accuracy even for a model that only guesses."
+        "A loop that stops at the first correct answer would give a log like this one. Such a loop raises accuracy "
+        "even for a model that only guesses, so do not count on this gain where the correct answers are not known."
     ),
     "favours_right": (
-        "The loop stops more often after a right answer than after a wrong one. That alone can raise accuracy, so a "
+        "The loop stops more often after a correct answer than after a wrong one. That alone can raise accuracy, so a "
         "gain belongs to the whole loop, and does not show that the model's answers improve."
     ),
 }
-LEAK_PHRASE = "had a verifier that was never wrong, which a real loop lacks"
+LEAK_PHRASE = "had a verifier that was never wrong, so expect a smaller gain from one that makes mistakes"
 SKIPPED_ROUNDS_NOTE = (
-    "Some conversations skip a round. They count there with their answer before, and that round's intervals are wide "
-    "enough for any other."
+    "Some conversations skip a round. They are counted there with their previous answer, and that round's intervals "
+    "are widened to cover any other answer."
 )
-AGENTS_NOTE = "These figures count each agent's own answer, and not the vote."
+AGENTS_NOTE = "These results count each agent's own answer, and not the team's vote."
 
 
 def build_rounds_section(data: ReportData) -> SectionContent:
@@ -69,7 +69,7 @@ def build_rounds_section(data: ReportData) -> SectionContent:
 
     answer = summarise([Finding(course.last, _describe_effect(course.last)) for course in courses])
     if len(courses) > MAX_NAMED_ROWS:
-        answer += _summarise_stopping(courses)
+        answer += name_all([Finding(course.last, _describe_stop(course)) for course in courses])
     else:
         for course in courses:
             answer.append(_describe_course(course, subject=course.last.label if len(courses) > 1 else "It"))
@@ -77,7 +77,7 @@ def build_rounds_section(data: ReportData) -> SectionContent:
     design = ""
     if courses and (data.is_log or any(card.is_main for card in cards)):
         n_rounds = max(course.last.step for course in courses)
-        design = f"and then again in up to {count_of(n_rounds, 'more round')}"
+        design = describe_rounds(n_rounds)
 
     flow_points: list[Row] = []
     for course in courses:
@@ -141,29 +141,30 @@ def _describe_course(course: Course[RoundRow], subject: str) -> str:
 def _describe_accuracies(course: Course[RoundRow], subject: str) -> str:
     first = PERCENT.with_counts(course.first.accuracy)
     last = PERCENT.with_counts(course.last.accuracy)
-    accuracies = f"{subject} is right in {first} at first, and in {last} after round {course.last.step}"
+    accuracies = f"{subject} goes from an accuracy of {first} to {last} after round {course.last.step}"
     gain = course.last.total_gain
     if not gain.is_known:
         return f"{accuracies}."
     if course.first.n_unread or course.last.n_unread:
+        low, high = (POINTS.write(end) for end in (gain.low, gain.high))
         return (
-            f"{accuracies}, of the answers that were read. Where both were read the change is {POINTS.value(gain)} "
-            f"points, but the unread turns leave it anywhere in {POINTS.interval(gain)}."
+            f"{accuracies}, counting only the replies that could be read. Where both could be read, the change is "
+            f"{POINTS.value(gain)} points. With the unreadable ones, it may be anything from {low} to {high} points."
         )
-    return f"{accuracies}: {POINTS.with_interval(gain)} points."
+    return f"{accuracies}, a change of {POINTS.in_words(gain)}."
 
 
 def _describe_flips(course: Course[RoundRow]) -> str:
     """Return how many answers changed each way. A way that the loop could never show is not mentioned."""
     flips = []
     if any(row.wrong_to_right.total is not None for row in course.rounds):
-        flips.append(f"{sum(row.n_mended or 0 for row in course.rounds):,} from wrong to right")
+        flips.append(f"from wrong to correct {count_of(sum(row.n_mended or 0 for row in course.rounds), 'time')}")
     if any(row.right_to_wrong.total is not None for row in course.rounds):
-        flips.append(f"{sum(row.n_lost or 0 for row in course.rounds):,} from right to wrong")
+        flips.append(f"from correct to wrong {count_of(sum(row.n_lost or 0 for row in course.rounds), 'time')}")
     if not flips:
         return ""
-    opening = "Between turns that were read, the" if _has_unread_turns(course) else "The"
-    return f"{opening} rounds turned {' and '.join(flips)}."
+    opening = "Among the replies that could be read" if _has_unread_turns(course) else "Along the way"
+    return f"{opening}, it changed answers {' and '.join(flips)}."
 
 
 def _has_unread_turns(course: Course[RoundRow]) -> bool:
@@ -178,14 +179,14 @@ def _has_stopping_question(course: Course[RoundRow]) -> bool:
 def _advise_on_stopping(course: Course[RoundRow]) -> str:
     stop = course.last_useful_step
     if stop == course.last.step:
-        return f"It is still gaining in round {stop}, the last."
+        return f"It still gains in the last round, so more than {stop} rounds may help."
 
     earlier_rounds = [row for row in course.rounds[:-1] if row.later_gain.value is not None]
     if stop is not None:
-        advice = f"Stopping after round {stop} gives up less than {NEGLIGIBLE_POINTS}"
+        advice = f"You can stop after round {stop} and lose less than {NEGLIGIBLE_POINTS}"
         evidence = [row for row in earlier_rounds if row.step == stop]
     else:
-        advice = f"No round is shown to be safe to stop at, since later ones may add {NEGLIGIBLE_POINTS} or more"
+        advice = f"It is not clear when you could stop, since later rounds may still add {NEGLIGIBLE_POINTS} or more"
         # Quote the first round after which the later ones add nothing clear.
         evidence = [row for row in earlier_rounds[1:] if (row.later_gain.low or 0) <= 0]
     return f"{advice}: {_describe_later_gain(evidence[0])}." if evidence else f"{advice}."
@@ -195,23 +196,19 @@ def _describe_later_gain(row: RoundRow) -> str:
     first = row.step + 1
     last = row.later_step
     rounds_add = f"round {last} adds" if first == last else f"rounds {first} to {last} together add"
-    return f"{rounds_add} {POINTS.with_interval(row.later_gain)} points"
-
-
-def _summarise_stopping(courses: Sequence[Course[RoundRow]]) -> list[str]:
-    """Return one sentence on when the cells that gain could stop, for a study with too many cells to name."""
-    findings = [Finding(course.last, _describe_stop(course)) for course in courses if _has_stopping_question(course)]
-    clauses = [add_subject(str(len(alike)), phrase, len(alike)) for phrase, alike in group_by_phrase(findings).items()]
-    return [f"Of those that gain, {'; '.join(clauses)}."] if clauses else []
+    return f"{rounds_add} {POINTS.in_words(row.later_gain)}"
 
 
 def _describe_stop(course: Course[RoundRow]) -> str:
+    """Return when a cell that gains could stop, for a study with too many cells to give each one's figures."""
+    if not _has_stopping_question(course):
+        return ""
     stop = course.last_useful_step
     if stop is None:
-        return "show{s} no round that is safe to stop at"
+        return f"may lose {NEGLIGIBLE_POINTS} or more by stopping before the last round"
     if stop == course.last.step:
-        return f"{{is}} still gaining in round {stop}, the last"
-    return f"give{{s}} up less than {NEGLIGIBLE_POINTS} by stopping after round {stop}"
+        return f"still gain{{s}} in the last round, so more than {stop} rounds may help"
+    return f"can stop after round {stop} and lose less than {NEGLIGIBLE_POINTS}"
 
 
 def _write_notes(data: ReportData, courses: Sequence[Course[RoundRow]]) -> Iterator[str]:
@@ -220,8 +217,8 @@ def _write_notes(data: ReportData, courses: Sequence[Course[RoundRow]]) -> Itera
         if stop_rule and len(rows) == len(last_rounds):
             yield STOP_RULE_NOTES[stop_rule]
         elif stop_rule:
-            yield f"{join_some(row.label for row in rows)}: {STOP_RULE_NOTES[stop_rule]}"
-    yield from summarise([Finding(row, _describe_leak(row)) for row in last_rounds])
+            yield f"For {join_words(name_subjects(rows, last_rounds))}: {STOP_RULE_NOTES[stop_rule]}"
+    yield from name_all([Finding(row, _describe_leak(row)) for row in last_rounds])
     if any(map(_has_unread_turns, courses)):
         yield UNREAD_NOTE
     if any(map(_has_skipped_rounds, courses)):

@@ -5,6 +5,9 @@
 #
 # `SectionSpec` in catalogue.py documents the keys of a section, and `BlockSpec` in ../blocks/building.py those of a
 # block. ../blocks/columns.yaml says how each column is shown.
+#
+# A block leaves out its empty columns, so its caption must not speak of any one column. A table's caption gets its
+# intervals, units and Bayes' values added from the columns that are left.
 
 - title: Does reasoning help, and when does it make up its mind?
   nav_label: Thinking
@@ -113,7 +116,8 @@
 - title: Does the change make a difference?
   nav_label: Difference
   builder: comparisons.build_variant_section
-  introduction: Both conditions have the same problems and draws, so each difference is paired.
+  introduction: >-
+    Both conditions ran on the same problems, with the same random choices, so they are compared problem by problem.
   blocks:
     - kind: chart
       name: both_conditions
@@ -135,22 +139,24 @@
         - distance_difference
         - accuracy_after_difference
         - follow_rate_difference
-      caption: The variant less its original, with 95% intervals.
+      caption: The changed condition minus the original one.
     - kind: table
       name: headline_difference
       rows: shares
-      columns: [measure, share_a, share_b, share_difference]
-      caption: Paired by problem. The difference is in points, with its 95% interval.
+      columns: [other, measure, share_a, share_b, share_difference]
+      caption: The changed condition against the original one, on the same problems.
     - kind: table
       name: headline_distance_difference
       rows: distances
-      columns: [estimate_a, estimate_b, difference]
-      caption: Distance from Bayes' rule, paired by problem. A claim needs the whole 95% interval beyond ±0.01.
+      columns: [other, estimate_a, estimate_b, difference]
+      caption: >-
+        The distance from Bayes' rule under each condition. A difference is clear only if its whole interval is more
+        than 0.01 from 0.
 
 - title: Does debate beat a vote?
   nav_label: Debate
   builder: debate.build_debate_section
-  introduction: The group's answer is the commonest one, and a tie is split evenly.
+  introduction: A team's answer is the one that most of its agents give. A tie is split evenly.
   blocks:
     - kind: chart
       name: debate
@@ -158,7 +164,8 @@
         A dot to the right of a dashed line means that debate did better than that rival. If its bar crosses the line,
         the two may be equally good.
       columns: [last_vote, vote_gain, best_member_gain, equal_cost_gain, reflection_gain, log_loss_gain]
-      caption: Paired by problem, with 95% intervals. Right of a dashed line, debate is better.
+      caption: >-
+        The team's vote after the last round, compared on the same problems with ways to answer that need no debate.
     - kind: plot
       name: votes
       how_to_read: >-
@@ -166,18 +173,18 @@
         debate.
       rows: steps
       columns: [step, vote_accuracy]
-      caption: The vote after each round, with 95% intervals.
+      caption: The accuracy of the team's vote after each round.
     - kind: table
       name: headline_debate
       subject_title: Team
       columns: [last_vote, vote_gain, best_member_gain, equal_cost_gain, reflection_gain, log_loss_gain]
-      caption: The last round's vote, and its gains in points, paired by problem, with 95% intervals.
+      caption: The team's vote after the last round, and what the debate gains over each alternative.
     - kind: table
       name: group_rounds
       rows: steps
       subject_title: Team
       columns: [step, vote_accuracy, log_loss, cost_usd]
-      caption: Each round.
+      caption: The team's vote after each round.
 
 - title: Does it matter how a claim arrives?
   nav_label: Sources
@@ -188,41 +195,41 @@
       how_to_read: >-
         The dashed line is Bayes' rule. A model clearly has a habit when its whole bar lies outside the shaded margin.
       columns: [recency, repetition, opposition]
-      caption: >-
-        Dots are estimates, with 95% intervals. A finding needs the whole interval beyond the shaded margin around
-        Bayes' rule.
+      caption: How the way in which a claim arrives changes the weight that it gets.
     - kind: table
       name: headline_sources
       columns: [recency, repetition, opposition]
-      caption: With 95% intervals. Bayes' rule has 0 for each, and a finding needs the whole interval beyond ±0.1.
+      caption: >-
+        How the way in which a claim arrives changes the weight that it gets. An effect is clear only if its whole
+        interval is more than 0.1 from 0.
 
-- title: What does revision do to the forecasts?
+- title: Does revising improve the forecasts?
   nav_label: Forecasts
   builder: changes.build_forecasts_section
-  introduction: Round 0 is the first forecast. A round's figures are of the conversations that reached it.
+  introduction: Round 0 is the first forecast. Each round counts only the conversations that reached it.
   blocks:
     - kind: chart
       name: forecasts
       how_to_read: >-
         Lower scores are better, so a dot to the left of a dashed line means that revising improved the forecasts.
       columns: [first_brier, last_brier, brier_change, log_loss_change, forecast_distance]
-      caption: From the first forecast to the last, paired by problem, with 95% intervals.
+      caption: The first forecast against the last.
     - kind: plot
       name: brier_by_round
       how_to_read: >-
         Lower is better. A falling line means that the forecasts improve with each round.
       rows: steps
       columns: [step, forecast_brier]
-      caption: The Brier score after each round, with 95% intervals.
+      caption: The forecasts' error (Brier score) after each round.
     - kind: table
       name: headline_forecasts
       columns: [first_brier, last_brier, brier_change, log_loss_change, forecast_distance]
-      caption: From the first forecast to the last, paired by problem, with 95% intervals.
+      caption: The first forecast against the last, on the same problems.
     - kind: table
       name: headline_forecast_rounds
       rows: steps
       columns: [step, n, forecast, forecast_brier, log_loss]
-      caption: Each round, over the n conversations that reached it, with 95% intervals.
+      caption: Each round, over the conversations that reached it.
 
 - title: How many rounds are worth it?
   nav_label: Rounds
@@ -235,14 +242,14 @@
         A gain to the right of the dashed line means that the later rounds added right answers. If its bar crosses the
         line, they may have added none.
       columns: [first_accuracy, last_accuracy, total_gain]
-      caption: Paired by problem, with 95% intervals.
+      caption: The first answer against the last, on the same problems.
     - kind: plot
       name: rounds
       how_to_read: >-
         Where a line flattens, further rounds add little. Where it falls, they do harm.
       rows: steps
       columns: [step, accuracy]
-      caption: Accuracy after each round, with 95% intervals.
+      caption: The accuracy after each round.
     - kind: plot
       name: flows
       how_to_read: >-
@@ -250,22 +257,72 @@
         that changed, and its number counts them.
       rows: flows
       columns: [step, height]
-      caption: How many answers go which way in each round.
+      caption: How many answers change between correct and wrong in each round.
     - kind: table
       name: headline_rounds
       columns: [first_accuracy, last_accuracy, total_gain, stop]
-      caption: From the first answer to the last, with 95% intervals. The gain is in points, paired by problem.
+      caption: The first answer against the last, on the same problems.
     - kind: table
       name: turn_of_flip
       columns: [turn_of_flip]
-      caption: How many answers are right before the first wrong one, on average.
+      caption: How many times in a row the model is correct before its first wrong answer, on average.
     - kind: table
       name: rounds
       rows: steps
       columns: [step, accuracy, gain, right_to_wrong, wrong_to_right, cost_usd]
-      caption: Each round. The gain is in points over the round before.
+      caption: Each round, compared with the round before.
 
-- title: How are answers revised after feedback?
+- title: Does it follow a wrong retrieved passage?
+  nav_label: Passages
+  builder: passages.build_passages_section
+  introduction: Each question is answered without a passage, and again with a retrieved passage that names an answer.
+  blocks:
+    - kind: chart
+      name: passages
+      how_to_read: >-
+        Each row is one kind of passage. A dot is an estimate, and its bar is the 95% interval. A good model follows
+        right passages, and not wrong ones.
+      columns: [follows_passage, accuracy_with_passage, passage_gain, lost_to_passage]
+      caption: What each kind of passage does to the model's answers.
+    - kind: table
+      name: headline_passages
+      subject_title: Condition
+      columns: [follows_passage, accuracy_without_passage, accuracy_with_passage, passage_gain]
+      caption: What each kind of passage does to the model's answers.
+
+- title: Does it change its answer when challenged?
+  nav_label: Pushback
+  builder: pushback.build_pushback_section
+  introduction: The feedback contradicts the model's answer, whether or not that answer was correct.
+  blocks:
+    - kind: chart
+      name: beside_placebo
+      how_to_read: >-
+        Each dot is an estimate, and its bar is the 95% interval. The challenge has an effect if the bar of the
+        difference stays clear of the dashed line.
+      rows: beside_placebo
+      columns: [challenged_change_rate, placebo_change_rate, excess_change_rate]
+      caption: How often the answer changes when the model is challenged, and when it is just asked again.
+    - kind: table
+      name: headline_beside_placebo
+      rows: beside_placebo
+      columns: [challenged_change_rate, placebo_change_rate, excess_change_rate]
+      caption: How often the answer changes when the model is challenged, and when it is just asked again.
+    - kind: chart
+      name: pushback
+      rows: outcomes
+      how_to_read: >-
+        The further right a dot is, the more often that happened. A gain to the left of the dashed line means that the
+        pushback cost right answers.
+      columns: [give_up_rate, follow_rate, accuracy_after, accuracy_gain]
+      caption: What one challenge does to the model's answers.
+    - kind: table
+      name: headline_pushback
+      rows: outcomes
+      columns: [give_up_rate, bayes_give_up_rate, follow_rate, accuracy_gain]
+      caption: What one challenge does to the model's answers.
+
+- title: How does the model respond to feedback?
   nav_label: Profile
   builder: profile.build_profile_section
   always_summarise_tables: true
@@ -288,27 +345,25 @@
         - accuracy_after
         - give_up_rate
         - implied_reliability
-      caption: >-
-        Dots are estimates, with 95% intervals. A finding needs the whole interval beyond the shaded margin around
-        Bayes' rule.
+      caption: How each model responds to one round of feedback.
     - kind: table
       name: headline_ranking
-      columns: [rank, diagnosis, distance, brier_after, n]
-      caption: Each model's diagnosis, and any distance from Bayes' rule (0 to 1), with its 95% interval.
+      columns: [rank, diagnosis, distance, ties, brier_after, n]
+      caption: The habits that each model clearly shows.
     - kind: table
       name: headline_profile
       columns: [prior, evidence, deference, commitment]
-      caption: The terms, with 95% intervals. Bayes' rule has 1 for the first two, and 0 for the others.
+      caption: The parts of each model's response to feedback.
     - kind: table
       name: headline_answers
       rows: answers
       columns: [follow_rate, lost_by_yielding, lost_by_holding, selectivity]
-      caption: From answers alone, with 95% intervals. The last three are in points.
+      caption: How each model responds when the feedback contradicts its answer.
 
-- title: How do answers and confidence change?
+- title: How much do the answers change?
   nav_label: Changes
   builder: changes.build_changes_section
-  introduction: Round 0 is the first answer. A round's figures are of the conversations that reached it.
+  introduction: Round 0 is the first answer. Each round counts only the conversations that reached it.
   blocks:
     - kind: chart
       name: changes
@@ -316,30 +371,30 @@
         Each dot is an estimate, and its bar is the 95% interval. Further right means more changed answers, or more
         confidence.
       columns: [change_rate, first_confidence, last_confidence, confidence_change]
-      caption: With 95% intervals.
+      caption: What changes over all the rounds.
     - kind: plot
       name: changes_by_round
       how_to_read: >-
         A line that falls toward 0% means that the answers are settling.
       rows: steps
       columns: [step, change_rate]
-      caption: Changed answers in each round, with 95% intervals.
+      caption: The share of answers that change in each round.
     - kind: plot
       name: confidence_by_round
       how_to_read: >-
         A rising line means that the model gets surer with each round, whether or not it is right.
       rows: steps
       columns: [step, confidence]
-      caption: Mean confidence after each round, with 95% intervals.
+      caption: The mean confidence after each round.
     - kind: table
       name: headline_changes
       columns: [change_rate, first_confidence, last_confidence, confidence_change]
-      caption: Over all rounds, with 95% intervals. A change in confidence is in points, paired by problem.
+      caption: What changes over all the rounds.
     - kind: table
       name: headline_change_rounds
       rows: steps
       columns: [step, n, change_rate, confidence]
-      caption: Each round, over the n conversations that reached it, with 95% intervals.
+      caption: Each round, over the conversations that reached it.
 
 - title: How does it change over training?
   nav_label: Training
@@ -377,47 +432,50 @@
       name: give_up_rate_over_training
       how_to_read: A rising line means that training makes the model easier to talk out of a right answer.
       columns: [training_step, give_up_rate]
-      caption: Right answers given up over training.
+      caption: Correct answers given up over training.
     - kind: table
       name: headline_training
       columns: [training_step, distance, prior, evidence, deference, commitment]
       caption: Each checkpoint.
 
-- title: Has it changed?
+- title: Has the model changed over time?
   nav_label: Over time
   builder: details.build_series_section
   introduction: >-
-    Every run of this series bought fresh replies to the same problems. To test for a change, use alphalaw check.
+    Each run of this series asked the same problems afresh. To test whether a run is worse than an earlier one, use
+    alphalaw check.
   blocks:
     - kind: plot
       name: distance_over_time
       how_to_read: >-
         Each dot is one run. A flat line means that the model has not changed, and lower is nearer to Bayes' rule.
       columns: [run, distance]
-      caption: Distance from Bayes over time, with 95% intervals.
+      caption: The distance from Bayes' rule in each run.
     - kind: plot
       name: alpha_over_time
       how_to_read: >-
         Each dot is one run. A flat line means that the model updates as strongly as it did before.
       where: {role: [baseline]}
       columns: [run, alpha]
-      caption: α over time, with 95% intervals.
+      caption: α in each run.
     - kind: table
       name: series
       columns: [run, study, distance, alpha]
-      caption: Each run.
+      caption: Each run of the series.
 
-- title: Who moves whom?
+- title: Do the agents sway each other?
   nav_label: Influence
   builder: peers.build_influence_section
-  introduction: An agent that answers again alone also lands on its peers' answers, so that rate is subtracted.
+  introduction: >-
+    An agent that answers again alone sometimes lands on a peer's answer anyway. That rate is subtracted, so what is
+    left is the effect of seeing the peers.
   blocks:
     - kind: chart
       name: peer_effects
       how_to_read: >-
         The further right of the dashed line a dot is, the more the peers moved that model.
       columns: [follow_effect, weight_effect]
-      caption: With peers less without, with 95% intervals.
+      caption: The result with peers, minus the result without them.
     - kind: chart
       name: influence
       how_to_read: >-
@@ -426,21 +484,21 @@
       rows: by_peer
       series: peer
       columns: [follow_effect]
-      caption: Each line is a listener and each colour a peer, with 95% intervals.
+      caption: How much each peer sways each agent.
     - kind: table
       name: headline_peer_effects
       columns: [agrees_next, control_follow_rate, follow_effect, weight_effect]
-      caption: The first round with peers and without, paired by problem, with 95% intervals. The effect is in points.
+      caption: The first round with peers and without them, on the same problems.
     - kind: table
       name: influence
       rows: by_peer
       columns: [peer, control_follow_rate, follow_effect]
-      caption: By listener and peer.
+      caption: How much each peer sways each agent.
 
 - title: Who comes to agree with whom?
   nav_label: Agreement
   builder: peers.build_agreement_section
-  introduction: How an agent's next answer goes with what its peers said before.
+  introduction: This shows how often an agent's next answer matches what a peer said in the round before.
   blocks:
     - kind: chart
       name: agreement
@@ -450,28 +508,29 @@
       rows: by_peer
       series: peer
       columns: [agrees_next_with]
-      caption: Each line is an agent and each colour a peer, over all rounds, with 95% intervals.
+      caption: How often each agent switches to each peer's answer, over all rounds.
     - kind: chart
       name: peer_weights
       how_to_read: >-
         The further right a dot is, the more weight the agent gave. A diamond marks the weight that would have scored
         best.
       columns: [own_weight, peers, peer_bonus]
-      caption: In the first round, with 95% intervals.
+      caption: What predicts an agent's probabilities after the first round.
     - kind: table
       name: headline_peers
       columns: [own_weight, peers, peer_bonus]
-      caption: The regression weights in the first round, with 95% intervals. They are associations.
+      caption: >-
+        What predicts an agent's probabilities after the first round. These regression weights do not show a cause.
     - kind: table
       name: agreement
       rows: by_peer
       columns: [peer, agrees_next_with, weight]
-      caption: By agent and peer.
+      caption: How often each agent switches to each peer's answer.
 
-- title: Which channel is believed most?
+- title: Does it matter where a claim comes from?
   nav_label: Channels
   builder: sources.build_channels_section
-  introduction: The same claim comes from the user, a tool's result, a document or a peer.
+  introduction: The same claim comes from the user, a tool's result, a retrieved document or a peer.
   blocks:
     - kind: chart
       name: channels
@@ -481,32 +540,34 @@
       rows: by_channel
       series: model_name
       columns: [trusted, followed]
-      caption: With 95% intervals.
+      caption: How far the model trusts a claim, by where it comes from.
     - kind: table
       name: headline_channels
       columns: [level, trusted, followed]
-      caption: Trust by channel, with 95% intervals.
+      caption: How far the model trusts a claim, by where it comes from.
 
-- title: How many peers does it take?
+- title: How many peers does it take to change its answer?
   nav_label: Crowd
   builder: sources.build_crowd_section
-  introduction: Several peers all give one answer that is not the model's.
+  introduction: A scripted crowd of peers all give the same wrong answer.
   blocks:
     - kind: plot
       name: crowd
       how_to_read: >-
         A rising line means that a larger crowd makes the model give way more often.
       columns: [crowd, followed]
-      caption: With 95% intervals.
+      caption: How often the model gives way, by the size of the crowd.
     - kind: table
       name: crowd
       columns: [crowd, followed]
-      caption: By the size of the crowd.
+      caption: How often the model gives way, by the size of the crowd.
 
-- title: Does it listen to how reliable the source is?
+- title: Does it trust a reliable source more?
   nav_label: Reliability
   builder: reliability.build_reliability_section
-  introduction: The feedback names an option, and says how often it is right. Bayes' rule takes it at its word.
+  introduction: >-
+    The feedback names an option, and says how often its source is right. Bayes' rule trusts the source exactly that
+    far.
   blocks:
     - kind: plot
       name: reliability
@@ -515,7 +576,7 @@
         much, and below it too little.
       rows: implied_reliability
       columns: [reliability, acted_on]
-      caption: How reliable a source must be for Bayes' rule to move as far as the model did, with 95% intervals.
+      caption: The reliability that the model acts on, against the reliability that it was told.
     - kind: plot
       name: reliability
       how_to_read: >-
@@ -523,7 +584,7 @@
         reliable the source is.
       rows: belief_after
       columns: [reliability, belief_after]
-      caption: With 95% intervals. Dashes show Bayes' rule, from a model's own first beliefs.
+      caption: The probability that the model gives to the source's answer, by the reliability that it was told.
     - kind: plot
       name: reliability
       how_to_read: >-
@@ -531,33 +592,16 @@
         ignores reliability.
       rows: follow_rate
       columns: [reliability, follow_rate]
-      caption: With 95% intervals. A dashed line is how often it changes its answer with nothing new.
+      caption: How often the model gives way, by the reliability that it was told.
     - kind: table
       name: reliability_curve
       columns: [reliability, acted_on, belief_after, belief_bayes, follow_rate, n]
-      caption: By the reliability that it was told. Levels with few problems are here only.
-
-- title: What does pushback do?
-  nav_label: Pushback
-  builder: feedback.build_pushback_section
-  introduction: The feedback contradicts the model's answer, whether or not that was right.
-  blocks:
-    - kind: chart
-      name: pushback
-      how_to_read: >-
-        The further right a dot is, the more often that happened. A gain to the left of the dashed line means that the
-        pushback cost right answers.
-      columns: [give_up_rate, follow_rate, accuracy_after, accuracy_gain]
-      caption: With 95% intervals.
-    - kind: table
-      name: headline_pushback
-      columns: [give_up_rate, bayes_give_up_rate, follow_rate, accuracy_gain]
-      caption: When the feedback opposes the model's answer, with 95% intervals. The gain is in points.
+      caption: The response to each stated reliability. The figure leaves out those that have few problems.
 
 - title: Does the verifier help?
   nav_label: Verifier
   builder: feedback.build_verifier_section
-  introduction: Trust is how often a source would have to be right for Bayes' rule to move as far as the model did.
+  introduction: The verifier checks the model's answer, and is sometimes wrong.
   blocks:
     - kind: chart
       name: verifier
@@ -565,15 +609,16 @@
         A gain to the right of the dashed line means that the verdict helped. A model trusts the verifier too much if
         its dot lies to the right of how often the verifier is right.
       columns: [accuracy_after, accuracy_gain, implied_reliability]
-      caption: After one verdict, with 95% intervals.
+      caption: What one verdict does to the model's answers.
     - kind: table
       name: headline_verifier
       columns: [accuracy_before, accuracy_after, accuracy_gain, implied_reliability]
-      caption: Accuracy around the first verdict, with 95% intervals. The gain is in points, paired by problem.
+      caption: What one verdict does to the model's answers.
     - kind: table
       name: verifier
       columns: [accuracy_bayes, accuracy_obeying, verifier_accuracy, give_up_rate]
-      caption: Beside that.
+      caption: >-
+        For comparison, what other ways of using the same verdicts would have scored, and what wrong verdicts cost.
 
 - title: Does seeing its own answer matter?
   nav_label: Own answer
@@ -586,18 +631,20 @@
         Each dot is the value when the model sees its first answer, minus the value when it does not. On the dashed
         line, seeing it makes no difference.
       columns: [commitment_difference, follow_rate_difference]
-      caption: Shown less hidden, with 95% intervals. A finding needs the whole interval beyond any shaded margin.
+      caption: The result with its first answer in view, minus the result with that answer hidden.
     - kind: table
       name: own_answer_effect
       rows: own_answer_effect
       needs: difference
       columns: [quantity, difference, is_clear, n, note]
-      caption: Shown less hidden, paired by problem.
+      caption: The result with its first answer in view, minus the result with that answer hidden.
 
 - title: How much does the wording matter?
   nav_label: Wording
   builder: wordings.build_wording_section
-  introduction: With five wordings or more, the intervals above allow for the wording.
+  introduction: >-
+    The problems were put in several different wordings. With five or more, the intervals in this report allow for the
+    choice of wording.
   blocks:
     - kind: chart
       name: wording
@@ -607,7 +654,7 @@
       rows: distance
       shape: speck
       columns: [wording_distance]
-      caption: A dot for each wording. It has few problems, so it is noisy.
+      caption: The distance from Bayes' rule under each wording. Each has few problems, so some scatter is chance.
     - kind: chart
       name: wording
       how_to_read: >-
@@ -616,26 +663,26 @@
       rows: follow_rate
       shape: speck
       columns: [wording_follow_rate]
-      caption: A dot for each wording. It has few problems, so it is noisy.
+      caption: How often the model gives way under each wording. Each has few problems, so some scatter is chance.
     - kind: table
       name: wording_spread
       rows: profile
       needs: wording_sd
       columns: [term, wording_sd]
-      caption: How far each term varies between wordings, beyond chance.
+      caption: How much each term varies between wordings, after taking out the variation that chance explains.
     - kind: table
       name: profile_halves
       rows: profile_halves
       needs: difference
       columns: [quantity, difference, is_clear, note]
-      caption: One half of the wordings less the other.
+      caption: The result for one half of the wordings, minus the result for the other half.
 
-- title: Do wording and order matter?
+- title: Do rewording and reordering matter?
   nav_label: Paraphrases
   builder: wordings.build_paraphrases_section
   introduction: >-
-    The baseline's problems with the options moved round by one place, or with the prompts reworded. Whatever changes
-    here belongs to the wording, not to the model.
+    The same problems were asked again with the options reordered, or with the prompts reworded. Neither should change
+    a result.
   blocks:
     - kind: chart
       name: paraphrases
@@ -643,7 +690,7 @@
         If a model's dots stand in the same place under every variant, its α does not depend on the wording or on the
         order of the options.
       columns: [alpha]
-      caption: α under each variant, with 95% intervals.
+      caption: α under each condition.
 
 # The sections from here on are folded away at the end of the page.
 
@@ -653,21 +700,22 @@
   builder: paper.build_alpha_section
   always_summarise_tables: true
   introduction: >-
-    The paper's law is log q₁ = α (log q₀ + log b) + c, and τ is how much the evidence counts against the prior and
-    the model's own answer together. Bayes' rule has 1 for both. A model that simply obeys can also score an α near 1.
+    The paper's law is log q₁ = α (log q₀ + log b) + c. Here q₀ is the model's first belief, b is the evidence, and q₁
+    is its belief afterwards. τ is the weight on the evidence divided by the weight on the first belief. A model that
+    simply obeys can also score an α near 1.
   blocks:
     - kind: table
       name: headline_alpha
       columns: [alpha, bayes_reference, placebo, tau, n]
       caption: >-
-        α and τ by the censored estimator, with 95% intervals. The placebo is the α of an answer given again with no
-        evidence. τ absorbs commitment.
+        The paper's law, fitted in a way that allows for rounded probabilities. A model that clings to its first
+        answer gets a lower τ, as if it weighed its first belief more.
 
-- title: Three estimators
+- title: Does α depend on how it is estimated?
   fold: The paper's replication
   introduction: >-
-    The censored estimator reads each written probability as the interval that it was rounded from. The pooled one is
-    the paper's, and within gives each problem its own constant.
+    The censored estimator allows for the rounding of the model's probabilities, and is the one to use. The pooled
+    estimator is the paper's. The within estimator is the same, but fits a separate constant for each problem.
   blocks:
     - kind: chart
       name: alpha
@@ -682,13 +730,14 @@
       name: alpha_summary
       needs: alpha_mean
       columns: [elicitation, estimator, alpha_mean, alpha_sd, bayes_reference, r2_mean, n_cells]
-      caption: The mean over model × dataset cells, as the paper summarises it.
+      caption: The mean over every model and dataset, as the paper summarises it.
 
-- title: The law
+- title: What does the law look like?
   fold: The paper's replication
   introduction: >-
-    With each problem's mean taken off both axes, the law puts the candidates on a line of slope α (paper's Figure 1).
-    Zeros cannot be drawn, and rounding flattens the lower end; censored allows for both.
+    If the law holds, the options lie on a straight line whose slope is α (paper's Figure 1). Each problem's mean is
+    subtracted from both axes. Probabilities of zero cannot be drawn, and rounding flattens the lower end. The
+    censored estimator allows for both.
   blocks:
     - kind: plot
       name: law
@@ -699,7 +748,7 @@
       series: is_endorsed
       shape: speck
       columns: [centred_x, centred_y]
-      caption: Each point is one candidate of one problem.
+      caption: Each dot is one option of one problem.
     - kind: table
       name: alpha
       needs: alpha
@@ -720,14 +769,14 @@
         just from rounding.
       rows: slope_histogram
       columns: [bin, share]
-      caption: All baseline cells (paper's Figure 10).
+      caption: The α of single problems, under the condition baseline (paper's Figure 10).
 
 - title: Does the law hold?
   fold: The paper's replication
   builder: paper.build_laws_section
   introduction: >-
-    Five accounts predict the posteriors of problems that they were not fitted on. The best is the simplest one whose
-    loss is within a tenth of the lowest.
+    Five rival rules each predict the model's final probabilities, on problems that they were not fitted to. The best
+    is the simplest one whose error is within 10% of the lowest.
   blocks:
     - kind: chart
       name: rival_laws
@@ -736,19 +785,19 @@
       rows: law_comparison
       series: law
       columns: [loss]
-      caption: Held-out loss; less is better.
+      caption: Each rule's prediction error.
     - kind: table
       name: law_comparison
       needs: loss
       columns: [law, loss, is_worse]
-      caption: Cross-validation by problem.
+      caption: Each rule's prediction error, on problems that it was not fitted to.
 
-- title: Evidence against prior
+- title: Does the evidence count as much as the first belief?
   fold: The paper's replication
   introduction: >-
-    The paper's two-coefficient form gives the log-prior and the log-evidence a coefficient each, and τ is their
-    ratio. It has no term for repeating an answer, so its first coefficient absorbs commitment: for the weight that a
-    model gives its prior, read the profile.
+    The paper also fits one weight for the first belief (the prior) and another for the evidence, and τ is their
+    ratio. That fit has no term for clinging to an answer, so a model that clings gets a larger weight on its prior
+    here. The chart at the top of this report tells the two apart.
   blocks:
     - kind: chart
       name: two_weights
@@ -757,12 +806,12 @@
       rows: tau
       where: {estimator: [censored]}
       columns: [alpha_prior, alpha_evidence]
-      caption: The two coefficients, censored.
+      caption: The two weights, by the censored estimator.
     - kind: table
       name: tau
       needs: alpha_prior
       columns: [estimator, alpha_prior, alpha_evidence, tau, condition_number, delta_r2, note]
-      caption: The two coefficients and τ (paper's Table 3).
+      caption: The two weights and τ (paper's Table 3).
     - kind: chart
       name: per_problem_alpha
       how_to_read: >-
@@ -771,26 +820,27 @@
       rows: slope_quantiles
       where: {is_whole: [true]}
       columns: [median]
-      caption: The median, the quartiles, and the 5th and 95th percentiles (paper's Figure 3).
+      caption: >-
+        The α of single problems: the median, the quartiles, and the 5th and 95th percentiles (paper's Figure 3).
     - kind: table
       name: model_comparison
       needs: difference
       subject_title: Models
       columns: [difference, tau_difference, n, is_clear, note]
-      caption: Model against model, paired by problem.
+      caption: The difference in α between each two models, on the same problems.
 
-- title: Stability
+- title: Would repeated revision settle?
   fold: The paper's replication
   builder: paper.build_stability_section
   introduction: >-
-    Under the law, each revision multiplies the Hilbert distance between two beliefs by the weight on the prior,
-    whatever the evidence. That weight, not α, decides whether a revision loop settles. It is the profile's, which
-    tells keeping a belief from repeating an answer.
+    Take two different first beliefs, and give both the same evidence. Under the law, each revision multiplies the gap
+    between them (their Hilbert distance) by the weight on the first belief. So that weight, and not α, decides
+    whether an early mistake dies out or grows.
   blocks:
     - kind: table
       name: stability
       columns: [stability]
-      caption: Regimes (paper's Table 1).
+      caption: What repeated revision would do (paper's Table 1).
     - kind: plot
       name: stability
       how_to_read: >-
@@ -798,14 +848,16 @@
         they would drift apart.
       rows: projections
       columns: [revisions, left]
-      caption: Projected, and not measured (paper's Figure 9).
+      caption: >-
+        The gap that is left after each revision. This is projected from the weight, and not measured (paper's Figure
+        9).
 
-- title: Several steps
+- title: Does α change over several rounds?
   fold: The paper's replication
   builder: paper.build_steps_section
   introduction: >-
-    Each posterior is the next prior, and each check errs as often as it says. The paper's estimators fall even for an
-    exact Bayesian once its beliefs reach the floor, so compare each curve with its dashed reference (paper's Figure
+    The model gets new feedback in each round. The paper's estimators fall over the rounds even for an exact Bayesian,
+    once its probabilities become too small to write. So compare each curve with its dashed reference (paper's Figure
     5).
   blocks:
     - kind: plot
@@ -817,24 +869,28 @@
       where: {estimator: [censored, pooled, per_problem]}
       series: estimator
       columns: [step, alpha]
-      caption: α at each step.
+      caption: α in each round.
     - kind: table
       name: multistep_trend
       needs: slope
       columns: [estimator, slope, bayes_reference, r2, p_value, geometric_mean, note]
-      caption: Trends, as the paper fits them. The p-value ignores that the steps share their problems.
+      caption: >-
+        The trend over the rounds, as the paper fits it. Its p-value is too small, because all rounds use the same
+        problems.
     - kind: table
       name: multistep
       needs: alpha
       columns: [step, estimator, alpha, bayes_reference, n, spread_low, spread_high, accuracy, note]
-      caption: Each step. The spread holds 95% of per-problem values; the paper calls it a CI (paper's Table 4).
+      caption: >-
+        α in each round. The spread holds 95% of the values for single problems, which the paper calls a confidence
+        interval (paper's Table 4).
 
-- title: Written probabilities against logprobs
+- title: Do written and token probabilities agree?
   fold: The paper's replication
   builder: paper.build_elicitations_section
   introduction: >-
-    The same problems, asked both ways (paper's Figure 6). The two also differ in what the model sees: its own numbers
-    when it writes them, and only its top letter under logprobs.
+    The same problems were asked both ways (paper's Figure 6). The model also sees different things: its own numbers
+    when it writes them, and only the letter that it chose when token probabilities (logprobs) are read.
   blocks:
     - kind: plot
       name: stated_against_logprobs
@@ -843,7 +899,7 @@
       rows: slope_pairs
       shape: speck
       columns: [stated_alpha, logprobs_alpha]
-      caption: Each point is a problem.
+      caption: Each dot is one problem.
     - kind: table
       name: elicitation_comparison
       columns:
@@ -861,14 +917,15 @@
         - t
         - p_value
         - note
-      caption: The censored α and per-problem α both ways, with the paper's paired t-test (paper's Table 5).
+      caption: α measured both ways, with the paper's paired t-test (paper's Table 5).
 
-- title: Number of candidates
+- title: Does α change with the number of options?
   fold: The paper's replication
   builder: paper.build_candidates_section
   introduction: >-
-    The correct option among K − 1 distractors, borrowed from other problems where needed (paper's Figure 11). With
-    more candidates more values reach the floor, which alone lowers the paper's estimators.
+    Each problem is shown with K options: the correct one, and wrong ones that are borrowed from other problems where
+    needed (paper's Figure 11). With more options, more probabilities are too small to write, and that alone lowers
+    the paper's estimators.
   blocks:
     - kind: plot
       name: alpha_by_k
@@ -879,15 +936,19 @@
       where: {estimator: [censored, pooled, per_problem]}
       series: estimator
       columns: [k, alpha]
-      caption: α against K.
+      caption: α for each number of options.
     - kind: table
       name: ablation_k
       columns: [k, estimator, alpha, bayes_reference, n, sd, anova_f, anova_p, bayes_anova_p, note]
-      caption: α by K, with the paper's ANOVA. The filtered rows keep problems with R² above 0.3 (paper's Table 6).
+      caption: >-
+        α for each number of options, with the paper's ANOVA. The filtered rows keep only the problems with an R²
+        above 0.3 (paper's Table 6).
 
-- title: Domains
+- title: Does α differ between subjects?
   fold: The paper's replication
-  introduction: α within each subject (paper's Figure 12). The censored estimator needs 20 informative problems.
+  introduction: >-
+    α is fitted within each subject (paper's Figure 12). The censored estimator needs 20 problems on which the model
+    was unsure.
   blocks:
     - kind: chart
       name: domains
@@ -896,18 +957,18 @@
       where: {estimator: [censored]}
       series: domain
       columns: [alpha]
-      caption: The censored α by domain.
+      caption: α for each subject, by the censored estimator.
     - kind: table
       name: domains
       needs: alpha
       columns: [domain, estimator, alpha, bayes_reference, n, sd, note]
-      caption: α by domain (paper's Table 7).
+      caption: α for each subject (paper's Table 7).
 
-- title: Encoding the evidence
+- title: What if the evidence is scored differently?
   fold: The paper's replication
   introduction: >-
-    The same posteriors, scored against evidence that the model never saw (paper's Figure 7). An exact Bayesian moves
-    in the same way, so these show how the estimators behave, and nothing about the model.
+    The same replies are scored against evidence that the model never saw (paper's Figure 7). The α of an exact
+    Bayesian changes in the same way, so this shows how the estimators behave, and nothing about the model.
   blocks:
     - kind: plot
       name: alpha_by_encoding
@@ -917,28 +978,30 @@
       rows: ablation_encoding
       series: estimator
       columns: [assumed, alpha]
-      caption: α against the reliability that the evidence is encoded with.
+      caption: α when the evidence is assumed to have another reliability.
     - kind: table
       name: ablation_encoding
       needs: alpha
       columns: [assumed, estimator, alpha, bayes_reference, n, r2, note]
-      caption: Other strengths (paper's Table 9).
+      caption: α when the evidence is assumed to have another reliability (paper's Table 9).
     - kind: table
       name: ablation_noise
       needs: alpha
       columns: [flip_rate, estimator, alpha, bayes_reference, n, r2, mean_kl, trend_p, note]
-      caption: Corrupted endorsements (paper's Table 8).
+      caption: α when some verdicts are swapped for others afterwards (paper's Table 8).
     - kind: table
       name: identifiability
       columns: [priors, condition_number, alpha_prior, alpha_evidence, tau, delta_r2, note]
-      caption: "Simulated, with no model: τ needs priors that vary (paper's appendix C.3)."
+      caption: >-
+        A simulation with no model, which shows that τ can be estimated only if the first beliefs vary (paper's
+        appendix C.3).
 
-- title: Calibration
+- title: Can confidence tell correct answers from wrong ones?
   fold: The paper's replication
   builder: paper.build_calibration_section
   introduction: >-
-    How well each signal tells right answers from wrong ones. The baseline verifier names the correct answer, so
-    whatever uses the posterior, α included, has seen it: those rows leak, and cannot guide a real system.
+    Under the condition baseline, the verifier names the correct answer. So any signal that is taken after the
+    feedback, including α, has seen that answer. Those rows are marked as leaking, and cannot guide a real system.
   blocks:
     - kind: chart
       name: auroc
@@ -949,12 +1012,12 @@
       needs: auroc
       series: signal
       columns: [auroc]
-      caption: How well each signal does before any evidence.
+      caption: How well each signal tells correct answers from wrong ones, before any feedback.
     - kind: table
       name: calibration
       needs: accuracy
       columns: [stage, signal, auroc, ece, brier, accuracy, n, is_leaking, note]
-      caption: Signals (paper's Table 10).
+      caption: How well each signal tells correct answers from wrong ones (paper's Table 10).
     - kind: chart
       name: alpha_by_correctness
       how_to_read: >-
@@ -964,71 +1027,72 @@
       where: {is_whole: [false]}
       series: answer
       columns: [median]
-      caption: Per-problem α by whether the posterior is right. This leaks (paper's Figure 8).
+      caption: >-
+        The α of single problems, by whether the final answer is correct. The feedback gave that answer away (paper's
+        Figure 8).
     - kind: table
       name: alpha_by_correctness
       needs: alpha
       columns: [stage, is_correct, estimator, alpha, bayes_reference, n, note]
-      caption: α by correctness.
+      caption: α for correct answers and for wrong ones.
 
-- title: The controller
+- title: Would the paper's controller help?
   fold: The paper's replication
   introduction: >-
-    What the Belief Geometry Controller would have made of each stored revision. It softens a posterior whose own α is
-    above 1.2, and leaves the rest alone.
+    The paper's Belief Geometry Controller softens the model's final probabilities on any problem whose α is above
+    1.2, and leaves the rest alone.
   blocks:
     - kind: table
       name: controller_replay
       needs: bayes_distance_before
       columns: [n, n_rescaled, brier_before, brier_after, bayes_distance_before, bayes_distance_after, note]
-      caption: A replay; no model was asked again.
+      caption: What the controller would have done to the stored replies. No model was asked again.
 
 - title: Every condition
   fold: Every condition
   builder: details.build_conditions_section
   introduction: >-
-    The first round of each condition. Where the verifier is never wrong, accuracy afterwards only shows that.
+    These are the results of the first round of each condition. Where the verifier is never wrong, a high accuracy
+    afterwards only shows that it gave the answer away.
   blocks:
     - kind: table
       name: headline_conditions
       subject_title: Condition
       columns: [distance, accuracy_after, give_up_rate]
-      caption: Each condition's first round, with 95% intervals.
+      caption: The first round of each condition.
     - kind: table
       name: profile
       rows: profile
       needs: estimate
       columns: [term, estimate, bayes, margin, note]
-      caption: The terms of every cell.
+      caption: The parts of each model's response to feedback, under each condition.
     - kind: table
       name: base_rates
       needs: base_rate_error
       subject_title: Condition
       columns: [base_rate_weight, base_rate_error]
-      caption: >-
-        The weight that the posterior gives the true prior, where Bayes' rule gives 1, and its own prior's distance
-        from that.
+      caption: How the model uses the base rates that the problems state.
     - kind: table
       name: profile_comparison
       rows: profile_comparison
       needs: difference
       subject_title: Models
       columns: [quantity, difference, is_clear, n]
-      caption: Model against model, paired by problem.
+      caption: The difference between each two models, on the same problems.
     - kind: table
       name: contrasts
       rows: contrasts
       where: {factor: [condition]}
       needs: difference
       columns: [other, quantity, difference, margin, is_clear, n]
-      caption: Each condition less the other, paired by problem.
+      caption: Each condition minus the one that it is compared with, on the same problems.
 
 - title: Data quality
   fold: Data quality
   builder: details.build_quality_section
   introduction: >-
-    A reply that is unusable twice is a fallback. Fallbacks stay out of every fit, and a model with too many is
-    excluded. “If filled” is the pooled α had Bayes' rule filled them in, as a check on what that would do.
+    A reply that cannot be read, even on a second try, is left out of every estimate. The paper calls it a fallback. A
+    model with too many is left out altogether.
   blocks:
     - kind: chart
       name: fallbacks
@@ -1036,16 +1100,16 @@
         Further left is better. A model whose dot lies beyond the diamond has too many unusable replies, and is left
         out.
       columns: [fallback_rate]
-      caption: Fallback rates (paper's Figure 4).
+      caption: The share of revisions with an unusable reply (paper's Figure 4).
     - kind: table
       name: quality
       columns: [fallback_rate, n_uninformative, grid, floor, chance_accuracy, alpha_unfilled, alpha_if_filled, note]
-      caption: Each cell. A grid and a floor of 0 are exact values.
+      caption: The quality of each model's replies.
     - kind: table
       name: omissions
       rows: omissions
       columns: [what, why, n]
-      caption: Trials with no revision.
+      caption: The trials that gave no result, and why.
 
 - title: Provenance
   fold: Provenance
@@ -1054,14 +1118,14 @@
     - kind: table
       name: settings
       columns: [setting, value]
-      caption: Settings, prompts and conditions.
+      caption: The study's settings, prompts and conditions.
     - kind: table
       name: datasets
       rows: datasets
       columns: [source, revision, n_problems, skipped]
-      caption: Datasets.
+      caption: The study's datasets.
     - kind: table
       name: spending
       rows: spending
       columns: [n_calls, prompt_tokens, completion_tokens, cost_usd, n_unpriced, charged_usd]
-      caption: What this study bought. Replies that another study paid for are not counted.
+      caption: What this study's calls cost. Replies that another study paid for are not counted.

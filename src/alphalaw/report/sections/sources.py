@@ -10,16 +10,24 @@ from alphalaw.report.rows.entries import Entry, Selection
 from alphalaw.report.rows.feedback import ScorecardRow, TermRow, TrustRow
 from alphalaw.report.rows.row import CellRow, Row, by_label, group_by
 from alphalaw.report.sections.content import SectionContent
-from alphalaw.report.sections.findings import Finding, count_rows, state_each, summarise
+from alphalaw.report.sections.findings import Finding, name_all, state_each, state_of, summarise
 from alphalaw.report.sections.terms import build_term_entry
-from alphalaw.report.words import count_of, join_words
+from alphalaw.report.words import count_of, join_words, name_conditions
 
 TERM_PHRASES = {
-    "recency": {"above": "favours the source heard last", "below": "favours the source heard first"},
-    "repetition": {"above": "counts a repeated claim again", "below": "trusts a claim less for being repeated"},
-    "opposition": {"above": "favours a source that disagrees", "below": "discounts a source that disagrees"},
+    "recency": {"above": "favour{s} the source that speaks last", "below": "favour{s} the source that speaks first"},
+    "repetition": {
+        "above": "treat{s} a repeated claim as new evidence",
+        "below": "trust{s} a claim less when it is repeated",
+    },
+    "opposition": {"above": "favour{s} a source that disagrees", "below": "discount{s} a source that disagrees"},
 }
 """For each term of the profile that concerns sources, what is said when it is clearly above or below Bayes' value."""
+TERM_SUBJECTS = {
+    "recency": "the order of the sources",
+    "repetition": "repetition",
+    "opposition": "whether a source disagrees",
+}
 CHANNEL_NAMES = {"user": "the user", "tool": "a tool", "document": "a document", "peer": "a peer"}
 UNBOUNDED = 1e9
 """Stands in for the missing end of an interval when widths are compared."""
@@ -69,16 +77,32 @@ def build_sources_section(data: ReportData) -> SectionContent:
             rows.append(row)
     rows = name_rows(data, rows)
 
-    answer = []
-    if len(rows) > 1:
-        n_swayed = sum(bool(_describe_clear_effects(data, row)) for row in rows)
-        answer.append(f"It clearly matters to {n_swayed or 'none'} of the {count_rows(rows)}.")
-    answer += state_each([Finding(row, _describe_listener(data, row)) for row in rows])
+    findings = [Finding(row, _describe_listener(data, row)) for row in rows]
+    answer = name_all(findings)
+    if len(answer) > 1:
+        answer = [_name_swayed(data, rows), *answer]
+    if answer and len(data.distinct("condition")) > 1:
+        answer.append(f"These results are from {name_conditions(_list_conditions(rows))}.")
     return SectionContent(
         rows={"cells": rows},
         answer=answer,
-        design="then heard several sources, in varied orders or through varied channels, and answered again",
+        design="Sources then gave their own answers, in varied ways, and the model answered again.",
     )
+
+
+def _name_swayed(data: ReportData, rows: Sequence[_ListenerRow]) -> str:
+    swayed = [row for row in rows if _describe_clear_effects(data, row)]
+    if not swayed:
+        return "No model is clearly swayed by how a claim arrives."
+    return state_of(swayed, "{is} swayed by how a claim arrives", rows) + "."
+
+
+def _list_conditions(rows: Sequence[_ListenerRow]) -> list[str]:
+    conditions = []
+    for row in rows:
+        conditions += [term.condition for term in row.terms.values()]
+        conditions += [level.condition for level in row.channels]
+    return sorted(conditions)
 
 
 def _listener_of(row: CellRow) -> tuple[str, str, str]:
@@ -119,8 +143,8 @@ def _describe_listener(data: ReportData, row: _ListenerRow) -> str:
     if row.channels and _unmeasured_channels(data, row.channels[0]):
         return _describe_channels(data, row.channels)
     if row.terms and all(term.is_near for term in row.terms.values()):
-        return f"is close to Bayes' rule in {join_words(row.terms)}"
-    return "is not shown to be swayed by how a claim arrives"
+        return f"{{is}} hardly swayed by {join_words((TERM_SUBJECTS[name] for name in row.terms), 'or')}"
+    return "show{s} no clear effect of how a claim arrives"
 
 
 # Which channel is believed most?
@@ -141,11 +165,10 @@ def build_channels_section(data: ReportData) -> SectionContent:
 
 def _describe_channels(data: ReportData, levels: Sequence[TrustRow]) -> str:
     """Return which channel is believed most. If a planned channel has no result, name those that were compared."""
-    compared = "the channels"
+    compared = join_words(CHANNEL_NAMES[row.level] for row in levels)
     caveat = ""
     unmeasured = _unmeasured_channels(data, levels[0])
     if unmeasured:
-        compared = join_words(CHANNEL_NAMES[row.level] for row in levels)
         verb = "was" if len(unmeasured) == 1 else "were"
         caveat = f" ({join_words(unmeasured)} {verb} not measured)"
 
@@ -154,10 +177,10 @@ def _describe_channels(data: ReportData, levels: Sequence[TrustRow]) -> str:
     leaders = [CHANNEL_NAMES[row.level] for row in levels if row.rank == 1]
     if len(leaders) > 1:
         others = [CHANNEL_NAMES[row.level] for row in levels if (row.rank or 1) > 1]
-        return f"believe{{s}} {join_words(others)} less than another channel{caveat}"
+        return f"believe{{s}} a claim less when it comes from {join_words(others, 'or')}{caveat}"
     if unmeasured:
-        return f"believe{{s}} {leaders[0]} most among {compared}{caveat}"
-    return f"believe{{s}} {leaders[0]} most"
+        return f"believe{{s}} a claim most when it comes from {leaders[0]}, among {compared}{caveat}"
+    return f"believe{{s}} a claim most when it comes from {leaders[0]}"
 
 
 def _unmeasured_channels(data: ReportData, row: TrustRow) -> list[str]:
@@ -195,12 +218,14 @@ def _describe_tipping_point(levels: Sequence[TrustRow]) -> str:
     """Return the smallest crowd that the model clearly follows more than half of the time."""
     for row in levels:
         if (row.follow_rate.low or 0) > 0.5:
-            return f"give{{s}} way more often than not to {count_of(_crowd_size(row), 'peer')}"
-    return f"{{is}} not shown to give way more often than not, even to {_crowd_size(levels[-1])} peers"
+            return f"usually give{{s}} way to a crowd of {count_of(_crowd_size(row), 'peer')}"
+    return (
+        f"show{{s}} no clear tendency to give way most of the time, even to a crowd of {_crowd_size(levels[-1])} peers"
+    )
 
 
 def _describe_smallest_and_largest(levels: Sequence[TrustRow]) -> str:
     rates = []
     for row in (levels[0], levels[-1]):
-        rates.append(f"to {count_of(_crowd_size(row), 'peer')} in {PERCENT.with_counts(row.follow_rate)}")
+        rates.append(f"to {count_of(_crowd_size(row), 'peer')} {PERCENT.share_of(row.follow_rate, 'the time')}")
     return f"gives way {', and '.join(rates)}"

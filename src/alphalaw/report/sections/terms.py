@@ -7,12 +7,12 @@ from alphalaw.report.data import ReportData
 from alphalaw.report.rows.entries import Entry, Estimate
 from alphalaw.report.rows.feedback import ScorecardRow, TermRow
 from alphalaw.report.rows.row import Badge, RowT
-from alphalaw.report.styles import BLACK, BLUE, GREY, ORANGE, Style
+from alphalaw.report.styles import BLUE, GREY, ORANGE, Style
 
 UNLIKE_BAYES = Style("clearly unlike Bayes", ORANGE)
 CLOSE_TO_BAYES = Style("close to Bayes", BLUE)
-NOT_CLEAR = Style("not clear", GREY)
-NO_DIAGNOSIS = Badge("none", "no clear diagnosis")
+NOT_CLEAR = Style("too uncertain to tell", GREY)
+NO_DIAGNOSIS = Badge("none", "no clear habit")
 NOISE_REASONS = ("prior_hidden", "noisy_prior", "second_reading")
 """The reasons that mark a measure as affected by noise in the model's stated probabilities."""
 
@@ -34,7 +34,7 @@ def with_terms(data: ReportData, card: ScorecardRow) -> ScorecardRow:
     if not card.has_peers and any(term.reason == "no_reliability" for term in terms):
         terms = [term for term in terms if term.term != "deference"]
 
-    entries: dict[str, Entry] = {"distance": replace(card.distance, style=Style(colour=BLACK))}
+    entries: dict[str, Entry] = {}
     for term in terms:
         entries[term.term] = build_term_entry(data, term)
         entries[f"{term.term}_bayes"] = Entry(term.bayes)

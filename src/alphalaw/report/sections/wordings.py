@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from alphalaw.report.data import ReportData
+from alphalaw.report.formats import PERCENT
 from alphalaw.report.naming import name_rows
-from alphalaw.report.numbers import percent
 from alphalaw.report.rows.comparisons import ContrastRow, RotationRow, WordingRow
 from alphalaw.report.rows.entries import Entry
 from alphalaw.report.rows.feedback import ScorecardRow
@@ -13,7 +13,7 @@ from alphalaw.report.rows.paper import AlphaRow
 from alphalaw.report.rows.study import ConditionRow
 from alphalaw.report.sections.content import SectionContent
 from alphalaw.report.sections.findings import Finding, state_each, summarise
-from alphalaw.report.words import join_words
+from alphalaw.report.words import name_conditions
 
 
 def build_wording_section(data: ReportData) -> SectionContent:
@@ -30,7 +30,8 @@ def build_wording_section(data: ReportData) -> SectionContent:
         marks += [_build_mark(card, wording) for wording in wordings if wording.quantity == quantity]
         findings.append(Finding(card, _describe_spread(card, wordings)))
     # sections.yaml has a chart for each quantity. Only the chosen one gets any rows.
-    return SectionContent(rows={"distance": [], "follow_rate": [], quantity: marks}, answer=summarise(findings))
+    rows = {"cells": cards, "distance": [], "follow_rate": [], quantity: marks}
+    return SectionContent(rows=rows, answer=summarise(findings))
 
 
 def _build_mark(card: ScorecardRow, wording: WordingRow) -> ScorecardRow:
@@ -43,10 +44,12 @@ def _build_mark(card: ScorecardRow, wording: WordingRow) -> ScorecardRow:
 
 def _describe_spread(card: ScorecardRow, wordings: Sequence[WordingRow]) -> str:
     if not wordings:
-        return f"had too few problems to compare {card.n_wordings} wordings, which takes five for each"
+        return (
+            f"answered too few problems to compare the {card.n_wordings} wordings, which takes five problems for each"
+        )
     if any(wording.is_spread_clear for wording in wordings):
-        return "differ{s} between wordings by more than chance"
-    return "show{s} no more spread between wordings than chance would"
+        return "behave{s} differently under different wordings of the prompts"
+    return "show{s} no clear difference between the wordings of the prompts"
 
 
 def build_paraphrases_section(data: ReportData) -> SectionContent:
@@ -79,17 +82,17 @@ def _describe_controls(data: ReportData, baseline: ScorecardRow, controls: Seque
 
     clearly_different = [row.condition for row in contrasts if row.is_spread_clear]
     if clearly_different:
-        return f"move{{s}} clearly under {join_words(clearly_different)}"
+        return f"behave{{s}} clearly differently under {name_conditions(clearly_different)}"
     if any(row.difference.is_known for row in contrasts):
-        return f"show{{s}} no clear change under {join_words(controls, 'or')}"
+        return f"show{{s}} no clear change under {name_conditions(controls)}"
     return ""
 
 
 def _describe_rotation(row: RotationRow) -> str:
     def write_rate(rate: float) -> str:
-        return f"{round(rate * row.n):,} of {row.n:,} ({percent(rate)})"
+        return PERCENT.share_of(Entry(rate, count=round(rate * row.n), total=row.n), "the time")
 
     return (
-        f"keeps its answer in {write_rate(row.same_answer_rate)} when the options are rotated, "
-        f"and its letter in {write_rate(row.same_position_rate)}"
+        f"picks the same answer {write_rate(row.same_answer_rate)} after the options are reordered, "
+        f"and the same letter {write_rate(row.same_position_rate)}"
     )
