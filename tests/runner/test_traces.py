@@ -1,14 +1,15 @@
 """Studies that cut a model's reasoning, from the requests to the table `turns`."""
 
 import pytest
+from aiohttp import web
 
 import alphalaw
 from alphalaw.errors import InputError
 from alphalaw.runner.resolved_study import ResolvedStudy
 from alphalaw.study.settings import Study
 from harness import analyse, measure, select
-from simulated.agent import write_problems
-from simulated.server import changed
+from simulated.agent import Agent, write_problems
+from simulated.server import changed, completion
 from simulated.thinker import CLUE, Thinker
 
 ALONG = {"name": "along", "cuts": 10}
@@ -119,6 +120,24 @@ def test_a_server_that_thinks_again_at_a_cut_is_stopped(server, workspace, study
 
     assert outcome.left == 3
     assert "went on thinking" in str(outcome.halts["openai/m"])
+
+
+def test_llama_cpp_gets_the_thinking_in_a_field_of_its_own(server, workspace, study):
+    def answer_as_llama_cpp(received):
+        reply = completion(Agent(), received.messages[:1]) | {"system_fingerprint": "b7020-3c585b3"}
+        # It repeats the thinking that it was given.
+        reply["choices"][0]["message"]["reasoning_content"] = received.body["messages"][-1].get(
+            "reasoning_content", "One. Two."
+        )
+        return web.json_response(reply)
+
+    server.fault = answer_as_llama_cpp
+
+    assert measure(workspace, **study | {"limit": 1, "conditions": [{"name": "along", "cuts": 2}]}).left == 0
+
+    readings = server.received[1:]
+    assert {received.body["messages"][-1]["reasoning_content"] for received in readings} == {"\n", "One.", "One. Two."}
+    assert {received.body["continue_final_message"] for received in readings} == {"content"}
 
 
 def test_thinking_that_turns_out_to_be_hidden_stops_the_model(server, workspace, study):

@@ -118,6 +118,8 @@ class Gateway:
 
     def _require_usable_trace(self, request: Request, reply: Json) -> None:
         """Stop the model if a reply shows that its reasoning cannot be cut. The reply is already in the ledger."""
+        if request.trace_part:
+            self._adapter.recognise_server(reply)
         reason = find_unreadable_reasoning(self.route, request, reply)
         if reason:
             self.stop(reason)

@@ -8,7 +8,7 @@ reply, or it stands in *thinking tags* before the reply. A *cut* is the part of 
 import re
 from dataclasses import dataclass, replace
 
-from alphalaw.protocol.reading.thinking import CLOSERS, THINKING_TAGS
+from alphalaw.protocol.reading.thinking import CLOSERS, SPECIAL_TOKEN, THINKING_TAGS
 from alphalaw.protocol.replies import Choice, Json, choices, to_storable_text
 
 TRACE_FAULTS = ("trace truncated", "trace empty")
@@ -142,6 +142,14 @@ def read_tagged_trace(call_id: str, reply: Json, earlier_thinking: str = "") -> 
     return Trace(call_id, text, marks, n_tokens, "trace truncated" if is_unfinished else None)
 
 
+def read_prefill(prefill: str) -> tuple[str, bool]:
+    """Return the thinking in the start of a model's turn, without its marks, and whether that thinking is closed."""
+    # Any white space after the usual opening is the model's own, and stays.
+    message = {"reasoning_content": prefill.removeprefix(ThinkingMarks().opening)}
+    thinking, _, answer = _split_thinking(Choice("", finish_reason=None, raw={"message": message}))
+    return thinking, answer is not None
+
+
 def _split_thinking(choice: Choice) -> tuple[str, ThinkingMarks, str | None]:
     """Return a reply's thinking, the marks around it, and the answer after it.
 
@@ -161,8 +169,13 @@ def _split_thinking(choice: Choice) -> tuple[str, ThinkingMarks, str | None]:
             answer = choice.text if separate_thinking else whole_text[closing.end() :]
             return whole_text[start : closing.start()], ThinkingMarks(opening_mark, closing[0]), answer
         if opening:
-            return whole_text[start:].rstrip(), ThinkingMarks(opening_mark), None
-    return separate_thinking.rstrip(), ThinkingMarks(), choice.text or None
+            return _without_end_of_turn(whole_text[start:]), ThinkingMarks(opening_mark), None
+    return _without_end_of_turn(separate_thinking), ThinkingMarks(), choice.text or None
+
+
+def _without_end_of_turn(thinking: str) -> str:
+    """Remove the special token with which a model may end its turn while its thinking is still open."""
+    return re.sub(rf"(?:{SPECIAL_TOKEN.pattern}\n)\Z", "", thinking, flags=re.VERBOSE).rstrip()
 
 
 def has_hidden_thinking(reply: Json) -> bool:

@@ -14,10 +14,20 @@ import pytest
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.protocol.replies import choices
 from alphalaw.store.ledger.database import Database
-from harness import free_port, measure, until
+from harness import analyse, free_port, measure, select, until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROBLEMS = int(os.environ.get("ALPHALAW_TEST_LLAMA_PROBLEMS", "2"))
+THINKING_TEMPLATE = r"""
+{%- for turn in messages %}
+    {{- '<|im_start|>' + turn.role + '\n' }}
+    {%- if turn.reasoning_content %}{{ '<think>\n' + turn.reasoning_content + '\n</think>\n\n' }}{% endif %}
+    {{- turn.content + '<|im_end|>\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\n<think>\n' }}{% endif -%}
+"""
+"""Opens the thinking in every turn, so that whatever this small model writes counts as a trace in tags."""
+BRIEF_REASONING = "Explain it in three short sentences, step by step."
 pytestmark = pytest.mark.xdist_group("local")
 
 
@@ -68,7 +78,12 @@ def write_gguf(path):
 
 
 @pytest.fixture
-def llama_server(tmp_path):
+def chat_template():
+    """The template that replaces the model's own, if any. A test sets it as a parameter."""
+
+
+@pytest.fixture
+def llama_server(tmp_path, chat_template):
     program = shutil.which(os.environ.get("ALPHALAW_TEST_LLAMA_SERVER", "llama-server"))
     if not program:
         pytest.skip("llama-server is not on PATH, and ALPHALAW_TEST_LLAMA_SERVER does not name it")
@@ -78,6 +93,8 @@ def llama_server(tmp_path):
     write_gguf(weights)
     options = f"--host 127.0.0.1 --port {port} --offline --threads 1 --ctx-size 4096 --no-warmup --flash-attn off"
     command = [program, "--model", weights, *options.split(), "--cache-type-k", "f32", "--cache-type-v", "f32"]
+    if chat_template:
+        command += ["--chat-template", chat_template]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
 
         def is_ready():
@@ -138,3 +155,59 @@ def test_its_logprobs_agree_with_local(llama_server, workspace):
     print(f"{len(belief_gaps)} beliefs that both gave: probabilities differ by at most {max(belief_gaps):.2g}")
     assert max(logprob_gaps) < 0.01
     assert max(belief_gaps) < 0.01
+
+
+def cuts_of_both(workspace, server, local_model, *, limit, max_tokens, **condition):
+    """Cut the same traces on the server and under `local/`, and return the two turns and calls of each cut."""
+    limits = {"sample_max_tokens": 128, "max_tokens": max_tokens}
+    settings = {
+        "served": {"id": "openai/smol", "api_base": server, "concurrency": 2, **limits},
+        "local": {"id": f"local/{local_model}", "dtype": "float32", **limits},
+    }
+    along = {"name": "along", "cuts": 10, **condition}
+    # At temperature 0 both write the same trace.
+    study = {"elicitations": ["logprobs"], "conditions": [along], "temperature": 0, "second_askings": 0}
+    assert measure(workspace, models=list(settings), model_settings=settings, limit=limit, **study).left == 0
+    analyse(workspace, only=[])
+    rows = select(
+        workspace,
+        """with cuts as (from turns inner join calls on call_id = call_ids[-1] where call_id <> trace_call_id)
+        select served, own from cuts as served inner join cuts as own using (problem_id, step)
+        where served.model = 'served' and own.model = 'local'""",
+    )
+    return [(row["served"], row["own"]) for row in rows]
+
+
+def test_its_curve_along_visible_reasoning_agrees_with_local(llama_server, workspace):
+    cuts = cuts_of_both(workspace, llama_server, MODEL, limit=PROBLEMS, max_tokens=1, sampling=BRIEF_REASONING)
+
+    assert all(served["reasoning"] == own["reasoning"] for served, own in cuts)
+    gaps_by_step = defaultdict(list)
+    n_same_answers = 0
+    for served, own in cuts:
+        if served["answer"] and own["answer"]:
+            gaps_by_step[own["step"]].append(served["confidence"] - own["confidence"])
+            n_same_answers += served["answer"] == own["answer"]
+    n_read = sum(map(len, gaps_by_step.values()))
+    largest_gap = max(abs(np.mean(gaps)) for gaps in gaps_by_step.values())
+    print(f"\n{len(cuts) // 11} traces. Both read {n_read} of {len(cuts)} cuts, {n_same_answers} with the same answer")
+    print(f"The two curves of confidence differ by at most {largest_gap:.2g}")
+    assert n_same_answers > 0.9 * n_read
+    assert largest_gap < 0.05
+
+
+@pytest.mark.parametrize("chat_template", [THINKING_TEMPLATE], ids=["tags"])
+def test_it_is_given_the_same_part_of_the_thinking_as_local(llama_server, chat_template, workspace, tmp_path):
+    from huggingface_hub import snapshot_download
+
+    original = snapshot_download(MODEL, local_files_only=True)
+    folder = shutil.copytree(original, tmp_path / "model", copy_function=os.symlink)
+    (folder / "chat_template.jinja").write_text(chat_template)
+
+    cuts = cuts_of_both(workspace, llama_server, folder, limit=1, max_tokens=48, cuts=4, logprobs=BRIEF_REASONING)
+
+    with_thinking = [(served, own) for served, own in cuts if own["reasoning"]]
+    assert len(with_thinking) > 1
+    for served, own in with_thinking:
+        assert served["reasoning"] == own["reasoning"]
+        assert served["prompt_tokens"] == own["prompt_tokens"]

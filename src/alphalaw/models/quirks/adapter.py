@@ -22,6 +22,7 @@ import logging
 from alphalaw.errors import InputError
 from alphalaw.models.faults import TOOL_TURN, Fault
 from alphalaw.models.quirks.claude import count_cached_turns, with_cache_mark
+from alphalaw.models.quirks.llama_cpp import is_from_llama_cpp, with_separate_thinking
 from alphalaw.models.quirks.rejections import CALLED_TOOL, blamed_parameters
 from alphalaw.models.quirks.tool_turns import calls_tool_again, with_acknowledgements, with_reasoning_content
 from alphalaw.models.route import Route
@@ -69,6 +70,11 @@ class RequestAdapter:
         self._n_guesses_in_a_row = 0
         self._warnings: set[str] = set()
         self._has_skipped_tool_turn = False
+        self._is_llama_cpp = False
+
+    def recognise_server(self, reply: Json) -> None:
+        """Learn from a reply which server this is. A trace's reply, stored or new, comes before any prefill."""
+        self._is_llama_cpp = self._is_llama_cpp or is_from_llama_cpp(reply)
 
     def warn_once(self, warning: str) -> None:
         """Log a warning under the model's name, unless it has been logged already."""
@@ -125,7 +131,10 @@ class RequestAdapter:
             parameters["messages"] = messages
         sent = parameters | self._route.extras
         if "extra_body" in parameters:
+            # Only a prefill for the user's own server requests this, and the user may have given one too.
             sent["extra_body"] = parameters["extra_body"] | sent["extra_body"]
+            if self._is_llama_cpp:
+                sent = with_separate_thinking(sent, messages)
         return self._in_provider_dialect(sent)
 
     def _check_with_litellm(self, name: str, value: object) -> bool:
