@@ -1,5 +1,6 @@
 -- One row per cut of one example trace for each model of a study. The example is a trace whose answer at the end
--- differs from its first if there is one, and among those the one whose answer changes the fewest times.
+-- differs from its first if there is one, and among those one whose answer changes the fewest times,
+-- as near to the middle as may be.
 with cuts as (
     select
         turns.*,
@@ -22,6 +23,7 @@ examples as (
             arg_min(answer, step) = arg_max(answer, step),
             not bool_or(has_changed),
             count(*) filter (has_changed),
+            abs(max(trace_share) filter (has_changed) - 0.5),
             dataset, elicitation, condition, problem_id
     ) = 1
 ),

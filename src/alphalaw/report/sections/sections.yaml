@@ -71,7 +71,7 @@
         after which its answer changed.
       rows: cells
       caption: >-
-        One problem for each model, chosen because its answer changes. It is an illustration and not a typical case.
+        One problem for each model, in which its answer changes if there is any such. It may not be typical.
 
 - title: Does thinking change how it takes feedback?
   nav_label: Depth
