@@ -29,8 +29,8 @@ UNREAD_NOTE = (
     "those replies said, so rely on the intervals."
 )
 SYSTEM_PROMPT_ADVICE = (
-    "To test whether a system prompt helps, add a condition to a study file with 'like: {condition}' and your prompt "
-    "under 'system'. The report then compares the two."
+    "To test whether a system prompt helps, run a study file with this condition and a second one that has "
+    "'like: {condition}' and your prompt under 'system'."
 )
 
 
