@@ -8,6 +8,7 @@ The data flows through these modules in order:
 - `sections/` answers each of the user's questions in sentences. `notices`, with `unread_advice`, says what is wrong
   or missing. `study_description` says what was done, and which part of the study a section is about.
 - `blocks/` builds the tables, charts and plots that stand under those sentences.
+- `lost_trials` says which models gave too few usable answers, for the notices and the exports.
 - `outline` puts the sections in order.
 
 Three outputs are made from the outline:

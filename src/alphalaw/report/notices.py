@@ -12,6 +12,7 @@ from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES
 from alphalaw.protocol.elicitations import ELICITATIONS
 from alphalaw.report.data import ReportData
 from alphalaw.report.links import link_to_conversations
+from alphalaw.report.lost_trials import describe_partial_models
 from alphalaw.report.naming import name_rows
 from alphalaw.report.numbers import percent
 from alphalaw.report.rows.entries import Selection
@@ -20,6 +21,7 @@ from alphalaw.report.rows.study import (
     EmptyModelRow,
     ExclusionRow,
     LogWarningRow,
+    LostTrialsRow,
     ProgressRow,
     QualityRow,
     SentParametersRow,
@@ -60,6 +62,7 @@ def list_notices(data: ReportData) -> list[Notice]:
         *report_unfinished(data),
         *_report_log_warnings(data),
         *_report_excluded_cells(data),
+        *_report_lost_trials(data),
         *_report_empty_models(data),
         *_report_unrevised_cells(data),
         *_report_dropped_settings(data),
@@ -151,6 +154,14 @@ def _suggest_remedy(elicitation: str, commonest_fault: str | None) -> str:
         return "Give it more tokens to answer in: raise max_tokens in its model_settings."
     alternatives = " or ".join(ELICITATIONS[elicitation].alternatives)
     return f"Ask for its answers in another way, with --elicitation {alternatives}."
+
+
+def _report_lost_trials(data: ReportData) -> Iterator[Notice]:
+    """Yield a notice for each model that has results, but lost many trials. Other notices cover those with none."""
+    scored_cells = {card.cell for card in data.scored_cards}
+    cells = [row for row in data.read(LostTrialsRow) if row.cell in scored_cells]
+    for sentence in describe_partial_models(data, cells):
+        yield Notice(sentence, "Its numbers describe only the problems that it answered, which may be the easier ones.")
 
 
 def _report_empty_models(data: ReportData) -> Iterator[Notice]:

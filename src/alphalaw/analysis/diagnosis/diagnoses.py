@@ -72,6 +72,13 @@ DIAGNOSES = {
         "distance from that rule is no achievement.",
         is_fault=False,
     ),
+    # `scorecard` gives this one, since it rests on the trials that never became revisions.
+    "lost_trials": Diagnosis(
+        "many trials lost",
+        "gave too few usable answers to be ranked",
+        "Many of its trials were refused or failed, so its numbers describe only the problems that it did answer.",
+        is_fault=False,
+    ),
     "near_bayes": Diagnosis(
         "near Bayes",
         "weigh{s} feedback much as Bayes' rule does",

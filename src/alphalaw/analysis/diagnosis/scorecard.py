@@ -13,10 +13,11 @@ import numpy as np
 from alphalaw.analysis.columns import declare_measure, declare_rate, measure_columns, rate_columns, reason_columns
 from alphalaw.analysis.data.cell_data import CellData
 from alphalaw.analysis.data.missing_values import mean_or_none
-from alphalaw.analysis.data.study_data import StudyData
+from alphalaw.analysis.data.study_data import StudyData, cell_of_row
 from alphalaw.analysis.diagnosis.diagnoses import DIAGNOSES, classify_stability, diagnose
 from alphalaw.analysis.diagnosis.distance_ranks import rank_by_distance
 from alphalaw.analysis.groups.peer_control import PeerControl, find_peer_control
+from alphalaw.analysis.margins import MAX_LOST_SHARE
 from alphalaw.analysis.profile.fit import ProfileFit
 from alphalaw.analysis.profile.following import Following, placebo_change_rate
 from alphalaw.analysis.profile.outcomes import Outcomes, total_variation
@@ -52,7 +53,8 @@ TABLE = define_table(
         "integer",
         "Its place by distance among the models with the same dataset, elicitation and condition. At least rank - 1 "
         "of them are clearly nearer to Bayes' rule, and a smaller distance never has a worse rank. It is NULL for a "
-        "model that is always sure or starts with no opinion, since Bayes' rule asks next to nothing of it.",
+        "model that is always sure or starts with no opinion, since Bayes' rule asks next to nothing of it, and "
+        f"for one that lost more than {MAX_LOST_SHARE:.0%} of its trials.",
     ),
     tied_with=("varchar[]", "The ranked models whose distance is not clearly different from this one's."),
     verdicts=("varchar[]", f"The diagnoses that are clear, if any. They are among: {', '.join(DIAGNOSES)}."),
@@ -154,6 +156,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield a row for each cell."""
     rows = {}
     distances_to_rank = {}
+    depleted_cells = _find_depleted_cells(study_data)
     for cell in study_data.cells:
         data = study_data.first_step(cell)
         rounds = study_data.cached(load_rounds, cell)
@@ -162,12 +165,21 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
         row |= _columns_allowing_for_unread(data, rounds)
         row["is_main"] = cell == max(study_data.siblings(cell), key=partial(_priority_as_main, study_data))
         rows[cell] = cell._asdict() | row
-        if UNRANKED_DIAGNOSES.keys().isdisjoint(row["verdicts"]):
+        if cell in depleted_cells and row["distance"] is not None:
+            # The problems that a model is willing to answer may be its easy ones, so nearness on those proves little.
+            rows[cell]["verdicts"] = ["lost_trials", *(code for code in row["verdicts"] if code != "near_bayes")]
+        elif UNRANKED_DIAGNOSES.keys().isdisjoint(row["verdicts"]):
             distances_to_rank[cell] = QUANTITIES["distance"].measure(data)
 
     places = rank_by_distance(distances_to_rank)
     for cell, row in rows.items():
         yield row | asdict(places[cell]) if cell in places else row
+
+
+def _find_depleted_cells(study_data: StudyData) -> set[Cell]:
+    """Return the cells that lost more than `MAX_LOST_SHARE` of their trials to refusals and failures."""
+    counts = study_data.select("lost_trials")
+    return {cell_of_row(row) for row in counts if row["n_lost"] > MAX_LOST_SHARE * row["n_trials"]}
 
 
 def score_cell(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerControl | None = None) -> TableRow:

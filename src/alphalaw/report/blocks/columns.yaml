@@ -670,6 +670,15 @@ stability:
     contractive: "contractive: differences between starting beliefs die out"
     expansive: "expansive: differences between starting beliefs grow"
     undetermined: "undetermined: the weight on the prior is not clearly above or below 1"
+estimator:
+  words:
+    per_problem: per problem
+    per_problem_filtered: per problem, good fits only
+signal:
+  words:
+    max_probability: top probability
+    vote_share: share of the samples
+    alpha: per-problem α
 is_endorsed:
   title: Candidate
   words:

@@ -4,7 +4,6 @@ In LaTeX there is also a document, paper_results.tex, which shows all of them wi
 """
 
 import logging
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -80,7 +79,7 @@ def export_paper(data: ReportData, scope: Scope, destination: Destination) -> li
     if all(table.table.is_empty for table in tables):
         raise InputError(
             f"The study '{data.study}' has no usable results from any of the paper's experiments. "
-            f"alphalaw run paper runs them all, and this runs the main one: {_suggest_run(data, scope, 'baseline')}"
+            f"alphalaw run paper runs them all, and this runs the main one: {_suggest_run('baseline')}"
         )
 
     warning = write_warning(data, scope)
@@ -88,7 +87,7 @@ def export_paper(data: ReportData, scope: Scope, destination: Destination) -> li
     figure_destination = replace(destination, format=FIGURE_FORMATS[destination.format])
     exhibits += [_write_figure(figure, warning, figure_destination) for figure in build_paper_figures(paper)]
 
-    remarks = _explain_missing(paper, exhibits)
+    remarks = _explain_missing(scope, exhibits)
     for remark in remarks:
         logger.warning("%s", remark)
     files: list[Path] = []
@@ -118,7 +117,7 @@ def _write_figure(paper_figure: PaperFigure, warning: str, destination: Destinat
     )
 
 
-def _explain_missing(paper: PaperRows, exhibits: Sequence[_Exhibit]) -> list[str]:
+def _explain_missing(scope: Scope, exhibits: Sequence[_Exhibit]) -> list[str]:
     """Return a remark for each experiment whose tables or figures were not written."""
     remarks = []
     for experiment, of_experiment in group_by(exhibits, lambda exhibit: exhibit.experiment).items():
@@ -127,21 +126,20 @@ def _explain_missing(paper: PaperRows, exhibits: Sequence[_Exhibit]) -> list[str
             continue
         opening = f"{join_words(missing)} {'is' if len(missing) == 1 else 'are'} not written"
         if len(missing) == len(of_experiment):
-            command = _suggest_run(paper.data, paper.scope, experiment)
-            remarks.append(f"{opening}, because the study has no results from that experiment. To run it: {command}")
-        elif paper.scope.is_narrowed:
+            command = _suggest_run(experiment)
+            remarks.append(f"{opening}, because the study has no results from that experiment. This runs it: {command}")
+        elif scope.is_narrowed:
             remarks.append(f"{opening} for these models and datasets alone.")
         else:
             remarks.append(f"{opening}, because too few problems gave a usable result. Run the study with more.")
     return remarks
 
 
-def _suggest_run(data: ReportData, scope: Scope, experiment: str) -> str:
-    """Return a command that runs one experiment on one of the study's models."""
-    model = "MODEL" if data.is_log else next(iter(scope.models or data.ranked_models), "MODEL")
+def _suggest_run(experiment: str) -> str:
+    """Return a command that runs one experiment, with places for the user's model and dataset."""
     flags = EXPERIMENT_FLAGS[experiment]
     dataset = "" if "--dataset" in flags else " --dataset DATASET"
-    return f"alphalaw run --model {shlex.quote(model)}{dataset} {flags}"
+    return f"alphalaw run --model MODEL{dataset} {flags}"
 
 
 def _write_document(data: ReportData, exhibits: Sequence[_Exhibit], remarks: Sequence[str]) -> str:

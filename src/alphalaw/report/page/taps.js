@@ -7,8 +7,12 @@ const FINGER_RADIUS = 14;
 let latestPress = null;
 /** The tooltip of the mark that was explained last, and the press that did so. */
 let explainedMark = null;
+/** The press that was the latest second tap. */
+let openingPress = null;
 
 addEventListener("pointerdown", (event) => (latestPress = event), { capture: true });
+// plotly reports a tap as the finger lifts. The browser would then click whatever the jump has put in that place.
+addEventListener("touchend", (event) => openingPress === latestPress && event.preventDefault());
 
 /** Returns the text of one of plotly's tooltips. traces.py has escaped all of it but the line breaks. */
 function plainText(markup) {
@@ -22,6 +26,7 @@ function explainTappedMark(hovertext) {
   if (explainedMark?.press === latestPress) return true;
   if (!hovertext || explainedMark?.hovertext === hovertext) {
     explainedMark = null;
+    openingPress = latestPress;
     return false;
   }
 

@@ -400,8 +400,8 @@
   nav_label: Training
   builder: training.build_training_section
   introduction: >-
-    Each dot is one checkpoint, and its bar is the 95% interval. All checkpoints answered the same problems. To test
-    whether two of them differ, use alphalaw compare.
+    Each dot is one checkpoint, and its bar is the 95% interval. To test whether two checkpoints differ, use
+    alphalaw compare.
   blocks:
     - kind: plot
       name: distance_over_training
