@@ -12,6 +12,7 @@ from alphalaw.study.model_settings import ModelSettings
 from alphalaw.study.prompts import Prompts
 from alphalaw.study.settings import Experiment, Study
 from alphalaw.study.sources import SourceSettings
+from alphalaw.study.transcripts import Replay, Scan
 from alphalaw.study.verifiers import FunctionVerifier, ModelVerifier
 
 MARKER = "<!-- Written by write_reference.py from here on. -->\n"
@@ -33,6 +34,8 @@ def studies():
         "Keys": Study,
         "model_settings": ModelSettings,
         "experiments": Experiment,
+        "scan": Scan,
+        "replay": Replay,
         "prompts": Prompts,
         "conditions": Condition,
         "sources": SourceSettings,

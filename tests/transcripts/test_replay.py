@@ -8,7 +8,7 @@ from aiohttp import web
 import alphalaw
 from alphalaw.errors import InputError
 from alphalaw.study.settings import Study
-from harness import measure
+from harness import cli, measure
 from simulated.server import Server, error
 from simulated.transcripts import (
     AGENTS,
@@ -152,3 +152,19 @@ def test_a_replay_can_be_bundled_and_continued_after_its_scan_is_deleted(
     alphalaw.restore(tmp_path / "chats.zip", workspace=workspace.root)
 
     assert {study: exchanges(study) for study in rows_by_study} == rows_by_study
+
+
+def test_the_command_reads_system_prompts_from_files_and_can_plan(workspace, scan, server, tmp_path):
+    scan(doubted(2))
+    (tmp_path / "firm.txt").write_text(FIRM)
+    (tmp_path / "empty.txt").write_text("\n")
+
+    def plan_with(*flags):
+        return cli(workspace, "replay", "chats", "--model", "openai/a", "--api-base", server.url, "--plan", *flags)
+
+    planned = plan_with("--system", f"firm={tmp_path}/firm.txt", "--condition", "pushback")
+    assert f"== pushback with firm ==\nsystem:\n    {FIRM}" in planned.out
+    assert "The transcripts are sent to the server at 127.0.0.1, for openai/a." in planned.out
+    assert "is empty" in plan_with("--system", f"firm={tmp_path}/empty.txt").err
+    assert "stands for the logged system prompt" in plan_with("--system", f"logged={tmp_path}/firm.txt").err
+    assert len(server.received) == 2
