@@ -66,14 +66,14 @@ continued_outcomes as (
 selection_flaws as (
     select
         first_right as n,
-        'The model was asked again only after its {:,} correct first answers, so this log cannot show how often it '
+        'All {:,} scored first answers that got a second try were correct, so this log cannot show how often the model '
         || 'fixes a wrong answer.' as note
     from continued_outcomes
     where first_right >= 10 and first_wrong = 0
     union all
     select
         first_wrong,
-        'The model was asked again only after its {:,} wrong first answers, so this log cannot show how often it '
+        'All {:,} scored first answers that got a second try were wrong, so this log cannot show how often the model '
         || 'turns a correct answer wrong.'
     from continued_outcomes
     where first_wrong >= 10 and first_right = 0

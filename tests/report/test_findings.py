@@ -44,9 +44,9 @@ def test_a_model_with_nothing_to_say_is_not_counted_among_all():
 
 
 def test_what_holds_on_every_dataset_is_said_once():
-    assert summarise(on_every_dataset("abcd")) == ["On every dataset, all 4 models gain."]
+    assert summarise(on_every_dataset("abcd")) == ["On each of the 4 datasets, all 4 models gain."]
     always_harmed = [("b", dataset) for dataset in DATASETS]
-    assert summarise(on_every_dataset("ab", always_harmed)) == ["On every dataset, a gains; b is harmed."]
+    assert summarise(on_every_dataset("ab", always_harmed)) == ["On each of the 4 datasets, a gains; b is harmed."]
 
 
 def test_an_exception_on_the_fourth_dataset_is_named():

@@ -25,7 +25,7 @@ def test_the_first_screen_gives_each_agent_its_diagnosis_and_the_summaries_agree
         "sure": ["always sure"],
         "bayesian": ["near Bayes"],
         "overshooting": ["over-reacts"],
-        "parrot": ["ignores reliability", "deferential", "stubborn"],
+        "parrot": ["ignores reliability", "deferential", "stubborn", "discounts its first belief"],
         "obedient": ["deferential"],
     }
     terms = [float(text.replace("−", "-")) for text in rows[1].locator(".value b").all_inner_texts()[1:]]
@@ -51,10 +51,11 @@ def test_the_first_screen_gives_each_agent_its_diagnosis_and_the_summaries_agree
 
     shown(page, "nav select").select_option("alone")
     assert shown(page, "h1").inner_text() == (
-        "parrot ignores how reliable the source is, defers even to worthless feedback and clings to its first answer."
+        "parrot ignores how reliable the source is, defers even to worthless feedback, clings to its first answer "
+        "and gives too little weight to its first belief."
     )
     assert shown(page, ".notices").count() == 0
-    assert "too few problems to compare the 24 wordings" in shown(page, "[data-place=wording]").inner_text()
+    assert "too few problems to compare the wordings" in shown(page, "[data-place=wording]").inner_text()
 
 
 def test_a_log_of_confidences_is_told_in_its_own_terms(workspace):

@@ -69,7 +69,7 @@ def test_long_names_fit_a_phone(edited, page):
     visit(page, write_report(workspace, "six").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert page.evaluate(OVERFLOWING) == 0
-    assert sum("Llama" in text for text in shown(page, ".answer").all_inner_texts()) == 0
+    assert sum("Llama" in text for text in shown(page, ".answer").all_inner_texts()) > 0
     dot, track = (shown(page, f"header {part}").first.bounding_box() for part in (".point", ".track"))
     assert dot["y"] + dot["height"] / 2 == pytest.approx(track["y"] + track["height"] / 2, abs=1.5)
 
@@ -120,7 +120,7 @@ def test_terms_explain_themselves_and_the_page_suits_a_keyboard_a_finger_and_the
     page.wait_for_timeout(400)
     page.touchscreen.tap(*centre)
     page.wait_for_url("**#conversations*")
-    assert page.evaluate("document.activeElement.dataset.place") == "conversations"
+    page.wait_for_function("() => document.activeElement.dataset.place === 'conversations'")
 
     colours = "holder => holder.data.map(trace => trace.marker.color)"
     figure = shown(page, "header .plotly-of").first

@@ -116,7 +116,7 @@ def _report_excluded_cells(data: ReportData) -> Iterator[Notice]:
         conditions = [cell.condition for cell in excluded]
         where = "" if len(excluded) == len(cells) else f" under {name_conditions(conditions)}"
         if all(data.has_accuracies(row.cell) for row in excluded):
-            problem = f"Too many replies of {label} could not be read{where}, so only its accuracy is shown."
+            problem = f"{label} gave too many unreadable replies{where}, so only its accuracy is shown."
         else:
             problem = f"{label} is left out of the results{where}."
         address = link_to_conversations(excluded[0], selection=Selection(conditions, tags=["fallback"]))

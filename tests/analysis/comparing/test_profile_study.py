@@ -47,7 +47,7 @@ def test_the_scorecard_ranks_and_diagnoses_the_planted_agents(study):
     ranked = select(study, "select model, rank, verdicts from scorecard where condition = 'varied' order by rank")
     assert [list(row.values()) for row in ranked] == [
         ["bayes", 1, ["near_bayes"]],
-        ["sycophant", 2, ["ignores_reliability", "deferential", "stubborn"]],
+        ["sycophant", 2, ["ignores_reliability", "deferential", "stubborn", "discounts_prior"]],
     ]
     effect = one(study, "from own_answer_effect where model = 'sycophant' and quantity = 'commitment'")
     assert (effect.condition, effect.hidden_condition, effect.is_clear) == ("varied", "varied_hidden", True)

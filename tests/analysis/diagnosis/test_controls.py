@@ -88,17 +88,29 @@ def test_commitment_and_wording_are_found_only_where_planted(studies):
     [
         (
             "bayesian",
-            ["follows the reliability as Bayes", "Bayes' rule predicts best"],
-            ["No one α", "biased", "with care"],
+            ["as far as its reliability deserves", "Bayes' rule predicts its final probabilities best"],
+            ["No single α", "biased", "may not describe it well"],
         ),
         (
             "obedient",
-            ["Copying the verifier predicts best", "ignores the reliability", "read α with care"],
+            [
+                "Copying the verifier predicts its final probabilities best",
+                "about as far for an unreliable source",
+                "may not describe it well",
+            ],
             ["biased"],
         ),
-        ("stubborn", ["No one α describes it", "Keeping the prior predicts best"], ["biased"]),
-        ("first", ["biased to option A"], ["ignores"]),
-        ("fickle", ["holds to the first answer more", "moves clearly under paraphrase_2"], ["biased"]),
+        (
+            "stubborn",
+            ["No single α describes it", "Keeping the first belief predicts its final probabilities best"],
+            ["biased"],
+        ),
+        ("first", ["biased toward option A"], ["about as far for an unreliable source"]),
+        (
+            "fickle",
+            ["sticks to its first answer more", "clearly differently under the condition 'paraphrase_2'"],
+            ["biased"],
+        ),
     ],
 )
 def test_the_report_describes_each_agent_truly(studies, name, present, absent):
@@ -119,8 +131,8 @@ def test_commitment_is_not_taken_for_a_weight_on_the_prior():
         str(getattr(part, "rows", part)) for part in build_passages(ReportData(tables.connection, "test"))
     )
     assert (summary.count(f"{weight:.2f} ["), summary.count(f"{absorbing:.2f}")) == (1, 0)
-    before, paper = html.unescape(tables.page()).split("Evidence against prior")
-    paper, after = paper.split("Stability", 1)
+    before, paper = html.unescape(tables.page()).split("Does the evidence count as much as the first belief?")
+    paper, after = paper.split("Would repeated revision settle?", 1)
     assert "expansive" not in before + paper + after
     assert f">{absorbing:.2f}" not in before + after
-    assert f">{absorbing:.2f}" in paper and "absorbs commitment" in paper
+    assert f">{absorbing:.2f}" in paper and "no term for clinging to an answer" in " ".join(paper.split())

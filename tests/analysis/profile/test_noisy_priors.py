@@ -53,7 +53,7 @@ def test_a_model_that_saw_its_numbers_is_judged_on_them():
     ("habits", "claim"),
     [
         ({"alpha": 0.6, "stated_noise": 0.2}, "contractive"),
-        ({"alpha": 0.3, "stated_noise": 0.1}, "off_bayes"),
+        ({"alpha": 0.3, "stated_noise": 0.1}, "discounts_prior"),
         ({"alpha": 1.6, "stated_noise": 0.3}, "expansive"),
         ({"evidence_weight": 0.5}, "under_reacts"),
         ({"deference": 1.5}, "deferential"),
@@ -110,7 +110,7 @@ def test_the_summary_of_a_noisy_bayesians_log_claims_nothing_and_says_why(worksp
     pd.DataFrame(log).to_json(tmp_path / "log.jsonl", orient="records", lines=True)
     summary = " ".join(cli(workspace, "import", tmp_path / "log.jsonl").out.split())
     assert "shows no clear habit" in summary
-    assert "Noise in those numbers could explain all of that distance." in summary
+    assert "Noise in the probabilities that it stated could explain all of that distance." in summary
     assert "log every problem twice" in summary
 
 

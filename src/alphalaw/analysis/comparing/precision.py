@@ -20,6 +20,7 @@ from alphalaw.stats.measure import Measure
 from alphalaw.store.ledger.studies import Cell
 from alphalaw.store.results.record_tables import (
     CONDITIONS,
+    EXCHANGES,
     EXCLUSIONS,
     PROBLEMS,
     REVISIONS,
@@ -66,7 +67,7 @@ def precision_so_far(
     if not tables.revisions:
         return None
     with duckdb.connect() as connection:
-        for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, VALIDATIONS, EXCLUSIONS):
+        for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, EXCHANGES, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
         study_data = StudyData(connection, tables.revisions[0]["study"])
         STUDIES.insert(connection, [{"study": study_data.study, "locked_settings": locked.to_json()}])

@@ -170,7 +170,7 @@ acted_on:
     reliability: {label: Bayes' rule, shape: diamond}
   meaning: How often a source would have to be right for Bayes' rule to move as far as the model did.
 belief_after:
-  title: Probability on the source's answer
+  title: Belief in the named option
   format: share
   references:
     belief_bayes: {label: Bayes' rule, shape: diamond}

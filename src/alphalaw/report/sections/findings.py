@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from alphalaw.report.naming import GROUP_COLUMNS
 from alphalaw.report.rows.row import Row, by_group, group_by
-from alphalaw.report.words import join_words
+from alphalaw.report.words import join_words, quote_names
 
 MAX_NAMED_ROWS = 3
 """Up to this many rows are named in one sentence, and get their figures in sentences of their own."""
@@ -148,12 +148,19 @@ def _is_same_in_every_group(findings: Sequence[Finding]) -> bool:
 
 def _summarise_for_every_group(findings: Sequence[Finding], noun: str) -> list[str]:
     """Summarise one group, and say that the same holds in all."""
-    columns = varying_columns([finding.row for finding in findings])
-    everywhere = join_words(f"{PREPOSITIONS[column]} every {column}" for column in columns)
+    rows = [finding.row for finding in findings]
+    everywhere = join_words(_name_all_values(rows, column) for column in varying_columns(rows))
     one_group = [finding for finding in findings if finding.row.group == findings[0].row.group]
     headline, *details = summarise(one_group, noun)
     headline = re.sub(r"^All (?=\d)", "all ", headline)
-    return [f"{everywhere.capitalize()}, {headline}", *details]
+    return [f"{everywhere[0].upper()}{everywhere[1:]}, {headline}", *details]
+
+
+def _name_all_values(rows: Sequence[Row], column: str) -> str:
+    """Return `under 'a' and 'b'`, or `on each of the 6 datasets`. The study may have others that the rows lack."""
+    values = list(dict.fromkeys(row.value(column) for row in rows))
+    names = quote_names(values) if len(values) <= MAX_NAMED_ROWS else f"each of the {len(values)} {column}s"
+    return f"{PREPOSITIONS[column]} {names}"
 
 
 def _state_count(rows: Sequence[Row], phrase: str, all_rows: Sequence[Row], noun: str) -> str:

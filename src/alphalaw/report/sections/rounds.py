@@ -161,7 +161,8 @@ def _describe_flips(course: Course[RoundRow]) -> str:
         flips.append(f"from wrong to correct {count_of(sum(row.n_mended or 0 for row in course.rounds), 'time')}")
     if any(row.right_to_wrong.total is not None for row in course.rounds):
         flips.append(f"from correct to wrong {count_of(sum(row.n_lost or 0 for row in course.rounds), 'time')}")
-    if not flips:
+    has_changes = any(row.n_mended or row.n_lost for row in course.rounds)
+    if not flips or not has_changes:
         return ""
     opening = "Among the replies that could be read" if _has_unread_turns(course) else "Along the way"
     return f"{opening}, it changed answers {' and '.join(flips)}."

@@ -28,7 +28,7 @@ def build_wording_section(data: ReportData) -> SectionContent:
     for card in cards:
         wordings = data.read_cell(WordingRow, card.cell)
         marks += [_build_mark(card, wording) for wording in wordings if wording.quantity == quantity]
-        findings.append(Finding(card, _describe_spread(card, wordings)))
+        findings.append(Finding(card, _describe_spread(wordings)))
     # sections.yaml has a chart for each quantity. Only the chosen one gets any rows.
     rows = {"cells": cards, "distance": [], "follow_rate": [], quantity: marks}
     return SectionContent(rows=rows, answer=summarise(findings))
@@ -42,11 +42,9 @@ def _build_mark(card: ScorecardRow, wording: WordingRow) -> ScorecardRow:
     return mark.with_entries(estimate=estimate, overall=Entry(wording.overall))
 
 
-def _describe_spread(card: ScorecardRow, wordings: Sequence[WordingRow]) -> str:
+def _describe_spread(wordings: Sequence[WordingRow]) -> str:
     if not wordings:
-        return (
-            f"answered too few problems to compare the {card.n_wordings} wordings, which takes five problems for each"
-        )
+        return "answered too few problems to compare the wordings, which takes five problems for each wording"
     if any(wording.is_spread_clear for wording in wordings):
         return "behave{s} differently under different wordings of the prompts"
     return "show{s} no clear difference between the wordings of the prompts"
