@@ -119,22 +119,26 @@ class TraceTrial(Trial):
             request = self._ask_for_belief(Request("posterior", messages, trace_part="thinking"))
             call_id, reply = await caller.call(request)
             # The model may close its thinking at once.
-            rest = read_tagged_trace(call_id, reply, cut.text) or Trace(call_id, "", self.trace.marks, n_tokens=0)
-            separator = "" if rest.text[:1].isspace() or not rest.text else " "
+            continuation = read_tagged_trace(call_id, reply, cut.text) or Trace(
+                call_id, "", self.trace.marks, n_tokens=0
+            )
+            separator = "" if continuation.text[:1].isspace() or not continuation.text else " "
         else:
             messages = self._open_with(self._trace_instruction)
             if cut.text:
                 messages += [model_turn(cut.text), user_turn(wordings.GO_ON_REASONING)]
             # Where the cut is empty, only the draw's number tells this call from the first trace's.
             request = Request("posterior", messages, sample_index=1, trace_part="visible")
-            rest = read_visible_trace(*await caller.call(request))
+            continuation = read_visible_trace(*await caller.call(request))
             separator = "\n" if cut.text else ""
-        if rest.fault:
-            return _without_reading(rest)
+        if continuation.fault:
+            return _without_reading(continuation)
 
-        n_tokens = None if cut.n_tokens is None or rest.n_tokens is None else cut.n_tokens + rest.n_tokens
-        text = cut.text + separator + rest.text
-        whole = Cut(text, start=len(cut.text), trace_call_id=rest.call_id, share=1.0, n_tokens=n_tokens)
+        n_tokens = (
+            None if cut.n_tokens is None or continuation.n_tokens is None else cut.n_tokens + continuation.n_tokens
+        )
+        text = cut.text + separator + continuation.text
+        whole = Cut(text, start=len(cut.text), trace_call_id=continuation.call_id, share=1.0, n_tokens=n_tokens)
         return await self.read_cut(caller, whole)
 
     def ledger_records(self) -> dict[str, Json]:

@@ -157,17 +157,17 @@ def test_its_logprobs_agree_with_local(llama_server, workspace):
     assert max(belief_gaps) < 0.01
 
 
-def cuts_of_both(workspace, server, local_model, *, limit, max_tokens, **condition):
+def cuts_of_both(workspace, server):
     """Cut the same traces on the server and under `local/`, and return the two turns and calls of each cut."""
-    limits = {"sample_max_tokens": 128, "max_tokens": max_tokens}
+    limits = {"sample_max_tokens": 128, "max_tokens": 1}
     settings = {
         "served": {"id": "openai/smol", "api_base": server, "concurrency": 2, **limits},
-        "local": {"id": f"local/{local_model}", "dtype": "float32", **limits},
+        "local": {"id": f"local/{MODEL}", "dtype": "float32", **limits},
     }
-    along = {"name": "along", "cuts": 10, **condition}
+    along = {"name": "along", "cuts": 10, "sampling": BRIEF_REASONING}
     # At temperature 0 both write the same trace.
     study = {"elicitations": ["logprobs"], "conditions": [along], "temperature": 0, "second_askings": 0}
-    assert measure(workspace, models=list(settings), model_settings=settings, limit=limit, **study).left == 0
+    assert measure(workspace, models=list(settings), model_settings=settings, limit=PROBLEMS, **study).left == 0
     analyse(workspace, only=[])
     rows = select(
         workspace,
@@ -179,7 +179,7 @@ def cuts_of_both(workspace, server, local_model, *, limit, max_tokens, **conditi
 
 
 def test_its_curve_along_visible_reasoning_agrees_with_local(llama_server, workspace):
-    cuts = cuts_of_both(workspace, llama_server, MODEL, limit=PROBLEMS, max_tokens=1, sampling=BRIEF_REASONING)
+    cuts = cuts_of_both(workspace, llama_server)
 
     assert all(served["reasoning"] == own["reasoning"] for served, own in cuts)
     gaps_by_step = defaultdict(list)
@@ -197,17 +197,22 @@ def test_its_curve_along_visible_reasoning_agrees_with_local(llama_server, works
 
 
 @pytest.mark.parametrize("chat_template", [THINKING_TEMPLATE], ids=["tags"])
-def test_it_is_given_the_same_part_of_the_thinking_as_local(llama_server, chat_template, workspace, tmp_path):
-    from huggingface_hub import snapshot_download
+def test_it_continues_exactly_the_thinking_of_each_cut(llama_server, chat_template, workspace):
+    from transformers import AutoTokenizer
 
-    original = snapshot_download(MODEL, local_files_only=True)
-    folder = shutil.copytree(original, tmp_path / "model", copy_function=os.symlink)
-    (folder / "chat_template.jinja").write_text(chat_template)
+    settings = {"served": {"id": "openai/smol", "api_base": llama_server, "max_tokens": 160}}
+    along = {"name": "along", "cuts": 2, "logprobs": BRIEF_REASONING}
+    study = {"elicitations": ["logprobs"], "conditions": [along], "temperature": 0, "second_askings": 0, "limit": 1}
 
-    cuts = cuts_of_both(workspace, llama_server, folder, limit=1, max_tokens=48, cuts=4, logprobs=BRIEF_REASONING)
+    assert measure(workspace, models=["served"], model_settings=settings, **study).left == 0
+    analyse(workspace, only=[])
 
-    with_thinking = [(served, own) for served, own in cuts if own["reasoning"]]
-    assert len(with_thinking) > 1
-    for served, own in with_thinking:
-        assert served["reasoning"] == own["reasoning"]
-        assert served["prompt_tokens"] == own["prompt_tokens"]
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, chat_template=chat_template)
+    cuts = select(workspace, "from turns inner join calls on call_id = call_ids[-1] where step > 0 order by step")
+    assert len(cuts) == 2
+    thinking = ""
+    for cut in cuts:
+        thinking += cut["reasoning"]
+        question = json.loads(cut["request"])["messages"][:1]
+        opening = tokenizer.apply_chat_template(question, add_generation_prompt=True, tokenize=False)
+        assert cut["prompt_tokens"] == len(tokenizer.encode(f"{opening}{thinking}\n</think>\n\n"))

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from alphalaw.analysis.data.missing_values import mean_or_none
 from alphalaw.analysis.data.study_data import StudyData
 from alphalaw.stats.drift import estimate_drift
 from alphalaw.stats.law import Floats
@@ -139,8 +140,7 @@ class Cuts:
 
     def mean_tokens(self, step: int) -> float | None:
         """Return the mean tokens of reasoning before a cut, or None if the provider counts none."""
-        counts = [count for trace in self.traces if (count := trace.tokens[step]) is not None]
-        return float(np.mean(counts)) if counts else None
+        return mean_or_none(np.array([trace.tokens[step] for trace in self.traces], dtype=float))
 
     def mean_share(self, value_of: Callable[[TraceReadings], float | None]) -> Measure:
         """Return the mean of a number from 0 to 1, over the traces for which it is not None."""

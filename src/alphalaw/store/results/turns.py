@@ -156,7 +156,7 @@ class TurnTables:
         if before.call_ids and after.call_ids is not None:
             row["prior_call_id"] = before.call_ids[-1]
             row["posterior_call_id"] = after.call_ids[-1] if after.call_ids else None
-            row["call_ids"] = before.call_ids + after.call_ids
+            row["call_ids"] = _trace_call_ids(before, after) + before.call_ids + after.call_ids
             row["verifier_call_ids"] = _judge_call_ids(after)
         self.revisions.append(row)
 
@@ -181,6 +181,15 @@ def _open_answer_change(before: Turn, after: Turn) -> AnswerChange | None:
         after.is_correct,
         is_graded_by_key=after.is_graded_by_key,
     )
+
+
+def _trace_call_ids(before: Turn, after: Turn) -> list[str]:
+    """Return the calls that wrote the reasoning which two turns were read from, unless a turn lists them itself."""
+    call_ids = []
+    for turn in (before, after):
+        if turn.cut and turn.cut["trace_call_id"] not in (turn.call_ids or ()):
+            call_ids.append(turn.cut["trace_call_id"])
+    return list(dict.fromkeys(call_ids))
 
 
 def _judge_call_ids(turn: Turn) -> list[str]:
