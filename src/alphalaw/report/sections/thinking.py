@@ -23,7 +23,7 @@ EFFECTS = {
     "negligible": f"end{{s}} within {NEGLIGIBLE_POINTS} of the accuracy with no reasoning",
     "unclear": "show{s} no clear gain or loss from reasoning",
 }
-TOO_FEW_TRACES = "{is} not measured, because too few traces could be read"
+TOO_FEW_TRACES = "{is} measured on too few traces for any finding"
 
 
 def build_thinking_section(data: ReportData) -> SectionContent:
@@ -77,19 +77,19 @@ def _describe_cell(row: ThinkingRow, subject: str) -> Iterator[str]:
         return
     length = "" if row.thinking_tokens is None else f", which averages {row.thinking_tokens:,.0f} tokens"
     yield (
-        f"{subject} is right in {PERCENT.with_counts(row.first_accuracy)} with no reasoning, and in "
-        f"{PERCENT.with_counts(row.last_accuracy)} after all of it{length}. On average its answer stops changing "
-        f"after {PERCENT.with_interval(row.settled_at)} of the reasoning."
+        f"{subject} gets {PERCENT.share_of(row.first_accuracy, 'its answers')} right with no reasoning, and "
+        f"{PERCENT.with_counts(row.last_accuracy)} after all of it{length}. On average, the share of the reasoning "
+        f"after which its answer stops changing is {PERCENT.in_words(row.settled_at)}."
     )
 
     if row.drift.value is not None:
-        drift = f"the drift is {SIGNED_THREE_PLACES.with_interval(row.drift)}, where any Bayesian has 0"
+        drift = f"The drift is {SIGNED_THREE_PLACES.in_words(row.drift)}, where any Bayesian has 0"
         if not row.is_drift_clear:
-            yield f"Its belief shows no clear drift: {drift}."
+            yield f"Its belief shows no clear drift. {drift}."
         elif row.drift.is_positive:
-            yield f"Its belief digs in, moving further the way that it already leans: {drift}."
+            yield f"Its belief digs in, moving further the way that it already leans. {drift}."
         else:
-            yield f"Its belief slides back from the way that it leans: {drift}."
+            yield f"Its belief slides back from the way that it leans. {drift}."
 
 
 def _build_curve(data: ReportData, cells: Sequence[ThinkingRow]) -> list[Row]:
@@ -135,16 +135,16 @@ def _write_notes(rows: Sequence[ThinkingRow]) -> Iterator[str]:
         if row.gain_over_borrowed.value is not None:
             yield (
                 f"{row.label}: its accuracy after its own reasoning, minus that after the same length of another "
-                f"problem's, is {POINTS.with_interval(row.gain_over_borrowed)} points."
+                f"problem's, is {POINTS.in_words(row.gain_over_borrowed)}."
             )
         if row.forced_change_rate.value is not None:
             yield (
                 f"{row.label}: when it reasoned on from a cut, it reached another answer than the one that was forced "
-                f"there in {PERCENT.with_counts(row.forced_change_rate)}."
+                f"there in {PERCENT.share_of(row.forced_change_rate, 'the problems')}."
             )
     for reason, alike in group_by(rows, lambda row: row.drift_reason).items():
         if reason:
-            yield f"There is no drift for {join_some(row.label for row in alike)}: {NOTES[reason]}."
+            yield f"Drift is not estimated for {join_some(row.label for row in alike)}: {NOTES[reason]}."
 
 
 def build_example_section(data: ReportData) -> SectionContent:

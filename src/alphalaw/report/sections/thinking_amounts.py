@@ -70,9 +70,9 @@ def _describe_changes(rows: Sequence[DepthRow]) -> Iterator[str]:
         last = clear_shares[-1]
         column_format = get_column(quantity).format
         yield (
-            f"For {first.label}, {QUANTITY_NAMES[quantity]} goes from {column_format.with_interval(first.estimate)} "
+            f"For {first.label}, {QUANTITY_NAMES[quantity]} goes from {column_format.value(first.estimate)} "
             f"after {PERCENT.write(first.thinking_share)} of its reasoning to "
-            f"{column_format.with_interval(last.estimate)} after {PERCENT.write(last.thinking_share)}."
+            f"{column_format.value(last.estimate)} after {PERCENT.write(last.thinking_share)}."
         )
 
 
@@ -95,6 +95,4 @@ def build_efforts_section(data: ReportData) -> SectionContent:
 
 
 def _describe_effort(row: EffortRow) -> str:
-    return (
-        f"{row.label} is right {PERCENT.with_interval(row.accuracy)} of the time for {row.tokens:,.0f} tokens an answer"
-    )
+    return f"{row.label} gets {PERCENT.share_of(row.accuracy, 'its answers')} right for {row.tokens:,.0f} tokens each"
