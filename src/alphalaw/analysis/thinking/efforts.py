@@ -48,9 +48,10 @@ class _FirstAnswer:
 
 def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield a row for each model of a sweep, on each dataset and elicitation."""
-    statement = "select locked_settings from studies where study = ?"
-    ((locked_json,),) = study_data.connection.execute(statement, [study_data.study]).fetchall()
-    locked = LockedSettings.from_json(locked_json)
+    if not study_data.cells:
+        return
+    (study_row,) = study_data.select("study_conditions")
+    locked = LockedSettings.from_json(study_row["locked_settings"])
     efforts_by_id: dict[str, dict[str, str]] = defaultdict(dict)
     for model, model_id in locked.model_ids.items():
         efforts_by_id[model_id][model] = _describe_effort(locked.of(Owner(model=model)).get("parameters") or {})
