@@ -30,7 +30,8 @@ def test_the_first_screen_gives_each_agent_its_diagnosis_and_the_summaries_agree
     }
     terms = [float(text.replace("−", "-")) for text in rows[1].locator(".value b").all_inner_texts()[1:]]
     assert terms == pytest.approx([1, 1.8, 0, 0], abs=0.25)
-    assert shown(page, "header .row:has-text('obedient') .value").nth(3).inner_text().startswith("over ")
+    obedient = shown(page, "header .row:has(.name:text-is('obedient'))")
+    assert obedient.locator(".value").nth(3).inner_text().startswith("over ")
     assert shown(page, "h1").inner_text() == "bayesian comes closest to Bayes' rule, the ideal way to weigh feedback."
     assert shown(page, ".done").inner_text().startswith("5 models answered 100 problems from the dataset 'items', by")
     excluded, sure = shown(page, ".notices li").all_inner_texts()

@@ -140,8 +140,8 @@ def varying_columns(rows: Sequence[Row]) -> list[str]:
 def _is_same_in_every_group(findings: Sequence[Finding]) -> bool:
     """Return whether every subject is in every group, and has the same finding in all of them."""
     n_groups = len(by_group(finding.row for finding in findings))
-    for own in group_by(findings, lambda finding: finding.row.subject).values():
-        if len(own) < n_groups or len({finding.phrase for finding in own}) > 1:
+    for of_subject in group_by(findings, lambda finding: finding.row.subject).values():
+        if len(of_subject) < n_groups or len({finding.phrase for finding in of_subject}) > 1:
             return False
     return True
 

@@ -18,6 +18,7 @@ from alphalaw.report.words import count_of, join_words
 BAYES_RULE = "Bayes' rule, the ideal way to weigh feedback"
 DISTANCE_SCALE = "A distance of 0 is a perfect match, and 1 is the furthest possible."
 TOO_FEW_TO_RANK = "fewer than two models can be ranked"
+WHY_UNRANKED = "A model that is always sure, or has no opinion, can match Bayes' rule without weighing anything."
 ALL_TIED = "no model is clearly the closest"
 
 
@@ -51,7 +52,7 @@ def describe_rankings(cards: Sequence[ScorecardRow]) -> list[str]:
     unranked = [card for card in cards if card.reason in ("always_sure", "flat_priors") and card.distance.is_known]
     if unranked:
         names = join_words(name_subjects(unranked, cards))
-        sentences.append(f"The ranking leaves out {names}, for whom matching Bayes' rule takes no judgement.")
+        sentences.append(f"The ranking leaves out {names}. {WHY_UNRANKED}")
     return sentences
 
 
