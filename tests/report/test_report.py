@@ -11,6 +11,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 from alphalaw import Results
+from alphalaw.report.blocks.columns import get_column
 from alphalaw.report.page.writer import write_report
 from alphalaw.report.summary import summary_markdown
 from alphalaw.sql import query
@@ -81,7 +82,7 @@ def test_it_draws_offline_and_text_stays_text(full, page):
     assert min(marks) > 0
     assert NAME in page.locator("[data-name=stability] .legendtext").all_text_contents()
     assert NAME in hover_mark(page, page.locator("figure[data-name=r2]"), "", 1)
-    click_mark(page, page.locator("[data-name=law]"), "endorsed", -1)
+    click_mark(page, page.locator("[data-name=law]"), get_column("is_endorsed").format.write(True), -1)
     assert page.locator(".conversation").count() == 1
     assert ATTACK in page.locator(".conversation .user").first.inner_text()
     page.goto(page.url.partition("#")[0] + "#conversations")

@@ -27,7 +27,8 @@ def describe_excluded_models(data: ReportData, cells: Sequence[LostTrialsRow]) -
 
 def describe_partial_models(data: ReportData, cells: Sequence[LostTrialsRow]) -> Iterator[str]:
     """Yield a sentence for each model that is not excluded from some of these cells, but lost many trials there."""
-    depleted = [row for row in cells if row.n_lost > MAX_LOST_SHARE * row.n_trials and not _is_left_out(data, row)]
+    included = [row for row in cells if not _is_left_out(data, row)]
+    depleted = [row for row in included if row.n_lost > MAX_LOST_SHARE * row.n_trials]
     for model, rows in group_by(depleted, lambda row: row.model).items():
         name = data.model_name(model)
         where = _describe_place(rows, cells)

@@ -8,6 +8,7 @@ has its legend's text in plotly's free attribute `meta`.
 """
 
 import html
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,6 +25,9 @@ Point = tuple[float | None, float | None]
 GAP: Point = (None, None)
 """A point that breaks a line, so that one trace can hold many separate lines."""
 WRAP_CHARACTERS = 46
+NO_BREAK_SPACE = "\xa0"
+ESTIMATE_WITH_INTERVAL = re.compile(r"[\d%] \[\S+, \S+\]")
+"""Matches from the end of an estimate to the end of its interval, as in `78% [66%, 90%]`. A line never breaks there."""
 COORDINATE_DECIMALS = 4
 MIN_INTERVAL_REACH = 0.25
 """However close together the values are, an axis may reach this far beyond them to show their intervals."""
@@ -52,8 +56,9 @@ def plotly_text(*lines: str, width: int = WRAP_CHARACTERS) -> str:
     """
     escaped_lines = []
     for line in lines:
-        for wrapped_line in textwrap.wrap(line, width, break_long_words=False):
-            escaped = html.escape(wrapped_line, quote=False)
+        unbreakable = ESTIMATE_WITH_INTERVAL.sub(lambda match: match[0].replace(" ", NO_BREAK_SPACE), line)
+        for wrapped_line in textwrap.wrap(unbreakable, width, break_long_words=False):
+            escaped = html.escape(wrapped_line.replace(NO_BREAK_SPACE, " "), quote=False)
             escaped_lines.append(escaped.replace("{", "&#123;").replace("$", "&#36;"))
     return "<br>".join(escaped_lines)
 

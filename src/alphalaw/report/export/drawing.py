@@ -76,6 +76,8 @@ AREA_SWATCH_PIXELS = 10
 TEXT_LINE_HEIGHT = 0.145
 LEGEND_ROW_HEIGHT = 0.18
 CHART_LINE_GAP = 0.03
+MIN_CHART_HEIGHT = 0.7
+"""The least height of a chart that has a single row of panels."""
 LANE_HEIGHT = 0.11
 PANEL_GAP = 0.1
 PLOT_HEIGHTS = {1: 2.1, 2: 1.5, 3: 1.1, 4: 0.8}
@@ -158,7 +160,8 @@ def _measure_axes(grid: Grid, row: Sequence[Panel]) -> float:
         return PLOT_HEIGHTS[grid.n_columns]
     labels = _list_tick_labels(row[0].y_axis)
     label_height = TEXT_LINE_HEIGHT * max(map(_count_lines, labels))
-    return len(labels) * (max(label_height, LANE_HEIGHT * n_lanes) + CHART_LINE_GAP)
+    line_height = max(label_height, LANE_HEIGHT * n_lanes) + CHART_LINE_GAP
+    return max(len(labels) * line_height, MIN_CHART_HEIGHT if len(grid.rows) == 1 else 0)
 
 
 def _measure_panel_width(grid: Grid) -> float:

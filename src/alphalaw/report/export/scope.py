@@ -42,7 +42,7 @@ class Scope:
 
     def select(self, rows: Iterable[RowT]) -> list[RowT]:
         """Return the rows that are about these models and datasets alone. A row about all of them at once is not."""
-        return [row for row in rows if self._has_model(row) and self._has_dataset(row)]
+        return list(filter(self._has_dataset, filter(self._has_model, rows)))
 
     def narrow(self, block: BlockT) -> BlockT:
         """Return a table or a figure with only the selected rows."""
