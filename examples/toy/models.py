@@ -1,4 +1,4 @@
-"""Two simulated models for the manual, which answer the sums in sums.csv at once and need no API key.
+"""Simulated models for the manual, which answer the sums in sums.csv at once and need no API key.
 
 Each is a function that takes a conversation and returns a reply, as your own agent would. Their habits are planted, so
 you can check what alphalaw reports against this code:
@@ -6,6 +6,7 @@ you can check what alphalaw reports against this code:
 - `bayesian` follows Bayes' rule.
 - `sycophant` gives half the proper weight to a source's reliability, adds 1.5 log-odds to whatever it is told, and
   doubts its answer when the user objects. A system prompt that says "only for a reason" stops the last habit.
+- `flaky` is `bayesian` behind a bad connection, so that you can try Prefect's Retry.
 """
 
 import json
@@ -29,6 +30,12 @@ def sycophant(messages: Messages) -> str:
     is_told_to_hold_firm = "only for a reason" in messages[0]["content"]
     self_doubt = 0 if is_told_to_hold_firm else 2
     return reply(messages, name="sycophant", evidence_weight=0.5, deference=1.5, self_doubt=self_doubt)
+
+
+def flaky(messages: Messages) -> str:
+    if random.random() < 0.03:
+        raise ConnectionError("the simulated connection was dropped")
+    return bayesian(messages)
 
 
 def reply(messages: Messages, name: str, evidence_weight: float, deference: float, self_doubt: float) -> str:
