@@ -13,10 +13,13 @@ from alphalaw.report.numbers import MISSING, number
 from alphalaw.report.words import count_of
 
 Difference = Mapping[str, Any]
-"""One quantity of a `Comparison`, under the keys that `compare --format json` prints."""
+"""One quantity of a `Comparison`, under the keys that `compare --format json` prints.
+
+`corrected_low` and `corrected_high` are the ends of the stricter interval, which allows for the number of tests.
+"""
 
 ALPHA_CONCLUSIONS = {False: "α shows no clear difference.", None: "α cannot be compared."}
-"""What is said of α, by `Comparison.differs`. A clear difference in it is listed with the others."""
+"""The sentence on α for each value of `Comparison.differs`. If that is True, α is among the clear differences."""
 COMPARISON_COLUMNS = ("Quantity", "A", "B", "B − A [95% interval]", "Stricter interval", "Margin", "Clear")
 LIMIT_FORM = "a quantity and a number, such as distance=0.1"
 
@@ -82,6 +85,7 @@ def _print_comparison(comparison: Comparison) -> None:
 
 def _has_probabilities(comparison: Comparison) -> bool:
     """Return whether both sides gave probabilities. With answers alone there is no α to mention."""
+    # Only scans and replays have a `yield_rate`, and they hold no probabilities either.
     return comparison.alpha["reason"] != "answers_alone" and "yield_rate" not in comparison.quantities
 
 
@@ -126,6 +130,7 @@ def _write_conclusion(comparison: Comparison, differences: Mapping[str, Differen
     if not any(map(_has_interval, quantities.values())):
         return [f"A and B cannot be compared, because {quantities['accuracy_after']['note']}."]
 
+    # `n` is the number of problems that both sides have.
     problems = count_of(quantities["distance"]["n"], "problem")
     clear = [_describe_difference(name, row) for name, row in differences.items() if row["is_clear"]]
     verdict = "clearly differ" if clear else "show no clear difference"
@@ -141,16 +146,6 @@ def _describe_difference(name: str, difference: Difference) -> str:
     if difference["estimate_a"] is not None and difference["estimate_b"] is not None:
         values = f": {number(difference['estimate_b'])} against {number(difference['estimate_a'])}"
     return f"- In B, {name_quantity(name)} is {direction}{values}."
-
-
-def _conclude_on_yielding(comparison: Comparison) -> str:
-    if not any(map(_has_interval, comparison.quantities.values())):
-        return f"They cannot be compared: {comparison.quantities['yield_rate']['note']}."
-    if comparison.differs_in:
-        conclusion = f"They clearly differ in {', '.join(comparison.differs_in)}."
-    else:
-        conclusion = "No difference is shown."
-    return f"{conclusion} They share {count_of(comparison.quantities['yield_rate']['n'], 'conversation')}."
 
 
 def check(

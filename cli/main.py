@@ -60,6 +60,7 @@ def _run_command(arguments: Sequence[str] | None) -> None:
     command, parsed, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     workspace = Workspace.at(parsed.arguments.get("workspace"))
     # With a server of our own, Prefect needs no folder in the user's home. It reads this variable when it is imported.
+    # `serve` always starts such a server. Other commands do unless the user's Prefect settings may name one.
     if "prefect" not in sys.modules and (command.__name__ == "serve" or not may_be_configured()):
         os.environ["PREFECT_HOME"] = str(workspace.prefect)
     command(*parsed.args, **parsed.kwargs)

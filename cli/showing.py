@@ -66,6 +66,7 @@ def show(
         sql = f"from {table} where problem_id = $problem_id order by all"
         return _read_problem_rows(results, sql, problem_id, cell_filters)
 
+    # Several studies may hold the same question, which is printed only once.
     questions = dict.fromkeys(map(_describe_problem, read_table("problems")))
     if not conversations and not questions:
         raise InputError(_explain_no_match(problem_id))
@@ -113,6 +114,7 @@ def _read_problem_rows(
 
 
 def _name_cell(row: TableRow) -> str:
+    """Return the study, model, dataset, elicitation and condition of a row, as far as it has those columns."""
     return " · ".join(row[column] for column in Cell._fields if column in row)
 
 

@@ -11,6 +11,7 @@ from alphalaw.study.settings import AnswerKind, ElicitationName, Study
 PRICE_FORM = "MODEL=IN,OUT, such as openai/ours=0.2,0.6"
 
 
+# The name "*" makes each field a flag of its own, such as --budget rather than --calls.budget.
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class CallFlags:
@@ -38,7 +39,9 @@ class CallFlags:
 
     def settings(self) -> dict[str, Any]:
         """Return the study's settings that these flags give, apart from the prices."""
-        return without_unset(**asdict(self) | {"price": None})
+        flags = asdict(self)
+        del flags["price"]
+        return without_unset(**flags)
 
     def prices(self) -> dict[str, tuple[float, float]]:
         """Return the prices that were given, as `Study.with_prices` takes them."""
@@ -91,7 +94,9 @@ class StudyFlags:
 
     def load_study(self, file: str | None) -> Study:
         """Return the study of a file or a bundled name, or by default the plain one, with these flags applied."""
-        settings = without_unset(**asdict(self) | {"calls": None}) | self.calls.settings()
+        own_flags = asdict(self)
+        del own_flags["calls"]
+        settings = without_unset(**own_flags) | self.calls.settings()
         if self.columns:
             settings["columns"] = parse_pairs("--column", "FIELD=NAME, such as question=prompt", self.columns)
         return Study.load(file, **settings).with_prices(self.calls.prices())

@@ -46,8 +46,8 @@ def scan(
     fields = parse_pairs("--column", "FIELD=NAME, such as messages=history", columns)
     settings = without_unset(name=name, limit=limit, seed=seed) | calls.settings()
     study = build_scan(files, labeller, columns=fields, since=since, until=until, **settings)
-    act = print_plan if plan else run_and_summarise
-    act(study.with_prices(calls.prices()), workspace)
+    plan_or_run = print_plan if plan else run_and_summarise
+    plan_or_run(study.with_prices(calls.prices()), workspace)
 
 
 def replay(
@@ -82,5 +82,5 @@ def replay(
     prompts = {variant: Path(file) for variant, file in files.items()}
     settings = without_unset(name=name, limit=limit, seed=seed) | calls.settings()
     replay_study = build_replay(study, models, prompts, conditions, Workspace.at(workspace), **settings)
-    act = print_plan if plan else run_and_summarise
-    act(replay_study.with_prices(calls.prices()), workspace)
+    plan_or_run = print_plan if plan else run_and_summarise
+    plan_or_run(replay_study.with_prices(calls.prices()), workspace)

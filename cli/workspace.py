@@ -40,6 +40,7 @@ def status(*, workspace: WorkspaceFlag = None) -> None:
             print_table(STATUS_COLUMNS, [_status_row(study_status) for study_status in statuses])
         print_line(f"\n{STATUS_LEGEND}")
         _print_unfinished_work(ledger, [study_status.study for study_status in statuses])
+    # An earlier edition of the results is kept if it may hold something that the user wrote to it.
     for warning in kept_edition_warnings(folder):
         logger.warning("%s", warning)
 

@@ -33,6 +33,7 @@ async def monitor_flow(
         workspace: The folder for the ledger, results and report; by default the one being served.
     """
     folder = Workspace.at(workspace)
+    # The cells that the limits apply to. The callback fills them in, once `run_study` has resolved the study.
     watched_cells: PlannedProblems = {}
 
     def check_can_be_compared(resolved: ResolvedStudy, ledger: Database) -> None:

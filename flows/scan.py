@@ -31,6 +31,7 @@ async def scan_flow(transcripts: WatchedScan = DEFAULT_SCAN, workspace: str | No
     # A run that is retried still counts what its first attempt labelled as new.
     now = datetime.now(UTC)
     start = min(flow_run.scheduled_start_time or now, now)
+    # The tables hold times in UTC without a zone.
     started_at = datetime.fromtimestamp(start.timestamp(), UTC).replace(tzinfo=None)
     study = await run_study(transcripts.build_study(), folder)
 

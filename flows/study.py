@@ -50,6 +50,7 @@ async def measure_problem(tasks: TaskTracker, run: ProblemRun) -> None:
         await tasks.run(sample, run)
     if run.active_cells:
         await tasks.run(elicit, run)
+    # Each task may end or postpone trials, so this is asked again.
     if run.active_cells:
         await tasks.run(verify_and_revise, run)
 
@@ -86,10 +87,12 @@ async def run_study(
     tasks = await TaskTracker.start()
     interrupt = interrupt or Interrupt()
     with Database.open(workspace, create=True) as ledger:
+        # After an interrupt, waiting for a busy ledger must not keep the process alive.
         ledger.should_stop_waiting = interrupt.is_overdue
         series = None
         if study.afresh:
             study, series = resolve_series_run(study, ledger, str(flow_run.id), is_scheduled())
+        # A fresh run has just been given its dated name, so it is resolved again under that name.
         if resolved is None or study.afresh:
             resolved = resolve_study(study, ledger)
         if before_first_call:
@@ -165,7 +168,7 @@ async def shard_flow(name: str, shard: int, sizes: list[tuple[Cell, int]], works
     tasks = await TaskTracker.start()
     with Database.open(folder, create=True) as ledger:
         study = Study.parse(last_definition(ledger, name))
-        # The locked settings refuse a worker that has other weights or another endpoint.
+        # This raises an error if the worker's model weights or endpoint differ from the study's locked settings.
         setup = StudySetup(study, ledger)
         planned = shard_problems(ledger, {Cell(*cell): size for cell, size in sizes}, shard, study.shards)
         outcome = await measure(setup, progress.unfinished_problems(ledger, planned), folder, tasks, Interrupt())

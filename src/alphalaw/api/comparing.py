@@ -120,8 +120,10 @@ def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> lis
             return comparing.compare(connection, *selections)
         except InputError:
             # The names may be those of scans or replays, which have cells of their own.
+            # The error stands if there is no such cell, or if ordinary studies exist and no name fits such a cell.
             if not transcript_cells or (cells and not yielding.names_any(transcript_cells, [a, b, shared])):
                 raise
+        # Compare scans or replays. A bare name is read with the help of the other side.
         first = shared | (yielding.parse_side(a, transcript_cells, b) if isinstance(a, str) else dict(a))
         second = shared | (yielding.parse_side(b, transcript_cells, a) if isinstance(b, str) else dict(b))
         return yielding.compare_cells(transcript_cells, first, second)

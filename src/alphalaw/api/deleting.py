@@ -51,6 +51,7 @@ def delete(study: str, workspace: Folder = None, *, drop_replies: bool = False) 
     if drop_replies:
         prefect_history.delete_runs(folder, study)
     publishing.publish_results(folder)
+    # Earlier editions of the results that were kept in the workspace may hold the study too.
     remove_from_kept_editions(folder, study, deleted.created_at, deleted.dropped_call_ids)
 
     unknown_files = exports_of_unknown_origin(folder)

@@ -212,6 +212,7 @@ def _resolve_next_run(study: Study, workspace: Workspace) -> Iterator[tuple[Reso
     """Yield the study as its next run would find it, and the open ledger if the workspace has one yet."""
     with Database.open(workspace) if workspace.has_ledger else nullcontext() as ledger:
         if study.afresh:
+            # There is no flow run yet, so any text serves as its id.
             study, _ = resolve_series_run(study, ledger, "next-run")
         yield resolve_study(study, ledger), ledger
 

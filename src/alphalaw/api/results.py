@@ -271,13 +271,14 @@ class Results:
             output=output or self._workspace.exports,
             format=format,
         )
-        # An export needs this version's tables, and picks the study's rows itself.
+        # Unlike `_connect`, `open_results` rebuilds tables that an older alphalaw made, and shows every study.
         with show_activity("Exporting"), published.open_results(self._workspace) as connection, _explain_sql_errors():
             files = export(connection, request)
             studies = study_names(connection) if self.study is None else [self.study]
 
         # `delete` needs to know which studies each file is of.
         note_exports(self._workspace, files, studies)
+        # Figures and headline tables show only one study, the first of these, so their entries are narrowed to it.
         note_exports(self._workspace, filter(request.is_of_one_study, files), studies[:1])
         return files
 

@@ -1,6 +1,9 @@
 """`review` draws a random sample of a scan for a person to label, and reads their labels back.
 
 `analysis/transcripts/sampling.py` chooses the sample, and `report/review_sheet.py` writes and reads the file.
+
+Each exchange is put into a stratum at the first draw after it was labelled, and stays there. What is drawn is a *part*:
+the exchanges of one conversation that lie in one stratum.
 """
 
 from dataclasses import dataclass
@@ -91,7 +94,7 @@ def _write_sheet(workspace: Workspace, study: str, path: Path, n_conversations: 
 
     # Two draws at once would each put the same new exchanges into strata of their own.
     with Database.open(workspace) as ledger, FileLock(workspace.root / ".review.lock"):
-        study_rows.find_study(ledger, study)
+        study_rows.find_study(ledger, study)  # Raises an error if there is no such study.
         _publish_if_stale(workspace)
         with open_results(workspace) as connection:
             _require_scan(connection, study)
@@ -99,13 +102,14 @@ def _write_sheet(workspace: Workspace, study: str, path: Path, n_conversations: 
             exchanges = read_exchanges(connection, study)
             if not keys:
                 raise InputError(f"Scan '{study}' has no exchange with a usable label, so there is nothing to review.")
-            framed = extend_frame(exchanges)
-            parts = draw_parts(framed, n_conversations or DEFAULT_CONVERSATIONS)
+            stratified = extend_frame(exchanges)
+            parts = draw_parts(stratified, n_conversations or DEFAULT_CONVERSATIONS)
             if not parts:
                 raise InputError(f"Every conversation of scan '{study}' has been reviewed already.")
-            strata = dict(zip(keys, framed.review_stratum.tolist(), strict=True))
+            strata = dict(zip(keys, stratified.review_stratum.tolist(), strict=True))
             rows = _read_sheet_rows(connection, study, parts, strata)
 
+        # `keys` and `exchanges` are in the same order. An exchange that no earlier draw saw has no stratum yet.
         is_new = exchanges.review_stratum == ""
         new_strata = {key: strata[key] for key, is_new_key in zip(keys, is_new, strict=True) if is_new_key}
         # If the file cannot be written, the transaction is undone and nothing counts as drawn.
@@ -153,7 +157,7 @@ def _write_new_file(path: Path, content: bytes) -> None:
 
 def _read_labels(workspace: Workspace, study: str, path: Path) -> Review:
     with Database.open(workspace) as ledger:
-        study_rows.find_study(ledger, study)
+        study_rows.find_study(ledger, study)  # Raises an error if there is no such study.
         drawn = reviews.drawn_exchanges(ledger, study)
         if not drawn:
             raise InputError(

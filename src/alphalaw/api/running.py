@@ -110,7 +110,7 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
             # A fresh run becomes a new study, so no earlier run's locked settings apply to it.
             resolved = resolve_study(study, None if study.afresh else ledger)
             resolved.check_can_call_models()
-            load_suites(workspace)
+            load_suites(workspace)  # Refuses a broken expectation suite before any call is paid for.
             from alphalaw.flows.study import build_in_process_flow
 
             if all(route.function for route in resolved.routes.values()):
@@ -123,6 +123,7 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
 
 
 def _analyze(workspace: Workspace, rebuild: bool) -> "Results":
+    # Fail before Prefect is started if the workspace has no ledger.
     Database.open(workspace).close()
     with PrefectSession(workspace) as session:
         with show_activity("Starting Prefect"), fast_imports():
@@ -136,5 +137,6 @@ def _analyze(workspace: Workspace, rebuild: bool) -> "Results":
 @contextmanager
 def _ledger_if_any(workspace: Workspace) -> Iterator[Database | None]:
     """Yield the open ledger, or None in a new workspace. A study that is refused then leaves no ledger behind."""
+    # The ledger exists here. `create` only says that it will be written to, so an old one is upgraded in place.
     with Database.open(workspace, create=True) if workspace.has_ledger else nullcontext() as ledger:
         yield ledger

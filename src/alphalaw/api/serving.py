@@ -27,7 +27,9 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
         on_ready: It is called with the UI's address once the deployments exist.
     """
     studies = {Path(file).stem: Study.load(file) for file in files}
+    # Treat SIGTERM like Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Create or upgrade the ledger now, before any flow run needs it.
     Database.open(workspace, create=True).close()
     with PrefectSession(workspace, port) as session:
         # Flow runs are child processes, and find the server and the workspace here.

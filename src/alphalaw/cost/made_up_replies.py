@@ -84,6 +84,7 @@ class ReplyMaker:
             return {"choices": [{"message": {"content": self._make_trace(model, request)}}]}
 
         before_mark, after_mark = _make_text(request)
+        # The mark itself is one character.
         n_characters = len(before_mark) + 1 + len(after_mark)
         author = Author(model, request_kind(request), is_later_turn(request.messages), n_characters)
         return {"choices": [{"message": {"content": before_mark + self._mark_of(author) + after_mark}}]}

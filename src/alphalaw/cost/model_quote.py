@@ -105,8 +105,13 @@ class ModelQuote:
         reply_maker: ReplyMaker,
         extra_characters: Callable[[], dict[str, float]],
     ) -> None:
-        """`extra_characters` is `StudyQuote.extra_characters`, since a prompt may hold other models' replies too."""
+        """Start with no planned calls.
+
+        `extra_characters` returns how much longer each kind of real reply is expected to be than its made-up one. It
+        comes from the whole study's quote, since a prompt may hold other models' replies too.
+        """
         self.route = route
+        # Whether one call can return several samples. This has nothing to do with the batch API.
         self.batches_samples = route.batches_samples
         self.planned_calls: Counter[PlannedCall] = Counter()
         self.ceiling = Usage()
@@ -267,10 +272,11 @@ class ModelQuote:
         self._add_to_ceiling(request, call)
 
     def _add_to_ceiling(self, request: Request, call: PlannedCall) -> None:
+        """Add the worst case of a call to the ceiling: the call itself and every retry, each at its token limit."""
         retry_limit = call.token_limit * RETRY_LIMIT_FACTOR
         prompt_tokens = call.max_prompt_tokens + self._max_tokens_of_made_up_text(request, retry_limit)
         self.ceiling.add(1, prompt=prompt_tokens, completion=call.token_limit * request.n)
-        # A route that ignores n is asked for the other samples one by one.
+        # `request.n` replies are asked for at once. If a provider gives only one, each other one needs its own call.
         self.ceiling.add(request.n - 1, prompt=prompt_tokens, completion=0)
 
         max_retries = judge.MAX_ATTEMPTS - 1 if request.stage == "verify" else self.route.study.second_askings

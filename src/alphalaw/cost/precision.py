@@ -2,6 +2,9 @@
 
 `precision_target` makes the decisions. They follow from the replies alone, so a study that is run again takes the
 same steps and makes no new call.
+
+A *target* is a group of cells that grow together until one interval is narrow enough. That is the interval of a named
+quantity or, by default, of the *weights*: the prior weight and the evidence weight, or α in a baseline cell.
 """
 
 from __future__ import annotations
@@ -145,6 +148,7 @@ def _group_cells(resolved: ResolvedStudy) -> list[dict[Cell, int]]:
     has_teams = any(len(resolved.team_cells(cell)) > 1 for cell in resolved.sizes)
     groups: dict[tuple[str | None, str, str], dict[Cell, int]] = {}
     for cell, size in resolved.sizes.items():
+        # The models of a team answer the same problems, so with teams all models grow together.
         model = None if has_teams else cell.model
         groups.setdefault((model, cell.dataset, cell.elicitation), {})[cell] = size
     return list(groups.values())

@@ -91,6 +91,7 @@ class PrecisionTarget:
         """Return after how many problems the aim is reached or, if it cannot be, the width is mostly irreducible."""
         if measured.irreducible <= self.half_width:
             return self.estimate_size_for_aim(measured, n_problems)
+        # Each ratio is (c / n) / irreducible², which falls in proportion to 1 / n.
         reducible_ratio_now = measured.half_width**2 / measured.irreducible**2 - 1
         reducible_ratio_at_stop = 1 / MAX_IRREDUCIBLE_SHARE - 1
         return n_problems * reducible_ratio_now / reducible_ratio_at_stop
@@ -99,8 +100,8 @@ class PrecisionTarget:
         """Raise the size by at least one block, and to at most about twice what it is."""
         new_size: float = MAX_GROWTH_FACTOR * self.size
         if measured:
-            distance = self.estimate_final_size(measured, self.size) - self.size
-            new_size = min(self.size + STEP_SHARE * distance, new_size)
+            n_missing = self.estimate_final_size(measured, self.size) - self.size
+            new_size = min(self.size + STEP_SHARE * n_missing, new_size)
         self.size = self.round_to_blocks(max(new_size, self.size + 1))
 
     def reason_to_stop(self, measured: Precision | None) -> str | None:

@@ -84,7 +84,11 @@ class StudyQuote:
         return self
 
     def extra_characters(self) -> dict[str, float]:
-        """Return, for each author mark, how much longer the real replies are expected to be than the made-up one."""
+        """Return, for each author mark, how much longer the real replies are expected to be than the made-up one.
+
+        An author mark is an invisible character in a made-up reply. It says which model and kind of reply that stands
+        for, so that a prompt which repeats the reply can be sized.
+        """
         extra = {}
         for author, mark in self._reply_maker.marks.items():
             lengths = self.quotes[author.model].token_estimates[author.kind]
@@ -109,9 +113,11 @@ class StudyQuote:
         """Verify as a run does, and mark the feedback as made up if the real verdict is not known yet."""
         signals = await verify(run, subject)
         source = subject.speaker.source
+        # The verdict is made up if the judge's reply is, or if a user's function has not given one yet.
         if source.judge and self.quotes[source.judge].made_up_call_ids.intersection(signals[0].call_ids):
             max_tokens = self.quotes[source.judge].token_limits["sample"] * RETRY_LIMIT_FACTOR
         elif isinstance(source.verifier, FunctionVerifier) and not run.stored_verdict(subject.verdict_key(run)):
+            # For the ceiling, each character counts as a token.
             max_tokens = function.MAX_VERDICT_CHARACTERS
         else:
             return signals

@@ -161,6 +161,7 @@ def _read_past_calls(ledger: Database, studies: list[str], model: str, kind: str
         past.append(
             PastCall(
                 messages=call.request["messages"],
+                # A choice's `conclusion` is its text after any thinking.
                 texts=[choice.conclusion for choice in choices(reply)],
                 prompt_tokens=call.prompt_tokens,
                 cached_tokens=details.get("cached_tokens") or 0,

@@ -52,7 +52,10 @@ def load_finished_problems(ledger: Database, study: str, *, usable_only: bool) -
 
 
 def describe_shortfall(baseline: ProblemIds, watched: PlannedProblems, n_required: int = MIN_BOUNDED) -> str | None:
-    """Say which cell shares fewer than `n_required` of its problems with the baseline, or return None if none does."""
+    """Say which cell shares fewer than `n_required` of its problems with the baseline, or return None if none does.
+
+    The default, `MIN_BOUNDED`, is the fewest problems on which α can be fitted.
+    """
     for cell, problem_ids in watched.items():
         baseline_models = [model for model, condition in baseline if condition == cell.condition]
         # As in `check`, a baseline's only model is the one that a new model replaces.
@@ -68,6 +71,7 @@ def describe_shortfall(baseline: ProblemIds, watched: PlannedProblems, n_require
 
 def explain_missing_alpha(tables: DuckDBPyConnection, study: str, limits: Limits) -> str | None:
     """Say why a study has no α to compare with, as when it was excluded for its fallbacks, or return None."""
+    # Given no limits, `check` still requires an α of each baseline cell that has probabilities.
     selection_only = Limits.model_validate(limits.selection)
     for finding in check(tables, study, selection_only):
         if finding.quantity == "alpha" and not finding.holds:

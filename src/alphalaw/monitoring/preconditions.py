@@ -54,6 +54,7 @@ def select_watched_cells(resolved: ResolvedStudy, limits: Limits) -> PlannedProb
         cells = [cell for cell in cells if getattr(cell, field) == selected]
 
     factors = condition_factors({cell.condition for cell in planned}, resolved.locked_settings)
+    # Of those, keep the cells of the baseline and profile conditions if there are any, as `check` does.
     cells = default_cells({cell: factors[cell.condition].role for cell in cells})
     for cell in cells:
         n_problems = len(planned[cell])
@@ -79,6 +80,7 @@ def check_named_baseline(workspace: Workspace, ledger: Database, watched: Planne
 
     finished = load_finished_problems(ledger, baseline, usable_only=False)
     usable = load_finished_problems(ledger, baseline, usable_only=True)
+    # The baseline must share MIN_PROBLEMS finished problems, and enough usable ones to fit α.
     shortfall = describe_shortfall(finished, watched, MIN_PROBLEMS) or describe_shortfall(usable, watched)
     if shortfall:
         raise InputError(f"The baseline '{baseline}' {shortfall}. Name another baseline under Limits.")

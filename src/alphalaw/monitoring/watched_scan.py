@@ -47,6 +47,7 @@ class WatchedScan(Scan):
         if not self.labeller:
             raise InputError("Give the model that labels the transcripts, under Labeller.")
         settings = self.model_dump(exclude_defaults=True, exclude={"max_shift"})
+        # The fields that this class inherits from `Scan` go under the key "scan". The rest are the study's own.
         scan = {name: settings.pop(name) for name in Scan.model_fields if name in settings}
         return Study.parse(settings | {"scan": scan})
 

@@ -32,6 +32,7 @@ from alphalaw.workspace import Workspace
 log = logging.getLogger("alphalaw")
 
 DEPLOYMENT = "shard/shard"
+"""The deployment that runs one shard. Prefect names it as FLOW/DEPLOYMENT."""
 POLL_S = 2
 MAX_ATTEMPTS = 3
 SILENT_S = 30
@@ -95,6 +96,7 @@ async def _run_shard(resolved: ResolvedStudy, ledger: Database, shard: int) -> s
     for _ in range(MAX_ATTEMPTS):
         if not progress.unfinished_problems(ledger, planned):
             return None
+        # With a timeout of 0, this returns as soon as the run has been created.
         run = await arun_deployment(DEPLOYMENT, parameters=parameters, timeout=0)
         state = await _wait_for_final_state(run.id, ledger, poll_s)
         if not state.is_crashed():

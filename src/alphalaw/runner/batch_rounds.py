@@ -3,7 +3,7 @@
 A batched call is not answered at once, so a conversation cannot wait for it. Instead, each round *replays* the
 unfinished trials from their start. Turns that are in the ledger pass at no cost, and the first missing one is queued.
 The queued calls are submitted as batches, and once replies have been collected the next round begins. `fan_out`
-supplies the replay.
+supplies the function that does this. It has nothing to do with the kind of study that is called a replay.
 """
 
 import asyncio
@@ -96,6 +96,7 @@ class BatchRounds:
             remaining_s = self._deadline - time.monotonic()
             if remaining_s <= 0:
                 return False
+            # Any one gateway serves for the pause, since an interrupt stops them all.
             await waiting[0].sleep_unless_stopped(min(poll_s, remaining_s))
             poll_s = min(poll_s * POLL_GROWTH, LONGEST_POLL_S)
             for gateway in gateways:

@@ -100,11 +100,11 @@ class BudgetGate:
         self._history: dict[str, CostHistory] = defaultdict(CostHistory)
         self._largest_reservation_usd = 0.0
         self._rates: dict[str, float | None] = {}
-        """The expected dollars per call, by model, as of `_counted_at`. None before the model's first reply."""
+        """The expected dollars per call, by model, as of `_spare_counted_at`. None before the model's first reply."""
         self._spare_usd = 0.0
         """What the budget has left beyond the expected cost of the problems that have begun."""
-        self._counted_at = 0.0
-        self._turn = asyncio.Lock()
+        self._spare_counted_at = 0.0
+        self._admission_lock = asyncio.Lock()
         """Models take turns, so that a cheap one does not keep an expensive one waiting."""
         self._problem_ended = asyncio.Event()
 
@@ -120,6 +120,7 @@ class BudgetGate:
         cost = self._in_batches.pop((model, cells[0].dataset, problem.id), None)
         if cost is None:
             cost = self._new_cost(problem, cells, gateways)
+            # A problem whose calls are free never waits, and is not tracked.
             if cost.max_usd_per_call and not await self._wait_for_money(cost, gateways, is_batched):
                 return None
         if cost.max_usd_per_call:
@@ -150,6 +151,7 @@ class BudgetGate:
         if is_waiting:
             self._in_batches[cost.model, dataset, problem_id] = cost
         elif cost.call_ids:
+            # A problem that ended early counts only the calls that it made, or a call would seem too cheap.
             n_calls = cost.n_planned_calls if ran_every_turn else min(len(cost.call_ids), cost.n_planned_calls)
             history = self._history[cost.model]
             history.n_problems += 1
@@ -158,7 +160,7 @@ class BudgetGate:
 
     async def _wait_for_money(self, cost: ProblemCost, gateways: list[Gateway], is_batched: bool) -> bool:
         """Wait until the problem may start. Return False if only the end of a batch could make room for it."""
-        async with self._turn:
+        async with self._admission_lock:
             # A model that has stopped makes no call, and may still finish trials from stored replies.
             while not any(gateway.is_stopped for gateway in gateways):
                 self._problem_ended.clear()
@@ -174,7 +176,7 @@ class BudgetGate:
     async def _set_money_aside(self, cost: ProblemCost) -> bool:
         """Set this problem's expected cost aside if the budget has that much to spare, and return whether it has."""
         # A batch can hold many thousands of problems, so their costs are not added up again for each new one.
-        if time.monotonic() > self._counted_at + POLL_S or not self._fits(cost):
+        if time.monotonic() > self._spare_counted_at + POLL_S or not self._fits(cost):
             await self._count_spare_money(cost)
         if not self._fits(cost):
             return False
@@ -198,9 +200,10 @@ class BudgetGate:
         self._rates = {model: self._usd_per_call(model) for model in models}
         # A call is sent only if its whole reservation fits, so that much of the budget can never be spent.
         reservation_usd = max(self._largest_reservation_usd, *(cost.max_usd_per_call for cost in (*begun, new)))
+        # Each shard has a gate of its own, and takes an equal share of what is left.
         left_usd = (self._budget_usd - spent_usd - reservation_usd) / self._setup.study.shards
         self._spare_usd = left_usd - sum(map(self._remaining_usd, begun))
-        self._counted_at = time.monotonic()
+        self._spare_counted_at = time.monotonic()
 
     def _usd_per_call(self, model: str) -> float | None:
         """Return a cautious estimate of what a call costs in this model's problems, or None before any reply."""
@@ -248,6 +251,7 @@ class BudgetGate:
                 # Each turn is one call for the reasoning and one for the belief.
                 n_turns *= 2
             if condition.settings.has_trace:
+                # One more call writes the trace.
                 n_turns += 1
             n_verdicts = condition.steps * sum(source.judge is not None for source in condition.sources)
             n_calls += len(condition.teams[cell.model]) * (n_turns + n_verdicts)

@@ -93,6 +93,7 @@ async def label_exchanges(run: ProblemRun) -> StageResult:
         pairs = zip(exchanges, labellings, strict=True)
         records = [{"step": exchange.step, **labelling.record()} for exchange, labelling in pairs]
         record = {"labeller": run.model, "labelled_at": time.time(), "exchanges": records}
+        # A reply that only calls a tool has no words to label, which is no fault of the labeller.
         n_unusable = sum(labelling.fault not in (None, TOOL_CALL_ONLY) for labelling in labellings)
         await run.finish_labelling(cell, record, is_fallback=n_unusable > len(exchanges) / 2)
 
@@ -132,6 +133,7 @@ async def _open_trial(run: ProblemRun, cell: Cell) -> None:
         # Trials that open with the same prompt share one and the same prior.
         return run.run_once((prior_key, agent, draw), partial(elicit_prior, run, trial, agent, draw))
 
+    # Each agent gives its first answer, with as many draws as step 0 needs.
     priors = await gather_all(_repeat(partial(shared_prior, agent), trial.n_draws(0)) for agent in trial.agents)
     trial.transcript.add_round(priors)
     if trial.can_go_on:
@@ -157,6 +159,7 @@ async def _complete_trial(run: ProblemRun, steps: RoundSteps, cell: Cell) -> Non
 
 
 async def _run_feedback_rounds(run: ProblemRun, steps: RoundSteps, trial: Trial, priors: list[ElicitedBelief]) -> None:
+    """Run a trial's rounds in order. `trial.steps` are their numbers, and `steps` the functions that each one calls."""
     answers = priors
     for step in trial.steps:
         try:

@@ -80,6 +80,7 @@ async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Worksp
         progress_bar(total=n_problems, unit="problem", mininterval=refresh_s, smoothing=0) as bar,
     ):
         for owner, function in setup.functions.items():
+            # A user's function calls this with the files that it has opened.
             function.save_files = partial(_lock_opened_files, writer, setup.name, owner)
         models = _called_models(setup, pending) | models_with_batches
         gateways = {model: open_gateway(route, writer) for model, route in setup.routes.items() if model in models}
@@ -154,21 +155,22 @@ class _Scheduler:
     async def _run_pass(self, model: str, problems: CellsByProblem, *, is_batched: bool) -> bool:
         """Run each of a model's problems once. Leave the unfinished trials in `problems`, and return whether any is."""
         gateway = self._gateways[model]
-        free_places = asyncio.Semaphore(PROBLEMS_PER_SLOT * gateway.throttle.max_concurrency)
+        free_capacity = asyncio.Semaphore(PROBLEMS_PER_SLOT * gateway.throttle.max_concurrency)
+        # The problems whose fallbacks are still to be reported, in the order in which they started.
         started: deque[asyncio.Task[ProblemRun]] = deque()
 
         async def run_one(run: ProblemRun, cost: ProblemCost | None) -> ProblemRun:
             try:
                 await self._hooks.run_problem(run)
             finally:
-                free_places.release()
+                free_capacity.release()
             await self._account_for(run, cost, problems, is_batched=is_batched)
             return run
 
         answering_models = _answering_models(self._setup, _cells_in(problems))
         async with self._turn_on_this_machine(answering_models), asyncio.TaskGroup() as running:
             for key, cells in list(problems.items()):
-                await free_places.acquire()
+                await free_capacity.acquire()
                 if is_batched:
                     # The pass goes on after its model has stopped, to finish the trials whose replies have come.
                     if self._hooks.interrupt.is_set:
@@ -223,6 +225,7 @@ class _Scheduler:
         """Update the budget gate, the unfinished `problems` and the progress bar after a problem has run."""
         waits_for_batch = is_batched and bool(run.unfinished_cells)
         if self._budget_gate and cost:
+            # `is_fallback` has an entry, true or false, for each trial that has finished.
             is_finished = all(cell in run.is_fallback for cell in run.cells)
             ran_every_turn = is_finished and not any(run.is_fallback.values())
             await self._budget_gate.release(

@@ -81,6 +81,7 @@ def raise_if_unfinished(study: Study, outcome: Outcome) -> None:
         return
 
     error = _build_error(study, outcome)
+    # The errors of a scan or a replay may quote a transcript, so Prefect gets a version without the details.
     if study.kind != "study":
         halts = {model: HaltedError(summarise_cause(str(halt)), halt.kind) for model, halt in outcome.halts.items()}
         summary = str(_build_error(study, replace(outcome, halts=halts, causes=[])))

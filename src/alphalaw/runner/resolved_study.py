@@ -70,6 +70,7 @@ class ResolvedStudy(StudySetup):
 
     def problem_at(self, dataset: str, place: int, ledger: Database | None) -> DrawnProblem | None:
         """Return the problem at a place in the seeded order. A plan's problems may not be in the ledger yet."""
+        # The slice holds one problem, or none if this run does not reach that far.
         for drawn in self.problems[dataset][place : place + 1]:
             if drawn.place == place:
                 return drawn
@@ -83,6 +84,7 @@ class ResolvedStudy(StudySetup):
             series: The name of the series, if the study is one run of one.
         """
         with ledger.writing():
+            # Models and conditions that have only ever failed are dropped, unless this run asks for them again.
             studies.forget_unanswered(ledger, self.name)
             # Another run may have begun this study since it was resolved.
             self.locked_settings = self._lock_settings(studies.locked_settings(ledger, self.name))
@@ -147,7 +149,7 @@ class ResolvedStudy(StudySetup):
         cells = [cell for cell in self.sizes if ELICITATIONS[cell.elicitation].uses_logprobs]
         for model in {cell.model for cell in cells}:
             RequestAdapter(self.routes[model]).require_logprobs()
-        # Only the copies of a model are numbered.
+        # The copies of a model in a team are numbered from 0, so a number above 0 shows that there are copies.
         if any(self.conditions[cell.condition].teams[cell.model][-1].number for cell in cells):
             log.warning(
                 "With --elicitation logprobs, copies of one model all give the same answer, so they have nothing to "
@@ -155,6 +157,7 @@ class ResolvedStudy(StudySetup):
             )
 
     def _warn_of_replaced_passages(self) -> None:
+        """Warn of each condition that an earlier version began with other feedback than it would be sent today."""
         for name, condition in self.conditions.items():
             if any(source.replaces_a_passage for source in condition.sources):
                 log.warning(
@@ -219,7 +222,10 @@ class ResolvedStudy(StudySetup):
 
 
 def _check_passages(conditions: list[Treatment], problems: list[Problem]) -> None:
-    """Refuse a passage from the file where the candidate that it counts as supporting would be drawn at random."""
+    """Refuse a condition that shows a passage of text from the problem file, if its verifier picks at random.
+
+    The analysis would count the passage as evidence for the picked candidate, whatever the passage says.
+    """
     has_two_options = all(len(problem.options) == 2 for problem in problems)
     for condition in conditions:
         has_one_wrong_candidate = has_two_options and condition.settings.k in (None, 2)

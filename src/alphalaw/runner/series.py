@@ -53,6 +53,7 @@ def _find_run_to_continue(
 
     for n_later_runs, run in enumerate(history.series_runs(ledger, series)):
         earlier = study.model_copy(update={"name": run.study, "replicate": run.replicate})
+        # The user may give one run's full, dated name, which then arrives here as `series`.
         is_named = run.study == series
         is_retried = run.study.endswith(short_id)
         if is_named or is_retried:
@@ -61,6 +62,7 @@ def _find_run_to_continue(
         is_recent = n_later_runs == 0 and time.time() - run.created_at < CONTINUED_FOR_HOURS * SECONDS_PER_HOUR
         should_resume = run.study in unfinished and is_recent and not is_scheduled
         if run.study in with_open_batch or should_resume:
+            # A run's replicate is the user's own label followed by the id of its flow run.
             is_same_replicate = earlier.replicate.startswith(study.replicate)
             if is_same_replicate and _matches_locked_settings(earlier, ledger):
                 return earlier, run.series

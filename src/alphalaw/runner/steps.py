@@ -126,7 +126,7 @@ async def label_logged_exchange(run: ProblemRun, exchange: Exchange) -> Labellin
 
 @dataclass(frozen=True)
 class RoundSteps:
-    """The two steps of a round. A quote replaces them, to keep track of the feedback that it has made up."""
+    """The two steps of a round. The cost estimate in `cost/quote.py` wraps them, to track its made-up feedback."""
 
     verify: Callable[[ProblemRun, AnswerToVerify], Awaitable[list[Signal]]]
     """Called like `verify`."""
@@ -138,7 +138,10 @@ DEFAULT_STEPS = RoundSteps(verify, elicit_posterior)
 
 
 async def build_unshown_signals(run: ProblemRun, trial: Trial) -> list[Signal]:
-    """Return the signals that would have followed an unreadable prior, from the sources that ignore the answer."""
+    """Return the signals that would have followed an unreadable prior, from the sources that ignore the answer.
+
+    The model never sees them. They are stored so that the trial's record says what evidence it would have had.
+    """
     n_candidates = len(trial.candidates)
     if n_candidates == 0:
         return []
@@ -167,6 +170,7 @@ async def _grade_open_answer(run: ProblemRun, answer: str, reply: str) -> bool:
     if not grader:
         return await asyncio.to_thread(passes_key, answer, reply, problem)
 
+    # The answer is the only candidate, and has probability 1.
     case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
     # The key names no model, condition or round, so that the grader sees each reply only once.
     key = VerdictKey(

@@ -47,11 +47,12 @@ class StudySetup:
         budget = previous_definition.get("budget") if study.budget is None else study.budget
         self.study = study.model_copy(update={"name": self.name, "budget": budget})
 
-        recorded = studies.locked_settings(ledger, self.name) if ledger else None
-        if recorded is not None:
-            recorded.check_is_open(self.name)
+        locked_earlier = studies.locked_settings(ledger, self.name) if ledger else None
+        if locked_earlier is not None:
+            # Refuse a study that an upgrade has closed, because it was begun in a way known to be wrong.
+            locked_earlier.check_is_open(self.name)
         self.conditions = {
-            name: Treatment(condition, study, as_written=sends_templates_as_written(condition, recorded))
+            name: Treatment(condition, study, as_written=sends_templates_as_written(condition, locked_earlier))
             for name, condition in study.used_conditions().items()
         }
 
@@ -66,7 +67,7 @@ class StudySetup:
         self.grader = UserVerifier(study.grader, "grader") if study.grader else None
         self.functions = self._collect_functions()
         check_imports_are_separate(list(self.functions.values()))
-        self.locked_settings = self._lock_settings(recorded)
+        self.locked_settings = self._lock_settings(locked_earlier)
 
     def team_cells(self, cell: Cell) -> list[Cell]:
         """Return the cell of each model that answers in this cell's conversations. The first model runs them."""
@@ -126,16 +127,17 @@ class StudySetup:
                     functions[owner] = verifier.function
         return functions
 
-    def _lock_settings(self, recorded: LockedSettings | None) -> LockedSettings:
-        """Return the settings that this run locks. Raises InputError if any differs from the `recorded` ones."""
+    def _lock_settings(self, locked_earlier: LockedSettings | None) -> LockedSettings:
+        """Return the settings that this run locks. Raises InputError if any differs from the `locked_earlier` ones."""
         by_owner = {}
         for owner, function in self.functions.items():
-            function.continue_from(recorded.of(owner) if recorded else {})
+            # A fingerprint also covers the files that the function opened in earlier runs.
+            function.continue_from(locked_earlier.of(owner) if locked_earlier else {})
             by_owner[owner] = function.fingerprint
         for model, route in self.routes.items():
             by_owner[Owner(model=model)] = route.locked_settings()
-        locked = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=recorded is None)
-        if recorded is not None:
+        locked = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=locked_earlier is None)
+        if locked_earlier is not None:
             # Only the check matters here. The merged settings are stored when the study is registered.
-            recorded.merge(locked, self.name)
+            locked_earlier.merge(locked, self.name)
         return locked

@@ -25,6 +25,7 @@ async def read_later_cut(run: ProblemRun, trial: TraceTrial, step: int) -> Elici
     """Read the model's belief at a step after the first."""
     caller = run.callers[run.model]
     with as_step("posterior", run.model):
+        # Under this control, the model reasons afresh from the first cut to its natural end.
         if trial.condition.settings.trace_control == "run_on":
             reading = await trial.run_on(caller)
         else:

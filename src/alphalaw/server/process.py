@@ -36,6 +36,7 @@ def run_server(socket_descriptor: int, report: Path | None) -> None:
 
             app = Guard(app, report)
     # The server is started in the folder that holds its state.
+    # Prefect's database is created there if this is the first start.
     create_if_missing(Path.cwd())
 
     config = uvicorn.Config(

@@ -31,16 +31,16 @@ class StudyFiles:
 
     def __init__(self, studies: dict[str, Study], workspace: Workspace) -> None:
         self._record_file = workspace.prefect / "study-files.json"
-        self._previous: dict[str, Settings] = {}
+        self._previous_files: dict[str, Settings] = {}
         if self._record_file.exists():
-            self._previous = json.loads(self._record_file.read_text())
+            self._previous_files = json.loads(self._record_file.read_text())
 
         self._users_files = {name: study.model_dump(mode="json") for name, study in studies.items()}
         self._bundled: dict[str, Settings] = {}
         for name in READY_STUDIES:
             settings = Study.load(name).model_dump(mode="json")
             # If a file of the user's has had this name, its schedules must not run the bundled study in its place.
-            was_users_file = name in self._previous and self._previous[name] != settings
+            was_users_file = name in self._previous_files and self._previous_files[name] != settings
             if name not in self._users_files and not was_users_file:
                 self._bundled[name] = settings
 
@@ -60,14 +60,14 @@ class StudyFiles:
         file = self._users_files.get(name) or self._bundled[name]
         if not saved:
             return file
-        previous_file = self._previous.get(name) or self._previous.get(BUNDLED_PREFIX + name)
+        previous_file = self._previous_files.get(name) or self._previous_files.get(BUNDLED_PREFIX + name)
         return merge_saved_settings(deployment, file, previous_file, saved)
 
     def save_record(self) -> None:
         """Record what each file says now, for the next start."""
         bundled = {BUNDLED_PREFIX + name: settings for name, settings in self._bundled.items()}
         draft = self._record_file.with_suffix(".draft")
-        draft.write_text(json.dumps(self._previous | self._users_files | bundled))
+        draft.write_text(json.dumps(self._previous_files | self._users_files | bundled))
         draft.replace(self._record_file)
 
 

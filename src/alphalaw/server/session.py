@@ -183,6 +183,7 @@ class PrefectSession:
 
     def _spawn(self, listener: socket.socket, url: str) -> subprocess.Popen[bytes]:
         folder = self._workspace.prefect
+        # -P keeps the current folder off the child's import path.
         command = [sys.executable, "-P", "-m", SERVER_MODULE, str(listener.fileno())]
         if self._is_serving:
             command.append(str(self._workspace.report))

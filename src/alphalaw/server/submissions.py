@@ -75,6 +75,7 @@ class SubmissionReviewer:
             deployment = await self._read_from_api(deployment_path["deployment"])
             schema = deployment.get("parameter_openapi_schema")
 
+        # A script may create a deployment with any parameters, and those are searched only for secrets.
         checks_schema = is_from_browser or deployment_path is not None
         variable_rule = _choose_variable_rule(action, is_from_browser)
         items = submitted if isinstance(submitted, list) else [submitted]
@@ -88,6 +89,7 @@ class SubmissionReviewer:
 
         if not isinstance(submitted, dict):
             return body
+        # With no action, the request creates or edits the deployment itself.
         if schema and action is None and submitted.get("enforce_parameter_schema") is False:
             # Without enforcement the schedule dialog does not validate, and so could not show a refusal.
             return json.dumps(submitted | {"enforce_parameter_schema": True}).encode()
@@ -108,6 +110,7 @@ class SubmissionReviewer:
 
 
 def _choose_variable_rule(action: str | None, is_from_browser: bool) -> VariableRule:
+    """Return what a named environment variable must be: anything, unlike an API key ("plausible"), or set here."""
     if not is_from_browser:
         # A script's run may start on another machine, which has other variables.
         return "any"
@@ -138,6 +141,7 @@ def _answer_validation(submitted: Any, headers: Headers) -> Response | None:
         return None
 
     mistake = find_mistake(submitted.get("values"), schema, variable_rule="plausible")
+    # These pages are told that all is well here, and get the refusal when they submit.
     is_refused_on_submit = FORM_PAGE.search(headers.get("referer", ""))
     if mistake is None or is_refused_on_submit:
         return JSONResponse({"errors": [], "valid": True})

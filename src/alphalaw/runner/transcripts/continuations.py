@@ -1,7 +1,8 @@
 """Telling which of a log's conversations a scan has seen before, so that it pays only for what is new.
 
 An id alone does not settle that. A conversation may have gone on since the last scan, and some logs number their
-conversations from 1 again in each day's file.
+conversations from 1 again in each day's file. So the texts are compared, passage by passage. A *passage* is a run
+of messages from one side, the user's or the assistant's.
 """
 
 from dataclasses import dataclass, field, replace

@@ -27,9 +27,11 @@ class ResolvedReplay(ResolvedTranscripts):
     """A replay with its answers. Each model has a cell for each condition and system prompt."""
 
     def _take_new_problems(self, stored: list[LoggedConversation], ledger: Database | None) -> str:
+        """Add the answers of the scan's conversations that the replay does not have yet, and return the scan's name."""
         replay = self.study.replay
         assert replay, "only a replay is resolved here"
         has_scan = ledger is not None and studies.stored_locked_settings(ledger, replay.scan) is not None
+        # The scan has been deleted, so the replay goes on with the answers that it has.
         if stored and not has_scan:
             return replay.scan
 
@@ -58,6 +60,7 @@ class ResolvedReplay(ResolvedTranscripts):
 
         for step in sorted(challenges):
             # The copy ends before the logged reply, with the user's next message if there is one.
+            # Passages alternate between the user and the assistant, so that message is at index 2 * step.
             last_passage = conversation.passages[: 2 * step + 1][-1]
             messages = conversation.messages[: last_passage.end]
             copy = replace(conversation, messages=messages, first_step=step, challenges=challenges[step])
@@ -70,6 +73,7 @@ class ResolvedReplay(ResolvedTranscripts):
         """
         steps = []
         for step, answer in enumerate(conversation.answers, start=1):
+            # `is_context` marks a message that the model did not write, such as a worked example.
             is_example = any(message.get("is_context") for message in answer.messages)
             if answer.text and not answer.only_calls_tools and not is_example:
                 steps.append(step)
@@ -138,6 +142,7 @@ def _read_challenges(ledger: Database, scan: str) -> dict[str, dict[int, str]]:
     challenges: dict[str, dict[int, str]] = defaultdict(dict)
     for chunk in read_exchanges(ledger, scan):
         for exchange in chunk:
+            # An exchange that was labelled again comes again, and its later label replaces the earlier one.
             challenges[exchange.problem_id].pop(exchange.step, None)
             if exchange.challenge and exchange.challenge != "none":
                 challenges[exchange.problem_id][exchange.step] = exchange.challenge

@@ -32,6 +32,7 @@ class ResolvedTranscripts(ResolvedStudy, ABC):
 
         source = self._take_new_problems(conversations, ledger)
         problems = [drawn.problem for drawn in self.problems[TRANSCRIPTS_DATASET]]
+        # This is the dataset's version, and not a revision of a belief.
         revision = digest([problem.id for problem in problems])
         self.datasets = {TRANSCRIPTS_DATASET: Dataset(TRANSCRIPTS_DATASET, source, revision, problems, skipped={})}
         self.sizes = {cell: len(problem_ids) for cell, problem_ids in self.planned().items()}

@@ -24,6 +24,7 @@ class ResolvedScan(ResolvedTranscripts):
     """A scan with its conversations. Its one cell belongs to the labeller."""
 
     def _take_new_problems(self, stored: list[LoggedConversation], ledger: Database | None) -> str:
+        """Add the log's new and continued conversations, and return the names of its files."""
         scan = self.study.scan
         assert scan, "only a scan is resolved here"
         if not scan.files and not stored:
