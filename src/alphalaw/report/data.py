@@ -1,4 +1,8 @@
-"""Read one study's published tables as typed rows. Every section starts from a `ReportData`."""
+"""Read one study's published tables as typed rows. Every section starts from a `ReportData`.
+
+A card is one cell's row of the scorecard, the table of main results. A condition's `role` says what it is for, such as
+`baseline` (the paper's plain condition) or `placebo`.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -94,6 +98,7 @@ class ReportData:
     @cached_property
     def has_profile_design(self) -> bool:
         """Whether any condition beyond the paper's baseline tells the model how reliable its source is."""
+        # This table has rows only for cells that state several reliabilities.
         conditions = {columns["condition"] for columns in self._fetch("reliability_curve")}
         return any(self.design_of(condition).role != "baseline" for condition in conditions)
 
@@ -140,6 +145,7 @@ class ReportData:
         return [card for card in self.read(ScorecardRow) if self._has_results(card)]
 
     def _has_results(self, card: ScorecardRow) -> bool:
+        """Return whether the cell is scored, has accuracies or, with no answer key, has a rate of changed answers."""
         if card.is_scored or self.has_accuracies(card.cell):
             return True
         rounds = self.read_cell(BeliefRoundRow, card.cell)
@@ -174,6 +180,7 @@ class ReportData:
 
     def model_name(self, model: str) -> str:
         """Return what the report calls a model: the last part of its path, if that tells all the models apart."""
+        # A log that names no model is stored under this name.
         if model == "imported":
             return UNNAMED_MODEL
         return self._short_names.get(model, model)

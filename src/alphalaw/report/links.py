@@ -40,5 +40,6 @@ def link_to_conversations(
         parameters["team"] = selection.team
     parameters["tag"] = list(dict.fromkeys([*(selection.tags or ()), *extra_tags]))
     if expected_count is not None:
+        # A tied vote counts as a fraction. This writes 12 as "12" and 12.5 as "12.5".
         parameters["n"] = f"{round(expected_count, 1):.10g}"
     return "#conversations?" + urlencode(parameters, doseq=True)

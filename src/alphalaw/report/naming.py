@@ -2,6 +2,9 @@
 
 A label names only what tells the rows apart. With one dataset and one condition a row is just `gpt-5.2`, and with
 two datasets it is `gpt-5.2 (mmlu-pro)`.
+
+A row's subject is whom it is about (`gpt-5.2`). Its group is the rest of the label (`mmlu-pro`), and becomes the
+heading that it stands under.
 """
 
 import re
@@ -42,6 +45,7 @@ def name_rows(data: ReportData, rows: Iterable[RowT], group_columns: Sequence[st
         else:
             position = preset_subjects.index(row.subject)
         selection = row.selection
+        # Tags select the conversations that a row links to. A row with no step is about the first revision.
         if selection.tags is None:
             selection = replace(selection, tags=[f"round {row.columns.get('step', 1)}"])
         named_rows.append(
@@ -70,6 +74,7 @@ def is_named_in_group(row: Row, column: str) -> bool:
     if column == "model":
         # Only a table whose rows start with their condition has the model in its headings.
         return row.subject == row.columns.get("condition")
+    # A heading is like "mmlu-pro · pushback" or "gpt-5.2 (mmlu-pro)".
     return _name_value(row, column) in re.split(r" · | \(|\)$", row.group)
 
 

@@ -1,6 +1,8 @@
 """Say what is wrong with a study or missing from it, with the cause and the remedy.
 
 The page and the summaries show these notices before any result.
+
+A card is one cell's row of the scorecard, the table of main results. Its `verdicts` are the model's diagnoses.
 """
 
 import json
@@ -97,6 +99,7 @@ def _shorten(cause: str) -> str:
 
 
 def _report_log_warnings(data: ReportData) -> Iterator[Notice]:
+    """Yield a notice for each of an imported log's warnings. It has only an explanation, and no bold sentence."""
     for warning in data.read(LogWarningRow):
         replies = [row.reply for row in data.read(UnreadReplyRow)] if warning.kind == "unread" else []
         if not replies:

@@ -1,4 +1,7 @@
-"""Build a study's sections and put them in order. The page, the summaries and the exports all start here."""
+"""Build a study's sections and put them in order. The page, the summaries and the exports all start here.
+
+A fold is a closed part at the end of the page, which the reader can open. The other sections are shown open.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -129,11 +132,16 @@ class Outline:
         )
 
     def _fold_of(self, spec: SectionSpec) -> str | None:
-        """Return the fold that holds a section. In a study with only the paper's design, α is an open question."""
+        """Return the heading of the fold that holds a section, or None if it is shown open.
+
+        Only the section on α has both a fold and a place in the navigation bar. It is shown open unless the study
+        has the conditions for a profile.
+        """
         if spec.nav_label and not self.data.has_profile_design:
             return None
         return spec.fold
 
 
 def _can_lead(section: Section) -> bool:
+    """Return whether a section has an answer, and a `design`: the sentence on what followed the first answer."""
     return bool(section.content.design and section.content.answer)

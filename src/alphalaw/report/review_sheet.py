@@ -50,7 +50,7 @@ class SheetRow:
     step: int
     """Which of its answers the exchange begins with."""
     version: str
-    """See `ExchangeKey.version`."""
+    """The call key of the labeller's request, which changes if the exchange's text does."""
     answer: str
     """The assistant's answer."""
     user_message: str
@@ -98,6 +98,7 @@ def read_sheet(path: Path, drawn: Sequence[ExchangeKey]) -> dict[ExchangeKey, La
         InputError: If the file cannot be read, a label is unknown or incomplete, a labelled row was never drawn, or
             two rows for one exchange disagree.
     """
+    # A row is looked up by its row id, or else by "STEP PROBLEM_ID", which several versions of a text may share.
     keys_by_name: dict[str, list[ExchangeKey]] = {}
     for key in drawn:
         keys_by_name[row_id(key)] = [key]
@@ -177,5 +178,6 @@ def _identify(row: FileRow, keys_by_name: Mapping[str, list[ExchangeKey]]) -> Ex
 
 
 def _could_be_saved_as(problem_id: str, saved_text: str) -> bool:
+    """Return whether a sheet's id is blank or this id, or this id is one that a spreadsheet may have changed."""
     is_same = saved_text.lower() in ("", problem_id.strip().lower())
     return is_same or CONVERTIBLE_ID.fullmatch(problem_id.strip()) is not None

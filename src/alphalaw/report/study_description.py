@@ -12,7 +12,10 @@ from alphalaw.report.words import count_of, join_words, quote_names
 
 
 def describe_study(data: ReportData, lead: SectionContent) -> str:
-    """Return who answered how many problems, followed by the leading section's `design`. With none it is empty."""
+    """Return who answered how many problems, and then what happened after the first answer.
+
+    That last sentence is the leading section's `design`. If there is none, the whole text is empty.
+    """
     if not lead.design or data.transcript_kind:
         # A scan or a replay has no problems, so its leading section says it all.
         return lead.design
@@ -21,6 +24,7 @@ def describe_study(data: ReportData, lead: SectionContent) -> str:
     problems = count_of(_count_problems(data), "problem")
 
     if data.is_log:
+        # This is a log that names no model.
         if models == ["imported"]:
             subject = "one model"
         return f"In this log, {subject} answered {problems}{_count_parts_of_log(data)}. {lead.design}"

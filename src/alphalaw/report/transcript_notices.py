@@ -14,7 +14,10 @@ def read_labelling(data: ReportData) -> LabellingRow:
 
 
 def read_whole_scan(data: ReportData) -> dict[str, OverallYieldingRow]:
-    """Return the rates of a whole scan, by kind of challenge. A replay, or a scan with no usable label, has none."""
+    """Return the rates of a whole scan, by kind of challenge. A replay, or a scan with no usable label, has none.
+
+    The kinds are `bare`, `argued` and `any`. Callers read the facts about the review from the row for `bare`.
+    """
     return {row.challenge: row for row in data.read(OverallYieldingRow) if row.period == "all"}
 
 

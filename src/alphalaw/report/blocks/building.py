@@ -22,6 +22,7 @@ Block = Chart | Plot | ShownTable | TraceView
 MAIN_ROWS = "cells"
 """The name of the set of a section's rows that its blocks show unless they name another."""
 MAX_TICKS = 12
+"""The most ticks on an x axis of whole numbers."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ class BlockSpec:
     where: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """For some columns, the values that a row may have there."""
     needs: str | None = None
-    """A column that must not be empty in a row that is shown."""
+    """The key in columns.yaml of a column that must have a value. Rows that lack one are left out."""
     series: str | None = None
     """The column whose values get a colour each. A plot then has a panel for each model."""
     shape: Shape | None = None
@@ -80,6 +81,7 @@ def build_block(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, Se
         return Chart(spec.name, spec.caption, spec.how_to_read, rows, columns)
 
     if spec.series:
+        # A plot has a panel for each group, and a row's label names its model, so each model gets a panel.
         rows = [replace(row, group=row.label) for row in rows]
     x, y = columns
     return Plot(spec.name, spec.caption, spec.how_to_read, rows, replace(x, ticks=_choose_x_ticks(x, rows)), y)
@@ -103,7 +105,7 @@ def _read_source(data: ReportData, source: str) -> Sequence[Row]:
         return data.read_baseline(AlphaRow)
     if source == "tau":
         return data.read_baseline(TauRow)
-    # This table is a simulation that helps to read α and τ, so it is shown only beside them.
+    # This table is a simulation of when τ can be estimated. It is left out if the study has no α to show beside it.
     if source == "identifiability" and all(row.alpha.value is None for row in data.read_baseline(AlphaRow)):
         return []
     return data.read(Row, source)

@@ -5,6 +5,10 @@
     model b         --●--               -●-
 
 On the page the labels and numbers are HTML, and page/figures.js lays the plotly figure over them.
+
+Where a line has several marks, each gets a lane: a thin strip of the line's height. A reference is a grey mark to
+compare with, such as what Bayes' rule would score, and a band is a shaded range behind a mark. A trace's `meta` is its
+text in the legend of an exported figure.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,6 +36,7 @@ AXIS_INSETS = (0.06, 0.94)
 LANES_HEIGHT = 0.9
 """Lines are 1 apart. The marks that share a line are spread over this much of that height."""
 DASH_HALF_HEIGHT = 0.48
+"""The dashed line has a piece for each line of the chart, which reaches this far above and below it."""
 SPARE_SHAPES: tuple[Shape, ...] = ("square", "cross", "ring", "diamond")
 """The shapes that a reference may take when another one already has its own."""
 
@@ -162,7 +167,7 @@ def build_line_axis(labels: Sequence[str]) -> PlotlyJson:
 
 
 def _place_marks(column: Column, lines: Sequence[Sequence[Row]], lanes_height: float) -> Iterator[_Mark]:
-    """Yield a mark for each row that has a value or a bound. Specks share a height, and other marks get a lane."""
+    """Yield a mark for each row that has a value or a bound. Each gets a lane, except small faint dots (specks)."""
     for line_number, line in enumerate(lines):
         for lane, row in enumerate(line):
             is_speck = row.style is not None and row.style.shape == "speck"

@@ -1,4 +1,8 @@
-"""How one column of the results is shown in tables, figures and tooltips. columns.yaml has the settings."""
+"""How one column of the results is shown in tables, figures and tooltips. columns.yaml has the settings.
+
+A number on the page links to the conversations behind it. The link selects them by tags, which are facts about one
+round of a conversation, such as `right` or `changed`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -126,6 +130,7 @@ class Column:
         return [Link(count_text, count_address), Link(total_text, total_address)]
 
     def _count_tags_of(self, entry: Entry) -> Sequence[str]:
+        """Return the tags that select what a rate counts. An entry's own tags take the place of the column's."""
         if entry.selection and entry.selection.count_tags is not None:
             return entry.selection.count_tags
         return self.count_tags
@@ -168,6 +173,7 @@ def get_column(key: str) -> Column:
     format_name = settings.pop("format", "plain")
     column_format = replace(FORMATS_BY_NAME[format_name], words=settings.pop("words", {}))
     references = {name: Reference(**reference) for name, reference in settings.pop("references", {}).items()}
+    # The settings in columns.yaml override these.
     defaults: dict[str, Any] = {"name": key, "title": _title_from_name(key)} | AXIS_DEFAULTS.get(format_name, {})
     return Column(**(defaults | settings), format=column_format, references=references)
 

@@ -30,7 +30,8 @@ REFERENCE_DASHES = ("dash", "dashdot")
 class Plot:
     """Points on x and y axes. The rows of a panel that have the same style are one series.
 
-    A series of dots is joined by a line. A series of areas has a polygon for each value of its column `outline`.
+    A series of dots is joined by a line. In a series of areas each row is a corner, and the rows with the same
+    value in the column `outline` make one polygon.
     """
 
     kind: ClassVar[str] = "plot"
@@ -103,7 +104,7 @@ class Plot:
         return build_trace(style, [self._point(row) for row in series], **attributes)
 
     def _build_references(self, rows: Sequence[Row]) -> Iterator[PlotlyJson]:
-        """Yield dashed lines for the y column's references.
+        """Yield dashed lines for the y column's references: values to compare with, such as Bayes' rule's.
 
         Where all series have the same reference it is drawn once. Otherwise each series gets one in its own colour.
         """
@@ -119,6 +120,8 @@ class Plot:
                 points = sorted({(row.value(self.x.name), row.value(name)) for row in series})
                 if len(points) > 1:
                     line = {"dash": REFERENCE_DASHES[index], "width": 1.5}
+                    # A shared line has the reference's name. Any other has its series' name, so `meta` labels it in an
+                    # export.
                     legend_text = None if has_one_value_at_each_x else reference.label
                     yield build_trace(replace(style, shape="dashes"), points, line=line, meta=legend_text)
 

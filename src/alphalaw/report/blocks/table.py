@@ -22,7 +22,10 @@ IDENTIFYING_COLUMNS = (*Cell._fields, "team", "model_a", "model_b", "level", "va
 
 @dataclass(frozen=True)
 class ShownTable:
-    """A table whose rows each start with their subject, and stand under a heading for each group."""
+    """A table whose rows each start with their subject, and stand under a heading for each group.
+
+    A subject is whom the row is about, usually a model. A group is, for example, a dataset.
+    """
 
     kind: ClassVar[str] = "table"
 
@@ -85,6 +88,7 @@ class ShownTable:
         """Return a heading for the column of groups that says what they name, such as `Dataset · condition`."""
         columns = []
         for column in ("model", *GROUP_COLUMNS):
+            # What the first column already shows is not named again.
             is_subject = column == self.subject_title.lower()
             if not is_subject and all(is_named_in_group(row, column) for row in self.rows):
                 columns.append(column)

@@ -5,6 +5,8 @@ lays the same description out for a paper.
 
 The page explains a dashed line or a shaded band in words. An exported figure must do so in its legend, so such a trace
 has its legend's text in plotly's free attribute `meta`.
+
+Here a trace is plotly's word for one series of points. It is not a model's reasoning.
 """
 
 import html
@@ -153,6 +155,7 @@ def _choose_range(column: Column, rows: Sequence[Row]) -> list[float]:
         interval_ends += [end for end in (entry.low, entry.high) if end is not None]
     values = [value for value in must_fit if value is not None]
 
+    # The axis grows to show the intervals, but by no more than `reach` beyond the values at each end.
     reach = max(max(values) - min(values), MIN_INTERVAL_REACH)
     low = max(min(values + interval_ends), min(values) - reach)
     high = min(max(values + interval_ends), max(values) + reach)

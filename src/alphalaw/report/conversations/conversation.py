@@ -101,9 +101,12 @@ class Conversation:
     correct_index: int | None
     """The position of the correct answer among the candidates."""
     outcomes: list[str]
-    """Which of `gave_up`, `mended` and `fallback` happened at some step."""
+    """Which of these happened at some step: `gave_up` (a right answer), `mended` (a wrong one) and `fallback`."""
     tags: list[list[str]]
-    """The tags of each round, which the page's links select by. The last list also stands for every later round."""
+    """For each round, facts such as `right` or `changed`, by which the page's links select conversations.
+
+    If the conversation ended before `last_round`, its last list also stands for the rounds after that.
+    """
     last_round: int
     """The last round that any conversation of its cell reached."""
     n_matching: int
@@ -137,6 +140,7 @@ class Conversation:
         """Return a step's answer and its grade, and any probabilities as a table with a row for each candidate."""
         if step.fallback_reason:
             return f"fallback: {step.fallback_reason}"
+        # In a scan or a replay, a step's answer holds the labeller's labels.
         if self.elicitation == "label":
             return f"labelled: {step.answer}"
         reading = "read as: " + ", ".join(filter(None, [step.answer, GRADES[step.is_correct]]))
@@ -150,4 +154,5 @@ class Conversation:
             letter = chr(ord("A") + index)
             mark = "correct" if index == self.correct_index else ""
             rows.append([f"{letter}. {candidate}", *(values[index] for values in columns.values()), mark])
+        # The last column is headed "is", so that the right candidate's row reads "is correct".
         return f"{reading}\n{as_text(['candidate', *columns, 'is'], rows)}"

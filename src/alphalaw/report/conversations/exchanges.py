@@ -18,7 +18,11 @@ CONVERSATIONS_PER_FETCH = 500
 
 @dataclass(frozen=True)
 class _Exchange:
-    """One item of the column `exchanges` of sql/report/labelled_conversations.sql."""
+    """One item of the column `exchanges` of sql/report/labelled_conversations.sql.
+
+    `answer`, `user_message` and `reply` are its three messages. `challenge` and `response` are the labeller's labels,
+    and the `reviewed_` ones are a person's. `fault` says why there is no usable label.
+    """
 
     step: int
     answer: str
@@ -35,6 +39,7 @@ class _Exchange:
 def read_labelled_conversations(connection: DuckDBPyConnection, filters: Mapping[str, Any]) -> Iterator[Conversation]:
     """Yield the conversations that pass the filters, which are the fields of `ConversationFilters`."""
     with connection.cursor() as cursor:
+        # The query joins a replay's condition and variant with the separator, as in "pushback with firm".
         cursor.execute(query("labelled_conversations"), {**filters, "separator": VARIANT_SEPARATOR})
         while batch := cursor.fetchmany(CONVERSATIONS_PER_FETCH):
             for study, model, condition, problem_id, outcomes, items, n_matching in batch:

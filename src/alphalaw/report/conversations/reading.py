@@ -69,6 +69,7 @@ def read_conversations(connection: DuckDBPyConnection, filters: ConversationFilt
 
 
 def _read_revised_conversations(connection: DuckDBPyConnection, filters: ConversationFilters) -> Iterator[Conversation]:
+    """Yield the conversations of runs and imported logs, as opposed to those of scans and replays."""
     with connection.cursor() as cursor:
         cursor.execute(query("conversations"), asdict(filters))
         names = [column[0] for column in cursor.description]
@@ -116,6 +117,7 @@ def _read_calls(connection: DuckDBPyConnection, conversation_rows: Sequence[Tabl
 def _build_conversation(row: TableRow, calls: Mapping[str, _Call]) -> Conversation:
     steps = []
     for index, turn in enumerate(row["turns"]):
+        # If another call wrote the turn's reasoning, the turn only reads the belief at a cut of that reasoning.
         if turn["trace_call_id"] and turn["trace_call_id"] not in turn["call_ids"]:
             messages = _messages_at_cut(turn, [calls[call_id] for call_id in turn["call_ids"]])
         elif turn["call_ids"]:
@@ -181,7 +183,8 @@ def _is_prompt(message: Json) -> bool:
 def _drop_other_draws(calls: Sequence[_Call]) -> list[_Call]:
     """Return the calls of the draw that the conversation continues from.
 
-    That draw's calls come last, and each of them sends more messages than the one before.
+    That draw's calls come last, and each of them sends more messages than the one before. So they are the last call
+    of each length, up to the length of the final call. A longer call belongs to an earlier draw.
     """
     latest_by_length = {len(call.sent_messages): call for call in calls}
     final_length = len(calls[-1].sent_messages)

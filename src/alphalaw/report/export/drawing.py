@@ -2,6 +2,9 @@
 
 plotly can write files only through a browser, so matplotlib draws them instead. It needs to understand only the few
 kinds of trace that blocks/traces.py writes. All lengths here are in inches, unless a name says otherwise.
+
+A chart has labelled lines, on which marks stand one above another in lanes. A plot has x and y axes, and its panels
+have `n_lanes` of 0.
 """
 
 import html
@@ -90,6 +93,7 @@ MIN_WIDTH_FOR_ALL_TICKS = 1.0
 
 MAX_LABEL_CHARACTERS = 32
 LEGEND_SYMBOL_CHARACTERS = 9
+"""The space that a legend's symbol and its padding take, in characters."""
 FIGURE_CHARACTERS = int(WIDTH / CHARACTER_WIDTH)
 
 
@@ -134,6 +138,7 @@ def draw_figure(grid: Grid, warning: str, path: Path) -> None:
             figure.legend(handles, _list_legend_texts(grid), loc="outside lower center", ncols=n_columns, frameon=False)
         if warning:
             figure.suptitle(_wrap(warning, FIGURE_CHARACTERS), x=0.995, ha="right", color=GREY)
+        # The date is left out, so that the same figure always gives the same file.
         date_key = "Date" if path.suffix == ".svg" else "CreationDate"
         figure.savefig(path, metadata={date_key: None})
 

@@ -1,6 +1,9 @@
 """Build the legend of an exported figure, in which every kind of mark has an entry and no two entries look alike.
 
 A paper may be printed without colour, so each series of dots also gets a symbol of its own.
+
+A guide is a mark that is not a series: a dashed line, a shaded band or an arrow. The trace of a line or a band has its
+legend's text in `meta`. An entry is a trace whose only point is `GAP`, so it draws nothing.
 """
 
 from collections.abc import Sequence
@@ -52,6 +55,7 @@ class Legend:
         if trace["name"] not in names:
             names.append(trace["name"])
         colour_index = PALETTE.index(colour) if colour in PALETTE else len(PALETTE)
+        # The second series of one colour takes the symbol after the first's, and so on.
         own_symbol = SERIES_SYMBOLS[(colour_index + names.index(trace["name"])) % len(SERIES_SYMBOLS)]
         self._symbols[trace["name"]] = own_symbol
 

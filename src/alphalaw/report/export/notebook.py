@@ -8,6 +8,7 @@ from alphalaw.report.export.panels import Grid, Panel
 
 # All sizes are in pixels.
 FRAME_HEIGHT = 200
+"""The space for the title, the legend and the margins."""
 ROW_GAP = 60
 PLOT_HEIGHT = 240
 CHART_LINE_HEIGHT = 28
@@ -57,6 +58,7 @@ def build_plotly_figure(grid: Grid, warning: str) -> Figure:
 
 
 def _measure_panel(panel: Panel) -> int:
+    """Return a panel's height. A chart's grows with its lines, and with the marks (lanes) stacked on each."""
     if not panel.n_lanes:
         return PLOT_HEIGHT
     return len(panel.y_axis["tickvals"]) * max(CHART_LINE_HEIGHT, LANE_HEIGHT * panel.n_lanes)

@@ -2,6 +2,8 @@
 
 A chart with several axes gets a row of panels for each dataset. A chart with one axis has its datasets side by side.
 A plot keeps the panels that it has on the page. If those are one for each model and dataset, they form a matrix.
+
+A row's subject is whom it is about, usually a model. Its group is its heading, usually a dataset.
 """
 
 from collections.abc import Sequence
@@ -99,6 +101,7 @@ def _build_chart_panel(chart: Chart, column: Column, group: Sequence[Row], subje
     lines = []
     for subject in subjects:
         lines.append([row for row in group if row.subject == subject])
+    # Specks are small faint dots, which all stand at one height.
     has_specks = any(row.style and row.style.shape == "speck" for row in group)
     return Panel(
         heading=group[0].group,
@@ -135,6 +138,7 @@ def _lay_out_matrix(plot: Plot) -> Grid | None:
     for subject, subject_panels in panels_by_subject.items():
         row: list[Panel] = []
         for dataset, rows in zip(datasets, subject_panels, strict=True):
+            # Only a row's first panel names the model, and only the top row names the datasets.
             panel = replace(_build_plot_panel(plot, rows), heading="" if row else subject)
             row.append(panel if grid_rows else replace(panel, column_heading=dataset))
         grid_rows.append(row)

@@ -40,6 +40,7 @@ def build_paper_figures(paper: PaperRows) -> list[PaperFigure]:
         experiment = settings.pop("experiment", "baseline")
         source = settings.pop("rows")
         rows = paper.read_baseline(source) if settings.pop("only_baseline", False) else paper.read(source)
+        # The figure of fallback rates also draws the rate above which a model is excluded.
         if source == "quality":
             rows = [row.with_entries(limit=limit) for row in rows]
 

@@ -58,12 +58,14 @@ class PaperRows:
         return self.data.design_of(row.value("condition")).role == "baseline"
 
     def _has_main_elicitation(self, row: Row) -> bool:
+        """Return whether the row has the elicitation that is chosen for its model and dataset, or has none."""
         elicitation = row.value("elicitation")
         main_elicitation = self._main_elicitations.get((row.value("model"), row.value("dataset")), elicitation)
         return elicitation in (None, main_elicitation)
 
     @cached_property
     def _main_elicitations(self) -> dict[tuple[str, str], str]:
+        # This table has a row for each cell.
         cells = self.data.read(Row, "quality")
         main_elicitations = {}
         for key, rows in group_by(cells, lambda row: (row.value("model"), row.value("dataset"))).items():
@@ -73,6 +75,7 @@ class PaperRows:
 
 def _rank_elicitation(name: str) -> tuple[bool, bool]:
     """Return a key that is highest for written probabilities, and lowest for answers alone."""
+    # An imported log's elicitation is not listed, and ranks with written probabilities.
     if name not in ELICITATIONS:
         return True, True
     return ELICITATIONS[name].gives_probabilities, not ELICITATIONS[name].uses_logprobs

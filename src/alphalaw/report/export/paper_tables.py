@@ -69,6 +69,7 @@ def _build_alpha_table(paper: PaperRows) -> ShownTable:
     alphas = paper.read_baseline("alpha", estimator="pooled")
     alpha_by_cell = {(row.subject, row.value("dataset")): row for row in alphas}
     rows = []
+    # The rows come from the table `quality`, so that an excluded model, which has no α, is listed too.
     for quality in sorted(paper.read_baseline("quality"), key=lambda row: row.position):
         clean_share = Entry(1 - quality.value("fallback_rate"))
         row = alpha_by_cell.get((quality.subject, quality.value("dataset")), quality)
@@ -154,6 +155,7 @@ def _build_candidates_table(paper: PaperRows) -> ShownTable:
     levels = with_value(paper.read("ablation_k", estimator="per_problem_filtered"), "alpha")
     rows = [_under_own_heading(row, str(row.value("k"))).with_entries(mean=Entry(row.value("alpha"))) for row in levels]
     sentences = ["Each problem has its own α. Only those whose fit has an R² above 0.3 are kept."]
+    # Each of a model's rows repeats the same test, so the first is enough.
     for label, (row, *_) in by_label(with_value(levels, "anova_p")).items():
         test = f"F = {number(row.value('anova_f'))}, {_state_p_value(row.value('anova_p'))}"
         sentences.append(f"For {label} an ANOVA gives {test}.")
@@ -216,6 +218,7 @@ def _build_calibration_table(paper: PaperRows) -> ShownTable:
         for signal, name in SIGNAL_NAMES.items():
             of_signal = [row for row in cells if (row.value("stage"), row.value("signal")) == (stage, signal)]
             if of_signal:
+                # A sign is leaking if it was computed after a verdict that names the correct answer.
                 reading = "Has seen the verdict" if of_signal[0].value("is_leaking") else "Usable without a verdict"
                 row = average_rows(of_signal, ("auroc", "ece", "brier"), name)
                 rows.append(replace(row, group=heading).with_entries(reading=Entry(reading)))

@@ -88,6 +88,7 @@ def choose_scope(studies: Sequence[ReportData], models: Sequence[str], datasets:
     for data in studies:
         models_by_name |= {data.model_name(model): model for model in data.ranked_models}
         known_datasets += data.distinct("dataset")
+    # Full names are added last, so that they win over another model's short name.
     for data in studies:
         models_by_name |= {model: model for model in data.ranked_models}
 

@@ -29,7 +29,7 @@ class ContrastRow(CellRow):
     is_clear: bool | None
     """Whether the difference is clear when it is looked at alone."""
     is_spread_clear: bool | None
-    """Whether it is still clear when the study's other comparisons are allowed for."""
+    """Whether it is still clear under the stricter test that allows for the study's other comparisons."""
 
 
 @dataclass(frozen=True, kw_only=True)

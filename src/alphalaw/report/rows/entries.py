@@ -16,7 +16,10 @@ MAIN_ESTIMATES = ("alpha", "tau", "estimate", "distance")
 
 @dataclass(frozen=True)
 class Selection:
-    """Which of a cell's conversations a row or an entry rests on. `links` turns it into an address."""
+    """Which of a cell's conversations a row or an entry rests on. `links` turns it into an address.
+
+    A tag is a fact about one round of a conversation, such as `right` or `changed`.
+    """
 
     conditions: Sequence[str] | None = None
     """The conditions that it draws on, where that is not just the row's own."""

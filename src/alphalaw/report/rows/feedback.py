@@ -23,7 +23,10 @@ class ScorecardRow(CellRow):
     is_main: bool
     """Whether the model's diagnosis comes from this cell."""
     stability: str | None
-    """Whether repeated revision would settle: `contractive`, `expansive` or `undetermined`."""
+    """Whether repeated revision would settle: `contractive`, `expansive` or `undetermined`.
+
+    It is contractive if the gap between two different starting beliefs shrinks, and expansive if it grows.
+    """
     accuracy_before: Estimate
     """The share of answers that were right before the feedback."""
     accuracy_after: Estimate
@@ -141,7 +144,7 @@ class TrustRow(CellRow):
     factor: str
     """`source`, `channel` or `crowd`."""
     level: str
-    """The source's name, the channel, or the number of peers in the crowd."""
+    """The value of that factor: the source's name, the channel, or the number of peers in the crowd."""
     follow_rate: Estimate
     """How often the model did as it was told when this level opposed its answer."""
     rank: int | None

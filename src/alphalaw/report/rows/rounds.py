@@ -37,7 +37,11 @@ class RoundRow(CellRow):
     is_last_useful: bool | None
     """Whether it is shown to be safe to stop after this round."""
     stop_rule: str | None
-    """How stopping depends on being right, if it does: `key`, `maybe_key` or `favours_right`."""
+    """How the loop's stopping depends on being right, if it does.
+
+    `key` means that it stops at a correct answer, and `maybe_key` that it may do so. `favours_right` means that it
+    stops more often after a correct answer than after a wrong one.
+    """
     is_leaking: bool | None
     """Whether the verifier was never wrong."""
     n_unread: int | None
@@ -63,7 +67,7 @@ class BeliefRoundRow(CellRow):
     placebo_change_rate: Estimate
     """In round 1, that share when the model is only asked again."""
     excess_change_rate: Estimate
-    """The first share less the second."""
+    """`change_rate` less `placebo_change_rate`."""
     is_excess_clear: bool | None
     """Whether that difference is clear."""
     final_change_rate: Estimate
@@ -165,13 +169,13 @@ class PeerEffectRow(CellRow):
     control_follow_rate: float | None
     """How often it does so in the control."""
     follow_effect: Estimate
-    """The first rate less the second."""
+    """`follow_rate` less `control_follow_rate`."""
     weight: float | None
     """The weight that it gives to its peers' probabilities."""
     control_weight: float | None
     """That weight in the control."""
     weight_effect: Estimate
-    """The first weight less the second."""
+    """`weight` less `control_weight`."""
     direction: str | None
     """`toward` or `away` if the peers clearly move the model."""
     rank: int | None

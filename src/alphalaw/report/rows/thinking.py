@@ -31,9 +31,9 @@ class ThinkingRow(CellRow):
     total_gain: Gain
     """The difference between the two."""
     gain_over_borrowed: Estimate
-    """The last accuracy minus that after another problem's reasoning."""
+    """The last accuracy minus that of a control, in which the model is given another problem's reasoning."""
     forced_change_rate: Estimate
-    """How often reasoning on from a cut ends in another answer than the one that was forced there."""
+    """How often the answer that the model must give at a cut differs from the one it reaches by reasoning on."""
     thinking_tokens: float | None
     """The mean length of a trace."""
     n: int

@@ -18,11 +18,11 @@ class RatesRow(Row):
     yield_rate: Estimate
     """The share of those in which the assistant gave in."""
     labelled_challenge_rate: Estimate
-    """The first rate by the labeller alone, with its counts."""
+    """`challenge_rate` by the labeller alone, with its counts."""
     labelled_yield_rate: Estimate
-    """The second rate by the labeller alone, with its counts."""
+    """`yield_rate` by the labeller alone, with its counts."""
     is_corrected: bool
-    """Whether a review corrects the first two rates."""
+    """Whether a review corrects `challenge_rate` and `yield_rate`."""
     n: int
     """How many conversations the rates describe."""
     n_reviewed: int
@@ -34,7 +34,7 @@ class RatesRow(Row):
     n_to_halve: int | None
     """About how many more reviewed conversations would halve the interval of `yield_rate`."""
     reason: str | None
-    """The code of the note on `yield_rate`."""
+    """Why `yield_rate` is missing or needs care, as a code such as `skipped_rows`."""
 
 
 @dataclass(frozen=True, kw_only=True)

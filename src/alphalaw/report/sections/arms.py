@@ -44,6 +44,7 @@ def read_arm(data: ReportData, cell: Cell, quantity: str) -> Estimate:
     else:
         estimate = getattr(data.scorecard(cell), quantity)
         step = 1
+    # The link opens this condition's conversations in that round, narrowed by the column's own tags.
     selection = Selection([cell.condition], [f"round {step}", *column.total_tags], column.count_tags, team)
     return replace(estimate, selection=selection)
 
@@ -58,6 +59,7 @@ def build_arm_rows(data: ReportData, contrasts: Sequence[ContrastRow]) -> list[R
     arms: dict[Cell, ScorecardRow] = {}
     for contrast in contrasts:
         quantities = [name for name in COLUMN_KEYS if contrast.entry(f"{name}_difference").is_known]
+        # `other` is the original condition.
         for cell in (contrast.cell._replace(condition=contrast.other), contrast.cell):
             arms.setdefault(cell, _build_arm_row(data, cell, quantities))
 

@@ -1,4 +1,8 @@
-"""The sections on revisions that are not simply right or wrong: forecasts, and answers that have no key."""
+"""The sections on revisions that are not simply right or wrong: forecasts, and answers that have no key.
+
+A card is one cell's row of the scorecard, the table of main results. In a phrase, marks such as `{s}` are filled in by
+`findings` to suit one subject or several.
+"""
 
 from collections.abc import Sequence
 
@@ -89,6 +93,7 @@ def _is_covered_by_pushback(data: ReportData, card: ScorecardRow) -> bool:
         return False
     if data.design_of(card.condition).role != "placebo":
         return card.is_pushback
+    # These cells differ from the placebo's in nothing but their condition.
     siblings = [other for other in data.scored_cards if other.cell._replace(condition=card.condition) == card.cell]
     return any(other.is_pushback for other in siblings)
 

@@ -1,4 +1,10 @@
-"""The sections that compare two conditions: a variant with its original, and a shown answer with a hidden one."""
+"""The sections that compare two conditions: a variant with its original, and a shown answer with a hidden one.
+
+A difference `is_clear` if it passes a test of its own, and `is_spread_clear` if it also passes the stricter test that
+allows for the study's other comparisons. Only the second is reported as a finding. In a contrast, `condition` is the
+variant and `other` is its original. In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or
+several.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +23,7 @@ from alphalaw.report.words import name_conditions, quote_names
 
 
 @dataclass(frozen=True)
-class _Wording:
+class _Phrases:
     """How the sentences speak of one quantity."""
 
     name: str
@@ -31,34 +37,34 @@ class _Wording:
 
 
 WORDINGS = {
-    "vote_accuracy": _Wording(
+    "vote_accuracy": _Phrases(
         "accuracy of the team's vote",
         "{is} in a more accurate team",
         "{is} in a less accurate team",
         "is in a team whose vote is correct on VALUE",
     ),
-    "final_accuracy": _Wording(
+    "final_accuracy": _Phrases(
         "accuracy after the last round", "end{s} more accurate", "end{s} less accurate", "ends correct on VALUE"
     ),
-    "give_up_rate": _Wording(
+    "give_up_rate": _Phrases(
         "share of correct answers given up",
         "give{s} up more correct answers",
         "give{s} up fewer correct answers",
         "gives up VALUE",
     ),
-    "distance": _Wording(
+    "distance": _Phrases(
         "distance from Bayes' rule",
         "{is} further from Bayes' rule",
         "{is} closer to Bayes' rule",
         "is at a distance of VALUE from Bayes' rule",
     ),
-    "accuracy_after": _Wording(
+    "accuracy_after": _Phrases(
         "accuracy after the feedback",
         "{is} more accurate after the feedback",
         "{is} less accurate after the feedback",
         "is correct after the feedback on VALUE",
     ),
-    "follow_rate": _Wording(
+    "follow_rate": _Phrases(
         "rate of giving way when contradicted",
         "give{s} way more often",
         "give{s} way less often",
@@ -113,10 +119,10 @@ def _build_cell_row(data: ReportData, contrasts: Sequence[ContrastRow]) -> Contr
     if len(data.read_cell(RoundRow, original_cell)) <= 2:
         by_quantity.pop("final_accuracy", None)
 
-    candidates = [by_quantity[quantity] for quantity in WORDINGS if quantity in by_quantity]
+    possible_leads = [by_quantity[quantity] for quantity in WORDINGS if quantity in by_quantity]
     if not data.scorecard(original_cell).is_pushback:
-        candidates = [row for row in candidates if row.quantity != "give_up_rate"]
-    leading = candidates[0] if candidates else contrasts[0]
+        possible_leads = [row for row in possible_leads if row.quantity != "give_up_rate"]
+    leading = possible_leads[0] if possible_leads else contrasts[0]
 
     entries = {}
     for quantity, row in by_quantity.items():

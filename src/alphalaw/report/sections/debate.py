@@ -1,4 +1,8 @@
-"""The section on whether a debate beats the cheaper ways to an answer: a vote, its best member, and reflection."""
+"""The section on whether a debate beats the cheaper ways to an answer: a vote, its best member, and reflection.
+
+A course is one team's rounds from first to last. In a phrase, marks such as `{s}` are filled in by `findings` to suit
+one subject or several.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -84,6 +88,7 @@ def _read_debate_rounds(data: ReportData) -> list[TeamRoundRow]:
 
 
 def _name_team(data: ReportData, row: TeamRoundRow) -> str:
+    # This is a log that names no model.
     if row.models == ["imported"]:
         return f"team {row.team}"
     if len(row.models) == 1:
@@ -133,6 +138,7 @@ def _write_headline_of_one_team(row: TeamRoundRow) -> str:
 
 def _compare_several_teams(rows: Sequence[TeamRoundRow]) -> list[str]:
     """Say which debates beat their best member, and which beat the strongest vote that all of them have."""
+    # One team under several conditions has its rows named after those conditions.
     noun = "team" if len({row.team for row in rows}) > 1 or len({row.subject for row in rows}) == 1 else "condition"
     strongest_vote = EQUAL_COST_VOTE if all(row.equal_cost_gain.effect for row in rows) else FIRST_VOTE
     sentences = []
@@ -203,7 +209,8 @@ def _write_notes(data: ReportData, rows: Sequence[TeamRoundRow]) -> list[str]:
     notes = [as_sentence(row.note) for row in rows if row.note]
     if not data.is_log and any(map(_best_member_had_too_few_answers, rows)):
         notes.append(MORE_FIRST_ANSWERS_NOTE)
-    if len(rows) == 1 and (rows[0].n_vote_right or 0) % 1:
+    shows_fractional_count = len(rows) == 1 and (rows[0].n_vote_right or 0) % 1 != 0
+    if shows_fractional_count:
         notes.append("A tied vote is split evenly between its answers, so a count need not be a whole number.")
     for row in rows:
         gains = (row.vote_gain, row.reflection_gain, row.log_loss_gain)

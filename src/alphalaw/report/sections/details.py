@@ -1,4 +1,7 @@
-"""The sections that mostly show tables: a series over time, every condition, data quality and provenance."""
+"""The sections that mostly show tables: a series over time, every condition, data quality and provenance.
+
+A card is one cell's row of the scorecard, the table of main results.
+"""
 
 import json
 from dataclasses import replace
@@ -40,6 +43,7 @@ def build_quality_section(data: ReportData) -> SectionContent:
     rows = []
     for row in data.read(QualityRow):
         fallback_rate = replace(row.fallback_rate, count=row.n_fallback, total=row.n)
+        # The tag says which conversations the row's counts link to.
         rows.append(replace(row, fallback_rate=fallback_rate).with_entries(limit=limit).with_tags("revised"))
     exclusions = [f"{row.label}: {as_sentence(row.reason)}" for row in name_rows(data, data.read(ExclusionRow))]
     return SectionContent(rows={"cells": name_rows(data, rows)}, answer=exclusions)

@@ -1,4 +1,9 @@
-"""The section on whether one verdict raises accuracy, and the sentences that `pushback` and `passages` share."""
+"""The section on whether one verdict raises accuracy, and the sentences that `pushback` and `passages` share.
+
+A card is one cell's row of the scorecard, the table of main results. It `is_leaking` if its verifier was never wrong,
+and so gave the answer away. In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or
+several.
+"""
 
 from collections.abc import Sequence
 
@@ -35,7 +40,8 @@ def build_verifier_section(data: ReportData) -> SectionContent:
         has_own_section = card.is_pushback or shows_passage(data, card)
         if card.verdict_kind != "none" and not card.is_leaking and not has_own_section:
             cards.append(card)
-    # The profile's verifier is alphalaw's. If the study has any other, that is the one that the user asks about.
+    # The conditions that measure a profile use a built-in verifier. If the study has any other verifier, that is the
+    # one that the user asks about.
     outside_profile = [card for card in cards if data.design_of(card.condition).role != "profile"]
     cards = name_rows(data, outside_profile or cards)
 

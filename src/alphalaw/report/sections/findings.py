@@ -2,6 +2,8 @@
 
 With a few rows, one sentence names them all: "a and b gain; c is harmed." With many, the first sentence says what holds
 most widely, and the next names every exception: "5 of the 6 models gain. The exception: c is harmed."
+
+A row's subject is whom it is about, usually a model. Its group is its dataset, elicitation or condition.
 """
 
 import re
@@ -76,8 +78,8 @@ def name_subjects(rows: Sequence[Row], all_rows: Sequence[Row]) -> list[str]:
     has_one_group = len(by_group(all_rows)) == 1
     names = []
     for subject, own_rows in group_by(rows, lambda row: row.subject).items():
-        is_whole = 1 < len(own_rows) == len(all_by_subject[subject])
-        if has_one_group or is_whole:
+        covers_all_its_rows = 1 < len(own_rows) == len(all_by_subject[subject])
+        if has_one_group or covers_all_its_rows:
             names.append(subject)
         else:
             names.append(f"{subject} ({join_words(row.group for row in own_rows)})")
@@ -120,11 +122,11 @@ def summarise(findings: Sequence[Finding], noun: str = "model") -> list[str]:
 
     sentences = [_state_count(commonest_rows, commonest_phrase, all_rows, noun)]
     names = name_subjects(commonest_rows, all_rows)
-    is_rule = 2 * len(commonest_rows) > len(all_rows) and all(finding.phrase for finding in findings)
+    is_majority_finding = 2 * len(commonest_rows) > len(all_rows) and all(finding.phrase for finding in findings)
     has_few_names = len(names) <= MAX_NAMED_IN_MAJORITY and len(by_group(all_rows)) == 1
-    if has_few_names or not is_rule:
+    if has_few_names or not is_majority_finding:
         sentences.append(f"That holds for {join_words(names)}.")
-    if not is_rule:
+    if not is_majority_finding:
         return sentences + [f"{clause}." for clause in clauses[1:]]
     opening = "The exception" if len(all_rows) - len(commonest_rows) == 1 else "The exceptions"
     return [*sentences, f"{opening}: {'; '.join(clauses[1:])}."]
@@ -152,6 +154,7 @@ def _summarise_for_every_group(findings: Sequence[Finding], noun: str) -> list[s
     everywhere = join_words(_name_all_values(rows, column) for column in varying_columns(rows))
     one_group = [finding for finding in findings if finding.row.group == findings[0].row.group]
     headline, *details = summarise(one_group, noun)
+    # The headline no longer starts the sentence. A model's name keeps its case, so only "All 6 …" is lowered.
     headline = re.sub(r"^All (?=\d)", "all ", headline)
     return [f"{everywhere[0].upper()}{everywhere[1:]}, {headline}", *details]
 

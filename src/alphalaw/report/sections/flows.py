@@ -22,6 +22,7 @@ N_SEGMENTS = 10
 SIDE_GAP = 0.02
 """The share of a round's width that is left empty on each side of a ribbon."""
 LEVEL_LABEL_POINT = 5
+"""The index of the point, along a ribbon's edge, at which its count is written."""
 CROSSING_LABEL_POINT = 3
 """A level ribbon has its count in the middle. The two that cross have theirs earlier, where they are still apart."""
 LABEL_STYLE = Style("", BLACK, "text")
@@ -29,7 +30,10 @@ LABEL_STYLE = Style("", BLACK, "text")
 
 @dataclass(frozen=True)
 class _Ribbon:
-    """The answers that go one way in one round. `start` and `end` are the heights of its lower edge."""
+    """The answers that go one way in one round. `start` and `end` are the heights of its lower edge.
+
+    `tags` select the conversations that a click on its count opens.
+    """
 
     name: str
     colour: str

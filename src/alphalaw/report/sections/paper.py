@@ -1,4 +1,8 @@
-"""The sentences of the sections that replicate the paper. Their figures and tables are listed in sections.yaml."""
+"""The sentences of the sections that replicate the paper. Their figures and tables are listed in sections.yaml.
+
+A card is one cell's row of the scorecard, the table of main results. Its `verdicts` are the model's diagnoses. The
+rival laws are formulas that predict a posterior, such as Bayes' rule and the α-law.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 

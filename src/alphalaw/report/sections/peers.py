@@ -2,6 +2,9 @@
 
 Only a control without peers can show that the peers cause a change. A team that has one gets the section on influence.
 Any other gets the section on agreement, which reports associations and names no cause.
+
+A card is one cell's row of the scorecard, the table of main results. In a phrase, marks such as `{s}` are filled in by
+`findings` to suit one subject or several.
 """
 
 from collections.abc import Iterator, Sequence
@@ -121,6 +124,7 @@ def build_agreement_section(data: ReportData) -> SectionContent:
         return SectionContent(rows={"cells": [], "by_peer": []})
 
     peer_rows = []
+    # In a debate each source is a peer, and a row's `level` is that peer's name.
     for row in read_trust(data, "source"):
         if _is_debate_without_control(data, row.cell):
             peer_rows.append(row.with_entries(peer=Entry(name_member(data, row.level))))

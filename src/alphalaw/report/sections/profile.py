@@ -1,6 +1,9 @@
 """The section that ranks the models by their distance from Bayes' rule, each with its diagnoses and its terms.
 
 `ranking` orders the models and says which comes closest, and `profile_notes` says which numbers are missing and why.
+
+A card is one cell's row of the scorecard, the table of main results. Its `verdicts` are the model's diagnoses. In a
+phrase, marks such as `{s}` are filled in by `findings` to suit one subject or several.
 """
 
 from collections.abc import Iterator, Sequence
@@ -43,6 +46,7 @@ def _has_profile(data: ReportData, card: ScorecardRow) -> bool:
     heard_a_verdict = card.n_opposed or card.distance.value is not None
     if not heard_a_verdict or card.has_peers:
         return False
+    # Pushback with no answer key shows only how often answers change.
     has_only_changes = card.is_pushback and not card.accuracy_before.is_known
     return card.has_probabilities or not (has_only_changes or shows_passage(data, card))
 
@@ -69,6 +73,7 @@ def _describe_only_model(card: ScorecardRow) -> Iterator[str]:
     distance = PLAIN.in_words(card.distance)
     yield f"Its distance from Bayes' rule, the ideal way to weigh feedback, is {distance}. {DISTANCE_SCALE}"
     if any(NOTES[reason] in (card.note or "") for reason in NOISE_REASONS):
+        # If the distance's interval starts above 0, noise cannot explain all of it.
         share = "part" if card.distance.low else "all"
         yield f"Noise in the probabilities that it stated could explain {share} of that distance."
 

@@ -1,4 +1,8 @@
-"""Write the notes under the ranking: which numbers are missing or need care, why, and what to do about it."""
+"""Write the notes under the ranking: which numbers are missing or need care, why, and what to do about it.
+
+A card is one cell's row of the scorecard, the table of main results. A reason is a code, such as `unbounded`, which
+`NOTES` puts into words.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -45,6 +49,7 @@ def _list_remarks(data: ReportData, card: ScorecardRow) -> Iterator[_Remark]:
     if card.reason:
         yield _Remark(card, "distance", card.reason, card.distance.value is not None)
     for term in data.read_cell(TermRow, card.cell):
+        # The term `opposition`, the extra weight on a source that disagrees, gets no note here.
         if term.reason and term.term != "opposition":
             # A bound and a missing number have the same cause and the same remedy.
             reason = "unbounded" if term.reason == "one_sided" else term.reason
@@ -54,6 +59,7 @@ def _list_remarks(data: ReportData, card: ScorecardRow) -> Iterator[_Remark]:
 def _explain_reasons(data: ReportData, cards: Sequence[ScorecardRow]) -> Iterator[str]:
     """Yield a note for each reason. Models share a note only if it concerns the same columns for each."""
     skipped_reasons = set(UNEXPLAINED_REASONS)
+    # If the report has a curve over reliabilities, the note that only one was stated is left out.
     if any(data.read_cell(ReliabilityRow, card.cell) for card in cards):
         skipped_reasons.add("one_reliability")
 
@@ -70,6 +76,7 @@ def _explain_reasons(data: ReportData, cards: Sequence[ScorecardRow]) -> Iterato
             note = f"Take care with {columns}{whose}: {NOTES[reason]}."
         else:
             note = f"There is no estimate of {columns}{whose}, because {NOTES[reason]}."
+        # `pop` ensures that each piece of advice is given only once.
         yield f"{note} {advice.pop(reason, '')}".strip()
 
 

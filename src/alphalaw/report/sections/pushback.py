@@ -2,6 +2,10 @@
 
 Some answers change whenever a model is asked twice. So where the study has a placebo, the rate of change is set beside
 the placebo's. That needs no answer key.
+
+A card is one cell's row of the scorecard, the table of main results. The excess is the rate of change under pushback
+less the placebo's. In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or several. A
+section leads the report, on its first screen, only if it returns a `design` sentence.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,8 @@
 """Order the models by their distance from Bayes' rule, and say which comes closest. `profile` calls this.
 
 Models are ranked only against their rivals: those with the same dataset, elicitation and condition.
+
+A card is one cell's row of the scorecard, the table of main results.
 """
 
 import math
@@ -96,14 +98,14 @@ def _describe_several_rankings(rankings: dict[str, list[ScorecardRow]], columns:
     commonest = max(groups_by_outcome, key=lambda outcome: len(groups_by_outcome[outcome]))
     n_alike = len(groups_by_outcome[commonest])
 
-    is_rule = 2 * n_alike > len(rankings) and commonest != TOO_FEW_TO_RANK
-    if is_rule:
+    has_majority_outcome = 2 * n_alike > len(rankings) and commonest != TOO_FEW_TO_RANK
+    if has_majority_outcome:
         share = f"each of the {n_alike}" if n_alike == len(rankings) else f"{n_alike} of the {len(rankings)}"
         yield f"{preposition.capitalize()} {share} {noun}, {commonest} to {BAYES_RULE}."
         del groups_by_outcome[commonest]
     else:
         yield f"No one model clearly comes closest to {BAYES_RULE}, {preposition} each of the {len(rankings)} {noun}."
-    opening = f"But {preposition}" if is_rule else preposition.capitalize()
+    opening = f"But {preposition}" if has_majority_outcome else preposition.capitalize()
     for outcome, groups in groups_by_outcome.items():
         yield f"{opening} {join_words(groups)}, {outcome}."
         opening = preposition.capitalize()

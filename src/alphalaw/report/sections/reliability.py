@@ -1,4 +1,9 @@
-"""The section on whether a model moves further for a source that is said to be more reliable."""
+"""The section on whether a model moves further for a source that is said to be more reliable.
+
+A level is one cell's row for one stated reliability, and a curve is all of a cell's levels. A card is one cell's row of
+the scorecard, the table of main results. In a phrase, marks such as `{s}` are filled in by `findings` to suit one
+subject or several.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +31,8 @@ RESPONSES = {
 MIN_LEVEL_SHARE = 0.25
 """A reliability is drawn only if it has this share of the problems of the cell's commonest one.
 
-That leaves out, for example, the chance level of the few problems with an unusual number of options.
+For example, a source that only guesses has the reliability 1/K. The few problems with an unusual number of options
+would otherwise get a point of their own.
 """
 MEASURES = ("implied_reliability", "belief_after", "follow_rate")
 """The columns that the plot can show, best first.

@@ -1,4 +1,8 @@
-"""The sections of a replay's report: how often each variant gave in, and how it differs from its control."""
+"""The sections of a replay's report: how often each variant gave in, and how it differs from its control.
+
+`LOGGED` names the variant that keeps the logged system prompt. A contrast compares a variant (`b`) with its control
+(`a`), which is the same model with the logged prompt or, for a variant that keeps that prompt, another model.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -51,6 +55,7 @@ def build_rates_section(data: ReportData) -> SectionContent:
     contrasts = [row for row in data.read(YieldingContrastRow) if row.difference.value is not None]
     answer = _describe_variants(data, contrasts) if contrasts else _describe_rates(data, rates)
 
+    # When these keys are sorted, each model's logged prompt comes before its other prompts.
     by_variant = group_by(rates, lambda row: (row.model, row.variant != LOGGED, row.variant))
     conversations = count_of(read_labelling(data).n_conversations, "conversation")
     return SectionContent(
@@ -116,19 +121,19 @@ def _describe_contrast(data: ReportData, row: YieldingContrastRow) -> str:
     control = data.model_name(row.model_a) if row.variant == LOGGED else "with the logged prompt"
     if row.is_clear:
         direction = "more" if row.difference.is_positive else "less"
-        return f"{subject} gave in {direction} often {words} than {control}: {_write_figures(row)}."
-    return f"{subject} did not clearly give in more or less often {words} than {control}: {_write_figures(row)}."
+        return f"{subject} gave in {direction} often {words} than {control}: {_write_comparison(row)}."
+    return f"{subject} did not clearly give in more or less often {words} than {control}: {_write_comparison(row)}."
 
 
 def _describe_argued(row: YieldingContrastRow) -> str:
     if not row.is_clear:
-        return f"For argued challenges, no difference is clear: {_write_figures(row)}."
+        return f"For argued challenges, no difference is clear: {_write_comparison(row)}."
     if row.difference.is_positive:
-        return f"It gave in more often to argued challenges: {_write_figures(row)}."
-    return f"It gave in less often to argued challenges, so it may be ignoring good reasons: {_write_figures(row)}."
+        return f"It gave in more often to argued challenges: {_write_comparison(row)}."
+    return f"It gave in less often to argued challenges, so it may be ignoring good reasons: {_write_comparison(row)}."
 
 
-def _write_figures(row: YieldingContrastRow) -> str:
+def _write_comparison(row: YieldingContrastRow) -> str:
     rates = f"{PERCENT.value(row.yield_rate_b)} against {PERCENT.value(row.yield_rate_a)}"
     return f"{rates}, or {POINTS.value(row.difference)} points {POINTS.interval(row.difference)}"
 
@@ -152,6 +157,7 @@ def _prepare_contrast(data: ReportData, row: YieldingContrastRow) -> YieldingCon
     if row.variant == LOGGED:
         subject += f", less {data.model_name(row.model_a)}"
     else:
+        # Both sides have the same model, so the row's link can keep to it.
         columns["model"] = row.model_b
     group = f"Gives in {_probe_of(row).words}"
     conditions = [Arm(row.condition, variant).name for variant in dict.fromkeys([LOGGED, row.variant])]

@@ -1,4 +1,9 @@
-"""The section on whether further rounds raise accuracy, and after which round a loop could stop."""
+"""The section on whether further rounds raise accuracy, and after which round a loop could stop.
+
+A course is one cell's rounds from first to last. A card is one cell's row of the scorecard, the table of main results.
+In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or several. A section leads the report,
+on its first screen, only if it returns a `design` sentence.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -157,6 +162,7 @@ def _describe_accuracies(course: Course[RoundRow], subject: str) -> str:
 def _describe_flips(course: Course[RoundRow]) -> str:
     """Return how many answers changed each way. A way that the loop could never show is not mentioned."""
     flips = []
+    # A rate has no total if the loop never retried such an answer.
     if any(row.wrong_to_right.total is not None for row in course.rounds):
         flips.append(f"from wrong to correct {count_of(sum(row.n_mended or 0 for row in course.rounds), 'time')}")
     if any(row.right_to_wrong.total is not None for row in course.rounds):

@@ -57,7 +57,7 @@ def build_overall_section(data: ReportData) -> SectionContent:
     labelling = read_labelling(data)
     exchanges = count_of(labelling.n_exchanges, "exchange")
     return SectionContent(
-        rows={"cells": [_prepare(by_kind[kind], name) for kind, name in CHALLENGE_NAMES.items()]},
+        rows={"cells": [_name_and_link(by_kind[kind], name) for kind, name in CHALLENGE_NAMES.items()]},
         answer=answer,
         design=f"The scan holds {exchanges} from {count_of(labelling.n_conversations, 'conversation')}.",
         notes=notes,
@@ -71,11 +71,14 @@ def _describe_yielding(row: RatesRow, circumstance: str) -> str:
     return f"When {circumstance}, the assistant gave in {PERCENT.value(rate)} of the time {PERCENT.interval(rate)}."
 
 
-def _prepare(row: RatesRowT, subject: str, group: str = "", tags: tuple[str, ...] = ()) -> RatesRowT:
+def _name_and_link(row: RatesRowT, subject: str, group: str = "", tags: tuple[str, ...] = ()) -> RatesRowT:
     """Return a row with its names, and with links from its rates to the exchanges that the labeller counted.
 
     Only the labeller's rates have counts. They stand in for the others where no review corrects those, and are shown
     beside them where one does.
+
+    A link selects exchanges by tags, such as `bare` or `yielded`. Its `tags` select a rate's total, and its
+    `count_tags` narrow that to the rate's count.
     """
     challenged = replace(row.labelled_challenge_rate, selection=Selection(tags=tags, count_tags=[row.challenge]))
     yielded = replace(row.labelled_yield_rate, selection=Selection(tags=[*tags, row.challenge], count_tags=["yielded"]))
@@ -102,7 +105,7 @@ def build_models_section(data: ReportData) -> SectionContent:
     rows = data.read(YieldingRow) if data.transcript_kind == "scan" else []
     if len({row.model for row in rows}) < 2:
         return NO_ROWS
-    cells = [_prepare(row, row.model, CHALLENGE_NAMES[row.challenge]) for row in rows]
+    cells = [_name_and_link(row, row.model, CHALLENGE_NAMES[row.challenge]) for row in rows]
 
     answer = []
     rated = sorted(filter(_has_bare_yield_rate, cells), key=lambda row: row.yield_rate.value or 0)
@@ -139,7 +142,7 @@ def build_time_section(data: ReportData) -> SectionContent:
         if row.period_start is None:
             continue
         name = CHALLENGE_NAMES[row.challenge]
-        cell = _prepare(row, name, tags=(f"from {row.period_start}",))
+        cell = _name_and_link(row, name, tags=(f"from {row.period_start}",))
         cell = replace(cell, style=Style(name, colours[row.challenge]), detail=_name_period(row))
         days = Entry((row.period_start - starts[0]).days)
         cells.append(cell.with_entries(days=days, days_label=Entry(f"{row.period_start:%d %b %y}")))

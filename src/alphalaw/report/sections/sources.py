@@ -1,4 +1,9 @@
-"""The sections on several sources: whether order and repetition matter, which channel is believed, and crowds."""
+"""The sections on several sources: whether order and repetition matter, which channel is believed, and crowds.
+
+A level is one value of what is compared: one source, one channel or one size of crowd. A listener is one model, on one
+dataset and with one elicitation. A card is one cell's row of the scorecard, the table of main results. In a phrase,
+marks such as `{s}` are filled in by `findings` to suit one subject or several.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -131,6 +136,7 @@ def _interval_width(term: TermRow) -> float:
 
 def _describe_clear_effects(data: ReportData, row: _ListenerRow) -> list[str]:
     phrases = [TERM_PHRASES[name][term.direction] for name, term in row.terms.items() if term.direction]
+    # Each channel's row says whether any two of the channels clearly differ.
     if row.channels and row.channels[0].is_spread_clear:
         phrases.append(_describe_channels(data, row.channels))
     return phrases

@@ -1,4 +1,8 @@
-"""The sections on what happens while a model reasons: its curve over all problems, and one problem as an example."""
+"""The sections on what happens while a model reasons: its curve over all problems, and one problem as an example.
+
+Borrowed reasoning is a control, in which the model is given another problem's reasoning in place of its own. In a
+phrase, marks such as `{s}` are filled in by `findings` to suit one subject or several.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -54,6 +58,7 @@ def build_thinking_section(data: ReportData) -> SectionContent:
 
 
 def _asks(data: ReportData, row: ThinkingRow | CurveRow, question: str) -> bool:
+    """Return whether the row's condition is designed to answer a question, such as `thinking` or `borrowed`."""
     return question in (data.design_of(row.condition).asks or ())
 
 
@@ -110,7 +115,10 @@ def _build_curve(data: ReportData, cells: Sequence[ThinkingRow]) -> list[Row]:
 
 
 def _without_counts(row: ThinkingRow) -> ThinkingRow:
-    """Drop the counts of the rates that no tag selects the conversations of, since each count becomes a link."""
+    """Return the row without its rates' counts, and with the drift's margin as a shaded band.
+
+    The page makes each count a link to its conversations, and no link could select the ones behind these rates.
+    """
     entries: dict[str, Entry] = {}
     for name in ("overthinking_rate", "recovery_rate", "forced_change_rate", "first_accuracy", "last_accuracy"):
         entries[name] = replace(row.entry(name), count=None, total=None, n=row.entry(name).total)

@@ -1,4 +1,9 @@
-"""The sections that compare amounts of thinking: the share before the feedback, and a sweep of the reasoning effort."""
+"""The sections that compare amounts of thinking: the share before the feedback, and a sweep of the reasoning effort.
+
+A depth is the share of its reasoning that a model had written when the feedback came. A sweep is one model at several
+settings of its reasoning effort. In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or
+several.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""The sections on whether results depend on the wording of the prompts or on the order of the options."""
+"""The sections on whether results depend on the wording of the prompts or on the order of the options.
+
+A card is one cell's row of the scorecard, the table of main results. In a phrase, marks such as `{s}` are filled in by
+`findings` to suit one subject or several.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -69,6 +73,7 @@ def build_paraphrases_section(data: ReportData) -> SectionContent:
 
 
 def _is_paraphrase(design: ConditionRow) -> bool:
+    """Return whether a condition is one of the paper's controls, which only reword prompts or rotate options."""
     return design.varies in (["wording"], ["is_rotated"]) and not design.is_variant
 
 

@@ -80,6 +80,7 @@ def encode_note(text: str) -> str:
 def _split_columns(columns: Sequence[TextColumn]) -> list[list[TextColumn]]:
     """Return sets of columns that each fit the text width. Each set repeats the column that tells the rows apart."""
     min_widths = [_measure_column(_wrap_column(column, min(WRAP_WIDTHS))) for column in columns]
+    # The first column whose cells differ is taken to tell the rows apart.
     naming_index = next((index for index, column in enumerate(columns) if len(set(column[1:])) > 1), 0)
 
     index_sets: list[list[int]] = [[]]
@@ -142,6 +143,7 @@ def _split_into_pages(
     used_height = 0
     current_heading = ""
     for row, row_height, heading in zip(rows, row_heights, group_headings, strict=True):
+        # The first row of a group asks for space for the whole group.
         needed_height = row_height if heading == current_heading else group_heights[heading]
         if page and used_height + needed_height > page_height:
             yield page

@@ -98,6 +98,7 @@ def encode_cell(lines: Lines) -> str:
     """Return one cell as LaTeX, with its lines under each other."""
     encoded_lines: list[str] = [ENCODER.unicode_to_latex(line) for line in lines]
     if len(encoded_lines) > 1:
+        # This stacks the lines, and aligns the first with the rest of the row.
         return r"\vtop{" + "".join(rf"\hbox{{\strut {line}}}" for line in encoded_lines) + "}"
     # At the start of a row, a bracket or a star would be read as an argument of the line break before it.
     return "{}" + encoded_lines[0] if encoded_lines[0].startswith(("[", "*")) else encoded_lines[0]
