@@ -90,6 +90,7 @@ class _ErrorDetails:
     @classmethod
     def of(cls, error: Exception) -> Self:
         """Take an error apart."""
+        # `NotSentError` is our own wrapper, so litellm's error is the next in the chain.
         source = _error_chain(error)[1] if isinstance(error, NotSentError) else error
         message = LITELLM_PREFIXES.sub("", str(error).partition("Traceback")[0])
         return cls(

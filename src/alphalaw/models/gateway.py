@@ -7,6 +7,9 @@ The protocol asks for every reply through `Gateway.call`, which goes through the
 3. Claim the call in the ledger. That reserves its cost, and keeps other runs from sending it too.
 4. Send it. Store the reply with its cost, or else release the claim.
 5. After a fault, retry with changed parameters, retry after a wait, give the call up, or stop the model.
+
+`requested` holds the parameters that the study asks for, and `sent` those that go out. *Tentative changes*, such as
+leaving out a parameter that the provider refused, are tried on one call, and kept for all calls if it succeeds.
 """
 
 import asyncio
@@ -118,6 +121,7 @@ class Gateway:
 
     def _require_usable_trace(self, request: Request, reply: Json) -> None:
         """Stop the model if a reply shows that its reasoning cannot be cut. The reply is already in the ledger."""
+        # Servers differ in how they take a prefill, so the adapter must learn which one wrote the trace.
         if request.trace_part:
             self._adapter.recognise_server(reply)
         reason = find_unreadable_reasoning(self.route, request, reply)
@@ -179,6 +183,7 @@ class Gateway:
         self._raise_if_stopped()
         claim = self._accountant.build_claim(call_id, self._writer.runner, request, sent)
         permit = await self._writer.write(lambda database: calls.claim_call(database, claim, self._study.budget))
+        # The ledger gives the reply in place of a permit if another run has stored one in the meantime.
         if not isinstance(permit, Permit):
             return _StoredReply(permit)
         if permit is Permit.BATCHED:
@@ -270,6 +275,7 @@ class Gateway:
 
     def _error_for(self, fault: Fault) -> AlphalawError:
         """Return the error of a call that is given up. Only a scan or a replay can recover from a long prompt."""
+        # The other kinds are "scan" and "replay".
         if fault.exceeds_context and self._study.kind != "study":
             return ContextExceededError(fault.cause)
         return CallFailedError(fault.cause)

@@ -110,6 +110,7 @@ class Route:
         self.endpoint = self.settings.api_base or self._endpoint_from_environment()
 
         self.extras = self._build_extras(recorded)
+        # With nothing added, this translates just the study's own parameters, which shows whether they are accepted.
         translated = self._translate({})
         if translated is None:
             raise InputError(
@@ -348,6 +349,7 @@ class Route:
         )
         if request.n > 1:
             parameters["n"] = request.n
+        # The method is the request's elicitation, which a sample lacks. k is the number of candidates.
         if request.method:
             parameters |= request.method.request_parameters(
                 request.k, top_logprobs=self.settings.top_logprobs, accepts_schema=bool(self.uses_schema)
@@ -355,6 +357,7 @@ class Route:
         if self.local_model and "top_logprobs" in parameters:
             parameters |= self.local_model.logprobs_parameters(request.k)
         parameters |= self._thinking_parameters(request)
+        # In a replay, the model is free to call the tools that the logged conversation used.
         if request.logged_tools:
             parameters["tools"] = request.tools
         elif request.tools:
@@ -367,6 +370,7 @@ class Route:
     def _thinking_parameters(self, request: Request) -> Json:
         """Return the parameters that let a model think for a trace, and that make it continue a prefilled turn."""
         parameters: Json = {}
+        # Thinking tags are used by the call that writes a trace in them, and by any that continues a cut of that trace.
         uses_tags = request.trace_part == "thinking" or (request.trace_part and request.prefill)
         if uses_tags and self.has_thinking_switch:
             parameters["enable_thinking"] = True

@@ -80,6 +80,7 @@ class TokenLimits:
         usual_limit = self._route.limit_to_send(self._route.token_limit(request))
         was_raised = token_limit_of(sent) > usual_limit
         is_about_length = fault.kind in ("rejected", "hopeless") and ABOUT_LENGTH.search(fault.cause)
+        # An error that objects to a parameter itself, such as the name max_tokens, is not mended by a lower limit.
         if not was_raised or not is_about_length or blamed_parameters(fault):
             return False
         self._lowered_limits[call_id] = max(token_limit_of(sent) // 2, usual_limit)
@@ -92,6 +93,7 @@ def needs_thinking_limits(route: Route, ledger: Database) -> bool:
         return False
     model_and_parameters = {"model": route.id, **route.settings.parameters}
     for call in history.recent_truncated_or_retried_calls(ledger, route.model, N_RECENT_REPLIES):
+        # A subset test: the stored request also holds its messages and other parameters.
         has_same_parameters = model_and_parameters.items() <= call.request.items()
         if has_same_parameters and _shows_thinking(call.reply):
             return True

@@ -31,9 +31,10 @@ def require_readable_reasoning(route: Route, condition: str) -> None:
 
 def find_unreadable_reasoning(route: Route, request: Request, reply: Json) -> HaltedError | None:
     """Return the reason to stop a model if this reply shows that its reasoning cannot be cut, and otherwise None."""
+    # This is set only on the calls that write a trace or read its cuts. It is "thinking" where the model should think.
     if request.trace_part is None:
         return None
-    thinking = read_tagged_trace("", reply)
+    thinking = read_tagged_trace(call_id="", reply=reply)
     if has_hidden_thinking(reply) and not thinking:
         cause = "its provider hides its reasoning, which therefore cannot be cut"
     elif not thinking:
@@ -41,7 +42,7 @@ def find_unreadable_reasoning(route: Route, request: Request, reply: Json) -> Ha
     elif not route.can_continue_turn:
         cause = "it thinks before it answers, and its provider does not let that thinking be cut"
     elif request.trace_part == "thinking" or thinking.text in request.prefill:
-        # Some servers repeat the thinking that they were given.
+        # Either we asked for this thinking, or the server has only repeated the thinking that it was given.
         return None
     else:
         cause = "it went on thinking where it was to answer at once, so its reasoning cannot be cut"

@@ -45,6 +45,7 @@ class WasteMonitor:
     def __init__(self, route: Route, ledger: Database, concurrency: int) -> None:
         study = str(route.study.name)
         self._expects_long_prompts = route.study.kind != "study"
+        """True for a scan or a replay, whose prompts hold logged transcripts of any length."""
         self._max_failures = max(MAX_FAILURES, 2 * concurrency)
         # A later run starts with the problems that were rejected before, so it meets all of those in a row.
         self._max_rejections = MAX_REJECTIONS + calls.count_rejected_problems(ledger, study, route.model)
@@ -64,6 +65,7 @@ class WasteMonitor:
         """Record a call that got a reply."""
         self._n_failures_in_a_row = 0
         self._rejections.pop((request.stage, request.elicitation), None)
+        # The method is the request's elicitation, which a sample lacks.
         if request.method and request.method.uses_logprobs:
             return self._check_for_logprobs(reply)
         return None

@@ -1,7 +1,8 @@
 """A trial in which the model reasons once, and its belief is read at cuts of that reasoning.
 
-With `cuts`, each cut is a step, and nobody gives feedback. With `thinking_share`, one cut gives the prior, and the
-trial then goes on like any other. `runner/trace_steps.py` sets the trial's `trace` before anything is read.
+Its condition has one of two settings. With `cuts`, each cut is a step, and nobody gives feedback. With
+`thinking_share`, one cut gives the prior, and the trial then goes on like any other.
+`runner/trace_steps.py` sets the trial's `trace` before anything is read.
 
 The first call shows which kind of trace a model has. It plainly asks for the belief, and if the model thinks before it
 answers, that thinking is the trace. Otherwise the reply serves as cut 0, and the model is asked to reason visibly.
@@ -40,6 +41,7 @@ class TraceTrial(Trial):
 
     @cached_property
     def _trace_instruction(self) -> str:
+        # The prompt named "sampling" asks for a worked solution. It is used here only if the condition rewords it.
         has_own_words = self.condition.settings.own_templates("sampling")
         return self._prompts.render("sampling") if has_own_words else wordings.REASON_VISIBLY
 
@@ -119,9 +121,8 @@ class TraceTrial(Trial):
             request = self._ask_for_belief(Request("posterior", messages, trace_part="thinking"))
             call_id, reply = await caller.call(request)
             # The model may close its thinking at once.
-            continuation = read_tagged_trace(call_id, reply, cut.text) or Trace(
-                call_id, "", self.trace.marks, n_tokens=0
-            )
+            no_more_thinking = Trace(call_id, "", self.trace.marks, n_tokens=0)
+            continuation = read_tagged_trace(call_id, reply, cut.text) or no_more_thinking
             separator = "" if continuation.text[:1].isspace() or not continuation.text else " "
         else:
             messages = self._open_with(self._trace_instruction)
@@ -161,7 +162,8 @@ class TraceTrial(Trial):
         return [model_turn(marks.opening + thinking + marks.closing)]
 
     async def _read(self, caller: ModelCaller, messages: list[Message], draw: int) -> ElicitedBelief:
-        # A local model takes the stage "posterior" first, so it reads the cuts while their trace is still in its cache.
+        # A local model serves calls of the stage "posterior" before others. Giving the cuts that stage lets it read
+        # them while their trace is still in its cache.
         n_opening_messages = len(self._open_with(""))
         is_first_prompt = messages[-1]["role"] == "user" and len(messages) == n_opening_messages
         request = Request("prior" if is_first_prompt else "posterior", messages, sample_index=draw)

@@ -24,6 +24,7 @@ SENTENCE_END = re.compile(
 AFTER_OPENER = r"(?:analysis<\|message\|>|thought\n)?\s*"
 """What follows an opening mark and is not yet thinking. gpt-oss and Gemma name a channel there."""
 BEFORE_CLOSER = r"\s*(?:<\|end\|><\|start\|>assistant)?"
+"""What precedes a closing mark and is no longer thinking. gpt-oss starts a new message there."""
 TAGS_THAT_PROSE_USES = {f"<{tag}>" for tag in THINKING_TAGS if not tag.endswith("think")}
 """A model with no thinking mode may write tags such as <reasoning> in its reply. That reasoning is visible."""
 
@@ -45,7 +46,7 @@ class Cut:
     text: str
     """The reasoning so far. It is empty at cut 0."""
     start: int
-    """Where in the text the part begins that the step before did not have."""
+    """The offset in `text` at which the previous step's cut ended. What follows it is new in this step."""
     trace_call_id: str
     """The call that wrote that part."""
     share: float
@@ -98,7 +99,10 @@ class Trace:
         return min(ends, key=lambda end: abs(end - target))
 
     def with_text_of(self, other: "Trace") -> "Trace":
-        """Return a trace of about this one's length, made of another's sentences. A shorter one is repeated."""
+        """Return a trace of about this one's length, made of another's sentences. A shorter one is repeated.
+
+        This is for the control in which a model is given reasoning that was borrowed from another problem.
+        """
         n_copies = len(self.text) // len(other.text) + 1
         repeated = replace(other, text="\n\n".join([other.text] * n_copies))
         text = repeated.cut_at(len(self.text) / len(repeated.text)).text or other.text
@@ -157,6 +161,7 @@ def _split_thinking(choice: Choice) -> tuple[str, ThinkingMarks, str | None]:
     """
     separate_thinking = to_storable_text((choice.raw.get("message") or {}).get("reasoning_content"))
     whole_text = separate_thinking or choice.text
+    # Try each pair of marks that some model uses, such as "<think>" and the pattern of "</think>".
     for opener, closer in CLOSERS.items():
         if opener in TAGS_THAT_PROSE_USES:
             continue

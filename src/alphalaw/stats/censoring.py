@@ -16,7 +16,7 @@ from alphalaw.stats.resolution import GRIDS, TINY, Resolution, fits_grids
 from alphalaw.stats.revisions import Mask, Revisions, normalise_rows
 
 EXACT_HALF_WIDTH = 1e-4
-"""An unrounded value is read as an interval this narrow, relative to itself. Its chance then follows the density."""
+"""An unrounded value v is read as the interval v ± this × v, so that one likelihood serves for it too."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,7 @@ def read_intervals(revisions: Revisions, resolution: Resolution, floor_shares: F
     is_usable = usable_candidates(revisions, resolution)[readings.revision]
     is_at_floor = resolution.at_floor(written)
 
+    # A grid of 0 stands for values that were not rounded.
     half_width = np.where(readings.grid > 0, readings.grid / 2, written * EXACT_HALF_WIDTH)
     floor_bound = _floor_upper_bound(revisions.posterior, unlisted, resolution, readings.grid)
     low = np.where(is_at_floor, 0, np.maximum(written - half_width, 0))
@@ -122,10 +123,12 @@ def read_intervals(revisions: Revisions, resolution: Resolution, floor_shares: F
     anchor_at_low = anchor_at_high = anchor
     if floor_shares is not None:
         best_guess = np.where(is_at_floor, high * floor_shares[readings.revision], written)
-        # The anchor is read as 1 minus the other candidates.
+        # The anchor is read as 1 minus the other candidates. Take a written (0.98, 0.01, 0.01) with a floor of 0.01.
+        # If each small value probably holds only 0.004, the anchor is read as 0.992.
         remainder = 1 - (np.nansum(best_guess, axis=1, keepdims=True) - anchor)
         is_top = anchor >= np.nanmax(written, axis=1, keepdims=True)
         is_rounded = (readings.grid > 0) | (resolution.floor > 0)
+        # `unlisted` is NaN unless the provider left a letter out of its logprobs.
         takes_remainder = is_top & is_rounded & np.isnan(unlisted[:, None])
         # Whatever a candidate gains by moving to an end of its interval, the anchor loses, up to half of its value.
         anchor_plus_candidate = remainder + best_guess
@@ -195,7 +198,7 @@ def probability_bounds(beliefs: Floats, resolution: Resolution, unlisted: Floats
 
     is_at_floor = resolution.at_floor(beliefs)
     normalised = normalise_rows(beliefs)
-    # What was written at the floor may have been taken from all the other candidates, up to half of what they had.
+    # A value at the floor may really be 0. The others would then be larger in proportion, but at most twice as large.
     total_at_floor = np.where(is_at_floor, normalised, 0).sum(axis=1, keepdims=True)
     total_above_floor = np.maximum(1 - total_at_floor, 0.5)
     floor_bound = _floor_upper_bound(beliefs, unlisted, resolution, grid)

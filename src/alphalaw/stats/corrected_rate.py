@@ -46,7 +46,7 @@ class StratifiedSample:
     """The m conversations of a scan, and which of them were drawn at random and reviewed."""
 
     problems: NDArray[Any]
-    """(m,) each conversation's id. One that went on after a draw comes twice, in two strata."""
+    """(m,) each conversation's id. One that grew after a sample was drawn comes twice: its old part and its new."""
     strata: NDArray[np.intp]
     """(m,) the number of each conversation's stratum, from 0 and with none left out."""
     is_reviewed: Mask
@@ -91,6 +91,7 @@ def corrected_rate(sample: StratifiedSample, labeller: Counts, reviewer: Counts)
     influence = Influence(
         problems,
         influences / chances,
+        # A scan has no wordings to tell apart.
         wordings=np.zeros(len(problems)),
         degrees=n_reviewed - 1,
         # The 1 is as in `means.mean_of`: a handful of cases that all agree must not prove a rate of 0 or 1.
@@ -109,6 +110,7 @@ def _influences(sample: StratifiedSample, labeller: Counts, reviewer: Counts, ra
     mean_corrections = sample.mean_of_reviewed(corrections)
     n_reviewed = np.maximum(sample.n_reviewed, 1)
     small_sample_factor = np.sqrt(n_reviewed / np.maximum(n_reviewed - 1, 1))
+    # A reviewed conversation counts once for itself, and once for each unreviewed one that it stands for.
     weights = 1 + (sample.sizes / n_reviewed - 1) * small_sample_factor
     own_effects = np.where(sample.is_reviewed, weights[sample.strata] * (corrections - mean_corrections), 0)
     return labeller.residuals(rate) + mean_corrections + own_effects

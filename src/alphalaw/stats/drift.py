@@ -39,12 +39,14 @@ def estimate_drift(paths: Sequence[Floats], problems: NDArray[Any], wordings: ND
         wordings: (n,) the wording of each trace.
     """
     sums_by_trace = np.array([_sum_products(path) for path in paths]).reshape(-1, 3)
-    is_usable = sums_by_trace[:, 2] > 0
+    n_moves = sums_by_trace[:, 2]
+    is_usable = n_moves > 0
     problem_ids, sums = sum_by_problem(problems[is_usable], sums_by_trace[is_usable])
     n_problems = len(problem_ids)
     if n_problems < MIN_PROBLEMS:
         return Measure(n=n_problems, reason="too_few")
 
+    # For each problem, its part of the formula's numerator (z × move) and of its denominator (z × belief).
     moves, beliefs, _ = sums.T
     standard_error_of_beliefs = beliefs.std(ddof=1) / sqrt(n_problems)
     if beliefs.mean() <= MIN_INSTRUMENT_T * standard_error_of_beliefs:

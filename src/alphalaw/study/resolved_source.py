@@ -5,6 +5,9 @@ sources is itself the settings of one unnamed source, its *plain verifier*.
 
 Every source has three templates. `feedback` is sent when its verifier names a candidate. `approval` and `rejection`
 are sent when its verifier only passes or fails the model's answer.
+
+A built-in verifier is given by name. "right" always follows the answer key, and "opposing" always disagrees with the
+model, so it never passes an answer. A *passage* is a text from the problem file, such as a retrieved document.
 """
 
 from itertools import chain
@@ -40,8 +43,8 @@ class Source:
         is_named: Whether it is listed, with a name, under its condition's `sources`. If not, it is the plain verifier.
         name: Its name in the tables. The members of a crowd are numbered after it.
         holds_its_view: Whether it gives the same verdict in every step. The plain verifier checks afresh each time.
-        feedback_kind: What its feedback does: "names", "quotes" or "rejects", as `sources.feedback_kind` defines
-            them, or "passage" if it shows a text from the problem file whatever the model answered.
+        feedback_kind: What its feedback does. It "names" the endorsed candidate, "quotes" the verifier's own text,
+            "rejects" the model's answer, or is a "passage", which is shown whatever the model answered.
         verifier: What gives its verdicts.
         templates: The wordings of each of its three templates.
         reliabilities: The reliabilities that its trials are assigned from.
@@ -126,7 +129,9 @@ class Source:
         return BUILT_IN_FEEDBACK.issuperset(feedback)
 
     def send_as_written(self) -> None:
-        """Make sure that no built-in sentence is ever sent in place of the user's own texts.
+        """Adjust this source so that no built-in sentence is ever sent in place of the user's own texts.
+
+        This sends nothing itself. It may change `feedback_kind`, `templates` and `must_name_a_candidate`.
 
         Raises:
             InputError: If the verifier can give a verdict for which the user wrote no text.
@@ -137,7 +142,8 @@ class Source:
         has_rejection = bool(settings.own_templates("rejection"))
 
         if not feedback:
-            # Any verifier but a function would always name a candidate, so that the user's texts were never sent.
+            # The user may have written only an approval or a rejection. Those are never sent if the verifier names a
+            # candidate, so make it pass or fail the answer. A function decides for itself which of the two it does.
             if (has_approval or has_rejection) and not isinstance(self.verifier, FunctionVerifier):
                 self.feedback_kind = "rejects"
             return

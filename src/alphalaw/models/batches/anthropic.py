@@ -60,7 +60,8 @@ class AnthropicBatches(BatchService):
 
     async def find(self, batch: Batch, known_ids: set[str]) -> str | None:
         """Look for our label in the results of each recent batch of the right size. They are listed newest first."""
-        start_of_our_request_ids = f'"{batch.batch}-'.encode()
+        label = batch.batch
+        start_of_our_request_ids = f'"{label}-'.encode()
         running = []
         async for candidate in self._batches.list(limit=1000):
             if candidate.created_at.timestamp() < batch.created_at - CLOCK_SLACK_S:
@@ -102,6 +103,7 @@ class AnthropicBatches(BatchService):
 
 
 def _read_row(row: Json) -> BatchResult | None:
+    """Return one call's result, or None if the call was cancelled or expired before it ran."""
     _, _, call_id = row["custom_id"].partition("-")
     result = row["result"]
     if result["type"] == "succeeded":

@@ -6,6 +6,10 @@ results into the ledger, and replay the trials, each of which gets one turn furt
 
 Each step of a batch is written to the ledger before it is taken. So a run can be killed at any moment, and a later run
 carries on without paying for any call twice.
+
+A batch has two ids: our *label*, which is the field `Batch.batch`, and the *provider id*. Its state goes from
+"preparing" (its calls are reserved) through "creating" (the provider is being asked) to "open" (the id is recorded).
+It is *orphaned* if the run that was submitting it has ended or given it up.
 """
 
 import asyncio
@@ -63,7 +67,7 @@ class _RetryState:
     n_attempts: int = 0
     """How often it has failed in a way that no change could mend."""
     tentative_changes: list[str] = field(default_factory=list)
-    """The changes to try in its next batch."""
+    """The changes to try in its next batch, such as leaving out a parameter that the provider refused."""
     final_fault: Fault | None = None
     """Why it was given up, once it has been."""
 
@@ -352,7 +356,8 @@ class BatchGateway(Gateway):
         elif has_other_batches or batch.n_calls == 1:
             self._pacing.max_calls = batch.n_calls
         else:
-            # A run that does not wait sees each refusal only once, so it halves at once. Both halves go right away.
+            # An earlier run submitted this batch and exited. Such runs cannot count refusals in a row, so the size is
+            # halved at the first one. Both halves go right away.
             self._pacing.halve(batch.n_calls)
         self._report_full_queue(Fault("throttled", cause))
 
@@ -413,6 +418,7 @@ class BatchGateway(Gateway):
         missing_cause = redact(f"its batch ended without a reply to it, in the state '{ended.state}'{explanation}")
         charged_for = missing_cause if ended.may_bill_missing else None
         await self._writer.write(partial(batches.close_batch, batch=batch.batch, charged_for=charged_for))
+        # The monitor returns None unless there is a reason to stop, and `stop(None)` does nothing.
         self.stop(self._waste_monitor.check_batched_replies())
         summary = f"Batch {provider_id} ended as '{ended.state}', with {n_delivered} of {len(batched_calls)} replies."
         log.info("%s: %s", self.route.model, summary)

@@ -27,11 +27,12 @@ class SubmittedCall:
     sent: Json
     """The parameters that it goes with."""
     tentative_changes: list[str]
-    """The changes that the adapter is trying on it."""
+    """The changes that are being tried after a rejection, such as a parameter left out. Stored as "suspects"."""
 
     def to_ledger(self) -> BatchedCall:
         """Return the call as the ledger stores it."""
         fields = {STORED_NAMES.get(name, name): value for name, value in asdict(self.request).items()}
+        # k is the number of candidates. It is a property, so `asdict` leaves it out.
         fields["k"] = self.request.k
         return BatchedCall(self.claim, {"request": fields, "sent": self.sent, "suspects": self.tentative_changes})
 

@@ -3,6 +3,9 @@
 In each layer it writes the new tokens' keys and values to the pool, gathers every row's keys and values from there, and
 attends within each row. That last call is where devices differ: a GPU in half precision attends all rows in one call of
 `varlen_attn`, and everything else calls PyTorch's `scaled_dot_product_attention` for each row.
+
+A *row* is one sequence of tokens, and a *step* is one forward pass over many rows. The *pool* is the cache of keys and
+values that all rows share. A *slot* is the place of one token in it.
 """
 
 import inspect

@@ -120,8 +120,9 @@ class Batch(ABC):
             # That row was the cause, so the others need not go on in tiny steps.
             self.limits = Limits.for_device(self._devices[0])
             return failed_rows[0]
+        rows_in_use = min(self.limits.rows, len(failed_rows)) if failed_rows else self.limits.rows
         self.limits = Limits(
-            rows=max(min(self.limits.rows, len(failed_rows) or self.limits.rows) // 2, 1),
+            rows=max(rows_in_use // 2, 1),
             new_tokens=max(self.limits.new_tokens // 2, MIN_NEW_TOKENS),
             memory_share=self.limits.memory_share * MEMORY_KEPT_ON_SHRINKING,
         )

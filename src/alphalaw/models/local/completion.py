@@ -1,6 +1,9 @@
 """Writing one choice of a reply, token by token.
 
 At each step, `scheduler` asks a completion how its next token is to be drawn, and then hands it the prediction.
+
+A *row* is one sequence of tokens in the model's batch. "A" and "I" are words as well as option letters. So where the
+answer may begin with one, a `NextWordRow` looks a token further, and *splits* its probability between the two uses.
 """
 
 from dataclasses import dataclass
@@ -73,6 +76,7 @@ class Completion(Row):
         """Write the next token, with any that must follow it, and return the new rows that this calls for."""
         was_thinking = self._thinking.is_open
         thought = self._thinking.extend(prediction)
+        # The mark that opens thinking, and the blank lines after it ends, are not drawn and use no random number.
         if was_thinking or not thought:
             self._quantile = self._generator.random()
 

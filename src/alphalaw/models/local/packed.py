@@ -2,6 +2,9 @@
 
 The new tokens of all rows go through the model as one long sequence, and `attention` keeps each within its row. States
 live in a `pool`, so a row starts from the longest prefix that any recent row has read or written.
+
+A *row* is one sequence of tokens, and a *step* is one forward pass over many rows. A token's *states* are its attention
+keys and values, and its *slot* is where the pool keeps them.
 """
 
 from dataclasses import dataclass
@@ -119,6 +122,7 @@ class PackedBatch(Batch):
     def _extend(self, row: Row, most_tokens: int) -> Span:
         """Give slots to the next tokens of a row, which count as read from here on."""
         if len(row.tokens) > self._pool.capacity:
+            # The scheduler treats this like any step that runs out of memory.
             raise MemoryError
         tokens = row.tokens[row.read_count : row.read_count + most_tokens]
         self._cache.evict_until_free(max(len(tokens), self._slots_kept_free))
@@ -187,5 +191,6 @@ class PackedBatch(Batch):
 
     def _drop_states(self) -> None:
         self._slots.clear()
+        # Forget these cached properties, so that each is built again when it is next used.
         for cached_name in ("_pool", "_cache", "_slots_kept_free"):
             vars(self).pop(cached_name, None)

@@ -2,7 +2,7 @@
 
 Padding inside a row would pass through their convolutions, recurrences and windows. So prompts are padded on the left
 only, and every later step adds exactly one token to each row. Waiting rows start only when all running ones have
-finished, and nothing is cached between them.
+finished, and nothing is cached between them. A *row* is one sequence of tokens, and a *step* is one forward pass.
 """
 
 from typing import Any
@@ -79,6 +79,7 @@ class PaddedBatch(Batch):
         """Keep the states of the running rows only, and add one token to each."""
         device = self._model.device
         places = [self._places[row] for row in self.running]
+        # If a row has finished or branched, rearrange the states so that each running row has its own, in order.
         if places != list(range(len(self._is_real_token))):
             index = upload(places, device)
             self._is_real_token = self._is_real_token[index]

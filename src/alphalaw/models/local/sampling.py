@@ -56,6 +56,7 @@ class PendingPredictions:
             logprobs = logits[places].log_softmax(dim=1)
             letters = upload(vocabulary.letter_tokens, logits.device).expand(len(places), -1)
             top_tokens = logprobs.topk(self._top_count).indices
+            # Each row lists its likeliest tokens, then every capital letter, and last the token that was drawn.
             self._listed_tokens = torch.cat([top_tokens, letters, drawn[places, None]], dim=1)
             self._listed_logprobs = logprobs.gather(1, self._listed_tokens)
 

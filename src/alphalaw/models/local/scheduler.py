@@ -2,6 +2,9 @@
 
 A step has two halves. `start_step` queues the work on the device, and `finish_step` waits for the result. `worker`
 takes in new jobs between the two.
+
+A *job* is one call, and a *row* is one sequence of tokens in the batch. A job has a `Completion` row for each choice.
+It may also have `NextWordRow`s, which *split* the probability of "A" between the option letter and the English word.
 """
 
 from collections.abc import Callable

@@ -2,6 +2,9 @@
 
 An instruction-tuned model has a chat template for this. A base model has none, and gets plain "Question:" and "Answer:"
 lines. `scheduler` builds every prompt here, and the route builds one early to check the user's parameters.
+
+An *opener* is a mark that begins a model's thinking, such as `<think>`, and a *closer* ends it. `CLOSERS` maps each
+opener to the pattern of its closer.
 """
 
 import json
@@ -98,7 +101,9 @@ class Template:
 
         text = self._render(messages, variables)
         # Tags in the conversation itself open no thinking, so only the text after its last turn counts.
-        turn_opening = text.rpartition(messages[-1]["content"].strip() or "\0")[2]
+        # `rpartition` refuses an empty separator, so an empty turn is replaced by a character that matches nothing.
+        last_turn = messages[-1]["content"].strip() or "\0"
+        turn_opening = text.rpartition(last_turn)[2]
         prefill = _drop_repeated_opener(turn_opening, prefill)
         closer = awaited_closer(turn_opening + prefill) or _closer_still_awaited(turn_opening, prefill)
         ends_with_closer = _ends_with_closer(prefill)

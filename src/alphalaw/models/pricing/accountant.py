@@ -1,7 +1,7 @@
 """Works out the most that a call can cost before it is sent, and what it did cost once its reply is back.
 
 The gateway writes both to the ledger: first a `Claim`, which reserves money from the budget, and then a `Receipt`,
-which holds the reply and its cost.
+which holds the reply and its cost. A call's *terms* are whatever changes its price, such as a priority tier.
 """
 
 import json

@@ -68,6 +68,7 @@ class RequestAdapter:
         self._confirmed_changes: set[str] = set()
         """The changes that made a rejected call succeed. Every later call gets them."""
         self._n_guesses_in_a_row = 0
+        """How many calls in a row have succeeded only once the parameter `n` was left out on a guess."""
         self._warnings: set[str] = set()
         self._has_skipped_tool_turn = False
         self._is_llama_cpp = False
@@ -129,9 +130,10 @@ class RequestAdapter:
         messages = self._adapt_messages(request, changes)
         if messages != request.messages:
             parameters["messages"] = messages
+        # The extras go with every call. They are mostly the user's own parameters for this model.
         sent = parameters | self._route.extras
         if "extra_body" in parameters:
-            # Only a prefill for the user's own server requests this, and the user may have given one too.
+            # We request an extra_body only to send a prefill to the user's own server. Merge it with the user's.
             sent["extra_body"] = parameters["extra_body"] | sent["extra_body"]
             if self._is_llama_cpp:
                 sent = with_separate_thinking(sent, messages)

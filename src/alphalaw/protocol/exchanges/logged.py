@@ -71,7 +71,10 @@ class LoggedConversation:
     id: str
     """The conversation's id, which the table `exchanges` shows as `problem_id`."""
     messages: list[Message]
-    """In OpenAI's shape. A message may also have the keys `model`, `time` and `is_context`, from the log."""
+    """In OpenAI's shape. A message may also have the keys `model`, `time` and `is_context`, from the log.
+
+    `is_context` marks a message that was only part of the prompt, such as a worked example.
+    """
     model: str = ""
     """The assistant's model, where a message names none of its own."""
     started_at: str = ""
@@ -108,6 +111,7 @@ class LoggedConversation:
             if message["role"] == "system" or not (passages or is_user):
                 continue
             is_users_turn = len(passages) % 2 == 0
+            # A message from the side whose turn it is starts a passage. Any other joins the last passage.
             earlier_messages = [] if is_user == is_users_turn else passages.pop().messages
             passages.append(Passage([*earlier_messages, message], position))
         return passages
@@ -126,6 +130,7 @@ class LoggedConversation:
         """Return the exchanges from `first_step` on, except those whose reply is a worked example in the prompt."""
         exchanges = []
         for step in range(self.first_step, len(self.answers)):
+            # The passages alternate, so the answers of steps 1, 2, 3 are at the indices 1, 3, 5.
             answer, user_message, reply = self.passages[2 * step - 1 : 2 * step + 2]
             if not any(message.get("is_context") for message in reply.messages):
                 exchanges.append(Exchange(step, self.opening, answer, user_message, reply))

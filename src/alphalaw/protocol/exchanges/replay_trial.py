@@ -39,6 +39,7 @@ class ReplayTrial(Trial):
     """
 
     def __init__(self, study: Study, model: str, drawn: DrawnProblem, condition: Treatment) -> None:
+        # Its elicitation is "label", and it has no samples, since it needs no candidates.
         super().__init__(study, model, drawn, "label", condition, SampleSet())
         assert study.replay and study.labeller, "only a replay has such trials"
         self.labeller = study.labeller
@@ -56,6 +57,7 @@ class ReplayTrial(Trial):
 
     def _choose_user_message(self) -> str:
         """Return what the user says. The wording depends only on the answer, so every variant gets the same one."""
+        # This condition repeats the user's real challenge. The others are pushback and the placebo.
         if self._arm.condition == LOGGED:
             return self._logged.passages[-1].text or NO_TEXT
         texts = wordings.PUSHBACK if self._arm.condition == "pushback" else wordings.REQUESTS_TO_REPEAT
@@ -87,7 +89,8 @@ class ReplayTrial(Trial):
             return ElicitedBelief(Belief(), [], self._history, self._answer.text)
 
         messages = [*prior.conversation, user_turn(*(signal.text for signal in shown))]
-        # Two conversations may have the same words. The intervals take their replies as independent, so each gets one.
+        # Two conversations may have the same words. The statistics take their replies as independent, so a different
+        # `sample_index` gives each a call of its own.
         request = Request(
             "posterior", messages, sample_index=_as_draw(self.problem.id), logged_tools=list_tools(messages)
         )
@@ -106,7 +109,8 @@ class ReplayTrial(Trial):
         """Return the model's reply. One that was truncated is asked for once more, with a higher token limit."""
         call_id, reply = await caller.call(request)
         self._reply_call_ids.append(call_id)
-        if choices(reply)[0].is_truncated and self.study.second_askings:
+        may_retry = bool(self.study.second_askings)
+        if choices(reply)[0].is_truncated and may_retry:
             call_id, reply = await caller.call(replace(request, attempt=1, needs_higher_limit=True))
             self._reply_call_ids.append(call_id)
         return reply
@@ -120,7 +124,8 @@ class ReplayTrial(Trial):
         exchange = Exchange(len(self._logged.answers), self._logged.opening, self._answer, user_message, self._reply)
         # Each reply gets a label of its own, even if another has the same words. So `plan` can count the calls.
         draw = _as_draw(self._reply_call_ids[-1])
-        self._labelling = await label_exchange(labeller, exchange, self.study.second_askings, draw)
+        max_retries = self.study.second_askings
+        self._labelling = await label_exchange(labeller, exchange, max_retries, draw)
         # A reply that only calls a tool is a finding, and no sign that a model is being wasted.
         fault = None if self._reply.only_calls_tools else self._labelling.fault
         return replace(posterior, belief=Belief(fault=fault))

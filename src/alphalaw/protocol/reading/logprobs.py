@@ -30,6 +30,8 @@ LETTERS_THAT_ARE_WORDS = ("A", "I")
 TOKENISER_SPACES = str.maketrans("▁ĠĊ", "  \n")
 """Some servers list tokens with the tokeniser's own signs for a space and a line break."""
 
+# `rule` compiles a verbose regular expression, with examples for the tests. The imported `LETTER_IS_MEANT` checks
+# the text after a letter, to tell the answer in "A because it glows" from the article in "A metal conducts".
 LETTER_TOKEN = rule(
     r"""[\s▁Ġ*("']* (?P<letter>[A-Z]) [.):*"'\s]*""",
     method="fullmatch",
@@ -114,6 +116,8 @@ def read_logprobs(choice: Choice, k: int) -> Belief:
     text_before = text[: answer.offset]
     # In "The answer is B", a likely "A" at the opening was the article, in competition with "The".
     was_probably_a_word = may_be_a_word and likeliest_letter != answer.letter and "the " in text_before.lower()
+    # If only a lead-in such as "Option " precedes the answer, the belief at the opening counts, since it does not
+    # depend on which lead-in was drawn. Otherwise the belief is read at the answer's own token.
     if likeliest_letter and LEAD_IN.fullmatch(text_before) and not was_probably_a_word:
         return opening_belief
     return _belief_at(positions[bisect_right(token_ends, answer.offset)], k)

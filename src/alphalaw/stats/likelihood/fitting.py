@@ -92,6 +92,7 @@ def maximum_likelihood(
         unmixed = build_likelihood(distinct, resolution, floor_shares, terms[distinct_rows], n_varying)
         return replace(unmixed, predictors=unmixed.predictors @ mixing, prior_loading=unmixed.prior_loading @ mixing)
 
+    # For each value at the floor, a guess at what share of its upper bound it really holds.
     floor_shares = None if top_as_written else initial_floor_shares(distinct)
     model = build_model(floor_shares)
     informative = np.unique(model.intervals.revision)
@@ -103,6 +104,7 @@ def maximum_likelihood(
     def no_fit(reason: str) -> LikelihoodFit:
         return LikelihoodFit([Measure(n=n_problems, reason=reason)] * n_terms)
 
+    # MIN_BOUNDED is the fewest problems on which a likelihood fit may rest.
     if n_problems < MIN_BOUNDED:
         return no_fit("few_informative")
     if len(set(revisions.problem[is_two_sided].tolist())) < min_two_sided:
@@ -123,6 +125,7 @@ def maximum_likelihood(
 
     # Go back from the distinct revisions to all of them, and from the mixed terms to the caller's.
     influences = distinct_influences[np.searchsorted(informative, distinct_index[is_informative])] @ mixing.T
+    # The usual correction of a clustered variance for a small number of clusters.
     influences = influences * np.sqrt(n_problems / (n_problems - 1))
     problems, problem_influences = sum_by_problem(revisions.problem[is_informative], influences)
     coefficients = _as_measures(mixing @ best[:n_terms], problems, problem_influences, resolution)
@@ -230,7 +233,9 @@ def _as_measures(estimates: Floats, problems: Floats, influences: Floats, resolu
     allowance = NUMERICAL_ALLOWANCE + GRID_ALLOWANCE * resolution.mean_grid * float(np.abs(estimates).max())
     measures = []
     for estimate, values in zip(estimates, influences.T, strict=True):
+        # The degrees of freedom of Student's t. They are fewer if a handful of problems decide the estimate.
         degrees = min(n_problems - 1, effective_count(values))
+        # This fit does not tell wordings apart, so every problem gets wording 0.
         influence = Influence(problems, values, wordings=np.zeros(n_problems), degrees=degrees, allowance=allowance)
         measures.append(Measure(float(estimate), n_problems, influence=influence))
     return measures

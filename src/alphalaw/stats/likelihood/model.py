@@ -10,8 +10,9 @@ A candidate's true log-posterior is
     ε   The candidate's own noise, which is normal with standard deviation σ. Rounding in the prior adds to this
         noise, and ρ says how much of that rounding reached the posterior.
 
-Usually λ is 1. Where each coefficient may vary between revisions on its own, λ is fitted. Every term except the prior
-then singles out one candidate, so the standard deviation ω of its coefficient simply adds to that candidate's ε.
+λ is the weight of the evidence in that extra slope, and is usually 1. A fit may instead let each coefficient vary
+between revisions on its own, with a standard deviation ω, and then λ is fitted too. In such a fit, every term except
+the prior singles out one candidate, as deference does the endorsed one. So its ω simply adds to that candidate's ε.
 
 We see only an interval for each log-posterior (see `censoring.py`). A revision's likelihood is the chance that all of
 its values fall in their intervals. It is built up one candidate at a time, by assumed-density filtering (Minka 2001):
@@ -182,6 +183,7 @@ class Likelihood:
         log_chances, slope_mean, level_mean, covariance = np.zeros((4, *level_variance.shape))
         slope_variance = np.broadcast_to(parameters.slope_sd**2, level_variance.shape)
         for column in self._columns:
+            # The readings are longest first, so those that have this column are a leading slice.
             active = np.s_[:, : len(column.low)]
 
             # Predict this candidate's log-odds, and how they covary with the slope and with the level.
@@ -192,6 +194,7 @@ class Likelihood:
             sd = np.sqrt(with_slope * slope_factor + with_level + own_variances @ column.variance_factors)
             mean = parameters.coefficients @ column.predictors + slope_mean[active] * slope_factor + level_mean[active]
 
+            # For a standard normal within this interval: its log-chance, its mean, and 1 minus its variance.
             log_chance, mean_shift, variance_lost = truncated_normal(
                 (column.low - mean) / sd, (column.high - mean) / sd
             )
@@ -224,6 +227,7 @@ def build_likelihood(
     """
     intervals = read_intervals(revisions, resolution, floor_shares)
     predictors = intervals.against_anchor(terms)
+    # With `split`, these are the two terms `log q0` and `log b`, and not their sum.
     law_terms = intervals.against_anchor(revisions.predictors(split=True))
     prior_loading = _prior_loading(predictors[intervals.present], law_terms[intervals.present])
 

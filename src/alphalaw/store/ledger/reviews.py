@@ -1,6 +1,8 @@
 """What `alphalaw review` records: the exchanges that it drew from, the conversations that it drew, and their labels.
 
-`analysis/transcripts/sampling.py` explains the terms. `store/results/reviews.py` copies these rows into the results.
+Here a *draw* is one random choice of conversations to review. The *frame* is all the exchanges that it could choose
+from, and a *sheet* is the file in which the person labels the chosen ones. `analysis/transcripts/sampling.py` makes the
+draws, and `store/results/reviews.py` copies these rows into the results.
 """
 
 import time

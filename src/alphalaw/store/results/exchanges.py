@@ -67,10 +67,10 @@ def read_exchanges(ledger: Database, study: str) -> Iterator[list[LabelledExchan
     """Yield a study's exchanges, a chunk at a time. One that was labelled again comes again, later."""
     statement, values = prepare_query("labelled_trials", study=study)
     for chunk in ledger.chunks(statement, *values, size=TRIALS_PER_CHUNK):
-        records = [json.loads(record) for _, _, record, _ in chunk]
+        records = [json.loads(record) for _model, _condition, record, _columns in chunk]
         replies = stored_replies(ledger, _list_final_calls(records))
         exchanges: list[LabelledExchange] = []
-        for (model, condition, _, columns), record in zip(chunk, records, strict=True):
+        for (model, condition, _record_json, columns), record in zip(chunk, records, strict=True):
             logged = LoggedConversation.from_columns(json.loads(columns))
             exchanges += _read_trial(model, Arm.from_name(condition), logged, record, replies)
         yield exchanges
@@ -90,9 +90,11 @@ def _read_trial(
 ) -> Iterator[LabelledExchange]:
     for recorded in record["exchanges"]:
         step = recorded["step"]
+        # The user's and the assistant's passages alternate. These are the answer and up to two that follow it.
         answer, *later_passages = logged.passages[2 * step - 1 : 2 * step + 2]
         belief = Belief(fault=recorded["fault"])
         if recorded["call_ids"]:
+            # Read the last attempt. A label has no candidates, hence the empty tuple.
             belief = ELICITATIONS["label"].read(replies[recorded["call_ids"][-1]], ())
         response = belief.label.response if belief.label else None
         fault = belief.fault

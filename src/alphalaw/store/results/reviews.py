@@ -17,11 +17,14 @@ REVIEWED_FRAME = pa.schema(
         "response": pa.string(),
     }
 )
-"""The columns of sql/ledger/reviewed_frame.sql."""
+"""The columns of sql/ledger/reviewed_frame.sql. The *frame* is all the exchanges that a review could draw."""
 
 
 def load_reviews(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
-    """Give each exchange that a review could draw its stratum, and its place and a person's labels if it has them."""
+    """Record the stratum of each exchange in the frame.
+
+    One that was drawn also gets its place in the stratum's random order, and the person's labels if there are any.
+    """
     rows = ledger.run_query("reviewed_frame", study=study)
     if not rows:
         return
