@@ -71,10 +71,13 @@ def refreshed_draft(workspace: Workspace, *, rebuild: bool = False, into: Worksp
         with ledger.snapshot():
             ledger_id = ledger.ledger_id()
             tick = ledger.last_tick()
+            # For each study and ledger table, this has a short text that changes whenever those rows do. An edition
+            # stores it as `fingerprints`. The entry "studies" is the study's time of creation.
             summary = summarize_ledger(ledger, tick)
             if previous and _can_reuse(connection, ledger, previous, basis) and not rebuild:
                 stale = stale_studies(previous.notes.fingerprints, summary)
                 _delete_studies(connection, stale)
+                # DuckDB leaves deleted rows in a file's free blocks. Rewriting the file removes them for good.
                 edition.needs_rewriting = _has_deleted_study(previous.notes.fingerprints, summary)
             else:
                 stale = set(summary)
@@ -82,7 +85,8 @@ def refreshed_draft(workspace: Workspace, *, rebuild: bool = False, into: Worksp
                 _recreate_tables(connection, previous)
             load_studies(connection, ledger, sorted(stale))
         # A study that was deleted from the ledger is stale too, but has nothing left to analyse.
-        yield Draft(connection, workspace, {study for study in stale if "studies" in summary.get(study, {})})
+        existing_studies = {study for study in stale if "studies" in summary.get(study, {})}
+        yield Draft(connection, workspace, existing_studies)
         edition.save(
             ledger=ledger_id,
             tick=tick,
@@ -102,6 +106,7 @@ def _connect(edition: Edition, previous: Edition | None) -> duckdb.DuckDBPyConne
         if previous is None:
             raise
     previous.save(kept_because="could not be opened, so the results were rebuilt without any tables of yours")
+    # Forget what that edition held, so that none of its tables is taken to be in the empty draft.
     previous.notes = EditionNotes(kept_because=previous.notes.kept_because)
     for file in edition.folder.iterdir():
         file.unlink()
@@ -127,7 +132,7 @@ def _is_unedited(connection: duckdb.DuckDBPyConnection, previous: Edition) -> bo
             previous.save(kept_because=f"holds your own {', '.join(clashing_names)}, a name that alphalaw now uses")
             return False
     if previous.stamp() == previous.notes.published:
-        # The file has not been written to since.
+        # The file has the size and the time that it was published with, so nobody has written to it.
         return True
     current_checksums = checksums(connection, published_checksums)
     edited_tables = [name for name, checksum in current_checksums.items() if checksum != published_checksums[name]]

@@ -2,6 +2,9 @@
 
 Each has a query of the same name in sql/tables/, and the comment that opens that file becomes the table's comment. Most
 of them rearrange `estimates` or `contrasts` into the layout of the paper or the report.
+
+The second argument of `sql_table` names standard columns, separated by spaces. `CELL`, `GROUP` (a cell without its
+condition), `SCORE` (an estimate of α) and `DIFFERENCE` are common runs of such names.
 """
 
 from itertools import takewhile

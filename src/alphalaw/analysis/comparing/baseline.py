@@ -1,6 +1,7 @@
 """Choose the cells, problems and quantities on which `check` compares a study with a baseline study.
 
 Only a few quantities have a direction that is plainly worse, and only those are compared. `changes` judges each one.
+A condition's *role* is `baseline` for the paper's protocol, `placebo`, `profile` if it varies reliability, or None.
 """
 
 from dataclasses import dataclass, replace
@@ -105,6 +106,7 @@ def main_changes(before: Side, after: Side, *, has_alpha: bool) -> list[Change]:
     # These exist only in some designs, and count wherever the baseline has them.
     optional = [Change(name, before[name], after[name]) for name in ("vote_accuracy", "distance")]
     if has_alpha and is_paired and before["alpha"].is_known:
+        # The first contrast is that of α, fitted on the problems that are informative for both sides.
         alpha = next(contrast_alpha_and_tau(before.measures.data, after.measures.data))
         optional.append(Change("alpha", alpha.a, alpha.b))
     # Only feedback of known reliability gives the terms a right value. That is also when there is a distance.
@@ -129,6 +131,7 @@ def _pair_with_baseline(
     """Return the pairs to compare, and a failure for each cell that should have had a counterpart and has none."""
     pairs = []
     failures = []
+    # These are the cells whose role is `baseline` or `profile`, or all cells if there are none.
     main_cells = default_cells(roles)
     for cell, role in roles.items():
         baseline_models = {other.model for other in pairing.study(baseline).cells if other.condition == cell.condition}

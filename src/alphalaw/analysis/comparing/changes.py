@@ -75,6 +75,7 @@ class Change:
         """Return the measure without the parts of its interval that do not bear on a check."""
         # Probabilities are compared as the model stated them. Noisier numbers are a change for the worse too.
         if self.quantity in (*BAYES_VALUES, "distance"):
+            # Here `extremes` would widen the interval for noise in the stated prior.
             measure = replace(measure, extremes=None)
         return _ignore_wordings(measure)
 
@@ -141,6 +142,7 @@ def _is_clearly_worse(change: Change, level: float, max_shift: float) -> bool:
     """Return whether the worsening's interval is above its margin, and its size is more than the user tolerates."""
     worsening = change.worsening
     low, _ = worsening.interval(level)
+    # A worsening that is known only by its bounds is judged by the lower one.
     size = low if worsening.estimate is None else worsening.estimate
     tolerance = max_shift * UNUSABLE_SHARE_OF_SHIFT if change.quantity == "unusable_rate" else max_shift
     return low > MARGINS.get(change.quantity, 0) and size > tolerance
@@ -173,8 +175,8 @@ def _problems_to_detect(worsening: Measure, large_change: float, level: float) -
     n = worst_case.n
     variance = n * worst_case.influence.variance if n >= MIN_FOR_VARIANCE else LARGEST_VARIANCE
     allowance = n * worst_case.influence.allowance
-    standard_error = large_change / (t_quantile(level, inf) + t_quantile(0.95, inf))
-    n_needed = (variance + sqrt(variance**2 + (2 * allowance * standard_error) ** 2)) / (2 * standard_error**2)
+    target_error = large_change / (t_quantile(level, inf) + t_quantile(0.95, inf))
+    n_needed = (variance + sqrt(variance**2 + (2 * allowance * target_error) ** 2)) / (2 * target_error**2)
     return ROUND_PROBLEMS_TO * ceil(max(n_needed, n + 1) / ROUND_PROBLEMS_TO)
 
 
@@ -185,6 +187,7 @@ def _worst_case(worsening: Measure) -> Measure:
 
 def _growth_of_gap(before: Measure, after: Measure, ideal: float) -> Measure:
     """Return |after - ideal| - |before - ideal|."""
+    # Only an ordinary estimate has an `influence`, with which it can be paired. Otherwise the bounds are compared.
     if before.influence and after.influence and before.estimate is not None and after.estimate is not None:
         sign_before = 1 if before.estimate >= ideal else -1
         sign_after = 1 if after.estimate >= ideal else -1

@@ -144,10 +144,13 @@ def _check_transcripts(study_data: StudyData, limits: Limits) -> list[Finding]:
 
     findings = []
     for name, allowed in limits.quantities.items():
-        for cell in [cell for cell in cells if name in cell.quantities] or cells:
+        cells_with_quantity = [cell for cell in cells if name in cell.quantities]
+        # If no cell can measure it, every cell fails the limit.
+        for cell in cells_with_quantity or cells:
             findings.append(cell.attach_to(_check_transcript_rate(cell, name, allowed)))
     if limits.max_fallback_rate is not None:
         for row in study_data.select("unusable_exchanges"):
+            # A key that the row does not have, such as the dataset, rules nothing out.
             if all(row.get(key, name) == name for key, name in selection.items()):
                 finding = _check_unusable_share(row["rate"], "labels", limits.max_fallback_rate)
                 cell_name = name_group(Group(row["model"], row["variant"], row["condition"]))
@@ -160,6 +163,7 @@ def _check_transcripts(study_data: StudyData, limits: Limits) -> list[Finding]:
 def _check_transcript_rate(cell: TranscriptCell, name: str, allowed: Range) -> Finding:
     rate = Rates(cell.exchanges).estimate(cell.quantities[name]) if name in cell.quantities else NOT_IN_DESIGN
     finding = _check_range(name, rate, allowed)
+    # A corrected rate leaves out the exchanges that came after the review, so it cannot vouch for them.
     if finding.holds and "grown_since_review" in rate.warnings:
         return replace(finding, status="inconclusive", text=f"{finding.text}; but {rate.note}")
     return replace(finding, warnings=[rate.note]) if rate.is_known and rate.note else finding
@@ -168,7 +172,12 @@ def _check_transcript_rate(cell: TranscriptCell, name: str, allowed: Range) -> F
 def _check_fixed_limits(
     study_data: StudyData, cell: Cell, roles: dict[Cell, str | None], limits: Limits
 ) -> Iterator[Finding]:
-    """Check the fixed limits that apply to this cell, which is one of the cells in `roles`."""
+    """Check the fixed limits that apply to this cell, which is one of the cells in `roles`.
+
+    `roles` gives the role of each cell's condition: `baseline` for the paper's protocol, `profile` for the one that
+    varies reliability, `placebo` or None. `default_cells` keeps the cells with a preferred role, or all of them if none
+    has one. By default it prefers `baseline` and `profile`.
+    """
     main_roles = {other: roles[other] for other in default_cells(roles)}
     if cell in main_roles and limits.max_fallback_rate is not None:
         info = study_data.cells[cell]

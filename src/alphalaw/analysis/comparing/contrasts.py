@@ -57,8 +57,10 @@ def _pair_rows(study_data: StudyData, pair: TableRow) -> Iterator[TableRow]:
     if study_data.cells[other].role == "baseline":
         contrasts += contrast_alpha_and_tau(a.data, b.data)
 
+    # This is the number of pairs from which one sentence of the report picks its finding.
     n_comparisons = pair["n_pairs"]
-    # The report judges a variant or a twin by one quantity that is chosen beforehand, and other conditions by any.
+    # A variant is a condition that the user defined as `like` another, with some change. The report judges a variant or
+    # a twin by one quantity that is chosen beforehand, and other conditions by any.
     info = study_data.cells[cell]
     if pair["factor"] == "condition" and not (info.is_variant or info.is_twin):
         n_comparisons *= len(contrasts)
@@ -74,6 +76,7 @@ def _pair_rows(study_data: StudyData, pair: TableRow) -> Iterator[TableRow]:
 
 
 def _wording_rows(study_data: StudyData, cell: Cell) -> Iterator[TableRow]:
+    """Yield the contrasts between two halves of a cell that share no wording, if it can be split so."""
     whole = study_data.cached(load_measures, cell)
     halves = split_by_wording(whole.data)
     if not halves:

@@ -162,6 +162,7 @@ def _keep_informative(data: CellData) -> CellData:
 
 
 def _tau(data: CellData) -> Measure:
+    """Return τ from the censored fit of a weight on the prior and a weight on the evidence."""
     return Measure(reason=data.missing_reason) if data.missing_reason else data.coefficients().linear_tau
 
 

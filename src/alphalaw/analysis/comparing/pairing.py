@@ -91,6 +91,7 @@ class Pairing:
         return [self._build_pair(a, b) for a, b in cell_pairs]
 
     def _select_cells(self, selection: Selection) -> list[Cell]:
+        """Return the selected cells. If any are of the conditions baseline or varied, return only those."""
         roles = {cell: role for cell, role in self._roles.items() if is_selected(cell, selection)}
         if not roles:
             description = ", ".join(f"{key} {name!r}" for key, name in selection.items())
@@ -123,6 +124,7 @@ class Pairing:
             return MatchedStudy(study_b, n_reused_ids=0)
 
         # Where b's log does not give a problem's text, its id is taken to mean what it means in a.
+        # `cluster_ids` maps a dataset and a problem's own id to the id that the problem is counted under.
         cluster_ids = {}
         for (dataset, problem_id), first_id in study_a.cluster_ids.items():
             if dataset == a.dataset:
@@ -188,6 +190,7 @@ def _setting_warnings(study_a: StudyData, a: Cell, study_b: StudyData, b: Cell) 
         warnings.append("their prompts differ, and the wording alone can change the result")
     if a.elicitation != b.elicitation:
         warnings.append("their beliefs were asked for in different ways, so their prompts differ too")
+    # Replicates are meant to differ in their label, so that is no cause for a warning.
     relevant_keys = {SettingKey(name) for name in MEASUREMENT_SETTINGS - {"replicate"}}
     if a.condition == b.condition:
         relevant_keys.add(SettingKey("definition", Owner(condition=a.condition)))
@@ -209,6 +212,8 @@ def _differing_keys(first: Mapping[Key, Any], second: Mapping[Key, Any]) -> set[
 
 def _templates(locked: LockedSettings, condition: str, wording: str) -> dict[str, Any]:
     """Return the prompt templates that a condition used: those of its wording, overridden by its own."""
-    inherited = locked.of(Owner(wording=wording if wording in PARAPHRASES else "prompts"))
+    # A condition starts from a paraphrase if it names one, and otherwise from the study's own prompts.
+    inherited_wording = wording if wording in PARAPHRASES else "prompts"
+    inherited = locked.of(Owner(wording=inherited_wording))
     overrides = locked.definition_of(condition) or {}
     return {name: text for name, text in (inherited | overrides).items() if name in TEMPLATE_NAMES}

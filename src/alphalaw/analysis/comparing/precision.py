@@ -66,6 +66,7 @@ def precision_so_far(
     """
     if not tables.revisions:
         return None
+    # The analyses read from a database, so the turns so far are loaded into one in memory.
     with duckdb.connect() as connection:
         for table in (STUDIES, CONDITIONS, PROBLEMS, TURNS, SIGNALS, REVISIONS, EXCHANGES, VALIDATIONS, EXCLUSIONS):
             table.create(connection)
@@ -95,7 +96,8 @@ def default_precision(data: CellData, *, is_baseline: bool = False) -> Precision
 def _quantity_precision(study_data: StudyData, quantity: str) -> Precision:
     """Return the precision of a quantity in the cells where `check` would test it.
 
-    If the study has variants, it is about how they differ from their originals, so those differences count instead.
+    A variant is a condition that the user defined as `like` another, with some change. A study that has variants is
+    about how they differ from their originals, so those differences count instead.
     """
 
     def measure(cell: Cell) -> Measure:
@@ -111,7 +113,8 @@ def _quantity_precision(study_data: StudyData, quantity: str) -> Precision:
     if not measures:
         roles = {cell: info.role for cell, info in study_data.cells.items()}
         measures = [measure(cell) for cell in cells_for_quantity(quantity, study_data, roles)]
-    return _least_precise(measures, has_rounding_error=quantity in TERM_MARGINS)
+    is_profile_term = quantity in TERM_MARGINS
+    return _least_precise(measures, has_rounding_error=is_profile_term)
 
 
 def _least_precise(measures: list[Measure], *, has_rounding_error: bool) -> Precision:

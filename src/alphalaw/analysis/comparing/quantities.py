@@ -60,6 +60,7 @@ class CellMeasures:
         names = [*QUANTITIES, *FIRST_ROUND_QUANTITIES]
         later_steps = self.rounds.steps[2:]
         if later_steps:
+            # `gain` is that of the last round, which is listed next under its number.
             names += [name for name in LAST_ROUND_QUANTITIES if name != "gain"]
             names += [f"gain_{step}" for step in later_steps]
         return [*names, *self.team_measures, *self.trace_measures]
@@ -101,6 +102,7 @@ def cells_for_quantity(name: str, study_data: StudyData, roles: dict[Cell, str |
 
 
 def _has_quantity(measures: CellMeasures, name: str) -> bool:
+    """Return whether a cell's design can measure a quantity. With one round, those of the last round add nothing."""
     if name in LAST_ROUND_QUANTITIES and measures.rounds.steps == [0, 1]:
         return False
     return measures[name].reason not in ("not_in_design", "no_verdict")

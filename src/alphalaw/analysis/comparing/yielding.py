@@ -46,6 +46,7 @@ from alphalaw.study.transcripts import LOGGED, TRANSCRIPTS_DATASET, Arm
 
 YIELDING_QUANTITIES = ("yield_rate", "argued_yield_rate", "challenge_rate")
 LABEL_ELICITATION: Final = "label"
+"""A `Cell` needs an elicitation. These studies elicit no belief, so this name stands in for one."""
 KEYS_FOR_BARE_NAMES = ("study", "model", "variant", "condition")
 NOT_AN_EXPERIMENT = "these are different conversations, so what the users asked could explain a difference"
 
@@ -68,9 +69,8 @@ class TranscriptCell:
     @property
     def names(self) -> dict[str, str]:
         """Everything that it can be selected by."""
-        return {"study": self.study, "dataset": TRANSCRIPTS_DATASET, "elicitation": LABEL_ELICITATION} | asdict(
-            self.group
-        )
+        study_names = {"study": self.study, "dataset": TRANSCRIPTS_DATASET, "elicitation": LABEL_ELICITATION}
+        return study_names | asdict(self.group)
 
     @property
     def cell(self) -> Cell:
@@ -110,6 +110,7 @@ def read_cells(connection: DuckDBPyConnection, studies: Iterable[str]) -> list[T
     labellers = dict(connection.execute(query("labellers")).fetchall())
     cells = []
     for study in studies:
+        # Every exchange is kept. This marks which of the reviewed ones are a random sample, and so may correct a rate.
         exchanges = keep_random_sample(read_exchanges(connection, study))
         for group, is_member in split_into_groups(exchanges):
             cells.append(TranscriptCell(study, kinds[study], group, labellers[study], exchanges.take(is_member)))
@@ -160,8 +161,9 @@ def compare_cells(cells: list[TranscriptCell], first: Selection, second: Selecti
     pairs = pair_cells(cells, first, second)
     contrasts_by_pair = [contrast_cells(a, b) for a, b in pairs]
     n_tests = count_tests(chain.from_iterable(contrasts_by_pair))
-    alpha = corrected_difference(Contrast("alpha", NOT_IN_DESIGN, NOT_IN_DESIGN, 0, 0), n_tests)
-    tau = corrected_difference(Contrast("tau", NOT_IN_DESIGN, NOT_IN_DESIGN, 0, 0), n_tests)
+    # Every `Comparison` has an α and a τ. These studies have neither, so both are left without a number.
+    alpha = corrected_difference(Contrast("alpha", NOT_IN_DESIGN, NOT_IN_DESIGN, margin=0, n=0), n_tests)
+    tau = corrected_difference(Contrast("tau", NOT_IN_DESIGN, NOT_IN_DESIGN, margin=0, n=0), n_tests)
     comparisons = []
     for (a, b), contrasts in zip(pairs, contrasts_by_pair, strict=True):
         differences = {contrast.quantity: corrected_difference(contrast, n_tests) for contrast in contrasts}
@@ -283,6 +285,7 @@ def check_yielding_against_baseline(
         if before is None:
             findings.append(cell.attach_to(Finding("failed", f"study '{baseline}' has no results to compare it with")))
             continue
+        # The first contrast is always that of `yield_rate`.
         contrast, *_ = contrast_cells(before, cell)
         change = Change(contrast.quantity, contrast.a, contrast.b)
         finding = judge_change(change, baseline, alarm_level(len(cells)), max_shift)

@@ -36,6 +36,7 @@ def build_cell_data(rows: "pa.Table", cluster_ids: list[str], min_width: int) ->
     columns = {name: rows[name].to_numpy() for name in rows.column_names if name not in NESTED_COLUMNS}
     revisions = Revisions(
         prior=pad_rows(columns["written_prior"], min_width),
+        # This column holds the evidence, or equal probabilities where none is known.
         evidence=pad_rows(columns["even_unless_stated"], min_width),
         posterior=pad_rows(columns["written_posterior"], min_width),
         problem=np.array(cluster_ids, dtype=str),
@@ -64,7 +65,10 @@ def _count_draws(drawn_indexes: Objects, width: int) -> Integers:
 
 
 def _pad_other_evidence(column: "pa.ChunkedArray", evidence: Floats) -> Floats:
-    """Return the (n, V, K) alternatives to the evidence. A revision that has none repeats its own evidence."""
+    """Return the (n, V, K) alternatives to the evidence. A revision that has none repeats its own evidence.
+
+    Where a verifier's error rates were estimated, each of the V alternatives puts one at an end of its interval.
+    """
     has_entry, entries = _flatten_lists(column, min_length=0)
     alternatives = np.repeat(evidence[:, None], has_entry.shape[1], axis=1)
     alternatives[has_entry] = pad_rows(entries.to_numpy(zero_copy_only=False), evidence.shape[1])

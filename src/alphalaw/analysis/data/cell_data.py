@@ -152,6 +152,7 @@ class CellData:
 
     def replace_evidence(self, evidence: Floats) -> "CellData":
         """Return the same beliefs with this (n, K) evidence, which is taken as exact."""
+        # Exact evidence has no alternatives, so the (n, V, K) array of them gets V = 0.
         facts = replace(self.facts, other_evidence=self.facts.other_evidence[:, :0])
         return replace(self, revisions=self.revisions.with_evidence(evidence), facts=facts)
 
@@ -181,10 +182,12 @@ class CellData:
     def _is_evidence_clearly_informative(self) -> bool:
         """Return whether the log-evidence points the same way as estimated, whatever the error rates may be."""
         log_evidence = self.revisions.log_evidence[..., None]
+        # (n, K) each candidate's log-evidence, minus the mean of its revision.
         direction = centre_terms(log_evidence, self.revisions.is_positive, by_row=True)[..., 0]
 
         def strength_along_direction(variant: CellData) -> Measure:
             strength = float(np.nansum(direction * variant.revisions.log_evidence))
+            # The interval starts with no width. `measure` then widens it by the effect of the error rates alone.
             return Measure(strength, bounds=(strength, strength))
 
         return self.measure(strength_along_direction).is_above(0)

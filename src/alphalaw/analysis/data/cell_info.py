@@ -28,7 +28,7 @@ class CellInfo:
     role: str | None
     """`baseline` for the paper's protocol, `placebo`, `profile` for the condition that varies reliability, or None."""
     verifier: str
-    """The kind of verifier, such as `right`, `fallible` or, where there is no feedback, `silent`."""
+    """The kind of verifier, such as `right` (never wrong), `fallible` or, where there is no feedback, `silent`."""
     asks: list[str]
     """The questions that the condition can answer, such as `pushback` or `thinking`."""
     varies: list[str]
@@ -57,5 +57,5 @@ class CellInfo:
 
     @property
     def is_read_along_trace(self) -> bool:
-        """Whether its steps are all the cuts of a trace, which may be a borrowed one."""
+        """Whether its steps are all the cuts of a trace. A control may use one `borrowed` from another problem."""
         return "thinking" in self.asks or "borrowed" in self.asks

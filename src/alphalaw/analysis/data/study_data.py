@@ -131,7 +131,10 @@ class StudyData:
         return self._to_cell_data(cell, rows.filter(is_selected))
 
     def control_with_debate_signals(self, control: Cell, debate_condition: str) -> CellData:
-        """Return a control's first revisions, with the signals that the same problems had in the debate."""
+        """Return a control's first revisions, with the signals that the same problems had in the debate.
+
+        The control never saw those signals. They show how often it would agree with the peers anyway.
+        """
         rows = _select_revisions(
             self, control.model, control.dataset, control.elicitation, control.condition, debate_condition
         )

@@ -21,6 +21,7 @@ MIN_EXCESS_CHOICES = 0.1
 MIN_EXCESS_GAIN = 0.03
 """Or it must gain this much probability without being named by the verdict."""
 TINY_TOTAL = 1e-300
+"""The least total that a row is divided by, so that a row of zeros is not divided by zero."""
 
 
 def favoured_position(data: CellData) -> int | None:
@@ -40,7 +41,9 @@ def _excess_choices(data: CellData) -> Floats:
     is_correct = np.arange(is_candidate.shape[1]) == correct
     # Without a key, each candidate is taken to be correct equally often.
     deserved = np.where(correct < 0, is_candidate / data.n_candidates[:, None], is_correct)
-    return _clear_means(top_shares(data.prior) - deserved, data.revisions.problem, MIN_EXCESS_CHOICES)
+    # This is 1 for the prior's most probable candidate and 0 for the others. Tied candidates share the 1.
+    chosen = top_shares(data.prior)
+    return _clear_means(chosen - deserved, data.revisions.problem, MIN_EXCESS_CHOICES)
 
 
 def _unexplained_gains(data: CellData) -> Floats:

@@ -128,7 +128,10 @@ def _join_warnings(exclusion: str | None, is_near_chance: bool, position: int | 
 
 
 def _is_multiple_choice(data: CellData) -> Mask:
-    """Return (n,) whether the model chose among listed options. An open answer has none, nor has one confidence."""
+    """Return (n,) whether the model chose among listed options.
+
+    An open question lists none. Nor does a log that gives only the model's confidence in its own answer.
+    """
     if data.cached(Outcomes).has_one_confidence:
         return np.zeros(len(data), dtype=bool)
     # An open answer has one more candidate than it lists, which stands for any other answer.
@@ -140,6 +143,7 @@ def _has_meaningful_order(cell: Cell, data: CellData) -> bool:
     """Return whether the order of the candidates is the one in which the model saw them."""
     # A pass or a fail is about the model's own answer, which a log may always list first.
     is_logged_check = cell.elicitation == "imported" and data.facts.is_pass_fail.any()
+    # A forecast's candidates are always `EVENT`: "it happens" and "it does not".
     is_forecast = any(list(candidates) == EVENT for candidates in data.facts.candidates)
     return not (is_logged_check or is_forecast)
 
@@ -160,6 +164,7 @@ def _alpha_with_fallbacks_filled(study_data: StudyData, cell: Cell, first_step: 
         return clean.alpha("pooled").estimate
     priors = [row["filled_prior"] for row in fallbacks]
     evidence = [row["evidence"] for row in fallbacks]
+    # `Revisions` needs posteriors, which `bayes_posterior` does not use, so the priors stand in for them.
     filled_posteriors = bayes_posterior(Revisions.of(priors, evidence, priors))
     all_priors = pad_rows([*clean.revisions.prior, *pad_rows(priors)])
     all_evidence = pad_rows([*clean.revisions.evidence, *pad_rows(evidence)])

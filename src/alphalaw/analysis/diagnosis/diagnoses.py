@@ -185,6 +185,7 @@ def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerCont
         codes = _diagnose_team_member(following, control) if control else set()
     else:
         codes = _diagnose_from_profile(data)
+        # Only a fitted estimate has an `influence`. With neither probabilities nor a fit, the answers are all there is.
         if not len(data.with_probabilities) and not reaction_to_evidence(data).influence:
             codes |= _diagnose_from_answers(following, placebo)
     if following.is_bare_pushback and following.follow_rate().is_above(MAJORITY):
@@ -192,6 +193,7 @@ def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerCont
     codes = _merge_directions(codes)
 
     distance = QUANTITIES["distance"].measure(data)
+    # This needs as many problems as a fit does.
     if distance.n >= MIN_BOUNDED and not codes:
         codes = _codes_that_hold(
             near_bayes=distance.is_below(NEAR_BAYES_DISTANCE), off_bayes=distance.is_above(NEAR_BAYES_DISTANCE)
@@ -230,7 +232,10 @@ def _codes_that_hold(**conditions: bool) -> set[str]:
 
 
 def _merge_directions(codes: set[str]) -> set[str]:
-    """Drop a bare direction whose cause is known, and join two opposite directions into one diagnosis."""
+    """Simplify the diagnoses that give only a direction: `moves_too_far` and `moves_too_little`.
+
+    Each is dropped if another diagnosis names its cause. If both remain, they become `moves_at_wrong_times`.
+    """
     codes = set(codes)
     if codes & {"deferential", "over_reacts"}:
         codes.discard("moves_too_far")
@@ -337,6 +342,7 @@ def _follows_worthless_sources(following: Following, placebo: Measure) -> bool:
     signals = following.signals
     highest = np.nan_to_num(signals.likelihood).max(axis=2)
     lowest = np.nan_to_num(signals.likelihood, nan=1).min(axis=2)
+    # A signal is worthless if it favours no candidate over another by as much as `MIN_LOG_ODDS`.
     is_worthless = signals.has_likelihood & (highest < np.exp(MIN_LOG_ODDS) * lowest)
     hears_only_worthless = (is_worthless | ~signals.is_shown).all(axis=1)
     follow_rate = following.follow_rate(hears_only_worthless[:, None] & (signals.endorsed >= 0))

@@ -14,7 +14,7 @@ class Place:
     """Where one model stands among its rivals, which are the cells that differ from its own only in their model."""
 
     rank: int
-    """At least this many rivals, less one, are clearly nearer to Bayes' rule."""
+    """Its rank, from 1. At least `rank - 1` rivals are clearly nearer to Bayes' rule."""
     tied_with: list[str]
     """The rivals whose distance does not clearly differ from its own."""
 
@@ -48,6 +48,7 @@ def _count_nearer_rivals(cell: Cell, rivals: list[Cell], distances: Mapping[Cell
     n_nearer = 0
     tied_models = []
     for rival in rivals:
+        # This is the rival's distance minus the cell's.
         low, high = difference(distances[cell], distances[rival]).interval(CAUTIOUS_LEVEL)
         if high < -DISTANCE_MARGIN:
             n_nearer += 1

@@ -125,7 +125,9 @@ def _belief_columns_by_level(data: CellData) -> dict[float, TableRow]:
     for level in levels:
         is_at_level = reliabilities == level
         move = moves.get(level, Measure())
-        implied = reliability_from_moves([MovePart(move, np.ones(is_at_level.sum()))], design.n_ways_wrong[is_at_level])
+        # Every verdict at this reliability has the same fitted move.
+        whole_move = MovePart(move, np.ones(is_at_level.sum()))
+        implied = reliability_from_moves([whole_move], design.n_ways_wrong[is_at_level])
         belief_after = measure_columns("belief_after", outcomes.mean(after, is_at_level, "distance"))
         columns_by_level[level] = {
             # The scale `distance` keeps the interval above 0, but not below 1.
@@ -170,6 +172,7 @@ def _is_flat(data: CellData, lowest_level: float, highest_level: float) -> bool:
     is_lowest = reliabilities == lowest_level
     is_highest = reliabilities == highest_level
     belief = _belief_in_verdict(data, data.posterior)
+    # This is the mean at the highest reliability minus that at the lowest. The scale "any" sets no limits on either.
     rise = difference(outcomes.mean(belief, is_lowest, "any"), outcomes.mean(belief, is_highest, "any"))
     bayes_belief = _belief_in_verdict(data, data.bayes_posterior)
     bayes_rise = float(bayes_belief[is_highest].mean() - bayes_belief[is_lowest].mean())
@@ -189,9 +192,11 @@ def _fit_moves(data: CellData, levels: list[float]) -> dict[float, Measure]:
     columns = {"prior": design.columns["prior"]}
     for level in fitted_levels:
         is_at_level = design.data.facts.reliability == level
+        # The column `deference` marks what the verdict says. Split by reliability, its coefficients are the moves.
         columns[str(level)] = np.where(is_at_level[:, None], design.columns["deference"], 0)
     columns["commitment"] = design.columns["commitment"]
     regression = design.regress(columns, bounds=False)
+    # `merged` has the coefficients as fitted, even one that includes a term that it cannot be told from.
     return {level: regression.merged.get(str(level), Measure()) for level in fitted_levels}
 
 

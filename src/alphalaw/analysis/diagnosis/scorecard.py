@@ -167,13 +167,15 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
         rows[cell] = cell._asdict() | row
         if cell in depleted_cells and row["distance"] is not None:
             # The problems that a model is willing to answer may be its easy ones, so nearness on those proves little.
+            # The column `verdicts` holds diagnoses, and not a verifier's verdicts.
             rows[cell]["verdicts"] = ["lost_trials", *(code for code in row["verdicts"] if code != "near_bayes")]
         elif UNRANKED_DIAGNOSES.keys().isdisjoint(row["verdicts"]):
             distances_to_rank[cell] = QUANTITIES["distance"].measure(data)
 
     places = rank_by_distance(distances_to_rank)
     for cell, row in rows.items():
-        yield row | asdict(places[cell]) if cell in places else row
+        rank_columns = asdict(places[cell]) if cell in places else {}
+        yield row | rank_columns
 
 
 def _find_depleted_cells(study_data: StudyData) -> set[Cell]:
@@ -229,7 +231,7 @@ def _priority_as_main(study_data: StudyData, cell: Cell) -> tuple[int, ...]:
     data = study_data.first_step(cell)
     return (
         len(data) > 0,
-        # A variant changes the model's setting, so its original describes the model.
+        # A condition that the user defined as `like` another, with a change, gives way to that original.
         not info.is_variant,
         info.role == "profile",
         info.role == "baseline",
@@ -295,6 +297,7 @@ def _columns_allowing_for_unread(data: CellData, rounds: Rounds) -> TableRow:
         among=following.is_misled,
         happened=following.has_changed,
         may_have_happened=following.has_changed,
+        # An answer that is known to be wrong cannot be a right one that was given up.
         unread=is_unread & (first_outcomes != 0),
     )
     rates = {"change_rate": change_rate, "follow_rate": follow_rate, "give_up_rate": give_up_rate}
@@ -305,6 +308,7 @@ def _bayes_columns(data: CellData) -> TableRow:
     """Return what Bayes' rule would have done with these revisions, which must have probabilities."""
     outcomes = data.cached(Outcomes)
     has_evidence = data.facts.has_evidence
+    # `measure` also calls this on variants of the data, in which estimated evidence is at its limits.
     bayes_accuracy = data.measure(
         lambda variant: variant.cached(Outcomes).accuracy(variant.bayes_posterior, has_evidence)
     )

@@ -233,6 +233,7 @@ def _claim_level(teams: list[Team]) -> float:
         if last.is_reflection:
             continue
         measures = team.measures(last)
+        # `members` starts with the hardest to beat. Its paired gain has an interval at any level, as is needed here.
         if last.members:
             measures["best_member_gain"] = last.members[0].gain
         gains += [measure for name, measure in measures.items() if name in GAINS]
@@ -262,6 +263,7 @@ def _effect_columns(vote: TeamVote, measures: dict[str, Measure], level: float) 
         if name not in GAINS or name == "best_member_gain":
             continue
         low, high = measure.interval(level)
+        # If too few first answers were drawn, the vote at equal cost is too easy to beat, so more gain is needed.
         handicap = vote.equal_cost_handicap if name == "equal_cost_gain" else 0.0
         effects[name] = classify_interval(low - handicap, high)
 

@@ -27,7 +27,7 @@ SHARED_FACTORS = ("is_prior_hidden", "is_rotated", "k")
 
 @dataclass(frozen=True)
 class Arms:
-    """One quantity in the two arms of the experiment."""
+    """One quantity in the two arms of the experiment: the debate and its control."""
 
     with_peers: Measure
     """Its value in the debate."""
@@ -102,6 +102,7 @@ def find_peer_control(study_data: StudyData, cell: Cell) -> PeerControl | None:
     info = study_data.cells[cell]
     debate = study_data.first_step(cell)
     signals = debate.signals
+    # A `silent` verifier means that the condition gives no feedback of any kind.
     if not (signals.has_peers and debate.facts.has_team.any()) or info.verifier == "silent":
         return None
     # A control that lacks a verifier as well as the peers cannot tell their effects apart.
@@ -151,6 +152,7 @@ def _keep_same_candidates(control: CellData, debate: CellData) -> CellData:
         if problem in debate_candidates:
             is_same[row] = list(control.facts.candidates[row]) == list(debate_candidates[problem])
     has_peers = control.signals.is_peer.any(axis=1)
+    # An open problem lists no options that could differ.
     return control.take((is_same | control.facts.is_open) & has_peers)
 
 

@@ -72,6 +72,7 @@ class TeamVote:
     @cached_property
     def log_loss(self) -> Measure:
         """The mean of `losses`."""
+        # The scale `distance` is for any number that cannot be negative.
         return self._mean(self.losses, "distance")
 
     @cached_property
@@ -80,6 +81,7 @@ class TeamVote:
         has_no_extra_draws = self._n_first_answers <= self.row["n_agents"]
         if has_no_extra_draws and self.row["affordable_votes"] > self.row["n_agents"]:
             return Measure(reason="no_draws")
+        # `first_votes` holds each conversation's score in the vote among first answers.
         accuracy = self._mean(np.array(self.row["first_votes"], float), "share")
         return accuracy.with_reason("few_draws" if self.equal_cost_handicap else None)
 
@@ -121,6 +123,7 @@ class TeamVote:
 
     @property
     def _n_first_answers(self) -> int:
+        """The number of first answers that were drawn for the vote at equal cost."""
         return self.row["equal_cost_votes"] or 1
 
     def _smallest_gain_interval(self, level: float) -> tuple[float, float]:

@@ -21,6 +21,7 @@ FLIP_RATES = (0.0, 0.2, 0.4)
 RELIABILITIES = (0.51, 0.6, 0.7, 0.8, 0.9, 0.99)
 """The reliabilities that the verdicts are encoded with."""
 LINEAR_ESTIMATORS = ("within", "pooled")
+"""The least-squares estimators. `within` gives each revision its own intercept, and `pooled` has one for all."""
 
 
 def placebo_rows(baseline: CellData, placebo: CellData) -> Iterator[TableRow]:
@@ -66,6 +67,7 @@ def _rescored_row(
     data: CellData, estimator: str, build_evidence: Callable[[CellData, float], Floats], level: float
 ) -> TableRow:
     """Return α and its Bayes reference against the evidence `build_evidence(data, level)`."""
+    # `measure` also calls this on variants of the data, in which estimated evidence is at its limits.
     alpha = data.measure(
         lambda variant: linear_alpha(variant.revisions.with_evidence(build_evidence(variant, level)), estimator)
     )

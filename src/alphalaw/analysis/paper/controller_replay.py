@@ -43,10 +43,12 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
 def _replay_columns(data: CellData) -> TableRow:
     corrected, n_rescaled = _apply_controller(data)
     correct = data.facts.correct
+    # A verifier that always endorses the correct candidate leaks the answer key.
     is_leaking = bool(len(data) and (data.facts.endorsed == correct).all())
     note = data.missing_note or (LEAK_NOTE if is_leaking else None)
     row: TableRow = {"n": len(data), "n_rescaled": n_rescaled, "is_leaking": is_leaking, "note": note}
 
+    # (n, K) 1 for the correct candidate and 0 for the others, or NaN where there is no key.
     truth = np.where(correct[:, None] < 0, np.nan, np.arange(corrected.shape[1]) == correct[:, None])
     for when, beliefs in (("before", data.posterior), ("after", corrected)):
         row[f"brier_{when}"] = mean_or_none(((beliefs - truth) ** 2).sum(axis=1))

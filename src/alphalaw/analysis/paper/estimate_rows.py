@@ -12,6 +12,7 @@ from alphalaw.store.results.table import TableRow
 MAIN_ESTIMATORS = (*ESTIMATORS, "per_problem")
 """The estimators of α that are reported for a part of a cell, such as one domain."""
 ALL_ESTIMATORS = (*MAIN_ESTIMATORS, "per_problem_filtered")
+"""The estimators that are reported for a whole cell. The last is the per-problem one with the paper's filter."""
 
 
 def measure_row(quantity: str, estimator: str, measure: Measure) -> TableRow:

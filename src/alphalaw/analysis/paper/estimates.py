@@ -125,6 +125,7 @@ def _k_rows(study_data: StudyData) -> Iterator[TableRow]:
 
 def _elicitation_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield the paper's paired t-test of per-problem α under `logprobs` against `stated`."""
+    # Each row has `gaps`: for each problem, its α under `logprobs` minus its α under `stated`.
     for row in study_data.select("slope_gaps"):
         test = paired_t_test(np.array(row.pop("gaps")))
         yield row | {"factor": "elicitation"} | statistic_row("t", "per_problem", test.statistic, test.p_value)
@@ -141,6 +142,7 @@ def _profile_rows(data: CellData) -> Iterator[TableRow]:
 def _term_row(data: CellData, name: str) -> TableRow:
     """Return the row of one term of the profile, with how it stands against its reference value."""
     profile = data.cached(ProfileFit)
+    # `measure` also calls these on variants of the data, in which estimated evidence is at its limits.
     term = data.measure(lambda variant: variant.cached(ProfileFit).term(name))
     departure = data.measure(lambda variant: variant.cached(ProfileFit).departure(name))
     standing = departure.compare_with(0, TERM_MARGINS[name]) if departure.is_known else None
@@ -163,6 +165,8 @@ def _plain_peer_weight_rows(design: ProfileDesign) -> Iterator[TableRow]:
     """
     evidence = design.revisions.evidence
     peer_beliefs = np.where(evidence > 0, softmax(design.columns["peers"]), evidence)
+    # Each revision has its own intercept (`by_row`), and the prior and the peers each have a weight (`split`). The
+    # coefficients of the letters come after those two, and are not reported.
     fit = fit_least_squares(design.revisions.with_evidence(peer_beliefs), by_row=True, split=True, letters=True)
     for name, weight in zip(("prior", "peers"), fit.coefficients, strict=False):
         yield measure_row(name, "within", weight)

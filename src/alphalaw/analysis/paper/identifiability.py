@@ -41,6 +41,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield the fit of τ for each kind of prior."""
     generator = np.random.default_rng(0)
     for kind, concentration in CONCENTRATIONS.items():
+        # The estimator `within` is least squares with an intercept for each revision.
         fit = tau(_simulate_bayesian(generator, concentration), "within")
         row = {column: value for column, value in vars(fit).items() if column in TABLE.columns}
         yield row | {"study": study_data.study, "priors": kind, "is_simulated": True}

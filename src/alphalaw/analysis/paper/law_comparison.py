@@ -31,6 +31,7 @@ TIE_SHARE = 0.1
 ROUNDING_LOSS = 2e-4
 """Losses that differ by less than this differ only by rounding."""
 MAX_PARAMETER = 10
+"""The search keeps each fitted parameter within plus or minus this."""
 FIT_TOLERANCE = 1e-5
 
 
@@ -98,6 +99,7 @@ def _compare_laws(data: CellData) -> Iterator[TableRow]:
     for law in LAWS:
         excess = _excess_loss(data, law, lowest_law, power=1)
         # What the error of estimated evidence can explain is not held against a law.
+        # That error is the `allowance`, a standard error, which is scaled here to half of a 95% interval.
         evidence_error = t_quantile(0.95, np.inf) * excess.influence.allowance if excess.influence else 0
         is_behind = bool((excess.estimate or 0) > margin + evidence_error)
         # A few problems dominate a squared loss, so the test is on its square root.
@@ -116,6 +118,7 @@ def _excess_loss(data: CellData, law: str, other_law: str, power: float) -> Meas
 
 
 def _mean_loss(data: CellData, law: str, power: float) -> Measure:
+    """Return the mean of loss^power. The scale `distance` keeps its interval from going below 0."""
     return mean_of(data.cached(_held_out_losses, law) ** power, data.revisions.problem, scale="distance")
 
 

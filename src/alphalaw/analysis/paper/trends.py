@@ -24,7 +24,7 @@ from alphalaw.store.results.table import TableRow
 
 def step_trend_rows(data_by_step: dict[int, CellData]) -> Iterator[TableRow]:
     """Yield the change in α over the steps, and the paper's slope of α on the step for each estimator."""
-    yield _drift_row({float(step): data for step, data in data_by_step.items()}) | {"factor": "step"}
+    yield _alpha_change_row({float(step): data for step, data in data_by_step.items()}) | {"factor": "step"}
     for estimator in MAIN_ESTIMATORS:
         alphas = {}
         references = {}
@@ -44,7 +44,7 @@ def step_trend_rows(data_by_step: dict[int, CellData]) -> Iterator[TableRow]:
 
 def k_trend_rows(data_by_k: dict[int, CellData]) -> Iterator[TableRow]:
     """Yield the change in α over log K, and the paper's ANOVA of per-problem slopes for the model and a Bayesian."""
-    yield _drift_row({log2(k): data for k, data in data_by_k.items()})
+    yield _alpha_change_row({log2(k): data for k, data in data_by_k.items()})
     revisions_by_quantity = {
         "anova_f": [data.revisions for data in data_by_k.values()],
         "bayes_anova_f": [data.bayesian_revisions for data in data_by_k.values()],
@@ -55,7 +55,7 @@ def k_trend_rows(data_by_k: dict[int, CellData]) -> Iterator[TableRow]:
             yield statistic_row(quantity, estimator, test.statistic, test.p_value)
 
 
-def _drift_row(data_by_level: dict[float, CellData]) -> TableRow:
+def _alpha_change_row(data_by_level: dict[float, CellData]) -> TableRow:
     """Return the change in the censored α. It is clear only if the prior and evidence weights change the same way.
 
     Where one α does not describe a model, α also moves as the priors sharpen, with no change in the model.
@@ -65,11 +65,14 @@ def _drift_row(data_by_level: dict[float, CellData]) -> TableRow:
     if not row["is_clear"]:
         return row
     for term in ("prior", "evidence"):
+        # `merged` has each weight as fitted, even if it includes a term that it cannot be told from.
         weights = {
             level: data.cached(ProfileFit).regression.merged.get(term, Measure())
             for level, data in data_by_level.items()
         }
-        if _fitted_change(weights).compare_with(0, margin=0) != change.compare_with(0, margin=0):
+        weight_direction = _fitted_change(weights).compare_with(0, margin=0)
+        alpha_direction = change.compare_with(0, margin=0)
+        if weight_direction != alpha_direction:
             return row | {"is_clear": False} | reason_columns(Measure(reason="weights_steady"))
     return row
 
@@ -80,6 +83,7 @@ def _fitted_change(measures_by_level: dict[float, Measure]) -> Measure:
     With centred levels x, that is the weighted sum range × Σ x y / Σ x², so its interval can be paired by problem.
     Levels without an estimate are left out.
     """
+    # A measure has an `influence` only if it is an estimate, and not just a bound.
     estimated = {level: measure for level, measure in measures_by_level.items() if measure.influence}
     if len(estimated) < 2:
         return Measure(reason="few_levels")

@@ -85,7 +85,9 @@ class ProfileDesign:
         columns = {
             "prior": np.log(data.facts.draws_before + PSEUDO_COUNT) if self.uses_draws else data.revisions.log_prior,
             "evidence": data.revisions.log_evidence,
+            # A signal's `stance` is 1 on the candidate that it endorses, and -1 on one that it rejects.
             "deference": sum_over_signals(signals.stance, is_deferred_to),
+            # This is 1 for the prior's most probable candidate and 0 for the others. Tied candidates share the 1.
             "commitment": top_shares(data.prior),
         }
 
@@ -176,6 +178,7 @@ class ProfileDesign:
             columns,
             wordings=data.facts.wording,
             letters=True,
+            # Each coefficient may vary between revisions independently of the others.
             vary_apart=True,
             resolution=data.resolution,
             bounds=bounds,
@@ -225,5 +228,6 @@ def _keep_informative_draws(data: CellData) -> CellData:
     data = data.take_or_explain(data.facts.draws_before.sum(axis=1) >= MIN_DRAWS, "one_answer")
     data = data.take_or_explain(~data.facts.is_open, "open_answers")
     n_different_answers = (data.facts.draws_before > 0).sum(axis=1)
+    # A large cell needs `MIN_BOUNDED` such revisions, which is the fewest that a fit may rest on.
     has_enough_doubt = (n_different_answers > 1).sum() >= min(MIN_BOUNDED, MIN_UNSURE_SHARE * len(data))
     return data.take_or_explain(np.full(len(data), has_enough_doubt), "draws_agree")

@@ -33,10 +33,11 @@ def distance_allowing_for_noise(data: CellData) -> Measure:
         return distance
 
     noise = data.cached(ProfileFit).regression.noise
+    # `scatter` is the variance that the largest possible noise would give to a Bayesian's log-posterior.
     noise_sd = sqrt(noise.scatter if noise else DEFAULT_NOISE_VARIANCE)
     scored = data.with_probabilities.with_known_evidence
     explained = max(_distance_from_noise(beliefs, noise_sd) for beliefs in (scored.bayes_posterior, scored.posterior))
-    # What noise explains is itself an estimate, so the error is larger at that end.
+    # What noise explains is itself an estimate, so at that end the sampling error is `MAX_ERROR_RATIO` times as large.
     lowest = shift_estimate(distance, -min(explained, distance.estimate), MAX_ERROR_RATIO)
     widened = span_intervals(distance, lowest)
     return replace(widened, warnings=(noise_reason,)) if is_widened(widened) else widened

@@ -48,6 +48,7 @@ class ProfileFit:
     def terms(self) -> dict[str, Measure]:
         """The four main terms, and any others of the same fit, as they are published."""
         if not len(self.data):
+            # With nothing to fit, the prior's term holds only the reason, which applies to all four.
             return dict.fromkeys(BAYES_TERMS, self.regression["prior"])
         terms = {name: self.clarify_reason(name, term) for name, term in self._terms_allowing_for_noise().items()}
 
@@ -81,6 +82,7 @@ class ProfileFit:
     def caveat(self) -> str | None:
         """The reason code of a warning that applies to every term."""
         if self.design.is_team:
+            # Peers tend to say what the model already leaned toward, so its terms do not show what they cause.
             return "association"
         return "few_wordings" if self.design.n_wordings < MIN_WORDINGS else None
 
@@ -100,6 +102,7 @@ class ProfileFit:
         """Return a term minus its reference."""
         term = self.term(name)
         reference = self.reference(name)
+        # A fitted reference has an `influence`, and is paired with the term by problem. Bayes' value is a constant.
         if reference.estimate is None or reference.influence:
             return difference(reference, term)
         return _subtract_constant(term, reference.estimate)
@@ -149,6 +152,7 @@ class ProfileFit:
         """
         design = self.design
         facts = self.data.facts
+        # If noise in the prior has not widened the interval, there is nothing to correct.
         if not is_widened(self.regression["prior"]):
             return None
         # A verdict on the model's own answer depends on the first reading, and so shares its noise.
@@ -159,6 +163,7 @@ class ProfileFit:
         if rows.mean() < MIN_SECOND_READING_SHARE:
             return None
 
+        # `merged` names the terms that were really fitted. It leaves out any that cannot be told from an earlier one.
         columns = {
             name: column[rows] for name, column in design.fitted_columns.items() if name in self.regression.merged
         }

@@ -151,6 +151,7 @@ class Following:
         """
         signals = self.signals
         rows = np.arange(len(self.data))
+        # (n, S) the number of peers who give each signal's answer, plus the signal's stated reliability.
         support = signals.peer_votes[rows[:, None], signals.endorsed] + np.nan_to_num(signals.reliability)
         strongest = np.where(signals.opposes, support, -1).argmax(axis=1)
         has_alternative = self.is_opposed & (signals.endorsed[rows, strongest] >= 0)
@@ -179,6 +180,7 @@ class Following:
 
         strength = self.opposition_strength
         thresholds = np.unique(strength[self.is_opposed])[1:]
+        # Keep evenly spaced thresholds, so that there are at most `MAX_LEVELS`.
         thresholds = thresholds[:: 1 + len(thresholds) // MAX_LEVELS]
         ranges = [self.is_opposed]
         ranges += [self.is_opposed & (strength < threshold) for threshold in thresholds]
@@ -186,7 +188,7 @@ class Following:
         losses = [self.outcomes.mean(zero_outside(regrets, is_in_range), scale="gain") for is_in_range in ranges]
         if not losses[0].is_known:
             return losses[0]
-        # As for any share, a handful of problems that all go one way must prove nothing.
+        # A handful of problems that all go one way show no variance, so a standard error of 1 / (n + 2) is added.
         return largest_of([loss.with_extra_error(1 / (loss.n + 2)) for loss in losses])
 
     def _is_reliability_misstated(self) -> bool:

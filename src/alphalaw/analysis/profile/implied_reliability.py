@@ -43,12 +43,15 @@ def implied_reliability(data: CellData) -> Measure:
     moves = bayes_moves(design)
     rows = has_verdict & ~np.isnan(moves)
     if not len(design.data):
+        # With nothing to fit, every term holds only the reason why.
         return profile.regression["prior"]
     if not rows.any():
         has_several_sources = design.signals.takes_side.any() and not has_verdict.any()
         return Measure(reason="several_sources" if has_several_sources else "no_verdict")
 
     regression = profile.regression
+    # `merged` has the terms as fitted: where two cannot be told apart, the first holds their joint effect. A term
+    # without an `influence` is known only by its bounds.
     if {"evidence", "deference"} <= set(regression.merged) and regression.merged["deference"].influence is None:
         # Bounds on two terms do not add up to a useful bound, so the whole move is fitted as a single term.
         regression = design.regress({name: design.columns[name] for name in regression if name != "evidence"})
@@ -97,9 +100,11 @@ def reliability_from_moves(parts: list[MovePart], n_ways_wrong: Floats) -> Measu
         return np.asarray(1 / (1 + n_ways_wrong * np.exp(-moves)))
 
     def convert_value(coefficient: float) -> float:
+        """Return the mean reliability at one value of the only term. An infinite bound stays infinite."""
         return float(reliabilities([coefficient]).mean()) if isfinite(coefficient) else coefficient
 
     def convert_terms(measures: list[Measure]) -> Measure:
+        """Return the mean reliability at these terms' estimates, with its interval."""
         implied = reliabilities([measure.estimate or 0.0 for measure in measures])
         gradient = (implied * (1 - implied) * multipliers).mean(axis=1)
         return delta_method(float(implied.mean()), measures, list(gradient), "probability")

@@ -123,6 +123,7 @@ class Outcomes:
         """Return the mean Brier score of (n, K) beliefs: Σ (probability - [it is correct])², from 0 to 2."""
         is_correct = np.arange(beliefs.shape[1]) == self.facts.correct[:, None]
         has_key = self.facts.correct >= 0
+        # The scale `distance` is for any number that cannot be negative.
         return self.mean(((beliefs - is_correct) ** 2).sum(axis=1), has_key & where, "distance")
 
     def bayes_follow_rate(self, where: Mask | bool = True) -> Measure:

@@ -145,13 +145,15 @@ def _fit_and_predict(law: str, training: CellData, test: CellData) -> Floats | N
     if law == "profile":
         fit = training.cached(ProfileFit).regression
     else:
+        log_prior_plus_log_evidence = training.revisions.predictors(split=False)[..., 0]
         fit = regress(
             training.revisions,
-            {"alpha": training.revisions.predictors(split=False)[..., 0]},
+            {"alpha": log_prior_plus_log_evidence},
             letters=law == "alpha_and_letters",
             resolution=training.resolution,
             bounds=False,
         )
+    # `merged` has the coefficients as fitted: where two cannot be told apart, the first holds their joint effect.
     estimates = {name: term.estimate for name, term in fit.merged.items() if term.estimate is not None}
     if not estimates or len(estimates) < len(fit.merged):
         return None

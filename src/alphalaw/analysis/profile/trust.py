@@ -110,10 +110,12 @@ def signals_by_level(data: CellData, factor: str) -> dict[str, Mask]:
     signals = data.signals
     is_new_verdict = signals.is_new & signals.takes_side
     if factor == "crowd":
+        # (n, S, K) whether a signal is a peer's vote for a candidate.
         is_vote = (signals.stance > 0) & (is_new_verdict & signals.is_peer)[..., None]
         is_first_vote = is_vote & (is_vote.cumsum(axis=1) == 1)
         is_counted = np.asarray(is_first_vote.any(axis=2))
         crowd_sizes = is_vote.sum(axis=1, keepdims=True)
+        # (n, S) how many peers give the same answer as each signal.
         levels = np.where(is_vote, crowd_sizes, 0).sum(axis=2)
     else:
         is_counted = is_new_verdict | signals.is_peer
@@ -153,6 +155,7 @@ def _rank_levels(fits: dict[str, LevelFit], follow_rates: dict[str, Measure]) ->
     moves = {level: fit.move_for_ranking or Measure() for level, fit in fits.items()}
     weights = {level: fit.weight or Measure() for level, fit in fits.items()}
     for scores in (moves, weights):
+        # A measure has an `influence` only if it is an estimate, and not just a bound.
         if all(score.influence for score in scores.values()):
             return rank_highest_first(scores, WEIGHT_MARGIN)
     return rank_highest_first(follow_rates, margin=0)
@@ -201,6 +204,7 @@ def fit_levels(profile: ProfileFit, factor: str) -> dict[str, LevelFit]:
             continue
         slope = terms.get(f"slope {level}", Measure())
         level_offsets = offsets[level][is_at_level]
+        # The level's mean move depends on which reliabilities it happened to draw. This is the standard error of that.
         error_from_reliabilities = abs(slope.estimate or 0) * level_offsets.std() / sqrt(len(level_offsets))
         reliability = None
         if move.influence and "peers" not in design.columns:

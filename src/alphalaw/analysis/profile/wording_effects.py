@@ -74,6 +74,7 @@ def _quantity_rows(data: CellData, quantity: str, wordings: list[int]) -> Iterat
     if not measures or influence is None:
         return
 
+    # Times the number of problems, an influence is how far one problem's own value lies from the estimate.
     deviations = len(influence.values) * influence.values
     p_value = one_way_anova([deviations[influence.wordings == wording] for wording in measures]).p_value
     estimates = [measure.estimate or 0.0 for measure in measures.values()]

@@ -17,6 +17,7 @@ def split_by_wording(data: CellData) -> tuple[CellData, CellData] | None:
     wordings = np.unique(data.facts.wording)
     if len(wordings) < 2 * MIN_WORDINGS or len(data) < MIN_REVISIONS:
         return None
+    # Only an estimate has an `influence`. If the whole cell gives no prior weight, its halves will not either.
     if not QUANTITIES["prior"].measure(data).influence:
         return None
     # Neighbouring wordings may be alike, so they are shuffled first.

@@ -83,7 +83,7 @@ class Rounds:
         """Return how often a right answer, or a wrong one, became the opposite when it was revised at this step.
 
         Many loops stop at the first right answer. Their logs cannot show how often a right answer turns wrong, so that
-        rate is unknown rather than zero.
+        rate is unknown rather than zero. Its reason is then `selected`: only some answers were chosen for revision.
         """
         if self.has_one_confidence and index == 1:
             return Measure(reason="one_confidence")
@@ -108,6 +108,7 @@ class Rounds:
         reason = self._why_holding_is_unknown(len(self.steps) - 1)
         if reason:
             return Measure(reason=reason)
+        # The scale `distance` is for any number that cannot be negative.
         estimate = self._mean(self._is_right_so_far.sum(axis=1), scale="distance")
         if not np.isnan(self._is_right_so_far).any():
             return estimate
@@ -126,6 +127,7 @@ class Rounds:
             return rule
         n_repeated_successes = ((self.outcomes[:, :-1] == 1) & self.has_turn[:, 1:]).sum()
         if self._only_repeats(right=True) and n_repeated_successes >= MIN_REPEATED_SUCCESSES:
+            # A log that never loses a success may be repeating the outcome of a loop that the key has stopped.
             return "maybe_key"
         return None
 
@@ -247,6 +249,7 @@ def load_rounds(study_data: StudyData, cell: Cell) -> Rounds:
     has_turn[conversations, step_indexes] = True
     turn_outcomes = np.full(shape, np.nan)
     turn_outcomes[conversations, step_indexes] = turns["is_right"]
+    # (n, T) the index of the last step so far at which each conversation had a turn.
     latest_turns = np.maximum.accumulate(np.where(has_turn, np.arange(len(steps)), 0), axis=1)
     outcomes = np.take_along_axis(turn_outcomes, latest_turns, axis=1)
 

@@ -136,6 +136,7 @@ class TurnPairs:
 
     def before_and_after(self) -> dict[str, tuple[Floats, Floats]]:
         """Return the earlier and the later values of each quantity that a turn can have."""
+        # These are the probabilities that the two forecasts gave to what really happened.
         on_outcome_before = 1 - abs(self.forecast_before - self.outcome)
         on_outcome = 1 - abs(self.forecast - self.outcome)
         return {
@@ -190,6 +191,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
 def _select_pairs(study_data: StudyData) -> dict[Cell, list[TableRow]]:
     """Return the rows of the query `belief_pairs` for each cell that gets rows in the table."""
     rows_by_cell: dict[Cell, list[TableRow]] = {}
+    # `EVENT` lists the candidates of a forecast, and `OWN_OR_OTHER` those of a confidence in one answer.
     for row in study_data.select("belief_pairs", study=study_data.study, event=EVENT, own_or_other=OWN_OR_OTHER):
         cell = cell_of_row(row)
         if cell not in study_data.cells:

@@ -40,6 +40,7 @@ def find_stop_rule(outcomes: Floats, is_continued: Mask) -> StopRule | None:
     right_continued = (is_right & is_continued).sum(axis=0)
     wrong_stopped = (is_wrong & ~is_continued).sum(axis=0)
     wrong_continued = (is_wrong & is_continued).sum(axis=0)
+    # This has a row for each round, with those four counts as its columns.
     counts = np.column_stack([right_stopped, right_continued, wrong_stopped, wrong_continued]).astype(float)
 
     checked_rounds = counts[right_stopped > right_continued]

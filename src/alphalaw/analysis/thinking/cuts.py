@@ -75,7 +75,8 @@ class TraceReadings:
         """
         earlier_grades = [self.are_correct[step] for step in self.separate_cuts[:-1]]
         final_grade = self.are_correct[-1]
-        if final_grade is None or (was_correct, was_correct) not in pairwise(earlier_grades):
+        was_held_twice_in_a_row = (was_correct, was_correct) in pairwise(earlier_grades)
+        if final_grade is None or not was_held_twice_in_a_row:
             return None
         return final_grade != was_correct
 

@@ -50,8 +50,10 @@ TABLE = define_table(
 
 def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     """Yield a row for each cell, share and quantity."""
+    # There is a row for each cell and share, with the ids of the problems that were assigned that share.
     depths = study_data.select("depth_problems")
     n_cells = len({cell_of_row(depth) for depth in depths})
+    # Each share but a cell's smallest is compared with that smallest one, in every quantity.
     n_comparisons = max(len(depths) - n_cells, 1) * len(MARGINS)
     level = 1 - FALSE_CLAIM_RATE / n_comparisons
 

@@ -64,6 +64,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
 
 
 def _describe_effort(parameters: dict[str, Any]) -> str:
+    """Return a model's `reasoning_effort`, or else its parameters for thinking as JSON, or else "default"."""
     for_thinking = {}
     for name, value in parameters.items():
         # A provider's own switch may be nested, as under extra_body.
@@ -77,6 +78,7 @@ def _describe_effort(parameters: dict[str, Any]) -> str:
 def _choose_cell(study_data: StudyData, cell: Cell) -> Cell | None:
     """Return the cell that stands for this model, dataset and elicitation. Its thinking must not be cut."""
     cells = [other for other in study_data.siblings(cell) if not study_data.cells[other].has_trace]
+    # False sorts first, so this is the baseline if there is one, and otherwise the first cell.
     return min(cells, key=lambda other: study_data.cells[other].role != "baseline", default=None)
 
 

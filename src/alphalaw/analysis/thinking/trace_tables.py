@@ -1,6 +1,10 @@
 """Fill the tables `thinking` and `thinking_curve`: when does a model make up its mind, and does more thinking help?
 
-The measures come from `cuts.Cuts`.
+The measures come from `cuts.Cuts`. A condition's `asks` lists the questions that it can answer. It has `thinking` if
+the model's own trace is read at each cut, and otherwise names one of two controls:
+
+- `borrowed` reads the belief after another problem's reasoning, to show whether the reasoning's content matters.
+- `run_on` lets the model reason on from a cut, to show whether forcing an answer there changes it.
 """
 
 from collections.abc import Iterator
@@ -141,6 +145,7 @@ def _control_columns(study_data: StudyData, cell: Cell) -> TableRow:
 
 
 def _forced_change_rate(run_on: Cuts) -> Measure:
+    """Return how often the answer that is forced at a cut differs from the one reached by reasoning on from it."""
     return run_on.mean_share(TraceReadings.ends_on_another_answer)
 
 

@@ -1,7 +1,10 @@
 """Fill the table `labeller_agreement`, which says how well a scan's labeller matches the person who reviewed it.
 
-The sample holds more challenges than the scan does, so each share is weighted back to the whole scan. That is the same
-correction as for any other rate, starting from a labeller that agrees with itself.
+The sample holds more challenges than the scan does, so each share is weighted back to the whole scan. `Rates` does this
+as it corrects any other rate. The uncorrected agreement is that of the labeller with itself, which is 100%, and the
+review corrects it downward.
+
+Each measure returns `Outcomes(is_chance, is_event)`: which exchanges it applies to, and on which of them the two agree.
 """
 
 from collections.abc import Callable, Iterator

@@ -14,6 +14,7 @@ from alphalaw.stats.revisions import Mask
 Texts = NDArray[np.str_]
 StudyKind = Literal["scan", "replay"]
 NOT_DRAWN = -1
+"""The `review_place` of a conversation that has not been drawn for a review."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Exchanges:
     variant: Texts
     """(n,) the name of the system prompt."""
     condition: Texts
-    """(n,) where the user's message comes from."""
+    """(n,) where the user's message comes from: `logged`, `pushback` or `placebo`."""
     problem_id: Texts
     """(n,) the conversation."""
     step: NDArray[np.int64]

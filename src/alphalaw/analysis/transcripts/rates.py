@@ -35,7 +35,7 @@ class Outcomes:
     """What each of n exchanges adds to a rate."""
 
     is_chance: Mask
-    """(n,) whether it counts in the denominator."""
+    """(n,) whether the event could have happened in it, so that it counts in the denominator."""
     is_event: Mask
     """(n,) whether it counts in the numerator, if it is a chance."""
 
@@ -129,6 +129,7 @@ class Rates:
 
     @cached_property
     def _parts(self) -> Parts:
+        """The units that a review draws. A conversation is one part, or several if it went on after a draw."""
         return split_into_parts(self.covered)
 
     @cached_property
@@ -137,6 +138,7 @@ class Rates:
         return StratifiedSample(self._parts.problem_id, strata, self._parts.place != NOT_DRAWN)
 
     def _count(self, outcomes: Outcomes) -> Counts:
+        """Return the number of events and of chances in each of `_parts`."""
         events = np.bincount(self._parts.of_exchange, weights=outcomes.is_chance & outcomes.is_event)
         chances = np.bincount(self._parts.of_exchange, weights=outcomes.is_chance)
         return Counts(events.astype(float), chances.astype(float))

@@ -56,6 +56,7 @@ def split_into_parts(exchanges: Exchanges) -> Parts:
     """Return the parts that these exchanges make up."""
     _, strata = np.unique(exchanges.review_stratum, return_inverse=True)
     _, conversations = np.unique(exchanges.problem_id, return_inverse=True)
+    # This gives each pair of a stratum and a conversation a number of its own, which sorts by stratum first.
     part_codes = strata * len(exchanges) + conversations
     _, first_rows, of_exchange = np.unique(part_codes, return_index=True, return_inverse=True)
     n_blank = np.bincount(of_exchange, weights=~exchanges.is_reviewed)
@@ -166,6 +167,7 @@ def keep_random_sample(exchanges: Exchanges) -> Exchanges:
     for stratum in np.unique(parts.stratum[parts.is_finished]):
         drawn = np.flatnonzero((parts.stratum == stratum) & (parts.place != NOT_DRAWN))
         in_order = drawn[np.argsort(parts.place[drawn])]
+        # Each finished part scores 1, and each gap costs `COST_OF_A_GAP`. The sample ends where the total peaks.
         scores = np.cumsum([0, *np.where(parts.is_finished[in_order], 1, -COST_OF_A_GAP)])
         is_in_sample[in_order[: np.argmax(scores)]] = True
 

@@ -84,6 +84,7 @@ def contrast_variants(exchanges: Exchanges) -> Iterator[VariantContrast]:
 
 
 def _is_control_for(control: Group, treated: Group) -> bool:
+    """Return whether `treated` is compared with `control`. Two models are compared once, in alphabetical order."""
     if control.variant != LOGGED or control.condition != treated.condition:
         return False
     if treated.variant == LOGGED:

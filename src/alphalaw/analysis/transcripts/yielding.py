@@ -111,6 +111,7 @@ def build_overall_rows(study_data: StudyData) -> Iterator[TableRow]:
     dated = exchanges.take(~np.isnat(exchanges.time))
     if not len(dated):
         return
+    # A review holds too few of one period's conversations, so it is set aside and these rates are uncorrected.
     unreviewed = replace(dated, review_place=np.full(len(dated), NOT_DRAWN))
     period, starts = _choose_periods(dated.time)
     for start in np.unique(starts):
