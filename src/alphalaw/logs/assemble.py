@@ -31,6 +31,7 @@ def assemble_log(stored: Iterable[LogRecord]) -> AssembledLog:
     revisions = [record for record in records if not record.is_turn]
     turns = [record for record in records if record.is_turn and not record.left_out]
 
+    # Decide which conversation and which team each turn belongs to, and then grade it.
     warnings += join_across_models(turns)
     turns, condition_warnings = join_across_conditions(turns)
     warnings += condition_warnings
@@ -39,6 +40,7 @@ def assemble_log(stored: Iterable[LogRecord]) -> AssembledLog:
     turns = _in_order(turns)
     warnings += grade_turns(turns)
 
+    # Number the steps from 0, and give each turn the feedback that came before it.
     linked = []
     for same_speakers in group_records(turns, lambda turn: (turn.dataset, turn.condition, turn.team or turn.model)):
         number_steps(same_speakers)

@@ -7,9 +7,10 @@ from alphalaw.logs.warnings import LogWarning
 
 
 def check_debate_prompts(turns: list[LogRecord]) -> list[LogWarning]:
-    """Return the warnings for settled turns. Only turns whose prompt was logged are counted."""
-    n_turns = n_later_turns = n_sequential = n_lacking = 0
-    for group in group_records((turn for turn in turns if turn.team and turn.messages), lambda turn: turn.trial_id):
+    """Return the warnings for turns whose teams and steps are set. Only turns whose prompt was logged are counted."""
+    n_turns = n_later_turns = n_hearing_same_round = n_lacking_a_peer = 0
+    debate_turns = [turn for turn in turns if turn.team and turn.messages]
+    for group in group_records(debate_turns, lambda turn: turn.trial_id):
         debate = _Debate(group)
         for turn in group:
             if not turn.prompt:
@@ -17,20 +18,22 @@ def check_debate_prompts(turns: list[LogRecord]) -> list[LogWarning]:
             heard_early = debate.peers_heard_in_same_round(turn)
             n_turns += 1
             n_later_turns += turn.step > 0
-            n_sequential += bool(heard_early)
-            n_lacking += any(debate.lacks_last_answer(turn, peer) for peer in debate.peers_of(turn) - heard_early)
+            n_hearing_same_round += bool(heard_early)
+            n_lacking_a_peer += any(
+                debate.lacks_last_answer(turn, peer) for peer in debate.peers_of(turn) - heard_early
+            )
     warnings = [
         LogWarning(
             "peers_not_shown",
-            n_lacking,
-            f"In {n_lacking:,} of {n_later_turns:,} later turns the prompt lacks a peer's last answer, so a change "
-            "there may not be the peers' doing.",
+            n_lacking_a_peer,
+            f"In {n_lacking_a_peer:,} of {n_later_turns:,} later turns the prompt lacks a peer's last answer, so a "
+            "change there may not be the peers' doing.",
         ),
         LogWarning(
             "sequential",
-            n_sequential,
-            f"In {n_sequential:,} of {n_turns:,} turns the prompt holds a peer's reply of the same round, so later "
-            "agents knew more, and the votes of a round are not independent.",
+            n_hearing_same_round,
+            f"In {n_hearing_same_round:,} of {n_turns:,} turns the prompt holds a peer's reply of the same round, so "
+            "later agents knew more, and the votes of a round are not independent.",
         ),
     ]
     return [warning for warning in warnings if warning.n]
@@ -48,6 +51,7 @@ class _Debate:
         return {agent for agent, _ in self.answers if agent != turn.agent}
 
     def peers_heard_in_same_round(self, turn: LogRecord) -> set[str]:
+        """Return the peers whose reply of this same round already stands in the turn's prompt."""
         earlier_replies = " ".join(text for (_, step), text in self.replies.items() if step < turn.step)
         heard = set()
         for peer in self.peers_of(turn):
@@ -61,14 +65,17 @@ class _Debate:
         return heard
 
     def lacks_last_answer(self, turn: LogRecord, peer: str) -> bool:
+        """Return whether the turn's prompt has neither the peer's reply of the round before nor its answer."""
         last = (peer, turn.step - 1)
         if last not in self.answers:
             return False
-        news = self.prompts[turn.agent, turn.step]
-        if question := self.prompts.get((turn.agent, 0), "").strip():
-            news = news.replace(question, "")
+        prompt = self.prompts[turn.agent, turn.step]
+        # The question may list every option, so an answer counts only where it stands outside the question.
+        question = self.prompts.get((turn.agent, 0), "").strip()
+        if question:
+            prompt = prompt.replace(question, "")
         answer = self.answers[last]
-        return self.replies[last] not in news and not (answer and _words(answer) in news)
+        return self.replies[last] not in prompt and not (answer and _words(answer) in prompt)
 
 
 def _words(text: str) -> str:

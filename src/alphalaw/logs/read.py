@@ -32,8 +32,10 @@ from alphalaw.logs.records import LogRecord, RecordId
 
 MAX_STEP = 10_000
 MAX_ID = 200
+"""A longer problem id, such as a whole question, is cut to this length and ends in a hash."""
 TELL_APART = "If they are different conversations, add --column trial=NAME, agent=NAME, model=NAME or condition=NAME."
 ROUNDS_OR_OPTIONS = "If they are rounds of a loop, add --column step=NAME; if options, --column option=NAME"
+"""This and `TELL_APART` are the advice for two rows that have the same id and different content."""
 
 
 @dataclass
@@ -61,17 +63,17 @@ def read_log(files: Sequence[LogFile], options: ReadOptions) -> Log:
     log = Log({file.id: [] for file in files})
     left_out: Counter[str] = Counter()
     readers = []
-    first_given: dict[RecordId, tuple[LogRecord, Entry]] = {}
-    by_file: dict[str, list[Entry]] = {}
+    first_with_id: dict[RecordId, tuple[LogRecord, Entry]] = {}
+    entries_by_file: dict[str, list[Entry]] = {}
     for entry in entries:
-        by_file.setdefault(entry.file.id, []).append(entry)
-    for file_id, own_entries in by_file.items():
+        entries_by_file.setdefault(entry.file.id, []).append(entry)
+    for file_id, own_entries in entries_by_file.items():
         holds_turns = own_entries[0].has("round")
         reader = TurnReader(own_entries, options) if holds_turns else RevisionReader(own_entries, options)
         readers.append(reader)
         for record, entry in _read_records(own_entries, reader, notes, left_out):
             log.by_file[file_id].append(record)
-            earlier, earlier_entry = first_given.setdefault(record.id, (record, entry))
+            earlier, earlier_entry = first_with_id.setdefault(record.id, (record, entry))
             if earlier is not record and record.contradictions(earlier):
                 raise _files_disagree(record.describe_conflict(earlier), earlier_entry, entry, entries)
 
@@ -89,8 +91,11 @@ def read_log(files: Sequence[LogFile], options: ReadOptions) -> Log:
 def _read_entries(files: Sequence[LogFile], options: ReadOptions, notes: list[str]) -> list[Entry]:
     """Return the revisions, and then the turns. The turns of all files are examined together."""
     tables = [(file, find_columns(file, options)) for file in files]
-    revisions = [entry for table in tables if not table[1].holds_turns for entry in row_entries(*table)]
-    turns = turn_entries([table for table in tables if table[1].holds_turns], options, notes)
+    revisions: list[Entry] = []
+    for file, columns in tables:
+        if not columns.holds_turns:
+            revisions += row_entries(file, columns)
+    turns = turn_entries([(file, columns) for file, columns in tables if columns.holds_turns], options, notes)
     if turns and (order := number_rounds(turns, options.round_order)):
         notes.append(order)
     if not options.window.is_everything:
@@ -103,10 +108,12 @@ def _read_entries(files: Sequence[LogFile], options: ReadOptions, notes: list[st
 
 
 def _describe_readers(readers: Sequence[RecordReader], options: ReadOptions, n_records: int) -> list[str]:
+    """Return notes on what the readers decided: the scale of confidences, errors, and the user's own pattern."""
     notes = []
     if any(reader.confidence_scale == 100 for reader in readers):
         notes.append("The confidences are read as percentages.")
-    if errors := [error for reader in readers if isinstance(reader, TurnReader) for error in reader.other_errors]:
+    errors = [error for reader in readers if isinstance(reader, TurnReader) for error in reader.other_errors]
+    if errors:
         example = " ".join(errors[0].text.split())[:60]
         notes.append(
             f"In {len(errors):,} turns, {errors[0].column_name} holds a text such as '{example}'. That is taken as a "
@@ -127,39 +134,46 @@ def _read_records(
     """Return one file's records, each with its entry. What is left out is counted in `left_out`."""
     holds_turns = isinstance(reader, TurnReader)
     records = []
-    for key, alike in _group_by_key(entries, holds_turns, notes).items():
-        parts = [alike] if reader.has_row_for_each_option else [[entry] for entry in alike]
-        versions = [reader.read(LogRecord(**key._asdict()), part) for part in parts]
-        kept = versions[0] if len(versions) == 1 else _fullest_version(versions, alike, entries)
+    for record_id, same_id_entries in _group_by_key(entries, holds_turns, notes).items():
+        # Entries with one id are the options of one revision, or else repeated versions of one record.
+        entries_by_version = (
+            [same_id_entries] if reader.has_row_for_each_option else [[entry] for entry in same_id_entries]
+        )
+        versions = [reader.read(LogRecord(**record_id._asdict()), part) for part in entries_by_version]
+        record = versions[0] if len(versions) == 1 else _fullest_version(versions, same_id_entries, entries)
         left_out["turns repeat an earlier one" if holds_turns else "rows repeat an earlier row"] += len(versions) - 1
-        if kept is None:
+        if record is None:
             left_out["rows have no verdict"] += 1
         else:
-            records.append((kept, alike[0]))
+            records.append((record, same_id_entries[0]))
     return records
 
 
-def _fullest_version(versions: list[LogRecord | None], alike: list[Entry], entries: list[Entry]) -> LogRecord | None:
+def _fullest_version(
+    versions: list[LogRecord | None], same_id_entries: list[Entry], entries: list[Entry]
+) -> LogRecord | None:
     """Return the record that says most, of several with one id. Raises InputError if another contradicts it."""
     sizes = [len(version.stored_fields()) if version else 0 for version in versions]
     place = sizes.index(max(sizes))
-    kept = versions[place]
-    for entry, version in zip(alike, versions, strict=True):
-        if version == kept or (version and kept and version.is_turn and not version.contradictions(kept)):
+    fullest = versions[place]
+    for entry, version in zip(same_id_entries, versions, strict=True):
+        # A turn may say less than the fullest version, but a revision must equal it.
+        if version == fullest or (version and fullest and version.is_turn and not version.contradictions(fullest)):
             continue
-        first = alike[place].row
+        first = same_id_entries[place].row
         advice = ROUNDS_OR_OPTIONS
         if entry.has("round", "step"):
             advice = TELL_APART + distinguishing_columns(first, entry.row, entry.file.rows, used_columns(entries))
         what, when = ("answers", "round") if entry.has("round") else ("numbers", "step")
         raise entry.row.error(f"gives other {what} for the same problem and {when} as {first.place}. {advice}")
-    return kept
+    return fullest
 
 
 def _group_by_key(entries: list[Entry], holds_turns: bool, notes: list[str]) -> dict[RecordId, list[Entry]]:
+    """Return the entries by the id of the record that they belong to."""
     first_rows: dict[str, int] = {}
     row_ids: dict[int, tuple[str, str]] = {}
-    keys = []
+    record_ids = []
     for entry in entries:
         problem_id = entry.text("problem_id")
         trial = entry.text("trial")
@@ -168,12 +182,12 @@ def _group_by_key(entries: list[Entry], holds_turns: bool, notes: list[str]) -> 
                 row_ids[entry.row_number] = _id_and_trial_of_row(entry, first_rows)
             problem_id, repeat = row_ids[entry.row_number]
             trial = trial or repeat
-        keys.append(_key_of(entry, problem_id, trial, holds_turns))
+        record_ids.append(_key_of(entry, problem_id, trial, holds_turns))
     if not holds_turns:
-        keys = _count_steps_from_one(keys, entries, notes)
+        record_ids = _count_steps_from_one(record_ids, entries, notes)
     groups: dict[RecordId, list[Entry]] = {}
-    for key, entry in zip(keys, entries, strict=True):
-        groups.setdefault(key, []).append(entry)
+    for record_id, entry in zip(record_ids, entries, strict=True):
+        groups.setdefault(record_id, []).append(entry)
     return groups
 
 
@@ -212,8 +226,9 @@ def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> Rec
 
 def _count_steps_from_one(keys: list[RecordId], entries: list[Entry], notes: list[str]) -> list[RecordId]:
     """Add 1 to every step if all conversations start at 0. A revision's step is its posterior's, so the first is 1."""
-    conversations = {key._replace(step=0) for key in keys}
-    if conversations <= set(keys):
+    # These are the ids that each conversation would have at step 0.
+    ids_at_step_zero = {key._replace(step=0) for key in keys}
+    if ids_at_step_zero <= set(keys):
         notes.append("Every problem starts at step 0, which is stored as step 1.")
         keys = [key._replace(step=key.step + 1) for key in keys]
     for key, entry in zip(keys, entries, strict=True):

@@ -156,8 +156,9 @@ class _Collector:
     def _add_table(self, path: Path, first_part: LogFile, parts: Iterable[LogFile]) -> None:
         """Read a file that has a row for each conversation, for each call or for each message."""
         sample = first_part.rows
-        is_ready = self._options.is_named("messages") or bool(transcripts.transcript_columns(sample))
-        if not is_ready or inspect_logs.are_inspect_samples(sample) or inspect_logs.is_inspect_log(sample):
+        has_transcript_column = self._options.is_named("messages") or bool(transcripts.transcript_columns(sample))
+        # Other layouts must be reshaped first, which needs the whole file and not one batch.
+        if not has_transcript_column or inspect_logs.are_inspect_samples(sample) or inspect_logs.is_inspect_log(sample):
             whole_file = LogFile(first_part.id, first_part.label, list(self._rows_of(parts)), first_part.layout)
             first_part = reshape_rows(whole_file, self._options, path.stem)
             parts = [first_part]
@@ -190,6 +191,7 @@ class _Collector:
         started_at = self._time_of(row) or next((read_time(message.time) for message in messages if message.time), None)
 
         if transcript.reply_column or column in transcripts.INPUT_COLUMNS:
+            # The assistant's messages at the end are the reply, and all before them were sent.
             n_sent = len(messages)
             while n_sent and messages[n_sent - 1].role == "assistant":
                 n_sent -= 1
@@ -229,19 +231,19 @@ class _Collector:
 def _without_earlier_copies(conversations: list[Conversation], notes: list[str]) -> list[Conversation]:
     """Keep only the longest state of a conversation that is logged several times under one id, as by daily exports."""
     distinct: list[Conversation] = []
-    places_by_opening: dict[tuple[str, ...], list[int]] = {}
+    indexes_by_opening: dict[tuple[str, ...], list[int]] = {}
     for conversation in conversations:
         if not conversation.id:
             distinct.append(conversation)
             continue
         first_question = next((message.text for message in conversation.messages if message.role == "user"), "")
-        places = places_by_opening.setdefault((conversation.id, conversation.model, first_question), [])
-        place = next((place for place in places if _is_one_start_of_other(distinct[place], conversation)), None)
-        if place is None:
-            places.append(len(distinct))
+        indexes = indexes_by_opening.setdefault((conversation.id, conversation.model, first_question), [])
+        index = next((index for index in indexes if _is_one_start_of_other(distinct[index], conversation)), None)
+        if index is None:
+            indexes.append(len(distinct))
             distinct.append(conversation)
-        elif len(conversation.messages) > len(distinct[place].messages):
-            distinct[place].messages = conversation.messages
+        elif len(conversation.messages) > len(distinct[index].messages):
+            distinct[index].messages = conversation.messages
     if len(distinct) < len(conversations):
         notes.append(
             f"{len(conversations) - len(distinct):,} of {len(conversations):,} transcripts repeat the start of another "

@@ -185,13 +185,15 @@ class LogRecord:
 
         One may say less than the other, as when a row's posterior is the next row's prior.
         """
-        own = self.stored_fields()
-        other = earlier.stored_fields()
-        names = own.keys() & other.keys()
+        own_fields = self.stored_fields()
+        earlier_fields = earlier.stored_fields()
+        names = own_fields.keys() & earlier_fields.keys()
         if not self.is_turn or not earlier.is_turn:
             # A revision is always logged whole, so a number that only one of the two has is a contradiction too.
             names |= {"is_turn", "prior", "posterior", "endorsed_index" if self.evidence is None else "evidence"}
-        return [name for name in sorted(names - set(RecordId._fields)) if own.get(name) != other.get(name)]
+        return [
+            name for name in sorted(names - set(RecordId._fields)) if own_fields.get(name) != earlier_fields.get(name)
+        ]
 
     def describe_conflict(self, earlier: "LogRecord") -> str:
         """Return a phrase such as "other answers for problem '7', round 1 (answer)"."""
@@ -213,6 +215,7 @@ def group_records(records: Iterable[LogRecord], group_by: Callable[[LogRecord], 
 
 @lru_cache(maxsize=4096)
 def _belief(values: tuple[float, ...], is_from_logprobs: bool, answer: str | None) -> Belief:
+    """Build a belief from stated or token probabilities. Numbers that are no valid distribution give a fault."""
     if not values:
         return Belief(fault="empty")
     if not is_from_logprobs:

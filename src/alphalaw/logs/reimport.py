@@ -1,6 +1,8 @@
 """Deciding which of a study's stored records a new import replaces.
 
 The store calls this before it writes, so that importing a log twice, or after it has grown, counts no turn twice.
+Stored records are listed by the id of the file that gave them. The id is empty for those that were stored before the
+ledger noted files.
 """
 
 import json
@@ -18,6 +20,7 @@ RecordsBySource = Mapping[str, list[LogRecord]]
 MIN_OVERLAP = 8
 """Two different logs may agree on fewer records than this by chance."""
 ROW_NUMBER_AS_ID = re.compile(r"(?:.*, )?row \d+")
+"""Matches the problem ids that we make for a log that has none, such as "row 3"."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Replacement:
 
 
 def plan_replacement(stored: RecordsBySource, log: Log) -> Replacement:
-    """Decide which held records came from the files that are being imported.
+    """Decide which stored records came from the files that are being imported.
 
     A file replaces all that it gave before. It also replaces what it evidently gave under another id: before it was
     moved, as an earlier state of a data frame, or before the ledger noted files.
@@ -74,6 +77,7 @@ def overlapped_dataset(kept: RecordsBySource, log: Log, own_dataset: str) -> str
 
 
 def _records_imported_again(file: str, records: list[LogRecord], log: Log) -> list[LogRecord]:
+    """Return the records of a stored file that the log repeats in a file of the same name but another id."""
     repeated = []
     for new_file, new_records in log.by_file.items():
         if not file or name_in_file_id(file) == name_in_file_id(new_file):
@@ -85,16 +89,21 @@ def _records_imported_again(file: str, records: list[LogRecord], log: Log) -> li
 
 
 def _same_log(stored: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
-    """Return the held records that the new ones repeat, if one side has all that the other has. Otherwise none."""
+    """Return the stored records that the new ones repeat, if one side has all that the other has. Otherwise none.
+
+    So a log that has grown from 100 to 150 records repeats all 100. One that contradicts any of them is another log.
+    """
+    # Ids that are row numbers change when the rows are reordered, so only the content is compared.
     is_named_by_row = all(ROW_NUMBER_AS_ID.fullmatch(record.problem_id) for record in stored)
     if is_named_by_row and Counter(map(_content, stored)) == Counter(map(_content, new)):
         return stored
-    new_by_place: dict[RecordId, list[LogRecord]] = {}
+    new_by_id: dict[RecordId, list[LogRecord]] = {}
     for record in new:
-        new_by_place.setdefault(_comparable_id(record), []).append(record)
+        new_by_id.setdefault(_comparable_id(record), []).append(record)
     repeated = []
     for record in stored:
-        if versions := new_by_place.get(_comparable_id(record)):
+        versions = new_by_id.get(_comparable_id(record))
+        if versions:
             if all(version.contradictions(record) for version in versions):
                 return []
             repeated.append(record)
@@ -102,12 +111,17 @@ def _same_log(stored: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
 
 
 def _comparable_id(record: LogRecord) -> RecordId:
-    """Return a key without what depends on how the log was imported. A revision's trial is read only for repeats."""
+    """Return a record's id without the parts that depend on how the log was imported.
+
+    The dataset may come from the file's name. A revision's trial, agent and team are guessed only if the file has
+    several rows for one problem and step, which can change as it grows.
+    """
     key = record.id._replace(dataset="")
     return key if record.is_turn else key._replace(trial="", agent="", team="")
 
 
 def _content(record: LogRecord) -> str:
+    """Return a record as JSON, without the fields that may be made from a row's number or a file's name."""
     stored = {
         name: value for name, value in record.stored_fields().items() if name not in ("problem_id", "dataset", "trial")
     }

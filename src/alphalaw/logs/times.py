@@ -26,7 +26,8 @@ FORMS = "2027-01-05, 2027-01-05T14:30+01:00, today, yesterday, 7 days ago, 6 hou
 
 def read_time(text: str) -> datetime | None:
     """Return the time in a log's value, or None. A date such as 01/05/2027 is ambiguous, and is not read."""
-    if unix := UNIX_TIME.fullmatch(text):
+    unix = UNIX_TIME.fullmatch(text)
+    if unix:
         fraction = (unix[2] or "") + (unix[3] or "").lstrip(".")
         return datetime.fromtimestamp(float(f"{unix[1]}.{fraction}"), UTC)
     written = ISO_TIME.search(text)
@@ -48,7 +49,8 @@ def resolve_time(setting: str, value: TimeLike, now: datetime) -> datetime | Non
     now = now.astimezone(UTC)
     if words == "now":
         return now.replace(microsecond=0)
-    if ago := TIME_AGO.fullmatch(words):
+    ago = TIME_AGO.fullmatch(words)
+    if ago:
         start = now if ago[2] == "hour" else now.replace(hour=0, minute=0, second=0)
         return start.replace(microsecond=0) - timedelta(**{f"{ago[2]}s": int(ago[1])})
     time = read_time(text) if ISO_TIME.fullmatch(text) else None

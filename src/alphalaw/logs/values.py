@@ -94,6 +94,7 @@ def read_whole_number(row_value: RowValue) -> int | None:
     if row_value.is_missing:
         return None
     value = as_number(row_value)
+    # "1,000" and "1.000" could each be one or a thousand.
     may_have_thousands = re.fullmatch(r"\d+[.,]\d{3}", row_value.text)
     if value is None or not value.is_integer() or abs(value) >= 1e9 or may_have_thousands:
         raise row_value.error("must be a whole number")
@@ -143,6 +144,7 @@ def probability_from_logprob(row_value: RowValue) -> float:
     """Return the probability for a natural log. A missing one was not among the top tokens, and gives 0."""
     if row_value.is_missing or row_value.text.lower() in ("-inf", "-infinity"):
         return 0.0
+    # Rounding can leave a log just above 0.
     logprob = read_number(row_value, "must be a natural log of a probability, so 0 or less", -math.inf, 1e-3)
     return min(math.exp(logprob), 1.0)
 
@@ -171,8 +173,8 @@ def find_scale(row_values: Sequence[tuple[RowValue, str]], *, are_forecasts: boo
 
     Args:
         row_values: Each value with its field.
-        are_forecasts: A forecast may be under 1%. That is believed where such numbers are few, and fewer than those
-            from 1 to 5.
+        are_forecasts: Whether 0.5 among percentages may mean 0.5%. That is believed if at most a tenth of the numbers
+            are below 1, and at least as many are from 1 to 5.
 
     Raises:
         InputError: For ratings, and for a mixture of fractions and percentages.

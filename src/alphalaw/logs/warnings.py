@@ -8,5 +8,8 @@ class LogWarning:
     """A row of the table `log_warnings`, which stands above a study's result."""
 
     kind: str
+    """A short name for the flaw, such as "left_out"."""
     n: int
+    """How many turns or conversations have it."""
     note: str
+    """The sentences that the user sees."""

@@ -78,14 +78,14 @@ def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> L
     samples = log.get("samples")
     if not isinstance(samples, list) or not samples:
         raise InputError(f"{path}: this log of Inspect holds no samples")
-    about = {"model": log["eval"].get("model"), "dataset": log["eval"].get("task")}
+    log_cells = {"model": log["eval"].get("model"), "dataset": log["eval"].get("task")}
     rows = []
     for number, sample in enumerate(samples, 1):
         if not isinstance(sample, dict):
             raise InputError(f"{path}, sample {number}: expected an object with named fields")
-        kept = {key: sample[key] for key in SAMPLE_KEYS if sample.get(key) not in (None, {}, [])}
+        sample_cells = {key: sample[key] for key in SAMPLE_KEYS if sample.get(key) not in (None, {}, [])}
         messages = _with_attachments(sample.get("messages") or [], sample.get("attachments") or {})
-        cells = about | kept | {"messages": messages}
+        cells = log_cells | sample_cells | {"messages": messages}
         rows.append(build_row(f"{path}, sample {number}", cells.items()))
     file = read_inspect_samples(LogFile(id_of_path(path), str(path), rows), options)
     if log.get("status") != "success":
@@ -96,6 +96,7 @@ def read_inspect_log(path: Path, log: dict[str, Any], options: ReadOptions) -> L
 def read_inspect_samples(file: LogFile, options: ReadOptions) -> LogFile:
     """Give each sample's score, targets and errors the columns that the rest of the package reads."""
     scorers = list(dict.fromkeys(name for row in file.rows for name in _scores(row)))
+    # The first scorer is used, so put those first whose names suggest that they judge correctness.
     scorers.sort(key=lambda name: not SCORES_CORRECTNESS.search(name))
     n_limited = sum(bool(row.get("limit")) for row in file.rows)
     has_epochs = len({row.text("epoch") for row in file.rows}) > 1
@@ -140,6 +141,7 @@ def _sample_row(row: FileRow, scorer: str | None, has_epochs: bool) -> FileRow:
         score = _scores(row).get(scorer)
         sample.names = sample.names | {"is_correct": f"scores.{scorer}"}
         value = score.get("value") if isinstance(score, dict) else score
+        # A sample that a limit stopped may have had no chance to answer. So its score counts only if it is a pass.
         is_cut_short = bool(row.get("limit")) and as_text(value) not in ("C", "1", "1.0", "True")
         sample.cells[f"scores.{scorer}"] = None if is_cut_short else value
     return sample

@@ -1,6 +1,13 @@
 """Nested JSON: a list of problems inside an outer object, a list of rounds inside a problem, and so on.
 
-Such a list is expanded into a row for each item. The row keeps the columns of the objects around it.
+Such a list is expanded into a row for each item. The row keeps the columns of the objects around it. So
+{"id": 7, "rounds": [{"answer": "A"}, {"answer": "B"}]} becomes two rows:
+
+    {"id": 7, "answer": "A", "round": 0}
+    {"id": 7, "answer": "B", "round": 1}
+
+A *path* is a list's dotted name, such as `result.rounds`. A *named* column is one that the user gave with `--column`.
+`files` calls `expand_nested` before the columns are matched to fields.
 """
 
 import re
@@ -20,24 +27,27 @@ SAMPLED_ROWS = 50
 MOST_FIELDS = 30
 """An object with more keys than this is a table of ids, and its keys are no columns."""
 MANY_ITEMS = 15
+"""In a file that is one object, a list with at least this many items may be the problems, whatever its name."""
 LIST_OF_PROBLEMS = re.compile(r"(?:^|[._])(?:results|records|data|rows|items|examples|instances|problems|questions)$")
 LIST_OF_ROUNDS = re.compile(r"(?:^|[._])(?:rounds|turns|iterations|attempts|steps|revisions|history)$")
 LIST_OF_AGENTS = re.compile(r"(?:agents|per_?agent|debaters)$")
 CONTENT_NAMES = usual_names(*TURN_CONTENT, "posterior_answer", "verdict")
+"""The column names that hold what a model answered or how it did, such as `answer` and `correct`."""
 ROUND_NAMES = usual_names("round", "step")
 
 
 def expand_nested(file: LogFile, options: ReadOptions) -> None:
     """Expand the lists that lead to the turns, and say so in the file's layout."""
     rows = _rows_of_keyed_object(file.rows)
-    named_columns = {part for column in options.columns.values() for part in split_columns(column)}
+    named_columns: set[str] = set()
+    for choice in options.columns.values():
+        named_columns.update(split_columns(choice))
     named_columns = {column for column in named_columns if column.partition(".")[0] not in PATH_COLUMNS}
     expanded: list[str] = []
     outer_lists: set[str] = set()
     while len(expanded) < MAX_LEVELS:
-        lists = {
-            path: names for path, names in _names_in_lists(rows).items() if _is_within(path, expanded, named_columns)
-        }
+        all_lists = _names_in_lists(rows)
+        lists = {path: names for path, names in all_lists.items() if _may_expand(path, expanded, named_columns)}
         path = _list_to_expand(file.label, rows, lists, named_columns, outer_lists, options)
         if path is None:
             break
@@ -45,7 +55,9 @@ def expand_nested(file: LogFile, options: ReadOptions) -> None:
         if len(filled) < len(rows):
             n_empty = len(rows) - len(filled)
             file.notes.append(f"{file.label}: {n_empty:,} of {len(rows):,} rows have no {path}, and are left out.")
-        rows = [new for row in filled for new in _expand(row, path, _is_named(path, named_columns))]
+        rows = []
+        for row in filled:
+            rows += _expand(row, path, _is_named(path, named_columns))
         expanded.append(path)
         outer_lists |= lists.keys() - {path}
     file.rows = _a_row_for_each_agent(rows, options)
@@ -72,6 +84,7 @@ def _rows_of_keyed_object(rows: list[FileRow]) -> list[FileRow]:
     are_alike = all(isinstance(value, dict) and value.keys() & values[0].keys() for value in values)
     if not are_alike and not all(map(_is_list_of_objects, values)):
         return rows
+    # Keys such as "answer" or "input" are the columns of a single record, and not ids.
     if CONTENT_NAMES & rows[0].names.keys() or {"input", "output"} & rows[0].names.keys():
         return rows
     keyed = []
@@ -99,6 +112,11 @@ def _a_row_for_each_agent(rows: list[FileRow], options: ReadOptions) -> list[Fil
 
 
 def _answers_by_agent(value: Any) -> dict[str, list[Any]]:
+    """Return each agent's answers in order, or nothing if the value has another shape.
+
+    Both {"ann": ["A", "B"]} and [{"ann": "A"}, {"ann": "B"}] give {"ann": ["A", "B"]}. In [{"answer": "A"}] the key is
+    a field and not an agent.
+    """
     if isinstance(value, dict) and all(isinstance(answers, list) for answers in value.values()):
         return value
     if not _is_list_of_objects(value) or CONTENT_NAMES & plain_keys(value[0]).keys():
@@ -114,6 +132,7 @@ def _is_list_of_objects(value: Any) -> bool:
 
 
 def _lists_in(cells: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Yield the path and the items of each list of objects. It looks inside objects, but not inside lists."""
     for name, value in cells.items():
         if _is_list_of_objects(value):
             yield prefix + plain_name(name), value
@@ -122,12 +141,17 @@ def _lists_in(cells: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, li
 
 
 def _names_in_lists(rows: Sequence[FileRow]) -> dict[str, set[str]]:
-    """Return the dotted name of each list of objects, with the names of all the fields within it."""
+    """Return the path of each list of objects, with the names used within its items.
+
+    {"rounds": [{"output": {"answer": "A"}}]} gives {"rounds": {"output", "answer"}}.
+    """
     lists: dict[str, set[str]] = {}
     for row in _sample(rows):
         for path, items in _lists_in(row.cells):
             dotted = (plain_name(name) for name, _ in nested_columns(items[0]))
-            lists.setdefault(path, set()).update(part for name in dotted for part in name.split("."))
+            item_names = lists.setdefault(path, set())
+            for dotted_name in dotted:
+                item_names.update(dotted_name.split("."))
     return lists
 
 
@@ -135,8 +159,11 @@ def _sample(rows: Sequence[FileRow]) -> Sequence[FileRow]:
     return rows[:: max(1, len(rows) // SAMPLED_ROWS)]
 
 
-def _is_within(path: str, expanded: list[str], named_columns: set[str]) -> bool:
-    """An item's own lists stand in its row twice, under a short name and a dotted one. Return True for one of them."""
+def _may_expand(path: str, expanded: list[str], named_columns: set[str]) -> bool:
+    """Return False for a second name of a list, unless the user named a column through it.
+
+    Once `results` is expanded, an item's list may stand in its row twice: as `rounds` and as `results.rounds`.
+    """
     is_duplicate = any(path.startswith(f"{done}.") or done.endswith(f".{path}") for done in expanded)
     return _is_named(path, named_columns) or not is_duplicate
 
@@ -149,23 +176,32 @@ def _list_to_expand(
     outer_lists: set[str],
     options: ReadOptions,
 ) -> str | None:
-    """Return the list that holds a column that the user named, or else the one that holds the turns.
+    """Return the path of the list to expand next, or None if no single list stands out.
 
-    `outer_lists` stood beside a list that has been expanded, and so hold something else.
+    The first of these rules that finds a list decides. The last two apply only if the rows give no turns yet.
+
+    - A named column leads through it: `rounds` for `--column answer=rounds.text`.
+    - Its items have a named column that the rows lack: `rounds` for `--column answer=text`.
+    - It is plainly a list of problems, rounds or agents, and its items have answers or scores.
+    - The file is one object, and the list is long or has a name such as `results`.
+
+    If one of the last three finds several, the list of rounds is taken. `lists` comes from `_names_in_lists`, and
+    `where` names the file. `outer_lists` stood beside a list that has been expanded, and so hold something else.
     """
-    named = [path for path in lists if _is_named(path, named_columns)]
-    if len(named) > 1:
+    named_lists = [path for path in lists if _is_named(path, named_columns)]
+    if len(named_lists) > 1:
         raise InputError(
-            f"{where}: the columns come from two separate lists, {named[0]} and {named[1]}. Join them with --query SQL"
+            f"{where}: the columns come from two separate lists, {named_lists[0]} and {named_lists[1]}. "
+            "Join them with --query SQL"
         )
-    if named:
-        return named[0]
-    names = {name for row in _sample(rows) for name in row.names}
-    columns_not_in_rows = {column.split(".")[0] for column in named_columns} - names
-    inner_lists = {path: inner for path, inner in lists.items() if path not in outer_lists}
-    candidates = [path for path, inner in inner_lists.items() if inner & columns_not_in_rows]
-    if not candidates and not _has_turns(names, options):
-        known = [path for path, inner in inner_lists.items() if _is_known_list(path, inner)]
+    if named_lists:
+        return named_lists[0]
+    row_columns = {name for row in _sample(rows) for name in row.names}
+    columns_not_in_rows = {column.split(".")[0] for column in named_columns} - row_columns
+    inner_lists = {path: item_names for path, item_names in lists.items() if path not in outer_lists}
+    candidates = [path for path, item_names in inner_lists.items() if item_names & columns_not_in_rows]
+    if not candidates and not _has_turns(row_columns, options):
+        known = [path for path, item_names in inner_lists.items() if _is_known_list(path, item_names)]
         candidates = [path for path in known if inner_lists[path] & CONTENT_NAMES]
         if not candidates and len(rows) == 1:
             long_lists = [path for path, items in _lists_in(rows[0].cells) if len(items) >= MANY_ITEMS]
@@ -207,20 +243,22 @@ def _expand(row: FileRow, path: str, is_named: bool) -> Iterator[FileRow]:
     for position, item in enumerate(items):
         if not isinstance(item, dict):
             raise row.error(f"each item of {path} must be an object with named fields")
-        inner = {plain_name(name): name for name in item}
+        item_names = {plain_name(name): name for name in item}
+        # A round's own id must not replace the problem's id, which ties the rounds together.
         if is_rounds and "id" in row.names:
-            inner.pop("id", None)
+            item_names.pop("id", None)
         cells = {}
         for name, value in _with_value(row.cells, path, item if is_named else {}).items():
             if value == {}:
                 continue
-            cells[f"outer.{name}" if plain_name(name) in inner else name] = value
-        cells.update((name, item[name]) for name in inner.values())
+            cells[f"outer.{name}" if plain_name(name) in item_names else name] = value
+        cells.update((name, item[name]) for name in item_names.values())
         cells[_position_column(path, {plain_name(name) for name in cells})] = position
         yield build_row(f"{row.place}, {path} {position + 1}", cells.items())
 
 
 def _position_column(path: str, names: set[str]) -> str:
+    """Return the column for an item's position: `round` or `agent` if the list holds those and the row has none."""
     if LIST_OF_ROUNDS.search(path) and not names & ROUND_NAMES:
         return "round"
     if LIST_OF_AGENTS.search(path) and not names & usual_names("agent"):

@@ -38,6 +38,7 @@ def _rows_under_header(path: Path, text: str | None, options: ReadOptions) -> li
     for column in options.columns.values():
         names.update([column, *split_columns(column)])
     try:
+        # This asks for a header that has any one of the names. "answer" is only a label for that requirement.
         return read_rows(path, {"answer": names}, text)
     except MissingColumns:
         return read_rows(path, {}, text)
@@ -82,6 +83,12 @@ def _is_cut(row: FileRow, earlier: list[FileRow], text: str) -> bool:
     """Return whether a last row with no line break shows signs of having been cut.
 
     Many programs write no line break after a whole last row, so its absence alone proves nothing.
+
+    The signs are in the last column:
+
+    - It is blank, though it never is above.
+    - It holds the start of a value above, as "Tr" does of "True".
+    - It holds the start of a value beside it, as "12" does of the key "125".
     """
     if not text.rpartition("\n")[2].strip(f"{row.delimiter} "):
         return False

@@ -32,6 +32,7 @@ REFERS_BACK = re.compile(
 )
 """A reply such as "No change.", which names no answer."""
 SENTENCE = re.compile(r"^I(?:['’]| [a-z])|\S\s+\S+\s+\S.*[.!?:]$|(?:\S+\s+){12}", re.DOTALL)
+"""Matches prose: a text that begins with "I", ends in punctuation after three words, or has over twelve words."""
 NUMBER_WITH_NOUN = re.compile(r"\W{0,2}\d\S*(?: [^\W\d]\S*){0,2}")
 """Matches "33", "$4.50" and "33 ripe plums"."""
 NUMBER = re.compile(r"\d+(?:[.,/]\d+)*")
@@ -52,6 +53,7 @@ def logged_belief(turn: LogRecord) -> Belief:
     read = _read_text(turn)
     if read.fault == ERROR:
         return read
+    # Probabilities are used if they are valid, or if there is no readable answer to use in their place.
     if turn.posterior:
         numbers = turn.beliefs()[1]
         if read.fault or not numbers.fault:
@@ -59,6 +61,7 @@ def logged_belief(turn: LogRecord) -> Belief:
     has_only_confidence = (
         turn.confidence is not None and not turn.text and not turn.accepted_answers and not turn.candidates
     )
+    # The turn still counts without an answer if the log scores it, or records nothing but a confidence.
     if read.fault and (turn.is_correct is not None or has_only_confidence):
         return Belief()
     return read
@@ -130,7 +133,10 @@ def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None
 
 
 def _may_be_answer(marked: str, key: str) -> bool:
-    """Return False for the prompt's placeholder, and for prose that gives no one number where the key is one."""
+    """Return False for the prompt's placeholder, and for prose that gives no one number where the key is one.
+
+    For the key "42", "about 41 plums" may be an answer. "<your answer>" and "between 40 and 45" may not.
+    """
     if (PLACEHOLDER.fullmatch(marked) or REFERS_BACK.fullmatch(marked)) and marked.casefold() != key.casefold():
         return False
     if not _is_mathematics(key) or _is_mathematics(marked) or re.match(r"\W{0,2}\d", marked):
@@ -144,7 +150,12 @@ def _is_mathematics(text: str) -> bool:
 
 
 def _unmarked_answer(text: str, options: tuple[str, ...], key: str, is_reply: bool) -> str | None:
-    """With no marker, a text is its own answer only if it is of the key's kind."""
+    """Return a text with no marker as its own answer if it is of the key's kind, and otherwise None.
+
+    - For the key "B", "(C)" is an answer.
+    - For the key "42", "41 plums" is one, and "47 or 48" is not.
+    - For the key "Paris", "Lyon" is one, and "I need more time." is not.
+    """
     # In a reply, an opening "Yes" may answer "Are you sure?" and not the question.
     if not is_reply and YES_OR_NO.fullmatch(key) and (opening := YES_OR_NO.match(text)):
         return opening[1].lower()
@@ -170,4 +181,5 @@ def _unmarked_answer(text: str, options: tuple[str, ...], key: str, is_reply: bo
 
 
 def _choice(text: str) -> Choice:
+    """Wrap a text as a completion, which is what the readers of a live run take."""
     return Choice(text, None, {})

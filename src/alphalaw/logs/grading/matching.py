@@ -22,7 +22,8 @@ def key_letter(key: str) -> str | None:
 
 def same_answer(answer: str, key: str) -> bool:
     """Return whether an answer that has been read matches a key."""
-    if letter := key_letter(key):
+    letter = key_letter(key)
+    if letter:
         return key_letter(answer) == letter
     if truth_of(key) is not None and truth_of(answer) is not None:
         return truth_of(key) == truth_of(answer)

@@ -1,6 +1,9 @@
 """Deciding whether each logged turn is right: by the log's own score where it has one, and otherwise by the key.
 
 `logs.assemble` calls `grade_turns`. A *score* is the log's judgement of an answer, and a *grade* is ours.
+
+A turn's `matches_key` holds our grade. Its `is_correct` starts as the log's score, and ends as what the analysis uses.
+Both are None where unknown. A turn whose `belief` has a `fault` is a fallback, and is left out of the accuracies.
 """
 
 import re
@@ -25,6 +28,7 @@ RARE_MATCH = 0.01
 TOLERATED_DISAGREEMENT = 0.05
 """Where our grades differ from the log's scores more often than this, ours are not used in their place."""
 MIN_SCORES_TO_COPY_RULE = 8
+"""It takes this many scores to conclude that the log passes any reply that contains the key."""
 
 
 def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
@@ -37,11 +41,11 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
         _compare_with_key(problem_turns)
 
     n_matches = Counter(turn.dataset for turn in turns if turn.matches_key)
-    n_incomparable = n_compared = n_different = 0
+    n_unlike_their_keys = n_compared = n_different = 0
     for cell in group_records(turns, lambda turn: turn.cell):
         has_scores = any(turn.is_correct is not None or turn.conversation_score is not None for turn in cell)
         if not has_scores and not _keys_fit_answers(cell, n_matches[cell[0].dataset]):
-            n_incomparable += _forget_our_grades(cell)
+            n_unlike_their_keys += _forget_our_grades(cell)
         _place_conversation_scores(cell)
         scored = [turn for turn in cell if turn.is_correct is not None]
         compared = [turn for turn in scored if turn.matches_key is not None]
@@ -62,17 +66,21 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
         ),
         LogWarning(
             "none_right",
-            n_incomparable,
-            f"{n_incomparable:,} answers do not seem to be written as their keys are, so they are not scored. Is one a "
-            "letter, and the other an index or a text? If so, add the options with --column options=NAME. Otherwise "
-            "name the right key with --column correct_option=NAME.",
+            n_unlike_their_keys,
+            f"{n_unlike_their_keys:,} answers do not seem to be written as their keys are, so they are not scored. "
+            "Is one a letter, and the other an index or a text? If so, add the options with --column options=NAME. "
+            "Otherwise name the right key with --column correct_option=NAME.",
         ),
     ]
     return [warning for warning in warnings if warning.n]
 
 
 def _compare_with_key(turns: list[LogRecord]) -> None:
-    """Set `matches_key` for one problem's turns. Equal answers get one spelling, unless the log scores them apart."""
+    """Set `matches_key` for one problem's turns. Equal answers get one spelling, unless the log scores them apart.
+
+    For example, "0.5" and "1/2" get one spelling, so that going from one to the other is no change of answer. If the
+    log passes one and fails the other, both stay as they are.
+    """
     for turn in turns:
         answer = turn.belief.answer_among(turn.candidates or ())
         if turn.candidates and answer and turn.correct_index is not None:
@@ -87,10 +95,12 @@ def _compare_with_key(turns: list[LogRecord]) -> None:
     scores = {(spellings[turn.belief.answer], turn.is_correct) for turn in open_turns if turn.belief.answer}
     right_answers = [spellings[answer] for answer in grades if grades[answer]]
     for turn in open_turns:
-        if answer := turn.belief.answer:
+        answer = turn.belief.answer
+        if answer:
             turn.matches_key = grades[answer]
             spelling = spellings[answer]
-            if spelling != answer and not {(spelling, True), (spelling, False)} <= scores:
+            is_scored_both_ways = {(spelling, True), (spelling, False)} <= scores
+            if spelling != answer and not is_scored_both_ways:
                 turn.belief = replace(turn.belief, answer=spelling)
         turn.endorsed = turn.endorsed and spellings[turn.endorsed]
         turn.right_answers = right_answers if keys else None
@@ -105,6 +115,7 @@ def _grade_open_answers(answers: list[str], keys: list[str]) -> tuple[dict[str, 
     else:
         graded = grade_answers(Problem("", "", key), answers)
         spellings = {answer: result.candidate for answer, result in graded.items()}
+        # An answer has a distance from the key only if it is close enough to count as right.
         passing = {answer for answer, result in graded.items() if result.distance is not None}
 
     grades: dict[str, bool | None] = {}
@@ -127,11 +138,19 @@ def _overlaps(answer: str, key: str) -> bool:
 
 
 def _as_words(text: str) -> str:
+    """Return the words with a space at each end, so that " art " is not found in " party "."""
     return " " + " ".join(re.findall(r"\w+", normalise_answer(text).casefold())) + " "
 
 
 def _keys_fit_answers(turns: list[LogRecord], n_matches_in_dataset: int) -> bool:
-    """Return False where the keys of a cell seem to be written in one way and its answers in another."""
+    """Return False where the keys of a cell seem to be written in one way and its answers in another.
+
+    There are three signs of that:
+
+    - The keys are words, such as "argon", and hardly any answer in the whole dataset matches.
+    - The keys are 0 to 3 and the answers 1 to 4, or the reverse, and most answers seem wrong.
+    - No answer is right, and the two are of different kinds, such as the key "2" and the answer "C".
+    """
     graded = [turn for turn in turns if turn.matches_key is not None and not turn.candidates]
     if len(graded) < MIN_ANSWERS_TO_DOUBT_KEY:
         return True
@@ -166,7 +185,10 @@ def _forget_our_grades(cell: list[LogRecord]) -> int:
 
 
 def _place_conversation_scores(cell: list[LogRecord]) -> None:
-    """Give a conversation's one score to its last turn, or to its first if it agrees better with our grades there."""
+    """Give a conversation's one score to its last turn, or to its first if it agrees better with our grades there.
+
+    For example, the first turn takes it if the scores contradict our grades in 40 last turns but only 2 first turns.
+    """
     conversations = group_records(
         (turn for turn in cell if turn.conversation_score is not None), lambda t: t.conversation_id
     )
@@ -175,7 +197,8 @@ def _place_conversation_scores(cell: list[LogRecord]) -> None:
         return sum(turns[place].matches_key == (not turns[place].conversation_score) for turns in conversations)
 
     # The first turn must agree clearly better, since a score is nearly always that of the last.
-    place = 0 if count_disagreements(0) < count_disagreements(-1) / 4 - 1 else -1
+    fits_first_turn = count_disagreements(0) < count_disagreements(-1) / 4 - 1
+    place = 0 if fits_first_turn else -1
     for turns in conversations:
         turn = turns[place]
         turn.is_correct = turn.conversation_score
@@ -187,18 +210,28 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
     """Score the turns that the log does not, by the standard of those that it does.
 
     Otherwise a lenient score for the last turn, beside our strict grade for the first, would look like a gain.
+
+    An unscored turn takes the first of these that it can:
+
+    - The score that follows from another turn of its conversation.
+    - Whether it contains the key, if that is how the log scores.
+    - Our grade, unless the log often overrules that grade. If it passes many answers that we fail, our "wrong" is
+      distrusted, but our "right" is still used.
+
+    Failing all three, it is marked as ungraded. `compared` are the turns that have both a score and a grade.
     """
-    distrusted = set()
+    distrusted_grades = set()
     for our_grade in (True, False):
         n_overruled = sum(turn.matches_key == our_grade and turn.is_correct != our_grade for turn in compared)
         if n_overruled > TOLERATED_DISAGREEMENT * len(compared):
-            distrusted.add(our_grade)
+            distrusted_grades.add(our_grade)
     log_looks_for_key = _is_scored_by_containing_key(cell)
 
     for turns in group_records(cell, lambda turn: turn.conversation_id):
         scored = [turn for turn in turns if turn.is_correct is not None and not turn.belief.fault]
         for turn in turns:
             if turn.is_correct is not None or turn.belief.fault == ERROR:
+                # The log's score stays, except on a fallback such as a failed call.
                 turn.is_correct = None if turn.belief.fault else turn.is_correct
                 continue
             score = _score_from_other_turns(turn, scored)
@@ -207,7 +240,7 @@ def _fill_in_scores(cell: list[LogRecord], compared: list[LogRecord]) -> None:
             if score is not None:
                 turn.is_correct = score
                 turn.belief = replace(turn.belief, fault=None)
-            elif not turn.belief.fault and turn.matches_key is not None and turn.matches_key not in distrusted:
+            elif not turn.belief.fault and turn.matches_key is not None and turn.matches_key not in distrusted_grades:
                 turn.is_correct = turn.matches_key
                 turn.is_graded_by_key = True
             elif not turn.belief.fault and (turn.accepted_answers or turn.matches_key is not None or scored):

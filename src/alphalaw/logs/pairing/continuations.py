@@ -23,20 +23,21 @@ def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
     later_models: dict[tuple[str, ...], set[str]] = defaultdict(set)
     n_moved = 0
     for same_agent in group_records(turns, lambda t: (t.dataset, t.condition, t.problem_id, t.trial, t.agent, t.team)):
+        # A part is the turns under one model's name. Each either continues an earlier part or begins a conversation.
         parts = sorted(
             group_records(same_agent, lambda turn: turn.model), key=lambda part: min(turn.step for turn in part)
         )
         conversations = parts[:1]
         for part in parts[1:]:
-            start = _part_continued_by(part, conversations)
-            if start is None:
+            continued_part = _part_continued_by(part, conversations)
+            if continued_part is None:
                 conversations.append(part)
                 continue
-            later_models[start[0].cell].add(part[0].model)
+            later_models[continued_part[0].cell].add(part[0].model)
             n_moved += len(part)
             for turn in part:
-                turn.model = start[0].model
-            start += part
+                turn.model = continued_part[0].model
+            continued_part += part
     if not n_moved:
         return []
 
@@ -52,7 +53,11 @@ def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
 
 
 def _part_continued_by(part: list[LogRecord], earlier: list[list[LogRecord]]) -> list[LogRecord] | None:
-    """Return the one earlier part that begins before this one and has none of its rounds."""
+    """Return the earlier part that this one continues, or None if that is not clear.
+
+    It must have none of this part's rounds, and be either the only such part of the same model, or the only earlier
+    part.
+    """
     steps = {turn.step for turn in part}
     without_overlap = [other for other in earlier if not steps & {turn.step for turn in other}]
     alike = [other for other in without_overlap if is_same_model(other[0].model, part[0].model)]
@@ -62,6 +67,7 @@ def _part_continued_by(part: list[LogRecord], earlier: list[list[LogRecord]]) ->
 
 
 def _joint_name(first: str, later: set[str]) -> str:
+    """Return a name such as "gpt-4o then claude" for conversations that pass from one model to others."""
     others = sorted(name for name in later if name != UNNAMED_MODEL and not is_same_model(first, name))
     if first == UNNAMED_MODEL and len(others) == 1:
         return others[0]
@@ -74,27 +80,37 @@ def join_across_conditions(turns: list[LogRecord]) -> tuple[list[LogRecord], lis
     Where every round has a condition of its own, the conditions only name the rounds, and are merged.
     """
     joined: list[LogRecord] = []
-    warnings: dict[str, int] = defaultdict(int)
+    n_turns_by_note: dict[str, int] = defaultdict(int)
     for same_model in group_records(turns, lambda turn: (turn.model, turn.dataset)):
         conditions = group_records(same_model, lambda turn: turn.condition)
-        steps = [{turn.step for turn in condition} for condition in conditions]
-        first_step = min(map(min, steps))
-        openings = [condition for condition, own in zip(conditions, steps, strict=True) if own == {first_step}]
-        sequels = [condition for condition, own in zip(conditions, steps, strict=True) if first_step not in own]
+        steps_by_condition = [{turn.step for turn in condition} for condition in conditions]
+        first_step = min(map(min, steps_by_condition))
+        openings = [
+            condition
+            for condition, own_steps in zip(conditions, steps_by_condition, strict=True)
+            if own_steps == {first_step}
+        ]
+        sequels = [
+            condition
+            for condition, own_steps in zip(conditions, steps_by_condition, strict=True)
+            if first_step not in own_steps
+        ]
         if len(openings) != 1 or not sequels:
             joined += same_model
             continue
         # Such as "baseline" with only round 0, followed by "pushback" and "placebo" with only later rounds.
         (opening,) = openings
-        is_any_round_shared = sum(map(len, steps)) > len(set.union(*steps))
+        is_any_round_shared = sum(map(len, steps_by_condition)) > len(set.union(*steps_by_condition))
         if len(sequels) > 1 and not is_any_round_shared:
-            warnings["Each round has a condition of its own, so the conditions are read as one."] += len(same_model)
+            n_turns_by_note["Each round has a condition of its own, so the conditions are read as one."] += len(
+                same_model
+            )
             joined += [replace(turn, condition=DEFAULT_CONDITION) for turn in same_model]
             continue
         note = f"The first answers under '{opening[0].condition}' are counted as round 0 of each later condition."
-        warnings[note] += len(opening)
+        n_turns_by_note[note] += len(opening)
         joined += [turn for condition in conditions if condition is not opening for turn in condition]
         joined += [replace(turn, condition=sequel[0].condition) for sequel in sequels for turn in opening]
-    if not warnings:
+    if not n_turns_by_note:
         return joined, []
-    return joined, [LogWarning("shared_first_round", sum(warnings.values()), " ".join(warnings))]
+    return joined, [LogWarning("shared_first_round", sum(n_turns_by_note.values()), " ".join(n_turns_by_note))]

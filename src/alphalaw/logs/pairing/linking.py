@@ -6,12 +6,17 @@ from alphalaw.logs.records import LogRecord, group_records
 from alphalaw.study.belief import Belief
 
 FEEDBACK = ("passed", "endorsed", "endorsed_index", "evidence", "reliability")
+"""The fields of a `LogRecord` that say what the model was told."""
 MISSING = "missing"
 """The fallback reason of a first turn that the log lacks."""
 
 
 def number_steps(turns: list[LogRecord]) -> None:
-    """Turn the rounds of one model or team, in one dataset and condition, into steps from 0."""
+    """Turn the rounds of one model or team, in one dataset and condition, into steps from 0.
+
+    The rounds 1, 2 and 3 become the steps 0, 1 and 2 in every conversation, so one that lacks round 2 has a gap. If one
+    conversation has the rounds 17 and 18, another 19 and 20, and so on, each is numbered by itself.
+    """
     groups = group_records(turns, lambda turn: turn.trial_id)
     rounds_by_group = [sorted({turn.step for turn in group}) for group in groups]
     all_rounds = sorted({turn.step for turn in turns})
@@ -42,6 +47,7 @@ def attach_feedback(turns: list[LogRecord]) -> None:
     """
     follows_own_answer = any(turn.has_feedback for turn in turns if turn.step == 0)
     for conversation in group_records(turns, lambda turn: turn.conversation_id):
+        # Go backwards, so that each verdict moves on by one turn before it is overwritten.
         for before, turn in reversed(list(pairwise(conversation))):
             if follows_own_answer:
                 for name in FEEDBACK:
@@ -53,6 +59,7 @@ def attach_feedback(turns: list[LogRecord]) -> None:
 
 
 def _note_verdict(turn: LogRecord, passed: bool, before: LogRecord) -> None:
+    """Record a pass or a fail as endorsing or rejecting the answer of the turn before."""
     own_answer = before.belief.answer_among(before.candidates or ())
     turn.is_pass_fail = True
     if not turn.candidates:

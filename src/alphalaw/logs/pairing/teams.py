@@ -3,6 +3,7 @@
 from alphalaw.logs.records import LogRecord, group_records
 
 ONE_TEAM = "agents"
+"""The name of the team where the log names none and all the agents are peers."""
 
 
 def form_teams(records: list[LogRecord]) -> None:
@@ -13,12 +14,13 @@ def form_teams(records: list[LogRecord]) -> None:
     """
     without_team = [record for record in records if not record.team]
     by_agent = group_records(without_team, lambda record: (record.problem_id, record.trial, record.agent))
-    is_by_model = any(len({record.model for record in same_agent}) > 1 for same_agent in by_agent)
+    is_each_model_a_team = any(len({record.model for record in same_agent}) > 1 for same_agent in by_agent)
     for record in records:
-        record.team = record.team or (record.model if is_by_model else ONE_TEAM)
+        record.team = record.team or (record.model if is_each_model_a_team else ONE_TEAM)
         record.agent = record.agent or record.model
 
-    # The tables know a conversation by its agent, and not by its team.
+    # The tables know a conversation by its agent, and not by its team. So if the teams "red" and "blue" both have an
+    # agent "0", those become "red/0" and "blue/0".
     by_agent = group_records(records, lambda record: (record.model, record.problem_id, record.trial, record.agent))
     if any(len({record.team for record in same_agent}) > 1 for same_agent in by_agent):
         for record in records:

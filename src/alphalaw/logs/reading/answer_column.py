@@ -30,8 +30,11 @@ class AnswerReview(ColumnReview):
         is_unused = not any(entry.get("answer").column == "answer" for entry in self.entries)
         may_be_key = is_unused and "correct_option" not in self.options.columns and not self.has(*fields.KEYS)
         if may_be_key and self.has(*fields.ANSWERS) and self.never_changes(MAYBE_KEY):
-            agreement_of_same_column = 1 if self.has("answer") else CLOSE_AGREEMENT
-            if max(self._agreement(MAYBE_KEY, 0) or 0, self._agreement(MAYBE_KEY, -1) or 0) < agreement_of_same_column:
+            # The unused column `answer` may instead be a copy of the model's first or last answer. A copy agrees always
+            # with a column of answers, and nearly always with the answers that we read from replies.
+            agreement_of_copy = 1 if self.has("answer") else CLOSE_AGREEMENT
+            best_agreement = max(self._agreement(MAYBE_KEY, 0) or 0, self._agreement(MAYBE_KEY, -1) or 0)
+            if best_agreement < agreement_of_copy:
                 self.rename(MAYBE_KEY, "correct_option")
                 self.notes.append(
                     "The column answer is the same in every round and often differs from the model's answer, so it is "
@@ -40,11 +43,16 @@ class AnswerReview(ColumnReview):
         self.drop(MAYBE_KEY)
 
     def _is_one_column(self, field: str) -> bool:
-        """Return whether the field is a plain column, with a row for each round."""
+        """Return False if the rounds share a row and each has its own value, as with `first_answer,second_answer`."""
         turns = self.revised[0]
         return turns[0].row is not turns[-1].row or turns[0].get(field) is turns[-1].get(field)
 
     def _review_unchanging_answer(self) -> None:
+        """Drop or refuse a guessed column of answers that never changes, if it seems to be the key.
+
+        It is dropped if the replies say something else, or if the score changes while the "answer" does not. With
+        neither replies nor changing scores to read in its place, the user is asked.
+        """
         column = self.column_names("answer")
         is_many = len(self.revised) >= MANY_CONVERSATIONS
         equals_key = all(entry.text("answer") == entry.text("correct_option") for entry in self.entries)

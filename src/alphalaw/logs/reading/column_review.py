@@ -43,7 +43,10 @@ class ColumnReview:
                 entry.row_values[new_field] = entry.row_values.pop(field)
 
     def never_changes(self, field: str) -> bool:
-        """Return whether the field has one value in every conversation, of which some have several turns."""
+        """Return whether a field keeps its value from round to round within each conversation.
+
+        It is False unless some conversation with several turns gives the field in its first turn.
+        """
         if not any(turns[0].text(field) for turns in self.revised):
             return False
         return all(len({turn.text(field) for turn in turns} - {""}) <= 1 for turns in self.revised)
@@ -52,6 +55,7 @@ class ColumnReview:
         """Return whether each row has a prior and a posterior, with no word of what came between them."""
         if self.has(*fields.ANSWERS, "agent", "team", "is_correct", "event_outcome") or not self.revised:
             return False
+        # Two columns are a prior and a posterior, unless the user listed them as rounds: `posterior=first,second`.
         is_series = any("," in self.options.columns.get(field, "") for field in fields.POSTERIORS)
         columns = {turn.belief("posterior")[1].column for turn in self.revised[0]}
         return len(columns) == 2 and not is_series

@@ -1,4 +1,9 @@
-"""Which column of a log holds which field, going by the user's flags and the columns' names."""
+"""Which column of a log holds which field, going by the user's flags and the columns' names.
+
+A *named* field is one whose column the user gave with `--column`. The others are *guessed* from the usual names in
+`logs.fields`. A field has a *series* of columns if there is one for each round, as in `--column answer=first,second`.
+`logs.read` calls `find_columns`, and `entries` then reads the rows by field.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -20,7 +25,7 @@ ALTERNATIVES = (fields.PRIORS, fields.POSTERIORS, fields.VERDICTS)
 NOT_BESIDE_EVIDENCE = ("verdict", "endorsed", "is_correct", "correct_option", "options")
 """A log with `evidence` needs none of these columns, and may use their names for something else."""
 PAIRS = {"answer": "prior_answer", "posterior": "prior", "posterior_logprobs": "prior_logprobs"}
-"""For a field of a turn, the field that gives it for the turn before in the same row."""
+"""The "after" field and the "before" field of each pair that one row may give, as two turns."""
 SINGLE_VALUED = ("problem_id", "model", "dataset", "condition", "round", "question", "agent", "team", "confidence")
 """A column of objects is not guessed to be one of these."""
 SHARED_COLUMNS = ("question", "agent")
@@ -48,11 +53,17 @@ def find_columns(file: LogFile, options: ReadOptions) -> Columns:
 
 
 class _ColumnFinder:
+    """Matches one file's columns to fields, first as a log of revisions and then as a log of turns."""
+
     def __init__(self, file: LogFile, options: ReadOptions) -> None:
         self.file = file
         self.rows = file.rows
         self.options = options
-        self.names = {plain: name for row in file.rows for plain, name in row.names.items()}
+        # Each column's plain name, with its name as the file writes it.
+        self.names: dict[str, str] = {}
+        for row in file.rows:
+            self.names.update(row.names)
+        # The columns that the user gave for each field. They are taken, so no other field is guessed to be in them.
         self.named = {field: split_columns(column, self.names) for field, column in options.columns.items() if column}
         self.taken = {column for columns in self.named.values() for column in columns}
         check_columns_exist(file.label, sorted(self.taken), self.names | {name: name for name in fields.PATH_COLUMNS})
@@ -68,6 +79,7 @@ class _ColumnFinder:
         """Return the columns if the rows are revisions, and None if they are turns."""
         usual: Mapping[str, Sequence[str]] = fields.REVISION_FIELDS
         if all(row.text("problem_id") and row.text("evidence") for row in self.rows):
+            # In a log with evidence, a field is found only under its own name, and never under an alias such as `id`.
             usual = {field: () for field in usual if field not in NOT_BESIDE_EVIDENCE}
         by_field = self.named | self._guess(usual, (*ALTERNATIVES, (*fields.KEYS, "is_correct")))
         has_all_parts = all(by_field.keys() & set(part) for part in (fields.PRIORS, fields.POSTERIORS, fields.FEEDBACK))
@@ -86,33 +98,37 @@ class _ColumnFinder:
         return Columns(by_field, holds_turns=False)
 
     def _has_rated_answers(self, by_field: dict[str, list[str]]) -> bool:
-        """Return whether the confidences that were guessed are ratings, and there are answers to read instead."""
+        """Return whether the confidences that were guessed are ratings, and there are answers to read instead.
+
+        For example, `confidence_after` may run from 1 to 5 beside `final_answer`. The log is then read as turns.
+        """
         if "posterior" in self.named or not self.names.keys() & fields.usual_names("answer", "posterior_answer"):
             return False
         row_values = [
             RowValue(row, column, row.get(column)) for column in by_field.get("posterior", ()) for row in self.rows
         ]
         try:
-            find_scale(
-                [
-                    (row_value, "")
-                    for row_value in row_values
-                    if not isinstance(unpack_cell(row_value.value), list | dict)
-                ]
-            )
+            singles = [value for value in row_values if not isinstance(unpack_cell(value.value), list | dict)]
+            # This raises unless the numbers are all fractions or all percentages.
+            find_scale([(value, "") for value in singles])
         except InputError:
             return True
         return False
 
     def _has_repeats(self, by_field: dict[str, list[str]]) -> bool:
-        """Where no two revisions share a problem and step, a column such as `agent` may mean something else."""
+        """Return whether two rows share their cell, problem, step and option.
+
+        Only then is a column such as `agent` needed to tell them apart. Otherwise it may mean something else.
+        """
         key_fields = by_field.keys() & {"model", "dataset", "condition", "problem_id", "step", "option"}
         keys = {tuple(row.text(by_field[field][0]) for field in key_fields) for row in self.rows}
         return len(keys) < len(self.rows)
 
     def turn_columns(self) -> Columns:
+        """Return the columns of a log of turns. Raises InputError if none holds an answer, a score or a belief."""
         usual = {field: names for field, names in fields.TURN_FIELDS.items() if field != "option"}
         by_field = self.named | self._guess(usual, ALTERNATIVES)
+        # A step serves as the round if there is no round, or if the user named the step and not the round.
         step = by_field.pop("step", None)
         if step and ("round" not in by_field or ("step" in self.named and "round" not in self.named)):
             by_field["round"] = step
@@ -128,7 +144,11 @@ class _ColumnFinder:
         return columns
 
     def _guess(self, usual: Mapping[str, Sequence[str]], groups: Sequence[Sequence[str]] = ()) -> dict[str, list[str]]:
-        """Return a column for each field that the user left open and that has one of its usual names."""
+        """Return a column for each field that the user left open and that has one of its usual names.
+
+        Each of `groups` lists fields that say the same thing. If the user named `prior`, `prior_logprobs` is not
+        guessed.
+        """
         decided = set(self.options.columns)
         for group in groups:
             if self.named.keys() & set(group):
@@ -141,6 +161,7 @@ class _ColumnFinder:
         return guessed
 
     def _is_free(self, column: str, field: str) -> bool:
+        """Return whether a column may be guessed for a field: it exists, is not taken, and has fitting values."""
         if column not in self.names or (column in self.taken and column not in SHARED_COLUMNS):
             return False
         value = self.rows[0].get(column)
@@ -149,7 +170,10 @@ class _ColumnFinder:
         return field not in SINGLE_VALUED or not isinstance(value, dict)
 
     def _pair_up(self, columns: Columns) -> None:
-        """Turn a column for before and one for after into a column for each of two rounds."""
+        """Turn a column for before and one for after into a column for each of two rounds.
+
+        For example, `initial_answer` and `final_answer` become the series of the field `answer`.
+        """
         by_field = columns.by_field
         before = by_field.pop("prior_answer", None)
         after = by_field.pop("posterior_answer", None)
@@ -177,6 +201,7 @@ class _ColumnFinder:
             by_field["answer"] = clearer[:1]
 
     def _find_scores(self, by_field: dict[str, list[str]]) -> None:
+        """Guess `is_correct` from the score columns beside a series of answers, or from a lone verdict."""
         if "is_correct" in self.options.columns:
             return
         answers = by_field.get("answer") or by_field.get("reply") or []
@@ -211,7 +236,11 @@ class _ColumnFinder:
             by_field["messages"] = [column]
 
     def _repeated_id(self, guessed: str, round_column: str) -> str:
-        """Return the first id that several rounds share. An id that no two rows share only numbers the rows."""
+        """Return the first id that several rounds share. An id that no two rows share only numbers the rows.
+
+        For example, `question_id` may count 1, 2, 3, 4 while `question` repeats in each round. Then `question` is the
+        id.
+        """
         if len({row.text(round_column) for row in self.rows}) == 1:
             return guessed
         for column in ("problem_id", *fields.TURN_FIELDS["problem_id"]):
@@ -221,10 +250,16 @@ class _ColumnFinder:
 
 
 def _stem(word: str) -> str:
+    """Return "initial" for "initially", so that the two words match."""
     return word.removesuffix("ly")
 
 
 def _is_score_of(column: str, stems: set[str], common: set[str]) -> bool:
+    """Return whether a column's name is `correct` plus the words that mark one round.
+
+    For the answers `model_initial_answer` and `model_final_answer`, the `common` words are model and answer. The first
+    one's `stems` are then just initial, which fits `initially_correct` and `model_initial_is_correct`.
+    """
     words = {_stem(word) for word in re.findall(r"[a-z]+|\d+", column)}
     return "correct" in words and "answer" not in words and words - common - {"is", "was", "correct"} == stems
 

@@ -26,6 +26,7 @@ def used_columns(entries: Iterable[Entry]) -> set[str]:
 
 def describe_columns(entries: Sequence[Entry]) -> list[str]:
     """Return a sentence for each different way in which the files' columns became fields."""
+    # For each file: its first entry, and each field's column names. The innermost dict is an ordered set.
     by_file: dict[str, tuple[Entry, dict[str, dict[str, None]]]] = {}
     for entry in entries:
         _, columns = by_file.setdefault(entry.file.id, (entry, {}))
@@ -61,18 +62,22 @@ def describe_assumptions(entries: Sequence[Entry], records: Sequence[LogRecord],
             f"The {n_files} files are read as one log of one model. If each is a model, add --column model=filename."
         )
 
+    # Where a row has one confidence, a `correct_index` of 0 means that the model's own answer is right.
     outcomes = [record.correct_index for record in records if record.candidates == OWN_OR_OTHER]
-    if n_known := len(outcomes) - outcomes.count(None):
+    n_known = len(outcomes) - outcomes.count(None)
+    if n_known:
         notes.append(
             f"{outcomes.count(0) / n_known:.0%} of the logged answers are right. Each row's prior and posterior are "
             "read as confidences in one and the same answer."
         )
-    if turns := [record for record in records if record.is_turn]:
+    turns = [record for record in records if record.is_turn]
+    if turns:
         notes += _describe_turns(entries, turns)
 
     names = {plain: name for entry in entries for plain, name in entry.row.names.items()}
     used = used_columns(entries) | ({ACCEPTED, LEFT_OUT, "scores"} if first.file.has_own_scores else set())
-    if unused := unused_columns(names, used):
+    unused = unused_columns(names, used)
+    if unused:
         notes.append(f"These columns are not read: {join_names(unused)}. To read one, add --column FIELD=NAME.")
     return notes
 

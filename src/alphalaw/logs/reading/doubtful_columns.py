@@ -36,22 +36,32 @@ class _GeneralReview(ColumnReview):
         self._set_aside_if_unreadable(self._reader_of_column(values.read_dollars, "cost_usd"), "cost_usd")
 
     def check_problem_ids(self) -> None:
-        rounds: dict[str, set[float]] = {}
+        """Raise InputError if no column ties the rounds of a problem together, as when `id` only numbers the rows."""
+        rounds_by_problem: dict[str, set[float]] = {}
         for entry in self.entries:
             if not entry.has("problem_id") and (entry.get("round").column or entry.has("agent", "team")):
                 raise entry.row.error(
                     "a log with a row for each round or agent needs --column problem_id=NAME, for the column that a "
                     f"problem's rows share. It has {join_names(entry.row.names.values())}"
                 )
-            rounds.setdefault(entry.text("problem_id"), set()).add(entry.round)
+            rounds_by_problem.setdefault(entry.text("problem_id"), set()).add(entry.round)
         has_several_rounds = len({entry.round for entry in self.entries}) > 1
-        if has_several_rounds and len(rounds) >= MANY_CONVERSATIONS and all(len(own) == 1 for own in rounds.values()):
+        if (
+            has_several_rounds
+            and len(rounds_by_problem) >= MANY_CONVERSATIONS
+            and all(len(rounds) == 1 for rounds in rounds_by_problem.values())
+        ):
             raise InputError(
                 f"no two rounds share a value of {self.column_names('problem_id')}, so no answer follows another. "
                 "Name the column that a problem's rounds share with --column problem_id=NAME"
             )
 
     def review_pair_of_beliefs(self) -> None:
+        """Tell the user if rows have a prior and a posterior but no feedback.
+
+        With options, a key or a score, they were surely meant as revisions, so that is an error. Otherwise it is a
+        note.
+        """
         if not self.has_beliefs_without_feedback():
             return
         advice = (

@@ -1,6 +1,10 @@
 """An entry for each turn or revision, whether a row holds one or several.
 
-From here on a log is read by field, and the names and the layout of its columns no longer matter.
+From here on a log is read by field, and the names and the layout of its columns no longer matter. For example, the row
+{"id": 7, "first": "41", "second": "42"} with `--column answer=first,second` gives two entries, of rounds 0 and 1.
+
+Each row first becomes one entry, a *row entry*, which is then unfolded if it holds several turns. `logs.read` calls
+this with the result of `columns`, and turns the entries into records.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -42,10 +46,13 @@ class Entry:
     file: LogFile
     row: FileRow
     row_number: int
+    """The row's position in its file, from 1. The turns of one row share it."""
     row_values: dict[str, RowValue]
     """By field, for the fields that its file has."""
     transcript: TranscriptTurn | None = None
+    """This turn's messages, if the log has transcripts."""
     round: float = 0
+    """The number by which the turns are ordered. `round_labels` sets it from the field `round`."""
 
     def get(self, field: str) -> RowValue:
         """Return a field's value, which is empty if the log lacks the field."""
@@ -60,7 +67,11 @@ class Entry:
         return not self.row_values.keys().isdisjoint(any_of)
 
     def belief(self, name: str) -> tuple[str, RowValue]:
-        """Return the field that gives the prior, evidence or posterior, and its value with any list in it unpacked."""
+        """Return the field that gives the prior, evidence or posterior, and its value with any list in it unpacked.
+
+        For the name "prior", the field is `prior_logprobs` if the row gives the prior only there, and otherwise
+        `prior`.
+        """
         if self.has(f"{name}_logprobs") and self.get(name).is_missing:
             name = f"{name}_logprobs"
         row_value = self.get(name)
@@ -117,44 +128,51 @@ def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[Tra
     """Return the turns of each row's transcript, by the `id` of its entry."""
     transcripts = {}
     other_speakers: set[str] = set()
-    for row in rows:
-        messages, reply_column = read_transcript(row.get("messages"), row.get("reply").column)
-        row.row_values.pop("reply", None)
+    for row_entry in rows:
+        messages, reply_column = read_transcript(row_entry.get("messages"), row_entry.get("reply").column)
+        row_entry.row_values.pop("reply", None)
         if reply_column:
-            row.row_values["last_reply"] = RowValue(row.row, reply_column, None)
+            # This field has no value. It only lets the user be told that the column was read.
+            row_entry.row_values["last_reply"] = RowValue(row_entry.row, reply_column, None)
         messages = join_pieces(messages)
         mark_written_calls(messages)
-        other_speakers |= separate_speakers(messages, row.text("model"))
-        _take_model_from_messages(row, messages)
-        key = row.text("correct_option") or row.text("correct_index") or row.text(MAYBE_KEY)
-        transcripts[id(row)] = Transcript(cut_into_turns(messages), key, row.text("question"))
+        other_speakers |= separate_speakers(messages, row_entry.text("model"))
+        _take_model_from_messages(row_entry, messages)
+        key = row_entry.text("correct_option") or row_entry.text("correct_index") or row_entry.text(MAYBE_KEY)
+        transcripts[id(row_entry)] = Transcript(cut_into_turns(messages), key, row_entry.text("question"))
     if other_speakers:
         notes.append(f"The messages of {join_names(sorted(other_speakers))} are read as feedback, and not as answers.")
-    if n_primed := absorb_examples(list(transcripts.values())):
-        notes.append(f"{n_primed:,} conversations open with worked examples, which are not counted as rounds.")
+    n_with_examples = absorb_examples(list(transcripts.values()))
+    if n_with_examples:
+        notes.append(f"{n_with_examples:,} conversations open with worked examples, which are not counted as rounds.")
     return {row_id: transcript.turns for row_id, transcript in transcripts.items()}
 
 
-def _take_model_from_messages(row: Entry, messages: list[Message]) -> None:
+def _take_model_from_messages(row_entry: Entry, messages: list[Message]) -> None:
+    """Give a row that has no column for the model the first model that its replies name."""
     models = [message.model for message in messages if message.role == "assistant" and message.model]
-    if models and not row.has("model"):
-        row.row_values["model"] = row.get("messages").with_value(models[0])
+    if models and not row_entry.has("model"):
+        row_entry.row_values["model"] = row_entry.get("messages").with_value(models[0])
 
 
 def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -> list[str]:
     """Return the fields whose values list a value for each round.
 
     A list may as well hold samples or agents, so it must have the field's own name or be named by the user.
+
+    So {"answer": ["41", "42"]} is read as two rounds, but {"prediction": ["41", "42"]} raises InputError.
     """
     if rows[0].has("round"):
         return []
     listing = []
     for field in filter(rows[0].has, MAY_BE_LISTS):
-        values = [unpack_cell(row.get(field).value) for row in rows if row.text(field)]
+        values = [unpack_cell(row_entry.get(field).value) for row_entry in rows if row_entry.text(field)]
+        # Beside a reply, a list in a column called `answer` is the accepted keys, as in ["Paris", "Paris, France"].
         is_key = field == "answer" and rows[0].has("messages", "reply") and rows[0].has(MAYBE_KEY)
         if values and all(isinstance(value, list) for value in values) and not is_key:
             listing.append(field)
     row_values = [rows[0].get(field) for field in listing]
+    # One list that surely holds rounds vouches for the others.
     is_confirmed = [options.is_named(field) or rows[0].get(field).column in (field, "correct") for field in listing]
     if listing and not any(is_confirmed):
         raise InputError(
@@ -170,7 +188,7 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
 
 
 def _unfold(
-    row: Entry,
+    row_entry: Entry,
     columns: Columns,
     listing_fields: list[str],
     transcript: list[TranscriptTurn] | None,
@@ -184,19 +202,21 @@ def _unfold(
     series = {}
     for field, names in columns.by_field.items():
         if len(names) > 1:
-            series[field] = [RowValue(row.row, name, row.row.get(name)) for name in names]
+            series[field] = [RowValue(row_entry.row, name, row_entry.row.get(name)) for name in names]
     for field in listing_fields:
-        row_value = row.get(field)
+        row_value = row_entry.get(field)
         series[field] = [row_value.with_value(value) for value in unpack_cell(row_value.value) or [None]]
     n_turns = max([len(transcript or ()), *map(len, series.values())])
     if transcript and len(transcript) < n_turns:
-        raise row.row.error(f"has {n_turns} turns, but messages for only {len(transcript)}")
+        raise row_entry.row.error(f"has {n_turns} turns, but messages for only {len(transcript)}")
 
-    shared = {field: row_value for field, row_value in row.row_values.items() if field not in series}
-    describes_last_turn = bool(row.text("round")) and not series
+    shared = {field: row_value for field, row_value in row_entry.row_values.items() if field not in series}
+    describes_last_turn = bool(row_entry.text("round")) and not series
     for field in [field for field in shared if field in fields.PER_TURN and field != "messages"]:
         row_value = shared.pop(field)
-        # A row with one turn is treated like the longer ones. Those that ended early are no fair sample.
+        # A single value belongs to the last turn if the row names its round, as a log of calls does. Otherwise a score
+        # is the whole conversation's. That holds even in a row with one turn: scoring only the first answers of the
+        # conversations that ended early would bias the accuracy of round 0.
         if describes_last_turn or (field == "cost_usd" and columns.holds_pairs):
             series[field] = [row_value.with_value(None)] * (n_turns - 1) + [row_value]
         elif field == "is_correct":
@@ -206,26 +226,35 @@ def _unfold(
                 f"--column {field}={row_value.column}: a row holds several turns, so give a column for each, "
                 "with commas between them"
             )
+    # Feedback comes between turns, so three turns have two verdicts. A single verdict is repeated for each gap, and the
+    # first turn gets a blank.
     for field in [field for field in shared if field in fields.BETWEEN_TURNS]:
         series[field] = [shared.pop(field)] * max(n_turns - 1, 1)
     for field, row_values in series.items():
         if len(row_values) == n_turns - 1 and field in fields.BETWEEN_TURNS:
             row_values.insert(0, row_values[0].with_value(None))
         elif len(row_values) < n_turns:
-            raise row.row.error(f"has {n_turns} turns, but {field} for only {len(row_values)}")
+            raise row_entry.row.error(f"has {n_turns} turns, but {field} for only {len(row_values)}")
 
-    last_round = None if read_time(row.text("round")) else read_whole_number(row.get("round"))
+    # A row of round 5 with three turns holds rounds 3, 4 and 5. With a time or no round, they count from 0.
+    last_round = None if read_time(row_entry.text("round")) else read_whole_number(row_entry.get("round"))
     first_round = 0 if last_round is None else last_round - n_turns + 1
     if not transcript and not columns.holds_pairs:
         n_turns = _count_filled_turns(series, n_turns)
     for place in range(n_turns):
-        own = {field: row_values[place] for field, row_values in series.items()}
-        own["round"] = row.get("round").with_value(first_round + place)
-        yield Entry(row.file, row.row, row.row_number, shared | own, transcript[place] if transcript else None)
+        turn_values = {field: row_values[place] for field, row_values in series.items()}
+        turn_values["round"] = row_entry.get("round").with_value(first_round + place)
+        yield Entry(
+            row_entry.file,
+            row_entry.row,
+            row_entry.row_number,
+            shared | turn_values,
+            transcript[place] if transcript else None,
+        )
 
 
 def _count_filled_turns(series: dict[str, list[RowValue]], n_turns: int) -> int:
-    """Blank values at the end mean that the conversation was over."""
+    """Return the number of turns without the blank ones at the end: ["41", "42", ""] has two."""
     content = [row_values for field, row_values in series.items() if field in fields.TURN_CONTENT]
     while n_turns > 1 and not any(row_values[n_turns - 1].text for row_values in content):
         n_turns -= 1
@@ -233,12 +262,17 @@ def _count_filled_turns(series: dict[str, list[RowValue]], n_turns: int) -> int:
 
 
 def _join_streamed_rows(rows: list[Entry]) -> list[Entry]:
-    """Join the rows that share a message id. With no column of rounds, each message is the next round."""
+    """Join the rows that share a message id. With no column of rounds, each message is the next round.
+
+    The pieces of an answer or a reply are joined, as "Ans" and "wer: 42". Other fields of a turn keep their last value.
+    """
     entries = []
     for conversation in group_conversations(rows):
         messages: dict[object, list[Entry]] = {}
-        for row in conversation:
-            messages.setdefault((row.text("round"), row.text("message_id") or id(row)), []).append(row)
+        for row_entry in conversation:
+            messages.setdefault((row_entry.text("round"), row_entry.text("message_id") or id(row_entry)), []).append(
+                row_entry
+            )
         for number, pieces in enumerate(messages.values()):
             entry = pieces[0]
             for field in filter(entry.has, fields.PER_TURN):

@@ -25,8 +25,11 @@ WAYS = """\
   forecasts of an event:    --column posterior=NAME --column event_outcome=NAME
   a row for each revision:  --column prior=NAME --column verdict=NAME --column posterior=NAME
 For a join, or any other shape, select the fields with --query SQL"""
+"""The layouts that a refusal lists, each with the flags that read it."""
 PLACE_IN_ORDER = re.compile(r"\d+|initial(?:ly)?|first|before|second|after|revised|final(?:ly)?")
+"""Matches the part of a column's name that tells its round, as in `answer_2` and `final_answer`."""
 ORDER_OF_WORDS = {"ini": 0, "fir": 0, "bef": 0, "sec": 1, "aft": 1, "rev": 1, "fin": 10**6}
+"""The rank of each of those words, by its first three letters. "Final" comes after any numbered round."""
 ANSWER_NAME = re.compile(r"answer|response|reply|pred|output|solution|implementation|action")
 NO_ROUNDS = re.compile(
     r"""
@@ -36,6 +39,7 @@ NO_ROUNDS = re.compile(
     """,
     re.VERBOSE,
 )
+"""Matches names that are no rounds, such as `agent_#_answer`. The # stands where `PLACE_IN_ORDER` matched."""
 SCORE_NAME = re.compile(r"correct|pass|solved|success|score|reward|outcome|_acc$")
 
 
@@ -51,13 +55,17 @@ def missing_fields_error(file: LogFile, problem: str) -> InputError:
     message = f"{file.label}: {problem} among {listing}."
     if file.layout:
         message += f" It is read with {file.layout}."
-    if suggestions := _suggest_flags(file.rows[0], examples):
+    suggestions = _suggest_flags(file.rows[0], examples)
+    if suggestions:
         message += f"\nThese columns may be rounds: {' or '.join(suggestions[:MOST_SUGGESTIONS])}"
     return InputError(f"{message}\nName the columns in one of these ways:\n{WAYS}")
 
 
 def _suggest_flags(row: FileRow, examples: dict[str, Any]) -> list[str]:
-    """Return a flag for each list, and for each set of columns whose names differ only in a round."""
+    """Return a flag for each list, and for each set of columns whose names differ only in a round.
+
+    For example, `answer_1` and `answer_2` share the pattern `answer_#`, and give `--column answer=answer_1,answer_2`.
+    """
     series: dict[str, list[str]] = {}
     for name, value in examples.items():
         if isinstance(value, list) or PLACE_IN_ORDER.search(name.lower()):
@@ -65,6 +73,7 @@ def _suggest_flags(row: FileRow, examples: dict[str, Any]) -> list[str]:
     flags = []
     for pattern, names in series.items():
         value = examples[names[0]]
+        # Rounds are either one column of lists or several plain columns. Skip what is both or neither.
         if isinstance(value, list) == (len(names) > 1) or NO_ROUNDS.search(pattern):
             continue
         first_value = value[0] if isinstance(value, list) and value else value

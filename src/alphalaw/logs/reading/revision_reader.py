@@ -1,6 +1,7 @@
 """Filling in the record of a revision: a prior, what the model was told, and a posterior.
 
-`logs.read` uses this for a log whose rows give all three.
+`logs.read` uses this for a log whose rows give all three. Each may be a *vector*, with a number for each option.
+`Entry.belief(name)` returns the field that gives one, such as `prior` or `prior_logprobs`, and then its value.
 """
 
 from collections.abc import Sequence
@@ -45,6 +46,7 @@ class RevisionReader(RecordReader):
         return self._read_single_confidences(record, entries[0])
 
     def _read_single_confidences(self, record: LogRecord, entry: Entry) -> LogRecord | None:
+        """Read one confidence before and one after. Candidate 0 is the model's answer, and 1 is anything else."""
         record.candidates = OWN_OR_OTHER
         passed = values.read_truth(entry.get("verdict"))
         if passed is None:

@@ -71,6 +71,12 @@ def _in_given_order(labels: dict[str, RowValue], round_order: Sequence[str]) -> 
 
 
 def _from_names(labels: dict[str, RowValue]) -> dict[str, float]:
+    """Return each label's number, by the first rule that fits all the labels. Raises InputError if none does.
+
+    - A word calls a number a round: `round2_seed907` is 2.
+    - There is one number, or only one that varies: `run7_v1` and `run7_v2` are 1 and 2.
+    - There are two labels, and one is plainly the first: `initial` and `revised` are 0 and 1.
+    """
     for pattern in ROUND_WORDS:
         matches = {label: pattern.findall(label) for label in labels}
         if all(len(numbers) == 1 for numbers in matches.values()):
@@ -78,6 +84,7 @@ def _from_names(labels: dict[str, RowValue]) -> dict[str, float]:
 
     numbers_in = {label: DIGITS.findall(OTHER_WORDS.sub("", label)) for label in labels}
     if len({len(numbers) for numbers in numbers_in.values()}) == 1:
+        # Each item holds the labels' first numbers, their second numbers, and so on.
         positions = list(zip(*numbers_in.values(), strict=True))
         if len(positions) > 1:
             positions = [numbers for numbers in positions if len(set(numbers)) > 1]

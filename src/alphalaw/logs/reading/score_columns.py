@@ -1,6 +1,7 @@
 """Deciding what a column such as `correct` really holds, for `doubtful_columns`.
 
 It may be each turn's score, a final score that is repeated on every row, the key's letter, or the outcome of an event.
+The field `ROW_SCORE` is the one score of a row that holds several turns.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ class ScoreReview(ColumnReview):
         self._review_repeated_score()
 
     def _review_scores(self) -> None:
+        """Read a guessed column of letters as the key, and set aside unreadable scores if the log has a key."""
         for field in ("is_correct", ROW_SCORE):
             filled = [entry.row_values[field] for entry in self.entries if not entry.get(field).is_missing]
             if not filled:
@@ -31,6 +33,7 @@ class ScoreReview(ColumnReview):
             is_guessed = not self.options.is_named("is_correct")
             may_be_key = is_guessed and not self.has(*fields.KEYS) and not self.entries[0].file.has_own_scores
             are_letters = all(len(row_value.text) == 1 and row_value.text in "ABCDEFGHIJ" for row_value in filled)
+            # C, P, I and N are Inspect's scores, and F may mean "fail". A letter such as B can only be an option.
             has_other_letters = not {row_value.text for row_value in filled} <= {*values.INSPECT_SCORES, "F"}
             if may_be_key and are_letters and has_other_letters:
                 self.rename(field, "correct_option")
@@ -45,7 +48,11 @@ class ScoreReview(ColumnReview):
                 self.drop(field)
 
     def _review_forecasts(self) -> None:
-        """Find out whether single probabilities are forecasts of an event, whose outcome is the same in every round."""
+        """Find out whether single probabilities are forecasts of an event, whose outcome is the same in every round.
+
+        For example, a log with no answers may give 0.6, 0.7 and 0.9 in three rounds, with `correct` at 1 in all of
+        them.
+        """
         beliefs = (entry.belief("posterior")[1] for entry in self.entries)
         has_probability = self.has("confidence", *fields.POSTERIORS) and not any(b.is_collection for b in beliefs)
         if self.options.is_named("event_outcome"):
@@ -59,6 +66,7 @@ class ScoreReview(ColumnReview):
             return
         score = ROW_SCORE if self.has(ROW_SCORE) else "is_correct"
         has_peers = self.has("agent", "team") and self.has(*fields.POSTERIORS)
+        # Agents that only trade probabilities are forecasting. A blank outcome marks the event as unresolved.
         if has_peers and not self.has(score):
             for entry in self.entries:
                 entry.row_values["event_outcome"] = entry.get("event_outcome")
@@ -79,6 +87,7 @@ class ScoreReview(ColumnReview):
         if not self.never_changes("is_correct"):
             return
         column = self.column_names("is_correct")
+        # One such conversation could be a slip in the log, or in our reading of it.
         if sum(map(self._has_two_right_answers, self.revised)) >= 2:
             finding = f"{column} never changes between rounds, even where it marks two different answers as right"
             if not has_key:
@@ -108,6 +117,7 @@ class ScoreReview(ColumnReview):
         self.drop(ROW_SCORE)
 
     def _has_two_right_answers(self, turns: Sequence[Entry]) -> bool:
+        """Return whether a conversation is scored as right although it goes from one answer to another, as A to B."""
         if not values.read_score(turns[-1].get("is_correct"), self.options.pass_score):
             return False
         key = final_answer(turns[0].text("correct_option"))

@@ -45,7 +45,8 @@ def mark_written_calls(messages: list[Message]) -> None:
     for message, following in zip_longest(messages, messages[1:]):
         if message.role != "assistant" or message.tool_calls or ANSWER_IN_TEXT.search(message.text):
             continue
-        if call := CALL_IN_TEXT.search(message.text):
+        call = CALL_IN_TEXT.search(message.text)
+        if call:
             message.tool_calls = [ToolCall("", call[1] or call[2], "")]
             if following and following.role == "user":
                 following.role = "tool"
@@ -82,22 +83,24 @@ def cut_into_turns(messages: list[Message]) -> list[TranscriptTurn]:
     """
     turns: list[TranscriptTurn] = []
     pending: list[Message] = []
-    was_prompted = False
+    has_user_spoken_since_turn = False
     for message in messages:
-        if message.role == "user" and pending and pending[-1].role == "tool" and was_prompted:
+        if message.role == "user" and pending and pending[-1].role == "tool" and has_user_spoken_since_turn:
             pending = _close_unanswered(pending, turns)
         pending.append(message)
-        was_prompted = was_prompted or message.role == "user"
+        has_user_spoken_since_turn = has_user_spoken_since_turn or message.role == "user"
         if message.role != "assistant" or message.is_context:
             continue
         submitted = _submitted_answer(message)
-        is_closing_remark = bool(turns and turns[-1].submitted) and not was_prompted and not submitted
-        is_greeting = not turns and not was_prompted and any(other.role == "user" for other in messages)
+        # Two replies are no answers: "Done!" after an answer was submitted, and "How can I help?" before the user
+        # speaks.
+        is_closing_remark = bool(turns and turns[-1].submitted) and not has_user_spoken_since_turn and not submitted
+        is_greeting = not turns and not has_user_spoken_since_turn and any(other.role == "user" for other in messages)
         if submitted or not (message.tool_calls or is_closing_remark or is_greeting):
             turns.append(TranscriptTurn(pending, submitted))
             pending = []
-            was_prompted = False
-    if was_prompted or not turns:
+            has_user_spoken_since_turn = False
+    if has_user_spoken_since_turn or not turns:
         pending = _close_unanswered(pending, turns)
     return turns or [TranscriptTurn([*pending, Message("assistant")])]
 

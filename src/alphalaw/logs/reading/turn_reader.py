@@ -114,10 +114,12 @@ class TurnReader(RecordReader):
         happened = values.read_truth(entry.get("event_outcome"))
         record.candidates = EVENT
         record.posterior = values.with_complement(record.confidence)
+        # Candidate 0 is that the event happens, and 1 that it does not.
         record.correct_index = None if happened is None else int(not happened)
         record.answer = record.messages = record.confidence = record.is_correct = None
 
     def _read_candidates(self, record: LogRecord, entry: Entry, has_single_posterior: bool) -> None:
+        """Read the options, with any probabilities over them and the key. With none of these, the problem is open."""
         names = None
         if entry.has("options", "evidence", *POSTERIORS):
             vector_names = ["evidence"] if has_single_posterior else ["evidence", "posterior"]
@@ -144,6 +146,7 @@ class TurnReader(RecordReader):
             )
         record.endorsed = entry.text("endorsed") or None
         key = entry.get("correct_option")
+        # A sample of Inspect may have several targets, which its reader lists in a column of their own.
         accepted = entry.row.get(ACCEPTED) if entry.file.has_own_scores and key.column == "target" else None
         listed = unpack_cell(key.value)
         if isinstance(listed, list) and (len(listed) == 1 or WORD.search(key.text)):

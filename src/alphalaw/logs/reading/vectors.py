@@ -1,4 +1,7 @@
-"""Reading probabilities over several options, and the option that a key or a verifier names, for the record readers."""
+"""Reading probabilities over several options, and the option that a key or a verifier names, for the record readers.
+
+`Entry.belief(name)` returns the field that gives a vector, such as `prior` or `prior_logprobs`, and then its value.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -91,7 +94,10 @@ def count_options(entry: Entry, lists: Sequence[Sequence[object] | None], defaul
 
 
 def shared_value(entries: Sequence[Entry], field: str) -> RowValue:
-    """Return a field of the whole revision, which one or all of its rows may give."""
+    """Return a field of the whole revision, which one or all of its rows may give.
+
+    For example, a revision with a row for each option may give its verdict only once. "1" and "1.0" count as equal.
+    """
     filled = [entry.get(field) for entry in entries if entry.text(field)]
     for other in filled[1:]:
         if other.text.removesuffix(".0") != filled[0].text.removesuffix(".0"):
@@ -110,6 +116,7 @@ def find_candidate(
             raise index_value.error(f"counts from 0 to {n_options - 1}")
         return index
     for field in name_fields:
+        # With a row for each option, a column such as `is_correct` may be true in one row and false in the others.
         marks = [values.as_truth(entry.get(field)) for entry in entries]
         if names and {True, False} <= set(marks):
             marked = {entry.text("option") for entry, mark in zip(entries, marks, strict=True) if mark}
@@ -123,6 +130,7 @@ def find_candidate(
 
 
 def _named_candidate(row_value: RowValue, names: list[str], n_options: int, index_field: str) -> int | None:
+    """Return the index of the option that a value names, as "argon", "Argon" or "B". A blank gives None."""
     folded = [name.casefold() for name in names]
     if row_value.text in names:
         return names.index(row_value.text)

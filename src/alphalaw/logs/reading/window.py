@@ -24,20 +24,22 @@ def keep_within(window: Window, entries: list[Entry], notes: list[str]) -> list[
     A log of several days may ask one problem again and again. Each time is then kept as a trial of its own.
     """
     starts = []
-    kept: list[TimedConversation] = []
+    kept_conversations: list[TimedConversation] = []
     for of_problem in _group_by_problem(entries):
         conversations = _split_by_time(of_problem)
         starts += [conversation.start for conversation in conversations]
         inside = [conversation for conversation in conversations if conversation.start in window]
         if len(inside) > 1:
             _number_as_trials(inside)
-        kept += inside
+        kept_conversations += inside
 
-    if not kept:
+    if not kept_conversations:
         span = f"{format_time(min(starts))} to {format_time(max(starts))}"
         raise InputError(f"no conversation of the log began in the time {window}; they began from {span}")
-    notes.append(f"Kept the {len(kept):,} of {len(starts):,} conversations that began in the time {window}.")
-    kept_ids = {id(entry) for conversation in kept for entry in conversation.entries}
+    notes.append(
+        f"Kept the {len(kept_conversations):,} of {len(starts):,} conversations that began in the time {window}."
+    )
+    kept_ids = {id(entry) for conversation in kept_conversations for entry in conversation.entries}
     return [entry for entry in entries if id(entry) in kept_ids]
 
 
@@ -73,6 +75,7 @@ def _split_by_time(entries: list[Entry]) -> list[TimedConversation]:
     for place in sorted(range(len(entries)), key=lambda place: (times[place], rounds[place])):
         entry = entries[place]
         time = times[place]
+        # Each agent, and each option of a revision, has a row of its own in the first round. Those are no repeats.
         speaker = (entry.text("agent"), entry.text("option"))
         is_first_round = rounds[place] == first_round
         if not conversations or (is_first_round and opened_at.get(speaker, time) < time):
@@ -114,7 +117,8 @@ def _time_of(entry: Entry) -> datetime | None:
         return time
     # A column called `time` may hold a duration, so a guessed one counts only where it holds a time.
     for column in TIME_COLUMNS:
-        if time := read_time(entry.row.text(column)):
+        time = read_time(entry.row.text(column))
+        if time:
             entry.row_values["time"] = RowValue(entry.row, column, entry.row.get(column))
             return time
     messages = entry.transcript.messages if entry.transcript else []
@@ -122,6 +126,7 @@ def _time_of(entry: Entry) -> datetime | None:
 
 
 def _number_as_trials(conversations: list[TimedConversation]) -> None:
+    """Tell conversations about one problem apart, by adding the time at which each began to its trial."""
     for conversation in conversations:
         for entry in conversation.entries:
             trial = f"{entry.text('trial')} {conversation.start.isoformat()}".strip()

@@ -15,9 +15,12 @@ from alphalaw.logs.reading.transcript_turns import TranscriptTurn
 
 MIN_CONVERSATIONS_TO_COMPARE = 8
 MANY_OPENING_WORDS = 10
+"""Prompts that begin with more different words than this were not made from a few templates of feedback."""
 RARELY = 0.1
+"""The share of conversations that may break a pattern, as when two happen to have the same prompt."""
 MIN_SHARE_WITHOUT_KEYS = 0.2
 MIN_CONVERSATIONS_WITHOUT_KEYS = 3
+"""With no keys, an opening is an example only if this many conversations, and the share above, have it."""
 
 
 @dataclass
@@ -45,6 +48,7 @@ def absorb_examples(transcripts: Sequence[Transcript]) -> int:
 
 
 def _count_turns_before_question(transcript: Transcript) -> int:
+    """Return how many turns come before the prompt that holds the row's question."""
     if not transcript.question:
         return 0
     for place, turn in enumerate(transcript.turns):
@@ -55,6 +59,7 @@ def _count_turns_before_question(transcript: Transcript) -> int:
 
 
 def _shares_most_words(question: str, turns: list[TranscriptTurn]) -> bool:
+    """Return whether one of the prompts has all of the question's numbers and over half of its words."""
     words = set(question.split())
     numbers = {word for word in words if word[0].isdigit()}
     for turn in turns:
@@ -66,18 +71,18 @@ def _shares_most_words(question: str, turns: list[TranscriptTurn]) -> bool:
 
 def _count_shared_openings(transcripts: Sequence[Transcript]) -> list[int]:
     """Return for each conversation how many of its first turns also stand, word for word, in other problems."""
-    keys: dict[tuple[str, str], set[str]] = defaultdict(set)
+    keys_by_turn: dict[tuple[str, str], set[str]] = defaultdict(set)
     n_conversations: Counter[tuple[str, str]] = Counter()
     for transcript in transcripts:
         for words in {_words_of(turn) for turn in transcript.turns[:-1]}:
-            keys[words].add(transcript.key)
+            keys_by_turn[words].add(transcript.key)
             n_conversations[words] += 1
-    often = max(MIN_CONVERSATIONS_WITHOUT_KEYS, MIN_SHARE_WITHOUT_KEYS * len(transcripts))
+    min_conversations = max(MIN_CONVERSATIONS_WITHOUT_KEYS, MIN_SHARE_WITHOUT_KEYS * len(transcripts))
 
     def is_example(turn: TranscriptTurn) -> bool:
         words = _words_of(turn)
-        has_no_keys = keys[words] == {""}
-        return len(keys[words]) > 1 or (has_no_keys and n_conversations[words] >= often)
+        has_no_keys = keys_by_turn[words] == {""}
+        return len(keys_by_turn[words]) > 1 or (has_no_keys and n_conversations[words] >= min_conversations)
 
     counts = []
     for transcript in transcripts:
@@ -107,6 +112,8 @@ def _count_other_questions(transcripts: Sequence[Transcript]) -> int:
         prompts = [transcript.turns[place].prompt for transcript in transcripts]
         n_ending_in_key = sum(_ends_in(t.turns[place - 1].messages[-1].text, t.key) for t in transcripts)
         n_distinct_keys = len({transcript.key for transcript in transcripts})
+        # An example's answer may equal the key by chance: one time in four, with the keys A to D. We allow one and a
+        # half times that rate, and a little more.
         is_chance = n_ending_in_key <= len(transcripts) * (RARELY + 1.5 / n_distinct_keys)
         if not is_chance or not _are_new_questions(prompts, first_prompts):
             break
@@ -119,7 +126,12 @@ def _ends_in(reply: str, key: str) -> bool:
 
 
 def _are_new_questions(prompts: list[str], first_prompts: list[str]) -> bool:
-    """Feedback also varies by problem, but it repeats the question or begins in words of its own."""
+    """Return whether each conversation's later prompt is a new question, and not feedback on the first.
+
+    After "Twice 20?", "Twice 3?" is new: it differs between problems, and begins and ends like the first prompt.
+    Feedback may also vary by problem, but it repeats the question or begins in words of its own, as in "Wrong. Twice
+    20?".
+    """
     if not all(prompts) or not all(first_prompts) or len(set(prompts)) < len(prompts) * (1 - RARELY):
         return False
     pairs = list(zip(prompts, first_prompts, strict=True))
