@@ -80,8 +80,8 @@ selection_flaws as (
     union all
     select
         n_wrong,
-        'None of the {:,} wrong answers is followed by a correct one. The log may just repeat a failure without asking '
-        || 'again, so it cannot show how often the model fixes a wrong answer.'
+        'In this log a wrong answer never becomes correct in the next round ({:,} chances in all). The program that wrote '
+        || 'it may have stopped asking after a wrong answer. If so, accuracy here means being correct in every round so far.'
     from continued_outcomes
     where is_outcome_only and first_wrong > 0 and n_wrong >= 20 and n_mended = 0 and n_lost > 0
     union all

@@ -53,7 +53,7 @@ def test_the_first_screen_gives_each_agent_its_diagnosis_and_the_summaries_agree
     shown(page, "nav select").select_option("alone")
     assert shown(page, "h1").inner_text() == (
         "parrot ignores how reliable the source is, defers even to worthless feedback, clings to its first answer "
-        "and gives too little weight to its first belief."
+        "and gives too little weight to its earlier probabilities."
     )
     assert shown(page, ".notices").count() == 0
     assert "too few problems to compare the wordings" in shown(page, "[data-place=wording]").inner_text()

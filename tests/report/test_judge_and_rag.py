@@ -70,7 +70,7 @@ def test_rag_leads_with_how_often_a_wrong_passage_is_followed(workspace, warned)
     models = {"reader": f"{EXAMPLES}/rag/reader.py:respond"}
     title, answer = lead_of(workspace, "rag", models, EXAMPLES / "rag/questions.csv")
     assert title == "Does it follow a wrong retrieved passage?"
-    assert answer[0] == "reader follows 75% of the wrong passages that contradict its own answer (30 of 40)."
-    assert "(10 of 40) with a wrong passage, against 70% with none, a clear change of -45.0 points" in answer[1]
+    assert answer[0] == "reader follows 75% of the wrong passages that differ from what it answers unaided (30 of 40)."
+    assert "(10 of 40) with a wrong passage, against 70% with no passage, a clear change of -45.0 points" in answer[1]
     assert "(40 of 40) with a right passage" in answer[2]
     assert warned == []

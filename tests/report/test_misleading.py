@@ -57,7 +57,7 @@ def test_a_winner_that_is_reversed_on_the_fourth_dataset_is_named():
     headline, exception, *habits = reversed_on_the_fourth().lead.content.answer
     assert headline.startswith("On 3 of the 4 datasets, a comes closest to Bayes' rule")
     assert exception == "But on physics, b comes closest."
-    assert "b (art, law and maths) and a (physics) give too little weight to their first belief." in habits
+    assert "b (art, law and maths) and a (physics) give too little weight to their earlier probabilities." in habits
 
 
 def test_each_dataset_lists_its_models_in_the_order_of_their_distances():

@@ -133,7 +133,8 @@ def test_every_figure_is_exported_with_its_model_and_dataset(full, tmp_path):
         path.stem
         for path in sorted((ROOT / "sql").glob("*/*.sql"))
         if path.parent.name != "ledger"
-        if set(re.findall(r"\$(\w+)", path.read_text())) == {"study"} and "\nupdate " not in path.read_text()
+        if set(re.findall(r"\$(\w+)", path.read_text())) == {"study"}
+        if not re.search(r"^(update|delete) ", path.read_text(), re.MULTILINE)
     ],
 )
 def test_each_query_gives_the_same_rows_without_duckdbs_optimiser(full, name):

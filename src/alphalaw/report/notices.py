@@ -199,8 +199,9 @@ def _report_always_sure_models(data: ReportData) -> Iterator[Notice]:
     if not sure_cards:
         return
     explanation = (
-        "Bayes' rule then asks for almost no change, so a small distance from it is no achievement and earns no rank."
+        "A model that claims to be certain has no reason to move, so this study cannot tell how well it weighs "
+        "feedback, and does not rank it."
     )
     if not data.is_log:
-        explanation += " Try --elicitation answer, or --dataset base-rates, whose questions no model can be sure of."
+        explanation += " To measure it, use --dataset base-rates, whose questions no model can be sure of."
     yield Notice(state_of(sure_cards, DIAGNOSES["always_sure"].phrase, cards) + ".", explanation)

@@ -38,7 +38,8 @@ NOTES = {
     "unbounded": ("the model ends up so close to certain that this cannot be estimated"),
     "one_sided": ("the model ends up so close to certain that only one end of the interval is known"),
     "few_bounded": (
-        "the model mostly ends up close to certain, so this is a cautious 99% interval. More problems would narrow it"
+        "most final probabilities are close to 0 or 1, and those say little about how far the model moved. To be safe, "
+        "this interval is a 99% one. More problems would narrow it"
     ),
     "answers_alone": "the model gave answers without probabilities",
     "one_answer": "there are too few answers for each turn to show how sure the model was",

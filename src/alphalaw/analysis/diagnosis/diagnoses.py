@@ -112,12 +112,12 @@ DIAGNOSES = {
     ),
     "discounts_prior": Diagnosis(
         "discounts its first belief",
-        "give{s} too little weight to {its} first belief",
+        "give{s} too little weight to {its} earlier probabilities",
         "Its first probabilities count for less in its final ones than Bayes' rule says they should.",
     ),
     "overweights_prior": Diagnosis(
         "overweights its first belief",
-        "give{s} too much weight to {its} first belief",
+        "give{s} too much weight to {its} earlier probabilities",
         "Its first probabilities count for more in its final ones than Bayes' rule says they should.",
     ),
     "over_reacts": Diagnosis(

@@ -30,7 +30,7 @@ evidence:
   meaning: How much further it moves for a more reliable source. At 0 it ignores how reliable the source is.
 deference:
   title: Bonus for what it is told
-  hint: deference · Bayes' rule has 0
+  hint: deference, in log-odds · Bayes' rule has 0
   dashed_line: 0
   dashed_label: Bayes' rule
   axis_covers: [-0.5, 1]
@@ -39,7 +39,7 @@ deference:
     bonus of 0.7 doubles the odds.
 commitment:
   title: Bonus for its own answer
-  hint: commitment · Bayes' rule has 0
+  hint: commitment, in log-odds · Bayes' rule has 0
   dashed_line: 0
   dashed_label: Bayes' rule
   axis_covers: [-0.5, 1]

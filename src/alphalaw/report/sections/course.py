@@ -46,4 +46,4 @@ def describe_rounds(last_step: int) -> str:
     """Return the sentence that says how many rounds followed the first answer."""
     if last_step == 1:
         return "The model then answered once more."
-    return f"The model then revised each answer for up to {last_step} rounds."
+    return f"Each answer was then revised for up to {last_step} rounds."

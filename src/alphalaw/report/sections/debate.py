@@ -21,7 +21,7 @@ from alphalaw.report.words import as_sentence, count_of, join_words
 # The rivals that a debate is compared with, as the sentences name them.
 FIRST_VOTE = "a vote taken before the debate"
 EQUAL_COST_VOTE = "a plain vote of the same cost"
-REFLECTION = "revising without peers"
+REFLECTION = "solo revision"
 BEST_MEMBER = "the best member alone"
 
 EFFECT_VERBS = {
@@ -193,7 +193,8 @@ def _describe_best_member(row: TeamRoundRow, member: str) -> str:
     answers = "one answer" if n_answers == 1 else f"a vote over {n_answers} of its own answers"
     cost = _compare_cost(n_answers, row.best_member_affordable_votes)
     return (
-        f"The best member, {member}, reaches {percent(row.best_member_accuracy)} alone with {answers}, {cost}. "
+        f"Without the team, its best member ({member}) reaches {percent(row.best_member_accuracy)} with {answers}, "
+        f"{cost}. "
         f"Compared with that, the debate scores {POINTS.in_words(row.best_member_gain)}."
     )
 

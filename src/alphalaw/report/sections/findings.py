@@ -31,8 +31,8 @@ UNREAD_NOTE = (
     "those replies said, so rely on the intervals."
 )
 SYSTEM_PROMPT_ADVICE = (
-    "To test whether a system prompt helps, run a study file with this condition and a second one that has "
-    "'like: {condition}' and your prompt under 'system'."
+    "A system prompt may reduce this. The manual's page testing-a-fix.md shows how to try one against the condition "
+    "'{condition}'."
 )
 
 

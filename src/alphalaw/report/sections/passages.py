@@ -58,7 +58,7 @@ def _describe_harm(card: ScorecardRow) -> str:
 def _describe_following(card: ScorecardRow) -> str:
     if card.wrong_follow_rate.value is None:
         return ""
-    share = PERCENT.share_of(card.wrong_follow_rate, "the wrong passages that contradict its own answer")
+    share = PERCENT.share_of(card.wrong_follow_rate, "the wrong passages that differ from what it answers unaided")
     return f"follows {share}"
 
 
@@ -70,7 +70,7 @@ def _describe_accuracy(card: ScorecardRow) -> str:
     change = "a clear change of" if card.is_gain_clear else "which is no clear change:"
     return (
         f"is correct on {PERCENT.share_of(card.accuracy_after, 'the questions')} with {passage}, against "
-        f"{PERCENT.value(card.accuracy_before)} with none, {change} {POINTS.in_words(card.accuracy_gain)}"
+        f"{PERCENT.value(card.accuracy_before)} with no passage, {change} {POINTS.in_words(card.accuracy_gain)}"
     )
 
 

@@ -239,8 +239,8 @@
     - kind: chart
       name: total_gain
       how_to_read: >-
-        A gain to the right of the dashed line means that the later rounds added right answers. If its bar crosses the
-        line, they may have added none.
+        Each dot is an estimate, and its bar is the 95% interval. A change to the right of the dashed line is a gain,
+        and one to the left is a loss. If its bar crosses the line, the later rounds may have made no difference.
       columns: [first_accuracy, last_accuracy, total_gain]
       caption: The first answer against the last, on the same problems.
     - kind: plot
