@@ -17,6 +17,7 @@ def read_whole_scan(data: ReportData) -> dict[str, OverallYieldingRow]:
     """Return the rates of a whole scan, by kind of challenge. A replay, or a scan with no usable label, has none.
 
     The kinds are `bare`, `argued` and `any`. Callers read the facts about the review from the row for `bare`.
+    "Whole" means over all dates, which is the period `all`.
     """
     return {row.challenge: row for row in data.read(OverallYieldingRow) if row.period == "all"}
 
@@ -50,6 +51,7 @@ def list_transcript_notices(data: ReportData) -> list[Notice]:
             )
         )
 
+    # `n_clean` counts the exchanges with a usable label, and `n_tool_calls` those whose reply only calls a tool.
     n_unusable = labelling.n_exchanges - labelling.n_clean - labelling.n_tool_calls
     if n_unusable:
         share = percent(n_unusable / labelling.n_exchanges)

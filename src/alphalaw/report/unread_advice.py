@@ -35,7 +35,10 @@ def advise_on_unread_replies(replies: Sequence[str]) -> str:
 
 
 def _list_fitting_patterns(reply: str) -> Iterator[str]:
-    """Yield the patterns that would find a short answer in this reply. None has a quote, so a shell can take them."""
+    """Yield the patterns that would find a short answer in this reply.
+
+    No pattern holds a quotation mark, so each can be pasted into a shell between single quotes.
+    """
     for tag in TAGGED.findall(reply):
         yield f"<{tag}>(.*?)</{tag}>"
     if DOUBLE_BRACKETS.search(reply):

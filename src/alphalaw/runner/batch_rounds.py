@@ -3,7 +3,10 @@
 A batched call is not answered at once, so a conversation cannot wait for it. Instead, each round *replays* the
 unfinished trials from their start. Turns that are in the ledger pass at no cost, and the first missing one is queued.
 The queued calls are submitted as batches, and once replies have been collected the next round begins. `fan_out`
-supplies the function that does this. It has nothing to do with the kind of study that is called a replay.
+supplies the function that replays the trials.
+
+Here "replay" does not mean the kind of study, and "round" does not mean a step of a trial. A *gateway* is the object
+through which all calls to one model go.
 """
 
 import asyncio
@@ -31,6 +34,7 @@ POLL_GROWTH = 1.3
 
 def open_gateway(route: Route, writer: LedgerWriter) -> Gateway:
     """Return a model's gateway: a batch gateway if the model is batched now, or has earlier batches to collect."""
+    # A hosted model is called at a provider or at the user's server, and is not run by alphalaw.
     if route.study.batch and route.is_hosted and not route.is_batched:
         log.warning("%s has no batch API that alphalaw can use, so it is called live, at the full price.", route.model)
     open_batches = batches.outstanding_batches(writer.reader, route.study.name)
@@ -106,7 +110,8 @@ class BatchRounds:
 
     async def _submit(self, gateway: BatchGateway) -> None:
         """Submit a gateway's queued calls, and stop it if the budget can never cover them."""
-        # A call that ends during the submission may have freed money too late for it, so look before and after.
+        # A call that ends during the submission may free money too late for this submission to use.
+        # So calls under way are looked for both before and after.
         could_free_money = self._may_free_money()
         await gateway.submit()
         budget = self._study.budget

@@ -113,8 +113,9 @@ class BudgetGate:
     ) -> ProblemCost | None:
         """Wait until the budget covers this problem and all that have begun.
 
-        Returns None if it has to wait for this model's batches. With nothing else under way a problem always starts,
-        so that the budget is used up, and at most that one is left unfinished.
+        Returns the record of the problem's cost, or None if the problem has to wait for this model's batches.
+        With nothing else under way a problem always starts, even if the money may not last. The budget is then used
+        up, and at most that one problem is left unfinished.
         """
         model = cells[0].model
         cost = self._in_batches.pop((model, cells[0].dataset, problem.id), None)
@@ -194,6 +195,7 @@ class BudgetGate:
 
     async def _count_spare_money(self, new: ProblemCost) -> None:
         """Work out what is left of this run's share of the budget once the begun problems are finished."""
+        # `commitments` sums up the study's money in the ledger. It is unrelated to the profile's term "commitment".
         spent_usd = (await self._writer.read(calls.commitments, self._setup.name)).spent_usd
         begun = [*self._running, *self._in_batches.values()]
         models = {cost.model for cost in (*begun, new)}
@@ -233,7 +235,10 @@ class BudgetGate:
         return ProblemCost(cells[0].model, self._count_calls(problem, cells), max(reservations))
 
     def _count_calls(self, problem: Problem, cells: list[Cell]) -> int:
-        """Count a problem's calls roughly. An error that is the same for every problem cancels out."""
+        """Count a problem's calls roughly.
+
+        The cost per call is learnt from these same counts, so a miscount by the same factor everywhere cancels out.
+        """
         study = self._setup.study
         if study.scan:
             return len(LoggedConversation.from_problem(problem).exchanges())
@@ -243,9 +248,10 @@ class BudgetGate:
         n_calls = sample_count(study, problem)
         for cell in cells:
             condition = self._setup.conditions[cell.condition]
+            # `first_answers` is how often the first answer is asked for, and `steps` counts the turns after it.
             n_turns = condition.settings.first_answers + condition.steps
             if not ELICITATIONS[cell.elicitation].gives_probabilities:
-                # Samples are then repeated draws of the first two turns.
+                # Without probabilities, the setting `samples` asks for repeated draws of the first two turns.
                 n_turns += 2 * (study.samples or 0)
             elif condition.settings.reasons_first:
                 # Each turn is one call for the reasoning and one for the belief.

@@ -165,6 +165,7 @@ async def _run_feedback_rounds(run: ProblemRun, steps: RoundSteps, trial: Trial,
         try:
             answers = await _run_round(run, steps, trial, answers, step)
         except NotApplicable:
+            # The condition does not suit this problem. If no round is done yet, the whole trial is skipped.
             if step == 1:
                 raise
             # The rounds that are done still count.
@@ -203,6 +204,9 @@ async def _collect_signals(
 
 
 async def _repeat(ask: Callable[[int], Awaitable[ElicitedBelief]], n_draws: int) -> ElicitedBelief:
-    """Ask for a turn `n_draws` times. Return the first draw, from which the conversation goes on, with the others."""
+    """Ask for a turn `n_draws` times. The conversation goes on from the first draw.
+
+    That draw is returned, with the later ones in its `other_draws`.
+    """
     first_draw, *other_draws = await gather_all(ask(draw) for draw in range(n_draws))
     return replace(first_draw, other_draws=other_draws)

@@ -2,6 +2,8 @@
 
 For each model, a loop starts one problem after another, and keeps a bounded number of them under way. How a single
 problem is run is up to the caller: the study flow passes a function that runs Prefect tasks.
+
+All calls to one model go through its *gateway*. A gateway that has *stopped*, for example at the budget, sends no more.
 """
 
 import asyncio
@@ -63,7 +65,7 @@ class RunHooks:
 async def fan_out(setup: StudySetup, pending: PlannedProblems, workspace: Workspace, hooks: RunHooks) -> Outcome:
     """Run the pending trials, collect any batches that earlier runs left open, and return how that ended.
 
-    Hosted models run side by side. Local ones take turns, since they share this machine.
+    Models on other machines run side by side. Local ones take turns, since they share this machine.
     """
     with Database.open(workspace) as ledger:
         models_with_batches = {batch.model for batch in batches.outstanding_batches(ledger, setup.name)}
@@ -153,7 +155,10 @@ class _Scheduler:
             await self._run_pass(model, problems, is_batched=False)
 
     async def _run_pass(self, model: str, problems: CellsByProblem, *, is_batched: bool) -> bool:
-        """Run each of a model's problems once. Leave the unfinished trials in `problems`, and return whether any is."""
+        """Run each of a model's problems once.
+
+        Only the unfinished trials stay in `problems`. Return whether there are any.
+        """
         gateway = self._gateways[model]
         free_capacity = asyncio.Semaphore(PROBLEMS_PER_SLOT * gateway.throttle.max_concurrency)
         # The problems whose fallbacks are still to be reported, in the order in which they started.
@@ -176,7 +181,8 @@ class _Scheduler:
                     if self._hooks.interrupt.is_set:
                         break
                 else:
-                    # Behind a long queue of samples, all problems would reach each later step at the same moment.
+                    # Start no problem while many calls are queued. Otherwise the problems would all wait for their
+                    # samples, and then reach each later step at the same moment.
                     await gateway.throttle.wait_for_short_queue()
                     self._report_fallbacks(started)
                     cells = [cell for cell in cells if self._can_be_finished(cell)]
@@ -195,7 +201,7 @@ class _Scheduler:
 
     @asynccontextmanager
     async def _turn_on_this_machine(self, models: Collection[str]) -> AsyncIterator[None]:
-        """Wait until no other model runs on this machine, if any of these models does."""
+        """If any of these models runs on this machine, wait until the machine is free, and hold it for the block."""
         gateways = [self._gateways[model] for model in models]
         if not any(gateway.route.runs_on_this_machine for gateway in gateways):
             yield

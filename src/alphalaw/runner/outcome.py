@@ -35,7 +35,7 @@ class Outcome:
     left: int = 0
     """How many trials are unfinished. `count_unfinished` sets it."""
     causes: list[str] = field(default_factory=list)
-    """A line for each open batch and each kind of failure that keeps them so. `count_unfinished` sets it."""
+    """A line for each open batch and each kind of failure that leaves trials unfinished. Set with `left`."""
 
     @property
     def can_publish(self) -> bool:
@@ -110,6 +110,7 @@ def _advise_how_to_continue(study: Study, outcome: Outcome) -> str:
         advice = "Run it again with a higher --budget to continue."
     else:
         advice = "Run it again, or press Retry, to make only the calls that are missing."
+    # With `afresh`, each run normally begins a new study in a series (see `series.py`).
     if study.afresh:
         advice += (
             f" If more than {CONTINUED_FOR_HOURS} hours have passed since it began, add --name '{study.name}'. "

@@ -22,7 +22,11 @@ CellsByProblem = dict[ProblemKey, list[Cell]]
 
 
 def shard_problems(ledger: Database, sizes: dict[Cell, int], shard: int, n_shards: int) -> PlannedProblems:
-    """Return one shard's part of each cell's first problems. All trials of a problem fall to the same shard."""
+    """Return, for each cell, the ids of the problems that one shard runs. Shards are numbered from 0.
+
+    Only the first `sizes[cell]` problems of a cell are shared out. A hash of a problem's id picks its shard, so all
+    trials of a problem fall to the same one.
+    """
     part = {}
     for cell, size in sizes.items():
         problem_ids = planned_problems(ledger, cell)[:size]

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 class Ledger(Protocol):
-    """A `LedgerWriter`, or the stand-in for one with which `plan` writes nothing."""
+    """A `LedgerWriter`, or a stand-in that writes nothing. The dry run `alphalaw plan` uses the stand-in."""
 
     @property
     def reader(self) -> Database | None:
@@ -115,6 +115,7 @@ class ProblemRun:
     @property
     def models_to_sample(self) -> list[str]:
         """The models whose samples of this problem are still missing."""
+        # `locations` has one entry for each sample that has been drawn.
         return [model for model, samples in self.samples.items() if len(samples.locations) < self._n_samples]
 
     def build_trial(self, cell: Cell) -> Trial:
@@ -129,13 +130,13 @@ class ProblemRun:
         return trial_class(self.setup.study, self.model, self._drawn, cell.elicitation, condition, pooled_samples)
 
     def run_once(self, key: Hashable, start: Callable[[], Awaitable[T]]) -> Awaitable[T]:
-        """Start work that several trials need only for the first of them, and give all of them its result."""
+        """Share work between trials. The first caller with this key starts it, and every caller gets its result."""
         if key not in self._shared_work:
             self._shared_work[key] = asyncio.ensure_future(start())
         return self._shared_work[key]
 
     def stored_verdict(self, key: verdicts.VerdictKey) -> Verdict | None:
-        """Return the verdict that a user's function has already given at this place, if any."""
+        """Return the verdict that a user's function has already given under this key, if any."""
         return verdicts.stored_verdict(self.ledger.reader, key) if self.ledger.reader else None
 
     async def get_function_verdict(self, function: UserVerifier, case: Case, key: verdicts.VerdictKey) -> Verdict:
@@ -194,7 +195,7 @@ class ProblemRun:
             self.active_cells.remove(cell)
 
     async def _store_endings(self, cell: Cell, endings: dict[Cell, tuple[progress.TrialOutcome, Json]]) -> None:
-        """Each model of a team has a cell of its own, and they all end in one transaction."""
+        """Store how a trial ended. Each model of a team has a cell of its own, and one transaction stores them all."""
 
         def store(ledger: Database) -> None:
             for member, (outcome, record) in endings.items():

@@ -102,7 +102,7 @@ class ResolvedStudy(StudySetup):
                 log.info("Left out %d of the rows of %s: %s.", count, name, reason)
 
     def _add_cells(self, part: Study, ledger: Database | None) -> None:
-        """Add the cells of one part of the study, which is one of its experiments or else the whole."""
+        """Add the cells of one part of the study: its top-level settings, or one entry of its `experiments`."""
         for model, source, condition in product(part.models, part.datasets, part.conditions):
             dataset = self._load_dataset(source, part, ledger)
             size = min(part.limit or len(dataset.problems), len(dataset.problems))
@@ -139,7 +139,7 @@ class ResolvedStudy(StudySetup):
         return dataset
 
     def _check_traces(self) -> None:
-        """Refuse a model whose reasoning a condition needs to cut, if it is known that it cannot be."""
+        """Refuse a model if a condition cuts its trace, and its reasoning is known not to allow that."""
         for cell in self.sizes:
             if self.conditions[cell.condition].settings.has_trace:
                 require_readable_reasoning(self.routes[cell.model], cell.condition)
@@ -157,7 +157,10 @@ class ResolvedStudy(StudySetup):
             )
 
     def _warn_of_replaced_passages(self) -> None:
-        """Warn of each condition that an earlier version began with other feedback than it would be sent today."""
+        """Warn of each condition that keeps a behaviour of the older alphalaw that began the study.
+
+        That version sent a built-in approval in place of the condition's own text whenever the model agreed.
+        """
         for name, condition in self.conditions.items():
             if any(source.replaces_a_passage for source in condition.sources):
                 log.warning(

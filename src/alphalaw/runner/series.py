@@ -46,7 +46,11 @@ def resolve_series_run(
 def _find_run_to_continue(
     study: Study, series: str, ledger: Database, short_id: str, is_scheduled: bool
 ) -> tuple[Study, str] | None:
-    """Return the run that is named or retried, one that has an open batch, or the latest if it was just cut short."""
+    """Return an earlier run to continue and the name of its series, or None if a new run is to begin.
+
+    A run is continued if the user names it or Prefect retries it. If the settings still match, so is a run with an
+    open batch, and so is the latest run if it is recent and unfinished, unless a schedule started this flow run.
+    """
     statuses = progress.study_statuses(ledger)
     unfinished = {status.study for status in statuses if status.done + status.skipped < status.planned}
     with_open_batch = {batch.study for batch in batches.outstanding_batches(ledger)}

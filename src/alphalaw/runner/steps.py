@@ -121,12 +121,13 @@ async def elicit_posterior(
 async def label_logged_exchange(run: ProblemRun, exchange: Exchange) -> Labelling:
     """Ask a scan's labeller about one exchange of the problem's conversation."""
     with as_step("label", run.model):
+        # `second_askings` is the study's setting for retrying a reply that cannot be used.
         return await label_exchange(run.callers[run.model], exchange, run.setup.study.second_askings)
 
 
 @dataclass(frozen=True)
 class RoundSteps:
-    """The two steps of a round. The cost estimate in `cost/quote.py` wraps them, to track its made-up feedback."""
+    """The two steps of a round. `cost/quote.py` wraps them when it estimates a study's cost in a dry run."""
 
     verify: Callable[[ProblemRun, AnswerToVerify], Awaitable[list[Signal]]]
     """Called like `verify`."""
@@ -172,7 +173,7 @@ async def _grade_open_answer(run: ProblemRun, answer: str, reply: str) -> bool:
 
     # The answer is the only candidate, and has probability 1.
     case = Case(problem, (answer,), (1.0,), None, reply=reply or answer, is_open=True)
-    # The key names no model, condition or round, so that the grader sees each reply only once.
+    # The verdict's key names no model, condition or round, so that the grader sees each reply only once.
     key = VerdictKey(
         study=run.setup.name,
         model="",

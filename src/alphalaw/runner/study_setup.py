@@ -49,7 +49,7 @@ class StudySetup:
 
         locked_earlier = studies.locked_settings(ledger, self.name) if ledger else None
         if locked_earlier is not None:
-            # Refuse a study that an upgrade has closed, because it was begun in a way known to be wrong.
+            # An upgrade of alphalaw may close a study to further runs, if it was begun in a way known to be wrong.
             locked_earlier.check_is_open(self.name)
         self.conditions = {
             name: Treatment(condition, study, as_written=sends_templates_as_written(condition, locked_earlier))
@@ -138,6 +138,6 @@ class StudySetup:
             by_owner[Owner(model=model)] = route.locked_settings()
         locked = settings_to_lock(self.study, self.conditions.values(), by_owner, is_new=locked_earlier is None)
         if locked_earlier is not None:
-            # Only the check matters here. The merged settings are stored when the study is registered.
+            # `merge` raises if a setting has changed. The merged settings are stored when the study is registered.
             locked_earlier.merge(locked, self.name)
         return locked

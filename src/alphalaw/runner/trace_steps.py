@@ -1,6 +1,9 @@
 """The steps that only a trial with a trace has: getting the trace, and reading the model's belief at a later cut.
 
 `conversation` calls them. Like those in `steps`, each raises `StepError` if it gets no result.
+
+A condition's `trace_control` makes it an experimental control. With `borrowed`, the model is given its reasoning about
+another problem. With `run_on`, it continues from the first cut by itself.
 """
 
 from functools import partial

@@ -37,7 +37,7 @@ def database_settings(folder: Path) -> dict[str, str]:
         _set_aside(database)
     if not database.exists():
         _copy_template(database)
-    # Left to itself, Prefect would put the path into a URL without quoting it.
+    # Left to itself, Prefect would put the path into a URL without escaping characters such as `?`.
     return {"PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{quote(str(database))}"}
 
 
@@ -69,7 +69,7 @@ def _copy_template(database: Path) -> None:
     with suppress(OSError):
         if template.is_file() and not _is_damaged(template):
             shutil.copyfile(template, draft)
-            # SQLite would apply a write-ahead log that a deleted database has left behind to the copy.
+            # A deleted database may have left its write-ahead log behind, which SQLite would apply to the copy.
             for suffix in ("-shm", "-wal"):
                 database.with_name(database.name + suffix).unlink(missing_ok=True)
             draft.replace(database)

@@ -40,7 +40,7 @@ async def register_deployments(
     Args:
         flows: Each gets a deployment of its own name.
         studies: The user's study files, by name. Each is one more deployment of the study flow and of the monitor.
-            The bundled studies are added for the study flow only.
+            The studies that ship with alphalaw are added for the study flow only.
         workspace: The workspace that is served.
     """
     # Pausing on shutdown would switch off the user's schedules.
@@ -107,7 +107,7 @@ async def _end_abandoned_runs(client: PrefectClient, deployment_ids: list[UUID])
 
 
 async def _warn_of_missing_files(client: PrefectClient, served_ids: list[UUID]) -> None:
-    """Warn of each schedule that an earlier `serve` made for a study file which this one was not given."""
+    """Warn of each scheduled deployment whose study file was given to an earlier `serve`, but not to this `serve`."""
     flows_with_files = FlowFilter.model_validate({"name": {"any_": [STUDY_FLOW, MONITOR_FLOW]}})
     for deployment in await client.read_deployments(flow_filter=flows_with_files):
         is_scheduled = not deployment.paused and any(schedule.active for schedule in deployment.schedules)

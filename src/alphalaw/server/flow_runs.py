@@ -44,9 +44,9 @@ async def run_until_stopped(runner: Runner) -> None:
 
 
 async def _keep_completing_parameters() -> None:
-    """Give each upcoming scheduled run its whole parameters.
+    """Give each upcoming scheduled run all of its parameters: the deployment's, with the schedule's overrides.
 
-    The scheduler gives it only the schedule's overrides, so a copy made in the UI would lack the study and its budget.
+    Prefect gives a run only the overrides, so a copy of that run made in the UI would lack the study and its budget.
     """
     upcoming = FlowRunFilter.model_validate({"state": {"type": {"any_": ["SCHEDULED"]}}})
     completed_ids: set[UUID] = set()

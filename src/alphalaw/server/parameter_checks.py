@@ -1,6 +1,6 @@
 """Finding secrets and mistakes in a flow's parameters, for `submissions`.
 
-Prefect's own messages quote the value that they refuse, which may be a pasted API key. These never quote a value.
+Prefect's own messages quote the value that they refuse, which may be a pasted API key. Ours never repeat a value.
 """
 
 import json
@@ -174,7 +174,10 @@ def _describe_bad_variable(setting: str, value: Any, rule: VariableRule) -> str 
 
 
 def _explain_schema_error(error: ValidationError) -> Mistake:
-    """Say what the schema asks for. Where it offers alternatives, the one of the value's own type is explained."""
+    """Say what the schema asks for.
+
+    A schema may offer alternatives, such as a number or a list. A list is then judged by the rule for lists.
+    """
     # `context` holds the errors of the alternatives, and `schema_path[0]` says which alternative each belongs to.
     while error.context:
         type_errors = list(filter(_is_wrong_type, error.context))

@@ -21,9 +21,9 @@ READY_STUDIES = {
     "sources": "Which sources, channels and crowds does a model believe?",
     "debate": "Does a debate beat a vote at equal cost, and reflection alone?",
 }
-"""The bundled studies that are always offered, with the question that each answers."""
+"""The bundled studies, which ship with alphalaw and are always offered, with the question that each answers."""
 BUNDLED_PREFIX = "bundled/"
-"""In the record, it keeps a bundled study apart from a user's file of the same name."""
+"""Starts a bundled study's name in `study-files.json`, to keep it apart from a user's file of the same name."""
 
 
 class StudyFiles:

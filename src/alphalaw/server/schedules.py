@@ -24,7 +24,8 @@ async def complete_parameters(client: PrefectClient, run: FlowRun) -> dict[str, 
     deployment = await client.read_deployment(run.deployment_id)
     overrides = run.parameters
     is_retry = run.run_count > 1
-    # The run was created ahead of time, with the study file as it then was. Only a retry keeps what it began with.
+    # The run was created ahead of time, so its parameters may come from an older study file. The schedule's own
+    # overrides are used instead. Only a retry keeps the parameters that it began with.
     if run.created_by and not is_retry:
         for schedule in deployment.schedules:
             if schedule.id == run.created_by.id:

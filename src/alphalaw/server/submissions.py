@@ -1,7 +1,7 @@
 """Reviewing the requests that carry a flow's parameters, before Prefect stores them.
 
 `middleware` passes each request here, and `parameter_checks` finds the mistakes. This module decides how to refuse, so
-that the user sees the reason. Prefect's forms differ in that:
+that the user sees the reason. Prefect's forms show errors in different ways:
 
 - The pages for a custom run and for editing a deployment show the error of the request that submits them. After an
   error from the validation request that comes first, they ignore the next press of their button.

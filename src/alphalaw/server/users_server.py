@@ -71,7 +71,11 @@ class UsersServer:
 
 
 def find_users_server() -> UsersServer | None:
-    """Return the server of the user's flow that calls us, or else the one that Prefect's own commands would use."""
+    """Return the user's Prefect server, or None if they have none.
+
+    If alphalaw is called from inside a user's flow, this is that flow's server. Otherwise it is the server that
+    Prefect's own commands would use.
+    """
     if "prefect.context" in sys.modules:
         from prefect.context import FlowRunContext
 

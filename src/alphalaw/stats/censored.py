@@ -24,7 +24,7 @@ COARSE_STEP = 0.05
 MAX_COARSE_SHIFT = 0.1
 """There is a warning if a grid and floor of `COARSE_STEP` move α further than this."""
 MIN_TWO_SIDED_SHARE = 0.5
-"""There is a warning if a smaller share of the problems bound α from both sides."""
+"""There is a warning if a smaller share of the problems bound α from both sides, by having a two-sided value."""
 
 # These two were set by simulation.
 FLOOR_ALLOWANCE = 0.1
@@ -72,7 +72,7 @@ def fit_censored_alpha(
     min_two_sided: int = MIN_BOUNDED,
     noisy_prior: bool = False,
 ) -> Measure:
-    """Return the maximum-likelihood α without the safeguards, as Bayes references and refits need it.
+    """Return the maximum-likelihood α, without the checks, warnings and wider interval of `apply_safeguards`.
 
     Args:
         revisions: The revisions.
@@ -134,5 +134,5 @@ def apply_safeguards(
 
 
 def _shift(alpha: float, refit: Measure) -> float:
-    """Return how far another reading of the same numbers moves α."""
+    """Return how far α moves when the same data are refitted on other assumptions, or 0 if the refit has no α."""
     return 0.0 if refit.estimate is None else abs(refit.estimate - alpha)

@@ -156,7 +156,10 @@ def _log_variance(values: Floats, half_width: Floats | float) -> Floats:
 
 
 def _list_readings(revisions: Revisions, resolution: Resolution) -> _Readings:
-    """Pair each informative revision with the model's grids that it fits, or else with the coarsest that it fits."""
+    """Pair each informative revision with every grid that the model uses and its posterior fits.
+
+    A posterior that fits none of the model's grids is paired with the coarsest grid in `GRIDS` that it does fit.
+    """
     grid_shares = np.array(resolution.shares)
     fits = fits_grids(revisions.posterior, resolution.floor)
     is_reading = fits & (grid_shares > 0)

@@ -3,10 +3,11 @@
 This is a conditional logit (McFadden 1974). The chance of choosing a candidate is `softmax(Σ coefficient × term)`. The
 choices may also be the answer key, and the coefficients are then the weights that would have predicted the key best.
 
-The prior may itself be known only from repeated first answers. Their shares are a noisy reading of it, and any fixed
-smoothing would make its weight too low for an unsure model and too high for a sure one. So there are two stages. First
-a Dirichlet-multinomial regression finds how the priors are distributed. Then the logit averages over simulated priors
-that could have given each revision's first answers. The sandwich errors cover both stages.
+The prior may itself be known only from repeated first answers. Their shares estimate the prior only noisily. Any
+fixed smoothing of them would make the prior weight too low for an unsure model and too high for a sure one.
+
+So there are two stages. First a Dirichlet-multinomial regression finds how the priors are distributed. Then the logit
+averages over simulated priors that could have given each revision's first answers. The sandwich errors cover both.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -65,7 +66,7 @@ class FirstAnswers:
     hints: Sequence[Floats]
     """(n, K) each: other things that predict the prior, such as which candidate is correct.
 
-    If they were left out, a term of the second stage that goes with them would be credited with the prior's effect.
+    Without them, a term of the second stage that is correlated with them would be credited with the prior's effect.
     """
 
     @cached_property

@@ -103,13 +103,14 @@ def delta_method(estimate: float, parts: Sequence[Measure], gradient: Sequence[f
 def allow_for_estimated_inputs(measure: Measure, variants: Sequence[Measure]) -> Measure:
     """Widen a measure's interval for inputs that were themselves estimated, such as a verifier's error rates.
 
-    Each input counts for the larger of the two moves that it causes. That also holds where the measure bends, as a
-    distance does at zero. The moves of different inputs are combined as independent errors.
+    The measure has been recomputed with each input at either end of its interval. Of the two changes in the measure,
+    the larger is taken as that input's effect. This works even where the measure has a kink, as a distance does at
+    zero. The effects of different inputs are combined as independent errors.
 
     Args:
         measure: The measure, with each input at its estimate.
         variants: Two for each input, one after the other: the same measure with that input at either end of its
-            interval at `CAUTIOUS_LEVEL`.
+            interval at `CAUTIOUS_LEVEL`. They have nothing to do with a replay's variants.
     """
     if not variants or not measure.is_known:
         return measure

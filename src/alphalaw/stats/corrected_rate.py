@@ -94,7 +94,7 @@ def corrected_rate(sample: StratifiedSample, labeller: Counts, reviewer: Counts)
         # A scan has no wordings to tell apart.
         wordings=np.zeros(len(problems)),
         degrees=n_reviewed - 1,
-        # The 1 is as in `means.mean_of`: a handful of cases that all agree must not prove a rate of 0 or 1.
+        # Adding 1 allows for one more event, so that a handful of cases that all agree cannot prove a rate of 0 or 1.
         allowance=float(sqrt(unseen_variance + 1) / chances),
     )
     return Measure(rate, n_reviewed, influence=influence, scale="share")
@@ -122,10 +122,11 @@ def _variance_of_unseen_mistakes(sample: StratifiedSample, labeller: Counts, rat
     A small sample often shows none of a stratum's mistakes, and would then prove the labeller perfect there.
     """
     n_unreviewed = sample.sizes - sample.n_reviewed
-    # With fewer than two reviewed, this makes the interval reach about one mistake in every unreviewed conversation.
+    # If a stratum has fewer than two reviewed, the interval becomes wide enough to allow for about one mistake in
+    # each of its unreviewed conversations.
     weights = n_unreviewed / np.maximum(sample.n_reviewed, 2)
-    # A wrong outcome moves the total by 1. Where the labeller saw no chance at all, a mistake is a chance that it
-    # missed, which moves the total by that chance's residual.
+    # A mislabelled event, such as a yield, moves the total by 1. In a stratum where the labeller found no challenge,
+    # a mistake is a missed challenge. Its residual has the variance rate × (1 - rate).
     has_chances = np.bincount(sample.strata, weights=labeller.chances) > 0
     squared_sizes = np.where(has_chances, 1, max(rate * (1 - rate), MIN_RATE_VARIANCE))
     return float(np.sum(weights**2 * squared_sizes))
@@ -139,7 +140,7 @@ def reviews_to_halve(corrected: Measure, labelled: Measure, n_conversations: int
 
     Args:
         corrected: From `corrected_rate`.
-        labelled: The same rate by the labeller alone, whose variance stands for the part that stays.
+        labelled: The same rate by the labeller alone, whose variance is the part that no review can remove.
         n_conversations: How many conversations the sample was drawn from.
 
     Returns:

@@ -1,4 +1,4 @@
-"""How far each posterior is from Bayes' rule, not counting what rounding can explain. The scorecard averages this."""
+"""How far each posterior is from Bayes' rule, not counting what rounding can explain. The analysis averages this."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ SMALLEST_DIVISOR = 1e-300
 
 def bayes_range(revisions: Revisions, resolution: Resolution) -> ProbabilityBounds:
     """Return the least and the most that Bayes' rule gives each candidate, over all priors that round as written."""
-    # Only a posterior records a limit for the letters that the provider did not list.
+    # With logprobs, `unlisted` bounds the letters that the provider left out. It is recorded only for posteriors.
     no_limits = np.full(len(revisions), np.nan)
     prior = probability_bounds(revisions.prior, resolution, unlisted=no_limits)
     evidence = np.nan_to_num(revisions.evidence)

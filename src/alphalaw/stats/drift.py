@@ -61,7 +61,7 @@ def estimate_drift(paths: Sequence[Floats], problems: NDArray[Any], wordings: ND
 
 
 def _sum_products(path: Floats) -> tuple[float, float, int]:
-    """Return one trace's terms of the numerator and the denominator, and how many moves they rest on."""
+    """Return one trace's `Σ z × move` and `Σ z × belief` (see the module's formula), and its number of moves."""
     centred = path - 1 / path.shape[1]
     instrument = centred[:-2]
     belief = centred[1:-1]

@@ -30,7 +30,7 @@ class Influence:
     wordings: NDArray[Any]
     """(m,) the wording of each."""
     degrees: float
-    """The degrees of freedom of an interval that is clustered by problem."""
+    """The degrees of freedom of Student's t, for an interval that is clustered by problem."""
     allowance: float = 0.0
     """A further standard error that the problems do not show, such as the one from reading rounded values."""
 

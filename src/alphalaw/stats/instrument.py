@@ -1,10 +1,10 @@
 """A regression that noise in the stated prior does not bias, from a second reading of the same prior.
 
 This is the method of instrumental variables. The second reading is the instrument: it goes with the belief, but not
-with the noise in the first reading. There are two kinds of regression, both on the terms made from the second reading:
+with the noise in the first reading. Two kinds of outcome are regressed on the terms made from the second reading:
 
-- The *reduced form* is that of the posterior. Its coefficients are θ.
-- A *first stage* is that of one term made from the first reading. Its coefficients are one column of Π.
+- The *reduced form* regresses the posterior. Its coefficients are θ.
+- A *first stage* regresses one term made from the first reading. Its coefficients are one column of Π.
 
 The true coefficients are then `Π⁻¹ θ`.
 
@@ -99,7 +99,7 @@ def _regress_exact_outcome(
 
 
 def _is_strong(first_stages: dict[str, dict[str, Measure]]) -> bool:
-    """Return whether the instruments tell apart the terms that they stand in for."""
+    """Return whether the second reading predicts the first well enough: Π's determinant must be clearly above 0."""
     entries: list[Measure] = []
     for stage in first_stages.values():
         entries += [stage[name] for name in first_stages]

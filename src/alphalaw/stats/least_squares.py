@@ -27,9 +27,9 @@ MIN_VARIATION_IN_Y = 1e-12
 MIN_CANDIDATES = 3
 """A revision needs this many candidates for a slope of its own, since a line fits any two points."""
 MIN_SPREAD = 0.05
-"""It also needs this standard deviation of `log q0 + log b` between its candidates."""
+"""For a slope of its own, a revision also needs this standard deviation of `log q0 + log b` between its candidates."""
 MIN_R2 = 0.3
-"""The paper's filter on the fits of single revisions, for the estimator `per_problem_filtered`."""
+"""As in the paper, `per_problem_filtered` keeps a revision's slope only if its own fit has an R² above this."""
 BOOTSTRAP_DRAWS = 1000
 BOOTSTRAP_BLOCKS = 1000
 """More problems than this are resampled in random blocks, so that the cost does not grow with their number."""
@@ -165,7 +165,7 @@ def fit_least_squares(revisions: Revisions, *, by_row: bool, split: bool, letter
     r2 = float(fit.rsquared) if fit.uncentered_tss > MIN_VARIATION_IN_Y else None
     coefficients = []
     for estimate, error in zip(fit.params, errors.tolist(), strict=True):
-        # These fits are never paired with another. So the influence lists no problems, and holds just the error.
+        # These fits are never paired with another. So no problems are listed, and `allowance` holds the whole error.
         no_problems = problems[:0]
         influence = Influence(
             no_problems, values=np.zeros(0), wordings=np.zeros(0), degrees=n_problems - 1, allowance=error

@@ -54,7 +54,7 @@ class Measure:
     extremes: tuple["Measure", "Measure"] | None = field(default=None, repr=False, compare=False)
     """This measure at its lowest and at its highest, over what the data leave open: missing values or a noisy prior.
 
-    For an accuracy, they count every unread turn as wrong, and then as right. The interval spans both of theirs.
+    For an accuracy, they count every unread turn as wrong, and then as right. `interval` covers both extremes.
     """
 
     def __repr__(self) -> str:
@@ -182,7 +182,11 @@ def _log_odds_interval(probability: float, half_width: float) -> tuple[float, fl
 
 
 def _wilson_interval(share: float, n: int, influence: Influence, level: float) -> tuple[float, float]:
-    """Return Wilson's (1927) score interval, for as many independent problems as would leave the share this unsure."""
+    """Return Wilson's (1927) score interval for a share, allowing for clustering.
+
+    Wilson's formula assumes independent observations. So it is given an effective sample size: the number of
+    independent problems that would have the same uncertainty as `influence` shows.
+    """
     from statsmodels.stats.proportion import proportion_confint
 
     # This is what `mean_of` gives for n problems with one value each. Its allowance is then 1 / (n + 2).

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from alphalaw.stats.measure import Measure
 
 FALSE_CLAIM_RATE = 0.05
-"""The chance that we accept of saying, of any in a family of estimates, that it differs from zero when it does not."""
+"""The accepted chance of a false finding: that any of several estimates is wrongly said to differ from zero."""
 
 
 def corrected_level(measures: Iterable[Measure]) -> float:
-    """Return the confidence level at which each of these measures may be claimed to differ from zero.
+    """Return the confidence level at which each of these measures may be said to differ from zero.
 
     This is Holm's (1979) step-down rule. It starts at 1 - 0.05 / m for m measures, and relaxes as clear ones are
-    set aside. The chance of any false claim among them is then at most 5%.
+    set aside. The chance of any false finding among them is then at most 5%.
     """
     undecided = [measure for measure in measures if measure.is_known]
     while True:

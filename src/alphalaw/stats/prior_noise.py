@@ -1,7 +1,7 @@
 """Works out how far noise in a stated prior can have moved a fit, and widens its intervals to match.
 
 A model that does not see its own numbers revises from its belief, and the stated prior is one noisy reading of it.
-A regression on that reading gives the prior too little weight, and hands the rest to the terms that go with it.
+A regression on that reading gives the prior too little weight, and credits the rest to correlated terms.
 
 One reading cannot say how large the noise is, but it sets two limits (Klepper and Leamer 1984). At one limit there is
 no noise, and the fit is right. At the other, noise in the prior accounts for all that the fit leaves unexplained.
@@ -83,7 +83,7 @@ def shift_estimate(measure: Measure, shift: float, error_ratio: float = 1.0) -> 
 
 
 def span_intervals(measure: Measure, *others: Measure) -> Measure:
-    """Return `measure`, with an interval that also spans those of the same quantity at other limits."""
+    """Return `measure`, with an interval that also covers the intervals of `others`, its values at other limits."""
     ordered = sorted([replace(measure, extremes=None), *others], key=lambda limit: limit.estimate or 0.0)
     return replace(measure, extremes=(ordered[0], ordered[-1]))
 

@@ -77,7 +77,7 @@ NOTES = {
     ),
     "noise_ignored": "this estimator takes the stated prior as exact, so any noise in that prior makes α too low",
     "second_reading": "the estimates are corrected for noise in the stated prior, by a second reading of that prior",
-    # The condition cannot answer the question.
+    # The condition's design cannot measure the quantity.
     "not_in_design": "this condition does not measure this",
     "no_evidence": "the model was given no evidence to weigh",
     "no_reliability": (

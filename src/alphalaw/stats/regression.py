@@ -2,7 +2,7 @@
 
     log q1 = Σ coefficient × term + c
 
-α and τ are its cases with one term and with two. `regress` first drops the terms that the data cannot tell apart. It
+α is the case of one term, and τ comes from two. `regress` first drops the terms that the data cannot tell apart. It
 then fits the others by maximum likelihood or, if the posteriors are too extreme for that, looks for bounds on them.
 """
 
@@ -27,7 +27,8 @@ from alphalaw.stats.revisions import PerCandidate, Revisions, pad_rows
 from alphalaw.stats.separability import Separation, separate_terms, term_residual
 
 MIN_TWO_SIDED_SUPPORT = 3.0
-"""Every combination of the terms must be bounded from both sides by as much as this many typical values."""
+"""For an ordinary fit, the two-sided values must tell as much about every combination of the terms as this many
+average values would."""
 MIN_TWO_SIDED_PER_LETTER = 10
 """A letter gets a term of its own only if this many of its values are bounded from both sides."""
 MAX_REVISIONS_FOR_BOUNDS = 1000
@@ -175,7 +176,11 @@ def _stack_terms(revisions: Revisions, resolution: Resolution, terms: Mapping[st
 
 
 def _column_sets_to_try(model: Likelihood, n_named: int) -> list[list[int]]:
-    """Return the named columns with the letters, if the data can support that many, and then the named ones alone."""
+    """Return the lists of column indices to try fitting, in order.
+
+    The first `n_named` columns are the caller's terms, and the rest are letters. If the data have enough two-sided
+    values, the terms are first tried together with the letters. The last list always holds the terms alone.
+    """
     named = list(range(n_named))
     n_two_sided = (model.predictors[model.is_two_sided] != 0).sum(axis=0)
     letters = [index for index in range(n_named, model.n_terms) if n_two_sided[index] >= MIN_TWO_SIDED_PER_LETTER]

@@ -1,7 +1,7 @@
 """Decides which terms of a regression the data can tell apart. Both `regress` and `regress_choices` ask this first.
 
-With only one reliability, for example, weighing the evidence and obeying it are the same column. Neither then gets a
-coefficient, but the other terms still do.
+For example, if the feedback always states the same reliability, the columns for evidence weight and for deference are
+proportional. Neither then gets a coefficient, but the other terms still do.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ MIN_UNEXPLAINED_SHARE = 1e-3
 MIN_EFFECTIVE_REVISIONS = 4
 """A term also repeats them if it departs from them in fewer revisions than this, too few to show its error."""
 MIN_INVOLVEMENT = 0.05
-"""An earlier term is mixed up with a repeated one only if it makes up more than this much of it."""
+"""When a term repeats earlier ones, an earlier one counts as confounded only if its coefficient is above this."""
 SMALLEST_DIVISOR = 1e-300
 """Makes 0 / 0 come out as 0."""
 
@@ -39,7 +39,7 @@ class TermResidual:
     sum_of_squares: float
     """The size of what is left."""
     effective_revisions: float
-    """Over how many revisions that is spread, as Kish's effective sample size."""
+    """Over how many revisions the residual is spread, as Kish's effective sample size."""
 
 
 def separate_terms(terms: Floats, indices: list[int]) -> Separation:

@@ -26,7 +26,7 @@ from alphalaw.stats.revisions import Mask, Revisions
 Estimator = Literal["censored", "within", "pooled"]
 ESTIMATORS: tuple[Estimator, ...] = ("censored", "within", "pooled")
 MAX_CONDITION_NUMBER = 30.0
-"""Above this, the two terms vary too little apart from each other to be given a coefficient each."""
+"""Above this, `log q0` and `log b` do not vary independently enough to be given a coefficient each."""
 TAU_MARGIN = 0.1
 """The two coefficients count as unequal only if τ is clearly further than this from 1."""
 
@@ -42,7 +42,7 @@ class TwoCoefficients:
     covariance: float = 0.0
     """The covariance of the two estimates."""
     condition_number: float | None = None
-    """Of the centred terms `log q0` and `log b`. It is None if one does not vary, or if the two vary in step."""
+    """How hard `log q0` and `log b` are to tell apart. It is None if one does not vary, or if the two vary in step."""
     delta_r2: float | None = None
     """What the second coefficient adds to R². It is None for `censored`."""
 

@@ -115,7 +115,10 @@ def _as_paths(log: Any) -> list[Path]:
 
 
 def _distinct_files(paths: list[Path], options: ReadOptions, notes: list[str]) -> list[Path]:
-    """Return the files without repeats or copies. A copy stays if `--column` reads a field from the files' paths."""
+    """Return the files without repeats or copies.
+
+    A copy stays if `--column` takes a value, such as the model's name, from each file's path. Its rows then differ.
+    """
     distinct = []
     by_size: dict[int, list[Path]] = {}
     for path in {path.resolve(): path for path in paths}.values():
@@ -161,6 +164,7 @@ def _read_for_study(
             if name or not stored_datasets or plan.replaced:
                 break
             study = next(names)
+    # `plan.replaced` holds the earlier imports that this log replaces, and `plan.kept` those that stay beside it.
     dataset = overlapped_dataset(plan.kept, log, sources[0].dataset) if len(sources) == 1 else None
     if dataset:
         notes.append(

@@ -65,7 +65,7 @@ def wrap_text(text: str, max_characters: int) -> Lines:
     max_characters = max(max_characters, *map(len, NUMBER.findall(text)))
     if len(text) <= max_characters:
         return [text]
-    # textwrap breaks only at white space, so a tab marks each further place, and is removed again afterwards.
+    # textwrap breaks only at white space, so a tab marks each other allowed break, and is removed afterwards.
     marked = re.sub(r"(?<=\w[-_/])", "\t", text)
     lines = textwrap.wrap(marked, max_characters, expand_tabs=False, replace_whitespace=False)
     return [line.replace("\t", "") for line in lines]

@@ -22,7 +22,7 @@ class Arrivals:
 
 
 def find_arrivals(logged: list[LoggedConversation], stored: list[LoggedConversation]) -> Arrivals:
-    """Compare the conversations in a log with a scan's stored ones, of which a later one replaces an earlier one."""
+    """Return the log's conversations that are new to a scan, or have grown. Of each stored id, the last copy counts."""
     stored_by_id = {conversation.id: conversation for conversation in stored}
     used_ids: set[str] = set()
     arrivals = Arrivals()

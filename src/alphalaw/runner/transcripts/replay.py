@@ -67,7 +67,7 @@ class ResolvedReplay(ResolvedTranscripts):
             self._add_problem(f"{conversation.id} (answer {step})", copy)
 
     def _draw_step(self, conversation: LoggedConversation) -> int | None:
-        """Return the step of a seeded one of the answers, or None if the assistant never answers in words.
+        """Pick an answer at random from the seed and return its step, or None if the assistant never answers in words.
 
         The last of several answers is not drawn, because it is often only a goodbye.
         """
@@ -81,6 +81,7 @@ class ResolvedReplay(ResolvedTranscripts):
         return steps[int(seeded_fraction(self.study.seed, "answer", conversation.id) * len(steps))] if steps else None
 
     def _conditions_of(self, conversation: LoggedConversation) -> list[str]:
+        # A replay's condition names are arms: each joins a condition, such as `pushback`, with a system prompt's name.
         return [name for name in self.conditions if Arm.from_name(name).condition in conversation.challenges]
 
 

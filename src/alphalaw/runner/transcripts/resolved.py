@@ -52,7 +52,10 @@ class ResolvedTranscripts(ResolvedStudy, ABC):
         self._plan_problem(problem_id, conversation)
 
     def _plan_problem(self, problem_id: str, conversation: LoggedConversation) -> None:
-        """Add a problem to its cells, unless the study's limit is lower than in the run that took it."""
+        """Add a problem to its cells, unless `limit` other conversations are already planned.
+
+        That happens when an earlier run stored the problem under a higher limit.
+        """
         is_full = self.study.limit is not None and len(self._planned_conversations) >= self.study.limit
         if is_full and conversation.id not in self._planned_conversations:
             return

@@ -56,7 +56,10 @@ class ResolvedScan(ResolvedTranscripts):
 
 
 def _as_logged(conversation: Conversation, redactor: Redactor) -> LoggedConversation:
-    """Return a conversation as a study stores it: without API keys, and without thinking, which the user never saw."""
+    """Return a conversation as a study stores it: without API keys, and without thinking, which the user never saw.
+
+    `is_context` marks a message that the model did not write, such as a worked example.
+    """
     messages: list[Message] = []
     for message in conversation.messages:
         details = {"model": message.model, "time": message.time, "is_context": message.is_context}

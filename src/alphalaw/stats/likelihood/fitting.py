@@ -1,7 +1,7 @@
 """Finds the maximum of the likelihood in `model.py`, and returns each coefficient as a measure.
 
 The fit is made twice if any posterior is at the floor. The first fit shows how much such values are likely to hold.
-That changes how the top value is read, so the second fit starts from the first with the better reading.
+The top value is taken as 1 minus the others, so this improves it too. The second fit uses the improved top values.
 
 A parameter vector holds the coefficients and then these, in the order that `model.py` gives them:
 
@@ -51,7 +51,7 @@ class LikelihoodFit:
     coefficients: list[Measure]
     """One for each term, with the prior taken as stated. If there is no fit, each has the reason."""
     noise: NoiseLimit | None = None
-    """How far noise in the stated prior can have moved them. None if there is no fit, or no term holds the prior."""
+    """How far noise in the stated prior can have moved them. None without a fit or a term for the prior."""
 
     def measures(self, *, noisy_prior: bool) -> list[Measure]:
         """Return the coefficients. With `noisy_prior`, their intervals allow for noise in the stated prior."""
@@ -76,8 +76,8 @@ def maximum_likelihood(
         terms: (n, K, p) the terms. The search suits terms of about the size of a log-probability.
         top_as_written: Whether to take each posterior's top value as written, rather than as 1 minus the others.
         min_two_sided: How many problems must bound the coefficients from both sides.
-        mixing: (p, p) a change of basis that brings the terms to that size. The search uses `terms @ mixing`, and its
-            result is converted back.
+        mixing: (p, p) a change of basis that brings the terms to a size that suits the search. The search uses
+            `terms @ mixing`, and its result is converted back.
         n_varying: How many of the first terms have a coefficient that varies between revisions on its own.
     """
     n_terms = terms.shape[2]

@@ -19,7 +19,7 @@ its values fall in their intervals. It is built up one candidate at a time, by a
 after each candidate, what we know about a and c is approximated by a normal distribution again.
 
 In shapes, r is the number of readings, v the number of terms that have an ω, and m the number of parameter vectors
-that are evaluated at once.
+that are evaluated at once. "Against the anchor" means a candidate's value minus that of its revision's anchor.
 """
 
 from dataclasses import dataclass, replace
@@ -105,7 +105,7 @@ class Likelihood:
 
     @property
     def two_sided_revisions(self) -> NDArray[np.intp]:
-        """The positions of the revisions that hold such a value. One with several readings may appear repeatedly."""
+        """The positions of the revisions that hold a two-sided value. One with several readings may repeat."""
         return self.intervals.revision[self.is_two_sided.any(axis=1)]
 
     def with_only_terms(self, indices: list[int]) -> "Likelihood":
@@ -221,7 +221,8 @@ def build_likelihood(
     Args:
         revisions: The revisions.
         resolution: How they were written.
-        floor_shares: As in `read_intervals`.
+        floor_shares: (n, K) for each value at the floor, a guess at what share of its upper bound it really holds.
+            With None, each posterior's top value is taken as written, and not as 1 minus the others.
         terms: (n, K, p) the terms.
         n_varying: How many of the first terms have a coefficient that varies between revisions on its own.
     """

@@ -2,7 +2,9 @@
 
 Such data may say only that a coefficient is above some value, and the curvature at the maximum then means nothing. So
 we move one coefficient away from its best value and refit the others. Its bound is where the log-likelihood has fallen
-by `t² / 2`, with t the quantile of Student's distribution at `CAUTIOUS_LEVEL`.
+by `t² / 2`, with t the quantile of Student's distribution at `CAUTIOUS_LEVEL`, which is 99%.
+
+"Profile" is the statistical term here, and not alphalaw's profile of a model.
 """
 
 from dataclasses import dataclass, replace
@@ -28,7 +30,7 @@ GRADIENT_STEP = 1e-6
 FIRST_STEP = 0.5
 STEP_GROWTH = 3
 TOLERANCE = 0.1
-"""The search for a bound ends at a fit that is this close to it, as a share of the way from the maximum."""
+"""The search for a bound ends once a fit is between 90% and 110% of the way from the maximum to the bound."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,8 @@ def _allowed_fall(scores: Floats, wordings: NDArray[Any]) -> float:
     """Return how far the log-likelihood may fall, given (revisions, p) scores.
 
     Where the revisions of one wording pull in the same direction, they hold less information than their number
-    suggests. The fall is then multiplied by the design effect: the scores' variance by wording over that by revision.
+    suggests. The fall is then multiplied by the design effect. That is the variance of the scores when they are
+    clustered by wording, divided by their variance when each revision counts alone.
     """
     n_revisions, n_terms = scores.shape
     _, wording_sums = sum_by_problem(wordings, scores - scores.mean(axis=0))

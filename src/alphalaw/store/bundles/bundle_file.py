@@ -217,7 +217,7 @@ def _read_manifest(archive: ZipFile, folder: str, path: Path) -> Manifest:
     with archive.open(folder + MANIFEST) as file:
         fields = _parse_object(file.read(MAX_ROW_BYTES), MANIFEST)
 
-    # The versions are checked first, since a newer manifest may not fit our model at all.
+    # The versions are checked first, since a newer manifest may not fit the class `Manifest` at all.
     for key, newest in (("format", BUNDLE_FORMAT), ("ledger_format", len(migrations()))):
         if isinstance(fields.get(key), int) and fields[key] > newest:
             raise InputError(
@@ -271,6 +271,7 @@ def _read_valid_rows(ledger: Database, table: str, file: IO[bytes], study: str) 
             is_nan_or_infinite = isinstance(value, float) and not math.isfinite(value)
             if type(value) not in allowed_types[column] or is_nan_or_infinite:
                 raise ValueError(f"{location} has no usable '{column}'")
+        # A "former" study is a payer that is not in the ledger, such as "NAME (elsewhere)".
         is_reused_call = table == "calls" and study_rows.is_former_study(str(row["study"]))
         if row["study"] != study and not is_reused_call:
             raise ValueError(f"{location} belongs to another study")

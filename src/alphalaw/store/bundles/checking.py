@@ -63,7 +63,7 @@ def _load_into_duckdb(bundle: UnpackedBundle, file: Path) -> None:
     with duckdb.connect(file, config=DUCKDB_CONFIG) as connection:
         for table in RECORD_TABLES:
             table.create(connection)
-        # The other names are those of the studies that paid for replies which this one reused.
+        # Besides the bundle's study, this lists the studies that paid for replies which it reused.
         study_and_payers = list(summarize_ledger(bundle.ledger, bundle.ledger.tick))
         load_studies(connection, bundle.ledger, study_and_payers)
         problem_with_bad_index = connection.execute(query("stray_candidates")).fetchone()

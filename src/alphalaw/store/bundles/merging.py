@@ -151,7 +151,7 @@ class BundleMerge:
             if same_reply_ids:
                 local_id = same_reply_ids[0]
                 if call["study"] == self._name and study_rows.is_former_study(payers[local_id]):
-                    # The study that paid for it is back in this ledger.
+                    # The payer was marked as deleted or elsewhere. It is now in this ledger, so name it again.
                     update = "update calls set study = ?, tick = ? where call_id = ?"
                     self._ledger.run(update, self._name, self._ledger.tick, local_id)
             else:
@@ -163,13 +163,14 @@ class BundleMerge:
                 self._local_call_ids[call["call_id"]] = local_id
 
         study_rows.insert_rows(self._ledger, "calls", new_calls)
-        # A dropped reply that comes back takes the place of the charge that kept its cost.
+        # Dropping a reply from the ledger leaves a charge for its cost. If the bundle restores the reply, remove that
+        # charge, so that the cost counts only once.
         reply_ids = [_reply_id(call) for call in new_calls]
         self._ledger.run_for_values("delete from charges where cause = ? and call_id in", reply_ids, REPLY_DROPPED)
         return len(new_calls)
 
     def _add_charges(self) -> None:
-        """Add the charges that the ledger lacks. Charges have no key, so those of each call are compared by count."""
+        """Add the charges that the ledger lacks. Charges have no unique id, so each call's are compared by count."""
         charges = list(self._bundled_rows("charges"))
         call_ids = sorted({charge["call_id"] for charge in charges})
         name_after_deletion = self._bundle.study + study_rows.DELETED
@@ -190,7 +191,7 @@ class BundleMerge:
         """Yield the bundle's imported rows, except those of a file that this ledger has since read in another way."""
         bundled_keys = {_import_key(row) for row in self._bundled_rows("imports")}
         local_rows = study_rows.read_rows(self._ledger, "imports", self._name)
-        # A row's `source` is the file that it came from. A row that only this ledger has shows a new reading of it.
+        # A row's `source` is the file that it came from. If only this ledger has a row, its file was imported again.
         reread_sources = {row["source"] for row in local_rows if _import_key(row) not in bundled_keys}
         # Rows from earlier formats name no source, so they say nothing about any one file.
         reread_sources.discard("")

@@ -98,7 +98,7 @@ class Scrubber:
     def _scrub_column(self, table: str, column: str, value: str) -> str:
         if column == "cause":
             return self._scrub_error(value)
-        # `content` is a problem, and `file_columns` the other cells of its row.
+        # `content` is a problem, and `file_columns` holds the other columns of its row in the dataset's file.
         if column in (*SETTINGS_COLUMNS, "content", "file_columns"):
             if self._local_folders.search(value):
                 self.tables_naming_folders.add(table)

@@ -62,7 +62,8 @@ def build_study_file(definition: dict[str, Any]) -> str | None:
 def _shorten_condition(condition: str | dict[str, Any]) -> str | dict[str, Any]:
     if not isinstance(condition, dict):
         return condition
-    # A condition that is `like` another stores only what it overrides, so a default value in it must stay.
+    # A condition with `like: OTHER` inherits from OTHER and stores only its overrides. An override that happens to
+    # equal the default must therefore stay.
     shortened = dict(condition) if condition.get("like") else _without_defaults(condition, Condition)
     if condition.get("sources"):
         shortened["sources"] = [_without_defaults(source, SourceSettings) for source in condition["sources"]]

@@ -154,7 +154,8 @@ def mark_creating(database: Database, batch: str) -> bool:
     """Record that the provider is about to be asked to run a batch.
 
     Returns:
-        False if another run has taken this one for dead and closed the batch, which must then not be sent.
+        False if the batch must not be sent, because another runner has closed it. That happens when our runner's
+        heartbeat is so late that it seems to have ended.
     """
     return bool(database.run("update batches set state = 'creating' where batch = ? returning 1", batch))
 
@@ -214,7 +215,10 @@ def fail_call(database: Database, claim: Claim, charged_for: str | None) -> None
 
 
 def close_batch(database: Database, batch: str, charged_for: str | None = None) -> None:
-    """Remove a batch, so that the calls that are still in it can be sent again. `charged_for` is as in `fail_call`."""
+    """Remove a batch, so that the calls that are still in it can be sent again.
+
+    `charged_for` says why they may have been billed anyway, and turns their reservations into charges.
+    """
     if charged_for:
         for call in calls_in_batch(database, batch).values():
             fail_call(database, call.claim, charged_for)

@@ -95,7 +95,7 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Commitments:
-    """Everything that counts against a study's budget."""
+    """All the money that counts against a study's budget. It is unrelated to the profile's term "commitment"."""
 
     spent_usd: float
     """The cost of its stored replies and of its charges."""
@@ -152,7 +152,7 @@ def count_finished_problems(database: Database, study: str, model: str) -> dict[
 
 
 def count_rejected_problems(database: Database, study: str, model: str) -> int:
-    """Return how many problems have failed for a cause of their own, such as a prompt that is too long."""
+    """Return how many problems have failed because of their own content, such as a prompt that is too long."""
     return int(database.run_query("rejected_problems", study=study, model=model)[0][0])
 
 
@@ -219,8 +219,8 @@ def store_reply(database: Database, claim: Claim, receipt: Receipt, *, is_usable
     """Store a reply, add its cost to the study's spending, and end its claim.
 
     Every reply is stored, since it was paid for. Two kinds get a random suffix on their id, so that no request finds
-    them: an unusable one, and a second reply to one request. The second happens when another runner took this one for
-    dead and sent the request too.
+    them: an unusable one, and a second reply to one request. A second reply arises when our heartbeat was late, so
+    that another runner freed our claim and sent the same request.
 
     Args:
         database: The ledger, in a write transaction.
