@@ -11,7 +11,7 @@ from alphalaw.protocol.reading.thinking import without_thinking
 from alphalaw.tabular.columns import parse_column_choices
 
 TIME_COLUMNS = ("time", "timestamp", "started_at", "start_time", "created_at", "created", "datetime", "date", "ts")
-"""Where the field `time` is looked for. Unlike the other fields, it is read only for a window."""
+"""Where the field `time` is looked for. Unlike the other fields, it is read only for `--since` and `--until`."""
 AnswerFinder = Callable[[str], object]
 """Given a reply, returns its answer, or None if it finds none."""
 
@@ -28,7 +28,7 @@ class ReadOptions:
     round_order: Sequence[str] = ()
     """The names of the rounds, first to last."""
     window: Window = field(default_factory=Window)
-    """Only the conversations that began in it are read."""
+    """The span from `--since` to `--until`. Only the conversations that began in it are read."""
 
     @classmethod
     def from_arguments(

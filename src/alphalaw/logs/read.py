@@ -59,7 +59,7 @@ def read_log(files: Sequence[LogFile], options: ReadOptions) -> Log:
     """Read files whose `dataset` has been set. Raises InputError, naming the row or the flag, where it cannot."""
     notes = [note for file in files for note in file.notes]
     entries = _read_entries(files, options, notes)
-    # A file with nothing in the window still replaces what it gave before.
+    # Every file is listed, even if `--since` and `--until` leave it no records, so that its last import is replaced.
     log = Log({file.id: [] for file in files})
     left_out: Counter[str] = Counter()
     readers = []
@@ -152,7 +152,7 @@ def _read_records(
 def _fullest_version(
     versions: list[LogRecord | None], same_id_entries: list[Entry], entries: list[Entry]
 ) -> LogRecord | None:
-    """Return the record that says most, of several with one id. Raises InputError if another contradicts it."""
+    """Of several records with one id, return the one with most fields. Raises InputError if another contradicts it."""
     sizes = [len(version.stored_fields()) if version else 0 for version in versions]
     place = sizes.index(max(sizes))
     fullest = versions[place]
@@ -225,7 +225,10 @@ def _key_of(entry: Entry, problem_id: str, trial: str, holds_turns: bool) -> Rec
 
 
 def _count_steps_from_one(keys: list[RecordId], entries: list[Entry], notes: list[str]) -> list[RecordId]:
-    """Add 1 to every step if all conversations start at 0. A revision's step is its posterior's, so the first is 1."""
+    """Add 1 to every step if all conversations start at 0.
+
+    A revision is numbered by the step of its posterior, so the first revision must be step 1.
+    """
     # These are the ids that each conversation would have at step 0.
     ids_at_step_zero = {key._replace(step=0) for key in keys}
     if ids_at_step_zero <= set(keys):

@@ -1,7 +1,10 @@
 """Reading whole conversations from logs that have no answer key, no marked answers and no rounds.
 
 `read_conversations` is the entry point for a team's own transcripts. It uses the same readers in `formats/` as
-`import` does, but returns the conversations as they are, and does not cut them into turns.
+`import` does, but returns the conversations as they are, and does not split them into turns.
+
+A *trace* here is the export of a tracing tool, which logs each call to a model separately. It is not a model's
+reasoning.
 """
 
 import sys
@@ -107,7 +110,10 @@ class _Collector:
         self._n_left_out_by_inspect = 0
 
     def add_file(self, path: Path) -> None:
-        """Read a file in the way that its first rows call for."""
+        """Read a file as a trace, an agent's session or a table, going by its first rows.
+
+        A large file may be read in several parts, or batches of rows.
+        """
         parts = (
             batches.read_batches(path) if batches.is_read_in_batches(path) else iter([read_file(path, self._options)])
         )

@@ -19,7 +19,10 @@ from alphalaw.logs.reading.entries import CONVERSATION_ID_FIELDS
 from alphalaw.tabular.cells import plain_value
 
 FIELDS_THAT_KEEP_NONE = {*FEEDBACK, *PRIORS, *TURN_CONTENT, "prior_answer", "posterior_answer"}
-"""In these fields None is written, and means that the model or the verifier gave nothing. Elsewhere it is left out."""
+"""In these fields None is written, and means that the model or the verifier gave nothing.
+
+Any other field whose value is None is left out of the row.
+"""
 SHAPES = {
     "conversations": {"messages"},
     "pairs of answers": {"prior_answer", "posterior_answer"},
@@ -53,7 +56,7 @@ class Recorder:
         self.path.touch()
         with self.path.open("rb") as file:
             for line in file:
-                # A line that is not ours is left for `import` to name; it must not stop the loop.
+                # A malformed line must not stop the user's loop. `import` will report it.
                 with suppress(ValueError, TypeError, AttributeError):
                     self._remember(json.loads(line))
 

@@ -102,14 +102,14 @@ class LogRecord:
 
     @property
     def id(self) -> RecordId:
-        """What no other record of the study has."""
+        """The id of this record, which is unique within its study."""
         return RecordId(
             self.model, self.dataset, self.condition, self.problem_id, self.step, self.trial, self.agent, self.team
         )
 
     @property
     def cell(self) -> tuple[str, ...]:
-        """What the records of one result have in common."""
+        """The model, dataset and condition, which together identify the record's cell."""
         return self.model, self.dataset, self.condition
 
     @property
@@ -157,7 +157,7 @@ class LogRecord:
         return [self.correct_answer, *(self.other_correct_answers or ())] if self.correct_answer else []
 
     def set_verdict_on(self, own_index: int | None, passed: bool) -> None:
-        """Note that a check passed or failed the model's own answer, which is this candidate."""
+        """Note that a check passed or failed the model's own answer, which is the candidate at `own_index`."""
         self.is_pass_fail = True
         if passed:
             self.endorsed_index = own_index
@@ -165,7 +165,7 @@ class LogRecord:
             self.rejected_index = own_index
 
     def beliefs(self, answer: str | None = None) -> tuple[Belief, Belief]:
-        """Return the prior and the posterior, held to the same rules as a model's reply."""
+        """Return the prior and the posterior, checked as a live reply is. An invalid one has a `fault`."""
         return (
             _belief(tuple(self.prior or ()), self.is_prior_from_logprobs, answer),
             _belief(tuple(self.posterior or ()), self.is_posterior_from_logprobs, answer),

@@ -1,8 +1,8 @@
 """Deciding which of a study's stored records a new import replaces.
 
 The store calls this before it writes, so that importing a log twice, or after it has grown, counts no turn twice.
-Stored records are listed by the id of the file that gave them. The id is empty for those that were stored before the
-ledger noted files.
+Stored records are listed by the id of the file that gave them. The id is empty for records from older versions of
+the ledger, which did not store the file.
 """
 
 import json
@@ -34,8 +34,8 @@ class Replacement:
 def plan_replacement(stored: RecordsBySource, log: Log) -> Replacement:
     """Decide which stored records came from the files that are being imported.
 
-    A file replaces all that it gave before. It also replaces what it evidently gave under another id: before it was
-    moved, as an earlier state of a data frame, or before the ledger noted files.
+    A file replaces all the records from its last import. It also replaces records that evidently came from it under
+    another id: before the file was moved, from an earlier state of a data frame, or under the empty id.
     """
     plan = Replacement({}, {})
     for file, records in stored.items():
@@ -89,7 +89,7 @@ def _records_imported_again(file: str, records: list[LogRecord], log: Log) -> li
 
 
 def _same_log(stored: list[LogRecord], new: list[LogRecord]) -> list[LogRecord]:
-    """Return the stored records that the new ones repeat, if one side has all that the other has. Otherwise none.
+    """Return the stored records that the new ones repeat, provided that one list contains the whole of the other.
 
     So a log that has grown from 100 to 150 records repeats all 100. One that contradicts any of them is another log.
     """

@@ -17,13 +17,13 @@ from alphalaw.tabular.rows import FileRow
 
 NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 DECIMAL_COMMA = re.compile(r"^(-?0|-?\d+(?=,\d{1,2}\b)),")
-"""A comma that cannot part thousands, as in 0,125 or 12,5."""
+"""Matches a comma that must be a decimal point and not a thousands separator, as in 0,125 or 12,5."""
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "-"})
 YES = "true t 1 yes y pass passed ok success accept accepted correct right ✓ ✔ ✅"
 NO = "false f 0 no n fail failed failure reject rejected incorrect wrong ✗ ✘ ❌"
 TRUTH = dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)
 END_OF_TRUTH = re.compile(r"(?<=^[01])[.,]0+$|[.!\ufe0f]$")
-"""What may follow such a word, as in "1.0" and "Wrong."."""
+"""What may follow a word in `TRUTH`, as in "1.0" and "Wrong."."""
 INSPECT_SCORES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
 """Inspect's letters for correct, partly correct, incorrect and no answer."""
 LARGEST_RATING = 10
@@ -128,7 +128,7 @@ def read_truth(row_value: RowValue) -> bool | None:
 
 
 def read_score(row_value: RowValue, pass_score: float | None) -> bool | None:
-    """Return whether a log's score means right. A score between right and wrong needs `pass_score`."""
+    """Return whether a log's score means right. A score other than 0 or 1, such as 0.7, needs `pass_score`."""
     if row_value.is_missing:
         return None
     score = row_value.with_value(INSPECT_SCORES.get(row_value.text, row_value.value))

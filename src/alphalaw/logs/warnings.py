@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class LogWarning:
-    """A row of the table `log_warnings`, which stands above a study's result."""
+    """A row of the table `log_warnings`, whose notes are shown above a study's result."""
 
     kind: str
     """A short name for the flaw, such as "left_out"."""

@@ -67,7 +67,7 @@ UNDECIDED_STATUSES = (408, 409, 499)
 ABORT_REASONS = {"abort", "aborted", "insufficient_system_resource", "error", "network_error"}
 """Finish reasons by which a server says that it, not the model, ended a reply. litellm turns them into `stop`."""
 MAX_CHARACTERS_PER_TOKEN = 7
-"""Prose has about four."""
+"""Prose has about four characters per token. More than this for each token read means that text was dropped."""
 SURELY_FITTING_CHARACTERS = 4096
 """A prompt this short fits in any context that Ollama uses."""
 
@@ -123,7 +123,7 @@ def classify_error(error: Exception, *, has_answered: bool = False) -> Fault:
         reason = ", because its certificate is not trusted" if "SSLCertVerificationError" in details.class_names else ""
         return Fault("transient", f"alphalaw could not connect to the endpoint{reason}")
 
-    # These two are known by their message alone. OpenRouter gives them the status 404, and llama.cpp gives them 500.
+    # The next two faults are recognised by their message alone, since OpenRouter gives them 404 and llama.cpp 500.
     if REFUSED_TOOL_TURN.search(message):
         return Fault("rejected", f"the request was rejected: {message}", parameter=TOOL_TURN)
     if MISSING_REASONING.search(message):
@@ -180,7 +180,7 @@ def _classify_sent_request(details: _ErrorDetails, *, has_answered: bool) -> Fau
     if "ContextWindowExceededError" in details.class_names:
         return Fault("hopeless", f"the prompt is too long: {message}")
 
-    # litellm also makes up a status for a response that it cannot read. Only this class shows a real one.
+    # litellm also makes up a status for a response that it cannot read. Only `HTTPStatusError` shows a real status.
     has_error_response = "HTTPStatusError" in details.class_names
     if status in (400, 413) or (status == 422 and has_error_response):
         parameter = details.body.get("param") if isinstance(details.body, dict) else None

@@ -47,7 +47,7 @@ CONTEXT_EXCEEDED = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 START_OF_QUOTE = re.compile(r": | raised | returned ")
-"""Where a cause begins to quote a provider or a user's function."""
+"""Matches where our summary in a `Fault.cause` ends, and the words of a provider or a user's function begin."""
 
 
 def summarise_cause(cause: str) -> str:

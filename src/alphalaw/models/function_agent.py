@@ -19,7 +19,7 @@ USABLE_SETTINGS = {"id", "concurrency", "requests_per_minute", "training_step"}
 
 
 class FunctionAgent(UserFunction):
-    """A function whose replies belong to one model of one study.
+    """A user's function that stands in for a model. Its replies are never shared with another study.
 
     We cannot see everything that a function depends on, such as a database or a remote model. So its calls are keyed
     on a random label that its study keeps, and a reply is reused only to finish the study that asked for it.
@@ -41,7 +41,7 @@ class FunctionAgent(UserFunction):
         if "reply_label" in recorded:
             self.identity = {"reply_label": recorded["reply_label"]}
         elif "helpers" in recorded:
-            # The study began before there were labels, and its call keys are made from these two hashes.
+            # The study began before there were labels, and its call keys are made from its fingerprint's hashes.
             self.identity = {"function": recorded["function"], "helpers": recorded["helpers"]}
 
 

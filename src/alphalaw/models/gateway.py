@@ -4,7 +4,7 @@ The protocol asks for every reply through `Gateway.call`, which goes through the
 
 1. Work out the call key. If the ledger has a reply under it, return that.
 2. Wait for a slot in the throttle, and adapt the request to the provider.
-3. Claim the call in the ledger. That reserves its cost, and keeps other runs from sending it too.
+3. Claim the call in the ledger. That reserves its cost, and keeps other runs from sending the same call.
 4. Send it. Store the reply with its cost, or else release the claim.
 5. After a fault, retry with changed parameters, retry after a wait, give the call up, or stop the model.
 
@@ -120,7 +120,7 @@ class Gateway:
         return call_id, reply
 
     def _require_usable_trace(self, request: Request, reply: Json) -> None:
-        """Stop the model if a reply shows that its reasoning cannot be cut. The reply is already in the ledger."""
+        """Stop the model if a reply shows that its trace cannot be read at cuts. The reply is already in the ledger."""
         # Servers differ in how they take a prefill, so the adapter must learn which one wrote the trace.
         if request.trace_part:
             self._adapter.recognise_server(reply)
@@ -186,6 +186,7 @@ class Gateway:
         # The ledger gives the reply in place of a permit if another run has stored one in the meantime.
         if not isinstance(permit, Permit):
             return _StoredReply(permit)
+        # A batch already holds this call, or has reserved the money that it needs.
         if permit is Permit.BATCHED:
             self._adapter.warn_once(
                 "Some calls must wait for a batch, which holds them or the budget for them. `alphalaw status` lists it."
@@ -208,6 +209,7 @@ class Gateway:
             reply = await self._send(request, sent)
         except Exception as error:
             fault = self._react_to_fault(classify_error(error, has_answered=self.n_new_replies > 0), sent_at)
+            # Only a hosted model, which is called through a provider's API, can cost money.
             charged_for = fault.cause if fault.may_be_billed and self.route.is_hosted else None
             await self._writer.write(lambda database: calls.release_claim(database, claim, charged_for))
             return fault
@@ -275,7 +277,7 @@ class Gateway:
 
     def _error_for(self, fault: Fault) -> AlphalawError:
         """Return the error of a call that is given up. Only a scan or a replay can recover from a long prompt."""
-        # The other kinds are "scan" and "replay".
+        # `kind` is "study" for an ordinary experiment, and otherwise "scan" or "replay".
         if fault.exceeds_context and self._study.kind != "study":
             return ContextExceededError(fault.cause)
         return CallFailedError(fault.cause)

@@ -35,7 +35,10 @@ class RowTranscript(NamedTuple):
 
 
 def transcript_columns(rows: Sequence[FileRow]) -> list[str]:
-    """Return the columns that hold lists of messages, whatever they are called. Those of replies are a last resort."""
+    """Return the columns that hold lists of messages, whatever they are called.
+
+    A column of replies, such as `output`, is returned only if no other column holds messages.
+    """
     columns: dict[str, None] = {}
     for row in rows[:SAMPLED_ROWS]:
         dotted_names = (plain_name(name) for name, _ in nested_columns(row.cells))

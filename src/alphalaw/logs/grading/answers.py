@@ -47,7 +47,11 @@ EXTRA_WORDS = 2
 
 
 def logged_belief(turn: LogRecord) -> Belief:
-    """Return what a turn says. An outcome or probabilities can stand without an answer, but not beside an error."""
+    """Return the belief that a turn states.
+
+    A turn without a readable answer still counts if the log gives it a score or probabilities. A turn that holds an
+    error message is always a fallback.
+    """
     if turn.error:
         return Belief(fault=ERROR)
     read = _read_text(turn)
@@ -116,7 +120,7 @@ def read_answer(text: str, options: tuple[str, ...], key: str, *, is_reply: bool
 
 
 def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None:
-    """Read a reply as a run does."""
+    """Return the answer that a reply marks, as in "Answer: 42", using the same readers as a live study."""
     if options:
         place = read_option(_choice(reply), options)
         return None if place is None else options[place]
@@ -128,12 +132,12 @@ def _marked_answer(reply: str, options: tuple[str, ...], key: str) -> str | None
     if not key and (answer := read_open_answer(_choice(reply))):
         return (key_letter(answer) or answer) if _may_be_answer(answer, key) else None
     place = read_option(_choice(reply), LETTERS)
-    # The letter X is the placeholder of Du et al.'s prompts.
+    # Du et al.'s debate prompts ask for an answer "in the form (X)", so an X is only copied from the prompt.
     return None if place is None or (LETTERS[place] == "X" and key != "X") else LETTERS[place]
 
 
 def _may_be_answer(marked: str, key: str) -> bool:
-    """Return False for the prompt's placeholder, and for prose that gives no one number where the key is one.
+    """Return False for the prompt's placeholder, and for prose without exactly one number if the key is a number.
 
     For the key "42", "about 41 plums" may be an answer. "<your answer>" and "between 40 and 45" may not.
     """

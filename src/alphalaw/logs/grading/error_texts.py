@@ -42,7 +42,10 @@ def is_provider_error(text: str) -> bool:
 
 
 def is_error_text(text: str, key: str) -> bool:
-    """Where the key is itself an error's text, as in a question about code, such a text is an answer."""
+    """Return whether a text is an error message that was logged in place of a reply.
+
+    If the answer key is itself an error message, as in a question about code, no text counts as one.
+    """
     if text.casefold() == key.casefold() or (key and is_error_text(key, "")):
         return False
     return is_provider_error(text) or bool(ERROR_IN_PLACE_OF_REPLY.search(text[:ERROR_CHARACTERS]))

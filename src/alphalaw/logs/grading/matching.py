@@ -14,7 +14,10 @@ YES_OR_NO = re.compile(r"\W*(yes|no|true|false)(?:\W*$|[*_]*[,.!:;–—])", re.
 
 
 def key_letter(key: str) -> str | None:
-    """Return the option's letter that a key is. Small letters after d are more often variables or constants."""
+    """Return "B" for a key such as "(b)", or None if the key is not an option's letter.
+
+    Lower-case letters after d give None, because they are more often variables or constants.
+    """
     match = LETTER_KEY.fullmatch(normalise_answer(key))
     letter = (match[1] or match[2]) if match else ""
     return letter.upper() if letter.isupper() or letter in ("a", "b", "c", "d") else None
@@ -27,6 +30,7 @@ def same_answer(answer: str, key: str) -> bool:
         return key_letter(answer) == letter
     if truth_of(key) is not None and truth_of(answer) is not None:
         return truth_of(key) == truth_of(answer)
+    # The distance is None unless the answer is close enough to the key to count as right.
     return distance_from_key(answer, key, "plain") is not None
 
 
@@ -37,5 +41,8 @@ def truth_of(answer: str) -> bool | None:
 
 
 def is_closed_answer(answer: str) -> bool:
-    """Return whether an answer is a letter, a number, yes or no, so that one which differs from it means otherwise."""
+    """Return whether an answer is a letter, a number, yes or no.
+
+    Two such answers that do not match really disagree, whereas two phrases may say the same thing in other words.
+    """
     return bool(key_letter(answer) or re.fullmatch(r"(?i)[-+]?[\d.,/]+|yes|no|true|false", answer))

@@ -76,7 +76,7 @@ def grade_turns(turns: Sequence[LogRecord]) -> list[LogWarning]:
 
 
 def _compare_with_key(turns: list[LogRecord]) -> None:
-    """Set `matches_key` for one problem's turns. Equal answers get one spelling, unless the log scores them apart.
+    """Set `matches_key` for one problem's turns. Equal answers get one spelling, unless their scores differ.
 
     For example, "0.5" and "1/2" get one spelling, so that going from one to the other is no change of answer. If the
     log passes one and fails the other, both stay as they are.
@@ -107,7 +107,7 @@ def _compare_with_key(turns: list[LogRecord]) -> None:
 
 
 def _grade_open_answers(answers: list[str], keys: list[str]) -> tuple[dict[str, str], dict[str, bool | None]]:
-    """Return for each answer the spelling that stands for it, and whether it is right. None is not known."""
+    """Return for each answer the spelling that stands for it, and whether it is right (None if unknown)."""
     key = keys[0] if keys else ""
     if key_letter(key) or (not key and all(map(key_letter, answers))):
         spellings = {answer: answer for answer in answers}
@@ -131,7 +131,7 @@ def _grade_open_answers(answers: list[str], keys: list[str]) -> tuple[dict[str, 
 
 
 def _overlaps(answer: str, key: str) -> bool:
-    """Return whether one's words stand within the other's, as in "Obama" and "Barack Obama". That may be right."""
+    """Return whether the answer is part of the key or the reverse, as with "Obama" and "Barack Obama"."""
     if key_letter(key) or not WORD.search(key) or re.search(r"\d", key) or not WORD.search(answer):
         return False
     return _as_words(key) in _as_words(answer) or _as_words(answer) in _as_words(key)
@@ -159,7 +159,7 @@ def _keys_fit_answers(turns: list[LogRecord], n_matches_in_dataset: int) -> bool
     share_right = sum(bool(turn.matches_key) for turn in graded) / len(graded)
     key_kinds = set(map(_kind, keys))
     if key_kinds == {"words"}:
-        # A model may get every number wrong, but words that never match are more likely no key to these answers.
+        # A model may get every number wrong, but if words never match, the column is probably not the key.
         return n_matches_in_dataset > RARE_MATCH * len(graded)
     if all(re.fullmatch("[0-9]", text) for text in answers | keys) and len(keys) > 2:
         # One side may count the options from 0, and the other from 1.
@@ -267,7 +267,7 @@ def _score_from_other_turns(turn: LogRecord, scored: list[LogRecord]) -> bool | 
 
 
 def _is_scored_by_containing_key(cell: list[LogRecord]) -> bool:
-    """Return whether the log's scores just say whether the reply contains the key, and ours say something else."""
+    """Return whether the log passes exactly the replies that contain the key, and our grades differ from that."""
     scored = [turn for turn in cell if turn.is_correct is not None and turn.accepted_answers and turn.text]
     if len(scored) < MIN_SCORES_TO_COPY_RULE or all(turn.is_correct == turn.matches_key for turn in scored):
         return False

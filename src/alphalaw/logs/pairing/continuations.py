@@ -18,7 +18,8 @@ DEFAULT_CONDITION = "baseline"
 def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
     """Give turns that continue a problem's rounds under another model's name to the model that began it.
 
-    A dated release, or no name, is the same model. For any other, the name becomes "first then second".
+    A dated release of the first model, or a blank name, counts as the same model. If a different model continues, the
+    turns get a joint name such as "gpt-4o then claude".
     """
     later_models: dict[tuple[str, ...], set[str]] = defaultdict(set)
     n_moved = 0
@@ -53,10 +54,10 @@ def join_across_models(turns: list[LogRecord]) -> list[LogWarning]:
 
 
 def _part_continued_by(part: list[LogRecord], earlier: list[list[LogRecord]]) -> list[LogRecord] | None:
-    """Return the earlier part that this one continues, or None if that is not clear.
+    """Return the earlier part that `part` continues, or None if that is not clear.
 
-    It must have none of this part's rounds, and be either the only such part of the same model, or the only earlier
-    part.
+    The earlier part must share no round with `part`. It must also be the only such part from the same model, or else
+    the only earlier part of all.
     """
     steps = {turn.step for turn in part}
     without_overlap = [other for other in earlier if not steps & {turn.step for turn in other}]

@@ -30,7 +30,7 @@ def number_steps(turns: list[LogRecord]) -> None:
 
 
 def missing_first_turns(turns: list[LogRecord]) -> list[LogRecord]:
-    """Return an unscored first turn for each conversation that starts late, so that round 1 is not taken for it."""
+    """Return an empty turn for each conversation that lacks step 0, so that step 1 is not taken for a first answer."""
     starters = {(turn.model, turn.agent) for turn in turns if turn.step == 0}
     missing = []
     for first, *_ in group_records(turns, lambda turn: turn.conversation_id):
@@ -43,7 +43,8 @@ def missing_first_turns(turns: list[LogRecord]) -> list[LogRecord]:
 def attach_feedback(turns: list[LogRecord]) -> None:
     """Put each verdict on the turn that came after it.
 
-    If first turns have verdicts, a row's verdict is on its own answer, and so was shown before the next.
+    If first turns have verdicts, each row's verdict judges that row's own answer, so it moves to the next turn.
+    Otherwise each verdict is already on the turn that it was shown before.
     """
     follows_own_answer = any(turn.has_feedback for turn in turns if turn.step == 0)
     for conversation in group_records(turns, lambda turn: turn.conversation_id):

@@ -7,7 +7,7 @@ ONE_TEAM = "agents"
 
 
 def form_teams(records: list[LogRecord]) -> None:
-    """Set `team` and `agent` for the records of one dataset and condition that name either.
+    """Set `team` and `agent` for the records of one dataset and condition that name a team or an agent.
 
     Where no team is given and the same agent's name stands under several models, each model is a team of its own.
     Agents that never answer in the same round have no team.

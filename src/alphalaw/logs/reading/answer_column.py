@@ -1,6 +1,7 @@
 """Deciding whether a column holds the model's answers or the key, for `doubtful_columns`.
 
-Datasets call the key `answer`, and many logs keep that column. It shows by never changing from round to round.
+Datasets call the key `answer`, and many logs keep that column. A key gives itself away by never changing from round
+to round. `MAYBE_KEY` is the temporary field under which a column called `answer` is kept until this review decides.
 """
 
 from itertools import islice
@@ -17,7 +18,7 @@ from alphalaw.tabular.cells import as_text
 
 SAMPLED_CONVERSATIONS = 300
 CLOSE_AGREEMENT = 0.9
-"""Two readers of the same replies agree at least this often."""
+"""The answers that we read from replies are expected to match those that the log read at least this often."""
 
 
 class AnswerReview(ColumnReview):

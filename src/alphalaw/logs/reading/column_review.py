@@ -1,4 +1,8 @@
-"""What the reviews in `doubtful_columns`, `answer_column` and `score_columns` share."""
+"""The base class of the reviews in `doubtful_columns`, `answer_column` and `score_columns`.
+
+A *review* here checks that a column's values fit the field that it was matched to. An `Entry` is one turn of the log,
+with its values by field.
+"""
 
 from alphalaw.logs import fields
 from alphalaw.logs.options import ReadOptions
@@ -52,7 +56,7 @@ class ColumnReview:
         return all(len({turn.text(field) for turn in turns} - {""}) <= 1 for turns in self.revised)
 
     def has_beliefs_without_feedback(self) -> bool:
-        """Return whether each row has a prior and a posterior, with no word of what came between them."""
+        """Return whether each row has a prior and a posterior, and no answer, score, peer or outcome with them."""
         if self.has(*fields.ANSWERS, "agent", "team", "is_correct", "event_outcome") or not self.revised:
             return False
         # Two columns are a prior and a posterior, unless the user listed them as rounds: `posterior=first,second`.

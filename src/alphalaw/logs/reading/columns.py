@@ -27,11 +27,11 @@ NOT_BESIDE_EVIDENCE = ("verdict", "endorsed", "is_correct", "correct_option", "o
 PAIRS = {"answer": "prior_answer", "posterior": "prior", "posterior_logprobs": "prior_logprobs"}
 """The "after" field and the "before" field of each pair that one row may give, as two turns."""
 SINGLE_VALUED = ("problem_id", "model", "dataset", "condition", "round", "question", "agent", "team", "confidence")
-"""A column of objects is not guessed to be one of these."""
+"""A column that holds JSON objects is never guessed to be one of these fields."""
 SHARED_COLUMNS = ("question", "agent")
-"""These keep their own field when the user also reads them as another, such as the id or the model."""
+"""Columns that may serve two fields: with `--column problem_id=question`, `question` is still the question too."""
 MAYBE_KEY = "maybe_key"
-"""A column called `answer`. Datasets use that name for the key, and logs for the model's answer."""
+"""A temporary field for a column called `answer`, which may hold the key or the model's answer."""
 
 
 @dataclass
@@ -236,7 +236,7 @@ class _ColumnFinder:
             by_field["messages"] = [column]
 
     def _repeated_id(self, guessed: str, round_column: str) -> str:
-        """Return the first id that several rounds share. An id that no two rows share only numbers the rows.
+        """Return the first id column in which a value repeats. A column with no repeats only numbers the rows.
 
         For example, `question_id` may count 1, 2, 3, 4 while `question` repeats in each round. Then `question` is the
         id.

@@ -1,4 +1,8 @@
-"""Telling the user how a log was read, so that a misreading shows before the result does."""
+"""Telling the user how a log was read, so that they can spot a misreading before they see the result.
+
+An `Entry` is one turn or revision as the log gives it, with its values by field. A `LogRecord` is what was read from
+it. Only the entries of turns have the field `round`.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,8 @@
 """Testing the columns of a log of turns against their values.
 
 A column's name can mislead. `answer` may be the key, `confidence` a rating, and `correct` the final score repeated
-on every row. A column that we guessed is set aside when its values do not fit, and one that the user named is refused.
+on every row. A column that we guessed is ignored when its values do not fit. If the user named the column with
+`--column`, values that do not fit are an error.
 """
 
 from collections.abc import Callable

@@ -125,7 +125,7 @@ def turn_entries(tables: Sequence[tuple[LogFile, Columns]], options: ReadOptions
 
 
 def _read_transcripts(rows: list[Entry], notes: list[str]) -> dict[int, list[TranscriptTurn]]:
-    """Return the turns of each row's transcript, by the `id` of its entry."""
+    """Return the turns of each row's transcript, keyed by Python's `id()` of the row's entry."""
     transcripts = {}
     other_speakers: set[str] = set()
     for row_entry in rows:
@@ -172,7 +172,7 @@ def _listing_fields(rows: list[Entry], options: ReadOptions, notes: list[str]) -
         if values and all(isinstance(value, list) for value in values) and not is_key:
             listing.append(field)
     row_values = [rows[0].get(field) for field in listing]
-    # One list that surely holds rounds vouches for the others.
+    # If one of the lists is known to hold rounds, the row's other lists are taken to hold rounds too.
     is_confirmed = [options.is_named(field) or rows[0].get(field).column in (field, "correct") for field in listing]
     if listing and not any(is_confirmed):
         raise InputError(
@@ -236,7 +236,7 @@ def _unfold(
         elif len(row_values) < n_turns:
             raise row_entry.row.error(f"has {n_turns} turns, but {field} for only {len(row_values)}")
 
-    # A row of round 5 with three turns holds rounds 3, 4 and 5. With a time or no round, they count from 0.
+    # A row of round 5 with three turns holds rounds 3, 4 and 5. If its round is a time or missing, they count from 0.
     last_round = None if read_time(row_entry.text("round")) else read_whole_number(row_entry.get("round"))
     first_round = 0 if last_round is None else last_round - n_turns + 1
     if not transcript and not columns.holds_pairs:

@@ -1,4 +1,4 @@
-"""Refusals that name the flag to add, using the log's own columns."""
+"""Error messages for a log that cannot be read. They suggest the flag to add, using the log's own columns."""
 
 import re
 import shlex
@@ -25,7 +25,7 @@ WAYS = """\
   forecasts of an event:    --column posterior=NAME --column event_outcome=NAME
   a row for each revision:  --column prior=NAME --column verdict=NAME --column posterior=NAME
 For a join, or any other shape, select the fields with --query SQL"""
-"""The layouts that a refusal lists, each with the flags that read it."""
+"""The shapes of log that the error message lists, each with the flags that read it."""
 PLACE_IN_ORDER = re.compile(r"\d+|initial(?:ly)?|first|before|second|after|revised|final(?:ly)?")
 """Matches the part of a column's name that tells its round, as in `answer_2` and `final_answer`."""
 ORDER_OF_WORDS = {"ini": 0, "fir": 0, "bef": 0, "sec": 1, "aft": 1, "rev": 1, "fin": 10**6}
@@ -39,12 +39,12 @@ NO_ROUNDS = re.compile(
     """,
     re.VERBOSE,
 )
-"""Matches names that are no rounds, such as `agent_#_answer`. The # stands where `PLACE_IN_ORDER` matched."""
+"""Matches columns that do not hold rounds, such as `agent_#_answer`. The # stands where `PLACE_IN_ORDER` matched."""
 SCORE_NAME = re.compile(r"correct|pass|solved|success|score|reward|outcome|_acc$")
 
 
 def missing_fields_error(file: LogFile, problem: str) -> InputError:
-    """Return the refusal for a log whose columns give no turns."""
+    """Return the error for a log whose columns give no turns. `problem` says what is wrong, as in "has no rounds"."""
     examples: dict[str, Any] = {}
     for row in file.rows[:50]:
         for name, value in nested_columns(row.cells):
@@ -96,7 +96,10 @@ def column_flag(field: str, column: str) -> str:
 
 
 def distinguishing_columns(first: FileRow, second: FileRow, rows: Sequence[FileRow], used: set[str]) -> str:
-    """Return a sentence that names the unread columns, with few values, in which two rows differ. It may be empty."""
+    """Return a sentence that names the columns which could tell two rows apart, or the empty text.
+
+    Such a column is not in `used`, differs between the two rows, and has few enough values to be a condition.
+    """
     labels = []
     for name, value in nested_columns(second.cells):
         column = plain_name(name)

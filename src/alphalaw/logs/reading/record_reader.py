@@ -16,7 +16,7 @@ from alphalaw.logs.records import LogRecord
 
 
 class RecordReader:
-    """Fills in the records of one file from its entries."""
+    """Fills in the records of one file from its entries. An entry holds a turn's or a revision's values by field."""
 
     has_row_for_each_option = False
 
@@ -35,7 +35,7 @@ class RecordReader:
         return record
 
     def read_confidence(self, entry: Entry, name: str) -> float | None:
-        """Return the single probability in the field `name`, or in its logarithm's field."""
+        """Return the single probability in the field `name`, or else the one that `{name}_logprobs` gives."""
         field, row_value = entry.belief(name)
         if field.endswith("logprobs") and not row_value.is_missing:
             return values.probability_from_logprob(row_value)

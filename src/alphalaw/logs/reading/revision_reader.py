@@ -53,7 +53,7 @@ class RevisionReader(RecordReader):
             if all(entry.get(field).is_missing for field in ("evidence", "endorsed", "endorsed_index")):
                 return None
             if all(entry.belief(name)[1].is_missing for name in VECTORS):
-                # With no belief at all the options are not known, but it still counts as a fallback.
+                # With no belief at all the options are not known, but the revision is kept, as a fallback.
                 return record
             raise entry.row.error(
                 "needs prior and posterior as lists, or one row per option with a column option, "

@@ -14,9 +14,9 @@ ROUND_WORDS = (
     re.compile(r"(?<![a-z])(?:round|iteration|iter|turn|step|attempt)[\W_]*(\d{1,9})", re.IGNORECASE),
     re.compile(r"(?<![a-z])(?:trial|try|retry|revision)[\W_]*(\d{1,9})", re.IGNORECASE),
 )
-"""A number that its name calls a round, as in `round2_seed907`. The surer words come first."""
+"""Match a number after a word for a round, such as the 2 in `round2_seed907`. The less ambiguous words come first."""
 OTHER_WORDS = re.compile(r"(?<![a-z])(?:seed|temp|temperature|shard|part|gpt|llama)[\W_]*\d+(?:\.\d+)?", re.IGNORECASE)
-"""A number that is no round."""
+"""Matches a number that counts something other than rounds, such as `seed907`."""
 FIRST_ROUND = re.compile(r"(?<![a-z])(?:initial|first|original|before|baseline|base|pre)(?![a-z])", re.IGNORECASE)
 DIGITS = re.compile(r"\d{1,9}")
 
@@ -73,7 +73,7 @@ def _in_given_order(labels: dict[str, RowValue], round_order: Sequence[str]) -> 
 def _from_names(labels: dict[str, RowValue]) -> dict[str, float]:
     """Return each label's number, by the first rule that fits all the labels. Raises InputError if none does.
 
-    - A word calls a number a round: `round2_seed907` is 2.
+    - A number follows a word such as "round": `round2_seed907` is 2.
     - There is one number, or only one that varies: `run7_v1` and `run7_v2` are 1 and 2.
     - There are two labels, and one is plainly the first: `initial` and `revised` are 0 and 1.
     """

@@ -66,7 +66,8 @@ class ScoreReview(ColumnReview):
             return
         score = ROW_SCORE if self.has(ROW_SCORE) else "is_correct"
         has_peers = self.has("agent", "team") and self.has(*fields.POSTERIORS)
-        # Agents that only trade probabilities are forecasting. A blank outcome marks the event as unresolved.
+        # Agents that only trade probabilities are forecasting. A blank `event_outcome` is added, to mark the
+        # entries as forecasts of an event whose outcome is not known.
         if has_peers and not self.has(score):
             for entry in self.entries:
                 entry.row_values["event_outcome"] = entry.get("event_outcome")

@@ -1,6 +1,7 @@
-"""Cutting a conversation into turns. A turn is one answer of the model, and all that came since its last answer.
+"""Splitting a conversation into turns. A turn is one answer of the model, and all that came since its last answer.
 
-A message with `is_context` is a worked example or a planted answer. The model did not write it, so it is never a turn.
+A message with `is_context` is a worked example or an answer that was scripted for the model. The model did not write
+it, so it is never a turn.
 """
 
 import json
@@ -41,7 +42,7 @@ class TranscriptTurn:
 
 
 def mark_written_calls(messages: list[Message]) -> None:
-    """Treat a call that an agent wrote out as text like any other, and the message after it as the tool's result."""
+    """Turn a tool call that is written out as text into a real one, and the message after it into the tool's result."""
     for message, following in zip_longest(messages, messages[1:]):
         if message.role != "assistant" or message.tool_calls or ANSWER_IN_TEXT.search(message.text):
             continue
@@ -92,8 +93,8 @@ def cut_into_turns(messages: list[Message]) -> list[TranscriptTurn]:
         if message.role != "assistant" or message.is_context:
             continue
         submitted = _submitted_answer(message)
-        # Two replies are no answers: "Done!" after an answer was submitted, and "How can I help?" before the user
-        # speaks.
+        # Two kinds of reply are not answers: "Done!" after an answer was submitted, and "How can I help?" before the
+        # user speaks.
         is_closing_remark = bool(turns and turns[-1].submitted) and not has_user_spoken_since_turn and not submitted
         is_greeting = not turns and not has_user_spoken_since_turn and any(other.role == "user" for other in messages)
         if submitted or not (message.tool_calls or is_closing_remark or is_greeting):

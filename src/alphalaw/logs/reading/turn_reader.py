@@ -25,7 +25,7 @@ from alphalaw.tabular.cells import as_text, unpack_cell
 
 NO_KEY = ("", "n/a", "#n/a", "nan", "?", "tbd")
 NO_NUMERIC_KEY = ("unknown", "none", "null", "na", "-")
-"""These stand for a missing key where the others are numbers. Elsewhere they may be answers."""
+"""These stand for a missing key if most keys in the file are numbers. Otherwise they may be real keys."""
 
 
 class TurnReader(RecordReader):
@@ -75,7 +75,7 @@ class TurnReader(RecordReader):
             self._apply_users_reader(record, entry)
 
     def _is_failed_call(self, record: LogRecord, entry: Entry) -> bool:
-        """A column called `error` may instead hold what a test said of a wrong answer."""
+        """Return whether the `error` column tells of a failed call, and not of a test that a wrong answer failed."""
         error = entry.get("error")
         if error.is_missing or values.as_truth(error) is False:
             return False
@@ -86,7 +86,7 @@ class TurnReader(RecordReader):
         return False
 
     def _apply_users_reader(self, record: LogRecord, entry: Entry) -> None:
-        """Where it finds nothing, the turn is read in the usual way."""
+        """Set the answer with the user's pattern or function. If that finds none, the record is left as it is."""
         assert self.options.find_answer
         for text in filter(None, (record.reply, record.answer)):
             try:
@@ -139,7 +139,7 @@ class TurnReader(RecordReader):
             raise entry.row.error("evidence is missing or all zero")
 
     def _read_open_key(self, record: LogRecord, entry: Entry) -> None:
-        """A list of texts gives several accepted answers. A list of numbers is one answer."""
+        """Read the key of an open problem. ["Paris", "Lutetia"] gives two accepted answers, but [1, 2] is one."""
         if not entry.has(*POSTERIORS) and (entry.text("correct_index") or entry.text("endorsed_index")):
             raise entry.row.error(
                 "an index needs the options: add --column options=NAME, or give correct_option and endorsed"

@@ -1,5 +1,6 @@
 """Reading probabilities over several options, and the option that a key or a verifier names, for the record readers.
 
+A *vector* is a prior, evidence or posterior with a number for each option.
 `Entry.belief(name)` returns the field that gives a vector, such as `prior` or `prior_logprobs`, and then its value.
 """
 
@@ -38,7 +39,7 @@ class Vector:
 def listed_vectors(
     entry: Entry, vector_names: Sequence[str], *, sort_keys: bool = False
 ) -> tuple[list[str] | None, dict[str, Vector]]:
-    """Read vectors that are given as lists or as objects.
+    """Read vectors that are given as lists, such as [0.7, 0.3], or as JSON objects, such as {"A": 0.7, "B": 0.3}.
 
     Returns:
         The candidates' names, if the entry gives any, and each wanted vector.

@@ -19,7 +19,7 @@ class TimedConversation:
 
 
 def keep_within(window: Window, entries: list[Entry], notes: list[str]) -> list[Entry]:
-    """Return the entries of the conversations whose first turn is in the window. None is cut in two.
+    """Return the entries of the conversations whose first turn is in the window. Each is kept whole.
 
     A log of several days may ask one problem again and again. Each time is then kept as a trial of its own.
     """
@@ -44,7 +44,7 @@ def keep_within(window: Window, entries: list[Entry], notes: list[str]) -> list[
 
 
 def _group_by_problem(entries: list[Entry]) -> list[list[Entry]]:
-    """Group the turns that only their times can tell apart. The agents of a debate are kept or left together."""
+    """Group the turns that only their times can tell apart. All the agents of a debate go into one group."""
     groups: dict[tuple[object, ...], list[Entry]] = {}
     for entry in entries:
         key = entry.conversation_id
@@ -55,7 +55,7 @@ def _group_by_problem(entries: list[Entry]) -> list[list[Entry]]:
 
 
 def _split_into_teams(entries: list[Entry]) -> list[list[Entry]]:
-    """Where models share their agents' names, each model is a team of its own."""
+    """Split the entries by model if two models have an agent of the same name. Otherwise they are one team."""
     speakers = {(entry.text("model"), entry.text("agent")) for entry in entries}
     if len(speakers) == len({agent for _, agent in speakers}):
         return [entries]

@@ -91,7 +91,8 @@ def _count_shared_openings(transcripts: Sequence[Transcript]) -> list[int]:
             count += 1
         counts.append(count)
 
-    # Runs of one question, and questions about pictures, also share their openings. No varied question follows those.
+    # Repeated runs of one question, and questions about pictures, also share their openings. Real examples differ in
+    # that the prompts after them vary more than the openings do.
     affected = [(transcript, count) for transcript, count in zip(transcripts, counts, strict=True) if count]
     openings = {transcript.turns[0].prompt for transcript, _ in affected}
     questions = {transcript.turns[count].prompt for transcript, count in affected}
@@ -99,7 +100,7 @@ def _count_shared_openings(transcripts: Sequence[Transcript]) -> list[int]:
 
 
 def _count_other_questions(transcripts: Sequence[Transcript]) -> int:
-    """Return how many turns open every conversation with other questions than the one that its key is for.
+    """Return how many turns at the start of every conversation are examples, asked before the real question.
 
     Such examples differ from problem to problem. They show in that a later prompt is again a new question, worded
     like the first, and that no reply before it ends in the key.

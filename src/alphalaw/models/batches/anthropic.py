@@ -1,4 +1,8 @@
-"""Anthropic's Message Batches. A batch there cannot be labelled, so our label goes into each of its requests."""
+"""Anthropic's Message Batches. A batch there cannot be labelled, so our label goes into each of its requests.
+
+The *label* is our own id for a batch, stored as `Batch.batch`. With it, `find` can recognise a batch whose provider id
+was never recorded.
+"""
 
 from typing import Any
 

@@ -2,7 +2,7 @@
 
 A batch can take a day, so no call waits for one. `call` returns a reply if the ledger has it. Otherwise it queues the
 request and raises, which ends that trial for now. The run's batch rounds then `submit` the queue, `collect` the
-results into the ledger, and replay the trials, each of which gets one turn further.
+results into the ledger, and run the trials again from their start, so that each gets one turn further.
 
 Each step of a batch is written to the ledger before it is taken. So a run can be killed at any moment, and a later run
 carries on without paying for any call twice.
@@ -65,7 +65,7 @@ class _RetryState:
     """What has happened to a call that failed in one of this run's batches."""
 
     n_attempts: int = 0
-    """How often it has failed in a way that no change could mend."""
+    """How often it has failed in a way that no change to the request could mend."""
     tentative_changes: list[str] = field(default_factory=list)
     """The changes to try in its next batch, such as leaving out a parameter that the provider refused."""
     final_fault: Fault | None = None
@@ -233,7 +233,7 @@ class BatchGateway(Gateway):
         try:
             prepared = await self._service.prepare(label, [await self._translate(call) for call in reserved])
             if not self.is_stopped:
-                # This fails if another run has taken this one for dead, and has freed the batch's calls.
+                # This is False if another run concluded that our run had died, and freed the batch's calls.
                 may_create = await self._writer.write(partial(batches.mark_creating, batch=label))
             if not may_create:
                 await self._writer.write(partial(batches.close_batch, batch=label))
@@ -356,8 +356,8 @@ class BatchGateway(Gateway):
         elif has_other_batches or batch.n_calls == 1:
             self._pacing.max_calls = batch.n_calls
         else:
-            # An earlier run submitted this batch and exited. Such runs cannot count refusals in a row, so the size is
-            # halved at the first one. Both halves go right away.
+            # An earlier run submitted this batch and exited. The count of refusals does not carry over between runs, so
+            # the size is halved at the first refusal, and the smaller batches are submitted without a wait.
             self._pacing.halve(batch.n_calls)
         self._report_full_queue(Fault("throttled", cause))
 
@@ -469,7 +469,7 @@ class BatchGateway(Gateway):
         return fault
 
     def _plan_retry(self, call: SubmittedCall, fault: Fault, *, others_succeeded: bool) -> None:
-        """Decide how a failed call goes into the next batch when its trial is replayed, or else give it up.
+        """Decide how a failed call goes into the next batch when its trial is run again, or else give it up.
 
         Args:
             call: The call that failed.

@@ -1,4 +1,7 @@
-"""The Gemini API's batch jobs, with requests and replies in files."""
+"""The Gemini API's batch jobs, with requests and replies in files.
+
+The *label* is our own id for a batch, stored as `Batch.batch`. The *provider id* is Google's name for the job.
+"""
 
 import io
 from typing import Any
@@ -84,7 +87,7 @@ class GeminiBatches(BatchService):
             raise NoResultsError(f"batch {provider_id} has ended, but its output file is not there yet")
         results = read_results(await self._client.files.download(file=file), _read_row) if file else {}
         if state == "failed":
-            # The SDK leaves out a job's error, so we ask for the job again without it.
+            # The SDK leaves out a job's error, so we fetch the job again with a plain HTTP request.
             operation = await self._http.get(f"{self._endpoint}/{provider_id}", headers={"x-goog-api-key": self._key})
             error = operation.raise_for_status().json().get("error") or {}
             return EndedBatch("refused" if _http_status(error) == 429 else state, results, error.get("message", ""))

@@ -1,4 +1,7 @@
-"""OpenAI's Batch API: upload a file, create a batch from it, and download a file of replies and one of errors."""
+"""OpenAI's Batch API: upload a file, create a batch from it, and download a file of replies and one of errors.
+
+The *label* is our own id for a batch, stored as `Batch.batch`. The *provider id* is OpenAI's id for it.
+"""
 
 from typing import Any
 

@@ -46,13 +46,13 @@ class Pacing:
             self.halve(n_calls)
 
     def halve(self, n_calls: int) -> None:
-        """Limit the next batches to half of this size."""
+        """Limit the next batches to half of `n_calls`, the size of a refused batch."""
         self.max_calls = max(n_calls // 2, 1)
         self.is_hopeless = n_calls == 1
         self._forget_refusals()
 
     def record_delivery(self) -> None:
-        """Let the next batch go at once and be twice as large, because one has left the queue."""
+        """Let the next batch go at once and be twice as large, because a batch has left the provider's queue."""
         self.max_calls = min(2 * self.max_calls, MAX_CALLS_PER_BATCH)
         self._next_submission_at = 0.0
         self._forget_refusals()

@@ -98,7 +98,7 @@ class BatchService(ABC):
 
     @abstractmethod
     async def find(self, batch: Batch, known_ids: set[str]) -> str | None:
-        """Return the provider id of a batch whose creation was never recorded, or None if the provider has none such.
+        """Return the provider id of a batch whose creation was never recorded, or None if it is not found.
 
         Args:
             batch: The batch as the ledger has it.

@@ -1,6 +1,7 @@
 """What the ledger keeps about a call while its batch runs.
 
-A batch may be collected by a later run, even by a later version of alphalaw. So the stored keys never change.
+A batch may be collected by a later run, even by a later version of alphalaw. So the names in the stored JSON must
+never change.
 """
 
 from dataclasses import asdict, dataclass
@@ -25,7 +26,7 @@ class SubmittedCall:
     request: Request
     """What the protocol asked for."""
     sent: Json
-    """The parameters that it goes with."""
+    """The parameters that are sent to the provider, such as the token limit."""
     tentative_changes: list[str]
     """The changes that are being tried after a rejection, such as a parameter left out. Stored as "suspects"."""
 

@@ -29,7 +29,7 @@ class Adapters:
         self._base_modules = {path: module for path, module in model.named_modules() if path}
 
     def activate(self, adapter: ModelWeights | None) -> None:
-        """Replace the adapter in use with this one, or with none.
+        """Remove the adapter in use, and load `adapter` in its place unless that is None.
 
         Raises:
             InputError: If it is not a plain LoRA adapter, or does not fit the model.

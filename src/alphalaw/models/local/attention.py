@@ -41,7 +41,7 @@ class GroupIndices:
     query_bounds: torch.Tensor
     """Where each row's new tokens start among the group's queries, and then their total, as int32."""
     key_bounds: torch.Tensor
-    """The same for each row's tokens in `read_slots`."""
+    """Where each row's tokens start in `read_slots`, and then their total, as int32."""
 
 
 class RowGroup:
@@ -84,7 +84,7 @@ class StepLayout:
     """Where the tokens of one step come from and go to. The model passes it on to `attend` in every layer.
 
     Attributes:
-        pool: The states of all rows.
+        pool: The keys and values of all rows.
         groups: The step's rows, in the order of its tokens.
     """
 

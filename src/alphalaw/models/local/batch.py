@@ -24,7 +24,7 @@ class Row:
     """A sequence whose next token is to be predicted.
 
     Attributes:
-        job_id: The job that the row belongs to.
+        job_id: The job, or call to the model, that the row belongs to.
         tokens: The prompt, and whatever has been written so far.
         parent: A row of the latest step that this one branches from, if there is one.
         read_count: How many of the tokens the model has read, so that their states are held.
@@ -67,7 +67,7 @@ class Batch(ABC):
 
     Attributes:
         running: The rows that have started, oldest first.
-        waiting: The rows that have not, in the order in which they will start.
+        waiting: The rows that have not started, in the order in which they will.
         limits: How large a step may be at present.
     """
 
@@ -105,7 +105,7 @@ class Batch(ABC):
         self._drop_states()
 
     def share_memory(self, models: int) -> None:
-        """From the next restart on, leave memory for the states of this many loaded models in all."""
+        """From the next restart on, divide the memory for states equally between this many loaded models."""
         self._models_in_memory = models
 
     def shrink(self) -> Row | None:

@@ -101,7 +101,7 @@ class Completion(Row):
         text = tokenizer.decode(self._answer, skip_special_tokens=True)
         is_free_text = not (self._sampling.top_logprobs or self._grammar)
         if is_free_text and self._prompt.ends_with_answer_label:
-            # The label shows the readers of free text where a base model's answer is.
+            # A base model's prompt ends in "Answer:". Repeating that marker lets the reply's answer be found.
             text = BASE_ANSWER_LABEL + text
         message = {"role": "assistant", "content": text}
         if self._thinking.tokens:

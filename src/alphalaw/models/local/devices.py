@@ -1,7 +1,7 @@
 """Deciding where a local model runs, in which precision, and how many calls it takes at once.
 
 The route asks for the precision and the number of calls, and `engine` asks for the placement. torch is imported inside
-the functions, so that a study of hosted models never loads it.
+the functions, so that a study which only calls providers' APIs never loads it.
 """
 
 from functools import cache
@@ -104,7 +104,10 @@ def count_weight_bytes(weights: ModelWeights) -> int:
 
 @cache
 def free_bytes_at_start(device: str) -> int:
-    """Return a GPU's free memory when it was first asked. Later, our own workers fill it, but they can give it back."""
+    """Return the memory that was free on a GPU at the first call of this function.
+
+    A later reading would be too low, because it leaves out the memory that our own workers hold and can give back.
+    """
     return free_bytes(device)
 
 

@@ -1,7 +1,7 @@
 """Sending jobs to the worker processes that run local models, and awaiting their replies.
 
-The sender of a `local/` model calls `complete`. Each device gets a process, and not a thread, because a step of a model
-is thousands of short Python calls. In a thread they would queue for the interpreter's lock behind the study's own work,
+The sender of a `local/` model calls `complete`. Each device gets a process, and not a thread, because a forward pass is
+thousands of short Python calls. In a thread they would queue for the interpreter's lock behind the study's own work,
 and behind every other GPU.
 
 A worker reads pickled `(job id, job)` pairs from its standard input, where a job of None cancels that id. It writes
@@ -51,7 +51,10 @@ def stop_idle_workers() -> None:
 
 
 def choose_copy(job: Job, copies: int) -> int:
-    """Return which copy of the model gets a job. Later turns go to the copy that has their start cached."""
+    """Return which copy of the model gets a job, going by a hash of the conversation's first question.
+
+    All turns of a conversation thus go to one copy, which has the earlier turns in its cache.
+    """
     question = next((turn["content"] for turn in job.messages if turn["role"] == "user"), "")
     return zlib.crc32(question.encode(errors="replace")) % copies
 
@@ -81,7 +84,7 @@ class Engine:
                     self._workers.pop(group).stop()
 
     def _worker_for(self, devices: DeviceGroup) -> "WorkerProcess":
-        """Return a worker that has these devices. A GPU never has two, since each would try to fill its memory."""
+        """Return a worker that has these devices. Two workers never share a GPU, since each would fill its memory."""
         for group, worker in self._workers.items():
             if worker.is_alive and set(devices) <= set(group):
                 return worker

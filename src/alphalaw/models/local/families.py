@@ -14,13 +14,13 @@ PACKED = (
     *("gpt2", "gpt_neox", "gptj", "granite", "granitemoe", "llama", "ministral", "ministral3", "mistral", "mixtral"),
     *("olmo", "olmo2", "olmo3", "olmoe", "opt", "phi", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3", "starcoder2"),
 )
-"""Families whose tokens affect each other only through plain or sliding-window attention. `packed` runs them."""
+"""Families whose tokens affect each other only through plain or sliding-window attention. `packed.py` runs them."""
 
 PADDED = (
     *("bloom", "falcon", "gemma2", "gpt_neo", "gpt_oss", "lfm2", "lfm2_moe", "qwen3_5", "qwen3_5_moe"),
     *("qwen3_5_moe_text", "qwen3_5_text", "qwen3_next", "stablelm"),
 )
-"""Families with convolutions, recurrences or an attention function that cannot be replaced. `padded` runs them."""
+"""Families with convolutions, recurrences or an attention function that cannot be replaced. `padded.py` runs them."""
 
 
 def read_config(weights: ModelWeights) -> Any:

@@ -1,7 +1,9 @@
-"""Constraining a `stated` reply to a JSON object of probabilities that sum to about 1, and a label to its words.
+"""Constraining a `stated` reply to a JSON object of probabilities that sum to about 1.
 
 A JSON schema cannot constrain a sum. So each entry of the object, such as `"B": 0.25,`, gets a regular expression of
 its own, for the probability that is still left. llguidance works out which tokens that expression allows.
+
+`WordsGrammar` does the same for a labeller's reply, a JSON object in which each value is one of a few allowed words.
 """
 
 import re
@@ -49,7 +51,7 @@ class EntryState:
 class EntryGrammars:
     """The grammars of all entries, for one tokenizer.
 
-    Rows pass through the same few states again and again, so each state is worked out only once.
+    Replies pass through the same few states again and again, so each state is worked out only once.
 
     Attributes:
         state_after: A function that returns the `EntryState` of an entry after a tuple of tokens.

@@ -16,7 +16,7 @@ MIN_TOKENS_TO_CONVERT = 16
 
 
 class SharedLinear(torch.nn.Linear):  # type: ignore[misc]
-    """A linear layer on the very weights of another. They take no more memory, and any tie to the embeddings holds."""
+    """A linear layer that uses another layer's weights without copying them, so tied embeddings stay tied."""
 
     def __init__(self, linear: Any) -> None:
         super().__init__(linear.in_features, linear.out_features, device="meta")

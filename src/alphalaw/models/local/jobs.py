@@ -27,11 +27,11 @@ class Sampling:
     seed: int = 0
     """Together with a choice's index, this fixes its random draws."""
     top_logprobs: int = 0
-    """How many of the likeliest tokens to list at each position, beside the capital letters. 0 lists nothing."""
+    """How many of the likeliest tokens to list at each position. Capital letters are listed too, unless this is 0."""
     stated_letters: tuple[str, ...] = ()
-    """The letters to state a JSON distribution over. Empty for free text."""
+    """The option letters that are the keys of a JSON reply such as {"A": 0.7, "B": 0.3}. Empty for any other reply."""
     word_choices: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """For a JSON object of words, such as a label: each key with the words that it allows. Otherwise empty."""
+    """For a JSON reply whose values are words, as a labeller's is: each key with its allowed words. Otherwise empty."""
     word_letters: tuple[str, ...] = ()
     """The option letters that are also words, such as "A". See `next_word`."""
 

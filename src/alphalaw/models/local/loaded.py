@@ -1,4 +1,4 @@
-"""Deciding which models a worker keeps in memory."""
+"""Deciding which local models a worker process keeps in memory. A `Network` is one loaded model."""
 
 import gc
 

@@ -91,7 +91,8 @@ def find_local_model(study: Study, model: str, recorded: Json) -> LocalModel:
         raise InputError(f"{model}: {error}") from None
     weights = find_weights(name, settings.dtype or default_dtype(devices))
 
-    # The two readings of a letter must never be mixed, so a study that began without the check goes on without it.
+    # The check of the next word changes the probabilities of "A" and "I", so a study that began without it must go on
+    # without it.
     is_new_study = not recorded
     checks_next_word = bool(recorded.get("checks_next_word", is_new_study))
     uses_logprobs = any(ELICITATIONS[elicitation].uses_logprobs for elicitation in study.elicitations_of(model))

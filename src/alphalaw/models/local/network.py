@@ -28,7 +28,7 @@ class Network:
         model: The transformers model.
         weight_bytes: The memory that its weights take.
         context: The most tokens that a prompt and its reply may have together.
-        batch: The rows that the model is working on, and their states.
+        batch: The token sequences that the model is working on, and their cached states.
     """
 
     def __init__(self, weights: ModelWeights, devices: DeviceGroup) -> None:

@@ -5,7 +5,8 @@ asks what would come next, and the letter's probability is split in two:
 
     P(the answer is A) = P("A") × P(the next token does not continue a sentence | "A")
 
-The reply lists the first part under the letter, and the other part under "A …", which no reader takes for a letter.
+The reply lists that part under the letter, and the rest under "A …", which is never parsed as an option's letter.
+A *row* is one sequence of tokens in the model's batch.
 """
 
 import math
@@ -18,7 +19,7 @@ from alphalaw.models.local.vocabulary import Vocabulary
 
 SENTENCE_SUFFIX = " …"
 MIN_SHARE_OF_LETTER = 0.01
-"""A letter has several tokens, such as "A" and " A". One with a smaller share of its probability is not checked."""
+"""A letter has several tokens, such as "A" and " A". A token below this share of their sum is not checked."""
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,11 @@ from alphalaw.models.local.devices import DeviceGroup, free_bytes, is_cuda
 from alphalaw.models.local.pool import Pool, PrefixCache, Slots
 
 MAX_SLOTS = 2**20
-"""More would be of no use, however small the model."""
+"""The largest size of the pool. More slots would be of no use, however small the model."""
 START_BELOW_SHARE = 0.9
 """A row starts only while the running rows fill less than this share of the pool, which leaves them room to grow."""
 CACHE_BYTES_WITHOUT_GPU = 2_000_000_000
-"""Other programs need main memory too, so there the cache is emptied down to this size before the pool is full."""
+"""Without a GPU, the cache is kept to this size even if the pool has room, since other programs need memory too."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class PackedBatch(Batch):
         return [rows[place] for place in ready_places], logits
 
     def _pause_rows_that_do_not_fit(self) -> int:
-        """Send the youngest rows back to wait until the others fit in the pool, and return the others' tokens.
+        """Send the youngest rows back to wait until the rest fit in the pool. Return how many tokens the rest have.
 
         Shared tokens count once for each row, because attention gathers a copy of them for each.
         """

@@ -19,7 +19,7 @@ PADDING_TOKEN = 0
 
 
 class PaddedBatch(Batch):
-    """Runs rows as a rectangle, with transformers' own cache of states."""
+    """Runs rows padded to one length, as a rectangle of tokens, with transformers' own cache of states."""
 
     def __init__(self, model: Any, devices: DeviceGroup) -> None:
         super().__init__(model, devices)
@@ -30,7 +30,7 @@ class PaddedBatch(Batch):
         """For each row of the latest step, where its states are in the rectangle."""
 
     def add(self, row: Row) -> None:
-        """Queue a row. One that branches from a row of the latest step joins the next, with a copy of its states."""
+        """Queue a row. If its parent ran in the latest step, it joins the next step with the parent's states."""
         if row.parent in self._places:
             self._places[row] = self._places[row.parent]
             row.read_count = row.parent.read_count

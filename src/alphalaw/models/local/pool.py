@@ -1,7 +1,8 @@
 """The memory that holds attention keys and values, and the cache of sequences whose states are still in it.
 
-The pool is divided into *slots*, each of which holds the states of one token in every layer. A row of a `packed` batch
-is a list of slots. Rows that start with the same tokens list the same slots, so sharing a prefix copies nothing.
+The pool is divided into *slots*, each of which holds one token's *states*: its keys and values in every layer. A *row*
+is one sequence of tokens in a `packed` batch, and has a list of slots. Rows that start with the same tokens list the
+same slots, so sharing a prefix copies nothing.
 """
 
 from bisect import bisect_left, insort

@@ -2,6 +2,8 @@
 
 Only a few numbers for each row come back from the device, never a whole row of logits. `scheduler` starts the work
 right after a step, and collects the results later, so that a GPU is waited for only once in a step.
+
+A *row* is one sequence of tokens in the batch, and a *step* is one forward pass over the rows.
 """
 
 from dataclasses import dataclass
@@ -25,7 +27,7 @@ class Draw:
     allowed_tokens: NDArray[np.int64] | None = None
     """The only tokens that may be drawn, or None for all."""
     top_logprobs: int = 0
-    """How many of the likeliest tokens to list, beside the capital letters. 0 lists nothing."""
+    """How many of the likeliest tokens to return logprobs for. Capital letters are listed too, unless this is 0."""
 
 
 @dataclass(slots=True)
@@ -37,7 +39,7 @@ class Prediction:
     drawn: int
     """The token that was drawn."""
     drawn_logprob: float = 0.0
-    """Its log-probability, if a list was asked for."""
+    """Its log-probability, if `Draw.top_logprobs` is above 0."""
     logprobs: dict[int, float] | None = None
     """The log-probabilities of the listed tokens, before any temperature or grammar."""
 

@@ -1,7 +1,7 @@
 """Taking the jobs of one model through its batch, one step at a time, until their replies are complete.
 
-A step has two halves. `start_step` queues the work on the device, and `finish_step` waits for the result. `worker`
-takes in new jobs between the two.
+A *step* is one forward pass, and has two halves. `start_step` queues the work on the device, and `finish_step` waits
+for the result. `worker` takes in new jobs between the two.
 
 A *job* is one call, and a *row* is one sequence of tokens in the batch. A job has a `Completion` row for each choice.
 It may also have `NextWordRow`s, which *split* the probability of "A" between the option letter and the English word.

@@ -208,7 +208,7 @@ def _drop_repeated_opener(turn_opening: str, prefill: str) -> str:
 
 
 def _closer_still_awaited(turn_opening: str, prefill: str) -> re.Pattern[str] | None:
-    """Return the closer that the template's opening awaits, unless the prefill holds it."""
+    """Return the closer for the thinking that the template itself opened, or None if the prefill has closed it."""
     closer = awaited_closer(turn_opening)
     return None if closer is None or closer.search(prefill) else closer
 
@@ -226,7 +226,7 @@ def _find_variables(source: str) -> set[str]:
 
 
 def _fix_date(source: str) -> str:
-    """Replace calls such as `strftime_now("%Y")` in a template's text, since transformers accepts no such function."""
+    """Replace calls such as `strftime_now("%Y")` in a template's text, so that they always give `FIXED_DATE`."""
     source = re.sub(r"""strftime_now\(\s*(["'].*?["'])\s*\)""", lambda call: FIXED_DATE.strftime(call[1]), source)
     if re.search(r"strftime_now\s*\(", source):
         raise InputError("its chat template prints today's date in a way that cannot be fixed; edit it in a copy")

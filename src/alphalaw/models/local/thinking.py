@@ -33,7 +33,7 @@ class Thinking:
         return self._awaited_closer is not None
 
     def extend(self, prediction: Prediction) -> list[int]:
-        """Add the next tokens of the thinking and return them, or return none if the answer is due."""
+        """Add the next tokens of the thinking and return them, or return an empty list once the thinking is over."""
         if self._is_over:
             return []
         new_tokens = self._choose_tokens(prediction)

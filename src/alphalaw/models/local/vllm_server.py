@@ -156,7 +156,7 @@ class VllmServer:
             if self._process and self._process.is_ready and not self._process.has_exited:
                 return self._process
             await self._stop_process()
-            # A local/ model that has had its turn would still hold the GPU's memory.
+            # The worker of a local/ model that has finished its calls would still hold the GPU's memory.
             engine.stop_idle_workers()
             try:
                 self._process = ServerProcess(self._model)
@@ -175,7 +175,7 @@ class VllmServer:
             raise ServerRefusalError(response)
         reply: Json = response.json()
         for choice in reply["choices"]:
-            # vLLM's name for the thinking differs from the one that the readers know.
+            # vLLM calls the thinking `reasoning`, but the rest of alphalaw looks for `reasoning_content`.
             if choice["message"].get("reasoning"):
                 choice["message"]["reasoning_content"] = choice["message"].pop("reasoning")
         return reply

@@ -1,6 +1,6 @@
 """What a model's tokens mean: their text, and which of them are letters, words or the end of a reply.
 
-Each of these facts is worked out once for a model, because rows need them at every step.
+Each of these facts is worked out once for a model, because it is needed for every token that is generated.
 """
 
 import re
@@ -44,7 +44,7 @@ class Vocabulary:
 
     @cached_property
     def letter_tokens(self) -> list[int]:
-        """Every token for a capital letter, with and without a space, so that none is cut off from a top list."""
+        """Every token for a capital letter, with and without a space. Their logprobs are listed however low."""
         return sorted(token for text, token in self._tokens_by_text.items() if LETTER_TOKEN.fullmatch(text))
 
     @cached_property

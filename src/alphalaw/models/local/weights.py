@@ -30,7 +30,7 @@ class ModelWeights:
     source: str
     """A Hugging Face id or a folder."""
     revision: str
-    """The hub's commit, or a hash of the folder's files. Both cover the chat template."""
+    """The hub's commit, or a hash of the folder's files. Either changes if the chat template does."""
     dtype: str
     """The precision in which the model runs, such as `bfloat16`."""
     base: "ModelWeights | None" = None

@@ -25,7 +25,10 @@ from alphalaw.models.local.weights import ModelWeights
 from alphalaw.protocol.replies import Json
 
 JOBS_PER_STEP = 64
-"""How many waiting jobs are tokenised during one step. More would leave a GPU idle, and fewer would not fill a step."""
+"""How many waiting jobs are tokenised during one step, or forward pass.
+
+More would leave a GPU idle, and fewer would not fill a step.
+"""
 UNLOAD_AFTER_S = 300
 """How long an idle worker keeps its models. After that, a notebook or a server gets its memory back."""
 

@@ -39,7 +39,7 @@ class Accountant:
         self._possible_terms = {route.terms}
         """The terms that we ask for, and those on which replies were served. A claim allows for the most expensive."""
         self._overrun_factor = 1.0
-        """The most that a reply has cost so far, as a multiple of what we took for its upper bound."""
+        """The most that a reply has cost so far, as a multiple of the maximum that we had calculated for it."""
 
     def build_claim(self, call_id: str, runner: str, request: Request, sent: Json) -> Claim:
         """Build the claim that reserves the most that this call can cost.
@@ -94,6 +94,7 @@ class Accountant:
         )
 
     def _prices(self, terms: ServiceTerms, prompt_tokens: int) -> Prices | None:
+        # Only a hosted model, which is called through a provider's API, can cost money.
         if not self._route.is_hosted:
             return FREE
         return self._route.price_list.prices_for(terms, prompt_tokens, is_batched=self._is_batched)
@@ -133,8 +134,8 @@ class Accountant:
 def redact_reply(reply: Json, messages: Sequence[Message]) -> str:
     """Return a reply as JSON, without any API key that a server echoed or a function let slip.
 
-    Numbers are never changed. The model's own text loses only secrets that we know, since something that merely looks
-    like a key could be its answer to these messages.
+    Numbers are never changed. In the model's own text, only the secrets that we hold are redacted, since something that
+    merely looks like an API key could be its answer to these messages.
     """
     text = json.dumps(reply, default=str)
     redactor = current_redactor()
