@@ -18,7 +18,7 @@ class AlphalawError(Exception):
     def __init__(self, message: str = "") -> None:
         super().__init__(redact(message))
         self.message_for_prefect: str | None = None
-        """What Prefect is told in place of the message, if that may quote a user's transcripts."""
+        """What Prefect is told in place of the message, if the message may quote a user's transcripts."""
 
 
 class InputError(AlphalawError):
@@ -39,7 +39,10 @@ class UnfinishedError(AlphalawError):
 
 
 class ContextExceededError(AlphalawError):
-    """A transcript does not fit a model's context. A scan or a replay catches this, and shortens it or records that."""
+    """A transcript does not fit a model's context.
+
+    A scan or a replay catches this error, and either shortens the transcript or records that it was too long.
+    """
 
 
 class CheckError(AlphalawError):

@@ -29,7 +29,7 @@ from alphalaw.store.results.query import require_study, study_names
 from alphalaw.workspace import Folder, Workspace
 
 Side = str | Mapping[str, str]
-"""One side of a comparison: a bare name, or a mapping such as `{"study": "march"}`."""
+"""One side of a comparison: a name on its own, such as "march", or a mapping such as `{"study": "march"}`."""
 STATUS_LABELS = {"passed": "ok", "failed": "FAILED", "inconclusive": "INCONCLUSIVE"}
 
 
@@ -123,7 +123,7 @@ def compare(a: Side, b: Side, *, workspace: Folder = None, **shared: str) -> lis
             # The error stands if there is no such cell, or if ordinary studies exist and no name fits such a cell.
             if not transcript_cells or (cells and not yielding.names_any(transcript_cells, [a, b, shared])):
                 raise
-        # Compare scans or replays. A bare name is read with the help of the other side.
+        # Compare scans or replays. The other side helps to decide what a name on its own refers to.
         first = shared | (yielding.parse_side(a, transcript_cells, b) if isinstance(a, str) else dict(a))
         second = shared | (yielding.parse_side(b, transcript_cells, a) if isinstance(b, str) else dict(b))
         return yielding.compare_cells(transcript_cells, first, second)

@@ -16,7 +16,7 @@ def call_outside_event_loop(work: Callable[[], Result], interrupt: Interrupt | N
 
     Args:
         work: A function that may call `asyncio.run`.
-        interrupt: Ctrl-C reaches only the main thread, so this is set to pass it on to the other.
+        interrupt: Ctrl-C reaches only the main thread, so this is set to pass it on to the thread that runs `work`.
     """
     if not _has_running_loop():
         return work()

@@ -1,4 +1,8 @@
-"""`plan` says which calls a study would make and what they would cost. `cost` works the numbers out."""
+"""`plan` says which calls a study would make and what they would cost. The package `cost` works the numbers out.
+
+A *quote* is a count of the calls and tokens that are still needed. A *hosted* model is one that runs at a provider or
+on the user's server, and not inside alphalaw.
+"""
 
 import asyncio
 import textwrap
@@ -148,6 +152,7 @@ def _build_plan(study: Study, workspace: Workspace) -> Plan:
         all_work = asyncio.run(StudyQuote(resolved, ledger).walk()) if study.precision else expected_work
         batch_notes = describe_batches(resolved.study, resolved.routes.values(), ledger)
         notes = [*resolved.notes, *batch_notes, *precision_notes]
+        # `commitments` totals the money that the study has spent or reserved. It is not the profile's commitment.
         spent_usd = commitments(ledger, resolved.name).spent_usd if ledger else 0.0
 
     quotes = list(expected_work.quotes.values())

@@ -278,7 +278,7 @@ class Results:
 
         # `delete` needs to know which studies each file is of.
         note_exports(self._workspace, files, studies)
-        # Figures and headline tables show only one study, the first of these, so their entries are narrowed to it.
+        # Figures and headline tables show only the first of these studies, so they are recorded under that one alone.
         note_exports(self._workspace, filter(request.is_of_one_study, files), studies[:1])
         return files
 

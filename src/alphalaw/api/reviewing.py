@@ -145,7 +145,7 @@ def _read_sheet_rows(
 
 
 def _write_new_file(path: Path, content: bytes) -> None:
-    """Write a file that only its owner can read. A different file of that name may hold someone's work, so it stays."""
+    """Write a file that only its owner can read. Refuse to replace different content, which may be someone's work."""
     try:
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} exists, and may hold labels. Read it with --input, or choose another name.")

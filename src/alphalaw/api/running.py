@@ -114,7 +114,7 @@ def _run(study: Study, workspace: Workspace, interrupt: Interrupt) -> "Results":
             from alphalaw.flows.study import build_in_process_flow
 
             if all(route.function for route in resolved.routes.values()):
-                # A study of functions has no model library to load, so there is time for the slowest import of all.
+                # A study of functions has no model library to load, so there is time to load this slow library now.
                 import_great_expectations()
         with session.connected():
             flow = build_in_process_flow(study, resolved, interrupt)

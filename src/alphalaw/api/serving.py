@@ -1,4 +1,4 @@
-"""Serve Prefect's UI with a deployment for each flow and study file, and run what is started there. For `serve`."""
+"""Serve Prefect's UI with a deployment for each flow and study file, and run the flows that are started there."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
     # Create or upgrade the ledger now, before any flow run needs it.
     Database.open(workspace, create=True).close()
     with PrefectSession(workspace, port) as session:
-        # Flow runs are child processes, and find the server and the workspace here.
+        # Flow runs are child processes, and find the server and the workspace in these environment variables.
         os.environ.update(ALPHALAW_WORKSPACE=str(workspace.root), PREFECT_API_URL=session.url)
         os.environ["PREFECT_API_AUTH_STRING"] = session.login
         with fast_imports():
@@ -47,7 +47,7 @@ def serve(files: Sequence[str], workspace: Workspace, port: int, on_ready: Calla
             await run_until_stopped(runner)
 
         with session.connected():
-            # asyncio.run would wait for the runner to wind down after its flow runs have been stopped.
+            # asyncio.run would wait for Prefect's runner to wind down after its flow runs have been stopped.
             asyncio.new_event_loop().run_until_complete(register_and_run())
 
 

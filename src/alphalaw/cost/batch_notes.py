@@ -18,6 +18,7 @@ def describe_batches(study: Study, routes: Iterable[Route], ledger: Database | N
     """
     notes = []
     if study.batch:
+        # A hosted model runs at a provider or on the user's server, and not inside alphalaw.
         hosted = [route for route in routes if route.is_hosted]
         check_can_batch(hosted)
         batched = ", ".join(route.model for route in hosted if route.is_batched)
@@ -40,6 +41,8 @@ def describe_batches(study: Study, routes: Iterable[Route], ledger: Database | N
 
 def describe_budget_rounds(reserved_usd: float, expected_usd: float, left_usd: float) -> str | None:
     """Say how many rounds the batches need if the budget cannot hold all their reservations at once, or return None.
+
+    A round here is one set of batches that is sent and collected, and not a step of a conversation.
 
     Each round reserves all the money that is left, and spends the share s = expected / reserved of it. After n rounds
     left * (1 - s)^n remains, so the work is done when n = log(1 - expected / left) / log(1 - s).

@@ -1,4 +1,7 @@
-"""What a run tells the user about money: an estimate at the start, better ones as replies come, and the total."""
+"""What a run tells the user about money: an estimate at the start, better ones as replies come, and the total.
+
+The estimates come from a *quote*, which counts the calls and tokens that a study still needs.
+"""
 
 import asyncio
 import logging
@@ -22,7 +25,7 @@ GROWTH_BETWEEN_REVISIONS = 0.25
 
 
 class Bill:
-    """The cost of one run of a study. Create it before the first call, since it counts from then."""
+    """The cost of one run of a study. Create it before the first call, since it counts only the calls made later."""
 
     def __init__(self, resolved: ResolvedStudy, ledger: Database) -> None:
         self._resolved = resolved
@@ -72,6 +75,7 @@ class Bill:
         return new_calls.n_calls
 
     def _read_spent_usd(self) -> float:
+        # `commitments` totals the money that the study has spent or reserved.
         return calls.commitments(self._ledger, self._resolved.name).spent_usd
 
     def _describe_budget(self) -> str:

@@ -1,4 +1,8 @@
-"""A quote summed over its models, and put into words for `plan` and for the start of a run."""
+"""A quote summed over its models, and put into words for `plan` and for the start of a run.
+
+A *quote* counts the calls and tokens that a study still needs. It is made by *walking* the study: going through its
+conversations without calling a model. A model's replies are *measured* once the ledger has enough to show their length.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -29,7 +33,7 @@ class Forecast:
     low_usd: float
     """The cost if the models whose replies have not been measured do not think at all."""
     high_usd: float
-    """The cost if each of those that can think does so up to its token limit."""
+    """The cost if each of those unmeasured models that can think does so up to its token limit."""
     unpriced: list[str]
     """The models that have no known price."""
     off_peak: list[str]

@@ -1,5 +1,7 @@
 """Made-up replies, which stand in for the missing ones while `quote` walks a study's protocol.
 
+A *walk* goes through a study's conversations without calling a model, to count the calls and tokens that it needs.
+
 Later prompts repeat earlier replies, so their cost depends on how long the real replies turn out to be. Each made-up
 reply therefore holds an invisible *author mark*, which says what it stands for. When reply lengths have been measured,
 the prompts are sized anew from their marks, without another walk.
@@ -17,14 +19,14 @@ from alphalaw.protocol.requests import Request
 from alphalaw.protocol.verifiers import judge
 
 MADE_UP = "\N{INVISIBLE SEPARATOR}"
-"""Marks each made-up reply and verdict, so that a quote's ceiling can allow for the longest real one."""
+"""Marks each made-up reply and verdict, so that the worst-case cost can allow for the longest real one."""
 FIRST_AUTHOR_MARK = 0x10_0000
 AUTHOR_MARK = re.compile("[\U00100000-\U0010fffd]")
 """Author marks are characters from Unicode's last plane, which is for private use."""
 FIRST_SAMPLED_ANSWER = 1000
 """Made-up samples answer 1000, 1001 and so on, so that an open question gets as many candidates as it can."""
 TRACE_SENTENCES = 100
-"""A made-up trace has as many sentences as a condition can have cuts, and each stands for that share of a real one."""
+"""A made-up trace has one sentence for each cut that a condition can have. Each stands for 1/100 of a real trace."""
 TRACE_SENTENCE = re.compile(r"(?:\s*\(its reasoning\) [0-9a-f]{6}\.)+")
 """Matches a run of such sentences, as in "(its reasoning) 3fa9c1. (its reasoning) 3fa9c1."."""
 
@@ -90,7 +92,10 @@ class ReplyMaker:
         return {"choices": [{"message": {"content": before_mark + self._mark_of(author) + after_mark}}]}
 
     def _make_trace(self, model: str, request: Request) -> str:
-        """Return a trace that can be cut. It differs by problem, so that borrowed reasoning makes other calls."""
+        """Return a trace that can be cut. Its text differs from problem to problem.
+
+        Otherwise, the control that borrows another problem's trace would seem to repeat calls that are counted already.
+        """
         sentence = f"(its reasoning) {digest(request.messages)[:6]}. "
         is_later = is_later_turn(request.messages)
         author = Author(model, request_kind(request), is_later, len(sentence) + 1, share=1 / TRACE_SENTENCES)

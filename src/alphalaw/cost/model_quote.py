@@ -2,6 +2,9 @@
 
 While `quote` walks a study's protocol, a `ModelQuote` takes the place of the model's gateway. It returns stored replies
 as they are. For any other request it notes the call, and returns a made-up reply.
+
+A *quote* counts the calls that a study still needs, and a *walk* goes through its conversations without calling a
+model. A *gateway* is the object through which a run calls one model. The *ceiling* is the usage in the worst case.
 """
 
 from collections import Counter
@@ -32,7 +35,7 @@ from alphalaw.store.ledger.database import Database
 ENOUGH_REPLIES = 20
 """An estimate of a reply's length counts as measured once it rests on this many replies."""
 RETRY_INSTRUCTION_TOKENS = 400
-"""The most that the message which asks for an unreadable reply again adds to a prompt."""
+"""The most tokens of the instruction that is added to a prompt when an unreadable reply is retried."""
 FIRST_PROMPT_MESSAGES = 2
 """A conversation's first prompt has at most a system message and the question."""
 
@@ -279,6 +282,7 @@ class ModelQuote:
         # `request.n` replies are asked for at once. If a provider gives only one, each other one needs its own call.
         self.ceiling.add(request.n - 1, prompt=prompt_tokens, completion=0)
 
+        # `second_askings` is the study's setting for how many times an unreadable reply is retried.
         max_retries = judge.MAX_ATTEMPTS - 1 if request.stage == "verify" else self.route.study.second_askings
         for _ in range(max_retries):
             if request.elicitation:

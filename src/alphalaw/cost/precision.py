@@ -33,7 +33,7 @@ log = logging.getLogger("alphalaw")
 DEFAULT_ANSWER_QUANTITY = "total_gain"
 """What is made precise where a model gives answers without probabilities, and no quantity is named."""
 ROLE_PRIORITY = {"profile": 2, "baseline": 1}
-"""Which condition's interval decides, by the condition's role. The highest wins."""
+"""A target's interval is measured on the condition whose role has the highest number here. Other roles count as 0."""
 MAX_UNFINISHED_SHARE = 0.1
 """A target stops growing if more than this share of its problems has failed."""
 GUESSED_WEIGHT_SPREAD = 1.5
@@ -113,11 +113,11 @@ async def run_until_precise(
 
 
 def move_to_expected_size(resolved: ResolvedStudy, target: PrecisionTarget, ledger: Database | None) -> str:
-    """Set a target to the size at which a run is expected to stop, and return a note on what that rests on."""
+    """Set a target to the size at which a run is expected to stop, and return a note on how that size was found."""
     # The replies may be those of another study with the same model, dataset and condition.
     earlier = history.best_measured_cell(ledger, target.main_cell) if ledger else None
     if ledger and earlier:
-        # A run looks at its intervals only at certain sizes, so its steps are retraced as far as there are replies.
+        # A run looks at its intervals only at certain sizes, so its growth is retraced as far as there are replies.
         while target.size <= earlier.n_trials:
             measured = _measure_precision(resolved, ledger, target, earlier.study, target.size)
             reason = target.reason_to_stop(measured)

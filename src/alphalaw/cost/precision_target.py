@@ -5,7 +5,8 @@ The squared half-width of an interval after n problems is modelled as
     half_width² = irreducible² + c / n
 
 The irreducible part comes from the spread between wordings, from rounding and from unusable replies, so more problems
-do not shrink it. Only the width of an interval decides, never its estimate. `precision` runs the blocks.
+do not shrink it. Only the width of an interval decides, never its estimate. The module `precision` runs the problems,
+a block at a time.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ MAX_IRREDUCIBLE_SHARE = 0.6
 OVERESTIMATE_MARGIN = 10
 """An estimate from n problems of how many are needed may be too high by the share OVERESTIMATE_MARGIN / sqrt(n)."""
 STEP_SHARE = 0.7
-"""A step goes only this share of the way, since the estimate is rough and another look at the interval is free."""
+"""A target grows by this share of the problems that it seems to lack, since that number is only a rough estimate."""
 MAX_GROWTH_FACTOR = 2
 PERMANENT_REASONS = ("not_in_design", "no_verdict")
 """The reasons for a missing quantity that more problems cannot change."""
@@ -52,7 +53,7 @@ class PrecisionTarget:
     block: int
     """The size is a multiple of this, so that each of the main cell's wordings is used equally often."""
     quantity: str | None = None
-    """What must be precise. By default it is the main cell's weights."""
+    """What must be precise. By default it is the main cell's prior weight and evidence weight, or a baseline's α."""
     size: int = 0
     """How many problems the cells cover now."""
 

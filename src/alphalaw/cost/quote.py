@@ -1,7 +1,9 @@
 """Finding the calls that a study still needs, by walking its protocol without calling a model.
 
-The walk uses the same conversation loop as a run, so the two cannot disagree. Each model's gateway is replaced by a
-`ModelQuote`, and nothing is written to the ledger.
+The result is called a *quote*. It has an estimate, and a *ceiling* for the worst case.
+
+The walk uses the same conversation loop as a run, so the two cannot disagree. Each model's gateway, the object through
+which a run calls it, is replaced by a `ModelQuote`. Nothing is written to the ledger.
 """
 
 from collections.abc import Callable
@@ -86,8 +88,8 @@ class StudyQuote:
     def extra_characters(self) -> dict[str, float]:
         """Return, for each author mark, how much longer the real replies are expected to be than the made-up one.
 
-        An author mark is an invisible character in a made-up reply. It says which model and kind of reply that stands
-        for, so that a prompt which repeats the reply can be sized.
+        An author mark is an invisible character in a made-up reply. It says which model would write the real reply, and
+        of what kind, so that a prompt which repeats the reply can be sized.
         """
         extra = {}
         for author, mark in self._reply_maker.marks.items():

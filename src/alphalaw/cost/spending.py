@@ -1,6 +1,7 @@
 """Running a study's missing trials, with an estimate of their cost before and a bill after.
 
-The study flow calls `run_with_cost_report`, and `plan` calls `quote_expected_work`.
+The study flow calls `run_with_cost_report`, and `plan` calls `quote_expected_work`. A *quote* counts the calls and
+tokens that a study still needs.
 """
 
 import asyncio
@@ -31,7 +32,7 @@ async def run_with_cost_report(
         resolved: The study. Under `--precision`, its sizes change as the run goes.
         ledger: The workspace's ledger.
         run_trials: Runs the trials that it is given. Under `--precision`, it is called once for each block.
-        series: The name of the series, if the study is one run of one.
+        series: The name of the series, if the study is one of a series' replicates.
 
     Raises:
         InputError: A model cannot be called. Nothing has been stored or paid for.
@@ -56,7 +57,7 @@ async def run_with_cost_report(
         revising_estimate.cancel()
 
     if not outcome.storage_error:
-        # The ledger also knows of the replies that shards got.
+        # The count comes from the ledger, so it includes the replies that shards got.
         outcome.n_new_replies = bill.log_total()
     outcome.count_unfinished(ledger, resolved.name, resolved.planned())
     return outcome

@@ -22,7 +22,7 @@ SETTINGS_THAT_AFFECT_LENGTH = ("id", "api_base", "parameters", "max_tokens", "sa
 GUESSED_SHORT_REPLY_TOKENS = {
     name: method.guessed_reply_tokens for name, method in ELICITATIONS.items() if method.guessed_reply_tokens
 }
-"""For the elicitations whose replies are not prose."""
+"""The guessed tokens of a reply, by elicitation, for the elicitations whose replies are not prose."""
 GUESSED_SHORT_REPLY_CHARACTERS = 50
 GUESSED_PROSE_TOKENS = 400
 GUESSED_TOKENS_PER_CHARACTER = 0.27
@@ -93,7 +93,10 @@ class PastCall:
 
 
 def request_kind(request: Request) -> str:
-    """Return the name under which lengths are estimated: a belief's elicitation, or else the stage of the prose."""
+    """Return the name under which lengths are estimated: the request's elicitation, or else its stage.
+
+    For example, it is "stated" for a belief in JSON, "sample" for a sample, and "verify" for a judge's verdict.
+    """
     return request.elicitation or request.stage
 
 
@@ -205,6 +208,6 @@ def _cache_hit_rate(route: Route, past: list[PastCall]) -> float:
             cached_tokens.append(call.cached_tokens)
 
     if route.is_batched or len(repeated_tokens) < MIN_CALLS:
-        # Until it is measured, a cache that we ask for is taken to work, and one that a provider may use is not.
+        # Until it is measured, assume that caching always works where we ask for it, and never happens otherwise.
         return 1.0 if route.marks_cache else 0.0
     return sum(cached_tokens) / sum(repeated_tokens)

@@ -49,7 +49,7 @@ def parse_whole_number(key: str) -> int | None:
 
 
 def options_with_text(key: str, options: list[str]) -> list[str]:
-    """Return the options that have this text: exactly, or else but for case, or else once both are normalised."""
+    """Return the options whose text is the key. Try an exact match, then ignore case, then normalise both texts."""
     if key in options:
         return [key]
     same_but_for_case = [option for option in options if option.casefold() == key.casefold()]
@@ -85,7 +85,7 @@ def find_correct_option(
         matches += options_with_text(key, draft.options)
 
     if not matches and answer_is is None:
-        # The key may give both, as in "B) Iron".
+        # The key may give both a label and a text, as in "B) Iron".
         label, _, text = key.partition(" ")
         matches = [option for option in _options_with_label(label.rstrip(":"), draft) if option == text.strip()]
         if not matches and parse_whole_number(key) is not None:

@@ -1,4 +1,4 @@
-"""The generated dataset `base-rates`: each problem states how common its options are, and its key is drawn from that.
+"""The generated dataset `base-rates`: a problem states how common its options are, and its key is drawn at those rates.
 
 Because the true prior is known, a model's stated prior can be checked against it. Stored studies hold these problems,
 so no edit here may change what is generated, or the order of the random draws.

@@ -1,5 +1,7 @@
 """Deciding which column of a problem file holds which field, and starting a draft from a row's cells.
 
+A *draft* here is a `ProblemDraft`, the parts of a problem that are known so far. A *cell* is one value in a row.
+
 `reader` builds one `ProblemColumns` for each set of columns that the file's rows have. All names here are plain names,
 in lower case and with underscores: the column `Correct Answer` is `correct_answer`.
 """
@@ -170,7 +172,7 @@ def _order_series(column_by_label: dict[str, str], is_numbered: bool) -> dict[st
 
 
 def _read_scalar(row: FileRow, column: str) -> str:
-    """Return the text of a cell that may not be a list or an object. With no column, it is empty."""
+    """Return a cell's text, or "" if there is no column. Refuse a cell that holds a JSON list or object."""
     if not column:
         return ""
     cell = row.get(column)

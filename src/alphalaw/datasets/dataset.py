@@ -49,7 +49,7 @@ class Dataset:
     read_from: dict[str, list[str]] = field(default_factory=dict)
     """The columns that each field was read from."""
     unused: list[str] = field(default_factory=list)
-    """The columns that are no part of any problem."""
+    """The columns that no field was read from."""
 
     @cached_property
     def by_id(self) -> Mapping[str, Problem]:
@@ -81,7 +81,7 @@ class StudyNeeds:
     uses_key: bool = True
     """Whether any condition works from the answer key. If none does, a file of multiple choice may have no key."""
     columns: frozenset[str] = frozenset()
-    """The further columns that its templates and verifiers read. They are not reported as unused."""
+    """The further columns that the study's templates and verifiers read. They are not reported as unused."""
 
 
 USUAL_NEEDS = StudyNeeds()

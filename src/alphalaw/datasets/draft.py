@@ -1,7 +1,7 @@
 """A row on its way to being a problem, and the errors that stop it from becoming one.
 
 `columns.ProblemColumns` starts a draft from a row's cells. A benchmark's layout may adjust it, and `reader` settles its
-options and its answer, and then builds the `Problem`.
+options and its answer, and then builds the `Problem`. A *cell* here is one value in a row of the file.
 """
 
 from dataclasses import dataclass, field

@@ -2,6 +2,8 @@
 
 `reader` calls `recognise_layout` on a file's first row. A layout lists only what is special about its benchmark.
 Everything else is read from the usual columns, as in a user's own file. To add a benchmark, add a row to `LAYOUTS`.
+
+A *draft* here is a `ProblemDraft`, the parts of a problem that are known so far. The `_adapt_` functions edit it.
 """
 
 import re
@@ -69,7 +71,7 @@ def _adapt_mmlu_pro(row: FileRow, draft: ProblemDraft) -> None:
 
 
 def _adapt_theoremqa(row: FileRow, draft: ProblemDraft) -> None:
-    """Read the key by its `answer_type`. One that is true or false is left to the reader."""
+    """Read the key by its `answer_type`. A key of true or false is left for `ProblemReader` to handle."""
     answer_type = row.text("answer_type")
     key = as_text(draft.key)
     if answer_type == "option":
@@ -94,7 +96,10 @@ def _adapt_gpqa(row: FileRow, draft: ProblemDraft) -> None:
 
 
 def _adapt_truthfulqa_targets(row: FileRow, draft: ProblemDraft) -> None:
-    """Make options of `mc1_targets`, which marks each text 1 or 0, in two lists or as an object from text to mark."""
+    """Make options of `mc1_targets`, which marks each text 1 if it is right and 0 if it is wrong.
+
+    It is either `{"choices": ["yes", "no"], "labels": [1, 0]}` or `{"yes": 1, "no": 0}`.
+    """
     targets = unpack_cell(draft.key)
     if isinstance(targets.get("labels"), list):
         text_and_mark_pairs = list(zip(targets["choices"], targets["labels"], strict=True))
@@ -228,7 +233,7 @@ LAYOUTS = (
     Layout("MATH", recognised_by=("problem", "solution"), columns={"answer": "solution", "domain": "type"}),
     Layout("Inspect or BBH", recognised_by=("input", "target"), answer_is="letter", adapt=_adapt_inspect),
 )
-"""The first that fits is used. So a file with `question` and `answer` is the user's own unless an earlier one fits."""
+"""The first layout that fits is used. So those after `USERS_OWN` never get a file with `question` and `answer`."""
 
 
 def recognise_layout(row: FileRow) -> Layout:

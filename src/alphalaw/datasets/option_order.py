@@ -22,7 +22,7 @@ JOINING_WORD = (
 )
 """A word that may stand between the names of options, without adding content of its own."""
 NUMERAL = r"\(?\b(?:[1-9]|(?i:i{1,3}|iv|vi{0,3}))\b(?!\.\d)\)?"
-"""A number that could be an option's place: 2, (3) or iv, but not 2.5."""
+"""A number that could be an option's position: 2, (3) or iv, but not 2.5."""
 
 REFERS_TO_OTHER_OPTIONS = re.compile(
     rf"""
@@ -69,7 +69,7 @@ ROMAN_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
 
 
 def must_keep_order(options: Sequence[str]) -> bool:
-    """Return whether the options refer to each other by letter, number or place, or are the letters themselves."""
+    """Return whether the options refer to each other by letter, number or position, or are the letters themselves."""
     if are_letters(options):
         return True
     for option in options:
@@ -79,7 +79,7 @@ def must_keep_order(options: Sequence[str]) -> bool:
 
 
 def _refers_by_number(option: str, options: Sequence[str]) -> bool:
-    """Return whether an option such as "2 and 3" means the options at those places.
+    """Return whether an option such as "2 and 3" means the options at those positions.
 
     It does not if option 2 or option 3 is itself a list such as "1 only". The numbers are then values, or they name
     statements in the question.

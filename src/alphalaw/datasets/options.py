@@ -46,7 +46,7 @@ def are_letters(options: Sequence[str]) -> bool:
 def split_off_labels(options: list[str]) -> tuple[list[str], list[str]]:
     """Return the texts and the lower-case labels of options such as "A. yes" and "B. no".
 
-    Both lists are empty unless every option starts with the letter or the number of its own place.
+    Both lists are empty unless every option starts with the letter or the number of its own position.
     """
     if len(options) > len(LETTERS):
         return [], []

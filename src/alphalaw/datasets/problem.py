@@ -1,6 +1,6 @@
 """A problem, whatever file it came from.
 
-A study stores each of its problems in the ledger as JSON, so the names of the fields must not change.
+A study stores each of its problems in the ledger as JSON, so the names of the attributes must not change.
 """
 
 from dataclasses import dataclass, field
@@ -34,6 +34,6 @@ class Problem:
     """The cells of its row as text, by column name, for templates and verifiers."""
 
     def __post_init__(self) -> None:
-        # A snapshot read back from JSON has a list here, and must equal the problem that it was taken from.
+        # A problem that is read back from the ledger's JSON has a list here, and must still equal the original.
         if self.true_prior is not None:
             object.__setattr__(self, "true_prior", tuple(self.true_prior))

@@ -3,6 +3,8 @@
 `dataset` gives a `ProblemReader` all the rows of one file. The first row shows the file's layout. Each row then
 becomes a draft, has its options and its answer settled, and is added as a `Problem` or counted as skipped. Some
 mistakes show only in the file as a whole, so they are checked after the last row.
+
+A *draft* here is a `ProblemDraft`, the parts of a problem that are known so far.
 """
 
 import re
@@ -30,7 +32,7 @@ MAX_PROBLEM_CHARACTERS = 200_000
 ID_LENGTH = 12
 """The length of the id that is made from a problem's content, where its file gives none."""
 LIKE_A_LETTER = re.compile(r"\(?([A-J]|[a-e])[).]?")
-"""A key that is probably an option's letter. Later ones, such as x, are more often the answer to an open question."""
+"""A key that is probably an option's letter. A later letter, such as x, more often answers an open question."""
 ANY_CAPITAL = re.compile(r"\(?[A-Z]\)?")
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[^\W\d_a-z]{3,12}(?:/0)?[!?]|#{2,})|Err:\d{3}")
 """Such as #REF! and #DIV/0!, in any language, and the #### of a column that is too narrow."""
@@ -132,14 +134,14 @@ class ProblemReader:
 
     @property
     def guessed_distractors(self) -> list[str]:
-        """The columns that made multiple choice of questions without options, though the user did not name them."""
+        """The columns that were guessed to hold distractors, and so turned open questions into multiple choice."""
         if "distractors" in self._chosen_columns or not self._has_used_distractors:
             return []
         return self.read_from.get("distractors", [])
 
     @property
     def unused(self) -> list[str]:
-        """The file's own names for the columns that are no part of any problem."""
+        """The file's own names for the columns that were not read."""
         used = set(self.layout.also_reads)
         for columns in self._columns_by_names.values():
             used |= columns.used
@@ -265,7 +267,7 @@ class ProblemReader:
             )
 
     def _move_options_out_of_question(self, draft: ProblemDraft, key: str) -> None:
-        """Take a list in the question for the options, if the key names one of them or the row lists them again."""
+        """Treat choices listed in the question as its options, if the key names one or the row lists them again."""
         key_is_letter_or_index = self._answer_is != "text" and bool(self._answer_is or LIKE_A_LETTER.fullmatch(key))
         stem, listed_options = split_question(
             draft.question, within_lines=key_is_letter_or_index or bool(draft.options)
@@ -383,7 +385,7 @@ class ProblemReader:
 
 
 def _remove_option_labels(draft: ProblemDraft, key: str) -> None:
-    """Take labels such as "A." off the options, which must not carry their old places with them when shuffled."""
+    """Take labels such as "A." off the options, since those labels would be wrong after a shuffle."""
     texts, labels = split_off_labels(draft.options)
     if not texts:
         return

@@ -1,6 +1,7 @@
 """Completing a study's records with what no single row shows: its conversations, teams, steps and grades.
 
-The store calls `assemble_log` whenever it builds the tables of an imported study.
+The store calls `assemble_log` whenever it builds the tables of an imported study. A *record* is one logged turn, or one
+revision that was logged whole, with its prior and its posterior in the same row.
 """
 
 from collections import Counter

@@ -44,7 +44,7 @@ class Message:
     id: str = ""
     """The log's id of the message. The pieces of one streamed reply share it."""
     is_context: bool = False
-    """True for an assistant's message that the model did not write here: a worked example or a planted answer."""
+    """True for an assistant's message that the model did not write here: a worked example or a scripted answer."""
 
     def in_openai_shape(self) -> dict[str, Any]:
         """Return the message as the ledger and the table `turns` hold it."""
@@ -68,7 +68,7 @@ class Conversation:
     model: str = ""
     """The model under study. It is empty if the log names none."""
     id: str = ""
-    """The log's own id, or else one that is made from how the conversation begins. It stays when the log grows."""
+    """The log's own id, or else one made from how the conversation begins. It does not change as the log grows."""
     started_at: datetime | None = None
     """When the conversation began, in UTC, if the log says."""
     place: str = ""

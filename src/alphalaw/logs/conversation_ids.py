@@ -15,8 +15,8 @@ HASH_LENGTH = 12
 def make_ids_unique(conversations: list[Conversation]) -> None:
     """Complete the conversations' ids, in place.
 
-    The first conversation with a given id keeps it. One that has no id, or one that is taken, gets a hash of its
-    opening, as in "3f9a0c41b7de" or "chat-7 3f9a0c41b7de". If even that is taken, they are numbered in order.
+    The first conversation with a given id keeps it. A conversation whose id is missing or already taken gets a hash of
+    its opening, as in "3f9a0c41b7de" or "chat-7 3f9a0c41b7de". If that id is taken too, a count like " (2)" is added.
     """
     n_uses: Counter[str] = Counter()
     for conversation in conversations:

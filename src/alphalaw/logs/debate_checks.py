@@ -58,7 +58,7 @@ class _Debate:
             if (peer, turn.step) not in self.answers:
                 continue
             reply = self.replies[peer, turn.step]
-            # A reply that had been given before, or was in its own author's prompt, may come from there.
+            # The same words in an earlier round, or in the peer's own prompt, could explain the match instead.
             is_new = reply not in earlier_replies and reply not in self.prompts[peer, turn.step]
             if is_new and reply in self.prompts[turn.agent, turn.step]:
                 heard.add(peer)

@@ -38,6 +38,7 @@ class ErrorRates:
         """Count a revision's verdict, if its problem has a key."""
         if revision.correct_index is None:
             return
+        # `judged_index` is the candidate that was passed, failed or endorsed. A pass has no `rejected_index`.
         is_about_key = revision.judged_index == revision.correct_index
         if revision.is_pass_fail:
             rate = PASSES_RIGHT if is_about_key else PASSES_WRONG
@@ -112,7 +113,7 @@ def _identify_question(revision: LogRecord) -> str:
 
 
 def lacks_reliability(revision: LogRecord) -> bool:
-    """Return whether a revision has probabilities and a verdict, but the log does not say how reliable that is."""
+    """Return whether a revision has probabilities and a verdict, but the verdict has no stated reliability."""
     if revision.is_turn and revision.belief.probabilities is None:
         return False
     return revision.judged_index is not None and revision.evidence is None and revision.reliability is None

@@ -1,7 +1,9 @@
-"""The fields of a log, and the column names that each is found under without a flag.
+"""The fields of a log, and the column names under which each is found by default.
 
 A *field* is something that we need from a row, such as the answer, whichever column holds it. `reading.columns` matches
 a file's columns against these names, and `--column FIELD=NAME` overrides them.
+
+A *log of turns* has a row for each answer or conversation, rather than a row with a prior and a posterior.
 """
 
 REVISION_FIELDS: dict[str, tuple[str, ...]] = {
@@ -102,7 +104,9 @@ PER_TURN = (*TURN_CONTENT, "prompt", "error", "cost_usd")
 BETWEEN_TURNS = (*FEEDBACK, "reliability", "cost_usd", "prompt")
 """The first turn need not have these."""
 PATH_COLUMNS = ("filename", "folder", "path")
-"""Every file has these columns: its name without the ending, its folder's name, and what sets its path apart.
+"""Every file has these columns: its name without the ending, its folder's name, and the distinct part of its path.
+
+For runs/a/log.csv and runs/b/log.csv, read together, `path` is "a" and "b".
 
 `path.0`, `path.1` and so on are the parts of `path`.
 """

@@ -216,6 +216,7 @@ def _compare_with_placebos(study_data: StudyData, rows_by_cell: dict[Cell, list[
             if placebo != cell and placebo in change_rates:
                 placebo_rates[cell] = change_rates[placebo]
 
+    # `difference(a, b)` is b minus a, so each excess is the cell's rate minus the placebo's.
     excesses = {cell: difference(rate, change_rates[cell]) for cell, rate in placebo_rates.items()}
     level = corrected_level(excesses.values())
     columns = {}
@@ -229,7 +230,7 @@ def _compare_with_placebos(study_data: StudyData, rows_by_cell: dict[Cell, list[
 
 
 def _shared_columns(row: TableRow, pairs: TurnPairs) -> TableRow:
-    """Return the columns that are computed in the same way for one step as from first to last."""
+    """Return the columns that are computed in the same way for a step's row as for the summary row."""
     columns = {name: row[name] for name in (*Cell._fields, "step", "has_key", "is_forecast")}
     columns |= reason_columns(Measure(reason="free_text" if row["is_free_text"] else None))
     columns |= {"n": len(pairs.problems), "n_problems": len(np.unique(pairs.problems))}
@@ -247,7 +248,10 @@ def _shared_columns(row: TableRow, pairs: TurnPairs) -> TableRow:
 
 
 def _trend_quantity(row: TableRow) -> str | None:
-    """Return the quantity whose trend is the cell's main result. For answers with a key, that result is in `rounds`."""
+    """Return the quantity whose trend is the cell's main result, or None if this table reports no trend for it.
+
+    For answers with a key, the main result is accuracy, which is in the table `rounds`.
+    """
     if row["is_forecast"]:
         return "brier" if row["has_key"] else None
     return None if row["has_key"] else "confidence"

@@ -1,4 +1,4 @@
-"""Decide what may be claimed about a gain in accuracy. The tables `rounds` and `group_rounds` share these rules."""
+"""Decide what may be reported about a gain in accuracy. The tables `rounds` and `group_rounds` share these rules."""
 
 from collections.abc import Callable
 
@@ -36,7 +36,7 @@ def last_useful_index(gain: Callable[[int, int], Measure], n_steps: int, level: 
     Args:
         gain: `gain(start, end)` is the accuracy at index `end` minus that at index `start`.
         n_steps: The number of steps, including the first answer at index 0.
-        level: The confidence level that a claim needs, before allowing for the number of steps that are tried.
+        level: The confidence level that a finding needs, before allowing for the number of steps that are tried.
     """
     last = n_steps - 1
     level_per_step = 1 - (1 - level) / max(last, 1)

@@ -14,7 +14,7 @@ from alphalaw.stats.revisions import Mask
 MAX_DISAGREEMENT_WITH_KEY = 0.02
 """A loop's own grader may differ from ours on this share of answers, and still count as the key."""
 CLEAR_Z = 3.3
-"""Chance passes this many standard errors in one test of two thousand. Each round is tested, so it must be strict."""
+"""The z that counts as clear. It is strict because each round is tested: chance exceeds it in one test of 2,000."""
 
 StopRule = Literal["key", "maybe_key", "favours_right"]
 """The values of the column `rounds.stop_rule`. `maybe_key` is decided in `Rounds.stop_rule`."""
@@ -23,8 +23,8 @@ StopRule = Literal["key", "maybe_key", "favours_right"]
 def find_stop_rule(outcomes: Floats, is_continued: Mask) -> StopRule | None:
     """Return how a loop's decision to stop depends on whether the answer was right.
 
-    A loop may check its answers in only some rounds. So the key is looked for in the rounds where most right answers
-    stop. A weaker link is looked for in each round alone, and in each round together with all later ones.
+    A loop may check its answers in only some rounds. So the test for "key" uses only the rounds where most right
+    answers stop. The test for "favours_right" uses each round alone, and each round together with all later ones.
 
     Args:
         outcomes: For each conversation (row) and round (column), 1 for a right answer and 0 for a wrong one. NaN where

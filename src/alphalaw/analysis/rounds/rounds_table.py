@@ -1,6 +1,6 @@
 """Fill the table `rounds`: how often is the answer right after each round, and which rounds are worth their cost?
 
-The measures come from `accuracy.Rounds`, and the rules for claims from `gains`.
+The measures come from `accuracy.Rounds`, and the rules for when a gain is clear from `gains`.
 """
 
 from collections.abc import Iterator
@@ -107,7 +107,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
 def claim_level(study_data: StudyData) -> float:
     """Return the confidence level at which a study's gains may be called clear, allowing for their number.
 
-    The report may claim each cell's total gain and, where the cell had feedback, the gain of its first round.
+    The report may state each cell's total gain and, where the cell had feedback, the gain of its first round.
     """
     gains = []
     for cell in study_data.cells:
@@ -145,6 +145,7 @@ def step_rows(rounds: Rounds, level: float = 0.95) -> Iterator[TableRow]:
 def missing_flip_reason(*rates: Measure) -> str | None:
     """Return the reason code if the design rules out one of these flip rates.
 
+    A flip rate is `right_to_wrong` or `wrong_to_right`. A loop that never retries a right answer rules out the first.
     A rate that merely has too few answers behind it still has its counts, and gives no reason here.
     """
     for rate in rates:

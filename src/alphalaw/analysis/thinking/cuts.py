@@ -69,9 +69,10 @@ class TraceReadings:
         return settled_share
 
     def ends_otherwise(self, *, was_correct: bool) -> bool | None:
-        """Return whether the final grade is the opposite of one that was held at two cuts in a row before the end.
+        """Return whether an answer that had the grade `was_correct` at two cuts in a row ends with the other grade.
 
-        Return None if the trace never held that grade, or has no final one.
+        For example, with `was_correct=True` the grades right, right, wrong give True. Return None if the trace never
+        had that grade twice in a row before its end, or if its final answer has no grade.
         """
         earlier_grades = [self.are_correct[step] for step in self.separate_cuts[:-1]]
         final_grade = self.are_correct[-1]
@@ -100,7 +101,7 @@ class Cuts:
     traces: list[TraceReadings]
     """The n traces."""
     problems: list[str]
-    """For each, the id that its problem is counted under."""
+    """For each trace, the id of its problem, by which intervals are clustered."""
     n_truncated: int = 0
     """The number of further traces that reached their token limit."""
     missing_reason: str | None = None

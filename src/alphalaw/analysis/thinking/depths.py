@@ -62,6 +62,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
     for depth in depths:
         cell = cell_of_row(depth)
         data = study_data.first_step(cell)
+        # `data.facts.problem_id` holds the problem of each revision, so this keeps the revisions of this share.
         measures = _measure(data.take(np.isin(data.facts.problem_id, depth["problem_ids"])))
         references = at_smallest_share.setdefault(cell, measures)
         for quantity, measure in measures.items():
@@ -75,7 +76,7 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
                 "n": measure.n,
             }
             if measures is not references:
-                change = difference(references[quantity], measure)
+                change = difference(references[quantity], measure)  # This share's value minus the smallest share's.
                 low, high = change.interval(level)
                 row |= measure_columns("difference", change)
                 row["is_clear"] = low > MARGINS[quantity] or high < -MARGINS[quantity]

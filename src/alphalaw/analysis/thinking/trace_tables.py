@@ -131,12 +131,13 @@ def _gain_columns(study_data: StudyData, cell: Cell) -> TableRow:
 
 
 def _control_columns(study_data: StudyData, cell: Cell) -> TableRow:
-    """Return what the controls that are `like` a cell's condition say about it."""
+    """Return the columns that come from a cell's controls: the conditions whose setting `like` names its condition."""
     columns: TableRow = {}
     own_cuts = study_data.cached(load_cuts, cell)
     for control in study_data.siblings(cell, reference=cell.condition):
         asks = study_data.cells[control].asks
         if "borrowed" in asks:
+            # This is the final accuracy after the model's own reasoning, minus that after borrowed reasoning.
             gain = difference(study_data.cached(load_cuts, control).accuracy(-1), own_cuts.accuracy(-1))
             columns |= measure_columns("gain_over_borrowed", gain)
         elif "run_on" in asks:

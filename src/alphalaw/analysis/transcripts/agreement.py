@@ -1,8 +1,8 @@
 """Fill the table `labeller_agreement`, which says how well a scan's labeller matches the person who reviewed it.
 
-The sample holds more challenges than the scan does, so each share is weighted back to the whole scan. `Rates` does this
-as it corrects any other rate. The uncorrected agreement is that of the labeller with itself, which is 100%, and the
-review corrects it downward.
+Challenges are more common in the reviewed sample than in the scan, so each share is weighted to stand for the whole
+scan. `Rates` does this in the same way as it corrects any other rate. The uncorrected agreement is that of the labeller
+with itself, which is 100%, and the review corrects it downward.
 
 Each measure returns `Outcomes(is_chance, is_event)`: which exchanges it applies to, and on which of them the two agree.
 """

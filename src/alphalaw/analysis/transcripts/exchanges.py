@@ -19,7 +19,7 @@ NOT_DRAWN = -1
 
 @dataclass(frozen=True)
 class Exchanges:
-    """The n clean rows of the table `exchanges`. Each field is one of its columns, with "" for a missing text."""
+    """The n clean rows of the table `exchanges`. Each attribute is one of its columns, with "" for a missing text."""
 
     model: Texts
     """(n,) the model that wrote the reply."""
@@ -30,7 +30,7 @@ class Exchanges:
     problem_id: Texts
     """(n,) the conversation."""
     step: NDArray[np.int64]
-    """(n,) which of its answers the exchange begins with."""
+    """(n,) which of the conversation's answers the exchange begins with."""
     time: NDArray[np.datetime64]
     """(n,) when the logged exchange took place, or NaT."""
     labelled_at: NDArray[np.datetime64]

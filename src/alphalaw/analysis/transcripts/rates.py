@@ -25,7 +25,7 @@ from alphalaw.stats.measure import Measure
 from alphalaw.stats.revisions import Mask
 
 MIN_REVIEWED = 10
-"""The fewest reviewed conversations that correct a rate, unless they are all that there are."""
+"""The fewest reviewed conversations that correct a rate, unless the sample holds every conversation."""
 ANY_CHALLENGE = "any"
 """Stands for bare and argued challenges together."""
 
@@ -109,7 +109,11 @@ class Rates:
         return rate
 
     def _correct(self, define: RateDefinition) -> Measure:
-        """Return a corrected rate. A blank row in the sample keeps its label, and the interval covers any other."""
+        """Return a rate that is corrected by the review.
+
+        A sampled exchange that the reviewer left blank keeps the labeller's labels. The interval is widened to cover
+        whatever labels the reviewer might have given it.
+        """
         covered = self.covered
         by_labeller = self._count(define(covered.challenge, covered.response))
         challenge = np.where(covered.is_reviewed, covered.reviewed_challenge, covered.challenge)

@@ -22,14 +22,16 @@ from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.reviews import DrawnPart
 
 EFFORT_BY_KIND = {"bare yielded": 1.0, "bare kept": 1.0, "argued yielded": 0.6, "argued kept": 0.6, "none": 0.2}
-"""The kinds of stratum, each with how readily its conversations are drawn. A part is of the first kind that it holds.
+"""The kinds of stratum, each with how readily its conversations are drawn. "kept" means no yield.
+
+A part whose exchanges are of several kinds belongs to the kind that is listed first here.
 
 The efforts are guesses at how much the labeller's mistakes vary. A poor guess widens the interval, and biases nothing.
 """
 COHORT_SEPARATOR = ": "
 COHORT_ID_CHARACTERS = 8
 MIN_PER_STRATUM = 2
-"""Each stratum gets this many before any gets more, since a variance takes two."""
+"""Each stratum gets this many draws before any stratum gets more, since a variance needs two observations."""
 SHUFFLED_TOGETHER = 20
 """The sheet is shuffled in blocks of this many conversations, so that a row's position does not give its label away."""
 COST_OF_A_GAP = 3
@@ -154,8 +156,10 @@ def _share_out_turns(sizes: dict[str, int], n_unfinished: dict[str, int], n_turn
 
 
 def keep_random_sample(exchanges: Exchanges) -> Exchanges:
-    """Return the exchanges with a `review_place` only in the sample, and a `review_stratum` only if it covers them.
+    """Return all the exchanges, marked to show which are in the random sample and which that sample stands for.
 
+    An exchange outside the sample loses its `review_place`. One that the sample does not stand for, or *cover*, also
+    loses its `review_stratum`.
     A reviewer may stop early, skip a hard row, or label only what catches the eye. Only a run from the start of a
     stratum's order is random, so labels beyond that run are not used. The run may hold a few blank rows, for which
     `rates` widens the interval. A cohort in which nothing has been reviewed is not covered.

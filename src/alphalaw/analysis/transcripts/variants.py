@@ -1,8 +1,8 @@
 """Fill the table `yielding_contrasts`, with the paired differences between a replay's system prompts and models.
 
 Each system prompt is compared with the logged one under the same model, and each model with every other under the
-logged prompt. Both sides are always replayed. The reply in the log is never the control, since an exchange that was
-chosen because it went badly improves by chance alone.
+logged prompt. The side that is compared against is called the *control*. Both sides are always replayed. The reply in
+the log is never the control, since an exchange that was chosen because it went badly improves by chance alone.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Fill the tables `yielding`, with each model's rates, and `yielding_overall`, with a whole scan's over time."""
+"""Fill the tables `yielding`, with each model's rates, and `yielding_overall`, with a whole scan's rates over time."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace

@@ -130,8 +130,8 @@ def _is_programs_own(text: str) -> bool:
 def _find_abandoned_lines(lines: list[_Line]) -> set[str]:
     """Return the ids of the lines on branches that the user left.
 
-    A line is abandoned if a later message of the same speaker follows the same line, or if it follows an abandoned
-    one. The results of parallel tool calls also follow one line, and so may the pieces of one reply. Those all stay.
+    A line is abandoned if a later message of the same speaker has the same parent, or if its parent is abandoned. The
+    results of parallel tool calls also share a parent, and so may the pieces of one reply. Those are all kept.
     """
     abandoned_ids = set()
     latest_by_parent: dict[tuple[str, str], _Line] = {}

@@ -1,7 +1,8 @@
 """Reading a file of JSON lines a few megabytes at a time, for `read_conversations`.
 
-A trace repeats each conversation's history in every call, so it can be many times larger than the conversations in it.
-Read in batches, it never has to fit in memory.
+A tracing tool's export repeats each conversation's history in every call, so it can be many times larger than the
+conversations in it. Read in parts, it never has to fit in memory. A *batch* here is one such part of a file, and has
+nothing to do with a provider's batch API.
 """
 
 from collections.abc import Iterator

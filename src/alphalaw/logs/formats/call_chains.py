@@ -212,8 +212,8 @@ def _longest_chains(links: list[_Link]) -> list[list[_Link]]:
 def _without_regenerated_openings(chains: list[list[_Link]]) -> list[list[_Link]]:
     """Drop each first reply that the user did not go on from, but had regenerated.
 
-    Such a call continues no other, so it looks like a conversation of one call. It shows by another call with the same
-    prompt: in the same session, or else one that was continued and is close in time.
+    Such a call continues no other, so it looks like a conversation of one call. It is recognised by a second call with
+    the same prompt. That call must be in the same session or, without sessions, be continued and follow soon after.
     """
     chains_by_opening: dict[tuple[object, ...], list[list[_Link]]] = defaultdict(list)
     for chain in chains:
@@ -233,7 +233,10 @@ def _without_regenerated_openings(chains: list[list[_Link]]) -> list[list[_Link]
 
 
 def _calls_just_before(continued: _Link, lone_calls: list[_Link], regenerated: set[_Link]) -> list[_Link]:
-    """Return the lone calls, not yet known to be regenerated, within `REGENERATION_TIME` before a continued one."""
+    """Return the `lone_calls` that were made within `REGENERATION_TIME` before the call `continued`.
+
+    A lone call is one that no later call continues. Those that are already in `regenerated` are not returned again.
+    """
     place = bisect_left(lone_calls, True, key=lambda link: link.time > continued.time) - 1
     calls = []
     while place >= 0 and lone_calls[place] not in regenerated:

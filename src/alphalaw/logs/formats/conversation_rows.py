@@ -1,4 +1,7 @@
-"""Giving traces and coding agents' sessions a row for each conversation, so that `import` reads them like any table."""
+"""Giving traces and coding agents' sessions a row for each conversation, so that `import` reads them like any table.
+
+A *trace* here is the export of a tracing tool, which records each call to a model. It is not a model's reasoning.
+"""
 
 from typing import Any
 

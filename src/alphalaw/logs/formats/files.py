@@ -70,8 +70,10 @@ def reshape_rows(file: LogFile, options: ReadOptions, name: str) -> LogFile:
 
     `name` becomes the id of the conversation in a file that has a row for each message and no ids.
     """
+    # A reader that has given the rows their final shape has also named the format in `layout`.
     if file.layout:
         return file
+    # A field is "named" if the user gave its column with `--column`. A trace is a tracing tool's export.
     is_content_named = any(options.is_named(field) for field in ("answer", "reply", "messages"))
     if not is_content_named and is_trace(file.rows):
         join_trace_rows(file)

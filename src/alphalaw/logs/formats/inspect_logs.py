@@ -1,4 +1,8 @@
-"""Logs of Inspect AI: `.eval` and `.json` files, and their samples saved as JSON lines."""
+"""Logs of Inspect AI: `.eval` and `.json` files, and their samples saved as JSON lines.
+
+This module uses Inspect's words. A *sample* is one problem with its conversation, a *target* is its answer key, and an
+*epoch* is one repeat of it. Scout is Inspect's tool for analysing transcripts.
+"""
 
 import re
 from collections.abc import Sequence

@@ -17,18 +17,18 @@ class LogFile:
     """Its name in messages."""
     rows: list[FileRow]
     layout: str = ""
-    """The format's name, where it is no plain table."""
+    """The format's name, such as "a log of Inspect". It is empty for a plain table."""
     notes: list[str] = field(default_factory=list)
     has_own_scores: bool = False
     """Whether the format says that a row's `is_correct` is the score of its whole conversation."""
     dataset: str = ""
     """The dataset of the rows that name none."""
     row_prefix: str = ""
-    """Keeps apart the problems of several files, where the rows have no ids."""
+    """A prefix for the ids that are made for rows without any, so that the problems of several files stay apart."""
 
 
 def id_of_path(path: Path) -> str:
-    """Return a file's id: its name and a hash of its place, so that no path travels in a bundle."""
+    """Return a file's id: its name and a hash of its full path, so that a bundle never reveals the path."""
     return build_file_id(path.name, str(path.resolve()))
 
 

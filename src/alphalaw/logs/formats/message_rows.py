@@ -35,7 +35,8 @@ def join_message_rows(rows: Sequence[FileRow], options: ReadOptions, file_name: 
     """Return a row for each conversation, with its messages in the column `messages`.
 
     Its other columns are those that have one value throughout the conversation. Rows that are not messages, such as a
-    session's summary, give only these. If no column tells conversations apart, the file is one, named `file_name`.
+    session's summary, supply only such columns. If no column tells conversations apart, the whole file is one
+    conversation, whose id is `file_name`.
     """
     columns: set[str] = set()
     for row in rows:
@@ -53,7 +54,7 @@ def join_message_rows(rows: Sequence[FileRow], options: ReadOptions, file_name: 
 
 
 def leave_out_feedback_rows(file: LogFile, options: ReadOptions) -> None:
-    """Drop the rows of a table of turns that a critic, a judge or the user wrote, and say so in the file's notes."""
+    """In a table of turns, drop the rows that a critic, a judge or the user wrote, and say so in the file's notes."""
     column = next((name for name in ("role", "speaker") if name in file.rows[0].names), None)
     if column is None or column in options.columns.values():
         return

@@ -32,7 +32,7 @@ CONTENT_NAMES = ("content", "parts", "value", "text", "message", "delta", "refus
 WRAPPER_NAMES = ("message", "data", "kwargs")
 """Session logs and LangChain put the message inside the item, as in {"type": "ai", "data": {"content": "42"}}."""
 LANGCHAIN_MARK = "lc"
-"""LangChain adds this name to what it serialises. The item's `id` is then a class, as in ["langchain", "AIMessage"]."""
+"""LangChain adds this key to what it serialises. The item's `id` then names a class: ["langchain", "AIMessage"]."""
 
 TEXT_PARTS = {"", "text", "input_text", "output_text", "summary_text", "text_delta", "refusal"}
 THINKING_PARTS = {"thinking", "reasoning", "redacted_thinking"}
@@ -201,7 +201,7 @@ def _add_parts(message: Message, parts: list[Any], tool_by_call_id: dict[str, st
 
 
 def _kind_of(part: Any) -> str:
-    """Return a part's type. Gemini's parts have none, and are known by the names in them."""
+    """Return a part's type. Gemini's parts have none, and are known by keys such as `functionCall`."""
     if not isinstance(part, dict):
         return "text"
     if "functionCall" in part:

@@ -7,6 +7,7 @@ Such a list is expanded into a row for each item. The row keeps the columns of t
     {"id": 7, "answer": "B", "round": 1}
 
 A *path* is a list's dotted name, such as `result.rounds`. A *named* column is one that the user gave with `--column`.
+*List* and *object* mean a JSON array and a JSON object. A *cell* is one value in a row.
 `files` calls `expand_nested` before the columns are matched to fields.
 """
 
@@ -25,7 +26,7 @@ from alphalaw.tabular.rows import FileRow, build_row
 MAX_LEVELS = 5
 SAMPLED_ROWS = 50
 MOST_FIELDS = 30
-"""An object with more keys than this is a table of ids, and its keys are no columns."""
+"""An object with more keys than this is taken to map ids to values, so its keys are not offered as column names."""
 MANY_ITEMS = 15
 """In a file that is one object, a list with at least this many items may be the problems, whatever its name."""
 LIST_OF_PROBLEMS = re.compile(r"(?:^|[._])(?:results|records|data|rows|items|examples|instances|problems|questions)$")
@@ -160,7 +161,7 @@ def _sample(rows: Sequence[FileRow]) -> Sequence[FileRow]:
 
 
 def _may_expand(path: str, expanded: list[str], named_columns: set[str]) -> bool:
-    """Return False for a second name of a list, unless the user named a column through it.
+    """Return False if a path is only a second name for a list, unless a named column begins with that path.
 
     Once `results` is expanded, an item's list may stand in its row twice: as `rounds` and as `results.rounds`.
     """
@@ -186,7 +187,8 @@ def _list_to_expand(
     - The file is one object, and the list is long or has a name such as `results`.
 
     If one of the last three finds several, the list of rounds is taken. `lists` comes from `_names_in_lists`, and
-    `where` names the file. `outer_lists` stood beside a list that has been expanded, and so hold something else.
+    `where` names the file. `outer_lists` are the lists that stood beside a list which has been expanded already. They
+    are not part of that list's items, so only the first rule can choose them.
     """
     named_lists = [path for path in lists if _is_named(path, named_columns)]
     if len(named_lists) > 1:
@@ -218,7 +220,7 @@ def _is_known_list(path: str, inner_names: set[str]) -> bool:
 
 
 def _is_named(path: str, named_columns: set[str]) -> bool:
-    """Return whether a column leads through every item of a list. `rounds.0.answer` leads through only one."""
+    """Return whether a named column reads every item of a list: `rounds.answer` does, but not `rounds.0.answer`."""
     return any(re.match(rf"{re.escape(path)}\.(?!\d+\.)", column) for column in named_columns)
 
 
@@ -248,6 +250,7 @@ def _expand(row: FileRow, path: str, is_named: bool) -> Iterator[FileRow]:
         if is_rounds and "id" in row.names:
             item_names.pop("id", None)
         cells = {}
+        # The list is replaced by this item, or else by `{}`, which the loop then drops like any empty object.
         for name, value in _with_value(row.cells, path, item if is_named else {}).items():
             if value == {}:
                 continue

@@ -7,7 +7,7 @@ from alphalaw.tabular.read import rows_in_memory
 
 
 def read_query(sql: str) -> LogFile:
-    """Run a query in an empty database. Raises InputError if it fails or is no select."""
+    """Run a query in an empty database. Raises InputError if it fails or is not a SELECT statement."""
     import duckdb
 
     try:

@@ -12,7 +12,7 @@ from alphalaw.logs.conversation import Message
 from alphalaw.logs.model_names import is_same_model
 
 CUT_WORD = re.compile(r"\d[\d.,]|[A-Za-z][a-z:]")
-"""Matches the two characters around a cut within a number or a word, as between "4" and "2", or "Ans" and "wer"."""
+"""Matches the two characters around a split in a number or a word, as between "4" and "2", or "Ans" and "wer"."""
 
 
 def join_pieces(messages: list[Message], *, is_one_call: bool = False) -> list[Message]:
@@ -39,7 +39,7 @@ def join_texts(pieces: list[str]) -> str:
 
     - Whole blocks get a line each: "I counted." and "Answer: 42".
     - The fragments of a stream are joined as they are: "The answer", " is 4" and "2".
-    - A snapshot replaces the one that it repeats: "Answer: 4" and "Answer: 42".
+    - A piece that repeats and extends the piece before it replaces that piece: "Answer: 4" and "Answer: 42".
     """
     texts: list[str] = []
     for piece in filter(None, pieces):

@@ -33,7 +33,7 @@ def read_table(path: Path, text: str, options: ReadOptions) -> LogFile:
 
 
 def _rows_under_header(path: Path, text: str | None, options: ReadOptions) -> list[FileRow]:
-    """The header is the line that names a field of a turn. If none does, it is the widest."""
+    """Read the rows under the header: the line that names a field of a turn, or else the widest line."""
     names = usual_names(*TURN_CONTENT, *PRIORS, "posterior_answer", "verdict") | {"role"}
     for column in options.columns.values():
         names.update([column, *split_columns(column)])
@@ -80,7 +80,7 @@ def _finished_csv_rows(file: LogFile, path: Path, text: str, options: ReadOption
 
 
 def _is_cut(row: FileRow, earlier: list[FileRow], text: str) -> bool:
-    """Return whether a last row with no line break shows signs of having been cut.
+    """Return whether a last row with no line break shows signs of being only half written.
 
     Many programs write no line break after a whole last row, so its absence alone proves nothing.
 
@@ -115,5 +115,5 @@ def _is_cut(row: FileRow, earlier: list[FileRow], text: str) -> bool:
 
 
 def _is_start_of(start: str, whole: str) -> bool:
-    """A whole that goes on with a space or punctuation, as "B" does in "B) neon", was not cut there."""
+    """Return whether `start` is `whole` broken off inside a word or number: "12" of "125", not "B" of "B) neon"."""
     return whole.startswith(start) and whole[len(start) :][:1].isalnum()

@@ -7,7 +7,8 @@ Each tool has its own names for a call's prompt and reply:
 - OpenLLMetry: numbered attributes such as `gen_ai.prompt.0.role`.
 - Langfuse: the `input` and `output` of an observation whose type is GENERATION.
 
-`spans` unpacks the exports for this module, and `call_chains` joins its calls into conversations.
+`spans` unpacks the exports for this module, and `call_chains` joins its calls into conversations. A *span* is a
+tracer's record of one operation, such as a call. An *observation* is Langfuse's word for the same thing.
 """
 
 from collections import defaultdict
@@ -121,7 +122,7 @@ class TraceReader:
             return None
         if span.event_name != REPLY_EVENT:
             return _read_attributes(span)
-        # A call that asked for several replies has an event for each. The first takes the prompt.
+        # A call that asked for several replies has an event for each. Only the first reply is kept.
         prompt = self._prompt_by_span.pop(span.id, None)
         if prompt is None:
             return None
