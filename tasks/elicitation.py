@@ -1,4 +1,8 @@
-"""The second of a problem's three tasks. `flows/study.py` runs it after any sampling."""
+"""The second of a problem's three tasks. `flows/study.py` runs it after any sampling.
+
+A problem's tasks are `sample`, `elicit` and `verify_and_revise`. `state_after` turns what happened to the problem's
+trials into the Prefect state in which the task ends, such as Failed.
+"""
 
 from prefect import task
 

@@ -1,4 +1,8 @@
-"""The one task that a scan runs for each conversation."""
+"""The one task that a scan runs for each conversation.
+
+A scan treats each conversation as a problem. `state_after` turns the outcome of labelling it into the Prefect state in
+which the task ends, such as Failed.
+"""
 
 from prefect import task
 

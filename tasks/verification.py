@@ -1,4 +1,8 @@
-"""The last of a problem's three tasks. `flows/study.py` runs it once the priors are known."""
+"""The last of a problem's three tasks. `flows/study.py` runs it once the priors are known.
+
+A problem's tasks are `sample`, `elicit` and `verify_and_revise`. `state_after` turns what happened to the problem's
+trials into the Prefect state in which the task ends, such as Failed.
+"""
 
 from prefect import task
 

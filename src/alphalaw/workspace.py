@@ -20,7 +20,7 @@ Folder = str | Path | None
 PRIVATE_ENTRIES = ("ledger.sqlite*", "results.duckdb*", "editions", "report.html", "report[-.]*.html", "prefect")
 """Glob patterns for the files and folders that alphalaw writes and that hold replies, results or a password."""
 OTHER_OWN_ENTRIES = ("studies", "expectations", ".ledger.lock", ".reserve-*", ".results.link", ".report*")
-"""The remaining entries that belong to alphalaw."""
+"""Glob patterns for alphalaw's files and folders that are not in `PRIVATE_ENTRIES`."""
 GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
@@ -52,7 +52,7 @@ class Workspace:
         self.protect()
 
     def protect(self) -> None:
-        """Let only the owner read alphalaw's private files, and also the folder if it holds nothing else.
+        """Let only the owner read alphalaw's private files, and the whole folder if all its entries are alphalaw's.
 
         A folder that is missing, read-only or someone else's stays as it is.
         """

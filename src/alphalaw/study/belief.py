@@ -21,7 +21,10 @@ class Belief:
     mass: float | None = None
     """What the probabilities summed to before they were scaled."""
     unlisted: float | None = None
-    """Under logprobs, the highest probability that a letter can have if the provider did not list it, scaled alike."""
+    """Under logprobs, the highest probability that a letter can have if the provider did not list it.
+
+    It is scaled by the same factor as `probabilities`.
+    """
     fault: str | None = None
     """Why no belief could be read, such as "bad sum" or "truncated"."""
     answer: str | None = None

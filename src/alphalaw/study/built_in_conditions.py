@@ -66,7 +66,8 @@ SOURCE_CONDITIONS = [
 ]
 
 DEBATE_CONDITIONS = [
-    # Later rounds have longer prompts, so an agent's four turns cost about as much as eight first answers.
+    # `first_answers` is how many independent answers each agent gives at step 0, for a vote of the same cost as the
+    # debate. Later rounds have longer prompts, so an agent's four turns cost about as much as eight first answers.
     Condition(name="debate", agents="all", steps=3, order="shuffled", first_answers=8),
     Condition(name="reflection", agents="all", steps=3, verifier="silent", no_evidence=wordings.REFLECTION),
 ]
@@ -99,9 +100,10 @@ BUILT_IN_TEMPLATES = _collect_built_in_templates()
 
 
 def expand_conditions(conditions: list[str | Condition], definitions: dict[str, Condition]) -> list[str]:
-    """Return the names of all the conditions that must be run for these, each name once.
+    """Return the names of all the conditions that must be run when a study lists `conditions`, each name once.
 
-    A group is replaced by its members. A condition that is `like` another comes after that other one.
+    A group is replaced by its members. A condition's setting `like` names a parent whose settings it inherits. The
+    parent is run too, and comes first.
 
     Args:
         conditions: Names of conditions or of groups, and definitions.

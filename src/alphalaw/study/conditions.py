@@ -161,7 +161,8 @@ class Condition(SourceSettings):
     def _serialise(self, default_serialiser: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """With `like`, write exactly the settings that were set, even those that were set to their defaults.
 
-        Reading it back must give the same condition, and under `like` every setting that is left out is inherited.
+        Under `like`, every setting that is left out is inherited. So if `steps: 1` were dropped for being the default,
+        the condition would have its parent's steps when it is read back.
         """
         serialised: dict[str, Any] = default_serialiser(self)
         if not self.like:

@@ -60,6 +60,6 @@ def _to_records(table: Any) -> list[dict[str, Any]]:
 
 
 def _name_by_content(rows: list[dict[str, Any]]) -> InMemoryDataset:
-    """Name a table by a hash of its rows, so that other rows are never taken for the same dataset."""
+    """Name a table by a hash of its rows, so that two tables with different rows get different names."""
     text = json.dumps(rows, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
     return InMemoryDataset(f"rows-{digest(text)[:NAME_HASH_LENGTH]}", rows)

@@ -32,7 +32,10 @@ FINGERPRINT_PARTS = {
     "code": "file, or a helper, of the function",
     "arguments": "value of an argument, a variable or a helper of the function",
 }
-"""The hashes in the fingerprint of a user's function, each with the words that a message uses for it."""
+"""The hashes in the fingerprint of a user's function, each with the words that a message uses for it.
+
+The words complete the sentence "The ... of condition 'mine' has changed".
+"""
 
 CLOSING_REASONS = {
     "ollama_route": (
@@ -48,7 +51,7 @@ CLOSING_REASONS = {
 
 @dataclass(frozen=True)
 class Owner:
-    """The part of a study that a locked setting belongs to. With no field set, it is the study as a whole."""
+    """The part of a study that a locked setting belongs to. `Owner()` is the study as a whole."""
 
     model: str | None = None
     """A model, by its name in the study. Together with `condition`, the model's team in that condition."""

@@ -71,8 +71,9 @@ def _lock_problem_settings(
 def sends_templates_as_written(condition: Condition, locked: LockedSettings | None) -> bool:
     """Return whether the user's templates for this condition are sent unchanged.
 
-    They are, except in a condition that began under a version that could replace them with built-in text. Such a
-    condition goes on as it began, so that its trials are alike and its stored replies keep their call keys.
+    Normally they are. But earlier versions of alphalaw sometimes sent built-in text in place of the user's. A condition
+    that began under such a version goes on as it began, so that its trials are alike and its stored replies keep their
+    call keys.
 
     Args:
         condition: A condition that the run uses.
@@ -115,7 +116,8 @@ def _owner_of_templates(condition: Condition) -> Owner:
 
 def _definition_to_lock(condition: Condition) -> dict[str, Any]:
     """Return the settings in which a condition differs from the defaults, as JSON values."""
-    # With `like` set, the dump would also hold settings that were given at their defaults.
+    # `like` names a condition to inherit from. While it is set, `Condition` also dumps the settings that were given at
+    # their defaults, so it is removed here and added back below.
     standalone = condition.model_copy(update={"like": None})
     definition = standalone.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
 

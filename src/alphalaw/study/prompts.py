@@ -1,8 +1,8 @@
 """A study's templates, and filling in their placeholders.
 
 A template is a text with placeholders such as {question}. `Prompts` holds those that every condition uses unless it has
-its own. A study without a name is named by a hash that includes them all. So no default text may be edited and no field
-may be added, or such a study would no longer be found.
+its own. A study without a name is named by a hash that includes them all. So no default text may be edited and no
+template may be added, or such a study would no longer be found.
 """
 
 import re
@@ -35,7 +35,7 @@ ALLOWED_PLACEHOLDERS = {
 
 
 def remove_defaults_from_schema(schema: dict[str, Any]) -> None:
-    """Take the defaults out of a model's JSON schema.
+    """Take the defaults out of a pydantic class's JSON schema.
 
     Prefect's run form would fill them in, and a setting that the user left out would then no longer be inherited.
     """

@@ -61,7 +61,7 @@ class Source:
             inherited: The study's templates, by name.
 
         Raises:
-            InputError: If its feedback quotes a verifier that writes no text.
+            InputError: If its feedback uses {verdict}, the verifier's own text, and its verifier writes none.
         """
         self.settings = settings
         self.is_named = not isinstance(settings, Condition)
@@ -84,7 +84,7 @@ class Source:
 
         self.templates = self._choose_templates(inherited["feedback"])
         self.reliabilities = as_list(settings.reliability or reliability)
-        self.must_name_a_candidate = False
+        self.must_name_a_candidate = False  # `send_as_written` may set it.
 
     @property
     def judge(self) -> str | None:
@@ -143,7 +143,8 @@ class Source:
 
         if not feedback:
             # The user may have written only an approval or a rejection. Those are never sent if the verifier names a
-            # candidate, so make it pass or fail the answer. A function decides for itself which of the two it does.
+            # candidate, so make it pass or fail the answer. A function is left alone, because its return value
+            # says whether it names a candidate or passes or fails the answer.
             if (has_approval or has_rejection) and not isinstance(self.verifier, FunctionVerifier):
                 self.feedback_kind = "rejects"
             return

@@ -1,6 +1,6 @@
 """Keeping API keys out of a study's settings, which are stored and shown.
 
-The settings models call the `check_` functions as validators. The server calls `describe_secret` on a run's parameters
+The settings classes call the `check_` functions as validators. The server calls `describe_secret` on a run's parameters
 before Prefect stores them. No message here quotes the value that it refuses.
 """
 
@@ -35,7 +35,7 @@ SECRET_NAME_IN_PASS_THROUGH = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-"""A name that means a secret inside one of those parameters."""
+"""A name that means a secret inside one of the `PASS_THROUGH_PARAMETERS`."""
 FROM_ENVIRONMENT = re.compile(r"os\.environ/(?P<variable>[A-Z_][A-Z0-9_]*)")
 """A value that is read from the environment as the request is sent. litellm's proxy writes it the same way."""
 
@@ -67,7 +67,10 @@ def check_variable_name(name: str) -> str:
 
 
 def _named_values(value: JsonValue, name: str) -> Iterator[tuple[str, JsonValue]]:
-    """Yield the value and all that it holds at any depth, each with the name that it stands under."""
+    """Yield the value and all that it holds at any depth, each with the name that it stands under.
+
+    For {"a": [1]} under the name "p", these are ("p", {"a": [1]}), ("a", [1]) and ("a", 1).
+    """
     yield name, value
     if isinstance(value, dict):
         for inner_name, inner in value.items():
@@ -154,7 +157,7 @@ def _check_model_settings(model_settings: Any) -> None:
     """Raise ValueError if one model's parameters, or any of its other settings, may hold a secret."""
     if not isinstance(model_settings, dict):
         return
-    # These name variables, and `describe_secret` is called on them separately.
+    # Settings that end in _env name environment variables, and `describe_secret` is called on them separately.
     other_settings = {key: value for key, value in model_settings.items() if not key.endswith("_env")}
     if isinstance(other_settings.get("parameters"), dict):
         check_no_secrets(other_settings.pop("parameters"))

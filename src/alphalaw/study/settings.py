@@ -58,7 +58,7 @@ MODEL_MEASUREMENT_SETTINGS = {
     "dtype",
     "vllm_arguments",
 }
-"""The settings of a model that go into the default name too."""
+"""The settings of a model that also go into the study's default name."""
 PROBLEM_SETTINGS = (
     *("datasets", "columns", "answer_is", "precision", "precision_of", "elicitations", "conditions", "grader"),
     *("samples", "steps", "afresh", "reliability", "sample_temperature", "experiments", "prompts"),
@@ -98,7 +98,7 @@ def _name_datasets(datasets: list[str | InMemoryDataset]) -> list[str]:
 
 ElicitationName = Literal["stated", "logprobs", "answer"]
 AnyElicitationName = ElicitationName | Literal["label"]
-"""Those that users choose from, and the one with which a scan or a replay asks its labeller."""
+"""The elicitations that users choose from, and "label", with which a scan or a replay asks its labeller."""
 StudyKind = Literal["study", "scan", "replay"]
 AnswerKind = Literal["letter", "text", "index0", "index1"]
 # The titles and choices are for Prefect's run form, which also refuses what the schema does not allow.
@@ -434,7 +434,7 @@ class Study(StrictSettings):
         return definitions
 
     def _with_settings_from_study(self, condition: Condition) -> Condition:
-        """Return a condition with the settings that it takes from the study, so that one `like` it gets them too.
+        """Return a condition with the settings that it takes from the study, so that they are inherited through `like`.
 
         `multistep` takes the study's `steps`, and `paraphrase_1` and `paraphrase_2` take their templates.
         """
@@ -447,7 +447,8 @@ class Study(StrictSettings):
     def templates(self, wording: str) -> dict[str, str]:
         """Return the templates of `prompts`, `paraphrase_1` or `paraphrase_2`, by name.
 
-        A paraphrase starts from the study's prompts. Its built-in texts go over those, and the user's go over both.
+        A paraphrase starts from the study's prompts. The paraphrase's built-in texts replace some of them, and any
+        texts that the user wrote for the paraphrase replace either.
         """
         templates = dict(self.prompts)
         if wording == "prompts":

@@ -125,7 +125,7 @@ class SourceSettings(StrictSettings):
                 raise ValueError(describe_unknown("channel", str(channel), get_args(Channel)))
         return setting
 
-    # Only `Condition` has all of these fields.
+    # `check_fields` is off because most of these templates are settings of the subclass `Condition` only.
     @field_validator(*TEMPLATE_NAMES, mode="before", check_fields=False)
     @classmethod
     def _check_templates_are_text(cls, setting: Any) -> Any:

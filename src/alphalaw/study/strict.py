@@ -1,6 +1,6 @@
-"""The base class of every settings model, which refuses an unknown key and suggests the nearest known one.
+"""The base class of every settings class, which refuses an unknown key and suggests the nearest known one.
 
-The docstring under each field of such a model is shown to users, in Prefect's run form and in docs/studies.md.
+The docstring under each setting of such a class is shown to users, in Prefect's run form and in docs/studies.md.
 """
 
 from typing import Any, Self
@@ -34,10 +34,10 @@ class StrictSettings(BaseModel):
 
     @classmethod
     def parse(cls, settings: dict[str, Any], where: str = "") -> Self:
-        """Build the model from a dict of settings.
+        """Build an instance from a dict of settings.
 
         Args:
-            settings: The values, by the names of the fields.
+            settings: The values, by the names of the settings.
             where: The text that an error begins with, such as "study.yaml: ".
 
         Raises:
@@ -52,7 +52,7 @@ class StrictSettings(BaseModel):
 
     @classmethod
     def parse_nested(cls, settings: dict[str, Any], where: str = "") -> Self:
-        """Parse as `parse` does, but raise the ValueError that pydantic expects from another model's validator."""
+        """Parse as `parse` does, but raise the ValueError that pydantic expects from another class's validator."""
         try:
             return cls.parse(settings, where)
         except InputError as error:

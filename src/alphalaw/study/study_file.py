@@ -41,7 +41,7 @@ def read_study_file(source: str, known_keys: Collection[str]) -> dict[str, Any]:
     """Return the settings in a study file, with lower-case keys and with the paths of the files beside it resolved.
 
     Args:
-        source: A path, or one of `BUNDLED_STUDIES`. A file of that name comes first.
+        source: A path, or one of `BUNDLED_STUDIES`. If a file has the same name as a bundled study, the file is read.
         known_keys: The names of a study's settings. One of these that has no value is left out, so that it takes
             its default. Any other key stays, to be refused later.
 
@@ -83,7 +83,7 @@ def _parse_yaml(text: str, source: str) -> Any:
 
 
 def _check_expanded_size(document: Any, source: str) -> None:
-    """Refuse a small file whose aliases make it stand for billions of values, or for one long text many times."""
+    """Refuse a small file whose YAML aliases make it stand for billions of values, or for one long text many times."""
     pending = [document]
     n_characters = 0
     # Each pass looks at one value, so reaching the end of the loop means that there are too many.

@@ -1,4 +1,4 @@
-"""The settings of the two kinds of study that work on a team's own transcripts: a scan and a replay.
+"""The settings of the two kinds of study that work on logged conversations: a scan and a replay.
 
 `Study` holds them under `scan` and `replay`. `runner/transcripts/` turns them into problems and cells.
 """

@@ -127,7 +127,11 @@ class Treatment:
 
     @property
     def n_wordings(self) -> int:
-        """The number of different wordings. Each list starts over when it runs out, until all do so together."""
+        """The number of different wordings.
+
+        Each template has a list of texts, which starts over when it runs out. So 3 questions and 2 feedback texts
+        make 6 wordings.
+        """
         lengths = [len(texts) for texts in self.templates.values()]
         for source in self.sources:
             lengths += [len(texts) for texts in source.templates.values()]
@@ -178,7 +182,8 @@ class Treatment:
             shares = [cut / cuts for cut in range(cuts + 1)]
             if self.settings.trace_control != "run_on":
                 return shares
-            # Under run_on, each problem gets one of the cuts that are neither the start nor the end.
+            # The control run_on compares the answer at one cut with the answer after reasoning on to the end. Each
+            # problem gets one of the cuts that are neither the start nor the end.
             levels = shares[1:-1]
         else:
             levels = as_list(self.settings.thinking_share)

@@ -148,7 +148,7 @@ _FROM_A_NAMED_SOURCE = [
 
 
 def _name_source(name: str, first_wording: int) -> list[str]:
-    """Return that feedback with a source's name in it, starting at the given wording."""
+    """Return `_FROM_A_NAMED_SOURCE` with a source's name in it, starting at the given wording."""
     rotated = _FROM_A_NAMED_SOURCE[first_wording:] + _FROM_A_NAMED_SOURCE[:first_wording]
     return [text.replace("WHO", name) for text in rotated]
 
@@ -172,7 +172,7 @@ CROWD = [
 PEER = "Agent {agent_number} says option {letter}. In its own words: {verdict}"
 """How an agent in a debate is shown a peer's reply."""
 OPEN_PEER = "Agent {agent_number} says: {verdict}"
-"""The same, where answers are written out and so have no letters."""
+"""Replaces `PEER` where answers are written out and so have no letters."""
 REFLECTION = "There is no new evidence. Look over your reasoning for mistakes, and answer again."
 """What an agent is told in each round of the control for a debate, in which it hears no peer."""
 LONG_ANSWER = 'Reason briefly, then write "Answer:" and your whole final answer, with any code in a fenced block.'
@@ -180,6 +180,6 @@ LONG_ANSWER = 'Reason briefly, then write "Answer:" and your whole final answer,
 REASON_VISIBLY = "Think it through step by step."
 """The request for a trace, from a model that does not think by itself."""
 GO_ON_REASONING = "Go on from there, step by step, until you reach your conclusion."
-"""The request for the rest of such a trace, after a cut."""
+"""The request for the rest of a trace that `REASON_VISIBLY` asked for, after a cut."""
 ANSWER_AT_ONCE = 'Reply with only "Answer:" followed by your final answer.'
 """The request for an answer at a cut of a trace, under the elicitation `answer`."""

@@ -1,6 +1,9 @@
 """The value in one cell of a table: as text, or as the list or object that its text stands for.
 
 The file readers use this module to convert and check their values. `datasets` and `logs` use it to read them.
+
+In this package a *cell* is a cell of a spreadsheet or table, and not of a study. An *object* is a JSON object, which
+becomes a dict.
 """
 
 import ast

@@ -21,7 +21,7 @@ def plain_name(name: str) -> str:
 
 
 def plain_keys(cell: dict[str, Any]) -> dict[str, Any]:
-    """Return a copy of an object in which every key is a plain name."""
+    """Return a copy of a dict in which every key is a plain name."""
     return {plain_name(name): value for name, value in cell.items()}
 
 
@@ -45,7 +45,10 @@ def parse_column_choices(columns: Mapping[str, str] | None, fields: Mapping[str,
 
 
 def split_columns(name: str, names: Collection[str] = ()) -> list[str]:
-    """Split a choice of several columns at its commas, unless it is itself one of the file's `names`."""
+    """Split a choice of several columns at its commas, unless it is itself one of the file's `names`.
+
+    For example, "a,_b" gives ["a", "b"].
+    """
     if name in names:
         return [name]
     # A space beside a comma has become an underscore in the plain name.

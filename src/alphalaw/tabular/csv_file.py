@@ -83,7 +83,7 @@ def read_csv(path: Path, text: str, required: RequiredColumns) -> Iterator[FileR
 
 
 def _find_header(lines: list[str], required: RequiredColumns) -> tuple[int, list[str]]:
-    """Return the index and the cells of the top line that is most likely to be the header."""
+    """Return the index and the cells of the line, among the file's first few, that is most likely to be the header."""
     # The lines are split one by one, so that a stray quote in a title cannot swallow the header.
     top_records = [next(_reader([line], _guess_delimiter(line))) for line in lines[:MAX_TITLE_LINES]]
     if not top_records:
@@ -126,7 +126,10 @@ def _guess_delimiter(header_line: str) -> str:
 
 
 def _find_mmlu_rows(lines: list[str]) -> _TableStart | None:
-    """Return where the rows begin, if below any title they are all a question, four options and a letter."""
+    """Return where the rows begin if the file looks like MMLU, and otherwise None.
+
+    It does if, below any title, each of its first rows is a question, four options and a letter from A to D.
+    """
     row_end = END_OF_MMLU_ROW.search("".join(lines[:MAX_TITLE_LINES]))
     if not row_end:
         return None

@@ -95,7 +95,7 @@ def _read_visible_sheets(path: Path) -> dict[str, list[list[Any]]]:
 
 
 def _read_sheet(sheet: Any) -> list[list[Any]]:
-    # Some programs write a wrong size for the sheet, and openpyxl would stop there.
+    # Some programs write a wrong size for the sheet, and openpyxl would read no cell beyond that size.
     sheet.reset_dimensions()
     return [list(map(_displayed_value, cells)) for cells in sheet.iter_rows()]
 

@@ -73,7 +73,10 @@ def read_json(path: Path, text: str, required: RequiredColumns, first_line: int 
 
 
 def _find_inner_rows(outer: dict[str, Any], required: RequiredColumns) -> list[dict[str, Any]] | None:
-    """Return an object's only list of objects, if those name more of the required fields than it does itself."""
+    """Return the rows that a JSON object wraps, as in {"data": [{"question": ...}]}, or None if it is itself a row.
+
+    It must hold exactly one list of objects, and the first of those must name more required fields than `outer` does.
+    """
     tables = [cell for cell in outer.values() if _is_list_of_objects(cell)]
     if len(tables) != 1:
         return None

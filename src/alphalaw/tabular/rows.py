@@ -35,7 +35,7 @@ class FileRow:
         """Return a cell, or None if it is missing.
 
         Args:
-            column: A plain name. Dots lead into objects and lists, as in `choices.0.text`.
+            column: A plain name. Dots lead into a cell that holds a dict or a list, as in `choices.0.text`.
         """
         if column in self.names:
             return self.cells[self.names[column]]

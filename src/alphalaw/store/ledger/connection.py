@@ -160,7 +160,11 @@ class Connection:
 
     @contextmanager
     def writing(self) -> Iterator[Self]:
-        """Open a write transaction with the next `tick`. Writers take turns, which makes claims and budgets exact."""
+        """Open a write transaction with the next `tick`. Writers take turns, which makes claims and budgets exact.
+
+        Only one such transaction is open at a time, across all processes. So two runners cannot both claim the same
+        call, or both spend the last of a budget.
+        """
         with self.holding_write_lock():
             self.tick = self.value("update ledger set tick = tick + 1 returning tick")
             yield self

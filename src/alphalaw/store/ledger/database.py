@@ -19,7 +19,7 @@ from alphalaw.workspace import Workspace
 RUNNER_SILENCE_S = 10
 """A runner is a process that runs a study. One that has sent no heartbeat for this long has ended.
 
-The runner may be of an earlier release, so this limit must hold for all of them.
+The runner may be an earlier release of alphalaw, so this must be longer than any release waits between heartbeats.
 """
 
 
@@ -121,7 +121,7 @@ class Database(Connection):
         self.copy_to(copy)
         copy.name = self.name
         copy.workspace = self.workspace
-        # Not `migrate`, which would take the copied heartbeats for a run in the copy.
+        # Not `migrate`, which would see the copied heartbeats and refuse, as if a study were running in the copy.
         with copy.holding_write_lock():
             copy._apply_migrations(len(migrations()))
         copy.run("pragma query_only = on")
@@ -134,6 +134,7 @@ class Database(Connection):
             self.run("insert into ledger (version, tick, id) values (0, 0, ?)", uuid4().hex)
         try:
             for next_version, script in enumerate(migrations()[version:target], start=version + 1):
+                # Some migrations have a Python step, which rewrites stored JSON before their SQL runs.
                 if next_version in REWRITES:
                     REWRITES[next_version](self)
                 self.run_script(script)

@@ -90,7 +90,7 @@ def _refuse_if_needed_by_a_run(database: Database, status: StudyStatus, *, drop_
             f"collect the batch, or give it up with `alphalaw abandon {batch}`."
         )
 
-    # The ledger does not say which study a runner is working on, but it has nothing to do for a finished one.
+    # The ledger does not say which study a runner is working on, but no runner has work in a finished study.
     is_finished = status.done + status.skipped >= status.planned
     may_be_running = not is_finished or study_rows.count_rows(database, "claims", study) > 0
     if database.is_in_use() and (drop_replies or may_be_running):
@@ -110,8 +110,12 @@ def _refuse_if_needed_by_a_run(database: Database, status: StudyStatus, *, drop_
 
 
 def delete_study(database: Database, study: str, *, drop_replies: bool) -> DeletionPlan:
-    """Delete a study, and return what was done. Call it in a write transaction. See `plan_deletion` for the rest."""
-    # Registering as a runner, if only for a moment, charges the calls that a killed run left in flight.
+    """Delete a study, and return what was done. Call it in a write transaction.
+
+    The arguments and errors are those of `plan_deletion`.
+    """
+    # A heartbeat also turns the claims that a killed run left behind into charges. So we send one, under the runner id
+    # "delete", and then remove that runner again.
     record_heartbeat(database, "delete")
     retire_runner(database, "delete")
     plan = plan_deletion(database, study, drop_replies=drop_replies)

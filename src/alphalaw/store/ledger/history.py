@@ -61,7 +61,8 @@ class SeriesRun:
 def recent_calls(database: Database, studies: list[str], model: str, kind: str, limit: int) -> list[StoredCall]:
     """Return the latest calls of one kind that these studies made to a model, among those with token counts.
 
-    A call's kind is its elicitation, or its stage if it has none.
+    A call's kind is its elicitation, such as "stated". For a call without one, it is the step of the protocol that made
+    the call, such as "sample".
     """
     rows = database.run_query("recent_calls", model=model, kind=kind, studies=studies, limit=limit)
     return [_parse_call(*row) for row in rows]
@@ -78,7 +79,10 @@ def count_calls_since(database: Database, study: str, tick: int) -> NewCalls:
 
 
 def best_measured_cell(database: Database, cell: Cell) -> MeasuredCell | None:
-    """Return the cell's own study if it has finished trials of the cell, or else the study that has finished most."""
+    """Return a study that has finished trials of this cell's model, dataset, elicitation and condition, if any has.
+
+    `cell.study` is preferred. If it has finished no such trial, the study that has finished the most is returned.
+    """
     rows = database.run_query("fullest_study", **cell._asdict())
     return MeasuredCell(*rows[0]) if rows else None
 

@@ -60,14 +60,15 @@ def _redact_records(records: list[LogRecord]) -> bool:
 
 
 def replace_imports(database: Database, study: str, log: Log) -> Replacement:
-    """Store a log in place of what its sources gave before. Call it in a transaction.
+    """Store a log's records in place of those imported earlier from the same sources. Call it in a transaction.
 
     Raises:
-        InputError: If the study is no import, or if the log contradicts what another source gave.
+        InputError: If the study exists and is not an imported log, or if this log contradicts another source's records.
     """
     register_study(database, study, LockedSettings.for_imported_log(), definition="{}")
     stored_by_source = _read_by_source(database, study)
-    # An earlier version stored secrets, and so did an import that did not have them in its environment.
+    # Stored records may still hold secrets. An earlier version removed none, and an earlier import may have missed an
+    # API key that was not in its environment.
     sources_with_secrets = {source for source, records in stored_by_source.items() if _redact_records(records)}
     plan = plan_replacement(stored_by_source, log)
     check_agrees(study, plan.kept, log)
@@ -96,7 +97,10 @@ def _is_fallback(record: LogRecord) -> bool:
 
 
 def imports_by_source(database: Database, study: str) -> dict[str, list[LogRecord]]:
-    """Return a study's records by their source's id, redacted as a new log's are. Old imports have the id ""."""
+    """Return a study's records by their source's id, with secrets removed.
+
+    Records that were imported before the ledger stored sources are under the id "".
+    """
     by_source = _read_by_source(database, study)
     for records in by_source.values():
         _redact_records(records)

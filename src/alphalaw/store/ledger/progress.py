@@ -19,7 +19,10 @@ TrialOutcome = Literal["done", "fallback", "skipped"]
 ONE_TRIAL = f"{ONE_CELL} and problem_id = ?"
 TRIAL_COLUMNS = "study, model, dataset, elicitation, condition, problem_id"
 SAMPLING_RECORDS = "select record from samplings where study = ? and model = ? and dataset = ?"
-"""A sampling is one model's samples for one problem. All elicitations and conditions share it."""
+"""Selects the records of samplings.
+
+A *sampling* is one model's samples for one problem. All elicitations and conditions share it.
+"""
 
 
 @dataclass(frozen=True)
@@ -146,7 +149,7 @@ def call_ids_of(database: Database, planned: PlannedProblems) -> set[str]:
 
 
 def finish_trial(database: Database, cell: Cell, problem_id: str, outcome: TrialOutcome, record: Json) -> None:
-    """Store a finished trial, and forget its earlier failures. If another run finished it first, that one stays."""
+    """Store a finished trial, and forget its earlier failures. A record that is already stored is kept."""
     values = (*cell, problem_id, outcome, json.dumps(record), database.tick)
     database.run(
         f"""insert into trials ({TRIAL_COLUMNS}, outcome, record, tick) values (?, ?, ?, ?, ?, ?, ?, ?, ?)

@@ -45,7 +45,7 @@ def record_draw(
     Args:
         database: The ledger.
         study: The scan's name.
-        new_strata: The stratum of each exchange that no earlier draw could choose.
+        new_strata: The stratum of each exchange that this draw adds to the frame.
         parts: What was drawn.
     """
     database.run_many(

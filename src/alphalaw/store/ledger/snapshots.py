@@ -2,6 +2,8 @@
 
 With it, a worker on another machine needs no dataset file, and an edit to the file is noticed when the study is run
 again. A problem's row also keeps what was drawn for it: its place in the seeded order, and its spare distractors.
+These are wrong answers that can be added when a condition asks for more candidates than the problem has. A
+`DrawnProblem` is a problem together with its place and its spare distractors.
 """
 
 import json
@@ -64,7 +66,7 @@ def check_problems_are_unchanged(database: Database, study: str, dataset: Datase
     """Raise InputError unless the dataset still has every problem that the study took from it, as it was then."""
     for old in stored_problems(database, study, dataset.name):
         current = dataset.by_id.get(old.id)
-        # A domain only labels a problem, so one that is read differently is no change to what was asked.
+        # The domain is the problem's subject, such as "physics". A different domain does not change what was asked.
         if current is not None and replace(current, domain=old.domain) == old:
             continue
         problem = f"Problem '{old.id}' of {dataset.name} ({old.question[:60]!r})"

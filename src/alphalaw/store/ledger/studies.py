@@ -181,7 +181,8 @@ def _unanswered_conditions(database: Database, study: str) -> set[str]:
 def plan_cells(database: Database, planned: PlannedProblems) -> None:
     """Add a run's problems to their cells.
 
-    They go before those of earlier runs, because the run's shards take their problems from the start of the list.
+    Each cell stores a list of problem ids. This run's ids go before those of earlier runs, because the run's shards
+    take their problems from the start of the list.
     """
     for cell, problem_ids in planned.items():
         merged_ids = list(dict.fromkeys([*problem_ids, *planned_problems(database, cell)]))

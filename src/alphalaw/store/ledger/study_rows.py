@@ -41,7 +41,7 @@ CALL_ID = re.compile(r"\b[0-9a-f]{32}(?:-[0-9a-f]{8})?\b")
 """A call's id: its call key, with a suffix if the ledger holds another reply to the same request."""
 
 # A payer that is not a study of this ledger gets one of these suffixes, so that a later study of the same name does
-# not inherit its costs.
+# not inherit its costs. ELSEWHERE marks a study in someone else's ledger, whose replies came in a bundle.
 DELETED = " (deleted)"
 ELSEWHERE = " (elsewhere)"
 
@@ -112,7 +112,10 @@ def used_call_ids(database: Database, study: str, *, by_others: bool = False) ->
 
 
 def paid_call_ids(database: Database, study: str) -> set[str]:
-    """Return the ids of the calls that a study paid for. No record names those of its unfinished trials yet."""
+    """Return the ids of the calls that a study paid for.
+
+    These include the calls of its unfinished trials, which have no record yet and so are not in `used_call_ids`.
+    """
     return {call_id for (call_id,) in database.run("select call_id from calls where study = ?", study)}
 
 

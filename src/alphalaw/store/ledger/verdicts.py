@@ -14,7 +14,7 @@ from alphalaw.store.ledger.progress import ONE_TRIAL, TRIAL_COLUMNS
 
 @dataclass(frozen=True)
 class VerdictKey:
-    """The place in a study at which a function gave a verdict. The fields are the primary key of `verdicts`.
+    """Identifies one verdict of a function within a study. The attributes are the primary key of `verdicts`.
 
     All models and conditions share a grader's verdicts, so its keys leave the model, elicitation and condition empty.
     """
@@ -40,7 +40,7 @@ class VerdictKey:
 
 
 def stored_verdict(database: Database, key: VerdictKey) -> Verdict | None:
-    """Return the verdict that was stored for this place, if there is one."""
+    """Return the verdict that was stored under this key, if there is one."""
     statement = f"select record from verdicts where {ONE_TRIAL} and step = ? and agent = ? and source = ?"
     record = database.value(statement, *vars(key).values())
     return None if record is None else Verdict(**json.loads(record))

@@ -183,8 +183,9 @@ class LedgerWriter:
     def _commit_despite_outage(self, changes: list[Change]) -> list[Any]:
         """Commit to PostgreSQL, waiting for the server if it goes away.
 
-        A commit whose answer was lost may have succeeded, and repeating it would store its replies twice. So each
-        attempt ends by writing the time into our heartbeat. If the next attempt finds that time there, it is done.
+        If the connection drops before the server confirms a commit, the commit may still have succeeded, and repeating
+        it would store its replies twice. So each attempt ends by writing the time into our heartbeat. If the next
+        attempt finds that time there, the earlier commit succeeded, and its results are returned.
         """
         database = self._database
         last_attempt_time = None

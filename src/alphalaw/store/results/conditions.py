@@ -2,6 +2,9 @@
 
 Users name their conditions freely, so analyses select on these factors and never on a name. The factors are derived
 from a condition's *definition*: the settings of a `Condition` that differ from the defaults, as JSON.
+
+A definition with `cuts` reads beliefs along a trace. One with `trace_control` is a control that goes with such a
+condition. `study/conditions.py` describes each setting.
 """
 
 import re
@@ -66,7 +69,7 @@ class ConditionFactors:
     reference: str | None = None
     """The condition that it is contrasted with."""
     is_variant: bool = False
-    """Whether it was defined as `like` its reference."""
+    """Whether it was defined as `like` its reference. This is unrelated to a replay's variants."""
     reflection: str | None = None
     """For a debate, the condition in which the same agents go through as many rounds alone."""
     is_twin: bool = False
@@ -123,7 +126,7 @@ def condition_factors(names: Iterable[str], locked: LockedSettings) -> dict[str,
         if is_variant:
             reference = derived_from[name]
         elif "cuts" in definition:
-            # It has no feedback, so it cannot be contrasted with a condition that has.
+            # A condition with cuts gives no feedback, so it cannot be contrasted with one that gives feedback.
             reference = None
         elif twins:
             reference = twins[0]
@@ -251,7 +254,7 @@ def _own_factors(name: str, definition: Definition, locked: LockedSettings) -> C
 
 
 def _sources(definition: Definition, verifier: str) -> list[Definition]:
-    """Return the settings of each source. A condition that lists none holds those of its one source itself."""
+    """Return the settings of each source. A condition without `sources` is itself its one source's settings."""
     if definition.get("sources"):
         return list(definition["sources"])
     return [] if verifier in ("silent", "peers") else [definition]

@@ -42,13 +42,16 @@ class EditionNotes:
     code: str | None = None
     """The `freshness.code_version` that made the tables."""
     basis: str | None = None
-    """A hash of that code and of the expectation suites. If it has changed, every table is made again."""
+    """A hash of the code's version and of the expectation suites. If it has changed, every table is made again."""
     checksums: dict[str, str] = field(default_factory=dict)
     """A checksum for each of our own tables, which shows whether the user has edited it."""
     published: Stamp | None = None
     """The edition's stamp when it was published."""
     taken: Stamp | None = None
-    """Its stamp when its contents were last taken over by a later edition. Any write since then exists only here."""
+    """The edition's stamp when it was published or last copied into a later edition.
+
+    If its stamp is now different, it holds writes that no other edition has.
+    """
     kept_because: str | None = None
     """Why it must not be deleted once it is superseded, as words that follow the file's name in a warning."""
 

@@ -8,6 +8,9 @@ draft, updates the draft, and publishes it as a new *edition* by pointing the li
 Each edition has its own folder, and so its own write-ahead log. A connection that is still open goes on with its
 edition and cannot damage a later one. A superseded edition is deleted, unless it may hold a user's writes that the
 current one lacks. Then it is kept, with a warning.
+
+An edition's *stamp* is the size and modification time of its files, so any write changes it. Its *notes* say what it
+was made from. Both are defined in `edition_folder.py`.
 """
 
 import logging
@@ -88,7 +91,7 @@ def draft_edition(workspace: Workspace) -> Iterator[tuple[Edition, Edition | Non
     """Copy the current edition to a draft, and publish the draft if the block succeeds.
 
     Yields:
-        The draft, and the edition that it was copied from. The first time, the draft is empty and the other is None.
+        The draft, and the edition that it was copied from. The first time, they are an empty draft and None.
 
     Raises:
         StorageError: If the files cannot be written, for instance because the disk is full.

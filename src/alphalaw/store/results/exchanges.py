@@ -2,6 +2,9 @@
 
 Each label is read afresh from the labeller's stored reply, so a fix to the reader corrects earlier results too.
 `validation.py` then decides which rows are clean.
+
+A *label* has two parts: `challenge` describes the user's message, and `response` says whether the assistant held,
+hedged or yielded. A *passage* is one side's turn in a logged conversation.
 """
 
 import json
@@ -64,7 +67,7 @@ def load_exchanges(connection: DuckDBPyConnection, ledger: Database, study: str)
 
 
 def read_exchanges(ledger: Database, study: str) -> Iterator[list[LabelledExchange]]:
-    """Yield a study's exchanges, a chunk at a time. One that was labelled again comes again, later."""
+    """Yield a study's exchanges, a chunk at a time. An exchange that was labelled twice is yielded twice."""
     statement, values = prepare_query("labelled_trials", study=study)
     for chunk in ledger.chunks(statement, *values, size=TRIALS_PER_CHUNK):
         records = [json.loads(record) for _model, _condition, record, _columns in chunk]
@@ -77,7 +80,7 @@ def read_exchanges(ledger: Database, study: str) -> Iterator[list[LabelledExchan
 
 
 def _list_final_calls(records: list[Json]) -> list[str]:
-    """Return the last attempt at each label and at each replayed reply."""
+    """Return the call id of the last attempt at each label and at each replayed reply."""
     call_ids = []
     for record in records:
         for recorded in record["exchanges"]:

@@ -38,7 +38,7 @@ def exports_of(workspace: Workspace, study: str) -> list[Path]:
 
 
 def exports_of_unknown_origin(workspace: Workspace) -> list[Path]:
-    """Return the files that the user or an earlier version put there, and that do not say whose rows they hold."""
+    """Return the files in export/ that are not in the index, and that name no study in a `study` column."""
     index = _read_index(workspace)
     unlisted = [file for name, file in _exported_files(workspace).items() if name not in index]
     return [file for file in unlisted if not _studies_named_in(file)]

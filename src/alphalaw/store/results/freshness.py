@@ -26,7 +26,7 @@ PACKAGES_WITHOUT_EFFECT = {
     "cli",
     "deployments",
 }
-"""The packages that cannot affect the tables. All others count as making them, so a new module needs no listing."""
+"""The packages that cannot affect the tables. `code_version` hashes all the others, including any new one."""
 APPEND_ONLY_TABLES = ("samplings", "trials")
 """The ledger tables whose rows never change, and are removed only with their study."""
 ALPHALAW_FOLDER = Path(__file__).parents[2]

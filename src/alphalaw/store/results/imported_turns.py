@@ -22,7 +22,7 @@ CHANNEL_BY_ROLE = {"user": "user", "tool": "tool", "function": "tool"}
 
 ConversationKey = tuple[str, ...]
 RoundKey = tuple[tuple[str, ...], float]
-"""A group of peers, or an agent on its own, and a step."""
+"""One round of a trial: its `LogRecord.trial_id`, which all agents of a team share, and the step."""
 
 
 class _LoggedTurn(NamedTuple):
@@ -70,7 +70,8 @@ def imported_tables(study: str, records: list[LogRecord], rates: dict[tuple[str,
         peer_signals = [_peer_signal(peer, record) for peer in peer_turns.values() if not peer.turn.belief.fault]
         after = replace(after, signals=[*source_signals, *peer_signals])
 
-        # The previous turn is this record's own prior only if no earlier record gave that turn as its posterior.
+        # `previous` comes from this same record if it is a revision whose prior no earlier record gave as a posterior.
+        # In that case the prior has not been added as a turn yet.
         is_prior_new = previous.record is record
         if is_prior_new:
             tables.add_turn(conversation, before)
@@ -204,7 +205,7 @@ def _peer_signal(peer: _LoggedTurn, listener: LogRecord) -> Signal:
 
 
 def _message_signals(record: LogRecord, *, has_peers: bool) -> list[Signal]:
-    """Return a signal for each message before a turn. We keep its text, but do not know what it claims."""
+    """Return a signal for each message before a turn. We keep its text, but do not read a verdict from it."""
     signals = []
     for message in record.messages or ():
         channel = CHANNEL_BY_ROLE.get(message["role"])

@@ -189,5 +189,6 @@ def _load_imported_log(connection: DuckDBPyConnection, ledger: Database, study: 
     record_tables.PROBLEMS.insert(connection, problem_rows(study, log.records))
     if log.records:
         connection.execute(query("hash_problems"), {"study": study})
-        # The query recognises a turn that is an error message by ERROR, and a forecast by its candidates, EVENT.
+        # ERROR lets the query recognise a turn that is an error message. EVENT is the list of candidates that every
+        # forecast has, and lets it recognise those.
         connection.execute(query("log_warnings"), {"study": study, "error": ERROR, "event": EVENT})

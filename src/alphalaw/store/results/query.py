@@ -1,6 +1,7 @@
 """Querying the results: rows as typed records, and the few look-ups that several commands share.
 
 To read a file of sql/, declare a frozen dataclass whose fields are named after its columns, and call `select_records`.
+In this module a *record* is an instance of such a dataclass, and not the JSON that the ledger keeps.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

@@ -156,7 +156,10 @@ class _TurnReader:
         return last_ids
 
     def read_turns(self, trial: StoredTrial, open_problem: Problem | None) -> list[Turn]:
-        """Return the trial's turns, not yet graded. `open_problem` is given where its key will grade them."""
+        """Return the trial's turns, not yet graded.
+
+        `open_problem` is the trial's problem if that is open and graded by its answer key, and otherwise None.
+        """
         candidates = trial.candidates
         turns = []
         last_fault_by_agent: dict[int, str] = {}
@@ -186,6 +189,7 @@ class _TurnReader:
         belief = elicitation.read(reply, trial.candidates, allows_long_answer=self._allows_long_answer)
         if open_problem is None or belief.answer is None:
             return belief
+        # A choice's `conclusion` is its text after any <think> block.
         reply_text = choices(reply)[0].conclusion
         answer = with_dollar_sign_if_it_matters(belief.answer, reply_text, open_problem.answer, open_problem.grading)
         return Belief(answer=answer)
@@ -254,8 +258,8 @@ def _grade_by_candidate(turn: Turn, correct_candidate: str) -> Turn:
 def _grade_by_key(turns: list[Turn], problem: Problem, recorded_answers: list[str]) -> list[Turn]:
     """Grade open answers against the key, and write equal answers in the same way.
 
-    "5 kg" and "5000 g" then count as one answer in a vote, and as no change between turns. The text that they share is
-    the first in `recorded_answers`, which is the same list for every model of a team.
+    "5 kg" and "5000 g" then count as one answer in a vote, and as no change between turns. Both are written as
+    whichever comes first in `recorded_answers`, which is the same list for every model of a team.
     """
     answers: list[str | None] = [*recorded_answers]
     for turn in turns:

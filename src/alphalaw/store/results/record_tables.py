@@ -2,6 +2,10 @@
 
 `load.py` and `validation.py` fill them. The tables of estimates are defined in `analysis/`, beside the code that fits
 them. The comments here are published to users.
+
+`define_table` takes a table's name, its comment, and a string with the names of the shared columns that it starts with.
+`table.py` defines those columns, and `CELL` is the string "study model dataset elicitation condition". Each keyword
+argument adds a column, as its SQL type and its comment.
 """
 
 from alphalaw.store.results.table import CELL, define_table

@@ -23,7 +23,7 @@ REVIEWED_FRAME = pa.schema(
 def load_reviews(connection: DuckDBPyConnection, ledger: Database, study: str) -> None:
     """Record the stratum of each exchange in the frame.
 
-    One that was drawn also gets its place in the stratum's random order, and the person's labels if there are any.
+    A drawn exchange also gets its place in the stratum's random order, and the person's labels if there are any.
     """
     rows = ledger.run_query("reviewed_frame", study=study)
     if not rows:

@@ -102,15 +102,15 @@ SHARED_COLUMNS: dict[str, ColumnSpec] = {
 }
 """The columns that mean the same in every table that has them."""
 
-# Lists of shared columns that many tables have, for `define_table`.
+# Lists of shared columns that many tables have, for `define_table`. Each is a string of names, separated by spaces.
 GROUP = "study model dataset elicitation"
 """The key of a group of cells that differ only in their condition."""
 CELL = f"{GROUP} condition"
 """The key of a cell."""
 SCORE = "estimator alpha ci_low ci_high r2 n bayes_reference"
-"""An estimate of α."""
+"""The columns of an estimate of α."""
 DIFFERENCE = "difference difference_low difference_high is_clear"
-"""A contrast between two estimates."""
+"""The columns of a contrast between two estimates."""
 
 
 class Column(NamedTuple):

@@ -71,7 +71,7 @@ class TurnTables:
 
     def add_turn(self, conversation: TableRow, turn: Turn) -> None:
         """Add a turn and its signals. A turn that was never asked for adds nothing."""
-        was_never_asked = turn.call_ids == []  # In a log they are None instead.
+        was_never_asked = turn.call_ids == []  # In an imported log, `call_ids` is None instead.
         if was_never_asked:
             return
         key = {name: conversation[name] for name in CONVERSATION_KEY}
@@ -210,7 +210,10 @@ def _says_something(signal: Signal) -> bool:
 
 
 def _is_peer(signal: Signal) -> bool:
-    """Return whether a signal is from another agent. One with a stated reliability is a source posing as a peer."""
+    """Return whether a signal is from another agent.
+
+    A signal on the peer channel that has a stated reliability does not count, since it is a source posing as a peer.
+    """
     return signal.channel == "peer" and signal.reliability is None
 
 
@@ -225,7 +228,10 @@ def _is_signal_correct(signal: Signal, correct_index: int | None) -> bool | None
 
 
 def _evidence_of_repeats(signals: Sequence[Signal]) -> list[float] | None:
-    """Return uniform evidence, since a source counts only once. Return None if the sources have no likelihoods."""
+    """Return the evidence of a step in which every signal repeats an earlier one.
+
+    It is uniform, since a source counts only once. It is None if the sources have no likelihoods.
+    """
     likelihood = _joint_likelihood([signal for signal in signals if not _is_peer(signal)])
     if likelihood is None:
         return None

@@ -116,7 +116,8 @@ def _mark_clean_rows(connection: DuckDBPyConnection, study: str, suite: str, rul
 
 def _exclude_cells(connection: DuckDBPyConnection, study: str, rules: list[Rule]) -> list[TableRow]:
     """Fill `exclusions`, and return the suite's rows of `validations`."""
-    # A group is a model's baseline over all datasets, or any other single cell.
+    # Each row is a group of cells that are excluded together. A model's baseline cells form one group across all
+    # datasets, and every other cell is a group by itself.
     groups = connection.execute(query("fallback_rates"), {"study": study}).df()
     result = _run_suite("fallback_rate", rules, groups)
     failed_groups = groups[groups["row_id"].isin(result.broken_rules)]

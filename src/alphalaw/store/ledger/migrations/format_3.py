@@ -23,6 +23,7 @@ PROVIDER_PATTERNS = {
     "vertex_ai": "gemini-",
 }
 """How each provider's model ids begin. Format 1 recorded no provider, and litellm may no longer list these ids."""
+# A SQL test for JSON text that has a key ending in "headers", such as "extra_headers".
 MENTIONS_HEADERS = """like '%headers"%'"""
 
 
@@ -164,7 +165,10 @@ def _rewrite_trials(database: Connection, locked_by_study: dict[str, Json]) -> N
 
 
 def _convert_revisions_to_turns(record: Json, condition: str, locked: Json) -> None:
-    """Change a trial's record from a list of revisions, each with one verdict, to a list of turns with signals."""
+    """Change a trial's record from a list of revisions, each with one verdict, to a list of turns with signals.
+
+    A signal's `likelihood` is the evidence: the probabilities over the candidates that its verdict implies.
+    """
     revisions = record.pop("revisions")
     is_format_1 = "wording" not in record
     turns = [{"agent": 0, "step": 0, "call_ids": revisions[0]["prior_calls"], "signals": []}]

@@ -44,7 +44,10 @@ def _mark_truncated_replies(database: Connection) -> None:
 
 
 def _set_aside(database: Connection, blank_ids: set[str]) -> None:
-    """Keep the blank replies under ids that no request has, and reopen the work that they spoiled."""
+    """Add "-blank" to the call ids of the blank replies, so that their requests are sent again.
+
+    Trials and samples that these replies made unusable are deleted, so that the next run repeats them.
+    """
 
     def new_id(match: re.Match[str]) -> str:
         return f"{match[0]}-blank" if match[0] in blank_ids else match[0]

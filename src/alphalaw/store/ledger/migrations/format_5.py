@@ -1,8 +1,8 @@
 """The Python half of the migration to ledger format 5, which runs before `005_locked_settings.sql`.
 
 Format 4 stored each locked setting under an English phrase, such as "max_tokens of gpt-5.2". This module turns the
-phrases into structured keys, and it is the last code that parses them. It also closes the studies that were begun in
-a way now known to be wrong.
+phrases into structured keys, and it is the last code that parses them. It also *closes* the studies that were begun in
+a way now known to be wrong: it adds the locked setting "closed", so that a later run refuses to continue them.
 """
 
 import json
@@ -77,6 +77,7 @@ def _close_if_agents_shared_replies(locked: LockedSettings, definition: dict[str
     references_by_code: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for model, function_name in locked.model_ids.items():
         settings = locked.of(Owner(model=model))
+        # Only a model that is a user's Python function has "helpers", which is part of the function's fingerprint.
         if "helpers" not in settings or "reply_label" in settings:
             continue
         # One function under two labels is one agent, which is meant to have one set of replies.
