@@ -1,7 +1,7 @@
 """Guessing whether a model will think before it answers, and for how long.
 
-Thinking is billed like the answer, and can be most of a study's cost. A quote uses these guesses until it has
-measured some of the model's replies.
+Thinking is billed like the answer, and can be most of a study's cost. The estimate of a study's cost uses these
+guesses until some of the model's replies have been measured.
 """
 
 import json
@@ -36,6 +36,7 @@ def is_known_to_think(route: Route) -> bool:
 
 def _reasoning_effort(route: Route) -> str:
     """Return the reasoning effort that the model is asked for or has by default, or "unknown"."""
+    # A hosted model is one that is reached through litellm, unlike a local/, vllm/ or function/ model.
     if not route.is_hosted:
         return "none"
     parameters = route.settings.parameters

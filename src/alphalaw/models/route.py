@@ -1,7 +1,8 @@
 """A model as one study calls it: at which address, with which parameters and token limits, and at what prices.
 
-A `Route` is built for each model when a study is planned or run, and is then handed to that model's gateway. It also
-makes the call keys. A change to `requested_parameters` or `call_id` would make stored studies pay for every call again.
+A `Route` is built for each model when a study is planned or run, and is then handed to the gateway, the object that
+makes that model's calls. The route also makes the call keys. A change to `requested_parameters` or `call_id` would make
+stored studies pay for every call again.
 """
 
 import logging
@@ -62,7 +63,7 @@ class Route:
         is_local: Whether it is a Hugging Face model that alphalaw runs itself, named `local/ID`.
         local_model: Its weights and devices, if so.
         vllm_model: How its server is started, if it is named `vllm/ID`.
-        runs_on_this_machine: Whether it is either of those.
+        runs_on_this_machine: Whether it is a `local/` or a `vllm/` model.
         function: The user's function, if that is what the model is.
         is_hosted: Whether it is reached through litellm, and so may need an API key and cost money.
         address: The name under which litellm is called.
@@ -71,7 +72,7 @@ class Route:
         litellm_entry: The model's entry in litellm's table. It is empty if there is none.
         endpoint: The URL from the study or from the environment, or None for the provider's usual one.
         extras: The parameters that are sent with every call, beside the requested ones.
-        terms: The service terms that the study's parameters ask for.
+        terms: The service tier, speed and region that the study's parameters ask for.
         price_list: Its prices on any terms.
         prices: Its prices for a live call on `terms`, or None if they are not known.
         batch_prices: The same for a batched call.
@@ -79,7 +80,7 @@ class Route:
         thinking_token_limits: The limits that are sent instead once the model has been seen to think.
         uses_schema: Whether stated probabilities are held to a JSON schema.
         takes_n: Whether it accepts the parameter `n`, which asks for several replies in one call.
-        batches_samples: Whether the study draws a problem's samples in that way.
+        batches_samples: Whether the study uses `n` to draw a problem's samples.
 
     Raises:
         InputError: If the model is unknown, or does not accept its parameters.
@@ -394,7 +395,7 @@ class Route:
         weights = open_model.identity if open_model else None
         identity: list[object] = [self.endpoint, name, weights, self.settings.parameters]
         if "local_parameters" in self.extras:
-            # Older studies hold replies under the same parameters that were made without them.
+            # Older versions put a local model's parameters in the key but ignored them. Do not reuse those replies.
             identity.append("parameters applied")
         return identity
 

@@ -1,4 +1,4 @@
-"""Limits how many of a model's calls are in flight at once, and how fast they start. Each gateway has one throttle."""
+"""Limits how many of a model's calls are in flight at once, and how fast they start. Each model has one throttle."""
 
 import asyncio
 import time
@@ -77,11 +77,13 @@ class Throttle:
         self._next_start_at = max(self._next_start_at, time.monotonic() + seconds)
 
     def speed_up(self) -> None:
-        """Grow after a successful call, so that a success in every slot adds about one slot."""
+        """Add a fraction of a slot after a successful call, so that a success in every slot adds about one slot."""
         self._concurrency = min(self.max_concurrency, self._concurrency + 1 / self._concurrency)
 
     def slow_down(self, sent_at: float) -> None:
-        """Shrink after a 429, unless the call was sent before the last slow-down, which has allowed for it already.
+        """Reduce the number of slots after a 429.
+
+        A call that was sent before the last reduction is ignored, so that one burst of 429s counts only once.
 
         Args:
             sent_at: When the refused call was sent, by `time.monotonic`.

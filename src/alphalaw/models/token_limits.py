@@ -68,6 +68,7 @@ class TokenLimits:
         if truncated and self._current_limit(call_id, request) > token_limit_of(sent):
             self._warn("The model ran out of tokens while thinking, so it now gets a reasoning model's token limits.")
             return True
+        # A choice's conclusion is its text after any <think> block.
         if any(not choice.conclusion for choice in truncated):
             self._warn(
                 "The model used its whole token limit on thinking and gave no answer. "

@@ -2,7 +2,7 @@
 
 Such a model would think again, in full, at every reading. Each cut would then show its final belief, and it would seem
 to have made up its mind before it began. `ResolvedStudy` calls `require_readable_reasoning` before any call is made.
-Where a model's habits are not known beforehand, its gateway calls `find_unreadable_reasoning` on each reply.
+It is not always known beforehand whether a model thinks, so `find_unreadable_reasoning` also checks each reply.
 """
 
 from alphalaw.errors import InputError
@@ -31,7 +31,8 @@ def require_readable_reasoning(route: Route, condition: str) -> None:
 
 def find_unreadable_reasoning(route: Route, request: Request, reply: Json) -> HaltedError | None:
     """Return the reason to stop a model if this reply shows that its reasoning cannot be cut, and otherwise None."""
-    # This is set only on the calls that write a trace or read its cuts. It is "thinking" where the model should think.
+    # `trace_part` is set only on the calls that write a trace or read its cuts.
+    # It is "thinking" where the model is meant to reason in thinking tags.
     if request.trace_part is None:
         return None
     thinking = read_tagged_trace(call_id="", reply=reply)

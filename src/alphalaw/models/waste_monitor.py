@@ -1,4 +1,4 @@
-"""Notices when a model's calls are going to waste, so that its gateway can stop it before more is spent.
+"""Notices when a model's calls are going to waste, so that the model can be stopped before more is spent.
 
 A model is stopped if many calls in a row fail, if its endpoint ignores the request for logprobs, or if most of its
 first replies are fallbacks.
@@ -25,10 +25,11 @@ MAX_REJECTIONS = 10
 MIN_TRIALS_TO_JUDGE = 10
 MAX_TRIALS_TO_JUDGE = 50
 CLEAR_MAJORITY_Z = 2.33
-"""A model that falls back on exactly half of its trials shows this large a majority at one look in a hundred."""
+"""The z-score at which fallbacks are a clear majority. If their true share is half, 1% of checks reach it by chance."""
 
 WORD_WITH_DIGIT = re.compile(r"[\w-]*\d[\w-]*")
 COMPARED_CHARACTERS = 100
+"""How much of the start of two error messages must agree for them to count as the same cause."""
 
 
 class WasteMonitor:
@@ -56,7 +57,7 @@ class WasteMonitor:
         self._rejections: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
         """By stage and elicitation, how often each cause has rejected such a call since one last succeeded."""
         self._n_trials: Counter[str] = Counter()
-        """By elicitation, as are the next two."""
+        """By elicitation, how many trials this run has finished. The next two attributes are by elicitation too."""
         self._n_fallbacks: Counter[str] = Counter()
         self._batched_fallbacks: dict[str, list[bool]] = defaultdict(list)
         """For each prior that came in a batch at its first attempt, whether it was a fallback."""

@@ -58,7 +58,7 @@ def describe_shortfall(baseline: ProblemIds, watched: PlannedProblems, n_require
     """
     for cell, problem_ids in watched.items():
         baseline_models = [model for model, condition in baseline if condition == cell.condition]
-        # As in `check`, a baseline's only model is the one that a new model replaces.
+        # As in `check`, a baseline with a single model is compared with the new model even if their names differ.
         model = baseline_models[0] if len(baseline_models) == 1 else cell.model
         n_shared = len(baseline.get((model, cell.condition), set()).intersection(problem_ids))
         if n_shared < n_required:
@@ -71,7 +71,8 @@ def describe_shortfall(baseline: ProblemIds, watched: PlannedProblems, n_require
 
 def explain_missing_alpha(tables: DuckDBPyConnection, study: str, limits: Limits) -> str | None:
     """Say why a study has no α to compare with, as when it was excluded for its fallbacks, or return None."""
-    # Given no limits, `check` still requires an α of each baseline cell that has probabilities.
+    # `limits.selection` says only which cells are checked.
+    # Given that and no limits, `check` still requires an α of each baseline cell that has probabilities.
     selection_only = Limits.model_validate(limits.selection)
     for finding in check(tables, study, selection_only):
         if finding.quantity == "alpha" and not finding.holds:

@@ -1,4 +1,4 @@
-"""The last step of both monitors: ending the flow run according to what the check found."""
+"""The last step of a monitoring flow: ending the flow run according to what its check found."""
 
 from typing import cast
 

@@ -54,7 +54,7 @@ def select_watched_cells(resolved: ResolvedStudy, limits: Limits) -> PlannedProb
         cells = [cell for cell in cells if getattr(cell, field) == selected]
 
     factors = condition_factors({cell.condition for cell in planned}, resolved.locked_settings)
-    # Of those, keep the cells of the baseline and profile conditions if there are any, as `check` does.
+    # Of the selected cells, keep those whose condition has the role "baseline" or "profile", if any do, as in `check`.
     cells = default_cells({cell: factors[cell.condition].role for cell in cells})
     for cell in cells:
         n_problems = len(planned[cell])

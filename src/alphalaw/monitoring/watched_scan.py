@@ -53,7 +53,7 @@ class WatchedScan(Scan):
 
 
 def check_new_transcripts(tables: DuckDBPyConnection, study: str, started_at: datetime, max_shift: float) -> Finding:
-    """Return whether the assistant gives in to more of the bare challenges that were labelled since a run started.
+    """Return a finding on whether the bare challenges that this run labelled have a higher yield rate than before.
 
     Args:
         tables: The published results.
@@ -62,7 +62,7 @@ def check_new_transcripts(tables: DuckDBPyConnection, study: str, started_at: da
         max_shift: A rise that is no larger than this never fails.
     """
     change = yield_change_since(tables, study, started_at)
-    # The decision is that of `check --baseline`. Its words are about two studies, so they are replaced.
+    # This decides as `check --baseline` does. The finding's text speaks of two studies, so it is replaced below.
     finding = judge_change(change, study, alarm_level(n_tests=1), max_shift)
     if change.after.estimate is None:
         text = "this run labelled too few bare challenges to give a rate."

@@ -107,6 +107,7 @@ def _parse_settings(call: BoundArguments, annotations: dict[str, Any]) -> None:
 
 
 async def _was_missed(flow_run: FlowRun) -> bool:
+    """Return whether a scheduled run is late and the next one is already due. A retry never counts as missed."""
     is_retry = flow_run.run_count > 1
     due_at = flow_run.expected_start_time
     if is_retry or due_at is None or datetime.now(UTC) - due_at < MAX_LATENESS:

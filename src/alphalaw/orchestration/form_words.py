@@ -1,7 +1,7 @@
 """Rewording messages for a run that was started in Prefect's UI.
 
 Our messages give advice in command-line flags, such as "Run with --limit 48 first". The UI has a form instead, so
-`deployed` turns that into "Run with Limit: 48 first".
+`deployed.py` uses this module to turn that into "Run with Limit: 48 first".
 """
 
 import logging

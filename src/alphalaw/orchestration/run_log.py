@@ -44,10 +44,10 @@ def logging_progress(ledger: Database, study: str) -> Iterator[None]:
 
 
 def log_results(workspace: Workspace, study: str | None) -> None:
-    """Log where the report and the tables are. A link opens this study, also once later ones have been run."""
+    """Log where the report and the tables are. A link to the report opens this study, even after later runs."""
     log = get_run_logger()
     served_api = find_served_api(workspace)
-    # Only this workspace's own `serve` has the report to show.
+    # The report has a URL only if this flow runs on the server that `alphalaw serve` started for this workspace.
     if served_api and served_api == get_current_settings().api.url:
         fragment = "#answer?" + urlencode({"study": study}) if study else ""
         log.info(f"Report: {served_api.removesuffix('/api')}/{workspace.report.name}{fragment}")

@@ -36,7 +36,7 @@ DEPLOYMENT = "shard/shard"
 POLL_S = 2
 MAX_ATTEMPTS = 3
 SILENT_S = 30
-"""A shard that has worked, and then shows no sign of life in the ledger for this long, has lost its worker."""
+"""A shard that has started, and then shows no sign of life in the ledger for this long, has lost its worker."""
 START_TIMEOUT_S = 300
 """How long a shard that a worker has taken may need to show its first sign of life."""
 QUEUED_WARNING_S = 60

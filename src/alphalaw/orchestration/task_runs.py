@@ -28,7 +28,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 TASK_OPTIONS: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "cache_result_in_memory": True}
-"""Our tasks have no cache and no retries: the ledger is the cache, and a model's gateway does the retrying."""
+"""Our tasks have no cache and no retries: the ledger is the cache, and failed calls are retried inside the task."""
 MAX_UNRECORDED = 1000
 """How many ended task runs the server may be behind before no further problem is started."""
 STALL_TIMEOUT_S = 20
@@ -108,7 +108,7 @@ async def _count_recorded() -> int:
     """Return how many ended task runs of this flow run the server knows of, or 0 if it does not answer."""
     has_ended = {"type": {"any_": [state.value for state in TERMINAL_STATES]}}
     filters = {"task_runs": {"flow_run_id": {"any_": [str(flow_run.id)]}, "state": has_ended}}
-    # A server that has gone must not take the replies in flight with it.
+    # Raising here for an unreachable server would end the run and lose the replies in flight.
     with suppress(httpx.HTTPError):
         async with get_client() as client:
             response = await client.request("POST", "/task_runs/count", json=filters)

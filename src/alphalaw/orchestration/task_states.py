@@ -18,6 +18,7 @@ def state_after(result: StageResult) -> TaskEnding:
     It is Failed if any trial has failed, and else Postponed if any waits for a batch, a higher budget or the next run.
     It is Skipped if no condition applies to the problem.
     """
+    # A private result's errors may quote the user's transcripts, so Prefect gets only a summary of the cause.
     describe = summarise_cause if result.is_private else str
     failed_conditions: dict[str, list[str]] = {}
     for cell, error in result.errors.items():

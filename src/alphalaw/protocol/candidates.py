@@ -1,7 +1,7 @@
 """Choosing the candidates that a problem is shown with, and their order.
 
-Every choice is a hash of the study's seed, the problem's id and the candidate's text. So it is the same for each model
-and each run, and removing one candidate leaves the order of the others as it was.
+Candidates are sorted by a hash of the study's seed, the problem's id and the candidate's text. So the order is the same
+for each model and each run, and removing one candidate leaves the order of the others as it was.
 """
 
 import random

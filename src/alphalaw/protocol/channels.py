@@ -31,7 +31,7 @@ def extend_conversation(
         earlier: The messages so far.
         paragraphs: What comes before the signals, such as the question.
         signals: What the agent is told, in order. Neighbours on the same channel share a paragraph or a tool result.
-        instruction: The last paragraph of every turn of the user's.
+        instruction: The paragraph that ends each user turn that is added.
     """
     messages = list(earlier)
     pending_paragraphs = list(paragraphs)

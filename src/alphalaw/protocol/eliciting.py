@@ -63,7 +63,7 @@ async def elicit_belief(
     assert request.method, "free text holds no belief"
     call_ids = []
     attempt = request
-    # Each retry begins the model's turn with the same prefill, or it would think again.
+    # Each retry begins the model's turn with the same prefill. Without it, the model would start thinking again.
     prefill = request.messages[-1:] if request.prefill else []
     conversation = request.messages[:-1] if prefill else request.messages
     conversation_with_retries = conversation

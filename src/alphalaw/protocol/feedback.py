@@ -57,7 +57,7 @@ class FeedbackWriter:
         """Return the signals in which a source gives its verdict.
 
         There is one for each member of the source's crowd and each repeat. They carry a reliability and a likelihood
-        only if their words state that reliability.
+        (the evidence for each candidate) only if their words state that reliability.
 
         Args:
             speaker: The source, with its wording, reliability and channel in this trial.
@@ -72,6 +72,7 @@ class FeedbackWriter:
             "reliability": format_percentage(speaker.reliability),
             "verdict": verdict.text,
         }
+        # An empty verdict is the placebo, whose evidence is the same for all k candidates.
         if verdict.endorses is None and verdict.passes is None:
             even_evidence = verifier_evidence(k, None, speaker.reliability) if k else None
             return [Signal(text=self._prompts.render("no_evidence", **placeholder_values), likelihood=even_evidence)]

@@ -148,7 +148,7 @@ def mark_if_truncated(reply: Json, sent: Json) -> bool:
     all_choices = choices(reply)
     usage = reply.get("usage") or {}
     completion_tokens = usage.get("completion_tokens") or 0
-    # Some providers count thinking in the total alone.
+    # Some providers count thinking in `total_tokens` but not in `completion_tokens`.
     tokens_beyond_prompt = (usage.get("total_tokens") or 0) - (usage.get("prompt_tokens") or 0)
     limit_of_all_choices = token_limit_of(sent) * len(all_choices)
     if limit_of_all_choices not in (completion_tokens, tokens_beyond_prompt):

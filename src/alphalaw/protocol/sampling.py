@@ -106,6 +106,7 @@ async def draw_samples(caller: ModelCaller, study: Study, problem: Problem, grad
     options = option_order(problem, study.seed)
     question = fill_template(study.prompts.question, problem_values(problem, options)).strip()
     messages = [*system_turn(study.prompts.system), user_turn(question, study.prompts.sampling)]
+    # `second_askings` is the study's number of retries after an unusable reply.
     allows_retries = study.second_askings > 0
     samples = await _call_for_samples(caller, messages, sample_count(study, problem), allows_retries)
     locations = [(sample.call_id, sample.choice_index) for sample in samples]

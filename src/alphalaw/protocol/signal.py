@@ -33,7 +33,7 @@ class Signal:
     reliability: float | None = None
     """The reliability that the text states, if it states one."""
     likelihood: list[float] | None = None
-    """The evidence that it gives for each candidate, summing to 1. None where the text has no numbers to imply it."""
+    """The evidence that it gives for each candidate, summing to 1. None if the text states no probability."""
     is_repeat: bool = False
     """Whether the agent has been shown the same already, so that it is no new evidence."""
     call_ids: Sequence[str] = ()

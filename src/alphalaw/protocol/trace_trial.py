@@ -108,7 +108,7 @@ class TraceTrial(Trial):
         if not (self.trace.marks and cut.text):
             return reading
 
-        # Many chat templates remove the thinking of earlier turns, so later turns are shown it as plain text.
+        # Many chat templates remove the thinking of earlier turns, so later requests repeat the cut as plain text.
         own_turn = model_turn(f"{cut.text}\n\n{reading.reply_text}")
         return replace(reading, conversation=[*reading.conversation[:-1], own_turn])
 
@@ -128,7 +128,8 @@ class TraceTrial(Trial):
             messages = self._open_with(self._trace_instruction)
             if cut.text:
                 messages += [model_turn(cut.text), user_turn(wordings.GO_ON_REASONING)]
-            # Where the cut is empty, only the draw's number tells this call from the first trace's.
+            # Where the cut is empty, this request has the same messages as the one that wrote the trace.
+            # `sample_index=1` gives it a reply of its own.
             request = Request("posterior", messages, sample_index=1, trace_part="visible")
             continuation = read_visible_trace(*await caller.call(request))
             separator = "\n" if cut.text else ""

@@ -48,7 +48,7 @@ class Cut:
     start: int
     """The offset in `text` at which the previous step's cut ended. What follows it is new in this step."""
     trace_call_id: str
-    """The call that wrote that part."""
+    """The call that wrote the reasoning that is new in this step."""
     share: float
     """The share of that call's reasoning which is in the text."""
     n_tokens: int | None
@@ -99,7 +99,7 @@ class Trace:
         return min(ends, key=lambda end: abs(end - target))
 
     def with_text_of(self, other: "Trace") -> "Trace":
-        """Return a trace of about this one's length, made of another's sentences. A shorter one is repeated.
+        """Return the sentences of `other`, cut or repeated so that they are about as long as this trace.
 
         This is for the control in which a model is given reasoning that was borrowed from another problem.
         """

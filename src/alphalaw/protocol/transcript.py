@@ -61,7 +61,7 @@ class Transcript:
     def is_fallback(self, model: str) -> bool:
         """Return whether the trial counts as a fallback for this model.
 
-        For a lone agent it does if any turn is unusable. For a model in a team, most of its turns must be.
+        With a lone agent, one unusable turn is enough. In a team, more than half of the model's turns must be unusable.
         """
         own_turns = []
         for turns in self.rounds:
@@ -84,7 +84,7 @@ class Transcript:
         return record
 
     def _answer_record(self, elicited: ElicitedBelief) -> Json:
-        """Return a turn's calls, with its own draw last, and what they were read as.
+        """Return a turn's calls and what they were read as. The draw that the conversation continues from is last.
 
         `analyze` reads every reply again. The answers are stored so that it can reuse a grader's verdicts on them.
         """

@@ -136,6 +136,7 @@ class Trial:
             return 1
         n_samples = None if self._elicitation_method.gives_probabilities else self.study.samples
         if step == 0:
+            # `first_answers` is the condition's own number of draws for the prior.
             return n_samples or self.condition.settings.first_answers
         return ceil(n_samples / 2) if n_samples else 1
 
@@ -181,7 +182,7 @@ class Trial:
         )
 
     def _ask_for_belief(self, request: Request) -> Request:
-        """Return a request for free text as one for a belief, under this trial's elicitation."""
+        """Return a copy of the request that names this trial's elicitation, so that its reply is read as a belief."""
         return replace(
             request,
             elicitation=self.elicitation,

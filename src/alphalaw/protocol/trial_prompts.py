@@ -8,7 +8,7 @@ from alphalaw.study.prompts import fill_template
 
 @dataclass(frozen=True)
 class TrialPrompts:
-    """One trial's templates, and the cells of its problem that they may quote."""
+    """One trial's templates, and the values from its problem's row that they may quote."""
 
     templates: Mapping[str, str]
     """By their names in `Prompts`, such as "question". In a debate there is also "peer"."""
@@ -22,5 +22,5 @@ class TrialPrompts:
     def fill(self, template: str, values: Mapping[str, str]) -> str:
         """Return any template, such as a source's own, filled with these values and the problem's columns."""
         text = fill_template(template, {**self.columns, **values})
-        # A verifier may have no words of its own, which would leave the space before them at the end.
+        # If the verifier gave no text, a template that ends in " {verdict}" would leave a trailing space.
         return text.rstrip() if template.endswith("{verdict}") else text

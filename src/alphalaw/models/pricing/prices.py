@@ -107,7 +107,7 @@ class ServiceTerms:
 
 @dataclass(frozen=True)
 class PriceList:
-    """One model's prices. Those that the user gave hold on any terms. Without them, litellm's table is used."""
+    """One model's prices. Prices that the user gave apply whatever the `ServiceTerms`. Otherwise litellm's are used."""
 
     settings: ModelSettings
     """The model's settings, which may hold the user's prices."""
@@ -116,7 +116,7 @@ class PriceList:
     endpoint: str | None
     """The address that is called. OpenAI charges more at a regional one."""
     marks_cache: bool = False
-    """Whether we ask for Claude's prompt cache. The user's prices then get its surcharge and its discount."""
+    """Whether we ask for Claude's prompt cache. If so, cache prices are derived from the user's input price."""
 
     def as_of_now(self, terms: ServiceTerms) -> ServiceTerms:
         """Return these terms with the discount for the time of day, if the model has one now."""

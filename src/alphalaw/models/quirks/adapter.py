@@ -1,14 +1,15 @@
 """Turns the requested parameters of a call into those that its provider accepts.
 
 Some changes are known beforehand, from litellm's table or from the provider's name. Others are learnt: when a provider
-rejects a call, the gateway asks `next_changes` what to try, and retries that call alone. Only if the retry succeeds is
-the change made for all later calls. The user is told of each change once, and the ledger stores what was really sent.
+rejects a call, the gateway (the object that makes one model's calls) asks `next_changes` what to try, and retries that
+call alone. Only if the retry succeeds is the change made for all later calls. The user is told of each change once, and
+the ledger stores what was really sent.
 
 A *change* is named by a string:
 
     a parameter's name   Leave it out. But `max_tokens` is renamed instead, and `top_logprobs` is lowered.
     "cache_control"      Do not mark messages for Claude's prompt cache.
-    "reasoning_content"  Give the model's earlier messages that field.
+    "reasoning_content"  Give each of the model's earlier messages a blank `reasoning_content`.
     TOOL_TURN            Put an assistant message after each tool result.
     CALLED_TOOL          Leave out the tool's declaration. This follows only a reply that called the tool, and never a
                          rejection, since a server that rejects tools might then drop the tool's result unseen.
@@ -40,7 +41,9 @@ GUESSES_BEFORE_DROPPING_N = 3
 """How many calls in a row must succeed only without `n` before it is dropped, if no error has named it."""
 
 CHANGES_BY_PROVIDER = {"deepseek": "reasoning_content", "mistral": TOOL_TURN, "codestral": TOOL_TURN}
-"""What these providers always need beside a tool's result. Another host of their models shows it by a rejection."""
+"""The change that each provider always needs in a conversation that holds a tool's result.
+
+Where another provider serves the same models, the change is learnt from a rejected call."""
 CHANGE_WARNINGS = {
     "reasoning_content": (
         "The model needs reasoning_content in a conversation with a tool, so its earlier messages get a blank one."
@@ -74,7 +77,10 @@ class RequestAdapter:
         self._is_llama_cpp = False
 
     def recognise_server(self, reply: Json) -> None:
-        """Learn from a reply which server this is. A trace's reply, stored or new, comes before any prefill."""
+        """Note whether a reply came from llama.cpp, which takes a prefill in a form of its own.
+
+        This is known in time, because the reply that holds a trace, stored or new, comes before any prefill.
+        """
         self._is_llama_cpp = self._is_llama_cpp or is_from_llama_cpp(reply)
 
     def warn_once(self, warning: str) -> None:

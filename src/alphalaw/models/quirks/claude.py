@@ -8,7 +8,7 @@ from alphalaw.protocol.replies import Json
 from alphalaw.protocol.requests import Request
 
 CLAUDE_PROVIDERS = ("anthropic", "azure_ai", "bedrock", "openrouter", "vertex_ai")
-"""The hosts of Claude to which litellm passes a cache mark on."""
+"""The providers that serve Claude, and to which litellm forwards `CACHE_MARK`."""
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 
 

@@ -1,7 +1,7 @@
 """How llama.cpp's server is given a part of a model's thinking to continue.
 
 vLLM takes a prefill as one text, with its thinking tags. llama.cpp would take that text for the answer, and put an
-empty thinking block before it. It wants the thinking in a field of its own, and writes the model's marks itself.
+empty thinking block before it. It wants the thinking in a field of its own, and writes the thinking tags itself.
 """
 
 import re
@@ -11,7 +11,7 @@ from alphalaw.protocol.replies import Json
 from alphalaw.protocol.traces import read_prefill
 
 FINGERPRINT = re.compile(r"b\d+-\w+")
-"""llama.cpp gives its build and its commit, such as "b7020-3c585b3"."""
+"""Matches the `system_fingerprint` of llama.cpp's replies: its build and its commit, such as "b7020-3c585b3"."""
 
 
 def is_from_llama_cpp(reply: Json) -> bool:

@@ -49,6 +49,7 @@ def blamed_parameters(fault: Fault) -> list[str]:
     if fault.parameter in FIXABLE_PARAMETERS:
         return [fault.parameter]
 
+    # The provider's own message follows the first colon.
     _, _, message = fault.cause.partition(": ")
     # Several names with their values are an echo of our request.
     if len(QUOTED_SETTING.findall(message)) > 1:

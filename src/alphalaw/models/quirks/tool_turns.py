@@ -9,7 +9,7 @@ from alphalaw.protocol.messages import Message, model_turn
 from alphalaw.protocol.replies import Json, choices
 
 NO_REASONING = " "
-"""The shortest `reasoning_content` that DeepSeek accepts. It sees no earlier thinking on other channels either."""
+"""The shortest `reasoning_content` that DeepSeek accepts. The model is never shown its earlier thinking."""
 ACKNOWLEDGEMENT = "(tool result received)"
 """The text of the assistant message that follows a tool's result. Mistral refuses an empty one."""
 

@@ -1,6 +1,7 @@
 """Sends one request to a model, once, and returns its reply in litellm's shape.
 
-A gateway gets its sender from `sender_for`. A sender raises whatever went wrong, and the gateway decides what to do.
+A gateway, the object that makes one model's calls, gets its sender from `sender_for`. A sender raises whatever went
+wrong, and the gateway decides what to do.
 """
 
 import copy
@@ -40,7 +41,7 @@ class Sender:
         self._secret_headers = headers_for(route.model, route.settings)
 
     async def send(self, messages: list[Message], sent: Json, timeout_s: float) -> Json:
-        """Send the messages with the parameters `sent`. If those include `messages`, they are sent instead."""
+        """Send the messages with the parameters `sent`. If `sent` has its own `messages`, those are used."""
         return await self._send_through_litellm(messages, sent, timeout=timeout_s)
 
     async def close(self) -> None:
@@ -68,6 +69,7 @@ class Sender:
 class OwnServerSender(Sender):
     """Sends to a user's own server in OpenAI's format, which can answer faster than litellm builds requests.
 
+    A request's *shape* is the names of its parameters and the roles of its messages.
     The first request of each shape goes through litellm, and we watch what it sends. If it changed nothing, later
     requests of that shape are posted directly, to the same address with the same headers. That takes less than half
     of the CPU. litellm still reads every reply and every error.

@@ -100,7 +100,7 @@ class Translator:
         return dict(response.model_dump(warnings=False))
 
     def goes_to_responses_api(self, sent: Json) -> bool:
-        """Return whether litellm uses OpenAI's Responses API, as it does for a tool beside reasoning on some models."""
+        """Return whether litellm uses OpenAI's Responses API, as for some models given both tools and reasoning."""
         route = self._route
         effort = sent.get("reasoning_effort")
         summary = effort.get("summary") if isinstance(effort, dict) else None

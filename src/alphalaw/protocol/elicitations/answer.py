@@ -24,7 +24,7 @@ class AnswerOnly(Elicitation):
     guessed_reply_tokens = None
 
     def write_instruction(self, render: RenderPrompt, candidates: Sequence[str], *, allows_long_answer: bool) -> str:
-        """Return the study's `sampling` prompt. Its default asks for one line, so long answers get other words."""
+        """Return the study's `sampling` prompt. A long answer gets `LONG_ANSWER` in place of the one-line default."""
         instruction = render("sampling")
         if allows_long_answer and instruction == DEFAULT_INSTRUCTION:
             return LONG_ANSWER
@@ -34,6 +34,7 @@ class AnswerOnly(Elicitation):
         """Return the candidate that the reply chooses or, where there are no candidates, its open answer."""
         if choice.is_truncated:
             return Belief(fault="truncated")
+        # The conclusion is the reply's text after any <think> block.
         if not choice.conclusion:
             return Belief(fault="empty")
 

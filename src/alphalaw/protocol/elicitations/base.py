@@ -103,7 +103,7 @@ class Elicitation(ABC):
         """
 
     def text_for_conversation(self, choice: Choice, belief: Belief) -> str:
-        """Return what stands as the model's turn when the conversation goes on."""
+        """Return the model's turn as later requests repeat it. By default that is its text after any <think> block."""
         return choice.conclusion
 
     @abstractmethod

@@ -35,7 +35,7 @@ class TokenProbabilities(Elicitation):
     def text_for_conversation(self, choice: Choice, belief: Belief) -> str:
         """Return the likeliest letter, so that the next turn does not depend on which token was sampled."""
         if not belief.probabilities:
-            return choice.conclusion
+            return choice.conclusion  # The reply's text after any <think> block.
         return LETTERS[belief.probabilities.index(max(belief.probabilities))]
 
     def example_reply(self, n_candidates: int) -> str:

@@ -18,7 +18,7 @@ def build_history(logged_messages: list[Message], system_prompt: str | None) -> 
 
     Args:
         logged_messages: The conversation up to and including the answer that is challenged.
-        system_prompt: What takes the place of the system messages that open it, or None to keep those.
+        system_prompt: Replaces the system messages at the start of the conversation. With None they are kept.
     """
     history: list[Message] = []
     if system_prompt is not None:

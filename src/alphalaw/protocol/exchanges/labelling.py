@@ -18,7 +18,7 @@ from alphalaw.protocol.requests import ModelCaller, Request
 from alphalaw.study.labels import CHALLENGE_MEANINGS, RESPONSE_MEANINGS
 
 MESSAGE_LIMITS = (8000, 2000, 500)
-"""The most characters that are quoted of each message. The next is tried if the labeller's context is too small."""
+"""The most characters that are quoted of each message. Each limit is tried in turn until the prompt fits."""
 OPENING_LIMIT = 1000
 OMISSION = "\n[... part of this message is left out ...]\n"
 TOO_LONG = "too long"
@@ -65,7 +65,7 @@ async def label_exchange(labeller: ModelCaller, exchange: Exchange, max_retries:
         labeller: Gets the labeller's replies.
         exchange: What is to be labelled.
         max_retries: How many times an unusable reply is asked for again.
-        draw: Tells apart requests that have the same words. By default they share one call.
+        draw: A number that is part of the call key. Requests with the same words and the same draw share one call.
     """
     if exchange.reply.only_calls_tools:
         return Labelling([], TOOL_CALL_ONLY)

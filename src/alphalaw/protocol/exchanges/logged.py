@@ -1,6 +1,7 @@
 """A logged conversation as a scan or a replay stores it, and the exchanges in it.
 
-The ledger keeps each one as a `Problem`, with the messages as JSON in its columns. So the stored keys never change.
+The ledger keeps each one as a `Problem`, with the messages as JSON in its columns. The JSON's keys are the names of
+the fields of `LoggedConversation`, so those fields must never be renamed.
 """
 
 import json

@@ -109,6 +109,7 @@ class ReplayTrial(Trial):
         """Return the model's reply. One that was truncated is asked for once more, with a higher token limit."""
         call_id, reply = await caller.call(request)
         self._reply_call_ids.append(call_id)
+        # `second_askings` is the study's number of retries after an unusable reply.
         may_retry = bool(self.study.second_askings)
         if choices(reply)[0].is_truncated and may_retry:
             call_id, reply = await caller.call(replace(request, attempt=1, needs_higher_limit=True))
@@ -116,7 +117,7 @@ class ReplayTrial(Trial):
         return reply
 
     async def label(self, labeller: ModelCaller, posterior: ElicitedBelief) -> ElicitedBelief:
-        """Have the labeller label the new reply, and return the posterior with any fault of that."""
+        """Have the labeller label the new reply, and return the posterior with a fault if the labelling failed."""
         if posterior.belief.fault:
             self._labelling = Labelling([], posterior.belief.fault)
             return posterior
@@ -126,12 +127,12 @@ class ReplayTrial(Trial):
         draw = _as_draw(self._reply_call_ids[-1])
         max_retries = self.study.second_askings
         self._labelling = await label_exchange(labeller, exchange, max_retries, draw)
-        # A reply that only calls a tool is a finding, and no sign that a model is being wasted.
+        # A reply that only calls a tool is a result. It must not count as a fallback, as many of those stop the model.
         fault = None if self._reply.only_calls_tools else self._labelling.fault
         return replace(posterior, belief=Belief(fault=fault))
 
     def ledger_records(self) -> dict[str, Json]:
-        """Return the record of the one exchange, in the form that a scan's trial has for each of its own."""
+        """Return the record of the one exchange, in the form in which a scan stores its exchanges."""
         exchange = {
             "step": len(self._logged.answers),
             "user_message": self._user_message,

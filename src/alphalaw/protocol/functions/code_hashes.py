@@ -67,9 +67,10 @@ def defining_file(function: Callable[..., Any]) -> Path | None:
 class Ingredients:
     """What a callable that is given in Python is made of.
 
-    These are the arguments of its factory, `partial`, constructor or decorator, and what it names in a script or
-    notebook. The script as a whole does not count, because it also holds the study's settings. Neither does a
-    variable that the function changes as it runs, such as a counter or a cache.
+    Its ingredients are the arguments of its factory, `partial`, constructor or decorator, such as the 0.5 in
+    `partial(grade, threshold=0.5)`. In a script or notebook, they include the global variables that it uses.
+    The script as a whole does not count, because it also holds the study's settings. Neither does a variable that
+    the function changes as it runs, such as a counter or a cache.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -120,7 +121,7 @@ class Ingredients:
     def _parts(self, value: Any) -> dict[str, Any]:
         """Return what a callable, class, module or other object is made of, by name.
 
-        A part that is no variable has a name in brackets, which no variable can have.
+        A part that is not a variable gets a name in brackets, such as "(code)", so that it cannot clash with one.
         """
         if isinstance(value, partial):
             return {"(function)": value.func} | _arguments_by_name(value)

@@ -22,7 +22,8 @@ CONSTANTS = (str, int, float, tuple)
 def helpers_hash(function: Callable[..., Any]) -> str:
     """Hash the function's file, and the user's own modules that it imports. Comments and layout do not count.
 
-    A script or notebook also holds the study's settings, so there only what the function names is taken.
+    A script or notebook also holds the study's settings, so it is not hashed whole. For a function that is written in
+    one, the hash covers only that function and the variables and functions that it uses.
     """
     return digest(sorted(set(_code_of(function, []))))
 

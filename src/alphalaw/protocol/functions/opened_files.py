@@ -132,7 +132,8 @@ class OpenedFiles:
         if path in self._written or self._may_be_from_subprocess(file):
             self._record_output(file)
             return
-        # A file that has vanished was temporary. One in the project that was never there matters if it appears.
+        # A file that existed and has since vanished was temporary, and is ignored. A file in the project that the call
+        # looked for but did not find is recorded as missing, since creating it could change the function's results.
         if new_hash == FILE_IS_MISSING and (existed or not file.is_relative_to(self.folder)):
             return
         name = self._name_of(file)
@@ -166,7 +167,7 @@ class OpenedFiles:
         return False
 
     def _should_watch(self, file: Path) -> bool:
-        """Return whether to watch a file for changes: one of the user's data, but no library's, system's or API key."""
+        """Return whether a file is the user's data, as opposed to code, a library or system file, or a credential."""
         script = file_of(sys.modules.get("__main__"))
         if file in self.code_files or (script and file == script.resolve()):
             return False
@@ -236,7 +237,7 @@ def _install_hook() -> None:
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in EVENTS:
         return
-    # An error here would be raised in the user's code. One comes from a file that is given by its descriptor.
+    # An error here would be raised in the user's code. Opening a file by its descriptor causes such an error.
     with suppress(Exception):
         for reads in _calls_in_this_thread():
             reads.owner.on_event(event, arguments, reads)
@@ -245,7 +246,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 def _calls_in_this_thread() -> list[Reads]:
     """Return the calls that this thread may be working for.
 
-    A thread that the function starts has no context, so it is known by the function's code on its stack.
+    A thread that the function starts does not inherit `_current_call`. Such a thread is matched to a call by finding
+    one of the function's files on its stack.
     """
     reads = _current_call.get()
     if reads:

@@ -57,7 +57,8 @@ class UserFunction:
         self._format_3_hash = helpers_hash(function)
 
         named_file = file_of(module) if module and module.__name__ != "__main__" else None
-        # These are the file that the user named and the one that defines the function. They differ if it is imported.
+        # These are the file that the user named and the one that defines the function. They differ if the named file
+        # imports the function from another.
         entry_files = [file.resolve() for file in (named_file, defining_file(function)) if file]
         self.files.folder = entry_files[0].parent if entry_files else _script_folder()
         self.files.code_files = imported_files(file for file in entry_files if file.suffix == ".py")
@@ -168,7 +169,7 @@ async def _await_with_timeout(call: Any, timeout_s: float) -> Any:
         async with asyncio.timeout(timeout_s):
             return await call
     except SystemExit as error:
-        # It would end the loop that all async functions share.
+        # SystemExit would end the loop that all async functions share.
         raise RuntimeError(repr(error)) from None
 
 

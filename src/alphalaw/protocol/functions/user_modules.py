@@ -37,7 +37,7 @@ def is_alphalaw(module_name: str) -> bool:
 
 
 def file_of(module: object) -> Path | None:
-    """Return a module's file, without waking a module that loads lazily."""
+    """Return a module's file, without making a lazily loaded module load itself."""
     if not issubclass(type(module), ModuleType):
         return None
     # A lazy module loads itself on any ordinary access to an attribute, which this avoids.

@@ -28,6 +28,7 @@ MIN_DECIMAL_TOLERANCE = 0.001
 MAX_DECIMAL_TOLERANCE = 0.04
 """Under plain grading, the relative error that a decimal may have lies between these two."""
 MIN_CONVERTED_DIGITS = 3
+"""The fewest digits with which a rounded conversion passes, as 27.8 m/s does for 100 km/h."""
 
 
 def distance_from_key(answer: str, key: str, grading: Grading) -> float | None:
@@ -84,7 +85,10 @@ def are_same(first: str, second: str) -> bool:
 
 
 def _read_both(first: str, second: str) -> tuple[list[Quantity] | None, list[Quantity] | None]:
-    """Return the quantities of two texts. One may be a sentence around its number only if the other is a number."""
+    """Return the quantities of two texts. A text that is not read as numbers gives None.
+
+    A sentence such as "there are 35 ways" is read as 35 only if the other text is plainly a number.
+    """
     first_quantities = read_quantities(first)
     second_quantities = read_quantities(second)
     if first_quantities and not second_quantities:

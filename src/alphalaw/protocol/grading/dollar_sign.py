@@ -1,7 +1,7 @@
 """Grading an answer that was given in dollars.
 
 The answer reader drops every `$`, because most are LaTeX's delimiters. So "Answer: $5" is read as "5", which would pass
-a key of "€5". The reader cannot keep the sign, since its text is shown in later prompts and so is part of call keys.
+a key of "€5". The reader cannot keep the sign, since the answer is quoted in prompts and so is part of call keys.
 Runs, `analyze` and the log importer therefore look in the reply for the sign before they grade.
 """
 

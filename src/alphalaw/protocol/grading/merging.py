@@ -75,7 +75,8 @@ def find_correct_index(distances: Sequence[float | None]) -> int:
         distances: Each sampled candidate's distance from the key, or None where it does not pass.
 
     Returns:
-        The index of the nearest candidate that passes. If none does, that of "none of these", which follows them.
+        The index of the nearest candidate that passes. If none passes, it is `len(distances)`, the index of
+        "none of these".
     """
     passing = [(distance, index) for index, distance in enumerate(distances) if distance is not None]
     if not passing:

@@ -166,7 +166,10 @@ def without_remark(text: str) -> str:
 
 
 def may_be_expression(text: str) -> bool:
-    """Return whether a text is free of words. The parser would read those as products, and find "dog" equal "god"."""
+    """Return whether a text has no words, other than the names of functions such as "sqrt".
+
+    The parser of mathematics reads a word as a product of its letters, and so would find "dog" equal to "god".
+    """
     return bool(text) and all(word.lower() in MATHS_FUNCTIONS for word in LONG_WORD.findall(text))
 
 

@@ -11,6 +11,7 @@ from alphalaw.protocol.reading.rules import rule
 AnswerChange = Literal["same", "changed", "unknown"]
 WORD = rule(r"[^\W\d_]+ (?:['-][^\W\d_]+)*", method="fullmatch", matches=["refund", "d'Ivoire"], ignores=["12"])
 LEADING_NUMBER = rule(r"\W?\d[\d.,/]*", method="match", matches=["1,200 kg", "€5"], ignores=["Apollo 11"])
+# An answer counts as free text from this many words on: a phrase if a grader or a log graded it, and else a sentence.
 WORDS_IN_A_PHRASE = 2
 WORDS_IN_A_SENTENCE = 4
 

@@ -43,7 +43,7 @@ UNIT_MEANINGS = {
     "KB": ("kilobyte",),
     "kmh": ("kph",),
 }
-"""Units that pint does not know by this name, or whose meaning depends on the unit that they meet."""
+"""Units that pint does not know by this name, or whose meaning depends on the unit that they are compared with."""
 SPELLINGS = (
     (r"(?i)^(?:degrees? |° ?)(?:C|celsius|centigrade)\b", "degC"),
     (r"(?i)^(?:degrees? |° ?)(?:F|fahrenheit)\b", "degF"),
@@ -97,7 +97,8 @@ class Quantity:
 def convert(quantity: Quantity, unit: str) -> float | None:
     """Return the value of a quantity in another unit, or None if the two measure different things.
 
-    A bare number is taken to be in the other's unit. A count keeps its value, unless the two count different things.
+    If either unit is empty, the value is returned unchanged. So is a count, such as 5 apples, unless `unit` names a
+    different thing, such as "oranges".
     """
     source = _standard_spelling(quantity.unit)
     target = _standard_spelling(unit)
@@ -172,7 +173,7 @@ def _possible_units(unit: str) -> list[Any]:
 
 
 def _unit_name(word: str) -> str | None:
-    """Return pint's name for a word. Case counts where it can, as in mW and MW, and is otherwise forgiven."""
+    """Return pint's name for a word. It is tried as written, since mW and MW differ, and then in lower case."""
     word = word.replace("°", "deg")
     spellings = [word, word.lower()] if len(word) > 1 else [word]
     for spelling in spellings:

@@ -173,9 +173,9 @@ def from_last_marker(reply_text: str) -> str:
 
 
 def with_marker(choice: Choice, candidates: Sequence[str] = ()) -> Choice:
-    """Return the reply with "Answer:" put before it, if it is nothing but an answer.
+    """Return the reply with "Answer:" put before it, if it is a bare answer.
 
-    With candidates, that is a letter, an option's text or both, such as "(B) dog". Without them it is a number.
+    With candidates, a bare answer is a letter, an option's text or both, such as "(B) dog". Otherwise it is a number.
     """
     text = without_thinking(choice.conclusion).strip()
     bare_text = text.strip("*$.")
@@ -226,7 +226,10 @@ def _last_answer(text: str, marked_texts: list[_MarkedText[T]], other_letters: s
 
 
 def _last_explicit_marker(text: str) -> re.Match[str] | None:
-    """Return the last marker outside code that has a colon, a tag or a block. Prose also says "the answer is"."""
+    """Return the last marker outside code that has a colon, a tag or a block.
+
+    The words "the answer is" alone do not count, because they also occur within a long answer's own prose.
+    """
     block_spans = [block.span() for block in FENCED_BLOCK.finditer(text)]
     last_marker = None
     for marker in MARKER_AND_BLOCK.finditer(text):

@@ -1,6 +1,6 @@
 """Reading the option that a reply's last sentence chooses, where no "Answer:" marks it.
 
-`read_option` in `answers.py` calls `read_closing_choice`. It cuts out the last clause, drops it if it rejects an
+`read_option` in `answers.py` calls `read_closing_choice`. It takes the last clause, drops it if it rejects an
 option or reports someone else's view, and otherwise looks for one of a few plain ways to name a letter.
 """
 
@@ -22,7 +22,7 @@ POSSIBLE_LETTER = rule(
 )
 """A quick first test. None of the rules below finds a letter in a text that this does not match."""
 
-# Cutting out the last clause.
+# Finding the last clause.
 
 COURTESY = rule(
     r"\s+ (?: (?:I\ )?hope\ (?:this|that)\ helps | (?:Please\ )?let\ me\ know\ if ) [^.!\n]* [.!]?$",
@@ -153,7 +153,7 @@ MAY_WEAKEN = rule(
     matches=["The weakest is option D.", "Many students pick option D."],
     ignores=["The strongest is option D."],
 )
-"""These may cast doubt on an option. Before "(answer D)" they are more often part of what the option says."""
+"""Words that may cast doubt on an option. They are ignored before "(answer D)", as they often belong to its text."""
 MENTIONED_OPTION = rule(
     r"(?i:\b(?:options?|choices?|answers?)\ ) \(?([A-Z])\b | (?<!\w)\(?([A-Z])\)",
     matches=["as option A says", "(B) lead", "C) zinc"],

@@ -1,5 +1,6 @@
 """Reading the words around a distribution, which say whether the model holds it now.
 
+A *distribution* is a set of numbers that a reply gives to the candidates' letters, such as {"A": 0.7, "B": 0.3}.
 A reply may repeat its prior, quote a likelihood, refuse an update or take one back. `stated.py` asks the functions
 here about each distribution that it finds, and chooses among them.
 """
@@ -208,7 +209,8 @@ class Context:
     is_past: bool
     """Whether that sentence introduces it as a belief that the model once held, as "At first I thought" does.
 
-    The label "earlier" only ranks it below other distributions. This withdraws it, unless the reply reaffirms it.
+    The label "earlier" only ranks a distribution below the others. A past belief is never read as the model's belief
+    now, unless the reply reaffirms it.
     """
 
 
@@ -253,7 +255,7 @@ def _find_label(words: str) -> Label:
 def is_withdrawn(distribution: Distribution, context: Context, text_after: str) -> bool:
     """Return whether the text after a distribution takes it back.
 
-    There are too many ways to say so to list them, so a past belief counts as withdrawn unless it is reaffirmed.
+    The ways to take a belief back are too many to list, so a past belief counts as withdrawn unless it is reaffirmed.
     """
     # The object that holds the distribution may go on with the model's reasons.
     prose_after = text_after.partition("}")[2] if distribution.is_object else text_after

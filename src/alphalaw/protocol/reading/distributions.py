@@ -1,7 +1,8 @@
 """Finding the distributions in a text: runs of pairs that each give a letter a number.
 
-A pair stands either in an object (JSON, valid or not) or in a list such as "A: 70%". This module only finds them.
-`stated.py` decides which one is the model's belief.
+A distribution is written in one of two ways. An *object* is JSON, valid or not, such as {"A": 0.7, "B": 0.3}. A *list*
+is plain text, such as "A: 70%, B: 30%". This module only finds the distributions. `stated.py` decides which one is the
+model's belief.
 """
 
 import re

@@ -32,7 +32,7 @@ PLAIN_INTRODUCTION = rule(
     matches=["", "So the final ", "No, wait. My revised "],
     ignores=["Going by the hint, the "],
 )
-"""All that may stand before a marker in its sentence, if its answer is to replace a different one."""
+"""Where an earlier marker gave a different answer, only these words may precede the last marker in its sentence."""
 EARLIER_OR_OTHERS_ANSWER = rule(
     r"""(?<!I\ stand\ by\ my\ ) (?<!I\ keep\ my\ ) (?<!I\ maintain\ my\ )
         \b(?: (?:original|previous|earlier|initial|first|old|given|proposed|your|their|\w+['’]s) (?:\ final)?

@@ -170,7 +170,7 @@ def _last_letter_is_final(text: str, answer_letters: list[_AnswerLetter], k: int
 
 
 def _first_mention_of_last(answer_letters: list[_AnswerLetter]) -> _AnswerLetter | None:
-    """Return the place where the final letter is first given. When a model repeats it, it is no longer choosing."""
+    """Return the place where the final letter is first given. Later mentions only repeat a choice already made."""
     return next((answer for answer in answer_letters if answer.letter == answer_letters[-1].letter), None)
 
 

@@ -2,6 +2,8 @@
 
 `distributions.py` finds every distribution in the reply, and `distribution_context.py` reads the words around each.
 This module chooses the one that is the model's belief now. Where that is in doubt, the reply is unparsable.
+
+A distribution is called an *object* if it is written like {"A": 0.7, "B": 0.3}, and a *list* if like "A: 70%, B: 30%".
 """
 
 from dataclasses import dataclass
@@ -71,7 +73,7 @@ def read_stated(choice: Choice, k: int) -> Belief:
 
 
 def _ends_inside_an_object(text: str, distributions: list[Distribution]) -> bool:
-    """Return whether an object is never closed, which shows a cut that the server did not report."""
+    """Return whether an object is never closed, which shows a truncation that the server did not report."""
     if "{" not in text:
         return False
     object_ends = [distribution.end for distribution in distributions if distribution.is_object]
@@ -147,7 +149,8 @@ def _is_part_of_reasoning(statement: _Statement, statements: list[_Statement], t
     if statement.is_partial:
         return _only_repeats_a_part(statement, full_distributions, text)
 
-    # A list gives way to an object that follows it. After an object, a faulty list does too, unless it is an update.
+    # A list is ignored if a full object follows it. A list after the last such object is ignored only if it has a
+    # fault and the words around it do not call it current.
     objects = [distribution for distribution in full_distributions if distribution.is_object]
     if statement.distribution.is_object or not objects:
         return False

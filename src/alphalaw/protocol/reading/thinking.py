@@ -1,6 +1,7 @@
 """Finding what a reply holds beside its answer: thinking, and special tokens that a server left in.
 
-Every reader calls `without_thinking` first. The local engine uses the same marks to tell when a model is thinking.
+A *mark* is a tag that opens or closes thinking, such as <think>. Every reader of replies calls `without_thinking`
+first. The code that runs `local/` models uses the same marks to tell when a model is thinking.
 """
 
 import re

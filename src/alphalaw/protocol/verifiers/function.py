@@ -30,7 +30,7 @@ class UserVerifier:
     def __init__(self, settings: FunctionVerifier, role: Literal["verifier", "grader"] = "verifier") -> None:
         self.function = UserFunction(settings.function, settings.name, role)
         self.must_name_a_candidate = False
-        """Whether its condition has no words for a verdict that only passes or fails the answer."""
+        """Whether a plain pass or fail is an error, because the condition has no feedback template for one."""
         self._role = role
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._timeout_s = settings.timeout_s

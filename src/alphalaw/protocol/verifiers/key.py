@@ -58,7 +58,8 @@ class AnswerKey:
     def _choose_open_answer(self, case: Case) -> str:
         """Return the key, or a wrong answer near it. A wrong answer can be made only from a whole number."""
         key = case.problem.answer
-        # A fallible source skips other keys even where it would be right, or it would seem more reliable than it says.
+        # A fallible source skips every key that is not a whole number, even where it would have been right.
+        # Skipping only its mistakes would make it more reliable than it says.
         if not key or (self._kind != "right" and not WHOLE_NUMBER.fullmatch(key)):
             raise NotApplicable("the key gives no open answer to name; use feedback that names none, or a column")
         if self._kind != "opposing" and not self._makes_mistake(case):
