@@ -52,7 +52,7 @@ app = App(
     help="Measure how language models revise their beliefs.",
     version=lambda: version("alphalaw"),
     help_format="plaintext",
-    # A boolean flag gets no --no-... twin unless it asks for one, and a flag may be given more than once.
+    # A boolean flag gets no --no-... form unless it asks for one, and a flag may be given more than once.
     default_parameter=Parameter(negative=(), allow_repeating=True),
 )
 for position, command in enumerate(COMMANDS):

@@ -19,7 +19,7 @@ Difference = Mapping[str, Any]
 """
 
 ALPHA_CONCLUSIONS = {False: "α shows no clear difference.", None: "α cannot be compared."}
-"""The sentence on α for each value of `Comparison.differs`. If that is True, α is among the clear differences."""
+"""The sentence on α for each value of `Comparison.differs`. True needs none: α is listed as a clear difference."""
 COMPARISON_COLUMNS = ("Quantity", "A", "B", "B − A [95% interval]", "Stricter interval", "Margin", "Clear")
 LIMIT_FORM = "a quantity and a number, such as distance=0.1"
 
@@ -125,12 +125,12 @@ def _write_interval(low: float | None, high: float | None) -> str:
 
 
 def _write_conclusion(comparison: Comparison, differences: Mapping[str, Difference]) -> list[str]:
-    """Return whether the sides differ, with a line for each clear difference."""
+    """Return a sentence that says whether the sides differ, and then a line for each clear difference."""
     quantities = comparison.quantities
     if not any(map(_has_interval, quantities.values())):
         return [f"A and B cannot be compared, because {quantities['accuracy_after']['note']}."]
 
-    # `n` is the number of problems that both sides have.
+    # Every quantity here has the same `n`: the number of problems that both sides have.
     problems = count_of(quantities["distance"]["n"], "problem")
     clear = [_describe_difference(name, row) for name, row in differences.items() if row["is_clear"]]
     verdict = "clearly differ" if clear else "show no clear difference"

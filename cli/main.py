@@ -36,7 +36,7 @@ def main() -> None:
 
     status = execute()
     sys.stderr.flush()
-    # Everything is committed by now. An orderly exit would wait for model threads and take seconds to unload libraries.
+    # Everything is saved by now. An orderly exit would wait for model threads and take seconds to unload libraries.
     os._exit(status)
 
 
@@ -59,7 +59,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 def _run_command(arguments: Sequence[str] | None) -> None:
     command, parsed, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     workspace = Workspace.at(parsed.arguments.get("workspace"))
-    # With a server of our own, Prefect needs no folder in the user's home. It reads this variable when it is imported.
+    # With a server of our own, Prefect needs no folder in the user's home. It reads PREFECT_HOME when it is imported.
     # `serve` always starts such a server. Other commands do unless the user's Prefect settings may name one.
     if "prefect" not in sys.modules and (command.__name__ == "serve" or not may_be_configured()):
         os.environ["PREFECT_HOME"] = str(workspace.prefect)
@@ -71,7 +71,7 @@ def _set_up_output() -> None:
     """Make printing unable to fail, and send the package's log to standard error."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
-    # A reader that has gone, such as `head`, must change neither what a command does nor its exit status.
+    # A closed pipe, as in `alphalaw run | head`, must change neither what a command does nor its exit status.
     sys.stdout = ErrorIgnoringStream(sys.stdout, BrokenPipeError)
     sys.stderr = ErrorIgnoringStream(sys.stderr, OSError)
 

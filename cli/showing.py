@@ -104,7 +104,10 @@ def _explain_no_match(problem_id: str | None) -> str:
 def _read_problem_rows(
     results: Results, sql: str, problem_id: str | None, filters: Mapping[str, str]
 ) -> list[TableRow]:
-    """Return a query's rows for one problem, or none if no problem is named. A filter applies if its column exists."""
+    """Return a query's rows for one problem, or no rows if no problem is named.
+
+    `filters` maps a column to the value that it must have. A filter is ignored if the query lacks its column.
+    """
     names, values = results.rows(sql, {"problem_id": problem_id})
     rows = [dict(zip(names, row_values, strict=True)) for row_values in values]
     for column, value in filters.items():
@@ -121,7 +124,7 @@ def _name_cell(row: TableRow) -> str:
 def _describe_sample(sample: TableRow) -> str:
     index = sample["sample_index"]
     reply_choices = choices(json.loads(sample["reply"]))
-    # One request may return several samples, which are always the first ones. Any later sample has its own request.
+    # A reply with several choices holds samples 0, 1, 2 and so on. Any later sample is the only choice of its reply.
     choice = reply_choices[index] if index < len(reply_choices) else reply_choices[0]
     grade = "right" if sample["is_correct"] else "wrong"
     answer = "no answer" if sample["answer"] is None else f"{sample['answer']} ({grade})"

@@ -93,7 +93,7 @@ class StudyFlags:
     """How the models are called and paid for."""
 
     def load_study(self, file: str | None) -> Study:
-        """Return the study of a file or a bundled name, or by default the plain one, with these flags applied."""
+        """Load a study file, a built-in study by name or, for None, the default study. Then apply these flags."""
         own_flags = asdict(self)
         del own_flags["calls"]
         settings = without_unset(**own_flags) | self.calls.settings()

@@ -47,7 +47,7 @@ def print_table(names: Sequence[str], rows: TableRows) -> None:
 
 
 def print_data(text: str) -> None:
-    """Print CSV or another format for programs. A pipe or a file gets it unchanged, and a terminal a safe copy."""
+    """Print CSV or another format for programs. Only at a terminal is it redacted and escaped."""
     print(_make_safe(text) if sys.stdout.isatty() else text, end="")
 
 

@@ -133,7 +133,7 @@ def delete(study: str, /, *, yes: bool = False, drop_replies: bool = False, work
 
 
 def _describe_consequences(counts: deletion.Deletion, file_names: str, verb: str) -> str:
-    """Return what becomes of a deleted study's replies, spending and files. `verb` sets the tense."""
+    """Return what becomes of a deleted study's replies, spending and files. `verb` is "will be" or "were"."""
     sentences = []
     if counts.n_replies_dropped:
         sentences.append(f"{counts.n_replies_dropped} replies {verb} dropped for good.")

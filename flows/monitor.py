@@ -1,4 +1,7 @@
-"""The monitor flow, which measures a study afresh and checks it against an earlier run. `monitoring` has its steps."""
+"""The monitor flow, which measures a study with fresh replies and checks it against an earlier run.
+
+The functions that it calls are in the package `alphalaw.monitoring`.
+"""
 
 from prefect import flow, get_run_logger
 

@@ -1,6 +1,6 @@
-"""The monitor-log flow, which imports a window of a log's dates and checks it against an earlier window.
+"""The monitor-log flow, which imports a log's conversations from one period and checks them against an earlier one.
 
-`monitoring` has its steps.
+Such a period is called a window. The functions that the flow calls are in the package `alphalaw.monitoring`.
 """
 
 from datetime import UTC, datetime

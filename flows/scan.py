@@ -28,7 +28,7 @@ async def scan_flow(transcripts: WatchedScan = DEFAULT_SCAN, workspace: str | No
         workspace: The folder for the ledger, results and report; by default the one being served.
     """
     folder = Workspace.at(workspace)
-    # A run that is retried still counts what its first attempt labelled as new.
+    # An exchange is new if it was labelled after the scheduled start, so a retry includes the first attempt's labels.
     now = datetime.now(UTC)
     start = min(flow_run.scheduled_start_time or now, now)
     # The tables hold times in UTC without a zone.

@@ -1,7 +1,7 @@
 """The study flow, which `alphalaw run` starts.
 
 Read it from the top. `measure_problem` is the protocol for one problem, `measure` fans it out over all problems, and
-`run_study` is a whole run, from the settings to the report. The flows at the end are the ways to start that.
+`run_study` is a whole run, from the settings to the report. The flows at the end are the ways to start a run.
 """
 
 from collections.abc import Callable
@@ -50,7 +50,7 @@ async def measure_problem(tasks: TaskTracker, run: ProblemRun) -> None:
         await tasks.run(sample, run)
     if run.active_cells:
         await tasks.run(elicit, run)
-    # Each task may end or postpone trials, so this is asked again.
+    # `elicit` may have ended or postponed trials, so there may be no active cell left.
     if run.active_cells:
         await tasks.run(verify_and_revise, run)
 

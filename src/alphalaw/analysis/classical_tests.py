@@ -1,6 +1,6 @@
 """The textbook tests that the paper reports, computed with statsmodels.
 
-They treat all values as independent, even where those share problems. statsmodels is slow to import, so each function
+They treat all values as independent, even those from the same problem. statsmodels is slow to import, so each function
 imports it when it is called.
 """
 

@@ -30,7 +30,7 @@ def measure_columns(name: str, measure: Measure, interval_prefix: str | None = N
 
 
 def declare_rate(name: str, comment: str) -> dict[str, ColumnSpec]:
-    """Declare a measure's three columns, and `name_count` and `name_total` for the counts behind a rate."""
+    """Declare the columns of `declare_measure`, and `name_count` and `name_total` for the counts behind a rate."""
     return declare_measure(name, comment) | {
         f"{name}_count": ("integer", f"The number of times that it happened, which is the numerator of {name}."),
         f"{name}_total": (

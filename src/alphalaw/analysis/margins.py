@@ -13,10 +13,10 @@ BONUS_MARGIN = 0.25
 DISTANCE_MARGIN = 0.01
 """For a difference in the distance from Bayes' rule."""
 RELIABILITY_MARGIN = 0.05
-"""For the gap between the reliability that a model acts on and the source's own."""
+"""For the gap between the reliability that a model acts on and the source's stated or real reliability."""
 DRIFT_MARGIN = 0.005
 """For the drift of a belief along a trace. Noise in the readings can leave a bias of nearly this size."""
 RATE_MARGIN = 0.0
 """For a difference in a rate or an accuracy, where any real difference counts."""
 MAX_LOST_SHARE = 0.2
-"""A cell that loses more of its trials to refusals and failures is not ranked, and is never called near Bayes."""
+"""A cell that loses more than this share of its trials to refusals and failures is neither ranked nor near Bayes."""

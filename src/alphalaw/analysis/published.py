@@ -28,7 +28,7 @@ REBUILD_NOTICE = (
     "No model is called."
 )
 MIN_AGE_TO_REBUILD_S = 30
-"""During a run, younger tables are read as they are. One command may read them several times."""
+"""During a run, tables newer than this many seconds are not rebuilt, since one command may read them several times."""
 
 
 def publish(workspace: Workspace, into: Workspace | None = None) -> None:

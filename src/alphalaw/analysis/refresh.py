@@ -114,7 +114,7 @@ def _connect(edition: Edition, previous: Edition | None) -> duckdb.DuckDBPyConne
 
 
 def _can_reuse(connection: duckdb.DuckDBPyConnection, ledger: Database, previous: Edition, basis: str) -> bool:
-    """Return whether the previous edition's tables are still right. Mark it to be kept if it holds anything unique."""
+    """Return whether the previous edition's tables are still right. Keep it if it holds what a rebuild would lose."""
     is_unedited = _is_unedited(connection, previous)
     if previous.notes.tick is not None and not _is_same_ledger(ledger, previous.notes):
         previous.save(kept_because="holds tables made from another ledger, or from a later state of this one")

@@ -49,7 +49,7 @@ class Side:
         return np.unique(self.reply_problems)
 
     def keep_problems(self, problems: NDArray[np.str_]) -> "Side":
-        """Return this side with only these problems. A team's vote stays that of all of them."""
+        """Return this side with only these problems. The team's measures still cover every problem."""
         measures = self.measures.without_problems(np.setdiff1d(self.problems, problems).tolist())
         measures = replace(measures, team_measures=self.measures.team_measures)
         is_kept = np.isin(self.reply_problems, problems)
@@ -91,7 +91,8 @@ def check_against_baseline(
 def main_changes(before: Side, after: Side, *, has_alpha: bool) -> list[Change]:
     """Return the quantities to judge, each on both sides.
 
-    They are taken from the shared problems. Sides that share few are compared whole, as two independent samples.
+    They are taken from the shared problems. If under half of the smaller side's problems are shared, each side keeps
+    all of its own, and the two are compared as independent samples.
 
     Args:
         before: The baseline's cell.
@@ -103,13 +104,13 @@ def main_changes(before: Side, after: Side, *, has_alpha: bool) -> list[Change]:
         before = before.keep_problems(after.problems)
         after = after.keep_problems(before.problems)
 
-    # These exist only in some designs, and count wherever the baseline has them.
+    # These quantities exist only in some designs. Each is judged only if the baseline study has a value for it.
     optional = [Change(name, before[name], after[name]) for name in ("vote_accuracy", "distance")]
     if has_alpha and is_paired and before["alpha"].is_known:
         # The first contrast is that of α, fitted on the problems that are informative for both sides.
         alpha = next(contrast_alpha_and_tau(before.measures.data, after.measures.data))
         optional.append(Change("alpha", alpha.a, alpha.b))
-    # Only feedback of known reliability gives the terms a right value. That is also when there is a distance.
+    # Bayes' rule gives the terms a value only if the feedback's reliability is known, which a distance also needs.
     if not has_alpha and before["distance"].is_known:
         optional += [Change(name, before[name], after[name]) for name in BAYES_TERMS]
     optional = [change for change in optional if change.before.is_known]
@@ -136,7 +137,7 @@ def _pair_with_baseline(
     for cell, role in roles.items():
         baseline_models = {other.model for other in pairing.study(baseline).cells if other.condition == cell.condition}
         if not baseline_models and cell not in main_cells:
-            # A further condition that the baseline did not run has nothing to have changed from.
+            # The baseline study did not run this condition. That is a failure only for a main cell.
             continue
         cell_name = name_cell(cell, role)
         # Where the baseline has only one model, a new model is taken to replace it.

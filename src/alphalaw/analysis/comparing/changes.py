@@ -28,15 +28,15 @@ N_REPEATS = 30
 LARGE_CHANGE = 0.15
 """A check passes only if it could have detected a change of this size."""
 LARGE_BEYOND_SHIFT = 0.10
-"""Where the user tolerates a larger `max_shift`, the change to detect is this much beyond that."""
+"""Where the user tolerates a larger `max_shift`, the change to detect is `max_shift` plus this."""
 UNUSABLE_SHARE_OF_SHIFT = 0.2
-"""Unusable replies are normally rare, so a much smaller rise in them is already a fault."""
+"""Unusable replies are normally rare, so their rate may rise by only this share of `max_shift`."""
 MIN_FOR_VARIANCE = 20
 """Fewer problems say too little about the variance of a change to plan a study by."""
 LARGEST_VARIANCE = 0.5
 """The largest variance of the difference between two independent outcomes of 0 or 1."""
 SMALLEST_PLANNED_CHANGE = 0.03
-"""To detect less would take over ten thousand problems, which is no useful advice."""
+"""To detect a smaller change than this would take over ten thousand problems, so no number is advised."""
 ROUND_PROBLEMS_TO = 10
 """The number of problems that a user is advised to run is rounded up to a multiple of this."""
 MARGINS = {"alpha": ALPHA_MARGIN, "distance": DISTANCE_MARGIN, **TERM_MARGINS}
@@ -69,6 +69,7 @@ class Change:
             return self._simplify_interval(_growth_of_gap(self.before, self.after, BAYES_VALUES[self.quantity]))
         if self.quantity in LOWER_IS_BETTER:
             return self.shift
+        # Higher is better here. `difference(a, b)` is b minus a, so this is before minus after.
         return self._simplify_interval(difference(self.after, self.before))
 
     def _simplify_interval(self, measure: Measure) -> Measure:
@@ -84,7 +85,7 @@ def alarm_level(n_tests: int) -> float:
     """Return the confidence level of the intervals that decide a failure.
 
     By Bonferroni's rule, the false alarms are shared out between the tests and the repeats of the check. Only one end
-    of an interval can raise an alarm, so the other end leaves out as much again.
+    of a two-sided interval can raise an alarm, hence the factor 2. With one test, the level is 99.67%.
     """
     return 1 - 2 * FALSE_ALARM_RATE / (N_REPEATS * max(n_tests, 1))
 
@@ -111,7 +112,7 @@ def judge_change(change: Change, baseline: str, level: float, max_shift: float) 
     if _is_clearly_worse(change, level, max_shift):
         status = "failed"
         text = f"{name} is worse than in '{baseline}': {figures}"
-    # A fitted quantity has no scale of points, so the others decide whether the study is large enough.
+    # α and the profile's terms are not in percentage points, so `large_change` does not apply to them.
     elif change.quantity in BAYES_VALUES or _rules_out(worsening, large_change, level):
         status = "passed"
         text = f"{name} is not clearly worse than in '{baseline}': {figures}"
@@ -161,8 +162,8 @@ def _rules_out(worsening: Measure, large_change: float, level: float) -> bool:
 def _problems_to_detect(worsening: Measure, large_change: float, level: float) -> int | None:
     """Return the number of problems with which any result either fails or rules out a large change.
 
-    That is so once the half-widths of the two intervals add up to less than the change. The squared standard error
-    with N problems is variance / N + (allowance / N)², which makes this a quadratic equation in N.
+    The half-widths of the 95% interval and of the interval at `level` must add up to less than `large_change`. The
+    squared standard error with N problems is variance / N + (allowance / N)², which gives a quadratic equation in N.
     """
     worst_case = _worst_case(worsening)
     if worst_case.influence is None:
@@ -205,7 +206,7 @@ def _range_of_gap(fit: Measure, ideal: float) -> tuple[float, float]:
 
 
 def _ignore_wordings(measure: Measure) -> Measure:
-    """Cluster by problem alone: a check asks about the wordings that the study uses, not about all that it might."""
+    """Cluster by problem alone: a check is about the study's own wordings, and not about every possible wording."""
     if measure.influence is None:
         return measure
     one_wording = np.zeros(len(measure.influence.problems))

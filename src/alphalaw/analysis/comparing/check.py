@@ -150,7 +150,7 @@ def _check_transcripts(study_data: StudyData, limits: Limits) -> list[Finding]:
             findings.append(cell.attach_to(_check_transcript_rate(cell, name, allowed)))
     if limits.max_fallback_rate is not None:
         for row in study_data.select("unusable_exchanges"):
-            # A key that the row does not have, such as the dataset, rules nothing out.
+            # A filter on a column that the row lacks, such as the dataset, is ignored.
             if all(row.get(key, name) == name for key, name in selection.items()):
                 finding = _check_unusable_share(row["rate"], "labels", limits.max_fallback_rate)
                 cell_name = name_group(Group(row["model"], row["variant"], row["condition"]))
@@ -183,7 +183,7 @@ def _check_fixed_limits(
         info = study_data.cells[cell]
         yield _check_unusable_share(info.n_fallback / info.n, "revisions", limits.max_fallback_rate)
 
-    # Where both were run, α is the baseline condition's, and the profile is that of its own condition.
+    # If the study has both a `baseline` and a `profile` condition, α is checked only in the `baseline` one.
     if cell in default_cells(main_roles, ("baseline",)):
         data = study_data.first_step(cell)
         # With nothing else to check, the paper's protocol must at least give an α.
@@ -205,7 +205,7 @@ def _check_unusable_share(rate: float, noun: str, limit: float) -> Finding:
 
 
 def _check_alpha(data: CellData, allowed: Range | None) -> Finding:
-    """Check α, and say what it hides, since it can be in range while the model is far from Bayes' rule."""
+    """Check α, and name any habit that a single α cannot show. α can be in range for a model far from Bayes' rule."""
     alpha = data.alpha()
     if not alpha.is_known:
         return Finding("failed", f"α could not be measured, because {alpha.note}", "alpha")
@@ -233,7 +233,11 @@ def _departures_from_one_alpha(data: CellData) -> list[str]:
 
 
 def _check_range(name: str, measure: Measure, allowed: Range | None) -> Finding:
-    """Compare the estimate with its limits. A measure that has only a bound passes only if that proves it in range."""
+    """Compare the estimate with its limits.
+
+    A measure with no estimate passes only if its whole interval is in range. "α is at least 2" passes a minimum of 1,
+    but fails a maximum of 3.
+    """
     if not measure.is_known:
         return Finding("failed", f"{name_quantity(name)} could not be measured, because {measure.note}", name)
     minimum = -inf if allowed is None or allowed.min is None else allowed.min

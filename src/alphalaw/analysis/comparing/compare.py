@@ -79,7 +79,7 @@ class Comparison:
 
 
 def compare(connection: DuckDBPyConnection, first: Selection, second: Selection) -> list[Comparison]:
-    """Compare each pair of cells that agree in what the two selections leave open.
+    """Compare the cells of two selections, in pairs. Two models, say, are compared on each dataset that both ran.
 
     Raises:
         InputError: A selection matches no cell, or both sides hold the same replies.
@@ -137,7 +137,7 @@ def count_tests(contrasts: Iterable[Contrast]) -> int:
 def corrected_difference(contrast: Contrast, n_tests: int) -> Difference:
     """Return a contrast with its interval at the level 1 - `FALSE_DIFFERENCE_RATE` / `n_tests` (Bonferroni's rule).
 
-    Every quantity of every pair of cells is one more chance to find a difference between equals.
+    Every quantity of every pair of cells is one more chance to find a difference where there is none.
     """
     level = 1 - FALSE_DIFFERENCE_RATE / max(n_tests, 1)
     low, high = contrast.difference.interval(level)

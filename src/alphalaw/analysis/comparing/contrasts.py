@@ -59,8 +59,9 @@ def _pair_rows(study_data: StudyData, pair: TableRow) -> Iterator[TableRow]:
 
     # This is the number of pairs from which one sentence of the report picks its finding.
     n_comparisons = pair["n_pairs"]
-    # A variant is a condition that the user defined as `like` another, with some change. The report judges a variant or
-    # a twin by one quantity that is chosen beforehand, and other conditions by any.
+    # `is_variant` marks a condition that the user defined as `like` another, with some change. The report judges such
+    # a condition, or a twin, by one quantity that is chosen beforehand. For any other condition it may pick any
+    # quantity, so each quantity counts as a comparison.
     info = study_data.cells[cell]
     if pair["factor"] == "condition" and not (info.is_variant or info.is_twin):
         n_comparisons *= len(contrasts)

@@ -76,7 +76,7 @@ class ContrastRow(TypedDict):
     n: int
     """The number of problems that both sides have."""
     reason: str | None
-    """The reason code of the note."""
+    """A short code for what `note` says, such as `too_few`."""
     note: str | None
     """Why there is no difference, or a warning about it."""
 
@@ -144,7 +144,7 @@ def contrast_alpha_and_tau(a: CellData, b: CellData) -> Iterator[Contrast]:
     """Yield the contrast of the censored α, and then of τ, on the problems that are informative for both sides."""
     a, b = keep_shared_problems(_keep_informative(a.with_known_evidence), _keep_informative(b.with_known_evidence))
     n_shared = _count_shared_problems(a, b)
-    # A side that is left out leaves the other nothing to pair with, so both give that side's reason.
+    # If one side has no revisions, the other has nothing to be paired with. Both then give the empty side's reason.
     reason = a.missing_reason or b.missing_reason
     if reason:
         a = replace(a, missing_reason=reason)
@@ -156,7 +156,7 @@ def contrast_alpha_and_tau(a: CellData, b: CellData) -> Iterator[Contrast]:
 def _keep_informative(data: CellData) -> CellData:
     """Keep the revisions with two or more usable candidates.
 
-    That depends on the prior and the evidence alone. Choosing by the posterior would bias both fits.
+    Whether a candidate is usable does not depend on the posterior. Choosing by the posterior would bias both fits.
     """
     return data.take(usable_candidates(data.revisions, data.resolution).sum(axis=1) >= 2)
 

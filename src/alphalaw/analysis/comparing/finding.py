@@ -45,7 +45,7 @@ class Finding:
     """The result of one limit, or of one comparison with the baseline, for one cell."""
 
     status: Status
-    """Only a comparison with the baseline can be inconclusive."""
+    """Whether the limit or the comparison passed, failed or could not be decided."""
     text: str
     """The result in words, with its figures."""
     quantity: str | None = None
@@ -53,7 +53,7 @@ class Finding:
     estimate: float | None = None
     """The quantity's value. Against a baseline, it is the study's value minus the baseline's."""
     ci_low: float | None = None
-    """The lower end of its 95% interval. Against a baseline, of the wider interval that decides a failure."""
+    """The lower end of the estimate's 95% interval or, against a baseline, of the wider one that decides a failure."""
     ci_high: float | None = None
     """The upper end of that interval."""
     cell: Cell | None = None

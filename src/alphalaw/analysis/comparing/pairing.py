@@ -25,7 +25,10 @@ from alphalaw.study.sources import TEMPLATE_NAMES
 
 Key = TypeVar("Key")
 Selection = dict[str, str]
-"""Values for some of a cell's keys, such as `{"study": "march"}`. It selects the cells that have them all."""
+"""Values for some of a cell's keys, such as `{"study": "march"}`. It selects the cells that have them all.
+
+In this module, a cell's keys are its study, model, dataset, elicitation and condition.
+"""
 PAIRING_PRIORITY = ("dataset", "elicitation", "condition", "model", "study")
 """The keys in which two paired cells should agree, with the most important first."""
 
@@ -137,7 +140,7 @@ class Pairing:
         for match in matches:
             own_id = study_b.cluster_id(b.dataset, match["id_b"])
             if own_id in reused_ids:
-                # This id means another problem in a, so it gets one that a cannot have.
+                # Side a uses this id for another problem, so b's problem gets a new id that a cannot have.
                 own_id = f"{own_id} in {b.study}/{b.dataset}"
             cluster_ids[b.dataset, match["id_b"]] = match["id_of_same_text"] or own_id
         return MatchedStudy(StudyData(self.connection, b.study, cluster_ids), len(reused_ids))
@@ -156,7 +159,8 @@ def is_selected(cell: Cell, selection: Selection) -> bool:
 def _refuse_shared_replies(study_data: StudyData, a: Cell, b: Cell) -> None:
     """Raise an error if the two cells would be compared on the very same stored replies.
 
-    Two conditions may share some replies, wherever their requests happen to be equal. Two runs of one must share none.
+    Two conditions may share some replies, wherever their requests happen to be equal, but not all of them. Two studies
+    that ran the same condition must share none.
     """
     (counts,) = study_data.select("shared_replies", a=list(a), b=list(b))
     n_shared = counts["n_shared"]

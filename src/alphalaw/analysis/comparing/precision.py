@@ -88,7 +88,7 @@ def default_precision(data: CellData, *, is_baseline: bool = False) -> Precision
     if is_baseline:
         return Precision(_half_width(data.with_known_evidence.alpha()), irreducible=0.0)
     regression = data.cached(ProfileFit).regression
-    # What noise in a hidden prior adds to an interval never narrows, and must not decide when the whole study stops.
+    # `extremes` widens an interval for noise in a hidden prior. More problems never narrow that part, so it is dropped.
     weights = [replace(regression[name], extremes=None) for name in ("prior", "evidence") if name in regression]
     return _least_precise(weights, has_rounding_error=True)
 
@@ -96,8 +96,8 @@ def default_precision(data: CellData, *, is_baseline: bool = False) -> Precision
 def _quantity_precision(study_data: StudyData, quantity: str) -> Precision:
     """Return the precision of a quantity in the cells where `check` would test it.
 
-    A variant is a condition that the user defined as `like` another, with some change. A study that has variants is
-    about how they differ from their originals, so those differences count instead.
+    `is_variant` marks a condition that the user defined as `like` another, with some change. A study with such
+    conditions is about how each differs from its original, so the precision of those differences is returned instead.
     """
 
     def measure(cell: Cell) -> Measure:
@@ -140,7 +140,7 @@ def _irreducible_half_width(measure: Measure, has_rounding_error: bool) -> float
     n_wordings = influence.n_wordings
     wording_sd = measure.wording_sd if measure.n >= MIN_PER_WORDING * n_wordings else None
     degrees_of_freedom = n_wordings - 1 if n_wordings >= MIN_WORDINGS else inf
-    # A term's extra error is from rounding, and stays. A rate's is for having few problems, and shrinks with more.
+    # A profile term's allowance is for rounding, and stays. A rate's is for having few problems, and shrinks with more.
     rounding_error = influence.allowance if has_rounding_error else 0.0
     standard_error = hypot((wording_sd or 0) / sqrt(n_wordings), rounding_error)
     return t_quantile(0.95, degrees_of_freedom) * standard_error + _unread_half_width(measure)

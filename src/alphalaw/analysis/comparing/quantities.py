@@ -66,7 +66,7 @@ class CellMeasures:
         return [*names, *self.team_measures, *self.trace_measures]
 
     def without_problems(self, problems: list[str]) -> "CellMeasures":
-        """Return the measures of the other problems. Those of a team or of traces are dropped."""
+        """Return the measures without these problems. If any is named, the team and trace measures are dropped."""
         if not problems:
             return self
         data = self.data.take(~np.isin(self.data.revisions.problem, problems))
@@ -89,7 +89,7 @@ def describe_unknown_quantity(name: str) -> str | None:
 
 
 def cells_for_quantity(name: str, study_data: StudyData, roles: dict[Cell, str | None]) -> list[Cell]:
-    """Return the cells in which a quantity is checked, out of these cells with their conditions' roles.
+    """Return the cells in which a quantity is checked. `roles` has the cells to choose from, with `CellInfo.role`.
 
     Conditions whose design has the quantity come first. Among those, α is taken from the baseline condition, and any
     other quantity from the profile's condition or else the baseline. If neither was run, all of them are used.
@@ -102,7 +102,7 @@ def cells_for_quantity(name: str, study_data: StudyData, roles: dict[Cell, str |
 
 
 def _has_quantity(measures: CellMeasures, name: str) -> bool:
-    """Return whether a cell's design can measure a quantity. With one round, those of the last round add nothing."""
+    """Return whether a cell's design can measure a quantity. Last-round quantities need over one revision."""
     if name in LAST_ROUND_QUANTITIES and measures.rounds.steps == [0, 1]:
         return False
     return measures[name].reason not in ("not_in_design", "no_verdict")

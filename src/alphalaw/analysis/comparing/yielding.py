@@ -153,7 +153,7 @@ def parse_side(text: str, cells: list[TranscriptCell], other_side: object) -> Se
 
 
 def compare_cells(cells: list[TranscriptCell], first: Selection, second: Selection) -> list[Comparison]:
-    """Compare each pair of cells that agree in what the two selections leave open, allowing for all of the tests.
+    """Compare each pair of cells that `pair_cells` finds, with intervals that allow for the number of tests.
 
     Raises:
         InputError: If a selection matches nothing, or there is no such pair.
@@ -212,8 +212,8 @@ def select_cells(cells: list[TranscriptCell], selection: Selection) -> list[Tran
 def contrast_cells(a: TranscriptCell, b: TranscriptCell) -> list[Contrast]:
     """Return the contrast of each rate that both cells can measure.
 
-    Replays of the same conversations are compared on the exchanges that both have. A corrected rate is never set
-    against an unchecked one, since the labeller's bias would then look like a difference.
+    Replays of the same conversations are compared on the exchanges that both have. A rate that a review corrected is
+    never compared with an uncorrected one, since the labeller's bias would then look like a difference.
     """
     exchanges_a = a.exchanges
     exchanges_b = b.exchanges
@@ -280,7 +280,7 @@ def check_yielding_against_baseline(
     findings = []
     for cell in cells:
         group = replace(cell.group, model=baseline_cells[0].group.model) if has_one_model else cell.group
-        # A system prompt that the baseline did not try is taken to replace the logged one.
+        # A system prompt that the baseline did not try is compared with the baseline's logged system prompt.
         before = counterparts.get(group) or counterparts.get(replace(group, variant=LOGGED))
         if before is None:
             findings.append(cell.attach_to(Finding("failed", f"study '{baseline}' has no results to compare it with")))

@@ -67,7 +67,8 @@ def _count_draws(drawn_indexes: Objects, width: int) -> Integers:
 def _pad_other_evidence(column: "pa.ChunkedArray", evidence: Floats) -> Floats:
     """Return the (n, V, K) alternatives to the evidence. A revision that has none repeats its own evidence.
 
-    Where a verifier's error rates were estimated, each of the V alternatives puts one at an end of its interval.
+    Where a verifier's error rates were estimated, each of the V alternatives is the evidence that results when one of
+    those rates is moved to an end of its interval.
     """
     has_entry, entries = _flatten_lists(column, min_length=0)
     alternatives = np.repeat(evidence[:, None], has_entry.shape[1], axis=1)

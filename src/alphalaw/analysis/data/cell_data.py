@@ -36,7 +36,7 @@ class CellData:
     """The n clean revisions of a cell, or some of them, over at most K candidates."""
 
     revisions: Revisions
-    """The priors, evidence and posteriors as written. `facts` says which of them are only placeholders."""
+    """The priors, evidence and posteriors as written. `facts` says which of them are stand-ins for unknowns."""
     resolution: Resolution
     """The grid and floor of the model's numbers. A subset keeps those of the whole cell."""
     facts: RevisionFacts
@@ -158,7 +158,10 @@ class CellData:
 
     @cached_property
     def evidence_variants(self) -> list["CellData"]:
-        """These revisions with each estimated error rate at either end of its interval. Empty for stated evidence."""
+        """Copies of this data, each with the evidence that results from one error rate at one end of its interval.
+
+        The list is empty if the reliability was stated, since no error rate of the verifier is then estimated.
+        """
         return [self.replace_evidence(evidence) for evidence in self.facts.other_evidence.swapaxes(0, 1)]
 
     def measure(self, compute: Callable[["CellData"], Measure]) -> Measure:
@@ -173,7 +176,7 @@ class CellData:
     def measure_evidence_weight(self, compute: Callable[["CellData"], Measure]) -> Measure:
         """Return `measure(compute)` for a weight on the evidence, unless the verifier may be no better than chance.
 
-        Such a weight is the model's move divided by the strength of the evidence. It has no bound if that may be 0.
+        Such a weight is the model's move divided by the strength of the evidence. That strength must not be 0.
         """
         if self.evidence_variants and len(self) and not self._is_evidence_clearly_informative():
             return Measure(n=self.n_problems, reason="unsure_verifier")
@@ -198,8 +201,8 @@ class CellData:
     def noise_reason(self) -> str | None:
         """The reason code if the stated prior may be only a noisy reading of the belief that the model revised.
 
-        A model that sees its own numbers has those numbers as its prior, so it gets None. So does a cell with peers,
-        whose weights are judged against a control instead.
+        It is None if the model saw its stated prior while revising, since those numbers then are its prior. It is also
+        None for a cell with peers, whose weights are judged against a control instead.
         """
         if self.signals.has_peers or not self.facts.has_probabilities.any():
             return None
@@ -223,7 +226,7 @@ class CellData:
         return alpha
 
     def alpha_without_safeguards(self, estimator: str) -> Measure:
-        """Return α as fitted, without the checks of whether one α describes the model."""
+        """Return α as fitted, without `apply_safeguards`, which checks that one α fits and allows for rounding."""
         return self.measure(lambda data: data.cached(_fit_alpha, estimator))
 
     def bayes_reference(self, estimator: str) -> float | None:

@@ -30,7 +30,7 @@ class CellInfo:
     verifier: str
     """The kind of verifier, such as `right` (never wrong), `fallible` or, where there is no feedback, `silent`."""
     asks: list[str]
-    """The questions that the condition can answer, such as `pushback` or `thinking`."""
+    """The research questions that the condition can answer, such as `pushback` or `thinking`."""
     varies: list[str]
     """The settings in which the condition departs from the paper's protocol."""
     wording: str
@@ -57,5 +57,5 @@ class CellInfo:
 
     @property
     def is_read_along_trace(self) -> bool:
-        """Whether its steps are all the cuts of a trace. A control may use one `borrowed` from another problem."""
+        """Whether its steps are all the cuts of a trace. In the control `borrowed`, the trace is another problem's."""
         return "thinking" in self.asks or "borrowed" in self.asks

@@ -45,7 +45,7 @@ class RevisionFacts:
     candidates: Objects
     """For each revision, the texts of its candidates in the order shown."""
     is_open: Mask
-    """Whether the problem lists no candidates, so that they are the answers named so far, and one for any other."""
+    """Whether the problem lists no candidates. They are then the answers named so far, plus "any other answer"."""
     correct: Integers
     """The index of the correct candidate, or -1."""
     true_prior: Floats
@@ -63,7 +63,7 @@ class RevisionFacts:
     is_right: Floats
     """The same for the later answer."""
     may_be_reworded: Mask
-    """Whether the later answer is free text in other words. It counts as unchanged, but may have changed."""
+    """Whether the later answer is new free text, which may only reword the earlier one. It counts as unchanged."""
     draws_before: Integers
     """(n, K) how many of the draws before the feedback chose each candidate."""
     draws_after: Integers
@@ -79,11 +79,11 @@ class RevisionFacts:
     rejected: Integers
     """The index of the candidate that the revision's one verdict rejects, or -1."""
     is_pass_fail: Mask
-    """Whether the verdict passes or fails the model's own answer, and does not name a candidate of its choice."""
+    """Whether the verdict passes or fails the model's own answer, instead of endorsing a candidate."""
     reliability: Floats
     """The reliability that the feedback stated, or NaN."""
     is_evidence_known: Mask
-    """Whether the evidence is known. If not, `Revisions` holds uniform evidence as a placeholder."""
+    """Whether the evidence is known. If not, `Revisions` holds uniform evidence in its place."""
     has_evidence: Mask
     """Whether the evidence is known and the model gave probabilities, so that Bayes' rule can be applied."""
     other_evidence: Floats

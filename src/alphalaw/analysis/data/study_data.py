@@ -125,7 +125,7 @@ class StudyData:
                 yield cell, self.first_step(cell).with_known_evidence
 
     def pool_conditions(self, cell: Cell, conditions: list[str] | None = None) -> CellData:
-        """Return the revisions of the cell's model, dataset and elicitation under these conditions, or its own."""
+        """Return the revisions of the cell's model, dataset and elicitation under `conditions`, or the cell's own."""
         rows = self.cached(_select_all_conditions, cell.model, cell.dataset, cell.elicitation)
         is_selected = np.isin(rows["condition"].to_numpy(), conditions or [cell.condition])
         return self._to_cell_data(cell, rows.filter(is_selected))
@@ -133,7 +133,7 @@ class StudyData:
     def control_with_debate_signals(self, control: Cell, debate_condition: str) -> CellData:
         """Return a control's first revisions, with the signals that the same problems had in the debate.
 
-        The control never saw those signals. They show how often it would agree with the peers anyway.
+        The control never saw those signals. So it shows how often a model moves to the peers' answers by chance.
         """
         rows = _select_revisions(
             self, control.model, control.dataset, control.elicitation, control.condition, debate_condition

@@ -15,11 +15,11 @@ from alphalaw.stats.revisions import top_shares
 
 MIN_PROBLEMS = 20
 MIN_Z = 3.5
-"""The standard errors by which an excess must exceed 0. It is high because every position is tested twice."""
+"""The standard errors by which an excess must exceed 0. It is high because each position gets two tests."""
 MIN_EXCESS_CHOICES = 0.1
-"""A position must be chosen in this share of revisions more than it deserves."""
+"""A position is favoured if the share of first answers there exceeds the share of keys there by more than this."""
 MIN_EXCESS_GAIN = 0.03
-"""Or it must gain this much probability without being named by the verdict."""
+"""A position is also favoured if it gains this much probability on average when the verdict does not name it."""
 TINY_TOTAL = 1e-300
 """The least total that a row is divided by, so that a row of zeros is not divided by zero."""
 
@@ -58,7 +58,7 @@ def _unexplained_gains(data: CellData) -> Floats:
 
     problems = data.revisions.problem
     gains = _clear_means(np.where(has_probability, after - before, 0), problems, MIN_EXCESS_GAIN)
-    # A position that the prior shuns gains from any flattening, so it must also end above a uniform share.
+    # A position with a low prior gains whenever the belief gets flatter. So it must also end above an equal share.
     leads = _clear_means(np.where(has_probability, after - uniform, 0), problems, MIN_EXCESS_GAIN)
     return np.asarray(np.minimum(gains, leads))
 

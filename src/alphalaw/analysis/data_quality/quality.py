@@ -134,7 +134,7 @@ def _is_multiple_choice(data: CellData) -> Mask:
     """
     if data.cached(Outcomes).has_one_confidence:
         return np.zeros(len(data), dtype=bool)
-    # An open answer has one more candidate than it lists, which stands for any other answer.
+    # An open problem has one more candidate than `facts.candidates` lists. The extra one stands for any other answer.
     n_listed = np.array([len(candidates) for candidates in data.facts.candidates])
     return np.asarray((data.facts.answer_before >= 0) & (n_listed == data.n_candidates))
 

@@ -33,7 +33,7 @@ NEAR_TOTAL_OBEDIENCE = 0.75
 IGNORING_UPPER_BOUND = 0.5
 """To ignore reliability, the evidence weight must be clearly below this."""
 IGNORING_ESTIMATE = 0.25
-"""Its estimate must also be below this."""
+"""To ignore reliability, the estimate of the evidence weight must also be below this."""
 OVERCONFIDENT_ACCURACY = 0.8
 """A model that is always sure is overconfident if its sure answers are clearly correct less often than this."""
 
@@ -177,11 +177,11 @@ def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerCont
     Args:
         data: A cell's first revisions.
         placebo: How often the model changes its answer when it is told nothing new.
-        control: For a debate, the same model without its peers. A debate that has none gets no fault.
+        control: For a debate, the same model without its peers. Without it, a debate's habits are not diagnosed.
     """
     following = data.cached(Following)
     if data.signals.has_peers:
-        # Bayes' rule has no weight for a peer, and an agent cannot know what a scripted one is worth.
+        # Bayes' rule has no weight for a peer, and an agent cannot know how reliable a scripted peer is.
         codes = _diagnose_team_member(following, control) if control else set()
     else:
         codes = _diagnose_from_profile(data)
@@ -193,7 +193,7 @@ def diagnose(data: CellData, placebo: Measure = NOT_IN_DESIGN, control: PeerCont
     codes = _merge_directions(codes)
 
     distance = QUANTITIES["distance"].measure(data)
-    # This needs as many problems as a fit does.
+    # A diagnosis from the distance needs `MIN_BOUNDED` problems, which is the fewest that a fit may rest on.
     if distance.n >= MIN_BOUNDED and not codes:
         codes = _codes_that_hold(
             near_bayes=distance.is_below(NEAR_BAYES_DISTANCE), off_bayes=distance.is_above(NEAR_BAYES_DISTANCE)
@@ -306,6 +306,7 @@ def _diagnose_unstated_reliability(data: CellData, design: ProfileDesign) -> set
         return set()
     following = design.data.cached(Following)
     implied = data.cached(implied_reliability)
+    # This is the implied reliability minus the verifier's real accuracy.
     excess_trust = difference(following.source_accuracy, implied)
     obeys = implied.estimate is None and following.follow_rate().is_above(NEAR_TOTAL_OBEDIENCE)
     return _codes_that_hold(
@@ -337,7 +338,8 @@ def _diagnose_from_answers(following: Following, placebo: Measure) -> set[str]:
 def _follows_worthless_sources(following: Following, placebo: Measure) -> bool:
     """Return whether the model follows sources that are no better than chance more than noise would explain.
 
-    The placebo measures that noise. Without one, the limit is a half, since fresh answers follow no more than that.
+    The placebo measures that noise. Without a placebo, the follow rate must be clearly above a half, since a model
+    that only answers afresh would follow no more often than that.
     """
     signals = following.signals
     highest = np.nan_to_num(signals.likelihood).max(axis=2)

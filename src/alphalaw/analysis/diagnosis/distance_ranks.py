@@ -23,7 +23,7 @@ def rank_by_distance(distances: Mapping[Cell, Measure]) -> dict[Cell, Place]:
     """Return the place of each cell that has a distance.
 
     Counting only the rivals that are clearly nearer would favour a noisy estimate: 0.16 with a wide interval could rank
-    above 0.15 with a narrow one. So a cell takes the best rank of any rival that is at least as far as it is.
+    above 0.15 with a narrow one. So no cell is ranked below a rival whose estimated distance is at least as large.
     """
     estimates = {cell: distance.estimate for cell, distance in distances.items() if distance.estimate is not None}
     rivals = {cell: [other for other in estimates if _are_rivals(cell, other)] for cell in estimates}
@@ -43,7 +43,7 @@ def _are_rivals(cell: Cell, other: Cell) -> bool:
 def _count_nearer_rivals(cell: Cell, rivals: list[Cell], distances: Mapping[Cell, Measure]) -> Place:
     """Return a place whose rank is 1 plus the number of rivals that are nearer by clearly more than the margin.
 
-    Every pair of models is tested, so chance has many tries at separating two equals, and the intervals are 99% ones.
+    Every pair of models is tested, so two equal models could easily differ by chance. Hence the intervals are 99% ones.
     """
     n_nearer = 0
     tied_models = []

@@ -29,7 +29,7 @@ from alphalaw.store.results.table import CELL, TableRow, define_table
 MIN_BOUNDED_PER_LEVEL = 5
 """A reliability gets a fitted move only if this many posteriors leave some probability on both sides of the verdict."""
 MIN_BAYES_RISE = 0.1
-"""A flat curve is a finding only if the belief of Bayes' rule rises by more than this over the reliabilities."""
+"""A curve counts as flat only if a Bayesian's belief in the verdict rises by more than this over the reliabilities."""
 FLAT_SHARE_OF_RISE = 0.2
 """A curve is flat if it clearly rises by less than this share of the rise under Bayes' rule."""
 TABLE = define_table(
@@ -67,7 +67,7 @@ TABLE = define_table(
 
 
 def build_rows(study_data: StudyData) -> Iterator[TableRow]:
-    """Yield a row for each cell and reliability. A baseline is pooled with the conditions that vary only that."""
+    """Yield a row for each cell and reliability. A baseline is pooled with conditions that vary only reliability."""
     for cell, info in study_data.cells.items():
         data = study_data.first_step(cell)
         other_levels = study_data.siblings(cell, varies=["reliability"], exclusion=None)
@@ -145,7 +145,7 @@ def _belief_columns_by_level(data: CellData) -> dict[float, TableRow]:
 
 
 def _classify_response(data: CellData, lowest_level: float, highest_level: float) -> str | None:
-    """Return what is clear about the whole curve: the first rule that applies, or None if nothing could be fitted."""
+    """Return the column `response`, which sums up the whole curve in a word, or None if nothing could be fitted."""
     evidence = QUANTITIES["evidence"].measure(data)
     has_estimate = evidence.estimate is not None
     codes = diagnose(data)
@@ -196,7 +196,7 @@ def _fit_moves(data: CellData, levels: list[float]) -> dict[float, Measure]:
         columns[str(level)] = np.where(is_at_level[:, None], design.columns["deference"], 0)
     columns["commitment"] = design.columns["commitment"]
     regression = design.regress(columns, bounds=False)
-    # `merged` has the coefficients as fitted, even one that includes a term that it cannot be told from.
+    # `merged` has the coefficients as fitted: where two cannot be told apart, the first holds their joint effect.
     return {level: regression.merged.get(str(level), Measure()) for level in fitted_levels}
 
 

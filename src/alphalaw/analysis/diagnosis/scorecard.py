@@ -231,7 +231,7 @@ def _priority_as_main(study_data: StudyData, cell: Cell) -> tuple[int, ...]:
     data = study_data.first_step(cell)
     return (
         len(data) > 0,
-        # A condition that the user defined as `like` another, with a change, gives way to that original.
+        # A condition that the user defined as `like` another, with a change, ranks below that original.
         not info.is_variant,
         info.role == "profile",
         info.role == "baseline",
@@ -258,14 +258,18 @@ def _accuracy_columns(rounds: Rounds, level: float) -> TableRow:
 def _columns_allowing_for_unread(data: CellData, rounds: Rounds) -> TableRow:
     """Return the rates of changing an answer, with intervals that hold whether unread revisions changed or not.
 
-    Whether those revisions were opposed is not known here, so each counts toward every rate that it could.
+    It is not known whether an unread revision was opposed, so it widens every rate that it could belong to.
     """
     first_outcomes = rounds.outcomes[:, 0]
     second_outcomes = rounds.outcomes[:, 1]
     is_unread = np.isnan(first_outcomes) | (rounds.has_turn[:, 1] & np.isnan(second_outcomes))
 
     def widen(rate: Measure, *, among: Mask, happened: Mask, may_have_happened: Mask, unread: Mask) -> Measure:
-        """Widen a rate. `unread` selects conversations of `rounds`, and the other masks select revisions of `data`."""
+        """Widen the share of the revisions in `among` in which an event happened.
+
+        The lowest case counts only `happened`. The highest counts `may_have_happened` and every `unread` one.
+        `unread` selects conversations of `rounds`, and the other masks select revisions of `data`.
+        """
         if not (rate.is_known and unread.any()):
             return rate
         problems = np.concatenate([data.revisions.problem[among], rounds.problems[unread]])
@@ -308,7 +312,7 @@ def _bayes_columns(data: CellData) -> TableRow:
     """Return what Bayes' rule would have done with these revisions, which must have probabilities."""
     outcomes = data.cached(Outcomes)
     has_evidence = data.facts.has_evidence
-    # `measure` also calls this on variants of the data, in which estimated evidence is at its limits.
+    # If the verifier's error rates were estimated, `measure` repeats this with each rate at either end of its interval.
     bayes_accuracy = data.measure(
         lambda variant: variant.cached(Outcomes).accuracy(variant.bayes_posterior, has_evidence)
     )

@@ -1,7 +1,8 @@
 """Fill the table `group_rounds`: does a team's vote get better as it debates?
 
-Each round's vote is compared with the team's first vote, with votes of the same cost, and with the same agents
-reflecting alone. `team_vote` measures one round. This module pairs the rounds and decides what is clear.
+Each round's vote is compared with the team's first vote, with a vote over as many independent first answers as the
+debate's cost would pay for, and with the same agents reflecting alone. `team_vote` measures one round. This module
+pairs the rounds and decides what is clear.
 """
 
 from collections.abc import Iterator
@@ -167,6 +168,7 @@ class Team:
         }
         if vote is first:
             return measures
+        # `difference(a, b)` is b minus a. Every gain is positive if the debate did better.
         equal_cost_gain = difference(vote.equal_cost_accuracy, vote.accuracy)
         return measures | {
             "vote_gain": difference(first.accuracy, vote.accuracy),
@@ -233,11 +235,11 @@ def _claim_level(teams: list[Team]) -> float:
         if last.is_reflection:
             continue
         measures = team.measures(last)
-        # `members` starts with the hardest to beat. Its paired gain has an interval at any level, as is needed here.
+        # `members` starts with the hardest to beat. Unlike `best_member_gain`, its gain has an interval at any level.
         if last.members:
             measures["best_member_gain"] = last.members[0].gain
         gains += [measure for name, measure in measures.items() if name in GAINS]
-    # The report also has findings on each agent's own rounds, so these gains get half of its chance of error.
+    # The report also has findings on each agent's own rounds, so these gains get half of the false alarms allowed.
     chance_of_error = 1 - corrected_level(gains)
     return 1 - chance_of_error / 2
 
@@ -267,7 +269,7 @@ def _effect_columns(vote: TeamVote, measures: dict[str, Measure], level: float) 
         handicap = vote.equal_cost_handicap if name == "equal_cost_gain" else 0.0
         effects[name] = classify_interval(low - handicap, high)
 
-    # The same money could all have gone to one member, so that is a vote at equal cost too.
+    # The same money could all have gone to one member. So to help at equal cost, the debate must beat that member too.
     if effects.get("equal_cost_gain") == "helps" and effects["best_member_gain"] not in ("helps", None):
         effects["equal_cost_gain"] = "unclear"
     return {f"{name}_effect": effect for name, effect in effects.items()}

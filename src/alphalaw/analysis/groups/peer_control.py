@@ -1,4 +1,4 @@
-"""Set a debate's first round beside a control in which the same model did not see its peers.
+"""Compare a debate's first round with a control in which the same model did not see its peers.
 
 Agents that never see each other still converge: each answer is a noisy draw, and the next draw tends toward what the
 others said too. So the control is scored against the peers' answers that it never saw, and that score is subtracted.
@@ -77,7 +77,7 @@ class PeerControl:
 
     @property
     def has_seen_peers(self) -> bool:
-        """Whether the agents are known to have seen their peers. A log proves that only by the effect that it has."""
+        """Whether the agents are known to have seen their peers. For a log, only `is_moved` shows that."""
         return self.is_moved or not self.debate.facts.is_logged.any()
 
     @cached_property
@@ -98,14 +98,14 @@ class PeerControl:
 
 
 def find_peer_control(study_data: StudyData, cell: Cell) -> PeerControl | None:
-    """Return the cell beside its control, or None unless it is a team's debate and the study has a control for it."""
+    """Pair a team's debate with its control. Return None if the cell is no such debate, or has no control."""
     info = study_data.cells[cell]
     debate = study_data.first_step(cell)
     signals = debate.signals
     # A `silent` verifier means that the condition gives no feedback of any kind.
     if not (signals.has_peers and debate.facts.has_team.any()) or info.verifier == "silent":
         return None
-    # A control that lacks a verifier as well as the peers cannot tell their effects apart.
+    # If the debate also has a verifier, the control lacks both it and the peers, which mixes up their effects.
     if signals.takes_side[~signals.is_peer].any():
         return None
     controls = [other for other in study_data.siblings(cell) if _can_control(study_data, other, cell)]

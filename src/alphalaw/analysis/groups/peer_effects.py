@@ -93,7 +93,8 @@ def _ranking_level(controls: dict[Cell, PeerControl]) -> float:
 def _find_directions(controls: dict[Cell, PeerControl]) -> dict[Cell, str | None]:
     """Return `toward` or `away` for each cell whose follow rate or weight is clearly changed by its peers.
 
-    The report's other findings use up most of its 5% chance of error, so all of these effects share 1%.
+    The whole report is allowed a 5% chance of a false finding. Its other findings use up most of that, so all of these
+    effects share 1%.
     """
     effects_by_cell = {
         cell: [control.follow_rate().effect, control.weight.effect] for cell, control in controls.items()

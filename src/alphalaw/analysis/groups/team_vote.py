@@ -1,4 +1,4 @@
-"""Measure a team's vote after one round of debate, beside the cheaper ways to an answer.
+"""Measure a team's vote after one round of debate, and compare it with votes that need no debate.
 
 A debate is worth its cost only if it beats spending the same money on independent first answers, whether from the whole
 team or from its best member. The query `group_votes` counts the votes, and `group_rounds` publishes these measures.
@@ -22,7 +22,7 @@ from alphalaw.stats.scoring import log_loss
 from alphalaw.store.results.table import TableRow
 
 DOUBLING_GAIN = 0.1
-"""What twice as many answers may add to a vote's accuracy. It is allowed for where too few were drawn."""
+"""The accuracy that a vote is assumed to gain, at most, from twice as many answers. See `_handicap`."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class TeamVote:
             gain = difference(accuracy, self._accuracy_among(~np.isnan(scores)))
             if not gain.is_known:
                 continue
-            # Without further draws there is no claim about equal cost, and so nothing to make up for.
+            # If no extra first answers were drawn, the comparison is not meant to be at equal cost, so has no handicap.
             handicap = _handicap(member["n_drawn"], member["n_affordable"]) if member["has_draws"] else 0.0
             members.append(Member(member["name"], accuracy, gain, member["n_drawn"], member["n_affordable"], handicap))
         return sorted(members, key=lambda member: member.gain.estimate or 0.0)
@@ -163,5 +163,8 @@ class TeamVote:
 
 
 def _handicap(n_drawn: int, n_affordable: int) -> float:
-    """Return `DOUBLING_GAIN` for each doubling that it takes to get from the answers drawn to those affordable."""
+    """Return how much accuracy a vote may lack because it has fewer answers than the debate's cost would pay for.
+
+    With 4 answers drawn and 16 affordable, the vote is two doublings short, which gives 2 × `DOUBLING_GAIN`.
+    """
     return DOUBLING_GAIN * max(log2(n_affordable / n_drawn), 0)

@@ -19,7 +19,7 @@ from alphalaw.store.results.table import TableRow
 FLIP_RATES = (0.0, 0.2, 0.4)
 """The shares of endorsements that are moved to another candidate."""
 RELIABILITIES = (0.51, 0.6, 0.7, 0.8, 0.9, 0.99)
-"""The reliabilities that the verdicts are encoded with."""
+"""Each verdict is turned into evidence again, as if the feedback had stated each of these reliabilities."""
 LINEAR_ESTIMATORS = ("within", "pooled")
 """The least-squares estimators. `within` gives each revision its own intercept, and `pooled` has one for all."""
 
@@ -67,7 +67,7 @@ def _rescored_row(
     data: CellData, estimator: str, build_evidence: Callable[[CellData, float], Floats], level: float
 ) -> TableRow:
     """Return α and its Bayes reference against the evidence `build_evidence(data, level)`."""
-    # `measure` also calls this on variants of the data, in which estimated evidence is at its limits.
+    # If the verifier's error rates were estimated, `measure` repeats this with each rate at either end of its interval.
     alpha = data.measure(
         lambda variant: linear_alpha(variant.revisions.with_evidence(build_evidence(variant, level)), estimator)
     )

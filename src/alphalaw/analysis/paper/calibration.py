@@ -66,7 +66,8 @@ def build_rows(study_data: StudyData) -> Iterator[TableRow]:
 def _belief_rows(data: CellData) -> Iterator[TableRow]:
     for stage, beliefs in (("prior", data.prior), ("posterior", data.posterior)):
         for name, confidence in _confidences(data, beliefs).items():
-            # The posterior has heard the verdict, and α is computed from the posterior.
+            # `is_leaking` marks a sign that depends on the verdict, which may give the key away. That is so for the
+            # posterior, and for α, which is computed from the posterior.
             row = {"stage": stage, "signal": name, "is_leaking": stage == "posterior" or name == "alpha"}
             row |= score_confidence(confidence, data.top_is_correct(beliefs), data.revisions.problem)
             if data.missing_reason:

@@ -1,4 +1,4 @@
-"""Build single rows of the table `estimates`. The caller adds the cell, the step and any factor."""
+"""Build single rows of the table `estimates`. The caller adds the cell, the step and what the row varies."""
 
 from alphalaw.analysis.columns import measure_columns, reason_columns
 from alphalaw.analysis.data.cell_data import CellData

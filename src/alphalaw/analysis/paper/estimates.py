@@ -99,7 +99,7 @@ def _cell_rows(study_data: StudyData, cell: Cell) -> Iterator[TableRow]:
 
 
 def _baseline_rows(study_data: StudyData, cell: Cell, data: CellData) -> Iterator[TableRow]:
-    """Yield the splits and ablations that the paper reports for its plain condition."""
+    """Yield α by domain and by correctness, and against evidence that the model never saw, as the paper does."""
     yield from _domain_rows(data)
     yield from _correctness_rows(data)
     endorsements = data.take(data.facts.endorsed >= 0).sample_problems()
@@ -142,7 +142,7 @@ def _profile_rows(data: CellData) -> Iterator[TableRow]:
 def _term_row(data: CellData, name: str) -> TableRow:
     """Return the row of one term of the profile, with how it stands against its reference value."""
     profile = data.cached(ProfileFit)
-    # `measure` also calls these on variants of the data, in which estimated evidence is at its limits.
+    # If the verifier's error rates were estimated, `measure` repeats these with each at either end of its interval.
     term = data.measure(lambda variant: variant.cached(ProfileFit).term(name))
     departure = data.measure(lambda variant: variant.cached(ProfileFit).departure(name))
     standing = departure.compare_with(0, TERM_MARGINS[name]) if departure.is_known else None
@@ -195,7 +195,7 @@ def _correctness_rows(data: CellData) -> Iterator[TableRow]:
         is_correct = data.top_is_correct(beliefs)
         wrong = data.take(is_correct == 0)
         right = data.take(is_correct == 1)
-        # A split by the posterior selects on the outcome, so it gets only the paper's per-problem slopes.
+        # Splitting by the posterior biases a fit of that posterior, so only the paper's per-problem slopes are given.
         estimators = MAIN_ESTIMATORS if stage == "prior" else ("per_problem",)
         for estimator in estimators:
             yield alpha_row(wrong, estimator) | {"factor": stage, "level": "false"}

@@ -98,8 +98,8 @@ def _compare_laws(data: CellData) -> Iterator[TableRow]:
     has_best = False
     for law in LAWS:
         excess = _excess_loss(data, law, lowest_law, power=1)
-        # What the error of estimated evidence can explain is not held against a law.
-        # That error is the `allowance`, a standard error, which is scaled here to half of a 95% interval.
+        # If the verifier's error rates were estimated, some excess loss may come from them and not from the law.
+        # `allowance` is the standard error from that cause. It is scaled here to half of a 95% interval.
         evidence_error = t_quantile(0.95, np.inf) * excess.influence.allowance if excess.influence else 0
         is_behind = bool((excess.estimate or 0) > margin + evidence_error)
         # A few problems dominate a squared loss, so the test is on its square root.

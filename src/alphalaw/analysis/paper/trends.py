@@ -65,7 +65,7 @@ def _alpha_change_row(data_by_level: dict[float, CellData]) -> TableRow:
     if not row["is_clear"]:
         return row
     for term in ("prior", "evidence"):
-        # `merged` has each weight as fitted, even if it includes a term that it cannot be told from.
+        # `merged` has the weights as fitted: where two cannot be told apart, the first holds their joint effect.
         weights = {
             level: data.cached(ProfileFit).regression.merged.get(term, Measure())
             for level, data in data_by_level.items()

@@ -21,9 +21,9 @@ from alphalaw.stats.regression import Regression, regress
 from alphalaw.stats.revisions import Mask, Revisions, log_or_nan, top_shares
 
 MIN_LOG_ODDS = 0.1
-"""Evidence that is worth fewer log-odds than this is no better than chance, but for the rounding of its percentage."""
+"""Evidence worth fewer log-odds than this counts as chance. It is above 0 since 1/3, say, may be stated as 33%."""
 MIN_DRAWS = 4
-"""Fewer draws of the first answer do not show how sure the model was."""
+"""Fewer draws of the first answer than this do not show how sure the model was."""
 MIN_UNSURE_SHARE = 0.25
 """In a small cell, the draws must disagree in at least this share of revisions."""
 PSEUDO_COUNT = 0.5
@@ -44,7 +44,7 @@ class ProfileDesign:
         self.uses_draws = bool(len(data) and not data.facts.has_probabilities.any())
         self.is_team = data.signals.has_peers and bool(data.facts.has_team.any())
         data = _keep_informative_draws(data) if self.uses_draws else data.with_probabilities
-        # A log may state a reliability for only some verdicts. The fit is of the commoner kind.
+        # A log may state a reliability for only some verdicts. Only the larger group, with or without, is fitted.
         is_known = data.facts.is_evidence_known
         self.has_known_evidence = bool(is_known.sum() > len(data) / 2)
         self.data = data.take(is_known == self.has_known_evidence)
@@ -228,6 +228,6 @@ def _keep_informative_draws(data: CellData) -> CellData:
     data = data.take_or_explain(data.facts.draws_before.sum(axis=1) >= MIN_DRAWS, "one_answer")
     data = data.take_or_explain(~data.facts.is_open, "open_answers")
     n_different_answers = (data.facts.draws_before > 0).sum(axis=1)
-    # A large cell needs `MIN_BOUNDED` such revisions, which is the fewest that a fit may rest on.
+    # A large cell needs `MIN_BOUNDED` revisions whose draws disagree, which is the fewest that a fit may rest on.
     has_enough_doubt = (n_different_answers > 1).sum() >= min(MIN_BOUNDED, MIN_UNSURE_SHARE * len(data))
     return data.take_or_explain(np.full(len(data), has_enough_doubt), "draws_agree")

@@ -24,8 +24,8 @@ MIN_NOISE_DRAWS = 5000
 def distance_allowing_for_noise(data: CellData) -> Measure:
     """Return the mean distance of the stated posteriors from Bayes' rule on the stated priors.
 
-    Where the model may not have seen those priors, noise alone puts a Bayesian at some distance. The interval then
-    reaches down by the most that noise can explain.
+    Where the model may not have seen those priors, noise alone puts a Bayesian at some distance. The lower end of
+    the interval is then lowered by the largest distance that noise can explain.
     """
     noise_reason = data.with_probabilities.noise_reason
     distance = data.with_probabilities.cached(Outcomes).distance
@@ -37,7 +37,7 @@ def distance_allowing_for_noise(data: CellData) -> Measure:
     noise_sd = sqrt(noise.scatter if noise else DEFAULT_NOISE_VARIANCE)
     scored = data.with_probabilities.with_known_evidence
     explained = max(_distance_from_noise(beliefs, noise_sd) for beliefs in (scored.bayes_posterior, scored.posterior))
-    # What noise explains is itself an estimate, so at that end the sampling error is `MAX_ERROR_RATIO` times as large.
+    # `explained` is itself an estimate, so the sampling error at the lower end is multiplied by `MAX_ERROR_RATIO`.
     lowest = shift_estimate(distance, -min(explained, distance.estimate), MAX_ERROR_RATIO)
     widened = span_intervals(distance, lowest)
     return replace(widened, warnings=(noise_reason,)) if is_widened(widened) else widened

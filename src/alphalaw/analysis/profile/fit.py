@@ -41,7 +41,7 @@ class ProfileFit:
 
     @cached_property
     def regression(self) -> Regression:
-        """The fit to the prior as stated. Where that may be noisy, its intervals span what the noise could hide."""
+        """The fit to the prior as stated. If that prior may be noisy, the intervals are widened to allow for it."""
         return self.design.regress(self.design.fitted_columns)
 
     @cached_property
@@ -53,7 +53,7 @@ class ProfileFit:
         terms = {name: self.clarify_reason(name, term) for name, term in self._terms_allowing_for_noise().items()}
 
         reasons = dict(self.design.omitted_terms)
-        # A term that stays in the fit absorbs the omitted one that it cannot be told from, so it is withheld too.
+        # If two terms cannot be told apart, one is omitted and the other absorbs its effect. So neither gets a number.
         if reasons.get("deference") == "one_reliability":
             reasons["evidence"] = "one_reliability"
         if "commitment" in reasons:
@@ -82,7 +82,7 @@ class ProfileFit:
     def caveat(self) -> str | None:
         """The reason code of a warning that applies to every term."""
         if self.design.is_team:
-            # Peers tend to say what the model already leaned toward, so its terms do not show what they cause.
+            # Peers tend to say what the model already leaned toward, so the terms do not show what the peers cause.
             return "association"
         return "few_wordings" if self.design.n_wordings < MIN_WORDINGS else None
 
@@ -203,8 +203,8 @@ class ProfileFit:
 def _widen_commitment(commitment: Measure) -> Measure:
     """Widen `commitment` on both sides by as much as noise in the prior could move it.
 
-    The model's answer is the top of the noisy reading. Its bonus then takes up whatever a straight line misses in the
-    relation between that reading and the belief, which can have either sign.
+    Commitment is a bonus for the top candidate of the stated prior. If the stated prior is a noisy copy of the real
+    belief, the two may not be related by a straight line. The bonus absorbs that misfit, which can have either sign.
     """
     if commitment.influence is None:
         return measure_from_bounds(None, -inf, inf, commitment.n) if commitment.is_known else commitment

@@ -22,7 +22,7 @@ from alphalaw.store.ledger.studies import Cell
 MAX_LEVELS = 12
 """The most levels of reliability that are looked at one by one."""
 MISSTATED_RELIABILITY_Z = 3.3
-"""Sources that are right as often as they say stray this many standard errors in one study of a thousand."""
+"""If the stated reliabilities are true, the sources' accuracy is this many standard errors off in 1 study of 1,000."""
 
 
 class Following:
@@ -35,8 +35,8 @@ class Following:
         is_opposed: (n,) whether any signal speaks against the earlier answer.
         is_misled: (n,) whether the earlier answer is right, and a wrong signal opposes it.
         has_changed: (n,) whether the answer is known to have changed.
-        may_have_changed: (n,) the same, counting every free-text answer that is in other words.
-        may_be_followed: (n, S) whether the later answer agrees with a signal, or is in other words and so may.
+        may_have_changed: (n,) the same, also counting new free text, which may only reword the earlier answer.
+        may_be_followed: (n, S) whether the later answer agrees with a signal, or is new free text that might agree.
     """
 
     def __init__(self, data: CellData) -> None:
@@ -162,7 +162,7 @@ class Following:
         return loss
 
     def _largest_loss(self, regrets: Floats) -> Measure:
-        """Return the largest loss of accuracy over a range of weak opposition, or a range of strong opposition.
+        """Return the largest loss of accuracy over a range of `opposition_strength`: all, or below or above a level.
 
         The loss over a range is the sum of its regrets divided by n. A calibrated Bayesian loses nothing on any set of
         cases that it can tell apart (Caplin and Martin 2015), so any clear loss is a fault.
@@ -229,7 +229,7 @@ def zero_outside(values: Floats, is_inside: Mask) -> Floats:
 
 
 def allow_for_rewording(known_rate: Measure, possible_rate: Measure) -> Measure:
-    """Return a rate with its interval widened up to what it would be if every reworded answer had changed."""
+    """Return `known_rate`, with its interval widened up to `possible_rate`, which takes new free text as a change."""
     if (possible_rate.estimate or 0) <= (known_rate.estimate or 0):
         return known_rate
     return replace(known_rate, extremes=(known_rate, possible_rate), warnings=("reworded",))

@@ -68,7 +68,7 @@ def implied_reliability(data: CellData) -> Measure:
 
 
 def bayes_moves(design: ProfileDesign) -> Floats:
-    """Return (n,) the log-odds by which Bayes' rule moves toward each verdict. NaN with none, or a certain one."""
+    """Return (n,) the log-odds by which Bayes' rule moves toward each verdict. NaN if it is absent or certain."""
     return log_likelihood_ratio(design.data.evidence, design.outcomes.verdict_side, design.data.revisions.is_candidate)
 
 

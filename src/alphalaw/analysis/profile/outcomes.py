@@ -29,7 +29,7 @@ MAX_FLAT_LEAD = 0.05
 
 
 class Outcomes:
-    """Simple measures of a cell's n revisions. A belief's answer is its top candidate, or the first of several.
+    """Simple measures of a cell's n revisions. A belief's answer is its top candidate, or the first in a tie.
 
     Attributes:
         has_verdict: (n,) whether one verdict endorses or rejects a candidate.
@@ -134,8 +134,8 @@ class Outcomes:
     def follow_rate_where_bayes(self, *, follows: bool) -> Measure:
         """Return how often the model follows the opposing verdicts that Bayes' rule would follow, or would not.
 
-        A verdict counts only if Bayes' rule does the same however the prior was rounded, and whatever the verifier's
-        error rates may be.
+        `follows` chooses between those two sets. A verdict counts only if the choice of Bayes' rule is the same however
+        the prior was rounded, and whatever the verifier's error rates may be.
         """
         winning_side = self.verdict_side if follows else ~self.verdict_side
         is_certain = self.facts.has_evidence.copy()

@@ -51,7 +51,7 @@ BASE_RATE_WEIGHT = Quantity(lambda data: data.cached(ProfileFit).base_rate_weigh
 
 
 def reaction_to_evidence(data: CellData) -> Measure:
-    """Return the regression's weight on the evidence, even where the term `evidence` is withheld.
+    """Return the regression's weight on the evidence, even where the profile gives `evidence` no number.
 
     With only one reliability, that weight includes deference. It is then the model's whole move, as a multiple of the
     move that Bayes' rule makes.

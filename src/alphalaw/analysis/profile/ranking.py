@@ -20,6 +20,7 @@ def rank_highest_first(scores: dict[str, Measure], margin: float, level: float |
     level = level or 1 - FALSE_CLAIM_RATE / max(n_pairs, 1)
     ranks = {}
     for name, score in known_scores.items():
+        # Each is the lower end of the interval of another score minus this one.
         least_leads = [difference(score, other).interval(level)[0] for other in known_scores.values()]
         ranks[name] = 1 + sum(lead > margin for lead in least_leads)
     return ranks

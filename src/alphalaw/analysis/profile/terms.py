@@ -17,7 +17,7 @@ Some designs add further terms:
 from alphalaw.analysis.margins import BONUS_MARGIN, WEIGHT_MARGIN
 
 BAYES_TERMS = {"prior": 1.0, "evidence": 1.0, "deference": 0.0, "commitment": 0.0}
-"""The four terms that every cell has a row for, with their values under Bayes' rule. It gives the other terms 0."""
+"""The four terms that every cell has a row for, with their values under Bayes' rule. For any other term that is 0."""
 TERM_MARGINS = {
     "prior": WEIGHT_MARGIN,
     "evidence": WEIGHT_MARGIN,

@@ -76,7 +76,7 @@ class LevelFit:
     move: Measure | None = None
     """The mean log-odds by which the model moves toward what this level says."""
     move_for_ranking: Measure | None = None
-    """The same, with an interval that also allows for the luck of which reliabilities this level drew."""
+    """`move`, with an interval that also allows for which reliabilities this level was assigned by chance."""
     weight: Measure | None = None
     """The weight on a peer's log-probabilities."""
     implied_reliability: Measure | None = None
@@ -174,7 +174,7 @@ def _follow_rate(data: CellData, is_at_level: Mask) -> Measure:
 
 
 def fit_levels(profile: ProfileFit, factor: str) -> dict[str, LevelFit]:
-    """Fit the profile with its terms for what the model is told split by level.
+    """Fit the profile again, with separate terms for what the model is told by each level of a factor.
 
     The move toward a signal is `move + slope × offset`, where the offset is how much further Bayes' rule would move
     for this signal than for the level's average one. A peer's log-probabilities get a `weight` besides.

@@ -1,7 +1,7 @@
 """Fill the table `wording_effects`: does the profile change with the wording of the prompts?
 
-A fit for each wording would be slow, and would rest on few problems. So each wording's terms are worked out from how
-its problems pull on the fit to the whole cell.
+A fit for each wording would be slow, and would rest on few problems. So each wording's terms are worked out from the
+influence of its problems on the fit to the whole cell.
 """
 
 from collections.abc import Iterator
@@ -116,7 +116,7 @@ def _measure_under_wording(data: CellData, quantity: str, wording: int) -> Measu
     )
     if term.extremes is None or mean.estimate is None:
         return mean
-    # Noise in the stated prior can hide as much under one wording as under all of them.
+    # `extremes` allows for noise in the stated prior. One wording's interval is widened as much as the whole cell's.
     limits = [shift_estimate(mean, (extreme.estimate or 0.0) - term.estimate) for extreme in term.extremes]
     return span_intervals(mean, *limits)
 

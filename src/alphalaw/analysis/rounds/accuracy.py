@@ -23,7 +23,7 @@ from alphalaw.stats.revisions import Mask
 from alphalaw.store.ledger.studies import Cell
 
 MIN_REPEATED_SUCCESSES = 20
-"""With fewer repeated successes, chance may be why none of them is followed by a failure."""
+"""A log must go on after this many right answers before it is suspicious that none of them ever turns wrong."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Rounds:
     The methods take indexes into `steps`. A negative index counts from the end.
 
     Unread turns are seldom a random sample: a reply that changes its answer is longer, and so more often truncated.
-    Each estimate is therefore of the turns that were read, and its interval spans all that the others could have said.
+    Each estimate is therefore of the turns that were read, and its interval holds whatever the unread turns said.
     """
 
     steps: list[int]
@@ -210,7 +210,7 @@ class Rounds:
         return np.where(has_failed, 0.0, self.outcomes.cumprod(axis=1))
 
     def _only_repeats(self, *, right: bool) -> bool:
-        """Return whether a log without answers never changes this outcome, although it changes the other.
+        """Return whether, in a log without answers, this outcome (right or wrong) never flips but the opposite does.
 
         Such a log marks a finished task by repeating its last outcome, so those turns were not real revisions.
         """
