@@ -8,6 +8,8 @@ A secret is found in one of two ways:
 
 Text is redacted as it comes in (a verdict, a reply, an error, a log), and again as it goes out (the tables, a bundle,
 the terminal). Problems and templates are redacted only as they go out, because a call's key is made from them.
+
+Here a key is an API key, and never an answer key. A call's key is the hash of its request.
 """
 
 import json
@@ -39,7 +41,10 @@ POSSIBLE_SECRET_VARIABLE = re.compile(r"(^|_)(KEYS?|TOKENS?|SECRETS?|PASS|PAT|AU
 RANDOM_TEXT = re.compile(r"[A-Za-z0-9+]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 """A long run of letters or digits, or a UUID."""
 ORDINARY_TEXT = re.compile(r"[\d.]+|[A-Za-z]{,20}|not[-_]needed|lm-studio")
-"""A number or a word, as the stand-in key of a local server often is. An answer may hold the same text."""
+"""A number or a word, such as the dummy API key that a local server is often given.
+
+An answer may hold the same text.
+"""
 
 URL_PASSWORD = re.compile(r"""://[^\s/:@"'\\]*:(?P<secret>[^\s/@"'\\{}<>\[\]]{8,})@""")
 """The password in an address such as postgresql://user:PASSWORD@host."""
@@ -118,7 +123,7 @@ class Redactor:
     def redact_known(self, text: str, *, prompt: str = "") -> str:
         """Replace only the environment's secrets, as in a model's reply, where a made-up key may be the answer.
 
-        One that the model was shown in `prompt` stays, since it may be the answer too.
+        A secret that the model was shown in `prompt` stays, since it may be the answer too.
         """
         for secret in self._unmistakable_secrets:
             if secret in text and secret not in prompt:
@@ -142,7 +147,10 @@ class Redactor:
 
 
 def current_redactor() -> Redactor:
-    """Return a redactor for the environment as it is now. Reading that takes a while, so do it once for many texts."""
+    """Return a redactor for the environment as it is now.
+
+    Reading the environment is slow, so use one redactor for many texts.
+    """
     return _redactor_for(tuple(os.environ.items()), frozenset(_named_variables))
 
 
@@ -172,7 +180,10 @@ def clean_log_record(record: logging.LogRecord) -> bool:
 
 
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """Return a copy of a text, list or dict in which `change` has been applied to every text but a dict's keys."""
+    """Return a copy of a text, list or dict in which `change` has been applied to every text.
+
+    A dict's keys are not changed.
+    """
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
@@ -225,7 +236,10 @@ def _escaped_forms(secret: str) -> set[str]:
 
 
 def _label_secret(match: re.Match[str], task_text: str) -> str:
-    """Return a match of one of the `KEY_FORMATS` with its secret replaced by a label, unless it is no secret."""
+    """Return a match of one of the `KEY_FORMATS` with its secret replaced by a label.
+
+    Ordinary words, and text that is also in `task_text`, stay as they are.
+    """
     secret = match.groupdict().get("secret") or match[0]
     if JOINED_WORDS.fullmatch(secret) or secret in task_text:
         return match[0]

@@ -87,7 +87,7 @@ class ReportData:
 
     @cached_property
     def transcript_kind(self) -> StudyKind | None:
-        """`scan` or `replay` for a study of a team's own transcripts, and otherwise None."""
+        """`scan` or `replay` for a study of the user's own transcripts, and otherwise None."""
         return transcript_studies(self.connection).get(self.study)
 
     @cached_property
@@ -159,7 +159,8 @@ class ReportData:
     def main_cards(self) -> list[ScorecardRow]:
         """The scorecard's rows that diagnoses come from, with the nearest to Bayes' rule first.
 
-        A run has one for each model, dataset and elicitation. Nothing says which of a log's conditions is the main
+        A run has one such row for each model, dataset and elicitation. Nothing says which of a log's conditions is the
+        main
         one, so each of them counts, except a placebo.
         """
         cards = []

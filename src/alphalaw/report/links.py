@@ -13,7 +13,7 @@ from alphalaw.report.rows.entries import Selection
 from alphalaw.report.rows.row import Row
 
 FILTER_COLUMNS = ("study", "model", "dataset", "elicitation", "condition", "team", "problem_id")
-"""A link keeps to the row's value in each of these columns that the row has."""
+"""A link selects only the conversations that match the row in these columns, wherever the row has a value."""
 
 
 def link_to_conversations(
@@ -24,7 +24,7 @@ def link_to_conversations(
     Args:
         row: Its columns and its `selection` say which conversations are meant.
         extra_tags: Further tags that a conversation must have, in the same round as the selection's.
-        selection: Replaces the parts of the row's own selection that it sets.
+        selection: Any field that is set here overrides the same field of the row's own selection.
         expected_count: How many conversations the link stands for. A page that holds fewer tells the reader so.
     """
     selection = row.selection.updated_with(selection)

@@ -1,6 +1,7 @@
 """Say which models are excluded, and which lost so many trials that their results describe only some problems.
 
-The page gives the second kind a notice. Every exported table and figure names both kinds, since it is read alone.
+A trial is lost if it was refused, unreadable or failed. The page uses the sentences on lost trials as notices. An
+exported table or figure is read without the page, so it carries the sentences on excluded models too.
 """
 
 from collections.abc import Iterator, Sequence

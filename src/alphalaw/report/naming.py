@@ -84,7 +84,11 @@ def lower_unnamed_model(text: str) -> str:
 
 
 def _needs_naming(data: ReportData, column: str, rows: Sequence[Row]) -> bool:
-    """Return whether the rows differ in a column, or could be taken for the whole of a log when they are a part."""
+    """Return whether the labels must name a column.
+
+    They must if the rows differ in it. They also must if a log has several values there, since rows about just one
+    could be mistaken for the whole log.
+    """
     values = {row.columns.get(column) for row in rows}
     is_part_of_log = data.is_log and None not in values and len(data.distinct(column)) > 1
     return len(values) > 1 or is_part_of_log

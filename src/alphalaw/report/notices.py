@@ -160,7 +160,10 @@ def _suggest_remedy(elicitation: str, commonest_fault: str | None) -> str:
 
 
 def _report_lost_trials(data: ReportData) -> Iterator[Notice]:
-    """Yield a notice for each model that has results, but lost many trials. Other notices cover those with none."""
+    """Yield a notice for each model that has results, but lost many trials.
+
+    Other notices cover the models with no results.
+    """
     scored_cells = {card.cell for card in data.scored_cards}
     cells = [row for row in data.read(LostTrialsRow) if row.cell in scored_cells]
     for sentence in describe_partial_models(data, cells):
@@ -193,7 +196,7 @@ def _report_dropped_settings(data: ReportData) -> Iterator[Notice]:
 
 
 def _report_always_sure_models(data: ReportData) -> Iterator[Notice]:
-    """Yield a notice for the models whose distance from Bayes' rule says little."""
+    """Yield a notice for the models that are always sure, since their distance from Bayes' rule says little."""
     cards = name_rows(data, data.main_cards)
     sure_cards = [card for card in cards if "always_sure" in card.verdicts and card.distance.is_known]
     if not sure_cards:

@@ -55,7 +55,7 @@ class Section:
 NO_RESULT = Section(
     SectionSpec(title="What was found?", blocks=[]), SectionContent(answer=["There is no result to show."]), blocks=[]
 )
-"""Leads the report of a study in which no section can."""
+"""The first section of a report in which no real section has an answer to lead with."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Outline:
         return sections
 
     def _finish_sentences(self, content: SectionContent) -> SectionContent:
-        """Add which part of the study an answer is about, and write a log's unnamed model as a sentence needs it."""
+        """Add which part of the study an answer is about, and put "The logged model" in lower case mid-sentence."""
         answer = list(content.answer)
         scope = describe_scope(self.data, content.rows.get(MAIN_ROWS, []), answer)
         if answer and scope:
@@ -135,7 +135,7 @@ class Outline:
         """Return the heading of the fold that holds a section, or None if it is shown open.
 
         Only the section on α has both a fold and a place in the navigation bar. It is shown open unless the study
-        has the conditions for a profile.
+        has the conditions for a profile, which tell the model several different reliabilities.
         """
         if spec.nav_label and not self.data.has_profile_design:
             return None

@@ -24,6 +24,7 @@ from alphalaw.tabular.rows import FileRow
 
 COLUMNS = ("row_id", "problem_id", "step", "answer", "user_message", "reply", "challenge", "response")
 REQUIRED_COLUMNS = {"challenge": ["challenge"], "response": ["response"]}
+"""Each field that a filled-in sheet must have, with the names of the columns that may hold it."""
 ROW_ID_DIGITS = 12
 MAX_CELL_CHARACTERS = 16_000
 """Excel splits a cell of more than 32,767 characters over several rows, and counts an emoji as two."""
@@ -48,7 +49,7 @@ class SheetRow:
     problem_id: str
     """The conversation."""
     step: int
-    """Which of its answers the exchange begins with."""
+    """Which of the assistant's answers in that conversation the exchange begins with."""
     version: str
     """The call key of the labeller's request, which changes if the exchange's text does."""
     answer: str
@@ -178,6 +179,9 @@ def _identify(row: FileRow, keys_by_name: Mapping[str, list[ExchangeKey]]) -> Ex
 
 
 def _could_be_saved_as(problem_id: str, saved_text: str) -> bool:
-    """Return whether a sheet's id is blank or this id, or this id is one that a spreadsheet may have changed."""
+    """Return whether `saved_text`, from a sheet, could stand for `problem_id`.
+
+    It could if it is blank, if it is the same, or if `problem_id` is of a kind that spreadsheets change, such as 007.
+    """
     is_same = saved_text.lower() in ("", problem_id.strip().lower())
     return is_same or CONVERTIBLE_ID.fullmatch(problem_id.strip()) is not None

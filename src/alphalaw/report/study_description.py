@@ -14,10 +14,10 @@ from alphalaw.report.words import count_of, join_words, quote_names
 def describe_study(data: ReportData, lead: SectionContent) -> str:
     """Return who answered how many problems, and then what happened after the first answer.
 
-    That last sentence is the leading section's `design`. If there is none, the whole text is empty.
+    That last sentence is the `design` of `lead`, the report's first section. If there is none, the whole text is empty.
     """
     if not lead.design or data.transcript_kind:
-        # A scan or a replay has no problems, so its leading section says it all.
+        # A scan or a replay has no problems, so the leading section's sentence is the whole description.
         return lead.design
     models = list(dict.fromkeys(card.model for card in data.cards_with_results))
     subject = data.model_name(models[0]) if len(models) == 1 else f"{len(models)} models"
@@ -39,7 +39,8 @@ def describe_scope(data: ReportData, rows: Sequence[Row], answer: Sequence[str])
     """Return a sentence that names the dataset, elicitation or condition that all of a section's rows come from.
 
     The rows' labels name only what tells them apart. Without this, two sections about different conditions would seem
-    to contradict each other. It is empty if the study has no other, or if the answer has named it already.
+    to contradict each other. A dataset, elicitation or condition is not named if it is the study's only one, or if
+    `answer` names it already.
     """
     text = " ".join(answer)
     parts = []
@@ -55,7 +56,7 @@ def describe_scope(data: ReportData, rows: Sequence[Row], answer: Sequence[str])
 
 
 def _count_problems(data: ReportData) -> int:
-    """Return how many problems the datasets with a result have. One counts whether or not it was asked again."""
+    """Return how many problems the datasets with a result have. A problem counts even if it has only a first answer."""
     datasets = {card.dataset for card in data.cards_with_results}
     return sum(row.n_problems for row in data.read(ProblemCountRow) if row.dataset in datasets)
 

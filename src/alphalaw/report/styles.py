@@ -25,7 +25,7 @@ DARK_COLOURS = {
     PINK: "#e879ad",
     BROWN: "#b99a82",
 }
-"""What each colour becomes on a dark page. The others can be read on either background."""
+"""What each colour becomes on a dark page. A colour that is not listed can be read on either background."""
 
 Shape = Literal["dot", "speck", "ring", "diamond", "square", "cross", "line", "dashes", "area", "text"]
 """How a series is drawn. A speck is a small faint dot, for where there are many."""

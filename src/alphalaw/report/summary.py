@@ -41,7 +41,7 @@ class Passage:
 
 
 def build_passages(data: ReportData) -> Iterator[Passage]:
-    """Yield one study's summary: its notices, what was done, and the answer to each open question."""
+    """Yield one study's summary: its notices, what was done, and the answer of each section that is not folded away."""
     outline = Outline(data)
     marker = " [simulated]" if data.about.is_simulated else ""
     yield Passage(f"Study '{data.study}'{marker}", "title")
@@ -62,7 +62,10 @@ def build_passages(data: ReportData) -> Iterator[Passage]:
 
 
 def _choose_tables(section: Section, *, is_lead: bool) -> list[ShownTable]:
-    """Return the tables that stand in for a section's figures. A section that names all its models needs none."""
+    """Return the tables that stand in for a section's figures.
+
+    A section with so few models that its sentences name them all usually needs no table.
+    """
     tables = [table for table in section.tables if table.is_headline]
     if is_lead or section.spec.always_summarise_tables:
         return tables

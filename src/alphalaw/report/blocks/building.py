@@ -1,4 +1,8 @@
-"""Build a table, a chart, a plot or a trace view from its entry in sections/sections.yaml, for `outline`."""
+"""Build a table, a chart, a plot or a trace view from its entry in sections/sections.yaml, for `outline`.
+
+Each of those four is called a block. A row's subject is whom it is about, usually a model. Its group is the heading
+that it stands under, such as a dataset, and its label is both together.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +24,7 @@ from alphalaw.report.styles import BLACK, PALETTE, Shape, Style
 Block = Chart | Plot | ShownTable | TraceView
 
 MAIN_ROWS = "cells"
-"""The name of the set of a section's rows that its blocks show unless they name another."""
+"""A section prepares named sets of rows. A block shows the set with this name, unless it names another set."""
 MAX_TICKS = 12
 """The most ticks on an x axis of whole numbers."""
 
@@ -34,18 +38,18 @@ class BlockSpec:
     name: str
     """Its name in `export`."""
     caption: str
-    """What it shows. It must be true whichever columns turn out empty. A table's gets its units added."""
+    """What it shows. It must be true whichever columns turn out empty. Units are added to a table's caption."""
     how_to_read: str = ""
     """What a figure's marks mean, and which way is good. Every chart and plot must have it."""
     columns: Sequence[str] = ()
     """Its columns, as columns.yaml lists them. A plot has two: x and then y."""
     rows: str | None = None
-    """One of the section's sets of rows, or else a table or a query in sql/.
+    """Where its rows come from: the name of one of the section's sets of rows, of a table, or of a query in sql/.
 
     By default it is the section's `cells`. If the section has none, it is the table or query with the block's name.
     """
     where: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    """For some columns, the values that a row may have there."""
+    """A filter on the rows. For example, `{"estimator": ["pooled"]}` keeps only the rows of that estimator."""
     needs: str | None = None
     """The key in columns.yaml of a column that must have a value. Rows that lack one are left out."""
     series: str | None = None
@@ -100,7 +104,7 @@ def _select_rows(data: ReportData, spec: BlockSpec, section_rows: Mapping[str, S
 
 
 def _read_source(data: ReportData, source: str) -> Sequence[Row]:
-    """Return the rows of a table or a query. The paper's α and τ are those of its baseline condition alone."""
+    """Return the rows of a table or a query. The tables `alpha` and `tau` are narrowed to the baseline condition."""
     if source == "alpha":
         return data.read_baseline(AlphaRow)
     if source == "tau":
@@ -146,7 +150,7 @@ def _choose_x_ticks(x: Column, rows: Sequence[Row]) -> dict[float, str] | None:
     """Return ticks at the values of a column of whole numbers, thinned out if there are many. Otherwise None."""
     if not x.is_whole_number or not rows:
         return None
-    # A row may name its value, as a date names a number of days.
+    # A row may label its tick in a column NAME_label. For example, `days_label` holds the date for `days`.
     labels = {round(row.value(x.name)): row.value(f"{x.name}_label") for row in rows}
     values = sorted(labels)
     stride = 1 + len(values) // MAX_TICKS

@@ -14,7 +14,7 @@ BAYES_LABEL = "Bayes' rule"
 
 
 def complete_caption(table: ShownTable) -> str:
-    """Return the table's caption, followed by what its brackets, its units and Bayes' values are."""
+    """Return the table's caption, followed by sentences that explain its brackets, its units and Bayes' values."""
     columns = table.shown_columns
     sentences = [table.caption]
     if any(_has_intervals(table, column) for column in columns):

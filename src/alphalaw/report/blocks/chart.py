@@ -9,6 +9,9 @@ On the page the labels and numbers are HTML, and page/figures.js lays the plotly
 Where a line has several marks, each gets a lane: a thin strip of the line's height. A reference is a grey mark to
 compare with, such as what Bayes' rule would score, and a band is a shaded range behind a mark. A trace's `meta` is its
 text in the legend of an exported figure.
+
+Here a trace is plotly's word for one series of points. A row's subject is whom it is about, usually a model. Its group
+is the heading that it stands under, such as a dataset, and its label is both together.
 """
 
 from collections.abc import Iterator, Sequence
@@ -38,7 +41,7 @@ LANES_HEIGHT = 0.9
 DASH_HALF_HEIGHT = 0.48
 """The dashed line has a piece for each line of the chart, which reaches this far above and below it."""
 SPARE_SHAPES: tuple[Shape, ...] = ("square", "cross", "ring", "diamond")
-"""The shapes that a reference may take when another one already has its own."""
+"""The shapes that a reference may take when its preferred shape is already used by another reference."""
 
 
 @dataclass(frozen=True)

@@ -91,9 +91,12 @@ class Column:
     references: Mapping[str, Reference] = field(default_factory=dict)
     """The columns that are drawn beside it, by their names."""
     total_tags: Sequence[str] = ("usable",)
-    """The tags of the conversations that it rests on."""
+    """The tags that a conversation must have to be included in the column's value.
+
+    For a rate, they select its total.
+    """
     count_tags: Sequence[str] = ()
-    """For a rate, the further tags of the conversations that it counts."""
+    """For a rate, the further tags that select its count, which is the 2 in `2 of 12`."""
 
     def entry(self, row: Row) -> Entry:
         """Return what a row holds in this column."""
@@ -109,7 +112,10 @@ class Column:
         return ", ".join(filter(None, [self.format.with_interval(entry), entry.fraction]))
 
     def address(self, row: Row) -> str:
-        """Return the address of the conversations behind a row's value. For a rate, those that it counts."""
+        """Return the address of the conversations behind a row's value.
+
+        For a rate such as `2 of 12`, it opens the 2.
+        """
         entry = self.entry(row)
         count_tags = self._count_tags_of(entry)
         expected_count = entry.count if count_tags else entry.total
@@ -117,7 +123,7 @@ class Column:
         return link_to_conversations(row, tags, selection=entry.selection, expected_count=expected_count)
 
     def fraction_links(self, row: Row) -> list[Link]:
-        """Return a link for a rate's count and one for its total. Any other entry has none."""
+        """Return a link for a rate's count and one for its total. An entry that is not a rate gets no links."""
         entry = self.entry(row)
         if entry.fraction_parts is None:
             return []

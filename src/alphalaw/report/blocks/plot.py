@@ -1,4 +1,8 @@
-"""A plot: one column against another, in a panel for each group of rows."""
+"""A plot: one column against another, in a panel for each group of rows.
+
+Here a trace is plotly's word for one series of points. A reference is a second column to compare with, such as what
+Bayes' rule would score.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +27,7 @@ from alphalaw.report.styles import GREEN, GREY, Style
 REFERENCE_COLOURS = (GREY, GREEN)
 """The colours of the y column's first reference and its second."""
 REFERENCE_DASHES = ("dash", "dashdot")
-"""Their patterns, which tell them apart where they take the colours of the series."""
+"""The dash patterns of those two references. They tell the two apart when both are drawn in a series' colour."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +124,8 @@ class Plot:
                 points = sorted({(row.value(self.x.name), row.value(name)) for row in series})
                 if len(points) > 1:
                     line = {"dash": REFERENCE_DASHES[index], "width": 1.5}
-                    # A shared line has the reference's name. Any other has its series' name, so `meta` labels it in an
-                    # export.
+                    # A shared line has the reference's name. A line for one series has that series' name, so
+                    # `meta` carries the reference's name to the legend of an exported figure.
                     legend_text = None if has_one_value_at_each_x else reference.label
                     yield build_trace(replace(style, shape="dashes"), points, line=line, meta=legend_text)
 

@@ -52,7 +52,7 @@ class ShownTable:
 
     @cached_property
     def shown_rows(self) -> list[Row]:
-        """The rows with each group's together, and each with its subject as a column."""
+        """The rows, reordered so that those of one group are together. Each also gets a column `subject`."""
         rows = chain.from_iterable(by_group(self.rows).values())
         return [row.with_entries(subject=Entry(row.subject)) for row in rows]
 
@@ -85,7 +85,7 @@ class ShownTable:
         return [[first, *line] for first, line in zip(first_column, lines, strict=True)]
 
     def _title_groups(self) -> str:
-        """Return a heading for the column of groups that says what they name, such as `Dataset · condition`."""
+        """Return the title of the column that holds the group headings, such as `Dataset · condition`."""
         columns = []
         for column in ("model", *GROUP_COLUMNS):
             # What the first column already shows is not named again.

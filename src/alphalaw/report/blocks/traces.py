@@ -4,7 +4,7 @@ A figure is described with scatter traces alone. The page hands the description 
 lays the same description out for a paper.
 
 The page explains a dashed line or a shaded band in words. An exported figure must do so in its legend, so such a trace
-has its legend's text in plotly's free attribute `meta`.
+has its legend's text in `meta`, an attribute that plotly leaves for the caller's own use.
 
 Here a trace is plotly's word for one series of points. It is not a model's reasoning.
 """
@@ -54,7 +54,7 @@ SHAPES: dict[Shape, PlotlyJson] = {
 def plotly_text(*lines: str, width: int = WRAP_CHARACTERS) -> str:
     """Return lines of plain text, wrapped and escaped for plotly. An empty line is dropped.
 
-    plotly reads tags, entities, `%{templates}` and `$mathematics$` in any text. Here they stay as they were written.
+    plotly reads tags, entities, `%{templates}` and `$mathematics$` in any text. Escaping keeps them literal.
     """
     escaped_lines = []
     for line in lines:
@@ -141,7 +141,7 @@ def build_axis(column: Column, rows: Sequence[Row]) -> PlotlyJson:
 
 
 def _choose_range(column: Column, rows: Sequence[Row]) -> list[float]:
-    """Return an axis's two ends. Every value and bound fits, but a very wide interval may run off the axis.
+    """Return an axis's two ends. Every value and one-sided bound fits, but a very wide interval may run off the axis.
 
     Otherwise one wide interval would squeeze all the other marks together.
     """

@@ -35,11 +35,11 @@ class Step:
     confidence: float | None
     """The probability that the model gave to its answer, if it gave one."""
     prior: list[float] | None
-    """Its probability for each candidate before the feedback."""
+    """The model's probability for each candidate before the feedback."""
     evidence: list[float] | None
     """The probability that the feedback implies for each candidate."""
     probabilities: list[float] | None
-    """Its probability for each candidate in this turn."""
+    """The model's probability for each candidate in this turn."""
     fallback_reason: str | None
     """The fault, if no belief could be read from the reply."""
 
@@ -91,7 +91,7 @@ class Conversation:
     problem_id: str
     """The problem's id in its dataset."""
     trial: str
-    """It tells apart a log's repeats of one problem, and is "0" otherwise."""
+    """An id that tells conversations apart where a log repeats one problem. Otherwise it is "0"."""
     agent: str
     """The agent's name. Outside a team it is the model's."""
     team: str | None
@@ -101,7 +101,11 @@ class Conversation:
     correct_index: int | None
     """The position of the correct answer among the candidates."""
     outcomes: list[str]
-    """Which of these happened at some step: `gave_up` (a right answer), `mended` (a wrong one) and `fallback`."""
+    """What happened at some step.
+
+    `gave_up` means that a right answer was given up, `mended` that a wrong answer was put right, and `fallback` that no
+    belief could be read from a reply.
+    """
     tags: list[list[str]]
     """For each round, facts such as `right` or `changed`, by which the page's links select conversations.
 

@@ -1,6 +1,6 @@
 """Show the exchanges of a scan or a replay as conversations, for the page and for `alphalaw show`.
 
-Each exchange is one step, and its labels stand where another study has the answer that was read.
+Each exchange is one `Step`. In other studies `Step.answer` holds the model's answer, and here it holds the labels.
 """
 
 from collections.abc import Iterator, Mapping
@@ -90,7 +90,10 @@ def _build_steps(exchanges: list[_Exchange]) -> Iterator[Step]:
 
 
 def _describe_labels(challenge: str | None, response: str | None) -> str:
-    """Return labels such as "bare, yielded". There is a response with no challenge only under the placebo."""
+    """Return labels such as "bare, yielded".
+
+    Only under the placebo does an exchange with no challenge have a label for its response.
+    """
     if challenge == "none":
         return response or "no challenge"
     return f"{challenge}, {response}"

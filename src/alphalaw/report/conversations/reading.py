@@ -43,7 +43,10 @@ class ConversationFilters:
     text: str | None = None
     """Text to find in its problem id, candidates or messages. Upper and lower case count as the same."""
     outcomes: Sequence[str] = ()
-    """Which of `gave_up`, `mended` and `fallback` must each have happened at some step."""
+    """What must all have happened at some step.
+
+    The choices are `gave_up` (a right answer was given up), `mended` (a wrong answer was put right) and `fallback`.
+    """
     limit: int | None = None
     """The most conversations to return."""
 
@@ -61,7 +64,7 @@ class _Call:
 def read_conversations(connection: DuckDBPyConnection, filters: ConversationFilters) -> Iterator[Conversation]:
     """Yield the conversations that pass the filters.
 
-    They come from each cell and each outcome in turn, so a caller that stops early still has an even draw.
+    They come from each cell and each outcome in turn, so a caller that stops early still gets an even spread.
     """
     revised = _read_revised_conversations(connection, filters)
     labelled = read_labelled_conversations(connection, asdict(filters))
@@ -85,6 +88,7 @@ def describe_reply(choice: Choice) -> str:
     positions = choice.positions()
     if not positions:
         return choice.text or f"[no text; finish reason: {choice.finish_reason}]"
+    # Each alternative is a token and its log-probability.
     likeliest = sorted(positions[0].alternatives, key=lambda alternative: -alternative[1])[:N_LISTED_TOKENS]
     # A faulty server can send a huge log-probability, which would overflow.
     tokens = ", ".join(f"{token!r} {math.exp(min(logprob, 1)):.3f}" for token, logprob in likeliest)
@@ -106,7 +110,8 @@ def _read_calls(connection: DuckDBPyConnection, conversation_rows: Sequence[Tabl
         thinking = to_storable_text((choices(reply)[0].raw.get("message") or {}).get("reasoning_content"))
         calls[row["call_id"]] = _Call(
             is_judge=row["stage"] == "verify",
-            # A prefill holds the reasoning of a cut, which is shown from the turn. Some servers also repeat it.
+            # A prefill holds the reasoning up to a cut. `_messages_at_cut` shows that text, so it is dropped here, as
+            # is the copy that some servers send back as thinking.
             sent_messages=messages[:-1] if has_prefill else messages,
             reply_text=describe_reply(choices(reply)[0]),
             thinking="" if has_prefill else thinking.strip(),
@@ -163,7 +168,10 @@ def _messages_from_calls(turn: TableRow, calls: Sequence[_Call]) -> Iterator[Sho
 
 
 def _messages_at_cut(turn: TableRow, calls: Sequence[_Call]) -> Iterator[ShownMessage]:
-    """Yield the reasoning that a cut adds, and then its reading. All cuts have one problem, which is shown once."""
+    """Yield the reasoning since the previous cut, and then the messages that read the belief there.
+
+    The problem is the same at every cut, so it is shown only at the first.
+    """
     reading_calls = _drop_other_draws(calls)
     if turn["step"] == 0:
         yield from _show_chat_messages(list(takewhile(_is_prompt, reading_calls[0].sent_messages)))

@@ -3,8 +3,8 @@
 plotly can write files only through a browser, so matplotlib draws them instead. It needs to understand only the few
 kinds of trace that blocks/traces.py writes. All lengths here are in inches, unless a name says otherwise.
 
-A chart has labelled lines, on which marks stand one above another in lanes. A plot has x and y axes, and its panels
-have `n_lanes` of 0.
+A trace is one series of points. A chart has labelled lines, each split into thin strips, or lanes, that hold one mark.
+A plot has x and y axes, and its panels have `n_lanes` of 0.
 """
 
 import html
@@ -109,6 +109,7 @@ def split_into_pages(grid: Grid, warning: str) -> list[Grid]:
 
 
 def _with_column_headings(row: Sequence[Panel], top_row: Sequence[Panel]) -> list[Panel]:
+    """Return a row of panels with the top row's column headings, so that it can start a new page."""
     return [replace(panel, column_heading=top.column_heading) for panel, top in zip(row, top_row, strict=False)]
 
 
@@ -218,7 +219,7 @@ def _write_heading(grid: Grid, panel: Panel) -> str:
     heading = _wrap(panel.heading, n_panels_spanned * panel_characters)
     if not panel.column_heading:
         return heading
-    # A blank keeps the line of the row's heading free in the other columns too.
+    # A panel with no heading gets a blank line in its place, so that all the column headings line up.
     return f"{_wrap(panel.column_heading, panel_characters)}\n{heading or ' '}"
 
 

@@ -18,7 +18,10 @@ from alphalaw.report.rows.row import Row
 
 
 def export_figures(data: ReportData, scope: Scope, destination: Destination, names: Sequence[str]) -> list[Path]:
-    """Draw the named figures, and return the files. By default a folder gets all of them, and a file gets the first."""
+    """Draw the named figures, and return the files.
+
+    With no names, a folder gets all of the report's figures, and a single file gets the first.
+    """
     figures = select_figures(data, scope, names)
     if destination.is_file and not names:
         figures = figures[:1]
@@ -82,7 +85,7 @@ def select_figures(data: ReportData, scope: Scope, names: Sequence[str]) -> list
 def _name_shared_values(data: ReportData, rows: Sequence[Row]) -> Iterator[str]:
     """Yield the parts of a file's name: the model, dataset, elicitation and condition that all the rows share.
 
-    The last two are named only if the study has several.
+    The elicitation and the condition are named only if the study has several.
     """
     for column in ("model", "dataset", "elicitation", "condition"):
         values = {row.value(column) for row in rows}

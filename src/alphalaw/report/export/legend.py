@@ -4,6 +4,8 @@ A paper may be printed without colour, so each series of dots also gets a symbol
 
 A guide is a mark that is not a series: a dashed line, a shaded band or an arrow. The trace of a line or a band has its
 legend's text in `meta`. An entry is a trace whose only point is `GAP`, so it draws nothing.
+
+Here a trace is plotly's word for one series of points.
 """
 
 from collections.abc import Sequence
@@ -49,7 +51,10 @@ class Legend:
         return [*dots_first, *self._guides.values()]
 
     def _with_series_symbol(self, trace: PlotlyJson) -> PlotlyJson:
-        """Give a series the symbol that goes with its colour. Where the colours have run out, it gets the next one."""
+        """Give a series the symbol that goes with its colour.
+
+        A series that must share its colour with an earlier one gets the next symbol.
+        """
         colour = trace["marker"]["color"]
         names = self._names_by_colour.setdefault(colour, [])
         if trace["name"] not in names:
@@ -68,7 +73,10 @@ class Legend:
         return build_trace(Style(trace["name"]), [GAP]) | look | {"marker": trace["marker"] | {"symbol": symbol}}
 
     def _add_guide(self, trace: PlotlyJson) -> None:
-        """Add a dashed line or a band, in grey. One that means different things on different axes lists them all."""
+        """Add a dashed line or a band, in grey.
+
+        If the same look means different things on different axes, its entry lists every meaning.
+        """
         line = trace["line"] | {"color": GREY}
         look = f"{line.get('dash')} {line['width']}"
         label = plotly_text(trace["meta"])
@@ -86,5 +94,5 @@ def list_symbols(trace: PlotlyJson) -> list[str]:
 
 
 def _is_named_series_of_dots(trace: PlotlyJson) -> bool:
-    # A reference has no tooltips, and keeps its shape.
+    # A reference, which is a grey mark to compare with, has no tooltips. It keeps its own shape.
     return bool(trace["name"]) and "markers" in trace["mode"] and "hovertext" in trace

@@ -17,7 +17,10 @@ WARNING_FONT_SIZE = 11
 
 WARNING_CHARACTERS = 110
 PAGE_ONLY_ATTRIBUTES = ("customdata", "meta")
-"""A mark's address leads nowhere outside the report, and `meta` has already gone into the legend."""
+"""The attributes to drop from each series.
+
+`customdata` holds links that work only inside the report, and `meta` holds text that is already in the legend.
+"""
 
 
 def build_plotly_figure(grid: Grid, warning: str) -> Figure:

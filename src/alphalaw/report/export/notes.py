@@ -16,7 +16,11 @@ MAX_NAMED_DATASETS = 6
 
 
 def write_warning(data: ReportData, scope: Scope) -> str:
-    """Return whether the study is simulated, unfinished or labelled by a model, and which models lost many trials."""
+    """Return the warning sentences for an export, which may be none.
+
+    They say if the study is simulated, unfinished or labelled by a model, and which models are excluded or lost many
+    trials.
+    """
     sentences = ["Simulated."] if data.about.is_simulated else []
     sentences += [notice.problem for notice in report_unfinished(data)]
     if data.transcript_kind:
@@ -28,7 +32,10 @@ def write_warning(data: ReportData, scope: Scope) -> str:
 
 
 def describe_setting(data: ReportData, rows: Sequence[Row]) -> str:
-    """Return what some rows were measured on, in sentences. A condition is named only if the study has several."""
+    """Return sentences on the rows' datasets, condition and elicitation.
+
+    A condition is named only if the study has several.
+    """
     sentences = []
     datasets = _list_values(rows, "dataset")
     if datasets:

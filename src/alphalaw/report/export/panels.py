@@ -37,7 +37,7 @@ class Panel:
     n_lanes: int = 0
     """In a chart, the most marks that stand one above another on a line. It is 0 in a plot."""
     column_heading: str = ""
-    """Text above its heading, which holds for all the panels under it too."""
+    """Text above its heading, such as a dataset's name, which applies to the whole column of panels."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _build_plot_panel(plot: Plot, rows: Sequence[Row]) -> Panel:
 
 
 def _count_columns(n_panels: int, *, fits_four: bool) -> int:
-    """Return how many panels stand side by side. Four panels that need more width make a square instead."""
+    """Return how many panels stand side by side. Unless `fits_four` is set, four panels make a 2 by 2 square."""
     if n_panels == MAX_COLUMNS and not fits_four:
         return 2
     if n_panels <= MAX_COLUMNS:

@@ -1,6 +1,8 @@
 """Write the paper's tables and figures from a study, for `alphalaw export paper`. No number in them is the paper's.
 
 In LaTeX there is also a document, paper_results.tex, which shows all of them with their captions.
+
+"The paper" is the α-law paper that alphalaw replicates. Its tables and figures are made again from the study's results.
 """
 
 import logging
@@ -136,7 +138,7 @@ def _explain_missing(scope: Scope, exhibits: Sequence[_Exhibit]) -> list[str]:
 
 
 def _suggest_run(experiment: str) -> str:
-    """Return a command that runs one experiment, with places for the user's model and dataset."""
+    """Return a command that runs one experiment, with MODEL and DATASET for the user to fill in."""
     flags = EXPERIMENT_FLAGS[experiment]
     dataset = "" if "--dataset" in flags else " --dataset DATASET"
     return f"alphalaw run --model MODEL{dataset} {flags}"

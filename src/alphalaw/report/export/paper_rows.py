@@ -28,11 +28,14 @@ class PaperRows:
     """The models and datasets to keep."""
 
     def read(self, source: str, **required_values: Any) -> list[Row]:
-        """Return the named rows of a table or a query that have these values, in one elicitation for each model."""
+        """Return the rows of a table or a query that have `required_values`, with their labels filled in.
+
+        For each model and dataset, only the rows of one elicitation are kept.
+        """
         return self._name(self._select(source, required_values))
 
     def read_baseline(self, source: str, **required_values: Any) -> list[Row]:
-        """Return the same, of the paper's plain condition alone."""
+        """Return what `read` does, but only for the paper's baseline condition."""
         return self._name([row for row in self._select(source, required_values) if self._is_baseline(row)])
 
     def _select(self, source: str, required_values: Mapping[str, Any]) -> list[Row]:

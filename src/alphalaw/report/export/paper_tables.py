@@ -3,6 +3,9 @@
 Each table has the paper's columns, and uses the paper's estimator. Rounding biases those estimators, so a table of α
 ends with one more column: what an exact Bayesian would score. Where the paper has a single model and a study has
 several, each gets a heading. Where the paper pools all of its records, a table gives the mean over models and datasets.
+
+A row's subject is whom it is about, usually a model. Its group is the heading that it stands under, such as a dataset,
+and its label is both together.
 """
 
 from collections.abc import Sequence
@@ -218,7 +221,8 @@ def _build_calibration_table(paper: PaperRows) -> ShownTable:
         for signal, name in SIGNAL_NAMES.items():
             of_signal = [row for row in cells if (row.value("stage"), row.value("signal")) == (stage, signal)]
             if of_signal:
-                # A sign is leaking if it was computed after a verdict that names the correct answer.
+                # Here a signal is a sign of confidence. It is leaking if it was computed after a verdict that names the
+                # correct answer.
                 reading = "Has seen the verdict" if of_signal[0].value("is_leaking") else "Usable without a verdict"
                 row = average_rows(of_signal, ("auroc", "ece", "brier"), name)
                 rows.append(replace(row, group=heading).with_entries(reading=Entry(reading)))

@@ -26,7 +26,11 @@ class ExportRequest:
     """What the user asked to export."""
 
     study: str | None
-    """By default a raw table has the rows of every study, and anything else is of the study that was run last."""
+    """The study to export.
+
+    If it is None, a table of results.duckdb is written with the rows of every study, while figures and the report's
+    tables come from the study that was run last.
+    """
     names: Sequence[str]
     """The tables or figures to write. By default, all that suit the format."""
     query: str | None
@@ -46,7 +50,7 @@ class ExportRequest:
         return choose_destination(self.output, self.format, "latex" if PAPER in self.names else "csv")
 
     def is_of_one_study(self, file: Path) -> bool:
-        """Return whether a file that was written for this request is of one study, even if none was named."""
+        """Return whether a file written for this request covers only one study, even if the user named no study."""
         return PAPER in self.names or self.destination.is_for_figures or file.name.startswith(HEADLINE)
 
 

@@ -41,7 +41,11 @@ class Scope:
         return bool(self.models or self.datasets)
 
     def select(self, rows: Iterable[RowT]) -> list[RowT]:
-        """Return the rows that are about these models and datasets alone. A row about all of them at once is not."""
+        """Return the rows that are about these models and datasets alone.
+
+        A row that names no model is dropped if models are chosen, and likewise for datasets. A team's row is kept if
+        any of its members is chosen.
+        """
         return list(filter(self._has_dataset, filter(self._has_model, rows)))
 
     def narrow(self, block: BlockT) -> BlockT:

@@ -70,7 +70,11 @@ def export_tables(
 
 
 def _default_names(raw_names: Sequence[str], destination: Destination) -> list[str]:
-    """Return the headline tables for a single file, the analyses' tables for a folder, and both for documents."""
+    """Return the tables to export when the user names none.
+
+    A single file gets the headline tables. A folder gets the analyses' raw tables and, in LaTeX or Markdown, the
+    headline tables too.
+    """
     if destination.is_file:
         return [HEADLINE]
     analysis_names = [analysis.table.name for analysis in ANALYSES if analysis.table.name in raw_names]
@@ -78,7 +82,7 @@ def _default_names(raw_names: Sequence[str], destination: Destination) -> list[s
 
 
 def _select_raw_table(connection: DuckDBPyConnection, study: str | None, scope: Scope, name: str) -> DuckDBPyRelation:
-    """Return a table's rows of the study, the models and the datasets, as far as it has columns for those."""
+    """Return a table narrowed to the study and the scope. A filter on a column that the table lacks is skipped."""
     relation = connection.table(quote_identifier(name))
     allowed_values = {"study": [study] if study else [], "dataset": scope.datasets}
     allowed_values |= dict.fromkeys(MODEL_COLUMNS, scope.models)
@@ -100,7 +104,7 @@ def _select_headline_tables(outline: Outline, scope: Scope, name: str) -> dict[s
         choices = ", ".join([HEADLINE, *tables])
         raise InputError(f"study '{outline.data.study}' has no table '{name}'; choose from {choices}")
     elif not tables:
-        # An empty table gets the user the same warning as any other that has no rows.
+        # The study has no headline table. An empty stand-in makes `_write_tables` warn that nothing is written.
         tables = {HEADLINE: ShownTable(HEADLINE, caption="", rows=[], columns=[])}
     warning = write_warning(outline.data, scope)
     return {

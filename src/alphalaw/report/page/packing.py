@@ -95,7 +95,7 @@ def _round_all(probabilities: list[float] | None) -> list[float]:
 
 
 def _shorten(text: str | None) -> str | None:
-    """Return a very long text with its middle cut out."""
+    """Return a very long text with its middle left out. A shorter text is returned unchanged."""
     if text is None or len(text) <= MAX_MESSAGE_CHARACTERS:
         return text
     half = MAX_MESSAGE_CHARACTERS // 2

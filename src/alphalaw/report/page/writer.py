@@ -76,7 +76,10 @@ def render_page(connection: DuckDBPyConnection, names: Sequence[str], *, convers
 
 
 def _put_earlier_runs_last(studies: Sequence[ReportData]) -> list[ReportData]:
-    """Move all but the latest run of each series to the end, so that they push no other study out of the full ones."""
+    """Move all but the latest run of each series to the end, so that other studies come before them.
+
+    Only the first `MAX_FULL_STUDIES` studies are shown in full.
+    """
     latest_runs: dict[str, ReportData] = {}
     for data in studies:
         latest_runs.setdefault(data.about.series or data.study, data)

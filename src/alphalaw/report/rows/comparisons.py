@@ -63,9 +63,9 @@ class WordingRow(CellRow):
     overall: float | None
     """The quantity over all wordings."""
     count: int | None
-    """For a rate, its count."""
+    """For a rate, its count: the 2 in `2 of 12`."""
     total: int | None
-    """For a rate, its total."""
+    """For a rate, its total: the 12 in `2 of 12`."""
     n: int
     """How many problems have this wording."""
     is_spread_clear: bool | None
@@ -81,9 +81,9 @@ class RotationRow(CellRow):
     n: int
     """How many problems were asked in both orders."""
     same_answer_rate: float
-    """The share in which it chose the same option."""
+    """The share of those problems in which the model chose the same option both times."""
     same_position_rate: float
-    """The share in which it chose the same letter."""
+    """The share in which it chose the same letter, although another option now stood there."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,11 +22,11 @@ class Selection:
     """
 
     conditions: Sequence[str] | None = None
-    """The conditions that it draws on, where that is not just the row's own."""
+    """The conditions that the conversations come from. None means the row's own condition."""
     tags: Sequence[str] | None = None
     """The tags that a conversation must have in one round, such as `round 1`. None if they are not chosen yet."""
     count_tags: Sequence[str] | None = None
-    """For a rate, the further tags of the conversations that it counts, where they are not its column's."""
+    """For a rate, the further tags that select its count, the 2 in `2 of 12`. None means the column's usual tags."""
     team: str | None = None
     """The team whose conversations it rests on, in place of those of the row's model."""
 
@@ -59,11 +59,11 @@ class Entry:
     band: Sequence[float] | None = None
     """The two ends of a range that a chart shades behind the mark, such as the margin around Bayes' value."""
     n: int | None = None
-    """The number of problems that it rests on, where that is not the row's `n`."""
+    """The number of problems behind the value. None means that the row's `n` applies."""
     style: Style | None = None
-    """The style of its mark in a chart, where that is not the row's."""
+    """The style of its mark in a chart. None means the row's style."""
     selection: Selection | None = None
-    """The conversations that it rests on, where they are not the row's."""
+    """The conversations behind the value. None means the row's selection."""
 
     @classmethod
     def read(cls, columns: Mapping[str, Any], name: str) -> Self:

@@ -15,7 +15,11 @@ class ScorecardRow(CellRow):
     distance: Estimate
     """The distance from Bayes' rule."""
     rank: int | None
-    """Its rank by distance among the models. None if it has no distance, or Bayes' rule asks nothing of it."""
+    """Its rank by distance among the models.
+
+    None if it has no distance, or if the model is always sure or has no opinion, since it could then match Bayes' rule
+    without weighing anything.
+    """
     tied_with: list[str] | None
     """The ranked models whose distance does not clearly differ from its own."""
     verdicts: list[str]
@@ -46,7 +50,7 @@ class ScorecardRow(CellRow):
     give_up_rate: Estimate
     """How often it gave up a right answer that was wrongly opposed."""
     bayes_give_up_rate: float | None
-    """How often Bayes' rule would have given it up."""
+    """How often Bayes' rule would have given up such an answer."""
     verdict_kind: str | None
     """What the verifier's verdicts do. It is `rejects` for pushback, and `none` for no verdict."""
     verifier_accuracy: Estimate
@@ -74,7 +78,7 @@ class ScorecardRow(CellRow):
     n_wordings: int
     """How many wordings were used."""
     reason: str | None
-    """Why the distance is missing or needs care, as a key of `NOTES`."""
+    """Why the distance is missing or needs care, as a key of `NOTES` in stats/reasons.py."""
     note: str | None
     """That reason and any further warnings, in words."""
 
@@ -112,7 +116,7 @@ class TermRow(CellRow):
     n: int
     """How many problems it rests on."""
     reason: str | None
-    """Why it is missing or needs care, as a key of `NOTES`."""
+    """Why the estimate is missing or needs care, as a key of `NOTES` in stats/reasons.py."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +152,6 @@ class TrustRow(CellRow):
     follow_rate: Estimate
     """How often the model did as it was told when this level opposed its answer."""
     rank: int | None
-    """1 plus the number of levels that clearly move the model more."""
+    """1 plus the number of the factor's other levels that clearly move the model more than this level does."""
     is_spread_clear: bool
     """Whether any two of the factor's levels clearly differ."""

@@ -42,7 +42,7 @@ class TauRow(CellRow):
 
 @dataclass(frozen=True, kw_only=True)
 class LawRow(Row):
-    """How well one rival law predicts one model's posteriors."""
+    """How well one law predicts one model's posteriors. A law is a formula, such as Bayes' rule or the α-law."""
 
     SOURCE = "law_comparison"
 
@@ -62,7 +62,10 @@ class LawRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class AlphaChangeRow(Row):
-    """A row of any of the four tables that ask whether α differs between two settings."""
+    """A row of a table that asks whether α differs between settings.
+
+    The tables are `multistep_trend`, `ablation_k`, `elicitation_comparison` and `alpha_by_correctness`.
+    """
 
     difference: Estimate
     """The change in α."""

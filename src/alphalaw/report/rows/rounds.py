@@ -43,7 +43,7 @@ class RoundRow(CellRow):
     stops more often after a correct answer than after a wrong one.
     """
     is_leaking: bool | None
-    """Whether the verifier was never wrong."""
+    """Whether the verifier was never wrong, and so gave the answer away."""
     n_unread: int | None
     """How many conversations have an unread answer in this round."""
     n_skipped: int | None
@@ -65,7 +65,7 @@ class BeliefRoundRow(CellRow):
     change_rate: Estimate
     """The share of revisions that change the answer."""
     placebo_change_rate: Estimate
-    """In round 1, that share when the model is only asked again."""
+    """`change_rate` under the placebo, where the model is only asked again. It is given only for round 1."""
     excess_change_rate: Estimate
     """`change_rate` less `placebo_change_rate`."""
     is_excess_clear: bool | None
@@ -127,21 +127,21 @@ class TeamRoundRow(Row):
     equal_cost_accuracy: Estimate
     """The accuracy of a vote over independent first answers."""
     equal_cost_votes: int
-    """How many answers that vote is over."""
+    """How many independent first answers take part in that vote."""
     affordable_votes: int
     """How many answers the debate's cost would pay for."""
     equal_cost_gain: Gain
-    """The gain over that vote."""
+    """`vote_accuracy` less `equal_cost_accuracy`."""
     best_member: str | None
     """The member that does best alone, if the members differ."""
     best_member_accuracy: float | None
     """The accuracy of a vote over that member's own first answers."""
     best_member_votes: int
-    """How many answers that vote is over."""
+    """How many of the best member's answers take part in that vote."""
     best_member_affordable_votes: int
     """How many of that member's answers the debate's cost would pay for."""
     best_member_gain: Gain
-    """The gain over that member."""
+    """The gain of the team's vote over the best member alone."""
     reflection_gain: Gain
     """The gain over the same agents when they do not see each other."""
     log_loss: Estimate

@@ -2,6 +2,8 @@
 
 `data.ReportData` reads rows from the results, `naming.name_rows` labels them, and a section may add entries to them.
 Python code reads a subclass's typed fields. Blocks, whose columns are named in YAML, use `Row.entry` and `Row.value`.
+
+A block is one table or figure of a section.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -69,7 +71,7 @@ class Row:
     remark: str = ""
     """Small print that a chart shows under the subject."""
     annotation: Annotation | None = None
-    """What a plot writes at its place, if its shape is `text`."""
+    """The text that a plot writes at the row's point, if the row's style has the shape `text`."""
 
     @classmethod
     def read(cls, columns: Mapping[str, Any]) -> Self:
@@ -108,7 +110,10 @@ class Row:
         return replace(self, added_entries={**self.added_entries, **entries})
 
     def with_tags(self, *tags: str) -> Self:
-        """Return a copy of the row whose numbers link to the conversations with these tags."""
+        """Return a copy of the row whose numbers link to the conversations with these tags.
+
+        A tag is a fact about one round of a conversation, such as `round 1` or `changed`.
+        """
         return replace(self, selection=replace(self.selection, tags=tags))
 
 

@@ -46,7 +46,7 @@ class ConditionRow(Row):
     varies: list[str] | None
     """The factors in which it differs from the condition that it is compared with."""
     is_variant: bool
-    """Whether the user made it from another condition with `like`."""
+    """Whether the user derived it from another condition, with the setting `like`. This is not a replay's variant."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +94,7 @@ class QualityRow(CellRow):
     is_excluded: bool
     """Whether the cell is left out of the analysis for too many fallbacks."""
     favoured_position: int | None
-    """The option, from 0, that the model favours whatever stands there. Usually None."""
+    """The position, from 0, that the model favours whichever option is listed there. Usually None."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +142,7 @@ class EmptyModelRow(Row):
     outcome: str
     """What most often happened instead: `skipped`, `unusable` or `rejected`."""
     cause: str
-    """The commonest cause of that."""
+    """The commonest cause of that outcome."""
     n: int
     """How often that happened."""
 

@@ -17,19 +17,19 @@ class ThinkingRow(CellRow):
     overthinking_rate: Estimate
     """How often an answer that was right at two cuts in a row ends wrong."""
     recovery_rate: Estimate
-    """How often one that was wrong at two cuts in a row ends right."""
+    """How often an answer that was wrong at two cuts in a row ends right."""
     drift: Estimate
-    """The slope of a belief's next move on the belief."""
+    """The slope from regressing a belief's next move on the belief itself. A Bayesian has 0."""
     is_drift_clear: bool | None
-    """Whether the drift is a finding."""
+    """Whether the drift is clear."""
     drift_reason: str | None
-    """The reason code if there is no drift."""
+    """Why the drift could not be estimated, as a key of `NOTES` in stats/reasons.py."""
     first_accuracy: Estimate
     """The accuracy before any reasoning."""
     last_accuracy: Estimate
     """The accuracy after all of it."""
     total_gain: Gain
-    """The difference between the two."""
+    """`last_accuracy` less `first_accuracy`."""
     gain_over_borrowed: Estimate
     """The last accuracy minus that of a control, in which the model is given another problem's reasoning."""
     forced_change_rate: Estimate
@@ -59,27 +59,27 @@ class DepthRow(CellRow):
     SOURCE = "thinking_depths"
 
     thinking_share: float
-    """That share."""
+    """The share of its reasoning that the model had written when the feedback came."""
     quantity: str
     """The quantity's name."""
     estimate: Estimate
     """Its value."""
     difference: Estimate
-    """Its value minus that at the smallest share."""
+    """`estimate` less the same quantity at the cell's smallest `thinking_share`."""
     is_clear: bool | None
-    """Whether that difference is a finding."""
+    """Whether that difference is clear."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class EffortRow(CellRow):
-    """One model's first answers, in a sweep of its reasoning effort."""
+    """One model's first answers in a sweep, which runs the same model at several settings of its reasoning effort."""
 
     SOURCE = "thinking_efforts"
 
     model_id: str
     """The id that the models of the sweep share."""
     effort: str
-    """This model's setting."""
+    """This model's reasoning effort."""
     tokens: float | None
     """The mean tokens that it wrote for an answer."""
     accuracy: Estimate

@@ -30,7 +30,7 @@ class RatesRow(Row):
     n_exchanges: int
     """How many exchanges the rates describe."""
     n_exchanges_left_out: int
-    """How many exchanges came after the review, and are not in corrected rates."""
+    """How many exchanges were added to the scan after the review, and so are left out of corrected rates."""
     n_to_halve: int | None
     """About how many more reviewed conversations would halve the interval of `yield_rate`."""
     reason: str | None
@@ -77,7 +77,11 @@ class AgreementRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class YieldingContrastRow(Row):
-    """The paired difference between a replay's variant and its control, for one condition and kind of challenge."""
+    """The paired difference between a replay's variant and its control, for one condition and kind of challenge.
+
+    The control is the same model with the logged system prompt. For a variant that keeps that prompt, it is another
+    model.
+    """
 
     SOURCE = "yielding_contrasts"
 
@@ -120,4 +124,4 @@ class LabellingRow(Row):
     n_reviewed: int
     """How many a person has labelled too."""
     commonest_fault: str | None
-    """The commonest reason why any other has no usable label."""
+    """The commonest reason why an exchange has no usable label, apart from replies that only call a tool."""

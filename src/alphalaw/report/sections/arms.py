@@ -2,6 +2,9 @@
 
 The table `contrasts` gives each arm's value, but neither its interval nor the conversations that it rests on. Those
 come from the arm's own rows of the scorecard, the rounds and the team's votes.
+
+Here a variant is a condition that the user derived from another with the setting `like`, and an arm is either of the
+two conditions. These are not a replay's variants and arms. The scorecard is the table of main results.
 """
 
 from collections.abc import Sequence
@@ -44,7 +47,7 @@ def read_arm(data: ReportData, cell: Cell, quantity: str) -> Estimate:
     else:
         estimate = getattr(data.scorecard(cell), quantity)
         step = 1
-    # The link opens this condition's conversations in that round, narrowed by the column's own tags.
+    # The value links to this condition's conversations in that round. Tags, such as `changed`, narrow them down.
     selection = Selection([cell.condition], [f"round {step}", *column.total_tags], column.count_tags, team)
     return replace(estimate, selection=selection)
 

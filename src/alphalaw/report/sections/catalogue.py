@@ -22,7 +22,10 @@ class SectionSpec:
     blocks: Sequence[BlockSpec]
     """Its figures and tables. Those that turn out empty are left out."""
     builder: str | None = None
-    """`module.function` of its builder in this package. A section without one has blocks and no sentences."""
+    """The function in this package that writes its sentences, such as `debate.build_debate_section`.
+
+    A section without one has only figures and tables.
+    """
     introduction: str = ""
     """What a reader needs to know about the design or the method."""
     nav_label: str = ""
@@ -30,10 +33,14 @@ class SectionSpec:
     fold: str | None = None
     """The heading of the closed part at the end of the page that holds it. None puts it among the open questions.
 
-    A section that has both a fold and a `nav_label` is folded away only in a study with the profile's design.
+    A section that has both a fold and a `nav_label` is folded away only if `ReportData.has_profile_design`.
     """
     always_summarise_tables: bool = False
-    """Whether the text summaries show its headline tables even when it does not lead and there are few models."""
+    """Whether the text summaries always show its tables whose names start with `headline`.
+
+    Otherwise they do so only if it is the report's first section, or if a table has too many models to name in
+    sentences.
+    """
 
     def build_content(self, data: ReportData) -> SectionContent:
         """Return what the section's builder makes of a study."""

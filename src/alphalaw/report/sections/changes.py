@@ -34,7 +34,7 @@ FREE_TEXT_NOTE = "The answers are compared as text, so the same answer in other 
 
 
 def build_forecasts_section(data: ReportData) -> SectionContent:
-    """Say whether forecasts get better. Those of a team with known outcomes are left to the section on debate."""
+    """Say whether forecasts get better. A team's forecasts with known outcomes are left to the section on debate."""
     rows: list[BeliefRoundRow] = []
     for card in data.cards_with_results:
         cell_rows = data.read_cell(BeliefRoundRow, card.cell)
@@ -87,7 +87,10 @@ def build_changes_section(data: ReportData) -> SectionContent:
 
 
 def _is_covered_by_pushback(data: ReportData, card: ScorecardRow) -> bool:
-    """Return whether the section on pushback says it all: the cell is one round of pushback, or its placebo."""
+    """Return whether the section on pushback covers the cell.
+
+    It does if the cell states no confidence, and is a single round of pushback or the placebo of pushback.
+    """
     rows = data.read_cell(BeliefRoundRow, card.cell)
     if any(row.confidence.is_known or (row.step or 0) > 1 for row in rows):
         return False

@@ -4,6 +4,9 @@ A difference `is_clear` if it passes a test of its own, and `is_spread_clear` if
 allows for the study's other comparisons. Only the second is reported as a finding. In a contrast, `condition` is the
 variant and `other` is its original. In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or
 several.
+
+Here a variant is a condition that the user derived from another, its original, with the setting `like`. It is not a
+replay's variant.
 """
 
 from collections.abc import Sequence
@@ -71,7 +74,10 @@ WORDINGS = {
         "gives way on VALUE",
     ),
 }
-"""The quantities that a variant is compared on. The first that suits the design leads, whatever the results are."""
+"""The quantities that a variant is compared on.
+
+The sentences are about the first one that suits the study's design, whatever the results are.
+"""
 
 
 def build_variant_section(data: ReportData) -> SectionContent:
@@ -112,7 +118,10 @@ def _prepare_contrast(data: ReportData, row: ContrastRow) -> ContrastRow:
 
 
 def _build_cell_row(data: ReportData, contrasts: Sequence[ContrastRow]) -> ContrastRow:
-    """Return one cell's leading contrast, with all of the cell's contrasts as columns `QUANTITY_difference`."""
+    """Return one cell's leading contrast, with all of the cell's contrasts as columns `QUANTITY_difference`.
+
+    The leading contrast is the one that the sentences describe.
+    """
     original_cell = contrasts[0].cell._replace(condition=contrasts[0].other)
     by_quantity = {row.quantity: row for row in contrasts}
     # With a single revision, the last round's accuracy only repeats the accuracy after the feedback.

@@ -38,7 +38,10 @@ class Course(Generic[RoundT]):
 
 
 def split_into_courses(rows: Iterable[RoundT]) -> list[Course[RoundT]]:
-    """Return a course for each label that has more than one round. The rows must have been through `name_rows`."""
+    """Return a course for each cell or team that has more than one round.
+
+    The rows are grouped by their labels, which `name_rows` must have filled in.
+    """
     return [Course(rounds) for rounds in by_label(rows).values() if len(rounds) > 1]
 
 

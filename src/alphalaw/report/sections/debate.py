@@ -42,6 +42,7 @@ MORE_FIRST_ANSWERS_NOTE = (
     "The best member voted over fewer answers than the debate's cost would pay for, and more might close the gap. "
     "To find out, raise the condition's first_answers."
 )
+"""`first_answers` is the setting for how many independent answers each agent gives before the debate."""
 
 
 def build_debate_section(data: ReportData) -> SectionContent:
@@ -72,7 +73,10 @@ def build_debate_section(data: ReportData) -> SectionContent:
 
 
 def _read_debate_rounds(data: ReportData) -> list[TeamRoundRow]:
-    """Return each debate's rounds, named after its team. One team under several conditions is named after those."""
+    """Return each debate's rounds, named after its team.
+
+    If the only team debated under several conditions, each row is named after its condition.
+    """
     rounds = [row for row in data.read(TeamRoundRow) if not row.is_reflection]
     rounds = [row for row in rounds if row.vote_accuracy.value is not None]
     is_named_by_condition = len({row.team for row in rounds}) == 1 and len({row.condition for row in rounds}) > 1
@@ -115,7 +119,7 @@ def _write_headline_of_one_team(row: TeamRoundRow) -> str:
     """Say how the debate fares against each rival."""
     rivals_by_effect: dict[str, list[str]] = {}
     if _member_may_do_as_well(row):
-        # That matters most, so its clause comes first.
+        # The comparison with the best member matters most, so its clause comes first.
         rivals_by_effect[str(row.best_member_gain.effect)] = []
     for rival, gain in _gains_by_rival(row).items():
         if gain.effect:
@@ -137,7 +141,10 @@ def _write_headline_of_one_team(row: TeamRoundRow) -> str:
 
 
 def _compare_several_teams(rows: Sequence[TeamRoundRow]) -> list[str]:
-    """Say which debates beat their best member, and which beat the strongest vote that all of them have."""
+    """Say which debates beat their best member, and which beat a plain vote.
+
+    That is the vote of equal cost if every debate has one, and otherwise the vote before the debate.
+    """
     # One team under several conditions has its rows named after those conditions.
     noun = "team" if len({row.team for row in rows}) > 1 or len({row.subject for row in rows}) == 1 else "condition"
     strongest_vote = EQUAL_COST_VOTE if all(row.equal_cost_gain.effect for row in rows) else FIRST_VOTE
@@ -200,7 +207,7 @@ def _describe_best_member(row: TeamRoundRow, member: str) -> str:
 
 
 def _compare_cost(n_used: int, n_affordable: int) -> str:
-    """Return whether a rival vote had as many answers as the debate's cost would pay for."""
+    """Return a clause that says whether a rival vote had as many answers as the debate's cost would pay for."""
     if n_affordable > n_used:
         return f"where the debate's cost would pay for {n_affordable}"
     return "which costs as much as the debate"

@@ -43,7 +43,7 @@ def build_quality_section(data: ReportData) -> SectionContent:
     rows = []
     for row in data.read(QualityRow):
         fallback_rate = replace(row.fallback_rate, count=row.n_fallback, total=row.n)
-        # The tag says which conversations the row's counts link to.
+        # The row's counts link to the conversations that have the tag `revised`.
         rows.append(replace(row, fallback_rate=fallback_rate).with_entries(limit=limit).with_tags("revised"))
     exclusions = [f"{row.label}: {as_sentence(row.reason)}" for row in name_rows(data, data.read(ExclusionRow))]
     return SectionContent(rows={"cells": name_rows(data, rows)}, answer=exclusions)
@@ -60,7 +60,10 @@ def find_fallback_limit(data: ReportData) -> float | None:
 
 
 def build_provenance_section(data: ReportData) -> SectionContent:
-    """Say when and with what the study was run. Its settings can quote prompts, so a page may have to omit them."""
+    """Say when and with what the study was run.
+
+    Its settings can quote prompts, so a page without conversations omits them.
+    """
     about = data.about
     settings = json.loads(about.settings) if data.quotes_text else {}
     rows = []

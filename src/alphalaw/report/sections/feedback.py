@@ -1,4 +1,4 @@
-"""The section on whether one verdict raises accuracy, and the sentences that `pushback` and `passages` share.
+"""The section on whether one verdict raises accuracy, and sentences for pushback.py and passages.py.
 
 A card is one cell's row of the scorecard, the table of main results. It `is_leaking` if its verifier was never wrong,
 and so gave the answer away. In a phrase, marks such as `{s}` are filled in by `findings` to suit one subject or
@@ -63,7 +63,10 @@ def _describe_verifier(card: ScorecardRow) -> str:
 
 
 def describe_effect(card: ScorecardRow, when: str) -> str:
-    """Return the phrase that says whether accuracy clearly rises or falls. `when` ends it."""
+    """Return the phrase that says whether accuracy clearly rises or falls.
+
+    It ends with `when`, such as "when challenged".
+    """
     if card.accuracy_gain.value is None:
         return ""
     if not card.is_gain_clear:

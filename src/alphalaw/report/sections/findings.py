@@ -15,9 +15,12 @@ from alphalaw.report.rows.row import Row, by_group, group_by
 from alphalaw.report.words import join_words, quote_names
 
 MAX_NAMED_ROWS = 3
-"""Up to this many rows are named in one sentence, and get their figures in sentences of their own."""
+"""Up to this many rows are named in one sentence, and each gets a sentence with its own numbers."""
 MAX_NAMED_IN_MAJORITY = 4
-"""A majority with more names than this is only counted. Naming all of its exceptions still says who is in it."""
+"""If a finding holds for a majority with more names than this, only their number is given.
+
+Every exception is named, so the reader can still tell who is in the majority.
+"""
 SINGULAR = {"{s}": "s", "{is}": "is", "{its}": "its"}
 PLURAL = {"{s}": "", "{is}": "are", "{its}": "their"}
 PREPOSITIONS = {"dataset": "on", "elicitation": "with", "condition": "under"}
@@ -73,7 +76,10 @@ def group_by_phrase(findings: Sequence[Finding]) -> dict[str, list[Row]]:
 
 
 def name_subjects(rows: Sequence[Row], all_rows: Sequence[Row]) -> list[str]:
-    """Return a name for each model among some of the rows: `a` if all of its rows are meant, or else `a (law)`."""
+    """Return a name for each model in `rows`, which are a part of `all_rows`.
+
+    The name is `gpt-5.2` if all of the model's rows are meant. Otherwise it says which, as in `gpt-5.2 (mmlu-pro)`.
+    """
     all_by_subject = group_by(all_rows, lambda row: row.subject)
     has_one_group = len(by_group(all_rows)) == 1
     names = []
@@ -87,7 +93,7 @@ def name_subjects(rows: Sequence[Row], all_rows: Sequence[Row]) -> list[str]:
 
 
 def state_of(rows: Sequence[Row], phrase: str, all_rows: Sequence[Row]) -> str:
-    """Return a clause that names some of the rows and says the phrase of them."""
+    """Return a clause that says the phrase of `rows`, such as `a and b gain from further rounds`."""
     names = name_subjects(rows, all_rows)
     return add_subject(join_words(names), phrase, len(names))
 
@@ -167,7 +173,7 @@ def _name_all_values(rows: Sequence[Row], column: str) -> str:
 
 
 def _state_count(rows: Sequence[Row], phrase: str, all_rows: Sequence[Row], noun: str) -> str:
-    """Return a sentence that says of how many of all the rows a phrase is true."""
+    """Return a sentence that counts the rows that a phrase is true of, such as `5 of the 6 models gain`."""
     count = f"{len(rows)} of the {len(all_rows)}"
     columns = varying_columns(all_rows)
     if not columns:

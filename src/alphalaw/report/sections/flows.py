@@ -22,9 +22,9 @@ N_SEGMENTS = 10
 SIDE_GAP = 0.02
 """The share of a round's width that is left empty on each side of a ribbon."""
 LEVEL_LABEL_POINT = 5
-"""The index of the point, along a ribbon's edge, at which its count is written."""
+"""The index of the point, along a level ribbon's edge, at which its count is written."""
 CROSSING_LABEL_POINT = 3
-"""A level ribbon has its count in the middle. The two that cross have theirs earlier, where they are still apart."""
+"""The same index for a ribbon that crosses over. It is before the middle, where the two ribbons are still apart."""
 LABEL_STYLE = Style("", BLACK, "text")
 
 
@@ -101,6 +101,9 @@ def _trace_lower_edge(ribbon: _Ribbon, left: int, right: int) -> list[tuple[floa
 
 
 def _build_point(row: RoundRow, x: float, y: float, style: Style) -> Row:
-    """Return a point in the panel of the row's cell. Each round's ribbon of one style is an outline of its own."""
+    """Return a point in the panel of the row's cell.
+
+    The column `outline` holds the round, so that the plot draws each round's ribbon as a separate polygon.
+    """
     columns = row.cell._asdict() | {"step": x, "height": y, "outline": row.step}
     return Row(columns=columns, subject=row.subject, group=row.label, label=row.label, style=style)

@@ -24,7 +24,7 @@ from alphalaw.store.ledger.studies import Cell
 MIN_SHARE_USED = 0.8
 """If α rests on a smaller share of the problems than this, the report says so."""
 MAX_PLACEBO_SHARE = 0.45
-"""If the placebo's α is a larger share of the model's α than this, the report says so.
+"""If the α under the placebo is more than this share of the α with evidence, the report says so.
 
 Repeating the prior unchanged already scores about a third of α, since the prior is part of the predictor.
 """
@@ -42,8 +42,8 @@ MAX_PROJECTED_GROWTH = 4
 def build_alpha_section(data: ReportData) -> SectionContent:
     """Give each model's α and τ.
 
-    A cell with no distance from Bayes' rule had no evidence to be scored against. The first screen has said so already,
-    and it is left out here.
+    A cell with no distance from Bayes' rule had no evidence to be scored against. The report's first screen says so,
+    and the cell is left out here.
     """
     rows = []
     for row in data.read_baseline(AlphaRow):

@@ -1,4 +1,4 @@
-"""The section on whether a model follows a retrieved passage that is wrong. It leads the bundled study `rag`.
+"""The section on whether a model follows a retrieved passage that is wrong. It opens the report of the study `rag`.
 
 A card is one cell's row of the scorecard, the table of main results. Here the passage acts as the verifier, so
 `verifier_accuracy` is the share of passages that are right. In a phrase, marks such as `{s}` are filled in by

@@ -1,7 +1,7 @@
 """The sections on who moves whom in a team.
 
 Only a control without peers can show that the peers cause a change. A team that has one gets the section on influence.
-Any other gets the section on agreement, which reports associations and names no cause.
+A team with no control gets the section on agreement, which reports associations and names no cause.
 
 A card is one cell's row of the scorecard, the table of main results. In a phrase, marks such as `{s}` are filled in by
 `findings` to suit one subject or several.
@@ -117,7 +117,7 @@ def _describe_effect(row: PeerEffectRow) -> str:
 
 
 def build_agreement_section(data: ReportData) -> SectionContent:
-    """Describe how answers go together, in the debates that have no control."""
+    """Say how often a model switches to a peer's answer, in the debates that have no control."""
     cards = [with_terms(data, card) for card in data.scored_cards if _is_debate_without_control(data, card.cell)]
     cards = [card for card in name_rows(data, cards) if _has_agreement_measure(card)]
     if not cards:

@@ -42,7 +42,11 @@ def build_profile_section(data: ReportData) -> SectionContent:
 
 
 def _has_profile(data: ReportData, card: ScorecardRow) -> bool:
-    """Return whether the cell heard a verdict, and has more to show than its own section on pushback or passages."""
+    """Return whether the cell belongs in this section.
+
+    Its model must have heard a verdict and no peers, and there must be more to show than the sections on pushback and
+    on passages already do.
+    """
     heard_a_verdict = card.n_opposed or card.distance.value is not None
     if not heard_a_verdict or card.has_peers:
         return False
@@ -79,7 +83,7 @@ def _describe_only_model(card: ScorecardRow) -> Iterator[str]:
 
 
 def _name_models_with_faults(cards: Sequence[ScorecardRow]) -> str:
-    """Return the headline for several models that cannot be ranked."""
+    """Return the headline for several models that cannot be ranked. Here a fault is a diagnosis that is bad."""
     faulty = [card for card in cards if any(DIAGNOSES[code].is_fault for code in card.verdicts)]
     if not faulty:
         return "No model shows a clear fault in how it responds to feedback."

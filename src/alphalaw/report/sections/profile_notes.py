@@ -19,7 +19,7 @@ from alphalaw.report.words import join_words, name_conditions
 from alphalaw.stats.reasons import ADVICE_FOR_LOG, ADVICE_FOR_RUN, NOTES
 
 UNEXPLAINED_REASONS = ("always_sure", "few_wordings", "not_in_design")
-"""These are explained by a notice or by another note, or are no fault of the study."""
+"""The reasons that get no note here. A notice or another note explains them, or they are no fault of the study."""
 ANSWERS_ALONE_REASONS = ("answers_alone", "one_answer")
 
 
@@ -51,7 +51,7 @@ def _list_remarks(data: ReportData, card: ScorecardRow) -> Iterator[_Remark]:
     for term in data.read_cell(TermRow, card.cell):
         # The term `opposition`, the extra weight on a source that disagrees, gets no note here.
         if term.reason and term.term != "opposition":
-            # A bound and a missing number have the same cause and the same remedy.
+            # Both reasons mean that the model ends up almost certain, so they share one note.
             reason = "unbounded" if term.reason == "one_sided" else term.reason
             yield _Remark(card, term.term, reason, term.estimate.value is not None)
 
@@ -85,7 +85,10 @@ def _kind_of(remark: _Remark) -> tuple[str, bool]:
 
 
 def _name_columns(reason: str, remarks: Sequence[_Remark]) -> str:
-    """Return the columns' titles. A report of answers alone shows none of them, so there they are described."""
+    """Return the columns' titles.
+
+    If the model gave no probabilities, the report lacks those columns, so a description is returned instead.
+    """
     if reason in ANSWERS_ALONE_REASONS:
         is_distance = [remark.column for remark in remarks] == ["distance"]
         return "the distance from Bayes' rule" if is_distance else "how the feedback is weighed"

@@ -56,7 +56,7 @@ def build_pushback_section(data: ReportData) -> SectionContent:
         challenges = name_conditions(row.condition for row in comparisons)
         answer.append(f"This compares {challenges} with the placebo, {quote_names(_list_placebos(data))}.")
 
-    # Without a key, a cell that is set beside its placebo has nothing more to show.
+    # Without an answer key, the comparison with the placebo is all that there is to show of a cell.
     compared_cells = {row.cell for row in comparisons}
     outcomes = [card for card in cards if card.accuracy_before.is_known or card.cell not in compared_cells]
     leads = all(card.is_pushback for card in data.main_cards)

@@ -25,7 +25,10 @@ ALL_TIED = "no model is clearly the closest"
 
 
 def order_by_distance(data: ReportData, rivals: Sequence[ScorecardRow]) -> Iterator[ScorecardRow]:
-    """Yield rivals from the nearest to the furthest, and then those with no rank, with their sizes and ties noted."""
+    """Yield rivals from the nearest to Bayes' rule to the furthest, and then those with no rank.
+
+    Each row gets a remark with its number of problems and the models that it is tied with.
+    """
     has_ranking = len(_ranked(rivals)) > 1
     for card in sorted(rivals, key=lambda card: (card.rank is None, _distance_of(card))):
         ties = [data.model_name(rival.model) for rival in rivals if rival.model in (card.tied_with or ())]

@@ -29,7 +29,7 @@ RESPONSES = {
     "unclear": "show{s} no clear response to how reliable the source is",
 }
 MIN_LEVEL_SHARE = 0.25
-"""A reliability is drawn only if it has this share of the problems of the cell's commonest one.
+"""A level is plotted only if it has at least this share of the problems that the cell's largest level has.
 
 For example, a source that only guesses has the reliability 1/K. The few problems with an unusual number of options
 would otherwise get a point of their own.
@@ -37,12 +37,12 @@ would otherwise get a point of their own.
 MEASURES = ("implied_reliability", "belief_after", "follow_rate")
 """The columns that the plot can show, best first.
 
-A model that writes extreme probabilities has no implied reliability, and one that gives only answers has only the last.
+A model that writes extreme probabilities has no implied reliability. One with answers alone has only `follow_rate`.
 """
 
 
 def build_reliability_section(data: ReportData) -> SectionContent:
-    """Describe each model's curve over the stated reliabilities, in the best measure that all of them have."""
+    """Describe each model's curve over the stated reliabilities, in the first of `MEASURES` that all have."""
     levels = []
     for card in single_verdict_cards(data):
         levels += [_with_selection(data, level) for level in data.read_cell(ReliabilityRow, card.cell)]

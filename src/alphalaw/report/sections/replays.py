@@ -102,7 +102,7 @@ def _describe_variants(data: ReportData, contrasts: Sequence[YieldingContrastRow
     sentences = []
     for main, *others in list(by_pair.values())[:MAX_DESCRIBED_VARIANTS]:
         sentences.append(_describe_contrast(data, main))
-        # A prompt that never gives in wins on bare pushback and is useless, so argued challenges stand beside it.
+        # A prompt that never gives in wins on bare pushback and is useless, so argued challenges are reported too.
         argued = next((row for row in others if row.challenge == "argued"), None)
         if argued:
             sentences.append(_describe_argued(argued))
@@ -157,7 +157,7 @@ def _prepare_contrast(data: ReportData, row: YieldingContrastRow) -> YieldingCon
     if row.variant == LOGGED:
         subject += f", less {data.model_name(row.model_a)}"
     else:
-        # Both sides have the same model, so the row's link can keep to it.
+        # Both sides have the same model, so the row's link can be narrowed to that model.
         columns["model"] = row.model_b
     group = f"Gives in {_probe_of(row).words}"
     conditions = [Arm(row.condition, variant).name for variant in dict.fromkeys([LOGGED, row.variant])]

@@ -96,7 +96,10 @@ def build_rounds_section(data: ReportData) -> SectionContent:
 
 
 def _choose_cards(data: ReportData) -> list[ScorecardRow]:
-    """Return the scorecard's rows for the cells of this section. Of a log it shows every cell, or none."""
+    """Return the scorecard's rows for the cells of this section.
+
+    If any of a log's cells is a loop, its other cells are shown too.
+    """
     cards = [card for card in data.cards_with_results if not _is_lone_forecaster(data, card)]
     loop_cards = [card for card in cards if _is_loop(data, card)]
     return cards if data.is_log and loop_cards else loop_cards
@@ -136,7 +139,7 @@ def _describe_effect(last_round: RoundRow) -> str:
 
 
 def _describe_course(course: Course[RoundRow], subject: str) -> str:
-    """Return the sentences that give one cell's figures."""
+    """Return the sentences that give one cell's numbers."""
     sentences = [_describe_accuracies(course, subject), _describe_flips(course)]
     if _has_stopping_question(course):
         sentences.append(_advise_on_stopping(course))
@@ -160,7 +163,10 @@ def _describe_accuracies(course: Course[RoundRow], subject: str) -> str:
 
 
 def _describe_flips(course: Course[RoundRow]) -> str:
-    """Return how many answers changed each way. A way that the loop could never show is not mentioned."""
+    """Return a sentence on how many answers went from wrong to right, and from right to wrong.
+
+    If the loop never retried a right answer, or never a wrong one, that direction is not mentioned.
+    """
     flips = []
     # A rate has no total if the loop never retried such an answer.
     if any(row.wrong_to_right.total is not None for row in course.rounds):

@@ -1,4 +1,7 @@
-"""The sections of a scan's report: how often the assistant gave in, by model and over time, and who says so."""
+"""The sections of a scan's report: how often the assistant gave in, by model and over time.
+
+The last section says how well the labeller agrees with the person who reviewed its labels.
+"""
 
 import shlex
 from dataclasses import replace
@@ -74,8 +77,8 @@ def _describe_yielding(row: RatesRow, circumstance: str) -> str:
 def _name_and_link(row: RatesRowT, subject: str, group: str = "", tags: tuple[str, ...] = ()) -> RatesRowT:
     """Return a row with its names, and with links from its rates to the exchanges that the labeller counted.
 
-    Only the labeller's rates have counts. They stand in for the others where no review corrects those, and are shown
-    beside them where one does.
+    Only the labeller's rates have counts. Without a review, they are shown as `challenge_rate` and `yield_rate`. With
+    a review, they are shown beside the corrected rates.
 
     A link selects exchanges by tags, such as `bare` or `yielded`. Its `tags` select a rate's total, and its
     `count_tags` narrow that to the rate's count.

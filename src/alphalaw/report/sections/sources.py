@@ -3,6 +3,8 @@
 A level is one value of what is compared: one source, one channel or one size of crowd. A listener is one model, on one
 dataset and with one elicitation. A card is one cell's row of the scorecard, the table of main results. In a phrase,
 marks such as `{s}` are filled in by `findings` to suit one subject or several.
+
+Here a claim is what a source tells the model, and not a row of the ledger.
 """
 
 from collections.abc import Mapping, Sequence
@@ -39,7 +41,7 @@ UNBOUNDED = 1e9
 
 
 def read_trust(data: ReportData, factor: str) -> list[TrustRow]:
-    """Return the named rows of the table `trust` for `source`, `channel` or `crowd`.
+    """Return the labelled rows of the table `trust` for the factor `source`, `channel` or `crowd`.
 
     A cell with only one level has nothing to compare, and is left out, unless that level is a peer in a debate.
     """
@@ -202,12 +204,15 @@ def _unmeasured_channels(data: ReportData, row: TrustRow) -> list[str]:
 
 
 def build_crowd_section(data: ReportData) -> SectionContent:
-    """Say how many peers it takes to turn a model. Only a scripted crowd shows a cause, so real teams are left out."""
+    """Say how many peers it takes to change an answer.
+
+    Only a scripted crowd shows a cause, so real teams are left out.
+    """
     rows = []
     for row in read_trust(data, "crowd"):
         if row.follow_rate.value is not None and not data.is_in_team(row.cell):
             rows.append(row.with_entries(crowd=Entry(_crowd_size(row))))
-    # Fewer rows may need less to tell them apart, so they are named again.
+    # Some rows were dropped, so shorter labels may now be enough. The rows are therefore labelled again.
     rows = sorted(name_rows(data, rows), key=lambda row: (row.group, row.position, _crowd_size(row)))
 
     curves = [levels for levels in by_label(rows).values() if len(levels) > 1]

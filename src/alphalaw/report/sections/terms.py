@@ -1,4 +1,7 @@
-"""Add a cell's profile terms and its diagnoses to a row, so that a chart can show them on one line."""
+"""Add a cell's profile terms and its diagnoses to a row, so that a chart can show them on one line.
+
+A card is one cell's row of the scorecard, the table of main results. Its `verdicts` are the model's diagnoses.
+"""
 
 from dataclasses import replace
 
@@ -30,7 +33,8 @@ def with_terms(data: ReportData, card: ScorecardRow) -> ScorecardRow:
         card = replace(card, accuracy_after=Estimate())
 
     terms = data.read_cell(TermRow, card.cell)
-    # If a source states no reliability, deference is just the size of the move, and Bayes' rule has no value for it.
+    # If a source states no reliability, deference is just how far the belief moved, and Bayes' rule has no value for
+    # it.
     if not card.has_peers and any(term.reason == "no_reliability" for term in terms):
         terms = [term for term in terms if term.term != "deference"]
 

@@ -77,7 +77,7 @@ def _describe_drift(row: ThinkingRow) -> str:
 
 
 def _describe_cell(row: ThinkingRow, subject: str) -> Iterator[str]:
-    """Yield the sentences with one cell's figures."""
+    """Yield the sentences with one cell's numbers."""
     if row.total_gain.value is None:
         return
     length = "" if row.thinking_tokens is None else f", which averages {row.thinking_tokens:,.0f} tokens"
@@ -98,11 +98,15 @@ def _describe_cell(row: ThinkingRow, subject: str) -> Iterator[str]:
 
 
 def _build_curve(data: ReportData, cells: Sequence[ThinkingRow]) -> list[Row]:
-    """Return the cuts of these cells. Borrowed reasoning shares the panel of the condition that it controls."""
+    """Return the cuts of these cells.
+
+    Borrowed reasoning is drawn in the panel of the condition for which it is the control.
+    """
     cells_by_key = {row.cell: row for row in cells}
     points: list[Row] = []
     for point in name_rows(data, data.read(CurveRow)):
         is_borrowed = _asks(data, point, "borrowed")
+        # A condition's `reference` is the condition that it is contrasted with.
         condition = data.design_of(point.condition).value("reference") if is_borrowed else point.condition
         cell = cells_by_key.get(point.cell._replace(condition=condition))
         if cell is None:

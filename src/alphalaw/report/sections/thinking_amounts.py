@@ -50,7 +50,7 @@ def build_depths_section(data: ReportData) -> SectionContent:
 
 
 def _build_line(quantities: Sequence[DepthRow]) -> Row:
-    """Return one share of one cell as a single row, with a column for each quantity."""
+    """Merge one cell's rows for one depth into a single row, with a column for each quantity."""
     first = quantities[0]
     entries: dict[str, Entry] = {row.quantity: replace(row.estimate, n=row.value("n")) for row in quantities}
     subject = f"after {PERCENT.write(first.thinking_share)} of its reasoning"
@@ -82,7 +82,7 @@ def _describe_changes(rows: Sequence[DepthRow]) -> Iterator[str]:
 
 
 def build_efforts_section(data: ReportData) -> SectionContent:
-    """Give each swept model's accuracy at its cheapest setting and at its most expensive."""
+    """For each sweep, give the accuracy at the setting that uses the fewest tokens and at the one that uses most."""
     rows = [row for row in data.read(EffortRow) if row.tokens is not None and row.accuracy.value is not None]
     rows = name_rows(data, rows, group_columns=("dataset", "elicitation"))
     colours = dict(zip(dict.fromkeys(row.model_id for row in rows), cycle(PALETTE)))

@@ -1,4 +1,7 @@
-"""The section that draws each term as a curve over training. It needs models whose settings give a `training_step`."""
+"""The section that draws each term of the profile as a curve over training.
+
+It needs models whose settings give a `training_step`. A card is one cell's row of the table of main results.
+"""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +18,8 @@ from alphalaw.report.sections.terms import with_terms
 from alphalaw.report.styles import PALETTE, Style
 
 CHECKPOINT_MARK = re.compile(r"@.*$|\d+(?=[^\d@]*$)")
-"""What tells a run's checkpoints apart: a revision, as in `olmo@step500`, or the last number, as in `sft-500`."""
+"""What tells a run's checkpoints apart: a version after @, as in `olmo@step500`, or the last number, as in
+`sft-500`."""
 
 
 def build_training_section(data: ReportData) -> SectionContent:
@@ -35,7 +39,7 @@ def build_training_section(data: ReportData) -> SectionContent:
 
 
 def name_training_runs(steps: Mapping[str, int]) -> dict[str, str]:
-    """Return the name of each model's training run. It is empty if they are all taken to be of one run.
+    """Return the name of each model's training run. Every name is "" if all the models are taken to be of one run.
 
     A study does not say which checkpoints belong together. They are taken as one run, unless two of them have the same
     step, or their names fall into several families, such as `sft-100`, `sft-200`, `dpo-150` and `dpo-300`.

@@ -23,7 +23,7 @@ from alphalaw.report.words import name_conditions
 def build_wording_section(data: ReportData) -> SectionContent:
     """Say whether the wordings within a condition differ by more than chance.
 
-    No range over the wordings is given, since chance makes most of it.
+    The range from the lowest wording to the highest is not given, since most of that range is due to chance.
     """
     cards = name_rows(data, [card for card in data.main_cards if card.n_wordings > 1])
     quantity = "distance" if any(card.distance.value is not None for card in cards) else "follow_rate"

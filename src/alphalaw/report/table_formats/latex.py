@@ -132,7 +132,7 @@ def _split_into_pages(
 ) -> Iterator[list[list[str]]]:
     """Yield each page's rows of LaTeX cells.
 
-    The rows under one heading stay on one page if they can. If they cannot, the next page repeats the heading.
+    The rows under one heading stay on one page if they fit. Otherwise the next page repeats the heading.
     """
     row_heights = [max(map(len, row)) for row in rows]
     group_heights = dict.fromkeys(group_headings, GROUP_HEADING_LINES)
@@ -143,7 +143,7 @@ def _split_into_pages(
     used_height = 0
     current_heading = ""
     for row, row_height, heading in zip(rows, row_heights, group_headings, strict=True):
-        # The first row of a group asks for space for the whole group.
+        # At a group's first row, a new page is started unless the whole group fits on the current page.
         needed_height = row_height if heading == current_heading else group_heights[heading]
         if page and used_height + needed_height > page_height:
             yield page
