@@ -21,7 +21,9 @@ def test_the_log_monitor_fails_on_the_day_that_is_worse(prefect, workspace, tmp_
         return asyncio.run(monitor_log_flow(log | dates, {}, str(workspace.root), return_state=True))
 
     assert monitor(since="2027-03-08", until="2027-03-09").name == "Completed"
-    with pytest.raises(CheckError, match=r"worse than in 'app@2027-03-06\.\.2027-03-09': from 90\.0% to 40\.0%"):
+    with pytest.raises(
+        CheckError, match=r"worse than in 'app@2027-03-06\.\.2027-03-09': it went from 90\.0% to 40\.0%"
+    ):
         monitor(**TUESDAY).result()
     with pytest.raises(InputError, match="would share conversations"):
         monitor(baseline_until="2027-03-10", **TUESDAY).result()

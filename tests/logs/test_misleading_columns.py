@@ -291,7 +291,7 @@ def test_a_pattern_or_a_function_finds_the_answers_and_the_command_shows_them(wo
 
     shown = cli(workspace, "import", path, "--answer-pattern", "«(.*?)»").out
     assert 'round 0: answer "100" from "«1» no, «100»"' in shown
-    assert shown.index("correct_option from key") < shown.index("round 0:") < shown.index("right in 4 of 12")
+    assert shown.index("correct_option from key") < shown.index("round 0:") < shown.index("(4 of 12)")
     with pytest.raises(InputError, match="not a valid regular expression"):
         read_log(path, answer_pattern="(")
     with pytest.raises(InputError, match="line 1: the answer function raised ZeroDivisionError"):

@@ -32,7 +32,7 @@ def local(tmp_path, problems):
 
 @pytest.mark.parametrize("name", ["revision", "top_p"])
 def test_a_local_model_refuses_a_parameter_that_its_template_lacks(workspace, local, name):
-    with pytest.raises(InputError, match=f"tiny: .*'{name}'"):
+    with pytest.raises(InputError, match=f"tiny.*'{name}'|'{name}' of tiny"):
         alphalaw.plan(Study(**local(**{name: "step1000"})), workspace.root)
 
 
