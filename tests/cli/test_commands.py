@@ -38,7 +38,7 @@ def test_a_planted_alpha_comes_out_of_the_whole_product(run, workspace, server, 
     assert result.status == 0
     assert all(
         text in result.out
-        for text in ("[simulated]", "more sharply than Bayes", str(workspace.results), str(workspace.report))
+        for text in ("[simulated]", "more strongly than Bayes", str(workspace.results), str(workspace.report))
     )
     (row,) = cli(workspace, "sql", "from alpha where estimator = 'censored'", "--format", "json").json
     assert row["ci_low"] < 1.5 < row["ci_high"] < row["ci_low"] + 0.25

@@ -100,12 +100,12 @@ def test_the_monitor_keeps_dated_studies_and_fails_on_a_change(monitor, study, w
     assert one(workspace, "select count(*) as n from studies where series = 'watch' and study like 'watch@20%'").n == 5
     distinct_requests = {json.dumps(received.body) for received in server.received}
     assert len(distinct_requests) == 2 * (5 + 4 * 40)
-    assert "α over time" in workspace.report.read_text()
+    assert "Has the model changed over time?" in workspace.report.read_text()
 
 
 def test_a_run_with_no_result_fails_with_the_cause(workspace, server, problems, prefect):
     server.agents["mute"] = Agent(fallback_rate=1)
     flags = ["--api-base", server.url, "--dataset", problems(5), "--condition", "baseline"]
     result = cli(workspace, "run", "--model", "openai/mute", "--name", "mute", *flags)
-    assert (result.status, "has no result" in result.err, "fallbacks" in result.err) == (1, True, True)
+    assert (result.status, "has no result" in result.err, "could not be used" in result.err) == (1, True, True)
     assert cli(workspace, "run", "--model", "openai/a", "--name", "sound", *flags).status == 0
