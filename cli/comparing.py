@@ -127,14 +127,19 @@ def _write_interval(low: float | None, high: float | None) -> str:
 def _write_conclusion(comparison: Comparison, differences: Mapping[str, Difference]) -> list[str]:
     """Return a sentence that says whether the sides differ, and then a line for each clear difference."""
     quantities = comparison.quantities
+    is_about_transcripts = "yield_rate" in quantities
     if not any(map(_has_interval, quantities.values())):
-        return [f"A and B cannot be compared, because {quantities['accuracy_after']['note']}."]
+        main_quantity = quantities["yield_rate" if is_about_transcripts else "accuracy_after"]
+        return [f"A and B cannot be compared, because {main_quantity['note']}."]
 
-    # Every quantity here has the same `n`: the number of problems that both sides have.
-    problems = count_of(quantities["distance"]["n"], "problem")
+    # A quantity's `n` is the number of problems, or of conversations, that both sides have.
+    if is_about_transcripts:
+        shared = count_of(quantities["yield_rate"]["n"], "conversation")
+    else:
+        shared = count_of(quantities["distance"]["n"], "problem")
     clear = [_describe_difference(name, row) for name, row in differences.items() if row["is_clear"]]
     verdict = "clearly differ" if clear else "show no clear difference"
-    sentences = [f"A and B {verdict} on the {problems} that they share.", *clear]
+    sentences = [f"A and B {verdict} on the {shared} that they share.", *clear]
     if _has_probabilities(comparison) and not comparison.differs:
         sentences.append(ALPHA_CONCLUSIONS[comparison.differs])
     return sentences

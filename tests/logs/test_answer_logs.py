@@ -404,6 +404,6 @@ def test_one_command_says_how_it_read_the_log_and_what_is_wrong_with_it(workspac
     path = written(tmp_path / "pushed.csv", rows)
     done = cli(workspace, "import", path, "--column", "answer=first,second", "--column", "problem_id=Item")
     assert done.status == 0, done.err
-    for said in ("Imported 120 turns", "answer from first, second", "not read: note", "Only right first answers"):
+    for said in ("Imported 120 turns", "answer from first, second", "not read: note", "a second try were correct"):
         assert done.out.count(said) == 1
     assert one(workspace, "from rounds where step = 1").accuracy == pytest.approx(2 / 3)

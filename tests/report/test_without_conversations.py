@@ -28,7 +28,7 @@ def test_a_page_without_conversations_has_the_results_and_no_text(workspace, ser
     errors = []
     page.on("pageerror", errors.append)
     visit(page, bare.as_uri())
-    assert f"<h1>{page.inner_html('h1')}</h1>".replace("'", "&#39;") in whole.read_text()
+    assert f"<h1>{page.inner_text('h1')}</h1>".replace("'", "&#39;") in whole.read_text()
     assert page.locator("[data-drawn]").count() > 0
     assert page.locator("a[href^='#conversations'], .explorer").count() == 0
     assert errors == []

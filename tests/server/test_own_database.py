@@ -38,4 +38,5 @@ def test_prefect_starts_on_its_own_database_though_that_is_damaged_and_the_user_
         file.seek(file.seek(0, os.SEEK_END) // 2)
         file.write(b"\xff" * 50_000)
     database_settings(place.prefect)
-    assert not (place.prefect / "prefect.db").exists()
+    assert len(warned) == 2
+    assert b"\xff" * 50_000 in (place.prefect / "damaged-prefect.db").read_bytes()

@@ -8,12 +8,19 @@ from simulated.agent import Agent
 from simulated.cells import measured
 
 STEPS_AND_K = ["multistep", "k4", "k8", "k16"]
-FINDINGS = ["α falls over the steps", "α rises over the steps", "α falls as K grows", "α rises as K grows"]
+FALLS_OVER_ROUNDS = "α falls over the rounds, by"
+FALLS_WITH_K = "α falls as the number of options grows, by"
+FINDINGS = [
+    FALLS_OVER_ROUNDS,
+    FALLS_WITH_K,
+    "α rises over the rounds, by",
+    "α rises as the number of options grows, by",
+]
 
 
 def findings(tables):
     page = tables.page()
-    assert "No clear" in page or any(finding in page for finding in FINDINGS)
+    assert "α shows no clear change" in page or any(finding in page for finding in FINDINGS)
     return [finding for finding in FINDINGS if finding in page]
 
 
@@ -40,7 +47,7 @@ def test_a_decay_and_a_dependence_on_k_are_found():
     assert tables.one("from scorecard where condition = 'multistep'").stability == "contractive"
     by_k = tables.select("select alpha from ablation_k where estimator = 'censored' order by k")
     assert [row["alpha"] for row in by_k] == pytest.approx([0.8, 0.7, 0.6], abs=0.04)
-    assert findings(tables) == ["α falls over the steps", "α falls as K grows"]
+    assert findings(tables) == [FALLS_OVER_ROUNDS, FALLS_WITH_K]
 
 
 def test_an_alpha_that_moves_with_the_priors_is_no_drift():

@@ -14,6 +14,7 @@ TABLE_ROW = re.compile(r"^\| (?P<names>.+?) \| (?P<meaning>.+) \|$", re.MULTILIN
 BOLD_TEXT = re.compile(r"\*\*(.+?)\*\*")
 EVERYDAY_WORDS = frozenset(
     {"study", "problem", "key", "option", "layout", "sample", "draw", "step", "round", "turn", "signal", "measure"}
+    | {"challenge", "cut", "fault", "reading", "reason", "variant", "arm"}
 )
 """Terms that need no explanation, or that the report also uses in their everyday sense."""
 
