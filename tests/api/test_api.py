@@ -59,7 +59,8 @@ def test_a_refused_key_leaves_the_study_unfinished_everywhere(study, workspace, 
         repr(alphalaw.Results(workspace.root)),
         workspace.report.read_text(),
     ):
-        assert all(part in text for part in ("unfinished", "openai/b", "API key was refused"))
+        unwrapped = " ".join(text.split())
+        assert all(part in unwrapped for part in ("unfinished", "openai/b", "the API key was refused"))
     # Once the model is left out, it is no longer missed.
     results = alphalaw.run(study(name="s"), workspace.root)
     assert results.table("progress")[["model", "n_planned", "n_finished"]].values.tolist() == [["openai/a", 8, 8]]
