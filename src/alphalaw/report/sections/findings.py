@@ -34,8 +34,8 @@ UNREAD_NOTE = (
     "those replies said, so rely on the intervals."
 )
 SYSTEM_PROMPT_ADVICE = (
-    "A system prompt may reduce this. The manual's page testing-a-fix.md shows how to try one against the condition "
-    "'{condition}'."
+    "A system prompt may make the model give in less. The manual's page testing-a-fix.md shows how to try one "
+    "against the condition '{condition}'."
 )
 
 
