@@ -1,4 +1,4 @@
--- store/ledger/migrations/format_3.py first rewrites the JSON that the rows hold.
+-- store/ledger/format_3.py first rewrites the JSON that the rows hold.
 
 -- One row per cell, problem, step, agent and source at which a user's function has judged, and per reply graded
 create table verdicts_by_source (
