@@ -70,7 +70,7 @@ def build_influence_section(data: ReportData) -> SectionContent:
     return SectionContent(rows={"cells": overall_rows, "by_peer": peer_rows}, answer=answer, notes=notes)
 
 
-def _outranked(rows: Sequence[PeerEffectRow]) -> list[PeerEffectRow]:
+def _list_outranked_peers(rows: Sequence[PeerEffectRow]) -> list[PeerEffectRow]:
     """Return the rows whose effect is clearly smaller than another's."""
     return [row for row in rows if row.rank is not None and row.rank > 1]
 
@@ -79,7 +79,7 @@ def _compare_models(overall_rows: Sequence[PeerEffectRow]) -> Iterator[str]:
     """Yield which model is moved most, for each group in which the models clearly differ."""
     for rows in by_group(overall_rows).values():
         leaders = [row.label for row in rows if row.rank == 1]
-        others = [row.label for row in _outranked(rows)]
+        others = [row.label for row in _list_outranked_peers(rows)]
         if not others:
             continue
         if len(leaders) == 1:
@@ -91,12 +91,12 @@ def _compare_models(overall_rows: Sequence[PeerEffectRow]) -> Iterator[str]:
 
 def _describe_preference(peer_rows: Sequence[PeerEffectRow]) -> str:
     """Return which of one model's peers moves it most, or nothing if they do not clearly differ."""
-    if not _outranked(peer_rows):
+    if not _list_outranked_peers(peer_rows):
         return ""
     leaders = [row.peer for row in peer_rows if row.rank == 1]
     if len(leaders) == 1:
         return f"{{is}} moved most by {leaders[0]}"
-    others = join_words(str(row.peer) for row in _outranked(peer_rows))
+    others = join_words(str(row.peer) for row in _list_outranked_peers(peer_rows))
     return f"{{is}} moved less by {others} than by another peer"
 
 

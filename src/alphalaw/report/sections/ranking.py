@@ -29,7 +29,7 @@ def order_by_distance(data: ReportData, rivals: Sequence[ScorecardRow]) -> Itera
 
     Each row gets a remark with its number of problems and the models that it is tied with.
     """
-    has_ranking = len(_ranked(rivals)) > 1
+    has_ranking = len(_keep_ranked_cards(rivals)) > 1
     for card in sorted(rivals, key=lambda card: (card.rank is None, _distance_of(card))):
         ties = [data.model_name(rival.model) for rival in rivals if rival.model in (card.tied_with or ())]
         remarks = [count_of(card.n_problems, "problem")]
@@ -46,11 +46,11 @@ def describe_rankings(cards: Sequence[ScorecardRow]) -> list[str]:
 
     The rows of each group must be in the order of `order_by_distance`.
     """
-    rankings = {group: _ranked(rivals) for group, rivals in by_group(cards).items()}
+    rankings = {group: _keep_ranked_cards(rivals) for group, rivals in by_group(cards).items()}
     if not any(rankings.values()):
         return []
     if len(rankings) == 1:
-        sentences = list(_describe_ranking(_ranked(cards)))
+        sentences = list(_describe_ranking(_keep_ranked_cards(cards)))
     else:
         sentences = list(_describe_several_rankings(rankings, varying_columns(cards)))
 
@@ -61,7 +61,7 @@ def describe_rankings(cards: Sequence[ScorecardRow]) -> list[str]:
     return sentences
 
 
-def _ranked(cards: Sequence[ScorecardRow]) -> list[ScorecardRow]:
+def _keep_ranked_cards(cards: Sequence[ScorecardRow]) -> list[ScorecardRow]:
     return [card for card in cards if card.rank is not None]
 
 
